@@ -17,7 +17,7 @@ from atenbind.runtime.support.problems import InputError, Location, Problem, did
 
 NAMESPACES = ("npu", "atb")
 FOLDER = Path(__file__).parent
-FORMS = ("fills", "copies", "workspace")
+FORMS = ("fills", "copies", "workspace", "separate")
 
 _ABSENT = "absent"
 _DEVICE_FAMILY = "storage"
@@ -41,6 +41,7 @@ class Kernel:
     same_as: str = ""
     form: str = ""
     opcheck: str = ""
+    random: str = ""
     overloads: tuple[str, ...] = ("default",)
     gradients: tuple[str, ...] = ()
     through: tuple[str, ...] = ("0",)

@@ -30,4 +30,31 @@ Activations and softmaxes:
     does: Returns a mask with a byte for each element, `softmax(x1 + alpha * self)`, and that after dropout.
     gradients: [self, x1]
     through: [2]
+    random: The dropout.
     unsupported: ["A `dim` other than the last."]
+  npu_silu:
+    does: PyTorch's `silu`.
+    gradients: [self]
+  npu_silu_:
+    does: The same in place.
+  npu_mish:
+    does: PyTorch's `mish`.
+    gradients: [self]
+  npu_gelu_mul:
+    does: Halves the last axis into A and B, and returns `gelu(A) * B`.
+  npu_gelu_backward:
+    does: The gradient of `npu_gelu`.
+  npu_fast_gelu_backward:
+    does: The gradient of `npu_fast_gelu`.
+  npu_swiglu_backward:
+    does: The gradient of `npu_swiglu`.
+  npu_scaled_masked_softmax_backward:
+    does: The gradient of `npu_scaled_masked_softmax`, from its result.
+    unsupported: ["`fixed_triu_mask=True`."]
+  npu_attn_softmax_:
+    does: Softmax along the last axis, in place.
+  npu_attn_softmax_backward_:
+    does: Replaces those probabilities with the gradient of their logits, given that of `self @ values`.
+  npu_masked_softmax_with_rel_pos_bias:
+    does: Softmax of `x * scale_value`, plus a mask for each window and a bias for each head, as in Swin.
+    ignored: [inner_precision_mode]

@@ -6,6 +6,8 @@ Attention for training:
       A `seed` other than 0 fixes the dropout.
     gradients: [query, key, value, pse, sink]
     ignored: [padding_mask, inner_precise, gen_mask_parallel, sync]
+    random: &dropout The dropout.
+    opcheck: &count With symbolic sizes the number of scores is 0, since the schema has no room for a symbol.
     unsupported:
       - "`pse` compressed to 1024 rows, or with `sparse_mode` 7 or 8."
       - "`sparse_mode` 5 with layout TND."
@@ -14,7 +16,53 @@ Attention for training:
       - A row that sees no key gives zeros, maximum -inf and sum 0. So do packed tokens outside every sequence.
       - "`sink`, one more logit per head in the denominator, counts towards the row statistics."
       - The bits of `dropout_mask` run over (batch, head, query, key).
+  npu_fusion_attention_v2:
+    does: The same with rotary parts, whose product joins the scores. With `pse_type` 0, `pse` is added after scaling.
+    gradients: [query, key, value, pse, query_rope, key_rope, sink]
+    ignored: [padding_mask, inner_precise, gen_mask_parallel, sync]
+    random: *dropout
+    opcheck: *count
+    unsupported: &v2 ["`pse_type` 2 and 3, and `q_start_idx` or `kv_start_idx` other than 0."]
+  npu_fusion_attention_v3:
+    does: "`npu_fusion_attention` for graphs: the lengths, the seed and the offset are tensors."
+    overloads: [default, out]
+    form: fills
+    gradients: [query, key, value, pse, sink]
+    host: [actual_seq_qlen, actual_seq_kvlen]
+    ignored: [padding_mask, inner_precise, gen_mask_parallel, sync, workspace]
+    random: *dropout
+  _npu_fusion_attention_v3_get_max_workspace:
+    does: Scratch memory for that call.
+    same_as: npu_fusion_attention_v3
+    form: workspace
+    guesses: &workspace [The size is 512 bytes. A card needs far more.]
+  npu_fusion_attention_grad:
+    does: >-
+      The gradients of query, key, value, `pse` and `sink`; those of None are empty. It takes the softmax from
+      `softmax_max`, `softmax_sum` and `attention_in`, so these may cover more keys than it is given, as in ring attention.
+    ignored: [padding_mask, softmax_in, inner_precise, numels, gen_mask_parallel, sync]
+  npu_fusion_attention_grad_v2:
+    does: The same for `npu_fusion_attention_v2`, with the gradients of the rotary parts before that of `sink`.
+    ignored: [padding_mask, softmax_in, inner_precise, numels, gen_mask_parallel, sync]
+    unsupported: *v2
+  npu_fusion_attention_grad_v3:
+    does: The same for `npu_fusion_attention_v3`.
+    overloads: [default, out]
+    form: fills
+    host: [seed, offset, actual_seq_qlen, actual_seq_kvlen]
+    ignored: [padding_mask, softmax_in, inner_precise, gen_mask_parallel, sync, workspace]
+  _npu_fusion_attention_grad_v3_get_max_workspace:
+    does: Scratch memory for that call.
+    same_as: npu_fusion_attention_grad_v3
+    form: workspace
+    guesses: *workspace
+  npu_attention_update:
+    does: Joins attention over parts of the keys, by each part's log-sum-exp. `update_type` 1 also returns the joint one.
+  npu_ring_attention_update:
+    does: Joins two results of `npu_fusion_attention` over different keys, with their statistics.
+    guesses: ["With layout TND the statistics are head-major within each sequence, unless `input_softmax_layout` is TND."]
   npu_fused_attention_score:
+    random: *dropout
     does: Float16 attention with dropout. The result is (B * S, N * D).
     gradients: [query_layer, key_layer, value_layer]
     unsupported: [Any of the six transpose flags.]
@@ -24,5 +72,6 @@ Attention for training:
     gradients: [query, key, value, query_weight, key_weight, value_weight, out_proj_weight, query_bias, key_bias,
                 value_bias, out_proj_bias]
     ignored: [softmax_use_float]
+    random: *dropout
     unsupported: ["A `dropout_mask` that is not empty."]
     guesses: ["The returned mask is packed bits, least significant first, with 1 for kept."]

@@ -76,7 +76,7 @@ def _bind(name: str, kernel: Kernel, stubs: Mapping[str, Stub], kernels: Mapping
         if kernel.form != "workspace":
             raise InputError(kernel.problem("ignored", f"{name} would ignore {unused!r}", "list it under 'ignored'"))
 
-    form = (kernel.form or "out") if outs else "" if kernel.form == "fills" else kernel.form
+    form = (kernel.form or "out") if outs else "" if kernel.form in ("fills", "separate") else kernel.form
     written = [item.name for item in source.inputs if item.type.mutable or item.name in owner.writes]
     names = {
         "targets": written if form == "copies" else outs,
@@ -102,7 +102,7 @@ def _source(
         if not _covers(stub, stubs[name], kernels[name].ignored):
             raise InputError(kernel.problem("same_as", f"{kernel.name} lacks arguments that {name} takes"))
         return stubs[name]
-    outs = sum(item.argument.is_out for item in stub.inputs)
+    outs = 0 if kernel.form == "separate" else sum(item.argument.is_out for item in stub.inputs)
     plain = (other for other in overloads if not any(item.argument.is_out for item in other.inputs))
     return next((other for other in plain if outs and len(other.outputs) == outs and _covers(stub, other)), stub)
 

@@ -27,3 +27,59 @@ Rotary embeddings and key-value caches:
       - An index of -1 is skipped.
       - The last two results, undefined on hardware unless `is_output_kv` is set in a paged mode, are then zero.
     indexed: [k_cache, ckv_cache]
+  npu_rotary_mul_backward:
+    does: The three gradients of `npu_rotary_mul`.
+  atb::_npu_rotary_embedding:
+    does: Rotates the front of each head of `query` and `key` in place, by the cosines and sines of its position.
+  npu_mrope:
+    does: The same into new tensors. With rows of `positions`, `mrope_section` says how many frequencies each row serves.
+  npu_scatter_pa_kv_cache_functional:
+    does: "`npu_scatter_pa_kv_cache` on copies of the caches."
+    same_as: npu_scatter_pa_kv_cache
+    form: copies
+  npu_gather_pa_kv_cache_functional:
+    does: "`npu_gather_pa_kv_cache` into copies of `key` and `value`."
+    same_as: npu_gather_pa_kv_cache
+    form: copies
+  atb::_npu_reshape_and_cache:
+    does: Writes each token into its slot of two paged caches. Negative slots are skipped.
+    indexed: [key_cache, value_cache]
+    guesses: &nz [A cache is NZ if its last two sizes are not those of a token; hardware goes by the storage format.]
+  atb::_npu_reshape_and_cache_siso:
+    does: The same for one cache.
+    indexed: [key_cache]
+    guesses: *nz
+  npu_scatter_pa_cache:
+    does: Likewise.
+    overloads: [value]
+    indexed: [key_cache]
+    unsupported: ["`compress_lens`, `compress_seq_offsets` and `seq_lens`."]
+    guesses: *nz
+  atb::npu_paged_cache_load:
+    does: "`npu_gather_pa_kv_cache` under other names. It makes `key` and `value` unless they are given."
+    overloads: [default, out]
+    form: separate
+    indexed: [key_cache, value_cache]
+    opcheck: Unless `key` and `value` are given, the shapes depend on the values of `context_lens`.
+  scatter_update_:
+    does: Writes entry b of `updates` into entry b of `self`, from `indices[b]` on along `axis`. A pair of indices also names the entry.
+  scatter_update:
+    does: The same on a copy.
+    same_as: scatter_update_
+    form: copies
+  npu_quant_scatter_:
+    does: "`scatter_update_` of the rounded `updates / quant_scales + quant_zero_points`."
+  npu_quant_scatter:
+    does: The same on a copy.
+    same_as: npu_quant_scatter_
+    form: copies
+  npu_scatter_list_:
+    does: "`scatter_update_` with a tensor for each entry, where `mask` is set. A pair of indices is a start and a length."
+  npu_scatter_list:
+    does: The same on copies.
+    same_as: npu_scatter_list_
+    form: copies
+  npu_advance_step_flashattn:
+    does: "vLLM's step: takes the sampled tokens as input, and moves the positions, lengths and slots on by one."
+    unsupported: ["Speculative decoding, with `spec_token` and `accepted_num`."]
+    guesses: ["Sequences past `num_queries` get token 0, position 0 and slot -1, as in vLLM."]

@@ -54,3 +54,13 @@ Detection:
   npu_ps_roi_pooling:
     does: Position-sensitive average pooling over regions given as (batch, 5, count).
     gradients: [self]
+  npu_ptiou:
+    does: The same as `npu_iou`.
+    same_as: npu_iou
+  npu_roi_alignbk:
+    does: The gradient of `npu_roi_align`, whose result's gradient is `self`.
+  npu_nms_rotated:
+    does: Greedy suppression of rotated boxes, with angles in degrees. Returns the indices and their number.
+    unsupported: ["`mode` 1."]
+    guesses: [*strict]
+    opcheck: The shapes depend on the values.

@@ -24,3 +24,39 @@ Mixture of experts and sampling:
   npu_top_k_top_p:
     does: Sets the logits outside the top `k`, then outside the top-`p` mass, to -inf.
     guesses: ["A `k` above 1024, the documented limit, is taken up to the size of the vocabulary."]
+  npu_moe_gating_top_k_softmax_v2:
+    does: The same weights and experts. `renorm` 1 takes the softmax after choosing; otherwise the whole softmax may follow.
+  npu_moe_gating_top_k:
+    does: >-
+      Chooses `k` experts from the best `k_group` groups by softmax or sigmoid scores plus `bias`, or looks them up in
+      `tid2eid`. Sigmoid weights are divided by their sum.
+    unsupported: ["`renorm` 1."]
+    guesses: ["Without `out_flag` the third result, undefined on hardware, is zero."]
+  atb::_npu_group_topk:
+    does: Zeroes the scores outside the `k` best groups, each judged by its `n` best scores.
+    writes: [self]
+    opcheck: Upstream's schema does not say that it writes. Traced programs keep the writes all the same.
+  atb::npu_fused_add_topk_div:
+    does: Sigmoid gating over the best groups, with tokens taking turns among an expert's replicas in `mapping_table`.
+    overloads: [default, out]
+  npu_moe_init_routing:
+    does: Sorts copies of the tokens by expert. Returns the first `active_num * k`, the row of each copy, and the sorted experts.
+  npu_moe_init_routing_quant:
+    does: "`npu_moe_init_routing_v2` with int8 results and int32 counts. Results that were not asked for are empty."
+  npu_moe_re_routing:
+    does: Reorders tokens that arrived rank by rank so that each expert's lie together.
+  npu_moe_token_permute_with_routing_map:
+    does: Megatron's `permute`. Without `drop_and_pad`, every token must choose as many experts.
+    gradients: [tokens, probs]
+    through: [0, 1]
+  npu_moe_token_permute_with_routing_map_grad:
+    does: Its gradients.
+  npu_moe_token_unpermute_with_routing_map:
+    does: Megatron's `unpermute`.
+    gradients: [permuted_tokens, probs]
+  _npu_moe_token_unpermute_with_routing_map:
+    does: The same, with the indices that its backward operator takes, and the weights that it used.
+    gradients: [permuted_tokens, probs]
+    guesses: ["Without `drop_and_pad` both indices, undefined on hardware, are `sorted_indices`."]
+  npu_moe_token_unpermute_with_routing_map_grad:
+    does: Its gradients.

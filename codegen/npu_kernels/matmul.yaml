@@ -31,3 +31,9 @@ Matrix products:
       - "`group_type=None` is -1 without a `group_list`, and 0 with a list of integers. With a tensor it is an error."
       - Rows past the last group are zero.
       - An int32 result is not scaled.
+  atb::_npu_matmul_add_fp32:
+    does: Adds `x.T @ weight` to the float32 `C`.
+  npu_quant_matmul_gelu:
+    does: GELU of `npu_quant_matmul`, with a scale for each row and each column.
+  npu_quant_matmul_reduce_sum:
+    does: The sum over the batch of such products, in bfloat16.

@@ -34,3 +34,23 @@ Attention for inference:
       - A shared prefix goes before each sequence's own keys.
       - With left padding, masks and `pse_shift` are indexed by padded position.
     indexed: [key, value, key_rope]
+  _npu_fused_infer_attention_score_get_max_workspace:
+    does: Scratch memory for that call.
+    same_as: npu_fused_infer_attention_score
+    form: workspace
+    guesses: &workspace [The size is 512 bytes. A card needs far more.]
+  npu_fused_infer_attention_score_v2:
+    does: The same under other names, without prefixes and padding. `learnable_sink` is one more logit for each head.
+    overloads: [default, out]
+    form: fills
+    ignored: [inner_precise, workspace]
+    unsupported:
+      - An int8 query, with `dequant_scale_query`, `query_quant_mode` and `quant_scale_p`; `dequant_scale_key_rope`.
+      - A `*_dtype` argument that reinterprets a tensor.
+    guesses: [*pse_shift, *empty_rows, "`learnable_sink` counts towards the log-sum-exp."]
+    indexed: [key, value, key_rope]
+  _npu_fused_infer_attention_score_v2_get_max_workspace:
+    does: Scratch memory for that call.
+    same_as: npu_fused_infer_attention_score_v2
+    form: workspace
+    guesses: *workspace

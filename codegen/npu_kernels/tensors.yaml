@@ -1,4 +1,4 @@
-Shapes, indexing, dropout and optimisers:
+Shapes, indexing and casts:
   npu_transpose:
     does: A contiguous copy with permuted axes.
     overloads: [default, out]
@@ -39,3 +39,46 @@ Shapes, indexing, dropout and optimisers:
     does: One bit for each value, set where it is not negative, least significant first.
   npu_sign_bits_unpack:
     does: +1 for each set bit and -1 for each clear one.
+  npu_min:
+    does: The minimum along `dim` and its int32 index.
+    overloads: [dim]
+    gradients: [self]
+    guesses: [A tie goes to the first index.]
+  npu_reshape:
+    does: A reshaped copy.
+    overloads: [default, out]
+    ignored: [can_refresh]
+  npu_broadcast:
+    does: A broadcast copy.
+    overloads: [default, out]
+  npu_sort_v2:
+    does: The sorted values, without their indices.
+    overloads: [default, out]
+  npu_dtype_cast:
+    does: A copy in another dtype.
+    gradients: [self]
+    unsupported: ["8-bit and 4-bit float types, and an `input_dtype` that reinterprets `self`."]
+  _npu_dtype_cast:
+    does: The same.
+    gradients: [self]
+  npu_dtype_cast_:
+    does: Copies `src` into `self`.
+  one_:
+    does: Fills with ones.
+  reverse:
+    does: PyTorch's `flip`.
+  npu_gather_sparse_index:
+    does: The rows of a matrix at `index`, as an embedding takes them.
+    gradients: [input]
+  _npu_index_add_:
+    does: PyTorch's `index_add_` along the first axis.
+  _npu_index_add:
+    does: The same on a copy.
+    same_as: _npu_index_add_
+    form: copies
+  repeat_interleave_backward_int:
+    does: The gradient of `repeat_interleave` with one count.
+  repeat_interleave_backward_tensor:
+    does: The same with a count for each entry.
+  npu_prefetch:
+    does: Checks its arguments and counts as a read of `self`. On a card it fills a cache, which changes no value.

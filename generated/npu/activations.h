@@ -28,5 +28,27 @@ at::Tensor npu_scaled_masked_softmax(const at::Tensor& x, const at::Tensor& mask
 at::Tensor npu_softmax_cross_entropy_with_logits(const at::Tensor& self, const at::Tensor& labels);
 // npu::npu_dropout_with_add_softmax(Tensor self, Tensor x1, Scalar alpha, float prob, int dim) -> (Tensor, Tensor, Tensor)
 std::tuple<at::Tensor, at::Tensor, at::Tensor> npu_dropout_with_add_softmax(const at::Tensor& self, const at::Tensor& x1, const at::Scalar& alpha, double prob, int64_t dim);
+// npu::npu_silu(Tensor self) -> Tensor
+at::Tensor npu_silu(const at::Tensor& self);
+// npu::npu_silu_(Tensor(a!) self) -> Tensor(a!)
+at::Tensor npu_silu_(const at::Tensor& self);
+// npu::npu_mish(Tensor self) -> Tensor
+at::Tensor npu_mish(const at::Tensor& self);
+// npu::npu_gelu_mul(Tensor input, *, str approximate='none') -> Tensor
+at::Tensor npu_gelu_mul(const at::Tensor& input, std::string_view approximate);
+// npu::npu_gelu_backward(Tensor grad_output, Tensor self, *, str approximate='none') -> Tensor
+at::Tensor npu_gelu_backward(const at::Tensor& grad_output, const at::Tensor& self, std::string_view approximate);
+// npu::npu_fast_gelu_backward(Tensor grad, Tensor self) -> Tensor
+at::Tensor npu_fast_gelu_backward(const at::Tensor& grad, const at::Tensor& self);
+// npu::npu_swiglu_backward(Tensor grad_output, Tensor self, int dim=-1) -> Tensor
+at::Tensor npu_swiglu_backward(const at::Tensor& grad_output, const at::Tensor& self, int64_t dim);
+// npu::npu_scaled_masked_softmax_backward(Tensor y_grad, Tensor y, Tensor mask, Scalar scale, bool fixed_triu_mask) -> Tensor
+at::Tensor npu_scaled_masked_softmax_backward(const at::Tensor& y_grad, const at::Tensor& y, const at::Tensor& mask, const at::Scalar& scale, bool fixed_triu_mask);
+// npu::npu_attn_softmax_(Tensor(a!) self) -> Tensor(a!)
+at::Tensor npu_attn_softmax_(const at::Tensor& self);
+// npu::npu_attn_softmax_backward_(Tensor(a!) self, Tensor grad_output, Tensor values) -> Tensor(a!)
+at::Tensor npu_attn_softmax_backward_(const at::Tensor& self, const at::Tensor& grad_output, const at::Tensor& values);
+// npu::npu_masked_softmax_with_rel_pos_bias(Tensor x, Tensor? atten_mask, Tensor relative_pos_bias, float scale_value=1.0, int inner_precision_mode=0) -> Tensor
+at::Tensor npu_masked_softmax_with_rel_pos_bias(const at::Tensor& x, const std::optional<at::Tensor>& atten_mask, const at::Tensor& relative_pos_bias, double scale_value, int64_t inner_precision_mode);
 
 }  // namespace ab::kernels::activations

@@ -44,5 +44,9 @@ std::tuple<at::Tensor, at::Tensor, at::Tensor, at::Tensor> npu_batch_nms(const a
 at::Tensor npu_roi_align(const at::Tensor& self, const at::Tensor& rois, double spatial_scale, int64_t pooled_height, int64_t pooled_width, int64_t sample_num, int64_t roi_end_mode);
 // npu::npu_ps_roi_pooling(Tensor self, Tensor rois, float spatial_scale, int group_size, int output_dim) -> Tensor
 at::Tensor npu_ps_roi_pooling(const at::Tensor& self, const at::Tensor& rois, double spatial_scale, int64_t group_size, int64_t output_dim);
+// npu::npu_roi_alignbk(Tensor self, Tensor rois, int[] xdiff_shape, int pooled_width, int pooled_height, float spatial_scale, int sample_num, int? roi_end_mode=None) -> Tensor
+at::Tensor npu_roi_alignbk(const at::Tensor& self, const at::Tensor& rois, at::ArrayRef<int64_t> xdiff_shape, int64_t pooled_width, int64_t pooled_height, double spatial_scale, int64_t sample_num, std::optional<int64_t> roi_end_mode);
+// npu::npu_nms_rotated(Tensor self, Tensor scores, float iou_threshold, float scores_threshold=0, int max_output_size=-1, int mode=0) -> (Tensor, Tensor)
+std::tuple<at::Tensor, at::Tensor> npu_nms_rotated(const at::Tensor& self, const at::Tensor& scores, double iou_threshold, double scores_threshold, int64_t max_output_size, int64_t mode);
 
 }  // namespace ab::kernels::detection

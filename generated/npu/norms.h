@@ -18,5 +18,35 @@ std::tuple<at::Tensor, at::Tensor> npu_rms_norm(const at::Tensor& self, const at
 std::tuple<at::Tensor, at::Tensor, at::Tensor> npu_add_rms_norm(const at::Tensor& x1, const at::Tensor& x2, const at::Tensor& gamma, double epsilon);
 // npu::npu_group_norm_silu(Tensor input, Tensor? weight, Tensor? bias, int group, float eps=0.00001) -> (Tensor, Tensor, Tensor)
 std::tuple<at::Tensor, at::Tensor, at::Tensor> npu_group_norm_silu(const at::Tensor& input, const std::optional<at::Tensor>& weight, const std::optional<at::Tensor>& bias, int64_t group, double eps);
+// npu::npu_gemma_rms_norm(Tensor self, Tensor gamma, float epsilon=1e-06) -> (Tensor, Tensor)
+std::tuple<at::Tensor, at::Tensor> npu_gemma_rms_norm(const at::Tensor& self, const at::Tensor& gamma, double epsilon);
+// npu::npu_rms_norm_backward(Tensor dy, Tensor self, Tensor gamma, Tensor rstd) -> (Tensor, Tensor)
+std::tuple<at::Tensor, at::Tensor> npu_rms_norm_backward(const at::Tensor& dy, const at::Tensor& self, const at::Tensor& gamma, const at::Tensor& rstd);
+// npu::npu_add_rms_norm_cast(Tensor x1, Tensor x2, Tensor gamma, float epsilon=1e-06) -> (Tensor, Tensor, Tensor, Tensor)
+std::tuple<at::Tensor, at::Tensor, at::Tensor, at::Tensor> npu_add_rms_norm_cast(const at::Tensor& x1, const at::Tensor& x2, const at::Tensor& gamma, double epsilon);
+// npu::npu_add_rms_norm_v2(Tensor(a!) x1, Tensor(b!) x2, Tensor gamma, float epsilon=1e-06) -> Tensor
+at::Tensor npu_add_rms_norm_v2(const at::Tensor& x1, const at::Tensor& x2, const at::Tensor& gamma, double epsilon);
+// npu::npu_rms_norm_quant(Tensor x, Tensor gamma, Tensor beta, Tensor scale, Tensor offset, float epsilon=1e-06, *, int? dst_dtype=None) -> Tensor
+at::Tensor npu_rms_norm_quant(const at::Tensor& x, const at::Tensor& gamma, const at::Tensor& beta, const at::Tensor& scale, const at::Tensor& offset, double epsilon, std::optional<int64_t> dst_dtype);
+// atb::_npu_quant_rms_norm(Tensor self, Tensor gamma, Tensor beta, Tensor scale, Tensor offset, Tensor(a!) output, float eps=1e-05) -> ()
+void private_npu_quant_rms_norm(const at::Tensor& self, const at::Tensor& gamma, const at::Tensor& beta, const at::Tensor& scale, const at::Tensor& offset, const at::Tensor& output, double eps);
+// npu::npu_add_rms_norm_quant(Tensor x1, Tensor x2, Tensor gamma, Tensor scales1, Tensor? zero_points1, Tensor? beta=None, Tensor? scales2=None, Tensor? zero_points2=None, *, int axis=-1, float epsilon=1e-06, bool div_mode=True, int? dst_type=None) -> (Tensor, Tensor, Tensor)
+std::tuple<at::Tensor, at::Tensor, at::Tensor> npu_add_rms_norm_quant(const at::Tensor& x1, const at::Tensor& x2, const at::Tensor& gamma, const at::Tensor& scales1, const std::optional<at::Tensor>& zero_points1, const std::optional<at::Tensor>& beta, const std::optional<at::Tensor>& scales2, const std::optional<at::Tensor>& zero_points2, int64_t axis, double epsilon, bool div_mode, std::optional<int64_t> dst_type);
+// npu::npu_add_rms_norm_dynamic_quant(Tensor x1, Tensor x2, Tensor gamma, *, Tensor? smooth_scale1=None, Tensor? smooth_scale2=None, Tensor? beta=None, float epsilon=1e-6, bool[2]? output_mask=None, int? y_dtype=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
+std::tuple<at::Tensor, at::Tensor, at::Tensor, at::Tensor, at::Tensor> npu_add_rms_norm_dynamic_quant(const at::Tensor& x1, const at::Tensor& x2, const at::Tensor& gamma, const std::optional<at::Tensor>& smooth_scale1, const std::optional<at::Tensor>& smooth_scale2, const std::optional<at::Tensor>& beta, double epsilon, at::OptionalArrayRef<bool> output_mask, std::optional<int64_t> y_dtype);
+// npu::npu_group_norm_swish(Tensor input, int num_groups, Tensor weight, Tensor bias, float? eps=1e-5, float? swish_scale=1.0) -> (Tensor, Tensor, Tensor)
+std::tuple<at::Tensor, at::Tensor, at::Tensor> npu_group_norm_swish(const at::Tensor& input, int64_t num_groups, const at::Tensor& weight, const at::Tensor& bias, std::optional<double> eps, std::optional<double> swish_scale);
+// npu::npu_layer_norm_eval(Tensor input, int[] normalized_shape, Tensor? weight=None, Tensor? bias=None, float eps=1e-05) -> Tensor
+at::Tensor npu_layer_norm_eval(const at::Tensor& input, at::ArrayRef<int64_t> normalized_shape, const std::optional<at::Tensor>& weight, const std::optional<at::Tensor>& bias, double eps);
+// npu::npu_add_layer_norm(Tensor x1, Tensor x2, Tensor gamma, Tensor beta, float epsilon=1e-05, bool additional_output=False) -> (Tensor, Tensor, Tensor, Tensor)
+std::tuple<at::Tensor, at::Tensor, at::Tensor, at::Tensor> npu_add_layer_norm(const at::Tensor& x1, const at::Tensor& x2, const at::Tensor& gamma, const at::Tensor& beta, double epsilon, bool additional_output);
+// npu::npu_add_layer_norm_backward(Tensor? dy_opt, Tensor x1, Tensor x2, Tensor rstd, Tensor mean, Tensor gamma, Tensor? dsum_opt) -> (Tensor, Tensor, Tensor, Tensor)
+std::tuple<at::Tensor, at::Tensor, at::Tensor, at::Tensor> npu_add_layer_norm_backward(const std::optional<at::Tensor>& dy_opt, const at::Tensor& x1, const at::Tensor& x2, const at::Tensor& rstd, const at::Tensor& mean, const at::Tensor& gamma, const std::optional<at::Tensor>& dsum_opt);
+// npu::npu_deep_norm(Tensor x, Tensor gx, Tensor beta, Tensor gamma, float alpha=0.3, float epsilon=1e-06) -> (Tensor, Tensor, Tensor)
+std::tuple<at::Tensor, at::Tensor, at::Tensor> npu_deep_norm(const at::Tensor& x, const at::Tensor& gx, const at::Tensor& beta, const at::Tensor& gamma, double alpha, double epsilon);
+// npu::npu_deep_norm_backward(Tensor dy, Tensor x, Tensor gx, Tensor gamma, Tensor mean, Tensor rstd, float alpha=0.3) -> (Tensor, Tensor, Tensor, Tensor)
+std::tuple<at::Tensor, at::Tensor, at::Tensor, at::Tensor> npu_deep_norm_backward(const at::Tensor& dy, const at::Tensor& x, const at::Tensor& gx, const at::Tensor& gamma, const at::Tensor& mean, const at::Tensor& rstd, double alpha);
+// npu::batch_norm_reduce(Tensor input, float eps) -> (Tensor, Tensor)
+std::tuple<at::Tensor, at::Tensor> batch_norm_reduce(const at::Tensor& input, double eps);
 
 }  // namespace ab::kernels::norms

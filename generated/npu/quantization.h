@@ -24,5 +24,17 @@ std::tuple<at::Tensor, at::Tensor, at::Tensor> npu_dynamic_quant_asymmetric(cons
 at::Tensor npu_group_quant(const at::Tensor& x, const at::Tensor& scale, const at::Tensor& group_index, const std::optional<at::Tensor>& offset, std::optional<at::ScalarType> dst_dtype);
 // npu::npu_convert_weight_to_int4pack(Tensor weight, int inner_k_tiles=0) -> Tensor
 at::Tensor npu_convert_weight_to_int4pack(const at::Tensor& weight, int64_t inner_k_tiles);
+// npu::npu_trans_quant_param(Tensor scale, Tensor? offset=None, int? round_mode=0) -> Tensor
+at::Tensor npu_trans_quant_param(const at::Tensor& scale, const std::optional<at::Tensor>& offset, std::optional<int64_t> round_mode);
+// atb::_npu_quantize_per_tensor(Tensor x, Tensor scale, Tensor zero_point, Tensor(a!) y) -> ()
+void private_npu_quantize_per_tensor(const at::Tensor& x, const at::Tensor& scale, const at::Tensor& zero_point, const at::Tensor& y);
+// npu::npu_dynamic_block_quant(Tensor x, *, float min_scale=0.0, str round_mode="rint", int dst_type=1, int row_block_size=1, int col_block_size=128, float dst_type_max=0.0) -> (Tensor y, Tensor scale)
+std::tuple<at::Tensor, at::Tensor> npu_dynamic_block_quant(const at::Tensor& x, double min_scale, std::string_view round_mode, int64_t dst_type, int64_t row_block_size, int64_t col_block_size, double dst_type_max);
+// npu::npu_kronecker_quant(Tensor x, Tensor kronecker_p1, Tensor kronecker_p2, float? clip_ratio=None, int? dst_dtype=None, float? dst_type_max=None) -> (Tensor out, Tensor quant_scale)
+std::tuple<at::Tensor, at::Tensor> npu_kronecker_quant(const at::Tensor& x, const at::Tensor& kronecker_p1, const at::Tensor& kronecker_p2, std::optional<double> clip_ratio, std::optional<int64_t> dst_dtype, std::optional<double> dst_type_max);
+// npu::npu_swiglu_quant(Tensor x, *, Tensor? smooth_scales=None, Tensor? offsets=None, Tensor? group_index=None, bool activate_left=False, int quant_mode=0, int group_list_type=0, ScalarType? dst_type=None) -> (Tensor, Tensor)
+std::tuple<at::Tensor, at::Tensor> npu_swiglu_quant(const at::Tensor& x, const std::optional<at::Tensor>& smooth_scales, const std::optional<at::Tensor>& offsets, const std::optional<at::Tensor>& group_index, bool activate_left, int64_t quant_mode, int64_t group_list_type, std::optional<at::ScalarType> dst_type);
+// npu::npu_dequant_swiglu_quant(Tensor x, *, Tensor? weight_scale=None, Tensor? activation_scale=None, Tensor? bias=None, Tensor? quant_scale=None, Tensor? quant_offset=None, Tensor? group_index=None, bool activate_left=False, int quant_mode=0, int? dst_type=None, int? round_mode=None, int? activate_dim=None, int swiglu_mode=0, float clamp_limit=7.0, float glu_alpha=1.702, float glu_bias=1.0) -> (Tensor, Tensor)
+std::tuple<at::Tensor, at::Tensor> npu_dequant_swiglu_quant(const at::Tensor& x, const std::optional<at::Tensor>& weight_scale, const std::optional<at::Tensor>& activation_scale, const std::optional<at::Tensor>& bias, const std::optional<at::Tensor>& quant_scale, const std::optional<at::Tensor>& quant_offset, const std::optional<at::Tensor>& group_index, bool activate_left, int64_t quant_mode, std::optional<int64_t> dst_type, std::optional<int64_t> round_mode, std::optional<int64_t> activate_dim, int64_t swiglu_mode, double clamp_limit, double glu_alpha, double glu_bias);
 
 }  // namespace ab::kernels::quantization

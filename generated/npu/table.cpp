@@ -8,11 +8,14 @@
 #include "npu/convolution.h"
 #include "npu/detection.h"
 #include "npu/experts.h"
+#include "npu/feedforward.h"
 #include "npu/matmul.h"
 #include "npu/norms.h"
 #include "npu/quantization.h"
+#include "npu/ragged.h"
 #include "npu/serving.h"
 #include "npu/tensors.h"
+#include "npu/training.h"
 #include "simulator/operators/arguments.h"
 
 namespace ab::npu_ops {
@@ -70,11 +73,115 @@ Stack npu_npu_dropout_with_add_softmax(Arguments& in) {
 constexpr int64_t npu_npu_dropout_with_add_softmax_gradients[] = {0, 1};
 constexpr int64_t npu_npu_dropout_with_add_softmax_through[] = {2};
 
+Stack npu_npu_silu(Arguments& in) {
+  return box(kernels::activations::npu_silu(in.get<at::Tensor>(0)));
+}
+constexpr int64_t npu_npu_silu_gradients[] = {0};
+constexpr int64_t npu_npu_silu_through[] = {0};
+
+Stack npu_npu_silu_(Arguments& in) {
+  return box(kernels::activations::npu_silu_(in.get<at::Tensor>(0)));
+}
+
+Stack npu_npu_mish(Arguments& in) {
+  return box(kernels::activations::npu_mish(in.get<at::Tensor>(0)));
+}
+constexpr int64_t npu_npu_mish_gradients[] = {0};
+constexpr int64_t npu_npu_mish_through[] = {0};
+
+Stack npu_npu_gelu_mul(Arguments& in) {
+  return box(kernels::activations::npu_gelu_mul(in.get<at::Tensor>(0), in.get<std::string_view>(1)));
+}
+
+Stack npu_npu_gelu_backward(Arguments& in) {
+  return box(kernels::activations::npu_gelu_backward(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<std::string_view>(2)));
+}
+
+Stack npu_npu_fast_gelu_backward(Arguments& in) {
+  return box(kernels::activations::npu_fast_gelu_backward(in.get<at::Tensor>(0), in.get<at::Tensor>(1)));
+}
+
+Stack npu_npu_swiglu_backward(Arguments& in) {
+  return box(kernels::activations::npu_swiglu_backward(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<int64_t>(2)));
+}
+
+Stack npu_npu_scaled_masked_softmax_backward(Arguments& in) {
+  return box(kernels::activations::npu_scaled_masked_softmax_backward(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Scalar>(3), in.get<bool>(4)));
+}
+
+Stack npu_npu_attn_softmax_(Arguments& in) {
+  return box(kernels::activations::npu_attn_softmax_(in.get<at::Tensor>(0)));
+}
+
+Stack npu_npu_attn_softmax_backward_(Arguments& in) {
+  return box(kernels::activations::npu_attn_softmax_backward_(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2)));
+}
+
+Stack npu_npu_masked_softmax_with_rel_pos_bias(Arguments& in) {
+  return box(kernels::activations::npu_masked_softmax_with_rel_pos_bias(in.get<at::Tensor>(0), in.get<std::optional<at::Tensor>>(1), in.get<at::Tensor>(2), in.get<double>(3), in.get<int64_t>(4)));
+}
+
 Stack npu_npu_fusion_attention(Arguments& in) {
   return box(kernels::attention::npu_fusion_attention(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<int64_t>(3), in.get<std::string_view>(4), in.get<std::optional<at::Tensor>>(5), in.get<std::optional<at::Tensor>>(6), in.get<std::optional<at::Tensor>>(7), in.get<double>(8), in.get<double>(9), in.get<int64_t>(10), in.get<int64_t>(11), in.get<int64_t>(12), in.get<at::OptionalArrayRef<int64_t>>(13), in.get<at::OptionalArrayRef<int64_t>>(14), in.get<at::OptionalArrayRef<int64_t>>(15), in.get<int64_t>(16), in.get<bool>(17), in.get<bool>(18), in.get<std::string_view>(19), in.get<std::optional<at::Tensor>>(20), in.get<std::optional<at::Tensor>>(21), in.get<int64_t>(22), in.get<int64_t>(23)));
 }
 constexpr int64_t npu_npu_fusion_attention_gradients[] = {0, 1, 2, 5, 20};
 constexpr int64_t npu_npu_fusion_attention_through[] = {0};
+
+Stack npu_npu_fusion_attention_v2(Arguments& in) {
+  return box(kernels::attention::npu_fusion_attention_v2(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<int64_t>(3), in.get<std::string_view>(4), in.get<std::optional<at::Tensor>>(5), in.get<std::optional<at::Tensor>>(6), in.get<std::optional<at::Tensor>>(7), in.get<std::optional<at::Tensor>>(8), in.get<std::optional<at::Tensor>>(9), in.get<double>(10), in.get<double>(11), in.get<int64_t>(12), in.get<int64_t>(13), in.get<int64_t>(14), in.get<at::OptionalArrayRef<int64_t>>(15), in.get<at::OptionalArrayRef<int64_t>>(16), in.get<at::OptionalArrayRef<int64_t>>(17), in.get<int64_t>(18), in.get<bool>(19), in.get<bool>(20), in.get<int64_t>(21), in.get<at::OptionalArrayRef<int64_t>>(22), in.get<at::OptionalArrayRef<int64_t>>(23), in.get<std::string_view>(24), in.get<std::optional<at::Tensor>>(25), in.get<std::optional<at::Tensor>>(26), in.get<int64_t>(27), in.get<int64_t>(28)));
+}
+constexpr int64_t npu_npu_fusion_attention_v2_gradients[] = {0, 1, 2, 5, 8, 9, 25};
+constexpr int64_t npu_npu_fusion_attention_v2_through[] = {0};
+
+Stack npu_npu_fusion_attention_v3(Arguments& in) {
+  return box(kernels::attention::npu_fusion_attention_v3(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<int64_t>(3), in.get<std::string_view>(4), in.get<std::optional<at::Tensor>>(5), in.get<std::optional<at::Tensor>>(6), in.get<std::optional<at::Tensor>>(7), in.get<double>(8), in.get<double>(9), in.get<int64_t>(10), in.get<int64_t>(11), in.get<int64_t>(12), in.get<at::OptionalArrayRef<int64_t>>(13), in.get<std::optional<at::Tensor>>(14), in.get<std::optional<at::Tensor>>(15), in.get<int64_t>(16), in.get<bool>(17), in.get<bool>(18), in.get<std::string_view>(19), in.get<std::optional<at::Tensor>>(20)));
+}
+constexpr int64_t npu_npu_fusion_attention_v3_gradients[] = {0, 1, 2, 5, 20};
+constexpr int64_t npu_npu_fusion_attention_v3_host[] = {14, 15};
+constexpr int64_t npu_npu_fusion_attention_v3_through[] = {0};
+
+Stack npu_npu_fusion_attention_v3_out(Arguments& in) {
+  return box(kernels::attention::npu_fusion_attention_v3(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<int64_t>(3), in.get<std::string_view>(4), in.get<std::optional<at::Tensor>>(5), in.get<std::optional<at::Tensor>>(6), in.get<std::optional<at::Tensor>>(7), in.get<double>(8), in.get<double>(9), in.get<int64_t>(10), in.get<int64_t>(11), in.get<int64_t>(12), in.get<at::OptionalArrayRef<int64_t>>(13), in.get<std::optional<at::Tensor>>(14), in.get<std::optional<at::Tensor>>(15), in.get<int64_t>(16), in.get<bool>(17), in.get<bool>(18), in.get<std::string_view>(19), in.get<std::optional<at::Tensor>>(20)));
+}
+constexpr int64_t npu_npu_fusion_attention_v3_out_targets[] = {22, 23, 24, 25, 26, 27};
+constexpr int64_t npu_npu_fusion_attention_v3_out_host[] = {14, 15};
+
+Stack npu__npu_fusion_attention_v3_get_max_workspace(Arguments& in) {
+  return box(kernels::attention::npu_fusion_attention_v3(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<int64_t>(3), in.get<std::string_view>(4), in.get<std::optional<at::Tensor>>(5), in.get<std::optional<at::Tensor>>(6), in.get<std::optional<at::Tensor>>(7), in.get<double>(8), in.get<double>(9), in.get<int64_t>(10), in.get<int64_t>(11), in.get<int64_t>(12), in.get<at::OptionalArrayRef<int64_t>>(13), in.get<std::optional<at::Tensor>>(14), in.get<std::optional<at::Tensor>>(15), in.get<int64_t>(16), in.get<bool>(17), in.get<bool>(18), in.get<std::string_view>(19), in.get<std::optional<at::Tensor>>(20)));
+}
+constexpr int64_t npu__npu_fusion_attention_v3_get_max_workspace_host[] = {14, 15};
+
+Stack npu_npu_fusion_attention_grad(Arguments& in) {
+  return box(kernels::attention::npu_fusion_attention_grad(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Tensor>(3), in.get<int64_t>(4), in.get<std::string_view>(5), in.get<std::optional<at::Tensor>>(6), in.get<std::optional<at::Tensor>>(7), in.get<std::optional<at::Tensor>>(8), in.get<std::optional<at::Tensor>>(9), in.get<std::optional<at::Tensor>>(10), in.get<std::optional<at::Tensor>>(11), in.get<std::optional<at::Tensor>>(12), in.get<double>(13), in.get<double>(14), in.get<int64_t>(15), in.get<int64_t>(16), in.get<int64_t>(17), in.get<int64_t>(18), in.get<int64_t>(19), in.get<int64_t>(20), in.get<at::OptionalArrayRef<int64_t>>(21), in.get<at::OptionalArrayRef<int64_t>>(22), in.get<at::OptionalArrayRef<int64_t>>(23), in.get<int64_t>(24), in.get<bool>(25), in.get<bool>(26), in.get<std::string_view>(27), in.get<std::optional<at::Tensor>>(28)));
+}
+
+Stack npu_npu_fusion_attention_grad_v2(Arguments& in) {
+  return box(kernels::attention::npu_fusion_attention_grad_v2(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Tensor>(3), in.get<int64_t>(4), in.get<std::string_view>(5), in.get<std::optional<at::Tensor>>(6), in.get<std::optional<at::Tensor>>(7), in.get<std::optional<at::Tensor>>(8), in.get<std::optional<at::Tensor>>(9), in.get<std::optional<at::Tensor>>(10), in.get<std::optional<at::Tensor>>(11), in.get<std::optional<at::Tensor>>(12), in.get<std::optional<at::Tensor>>(13), in.get<std::optional<at::Tensor>>(14), in.get<double>(15), in.get<double>(16), in.get<int64_t>(17), in.get<int64_t>(18), in.get<int64_t>(19), in.get<int64_t>(20), in.get<int64_t>(21), in.get<int64_t>(22), in.get<at::OptionalArrayRef<int64_t>>(23), in.get<at::OptionalArrayRef<int64_t>>(24), in.get<at::OptionalArrayRef<int64_t>>(25), in.get<int64_t>(26), in.get<bool>(27), in.get<bool>(28), in.get<int64_t>(29), in.get<at::OptionalArrayRef<int64_t>>(30), in.get<at::OptionalArrayRef<int64_t>>(31), in.get<std::string_view>(32), in.get<std::optional<at::Tensor>>(33)));
+}
+
+Stack npu_npu_fusion_attention_grad_v3(Arguments& in) {
+  return box(kernels::attention::npu_fusion_attention_grad_v3(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Tensor>(3), in.get<int64_t>(4), in.get<std::string_view>(5), in.get<std::optional<at::Tensor>>(6), in.get<std::optional<at::Tensor>>(7), in.get<std::optional<at::Tensor>>(8), in.get<std::optional<at::Tensor>>(9), in.get<std::optional<at::Tensor>>(10), in.get<std::optional<at::Tensor>>(11), in.get<std::optional<at::Tensor>>(12), in.get<double>(13), in.get<double>(14), in.get<int64_t>(15), in.get<int64_t>(16), in.get<int64_t>(17), in.get<std::optional<at::Tensor>>(18), in.get<std::optional<at::Tensor>>(19), in.get<at::OptionalArrayRef<int64_t>>(20), in.get<std::optional<at::Tensor>>(21), in.get<std::optional<at::Tensor>>(22), in.get<int64_t>(23), in.get<bool>(24), in.get<bool>(25), in.get<std::string_view>(26), in.get<std::optional<at::Tensor>>(27)));
+}
+constexpr int64_t npu_npu_fusion_attention_grad_v3_host[] = {18, 19, 21, 22};
+
+Stack npu_npu_fusion_attention_grad_v3_out(Arguments& in) {
+  return box(kernels::attention::npu_fusion_attention_grad_v3(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Tensor>(3), in.get<int64_t>(4), in.get<std::string_view>(5), in.get<std::optional<at::Tensor>>(6), in.get<std::optional<at::Tensor>>(7), in.get<std::optional<at::Tensor>>(8), in.get<std::optional<at::Tensor>>(9), in.get<std::optional<at::Tensor>>(10), in.get<std::optional<at::Tensor>>(11), in.get<std::optional<at::Tensor>>(12), in.get<double>(13), in.get<double>(14), in.get<int64_t>(15), in.get<int64_t>(16), in.get<int64_t>(17), in.get<std::optional<at::Tensor>>(18), in.get<std::optional<at::Tensor>>(19), in.get<at::OptionalArrayRef<int64_t>>(20), in.get<std::optional<at::Tensor>>(21), in.get<std::optional<at::Tensor>>(22), in.get<int64_t>(23), in.get<bool>(24), in.get<bool>(25), in.get<std::string_view>(26), in.get<std::optional<at::Tensor>>(27)));
+}
+constexpr int64_t npu_npu_fusion_attention_grad_v3_out_targets[] = {29, 30, 31, 32, 33};
+constexpr int64_t npu_npu_fusion_attention_grad_v3_out_host[] = {18, 19, 21, 22};
+
+Stack npu__npu_fusion_attention_grad_v3_get_max_workspace(Arguments& in) {
+  return box(kernels::attention::npu_fusion_attention_grad_v3(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Tensor>(3), in.get<int64_t>(4), in.get<std::string_view>(5), in.get<std::optional<at::Tensor>>(6), in.get<std::optional<at::Tensor>>(7), in.get<std::optional<at::Tensor>>(8), in.get<std::optional<at::Tensor>>(9), in.get<std::optional<at::Tensor>>(10), in.get<std::optional<at::Tensor>>(11), in.get<std::optional<at::Tensor>>(12), in.get<double>(13), in.get<double>(14), in.get<int64_t>(15), in.get<int64_t>(16), in.get<int64_t>(17), in.get<std::optional<at::Tensor>>(18), in.get<std::optional<at::Tensor>>(19), in.get<at::OptionalArrayRef<int64_t>>(20), in.get<std::optional<at::Tensor>>(21), in.get<std::optional<at::Tensor>>(22), in.get<int64_t>(23), in.get<bool>(24), in.get<bool>(25), in.get<std::string_view>(26), in.get<std::optional<at::Tensor>>(27)));
+}
+constexpr int64_t npu__npu_fusion_attention_grad_v3_get_max_workspace_host[] = {18, 19, 21, 22};
+
+Stack npu_npu_attention_update(Arguments& in) {
+  return box(kernels::attention::npu_attention_update(in.get<at::ArrayRef<at::Tensor>>(0), in.get<at::ArrayRef<at::Tensor>>(1), in.get<int64_t>(2)));
+}
+
+Stack npu_npu_ring_attention_update(Arguments& in) {
+  return box(kernels::attention::npu_ring_attention_update(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Tensor>(3), in.get<at::Tensor>(4), in.get<at::Tensor>(5), in.get<std::optional<at::Tensor>>(6), in.get<std::string_view>(7), in.get<std::string_view>(8)));
+}
 
 Stack npu_npu_fused_attention_score(Arguments& in) {
   return box(kernels::attention::npu_fused_attention_score(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Tensor>(3), in.get<at::Scalar>(4), in.get<double>(5), in.get<bool>(6), in.get<bool>(7), in.get<bool>(8), in.get<bool>(9), in.get<bool>(10), in.get<bool>(11)));
@@ -121,8 +228,102 @@ Stack npu_npu_kv_rmsnorm_rope_cache(Arguments& in) {
 constexpr int64_t npu_npu_kv_rmsnorm_rope_cache_writes[] = {5, 6};
 constexpr int64_t npu_npu_kv_rmsnorm_rope_cache_indexed[] = {5, 6};
 
+Stack npu_npu_rotary_mul_backward(Arguments& in) {
+  return box(kernels::caches::npu_rotary_mul_backward(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Tensor>(3), in.get<std::string_view>(4)));
+}
+
+Stack atb__npu_rotary_embedding(Arguments& in) {
+  kernels::caches::private_npu_rotary_embedding(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<int64_t>(3), in.get<at::Tensor>(4), in.get<bool>(5));
+  return {};
+}
+
+Stack npu_npu_mrope(Arguments& in) {
+  return box(kernels::caches::npu_mrope(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Tensor>(3), in.get<int64_t>(4), in.get<at::OptionalArrayRef<int64_t>>(5), in.get<std::optional<std::string_view>>(6), in.get<std::optional<std::string_view>>(7)));
+}
+
+Stack npu_npu_scatter_pa_kv_cache_functional(Arguments& in) {
+  kernels::caches::npu_scatter_pa_kv_cache(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Tensor>(3), in.get<at::Tensor>(4), in.get<std::optional<at::Tensor>>(5), in.get<std::optional<at::Tensor>>(6), in.get<std::optional<at::Tensor>>(7), in.get<std::optional<std::string_view>>(8));
+  return {};
+}
+constexpr int64_t npu_npu_scatter_pa_kv_cache_functional_targets[] = {2, 3};
+
+Stack npu_npu_gather_pa_kv_cache_functional(Arguments& in) {
+  kernels::caches::npu_gather_pa_kv_cache(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Tensor>(3), in.get<at::Tensor>(4), in.get<at::Tensor>(5), in.get<std::optional<at::Tensor>>(6), in.get<bool>(7));
+  return {};
+}
+constexpr int64_t npu_npu_gather_pa_kv_cache_functional_targets[] = {4, 5};
+
+Stack atb__npu_reshape_and_cache(Arguments& in) {
+  kernels::caches::private_npu_reshape_and_cache(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Tensor>(3), in.get<at::Tensor>(4));
+  return {};
+}
+constexpr int64_t atb__npu_reshape_and_cache_indexed[] = {2, 3};
+
+Stack atb__npu_reshape_and_cache_siso(Arguments& in) {
+  kernels::caches::private_npu_reshape_and_cache_siso(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2));
+  return {};
+}
+constexpr int64_t atb__npu_reshape_and_cache_siso_indexed[] = {1};
+
+Stack npu_npu_scatter_pa_cache_value(Arguments& in) {
+  return box(kernels::caches::npu_scatter_pa_cache_value(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<std::optional<at::Tensor>>(2), in.get<std::optional<at::Tensor>>(3), in.get<std::optional<at::Tensor>>(4), in.get<at::Tensor>(5)));
+}
+constexpr int64_t npu_npu_scatter_pa_cache_value_indexed[] = {5};
+
+Stack atb_npu_paged_cache_load(Arguments& in) {
+  return box(kernels::caches::npu_paged_cache_load(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Tensor>(3), in.get<std::optional<at::Tensor>>(4), in.get<bool>(5)));
+}
+constexpr int64_t atb_npu_paged_cache_load_indexed[] = {0, 1};
+
+Stack atb_npu_paged_cache_load_out(Arguments& in) {
+  return box(kernels::caches::npu_paged_cache_load_out(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Tensor>(3), in.get<std::optional<at::Tensor>>(4), in.get<bool>(5), in.get<at::Tensor>(6), in.get<at::Tensor>(7)));
+}
+constexpr int64_t atb_npu_paged_cache_load_out_indexed[] = {0, 1};
+
+Stack npu_scatter_update_(Arguments& in) {
+  return box(kernels::caches::scatter_update_(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<int64_t>(3)));
+}
+
+Stack npu_scatter_update(Arguments& in) {
+  return box(kernels::caches::scatter_update_(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<int64_t>(3)));
+}
+constexpr int64_t npu_scatter_update_targets[] = {0};
+
+Stack npu_npu_quant_scatter_(Arguments& in) {
+  return box(kernels::caches::npu_quant_scatter_(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Tensor>(3), in.get<std::optional<at::Tensor>>(4), in.get<int64_t>(5), in.get<int64_t>(6), in.get<std::string_view>(7), in.get<std::optional<int64_t>>(8), in.get<std::optional<std::string_view>>(9)));
+}
+
+Stack npu_npu_quant_scatter(Arguments& in) {
+  return box(kernels::caches::npu_quant_scatter_(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Tensor>(3), in.get<std::optional<at::Tensor>>(4), in.get<int64_t>(5), in.get<int64_t>(6), in.get<std::string_view>(7), in.get<std::optional<int64_t>>(8), in.get<std::optional<std::string_view>>(9)));
+}
+constexpr int64_t npu_npu_quant_scatter_targets[] = {0};
+
+Stack npu_npu_scatter_list_(Arguments& in) {
+  kernels::caches::npu_scatter_list_(in.get<at::ArrayRef<at::Tensor>>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<std::optional<at::Tensor>>(3), in.get<std::string_view>(4), in.get<int64_t>(5));
+  return {};
+}
+
+Stack npu_npu_scatter_list(Arguments& in) {
+  kernels::caches::npu_scatter_list_(in.get<at::ArrayRef<at::Tensor>>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<std::optional<at::Tensor>>(3), in.get<std::string_view>(4), in.get<int64_t>(5));
+  return {};
+}
+constexpr int64_t npu_npu_scatter_list_targets[] = {0};
+
+Stack npu_npu_advance_step_flashattn(Arguments& in) {
+  kernels::caches::npu_advance_step_flashattn(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Tensor>(3), in.get<at::Tensor>(4), in.get<at::Tensor>(5), in.get<int64_t>(6), in.get<int64_t>(7), in.get<int64_t>(8), in.get<std::optional<at::Tensor>>(9), in.get<std::optional<at::Tensor>>(10));
+  return {};
+}
+
 Stack npu_npu_mm_all_reduce_base(Arguments& in) {
   return box(kernels::collectives::npu_mm_all_reduce_base(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<std::string_view>(2), in.get<std::string_view>(3), in.get<std::optional<at::Tensor>>(4), in.get<std::optional<at::Tensor>>(5), in.get<std::optional<at::Tensor>>(6), in.get<std::optional<at::Tensor>>(7), in.get<std::optional<at::Tensor>>(8), in.get<std::optional<at::Tensor>>(9), in.get<std::optional<at::Tensor>>(10), in.get<std::optional<at::Tensor>>(11), in.get<int64_t>(12), in.get<int64_t>(13), in.get<at::OptionalArrayRef<int64_t>>(14), in.get<std::optional<int64_t>>(15), in.get<std::optional<int64_t>>(16), in.get<std::optional<int64_t>>(17), in.get<std::optional<int64_t>>(18), in.get<std::optional<int64_t>>(19), in.get<int64_t>(20), in.get<std::optional<std::string_view>>(21)));
+}
+
+Stack npu_npu_all_gather_base_mm(Arguments& in) {
+  return box(kernels::collectives::npu_all_gather_base_mm(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<std::string_view>(2), in.get<int64_t>(3), in.get<std::optional<at::Tensor>>(4), in.get<std::optional<at::Tensor>>(5), in.get<std::optional<at::Tensor>>(6), in.get<int64_t>(7), in.get<bool>(8), in.get<int64_t>(9), in.get<std::optional<at::ScalarType>>(10), in.get<std::optional<std::string_view>>(11)));
+}
+
+Stack npu_npu_mm_reduce_scatter_base(Arguments& in) {
+  return box(kernels::collectives::npu_mm_reduce_scatter_base(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<std::string_view>(2), in.get<int64_t>(3), in.get<std::string_view>(4), in.get<std::optional<at::Tensor>>(5), in.get<std::optional<at::Tensor>>(6), in.get<std::optional<at::Tensor>>(7), in.get<int64_t>(8), in.get<std::optional<at::ScalarType>>(9), in.get<std::optional<std::string_view>>(10)));
 }
 
 Stack npu_npu_conv3d(Arguments& in) {
@@ -145,6 +346,41 @@ Stack npu_npu_lstm(Arguments& in) {
 }
 constexpr int64_t npu_npu_lstm_gradients[] = {0, 1, 2, 4, 5};
 constexpr int64_t npu_npu_lstm_through[] = {0, 1, 2};
+
+Stack npu_npu_conv2d(Arguments& in) {
+  return box(kernels::convolution::npu_conv2d(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<std::optional<at::Tensor>>(2), in.get<at::ArrayRef<int64_t>>(3), in.get<at::ArrayRef<int64_t>>(4), in.get<at::ArrayRef<int64_t>>(5), in.get<int64_t>(6)));
+}
+
+Stack npu_npu_conv2d_out(Arguments& in) {
+  return box(kernels::convolution::npu_conv2d(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<std::optional<at::Tensor>>(2), in.get<at::ArrayRef<int64_t>>(3), in.get<at::ArrayRef<int64_t>>(4), in.get<at::ArrayRef<int64_t>>(5), in.get<int64_t>(6)));
+}
+constexpr int64_t npu_npu_conv2d_out_targets[] = {7};
+
+Stack npu_npu_convolution(Arguments& in) {
+  return box(kernels::convolution::npu_convolution(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<std::optional<at::Tensor>>(2), in.get<at::ArrayRef<int64_t>>(3), in.get<at::ArrayRef<int64_t>>(4), in.get<at::ArrayRef<int64_t>>(5), in.get<int64_t>(6)));
+}
+constexpr int64_t npu_npu_convolution_gradients[] = {0, 1, 2};
+constexpr int64_t npu_npu_convolution_through[] = {0};
+
+Stack npu_npu_convolution_transpose(Arguments& in) {
+  return box(kernels::convolution::npu_convolution_transpose(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<std::optional<at::Tensor>>(2), in.get<at::ArrayRef<int64_t>>(3), in.get<at::ArrayRef<int64_t>>(4), in.get<at::ArrayRef<int64_t>>(5), in.get<at::ArrayRef<int64_t>>(6), in.get<int64_t>(7)));
+}
+constexpr int64_t npu_npu_convolution_transpose_gradients[] = {0, 1, 2};
+constexpr int64_t npu_npu_convolution_transpose_through[] = {0};
+
+Stack npu_npu_conv_transpose2d(Arguments& in) {
+  return box(kernels::convolution::npu_convolution_transpose(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<std::optional<at::Tensor>>(2), in.get<at::ArrayRef<int64_t>>(3), in.get<at::ArrayRef<int64_t>>(4), in.get<at::ArrayRef<int64_t>>(5), in.get<at::ArrayRef<int64_t>>(6), in.get<int64_t>(7)));
+}
+
+Stack npu_npu_quant_conv2d(Arguments& in) {
+  return box(kernels::convolution::npu_quant_conv2d(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::ArrayRef<int64_t>>(3), in.get<at::ArrayRef<int64_t>>(4), in.get<at::ArrayRef<int64_t>>(5), in.get<int64_t>(6), in.get<int64_t>(7), in.get<std::string_view>(8), in.get<std::optional<int64_t>>(9), in.get<std::optional<at::Tensor>>(10), in.get<std::optional<at::Tensor>>(11), in.get<std::optional<int64_t>>(12), in.get<std::optional<int64_t>>(13)));
+}
+
+Stack npu_npu_gru(Arguments& in) {
+  return box(kernels::convolution::npu_gru(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Tensor>(3), in.get<at::Tensor>(4), in.get<at::Tensor>(5), in.get<at::Tensor>(6), in.get<bool>(7), in.get<int64_t>(8), in.get<double>(9), in.get<bool>(10), in.get<bool>(11), in.get<bool>(12)));
+}
+constexpr int64_t npu_npu_gru_gradients[] = {0, 1, 2, 3, 4, 5};
+constexpr int64_t npu_npu_gru_through[] = {0, 1};
 
 Stack npu_npu_iou(Arguments& in) {
   return box(kernels::detection::npu_iou(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<int64_t>(2)));
@@ -218,6 +454,18 @@ Stack npu_npu_ps_roi_pooling(Arguments& in) {
 constexpr int64_t npu_npu_ps_roi_pooling_gradients[] = {0};
 constexpr int64_t npu_npu_ps_roi_pooling_through[] = {0};
 
+Stack npu_npu_ptiou(Arguments& in) {
+  return box(kernels::detection::npu_iou(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<int64_t>(2)));
+}
+
+Stack npu_npu_roi_alignbk(Arguments& in) {
+  return box(kernels::detection::npu_roi_alignbk(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::ArrayRef<int64_t>>(2), in.get<int64_t>(3), in.get<int64_t>(4), in.get<double>(5), in.get<int64_t>(6), in.get<std::optional<int64_t>>(7)));
+}
+
+Stack npu_npu_nms_rotated(Arguments& in) {
+  return box(kernels::detection::npu_nms_rotated(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<double>(2), in.get<double>(3), in.get<int64_t>(4), in.get<int64_t>(5)));
+}
+
 Stack npu_npu_moe_token_permute(Arguments& in) {
   return box(kernels::experts::npu_moe_token_permute(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<std::optional<int64_t>>(2), in.get<bool>(3)));
 }
@@ -248,6 +496,100 @@ Stack npu_npu_moe_gating_top_k_softmax(Arguments& in) {
 
 Stack npu_npu_top_k_top_p(Arguments& in) {
   return box(kernels::experts::npu_top_k_top_p(in.get<at::Tensor>(0), in.get<std::optional<at::Tensor>>(1), in.get<std::optional<at::Tensor>>(2)));
+}
+
+Stack npu_npu_moe_gating_top_k_softmax_v2(Arguments& in) {
+  return box(kernels::experts::npu_moe_gating_top_k_softmax_v2(in.get<at::Tensor>(0), in.get<int64_t>(1), in.get<std::optional<at::Tensor>>(2), in.get<std::optional<int64_t>>(3), in.get<std::optional<bool>>(4)));
+}
+
+Stack npu_npu_moe_gating_top_k(Arguments& in) {
+  return box(kernels::experts::npu_moe_gating_top_k(in.get<at::Tensor>(0), in.get<int64_t>(1), in.get<std::optional<at::Tensor>>(2), in.get<std::optional<at::Tensor>>(3), in.get<std::optional<at::Tensor>>(4), in.get<int64_t>(5), in.get<int64_t>(6), in.get<int64_t>(7), in.get<int64_t>(8), in.get<int64_t>(9), in.get<bool>(10), in.get<double>(11), in.get<double>(12)));
+}
+
+Stack atb__npu_group_topk(Arguments& in) {
+  kernels::experts::private_npu_group_topk(in.get<at::Tensor>(0), in.get<int64_t>(1), in.get<int64_t>(2), in.get<int64_t>(3));
+  return {};
+}
+constexpr int64_t atb__npu_group_topk_writes[] = {0};
+
+Stack atb_npu_fused_add_topk_div(Arguments& in) {
+  return box(kernels::experts::npu_fused_add_topk_div(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<std::optional<at::Tensor>>(2), in.get<std::optional<at::Tensor>>(3), in.get<std::optional<std::string_view>>(4), in.get<int64_t>(5), in.get<int64_t>(6), in.get<int64_t>(7), in.get<int64_t>(8), in.get<bool>(9), in.get<double>(10), in.get<bool>(11)));
+}
+
+Stack atb_npu_fused_add_topk_div_out(Arguments& in) {
+  return box(kernels::experts::npu_fused_add_topk_div(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<std::optional<at::Tensor>>(2), in.get<std::optional<at::Tensor>>(3), in.get<std::optional<std::string_view>>(4), in.get<int64_t>(5), in.get<int64_t>(6), in.get<int64_t>(7), in.get<int64_t>(8), in.get<bool>(9), in.get<double>(10), in.get<bool>(11)));
+}
+constexpr int64_t atb_npu_fused_add_topk_div_out_targets[] = {12, 13};
+
+Stack npu_npu_moe_init_routing(Arguments& in) {
+  return box(kernels::experts::npu_moe_init_routing(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<int64_t>(3)));
+}
+
+Stack npu_npu_moe_init_routing_quant(Arguments& in) {
+  return box(kernels::experts::npu_moe_init_routing_quant(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<std::optional<at::Tensor>>(2), in.get<std::optional<at::Tensor>>(3), in.get<int64_t>(4), in.get<int64_t>(5), in.get<int64_t>(6), in.get<int64_t>(7), in.get<int64_t>(8), in.get<bool>(9), in.get<int64_t>(10)));
+}
+
+Stack npu_npu_moe_re_routing(Arguments& in) {
+  return box(kernels::experts::npu_moe_re_routing(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<std::optional<at::Tensor>>(2), in.get<int64_t>(3), in.get<int64_t>(4), in.get<std::optional<int64_t>>(5)));
+}
+
+Stack npu_npu_moe_token_permute_with_routing_map(Arguments& in) {
+  return box(kernels::experts::npu_moe_token_permute_with_routing_map(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<std::optional<at::Tensor>>(2), in.get<std::optional<int64_t>>(3), in.get<bool>(4)));
+}
+constexpr int64_t npu_npu_moe_token_permute_with_routing_map_gradients[] = {0, 2};
+constexpr int64_t npu_npu_moe_token_permute_with_routing_map_through[] = {0, 1};
+
+Stack npu_npu_moe_token_permute_with_routing_map_grad(Arguments& in) {
+  return box(kernels::experts::npu_moe_token_permute_with_routing_map_grad(in.get<at::Tensor>(0), in.get<std::optional<at::Tensor>>(1), in.get<at::Tensor>(2), in.get<at::Tensor>(3), in.get<c10::SymInt>(4), in.get<c10::SymInt>(5), in.get<bool>(6)));
+}
+
+Stack npu_npu_moe_token_unpermute_with_routing_map(Arguments& in) {
+  return box(kernels::experts::npu_moe_token_unpermute_with_routing_map(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::ArrayRef<int64_t>>(2), in.get<std::optional<at::Tensor>>(3), in.get<std::optional<at::Tensor>>(4), in.get<bool>(5)));
+}
+constexpr int64_t npu_npu_moe_token_unpermute_with_routing_map_gradients[] = {0, 3};
+constexpr int64_t npu_npu_moe_token_unpermute_with_routing_map_through[] = {0};
+
+Stack npu__npu_moe_token_unpermute_with_routing_map(Arguments& in) {
+  return box(kernels::experts::private_npu_moe_token_unpermute_with_routing_map(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::ArrayRef<int64_t>>(2), in.get<std::optional<at::Tensor>>(3), in.get<std::optional<at::Tensor>>(4), in.get<bool>(5)));
+}
+constexpr int64_t npu__npu_moe_token_unpermute_with_routing_map_gradients[] = {0, 3};
+constexpr int64_t npu__npu_moe_token_unpermute_with_routing_map_through[] = {0};
+
+Stack npu_npu_moe_token_unpermute_with_routing_map_grad(Arguments& in) {
+  return box(kernels::experts::npu_moe_token_unpermute_with_routing_map_grad(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<std::optional<at::Tensor>>(3), in.get<std::optional<at::Tensor>>(4), in.get<std::optional<at::Tensor>>(5), in.get<bool>(6), in.get<at::ArrayRef<int64_t>>(7)));
+}
+
+Stack npu_npu_ffn(Arguments& in) {
+  return box(kernels::feedforward::npu_ffn(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<std::string_view>(3), in.get<at::OptionalArrayRef<int64_t>>(4), in.get<at::OptionalArrayRef<int64_t>>(5), in.get<std::optional<at::Tensor>>(6), in.get<std::optional<at::Tensor>>(7), in.get<std::optional<at::Tensor>>(8), in.get<std::optional<at::Tensor>>(9), in.get<std::optional<at::Tensor>>(10), in.get<std::optional<at::Tensor>>(11), in.get<std::optional<at::Tensor>>(12), in.get<std::optional<at::Tensor>>(13), in.get<std::optional<at::Tensor>>(14), in.get<std::optional<at::Tensor>>(15), in.get<std::optional<int64_t>>(16), in.get<std::optional<at::ScalarType>>(17)));
+}
+
+Stack npu_npu_grouped_matmul_swiglu_quant(Arguments& in) {
+  return box(kernels::feedforward::npu_grouped_matmul_swiglu_quant(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Tensor>(3), in.get<at::Tensor>(4), in.get<std::optional<at::Tensor>>(5), in.get<std::optional<at::Tensor>>(6)));
+}
+
+Stack npu_npu_grouped_matmul_swiglu_quant_v2(Arguments& in) {
+  return box(kernels::feedforward::npu_grouped_matmul_swiglu_quant_v2(in.get<at::Tensor>(0), in.get<at::ArrayRef<at::Tensor>>(1), in.get<at::ArrayRef<at::Tensor>>(2), in.get<at::Tensor>(3), in.get<at::Tensor>(4), in.get<std::optional<at::Tensor>>(5), in.get<at::ArrayRef<at::Tensor>>(6), in.get<std::optional<at::Tensor>>(7), in.get<std::optional<int64_t>>(8), in.get<std::optional<int64_t>>(9), in.get<std::optional<int64_t>>(10), in.get<std::optional<int64_t>>(11), in.get<std::optional<int64_t>>(12), in.get<at::OptionalArrayRef<int64_t>>(13), in.get<std::optional<int64_t>>(14), in.get<std::optional<int64_t>>(15), in.get<std::optional<int64_t>>(16), in.get<std::optional<int64_t>>(17)));
+}
+
+Stack npu_npu_grouped_matmul_finalize_routing(Arguments& in) {
+  return box(kernels::feedforward::npu_grouped_matmul_finalize_routing(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<std::optional<at::Tensor>>(3), in.get<std::optional<at::Tensor>>(4), in.get<std::optional<at::Tensor>>(5), in.get<std::optional<at::Tensor>>(6), in.get<std::optional<at::Tensor>>(7), in.get<std::optional<at::Tensor>>(8), in.get<std::optional<at::Tensor>>(9), in.get<std::optional<at::ScalarType>>(10), in.get<std::optional<double>>(11), in.get<std::optional<int64_t>>(12), in.get<std::optional<int64_t>>(13), in.get<std::optional<int64_t>>(14), in.get<at::OptionalArrayRef<int64_t>>(15), in.get<std::optional<int64_t>>(16), in.get<std::optional<int64_t>>(17), in.get<std::optional<int64_t>>(18), in.get<std::optional<int64_t>>(19)));
+}
+
+Stack npu_npu_grouped_matmul_add_(Arguments& in) {
+  return box(kernels::feedforward::npu_grouped_matmul_add_(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Tensor>(3), in.get<bool>(4), in.get<bool>(5), in.get<int64_t>(6), in.get<std::optional<int64_t>>(7)));
+}
+
+Stack npu_npu_grouped_matmul_add(Arguments& in) {
+  return box(kernels::feedforward::npu_grouped_matmul_add_(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Tensor>(3), in.get<bool>(4), in.get<bool>(5), in.get<int64_t>(6), in.get<std::optional<int64_t>>(7)));
+}
+constexpr int64_t npu_npu_grouped_matmul_add_targets[] = {0};
+
+Stack npu_npu_quant_grouped_matmul_dequant(Arguments& in) {
+  return box(kernels::feedforward::npu_quant_grouped_matmul_dequant(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Tensor>(3), in.get<std::optional<at::Tensor>>(4), in.get<std::optional<at::Tensor>>(5), in.get<std::optional<at::Tensor>>(6), in.get<std::optional<at::Tensor>>(7), in.get<std::optional<std::string_view>>(8)));
+}
+
+Stack npu_npu_quant_matmul_dequant(Arguments& in) {
+  return box(kernels::feedforward::npu_quant_matmul_dequant(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<std::optional<at::Tensor>>(3), in.get<std::optional<at::Tensor>>(4), in.get<std::optional<at::Tensor>>(5), in.get<std::optional<at::Tensor>>(6), in.get<std::optional<std::string_view>>(7)));
 }
 
 Stack npu_npu_linear(Arguments& in) {
@@ -282,6 +624,19 @@ Stack npu_npu_grouped_matmul_list(Arguments& in) {
   return box(kernels::matmul::npu_grouped_matmul_List(in.get<at::ArrayRef<at::Tensor>>(0), in.get<at::ArrayRef<at::Tensor>>(1), in.get<at::ArrayRef<at::Tensor>>(2), in.get<at::ArrayRef<at::Tensor>>(3), in.get<at::ArrayRef<at::Tensor>>(4), in.get<at::ArrayRef<at::Tensor>>(5), in.get<at::ArrayRef<at::Tensor>>(6), in.get<at::ArrayRef<at::Tensor>>(7), in.get<at::OptionalArrayRef<int64_t>>(8), in.get<at::ArrayRef<at::Tensor>>(9), in.get<at::ArrayRef<at::Tensor>>(10), in.get<at::ArrayRef<at::Tensor>>(11), in.get<std::optional<int64_t>>(12), in.get<std::optional<int64_t>>(13), in.get<std::optional<int64_t>>(14), in.get<std::optional<int64_t>>(15), in.get<std::optional<at::ScalarType>>(16)));
 }
 
+Stack atb__npu_matmul_add_fp32(Arguments& in) {
+  kernels::matmul::private_npu_matmul_add_fp32(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2));
+  return {};
+}
+
+Stack npu_npu_quant_matmul_gelu(Arguments& in) {
+  return box(kernels::matmul::npu_quant_matmul_gelu(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Tensor>(3), in.get<std::optional<at::Tensor>>(4), in.get<std::optional<std::string_view>>(5)));
+}
+
+Stack npu_npu_quant_matmul_reduce_sum(Arguments& in) {
+  return box(kernels::matmul::npu_quant_matmul_reduce_sum(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<std::optional<at::Tensor>>(2), in.get<std::optional<at::Tensor>>(3)));
+}
+
 Stack npu_npu_rms_norm(Arguments& in) {
   return box(kernels::norms::npu_rms_norm(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<double>(2)));
 }
@@ -294,6 +649,78 @@ Stack npu_npu_add_rms_norm(Arguments& in) {
 
 Stack npu_npu_group_norm_silu(Arguments& in) {
   return box(kernels::norms::npu_group_norm_silu(in.get<at::Tensor>(0), in.get<std::optional<at::Tensor>>(1), in.get<std::optional<at::Tensor>>(2), in.get<int64_t>(3), in.get<double>(4)));
+}
+
+Stack npu_npu_gemma_rms_norm(Arguments& in) {
+  return box(kernels::norms::npu_gemma_rms_norm(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<double>(2)));
+}
+
+Stack npu_npu_rms_norm_backward(Arguments& in) {
+  return box(kernels::norms::npu_rms_norm_backward(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Tensor>(3)));
+}
+
+Stack npu_npu_add_rms_norm_cast(Arguments& in) {
+  return box(kernels::norms::npu_add_rms_norm_cast(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<double>(3)));
+}
+
+Stack npu_npu_add_rms_norm_v2(Arguments& in) {
+  return box(kernels::norms::npu_add_rms_norm_v2(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<double>(3)));
+}
+
+Stack npu_npu_add_rms_norm_v2_functional(Arguments& in) {
+  return box(kernels::norms::npu_add_rms_norm_v2(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<double>(3)));
+}
+constexpr int64_t npu_npu_add_rms_norm_v2_functional_targets[] = {0, 1};
+
+Stack npu_npu_rms_norm_quant(Arguments& in) {
+  return box(kernels::norms::npu_rms_norm_quant(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Tensor>(3), in.get<at::Tensor>(4), in.get<double>(5), in.get<std::optional<int64_t>>(6)));
+}
+
+Stack atb__npu_quant_rms_norm(Arguments& in) {
+  kernels::norms::private_npu_quant_rms_norm(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Tensor>(3), in.get<at::Tensor>(4), in.get<at::Tensor>(5), in.get<double>(6));
+  return {};
+}
+
+Stack npu_npu_add_rms_norm_quant(Arguments& in) {
+  return box(kernels::norms::npu_add_rms_norm_quant(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Tensor>(3), in.get<std::optional<at::Tensor>>(4), in.get<std::optional<at::Tensor>>(5), in.get<std::optional<at::Tensor>>(6), in.get<std::optional<at::Tensor>>(7), in.get<int64_t>(8), in.get<double>(9), in.get<bool>(10), in.get<std::optional<int64_t>>(11)));
+}
+
+Stack npu_npu_add_rms_norm_dynamic_quant(Arguments& in) {
+  return box(kernels::norms::npu_add_rms_norm_dynamic_quant(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<std::optional<at::Tensor>>(3), in.get<std::optional<at::Tensor>>(4), in.get<std::optional<at::Tensor>>(5), in.get<double>(6), in.get<at::OptionalArrayRef<bool>>(7), in.get<std::optional<int64_t>>(8)));
+}
+
+Stack npu_npu_group_norm_swish(Arguments& in) {
+  return box(kernels::norms::npu_group_norm_swish(in.get<at::Tensor>(0), in.get<int64_t>(1), in.get<at::Tensor>(2), in.get<at::Tensor>(3), in.get<std::optional<double>>(4), in.get<std::optional<double>>(5)));
+}
+constexpr int64_t npu_npu_group_norm_swish_gradients[] = {0, 2, 3};
+constexpr int64_t npu_npu_group_norm_swish_through[] = {0};
+
+Stack npu_npu_layer_norm_eval(Arguments& in) {
+  return box(kernels::norms::npu_layer_norm_eval(in.get<at::Tensor>(0), in.get<at::ArrayRef<int64_t>>(1), in.get<std::optional<at::Tensor>>(2), in.get<std::optional<at::Tensor>>(3), in.get<double>(4)));
+}
+
+Stack npu_npu_add_layer_norm(Arguments& in) {
+  return box(kernels::norms::npu_add_layer_norm(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Tensor>(3), in.get<double>(4), in.get<bool>(5)));
+}
+constexpr int64_t npu_npu_add_layer_norm_gradients[] = {0, 1, 2, 3};
+constexpr int64_t npu_npu_add_layer_norm_through[] = {0, 3};
+
+Stack npu_npu_add_layer_norm_backward(Arguments& in) {
+  return box(kernels::norms::npu_add_layer_norm_backward(in.get<std::optional<at::Tensor>>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Tensor>(3), in.get<at::Tensor>(4), in.get<at::Tensor>(5), in.get<std::optional<at::Tensor>>(6)));
+}
+
+Stack npu_npu_deep_norm(Arguments& in) {
+  return box(kernels::norms::npu_deep_norm(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Tensor>(3), in.get<double>(4), in.get<double>(5)));
+}
+constexpr int64_t npu_npu_deep_norm_gradients[] = {0, 1, 2, 3};
+constexpr int64_t npu_npu_deep_norm_through[] = {2};
+
+Stack npu_npu_deep_norm_backward(Arguments& in) {
+  return box(kernels::norms::npu_deep_norm_backward(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Tensor>(3), in.get<at::Tensor>(4), in.get<at::Tensor>(5), in.get<double>(6)));
+}
+
+Stack npu_batch_norm_reduce(Arguments& in) {
+  return box(kernels::norms::batch_norm_reduce(in.get<at::Tensor>(0), in.get<double>(1)));
 }
 
 Stack npu_npu_quantize(Arguments& in) {
@@ -320,6 +747,169 @@ Stack npu_npu_convert_weight_to_int4pack(Arguments& in) {
   return box(kernels::quantization::npu_convert_weight_to_int4pack(in.get<at::Tensor>(0), in.get<int64_t>(1)));
 }
 
+Stack npu_npu_trans_quant_param(Arguments& in) {
+  return box(kernels::quantization::npu_trans_quant_param(in.get<at::Tensor>(0), in.get<std::optional<at::Tensor>>(1), in.get<std::optional<int64_t>>(2)));
+}
+
+Stack atb__npu_quantize_per_tensor(Arguments& in) {
+  kernels::quantization::private_npu_quantize_per_tensor(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Tensor>(3));
+  return {};
+}
+
+Stack npu_npu_dynamic_block_quant(Arguments& in) {
+  return box(kernels::quantization::npu_dynamic_block_quant(in.get<at::Tensor>(0), in.get<double>(1), in.get<std::string_view>(2), in.get<int64_t>(3), in.get<int64_t>(4), in.get<int64_t>(5), in.get<double>(6)));
+}
+
+Stack npu_npu_kronecker_quant(Arguments& in) {
+  return box(kernels::quantization::npu_kronecker_quant(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<std::optional<double>>(3), in.get<std::optional<int64_t>>(4), in.get<std::optional<double>>(5)));
+}
+
+Stack npu_npu_swiglu_quant(Arguments& in) {
+  return box(kernels::quantization::npu_swiglu_quant(in.get<at::Tensor>(0), in.get<std::optional<at::Tensor>>(1), in.get<std::optional<at::Tensor>>(2), in.get<std::optional<at::Tensor>>(3), in.get<bool>(4), in.get<int64_t>(5), in.get<int64_t>(6), in.get<std::optional<at::ScalarType>>(7)));
+}
+
+Stack npu_npu_dequant_swiglu_quant(Arguments& in) {
+  return box(kernels::quantization::npu_dequant_swiglu_quant(in.get<at::Tensor>(0), in.get<std::optional<at::Tensor>>(1), in.get<std::optional<at::Tensor>>(2), in.get<std::optional<at::Tensor>>(3), in.get<std::optional<at::Tensor>>(4), in.get<std::optional<at::Tensor>>(5), in.get<std::optional<at::Tensor>>(6), in.get<bool>(7), in.get<int64_t>(8), in.get<std::optional<int64_t>>(9), in.get<std::optional<int64_t>>(10), in.get<std::optional<int64_t>>(11), in.get<int64_t>(12), in.get<double>(13), in.get<double>(14), in.get<double>(15)));
+}
+
+Stack atb__npu_flash_attention(Arguments& in) {
+  kernels::ragged::private_npu_flash_attention(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Tensor>(3), in.get<at::Tensor>(4), in.get<double>(5), in.get<int64_t>(6), in.get<int64_t>(7), in.get<at::Tensor>(8));
+  return {};
+}
+constexpr int64_t atb__npu_flash_attention_host[] = {4};
+
+Stack atb__npu_flash_attention_v2_out(Arguments& in) {
+  return box(kernels::ragged::private_npu_flash_attention_v2_out(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::ArrayRef<c10::SymInt>>(3), in.get<std::optional<at::Tensor>>(4), in.get<std::optional<at::Tensor>>(5), in.get<int64_t>(6), in.get<int64_t>(7), in.get<double>(8), in.get<int64_t>(9), in.get<int64_t>(10), in.get<at::Tensor>(11)));
+}
+
+Stack atb__npu_flash_attention_v3(Arguments& in) {
+  kernels::ragged::private_npu_flash_attention_v3(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Tensor>(3), in.get<at::Tensor>(4), in.get<double>(5), in.get<int64_t>(6), in.get<int64_t>(7), in.get<std::optional<int64_t>>(8), in.get<at::Tensor>(9));
+  return {};
+}
+constexpr int64_t atb__npu_flash_attention_v3_host[] = {4};
+
+Stack atb__npu_flash_attention_unpad(Arguments& in) {
+  kernels::ragged::private_npu_flash_attention_unpad(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Tensor>(3), in.get<double>(4), in.get<int64_t>(5), in.get<int64_t>(6), in.get<at::Tensor>(7));
+  return {};
+}
+constexpr int64_t atb__npu_flash_attention_unpad_host[] = {3};
+
+Stack atb__npu_flash_attention_unpad_v2(Arguments& in) {
+  kernels::ragged::private_npu_flash_attention_unpad(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Tensor>(3), in.get<double>(4), in.get<int64_t>(5), in.get<int64_t>(6), in.get<at::Tensor>(8));
+  return {};
+}
+constexpr int64_t atb__npu_flash_attention_unpad_v2_host[] = {3};
+
+Stack atb__npu_flash_attention_qlens(Arguments& in) {
+  kernels::ragged::private_npu_flash_attention_qlens(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Tensor>(3), in.get<at::Tensor>(4), in.get<at::Tensor>(5), in.get<at::Tensor>(6), in.get<int64_t>(7), in.get<int64_t>(8), in.get<double>(9), in.get<at::Tensor>(10));
+  return {};
+}
+constexpr int64_t atb__npu_flash_attention_qlens_host[] = {5, 6};
+constexpr int64_t atb__npu_flash_attention_qlens_indexed[] = {1, 2};
+
+Stack atb__npu_flash_attention_prefix_v2_out(Arguments& in) {
+  return box(kernels::ragged::private_npu_flash_attention_prefix_v2_out(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Tensor>(3), in.get<at::Tensor>(4), in.get<at::ArrayRef<c10::SymInt>>(5), in.get<at::ArrayRef<c10::SymInt>>(6), in.get<std::optional<at::Tensor>>(7), in.get<int64_t>(8), in.get<int64_t>(9), in.get<int64_t>(10), in.get<int64_t>(11), in.get<double>(12), in.get<at::Tensor>(13)));
+}
+constexpr int64_t atb__npu_flash_attention_prefix_v2_out_indexed[] = {1, 2};
+
+Stack atb_npu_self_attention_prefix_encoder(Arguments& in) {
+  return box(kernels::ragged::npu_self_attention_prefix_encoder(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Tensor>(3), in.get<at::ArrayRef<c10::SymInt>>(4), in.get<at::ArrayRef<c10::SymInt>>(5), in.get<int64_t>(6), in.get<double>(7), in.get<int64_t>(8), in.get<std::optional<at::Tensor>>(9), in.get<std::optional<at::Tensor>>(10), in.get<std::optional<std::string_view>>(11)));
+}
+constexpr int64_t atb_npu_self_attention_prefix_encoder_indexed[] = {1, 2};
+
+Stack atb_npu_self_attention_prefix_encoder_out(Arguments& in) {
+  return box(kernels::ragged::npu_self_attention_prefix_encoder(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Tensor>(3), in.get<at::ArrayRef<c10::SymInt>>(4), in.get<at::ArrayRef<c10::SymInt>>(5), in.get<int64_t>(6), in.get<double>(7), in.get<int64_t>(8), in.get<std::optional<at::Tensor>>(9), in.get<std::optional<at::Tensor>>(10), in.get<std::optional<std::string_view>>(11)));
+}
+constexpr int64_t atb_npu_self_attention_prefix_encoder_out_targets[] = {12};
+constexpr int64_t atb_npu_self_attention_prefix_encoder_out_indexed[] = {1, 2};
+
+Stack atb__npu_paged_attention(Arguments& in) {
+  kernels::ragged::private_npu_paged_attention(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<int64_t>(3), in.get<int64_t>(4), in.get<double>(5), in.get<at::Tensor>(6), in.get<at::Tensor>(7), in.get<at::Tensor>(8), in.get<std::optional<at::Tensor>>(9));
+  return {};
+}
+constexpr int64_t atb__npu_paged_attention_host[] = {7};
+constexpr int64_t atb__npu_paged_attention_indexed[] = {1, 2};
+
+Stack atb__npu_paged_attention_get_workspace(Arguments& in) {
+  kernels::ragged::private_npu_paged_attention(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<int64_t>(3), in.get<int64_t>(4), in.get<double>(5), in.get<at::Tensor>(6), in.get<at::Tensor>(7), in.get<at::Tensor>(8), {});
+  return {};
+}
+constexpr int64_t atb__npu_paged_attention_get_workspace_host[] = {7};
+
+Stack atb__npu_paged_attention_v2_out(Arguments& in) {
+  return box(kernels::ragged::private_npu_paged_attention_v2_out(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::ArrayRef<c10::SymInt>>(3), in.get<std::optional<at::Tensor>>(4), in.get<std::optional<at::Tensor>>(5), in.get<int64_t>(6), in.get<int64_t>(7), in.get<double>(8), in.get<int64_t>(9), in.get<std::optional<at::Tensor>>(10), in.get<at::Tensor>(11)));
+}
+constexpr int64_t atb__npu_paged_attention_v2_out_indexed[] = {1, 4};
+
+Stack atb__npu_paged_attention_v2_get_workspace(Arguments& in) {
+  return box(kernels::ragged::private_npu_paged_attention_v2_out(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::ArrayRef<c10::SymInt>>(3), in.get<std::optional<at::Tensor>>(4), in.get<std::optional<at::Tensor>>(5), in.get<int64_t>(6), in.get<int64_t>(7), in.get<double>(8), in.get<int64_t>(9), {}, in.get<at::Tensor>(10)));
+}
+
+Stack atb__npu_paged_attention_mla(Arguments& in) {
+  kernels::ragged::private_npu_paged_attention_mla(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<int64_t>(2), in.get<int64_t>(3), in.get<double>(4), in.get<at::Tensor>(5), in.get<at::Tensor>(6), in.get<int64_t>(7), in.get<at::Tensor>(8));
+  return {};
+}
+constexpr int64_t atb__npu_paged_attention_mla_host[] = {6};
+constexpr int64_t atb__npu_paged_attention_mla_indexed[] = {1};
+
+Stack atb__npu_paged_attention_quant(Arguments& in) {
+  kernels::ragged::private_npu_paged_attention_quant(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<int64_t>(3), in.get<int64_t>(4), in.get<double>(5), in.get<at::Tensor>(6), in.get<at::Tensor>(7), in.get<int64_t>(8), in.get<int64_t>(9), in.get<at::Tensor>(10), in.get<at::Tensor>(11), in.get<at::Tensor>(12));
+  return {};
+}
+constexpr int64_t atb__npu_paged_attention_quant_host[] = {7};
+constexpr int64_t atb__npu_paged_attention_quant_indexed[] = {1, 2};
+
+Stack atb__npu_paged_attention_splitfuse(Arguments& in) {
+  kernels::ragged::private_npu_paged_attention_splitfuse(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Tensor>(3), in.get<at::Tensor>(4), in.get<at::Tensor>(5), in.get<at::Tensor>(6), in.get<int64_t>(7), in.get<int64_t>(8), in.get<double>(9), in.get<at::Tensor>(10));
+  return {};
+}
+constexpr int64_t atb__npu_paged_attention_splitfuse_host[] = {6, 4};
+constexpr int64_t atb__npu_paged_attention_splitfuse_indexed[] = {1, 2};
+
+Stack atb__npu_paged_attention_splitfuse_v2(Arguments& in) {
+  kernels::ragged::private_npu_paged_attention_splitfuse_v2(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Tensor>(3), in.get<at::Tensor>(4), in.get<at::Tensor>(5), in.get<at::Tensor>(6), in.get<int64_t>(7), in.get<int64_t>(8), in.get<double>(9), in.get<std::optional<int64_t>>(10), in.get<at::Tensor>(11));
+  return {};
+}
+constexpr int64_t atb__npu_paged_attention_splitfuse_v2_host[] = {6, 4};
+constexpr int64_t atb__npu_paged_attention_splitfuse_v2_indexed[] = {1, 2};
+
+Stack atb_npu_multi_head_latent_attention(Arguments& in) {
+  return box(kernels::ragged::npu_multi_head_latent_attention(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Tensor>(3), in.get<at::Tensor>(4), in.get<at::ArrayRef<c10::SymInt>>(5), in.get<int64_t>(6), in.get<double>(7), in.get<int64_t>(8), in.get<std::optional<at::Tensor>>(9), in.get<at::OptionalArrayRef<int64_t>>(10), in.get<std::optional<at::Tensor>>(11), in.get<std::optional<at::Tensor>>(12), in.get<std::optional<std::string_view>>(13), in.get<std::optional<std::string_view>>(14), in.get<std::optional<std::string_view>>(15)));
+}
+constexpr int64_t atb_npu_multi_head_latent_attention_indexed[] = {2, 3};
+
+Stack atb_npu_multi_head_latent_attention_out(Arguments& in) {
+  return box(kernels::ragged::npu_multi_head_latent_attention(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Tensor>(3), in.get<at::Tensor>(4), in.get<at::ArrayRef<c10::SymInt>>(5), in.get<int64_t>(6), in.get<double>(7), in.get<int64_t>(8), in.get<std::optional<at::Tensor>>(9), in.get<at::OptionalArrayRef<int64_t>>(10), in.get<std::optional<at::Tensor>>(11), in.get<std::optional<at::Tensor>>(12), in.get<std::optional<std::string_view>>(13), in.get<std::optional<std::string_view>>(14), in.get<std::optional<std::string_view>>(15)));
+}
+constexpr int64_t atb_npu_multi_head_latent_attention_out_targets[] = {16};
+constexpr int64_t atb_npu_multi_head_latent_attention_out_indexed[] = {2, 3};
+
+Stack atb_npu_multi_head_latent_attention_lse(Arguments& in) {
+  return box(kernels::ragged::npu_multi_head_latent_attention_lse(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Tensor>(3), in.get<at::Tensor>(4), in.get<at::ArrayRef<c10::SymInt>>(5), in.get<int64_t>(6), in.get<double>(7), in.get<int64_t>(8), in.get<bool>(9), in.get<std::optional<at::Tensor>>(10), in.get<at::OptionalArrayRef<int64_t>>(11), in.get<std::optional<at::Tensor>>(12), in.get<std::optional<at::Tensor>>(13), in.get<std::optional<std::string_view>>(14), in.get<std::optional<std::string_view>>(15), in.get<std::optional<std::string_view>>(16), in.get<std::optional<at::Tensor>>(17)));
+}
+constexpr int64_t atb_npu_multi_head_latent_attention_lse_indexed[] = {2, 3};
+
+Stack atb_npu_multi_head_latent_attention_lse_out(Arguments& in) {
+  return box(kernels::ragged::npu_multi_head_latent_attention_lse(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Tensor>(3), in.get<at::Tensor>(4), in.get<at::ArrayRef<c10::SymInt>>(5), in.get<int64_t>(6), in.get<double>(7), in.get<int64_t>(8), in.get<bool>(9), in.get<std::optional<at::Tensor>>(10), in.get<at::OptionalArrayRef<int64_t>>(11), in.get<std::optional<at::Tensor>>(12), in.get<std::optional<at::Tensor>>(13), in.get<std::optional<std::string_view>>(14), in.get<std::optional<std::string_view>>(15), in.get<std::optional<std::string_view>>(16), in.get<std::optional<at::Tensor>>(17)));
+}
+constexpr int64_t atb_npu_multi_head_latent_attention_lse_out_targets[] = {18, 19};
+constexpr int64_t atb_npu_multi_head_latent_attention_lse_out_indexed[] = {2, 3};
+
+Stack atb__npu_multi_head_latent_attention_get_workspace_lse(Arguments& in) {
+  return box(kernels::ragged::npu_multi_head_latent_attention_lse(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Tensor>(3), in.get<at::Tensor>(4), in.get<at::ArrayRef<c10::SymInt>>(5), in.get<int64_t>(6), in.get<double>(7), in.get<int64_t>(8), in.get<bool>(9), in.get<std::optional<at::Tensor>>(10), in.get<at::OptionalArrayRef<int64_t>>(11), in.get<std::optional<at::Tensor>>(12), in.get<std::optional<at::Tensor>>(13), in.get<std::optional<std::string_view>>(14), in.get<std::optional<std::string_view>>(15), in.get<std::optional<std::string_view>>(16), {}));
+}
+
+Stack atb_npu_ring_mla(Arguments& in) {
+  return box(kernels::ragged::npu_ring_mla(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Tensor>(3), in.get<at::Tensor>(4), in.get<at::Tensor>(5), in.get<at::Tensor>(6), in.get<int64_t>(7), in.get<int64_t>(8), in.get<std::optional<at::Tensor>>(9), in.get<std::optional<at::Tensor>>(10), in.get<double>(11), in.get<std::optional<std::string_view>>(12), in.get<std::optional<std::string_view>>(13), in.get<std::optional<std::string_view>>(14), in.get<std::optional<std::string_view>>(15)));
+}
+constexpr int64_t atb_npu_ring_mla_host[] = {6};
+
+Stack atb_npu_ring_mla_out(Arguments& in) {
+  return box(kernels::ragged::npu_ring_mla(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Tensor>(3), in.get<at::Tensor>(4), in.get<at::Tensor>(5), in.get<at::Tensor>(6), in.get<int64_t>(7), in.get<int64_t>(8), in.get<std::optional<at::Tensor>>(9), in.get<std::optional<at::Tensor>>(10), in.get<double>(11), in.get<std::optional<std::string_view>>(12), in.get<std::optional<std::string_view>>(13), in.get<std::optional<std::string_view>>(14), in.get<std::optional<std::string_view>>(15)));
+}
+constexpr int64_t atb_npu_ring_mla_out_targets[] = {16, 17};
+constexpr int64_t atb_npu_ring_mla_out_host[] = {6};
+
 Stack npu_npu_prompt_flash_attention(Arguments& in) {
   return box(kernels::serving::npu_prompt_flash_attention(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<std::optional<at::Tensor>>(3), in.get<std::optional<at::Tensor>>(4), in.get<std::optional<at::Tensor>>(5), in.get<at::OptionalArrayRef<int64_t>>(6), in.get<std::optional<at::Tensor>>(7), in.get<std::optional<at::Tensor>>(8), in.get<std::optional<at::Tensor>>(9), in.get<std::optional<at::Tensor>>(10), in.get<std::optional<at::Tensor>>(11), in.get<int64_t>(12), in.get<double>(13), in.get<int64_t>(14), in.get<int64_t>(15), in.get<std::string_view>(16), in.get<int64_t>(17), in.get<at::OptionalArrayRef<int64_t>>(18), in.get<int64_t>(19)));
 }
@@ -339,6 +929,25 @@ Stack npu_npu_fused_infer_attention_score_out(Arguments& in) {
 }
 constexpr int64_t npu_npu_fused_infer_attention_score_out_targets[] = {41, 42};
 constexpr int64_t npu_npu_fused_infer_attention_score_out_indexed[] = {1, 2, 25};
+
+Stack npu__npu_fused_infer_attention_score_get_max_workspace(Arguments& in) {
+  return box(kernels::serving::npu_fused_infer_attention_score(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<std::optional<at::Tensor>>(3), in.get<std::optional<at::Tensor>>(4), in.get<at::OptionalArrayRef<int64_t>>(5), in.get<at::OptionalArrayRef<int64_t>>(6), in.get<std::optional<at::Tensor>>(7), in.get<std::optional<at::Tensor>>(8), in.get<std::optional<at::Tensor>>(9), in.get<std::optional<at::Tensor>>(10), in.get<std::optional<at::Tensor>>(11), in.get<std::optional<at::Tensor>>(12), in.get<std::optional<at::Tensor>>(13), in.get<std::optional<at::Tensor>>(14), in.get<std::optional<at::Tensor>>(15), in.get<std::optional<at::Tensor>>(16), in.get<std::optional<at::Tensor>>(17), in.get<std::optional<at::Tensor>>(18), in.get<std::optional<at::Tensor>>(19), in.get<std::optional<at::Tensor>>(20), in.get<std::optional<at::Tensor>>(21), in.get<std::optional<at::Tensor>>(22), in.get<at::OptionalArrayRef<int64_t>>(23), in.get<std::optional<at::Tensor>>(24), in.get<std::optional<at::Tensor>>(25), in.get<std::optional<at::Tensor>>(26), in.get<int64_t>(27), in.get<double>(28), in.get<int64_t>(29), in.get<int64_t>(30), in.get<std::string_view>(31), in.get<int64_t>(32), in.get<int64_t>(33), in.get<int64_t>(34), in.get<int64_t>(35), in.get<int64_t>(36), in.get<int64_t>(37), in.get<int64_t>(38), in.get<bool>(39)));
+}
+
+Stack npu_npu_fused_infer_attention_score_v2(Arguments& in) {
+  return box(kernels::serving::npu_fused_infer_attention_score_v2(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<std::optional<at::Tensor>>(3), in.get<std::optional<at::Tensor>>(4), in.get<std::optional<at::Tensor>>(5), in.get<std::optional<at::Tensor>>(6), in.get<at::OptionalArrayRef<int64_t>>(7), in.get<at::OptionalArrayRef<int64_t>>(8), in.get<std::optional<at::Tensor>>(9), in.get<std::optional<at::Tensor>>(10), in.get<std::optional<at::Tensor>>(11), in.get<std::optional<at::Tensor>>(12), in.get<std::optional<at::Tensor>>(13), in.get<std::optional<at::Tensor>>(14), in.get<std::optional<at::Tensor>>(15), in.get<std::optional<at::Tensor>>(16), in.get<std::optional<at::Tensor>>(17), in.get<std::optional<at::Tensor>>(18), in.get<std::optional<at::Tensor>>(19), in.get<int64_t>(20), in.get<int64_t>(21), in.get<double>(22), in.get<int64_t>(23), in.get<int64_t>(24), in.get<std::string_view>(25), in.get<int64_t>(26), in.get<int64_t>(27), in.get<int64_t>(28), in.get<int64_t>(29), in.get<int64_t>(30), in.get<int64_t>(31), in.get<bool>(32), in.get<std::optional<int64_t>>(33), in.get<std::optional<int64_t>>(34), in.get<std::optional<int64_t>>(35), in.get<std::optional<int64_t>>(36), in.get<std::optional<int64_t>>(37), in.get<std::optional<int64_t>>(38), in.get<std::optional<int64_t>>(39), in.get<std::optional<int64_t>>(40), in.get<std::optional<int64_t>>(41), in.get<std::optional<int64_t>>(42), in.get<std::optional<int64_t>>(43), in.get<std::optional<int64_t>>(44)));
+}
+constexpr int64_t npu_npu_fused_infer_attention_score_v2_indexed[] = {1, 2, 4};
+
+Stack npu_npu_fused_infer_attention_score_v2_out(Arguments& in) {
+  return box(kernels::serving::npu_fused_infer_attention_score_v2(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<std::optional<at::Tensor>>(3), in.get<std::optional<at::Tensor>>(4), in.get<std::optional<at::Tensor>>(5), in.get<std::optional<at::Tensor>>(6), in.get<at::OptionalArrayRef<int64_t>>(7), in.get<at::OptionalArrayRef<int64_t>>(8), in.get<std::optional<at::Tensor>>(9), in.get<std::optional<at::Tensor>>(10), in.get<std::optional<at::Tensor>>(11), in.get<std::optional<at::Tensor>>(12), in.get<std::optional<at::Tensor>>(13), in.get<std::optional<at::Tensor>>(14), in.get<std::optional<at::Tensor>>(15), in.get<std::optional<at::Tensor>>(16), in.get<std::optional<at::Tensor>>(17), in.get<std::optional<at::Tensor>>(18), in.get<std::optional<at::Tensor>>(19), in.get<int64_t>(20), in.get<int64_t>(21), in.get<double>(22), in.get<int64_t>(23), in.get<int64_t>(24), in.get<std::string_view>(25), in.get<int64_t>(26), in.get<int64_t>(27), in.get<int64_t>(28), in.get<int64_t>(29), in.get<int64_t>(30), in.get<int64_t>(31), in.get<bool>(32), in.get<std::optional<int64_t>>(33), in.get<std::optional<int64_t>>(34), in.get<std::optional<int64_t>>(35), in.get<std::optional<int64_t>>(36), in.get<std::optional<int64_t>>(37), in.get<std::optional<int64_t>>(38), in.get<std::optional<int64_t>>(39), in.get<std::optional<int64_t>>(40), in.get<std::optional<int64_t>>(41), in.get<std::optional<int64_t>>(42), in.get<std::optional<int64_t>>(43), in.get<std::optional<int64_t>>(44)));
+}
+constexpr int64_t npu_npu_fused_infer_attention_score_v2_out_targets[] = {46, 47};
+constexpr int64_t npu_npu_fused_infer_attention_score_v2_out_indexed[] = {1, 2, 4};
+
+Stack npu__npu_fused_infer_attention_score_v2_get_max_workspace(Arguments& in) {
+  return box(kernels::serving::npu_fused_infer_attention_score_v2(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<std::optional<at::Tensor>>(3), in.get<std::optional<at::Tensor>>(4), in.get<std::optional<at::Tensor>>(5), in.get<std::optional<at::Tensor>>(6), in.get<at::OptionalArrayRef<int64_t>>(7), in.get<at::OptionalArrayRef<int64_t>>(8), in.get<std::optional<at::Tensor>>(9), in.get<std::optional<at::Tensor>>(10), in.get<std::optional<at::Tensor>>(11), in.get<std::optional<at::Tensor>>(12), in.get<std::optional<at::Tensor>>(13), in.get<std::optional<at::Tensor>>(14), in.get<std::optional<at::Tensor>>(15), in.get<std::optional<at::Tensor>>(16), in.get<std::optional<at::Tensor>>(17), in.get<std::optional<at::Tensor>>(18), in.get<std::optional<at::Tensor>>(19), in.get<int64_t>(20), in.get<int64_t>(21), in.get<double>(22), in.get<int64_t>(23), in.get<int64_t>(24), in.get<std::string_view>(25), in.get<int64_t>(26), in.get<int64_t>(27), in.get<int64_t>(28), in.get<int64_t>(29), in.get<int64_t>(30), in.get<int64_t>(31), in.get<bool>(32), in.get<std::optional<int64_t>>(33), in.get<std::optional<int64_t>>(34), in.get<std::optional<int64_t>>(35), in.get<std::optional<int64_t>>(36), in.get<std::optional<int64_t>>(37), in.get<std::optional<int64_t>>(38), in.get<std::optional<int64_t>>(39), in.get<std::optional<int64_t>>(40), in.get<std::optional<int64_t>>(41), in.get<std::optional<int64_t>>(42), in.get<std::optional<int64_t>>(43), in.get<std::optional<int64_t>>(44)));
+}
 
 Stack npu_npu_transpose(Arguments& in) {
   return box(kernels::tensors::npu_transpose(in.get<at::Tensor>(0), in.get<at::ArrayRef<int64_t>>(1), in.get<bool>(2)));
@@ -409,6 +1018,159 @@ Stack npu_npu_sign_bits_unpack(Arguments& in) {
   return box(kernels::tensors::npu_sign_bits_unpack(in.get<at::Tensor>(0), in.get<int64_t>(1), in.get<at::ScalarType>(2)));
 }
 
+Stack npu_npu_min_dim(Arguments& in) {
+  return box(kernels::tensors::npu_min_dim(in.get<at::Tensor>(0), in.get<int64_t>(1), in.get<bool>(2)));
+}
+constexpr int64_t npu_npu_min_dim_gradients[] = {0};
+constexpr int64_t npu_npu_min_dim_through[] = {0};
+
+Stack npu_npu_reshape(Arguments& in) {
+  return box(kernels::tensors::npu_reshape(in.get<at::Tensor>(0), in.get<at::ArrayRef<int64_t>>(1), in.get<bool>(2)));
+}
+
+Stack npu_npu_reshape_out(Arguments& in) {
+  return box(kernels::tensors::npu_reshape(in.get<at::Tensor>(0), in.get<at::ArrayRef<int64_t>>(1), in.get<bool>(2)));
+}
+constexpr int64_t npu_npu_reshape_out_targets[] = {3};
+
+Stack npu_npu_broadcast(Arguments& in) {
+  return box(kernels::tensors::npu_broadcast(in.get<at::Tensor>(0), in.get<at::ArrayRef<int64_t>>(1)));
+}
+
+Stack npu_npu_broadcast_out(Arguments& in) {
+  return box(kernels::tensors::npu_broadcast(in.get<at::Tensor>(0), in.get<at::ArrayRef<int64_t>>(1)));
+}
+constexpr int64_t npu_npu_broadcast_out_targets[] = {2};
+
+Stack npu_npu_sort_v2(Arguments& in) {
+  return box(kernels::tensors::npu_sort_v2(in.get<at::Tensor>(0), in.get<int64_t>(1), in.get<bool>(2)));
+}
+
+Stack npu_npu_sort_v2_out(Arguments& in) {
+  return box(kernels::tensors::npu_sort_v2(in.get<at::Tensor>(0), in.get<int64_t>(1), in.get<bool>(2)));
+}
+constexpr int64_t npu_npu_sort_v2_out_targets[] = {3};
+
+Stack npu_npu_dtype_cast(Arguments& in) {
+  return box(kernels::tensors::npu_dtype_cast(in.get<at::Tensor>(0), in.get<int64_t>(1), in.get<std::optional<int64_t>>(2)));
+}
+constexpr int64_t npu_npu_dtype_cast_gradients[] = {0};
+constexpr int64_t npu_npu_dtype_cast_through[] = {0};
+
+Stack npu__npu_dtype_cast(Arguments& in) {
+  return box(kernels::tensors::private_npu_dtype_cast(in.get<at::Tensor>(0), in.get<at::ScalarType>(1)));
+}
+constexpr int64_t npu__npu_dtype_cast_gradients[] = {0};
+constexpr int64_t npu__npu_dtype_cast_through[] = {0};
+
+Stack npu_npu_dtype_cast_(Arguments& in) {
+  return box(kernels::tensors::npu_dtype_cast_(in.get<at::Tensor>(0), in.get<at::Tensor>(1)));
+}
+
+Stack npu_one_(Arguments& in) {
+  return box(kernels::tensors::one_(in.get<at::Tensor>(0)));
+}
+
+Stack npu_reverse(Arguments& in) {
+  return box(kernels::tensors::reverse(in.get<at::Tensor>(0), in.get<at::ArrayRef<int64_t>>(1)));
+}
+
+Stack npu_npu_gather_sparse_index(Arguments& in) {
+  return box(kernels::tensors::npu_gather_sparse_index(in.get<at::Tensor>(0), in.get<at::Tensor>(1)));
+}
+constexpr int64_t npu_npu_gather_sparse_index_gradients[] = {0};
+constexpr int64_t npu_npu_gather_sparse_index_through[] = {0};
+
+Stack npu__npu_index_add_(Arguments& in) {
+  return box(kernels::tensors::private_npu_index_add_(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Scalar>(3)));
+}
+
+Stack npu__npu_index_add(Arguments& in) {
+  return box(kernels::tensors::private_npu_index_add_(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<at::Scalar>(3)));
+}
+constexpr int64_t npu__npu_index_add_targets[] = {0};
+
+Stack npu_repeat_interleave_backward_int(Arguments& in) {
+  return box(kernels::tensors::repeat_interleave_backward_int(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<c10::SymInt>(2), in.get<std::optional<int64_t>>(3)));
+}
+
+Stack npu_repeat_interleave_backward_tensor(Arguments& in) {
+  return box(kernels::tensors::repeat_interleave_backward_tensor(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<std::optional<int64_t>>(3)));
+}
+
+Stack npu_npu_prefetch(Arguments& in) {
+  kernels::tensors::npu_prefetch(in.get<at::Tensor>(0), in.get<std::optional<at::Tensor>>(1), in.get<int64_t>(2), in.get<int64_t>(3));
+  return {};
+}
+
+Stack npu_npu_dropout_gen_mask(Arguments& in) {
+  return box(kernels::training::npu_dropout_gen_mask(in.get<at::ArrayRef<int64_t>>(0), in.get<double>(1), in.get<std::optional<at::ScalarType>>(2), in.get<std::optional<at::Layout>>(3), in.get<std::optional<at::Device>>(4), in.get<std::optional<bool>>(5)));
+}
+
+Stack npu__npu_dropout_gen_mask_tensor(Arguments& in) {
+  return box(kernels::training::private_npu_dropout_gen_mask_Tensor(in.get<at::Tensor>(0), in.get<at::ArrayRef<int64_t>>(1), in.get<double>(2), in.get<int64_t>(3), in.get<int64_t>(4), in.get<std::optional<bool>>(5), in.get<std::optional<bool>>(6)));
+}
+
+Stack npu_npu_dropout_do_mask(Arguments& in) {
+  return box(kernels::training::npu_dropout_do_mask(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<double>(2)));
+}
+constexpr int64_t npu_npu_dropout_do_mask_gradients[] = {0};
+constexpr int64_t npu_npu_dropout_do_mask_through[] = {0};
+
+Stack npu_npu_dropout_backward(Arguments& in) {
+  return box(kernels::training::npu_dropout_backward(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<double>(2)));
+}
+
+Stack npu__npu_dropout(Arguments& in) {
+  return box(kernels::training::private_npu_dropout(in.get<at::Tensor>(0), in.get<double>(1)));
+}
+constexpr int64_t npu__npu_dropout_gradients[] = {0};
+constexpr int64_t npu__npu_dropout_through[] = {0};
+
+Stack npu__dropout_with_byte_mask(Arguments& in) {
+  return box(kernels::training::private_dropout_with_byte_mask(in.get<at::Tensor>(0), in.get<double>(1)));
+}
+constexpr int64_t npu__dropout_with_byte_mask_gradients[] = {0};
+constexpr int64_t npu__dropout_with_byte_mask_through[] = {0};
+
+Stack npu_dropout_with_byte_mask(Arguments& in) {
+  return box(kernels::training::dropout_with_byte_mask(in.get<at::Tensor>(0), in.get<double>(1), in.get<bool>(2)));
+}
+constexpr int64_t npu_dropout_with_byte_mask_gradients[] = {0};
+constexpr int64_t npu_dropout_with_byte_mask_through[] = {0};
+
+Stack npu_npu_sim_exponential_(Arguments& in) {
+  return box(kernels::training::npu_sim_exponential_(in.get<at::Tensor>(0), in.get<double>(1), in.get<std::optional<at::Generator>>(2)));
+}
+
+Stack npu_npu_random_choice_with_mask(Arguments& in) {
+  return box(kernels::training::npu_random_choice_with_mask(in.get<at::Tensor>(0), in.get<int64_t>(1), in.get<int64_t>(2), in.get<int64_t>(3)));
+}
+
+Stack npu_npu_apply_adam_out(Arguments& in) {
+  return box(kernels::training::npu_apply_adam_out(in.get<at::Scalar>(0), in.get<at::Scalar>(1), in.get<at::Scalar>(2), in.get<at::Scalar>(3), in.get<at::Scalar>(4), in.get<at::Scalar>(5), in.get<at::Tensor>(6), in.get<std::optional<bool>>(7), in.get<std::optional<bool>>(8), in.get<at::Tensor>(9), in.get<at::Tensor>(10), in.get<at::Tensor>(11)));
+}
+
+Stack npu_npu_apply_adam_w_out(Arguments& in) {
+  return box(kernels::training::npu_apply_adam_w_out(in.get<at::Scalar>(0), in.get<at::Scalar>(1), in.get<at::Scalar>(2), in.get<at::Scalar>(3), in.get<at::Scalar>(4), in.get<at::Scalar>(5), in.get<at::Scalar>(6), in.get<at::Tensor>(7), in.get<std::optional<at::Tensor>>(8), in.get<std::optional<bool>>(9), in.get<std::optional<bool>>(10), in.get<at::Tensor>(11), in.get<at::Tensor>(12), in.get<at::Tensor>(13)));
+}
+
+Stack npu_npu_bert_apply_adam_out(Arguments& in) {
+  return box(kernels::training::npu_bert_apply_adam_out(in.get<at::Scalar>(0), in.get<at::Scalar>(1), in.get<at::Scalar>(2), in.get<at::Scalar>(3), in.get<at::Tensor>(4), in.get<at::Scalar>(5), in.get<at::Scalar>(6), in.get<at::Scalar>(7), in.get<std::optional<at::Scalar>>(8), in.get<int64_t>(9), in.get<at::Tensor>(10), in.get<at::Tensor>(11), in.get<at::Tensor>(12)));
+}
+
+Stack npu_npu_alloc_float_status(Arguments& in) {
+  return box(kernels::training::npu_alloc_float_status(in.get<at::Tensor>(0)));
+}
+
+Stack npu_npu_get_float_status(Arguments& in) {
+  return box(kernels::training::npu_get_float_status(in.get<at::Tensor>(0), in.get<int64_t>(1)));
+}
+
+Stack npu_npu_clear_float_status(Arguments& in) {
+  return box(kernels::training::npu_clear_float_status(in.get<at::Tensor>(0), in.get<int64_t>(1)));
+}
+
 constexpr Declaration kTable[] = {
     {
         .schema = "npu::fast_gelu(Tensor self) -> Tensor",
@@ -459,24 +1221,139 @@ constexpr Declaration kTable[] = {
     {
         .schema = "npu::npu_dropout_with_add_softmax(Tensor self, Tensor x1, Scalar alpha, float prob, int dim) -> (Tensor, Tensor, Tensor)",
         .kernel = npu_npu_dropout_with_add_softmax,
+        .random = true,
         .gradients = npu_npu_dropout_with_add_softmax_gradients,
         .through = npu_npu_dropout_with_add_softmax_through,
     },
     {
+        .schema = "npu::npu_silu(Tensor self) -> Tensor",
+        .kernel = npu_npu_silu,
+        .gradients = npu_npu_silu_gradients,
+        .through = npu_npu_silu_through,
+    },
+    {
+        .schema = "npu::npu_silu_(Tensor(a!) self) -> Tensor(a!)",
+        .kernel = npu_npu_silu_,
+    },
+    {
+        .schema = "npu::npu_mish(Tensor self) -> Tensor",
+        .kernel = npu_npu_mish,
+        .gradients = npu_npu_mish_gradients,
+        .through = npu_npu_mish_through,
+    },
+    {
+        .schema = "npu::npu_gelu_mul(Tensor input, *, str approximate='none') -> Tensor",
+        .kernel = npu_npu_gelu_mul,
+    },
+    {
+        .schema = "npu::npu_gelu_backward(Tensor grad_output, Tensor self, *, str approximate='none') -> Tensor",
+        .kernel = npu_npu_gelu_backward,
+    },
+    {
+        .schema = "npu::npu_fast_gelu_backward(Tensor grad, Tensor self) -> Tensor",
+        .kernel = npu_npu_fast_gelu_backward,
+    },
+    {
+        .schema = "npu::npu_swiglu_backward(Tensor grad_output, Tensor self, int dim=-1) -> Tensor",
+        .kernel = npu_npu_swiglu_backward,
+    },
+    {
+        .schema = "npu::npu_scaled_masked_softmax_backward(Tensor y_grad, Tensor y, Tensor mask, Scalar scale, bool fixed_triu_mask) -> Tensor",
+        .kernel = npu_npu_scaled_masked_softmax_backward,
+    },
+    {
+        .schema = "npu::npu_attn_softmax_(Tensor(a!) self) -> Tensor(a!)",
+        .kernel = npu_npu_attn_softmax_,
+    },
+    {
+        .schema = "npu::npu_attn_softmax_backward_(Tensor(a!) self, Tensor grad_output, Tensor values) -> Tensor(a!)",
+        .kernel = npu_npu_attn_softmax_backward_,
+    },
+    {
+        .schema = "npu::npu_masked_softmax_with_rel_pos_bias(Tensor x, Tensor? atten_mask, Tensor relative_pos_bias, float scale_value=1.0, int inner_precision_mode=0) -> Tensor",
+        .kernel = npu_npu_masked_softmax_with_rel_pos_bias,
+    },
+    {
         .schema = "npu::npu_fusion_attention(Tensor query, Tensor key, Tensor value, int head_num, str input_layout, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, float scale=1., float keep_prob=1., int pre_tockens=2147483647, int next_tockens=2147483647, int inner_precise=0, int[]? prefix=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, str softmax_layout=\"\", Tensor? sink=None, Tensor? dropout_mask=None, int seed=0, int offset=0) -> (Tensor, Tensor, Tensor, Tensor, int, int, int)",
         .kernel = npu_npu_fusion_attention,
+        .random = true,
         .gradients = npu_npu_fusion_attention_gradients,
         .through = npu_npu_fusion_attention_through,
     },
     {
+        .schema = "npu::npu_fusion_attention_v2(Tensor query, Tensor key, Tensor value, int head_num, str input_layout, *, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, Tensor? query_rope=None, Tensor? key_rope=None, float scale=1., float keep_prob=1., int pre_tokens=2147483647, int next_tokens=2147483647, int inner_precise=0, int[]? prefix=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, int pse_type=1, int[]? q_start_idx=None, int[]? kv_start_idx=None, str softmax_layout=\"\", Tensor? sink=None, Tensor? dropout_mask=None, int seed=0, int offset=0) -> (Tensor, Tensor, Tensor, Tensor, int, int, int)",
+        .kernel = npu_npu_fusion_attention_v2,
+        .random = true,
+        .gradients = npu_npu_fusion_attention_v2_gradients,
+        .through = npu_npu_fusion_attention_v2_through,
+    },
+    {
+        .schema = "npu::npu_fusion_attention_v3(Tensor query, Tensor key, Tensor value, int head_num, str input_layout, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, float scale=1., float keep_prob=1., int pre_tockens=2147483647, int next_tockens=2147483647, int inner_precise=0, SymInt[]? prefix=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, str softmax_layout=\"\", Tensor? sink=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_fusion_attention_v3,
+        .random = true,
+        .gradients = npu_npu_fusion_attention_v3_gradients,
+        .host = npu_npu_fusion_attention_v3_host,
+        .through = npu_npu_fusion_attention_v3_through,
+    },
+    {
+        .schema = "npu::npu_fusion_attention_v3.out(Tensor query, Tensor key, Tensor value, int head_num, str input_layout, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, float scale=1., float keep_prob=1., int pre_tockens=2147483647, int next_tockens=2147483647, int inner_precise=0, int[]? prefix=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, str softmax_layout=\"\", Tensor? sink=None, Tensor? workspace=None, *, Tensor(a!) attention_score, Tensor(b!) softmax_max, Tensor(c!) softmax_sum, Tensor(d!) softmax_out, Tensor(e!) seed, Tensor(f!) offset) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!), Tensor(e!), Tensor(f!))",
+        .kernel = npu_npu_fusion_attention_v3_out,
+        .form = Form::kFills,
+        .random = true,
+        .targets = npu_npu_fusion_attention_v3_out_targets,
+        .host = npu_npu_fusion_attention_v3_out_host,
+    },
+    {
+        .schema = "npu::_npu_fusion_attention_v3_get_max_workspace(Tensor query, Tensor key, Tensor value, int head_num, str input_layout, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, float scale=1., float keep_prob=1., int pre_tockens=2147483647, int next_tockens=2147483647, int inner_precise=0, int[]? prefix=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, str softmax_layout=\"\", Tensor? sink=None) -> Tensor",
+        .kernel = npu__npu_fusion_attention_v3_get_max_workspace,
+        .form = Form::kWorkspace,
+        .host = npu__npu_fusion_attention_v3_get_max_workspace_host,
+    },
+    {
+        .schema = "npu::npu_fusion_attention_grad(Tensor query, Tensor key, Tensor value, Tensor dy, int head_num, str input_layout, *, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, Tensor? softmax_max=None, Tensor? softmax_sum=None, Tensor? softmax_in=None, Tensor? attention_in=None, float scale_value=1., float keep_prob=1., int pre_tockens=2147483647, int next_tockens=2147483647, int inner_precise=0, int seed=0, int offset=0, int numels=0, int[]? prefix=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, str softmax_layout=\"\", Tensor? sink=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_fusion_attention_grad,
+    },
+    {
+        .schema = "npu::npu_fusion_attention_grad_v2(Tensor query, Tensor key, Tensor value, Tensor dy, int head_num, str input_layout, *, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, Tensor? softmax_max=None, Tensor? softmax_sum=None, Tensor? softmax_in=None, Tensor? attention_in=None, Tensor? query_rope=None, Tensor? key_rope=None, float scale_value=1., float keep_prob=1., int pre_tokens=2147483647, int next_tokens=2147483647, int inner_precise=0, int seed=0, int offset=0, int numels=0, int[]? prefix=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, int pse_type=1, int[]? q_start_idx=None, int[]? kv_start_idx=None, str softmax_layout=\"\", Tensor? sink=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_fusion_attention_grad_v2,
+    },
+    {
+        .schema = "npu::npu_fusion_attention_grad_v3(Tensor query, Tensor key, Tensor value, Tensor dy, int head_num, str input_layout, *, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, Tensor? softmax_max=None, Tensor? softmax_sum=None, Tensor? softmax_in=None, Tensor? attention_in=None, float scale_value=1., float keep_prob=1., int pre_tockens=2147483647, int next_tockens=2147483647, int inner_precise=0, Tensor? seed=None, Tensor? offset=None, SymInt[]? prefix=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, str softmax_layout=\"\", Tensor? sink=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_fusion_attention_grad_v3,
+        .host = npu_npu_fusion_attention_grad_v3_host,
+    },
+    {
+        .schema = "npu::npu_fusion_attention_grad_v3.out(Tensor query, Tensor key, Tensor value, Tensor dy, int head_num, str input_layout, *, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, Tensor? softmax_max=None, Tensor? softmax_sum=None, Tensor? softmax_in=None, Tensor? attention_in=None, float scale_value=1., float keep_prob=1., int pre_tockens=2147483647, int next_tockens=2147483647, int inner_precise=0, Tensor? seed=None, Tensor? offset=None, int[]? prefix=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, str softmax_layout=\"\", Tensor? sink=None, Tensor? workspace=None, Tensor(a!) dq, Tensor(b!) dk, Tensor(c!) dv, Tensor(d!) dpse, Tensor(e!) dsink) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!), Tensor(e!))",
+        .kernel = npu_npu_fusion_attention_grad_v3_out,
+        .form = Form::kFills,
+        .targets = npu_npu_fusion_attention_grad_v3_out_targets,
+        .host = npu_npu_fusion_attention_grad_v3_out_host,
+    },
+    {
+        .schema = "npu::_npu_fusion_attention_grad_v3_get_max_workspace(Tensor query, Tensor key, Tensor value, Tensor dy, int head_num, str input_layout, *, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, Tensor? softmax_max=None, Tensor? softmax_sum=None, Tensor? softmax_in=None, Tensor? attention_in=None, float scale_value=1., float keep_prob=1., int pre_tockens=2147483647, int next_tockens=2147483647, int inner_precise=0, Tensor? seed=None, Tensor? offset=None, int[]? prefix=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, str softmax_layout=\"\", Tensor? sink=None) -> Tensor",
+        .kernel = npu__npu_fusion_attention_grad_v3_get_max_workspace,
+        .form = Form::kWorkspace,
+        .host = npu__npu_fusion_attention_grad_v3_get_max_workspace_host,
+    },
+    {
+        .schema = "npu::npu_attention_update(Tensor[] lse, Tensor[] local_out, int update_type) -> (Tensor, Tensor)",
+        .kernel = npu_npu_attention_update,
+    },
+    {
+        .schema = "npu::npu_ring_attention_update(Tensor prev_attn_out, Tensor prev_softmax_max, Tensor prev_softmax_sum, Tensor cur_attn_out, Tensor cur_softmax_max, Tensor cur_softmax_sum, *, Tensor? actual_seq_qlen=None, str input_layout=\"SBH\", str input_softmax_layout=\"\") -> (Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_ring_attention_update,
+    },
+    {
         .schema = "npu::npu_fused_attention_score(Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor attention_mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool bmm_score_transpose_a=False, bool bmm_score_transpose_b=False, bool value_transpose=False, bool dx_transpose=False) -> Tensor",
         .kernel = npu_npu_fused_attention_score,
+        .random = true,
         .gradients = npu_npu_fused_attention_score_gradients,
         .through = npu_npu_fused_attention_score_through,
     },
     {
         .schema = "npu::npu_multi_head_attention(Tensor query, Tensor key, Tensor value, Tensor query_weight, Tensor key_weight, Tensor value_weight, Tensor attn_mask, Tensor out_proj_weight, Tensor? query_bias, Tensor? key_bias, Tensor? value_bias, Tensor? out_proj_bias, Tensor? dropout_mask, int attn_head_num, int attn_dim_per_head, int src_len, int tgt_len, float dropout_prob, bool softmax_use_float) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)",
         .kernel = npu_npu_multi_head_attention,
+        .random = true,
         .gradients = npu_npu_multi_head_attention_gradients,
         .through = npu_npu_multi_head_attention_through,
     },
@@ -512,8 +1389,99 @@ constexpr Declaration kTable[] = {
         .indexed = npu_npu_kv_rmsnorm_rope_cache_indexed,
     },
     {
+        .schema = "npu::npu_rotary_mul_backward(Tensor grad, Tensor self, Tensor r1, Tensor r2, str rotary_mode='half') -> (Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_rotary_mul_backward,
+    },
+    {
+        .schema = "atb::_npu_rotary_embedding(Tensor positions, Tensor(a!) query, Tensor(b!) key, int head_size, Tensor cos_sin_cache, bool is_neox_style) -> ()",
+        .kernel = atb__npu_rotary_embedding,
+    },
+    {
+        .schema = "npu::npu_mrope(Tensor positions, Tensor query, Tensor key, Tensor cos_sin_cache, int head_size, *, int[]? mrope_section=None, str? rotary_mode='half', str? cache_mode='default') -> (Tensor, Tensor)",
+        .kernel = npu_npu_mrope,
+    },
+    {
+        .schema = "npu::npu_scatter_pa_kv_cache_functional(Tensor key, Tensor value, Tensor key_cache, Tensor value_cache, Tensor slot_mapping, *, Tensor? compress_lens=None, Tensor? compress_seq_offsets=None, Tensor? seq_lens=None, str? cache_mode='PA_NZ') -> (Tensor, Tensor)",
+        .kernel = npu_npu_scatter_pa_kv_cache_functional,
+        .form = Form::kCopies,
+        .targets = npu_npu_scatter_pa_kv_cache_functional_targets,
+    },
+    {
+        .schema = "npu::npu_gather_pa_kv_cache_functional(Tensor key_cache, Tensor value_cache, Tensor block_tables, Tensor seq_lens, Tensor key, Tensor value, *, Tensor? seq_offset=None, bool is_seq_lens_cumsum=False) -> (Tensor, Tensor)",
+        .kernel = npu_npu_gather_pa_kv_cache_functional,
+        .form = Form::kCopies,
+        .targets = npu_npu_gather_pa_kv_cache_functional_targets,
+    },
+    {
+        .schema = "atb::_npu_reshape_and_cache(Tensor key, Tensor value, Tensor(a!) key_cache, Tensor(b!) value_cache, Tensor slot_indices) -> ()",
+        .kernel = atb__npu_reshape_and_cache,
+        .indexed = atb__npu_reshape_and_cache_indexed,
+    },
+    {
+        .schema = "atb::_npu_reshape_and_cache_siso(Tensor key, Tensor(a!) key_cache, Tensor slot_indices) -> ()",
+        .kernel = atb__npu_reshape_and_cache_siso,
+        .indexed = atb__npu_reshape_and_cache_siso_indexed,
+    },
+    {
+        .schema = "npu::npu_scatter_pa_cache.value(Tensor key, Tensor slot_mapping, *, Tensor? compress_lens=None, Tensor? compress_seq_offsets=None, Tensor? seq_lens=None, Tensor(a!) key_cache) -> Tensor(a!)",
+        .kernel = npu_npu_scatter_pa_cache_value,
+        .indexed = npu_npu_scatter_pa_cache_value_indexed,
+    },
+    {
+        .schema = "atb::npu_paged_cache_load(Tensor key_cache, Tensor value_cache, Tensor block_table, Tensor context_lens, *, Tensor? seq_starts=None, bool cumsum=False) -> (Tensor, Tensor)",
+        .kernel = atb_npu_paged_cache_load,
+        .indexed = atb_npu_paged_cache_load_indexed,
+    },
+    {
+        .schema = "atb::npu_paged_cache_load.out(Tensor key_cache, Tensor value_cache, Tensor block_table, Tensor context_lens, *, Tensor? seq_starts=None, bool cumsum=False, Tensor(a!) key, Tensor(b!) value) -> (Tensor(a!), Tensor(b!))",
+        .kernel = atb_npu_paged_cache_load_out,
+        .indexed = atb_npu_paged_cache_load_out_indexed,
+    },
+    {
+        .schema = "npu::scatter_update_(Tensor(a!) self, Tensor indices, Tensor updates, int axis) -> Tensor(a!)",
+        .kernel = npu_scatter_update_,
+    },
+    {
+        .schema = "npu::scatter_update(Tensor self, Tensor indices, Tensor updates, int axis) -> Tensor",
+        .kernel = npu_scatter_update,
+        .form = Form::kCopies,
+        .targets = npu_scatter_update_targets,
+    },
+    {
+        .schema = "npu::npu_quant_scatter_(Tensor(a!) self, Tensor indices, Tensor updates, Tensor quant_scales, Tensor? quant_zero_points=None, int axis=-2, int quant_axis=-1, str reduce='update', int? dst_type=None, str? round_mode='rint') -> Tensor(a!)",
+        .kernel = npu_npu_quant_scatter_,
+    },
+    {
+        .schema = "npu::npu_quant_scatter(Tensor self, Tensor indices, Tensor updates, Tensor quant_scales, Tensor? quant_zero_points=None, int axis=-2, int quant_axis=-1, str reduce='update', int? dst_type=None, str? round_mode='rint') -> Tensor",
+        .kernel = npu_npu_quant_scatter,
+        .form = Form::kCopies,
+        .targets = npu_npu_quant_scatter_targets,
+    },
+    {
+        .schema = "npu::npu_scatter_list_(Tensor(a!)[] self, Tensor indices, Tensor updates, Tensor? mask=None, str reduce='update', int axis=-2) -> ()",
+        .kernel = npu_npu_scatter_list_,
+    },
+    {
+        .schema = "npu::npu_scatter_list(Tensor[] self, Tensor indices, Tensor updates, Tensor? mask=None, str reduce='update', int axis=-2) -> Tensor[]",
+        .kernel = npu_npu_scatter_list,
+        .form = Form::kCopies,
+        .targets = npu_npu_scatter_list_targets,
+    },
+    {
+        .schema = "npu::npu_advance_step_flashattn(Tensor(a!) input_tokens, Tensor sampled_token_ids, Tensor(b!) input_positions, Tensor(c!) seq_lens, Tensor(d!) slot_mapping, Tensor block_tables, int num_seqs, int num_queries, int block_size, *, Tensor? spec_token=None, Tensor? accepted_num=None) -> ()",
+        .kernel = npu_npu_advance_step_flashattn,
+    },
+    {
         .schema = "npu::npu_mm_all_reduce_base(Tensor x1, Tensor x2, str hcom, *, str reduce_op='sum', Tensor? bias=None, Tensor? antiquant_scale=None, Tensor? antiquant_offset=None, Tensor? x3=None, Tensor? dequant_scale=None, Tensor? pertoken_scale=None, Tensor? comm_quant_scale_1=None, Tensor? comm_quant_scale_2=None, int antiquant_group_size=0, int comm_turn=0, int[]? group_sizes=None, int? y_dtype=None, int? x1_dtype=None, int? x2_dtype=None, int? dequant_scale_dtype=None, int? pertoken_scale_dtype=None, int comm_quant_mode=0, str? comm_mode=None) -> Tensor",
         .kernel = npu_npu_mm_all_reduce_base,
+    },
+    {
+        .schema = "npu::npu_all_gather_base_mm(Tensor self, Tensor x2, str hcom, int world_size, *, Tensor? bias=None, Tensor? x1_scale=None, Tensor? x2_scale=None, int gather_index=0, bool gather_output=True, int comm_turn=0, ScalarType? output_dtype=None, str? comm_mode=None) -> (Tensor, Tensor)",
+        .kernel = npu_npu_all_gather_base_mm,
+    },
+    {
+        .schema = "npu::npu_mm_reduce_scatter_base(Tensor self, Tensor x2, str hcom, int world_size, *, str reduce_op='sum', Tensor? bias=None, Tensor? x1_scale=None, Tensor? x2_scale=None, int comm_turn=0, ScalarType? output_dtype=None, str? comm_mode=None) -> Tensor",
+        .kernel = npu_npu_mm_reduce_scatter_base,
     },
     {
         .schema = "npu::npu_conv3d(Tensor input, Tensor weight, Tensor? bias, int[] stride, int[] padding, int[] dilation, int groups) -> Tensor",
@@ -536,6 +1504,42 @@ constexpr Declaration kTable[] = {
         .kernel = npu_npu_lstm,
         .gradients = npu_npu_lstm_gradients,
         .through = npu_npu_lstm_through,
+    },
+    {
+        .schema = "npu::npu_conv2d(Tensor input, Tensor weight, Tensor? bias, int[] stride, int[] padding, int[] dilation, int groups) -> Tensor",
+        .kernel = npu_npu_conv2d,
+    },
+    {
+        .schema = "npu::npu_conv2d.out(Tensor input, Tensor weight, Tensor? bias, int[] stride, int[] padding, int[] dilation, int groups, *, Tensor(a!) out) -> Tensor(a!)",
+        .kernel = npu_npu_conv2d_out,
+        .form = Form::kOut,
+        .targets = npu_npu_conv2d_out_targets,
+    },
+    {
+        .schema = "npu::npu_convolution(Tensor input, Tensor weight, Tensor? bias, int[] stride, int[] padding, int[] dilation, int groups) -> Tensor",
+        .kernel = npu_npu_convolution,
+        .gradients = npu_npu_convolution_gradients,
+        .through = npu_npu_convolution_through,
+    },
+    {
+        .schema = "npu::npu_convolution_transpose(Tensor input, Tensor weight, Tensor? bias, int[] padding, int[] output_padding, int[] stride, int[] dilation, int groups) -> Tensor",
+        .kernel = npu_npu_convolution_transpose,
+        .gradients = npu_npu_convolution_transpose_gradients,
+        .through = npu_npu_convolution_transpose_through,
+    },
+    {
+        .schema = "npu::npu_conv_transpose2d(Tensor input, Tensor weight, Tensor? bias, int[] padding, int[] output_padding, int[] stride, int[] dilation, int groups) -> Tensor",
+        .kernel = npu_npu_conv_transpose2d,
+    },
+    {
+        .schema = "npu::npu_quant_conv2d(Tensor input, Tensor weight, Tensor scale, int[2] strides=1, int[2] pads=0, int[2] dilations=1, int groups=1, int offset_x=0, str round_mode='rint', int? output_dtype=None, Tensor? bias=None, Tensor? offset=None, int? input_dtype=None, int? weight_dtype=None) -> Tensor",
+        .kernel = npu_npu_quant_conv2d,
+    },
+    {
+        .schema = "npu::npu_gru(Tensor input, Tensor hx, Tensor weight_input, Tensor weight_hidden, Tensor bias_input, Tensor bias_hidden, Tensor seq_length, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_gru,
+        .gradients = npu_npu_gru_gradients,
+        .through = npu_npu_gru_through,
     },
     {
         .schema = "npu::npu_iou(Tensor bboxes, Tensor gtboxes, int mode=0) -> Tensor",
@@ -610,6 +1614,18 @@ constexpr Declaration kTable[] = {
         .through = npu_npu_ps_roi_pooling_through,
     },
     {
+        .schema = "npu::npu_ptiou(Tensor bboxes, Tensor gtboxes, int mode=0) -> Tensor",
+        .kernel = npu_npu_ptiou,
+    },
+    {
+        .schema = "npu::npu_roi_alignbk(Tensor self, Tensor rois, int[] xdiff_shape, int pooled_width, int pooled_height, float spatial_scale, int sample_num, int? roi_end_mode=None) -> Tensor",
+        .kernel = npu_npu_roi_alignbk,
+    },
+    {
+        .schema = "npu::npu_nms_rotated(Tensor self, Tensor scores, float iou_threshold, float scores_threshold=0, int max_output_size=-1, int mode=0) -> (Tensor, Tensor)",
+        .kernel = npu_npu_nms_rotated,
+    },
+    {
         .schema = "npu::npu_moe_token_permute(Tensor tokens, Tensor indices, int? num_out_tokens=None, bool padded_mode=False) -> (Tensor, Tensor)",
         .kernel = npu_npu_moe_token_permute,
         .gradients = npu_npu_moe_token_permute_gradients,
@@ -640,6 +1656,101 @@ constexpr Declaration kTable[] = {
     {
         .schema = "npu::npu_top_k_top_p(Tensor logits, Tensor? p=None, Tensor? k=None) -> Tensor",
         .kernel = npu_npu_top_k_top_p,
+    },
+    {
+        .schema = "npu::npu_moe_gating_top_k_softmax_v2(Tensor x, *, int k=1, Tensor? finished=None, int? renorm=0, bool? output_softmax=False) -> (Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_moe_gating_top_k_softmax_v2,
+    },
+    {
+        .schema = "npu::npu_moe_gating_top_k(Tensor x, int k, *, Tensor? bias=None, Tensor? input_ids=None, Tensor? tid2eid=None, int k_group=1, int group_count=1, int group_select_mode=0, int renorm=0, int norm_type=0, bool out_flag=False, float routed_scaling_factor=1.0, float eps=1e-20) -> (Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_moe_gating_top_k,
+    },
+    {
+        .schema = "atb::_npu_group_topk(Tensor self, int k=0, int group_num=1, int n=1) -> ()",
+        .kernel = atb__npu_group_topk,
+        .writes = atb__npu_group_topk_writes,
+    },
+    {
+        .schema = "atb::npu_fused_add_topk_div(Tensor x, Tensor add_num, *, Tensor? mapping_num=None, Tensor? mapping_table=None, str? activation_type=None, int group_num=1, int group_topk=1, int n=1, int k=1, bool is_norm=True, float scale=1, bool enable_expert_mapping=False) -> (Tensor, Tensor)",
+        .kernel = atb_npu_fused_add_topk_div,
+    },
+    {
+        .schema = "atb::npu_fused_add_topk_div.out(Tensor x, Tensor add_num, *, Tensor? mapping_num=None, Tensor? mapping_table=None, str? activation_type=None, int group_num=1, int group_topk=1, int n=1, int k=1, bool is_norm=True, float scale=1, bool enable_expert_mapping=False, Tensor(a!) y, Tensor(b!) indices) -> (Tensor(a!), Tensor(b!))",
+        .kernel = atb_npu_fused_add_topk_div_out,
+        .form = Form::kOut,
+        .targets = atb_npu_fused_add_topk_div_out_targets,
+    },
+    {
+        .schema = "npu::npu_moe_init_routing(Tensor x, Tensor row_idx, Tensor expert_idx, int active_num) -> (Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_moe_init_routing,
+    },
+    {
+        .schema = "npu::npu_moe_init_routing_quant(Tensor x, Tensor expert_idx, *, Tensor? scale=None, Tensor? offset=None, int active_num=1024, int expert_capacity=0, int expert_num=256, int drop_pad_mode=0, int expert_tokens_num_mode=0, bool expert_tokens_before_capacity_flag=False, int quant_mode=1) -> (Tensor, Tensor, Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_moe_init_routing_quant,
+    },
+    {
+        .schema = "npu::npu_moe_re_routing(Tensor tokens, Tensor expert_token_num_per_rank, *, Tensor? per_token_scales=None, int expert_token_num_type=1, int idx_type=0, int? tokens_dtype=None) -> (Tensor, Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_moe_re_routing,
+    },
+    {
+        .schema = "npu::npu_moe_token_permute_with_routing_map(Tensor tokens, Tensor routing_map, *, Tensor? probs=None, int? num_out_tokens=None, bool drop_and_pad=False) -> (Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_moe_token_permute_with_routing_map,
+        .gradients = npu_npu_moe_token_permute_with_routing_map_gradients,
+        .through = npu_npu_moe_token_permute_with_routing_map_through,
+    },
+    {
+        .schema = "npu::npu_moe_token_permute_with_routing_map_grad(Tensor permuted_token_out_grad, Tensor? probs_grad, Tensor sorted_indices, Tensor routing_map, SymInt experts_num, SymInt tokens_num, bool drop_and_pad) -> (Tensor, Tensor)",
+        .kernel = npu_npu_moe_token_permute_with_routing_map_grad,
+    },
+    {
+        .schema = "npu::npu_moe_token_unpermute_with_routing_map(Tensor permuted_tokens, Tensor sorted_indices, int[] restore_shape, *, Tensor? probs=None, Tensor? routing_map=None, bool drop_and_pad=False) -> Tensor",
+        .kernel = npu_npu_moe_token_unpermute_with_routing_map,
+        .gradients = npu_npu_moe_token_unpermute_with_routing_map_gradients,
+        .through = npu_npu_moe_token_unpermute_with_routing_map_through,
+    },
+    {
+        .schema = "npu::_npu_moe_token_unpermute_with_routing_map(Tensor permuted_tokens, Tensor sorted_indices, int[] restore_shape, *, Tensor? probs=None, Tensor? routing_map=None, bool drop_and_pad=False) -> (Tensor, Tensor, Tensor, Tensor)",
+        .kernel = npu__npu_moe_token_unpermute_with_routing_map,
+        .gradients = npu__npu_moe_token_unpermute_with_routing_map_gradients,
+        .through = npu__npu_moe_token_unpermute_with_routing_map_through,
+    },
+    {
+        .schema = "npu::npu_moe_token_unpermute_with_routing_map_grad(Tensor unpermuted_tokens_grad, Tensor out_index, Tensor permuted_token_id, Tensor? routing_map, Tensor? permuted_tokens, Tensor? probs, bool drop_and_pad, int[] restore_shape) -> (Tensor, Tensor)",
+        .kernel = npu_npu_moe_token_unpermute_with_routing_map_grad,
+    },
+    {
+        .schema = "npu::npu_ffn(Tensor x, Tensor weight1, Tensor weight2, str activation, *, int[]? expert_tokens=None, int[]? expert_tokens_index=None, Tensor? bias1=None, Tensor? bias2=None, Tensor? scale=None, Tensor? offset=None, Tensor? deq_scale1=None, Tensor? deq_scale2=None, Tensor? antiquant_scale1=None, Tensor? antiquant_scale2=None, Tensor? antiquant_offset1=None, Tensor? antiquant_offset2=None, int? inner_precise=None, ScalarType? output_dtype=None) -> Tensor",
+        .kernel = npu_npu_ffn,
+    },
+    {
+        .schema = "npu::npu_grouped_matmul_swiglu_quant(Tensor x, Tensor weight, Tensor group_list, Tensor weight_scale, Tensor x_scale, *, Tensor? bias=None, Tensor? offset=None) -> (Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_grouped_matmul_swiglu_quant,
+    },
+    {
+        .schema = "npu::npu_grouped_matmul_swiglu_quant_v2(Tensor x, Tensor[] weight, Tensor[] weight_scale, Tensor x_scale, Tensor group_list, *, Tensor? smooth_scale=None, Tensor[]? weight_assist_matrix=None, Tensor? bias=None, int? dequant_mode=0, int? dequant_dtype=0, int? quant_mode=0, int? quant_dtype=1, int? group_list_type=0, int[]? tuning_config=None, int? x_dtype=None, int? weight_dtype=None, int? weight_scale_dtype=None, int? x_scale_dtype=None) -> (Tensor, Tensor)",
+        .kernel = npu_npu_grouped_matmul_swiglu_quant_v2,
+    },
+    {
+        .schema = "npu::npu_grouped_matmul_finalize_routing(Tensor x, Tensor w, Tensor group_list, *, Tensor? scale=None, Tensor? bias=None, Tensor? offset=None, Tensor? pertoken_scale=None, Tensor? shared_input=None, Tensor? logit=None, Tensor? row_index=None, ScalarType? dtype=None, float? shared_input_weight=1.0, int? shared_input_offset=0, int? output_bs=0, int? group_list_type=1, int[]? tuning_config=None, int? x_dtype=None, int? w_dtype=None, int? scale_dtype=None, int? pertoken_scale_dtype=None) -> Tensor",
+        .kernel = npu_npu_grouped_matmul_finalize_routing,
+    },
+    {
+        .schema = "npu::npu_grouped_matmul_add_(Tensor(a!) self, Tensor x, Tensor weight, Tensor group_list, *, bool transpose_x=True, bool transpose_weight=False, int group_type=2, int? group_list_type=0) -> Tensor(a!)",
+        .kernel = npu_npu_grouped_matmul_add_,
+    },
+    {
+        .schema = "npu::npu_grouped_matmul_add(Tensor self, Tensor x, Tensor weight, Tensor group_list, *, bool transpose_x=True, bool transpose_weight=False, int group_type=2, int? group_list_type=0) -> Tensor",
+        .kernel = npu_npu_grouped_matmul_add,
+        .form = Form::kCopies,
+        .targets = npu_npu_grouped_matmul_add_targets,
+    },
+    {
+        .schema = "npu::npu_quant_grouped_matmul_dequant(Tensor x, Tensor quantized_weight, Tensor weight_scale, Tensor group_list, *, Tensor? bias=None, Tensor? x_scale=None, Tensor? x_offset=None, Tensor? smooth_scale=None, str? quant_mode='pertoken') -> Tensor",
+        .kernel = npu_npu_quant_grouped_matmul_dequant,
+    },
+    {
+        .schema = "npu::npu_quant_matmul_dequant(Tensor x, Tensor quantized_weight, Tensor weight_scale, *, Tensor? bias=None, Tensor? x_scale=None, Tensor? x_offset=None, Tensor? smooth_scale=None, str? quant_mode='pertoken') -> Tensor",
+        .kernel = npu_npu_quant_matmul_dequant,
     },
     {
         .schema = "npu::npu_linear(Tensor input, Tensor weight, Tensor? bias=None) -> Tensor",
@@ -674,6 +1785,18 @@ constexpr Declaration kTable[] = {
         .kernel = npu_npu_grouped_matmul_list,
     },
     {
+        .schema = "atb::_npu_matmul_add_fp32(Tensor x, Tensor weight, Tensor(a!) C) -> ()",
+        .kernel = atb__npu_matmul_add_fp32,
+    },
+    {
+        .schema = "npu::npu_quant_matmul_gelu(Tensor x1, Tensor x2, Tensor x1_scale, Tensor x2_scale, *, Tensor? bias=None, str? approximate='gelu_erf') -> Tensor",
+        .kernel = npu_npu_quant_matmul_gelu,
+    },
+    {
+        .schema = "npu::npu_quant_matmul_reduce_sum(Tensor x1, Tensor x2, *, Tensor? x1_scale=None, Tensor? x2_scale=None) -> Tensor",
+        .kernel = npu_npu_quant_matmul_reduce_sum,
+    },
+    {
         .schema = "npu::npu_rms_norm(Tensor self, Tensor gamma, float epsilon=1e-06) -> (Tensor, Tensor)",
         .kernel = npu_npu_rms_norm,
         .gradients = npu_npu_rms_norm_gradients,
@@ -686,6 +1809,78 @@ constexpr Declaration kTable[] = {
     {
         .schema = "npu::npu_group_norm_silu(Tensor input, Tensor? weight, Tensor? bias, int group, float eps=0.00001) -> (Tensor, Tensor, Tensor)",
         .kernel = npu_npu_group_norm_silu,
+    },
+    {
+        .schema = "npu::npu_gemma_rms_norm(Tensor self, Tensor gamma, float epsilon=1e-06) -> (Tensor, Tensor)",
+        .kernel = npu_npu_gemma_rms_norm,
+    },
+    {
+        .schema = "npu::npu_rms_norm_backward(Tensor dy, Tensor self, Tensor gamma, Tensor rstd) -> (Tensor, Tensor)",
+        .kernel = npu_npu_rms_norm_backward,
+    },
+    {
+        .schema = "npu::npu_add_rms_norm_cast(Tensor x1, Tensor x2, Tensor gamma, float epsilon=1e-06) -> (Tensor, Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_add_rms_norm_cast,
+    },
+    {
+        .schema = "npu::npu_add_rms_norm_v2(Tensor(a!) x1, Tensor(b!) x2, Tensor gamma, float epsilon=1e-06) -> Tensor",
+        .kernel = npu_npu_add_rms_norm_v2,
+    },
+    {
+        .schema = "npu::npu_add_rms_norm_v2_functional(Tensor x1, Tensor x2, Tensor gamma, float epsilon=1e-06) -> (Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_add_rms_norm_v2_functional,
+        .form = Form::kCopies,
+        .targets = npu_npu_add_rms_norm_v2_functional_targets,
+    },
+    {
+        .schema = "npu::npu_rms_norm_quant(Tensor x, Tensor gamma, Tensor beta, Tensor scale, Tensor offset, float epsilon=1e-06, *, int? dst_dtype=None) -> Tensor",
+        .kernel = npu_npu_rms_norm_quant,
+    },
+    {
+        .schema = "atb::_npu_quant_rms_norm(Tensor self, Tensor gamma, Tensor beta, Tensor scale, Tensor offset, Tensor(a!) output, float eps=1e-05) -> ()",
+        .kernel = atb__npu_quant_rms_norm,
+    },
+    {
+        .schema = "npu::npu_add_rms_norm_quant(Tensor x1, Tensor x2, Tensor gamma, Tensor scales1, Tensor? zero_points1, Tensor? beta=None, Tensor? scales2=None, Tensor? zero_points2=None, *, int axis=-1, float epsilon=1e-06, bool div_mode=True, int? dst_type=None) -> (Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_add_rms_norm_quant,
+    },
+    {
+        .schema = "npu::npu_add_rms_norm_dynamic_quant(Tensor x1, Tensor x2, Tensor gamma, *, Tensor? smooth_scale1=None, Tensor? smooth_scale2=None, Tensor? beta=None, float epsilon=1e-6, bool[2]? output_mask=None, int? y_dtype=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_add_rms_norm_dynamic_quant,
+    },
+    {
+        .schema = "npu::npu_group_norm_swish(Tensor input, int num_groups, Tensor weight, Tensor bias, float? eps=1e-5, float? swish_scale=1.0) -> (Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_group_norm_swish,
+        .gradients = npu_npu_group_norm_swish_gradients,
+        .through = npu_npu_group_norm_swish_through,
+    },
+    {
+        .schema = "npu::npu_layer_norm_eval(Tensor input, int[] normalized_shape, Tensor? weight=None, Tensor? bias=None, float eps=1e-05) -> Tensor",
+        .kernel = npu_npu_layer_norm_eval,
+    },
+    {
+        .schema = "npu::npu_add_layer_norm(Tensor x1, Tensor x2, Tensor gamma, Tensor beta, float epsilon=1e-05, bool additional_output=False) -> (Tensor, Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_add_layer_norm,
+        .gradients = npu_npu_add_layer_norm_gradients,
+        .through = npu_npu_add_layer_norm_through,
+    },
+    {
+        .schema = "npu::npu_add_layer_norm_backward(Tensor? dy_opt, Tensor x1, Tensor x2, Tensor rstd, Tensor mean, Tensor gamma, Tensor? dsum_opt) -> (Tensor, Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_add_layer_norm_backward,
+    },
+    {
+        .schema = "npu::npu_deep_norm(Tensor x, Tensor gx, Tensor beta, Tensor gamma, float alpha=0.3, float epsilon=1e-06) -> (Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_deep_norm,
+        .gradients = npu_npu_deep_norm_gradients,
+        .through = npu_npu_deep_norm_through,
+    },
+    {
+        .schema = "npu::npu_deep_norm_backward(Tensor dy, Tensor x, Tensor gx, Tensor gamma, Tensor mean, Tensor rstd, float alpha=0.3) -> (Tensor, Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_deep_norm_backward,
+    },
+    {
+        .schema = "npu::batch_norm_reduce(Tensor input, float eps) -> (Tensor, Tensor)",
+        .kernel = npu_batch_norm_reduce,
     },
     {
         .schema = "npu::npu_quantize(Tensor self, Tensor scales, Tensor? zero_points, int dtype, int axis=1, bool div_mode=True) -> Tensor",
@@ -712,6 +1907,164 @@ constexpr Declaration kTable[] = {
         .kernel = npu_npu_convert_weight_to_int4pack,
     },
     {
+        .schema = "npu::npu_trans_quant_param(Tensor scale, Tensor? offset=None, int? round_mode=0) -> Tensor",
+        .kernel = npu_npu_trans_quant_param,
+    },
+    {
+        .schema = "atb::_npu_quantize_per_tensor(Tensor x, Tensor scale, Tensor zero_point, Tensor(a!) y) -> ()",
+        .kernel = atb__npu_quantize_per_tensor,
+    },
+    {
+        .schema = "npu::npu_dynamic_block_quant(Tensor x, *, float min_scale=0.0, str round_mode=\"rint\", int dst_type=1, int row_block_size=1, int col_block_size=128, float dst_type_max=0.0) -> (Tensor y, Tensor scale)",
+        .kernel = npu_npu_dynamic_block_quant,
+    },
+    {
+        .schema = "npu::npu_kronecker_quant(Tensor x, Tensor kronecker_p1, Tensor kronecker_p2, float? clip_ratio=None, int? dst_dtype=None, float? dst_type_max=None) -> (Tensor out, Tensor quant_scale)",
+        .kernel = npu_npu_kronecker_quant,
+    },
+    {
+        .schema = "npu::npu_swiglu_quant(Tensor x, *, Tensor? smooth_scales=None, Tensor? offsets=None, Tensor? group_index=None, bool activate_left=False, int quant_mode=0, int group_list_type=0, ScalarType? dst_type=None) -> (Tensor, Tensor)",
+        .kernel = npu_npu_swiglu_quant,
+    },
+    {
+        .schema = "npu::npu_dequant_swiglu_quant(Tensor x, *, Tensor? weight_scale=None, Tensor? activation_scale=None, Tensor? bias=None, Tensor? quant_scale=None, Tensor? quant_offset=None, Tensor? group_index=None, bool activate_left=False, int quant_mode=0, int? dst_type=None, int? round_mode=None, int? activate_dim=None, int swiglu_mode=0, float clamp_limit=7.0, float glu_alpha=1.702, float glu_bias=1.0) -> (Tensor, Tensor)",
+        .kernel = npu_npu_dequant_swiglu_quant,
+    },
+    {
+        .schema = "atb::_npu_flash_attention(Tensor query, Tensor key, Tensor value, Tensor mask, Tensor seq_len, float scale_value, int num_heads, int num_kv_heads, Tensor(a!) out) -> ()",
+        .kernel = atb__npu_flash_attention,
+        .host = atb__npu_flash_attention_host,
+    },
+    {
+        .schema = "atb::_npu_flash_attention_v2.out(Tensor query, Tensor key, Tensor value, SymInt[] seq_len, *, Tensor? mask=None, Tensor? slopes=None, int kernel_type=0, int mask_type=2, float scale_value=1, int num_heads=0, int num_kv_heads=0, Tensor(a!) out) -> Tensor(a!)",
+        .kernel = atb__npu_flash_attention_v2_out,
+    },
+    {
+        .schema = "atb::_npu_flash_attention_v3(Tensor query, Tensor key, Tensor value, Tensor mask, Tensor seq_len, float scale_value, int num_heads, int num_kv_heads, *, int? mask_type=3, Tensor(a!) out) -> ()",
+        .kernel = atb__npu_flash_attention_v3,
+        .host = atb__npu_flash_attention_v3_host,
+    },
+    {
+        .schema = "atb::_npu_flash_attention_unpad(Tensor query, Tensor key, Tensor value, Tensor seq_len, float scale_value, int num_heads, int num_kv_heads, Tensor(a!) out) -> ()",
+        .kernel = atb__npu_flash_attention_unpad,
+        .host = atb__npu_flash_attention_unpad_host,
+    },
+    {
+        .schema = "atb::_npu_flash_attention_unpad_v2(Tensor query, Tensor key, Tensor value, Tensor seq_len, float scale_value, int num_heads, int num_kv_heads, *, int? kernel_type=0, Tensor(a!) out) -> ()",
+        .kernel = atb__npu_flash_attention_unpad_v2,
+        .host = atb__npu_flash_attention_unpad_v2_host,
+    },
+    {
+        .schema = "atb::_npu_flash_attention_qlens(Tensor query, Tensor key_cache, Tensor value_cache, Tensor block_table, Tensor mask, Tensor seq_len, Tensor context_lens, int num_kv_heads, int num_heads, float scale_value, Tensor(a!) out) -> ()",
+        .kernel = atb__npu_flash_attention_qlens,
+        .host = atb__npu_flash_attention_qlens_host,
+        .indexed = atb__npu_flash_attention_qlens_indexed,
+    },
+    {
+        .schema = "atb::_npu_flash_attention_prefix_v2.out(Tensor query, Tensor key_cache, Tensor value_cache, Tensor block_table, Tensor mask, SymInt[] seq_len, SymInt[] context_lens, *, Tensor? slopes=None, int kernel_type=1, int mask_type=3, int num_kv_heads=0, int num_heads=0, float scale_value=1, Tensor(a!) out) -> Tensor(a!)",
+        .kernel = atb__npu_flash_attention_prefix_v2_out,
+        .indexed = atb__npu_flash_attention_prefix_v2_out_indexed,
+    },
+    {
+        .schema = "atb::npu_self_attention_prefix_encoder(Tensor query, Tensor key, Tensor value, Tensor block_tables, SymInt[] seqlen, SymInt[] kv_seqlen, int q_headnum, float qk_scale, int kv_headnum, *, Tensor? mask=None, Tensor? slopes=None, str? mask_type=None) -> Tensor",
+        .kernel = atb_npu_self_attention_prefix_encoder,
+        .indexed = atb_npu_self_attention_prefix_encoder_indexed,
+    },
+    {
+        .schema = "atb::npu_self_attention_prefix_encoder.out(Tensor query, Tensor key, Tensor value, Tensor block_tables, SymInt[] seqlen, SymInt[] kv_seqlen, int q_headnum, float qk_scale, int kv_headnum, *, Tensor? mask=None, Tensor? slopes=None, str? mask_type=None, Tensor(a!) output) -> Tensor(a!)",
+        .kernel = atb_npu_self_attention_prefix_encoder_out,
+        .form = Form::kFills,
+        .targets = atb_npu_self_attention_prefix_encoder_out_targets,
+        .indexed = atb_npu_self_attention_prefix_encoder_out_indexed,
+    },
+    {
+        .schema = "atb::_npu_paged_attention(Tensor query, Tensor key_cache, Tensor value_cache, int num_kv_heads, int num_heads, float scale_value, Tensor block_table, Tensor context_lens, Tensor(a!) out, *, Tensor? workspace=None) -> ()",
+        .kernel = atb__npu_paged_attention,
+        .host = atb__npu_paged_attention_host,
+        .indexed = atb__npu_paged_attention_indexed,
+    },
+    {
+        .schema = "atb::_npu_paged_attention_get_workspace(Tensor query, Tensor key_cache, Tensor value_cache, int num_kv_heads, int num_heads, float scale_value, Tensor block_table, Tensor context_lens, Tensor(a!) out) -> Tensor",
+        .kernel = atb__npu_paged_attention_get_workspace,
+        .form = Form::kWorkspace,
+        .host = atb__npu_paged_attention_get_workspace_host,
+    },
+    {
+        .schema = "atb::_npu_paged_attention_v2.out(Tensor query, Tensor key_cache, Tensor block_table, SymInt[] context_lens, *, Tensor? value_cache=None, Tensor? mask=None, int num_kv_heads=0, int num_heads=0, float scale_value=1.0, int mask_type=0, Tensor? workspace=None, Tensor(a!) out) -> Tensor(a!)",
+        .kernel = atb__npu_paged_attention_v2_out,
+        .indexed = atb__npu_paged_attention_v2_out_indexed,
+    },
+    {
+        .schema = "atb::_npu_paged_attention_v2_get_workspace(Tensor query, Tensor key_cache, Tensor block_table, SymInt[] context_lens, *, Tensor? value_cache=None, Tensor? mask=None, int num_kv_heads=0, int num_heads=0, float scale_value=1.0, int mask_type=0, Tensor(a!) out) -> Tensor",
+        .kernel = atb__npu_paged_attention_v2_get_workspace,
+        .form = Form::kWorkspace,
+    },
+    {
+        .schema = "atb::_npu_paged_attention_mla(Tensor query, Tensor key_cache, int num_kv_heads, int num_heads, float scale_value, Tensor block_table, Tensor context_lens, int mla_vheadsize, Tensor(a!) out) -> ()",
+        .kernel = atb__npu_paged_attention_mla,
+        .host = atb__npu_paged_attention_mla_host,
+        .indexed = atb__npu_paged_attention_mla_indexed,
+    },
+    {
+        .schema = "atb::_npu_paged_attention_quant(Tensor query, Tensor key_cache, Tensor value_cache, int num_kv_heads, int num_heads, float scale_value, Tensor block_table, Tensor context_lens, int quant_type, int outdata_type, Tensor k_descale, Tensor v_descale, Tensor(a!) out) -> ()",
+        .kernel = atb__npu_paged_attention_quant,
+        .host = atb__npu_paged_attention_quant_host,
+        .indexed = atb__npu_paged_attention_quant_indexed,
+    },
+    {
+        .schema = "atb::_npu_paged_attention_splitfuse(Tensor query, Tensor key_cache, Tensor value_cache, Tensor block_table, Tensor context_lens, Tensor mask, Tensor seq_len, int num_kv_heads, int num_heads, float scale_value, Tensor(a!) out) -> ()",
+        .kernel = atb__npu_paged_attention_splitfuse,
+        .host = atb__npu_paged_attention_splitfuse_host,
+        .indexed = atb__npu_paged_attention_splitfuse_indexed,
+    },
+    {
+        .schema = "atb::_npu_paged_attention_splitfuse_v2(Tensor query, Tensor key_cache, Tensor value_cache, Tensor block_table, Tensor context_lens, Tensor mask, Tensor seq_len, int num_kv_heads, int num_heads, float scale_value, *, int? mask_type=5, Tensor(a!) out) -> ()",
+        .kernel = atb__npu_paged_attention_splitfuse_v2,
+        .host = atb__npu_paged_attention_splitfuse_v2_host,
+        .indexed = atb__npu_paged_attention_splitfuse_v2_indexed,
+    },
+    {
+        .schema = "atb::npu_multi_head_latent_attention(Tensor q_nope, Tensor q_rope, Tensor ctkv, Tensor k_rope, Tensor block_tables, SymInt[] context_lens, int q_headnum, float qk_scale, int kv_headnum, *, Tensor? mask=None, SymInt[]? qseqlen=None, Tensor? qk_descale=None, Tensor? pv_descale=None, str? mask_type=None, str? calc_type=None, str? cache_mode=None) -> Tensor",
+        .kernel = atb_npu_multi_head_latent_attention,
+        .indexed = atb_npu_multi_head_latent_attention_indexed,
+    },
+    {
+        .schema = "atb::npu_multi_head_latent_attention.out(Tensor q_nope, Tensor q_rope, Tensor ctkv, Tensor k_rope, Tensor block_tables, SymInt[] context_lens, int q_headnum, float qk_scale, int kv_headnum, *, Tensor? mask=None, SymInt[]? qseqlen=None, Tensor? qk_descale=None, Tensor? pv_descale=None, str? mask_type=None, str? calc_type=None, str? cache_mode=None, Tensor(a!) output) -> Tensor(a!)",
+        .kernel = atb_npu_multi_head_latent_attention_out,
+        .form = Form::kFills,
+        .targets = atb_npu_multi_head_latent_attention_out_targets,
+        .indexed = atb_npu_multi_head_latent_attention_out_indexed,
+    },
+    {
+        .schema = "atb::npu_multi_head_latent_attention.lse(Tensor q_nope, Tensor q_rope, Tensor ctkv, Tensor k_rope, Tensor block_tables, SymInt[] context_lens, int q_headnum, float qk_scale, int kv_headnum, bool return_lse, *, Tensor? mask=None, SymInt[]? qseqlen=None, Tensor? qk_descale=None, Tensor? pv_descale=None, str? mask_type=None, str? calc_type=None, str? cache_mode=None, Tensor? workspace=None) -> (Tensor, Tensor)",
+        .kernel = atb_npu_multi_head_latent_attention_lse,
+        .indexed = atb_npu_multi_head_latent_attention_lse_indexed,
+    },
+    {
+        .schema = "atb::npu_multi_head_latent_attention.lse_out(Tensor q_nope, Tensor q_rope, Tensor ctkv, Tensor k_rope, Tensor block_tables, SymInt[] context_lens, int q_headnum, float qk_scale, int kv_headnum, bool return_lse, *, Tensor? mask=None, SymInt[]? qseqlen=None, Tensor? qk_descale=None, Tensor? pv_descale=None, str? mask_type=None, str? calc_type=None, str? cache_mode=None, Tensor? workspace=None, Tensor(a!) output, Tensor(b!) lse) -> (Tensor(a!), Tensor(b!))",
+        .kernel = atb_npu_multi_head_latent_attention_lse_out,
+        .form = Form::kFills,
+        .targets = atb_npu_multi_head_latent_attention_lse_out_targets,
+        .indexed = atb_npu_multi_head_latent_attention_lse_out_indexed,
+    },
+    {
+        .schema = "atb::_npu_multi_head_latent_attention_get_workspace.lse(Tensor q_nope, Tensor q_rope, Tensor ctkv, Tensor k_rope, Tensor block_tables, SymInt[] context_lens, int q_headnum, float qk_scale, int kv_headnum, bool return_lse, *, Tensor? mask=None, SymInt[]? qseqlen=None, Tensor? qk_descale=None, Tensor? pv_descale=None, str? mask_type=None, str? calc_type=None, str? cache_mode=None) -> Tensor",
+        .kernel = atb__npu_multi_head_latent_attention_get_workspace_lse,
+        .form = Form::kWorkspace,
+    },
+    {
+        .schema = "atb::npu_ring_mla(Tensor q_nope, Tensor q_rope, Tensor k_nope, Tensor k_rope, Tensor value, Tensor mask, Tensor seqlen, int head_num, int kv_head_num, *, Tensor? pre_out=None, Tensor? prev_lse=None, float qk_scale=1, str? kernel_type=None, str? mask_type=None, str? input_layout=None, str? calc_type=None) -> (Tensor, Tensor)",
+        .kernel = atb_npu_ring_mla,
+        .host = atb_npu_ring_mla_host,
+    },
+    {
+        .schema = "atb::npu_ring_mla.out(Tensor q_nope, Tensor q_rope, Tensor k_nope, Tensor k_rope, Tensor value, Tensor mask, Tensor seqlen, int head_num, int kv_head_num, *, Tensor? pre_out=None, Tensor? prev_lse=None, float qk_scale=1, str? kernel_type=None, str? mask_type=None, str? input_layout=None, str? calc_type=None, Tensor(a!) output, Tensor(b!) softmax_lse) -> (Tensor(a!), Tensor(b!))",
+        .kernel = atb_npu_ring_mla_out,
+        .form = Form::kFills,
+        .targets = atb_npu_ring_mla_out_targets,
+        .host = atb_npu_ring_mla_out_host,
+    },
+    {
         .schema = "npu::npu_prompt_flash_attention(Tensor query, Tensor key, Tensor value, *, Tensor? padding_mask=None, Tensor? atten_mask=None, Tensor? pse_shift=None, int[]? actual_seq_lengths=None, Tensor? deq_scale1=None, Tensor? quant_scale1=None, Tensor? deq_scale2=None, Tensor? quant_scale2=None, Tensor? quant_offset2=None, int num_heads=1, float scale_value=1.0, int pre_tokens=2147483647, int next_tokens=0, str input_layout=\"BSH\", int num_key_value_heads=0, int[]? actual_seq_lengths_kv=None, int sparse_mode=0) -> Tensor",
         .kernel = npu_npu_prompt_flash_attention,
     },
@@ -731,6 +2084,28 @@ constexpr Declaration kTable[] = {
         .form = Form::kFills,
         .targets = npu_npu_fused_infer_attention_score_out_targets,
         .indexed = npu_npu_fused_infer_attention_score_out_indexed,
+    },
+    {
+        .schema = "npu::_npu_fused_infer_attention_score_get_max_workspace(Tensor query, Tensor key, Tensor value, *, Tensor? pse_shift=None, Tensor? atten_mask=None, SymInt[]? actual_seq_lengths=None, SymInt[]? actual_seq_lengths_kv=None, Tensor? dequant_scale1=None, Tensor? quant_scale1=None, Tensor? dequant_scale2=None, Tensor? quant_scale2=None, Tensor? quant_offset2=None, Tensor? antiquant_scale=None, Tensor? antiquant_offset=None, Tensor? key_antiquant_scale=None, Tensor? key_antiquant_offset=None, Tensor? value_antiquant_scale=None, Tensor? value_antiquant_offset=None, Tensor? block_table=None, Tensor? query_padding_size=None, Tensor? kv_padding_size=None, Tensor? key_shared_prefix=None, Tensor? value_shared_prefix=None, SymInt[]? actual_shared_prefix_len=None, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? key_rope_antiquant_scale=None, int num_heads=1, float scale=1.0, int pre_tokens=2147483647, int next_tokens=2147483647, str input_layout=\"BSH\", int num_key_value_heads=0, int sparse_mode=0, int inner_precise=0, int block_size=0, int antiquant_mode=0, int key_antiquant_mode=0, int value_antiquant_mode=0, bool softmax_lse_flag=False) -> Tensor",
+        .kernel = npu__npu_fused_infer_attention_score_get_max_workspace,
+        .form = Form::kWorkspace,
+    },
+    {
+        .schema = "npu::npu_fused_infer_attention_score_v2(Tensor query, Tensor key, Tensor value, *, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? pse_shift=None, Tensor? atten_mask=None, SymInt[]? actual_seq_qlen=None, SymInt[]? actual_seq_kvlen=None, Tensor? block_table=None, Tensor? dequant_scale_query=None, Tensor? dequant_scale_key=None, Tensor? dequant_offset_key=None, Tensor? dequant_scale_value=None, Tensor? dequant_offset_value=None, Tensor? dequant_scale_key_rope=None, Tensor? quant_scale_out=None, Tensor? quant_offset_out=None, Tensor? quant_scale_p=None, Tensor? learnable_sink=None, int num_query_heads=1, int num_key_value_heads=0, float softmax_scale=1.0, int pre_tokens=2147483647, int next_tokens=2147483647, str input_layout=\"BSH\", int sparse_mode=0, int block_size=0, int query_quant_mode=0, int key_quant_mode=0, int value_quant_mode=0, int inner_precise=0, bool return_softmax_lse=False, int? query_dtype=None, int? key_dtype=None, int? value_dtype=None, int? query_rope_dtype=None, int? key_rope_dtype=None, int? key_shared_prefix_dtype=None, int? value_shared_prefix_dtype=None, int? dequant_scale_query_dtype=None, int? dequant_scale_key_dtype=None, int? dequant_scale_value_dtype=None, int? dequant_scale_key_rope_dtype=None, int? out_dtype=None) -> (Tensor, Tensor)",
+        .kernel = npu_npu_fused_infer_attention_score_v2,
+        .indexed = npu_npu_fused_infer_attention_score_v2_indexed,
+    },
+    {
+        .schema = "npu::npu_fused_infer_attention_score_v2.out(Tensor query, Tensor key, Tensor value, *, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? pse_shift=None, Tensor? atten_mask=None, SymInt[]? actual_seq_qlen=None, SymInt[]? actual_seq_kvlen=None, Tensor? block_table=None, Tensor? dequant_scale_query=None, Tensor? dequant_scale_key=None, Tensor? dequant_offset_key=None, Tensor? dequant_scale_value=None, Tensor? dequant_offset_value=None, Tensor? dequant_scale_key_rope=None, Tensor? quant_scale_out=None, Tensor? quant_offset_out=None, Tensor? quant_scale_p=None, Tensor? learnable_sink=None, int num_query_heads=1, int num_key_value_heads=0, float softmax_scale=1.0, int pre_tokens=2147483647, int next_tokens=2147483647, str input_layout=\"BSH\", int sparse_mode=0, int block_size=0, int query_quant_mode=0, int key_quant_mode=0, int value_quant_mode=0, int inner_precise=0, bool return_softmax_lse=False, int? query_dtype=None, int? key_dtype=None, int? value_dtype=None, int? query_rope_dtype=None, int? key_rope_dtype=None, int? key_shared_prefix_dtype=None, int? value_shared_prefix_dtype=None, int? dequant_scale_query_dtype=None, int? dequant_scale_key_dtype=None, int? dequant_scale_value_dtype=None, int? dequant_scale_key_rope_dtype=None, int? out_dtype=None, Tensor? workspace=None, Tensor(a!) attention_out, Tensor(b!) softmax_lse) -> (Tensor(a!), Tensor(b!))",
+        .kernel = npu_npu_fused_infer_attention_score_v2_out,
+        .form = Form::kFills,
+        .targets = npu_npu_fused_infer_attention_score_v2_out_targets,
+        .indexed = npu_npu_fused_infer_attention_score_v2_out_indexed,
+    },
+    {
+        .schema = "npu::_npu_fused_infer_attention_score_v2_get_max_workspace(Tensor query, Tensor key, Tensor value, *, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? pse_shift=None, Tensor? atten_mask=None, SymInt[]? actual_seq_qlen=None, SymInt[]? actual_seq_kvlen=None, Tensor? block_table=None, Tensor? dequant_scale_query=None, Tensor? dequant_scale_key=None, Tensor? dequant_offset_key=None, Tensor? dequant_scale_value=None, Tensor? dequant_offset_value=None, Tensor? dequant_scale_key_rope=None, Tensor? quant_scale_out=None, Tensor? quant_offset_out=None, Tensor? quant_scale_p=None, Tensor? learnable_sink=None, int num_query_heads=1, int num_key_value_heads=0, float softmax_scale=1.0, int pre_tokens=2147483647, int next_tokens=2147483647, str input_layout=\"BSH\", int sparse_mode=0, int block_size=0, int query_quant_mode=0, int key_quant_mode=0, int value_quant_mode=0, int inner_precise=0, bool return_softmax_lse=False, int? query_dtype=None, int? key_dtype=None, int? value_dtype=None, int? query_rope_dtype=None, int? key_rope_dtype=None, int? key_shared_prefix_dtype=None, int? value_shared_prefix_dtype=None, int? dequant_scale_query_dtype=None, int? dequant_scale_key_dtype=None, int? dequant_scale_value_dtype=None, int? dequant_scale_key_rope_dtype=None, int? out_dtype=None) -> Tensor",
+        .kernel = npu__npu_fused_infer_attention_score_v2_get_max_workspace,
+        .form = Form::kWorkspace,
     },
     {
         .schema = "npu::npu_transpose(Tensor self, int[] perm, bool require_contiguous=True) -> Tensor",
@@ -805,6 +2180,168 @@ constexpr Declaration kTable[] = {
         .schema = "npu::npu_sign_bits_unpack(Tensor input, int size, ScalarType dtype) -> Tensor",
         .kernel = npu_npu_sign_bits_unpack,
     },
+    {
+        .schema = "npu::npu_min.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices)",
+        .kernel = npu_npu_min_dim,
+        .gradients = npu_npu_min_dim_gradients,
+        .through = npu_npu_min_dim_through,
+    },
+    {
+        .schema = "npu::npu_reshape(Tensor self, int[] shape, bool can_refresh=False) -> Tensor",
+        .kernel = npu_npu_reshape,
+    },
+    {
+        .schema = "npu::npu_reshape.out(Tensor self, int[] shape, bool can_refresh=False, *, Tensor(a!) out) -> Tensor(a!)",
+        .kernel = npu_npu_reshape_out,
+        .form = Form::kOut,
+        .targets = npu_npu_reshape_out_targets,
+    },
+    {
+        .schema = "npu::npu_broadcast(Tensor self, int[] size) -> Tensor",
+        .kernel = npu_npu_broadcast,
+    },
+    {
+        .schema = "npu::npu_broadcast.out(Tensor self, int[] size, *, Tensor(a!) out) -> Tensor(a!)",
+        .kernel = npu_npu_broadcast_out,
+        .form = Form::kOut,
+        .targets = npu_npu_broadcast_out_targets,
+    },
+    {
+        .schema = "npu::npu_sort_v2(Tensor self, int dim=-1, bool descending=False) -> Tensor",
+        .kernel = npu_npu_sort_v2,
+    },
+    {
+        .schema = "npu::npu_sort_v2.out(Tensor self, int dim=-1, bool descending=False, *, Tensor(a!) out) -> Tensor(a!)",
+        .kernel = npu_npu_sort_v2_out,
+        .form = Form::kOut,
+        .targets = npu_npu_sort_v2_out_targets,
+    },
+    {
+        .schema = "npu::npu_dtype_cast(Tensor self, int dtype, int? input_dtype=None) -> Tensor",
+        .kernel = npu_npu_dtype_cast,
+        .gradients = npu_npu_dtype_cast_gradients,
+        .through = npu_npu_dtype_cast_through,
+    },
+    {
+        .schema = "npu::_npu_dtype_cast(Tensor self, ScalarType dtype) -> Tensor",
+        .kernel = npu__npu_dtype_cast,
+        .gradients = npu__npu_dtype_cast_gradients,
+        .through = npu__npu_dtype_cast_through,
+    },
+    {
+        .schema = "npu::npu_dtype_cast_(Tensor(a!) self, Tensor src) -> Tensor(a!)",
+        .kernel = npu_npu_dtype_cast_,
+    },
+    {
+        .schema = "npu::one_(Tensor(a!) self) -> Tensor(a!)",
+        .kernel = npu_one_,
+    },
+    {
+        .schema = "npu::reverse(Tensor self, int[] axis) -> Tensor",
+        .kernel = npu_reverse,
+    },
+    {
+        .schema = "npu::npu_gather_sparse_index(Tensor input, Tensor index) -> Tensor",
+        .kernel = npu_npu_gather_sparse_index,
+        .gradients = npu_npu_gather_sparse_index_gradients,
+        .through = npu_npu_gather_sparse_index_through,
+    },
+    {
+        .schema = "npu::_npu_index_add_(Tensor(a!) self, Tensor index, Tensor source, *, Scalar alpha=1) -> Tensor(a!)",
+        .kernel = npu__npu_index_add_,
+    },
+    {
+        .schema = "npu::_npu_index_add(Tensor self, Tensor index, Tensor source, *, Scalar alpha=1) -> Tensor",
+        .kernel = npu__npu_index_add,
+        .form = Form::kCopies,
+        .targets = npu__npu_index_add_targets,
+    },
+    {
+        .schema = "npu::repeat_interleave_backward_int(Tensor grad, Tensor self, SymInt repeats, int? dim=None) -> Tensor",
+        .kernel = npu_repeat_interleave_backward_int,
+    },
+    {
+        .schema = "npu::repeat_interleave_backward_tensor(Tensor grad, Tensor self, Tensor repeats, int? dim=None) -> Tensor",
+        .kernel = npu_repeat_interleave_backward_tensor,
+    },
+    {
+        .schema = "npu::npu_prefetch(Tensor self, Tensor? dependency, int max_size, int offset=0) -> ()",
+        .kernel = npu_npu_prefetch,
+    },
+    {
+        .schema = "npu::npu_dropout_gen_mask(int[] size, float p, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
+        .kernel = npu_npu_dropout_gen_mask,
+        .random = true,
+    },
+    {
+        .schema = "npu::_npu_dropout_gen_mask.Tensor(Tensor self, int[] size, float p, int seed, int offset, *, bool? parallel=True, bool? sync=None) -> Tensor",
+        .kernel = npu__npu_dropout_gen_mask_tensor,
+    },
+    {
+        .schema = "npu::npu_dropout_do_mask(Tensor self, Tensor mask, float p) -> (Tensor, Tensor)",
+        .kernel = npu_npu_dropout_do_mask,
+        .gradients = npu_npu_dropout_do_mask_gradients,
+        .through = npu_npu_dropout_do_mask_through,
+    },
+    {
+        .schema = "npu::npu_dropout_backward(Tensor grad_output, Tensor mask, float p) -> Tensor",
+        .kernel = npu_npu_dropout_backward,
+    },
+    {
+        .schema = "npu::_npu_dropout(Tensor self, float p) -> (Tensor, Tensor)",
+        .kernel = npu__npu_dropout,
+        .random = true,
+        .gradients = npu__npu_dropout_gradients,
+        .through = npu__npu_dropout_through,
+    },
+    {
+        .schema = "npu::_dropout_with_byte_mask(Tensor self, float p) -> (Tensor, Tensor)",
+        .kernel = npu__dropout_with_byte_mask,
+        .random = true,
+        .gradients = npu__dropout_with_byte_mask_gradients,
+        .through = npu__dropout_with_byte_mask_through,
+    },
+    {
+        .schema = "npu::dropout_with_byte_mask(Tensor self, float p, bool train) -> Tensor",
+        .kernel = npu_dropout_with_byte_mask,
+        .random = true,
+        .gradients = npu_dropout_with_byte_mask_gradients,
+        .through = npu_dropout_with_byte_mask_through,
+    },
+    {
+        .schema = "npu::npu_sim_exponential_(Tensor(a!) self, float lambd=1, *, Generator? generator=None) -> Tensor(a!)",
+        .kernel = npu_npu_sim_exponential_,
+        .random = true,
+    },
+    {
+        .schema = "npu::npu_random_choice_with_mask(Tensor x, int count=256, int seed=0, int seed2=0) -> (Tensor, Tensor)",
+        .kernel = npu_npu_random_choice_with_mask,
+        .random = true,
+    },
+    {
+        .schema = "npu::npu_apply_adam.out(Scalar beta1_power, Scalar beta2_power, Scalar lr, Scalar beta1, Scalar beta2, Scalar epsilon, Tensor grad, bool? use_locking, bool? use_nesterov, *, Tensor(a!) var, Tensor(b!) m, Tensor(c!) v) -> (Tensor(a!), Tensor(b!), Tensor(c!))",
+        .kernel = npu_npu_apply_adam_out,
+    },
+    {
+        .schema = "npu::npu_apply_adam_w.out(Scalar beta1_power, Scalar beta2_power, Scalar lr, Scalar weight_decay, Scalar beta1, Scalar beta2, Scalar epsilon, Tensor grad, Tensor? max_grad_norm, bool? amsgrad, bool? maximize, *, Tensor(a!) var, Tensor(b!) m, Tensor(c!) v) -> (Tensor(a!), Tensor(b!), Tensor(c!))",
+        .kernel = npu_npu_apply_adam_w_out,
+    },
+    {
+        .schema = "npu::npu_bert_apply_adam.out(Scalar lr, Scalar beta1, Scalar beta2, Scalar epsilon, Tensor grad, Scalar max_grad_norm, Scalar global_grad_norm, Scalar weight_decay, Scalar? step_size=None, int adam_mode=0, *, Tensor(a!) var, Tensor(b!) m, Tensor(c!) v) -> (Tensor(a!), Tensor(b!), Tensor(c!))",
+        .kernel = npu_npu_bert_apply_adam_out,
+    },
+    {
+        .schema = "npu::npu_alloc_float_status(Tensor self) -> Tensor",
+        .kernel = npu_npu_alloc_float_status,
+    },
+    {
+        .schema = "npu::npu_get_float_status(Tensor self, int mode=0) -> Tensor",
+        .kernel = npu_npu_get_float_status,
+    },
+    {
+        .schema = "npu::npu_clear_float_status(Tensor self, int mode=0) -> Tensor",
+        .kernel = npu_npu_clear_float_status,
+    },
     {.schema = "npu::empty_with_format(int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, int acl_format=2, int? base_addr_aligned_kb=None) -> Tensor", .in_device = true},
     {.schema = "npu::unsafe_empty_with_format(int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, int acl_format=2, bool keep_format=False) -> Tensor", .in_device = true},
     {.schema = "npu::empty_with_swapped_memory(int[] size, *, ScalarType? dtype=None, Device? device=None) -> Tensor", .in_device = true},
@@ -819,46 +2356,10 @@ constexpr Declaration kTable[] = {
     {.schema = "npu::_npu_format_cast.input_dtype(Tensor self, int acl_format, int customize_dtype, int input_dtype) -> Tensor", .in_device = true},
     {.schema = "npu::copy_memory_(Tensor(a!) self, Tensor src, bool non_blocking=False) -> Tensor(a!)", .in_device = true},
     {.schema = "npu::npu_change_data_ptr(Tensor dst, Tensor src, int index) -> int", .in_device = true},
-    {.schema = "atb::_npu_flash_attention(Tensor query, Tensor key, Tensor value, Tensor mask, Tensor seq_len, float scale_value, int num_heads, int num_kv_heads, Tensor(a!) out) -> ()", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "atb::_npu_flash_attention_prefix_v2.out(Tensor query, Tensor key_cache, Tensor value_cache, Tensor block_table, Tensor mask, SymInt[] seq_len, SymInt[] context_lens, *, Tensor? slopes=None, int kernel_type=1, int mask_type=3, int num_kv_heads=0, int num_heads=0, float scale_value=1, Tensor(a!) out) -> Tensor(a!)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "atb::_npu_flash_attention_qlens(Tensor query, Tensor key_cache, Tensor value_cache, Tensor block_table, Tensor mask, Tensor seq_len, Tensor context_lens, int num_kv_heads, int num_heads, float scale_value, Tensor(a!) out) -> ()", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "atb::_npu_flash_attention_unpad(Tensor query, Tensor key, Tensor value, Tensor seq_len, float scale_value, int num_heads, int num_kv_heads, Tensor(a!) out) -> ()", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "atb::_npu_flash_attention_unpad_v2(Tensor query, Tensor key, Tensor value, Tensor seq_len, float scale_value, int num_heads, int num_kv_heads, *, int? kernel_type=0, Tensor(a!) out) -> ()", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "atb::_npu_flash_attention_v2.out(Tensor query, Tensor key, Tensor value, SymInt[] seq_len, *, Tensor? mask=None, Tensor? slopes=None, int kernel_type=0, int mask_type=2, float scale_value=1, int num_heads=0, int num_kv_heads=0, Tensor(a!) out) -> Tensor(a!)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "atb::_npu_flash_attention_v3(Tensor query, Tensor key, Tensor value, Tensor mask, Tensor seq_len, float scale_value, int num_heads, int num_kv_heads, *, int? mask_type=3, Tensor(a!) out) -> ()", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "atb::_npu_group_topk(Tensor self, int k=0, int group_num=1, int n=1) -> ()", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "atb::_npu_matmul_add_fp32(Tensor x, Tensor weight, Tensor(a!) C) -> ()", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "atb::_npu_multi_head_latent_attention_get_workspace.lse(Tensor q_nope, Tensor q_rope, Tensor ctkv, Tensor k_rope, Tensor block_tables, SymInt[] context_lens, int q_headnum, float qk_scale, int kv_headnum, bool return_lse, *, Tensor? mask=None, SymInt[]? qseqlen=None, Tensor? qk_descale=None, Tensor? pv_descale=None, str? mask_type=None, str? calc_type=None, str? cache_mode=None) -> Tensor", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "atb::_npu_paged_attention(Tensor query, Tensor key_cache, Tensor value_cache, int num_kv_heads, int num_heads, float scale_value, Tensor block_table, Tensor context_lens, Tensor(a!) out, *, Tensor? workspace=None) -> ()", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "atb::_npu_paged_attention_get_workspace(Tensor query, Tensor key_cache, Tensor value_cache, int num_kv_heads, int num_heads, float scale_value, Tensor block_table, Tensor context_lens, Tensor(a!) out) -> Tensor", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "atb::_npu_paged_attention_mla(Tensor query, Tensor key_cache, int num_kv_heads, int num_heads, float scale_value, Tensor block_table, Tensor context_lens, int mla_vheadsize, Tensor(a!) out) -> ()", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "atb::_npu_paged_attention_quant(Tensor query, Tensor key_cache, Tensor value_cache, int num_kv_heads, int num_heads, float scale_value, Tensor block_table, Tensor context_lens, int quant_type, int outdata_type, Tensor k_descale, Tensor v_descale, Tensor(a!) out) -> ()", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "atb::_npu_paged_attention_splitfuse(Tensor query, Tensor key_cache, Tensor value_cache, Tensor block_table, Tensor context_lens, Tensor mask, Tensor seq_len, int num_kv_heads, int num_heads, float scale_value, Tensor(a!) out) -> ()", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "atb::_npu_paged_attention_splitfuse_v2(Tensor query, Tensor key_cache, Tensor value_cache, Tensor block_table, Tensor context_lens, Tensor mask, Tensor seq_len, int num_kv_heads, int num_heads, float scale_value, *, int? mask_type=5, Tensor(a!) out) -> ()", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "atb::_npu_paged_attention_v2.out(Tensor query, Tensor key_cache, Tensor block_table, SymInt[] context_lens, *, Tensor? value_cache=None, Tensor? mask=None, int num_kv_heads=0, int num_heads=0, float scale_value=1.0, int mask_type=0, Tensor? workspace=None, Tensor(a!) out) -> Tensor(a!)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "atb::_npu_paged_attention_v2_get_workspace(Tensor query, Tensor key_cache, Tensor block_table, SymInt[] context_lens, *, Tensor? value_cache=None, Tensor? mask=None, int num_kv_heads=0, int num_heads=0, float scale_value=1.0, int mask_type=0, Tensor(a!) out) -> Tensor", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "atb::_npu_quant_rms_norm(Tensor self, Tensor gamma, Tensor beta, Tensor scale, Tensor offset, Tensor(a!) output, float eps=1e-05) -> ()", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "atb::_npu_quantize_per_tensor(Tensor x, Tensor scale, Tensor zero_point, Tensor(a!) y) -> ()", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "atb::_npu_reshape_and_cache(Tensor key, Tensor value, Tensor(a!) key_cache, Tensor(b!) value_cache, Tensor slot_indices) -> ()", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "atb::_npu_reshape_and_cache_siso(Tensor key, Tensor(a!) key_cache, Tensor slot_indices) -> ()", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "atb::_npu_rotary_embedding(Tensor positions, Tensor(a!) query, Tensor(b!) key, int head_size, Tensor cos_sin_cache, bool is_neox_style) -> ()", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "atb::npu_fused_add_topk_div(Tensor x, Tensor add_num, *, Tensor? mapping_num=None, Tensor? mapping_table=None, str? activation_type=None, int group_num=1, int group_topk=1, int n=1, int k=1, bool is_norm=True, float scale=1, bool enable_expert_mapping=False) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "atb::npu_fused_add_topk_div.out(Tensor x, Tensor add_num, *, Tensor? mapping_num=None, Tensor? mapping_table=None, str? activation_type=None, int group_num=1, int group_topk=1, int n=1, int k=1, bool is_norm=True, float scale=1, bool enable_expert_mapping=False, Tensor(a!) y, Tensor(b!) indices) -> (Tensor(a!), Tensor(b!))", .why_absent = "the simulator has no kernel for it"},
     {.schema = "atb::npu_mla_preprocess(Tensor input, Tensor gamma0, Tensor beta0, Tensor wdqkv, Tensor descale0, Tensor gamma1, Tensor beta1, Tensor wuq, Tensor descale1, Tensor gamma2, Tensor cos, Tensor sin, Tensor wuk, Tensor kv_cache, Tensor kv_cache_rope, Tensor slotmapping, *, Tensor? quant_scale0=None, Tensor? quant_offset0=None, Tensor? bias0=None, Tensor? quant_scale1=None, Tensor? quant_offset1=None, Tensor? bias1=None, Tensor? ctkv_scale=None, Tensor? q_nope_scale=None, str? cache_mode=None, str? quant_mode=None) -> (Tensor, Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "atb::npu_mla_preprocess.out(Tensor input, Tensor gamma0, Tensor beta0, Tensor wdqkv, Tensor descale0, Tensor gamma1, Tensor beta1, Tensor wuq, Tensor descale1, Tensor gamma2, Tensor cos, Tensor sin, Tensor wuk, Tensor kv_cache, Tensor kv_cache_rope, Tensor slotmapping, *, Tensor? quant_scale0=None, Tensor? quant_offset0=None, Tensor? bias0=None, Tensor? quant_scale1=None, Tensor? quant_offset1=None, Tensor? bias1=None, Tensor? ctkv_scale=None, Tensor? q_nope_scale=None, str? cache_mode=None, str? quant_mode=None, Tensor(a!) q_out0, Tensor(b!) kv_cache_out0, Tensor(c!) q_out1, Tensor(d!) kv_cache_out1) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!))", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "atb::npu_multi_head_latent_attention(Tensor q_nope, Tensor q_rope, Tensor ctkv, Tensor k_rope, Tensor block_tables, SymInt[] context_lens, int q_headnum, float qk_scale, int kv_headnum, *, Tensor? mask=None, SymInt[]? qseqlen=None, Tensor? qk_descale=None, Tensor? pv_descale=None, str? mask_type=None, str? calc_type=None, str? cache_mode=None) -> Tensor", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "atb::npu_multi_head_latent_attention.lse(Tensor q_nope, Tensor q_rope, Tensor ctkv, Tensor k_rope, Tensor block_tables, SymInt[] context_lens, int q_headnum, float qk_scale, int kv_headnum, bool return_lse, *, Tensor? mask=None, SymInt[]? qseqlen=None, Tensor? qk_descale=None, Tensor? pv_descale=None, str? mask_type=None, str? calc_type=None, str? cache_mode=None, Tensor? workspace=None) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "atb::npu_multi_head_latent_attention.lse_out(Tensor q_nope, Tensor q_rope, Tensor ctkv, Tensor k_rope, Tensor block_tables, SymInt[] context_lens, int q_headnum, float qk_scale, int kv_headnum, bool return_lse, *, Tensor? mask=None, SymInt[]? qseqlen=None, Tensor? qk_descale=None, Tensor? pv_descale=None, str? mask_type=None, str? calc_type=None, str? cache_mode=None, Tensor? workspace=None, Tensor(a!) output, Tensor(b!) lse) -> (Tensor(a!), Tensor(b!))", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "atb::npu_multi_head_latent_attention.out(Tensor q_nope, Tensor q_rope, Tensor ctkv, Tensor k_rope, Tensor block_tables, SymInt[] context_lens, int q_headnum, float qk_scale, int kv_headnum, *, Tensor? mask=None, SymInt[]? qseqlen=None, Tensor? qk_descale=None, Tensor? pv_descale=None, str? mask_type=None, str? calc_type=None, str? cache_mode=None, Tensor(a!) output) -> Tensor(a!)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "atb::npu_paged_cache_load(Tensor key_cache, Tensor value_cache, Tensor block_table, Tensor context_lens, *, Tensor? seq_starts=None, bool cumsum=False) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "atb::npu_paged_cache_load.out(Tensor key_cache, Tensor value_cache, Tensor block_table, Tensor context_lens, *, Tensor? seq_starts=None, bool cumsum=False, Tensor(a!) key, Tensor(b!) value) -> (Tensor(a!), Tensor(b!))", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "atb::npu_ring_mla(Tensor q_nope, Tensor q_rope, Tensor k_nope, Tensor k_rope, Tensor value, Tensor mask, Tensor seqlen, int head_num, int kv_head_num, *, Tensor? pre_out=None, Tensor? prev_lse=None, float qk_scale=1, str? kernel_type=None, str? mask_type=None, str? input_layout=None, str? calc_type=None) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "atb::npu_ring_mla.out(Tensor q_nope, Tensor q_rope, Tensor k_nope, Tensor k_rope, Tensor value, Tensor mask, Tensor seqlen, int head_num, int kv_head_num, *, Tensor? pre_out=None, Tensor? prev_lse=None, float qk_scale=1, str? kernel_type=None, str? mask_type=None, str? input_layout=None, str? calc_type=None, Tensor(a!) output, Tensor(b!) softmax_lse) -> (Tensor(a!), Tensor(b!))", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "atb::npu_self_attention_prefix_encoder(Tensor query, Tensor key, Tensor value, Tensor block_tables, SymInt[] seqlen, SymInt[] kv_seqlen, int q_headnum, float qk_scale, int kv_headnum, *, Tensor? mask=None, Tensor? slopes=None, str? mask_type=None) -> Tensor", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "atb::npu_self_attention_prefix_encoder.out(Tensor query, Tensor key, Tensor value, Tensor block_tables, SymInt[] seqlen, SymInt[] kv_seqlen, int q_headnum, float qk_scale, int kv_headnum, *, Tensor? mask=None, Tensor? slopes=None, str? mask_type=None, Tensor(a!) output) -> Tensor(a!)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::_amp_foreach_non_finite_check(Tensor[] scaled_grads) -> bool", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::_conv_depthwise2d_backward(Tensor grad_output, Tensor self, Tensor weight, int[2] kernel_size, int[2] stride, int[2] padding, int[2] dilation, bool[2] output_mask) -> (Tensor grad_input, Tensor grad_weight)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::_dropout_with_byte_mask(Tensor self, float p) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::_dropout_with_byte_mask_backward(Tensor grad_output, Tensor mask, float p) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::_gru_npu(Tensor input, Tensor hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::_gru_npu_backward(Tensor grad_y, Tensor grad_h, Tensor input, Tensor hx, Tensor[] params, Tensor r, Tensor z, Tensor n, Tensor h_n, Tensor h, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor, Tensor[])", .why_absent = "the simulator has no kernel for it"},
@@ -866,22 +2367,12 @@ constexpr Declaration kTable[] = {
     {.schema = "npu::_lstm_npu_backward(Tensor grad_y, Tensor grad_hy, Tensor grad_cy, Tensor input, Tensor[] hx, Tensor[] params, Tensor i, Tensor j, Tensor f, Tensor o, Tensor h, Tensor c, Tensor tanhc, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor[], Tensor[])", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::_npu_ciou(Tensor self, Tensor gtboxes, bool trans=False, bool is_cross=True, int mode=0, bool atan_sub_flag=False) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::_npu_distribute_barrier(Tensor x_ref, str group, int world_size, *, Tensor? time_out=None, Tensor? elastic_info=None) -> Tensor", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::_npu_dropout(Tensor self, float p) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::_npu_dropout_gen_mask.Tensor(Tensor self, int[] size, float p, int seed, int offset, *, bool? parallel=True, bool? sync=None) -> Tensor", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::_npu_dtype_cast(Tensor self, ScalarType dtype) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::_npu_dtype_cast_backward(Tensor grad, ScalarType dtype) -> Tensor", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::_npu_fused_infer_attention_score_get_max_workspace(Tensor query, Tensor key, Tensor value, *, Tensor? pse_shift=None, Tensor? atten_mask=None, SymInt[]? actual_seq_lengths=None, SymInt[]? actual_seq_lengths_kv=None, Tensor? dequant_scale1=None, Tensor? quant_scale1=None, Tensor? dequant_scale2=None, Tensor? quant_scale2=None, Tensor? quant_offset2=None, Tensor? antiquant_scale=None, Tensor? antiquant_offset=None, Tensor? key_antiquant_scale=None, Tensor? key_antiquant_offset=None, Tensor? value_antiquant_scale=None, Tensor? value_antiquant_offset=None, Tensor? block_table=None, Tensor? query_padding_size=None, Tensor? kv_padding_size=None, Tensor? key_shared_prefix=None, Tensor? value_shared_prefix=None, SymInt[]? actual_shared_prefix_len=None, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? key_rope_antiquant_scale=None, int num_heads=1, float scale=1.0, int pre_tokens=2147483647, int next_tokens=2147483647, str input_layout=\"BSH\", int num_key_value_heads=0, int sparse_mode=0, int inner_precise=0, int block_size=0, int antiquant_mode=0, int key_antiquant_mode=0, int value_antiquant_mode=0, bool softmax_lse_flag=False) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::_npu_fused_infer_attention_score_infer_output(Tensor query, Tensor value, *, str input_layout=\"BSH\", Tensor? quant_scale2=None, Tensor? block_table=None, int num_heads=1, int num_key_value_heads=0, bool softmax_lse_flag=False, Tensor? query_rope=None) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::_npu_fused_infer_attention_score_v2_get_max_workspace(Tensor query, Tensor key, Tensor value, *, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? pse_shift=None, Tensor? atten_mask=None, SymInt[]? actual_seq_qlen=None, SymInt[]? actual_seq_kvlen=None, Tensor? block_table=None, Tensor? dequant_scale_query=None, Tensor? dequant_scale_key=None, Tensor? dequant_offset_key=None, Tensor? dequant_scale_value=None, Tensor? dequant_offset_value=None, Tensor? dequant_scale_key_rope=None, Tensor? quant_scale_out=None, Tensor? quant_offset_out=None, Tensor? quant_scale_p=None, Tensor? learnable_sink=None, int num_query_heads=1, int num_key_value_heads=0, float softmax_scale=1.0, int pre_tokens=2147483647, int next_tokens=2147483647, str input_layout=\"BSH\", int sparse_mode=0, int block_size=0, int query_quant_mode=0, int key_quant_mode=0, int value_quant_mode=0, int inner_precise=0, bool return_softmax_lse=False, int? query_dtype=None, int? key_dtype=None, int? value_dtype=None, int? query_rope_dtype=None, int? key_rope_dtype=None, int? key_shared_prefix_dtype=None, int? value_shared_prefix_dtype=None, int? dequant_scale_query_dtype=None, int? dequant_scale_key_dtype=None, int? dequant_scale_value_dtype=None, int? dequant_scale_key_rope_dtype=None, int? out_dtype=None) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::_npu_fused_infer_attention_score_v2_infer_output(Tensor query, Tensor value, *, int? query_dtype=None, int? value_dtype=None, str input_layout=\"BSH\", Tensor? quant_scale_out=None, Tensor? block_table=None, int num_query_heads=1, int num_key_value_heads=0, bool return_softmax_lse=False, Tensor? query_rope=None, int? out_dtype=None) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::_npu_fusion_attention_grad_v3_get_max_workspace(Tensor query, Tensor key, Tensor value, Tensor dy, int head_num, str input_layout, *, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, Tensor? softmax_max=None, Tensor? softmax_sum=None, Tensor? softmax_in=None, Tensor? attention_in=None, float scale_value=1., float keep_prob=1., int pre_tockens=2147483647, int next_tockens=2147483647, int inner_precise=0, Tensor? seed=None, Tensor? offset=None, int[]? prefix=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, str softmax_layout=\"\", Tensor? sink=None) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::_npu_fusion_attention_grad_v3_infer_output(Tensor query, Tensor key, Tensor value, Tensor? pse=None, Tensor? sink=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::_npu_fusion_attention_v3_get_max_workspace(Tensor query, Tensor key, Tensor value, int head_num, str input_layout, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, float scale=1., float keep_prob=1., int pre_tockens=2147483647, int next_tockens=2147483647, int inner_precise=0, int[]? prefix=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, str softmax_layout=\"\", Tensor? sink=None) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::_npu_fusion_attention_v3_infer_output(Tensor query, Tensor key, Tensor value, int head_num, str input_layout) -> (Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::_npu_index_add(Tensor self, Tensor index, Tensor source, *, Scalar alpha=1) -> Tensor", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::_npu_index_add_(Tensor(a!) self, Tensor index, Tensor source, *, Scalar alpha=1) -> Tensor(a!)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::_npu_moe_token_unpermute(Tensor permuted_tokens, Tensor sorted_indices, Tensor? probs=None, bool padded_mode=False, int[]? restore_shape=None) -> (Tensor unpermuted_tokens, Tensor permuted_tokens_for_backward)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::_npu_moe_token_unpermute_with_routing_map(Tensor permuted_tokens, Tensor sorted_indices, int[] restore_shape, *, Tensor? probs=None, Tensor? routing_map=None, bool drop_and_pad=False) -> (Tensor, Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::_npu_rms_norm_backward_quant(Tensor dy, Tensor x, Tensor rstd, Tensor gamma, Tensor scale_x, *, Tensor? offset_x=None, bool? div_mode=True, str quant_mode=\"static\", int? dst_type=1) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::_npu_silent_check(Tensor(a!) input_grad, Tensor val, Tensor(b!) pre_val, Tensor(c!) min_val, Tensor(d!) max_val, Tensor val_counter, int c_min_steps, float c_thresh_l1, float c_coeff_l1, float c_thresh_l2, float c_coeff_l2) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::_npu_silent_check_v2(Tensor val, Tensor(a!) input_grad, Tensor(b!) sfda, Tensor(c!) step, int c_min_steps, float c_thresh_l1, float c_coeff_l1, float c_thresh_l2, float c_coeff_l2, int npu_asd_detect) -> Tensor", .why_absent = "the simulator has no kernel for it"},
@@ -892,10 +2383,8 @@ constexpr Declaration kTable[] = {
     {.schema = "npu::attention_worker_scheduler(Tensor self) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::attention_worker_scheduler_(Tensor(a!) self) -> Tensor(a!)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::batch_norm_gather_stats_update(Tensor input, Tensor mean, Tensor invstd, Tensor? running_mean, Tensor? running_var, float momentum, float eps, Tensor counts) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::batch_norm_reduce(Tensor input, float eps) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::crop_and_resize(Tensor self, float[]? boxes, int[] box_index, int[] crop_size, float extrapolation_value=0, str method=\"bilinear\") -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::decode_jpeg(Tensor self, int[] image_shape, int channels=3, bool try_recover_truncated=False) -> Tensor", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::dropout_with_byte_mask(Tensor self, float p, bool train) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::ffn_worker_scheduler(Tensor self, *, int sync_group_size=1, int execute_mode=0) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::ffn_worker_scheduler_(Tensor(a!) self, *, int sync_group_size=1, int execute_mode=0) -> Tensor(a!)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::fft_c2r_backward(Tensor grad, int[] dim, int normalization) -> Tensor", .why_absent = "the simulator has no kernel for it"},
@@ -907,87 +2396,52 @@ constexpr Declaration kTable[] = {
     {.schema = "npu::kl_div_target_backward(Tensor grad_output, Tensor self, Tensor target, int reduction=Mean, *, bool log_target=False) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::l1_loss_backward(Tensor grad_output, Tensor self, Tensor target, int reduction) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::matmul_double_backward(Tensor? grad_self, Tensor? grad_other, Tensor grad_out, Tensor self, Tensor other, bool[3] mask) -> (Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_add_layer_norm(Tensor x1, Tensor x2, Tensor gamma, Tensor beta, float epsilon=1e-05, bool additional_output=False) -> (Tensor, Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_add_layer_norm_backward(Tensor? dy_opt, Tensor x1, Tensor x2, Tensor rstd, Tensor mean, Tensor gamma, Tensor? dsum_opt) -> (Tensor, Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_add_quant_gmm(Tensor self, Tensor x1, Tensor x2, Tensor x2_scale, Tensor group_list, *, Tensor? x1_scale=None, int? group_list_type=0, int[]? group_sizes=None, int? x1_dtype=None, int? x2_dtype=None, int? x1_scale_dtype=None, int? x2_scale_dtype=None) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_add_quant_gmm_(Tensor(a!) self, Tensor x1, Tensor x2, Tensor x2_scale, Tensor group_list, *, Tensor? x1_scale=None, int? group_list_type=0, int[]? group_sizes=None, int? x1_dtype=None, int? x2_dtype=None, int? x1_scale_dtype=None, int? x2_scale_dtype=None) -> Tensor(a!)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_add_quant_matmul(Tensor self, Tensor x1, Tensor x2, Tensor x2_scale, *, Tensor? x1_scale=None, int[]? group_sizes=None, int? x1_dtype=None, int? x2_dtype=None, int? x1_scale_dtype=None, int? x2_scale_dtype=None) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_add_quant_matmul_(Tensor(a!) self, Tensor x1, Tensor x2, Tensor x2_scale, *, Tensor? x1_scale=None, int[]? group_sizes=None, int? x1_dtype=None, int? x2_dtype=None, int? x1_scale_dtype=None, int? x2_scale_dtype=None) -> Tensor(a!)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_add_rms_norm_cast(Tensor x1, Tensor x2, Tensor gamma, float epsilon=1e-06) -> (Tensor, Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_add_rms_norm_dynamic_mx_quant(Tensor x1, Tensor x2, Tensor gamma, *, Tensor? beta=None, float epsilon=1e-06, int scale_alg=0, str round_mode=\"rint\", int dst_type=296) -> (Tensor, Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_add_rms_norm_dynamic_quant(Tensor x1, Tensor x2, Tensor gamma, *, Tensor? smooth_scale1=None, Tensor? smooth_scale2=None, Tensor? beta=None, float epsilon=1e-6, bool[2]? output_mask=None, int? y_dtype=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_add_rms_norm_quant(Tensor x1, Tensor x2, Tensor gamma, Tensor scales1, Tensor? zero_points1, Tensor? beta=None, Tensor? scales2=None, Tensor? zero_points2=None, *, int axis=-1, float epsilon=1e-06, bool div_mode=True, int? dst_type=None) -> (Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_add_rms_norm_v2(Tensor(a!) x1, Tensor(b!) x2, Tensor gamma, float epsilon=1e-06) -> Tensor", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_add_rms_norm_v2_functional(Tensor x1, Tensor x2, Tensor gamma, float epsilon=1e-06) -> (Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_advance_step_flashattn(Tensor(a!) input_tokens, Tensor sampled_token_ids, Tensor(b!) input_positions, Tensor(c!) seq_lens, Tensor(d!) slot_mapping, Tensor block_tables, int num_seqs, int num_queries, int block_size, *, Tensor? spec_token=None, Tensor? accepted_num=None) -> ()", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_all_gather_base_mm(Tensor self, Tensor x2, str hcom, int world_size, *, Tensor? bias=None, Tensor? x1_scale=None, Tensor? x2_scale=None, int gather_index=0, bool gather_output=True, int comm_turn=0, ScalarType? output_dtype=None, str? comm_mode=None) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_all_gather_quant_mm(Tensor self, Tensor x2, str hcom, int world_size, *, Tensor? bias=None, Tensor? x1_scale=None, Tensor? x2_scale=None, Tensor? quant_scale=None, int block_size=0, int gather_index=0, bool gather_output=True, int comm_turn=0, int[]? group_sizes=None, bool amax_output=False, int? y_dtype=None, int? x1_dtype=None, int? x2_dtype=None, int? x1_scale_dtype=None, int? x2_scale_dtype=None, str? comm_mode=None) -> (Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_all_to_all_matmul(Tensor x1, Tensor x2, str hcom, int world_size, Tensor? bias=None, int[]? all2all_axes=None, bool all2all_out_flag=True, str? comm_mode=None) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_all_to_all_quant_matmul(Tensor x1, Tensor x2, str hcom, int world_size, *, bool all2all_out_flag=True, Tensor? bias=None, Tensor? x1_scale=None, Tensor? x2_scale=None, Tensor? common_scale=None, Tensor? x1_offset=None, Tensor? x2_offset=None, int? x1_quant_mode=None, int? x2_quant_mode=None, int? common_quant_mode=None, int[]? group_sizes=None, int[]? all2all_axes=None, int? comm_quant_dtype=None, int? x1_quant_dtype=None, int? x1_dtype=None, int? x2_dtype=None, int? x1_scale_dtype=None, int? x2_scale_dtype=None, int? output_scale_dtype=None, int? comm_scale_dtype=None, int? y_dtype=None, str? comm_mode=None) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_alloc_float_status(Tensor self) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_alltoallv_gmm(Tensor gmm_x, Tensor gmm_weight, str hcom, int ep_world_size, int[] send_counts, int[] recv_counts, *, Tensor? send_counts_tensor=None, Tensor? recv_counts_tensor=None, Tensor? mm_x=None, Tensor? mm_weight=None, bool trans_gmm_weight=False, bool trans_mm_weight=False, bool permute_out_flag=False, str? comm_mode=None) -> (Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_alltoallv_quant_gmm(Tensor gmm_x, Tensor gmm_weight, Tensor gmm_x_scale, Tensor gmm_weight_scale, str hcom, int ep_world_size, int[] send_counts, int[] recv_counts, int gmm_y_dtype, *, Tensor? send_counts_tensor=None, Tensor? recv_counts_tensor=None, Tensor? mm_x=None, Tensor? mm_weight=None, Tensor? mm_x_scale=None, Tensor? mm_weight_scale=None, int? gmm_x_quant_mode=None, int? gmm_weight_quant_mode=None, int? mm_x_quant_mode=None, int? mm_weight_quant_mode=None, bool permute_out_flag=False, int[]? group_size=None, int? gmm_x_dtype=None, int? gmm_weight_dtype=None, int? gmm_x_scale_dtype=None, int? gmm_weight_scale_dtype=None, int? mm_x_dtype=None, int? mm_weight_dtype=None, int? mm_x_scale_dtype=None, int? mm_weight_scale_dtype=None, int? mm_y_dtype=None, str? comm_mode=None) -> (Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_anti_mx_quant(Tensor x, Tensor mxscale, *, int? axis=-1, int? dst_type=15, int? src_type=292) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_apply_adam(Scalar beta1_power, Scalar beta2_power, Scalar lr, Scalar beta1, Scalar beta2, Scalar epsilon, Tensor grad, bool? use_locking, bool? use_nesterov) -> (Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_apply_adam.out(Scalar beta1_power, Scalar beta2_power, Scalar lr, Scalar beta1, Scalar beta2, Scalar epsilon, Tensor grad, bool? use_locking, bool? use_nesterov, *, Tensor(a!) var, Tensor(b!) m, Tensor(c!) v) -> (Tensor(a!), Tensor(b!), Tensor(c!))", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_apply_adam_w(Scalar beta1_power, Scalar beta2_power, Scalar lr, Scalar weight_decay, Scalar beta1, Scalar beta2, Scalar epsilon, Tensor grad, Tensor? max_grad_norm, bool? amsgrad, bool? maximize) -> (Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_apply_adam_w.out(Scalar beta1_power, Scalar beta2_power, Scalar lr, Scalar weight_decay, Scalar beta1, Scalar beta2, Scalar epsilon, Tensor grad, Tensor? max_grad_norm, bool? amsgrad, bool? maximize, *, Tensor(a!) var, Tensor(b!) m, Tensor(c!) v) -> (Tensor(a!), Tensor(b!), Tensor(c!))", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_attention_to_ffn(Tensor x, Tensor session_id, Tensor micro_batch_id, Tensor layer_id, Tensor expert_ids, Tensor expert_rank_table, str group, int world_size, int[] ffn_token_info_table_shape, int[] ffn_token_data_shape, int[] attn_token_info_table_shape, int moe_expert_num, *, Tensor? scales=None, Tensor? active_mask=None, int quant_mode=0, int sync_flag=0, int ffn_start_rank_id=0) -> ()", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_attention_update(Tensor[] lse, Tensor[] local_out, int update_type) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_attention_worker_combine(Tensor schedule_context, Tensor expert_scales, Tensor layer_id, int hidden_size, *, int token_dtype=0, int need_schedule=0) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_attn_softmax_(Tensor(a!) self) -> Tensor(a!)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_attn_softmax_backward_(Tensor(a!) self, Tensor grad_output, Tensor values) -> Tensor(a!)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_batch_gather_matmul(Tensor self, Tensor x, Tensor weight_b, Tensor indices, Tensor? weight_a=None, int layer_idx=0, float scale=1e-3, int y_offset=0, int y_slice_size=-1) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_batch_gather_matmul_(Tensor(a!) self, Tensor x, Tensor weight_b, Tensor indices, Tensor? weight_a=None, int layer_idx=0, float scale=1e-3, int y_offset=0, int y_slice_size=-1) -> Tensor(a!)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_bert_apply_adam(Scalar lr, Scalar beta1, Scalar beta2, Scalar epsilon, Tensor grad, Scalar max_grad_norm, Scalar global_grad_norm, Scalar weight_decay, Scalar? step_size=None, int adam_mode=0) -> (Tensor var, Tensor m, Tensor v)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_bert_apply_adam.out(Scalar lr, Scalar beta1, Scalar beta2, Scalar epsilon, Tensor grad, Scalar max_grad_norm, Scalar global_grad_norm, Scalar weight_decay, Scalar? step_size=None, int adam_mode=0, *, Tensor(a!) var, Tensor(b!) m, Tensor(c!) v) -> (Tensor(a!), Tensor(b!), Tensor(c!))", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_binary_cross_entropy_with_logits_backward(Tensor grad_output, Tensor self, Tensor target, Tensor? weight_opt, Tensor? pos_weight_opt, int reduction) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_block_sparse_attention(Tensor query, Tensor key, Tensor value, Tensor block_sparse_mask, int[] block_shape, *, str q_input_layout='TND', str kv_input_layout='TND', int num_key_value_heads=1, float scale_value=0.0, int inner_precise=1, int[]? actual_seq_lengths=None, int[]? actual_seq_lengths_kv=None, int? softmax_lse_flag=0) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_block_sparse_attention_backward(Tensor d_out, Tensor query, Tensor key, Tensor value, Tensor attention_out, Tensor softmax_lse, Tensor block_sparse_mask, int[]? block_shape, int[]? actual_seq_lengths, int[]? actual_seq_lengths_kv, str q_input_layout, str kv_input_layout, int num_key_value_heads, float scale_value) -> (Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_bmm_v2_mat1_backward(Tensor grad, Tensor mat1, Tensor mat2, SymInt[] size) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_bmm_v2_mat2_backward(Tensor grad, Tensor mat1, Tensor mat2, SymInt[] size) -> Tensor", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_broadcast(Tensor self, int[] size) -> Tensor", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_broadcast.out(Tensor self, int[] size, *, Tensor(a!) out) -> Tensor(a!)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_chunk_gated_delta_rule(Tensor query, Tensor key, Tensor value, *, Tensor? beta=None, Tensor? initial_state=None, Tensor? actual_seq_lengths=None, float? scale=None, Tensor? g=None) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_ciou_backward(Tensor grad, Tensor bboxes, Tensor gtboxes, Tensor? atan_sub, bool trans=False, bool is_cross=True, int mode=0) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_clear_float_status(Tensor self, int mode=0) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_confusion_transpose_backward(Tensor grad, int[] perm, SymInt[] shape, bool transpose_first) -> Tensor", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_conv2d(Tensor input, Tensor weight, Tensor? bias, int[] stride, int[] padding, int[] dilation, int groups) -> Tensor", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_conv2d.out(Tensor input, Tensor weight, Tensor? bias, int[] stride, int[] padding, int[] dilation, int groups, *, Tensor(a!) out) -> Tensor(a!)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_conv2d_backward(Tensor input, Tensor grad_output, Tensor weight, int[] stride, int[] padding, int[] dilation, int groups, bool[3] output_mask) -> (Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_conv3d_backward(Tensor input, Tensor grad, Tensor weight, int[] stride, int[] padding, int[] dilation, int groups, bool[3] output_mask) -> (Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_conv_transpose2d(Tensor input, Tensor weight, Tensor? bias, int[] padding, int[] output_padding, int[] stride, int[] dilation, int groups) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_conv_transpose2d_backward(Tensor input, Tensor grad_output, Tensor weight, int[] padding, int[] output_padding, int[] stride, int[] dilation, int groups, bool[3] output_mask) -> (Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_conv_transpose3d_backward(Tensor input, Tensor grad_output, Tensor weight, int[] padding, int[] output_padding, int[] stride, int[] dilation, int groups, bool[3] output_mask) -> (Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_convolution(Tensor input, Tensor weight, Tensor? bias, int[] stride, int[] padding, int[] dilation, int groups) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_convolution_backward(Tensor input, Tensor grad_output, Tensor weight, int[] stride, int[] padding, int[] dilation, int groups, bool[3] output_mask) -> (Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_convolution_transpose(Tensor input, Tensor weight, Tensor? bias, int[] padding, int[] output_padding, int[] stride, int[] dilation, int groups) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_convolution_transpose_backward(Tensor input, Tensor grad, Tensor weight, int[] padding, int[] output_padding, int[] stride, int[] dilation, int groups, bool[3] grad_input_mask) -> (Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_cross_entropy_loss(Tensor input, Tensor target, Tensor? weight=None, str reduction='mean', int ignore_index=-100, float label_smoothing=0.0, float lse_square_scale_for_zloss=0.0, bool return_zloss=False) -> (Tensor, Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_cross_entropy_loss_backward(Tensor grad_loss, Tensor log_prob, Tensor target, Tensor? weight=None, Tensor? grad_zloss=None, Tensor? lse_for_zloss=None, str reduction='mean', int ignore_index=-100, float label_smoothing=0.0, float lse_square_scale_for_zloss=0.0) -> Tensor", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_deep_norm(Tensor x, Tensor gx, Tensor beta, Tensor gamma, float alpha=0.3, float epsilon=1e-06) -> (Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_deep_norm_backward(Tensor dy, Tensor x, Tensor gx, Tensor gamma, Tensor mean, Tensor rstd, float alpha=0.3) -> (Tensor, Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_deformable_conv2dbk(Tensor input, Tensor grad_output, Tensor offset_out, Tensor weight, Tensor offset, int[2] kernel_size, int[] stride, int[] padding, int[4] dilation=[1,1,1,1], int groups=1, int deformable_groups=1, bool modulated=True) -> (Tensor, Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_dense_lightning_indexer_grad_kl_loss(Tensor query, Tensor key, Tensor query_index, Tensor key_index, Tensor weights, Tensor softmax_max, Tensor softmax_sum, Tensor softmax_max_index, Tensor softmax_sum_index, float scale_value, *, Tensor? query_rope=None, Tensor? key_rope=None, SymInt[]? actual_seq_qlen=None, SymInt[]? actual_seq_klen=None, str? layout='BSND', int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807) -> (Tensor, Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_dense_lightning_indexer_softmax_lse(Tensor query_index, Tensor key_index, Tensor weights, *, SymInt[]? actual_seq_qlen=None, SymInt[]? actual_seq_klen=None, str? layout='BSND', int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_dequant_bias(Tensor x, Tensor weight_scale, Tensor? activation_scale, Tensor? bias, *, ScalarType? output_dtype=None) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_dequant_rope_quant_kvcache(Tensor x, Tensor cos, Tensor sin, Tensor k_cache, Tensor v_cache, Tensor indices, Tensor scale_k, Tensor scale_v, int[3] size_splits, *, Tensor? offset_k=None, Tensor? offset_v=None, Tensor? weight_scale=None, Tensor? activation_scale=None, Tensor? bias=None, int quant_mode=0, str input_layout=\"BSND\", bool kv_output=False, str cache_mode=\"contiguous\") -> (Tensor, Tensor, Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_dequant_swiglu_quant(Tensor x, *, Tensor? weight_scale=None, Tensor? activation_scale=None, Tensor? bias=None, Tensor? quant_scale=None, Tensor? quant_offset=None, Tensor? group_index=None, bool activate_left=False, int quant_mode=0, int? dst_type=None, int? round_mode=None, int? activate_dim=None, int swiglu_mode=0, float clamp_limit=7.0, float glu_alpha=1.702, float glu_bias=1.0) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_diou_backward(Tensor grad, Tensor bboxes, Tensor gtboxes, bool trans=False, bool is_cross=False, int mode=0) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_dropout_backward(Tensor grad_output, Tensor mask, float p) -> Tensor", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_dropout_do_mask(Tensor self, Tensor mask, float p) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_dropout_gen_mask(int[] size, float p, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_dropout_with_add_softmax_backward(Tensor grad, Tensor mask, Tensor softmax_out, Scalar alpha, float prob, int dim) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_dtype_cast(Tensor self, int dtype, int? input_dtype=None) -> Tensor", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_dtype_cast_(Tensor(a!) self, Tensor src) -> Tensor(a!)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_dtype_cast_backward(Tensor grad, ScalarType dtype, int? grad_dtype=None, int? input_dtype=None) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_dual_level_quant_matmul(Tensor x1, Tensor x2, Tensor x1_level0_scale, Tensor x2_level0_scale, Tensor x1_level1_scale, Tensor x2_level1_scale, *, Tensor? bias=None, int output_dtype=15) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_dynamic_block_mx_quant(Tensor input, *, str round_mode=\"rint\", int dst_type=296, int scale_alg=0, float dst_type_max=0.0) -> (Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_dynamic_block_quant(Tensor x, *, float min_scale=0.0, str round_mode=\"rint\", int dst_type=1, int row_block_size=1, int col_block_size=128, float dst_type_max=0.0) -> (Tensor y, Tensor scale)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_dynamic_dual_level_mx_quant(Tensor input, *, Tensor? smooth_scale=None, str round_mode=\"rint\") -> (Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_dynamic_mx_quant_with_dual_axis(Tensor input, *, str round_mode=\"rint\", int dst_type=296, int scale_alg=0, float? dst_type_max=0.0) -> (Tensor, Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_fast_gelu_backward(Tensor grad, Tensor self) -> Tensor", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_ffn(Tensor x, Tensor weight1, Tensor weight2, str activation, *, int[]? expert_tokens=None, int[]? expert_tokens_index=None, Tensor? bias1=None, Tensor? bias2=None, Tensor? scale=None, Tensor? offset=None, Tensor? deq_scale1=None, Tensor? deq_scale2=None, Tensor? antiquant_scale1=None, Tensor? antiquant_scale2=None, Tensor? antiquant_offset1=None, Tensor? antiquant_offset2=None, int? inner_precise=None, ScalarType? output_dtype=None) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_ffn_to_attention(Tensor x, Tensor session_ids, Tensor micro_batch_ids, Tensor token_ids, Tensor expert_offsets, Tensor actual_token_num, str group, int world_size, int[] token_info_table_shape, int[] token_data_shape, *, Tensor? attn_rank_table=None) -> ()", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_ffn_worker_batching(Tensor schedule_context, int expert_num, int[4] max_out_shape, *, int token_dtype=0, int need_schedule=0, int layer_num=0) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_fused_attention_layernorm_qkv_fwd(Tensor x, Tensor kernel_query, Tensor kernel_key, Tensor kernel_value, Tensor gamma, Tensor beta, Tensor? bias_query=None, Tensor? bias_key=None, Tensor? bias_value=None, int seq_len=128, int num_heads=12, float eps=1e-05) -> Tensor[]", .why_absent = "the simulator has no kernel for it"},
@@ -1000,50 +2454,26 @@ constexpr Declaration kTable[] = {
     {.schema = "npu::npu_fused_cross_entropy_loss_with_max_sum(Tensor logits_max, Tensor sum_exp_logits, Tensor predicted_logits, *, float? label_smoothing=0.0, Tensor? input=None, Tensor? weight=None, Tensor? vocab_parallel_logits=None) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_fused_floyd_attention(Tensor query_ik, Tensor key_ij, Tensor value_ij, Tensor key_jk, Tensor value_jk, *, Tensor? atten_mask=None, float scale_value=1.) -> (Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_fused_floyd_attention_backward(Tensor grad_output, Tensor query_ik, Tensor key_ij, Tensor value_ij, Tensor key_jk, Tensor value_jk, Tensor attention_out, Tensor softmax_max, Tensor softmax_sum, *, Tensor? atten_mask=None, float scale_value=1.) -> (Tensor, Tensor, Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_fused_infer_attention_score_v2(Tensor query, Tensor key, Tensor value, *, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? pse_shift=None, Tensor? atten_mask=None, SymInt[]? actual_seq_qlen=None, SymInt[]? actual_seq_kvlen=None, Tensor? block_table=None, Tensor? dequant_scale_query=None, Tensor? dequant_scale_key=None, Tensor? dequant_offset_key=None, Tensor? dequant_scale_value=None, Tensor? dequant_offset_value=None, Tensor? dequant_scale_key_rope=None, Tensor? quant_scale_out=None, Tensor? quant_offset_out=None, Tensor? quant_scale_p=None, Tensor? learnable_sink=None, int num_query_heads=1, int num_key_value_heads=0, float softmax_scale=1.0, int pre_tokens=2147483647, int next_tokens=2147483647, str input_layout=\"BSH\", int sparse_mode=0, int block_size=0, int query_quant_mode=0, int key_quant_mode=0, int value_quant_mode=0, int inner_precise=0, bool return_softmax_lse=False, int? query_dtype=None, int? key_dtype=None, int? value_dtype=None, int? query_rope_dtype=None, int? key_rope_dtype=None, int? key_shared_prefix_dtype=None, int? value_shared_prefix_dtype=None, int? dequant_scale_query_dtype=None, int? dequant_scale_key_dtype=None, int? dequant_scale_value_dtype=None, int? dequant_scale_key_rope_dtype=None, int? out_dtype=None) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_fused_infer_attention_score_v2.out(Tensor query, Tensor key, Tensor value, *, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? pse_shift=None, Tensor? atten_mask=None, SymInt[]? actual_seq_qlen=None, SymInt[]? actual_seq_kvlen=None, Tensor? block_table=None, Tensor? dequant_scale_query=None, Tensor? dequant_scale_key=None, Tensor? dequant_offset_key=None, Tensor? dequant_scale_value=None, Tensor? dequant_offset_value=None, Tensor? dequant_scale_key_rope=None, Tensor? quant_scale_out=None, Tensor? quant_offset_out=None, Tensor? quant_scale_p=None, Tensor? learnable_sink=None, int num_query_heads=1, int num_key_value_heads=0, float softmax_scale=1.0, int pre_tokens=2147483647, int next_tokens=2147483647, str input_layout=\"BSH\", int sparse_mode=0, int block_size=0, int query_quant_mode=0, int key_quant_mode=0, int value_quant_mode=0, int inner_precise=0, bool return_softmax_lse=False, int? query_dtype=None, int? key_dtype=None, int? value_dtype=None, int? query_rope_dtype=None, int? key_rope_dtype=None, int? key_shared_prefix_dtype=None, int? value_shared_prefix_dtype=None, int? dequant_scale_query_dtype=None, int? dequant_scale_key_dtype=None, int? dequant_scale_value_dtype=None, int? dequant_scale_key_rope_dtype=None, int? out_dtype=None, Tensor? workspace=None, Tensor(a!) attention_out, Tensor(b!) softmax_lse) -> (Tensor(a!), Tensor(b!))", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_fused_linear_cross_entropy_loss_with_max_sum_backward(Tensor grad, Tensor input, Tensor weight, Tensor target_mask, Tensor masked_target, float label_smoothing=0.0, Tensor? logits_max=None, Tensor? sum_exp_logits=None, Tensor? softmax=None) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_fused_linear_online_max_sum(Tensor input, Tensor weight, Tensor target, int vocab_start_index, int vocab_end_index, bool return_logits=False) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_fused_matmul(Tensor x1, Tensor x2, *, Tensor? bias=None, Tensor? x3=None, str fused_op_type='') -> Tensor", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_fusion_attention_grad(Tensor query, Tensor key, Tensor value, Tensor dy, int head_num, str input_layout, *, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, Tensor? softmax_max=None, Tensor? softmax_sum=None, Tensor? softmax_in=None, Tensor? attention_in=None, float scale_value=1., float keep_prob=1., int pre_tockens=2147483647, int next_tockens=2147483647, int inner_precise=0, int seed=0, int offset=0, int numels=0, int[]? prefix=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, str softmax_layout=\"\", Tensor? sink=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_fusion_attention_grad_v2(Tensor query, Tensor key, Tensor value, Tensor dy, int head_num, str input_layout, *, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, Tensor? softmax_max=None, Tensor? softmax_sum=None, Tensor? softmax_in=None, Tensor? attention_in=None, Tensor? query_rope=None, Tensor? key_rope=None, float scale_value=1., float keep_prob=1., int pre_tokens=2147483647, int next_tokens=2147483647, int inner_precise=0, int seed=0, int offset=0, int numels=0, int[]? prefix=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, int pse_type=1, int[]? q_start_idx=None, int[]? kv_start_idx=None, str softmax_layout=\"\", Tensor? sink=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_fusion_attention_grad_v3(Tensor query, Tensor key, Tensor value, Tensor dy, int head_num, str input_layout, *, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, Tensor? softmax_max=None, Tensor? softmax_sum=None, Tensor? softmax_in=None, Tensor? attention_in=None, float scale_value=1., float keep_prob=1., int pre_tockens=2147483647, int next_tockens=2147483647, int inner_precise=0, Tensor? seed=None, Tensor? offset=None, SymInt[]? prefix=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, str softmax_layout=\"\", Tensor? sink=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_fusion_attention_grad_v3.out(Tensor query, Tensor key, Tensor value, Tensor dy, int head_num, str input_layout, *, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, Tensor? softmax_max=None, Tensor? softmax_sum=None, Tensor? softmax_in=None, Tensor? attention_in=None, float scale_value=1., float keep_prob=1., int pre_tockens=2147483647, int next_tockens=2147483647, int inner_precise=0, Tensor? seed=None, Tensor? offset=None, int[]? prefix=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, str softmax_layout=\"\", Tensor? sink=None, Tensor? workspace=None, Tensor(a!) dq, Tensor(b!) dk, Tensor(c!) dv, Tensor(d!) dpse, Tensor(e!) dsink) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!), Tensor(e!))", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_fusion_attention_v2(Tensor query, Tensor key, Tensor value, int head_num, str input_layout, *, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, Tensor? query_rope=None, Tensor? key_rope=None, float scale=1., float keep_prob=1., int pre_tokens=2147483647, int next_tokens=2147483647, int inner_precise=0, int[]? prefix=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, int pse_type=1, int[]? q_start_idx=None, int[]? kv_start_idx=None, str softmax_layout=\"\", Tensor? sink=None, Tensor? dropout_mask=None, int seed=0, int offset=0) -> (Tensor, Tensor, Tensor, Tensor, int, int, int)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_fusion_attention_v3(Tensor query, Tensor key, Tensor value, int head_num, str input_layout, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, float scale=1., float keep_prob=1., int pre_tockens=2147483647, int next_tockens=2147483647, int inner_precise=0, SymInt[]? prefix=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, str softmax_layout=\"\", Tensor? sink=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_fusion_attention_v3.out(Tensor query, Tensor key, Tensor value, int head_num, str input_layout, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, float scale=1., float keep_prob=1., int pre_tockens=2147483647, int next_tockens=2147483647, int inner_precise=0, int[]? prefix=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, str softmax_layout=\"\", Tensor? sink=None, Tensor? workspace=None, *, Tensor(a!) attention_score, Tensor(b!) softmax_max, Tensor(c!) softmax_sum, Tensor(d!) softmax_out, Tensor(e!) seed, Tensor(f!) offset) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!), Tensor(e!), Tensor(f!))", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_gather_backward(Tensor grad, SymInt[] self_size, int dim, Tensor index, bool sparse_grad) -> Tensor", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_gather_pa_kv_cache_functional(Tensor key_cache, Tensor value_cache, Tensor block_tables, Tensor seq_lens, Tensor key, Tensor value, *, Tensor? seq_offset=None, bool is_seq_lens_cumsum=False) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_gather_sparse_index(Tensor input, Tensor index) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_gather_sparse_index_backward(Tensor grad, SymInt[] self_sizes, Tensor index) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_geglu_grad(Tensor grad_output, Tensor self, Tensor gelu, int dim=-1, int approximate=1, bool activate_left=False) -> Tensor", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_gelu_backward(Tensor grad_output, Tensor self, *, str approximate='none') -> Tensor", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_gelu_mul(Tensor input, *, str approximate='none') -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_gelu_quant(Tensor self, *, Tensor? input_scale=None, Tensor? input_offset=None, str approximate='none', str quant_mode='dynamic', int? dst_type=None, str round_mode='rint') -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_gemma_rms_norm(Tensor self, Tensor gamma, float epsilon=1e-06) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_get_float_status(Tensor self, int mode=0) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_giou_backward(Tensor grad, Tensor bboxes, Tensor gtboxes, bool trans=False, bool is_cross=False, int mode=0) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_gmm_alltoallv(Tensor gmm_x, Tensor gmm_weight, str hcom, int ep_world_size, int[] send_counts, int[] recv_counts, *, Tensor? send_counts_tensor=None, Tensor? recv_counts_tensor=None, Tensor? mm_x=None, Tensor? mm_weight=None, bool trans_gmm_weight=False, bool trans_mm_weight=False, str? comm_mode=None) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_group_norm_swish(Tensor input, int num_groups, Tensor weight, Tensor bias, float? eps=1e-5, float? swish_scale=1.0) -> (Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_group_norm_swish_grad(Tensor grad, Tensor input, int num_groups, Tensor weight, Tensor bias, Tensor mean, Tensor rstd, bool[3] grad_input_mask, float? swish_scale=1.0) -> (Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_grouped_dynamic_block_quant(Tensor x, Tensor group_list, *, float min_scale=0.0, str round_mode=\"rint\", int dst_type=291, int row_block_size=1, int col_block_size=128, int group_list_type=0, float dst_type_max=0.0) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_grouped_dynamic_mx_quant(Tensor x, Tensor group_index, *, str round_mode=\"rint\", int dst_type=23, int blocksize=32, int? scale_alg=0, float? dst_type_max=0.0) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_grouped_matmul_add(Tensor self, Tensor x, Tensor weight, Tensor group_list, *, bool transpose_x=True, bool transpose_weight=False, int group_type=2, int? group_list_type=0) -> Tensor", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_grouped_matmul_add_(Tensor(a!) self, Tensor x, Tensor weight, Tensor group_list, *, bool transpose_x=True, bool transpose_weight=False, int group_type=2, int? group_list_type=0) -> Tensor(a!)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_grouped_matmul_finalize_routing(Tensor x, Tensor w, Tensor group_list, *, Tensor? scale=None, Tensor? bias=None, Tensor? offset=None, Tensor? pertoken_scale=None, Tensor? shared_input=None, Tensor? logit=None, Tensor? row_index=None, ScalarType? dtype=None, float? shared_input_weight=1.0, int? shared_input_offset=0, int? output_bs=0, int? group_list_type=1, int[]? tuning_config=None, int? x_dtype=None, int? w_dtype=None, int? scale_dtype=None, int? pertoken_scale_dtype=None) -> Tensor", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_grouped_matmul_swiglu_quant(Tensor x, Tensor weight, Tensor group_list, Tensor weight_scale, Tensor x_scale, *, Tensor? bias=None, Tensor? offset=None) -> (Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_grouped_matmul_swiglu_quant_v2(Tensor x, Tensor[] weight, Tensor[] weight_scale, Tensor x_scale, Tensor group_list, *, Tensor? smooth_scale=None, Tensor[]? weight_assist_matrix=None, Tensor? bias=None, int? dequant_mode=0, int? dequant_dtype=0, int? quant_mode=0, int? quant_dtype=1, int? group_list_type=0, int[]? tuning_config=None, int? x_dtype=None, int? weight_dtype=None, int? weight_scale_dtype=None, int? x_scale_dtype=None) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_gru(Tensor input, Tensor hx, Tensor weight_input, Tensor weight_hidden, Tensor bias_input, Tensor bias_hidden, Tensor seq_length, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_gru_backward(Tensor? grady, Tensor? gradh, Tensor input, Tensor weight_input, Tensor weight_hidden, Tensor bias_input, Tensor bias_hidden, Tensor seq_length, Tensor hx, Tensor y_output, Tensor h_output, Tensor output_updata, Tensor output_reset, Tensor output_new, Tensor hidden_new) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_hans_decode.out(Tensor mantissa, Tensor fixed, Tensor var, Tensor pdf, bool reshuff=False, *, Tensor(a!) out) -> Tensor(a!)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_hans_encode.out(Tensor input, bool statistic=False, bool reshuff=False, *, Tensor(a!) pdf, Tensor(b!) mantissa, Tensor(c!) fixed, Tensor(d!) var) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!))", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_ifmr(Tensor data, Tensor data_min, Tensor data_max, Tensor cumsum, float min_percentile, float max_percentile, float search_start, float search_end, float search_step, bool with_offset) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_indexing_trans_contiguous.out(Tensor self, int[] begin, int[] end, int[] strides, int begin_mask=0, int end_mask=0, int ellipsis_mask=0, int new_axis_mask=0, int shrink_axis_mask=0, *, Tensor(a!) out) -> Tensor(a!)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_kronecker_quant(Tensor x, Tensor kronecker_p1, Tensor kronecker_p2, float? clip_ratio=None, int? dst_dtype=None, float? dst_type_max=None) -> (Tensor out, Tensor quant_scale)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_kv_quant_sparse_flash_attention(Tensor query, Tensor key, Tensor value, Tensor sparse_indices, float scale_value, int key_quant_mode, int value_quant_mode, *, Tensor? key_dequant_scale=None, Tensor? value_dequant_scale=None, Tensor? block_table=None, Tensor? actual_seq_lengths_query=None, Tensor? actual_seq_lengths_kv=None, int sparse_block_size=1, str layout_query=\"BSND\", str layout_kv=\"BSND\", int sparse_mode=3, int pre_tokens=9223372036854775807, int next_tokens=9223372036854775807, int attention_mode=0, int quant_scale_repo_mode=1, int tile_size=128, int rope_head_dim=64, int? key_dtype=None, int? value_dtype=None, Tensor? sinks=None) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_kv_rmsnorm_rope_cache_v2(Tensor kv, Tensor gamma, Tensor cos, Tensor sin, Tensor index, Tensor(a!) k_cache, Tensor(b!) ckv_cache, *, Tensor? k_rope_scale=None, Tensor? c_kv_scale=None, Tensor? k_rope_offset=None, Tensor? c_kv_offset=None, Tensor? v=None, float epsilon=1e-5, str cache_mode='Norm', bool is_output_kv=False, int? k_cache_dtype=None, int? ckv_cache_dtype=None) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_kv_rmsnorm_rope_cache_v2_functional(Tensor kv, Tensor gamma, Tensor cos, Tensor sin, Tensor index, Tensor k_cache, Tensor ckv_cache, *, Tensor? k_rope_scale=None, Tensor? c_kv_scale=None, Tensor? k_rope_offset=None, Tensor? c_kv_offset=None, Tensor? v=None, float epsilon=1e-5, str cache_mode='Norm', bool is_output_kv=False, int? k_cache_dtype=None, int? ckv_cache_dtype=None) -> (Tensor, Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_layer_norm_eval(Tensor input, int[] normalized_shape, Tensor? weight=None, Tensor? bias=None, float eps=1e-05) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_layernorm_grad(Tensor grad_out, Tensor input, int[] normalized_shape, Tensor mean, Tensor rstd, Tensor? weight, Tensor? bias) -> (Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_lightning_indexer(Tensor query, Tensor key, Tensor weights, *, Tensor? actual_seq_lengths_query=None, Tensor? actual_seq_lengths_key=None, Tensor? block_table=None, str layout_query=\"BSND\", str layout_key=\"BSND\", int sparse_count=2048, int sparse_mode=3, int pre_tokens=9223372036854775807, int next_tokens=9223372036854775807, bool return_value=False) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_lightning_indexer_grad(Tensor query, Tensor key, Tensor dy, Tensor sparse_indices, Tensor weights, Tensor? actual_seq_lengths_query=None, Tensor? actual_seq_lengths_key=None, str? layout=\"BSND\", int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807) -> (Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
@@ -1056,7 +2486,6 @@ constexpr Declaration kTable[] = {
     {.schema = "npu::npu_masked_causal_conv1d(Tensor input, Tensor weight, *, Tensor? mask=None) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_masked_causal_conv1d_backward(Tensor grad_output, Tensor input, Tensor weight, *, Tensor? mask=None) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_masked_fill_range(Tensor self, Tensor start, Tensor end, Tensor value, int axis=-1) -> Tensor", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_masked_softmax_with_rel_pos_bias(Tensor x, Tensor? atten_mask, Tensor relative_pos_bias, float scale_value=1.0, int inner_precision_mode=0) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_matmul_all_to_all(Tensor x1, Tensor x2, str hcom, int world_size, Tensor? bias=None, int[]? all2all_axes=None, str? comm_mode=None) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_matmul_compress_dequant(Tensor x1, Tensor x2, Tensor compress_index, Tensor bias, Tensor scale, *, Tensor? offsetW=None, int? offsetX=None) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_max_backward(Tensor grad, int dim, Tensor indices, SymInt[] sizes, bool keepdim) -> Tensor", .why_absent = "the simulator has no kernel for it"},
@@ -1066,15 +2495,12 @@ constexpr Declaration kTable[] = {
     {.schema = "npu::npu_mhc_pre_backward(Tensor x, Tensor phi, Tensor alpha, Tensor grad_h_in, Tensor grad_h_post, Tensor grad_h_res, Tensor inv_rms, Tensor h_mix, Tensor h_pre, Tensor h_post, Tensor? gamma=None, float hc_eps=1e-6, Tensor? grad_x_post=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_mhc_sinkhorn(Tensor x, *, float eps=1e-6, SymInt num_iters=20, int out_flag=0) -> (Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_mhc_sinkhorn_backward(Tensor grad_y, Tensor norm, Tensor sum) -> Tensor", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_min.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_min_backward(Tensor grad, int dim, Tensor indices, SymInt[] sizes, bool keepdim) -> Tensor", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_mish(Tensor self) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_mish_backward(Tensor grad, Tensor input) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_mla_prolog(Tensor token_x, Tensor weight_dq, Tensor weight_uq_qr, Tensor weight_uk, Tensor weight_dkv_kr, Tensor rmsnorm_gamma_cq, Tensor rmsnorm_gamma_ckv, Tensor rope_sin, Tensor rope_cos, Tensor cache_index, Tensor kv_cache, Tensor kr_cache, *, Tensor? dequant_scale_x=None, Tensor? dequant_scale_w_dq=None, Tensor? dequant_scale_w_uq_qr=None, Tensor? dequant_scale_w_dkv_kr=None, Tensor? quant_scale_ckv=None, Tensor? quant_scale_ckr=None, Tensor? smooth_scales_cq=None, float rmsnorm_epsilon_cq=1e-05, float rmsnorm_epsilon_ckv=1e-05, str cache_mode=\"PA_BSND\") -> (Tensor, Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_mla_prolog_v2(Tensor token_x, Tensor weight_dq, Tensor weight_uq_qr, Tensor weight_uk, Tensor weight_dkv_kr, Tensor rmsnorm_gamma_cq, Tensor rmsnorm_gamma_ckv, Tensor rope_sin, Tensor rope_cos, Tensor cache_index, Tensor kv_cache, Tensor kr_cache, *, Tensor? dequant_scale_x=None, Tensor? dequant_scale_w_dq=None, Tensor? dequant_scale_w_uq_qr=None, Tensor? dequant_scale_w_dkv_kr=None, Tensor? quant_scale_ckv=None, Tensor? quant_scale_ckr=None, Tensor? smooth_scales_cq=None, float rmsnorm_epsilon_cq=1e-05, float rmsnorm_epsilon_ckv=1e-05, str cache_mode=\"PA_BSND\") -> (Tensor, Tensor, Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_mla_prolog_v3(Tensor token_x, Tensor weight_dq, Tensor weight_uq_qr, Tensor weight_uk, Tensor weight_dkv_kr, Tensor rmsnorm_gamma_cq, Tensor rmsnorm_gamma_ckv, Tensor rope_sin, Tensor rope_cos, Tensor(a!) kv_cache, Tensor(b!) kr_cache, *, Tensor? cache_index=None, Tensor? dequant_scale_x=None, Tensor? dequant_scale_w_dq=None, Tensor? dequant_scale_w_uq_qr=None, Tensor? dequant_scale_w_dkv_kr=None, Tensor? quant_scale_ckv=None, Tensor? quant_scale_ckr=None, Tensor? smooth_scales_cq=None, Tensor? actual_seq_len=None, Tensor? k_nope_clip_alpha=None, float rmsnorm_epsilon_cq=1e-05, float rmsnorm_epsilon_ckv=1e-05, str cache_mode=\"PA_BSND\", bool query_norm_flag=False, int weight_quant_mode=0, int kv_cache_quant_mode=0, int query_quant_mode=0, int ckvkr_repo_mode=0, int quant_scale_repo_mode=0, int tile_size=128, float qc_qr_scale=1.0, float kc_scale=1.0, int? token_x_dtype=None, int? weight_dq_dtype=None, int? weight_uq_qr_dtype=None, int? weight_dkv_kr_dtype=None, int? kv_cache_dtype=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_mla_prolog_v3_functional(Tensor token_x, Tensor weight_dq, Tensor weight_uq_qr, Tensor weight_uk, Tensor weight_dkv_kr, Tensor rmsnorm_gamma_cq, Tensor rmsnorm_gamma_ckv, Tensor rope_sin, Tensor rope_cos, Tensor kv_cache, Tensor kr_cache, *, Tensor? cache_index=None, Tensor? dequant_scale_x=None, Tensor? dequant_scale_w_dq=None, Tensor? dequant_scale_w_uq_qr=None, Tensor? dequant_scale_w_dkv_kr=None, Tensor? quant_scale_ckv=None, Tensor? quant_scale_ckr=None, Tensor? smooth_scales_cq=None, Tensor? actual_seq_len=None, Tensor? k_nope_clip_alpha=None, float rmsnorm_epsilon_cq=1e-05, float rmsnorm_epsilon_ckv=1e-05, str cache_mode=\"PA_BSND\", bool query_norm_flag=False, int weight_quant_mode=0, int kv_cache_quant_mode=0, int query_quant_mode=0, int ckvkr_repo_mode=0, int quant_scale_repo_mode=0, int tile_size=128, float qc_qr_scale=1.0, float kc_scale=1.0, int? token_x_dtype=None, int? weight_dq_dtype=None, int? weight_uq_qr_dtype=None, int? weight_dkv_kr_dtype=None, int? kv_cache_dtype=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_mm_reduce_scatter_base(Tensor self, Tensor x2, str hcom, int world_size, *, str reduce_op='sum', Tensor? bias=None, Tensor? x1_scale=None, Tensor? x2_scale=None, int comm_turn=0, ScalarType? output_dtype=None, str? comm_mode=None) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_moe_distribute_combine(Tensor expand_x, Tensor expert_ids, Tensor expand_idx, Tensor ep_send_counts, Tensor expert_scales, str group_ep, int ep_world_size, int ep_rank_id, int moe_expert_num, *, Tensor? tp_send_counts=None, Tensor? x_active_mask=None, Tensor? activation_scale=None, Tensor? weight_scale=None, Tensor? group_list=None, Tensor? expand_scales=None, Tensor? shared_expert_x=None, str group_tp=\"\", int tp_world_size=0, int tp_rank_id=0, int expert_shard_type=0, int shared_expert_num=1, int shared_expert_rank_num=0, int global_bs=0, int out_dtype=0, int comm_quant_mode=0, int group_list_type=0) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_moe_distribute_combine_add_rms_norm(Tensor expand_x, Tensor expert_ids, Tensor expand_idx, Tensor ep_send_counts, Tensor expert_scales, Tensor residual_x, Tensor gamma, str group_ep, int ep_world_size, int ep_rank_id, int moe_expert_num, *, Tensor? tp_send_counts=None, Tensor? x_active_mask=None, Tensor? activation_scale=None, Tensor? weight_scale=None, Tensor? group_list=None, Tensor? expand_scales=None, Tensor? shared_expert_x=None, Tensor? elastic_info=None, Tensor? ori_x=None, Tensor? const_expert_alpha_1=None, Tensor? const_expert_alpha_2=None, Tensor? const_expert_v=None, str group_tp=\"\", int tp_world_size=0, int tp_rank_id=0, int expert_shard_type=0, int shared_expert_num=1, int shared_expert_rank_num=0, int global_bs=0, int out_dtype=0, int comm_quant_mode=0, int group_list_type=0, str comm_alg=\"\", float norm_eps=1e-06, int zero_expert_num=0, int copy_expert_num=0, int const_expert_num=0) -> (Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_moe_distribute_combine_setup(Tensor expand_x, Tensor expert_ids, Tensor assist_info_for_combine, str group_ep, int ep_world_size, int ep_rank_id, int moe_expert_num, *, int expert_shard_type=0, int shared_expert_num=1, int shared_expert_rank_num=0, int global_bs=0, int comm_quant_mode=0, int comm_type=0, str comm_alg=\"\") -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
@@ -1084,24 +2510,13 @@ constexpr Declaration kTable[] = {
     {.schema = "npu::npu_moe_distribute_dispatch_setup(Tensor x, Tensor expert_ids, str group_ep, int ep_world_size, int ep_rank_id, int moe_expert_num, *, Tensor? scales=None, Tensor? x_active_mask=None, int expert_shard_type=0, int shared_expert_num=1, int shared_expert_rank_num=0, int quant_mode=0, int global_bs=0, int comm_type=0, str comm_alg=\"\", int? y_dtype=None) -> (Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_moe_distribute_dispatch_teardown(Tensor x, Tensor y, Tensor expert_ids, Tensor comm_cmd_info, str group_ep, int ep_world_size, int ep_rank_id, int moe_expert_num, *, int expert_shard_type=0, int shared_expert_num=1, int shared_expert_rank_num=0, int quant_mode=0, int global_bs=0, int expert_token_nums_type=1, int comm_type=0, str comm_alg=\"\") -> (Tensor, Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_moe_distribute_dispatch_v2(Tensor x, Tensor expert_ids, str group_ep, int ep_world_size, int ep_rank_id, int moe_expert_num, *, Tensor? scales=None, Tensor? x_active_mask=None, Tensor? expert_scales=None, Tensor? elastic_info=None, Tensor? performance_info=None, str group_tp=\"\", int tp_world_size=0, int tp_rank_id=0, int expert_shard_type=0, int shared_expert_num=1, int shared_expert_rank_num=0, int quant_mode=0, int global_bs=0, int expert_token_nums_type=1, str comm_alg=\"\", int zero_expert_num=0, int copy_expert_num=0, int const_expert_num=0, int? y_dtype=None, int? x_dtype=None, int? scales_dtype=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_moe_gating_top_k(Tensor x, int k, *, Tensor? bias=None, Tensor? input_ids=None, Tensor? tid2eid=None, int k_group=1, int group_count=1, int group_select_mode=0, int renorm=0, int norm_type=0, bool out_flag=False, float routed_scaling_factor=1.0, float eps=1e-20) -> (Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_moe_gating_top_k_backward(Tensor x_norm, Tensor grad_y, Tensor expertIdx, *, int renorm=0, int norm_type=0, float routed_scaling_factor=1.0, float eps=1e-20) -> Tensor", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_moe_gating_top_k_softmax_v2(Tensor x, *, int k=1, Tensor? finished=None, int? renorm=0, bool? output_softmax=False) -> (Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_moe_init_routing(Tensor x, Tensor row_idx, Tensor expert_idx, int active_num) -> (Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_moe_init_routing_quant(Tensor x, Tensor expert_idx, *, Tensor? scale=None, Tensor? offset=None, int active_num=1024, int expert_capacity=0, int expert_num=256, int drop_pad_mode=0, int expert_tokens_num_mode=0, bool expert_tokens_before_capacity_flag=False, int quant_mode=1) -> (Tensor, Tensor, Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_moe_re_routing(Tensor tokens, Tensor expert_token_num_per_rank, *, Tensor? per_token_scales=None, int expert_token_num_type=1, int idx_type=0, int? tokens_dtype=None) -> (Tensor, Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_moe_token_permute_grad(Tensor tokens, Tensor grad_permuted_tokens, Tensor indices, Tensor sorted_indices, bool padded_mode=False) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_moe_token_permute_grad_v2(Tensor grad_permuted_tokens, Tensor sorted_indices, int tokens_size_0, ScalarType tokens_dtype, int num_topK, bool padded_mode=False) -> Tensor", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_moe_token_permute_with_routing_map(Tensor tokens, Tensor routing_map, *, Tensor? probs=None, int? num_out_tokens=None, bool drop_and_pad=False) -> (Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_moe_token_permute_with_routing_map_grad(Tensor permuted_token_out_grad, Tensor? probs_grad, Tensor sorted_indices, Tensor routing_map, SymInt experts_num, SymInt tokens_num, bool drop_and_pad) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_moe_token_unpermute_grad(Tensor permuted_tokens, Tensor grad_unpermuted_tokens, Tensor sorted_indices, Tensor? probs=None, bool padded_mode=False, int[]? restore_shape=None) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_moe_token_unpermute_grad_v2(Tensor grad_unpermuted_tokens, Tensor sorted_indices, int permuted_tokens_size_0, ScalarType permuted_tokens_dtype, Tensor? probs=None, bool padded_mode=False, int[]? restore_shape=None, Tensor? permuted_tokens=None) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_moe_token_unpermute_with_routing_map(Tensor permuted_tokens, Tensor sorted_indices, int[] restore_shape, *, Tensor? probs=None, Tensor? routing_map=None, bool drop_and_pad=False) -> Tensor", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_moe_token_unpermute_with_routing_map_grad(Tensor unpermuted_tokens_grad, Tensor out_index, Tensor permuted_token_id, Tensor? routing_map, Tensor? permuted_tokens, Tensor? probs, bool drop_and_pad, int[] restore_shape) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_moe_update_expert(Tensor expert_ids, Tensor eplb_table, *, Tensor? expert_scales=None, Tensor? pruning_threshold=None, Tensor? active_mask=None, int local_rank_id=-1, int world_size=-1, int balance_mode=0) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_mrope(Tensor positions, Tensor query, Tensor key, Tensor cos_sin_cache, int head_size, *, int[]? mrope_section=None, str? rotary_mode='half', str? cache_mode='default') -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_multi_head_attention_backward(Tensor query, Tensor key, Tensor value, Tensor query_weight, Tensor key_weight, Tensor value_weight, Tensor out_proj_weight, Tensor? query_bias, Tensor? key_bias, Tensor? value_bias, Tensor? out_proj_bias, Tensor query_res, Tensor key_res, Tensor value_res, Tensor attn_scores, Tensor attn_res, Tensor context, Tensor y_grad, Tensor dropout_mask, int attn_head_num, int attn_dim_per_head, int src_len, int tgt_len, float dropout_prob, bool softmax_use_float) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_nms_rotated(Tensor self, Tensor scores, float iou_threshold, float scores_threshold=0, int max_output_size=-1, int mode=0) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_normalize_batch(Tensor self, Tensor seq_len, int normalize_type=0) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_nsa_compress(Tensor input, Tensor weight, int compress_block_size, int compress_stride, *, int[]? actual_seq_len=None) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_nsa_compress_attention(Tensor query, Tensor key, Tensor value, float scale_value, int head_num, int compress_block_size, int compress_stride, int select_block_size, int select_block_count, *, Tensor? topk_mask=None, Tensor? atten_mask=None, int[]? actual_seq_qlen=None, int[]? actual_cmp_seq_kvlen=None, int[]? actual_sel_seq_kvlen=None) -> (Tensor, Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
@@ -1111,69 +2526,39 @@ constexpr Declaration kTable[] = {
     {.schema = "npu::npu_nsa_select_attention(Tensor query, Tensor key, Tensor value, Tensor topk_indices, float scale_value, int head_num, int select_block_size, int select_block_count, *, Tensor? atten_mask=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None) -> (Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_nsa_select_attention_grad(Tensor grad, Tensor query, Tensor key, Tensor value, Tensor attention_out, Tensor softmax_max, Tensor softmax_sum, Tensor topk_indices, float scale_value, int head_num, int select_block_size, int select_block_count, *, Tensor? atten_mask=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None) -> (Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_nsa_select_attention_infer(Tensor query, Tensor key, Tensor value, Tensor topk_indices, float scale_value, int head_num, int key_value_head_num, int select_block_size, int select_block_count, int page_block_size, *, str layout='BSND', Tensor? atten_mask=None, Tensor? block_table=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None) -> Tensor", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_prefetch(Tensor self, Tensor? dependency, int max_size, int offset=0) -> ()", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_ps_roi_pooling_backward(Tensor output_grad, Tensor rois, float spatial_scale, int group_size, int output_dim, SymInt[] input_size) -> Tensor", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_ptiou(Tensor bboxes, Tensor gtboxes, int mode=0) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_qkv_rms_norm_rope_cache(Tensor qkv, Tensor q_gamma, Tensor k_gamma, Tensor cos, Tensor sin, Tensor index, Tensor(a!) q_out, Tensor(b!) k_cache, Tensor(c!) v_cache, int[4] qkv_size, int[3] head_nums, *, Tensor? k_scale=None, Tensor? v_scale=None, Tensor? k_offset=None, Tensor? v_offset=None, float epsilon=1e-6, str cache_mode='PA_NZ', bool is_output_qkv=False) -> (Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_qkv_rms_norm_rope_cache_functional(Tensor qkv, Tensor q_gamma, Tensor k_gamma, Tensor cos, Tensor sin, Tensor index, Tensor q_out, Tensor k_cache, Tensor v_cache, int[4] qkv_size, int[3] head_nums, *, Tensor? k_scale=None, Tensor? v_scale=None, Tensor? k_offset=None, Tensor? v_offset=None, float epsilon=1e-6, str cache_mode='PA_NZ', bool is_output_qkv=False) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_quant_conv2d(Tensor input, Tensor weight, Tensor scale, int[2] strides=1, int[2] pads=0, int[2] dilations=1, int groups=1, int offset_x=0, str round_mode='rint', int? output_dtype=None, Tensor? bias=None, Tensor? offset=None, int? input_dtype=None, int? weight_dtype=None) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_quant_fusion_attention(Tensor query, Tensor key, Tensor value, int head_num, str input_layout, *, Tensor d_scale_q, Tensor d_scale_k, Tensor d_scale_v, Tensor? p_scale=None, float scale=1., int? query_dtype=None) -> (Tensor, Tensor, Tensor, Tensor, int, int, int)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_quant_fusion_attention_backward(Tensor query, Tensor key, Tensor value, Tensor dy, int head_num, str input_layout, Tensor d_scale_q, Tensor d_scale_k, Tensor d_scale_v, Tensor d_scale_dy, *, Tensor? p_scale=None, Tensor? ds_scale=None, Tensor? softmax_max=None, Tensor? softmax_sum=None, Tensor? attention_in=None, float scale_value=1., int? query_dtype=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_quant_gmm_alltoallv(Tensor gmm_x, Tensor gmm_weight, Tensor gmm_x_scale, Tensor gmm_weight_scale, str hcom, int ep_world_size, int[] send_counts, int[] recv_counts, int gmm_y_dtype, *, Tensor? send_counts_tensor=None, Tensor? recv_counts_tensor=None, Tensor? mm_x=None, Tensor? mm_weight=None, Tensor? mm_x_scale=None, Tensor? mm_weight_scale=None, Tensor? comm_quant_scale=None, int? gmm_x_quant_mode=None, int? gmm_weight_quant_mode=None, int? mm_x_quant_mode=None, int? mm_weight_quant_mode=None, int? comm_quant_mode=None, int[]? group_size=None, int? gmm_x_dtype=None, int? gmm_weight_dtype=None, int? gmm_x_scale_dtype=None, int? gmm_weight_scale_dtype=None, int? mm_x_dtype=None, int? mm_weight_dtype=None, int? mm_x_scale_dtype=None, int? mm_weight_scale_dtype=None, int? comm_quant_dtype=None, int? mm_y_dtype=None, str? comm_mode=None) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_quant_grouped_matmul_dequant(Tensor x, Tensor quantized_weight, Tensor weight_scale, Tensor group_list, *, Tensor? bias=None, Tensor? x_scale=None, Tensor? x_offset=None, Tensor? smooth_scale=None, str? quant_mode='pertoken') -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_quant_lightning_indexer(Tensor query, Tensor key, Tensor weights, Tensor query_dequant_scale, Tensor key_dequant_scale, int query_quant_mode, int key_quant_mode, *, Tensor? actual_seq_lengths_query=None, Tensor? actual_seq_lengths_key=None, Tensor? block_table=None, str layout_query=\"BSND\", str layout_key=\"BSND\", int sparse_count=2048, int sparse_mode=3, int pre_tokens=9223372036854775807, int next_tokens=9223372036854775807, int? query_dtype=None, int? key_dtype=None) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_quant_matmul_all_to_all(Tensor x1, Tensor x2, str hcom, int world_size, Tensor? bias=None, Tensor? x1_scale=None, Tensor? x2_scale=None, Tensor? common_scale=None, Tensor? x1_offset=None, Tensor? x2_offset=None, int? x1_quant_mode=None, int? x2_quant_mode=None, int? common_quant_mode=None, int[]? group_sizes=None, int[]? all2all_axes=None, int? comm_quant_dtype=None, int? x1_dtype=None, int? x2_dtype=None, int? x1_scale_dtype=None, int? x2_scale_dtype=None, int? output_scale_dtype=None, int? comm_scale_dtype=None, int? y_dtype=None, str? comm_mode=None) -> Tensor", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_quant_matmul_dequant(Tensor x, Tensor quantized_weight, Tensor weight_scale, *, Tensor? bias=None, Tensor? x_scale=None, Tensor? x_offset=None, Tensor? smooth_scale=None, str? quant_mode='pertoken') -> Tensor", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_quant_matmul_gelu(Tensor x1, Tensor x2, Tensor x1_scale, Tensor x2_scale, *, Tensor? bias=None, str? approximate='gelu_erf') -> Tensor", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_quant_matmul_reduce_sum(Tensor x1, Tensor x2, *, Tensor? x1_scale=None, Tensor? x2_scale=None) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_quant_max(Tensor x, Tensor scale, *, str round_mode=\"rint\", int dst_dtype=291, Tensor? group_list=None) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_quant_mm_reduce_scatter(Tensor self, Tensor x2, str hcom, int world_size, *, str reduce_op='sum', Tensor? bias=None, Tensor? x1_scale=None, Tensor? x2_scale=None, Tensor? quant_scale=None, int block_size=0, int comm_turn=0, int[]? group_sizes=None, bool amax_output=False, int? y_dtype=None, int? x1_dtype=None, int? x2_dtype=None, int? x1_scale_dtype=None, int? x2_scale_dtype=None, str? comm_mode=None) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_quant_scatter(Tensor self, Tensor indices, Tensor updates, Tensor quant_scales, Tensor? quant_zero_points=None, int axis=-2, int quant_axis=-1, str reduce='update', int? dst_type=None, str? round_mode='rint') -> Tensor", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_quant_scatter_(Tensor(a!) self, Tensor indices, Tensor updates, Tensor quant_scales, Tensor? quant_zero_points=None, int axis=-2, int quant_axis=-1, str reduce='update', int? dst_type=None, str? round_mode='rint') -> Tensor(a!)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_random_choice_with_mask(Tensor x, int count=256, int seed=0, int seed2=0) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_recurrent_gated_delta_rule(Tensor query, Tensor key, Tensor value, Tensor(a!) state, *, Tensor? beta=None, float? scale=None, Tensor? actual_seq_lengths=None, Tensor? ssm_state_indices=None, Tensor? num_accepted_tokens=None, Tensor? g=None, Tensor? gk=None) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_recurrent_gated_delta_rule_functional(Tensor query, Tensor key, Tensor value, Tensor state, *, Tensor? beta=None, float? scale=None, Tensor? actual_seq_lengths=None, Tensor? ssm_state_indices=None, Tensor? num_accepted_tokens=None, Tensor? g=None, Tensor? gk=None) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_renorm_backward(Tensor grad, Tensor self, Scalar p, int dim, Scalar maxnorm) -> Tensor", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_reshape(Tensor self, int[] shape, bool can_refresh=False) -> Tensor", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_reshape.out(Tensor self, int[] shape, bool can_refresh=False, *, Tensor(a!) out) -> Tensor(a!)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_ring_attention_update(Tensor prev_attn_out, Tensor prev_softmax_max, Tensor prev_softmax_sum, Tensor cur_attn_out, Tensor cur_softmax_max, Tensor cur_softmax_sum, *, Tensor? actual_seq_qlen=None, str input_layout=\"SBH\", str input_softmax_layout=\"\") -> (Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_rms_norm_backward(Tensor dy, Tensor self, Tensor gamma, Tensor rstd) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_rms_norm_dynamic_mx_quant(Tensor x, Tensor gamma, *, Tensor? beta=None, float epsilon=1e-06, int scale_alg=0, str round_mode=\"rint\", int dst_type=296) -> (Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_rms_norm_quant(Tensor x, Tensor gamma, Tensor beta, Tensor scale, Tensor offset, float epsilon=1e-06, *, int? dst_dtype=None) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_rms_norm_quant_v2(Tensor x, Tensor gamma, Tensor scale, *, Tensor? offset=None, Tensor? beta=None, float epsilon=1e-06, bool div_mode=True, int? dst_dtype=None) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_roi_alignbk(Tensor self, Tensor rois, int[] xdiff_shape, int pooled_width, int pooled_height, float spatial_scale, int sample_num, int? roi_end_mode=None) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_rope_quant_kvcache(Tensor x, Tensor cos, Tensor sin, Tensor k_cache, Tensor v_cache, Tensor indices, Tensor scale_k, Tensor scale_v, int[3] size_splits, *, Tensor? offset_k=None, Tensor? offset_v=None, int quant_mode=0, str input_layout=\"BSND\", bool kv_output=False, str cache_mode=\"contiguous\") -> (Tensor, Tensor, Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_rotary_mul_backward(Tensor grad, Tensor self, Tensor r1, Tensor r2, str rotary_mode='half') -> (Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_rotate_quant(Tensor x, Tensor rotation, *, Tensor? alpha=None, int? dst_dtype=None, int? axis=-1, str? round_mode=\"rint\", int? scale_alg=0, float? dst_type_max=0.0, bool? transpose_y=False) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_rotated_box_decode(Tensor self, Tensor deltas, Tensor weight) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_rotated_box_encode(Tensor self, Tensor gt_bboxes, Tensor weight) -> Tensor", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_scaled_masked_softmax_backward(Tensor y_grad, Tensor y, Tensor mask, Scalar scale, bool fixed_triu_mask) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_scatter(Tensor self, Tensor indices, Tensor updates, int dim) -> Tensor", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_scatter_list(Tensor[] self, Tensor indices, Tensor updates, Tensor? mask=None, str reduce='update', int axis=-2) -> Tensor[]", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_scatter_list_(Tensor(a!)[] self, Tensor indices, Tensor updates, Tensor? mask=None, str reduce='update', int axis=-2) -> ()", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_scatter_pa_cache.value(Tensor key, Tensor slot_mapping, *, Tensor? compress_lens=None, Tensor? compress_seq_offsets=None, Tensor? seq_lens=None, Tensor(a!) key_cache) -> Tensor(a!)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_scatter_pa_kv_cache_functional(Tensor key, Tensor value, Tensor key_cache, Tensor value_cache, Tensor slot_mapping, *, Tensor? compress_lens=None, Tensor? compress_seq_offsets=None, Tensor? seq_lens=None, str? cache_mode='PA_NZ') -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_silu(Tensor self) -> Tensor", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_silu_(Tensor(a!) self) -> Tensor(a!)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_silu_backward(Tensor grad_output, Tensor x0, Tensor x1) -> Tensor", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_sim_exponential_(Tensor(a!) self, float lambd=1, *, Generator? generator=None) -> Tensor(a!)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_softmax_cross_entropy_with_logits_backward(Tensor grad, Tensor self, Tensor labels) -> Tensor", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_sort_v2(Tensor self, int dim=-1, bool descending=False) -> Tensor", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_sort_v2.out(Tensor self, int dim=-1, bool descending=False, *, Tensor(a!) out) -> Tensor(a!)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_sparse_flash_attention(Tensor query, Tensor key, Tensor value, Tensor sparse_indices, float scale_value, *, Tensor? block_table=None, Tensor? actual_seq_lengths_query=None, Tensor? actual_seq_lengths_kv=None, Tensor? query_rope=None, Tensor? key_rope=None, int sparse_block_size=1, str layout_query=\"BSND\", str layout_kv=\"BSND\", int sparse_mode=3, int pre_tokens=9223372036854775807, int next_tokens=9223372036854775807, int attention_mode=0, bool return_softmax_lse=False, Tensor? sinks=None) -> (Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_sparse_flash_attention_grad(Tensor query, Tensor key, Tensor value, Tensor sparse_indices, Tensor d_out, Tensor out, Tensor softmax_max, Tensor softmax_sum, float scale_value, int sparse_block_size, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, str? layout=\"BSND\", int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807, int? attention_mode=0) -> (Tensor, Tensor, Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_sparse_lightning_indexer_grad_kl_loss(Tensor query, Tensor key, Tensor query_index, Tensor key_index, Tensor weights, Tensor sparse_indices, Tensor softmax_max, Tensor softmax_sum, float scale_value, *, Tensor? query_rope=None, Tensor? key_rope=None, SymInt[]? actual_seq_qlen=None, SymInt[]? actual_seq_klen=None, str? layout='BSND', int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807, Tensor? sinks=None) -> (Tensor, Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_stride_copy(Tensor self, int[] shape, int[] stride, Scalar storage_offset) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_stride_copy.out(Tensor self, int[] shape, int[] stride, Scalar storage_offset, *, Tensor(a!) out) -> Tensor(a!)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_sub_sample(Tensor self, int per_images, float positive_fraction) -> Tensor", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_swiglu_backward(Tensor grad_output, Tensor self, int dim=-1) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_swiglu_group_quant(Tensor x, *, Tensor? weight=None, Tensor? group_index=None, Tensor? scale=None, int dst_type=291, int quant_mode=0, int block_size=0, bool round_scale=False, float clamp_limit=-1.0, float dst_type_max=15.0, bool output_origin=False) -> (Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_swiglu_group_quant_backward(Tensor grad_y, Tensor x, *, Tensor? weight=None, Tensor? y_origin=None, Tensor? group_index=None, float clamp_limit=0.0) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_swiglu_mx_quant(Tensor x, *, Tensor? group_index=None, int activate_dim=-1, bool activate_left=False, int swiglu_mode=0, float clamp_limit=7.0, float glu_alpha=1.702, float glu_bias=1.0, int group_mode=0, int axis=-1, int dst_type=296, str round_mode=\"rint\", int scale_alg=0, float max_dtype_value=0) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_swiglu_mx_quant_with_dual_axis(Tensor x, *, Tensor? group_index=None, bool activate_left=True, str round_mode=\"rint\", int scale_alg=1, int dst_type=24, float dst_type_max=0) -> (Tensor, Tensor, Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_swiglu_quant(Tensor x, *, Tensor? smooth_scales=None, Tensor? offsets=None, Tensor? group_index=None, bool activate_left=False, int quant_mode=0, int group_list_type=0, ScalarType? dst_type=None) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_top_k_top_p_sample(Tensor logits, Tensor top_k, Tensor top_p, Tensor? q=None, float? eps=1e-8, bool? is_need_logits=False, int? top_k_guess=32, Tensor? min_ps=None, int? ks_max=1024, bool? input_is_logits=True, str? post_sample='qSample', Generator? generator=None) -> (Tensor, Tensor)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::npu_trans_quant_param(Tensor scale, Tensor? offset=None, int? round_mode=0) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_transpose_quant_batchmatmul(Tensor x1, Tensor x2, int dtype, *, Tensor? bias=None, Tensor? x1_scale=None, Tensor? x2_scale=None, int[]? group_sizes=None, int[]? perm_x1=None, int[]? perm_x2=None, int[]? perm_y=None, int? batch_split_factor=1, int? x1_dtype=None, int? x2_dtype=None) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_transpose_trans_contiguous.out(Tensor self, int[] perm, bool require_contiguous=True, *, Tensor(a!) out) -> Tensor(a!)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::npu_view_copy(Tensor(a!) self, Tensor other, bool non_blocking) -> Tensor(a!)", .why_absent = "the simulator has no kernel for it"},
@@ -1181,12 +2566,6 @@ constexpr Declaration kTable[] = {
     {.schema = "npu::obfuscation_calculate(Tensor fd, Tensor x, Tensor param, *, float? obf_coefficient=1.0) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::obfuscation_finalize(Tensor fd_to_close) -> Tensor", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::obfuscation_initialize(int hidden_size, int tp_rank, int cmd, *, ScalarType? data_type=None, int? model_obf_seed_id=0, int? data_obf_seed_id=0, int? thread_num=4, float? obf_coefficient=1.0) -> Tensor", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::one_(Tensor(a!) self) -> Tensor(a!)", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::repeat_interleave_backward_int(Tensor grad, Tensor self, SymInt repeats, int? dim=None) -> Tensor", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::repeat_interleave_backward_tensor(Tensor grad, Tensor self, Tensor repeats, int? dim=None) -> Tensor", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::reverse(Tensor self, int[] axis) -> Tensor", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::scatter_update(Tensor self, Tensor indices, Tensor updates, int axis) -> Tensor", .why_absent = "the simulator has no kernel for it"},
-    {.schema = "npu::scatter_update_(Tensor(a!) self, Tensor indices, Tensor updates, int axis) -> Tensor(a!)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::slow_conv_dilated2d_backward(Tensor grad_output, Tensor self, Tensor weight, int[2] kernel_size, int[2] stride, int[2] padding, int[2] dilation, bool[3] output_mask) -> (Tensor grad_input, Tensor grad_weight, Tensor grad_bias)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::slow_conv_transpose2d_backward(Tensor grad_output, Tensor self, Tensor weight, int[2] kernel_size, int[2] stride, int[2] padding, int[2] output_padding, int[2] dilation, bool[3] output_mask) -> (Tensor grad_input, Tensor grad_weight, Tensor grad_bias)", .why_absent = "the simulator has no kernel for it"},
     {.schema = "npu::stft_backward(Tensor grad_output, Tensor self, int n_fft, int? hop_length=None, int? win_length=None, Tensor? window=None, bool normalized=False, bool? onesided=None, bool? return_complex=None) -> Tensor", .why_absent = "the simulator has no kernel for it"},

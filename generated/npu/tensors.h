@@ -34,5 +34,33 @@ at::Tensor npu_stride_add(const at::Tensor& self, const at::Tensor& other, const
 at::Tensor npu_sign_bits_pack(const at::Tensor& self, int64_t size);
 // npu::npu_sign_bits_unpack(Tensor input, int size, ScalarType dtype) -> Tensor
 at::Tensor npu_sign_bits_unpack(const at::Tensor& input, int64_t size, at::ScalarType dtype);
+// npu::npu_min.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices)
+std::tuple<at::Tensor, at::Tensor> npu_min_dim(const at::Tensor& self, int64_t dim, bool keepdim);
+// npu::npu_reshape(Tensor self, int[] shape, bool can_refresh=False) -> Tensor
+at::Tensor npu_reshape(const at::Tensor& self, at::ArrayRef<int64_t> shape, bool can_refresh);
+// npu::npu_broadcast(Tensor self, int[] size) -> Tensor
+at::Tensor npu_broadcast(const at::Tensor& self, at::ArrayRef<int64_t> size);
+// npu::npu_sort_v2(Tensor self, int dim=-1, bool descending=False) -> Tensor
+at::Tensor npu_sort_v2(const at::Tensor& self, int64_t dim, bool descending);
+// npu::npu_dtype_cast(Tensor self, int dtype, int? input_dtype=None) -> Tensor
+at::Tensor npu_dtype_cast(const at::Tensor& self, int64_t dtype, std::optional<int64_t> input_dtype);
+// npu::_npu_dtype_cast(Tensor self, ScalarType dtype) -> Tensor
+at::Tensor private_npu_dtype_cast(const at::Tensor& self, at::ScalarType dtype);
+// npu::npu_dtype_cast_(Tensor(a!) self, Tensor src) -> Tensor(a!)
+at::Tensor npu_dtype_cast_(const at::Tensor& self, const at::Tensor& src);
+// npu::one_(Tensor(a!) self) -> Tensor(a!)
+at::Tensor one_(const at::Tensor& self);
+// npu::reverse(Tensor self, int[] axis) -> Tensor
+at::Tensor reverse(const at::Tensor& self, at::ArrayRef<int64_t> axis);
+// npu::npu_gather_sparse_index(Tensor input, Tensor index) -> Tensor
+at::Tensor npu_gather_sparse_index(const at::Tensor& input, const at::Tensor& index);
+// npu::_npu_index_add_(Tensor(a!) self, Tensor index, Tensor source, *, Scalar alpha=1) -> Tensor(a!)
+at::Tensor private_npu_index_add_(const at::Tensor& self, const at::Tensor& index, const at::Tensor& source, const at::Scalar& alpha);
+// npu::repeat_interleave_backward_int(Tensor grad, Tensor self, SymInt repeats, int? dim=None) -> Tensor
+at::Tensor repeat_interleave_backward_int(const at::Tensor& grad, const at::Tensor& self, c10::SymInt repeats, std::optional<int64_t> dim);
+// npu::repeat_interleave_backward_tensor(Tensor grad, Tensor self, Tensor repeats, int? dim=None) -> Tensor
+at::Tensor repeat_interleave_backward_tensor(const at::Tensor& grad, const at::Tensor& self, const at::Tensor& repeats, std::optional<int64_t> dim);
+// npu::npu_prefetch(Tensor self, Tensor? dependency, int max_size, int offset=0) -> ()
+void npu_prefetch(const at::Tensor& self, const std::optional<at::Tensor>& dependency, int64_t max_size, int64_t offset);
 
 }  // namespace ab::kernels::tensors

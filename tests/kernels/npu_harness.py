@@ -1,13 +1,16 @@
 """Calls npu operators through atenbind with torch tensors, and compares them with float64 references."""
 
 import importlib
+import inspect
 import random
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import torch
 
 import atenbind as ab
+from atenbind.codegen.npu_kernels import load_kernels, qualified
 
 HALVES = [torch.float16, torch.bfloat16]
 FLOATS = [torch.float32, *HALVES]
@@ -122,7 +125,7 @@ def check_gradients(name, reference, inputs, through=(0,)):
     weights = [randn(*tensor.shape, dtype=inputs[0].dtype) for tensor in expected]
     losses = [(result * to_npu(weight)).sum() for result, weight in zip(results, weights, strict=True)]
     sum(losses[1:], losses[0]).backward()
-    torch.autograd.backward(expected, [weight.double() for weight in weights])
+    sum((tensor * weight).sum() for tensor, weight in zip(expected, weights, strict=True)).backward()
     for tensor, our, their in zip(inputs, ours, theirs, strict=True):
         close(to_torch(our.grad), their.grad, tensor.dtype)
 
@@ -141,10 +144,86 @@ def rejections(name, arguments, *cases):
     return test
 
 
+def defaults_of(name):
+    parameters = inspect.signature(operator(name if "." in name else f"{name}.default")).parameters.values()
+    return {item.name: item.default for item in parameters if item.default is not item.empty}
+
+
+def agrees(actual, exact, usual):
+    """`exact` is None for no check, a tensor, or a pair of one and the dtype that it should come in, if not `usual`."""
+    if isinstance(exact, list):
+        for one, other in zip(actual, exact, strict=True):
+            agrees(one, other, usual)
+    elif isinstance(exact, tuple):
+        agrees(actual, *exact)
+    elif not torch.is_tensor(exact):
+        assert exact is None or actual == exact
+    elif not exact.is_floating_point():
+        same(actual, exact)
+    elif usual.is_floating_point:
+        close(actual, exact, usual)
+    elif actual.dtype == torch.int32:
+        rounded(unpack4(actual), exact, -8, 7)
+    else:
+        rounded(actual, exact)
+
+
+def matches(name, arguments, reference, rejection, *variants):
+    """Tests the operator with `arguments`, and with each variant's changes to them.
+
+    `reference` takes all arguments, in float64, as attributes. It returns the results, as `agrees` takes them, and
+    assigns to the arguments that the operator writes. The gradients that the description names are checked too.
+    """
+    rejected = rejections(name, arguments, rejection)
+    kernel = load_kernels()[qualified(name)]
+
+    def widened(given):
+        copies = {key: wide(value).clone() if torch.is_tensor(value) else value for key, value in given.items()}
+        return SimpleNamespace(**defaults_of(name) | copies)
+
+    @pytest.mark.parametrize("changes", [{}, *variants], ids=["usual", *("-".join(item) for item in variants)])
+    def test(changes, any_strides):
+        given = arguments | changes
+        ours, theirs = {key: to_npu(value) for key, value in given.items()}, widened(given)
+        tensors = {key: value for key, value in given.items() if torch.is_tensor(value)}
+        usual = next((value.dtype for value in tensors.values() if value.is_floating_point()), torch.float16)
+        agrees(to_torch(operator(name)(**ours)), reference(theirs), usual)
+        for key, value in tensors.items():
+            agrees(to_torch(ours[key]), getattr(theirs, key), value.dtype)
+        if tracked := [key for key in kernel.gradients if key in tensors]:
+            through = [int(position) for position in kernel.through]
+
+            def exact(*leaves):
+                results = reference(widened(given | dict(zip(tracked, leaves, strict=True))))
+                results = results if isinstance(results, list) else [results]
+                return [results[i][0] if isinstance(results[i], tuple) else results[i] for i in through]
+
+            def actual(*leaves):
+                return operator(name)(**ours | dict(zip(tracked, leaves, strict=True)))
+
+            check_gradients(actual, exact, [tensors[key] for key in tracked], through)
+        if not changes:
+            rejected(*rejection)
+
+    return test
+
+
+def gradients(function, grad, *inputs):
+    """Those of float64 `inputs`, by autograd."""
+    leaves = [x.detach().requires_grad_() for x in inputs]
+    return list(torch.autograd.grad(function(*leaves), leaves, grad))
+
+
+def by_row(x, top=127):
+    """The exact values that symmetric quantisation rounds, and each row's scale."""
+    scale = x.abs().amax(-1, keepdim=True) / top
+    return (x / scale).nan_to_num(), (scale.squeeze(-1), torch.float32)
+
+
 def valid_calls():
     """Those of every family, which its tests give as they are imported."""
     for module in Path(__file__).parent.glob("test_kernel_*.py"):
-        if "rejections(" in module.read_text():
+        if "valid_calls" not in module.read_text():
             importlib.import_module(module.stem)
     return VALID_CALLS
 

@@ -1,17 +1,17 @@
 """Calls that work, with one argument at a time made odd. Each must compute or raise; none may crash or hang."""
 
-import inspect
 import random
 
 import pytest
 import torch
-from npu_harness import operator, to_npu, valid_calls
+from npu_harness import defaults_of, operator, to_npu, valid_calls
 from support import FULL
 
 import atenbind as ab
 from atenbind.codegen.npu_kernels import load_kernels
 
 VALID_CALLS = valid_calls()
+TAKE_ANYTHING = {"_npu_dtype_cast", "one_"}
 NUMBERS = [-(2**63), -2, -1, 0, 1, 2, 3, 2**63 - 1]
 
 
@@ -53,8 +53,7 @@ def test_every_kernel_has_a_test_of_its_errors():
 @pytest.mark.parametrize("name", sorted(VALID_CALLS))
 def test_odd_arguments_compute_or_raise(name):
     function = operator(name if "." in name else f"{name}.default")
-    defaults = {p.name: p.default for p in inspect.signature(function).parameters.values() if p.default is not p.empty}
-    calls = list(odd_calls(defaults | VALID_CALLS[name]))
+    calls = list(odd_calls(defaults_of(name) | VALID_CALLS[name]))
     rejected = 0
     for arguments in calls if FULL else random.Random(0).sample(calls, min(len(calls), 100)):
         try:
@@ -62,4 +61,4 @@ def test_odd_arguments_compute_or_raise(name):
         except ab.Error as error:
             assert "INTERNAL ASSERT" not in str(error)
             rejected += 1
-    assert rejected > 0
+    assert rejected > 0 or name in TAKE_ANYTHING

@@ -16,6 +16,8 @@ from atenbind.codegen.npu_kernels import load_kernels, qualified
 CALLS = valid_calls()
 # These need their sizes as numbers: to slice as Python does, or to give a list with a tensor for each group.
 FIXED_SIZES = {"npu_indexing"}
+BY_VALUE = {"atb::npu_paged_cache_load", "npu_nms_rotated"}
+TRACEABLE = sorted(CALLS.keys() - BY_VALUE)
 
 
 @pytest.fixture(autouse=True, scope="module")
@@ -29,8 +31,10 @@ def prepared(name):
     base, _, overload = local.partition(".")
     operator = getattr(getattr(getattr(torch.ops, namespace), base), overload or "default")
     kernel = load_kernels()[qualified(name)]
+    # Fake tensors cannot tell the device of a result whose operands are on two.
+    on_host = () if operator._schema.returns else kernel.host
     given = {
-        key: value if key in kernel.host else tree_map_only(torch.Tensor, lambda x: x.to("npu"), value)
+        key: value if key in on_host else tree_map_only(torch.Tensor, lambda x: x.to("npu"), value)
         for key, value in CALLS[name].items()
     }
     schema = operator._schema.arguments
@@ -42,7 +46,7 @@ def described(results):
     return [(x.shape, x.dtype) for x in tree_leaves(results) if torch.is_tensor(x)]
 
 
-@pytest.mark.parametrize("name", sorted(CALLS))
+@pytest.mark.parametrize("name", TRACEABLE)
 def test_meta_and_symbolic_results_are_shaped_like_real_ones(name):
     operator, _, args, kwargs = prepared(name)
     meta_args, meta_kwargs = tree_map_only(torch.Tensor, lambda x: torch.empty_like(x, device="meta"), (args, kwargs))
@@ -57,7 +61,7 @@ def test_meta_and_symbolic_results_are_shaped_like_real_ones(name):
     assert not fixed or name in FIXED_SIZES
 
 
-@pytest.mark.parametrize("name", sorted(CALLS) if FULL else random.Random(0).sample(sorted(CALLS), 12))
+@pytest.mark.parametrize("name", TRACEABLE if FULL else random.Random(0).sample(TRACEABLE, 12))
 def test_opcheck(name):
     operator, kernel, args, kwargs = prepared(name)
     for item, value in zip(operator._schema.arguments, args, strict=False):
@@ -69,3 +73,12 @@ def test_opcheck(name):
     failures = {test: outcome for test, outcome in outcomes.items() if outcome != "SUCCESS"}
     excused = "test_schema" if kernel.writes else "test_aot_dispatch_dynamic"
     assert set(failures) <= ({excused} if kernel.opcheck else set()), failures
+
+
+@pytest.mark.parametrize("name", sorted(BY_VALUE))
+def test_shapes_that_depend_on_values_need_data(name):
+    operator, kernel, args, kwargs = prepared(name)
+    args, kwargs = tree_map_only(torch.Tensor, lambda x: torch.empty_like(x, device="meta"), (args, kwargs))
+    with pytest.raises(NotImplementedError, match="a call without data is not supported"):
+        operator(*args, **kwargs)
+    assert "depend" in kernel.opcheck

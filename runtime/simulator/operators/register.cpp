@@ -95,7 +95,9 @@ torch::Library& library(const std::string& name) {
 void define(const Declaration& declaration, torch::Library& internal) {
   const c10::FunctionSchema schema = torch::schema(declaration.schema);
   torch::Library& own = library(std::string(*schema.getNamespace()));
-  own.def(c10::FunctionSchema(schema), {at::Tag::pt2_compliant_tag});
+  std::vector tags{at::Tag::pt2_compliant_tag};
+  if (declaration.random) tags.push_back(at::Tag::nondeterministic_seeded);
+  own.def(c10::FunctionSchema(schema), std::as_const(tags));
   if (declaration.in_device) return;
 
   const c10::OperatorHandle op = *c10::Dispatcher::singleton().findSchema(schema.operator_name());

@@ -26,6 +26,7 @@ struct Declaration {
   const char* why_absent = nullptr;
   Stack (*kernel)(Arguments&) = nullptr;
   Form form = Form::kPlain;
+  bool random = false;
   c10::IntArrayRef targets = {};
   c10::IntArrayRef gradients = {};  // The arguments that get one.
   c10::IntArrayRef writes = {};     // Arguments that are written although the schema does not say so.

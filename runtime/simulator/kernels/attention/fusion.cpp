@@ -1,9 +1,9 @@
-// The attention operators that have gradients.
+#include "simulator/kernels/attention/fusion.h"
+
 #include <algorithm>
 #include <cctype>
 #include <numeric>
 
-#include "npu/attention.h"
 #include "simulator/kernels/common/attention_layout.h"
 #include "simulator/kernels/common/quant_core.h"
 
@@ -11,9 +11,9 @@ namespace ab::kernels {
 namespace {
 
 // The lengths of packed sequences. Trailing zeros stand for sequences that take no part.
-Sizes packed_lengths(std::string_view name, at::OptionalIntArrayRef totals, int64_t tokens) {
-  require(totals && !totals->empty(), "input_layout TND needs ", name);
-  Sizes ends = totals->vec();
+Sizes packed_lengths(std::string_view name, at::IntArrayRef totals, int64_t tokens) {
+  require(!totals.empty(), "input_layout TND needs ", name);
+  Sizes ends = totals.vec();
   auto unused = ends.end();
   while (unused != ends.begin() && unused[-1] == 0) --unused;
   if (unused != ends.begin()) std::fill(unused, ends.end(), unused[-1]);
@@ -68,15 +68,34 @@ Tensor statistics(Tensors parts, bool packed, bool token_major) {
   return values.unsqueeze(-1).repeat_interleave(8, -1);
 }
 
+// The reverse.
+Tensors statistics_by_sequence(std::string_view name, const Tensor& stored, const Shape& sizes, const Sizes& lengths,
+                               bool packed, bool token_major) {
+  Check(name, stored).dtype(at::kFloat).shape(sizes);
+  if (!packed) return stored.select(-1, 0).unbind();
+  Tensors parts = sequences(stored.select(-1, 0).t().unsqueeze(0), lengths, true);
+  for (Tensor& part : parts) part = token_major ? part : part.t().reshape(part.sizes());
+  return parts;
+}
+
+// A rotary part adds its own product to the scores, which is what joining it to the heads does.
+Tensor with_rope(const Tensor& bnsd, std::string_view name, const OptionalTensor& rope, std::string_view layout) {
+  if (!rope) return bnsd;
+  const Tensor part = to_bnsd(name, *rope, layout, bnsd.size(1));
+  Check(name, part).like(bnsd).shape(Shape(bnsd).with(3, 64));
+  return at::cat({bnsd, part}, 3);
+}
+
 }  // namespace
 
-std::tuple<Tensor, Tensor, Tensor, Tensor, int64_t, int64_t, int64_t> attention::npu_fusion_attention(
-    const Tensor& query, const Tensor& key, const Tensor& value, int64_t head_num, std::string_view input_layout,
-    const OptionalTensor& pse, const OptionalTensor& /*padding_mask*/, const OptionalTensor& atten_mask, double scale,
-    double keep_prob, int64_t pre_tockens, int64_t next_tockens, int64_t inner_precise, at::OptionalIntArrayRef prefix,
-    at::OptionalIntArrayRef actual_seq_qlen, at::OptionalIntArrayRef actual_seq_kvlen, int64_t sparse_mode,
-    bool /*gen_mask_parallel*/, bool /*sync*/, std::string_view softmax_layout, const OptionalTensor& sink,
-    const OptionalTensor& dropout_mask, int64_t seed, int64_t offset) {
+Fused fuse(const Fusion& call) {
+  const auto& [query, key, value, head_num, input_layout, pse, atten_mask, scale, keep_prob, pre_tokens, next_tokens,
+               inner_precise, prefix, actual_seq_qlen, actual_seq_kvlen, sparse_mode, softmax_layout, sink,
+               dropout_mask, random, pse_type, query_rope, key_rope, softmax_max, softmax_sum, attention_in,
+               seeds_as_tensors] = call;
+  unsupported(pse_type == 2 || pse_type == 3, "pse_type 2 or 3");
+  require_range("pse_type", pse_type, 0, 1);
+  require_together("query_rope", query_rope.has_value(), "key_rope", key_rope.has_value());
   std::string layout(input_layout);
   for (char& letter : layout) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
   require_choice("input_layout", layout, {"BSH", "SBH", "BSND", "BNSD", "TND"});
@@ -96,13 +115,10 @@ std::tuple<Tensor, Tensor, Tensor, Tensor, int64_t, int64_t, int64_t> attention:
   require_range("the head size of query", q_sizes[3], 1, 768);
   const Shape v_sizes = bnsd_shape("value", value, layout, (key.sym_size(-1) / q_sizes[3]).max(1));
   const Result lanes(packed ? Shape{q_sizes[2], head_num, 8} : q_sizes.with(3, 8), at::kFloat);
-  if (!yields({{laid_out(q_sizes.with(3, v_sizes[3]), layout), query.scalar_type()},
-               lanes,
-               lanes,
-               {{0}, query.scalar_type()},
-               Result(Size(seed)),
-               Result(Size(offset)),
-               Result(q_sizes.with(3, v_sizes[2]).numel())}))
+  const Result output(laid_out(q_sizes.with(3, v_sizes[3]), layout), query.scalar_type());
+  const Result seed = seeds_as_tensors ? Result({1}, at::kLong) : Result(int64_t{0});
+  if (!yields({output, lanes, lanes, nothing(query.scalar_type()), seed, seed,
+               Result(q_sizes.with(3, v_sizes[2]).numel().maybe_as_int().value_or(0))}))
     return {};
 
   const Tensor q = to_bnsd("query", query, layout, head_num);
@@ -116,8 +132,7 @@ std::tuple<Tensor, Tensor, Tensor, Tensor, int64_t, int64_t, int64_t> attention:
   Check("value, as (B, N, S, D),", v).shape({batch, k.size(1), k.size(2), kAny});
   require_range("the head size of value", v.size(3), 1, width);
 
-  const auto given = [](at::OptionalIntArrayRef list) { return list && !list->empty(); };
-  require(packed || (!given(actual_seq_qlen) && !given(actual_seq_kvlen)),
+  require(packed || (actual_seq_qlen.empty() && actual_seq_kvlen.empty()),
           "actual_seq_qlen and actual_seq_kvlen need input_layout TND");
   const Sizes q_lengths =
       packed ? packed_lengths("actual_seq_qlen", actual_seq_qlen, q.size(2)) : Sizes(batch, q.size(2));
@@ -144,18 +159,29 @@ std::tuple<Tensor, Tensor, Tensor, Tensor, int64_t, int64_t, int64_t> attention:
     check_fixed_mask(*atten_mask, sparse_mode);
   }
   const bool prefixed = atten_mask && (sparse_mode == 5 || sparse_mode == 6);
-  require(!prefixed || (prefix && std::ssize(*prefix) == count), "prefix must have an entry for each of the ", count,
-          " sequences");
+  require(!prefixed || std::ssize(prefix) == count, "prefix must have an entry for each of the ", count, " sequences");
 
-  AttentionOptions options{.scale = scale, .bias_scale = scale};
+  AttentionOptions options{.scale = scale, .bias_scale = pse_type == 1 ? scale : 1};
   Dropout& dropout = options.dropout;
-  dropout = {keep_prob, {static_cast<uint64_t>(seed), static_cast<uint64_t>(offset)}, 0, dropout_mask, 0};
+  dropout = {keep_prob, random.value_or(RandomState()), 0, dropout_mask};
   Check("dropout_mask", dropout_mask).dtype(at::kByte);
   require(!dropout_mask || dropout_mask->numel() * 8 >= scores, "dropout_mask must hold a bit for each of the ", scores,
           " scores");
-  if (keep_prob < 1 && !dropout_mask && seed == 0) dropout.state = draw_random_state();
+  if (keep_prob < 1 && !dropout_mask && !random) dropout.state = draw_random_state();
 
-  const Tensors queries = sequences(q, q_lengths, packed), keys = sequences(k, kv_lengths, packed);
+  const bool token_major = !softmax_layout.empty();
+  Tensors known_outs, known_maxima, known_sums;
+  require_together("softmax_max", softmax_max.has_value(), "softmax_sum", softmax_sum.has_value());
+  require_together("softmax_max", softmax_max.has_value(), "attention_in", attention_in.has_value());
+  if (attention_in) {
+    Check("attention_in", attention_in).dtype(kFloats).shape(output.shape);
+    known_outs = sequences(to_bnsd("attention_in", f32(*attention_in), layout, head_num), q_lengths, packed);
+    known_maxima = statistics_by_sequence("softmax_max", *softmax_max, lanes.shape, q_lengths, packed, token_major);
+    known_sums = statistics_by_sequence("softmax_sum", *softmax_sum, lanes.shape, q_lengths, packed, token_major);
+  }
+
+  const Tensors queries = sequences(with_rope(q, "query_rope", query_rope, layout), q_lengths, packed);
+  const Tensors keys = sequences(with_rope(k, "key_rope", key_rope, layout), kv_lengths, packed);
   const Tensors values = sequences(v, kv_lengths, packed);
   Tensors outs, maxima, sums;
   for (int64_t b = 0; b < std::ssize(queries); ++b) {
@@ -163,111 +189,26 @@ std::tuple<Tensor, Tensor, Tensor, Tensor, int64_t, int64_t, int64_t> attention:
     const int64_t length = queries[b].size(1), kv_length = spare ? 0 : kv_lengths[b];
     if (atten_mask && !spare) {
       options.band =
-          sparse_band(mode_of_sequence(sparse_mode, q_lengths, b), pre_tockens, next_tockens, length, kv_length);
+          sparse_band(mode_of_sequence(sparse_mode, q_lengths, b), pre_tokens, next_tokens, length, kv_length);
       if (mask) options.excluded = (*mask)[b].slice(1, 0, length).slice(2, 0, kv_length);
-      if (prefixed) require_range("each entry of prefix", options.band.prefix = (*prefix)[b], 0, kv_length);
+      if (prefixed) require_range("each entry of prefix", options.band.prefix = prefix[b], 0, kv_length);
     }
+    if (attention_in) options.known = {known_outs[b], known_maxima[b], known_sums[b]};
     const OptionalTensor bias = pse && !spare ? biases[b % biases.size()] : OptionalTensor();
     const Attention result =
         attend({queries[b], keys[b].slice(1, 0, kv_length), values[b].slice(1, 0, kv_length), bias, sink}, options);
     outs.push_back(result.out);
     maxima.push_back(result.max);
     sums.push_back(result.sum);
-    dropout.first_bit += head_num * length * kv_length;
-    ++dropout.stream;
+    dropout.first += head_num * length * kv_length;
   }
   return {from_bnsd(join(outs, packed), layout, query.scalar_type()),
-          statistics(maxima, packed, !softmax_layout.empty()),
-          statistics(sums, packed, !softmax_layout.empty()),
+          statistics(maxima, packed, token_major),
+          statistics(sums, packed, token_major),
           at::empty({0}, query.scalar_type()),
           static_cast<int64_t>(dropout.state.seed),
           static_cast<int64_t>(dropout.state.offset),
           scores};
-}
-
-Tensor attention::npu_fused_attention_score(const Tensor& query_layer, const Tensor& key_layer,
-                                            const Tensor& value_layer, const Tensor& attention_mask,
-                                            const at::Scalar& scale, double keep_prob, bool query_transpose,
-                                            bool key_transpose, bool bmm_score_transpose_a, bool bmm_score_transpose_b,
-                                            bool value_transpose, bool dx_transpose) {
-  unsupported(query_transpose, "query_transpose=True");
-  unsupported(key_transpose, "key_transpose=True");
-  unsupported(bmm_score_transpose_a, "bmm_score_transpose_a=True");
-  unsupported(bmm_score_transpose_b, "bmm_score_transpose_b=True");
-  unsupported(value_transpose, "value_transpose=True");
-  unsupported(dx_transpose, "dx_transpose=True");
-  require_probability("keep_prob", keep_prob);
-  Check("query_layer", query_layer).dtype(at::kHalf).rank(4);
-  Check("value_layer", value_layer).rank(4);
-  if (!yields({{{query_layer.sym_size(0) * query_layer.sym_size(2), query_layer.sym_size(1) * value_layer.sym_size(3)},
-                at::kHalf}}))
-    return {};
-  require(query_layer.numel() > 0, "query_layer must not be empty");
-  const int64_t batch = query_layer.size(0), heads = query_layer.size(1);
-  Check("key_layer", key_layer).dtype(at::kHalf).shape({batch, heads, kAny, query_layer.size(3)});
-  Check("value_layer", value_layer).dtype(at::kHalf).shape({batch, heads, key_layer.size(2), kAny});
-  const Sizes scores{batch, heads, query_layer.size(2), key_layer.size(2)};
-  Check("attention_mask", attention_mask).dtype(at::kHalf).broadcasts_to(scores);
-
-  AttentionOptions options{.scale = scale.toDouble(), .dropout = {.keep_prob = keep_prob}};
-  if (keep_prob < 1) options.dropout.state = draw_random_state();
-  const Tensors queries = query_layer.unbind(), keys = key_layer.unbind(), values = value_layer.unbind();
-  Tensors outs;
-  for (int64_t b = 0; b < batch; ++b, ++options.dropout.stream) {
-    outs.push_back(attend({queries[b], keys[b], values[b], attention_mask.expand(scores)[b], {}}, options).out);
-  }
-  return from_bnsd(join(outs, false), "BSH", at::kHalf).flatten(0, 1);
-}
-
-// It returns its probabilities, so there is nothing for the tiled core to save.
-std::tuple<Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor> attention::npu_multi_head_attention(
-    const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& query_weight, const Tensor& key_weight,
-    const Tensor& value_weight, const Tensor& attn_mask, const Tensor& out_proj_weight,
-    const OptionalTensor& query_bias, const OptionalTensor& key_bias, const OptionalTensor& value_bias,
-    const OptionalTensor& out_proj_bias, const OptionalTensor& dropout_mask, int64_t attn_head_num,
-    int64_t attn_dim_per_head, int64_t src_len, int64_t tgt_len, double dropout_prob, bool /*softmax_use_float*/) {
-  unsupported(dropout_mask && dropout_mask->numel() > 0, "dropout_mask");
-  require_probability("dropout_prob", dropout_prob);
-  const auto aligned = [](std::string_view name, int64_t size) {
-    require_positive(name, size);
-    require(size % 16 == 0, name, " must be a multiple of 16, not ", size);
-  };
-  aligned("attn_head_num", attn_head_num);
-  aligned("attn_dim_per_head", attn_dim_per_head);
-  aligned("src_len", src_len);
-  aligned("tgt_len", tgt_len);
-  const int64_t width = attn_head_num * attn_dim_per_head;
-  Check("query", query).dtype(at::kHalf).shape({kAny, width}).multiple(0, tgt_len);
-  const Shape per_query{query.sym_size(0) / tgt_len, attn_head_num, tgt_len, attn_dim_per_head};
-  const Result keys(per_query.with(2, src_len), at::kHalf), scores(per_query.with(3, src_len), at::kHalf);
-  if (!yields(
-          {query, {{scores.shape.numel() / 8}, at::kByte}, {per_query, at::kHalf}, keys, keys, scores, scores, query}))
-    return {};
-  const int64_t batch = query.size(0) / tgt_len;
-  Check("key", key).dtype(at::kHalf).shape({batch * src_len, width});
-  Check("value", value).dtype(at::kHalf).shape(key.sizes());
-  Check("attn_mask", attn_mask).dtype(kHalfOrFloat).broadcasts_to({batch, attn_head_num, tgt_len, src_len});
-
-  const auto project = [&](const std::string& name, const Tensor& x, const Tensor& weight, const OptionalTensor& bias) {
-    Check(name + "_weight", weight).dtype(at::kHalf).shape({width, width});
-    Check(name + "_bias", bias).dtype(at::kHalf).shape({width});
-    return at::linear(f32(x), f32(weight), f32(bias));
-  };
-  const auto split = [&](const Tensor& x, int64_t length) {
-    return x.view({batch, length, attn_head_num, attn_dim_per_head}).transpose(1, 2);
-  };
-  const Tensor q = split(project("query", query, query_weight, query_bias), tgt_len) / std::sqrt(attn_dim_per_head);
-  const Tensor k = split(project("key", key, key_weight, key_bias), src_len);
-  const Tensor v = split(project("value", value, value_weight, value_bias), src_len);
-  const Tensor softmax = (q.matmul(k.mT()) + attn_mask).softmax(-1);
-  const double keep_prob = 1 - dropout_prob;
-  const Tensor keep = keep_prob < 1 ? keep_mask(softmax.sizes(), keep_prob, make_generator(draw_random_state()))
-                                    : at::ones(softmax.sizes(), at::kBool);
-  const Tensor dropped = softmax * dropout_factors(keep, keep_prob);
-  const Tensor context = from_bnsd(dropped.matmul(v), "BSH", at::kFloat).flatten(0, 1);
-  const Tensor y = project("out_proj", context, out_proj_weight, out_proj_bias);
-
-  return {y, pack_bits(keep), q, k, v, softmax, dropped, context};
 }
 
 }  // namespace ab::kernels

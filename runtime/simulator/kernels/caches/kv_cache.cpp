@@ -26,6 +26,21 @@ Tensor latent_slots(const Tensor& index, std::string_view mode, int64_t batch, i
       .flatten();
 }
 
+// Stores (tokens, N, D) in a cache that is (blocks, block_size, N, D), or else NZ: (blocks, N * D / c, block_size, c).
+void store_tokens(std::string_view name, const Tensor& cache, const Tensor& tokens, std::string_view slots_name,
+                  const Tensor& slots) {
+  Check(name, cache).like(tokens).rank(4);
+  const bool plain = cache.sizes().slice(2) == tokens.sizes().slice(1);
+  require(plain || cache.size(1) * cache.size(3) == tokens.size(1) * tokens.size(2), name, " must have shape (*, *, ",
+          tokens.size(1), ", ", tokens.size(2), ") or its NZ form, not ", cache.sizes());
+  const Tensor by_slot = plain ? cache : cache.transpose(1, 2);
+  Check(slots_name, slots)
+      .dtype(kIndices)
+      .shape({tokens.size(0)})
+      .values(INT64_MIN, by_slot.size(0) * by_slot.size(1) - 1);
+  put_tokens(by_slot, slots, tokens);
+}
+
 }  // namespace
 
 void caches::npu_scatter_pa_kv_cache(const Tensor& key, const Tensor& value, const Tensor& key_cache,
@@ -138,8 +153,8 @@ std::tuple<Tensor, Tensor, Tensor, Tensor> caches::npu_kv_rmsnorm_rope_cache(
   require(!nz || (k_cache[0].is_contiguous() && ckv_cache[0].is_contiguous()),
           "k_cache and ckv_cache must be contiguous with an NZ cache_mode");
 
-  const Tensor latent = f32(kv.slice(3, 0, kLatent));
-  const Tensor c = latent * inverse_rms(latent, epsilon) * gamma, k = interleaved_rope(kv.slice(3, kLatent), cos, sin);
+  const Tensor c = rms_normed(kv.slice(3, 0, kLatent), gamma, epsilon),
+               k = interleaved_rope(kv.slice(3, kLatent), cos, sin);
   const auto put = [&](const Tensor& cache, const Tensor& tokens, const OptionalTensor& scale) {
     const int64_t run = 32 / cache.element_size();
     const Tensor by_slot = nz      ? cache.view({blocks, -1, block_size, run}).transpose(1, 2)
@@ -149,6 +164,55 @@ std::tuple<Tensor, Tensor, Tensor, Tensor> caches::npu_kv_rmsnorm_rope_cache(
     return paged && is_output_kv ? tokens : Tensor();
   };
   return {k_cache, ckv_cache, put(k_cache, k, k_rope_scale), put(ckv_cache, c, c_kv_scale)};
+}
+
+void caches::private_npu_reshape_and_cache(const Tensor& key, const Tensor& value, const Tensor& key_cache,
+                                           const Tensor& value_cache, const Tensor& slot_indices) {
+  Check("key", key).rank(3);
+  Check("value", value).shape(Shape(key).with(2, kAny));
+  if (!yields({})) return;
+  store_tokens("key_cache", key_cache, key, "slot_indices", slot_indices);
+  store_tokens("value_cache", value_cache, value, "slot_indices", slot_indices);
+}
+
+void caches::private_npu_reshape_and_cache_siso(const Tensor& key, const Tensor& key_cache,
+                                                const Tensor& slot_indices) {
+  Check("key", key).rank(3);
+  if (yields({})) store_tokens("key_cache", key_cache, key, "slot_indices", slot_indices);
+}
+
+Tensor caches::npu_scatter_pa_cache_value(const Tensor& key, const Tensor& slot_mapping,
+                                          const OptionalTensor& compress_lens,
+                                          const OptionalTensor& compress_seq_offsets, const OptionalTensor& seq_lens,
+                                          const Tensor& key_cache) {
+  unsupported(compress_lens || compress_seq_offsets || seq_lens, "compress_lens, compress_seq_offsets or seq_lens");
+  Check("key", key).rank(3);
+  if (yields({itself(key_cache)})) store_tokens("key_cache", key_cache, key, "slot_mapping", slot_mapping);
+  return key_cache;
+}
+
+std::tuple<Tensor, Tensor> caches::npu_paged_cache_load_out(const Tensor& key_cache, const Tensor& value_cache,
+                                                            const Tensor& block_table, const Tensor& context_lens,
+                                                            const OptionalTensor& seq_starts, bool cumsum,
+                                                            const Tensor& key, const Tensor& value) {
+  if (yields({itself(key), itself(value)}))
+    npu_gather_pa_kv_cache(key_cache, value_cache, block_table, context_lens, key, value, seq_starts, cumsum);
+  return {key, value};
+}
+
+std::tuple<Tensor, Tensor> caches::npu_paged_cache_load(const Tensor& key_cache, const Tensor& value_cache,
+                                                        const Tensor& block_table, const Tensor& context_lens,
+                                                        const OptionalTensor& seq_starts, bool cumsum) {
+  require_data("context_lens decides the shapes, unless key and value are given");
+  Check("key_cache", key_cache).rank(4);
+  Check("value_cache", value_cache).rank(4);
+  Check("block_table", block_table).rank(2);
+  const int64_t room = block_table.numel() * key_cache.size(1);
+  Check("context_lens", context_lens).dtype(kIndices).shape({block_table.size(0) + cumsum}).values(0, room);
+  const int64_t total = (cumsum ? context_lens[-1] : context_lens.sum()).item<int64_t>();
+  const Tensor key = key_cache.new_zeros({total, key_cache.size(2), key_cache.size(3)});
+  const Tensor value = value_cache.new_zeros({total, value_cache.size(2), value_cache.size(3)});
+  return npu_paged_cache_load_out(key_cache, value_cache, block_table, context_lens, seq_starts, cumsum, key, value);
 }
 
 }  // namespace ab::kernels

@@ -16,6 +16,32 @@ Tensor sum_over_ranks(const Exchanged& all) {
   return total;
 }
 
+// Checks the operands of a product around a gather or a scatter, and returns the dtype of its result.
+at::ScalarType check_sharded(const Tensor& self, const Tensor& x2, int64_t world_size, const OptionalTensor& bias,
+                             const OptionalTensor& x1_scale, const OptionalTensor& x2_scale, int64_t comm_turn,
+                             std::optional<at::ScalarType> output_dtype, std::optional<std::string_view> comm_mode) {
+  unsupported(comm_turn != 0, "comm_turn other than 0");
+  require_choice("comm_mode", comm_mode.value_or("ai_cpu"), {"ai_cpu", "aiv"});
+  require_range("world_size", world_size, 1, 64);
+  Check("self", self).dtype({at::kHalf, at::kBFloat16, at::kChar}).rank(2);
+  Check("x2", x2).like(self).shape({self.sym_size(1), kAny});
+  const bool integer = !self.is_floating_point();
+  require_together("an int8 self", integer, "x2_scale", x2_scale.has_value());
+  require(integer || !x1_scale, "x1_scale needs an int8 self");
+  Check("bias", bias).dtype(integer ? at::kInt : self.scalar_type()).shape({x2.sym_size(1)});
+  Check("x1_scale", x1_scale).dtype(at::kFloat).shape({self.sym_size(0), 1});
+  Check("x2_scale", x2_scale).dtype({at::kFloat, at::kLong}).shape({1, x2.sym_size(1)});
+  const at::ScalarType usual = integer ? at::kHalf : self.scalar_type();
+  return dtype_argument("output_dtype", static_cast<int64_t>(output_dtype.value_or(usual)),
+                        integer ? Dtypes(kHalves) : Dtypes(usual));
+}
+
+Tensor shard_product(const Tensor& x1, const Tensor& x2, const OptionalTensor& bias, const OptionalTensor& x1_scale,
+                     const OptionalTensor& x2_scale) {
+  if (!x2_scale) return plus(f32(x1).mm(f32(x2)), bias);
+  return integer_matmul(x1, x2, bias, read_scale(*x2_scale, {}).scale, reshaped(x1_scale, {x1.size(0)}));
+}
+
 }  // namespace
 
 Tensor collectives::npu_mm_all_reduce_base(
@@ -70,6 +96,43 @@ Tensor collectives::npu_mm_all_reduce_base(
                                             reshaped(pertoken_scale, {rows.size(0)}))
                            : plus(f32(rows).mm(f32(weight)), bias);
   return sum_over_ranks(exchange(plus(y.view(sizes), x3).to(dtype), hcom));
+}
+
+std::tuple<Tensor, Tensor> collectives::npu_all_gather_base_mm(
+    const Tensor& self, const Tensor& x2, std::string_view hcom, int64_t world_size, const OptionalTensor& bias,
+    const OptionalTensor& x1_scale, const OptionalTensor& x2_scale, int64_t gather_index, bool gather_output,
+    int64_t comm_turn, std::optional<at::ScalarType> output_dtype, std::optional<std::string_view> comm_mode) {
+  unsupported(gather_index != 0, "gather_index other than 0");
+  const at::ScalarType dtype =
+      check_sharded(self, x2, world_size, bias, x1_scale, x2_scale, comm_turn, output_dtype, comm_mode);
+  const Shape gathered = Shape(self).with(0, self.sym_size(0) * world_size);
+  if (!yields({{gathered.with(1, x2.sym_size(1)), dtype},
+               gather_output ? Result(gathered, self.scalar_type()) : nothing(self.scalar_type())}))
+    return {};
+  Tensors rows, scales;
+  for (const Tensors& theirs :
+       exchange({self, x1_scale.value_or(at::ones({self.size(0), 1}, at::kFloat))}, hcom, world_size).by_rank) {
+    Check(c10::str("self of rank ", rows.size()), theirs[0]).same(self);
+    rows.push_back(theirs[0]);
+    scales.push_back(theirs[1]);
+  }
+  const Tensor all = at::cat(rows);
+  return {shard_product(all, x2, bias, at::cat(scales), x2_scale), gather_output ? all : Tensor()};
+}
+
+Tensor collectives::npu_mm_reduce_scatter_base(const Tensor& self, const Tensor& x2, std::string_view hcom,
+                                               int64_t world_size, std::string_view reduce_op,
+                                               const OptionalTensor& bias, const OptionalTensor& x1_scale,
+                                               const OptionalTensor& x2_scale, int64_t comm_turn,
+                                               std::optional<at::ScalarType> output_dtype,
+                                               std::optional<std::string_view> comm_mode) {
+  unsupported(reduce_op != "sum", "reduce_op other than 'sum'");
+  const at::ScalarType dtype =
+      check_sharded(self, x2, world_size, bias, x1_scale, x2_scale, comm_turn, output_dtype, comm_mode);
+  require_divides("world_size", world_size, self.sym_size(0), "rows of self");
+  if (!yields({{{self.sym_size(0) / world_size, x2.sym_size(1)}, dtype}})) return {};
+  const Exchanged all = exchange(shard_product(self, x2, bias, x1_scale, x2_scale).to(dtype), hcom, world_size);
+  return sum_over_ranks(all).tensor_split(world_size)[all.rank];
 }
 
 }  // namespace ab::kernels

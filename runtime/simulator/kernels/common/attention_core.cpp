@@ -75,18 +75,16 @@ struct Tile {
   // The query heads that share a key head become more rows of one product, and back.
   Tensor grouped(const Tensor& tensor) const { return tensor.reshape({kv_heads.size(), -1, tensor.size(2)}); }
   Tensor ungrouped(const Tensor& tensor) const { return tensor.view({heads.size(), rows.size(), -1}); }
-  // The largest weight is 1, unless the row is empty and they are all 0.
-  Tensor divisor() const { return sum.clamp_min(1); }
+  Tensor divisor() const { return sum.masked_fill(sum.eq(0), 1); }
 };
 
-Tensor dropout_of(const Tile& tile, const AttentionInputs& in, const Dropout& dropout, const at::Generator& generator) {
-  if (!dropout.bits) {
-    return dropout_factors(keep_mask(tile.weights.sizes(), dropout.keep_prob, generator), dropout.keep_prob);
-  }
+Tensor dropout_of(const Tile& tile, const AttentionInputs& in, const Dropout& dropout) {
   const auto indices = [](Span span) { return at::arange(span.start, span.end, at::kLong); };
   const Tensor rows = indices(tile.heads).unsqueeze(1) * in.query.size(1) + indices(tile.rows);
-  const Tensor positions = rows.unsqueeze(2) * in.key.size(1) + (indices(tile.keys) + dropout.first_bit);
-  return dropout_factors(bits_at(*dropout.bits, positions), dropout.keep_prob);
+  const Tensor positions = rows.unsqueeze(2) * in.key.size(1) + (indices(tile.keys) + dropout.first);
+  return dropout_factors(
+      dropout.bits ? bits_at(*dropout.bits, positions) : kept_at(positions, dropout.keep_prob, dropout.state),
+      dropout.keep_prob);
 }
 
 // BLAS repacks the keys for every product, which takes about 512 rows to pay off. Taller tiles would waste more of a
@@ -112,15 +110,12 @@ void for_each_step(int64_t count, bool any_order, c10::function_ref<void(int64_t
   at::TensorIteratorConfig().add_const_input(steps).build().for_each(run_some, /*grain_size=*/1);
 }
 
-// Tiles of different key heads may be visited at once. With dropout the order is fixed, so that the backward pass draws
-// what the forward pass did.
+// Tiles of different key heads may be visited at once.
 void for_each_tile(const AttentionInputs& in, const AttentionOptions& options, bool in_parallel,
                    c10::function_ref<void(const Tile&)> visit) {
   const int64_t length = in.query.size(1), kv_heads = in.key.size(0), group = in.query.size(0) / kv_heads;
   const int64_t tile_rows = queries_per_tile(group, in.key.size(1));
   const Dropout& dropout = options.dropout;
-  const at::Generator generator =
-      dropout.keep_prob < 1 ? make_generator(dropout.state, dropout.stream) : at::Generator();
   // A thread's tiles share one buffer: fresh memory of this size comes from the system, a page fault at a time.
   std::vector<Tensor> buffers(at::get_num_threads());
   for (Tensor& buffer : buffers) buffer = at::empty({0}, at::kFloat);
@@ -129,7 +124,7 @@ void for_each_tile(const AttentionInputs& in, const AttentionOptions& options, b
     const Window window = window_of(rows, in.key.size(1), options);
     if (window.keys.size() == 0) continue;
     const int64_t step = std::max<int64_t>(1, kTileScores / (group * rows.size() * window.keys.size()));
-    for_each_step((kv_heads + step - 1) / step, in_parallel && dropout.keep_prob == 1, [&](int64_t index) {
+    for_each_step((kv_heads + step - 1) / step, in_parallel, [&](int64_t index) {
       const int64_t head = index * step;
       const Tensor& buffer = buffers.at(at::get_thread_num());
       Tile tile{.rows = rows, .keys = window.keys};
@@ -141,19 +136,22 @@ void for_each_tile(const AttentionInputs& in, const AttentionOptions& options, b
       if (in.bias) scores.add_(tile.keys.of(tile.of_queries(*in.bias), 2), options.bias_scale * kLog2e);
       if (window.hidden.size() > 0) window.hidden.of(scores, 2).add_(tile.heads.of(window.penalty, 0));
 
-      tile.max = scores.amax(2, true);
-      const OptionalTensor sink = in.sink ? tile.heads.of(*in.sink, 0).view({-1, 1, 1}) * kLog2e : OptionalTensor();
+      const std::optional<Attention>& known = options.known;
+      const OptionalTensor sink =
+          in.sink && !known ? tile.heads.of(*in.sink, 0).view({-1, 1, 1}) * kLog2e : OptionalTensor();
+      tile.max = known ? tile.of_queries(known->max).unsqueeze(2) * kLog2e : scores.amax(2, true);
       if (sink) tile.max = at::maximum(tile.max, *sink);
       tile.weights = scores.sub_(tile.max.clamp_min(std::numeric_limits<float>::lowest())).exp2_();
-      tile.sum = tile.weights.sum(2, true);
+      tile.sum = known ? tile.of_queries(known->sum).unsqueeze(2) : tile.weights.sum(2, true);
       if (sink) tile.sum.add_((*sink - tile.max).exp2_());
-      if (dropout.keep_prob < 1) tile.factors = dropout_of(tile, in, dropout, generator);
+      if (dropout.keep_prob < 1) tile.factors = dropout_of(tile, in, dropout);
       visit(tile);
     });
   }
 }
 
 Tensors forward(const AttentionInputs& in, const AttentionOptions& options) {
+  if (options.known) return {options.known->out.clone(), options.known->max.clone(), options.known->sum.clone()};
   const int64_t heads = in.query.size(0), length = in.query.size(1);
   const Tensor out = at::zeros({heads, length, in.value.size(2)}, at::kFloat);
   const Tensor max = at::full({heads, length}, -kInfinity, at::kFloat), sum = at::zeros({heads, length}, at::kFloat);
@@ -182,7 +180,8 @@ Tensors backward(const AttentionInputs& in, const AttentionOptions& options, con
     tile.of_keys(d_value).baddbmm_(tile.grouped(used).mT(), d_out);
 
     const Tensor d_scores = tile.ungrouped(d_out.bmm(tile.of_keys(in.value).mT())).mul_(used);
-    const Tensor expected = d_scores.sum(2, true);
+    const Tensor expected =
+        (options.known ? tile.of_queries(grad) * tile.of_queries(options.known->out) : d_scores).sum(2, true);
     d_scores.addcmul_(probabilities, expected, -1);
     tile.of_queries(d_query).add_(tile.ungrouped(tile.grouped(d_scores).bmm(tile.of_keys(in.key))), options.scale);
     tile.of_keys(d_key).baddbmm_(tile.grouped(d_scores).mT(), tile.grouped(f32(tile.of_queries(in.query))), 1,
@@ -223,6 +222,13 @@ Attention attend(const AttentionInputs& inputs, const AttentionOptions& options)
                       return grads[0].defined() ? backward(again, options, grads[0], needed[3]) : Tensors(saved.size());
                     });
   return {results[0], results[1], results[2]};
+}
+
+std::pair<Tensor, Tensor> merge_attention(at::TensorList outs, at::TensorList lses) {
+  const Tensor logs = f32(at::stack(lses)), total = logs.logsumexp(0);
+  const Tensor shares = (logs - total.clamp_min(std::numeric_limits<float>::lowest())).exp().unsqueeze(-1);
+  // A part that saw no key may hold anything.
+  return {(f32(at::stack(outs)) * shares).masked_fill(shares.eq(0), 0).sum(0), total};
 }
 
 }  // namespace ab::kernels

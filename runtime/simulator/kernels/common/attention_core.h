@@ -15,10 +15,15 @@ struct Band {
 struct Dropout {
   double keep_prob = 1;
   RandomState state = {};
-  uint64_t stream = 0;
-  // If given, used in place of random numbers: packed bits for (N, Sq, Skv), from bit `first_bit` on.
-  OptionalTensor bits = {};
-  int64_t first_bit = 0;
+  int64_t first = 0;         // The position of this sequence's first score among all of the call's.
+  OptionalTensor bits = {};  // If given, the packed mask, used in place of random numbers.
+};
+
+// All float32. A row that sees no key has out 0, max -inf and sum 0.
+struct Attention {
+  Tensor out;  // (N, Sq, Dv)
+  Tensor max;  // (N, Sq)
+  Tensor sum;  // (N, Sq): the sum of exp(score - max).
 };
 
 struct AttentionOptions {
@@ -28,6 +33,8 @@ struct AttentionOptions {
   OptionalTensor excluded = {};  // (N or 1, Sq, Skv), non-zero where a key is hidden.
   Dropout dropout = {};
   std::optional<double> probability_scale = {};  // Rounds the probabilities to int8 with this scale.
+  // For a backward pass alone: the results of the forward one, which may have seen more keys than this one is given.
+  std::optional<Attention> known = {};
 };
 
 struct AttentionInputs {
@@ -38,14 +45,11 @@ struct AttentionInputs {
   OptionalTensor sink = {};  // (N): one more logit in each row's denominator.
 };
 
-// All float32. A row that sees no key has out 0, max -inf and sum 0.
-struct Attention {
-  Tensor out;  // (N, Sq, Dv)
-  Tensor max;  // (N, Sq)
-  Tensor sum;  // (N, Sq): the sum of exp(score - max).
-};
-
 // dropout(softmax(scale * query key^T + bias_scale * bias)) value
 Attention attend(const AttentionInputs& inputs, const AttentionOptions& options);
+
+// Joins attention over disjoint sets of keys. Each part has its (..., D) output and the (...) log of its softmax
+// denominator, and so has the result.
+std::pair<Tensor, Tensor> merge_attention(at::TensorList outs, at::TensorList lses);
 
 }  // namespace ab::kernels

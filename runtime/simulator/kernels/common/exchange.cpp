@@ -2,6 +2,8 @@
 
 #include <ATen/core/dispatch/Dispatcher.h>
 
+#include "simulator/kernels/common/checks.h"
+
 namespace ab::kernels {
 
 Exchanged exchange(at::TensorList mine, std::string_view hcom) {
@@ -15,6 +17,13 @@ Exchanged exchange(at::TensorList mine, std::string_view hcom) {
     result.by_rank.push_back(at::TensorList(all).slice(first, mine.size()).vec());
   }
   return result;
+}
+
+Exchanged exchange(at::TensorList mine, std::string_view hcom, int64_t world_size) {
+  Exchanged all = exchange(mine, hcom);
+  require(std::ssize(all.by_rank) == world_size, "the world size is ", world_size, ", but the group '", hcom, "' has ",
+          all.by_rank.size(), " ranks");
+  return all;
 }
 
 }  // namespace ab::kernels

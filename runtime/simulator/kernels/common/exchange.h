@@ -16,4 +16,7 @@ struct Exchanged {
 // Every rank's tensors. All ranks of the group must call it, with lists of one length.
 Exchanged exchange(at::TensorList mine, std::string_view hcom);
 
+// The same, for an operator that is told how many ranks there are.
+Exchanged exchange(at::TensorList mine, std::string_view hcom, int64_t world_size);
+
 }  // namespace ab::kernels

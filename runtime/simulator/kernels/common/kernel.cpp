@@ -36,6 +36,13 @@ Sizes run_lengths(std::string_view name, at::IntArrayRef ends, int64_t total) {
   return lengths;
 }
 
+Sizes to_sizes(c10::SymIntArrayRef list) { return C10_AS_INTARRAYREF_SLOW(list).vec(); }
+
+Sizes group_sizes_of(std::string_view name, const Tensor& groups, bool counts, int64_t total) {
+  Check(name, groups).dtype(kIndices).rank(1).values(0, total);
+  return run_lengths(name, to_sizes(counts ? groups.cumsum(0) : groups), total);
+}
+
 Shape batch_shape(const Shape& left, const Shape& right) {
   if (left.rank() < right.rank()) return batch_shape(right, left);
   Shape batch = left;
@@ -88,5 +95,23 @@ Tensor split_at(const Tensor& x, int64_t axis) {
 Tensor quick_gelu(const Tensor& x, double slope) { return x * at::sigmoid(x * slope); }
 
 Tensor inverse_rms(const Tensor& rows, double epsilon) { return (rows.square().mean(-1, true) + epsilon).rsqrt(); }
+
+Tensor rms_normed(const Tensor& x, const Tensor& gamma, double epsilon) {
+  const Tensor wide = f32(x);
+  return wide * inverse_rms(wide, epsilon) * gamma;
+}
+
+Tensor swiglu(const Tensor& x, bool activate_left) {
+  const int64_t half = x.size(-1) / 2;
+  return at::silu(x.narrow(-1, activate_left ? 0 : half, half)).mul_(x.narrow(-1, activate_left ? half : 0, half));
+}
+
+Tensor clipped_swiglu(const Tensor& gate, const Tensor& linear, double alpha, double limit, double bias) {
+  return quick_gelu(gate.clamp_max(limit), alpha) * (linear.clamp(-limit, limit) + bias);
+}
+
+Tensor largest(const Tensor& x, int64_t k) {
+  return x.argsort(/*stable=*/true, -1, /*descending=*/true).slice(-1, 0, k);
+}
 
 }  // namespace ab::kernels

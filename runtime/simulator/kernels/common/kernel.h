@@ -28,6 +28,7 @@ OptionalTensor reshaped(const OptionalTensor& tensor, at::IntArrayRef sizes);
 // All axes but the last as one.
 Tensor as_rows(const Tensor& tensor);
 Sizes to_sizes(const Tensor& tensor);
+Sizes to_sizes(c10::SymIntArrayRef list);
 
 // (everything before `axis`, everything from it on).
 Tensor split_at(const Tensor& x, int64_t axis);
@@ -44,6 +45,9 @@ inline at::IntArrayRef or_empty(at::OptionalIntArrayRef list) { return list ? *l
 // The lengths of the runs that stop at these running totals, the last of which is at most `total`.
 Sizes run_lengths(std::string_view name, at::IntArrayRef ends, int64_t total);
 
+// The sizes of groups that cover at most `total` rows, from a vector of counts or of running totals.
+Sizes group_sizes_of(std::string_view name, const Tensor& groups, bool counts, int64_t total);
+
 // Calls `compute` on matching float32 slices of `inputs` along `dim` and joins the results as `dtype`. The slices are
 // small enough for the temporaries to stay in cache. `compute` must not change them.
 Tensor map_slices(at::TensorList inputs, int64_t dim, at::ScalarType dtype,
@@ -52,5 +56,13 @@ Tensor map_slices(at::TensorList inputs, int64_t dim, at::ScalarType dtype,
 // Shared between families.
 Tensor quick_gelu(const Tensor& x, double slope = 1.702);
 Tensor inverse_rms(const Tensor& rows, double epsilon);
+
+// x / rms(x) * gamma along the last axis, in float32.
+Tensor rms_normed(const Tensor& x, const Tensor& gamma, double epsilon);
+// Halves the last axis, and multiplies the SiLU of one half with the other.
+Tensor swiglu(const Tensor& x, bool activate_left = true);
+Tensor clipped_swiglu(const Tensor& gate, const Tensor& linear, double alpha, double limit, double bias);
+// The positions of the `k` largest values along the last axis, the largest first. A tie goes to the first.
+Tensor largest(const Tensor& x, int64_t k);
 
 }  // namespace ab::kernels

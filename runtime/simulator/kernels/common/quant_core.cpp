@@ -72,12 +72,12 @@ Tensor dequantize(const Tensor& q, const Affine& map) { return plus(f32(q), map.
 
 Quantized quantize_rows(const Tensor& x, at::ScalarType target, bool symmetric) {
   const auto [low, high] = range_of(target);
-  const Tensor largest = (symmetric ? x.abs() : x).amax(-1, true);
-  const Tensor scale = symmetric ? largest / high : (largest - x.amin(-1, true)) / (high - low);
+  const Tensor top = (symmetric ? x.abs() : x).amax(-1, true);
+  const Tensor scale = symmetric ? top / high : (top - x.amin(-1, true)) / (high - low);
   const Tensor divisor = scale.masked_fill(scale.eq(0), 1);
   const auto store = [&](const Tensor& y) { return saturate(target == kInt4 ? y.clamp(-8, 7) : y, at::kChar); };
   if (symmetric) return {store(x / divisor), scale.squeeze(-1), {}};
-  const Tensor offset = high - largest / divisor;
+  const Tensor offset = high - top / divisor;
   // A constant row has no spread. Its scale is 1, so that (y - offset) * scale still restores it.
   return {store(x / divisor + offset), divisor.squeeze(-1), offset.squeeze(-1)};
 }
@@ -87,7 +87,19 @@ Tensor rows_by_group(const Tensor& table, const Tensor& ends, int64_t rows) {
   const Sizes totals = to_sizes(ends);
   const Sizes lengths = run_lengths("group_index", totals, rows);
   require(!totals.empty() && totals.back() == rows, "group_index must end at the number of rows, ", rows);
-  return f32(table).repeat_interleave(at::tensor(lengths), 0);
+  return spread_over_groups(table, lengths, rows);
+}
+
+Tensor spread_over_groups(const Tensor& table, const Sizes& sizes, int64_t rows) {
+  const Tensor spread = f32(table).repeat_interleave(at::tensor(sizes), 0);
+  return at::constant_pad_nd(spread, {0, 0, 0, rows - spread.size(0)});
+}
+
+Quantized quantize_tokens(const Tensor& x, at::ScalarType target) {
+  require_positive("the length of a quantised row", x.size(-1));
+  Quantized result = quantize_rows(x, target, true);
+  if (target == kInt4) result.values = pack_int4(result.values);
+  return result;
 }
 
 Tensor pack_int4(const Tensor& values) {

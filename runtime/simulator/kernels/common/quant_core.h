@@ -46,6 +46,12 @@ Quantized quantize_rows(const Tensor& x, at::ScalarType target, bool symmetric);
 // For each of `rows` rows, the row of `table` that serves its group. `ends` holds the groups' running totals.
 Tensor rows_by_group(const Tensor& table, const Tensor& ends, int64_t rows);
 
+// The same for groups of these sizes, with zeros for the rows past the last group.
+Tensor spread_over_groups(const Tensor& table, const Sizes& sizes, int64_t rows);
+
+// Symmetric quantize_rows, with the values stored as `target`.
+Quantized quantize_tokens(const Tensor& x, at::ScalarType target);
+
 Tensor pack_int4(const Tensor& values);
 
 // Packed int4 as int8, along the last axis. Any other dtype is returned as it is.

@@ -27,11 +27,14 @@ class RandomScope {
 // A kernel calls this at most once.
 RandomState draw_random_state();
 
-// One of the independent streams of numbers that a state stands for.
-at::Generator make_generator(RandomState state, uint64_t stream = 0);
+at::Generator make_generator(RandomState state);
 
-// A bool tensor, true with probability `keep_prob`.
-Tensor keep_mask(at::IntArrayRef sizes, double keep_prob, const at::Generator& generator);
+// Whether dropout keeps the elements at these int64 positions. Each answer depends only on the state and the position,
+// so every operator agrees on the mask of a seed and an offset, and may compute any part of it.
+Tensor kept_at(const Tensor& positions, double keep_prob, RandomState state);
+
+// The same for all of a tensor.
+Tensor keep_mask(at::IntArrayRef sizes, double keep_prob, RandomState state);
 
 // The float32 factors of dropout: 1 / keep_prob where kept, otherwise 0.
 Tensor dropout_factors(const Tensor& keep, double keep_prob);

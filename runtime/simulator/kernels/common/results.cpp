@@ -11,9 +11,11 @@ thread_local ResultScope* current_results = nullptr;
 
 Result::Result(const Shape& shape, at::ScalarType dtype) : shape(shape), dtype(dtype) {}
 Result::Result(const Tensor& like) : Result(like, like.scalar_type()) {}
-Result::Result(const Size& number) : number(number) {}
+Result::Result(int64_t number) : number(number) {}
 Result::Result(const Result& other) = default;
 Result::~Result() = default;
+
+Result nothing(at::ScalarType dtype) { return {Shape{0}, dtype}; }
 
 Result itself(const Tensor& argument) {
   Result result(argument);

@@ -10,15 +10,18 @@ struct Result {
   // A new tensor with the shape and dtype of this one.
   Result(const Tensor& like);
   // An integer that the kernel returns itself. This value stands in for it where there is no data.
-  explicit Result(const Size& number);
+  explicit Result(int64_t number);
   Result(const Result& other);
   ~Result();
 
   Shape shape;
   at::ScalarType dtype = at::ScalarType::Undefined;
   Tensor argument;
-  std::optional<Size> number;
+  std::optional<int64_t> number;
 };
+
+// The empty tensor that stands for a result which was not asked for.
+Result nothing(at::ScalarType dtype = at::kFloat);
 
 // An argument that the kernel writes and returns.
 Result itself(const Tensor& argument);

@@ -1,6 +1,6 @@
 // Convolutions.
 #include "npu/convolution.h"
-#include "simulator/kernels/common/kernel.h"
+#include "simulator/kernels/common/quant_core.h"
 
 namespace ab::kernels {
 namespace {
@@ -14,9 +14,8 @@ void check_filter(const Tensor& input, const Tensor& weight, const OptionalTenso
   Check("bias", bias).dtype(kFloats).shape({weight.sym_size(0)});
 }
 
-Tensor convolve(const Tensor& input, const Tensor& weight, const OptionalTensor& bias, at::IntArrayRef stride,
-                at::IntArrayRef padding, at::IntArrayRef dilation, int64_t groups) {
-  Check("input", input).dtype(kFloats).rank(4, 5);
+Shape convolved_shape(const Tensor& input, const Tensor& weight, const OptionalTensor& bias, at::IntArrayRef stride,
+                      at::IntArrayRef padding, at::IntArrayRef dilation, int64_t groups) {
   check_filter(input, weight, bias, groups);
   const int64_t axes = input.dim() - 2;
   require_entries("stride", stride, axes, 1);
@@ -28,8 +27,16 @@ Tensor convolve(const Tensor& input, const Tensor& weight, const OptionalTensor&
     require_positive("the room that the padded input leaves for the kernel", span);
     sizes = sizes.with(2 + i, ceil_div(span, stride[i]));
   }
-  if (!yields({{sizes, input.scalar_type()}})) return {};
-  return at::convolution(f32(input), f32(weight), f32(bias), stride, padding, dilation, false, Sizes(axes), groups);
+  return sizes;
+}
+
+Tensor convolve(const Tensor& input, const Tensor& weight, const OptionalTensor& bias, at::IntArrayRef stride,
+                at::IntArrayRef padding, at::IntArrayRef dilation, int64_t groups) {
+  Check("input", input).dtype(kFloats).rank(4, 5);
+  if (!yields({{convolved_shape(input, weight, bias, stride, padding, dilation, groups), input.scalar_type()}}))
+    return {};
+  return at::convolution(f32(input), f32(weight), f32(bias), stride, padding, dilation, false, Sizes(stride.size()),
+                         groups);
 }
 
 // Bilinear samples of image (N, G, C, H, W) at y and x (N, G, P), as (N, G, C, P). Outside, the image is 0.
@@ -109,6 +116,63 @@ std::tuple<Tensor, Tensor> convolution::npu_deformable_conv2d(const Tensor& inpu
   sampled = sampled.reshape({batch, channels, rows.numel(), columns.numel()});
   const Tensor out = at::conv2d(sampled, f32(weight), f32(bias), kernel_size, at::IntArrayRef{0}, {1}, groups);
   return {out, sampled};
+}
+
+Tensor convolution::npu_conv2d(const Tensor& input, const Tensor& weight, const OptionalTensor& bias,
+                               at::IntArrayRef stride, at::IntArrayRef padding, at::IntArrayRef dilation,
+                               int64_t groups) {
+  Check("input", input).rank(4);
+  return convolve(input, weight, bias, stride, padding, dilation, groups);
+}
+
+Tensor convolution::npu_convolution(const Tensor& input, const Tensor& weight, const OptionalTensor& bias,
+                                    at::IntArrayRef stride, at::IntArrayRef padding, at::IntArrayRef dilation,
+                                    int64_t groups) {
+  return convolve(input, weight, bias, stride, padding, dilation, groups);
+}
+
+Tensor convolution::npu_convolution_transpose(const Tensor& input, const Tensor& weight, const OptionalTensor& bias,
+                                              at::IntArrayRef padding, at::IntArrayRef output_padding,
+                                              at::IntArrayRef stride, at::IntArrayRef dilation, int64_t groups) {
+  Check("input", input).dtype(kFloats).rank(4, 5);
+  Check("weight", weight).like(input).rank(input.dim()).shape(Shape(weight).with(0, input.sym_size(1)));
+  require_divides("groups", groups, input.sym_size(1), "input channels");
+  const int64_t axes = input.dim() - 2;
+  require_entries("stride", stride, axes, 1);
+  require_entries("padding", padding, axes, 0);
+  require_entries("output_padding", output_padding, axes, 0);
+  require_entries("dilation", dilation, axes, 1);
+  Shape sizes = Shape(input).with(1, weight.sym_size(1) * groups);
+  Check("bias", bias).dtype(kFloats).shape({sizes[1]});
+  for (int64_t i = 0; i < axes; ++i) {
+    sizes = sizes.with(2 + i, (sizes[2 + i] - 1) * stride[i] + (weight.sym_size(2 + i) - 1) * dilation[i] +
+                                  (output_padding[i] + 1 - 2 * padding[i]));
+    require_positive("each size of the result", sizes[2 + i]);
+  }
+  if (!yields({{sizes, input.scalar_type()}})) return {};
+  return at::convolution(f32(input), f32(weight), f32(bias), stride, padding, dilation, true, output_padding, groups);
+}
+
+Tensor convolution::npu_quant_conv2d(const Tensor& input, const Tensor& weight, const Tensor& scale,
+                                     at::IntArrayRef strides, at::IntArrayRef pads, at::IntArrayRef dilations,
+                                     int64_t groups, int64_t offset_x, std::string_view round_mode,
+                                     std::optional<int64_t> output_dtype, const OptionalTensor& bias,
+                                     const OptionalTensor& offset, std::optional<int64_t> input_dtype,
+                                     std::optional<int64_t> weight_dtype) {
+  unsupported(offset.has_value(), "offset");
+  require_choice("round_mode", round_mode, {"rint"});
+  require_range("offset_x", offset_x, INT8_MIN, INT8_MAX);
+  require_own_dtype("input_dtype", input_dtype, input);
+  require_own_dtype("weight_dtype", weight_dtype, weight);
+  Check("input", input).dtype(at::kChar).rank(4);
+  const Shape sizes = convolved_shape(input, weight, {}, strides, pads, dilations, groups);
+  Check("scale", scale).dtype(kPackedScales).shape({sizes[1]});
+  Check("bias", bias).dtype(at::kInt).shape({sizes[1]});
+  if (!yields({{sizes, dtype_argument("output_dtype", output_dtype, at::kHalf)}})) return {};
+  // Float64 holds these sums exactly.
+  const Tensor padded = at::constant_pad_nd(input.to(at::kDouble), {pads[1], pads[1], pads[0], pads[0]}, offset_x);
+  const Tensor sums = at::conv2d(padded, weight.to(at::kDouble), {}, strides, at::IntArrayRef{0, 0}, dilations, groups);
+  return f32(plus(sums, reshaped(bias, {-1, 1, 1}))) * read_scale(scale, {}).scale.view({-1, 1, 1});
 }
 
 }  // namespace ab::kernels

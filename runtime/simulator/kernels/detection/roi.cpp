@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "npu/detection.h"
+#include "simulator/kernels/common/gradient.h"
 #include "simulator/kernels/common/kernel.h"
 
 namespace ab::kernels {
@@ -104,6 +105,20 @@ Tensor detection::npu_ps_roi_pooling(const Tensor& self, const Tensor& rois, dou
     result = result.index_copy(0, own, at::einsum("rcijh,rih->rcij", {across, rows.index_select(0, own)}));
   }
   return result;
+}
+
+Tensor detection::npu_roi_alignbk(const Tensor& self, const Tensor& rois, at::IntArrayRef xdiff_shape,
+                                  int64_t pooled_width, int64_t pooled_height, double spatial_scale, int64_t sample_num,
+                                  std::optional<int64_t> roi_end_mode) {
+  require_entries("xdiff_shape", xdiff_shape, 4, 1);
+  Check("rois", rois).rank(2);
+  Check("self", self).dtype(kHalfOrFloat).rank(4);
+  if (!yields({{xdiff_shape, self.scalar_type()}})) return {};
+  Check("self", self).shape({rois.size(0), xdiff_shape[1], pooled_height, pooled_width});
+  return pull_back(at::zeros(xdiff_shape, at::kFloat), f32(self), [&](const Tensors& images) {
+    return Tensors{npu_roi_align(images[0], rois, spatial_scale, pooled_height, pooled_width, sample_num,
+                                 roi_end_mode.value_or(1))};
+  })[0];
 }
 
 }  // namespace ab::kernels

@@ -93,4 +93,26 @@ Tensor detection::npu_rotated_iou(const Tensor& self, const Tensor& query_boxes,
   return has_data() ? overlap.shared / overlap.united.clamp_min(1e-30) : Tensor();
 }
 
+std::tuple<Tensor, Tensor> detection::npu_nms_rotated(const Tensor& self, const Tensor& scores, double iou_threshold,
+                                                      double scores_threshold, int64_t max_output_size, int64_t mode) {
+  unsupported(mode != 0, "mode other than 0");
+  Check("self", self).dtype(kHalfOrFloat).shape({kAny, 5});
+  Check("scores", scores).dtype(kHalfOrFloat).shape({self.sym_size(0)});
+  require_data("the boxes decide how many are kept");
+  const Tensor boxes = self.to(at::kDouble).contiguous();
+  const double* data = boxes.const_data_ptr<double>();
+  Sizes kept;
+  for (int64_t candidate : to_sizes(largest(scores, scores.gt(scores_threshold).sum().item<int64_t>()))) {
+    if (std::ssize(kept) == max_output_size) break;
+    const double* a = data + 5 * candidate;
+    const auto overlaps = [&](int64_t other) {
+      const double *b = data + 5 * other, shared = shared_area(corners_of(a), corners_of(b));
+      return shared > iou_threshold * (std::abs(a[2] * a[3]) + std::abs(b[2] * b[3]) - shared);
+    };
+    if (std::ranges::none_of(kept, overlaps)) kept.push_back(candidate);
+  }
+  if (!yields({{{std::ssize(kept)}, at::kInt}, {{1}, at::kInt}})) return {};
+  return {at::tensor(kept), at::tensor(std::ssize(kept))};
+}
+
 }  // namespace ab::kernels

@@ -1,15 +1,10 @@
 // Mixture-of-experts routing.
 #include "npu/experts.h"
 #include "simulator/kernels/common/quant_core.h"
+#include "simulator/kernels/experts/order.h"
 
 namespace ab::kernels {
 namespace {
-
-Tensor stable_order(const Tensor& keys) { return keys.argsort(/*stable=*/true, -1, /*descending=*/false); }
-
-Tensor inverse_of(const Tensor& order) {
-  return at::empty_like(order).scatter_(0, order, at::arange(order.numel(), at::kLong));
-}
 
 // rows[index], with zeros where the index is not that of a row.
 Tensor rows_or_zeros(const Tensor& rows, const Tensor& index) {
@@ -205,18 +200,69 @@ Tensor experts::npu_moe_compute_expert_tokens(const Tensor& sorted_expert_for_so
   return at::searchsorted(ids.contiguous(), at::arange(num_expert, at::kInt), /*out_int32=*/true, /*right=*/true);
 }
 
-std::tuple<Tensor, Tensor, Tensor> experts::npu_moe_gating_top_k_softmax(const Tensor& x,
-                                                                         const OptionalTensor& finished, int64_t k) {
-  Check("x", x).dtype(kFloats).rank(2, 3);
-  const Shape chosen = Shape(x).with(-1, k);
-  if (!yields({{chosen, x.scalar_type()}, {chosen, at::kInt}, {chosen, at::kInt}})) return {};
-  Check("finished", finished).dtype(at::kBool).shape(x.sizes().slice(0, x.dim() - 1));
-  require_range("k", k, 1, std::min<int64_t>(x.size(-1), 1024));
-  const auto [weights, order] = f32(x).softmax(-1).sort(/*stable=*/true, -1, /*descending=*/true);
-  Tensor experts = order.slice(-1, 0, k).to(at::kInt);
-  if (finished) experts = experts.masked_fill(finished->unsqueeze(-1), x.size(-1));
-  const Tensor rows = at::arange(experts.numel(), at::kInt).view({k, experts.numel() / k}).t().reshape(experts.sizes());
-  return {weights.slice(-1, 0, k), experts, rows};
+std::tuple<Tensor, Tensor, Tensor> experts::npu_moe_init_routing(const Tensor& x, const Tensor& row_idx,
+                                                                 const Tensor& expert_idx, int64_t active_num) {
+  Check("x", x).dtype(kFloats).rank(2);
+  Check("expert_idx", expert_idx).dtype(at::kInt).shape({x.sym_size(0), kAny});
+  Check("row_idx", row_idx).same(expert_idx);
+  require_range("active_num", active_num, 0, INT64_MAX);
+  const Result copies({expert_idx.sym_numel()}, at::kInt);
+  const Size rows = x.sym_size(0).min(active_num) * expert_idx.sym_size(1);
+  if (!yields({{{rows, x.sym_size(1)}, x.scalar_type()}, copies, copies})) return {};
+  const Tensor order = stable_order(expert_idx.flatten()), sources = row_idx.take(order).to(at::kLong);
+  require(std::get<0>(sources.sort()).equal(at::arange(sources.numel(), at::kLong)), "row_idx must hold each of 0..",
+          sources.numel() - 1, " once");
+  return {x.index_select(0, sources.slice(0, 0, rows.expect_int()).remainder(x.size(0))), inverse_of(sources),
+          expert_idx.take(order)};
+}
+
+std::tuple<Tensor, Tensor, Tensor, Tensor, Tensor> experts::npu_moe_init_routing_quant(
+    const Tensor& x, const Tensor& expert_idx, const OptionalTensor& scale, const OptionalTensor& offset,
+    int64_t active_num, int64_t expert_capacity, int64_t expert_num, int64_t drop_pad_mode,
+    int64_t expert_tokens_num_mode, bool expert_tokens_before_capacity_flag, int64_t quant_mode) {
+  require_range("quant_mode", quant_mode, 0, 1);
+  require_range("expert_tokens_num_mode", expert_tokens_num_mode, 0, 2);
+  require_range("expert_num", expert_num, 0, 10240);
+  Check("x", x).rank(2);
+  const bool padded = drop_pad_mode == 1;
+  if (padded) require_positive("expert_capacity", expert_capacity);
+  const bool counted = !padded && expert_tokens_num_mode > 0, before = padded && expert_tokens_before_capacity_flag;
+  const Size copies = expert_idx.sym_numel();
+  const Size places = padded ? Size(expert_num * expert_capacity) : active_num > 0 ? copies.min(active_num) : copies;
+  if (!yields({{padded ? Shape{expert_num, expert_capacity, x.sym_size(1)} : Shape{places, x.sym_size(1)}, at::kChar},
+               {{copies}, at::kInt},
+               {{counted ? expert_num : 0}, at::kInt},
+               {{before ? expert_num : 0}, at::kInt},
+               quant_mode ? Result({places}, at::kFloat) : nothing()}))
+    return {};
+  const auto [rows, index, counts, scales] = npu_moe_init_routing_v2(
+      x, expert_idx, scale, quant_mode ? std::nullopt : offset, active_num, expert_capacity, expert_num, drop_pad_mode,
+      expert_tokens_num_mode == 2, counted || before, quant_mode, {}, 0, {});
+  return {rows, index, counted ? counts : Tensor(), before ? counts : Tensor(), quant_mode ? scales : Tensor()};
+}
+
+std::tuple<Tensor, Tensor, Tensor, Tensor> experts::npu_moe_re_routing(const Tensor& tokens,
+                                                                       const Tensor& expert_token_num_per_rank,
+                                                                       const OptionalTensor& per_token_scales,
+                                                                       int64_t expert_token_num_type, int64_t idx_type,
+                                                                       std::optional<int64_t> tokens_dtype) {
+  const Tensor& counts = expert_token_num_per_rank;
+  require_own_dtype("tokens_dtype", tokens_dtype, tokens);
+  require_range("expert_token_num_type", expert_token_num_type, 0, 1);
+  require_range("idx_type", idx_type, 0, 1);
+  card_refuses(expert_token_num_type != 1 || idx_type != 0, "npu::npu_moe_re_routing",
+               "an A2 takes only expert_token_num_type 1 and idx_type 0");
+  Check("tokens", tokens).dtype({at::kHalf, at::kBFloat16, at::kChar}).rank(2);
+  Check("expert_token_num_per_rank", counts).dtype(kIndices).rank(2);
+  const Shape each{tokens.sym_size(0)};
+  Check("per_token_scales", per_token_scales).dtype(at::kFloat).shape(each);
+  if (!yields({tokens, {each, at::kFloat}, {each, at::kInt}, {{counts.sym_size(1)}, counts.scalar_type()}})) return {};
+  Check("expert_token_num_per_rank", counts).values(0, tokens.size(0));
+  require(counts.sum().item<int64_t>() == tokens.size(0), "expert_token_num_per_rank must add up to the ",
+          tokens.size(0), " tokens");
+  const Tensor order = stable_order(at::repeat_interleave(counts.flatten().to(at::kLong)).remainder(counts.size(1)));
+  return {tokens.index_select(0, order), per_token_scales ? per_token_scales->take(order) : Tensor(),
+          idx_type ? inverse_of(order) : order, expert_token_num_type ? counts.sum(0) : counts.sum(0).cumsum(0)};
 }
 
 }  // namespace ab::kernels

@@ -61,4 +61,11 @@ Tensor matmul::npu_transpose_batchmatmul(const Tensor& input, const Tensor& weig
   return y.unflatten(1, {split, y.size(1) / split}).transpose(0, 1);
 }
 
+void matmul::private_npu_matmul_add_fp32(const Tensor& x, const Tensor& weight, const Tensor& C) {
+  Check("x", x).dtype(kHalves).rank(2, 3);
+  Check("weight", weight).like(x).shape(Shape(x).with(-1, kAny));
+  Check("C", C).dtype(at::kFloat).shape(Shape(weight).with(-2, x.sym_size(-1)));
+  if (yields({})) C.add_(f32(x).mT().matmul(f32(weight)));
+}
+
 }  // namespace ab::kernels

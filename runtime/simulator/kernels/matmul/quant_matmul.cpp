@@ -76,4 +76,25 @@ Tensor matmul::npu_quant_matmul(const Tensor& x1, const Tensor& x2, const Tensor
   return floating ? y : saturate(plus(y, map.offset), at::kChar);
 }
 
+Tensor matmul::npu_quant_matmul_gelu(const Tensor& x1, const Tensor& x2, const Tensor& x1_scale, const Tensor& x2_scale,
+                                     const OptionalTensor& bias, std::optional<std::string_view> approximate) {
+  require_choice("approximate", approximate.value_or("gelu_erf"), {"gelu_erf", "gelu_tanh"});
+  Check("x2_scale", x2_scale).dtype({at::kFloat, at::kBFloat16});
+  const bool brain = x2_scale.scalar_type() == at::kBFloat16 || (bias && bias->scalar_type() == at::kBFloat16);
+  const Tensor y = npu_quant_matmul(x1, x2, x2_scale, {}, x1_scale, bias,
+                                    static_cast<int64_t>(brain ? at::kBFloat16 : at::kHalf), {}, {}, {}, {}, {}, {});
+  return has_data() ? at::gelu(y, approximate == "gelu_tanh" ? "tanh" : "none") : y;
+}
+
+Tensor matmul::npu_quant_matmul_reduce_sum(const Tensor& x1, const Tensor& x2, const OptionalTensor& x1_scale,
+                                           const OptionalTensor& x2_scale) {
+  require(x1_scale && x2_scale, "x1_scale and x2_scale must be tensors, not None");
+  Check("x1", x1).dtype(at::kChar).rank(3);
+  Check("x2", x2).dtype(at::kChar).shape({x1.sym_size(0), x1.sym_size(2), kAny});
+  Check("x1_scale", x1_scale).dtype(at::kFloat).shape(Shape(x1).without(2));
+  Check("x2_scale", x2_scale).dtype(at::kBFloat16).shape({x2.sym_size(2)});
+  if (!yields({{{x1.sym_size(1), x2.sym_size(2)}, at::kBFloat16}})) return {};
+  return integer_matmul(x1, x2, {}, x2_scale, x1_scale).sum(0);
+}
+
 }  // namespace ab::kernels

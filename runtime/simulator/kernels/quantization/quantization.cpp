@@ -99,4 +99,72 @@ Tensor quantization::npu_convert_weight_to_int4pack(const Tensor& weight, int64_
   return pack_int4(weight);
 }
 
+Tensor quantization::npu_trans_quant_param(const Tensor& scale, const OptionalTensor& offset,
+                                           std::optional<int64_t> round_mode) {
+  require_range("round_mode", round_mode.value_or(0), 0, 1);
+  Check("scale", scale).dtype(at::kFloat).rank(1, 2);
+  Check("offset", offset).dtype(at::kFloat).rank(1, 2);
+  const Shape sizes =
+      offset && scale.dim() == 1 && scale.sym_size(0).maybe_as_int() == 1 ? Shape{offset->sym_numel()} : Shape(scale);
+  if (!yields({{sizes, at::kLong}})) return {};
+  Check("offset", offset).elements({1, sizes.numel()});
+  Tensor bits = scale.flatten().contiguous().view(at::kInt).to(at::kLong);
+  // A card keeps 19 of the 32 bits. This rounds the others away, half to even.
+  if (round_mode == 1) bits = bits + bits.bitwise_right_shift(13).bitwise_and(1) + 0xFFF;
+  const Tensor words = bits.bitwise_and(int64_t{0xFFFFE000}).bitwise_or(int64_t{1} << 46);
+  if (!offset) return words;
+  return words.bitwise_or(
+      offset->flatten().round().nan_to_num().clamp(-256, 255).to(at::kLong).bitwise_and(0x1FF).bitwise_left_shift(37));
+}
+
+void quantization::private_npu_quantize_per_tensor(const Tensor& x, const Tensor& scale, const Tensor& zero_point,
+                                                   const Tensor& y) {
+  Check("x", x).dtype(kHalves).rank(1, 8);
+  Check("scale", scale).like(x).broadcasts_to(x);
+  Check("zero_point", zero_point).dtype(at::kChar);
+  Check("y", y).dtype(at::kChar).shape(x);
+  if (!yields({})) return;
+  const OptionalTensor offset = zero_point.numel() ? OptionalTensor(zero_point) : std::nullopt;
+  Check("zero_point", offset).broadcasts_to(x);
+  y.copy_(saturate(plus((f32(x) / scale).round(), offset), at::kChar));
+}
+
+std::tuple<Tensor, Tensor> quantization::npu_dynamic_block_quant(const Tensor& x, double min_scale,
+                                                                 std::string_view round_mode, int64_t dst_type,
+                                                                 int64_t row_block_size, int64_t col_block_size,
+                                                                 double dst_type_max) {
+  constexpr int64_t kBlock = 128;
+  unsupported(dst_type_max != 0, "dst_type_max");
+  unsupported(row_block_size != 1 || col_block_size != kBlock, "a block other than 1 by 128");
+  require_choice("round_mode", round_mode, {"rint"});
+  require(min_scale >= 0, "min_scale must not be negative");
+  Check("x", x).dtype(kHalves).rank(2, 3);
+  if (!yields({{x, target_argument("dst_type", dst_type, at::kChar)},
+               {Shape(x).with(-1, ceil_div(x.sym_size(-1), kBlock)), at::kFloat}}))
+    return {};
+  const int64_t width = x.size(-1);
+  const Tensor blocks =
+      at::constant_pad_nd(f32(x), {0, -width & (kBlock - 1)}).unflatten(-1, {ceil_div(width, kBlock), kBlock});
+  const Tensor scale = (blocks.abs().amax(-1, true) / INT8_MAX).clamp_min(min_scale);
+  return {saturate(blocks / scale, at::kChar).flatten(-2).slice(-1, 0, width), scale};
+}
+
+std::tuple<Tensor, Tensor> quantization::npu_kronecker_quant(const Tensor& x, const Tensor& kronecker_p1,
+                                                             const Tensor& kronecker_p2,
+                                                             std::optional<double> clip_ratio,
+                                                             std::optional<int64_t> dst_dtype,
+                                                             std::optional<double> dst_type_max) {
+  unsupported(dst_type_max.value_or(0) != 0, "dst_type_max");
+  target_argument("dst_dtype", dst_dtype, {at::kInt, kInt4});
+  const double ratio = clip_ratio.value_or(1);
+  require(ratio > 0 && ratio <= 1, "clip_ratio must be above 0 and at most 1, not ", ratio);
+  Check("x", x).dtype(kHalves).rank(3);
+  Check("kronecker_p1", kronecker_p1).like(x).shape({x.sym_size(1), x.sym_size(1)});
+  Check("kronecker_p2", kronecker_p2).like(x).shape({x.sym_size(2), x.sym_size(2)});
+  if (!yields({stored_as("x", x, kInt4), {{x.sym_size(0)}, at::kFloat}})) return {};
+  const Tensor y = f32(kronecker_p1).matmul(f32(x).matmul(f32(kronecker_p2)));
+  const Tensor scale = y.abs().amax({1, 2}, true) * (ratio / 7);
+  return {saturate(y / scale, kInt4), scale};
+}
+
 }  // namespace ab::kernels

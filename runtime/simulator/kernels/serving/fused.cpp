@@ -22,9 +22,16 @@ void share_antiquant(Inference& call, const OptionalTensor& scale, const Optiona
     operand->scale = (*scale)[index];
     if (offset) operand->offset = (*offset)[index];
     operand->mode = mode;
-    operand->parameters = "antiquant";
+    operand->scale_name = "antiquant_scale";
+    operand->offset_name = "antiquant_offset";
     ++index;
   }
+}
+
+void require_fused_layout(std::string_view input_layout) {
+  require_choice("input_layout", input_layout,
+                 {"BSH", "BSND", "BNSD", "BNSD_BSND", "BSND_BNSD", "BSH_BNSD", "BSH_NBSD", "BSND_NBSD", "BNSD_NBSD",
+                  "TND", "NTD", "TND_NTD", "NTD_TND"});
 }
 
 }  // namespace
@@ -118,9 +125,7 @@ std::tuple<Tensor, Tensor> serving::npu_fused_infer_attention_score(
     int64_t next_tokens, std::string_view input_layout, int64_t num_key_value_heads, int64_t sparse_mode,
     int64_t inner_precise, int64_t block_size, int64_t antiquant_mode, int64_t key_antiquant_mode,
     int64_t value_antiquant_mode, bool softmax_lse_flag) {
-  require_choice("input_layout", input_layout,
-                 {"BSH", "BSND", "BNSD", "BNSD_BSND", "BSND_BNSD", "BSH_BNSD", "BSH_NBSD", "BSND_NBSD", "BNSD_NBSD",
-                  "TND", "NTD", "TND_NTD", "NTD_TND"});
+  require_fused_layout(input_layout);
   require_range("inner_precise", inner_precise, 0, 3);
   require_range("antiquant_mode", antiquant_mode, 0, 1);
   require_range("key_antiquant_mode", key_antiquant_mode, 0, 5);
@@ -140,9 +145,9 @@ std::tuple<Tensor, Tensor> serving::npu_fused_infer_attention_score(
   const bool single = has_one_query(query, input_layout);
   Inference call{.query = query,
                  .key = {"key", key, key_shared_prefix, key_antiquant_scale, key_antiquant_offset, key_antiquant_mode,
-                         "key_antiquant"},
+                         "key_antiquant_scale", "key_antiquant_offset"},
                  .value = {"value", value, value_shared_prefix, value_antiquant_scale, value_antiquant_offset,
-                           value_antiquant_mode, "value_antiquant"},
+                           value_antiquant_mode, "value_antiquant_scale", "value_antiquant_offset"},
                  .layout = input_layout,
                  .heads = num_heads,
                  .kv_heads = num_key_value_heads,
@@ -172,6 +177,93 @@ std::tuple<Tensor, Tensor> serving::npu_fused_infer_attention_score(
     share_antiquant(call, antiquant_scale, antiquant_offset, antiquant_mode);
   call.wants_lse = softmax_lse_flag;
   return infer(call);
+}
+
+std::tuple<Tensor, Tensor> serving::npu_fused_infer_attention_score_v2(
+    const Tensor& query, const Tensor& key, const Tensor& value, const OptionalTensor& query_rope,
+    const OptionalTensor& key_rope, const OptionalTensor& pse_shift, const OptionalTensor& atten_mask,
+    at::OptionalIntArrayRef actual_seq_qlen, at::OptionalIntArrayRef actual_seq_kvlen,
+    const OptionalTensor& block_table, const OptionalTensor& dequant_scale_query,
+    const OptionalTensor& dequant_scale_key, const OptionalTensor& dequant_offset_key,
+    const OptionalTensor& dequant_scale_value, const OptionalTensor& dequant_offset_value,
+    const OptionalTensor& dequant_scale_key_rope, const OptionalTensor& quant_scale_out,
+    const OptionalTensor& quant_offset_out, const OptionalTensor& quant_scale_p, const OptionalTensor& learnable_sink,
+    int64_t num_query_heads, int64_t num_key_value_heads, double softmax_scale, int64_t pre_tokens, int64_t next_tokens,
+    std::string_view input_layout, int64_t sparse_mode, int64_t block_size, int64_t query_quant_mode,
+    int64_t key_quant_mode, int64_t value_quant_mode, int64_t inner_precise, bool return_softmax_lse,
+    std::optional<int64_t> query_dtype, std::optional<int64_t> key_dtype, std::optional<int64_t> value_dtype,
+    std::optional<int64_t> query_rope_dtype, std::optional<int64_t> key_rope_dtype,
+    std::optional<int64_t> key_shared_prefix_dtype, std::optional<int64_t> value_shared_prefix_dtype,
+    std::optional<int64_t> dequant_scale_query_dtype, std::optional<int64_t> dequant_scale_key_dtype,
+    std::optional<int64_t> dequant_scale_value_dtype, std::optional<int64_t> dequant_scale_key_rope_dtype,
+    std::optional<int64_t> out_dtype) {
+  require_fused_layout(input_layout);
+  require_range("num_query_heads", num_query_heads, 1, 256);
+  require_range("inner_precise", inner_precise, 0, 3);
+  require_range("key_quant_mode", key_quant_mode, 0, 5);
+  require(value_quant_mode == key_quant_mode || (key_quant_mode == 0 && value_quant_mode == 1),
+          "value_quant_mode must equal key_quant_mode, or be 1 where that is 0");
+  unsupported(dequant_scale_query || query_quant_mode != 0, "dequant_scale_query or query_quant_mode");
+  unsupported(dequant_scale_key_rope.has_value(), "dequant_scale_key_rope");
+  unsupported(quant_scale_p.has_value(), "quant_scale_p");
+  require_own_dtype("query_dtype", query_dtype, query);
+  require_own_dtype("key_dtype", key_dtype, key);
+  require_own_dtype("value_dtype", value_dtype, value);
+  require_own_dtype("query_rope_dtype", query_rope_dtype, query_rope);
+  require_own_dtype("key_rope_dtype", key_rope_dtype, key_rope);
+  require_own_dtype("key_shared_prefix_dtype", key_shared_prefix_dtype, {});
+  require_own_dtype("value_shared_prefix_dtype", value_shared_prefix_dtype, {});
+  require_own_dtype("dequant_scale_query_dtype", dequant_scale_query_dtype, dequant_scale_query);
+  require_own_dtype("dequant_scale_key_dtype", dequant_scale_key_dtype, dequant_scale_key);
+  require_own_dtype("dequant_scale_value_dtype", dequant_scale_value_dtype, dequant_scale_value);
+  require_own_dtype("dequant_scale_key_rope_dtype", dequant_scale_key_rope_dtype, dequant_scale_key_rope);
+  require_together("query_rope", query_rope.has_value(), "key_rope", key_rope.has_value());
+  require_together("dequant_scale_key", dequant_scale_key.has_value(), "dequant_scale_value",
+                   dequant_scale_value.has_value());
+  require(quant_scale_out || !quant_offset_out, "quant_offset_out needs quant_scale_out");
+  Check("query", query).dtype(kHalves);
+  dtype_argument("out_dtype", out_dtype, quant_scale_out ? at::kChar : query.scalar_type());
+  Check("learnable_sink", learnable_sink).dtype(kFloats).shape({num_query_heads});
+  const bool single = has_one_query(query, input_layout);
+  return infer({.query = query,
+                .key = {"key",
+                        key,
+                        {},
+                        dequant_scale_key,
+                        dequant_offset_key,
+                        key_quant_mode,
+                        "dequant_scale_key",
+                        "dequant_offset_key"},
+                .value = {"value",
+                          value,
+                          {},
+                          dequant_scale_value,
+                          dequant_offset_value,
+                          value_quant_mode,
+                          "dequant_scale_value",
+                          "dequant_offset_value"},
+                .layout = input_layout,
+                .heads = num_query_heads,
+                .kv_heads = num_key_value_heads,
+                .scale = softmax_scale,
+                .pse_shift = pse_shift,
+                .atten_mask = atten_mask,
+                .sparse_mode = sparse_mode,
+                .pre_tokens = pre_tokens,
+                .next_tokens = next_tokens,
+                .decoding = single && !query_rope,
+                .q_lengths = single ? at::IntArrayRef() : or_empty(actual_seq_qlen),
+                .kv_lengths = or_empty(actual_seq_kvlen),
+                .q_lengths_name = "actual_seq_qlen",
+                .kv_lengths_name = "actual_seq_kvlen",
+                .block_table = block_table,
+                .block_size = block_size,
+                .query_rope = query_rope,
+                .key_rope = key_rope,
+                .quant_scale2 = quant_scale_out,
+                .quant_offset2 = quant_offset_out,
+                .wants_lse = return_softmax_lse,
+                .sink = learnable_sink});
 }
 
 }  // namespace ab::kernels

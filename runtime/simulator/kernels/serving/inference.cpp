@@ -102,10 +102,10 @@ class KvReader {
   // Shapes scale and offset to broadcast over (B or blocks, N, S, D).
   void read_parameters(int64_t count) {
     const Tensor& scale = *operand_.scale;
-    const std::string name = operand_.parameters + "_scale";
+    const std::string_view name = operand_.scale_name;
     const int64_t mode = operand_.mode, heads = mode == 1 || mode == 4 ? 1 : heads_;
     Check(name, scale).dtype(kFloats);
-    Check(operand_.parameters + "_offset", operand_.offset).like(scale).shape(scale.sizes());
+    Check(operand_.offset_name, operand_.offset).like(scale).shape(scale.sizes());
     Sizes sizes;
     if (mode == 0) {
       Check(name, scale).elements({1, heads * width()});
@@ -113,7 +113,7 @@ class KvReader {
     } else if (mode == 2) {
       sizes = {1, heads, 1, 1};
     } else if (mode >= 4) {
-      require(call_.block_table.has_value(), operand_.parameters, "_mode ", mode, " needs block_table");
+      require(call_.block_table.has_value(), name, " in mode ", mode, " needs block_table");
       sizes = {stored_.size(0), heads, call_.block_size, 1};
     } else {
       const int64_t tokens = call_.block_table ? call_.block_table->size(1) * call_.block_size : stored_.size(2);
@@ -134,8 +134,8 @@ class KvReader {
 void check_dtypes(const Inference& call) {
   const bool integer = call.query.scalar_type() == at::kChar;
   for (const KvOperand* operand : {&call.key, &call.value}) {
-    const std::string scale = operand->parameters + "_scale";
-    require(operand->scale || !operand->offset, operand->parameters, "_offset needs ", scale);
+    const std::string_view scale = operand->scale_name;
+    require(operand->scale || !operand->offset, operand->offset_name, " needs ", scale);
     require(!operand->scale || !integer, scale, " needs a floating query");
     require(operand->scale || integer || operand->tensor.is_floating_point(), "an integer ", operand->name, " needs ",
             scale);
@@ -226,7 +226,7 @@ std::tuple<Tensor, Tensor> infer(const Inference& call) {
   Tensor q = to_bnsd("query", call.query, layout, call.heads);
   require_range("the head size of query", q.size(3), 1, 512);
   const std::vector<Place> queries =
-      places("actual_seq_lengths", call.q_lengths, q, packed, "query_padding_size", call.query_padding_size);
+      places(call.q_lengths_name, call.q_lengths, q, packed, "query_padding_size", call.query_padding_size);
   const int64_t count = std::ssize(queries);
 
   if (call.block_table) {
@@ -297,7 +297,7 @@ std::tuple<Tensor, Tensor> infer(const Inference& call) {
     options.excluded = part(mask);
     if (banded)
       options.band = sparse_band(call.sparse_mode, call.pre_tokens, call.next_tokens, queries[b].length, k.size(1));
-    const Attention result = attend({queries[b].of(q), k, value.read(b, keys[b]), part(bias), {}}, options);
+    const Attention result = attend({queries[b].of(q), k, value.read(b, keys[b]), part(bias), call.sink}, options);
     queries[b].of(out).copy_(result.out);
     queries[b].of(lse).copy_((result.max + result.sum.log()).unsqueeze(2));
   }

@@ -1,4 +1,4 @@
-// Prefill and decode attention. The three operators are one computation under different argument names.
+// Prefill and decode attention. The operators are one computation under different argument names.
 #pragma once
 
 #include "simulator/kernels/common/kernel.h"
@@ -10,10 +10,10 @@ struct KvOperand {
   std::string name;
   Tensor tensor;
   OptionalTensor shared_prefix = {};
-  // How to restore it if it is quantised, and what the operator calls those arguments ("..._scale", "..._offset").
+  // How to restore it if it is quantised, and what the operator calls the scale and the offset.
   OptionalTensor scale = {}, offset = {};
   int64_t mode = 0;
-  std::string parameters = "antiquant";
+  std::string_view scale_name = "antiquant_scale", offset_name = "antiquant_offset";
 };
 
 struct Inference {
@@ -27,7 +27,7 @@ struct Inference {
   // Whether there is one query per sequence, whose mask is (B, Skv) and whose band is ignored.
   bool decoding = false;
   at::IntArrayRef q_lengths = {}, kv_lengths = {}, prefix_length = {};
-  std::string_view kv_lengths_name = "actual_seq_lengths_kv";
+  std::string_view q_lengths_name = "actual_seq_lengths", kv_lengths_name = "actual_seq_lengths_kv";
   OptionalTensor query_padding_size = {}, kv_padding_size = {};
   OptionalTensor block_table = {};
   int64_t block_size = 0;
@@ -35,6 +35,7 @@ struct Inference {
   OptionalTensor dequant_scale1 = {}, quant_scale1 = {}, dequant_scale2 = {}, quant_scale2 = {}, quant_offset2 = {};
   std::string dequant_name = "dequant_scale";
   bool wants_lse = false;
+  OptionalTensor sink = {};
 };
 
 // States and returns the attention output, and the log of each row's softmax denominator, which is empty unless wanted.

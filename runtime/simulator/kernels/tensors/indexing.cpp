@@ -26,6 +26,9 @@ Shape permuted(const Shape& x, at::IntArrayRef perm) {
 
 // With its -1, if any, worked out.
 Shape filled_in(const Shape& shape, const Size& elements) {
+  const auto all = shape.numel().maybe_as_int(), count = elements.maybe_as_int();
+  require(!all || !count || *all == *count || (*all < 0 && *count % *all == 0), "shape must hold ", elements,
+          " elements, but is ", shape.sizes());
   return c10::SymIntArrayRef(at::infer_size_dv(shape.sizes(), elements));
 }
 
@@ -47,12 +50,12 @@ int64_t whole_number(std::string_view name, const at::Scalar& value, int64_t low
   return value.toLong();
 }
 
-std::tuple<Tensor, Tensor> extreme(const Tensor& self, int64_t dim, bool keepdim, bool largest) {
+std::tuple<Tensor, Tensor> extreme(const Tensor& self, int64_t dim, bool keepdim, bool greatest) {
   Check("self", self).dtype({at::kHalf, at::kBFloat16, at::kFloat, at::kInt, at::kLong});
   const int64_t axis = wrap_axis("dim", dim, std::max<int64_t>(self.dim(), 1));
   const Shape sizes = self.dim() == 0 ? Shape() : keepdim ? Shape(self).with(axis, 1) : Shape(self).without(axis);
   if (!yields({{sizes, self.scalar_type()}, {sizes, at::kInt}})) return {};
-  return largest ? self.max(axis) : self.min(axis);
+  return greatest ? self.max(axis) : self.min(axis);
 }
 
 }  // namespace
@@ -204,6 +207,14 @@ Tensor tensors::npu_sign_bits_unpack(const Tensor& input, int64_t size, at::Scal
   require_divides("size", size, count, "unpacked values");
   if (!yields({{{size, count / size}, dtype}})) return {};
   return f32(bits_at(input, at::arange(8 * input.numel(), at::kLong))) * 2 - 1;
+}
+
+std::tuple<Tensor, Tensor> tensors::npu_min_dim(const Tensor& self, int64_t dim, bool keepdim) {
+  return extreme(self, dim, keepdim, false);
+}
+
+Tensor tensors::npu_reshape(const Tensor& self, at::IntArrayRef shape, bool /*can_refresh*/) {
+  return yields({{filled_in(shape, self.sym_numel()), self.scalar_type()}}) ? self : Tensor();
 }
 
 }  // namespace ab::kernels

@@ -1,0 +1,53 @@
+Dropout, losses and optimisers:
+  npu_dropout_gen_mask:
+    does: >-
+      A mask with a bit for each element, least significant first and set with probability `1 - p`, padded to 128 bits. It is on `device`, or on the current one.
+    ignored: [dtype, layout, pin_memory]
+    random: &mask The mask.
+    opcheck: It takes no tensor, so a fake call gives a real result.
+  _npu_dropout_gen_mask:
+    does: The same from a seed and an offset. It is the mask that `npu_fusion_attention` uses with them.
+    overloads: [Tensor]
+    ignored: [self, parallel, sync]
+  npu_dropout_do_mask:
+    does: Applies such a mask, and scales by `1 / (1 - p)`.
+    gradients: [self]
+  npu_dropout_backward:
+    does: The same for a gradient.
+  _npu_dropout:
+    does: Dropout, and its mask of bits.
+    gradients: [self]
+    random: *mask
+  _dropout_with_byte_mask:
+    does: Dropout, and a mask with a byte for each element.
+    gradients: [self]
+    random: *mask
+  dropout_with_byte_mask:
+    does: Dropout, if `train` is set.
+    gradients: [self]
+    random: *mask
+  npu_sim_exponential_:
+    does: PyTorch's `exponential_`.
+    random: The values.
+  npu_random_choice_with_mask:
+    does: The positions of up to `count` true entries, shuffled, and which rows hold one. A `count` of 0 takes them all.
+    random: The order, unless a seed is given.
+  npu_apply_adam:
+    does: One step of TensorFlow's Adam, on `var`, `m` and `v`. The powers are those of this step.
+    overloads: [out]
+    ignored: [use_locking]
+  npu_apply_adam_w:
+    does: One step of AdamW. The powers are those of the step before.
+    overloads: [out]
+    guesses: ["With `amsgrad`, `max_grad_norm` is read but not updated."]
+  npu_bert_apply_adam:
+    does: One step of BERT's Adam, which has weight decay and no bias correction.
+    overloads: [out]
+    unsupported: ["`adam_mode` 1, and `step_size`."]
+    guesses: ["The gradient is divided by `global_grad_norm / max_grad_norm` where that is above 1."]
+  npu_alloc_float_status:
+    does: Eight zeros, for the next two operators.
+  npu_get_float_status:
+    does: Eight int32 values, of which the first is 1 if a result has saturated since the flag was cleared.
+  npu_clear_float_status:
+    does: Clears that flag, and returns eight zeros.
