@@ -1,5 +1,6 @@
 """A Python bindings folder that the release generated works on today's runtime."""
 
+import asyncio
 import shutil
 import sys
 
@@ -68,6 +69,18 @@ def test_generators_named_results_and_errors_are_todays(folder):
         aten.cat([x, 1])
     with pytest.raises(ab.IndexError, match="aten::argmax"):
         aten.argmax(x, 5)
+
+
+def test_a_call_is_outside_another_tasks_scope(folder):
+    stubs, x = ab.load_bindings(folder / "old").stubs, ab.ones(1, requires_grad=True)
+
+    async def bystander():
+        return stubs.aten_add_tensor(x, x).requires_grad
+
+    async def main():
+        return await asyncio.gather(ab.no_grad(asyncio.sleep)(0), bystander())
+
+    assert asyncio.run(main()) == [None, True]
 
 
 def test_the_folder_can_be_imported_as_a_package(folder):

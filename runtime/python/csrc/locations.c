@@ -9,6 +9,8 @@
 
 #include "atenbind_npu.h"
 
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wunused-parameter"
 #define Py_BUILD_CORE
 #if PY_VERSION_HEX >= 0x030E0000
 #include <internal/pycore_interpframe.h>
@@ -16,6 +18,7 @@
 #include <internal/pycore_frame.h>
 #endif
 #undef Py_BUILD_CORE
+#pragma GCC diagnostic pop
 
 #if PY_VERSION_HEX >= 0x030D0000
 #define INNERMOST_FRAME(thread) (thread)->current_frame
