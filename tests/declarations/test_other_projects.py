@@ -66,6 +66,17 @@ LISTINGS = {
         "| Operator | State |\n|---|---|\n| `tanh` | done |\n| nope | planned |\n| torch.mm | done |\n",
         [(1, "not-an-operator", None), (3, "same", "aten::tanh"), (4, "missing", None), (5, "same", "aten::mm")],
     ),
+    "csv": (
+        "csv",
+        'id,operator,state\n1,tanh,done\n2,nope,"later, maybe"\n3,aten::mm,done\n4,two words,\n',
+        [(2, "same", "aten::tanh"), (3, "missing", None), (4, "same", "aten::mm"), (5, "unread", None)],
+    ),
+    "commas": (
+        "names",
+        '["tanh", "mm"]\nlinalg_det, add\n',
+        [(1, "same", "aten::mm"), (1, "same", "aten::tanh"), (2, "same", "aten::add.Tensor"),
+         (2, "same", "aten::linalg_det")],
+    ),
     "foreign": (
         "ocaml-foreign",
         'let stubs_tanh = foreign "atg_tanh" (ptr t @-> t @-> returning void)\n(* foreign "atg_no" *)\n'

@@ -44,6 +44,7 @@ LISTINGS = {
     "rust": "pub fn atg_add(out__: *mut *mut C_tensor, self_: *mut C_tensor, n_: i64) -> c_int;\n",
     "converters": "a.aten_add_Tensor(g: G, x: Dict[str, int], alpha='a,)') \u2192 str\n",
     "api": json.dumps(API, indent=1),
+    "csv": 'op,state\nadd.Tensor,"a, b"\nnope,c\n',
     "names": "- aten::add.Tensor\nadd, torch.ops.my.f.default\n",
 }
 FUZZ = settings(max_examples=1000 if FULL else 80)

@@ -49,6 +49,8 @@ def _read(file: str, catalog: Catalog, runtime: npu_api.Runtime, may_load: bool)
         return parse_source(text, file)
     if plain.recognises(text):
         return "schemas", schemas.cover_page(text, file, catalog)
+    if entries := schemas.cover_csv(text, catalog):
+        return "csv", entries
     return "names", schemas.cover_names(text, catalog)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import csv
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -72,13 +73,37 @@ def cover_names(text: str, catalog: Catalog) -> list[Entry]:
     return entries if is_plausible and 2 * len(names) >= len(entries) else []
 
 
+def cover_csv(text: str, catalog: Catalog) -> list[Entry]:
+    """Empty unless there is a row of titles, then rows as wide, with most of their operators in one column."""
+    table = csv.reader(text.split("\n"), skipinitialspace=True)
+    try:
+        (_, titles), *rows = [(table.line_num, row) for row in table if row and not row[0].startswith("#")]
+    except (csv.Error, ValueError):
+        return []
+    if sum(map(bool, titles)) < 2 or any(len(row) != len(titles) for _, row in rows):
+        return []
+    known = [sum(_is_known(row[column].strip(), catalog) for _, row in rows) for column in range(len(titles))]
+    if any(_is_known(title, catalog) for title in titles) or 2 * max(known) <= sum(known):
+        return []
+    entries = []
+    for line, row in rows:
+        cell = row[known.index(max(known))].strip()
+        entries += _named([cell], line, catalog) or [Entry(cell[:200], Status.UNREAD, detail="not a name", line=line)]
+    return entries
+
+
+def _is_known(word: str, catalog: Catalog) -> bool:
+    named = operator_name(word)
+    return bool(named and (named[0] or catalog.overloads(named[1].partition(".")[0], None)))
+
+
 def _with_following(text: str) -> Iterator[tuple[Statement, Statement]]:
     return pairwise([*statements(text), Statement(0, "")])
 
 
 def _words(line: str) -> list[str]:
     """What stands where names would, without the note after them."""
-    line = line.strip("| ")
+    line = line[1:-1] if line.startswith("[") and line.endswith("]") else line.strip("| ")
     words = [word.strip(_MARKS) for word in _NOTE.split(line, maxsplit=1)[0].split(",") if word.strip()]
     if all(map(operator_name, words)):
         return words
