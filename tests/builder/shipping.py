@@ -7,7 +7,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from support import ROOT, atenbind, skip_outside_ci
+from support import ROOT, atenbind, run, skip_outside_ci
 
 from atenbind.runtime.support.paths import GENERATED
 
@@ -44,3 +44,26 @@ def crate(folder, source, **dependencies):
 def assert_it_learns(output):
     losses = [float(loss) for loss in re.findall(r"loss ([0-9.]+)", output)]
     assert len(losses) > 1 and losses[-1] < losses[0] / 4, output
+
+
+def make_bare_root(root, program):
+    """Gives `root` the loader and the C and C++ runtimes that every Linux has, and nothing else."""
+    need("unshare")
+    loader = re.search(r"interpreter: (.*)\]", run("readelf", "-l", program).stdout)[1]
+    names = ("c.so.6", "m.so.6", "dl.so.2", "rt.so.1", "pthread.so.0", "util.so.1", "gcc_s.so.1", "stdc++.so.6")
+    files = {loader: loader} | {
+        f"/lib/lib{name}": run("cc", f"-print-file-name=lib{name}").stdout.strip() for name in names
+    }
+    for name, source in files.items():
+        (root / name[1:]).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(source, root / name[1:])
+    (root / "proc").mkdir()
+    (root / "dev").mkdir()
+    (root / "dev" / "urandom").touch()
+
+
+def run_in_root(root, program):
+    """With an empty environment. The loader reads $ORIGIN from /proc, and libtorch a seed from /dev/urandom."""
+    script = """mount --bind /dev/urandom "$0/dev/urandom"
+        exec env -i OMP_NUM_THREADS=1 "$(command -v unshare)" --pid --fork --mount-proc --root="$0" "$1" """
+    return run("unshare", "--map-root-user", "--mount", "sh", "-ec", script, root, Path("/", program.relative_to(root)))

@@ -200,9 +200,6 @@ def test_a_running_process_keeps_its_files_through_a_rebuild(project):
     code = f"""
 import sys
 from atenbind.runtime.builder import ensure_built
-from atenbind.runtime.builder.layout import Build, digest
-from atenbind.runtime.builder.libtorch import find_libtorch
-from atenbind.runtime.support.paths import RUNTIME
 build = ensure_built({str(project.folder / "out")!r})
 print(build.loadable, flush=True)
 sys.stdin.read()

@@ -33,5 +33,6 @@ words() {
 cflags=$(ask --cflags "$@")
 libs=$(ask --libs "$@")
 words "-DAB_NO_FORM_CHECK $cflags" '' >cflags.sexp
-# OCaml hands linker flags to a shell once more.
-words '-Wl,-rpath,$ORIGIN/../lib '"$libs" 's|[^A-Za-z0-9_.,:=/-]|\\&|g' >libs.sexp
+# ocamlopt quotes linker flags, backslashes included, but ocamlmklib hands them to a shell as they are. So only what
+# that shell could take for a command is escaped.
+words '-Wl,-rpath,$ORIGIN/../lib '"$libs" '1!s/[[:space:]"'\''\\`$&|;<>()]/\\&/g' >libs.sexp
