@@ -10,7 +10,7 @@ import torch
 
 from atenbind.runtime.python.npu import collector, devices, plain_torch
 from atenbind.runtime.support import errors
-from atenbind.runtime.torch_npu import data_parallel, lifecycle, modules, printing
+from atenbind.runtime.torch_npu import data_parallel, fakes, lifecycle, modules, printing
 from atenbind.runtime.torch_npu.contrib import dropout
 from atenbind.runtime.torch_npu.import_hooks import after_import
 
@@ -57,6 +57,7 @@ def register() -> None:
     torch.nn.DropoutWithByteMask = dropout.DropoutWithByteMask
     torch.nn.functional.dropout_with_byte_mask = dropout.dropout_with_byte_mask
     data_parallel.install()
+    fakes.install()
     printing.install()
     after_import("torch._dynamo", lambda _: importlib.import_module(".compiler.dynamo", __package__))
     # DeepSpeed reads it as it is imported. The folder holds no toolkit.

@@ -155,6 +155,19 @@ def test_a_cast_of_format_is_traced():
     assert compiled(torch.ones(2, 2).half().npu()).tolist() == [[2, 2]] * 2
 
 
+@pytest.mark.xfail(reason="the derivative refuses lengths on the CPU")
+def test_an_operator_with_lengths_on_the_cpu_is_traced_both_ways():
+    def packed(x, ends):
+        return torch_npu.npu_fusion_attention_v3(x, x, x, 2, "TND", actual_seq_qlen=ends, actual_seq_kvlen=ends)[0]
+
+    compiled, x = torch.compile(packed, fullgraph=True), torch.randn(5, 2, 16, requires_grad=True)
+    for first in (2, 3):
+        parts = x.transpose(0, 1).tensor_split([first], 1)
+        plain = torch.cat([nn.functional.scaled_dot_product_attention(*[part] * 3, scale=1) for part in parts], 1)
+        results = compiled(x.npu(), torch.tensor([first, 5])).cpu(), plain.transpose(0, 1)
+        assert_close(*([y, *torch.autograd.grad(y.square().sum(), x)] for y in results), rtol=1e-4, atol=1e-4)
+
+
 def test_inductor_itself_says_that_it_has_no_code_for_the_device():
     with pytest.raises(RuntimeError, match="generates no code"):
         torch._dynamo.optimize("inductor")(lambda x: x + 1)(torch.ones(1).npu())
@@ -263,7 +276,6 @@ def test_printing_from_a_graph(capsys):
         ("npu_fused_infer_attention_score_v2", {"num_query_heads": 2}, "actual_seq_kvlen"),
     ],
 )
-@pytest.mark.xfail(reason="the device lacks a part of it")
 def test_attention_with_its_lengths_in_a_tensor(name, options, lengths):
     query, cache = torch.randn(1, 2, 1, 16).half(), torch.randn(1, 2, 8, 16).half()
     attention, given = getattr(torchair.ops, name), (query.npu(), cache.npu(), cache.npu())

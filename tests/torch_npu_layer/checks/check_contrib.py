@@ -102,7 +102,6 @@ def test_the_prefetcher_gives_every_batch_with_no_race():
 
 @pytest.mark.parametrize("name", ["DropoutWithByteMask", "NpuCachedDropout", "NpuDropPath"])
 @pytest.mark.parametrize("ahead", [False, True])
-@pytest.mark.xfail(reason="the device lacks a part of it")
 def test_dropouts_keep_the_mean(name, ahead):
     model, x = nn.Sequential(getattr(contrib, name)(0.25)), torch.ones(2048, 2, device="npu", requires_grad=True)
     if ahead:
@@ -200,7 +199,6 @@ def test_responsible_flags_mark_the_cell_of_each_centre():
     assert flags.view(2, 3, 2).nonzero().tolist() == [[1, 2, 0], [1, 2, 1]]
 
 
-@pytest.mark.xfail(reason="the device lacks a part of it")
 def test_overlaps():
     first, second = torch.tensor([[0.0, 0, 20, 20]]).npu(), torch.tensor([[10.0, 0, 30, 20], [0, 0, 20, 20]]).npu()
     for mode in ("iou", "ptiou"):
@@ -219,7 +217,6 @@ def test_suppression_keeps_the_best_of_each_class():
     assert classes.tolist()[:3] == [0, 1, 1]
 
 
-@pytest.mark.xfail(reason="the device lacks a part of it")
 def test_pooling_over_a_whole_image_is_average_pooling():
     align, rois = contrib.ROIAlign((2, 3), 0.5, 2), torch.tensor([[1.0, 0, 0, 12, 8]]).npu()
     same(lambda x: align(x, rois), lambda x: F.avg_pool2d(x[1:], 2), torch.randn(2, 3, 4, 6))
@@ -267,7 +264,6 @@ def loaded(layer, **values):
 
 
 @pytest.mark.parametrize("kind", [contrib.LinearQuant, contrib.LinearA8W8Quant])
-@pytest.mark.xfail(reason="the device lacks a part of it")
 def test_quantised_linear(kind):
     x, weight, bias, scale = integers(4, 32), integers(16, 32), integers(16, dtype=torch.int32), torch.rand(16)
     layer = loaded(kind(32, 16, output_dtype=torch.half), weight=weight, bias=bias, scale=scale)
@@ -284,7 +280,6 @@ def test_linear_with_quantised_weights_in_groups():
     assert_close(layer(x.npu()).cpu(), x.float() @ dense.T, **HALF)
 
 
-@pytest.mark.xfail(reason="the device lacks a part of it")
 def test_quantised_convolution():
     x, weight, bias, scale = integers(1, 2, 5, 5), integers(3, 2, 3, 3), integers(3, dtype=torch.int32), torch.rand(3)
     layer = loaded(contrib.QuantConv2d(2, 3, 3, torch.half, stride=2, padding=1), weight=weight, bias=bias, scale=scale)

@@ -84,7 +84,6 @@ def test_a_patched_llama_compiles_whole_and_trains_as_the_plain_one_does(models,
     assert_close(*([weight.grad for weight in model.parameters()] for model in models), check_device=False)
 
 
-@pytest.mark.xfail(reason="the device lacks a part of it")
 def test_a_patched_llama_exports_for_any_length(models):
     plain, patched = models
     saved, sizes = io.BytesIO(), {"ids": {1: torch.export.Dim("length", max=64)}}
@@ -114,7 +113,6 @@ def atb_step(query, key, value, caches, slots, table, lengths):
 @pytest.mark.parametrize(
     ("step", "name", "kind"), [(fused_step, "actual_seq_lengths_kv", list), (atb_step, "context_lens", torch.IntTensor)]
 )
-@pytest.mark.xfail(reason="the device lacks a part of it")
 def test_a_decode_loop_over_a_paged_cache_replayed_as_a_graph_matches_plain_attention(step, name, kind):
     torch.manual_seed(0)
     steps, table = BLOCK + 3, torch.tensor([[3, 0], [1, 2]], dtype=torch.int32)

@@ -57,6 +57,15 @@ def test_every_operator_has_one_python_name():
         torch_npu.npu_apply_adam_w(out=[])
 
 
+def test_an_operator_takes_a_dtype_by_either_name_and_several_results_as_out():
+    x = torch.tensor([1.5, -2]).npu()
+    for dtype in (torch.int8, torch_npu.int8):
+        assert torch_npu.npu_dynamic_quant(x.half()[None], dst_type=dtype)[0].tolist() == [[95, -127]]
+    weight, mean, square = torch.zeros(3, 2).npu()
+    torch_npu.npu_apply_adam_w(1, 1, 0.1, 0, 0.9, 0.999, 1e-8, x, None, False, False, out=(weight, mean, square))
+    assert_close([weight, mean], [-0.1 * x.sign(), 0.1 * x])
+
+
 def normed(x: torch.Tensor, gamma: torch.Tensor):
     return torch_npu.npu_swiglu(torch_npu.npu_rms_norm(x, gamma, epsilon=0.5)[0])
 
