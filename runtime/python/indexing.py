@@ -13,11 +13,14 @@ from atenbind.runtime.support import errors
 if TYPE_CHECKING:
     from atenbind.runtime.python.tensor import Tensor
 
-_FARTHEST = 2**62 - 1
+# As csrc/indexing.c has them.
+_FARTHEST, _MOST_INDICES = 2**62 - 1, 256
 
 
 def plain_index(self: Tensor, index: Any) -> tuple[Any, ...]:
     entries = tuple(map(_entry, index if isinstance(index, tuple) else (index,)))
+    if len(entries) > _MOST_INDICES:
+        raise errors.IndexError(f"an index can have at most {_MOST_INDICES} entries")
     if sum(entry is Ellipsis for entry in entries) > 1:
         raise errors.IndexError("an index can have only one '...'")
     return entries

@@ -57,7 +57,7 @@ static inline PyObject* take_indices(PyObject* self, PyObject* index, Indices* i
   index = PyObject_CallMethod(self, "_plain_index", "(O)", index);
   if (!index || read_indices(index, indices)) return index;
   Py_DECREF(index);
-  return PyErr_Format(PyExc_IndexError, "an index can have at most %d entries", MOST_INDICES);
+  return PyErr_Format(PyExc_IndexError, "the index cannot be passed to C");
 }
 
 PyObject* get_item(PyObject* self, PyObject* index) {
