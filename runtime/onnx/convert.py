@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import tempfile
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
+import onnx
 import torch
 from torch.fx.node import map_aggregate
 
@@ -19,7 +22,6 @@ class ConversionError(Exception):
 
 def convert(source: Source, opset: int | None = None) -> torch.onnx.ONNXProgram:
     reasons = dict.fromkeys(source.foreign - npu.TRANSLATIONS.keys(), "no translation")
-    # Taken first, since exporting rewrites the graph.
     calls = _distinct_calls(source.program, skipped=set(reasons))
     failure = None
     if not reasons:
@@ -32,8 +34,14 @@ def convert(source: Source, opset: int | None = None) -> torch.onnx.ONNXProgram:
 
 
 def _export(program: torch.export.ExportedProgram, opset: int | None) -> torch.onnx.ONNXProgram:
-    aten.replace(program)
-    return torch.onnx.export(program, opset_version=opset, verbose=False)
+    converted = torch.onnx.export(aten.replace(program), opset_version=opset, verbose=False)
+    # The exporter writes nodes with types that ONNX does not allow, and that no runtime would load.
+    with tempfile.TemporaryDirectory() as folder:
+        outline = Path(folder, "outline.onnx")
+        converted.save(outline, include_initializers=False, keep_initializers_as_inputs=True)
+        onnx.checker.check_model(outline)
+        onnx.shape_inference.infer_shapes(onnx.load(outline), check_type=True)
+    return converted
 
 
 def example(value: Any) -> Any:

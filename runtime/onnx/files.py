@@ -48,7 +48,7 @@ def convert_file(program: Path, output: Path, opset: int | None = None, checked:
             reasons = [f"  {name}: {reason}" for name, reason in sorted(fault.reasons.items())]
             return Outcome(False, [f"{program} cannot be converted:", *reasons])
 
-        # In a folder, because weights of over 2 GB go to a second file that is named after the first.
+        # In a folder, because weights of over 1.5 GB go to a second file that is named after the first.
         staged = Path(scratch.name, "staged", output.name)
         staged.parent.mkdir()
         converted.save(staged)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import json
 import pickle
+import re
 import shutil
 import zipfile
 from dataclasses import dataclass
@@ -14,11 +15,19 @@ from typing import Any
 import torch
 from torch.export.pt2_archive._package import load_pt2
 
-from atenbind.runtime.onnx import npu
+from atenbind.runtime.onnx import npu, vetting
 from atenbind.runtime.support.problems import InputError
 
 _SCHEMA_MAJOR = 8
-_LONGEST_JSON = 256 << 20
+_LONGEST_JSON = 100_000_000
+# Whatever else an archive holds may be a pickle.
+_RAW_RECORD = re.compile(
+    r"archive_(format|version)|byteorder|(\.data/)?version|data/(weights/weight|constants/tensor)_\d+"
+)
+_HIGHER_ORDER = re.compile(
+    r"torch\.ops\.higher_order\.(wrap_with_(set_grad_enabled|autocast)|cond|while_loop|scan|invoke_subgraph"
+    r"|with_effects|auto_functionalized(_v2)?)"
+)
 
 
 class _Foreign(torch._ops.HigherOrderOperator):  # type: ignore[misc]
@@ -41,8 +50,10 @@ class Source:
 
 
 def _foreign_name(target: str) -> str | None:
-    if not target.startswith("torch.ops.") or target.startswith("torch.ops.higher_order."):
+    if not target.startswith("torch.ops.") or _HIGHER_ORDER.fullmatch(target):
         return None
+    if target.startswith("torch.ops.higher_order."):
+        return target
     namespace, name, overload = target.removeprefix("torch.ops.").split(".")
     if namespace != "npu" and hasattr(getattr(getattr(torch.ops, namespace), name, None), overload):
         return None
@@ -53,17 +64,19 @@ def _rewritten(text: bytes, foreign: set[str]) -> dict[str, Any]:
     def rewrite(entry: dict[str, Any]) -> dict[str, Any]:
         if entry.keys() == {"type", "index"}:
             return {"type": "cpu", "index": None}
-        if entry.get("use_pickle") is True:
+        if entry.get("use_pickle"):
             raise ValueError("it holds a pickled object, such as a tensor subclass")
+        if not entry.get("as_operator", "torch.ops.").startswith("torch.ops."):
+            raise ValueError(f"{entry['as_operator'][:80]!r} is not an operator")
         if not isinstance(entry.get("target"), str):
             return entry
         if entry["target"].endswith("wrap_with_autocast") and entry["inputs"][0]["arg"] == {"as_string": "npu"}:
             entry["inputs"][0]["arg"] = {"as_string": "cpu"}
         wrapped = [given["arg"]["as_operator"] for given in entry["inputs"] if "as_operator" in given["arg"]]
-        name = _foreign_name(wrapped[0] if wrapped else entry["target"])
+        name = next(filter(None, map(_foreign_name, [entry["target"], *wrapped])), None)
         if name is None:
             return entry
-        name += " (writing to its arguments)" if wrapped else ""
+        name += " (with side effects)" if wrapped else ""
         foreign.add(name)
         arguments = [given | {"kind": 2} for given in entry["inputs"] if given["name"]]
         return entry | {
@@ -77,6 +90,7 @@ def _rewritten(text: bytes, foreign: set[str]) -> dict[str, Any]:
     version = document.get("schema_version", {"major": _SCHEMA_MAJOR})
     if version["major"] != _SCHEMA_MAJOR:
         raise ValueError(f"unknown schema version {version['major']}.{version['minor']}")
+    vetting.vet(document)
     return document
 
 
@@ -96,14 +110,15 @@ def load(path: Path, scratch: Path) -> Source:
             if not any(name.endswith("/models/model.json") for name in archive.namelist()):
                 raise ValueError("it is not from torch.export.save (TorchScript and AOTInductor cannot be converted)")
             for member in archive.infolist():
-                if "/data/sample_inputs/" in member.filename:
+                record = member.filename.partition("/")[2]
+                if record == "data/sample_inputs/model.pt":
                     samples = _read_samples(archive.read(member))
                     copy.writestr(member.filename, b"")
-                elif member.filename.endswith(("/models/model.json", "_config.json")):
+                elif record == "models/model.json" or record.endswith("_config.json"):
                     if member.file_size > _LONGEST_JSON:
-                        raise ValueError(f"{member.filename} is over the limit of {_LONGEST_JSON >> 20} MiB")
+                        raise ValueError(f"{member.filename} is over the limit of {_LONGEST_JSON} bytes")
                     copy.writestr(member.filename, json.dumps(_rewritten(archive.read(member), foreign)))
-                else:
+                elif _RAW_RECORD.fullmatch(record):
                     with archive.open(member) as source, copy.open(member.filename, "w", force_zip64=True) as target:
                         shutil.copyfileobj(source, target)
         # Not torch.export.load, which answers any error by trying an older format and reporting that one's error.

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -11,8 +10,6 @@ from atenbind.generated.python import handles, raw
 from atenbind.runtime.python import devices
 from atenbind.runtime.python.tensor import Tensor
 from atenbind.runtime.python.training.values import from_value, to_value
-
-_POSITIONAL = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
 
 
 class Program(handles.Program, public=True):
@@ -115,12 +112,11 @@ def record(
 
 
 def _positional_names(function: Callable[..., Any]) -> list[str]:
+    import inspect  # Late, since it would slow every start.
+
     try:
         parameters = inspect.signature(function).parameters.values()
     except ValueError:  # A built-in function.
         return []
-    return [
-        each.name if each.name.isascii() else f"input_{at}"
-        for at, each in enumerate(parameters)
-        if each.kind in _POSITIONAL
-    ]
+    names = [each.name for each in parameters if each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD)]
+    return [name if name.isascii() else f"arg_{at}" for at, name in enumerate(names)]

@@ -49,8 +49,12 @@ void Exported::read_model(const Json& model, const WeightSource& source, std::op
     const Json& input = graph.at("inputs").at(sources_.size());
     if (kind == "user_input" || kind == "constant_input") {
       if (input.contains("as_tensor")) input_places[text(input.at("as_tensor").at("name"))] = sources_.size();
-      sources_.push_back({false, inputs.size()});
+      sources_.push_back({Party::kCaller, inputs.size()});
       inputs.push_back(&input);
+      continue;
+    }
+    if (kind == "token") {
+      sources_.push_back({Party::kToken});
       continue;
     }
     if (kind != "parameter" && kind != "buffer" && kind != "tensor_constant") {
@@ -64,20 +68,22 @@ void Exported::read_model(const Json& model, const WeightSource& source, std::op
     const Json& saved = graph.at("tensor_values").at(text(input.at("as_tensor").at("name"))).at("device");
     const Json index = saved.at("index").is_null() ? Json() : Json(integer(saved.at("index")));
     weight_places[name] = sources_.size();
-    sources_.push_back({true, weights_.size()});
+    sources_.push_back({Party::kWeights, weights_.size()});
     weights_.push_back({{name, role, {}}, is_persistent, {{"type", text(saved.at("type"))}, {"index", index}}});
   }
 
   for (const Json& spec : output_specs) {
     const auto& [kind, details] = choice(spec);
     if (kind == "user_output" || kind == "loss_output") {
-      results.push_back(&graph.at("outputs").at(replaced_.size()));
-      replaced_.emplace_back();
+      results.push_back(&graph.at("outputs").at(sinks_.size()));
+      sinks_.push_back({.is_returned = true});
+    } else if (kind == "token") {
+      sinks_.emplace_back();
     } else if (kind == "buffer_mutation" || kind == "parameter_mutation" || kind == "user_input_mutation") {
       const std::string& name = text(details.at(kind.substr(0, kind.rfind('_')) + "_name"));
       const auto& places = kind == "user_input_mutation" ? input_places : weight_places;
       if (!places.contains(name)) malformed("it updates '", name, "', which it does not have");
-      replaced_.emplace_back(places.at(name));
+      sinks_.push_back({.replaced = places.at(name)});
     } else {
       fail(AB_ERROR_NOT_IMPLEMENTED, "the program has a result of the kind '", kind, "', which is not supported");
     }
@@ -103,12 +109,13 @@ c10::IValue Exported::run(at::TensorList inputs) const { return evaluate(signatu
 c10::IValue Exported::evaluate(Leaves inputs) const {
   signature_->check(inputs);
   const auto value = [&](const Source& source) {
-    return source.is_weight ? c10::IValue(weights_[source.index].tensor) : *inputs[source.index];
+    if (source.party == Party::kToken) return c10::IValue();
+    return source.party == Party::kWeights ? c10::IValue(weights_[source.index].tensor) : *inputs[source.index];
   };
   Stack stack;
   stack.reserve(graph_.slot_count);
   for (const Source& source : sources_) stack.push_back(value(source));
-  for (const std::optional<size_t> place : replaced_) {
+  for (const auto& [is_returned, place] : sinks_) {
     // The backward pass may need the value from before the update, as batch normalisation's does.
     if (place && c10::GradMode::is_enabled()) stack[*place] = stack[*place].toTensor().clone();
   }
@@ -116,12 +123,10 @@ c10::IValue Exported::evaluate(Leaves inputs) const {
 
   std::vector<c10::IValue> results;
   for (size_t i = 0; i < stack.size(); ++i) {
-    if (!replaced_[i]) {
-      results.push_back(std::move(stack[i]));
-      continue;
-    }
-    const Source& source = sources_[*replaced_[i]];
-    const c10::AutoGradMode history(c10::GradMode::is_enabled() && !source.is_weight);
+    if (sinks_[i].is_returned) results.push_back(std::move(stack[i]));
+    if (!sinks_[i].replaced) continue;
+    const Source& source = sources_[*sinks_[i].replaced];
+    const c10::AutoGradMode history(c10::GradMode::is_enabled() && source.party == Party::kCaller);
     value(source).toTensor().copy_(stack[i].toTensor());
   }
   return signature_->results().unflatten(results);

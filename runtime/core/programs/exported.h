@@ -39,10 +39,19 @@ class Exported final : public Program {
   void save(const std::string& path) const override;
 
  private:
-  // Where one of the graph's inputs comes from: a place in weights_, or among the caller's inputs.
+  // A token only orders operators with side effects, which run in order here anyway.
+  enum class Party { kCaller, kWeights, kToken };
+
+  // Where one of the graph's inputs comes from, by its place among the caller's inputs or in weights_.
   struct Source {
-    bool is_weight;
-    size_t index;
+    Party party;
+    size_t index = 0;
+  };
+
+  // A result goes to the caller, or is the new value of one of the graph's inputs, or is a token.
+  struct Sink {
+    bool is_returned = false;
+    std::optional<size_t> replaced = std::nullopt;
   };
 
   void read_model(const Json& model, const WeightSource& source, std::optional<c10::Device> device);
@@ -54,8 +63,7 @@ class Exported final : public Program {
   std::vector<std::string> operators_;
   std::vector<StoredWeight> weights_;
   std::vector<Source> sources_;
-  // For each of the graph's results, the graph's input that it is the new value of, if any.
-  std::vector<std::optional<size_t>> replaced_;
+  std::vector<Sink> sinks_;
 };
 
 // Tells the three kinds of file apart by their contents.

@@ -44,8 +44,30 @@ bool GraphReader::read_higher_order(std::string_view name, const Json& node) {
   } else if (name == "auto_functionalized" || name == "auto_functionalized_v2") {
     read_functionalized(node, name.ends_with("_v2"));
   } else {
-    return false;
+    return name == "with_effects" && read_with_effects(node);
   }
+  return true;
+}
+
+// Decomposing wraps an operator with a side effect, such as a check of linalg's. A token goes in before the operator,
+// and comes out before its results.
+bool GraphReader::read_with_effects(const Json& node) {
+  const Json& inputs = node.at("inputs");
+  const std::string& target = text(inputs.at(1).at("arg").at("as_operator"));
+  if (target.starts_with(kHigherOrder)) return false;
+  const Operand token = read_operand(inputs.at(0).at("arg"));
+  values_.emplace(text(node.at("outputs").at(0).at("as_tensor").at("name")), Value{token.slot, token.sort});
+  const c10::ArrayRef<Json> outputs = c10::ArrayRef<Json>(items(node.at("outputs"))).slice(1);
+  const auto op = resolve(target);
+  if (!op) return read_targets(outputs), true;
+  Arguments arguments;
+  for (size_t i = 2; i < inputs.size(); ++i) {
+    const std::string& keyword = text(inputs.at(i).at("name"));
+    const std::vector<c10::Argument>& parameters = op->schema().arguments();
+    const bool is_positional = keyword.empty() && i - 2 < parameters.size();
+    arguments[is_positional ? parameters[i - 2].name() : keyword] = read_operand(inputs.at(i).at("arg"));
+  }
+  add_call(*op, std::move(arguments), read_targets(outputs));
   return true;
 }
 

@@ -211,7 +211,6 @@ void GraphReader::read_node(const Json& node) {
   label_ = target.starts_with("torch.ops.") ? target.substr(10) : target;
   if (node.contains("name") && node.at("name").is_string()) label_ += ", node '" + text(node.at("name")) + "'";
 
-  constexpr std::string_view kHigherOrder = "torch.ops.higher_order.";
   if (target.starts_with(kHigherOrder)) {
     if (read_higher_order(std::string_view(target).substr(kHigherOrder.size()), node)) return;
     reading_.missing.insert(target + " (a higher-order operator that is not supported)");

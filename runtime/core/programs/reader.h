@@ -9,6 +9,8 @@
 
 namespace ab::programs {
 
+inline constexpr std::string_view kHigherOrder = "torch.ops.higher_order.";
+
 // What a program's graphs share while they are read.
 struct Reading {
   Placement placement;
@@ -49,6 +51,7 @@ class GraphReader {
   // In higher_order.cpp. False for an operator that it does not know.
   bool read_higher_order(std::string_view name, const Json& node);
   Graph read_subgraph(const Json& input);
+  bool read_with_effects(const Json& node);
   void read_functionalized(const Json& node, bool has_bases);
   Operand read_view(const std::string& prefix, Arguments& arguments, const std::vector<Operand>& bases);
 

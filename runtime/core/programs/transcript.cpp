@@ -35,6 +35,17 @@ bool is_identifier(std::string_view name, std::string_view more = "") {
   return !name.empty() && std::ranges::all_of(name, is_allowed) && (!more.empty() || !std::isdigit(name[0]));
 }
 
+// Python's own words, and the names that the source of a loaded graph uses.
+bool is_reserved(const std::string& name) {
+  constexpr std::string_view kWords =
+      " False None True and as assert async await break class continue def del elif else except finally for from "
+      "global "
+      "if import in is lambda nonlocal not or pass raise return try while with yield self torch pytree fx_pytree "
+      "device "
+      "inf nan ";
+  return kWords.find(" " + name + " ") != kWords.npos;
+}
+
 const c10::StorageImpl* storage_of(const at::Tensor& tensor) {
   return tensor.has_storage() ? tensor.storage().unsafeGetStorageImpl() : nullptr;
 }
@@ -65,7 +76,9 @@ Mode autocast_mode(c10::DeviceType device, c10::ScalarType dtype) {
 Transcript::Transcript(const c10::IValue& args, const c10::IValue& kwargs) {
   c10::impl::GenericDict keywords = make_dict();
   for (const auto& [name, value] : keyword_items(kwargs)) {
-    if (!is_identifier(name)) fail(AB_ERROR_VALUE, "the keyword '", name, "' is not an identifier");
+    if (!is_identifier(name) || is_reserved(name)) {
+      fail(AB_ERROR_VALUE, "PyTorch could not load a program with the keyword '", name, "': choose another");
+    }
     keywords.insert(name, value);
   }
   const c10::IValue positional = make_tuple(sequence_items(args, "argument 'args'").vec());
@@ -74,7 +87,8 @@ Transcript::Transcript(const c10::IValue& args, const c10::IValue& kwargs) {
 
   bool has_samples = true;
   for (c10::IValue& leaf : leaves) {
-    const std::string name = c10::str("input_", inputs_.size());
+    // Not "input_1", which PyTorch would confuse with its own name for an input that is called `input`.
+    const std::string name = c10::str("arg_", inputs_.size());
     if (!leaf.isTensor()) {
       if (!plain_value(leaf)) fail(AB_ERROR_TYPE, name, " is ", describe_value(leaf), ", which a program cannot take");
       inputs_.push_back({leaf, name, false, {}});
@@ -249,7 +263,7 @@ void Transcript::name(const std::string& name, const at::Tensor& tensor) {
     if (!input.value.isTensor() || !input.value.toTensor().is_same(tensor)) continue;
     if (!is_identifier(name)) fail(AB_ERROR_VALUE, "'", name, "' cannot name an input: it is not an identifier");
     if (input.is_placed) fail(AB_ERROR_VALUE, "an input must be named before an operator uses it");
-    input.name = name;
+    input.name = is_reserved(name) ? name + "_" : name;
     return;
   }
   if (!is_identifier(name, ".") || ("." + name + ".").find("..") != name.npos) {
@@ -382,7 +396,7 @@ ProgramPointer Transcript::finish(const c10::IValue& results) {
   Json names = Json::array();
   for (const Tree& tree : call_.children[0].children) {
     names.push_back(tree.kind == Tree::Kind::kLeaf ? inputs_[tree.first_leaf].name
-                                                   : unique(c10::str("inputs_", names.size())));
+                                                   : unique(c10::str("args_", names.size())));
   }
   for (const c10::IValue& keyword : call_.children[1].keys) names.push_back(keyword.toStringRef());
 

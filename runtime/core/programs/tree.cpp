@@ -172,7 +172,7 @@ Parameters::Parameters(Tree call, const std::vector<std::string>& names) {
   }
   all_ = std::move(call.children[0].children);
   positional_count_ = all_.size();
-  for (size_t i = 0; i < all_.size(); ++i) all_[i].rename(i < names.size() ? names[i] : c10::str("input_", i));
+  for (size_t i = 0; i < all_.size(); ++i) all_[i].rename(i < names.size() ? names[i] : c10::str("arg_", i));
   Tree& keywords = call.children[1];
   for (size_t i = 0; i < keywords.keys.size(); ++i) {
     all_.emplace_back(std::move(keywords.children[i])).rename(keywords.keys[i].toStringRef());

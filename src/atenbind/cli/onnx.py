@@ -15,7 +15,7 @@ from atenbind.runtime.support.problems import InputError
 @click.option("--opset", type=click.IntRange(min=18), help="The ONNX opset. Default: that of PyTorch's exporter.")
 @click.option("--check", is_flag=True, help="Run both on the program's sample inputs, and compare the results.")
 def command(program: Path, output: Path, opset: int | None, check: bool) -> None:
-    """Convert PROGRAM, a .pt2 from torch.export or a recording, to ONNX. PyTorch opens the file: it must be trusted."""
+    """Convert PROGRAM, a .pt2 from torch.export or a recording, to ONNX."""
     needed = ["onnx", "onnxscript", *["onnxruntime"] * check]
     if missing := [name for name in needed if not importlib.util.find_spec(name)]:
         raise InputError(f"this needs {' and '.join(missing)}: pip install 'atenbind[onnx]'")
