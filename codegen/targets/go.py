@@ -58,8 +58,10 @@ class _Wrapper:
 
 @dataclass(frozen=True, slots=True)
 class _RawWrapper:
-    signature: str
-    statement: str
+    """`preamble` is C, and `functions` has the signature and the statement of each in Go."""
+
+    preamble: list[str]
+    functions: list[tuple[str, str]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,7 +105,9 @@ def render(bindings: Bindings) -> dict[str, str]:
     files["methods.go"] = renderer.render("methods.go.j2", functions=_methods(operators))
     files["raw/forms.go"] = renderer.render("raw/forms.go.j2", package=bindings.package, forms=forms(bindings.stubs))
     for part in (runtime_part(), *split(operators)):
-        files[f"raw/part_{part.name}.go"] = renderer.render("raw/part.go.j2", functions=part.functions)
+        files[f"raw/part_{part.name}.go"] = renderer.render(
+            "raw/part.go.j2", wrappers=list(map(_raw_wrapper, part.functions))
+        )
     return {path: _renamed(text, bindings.package) for path, text in files.items()}
 
 
@@ -136,7 +140,7 @@ def exported(name: str) -> str:
 
 
 def _renderer() -> Renderer:
-    return Renderer("go", {"exported": exported, "raw_type": _raw_type, "raw_wrapper": _raw_wrapper})
+    return Renderer("go", {"exported": exported, "raw_type": _raw_type})
 
 
 @cache
@@ -144,7 +148,7 @@ def _runtime_files() -> dict[str, str]:
     api, printable, weighed = runtime_api(), types_with("to_string"), types_with("held_bytes")
     handles = [name for name in api.safe_handles if not _belongs_to_thread(name)]
     functions = [f for f in safe_functions() + internal_functions() if f.group in handles or f.group not in api.handles]
-    weights = {name: f"raw.{exported(name)}HeldBytes(*self.room())" for name in weighed}
+    weights = {name: f"raw.{exported(name)}HeldBytes(handle)" for name in weighed}
     values = {
         "api": api,
         "functions": list(map(_wrapper, functions)),
@@ -199,12 +203,25 @@ def _to_c(name: str, type_: CType) -> str:
 def _raw_wrapper(function: Function) -> _RawWrapper:
     namer = Namer(_RESERVED)
     named = [(namer.claim(parameter.name.lower()), parameter.type) for parameter in function.parameters]
-    declared = ", ".join(f"{name} {_raw_type(type_)}" for name, type_ in named)
-    returns = _raw_type(function.returns)
-    call = f"C.{function.symbol}({', '.join(_to_c(name, type_) for name, type_ in named)})"
-    if returns:
-        call = f"return ({returns})(unsafe.Pointer({call}))" if "*" in returns else f"return {returns}({call})"
-    return _RawWrapper(f"func {_function_name(function)}({declared}) {returns}".rstrip(), call)
+    head = f"({', '.join(f'{name} {_raw_type(type_)}' for name, type_ in named)})"
+    name, returns = _function_name(function), _raw_type(function.returns)
+    passed = ", ".join(_to_c(name, type_) for name, type_ in named)
+    c_returns, *c_types = (
+        str(type_).replace("ab_error *", "ab_error") for type_ in (function.returns, *dict(named).values())
+    )
+    prototype = f"{c_returns} {function.symbol}({', '.join(c_types) or 'void'});"
+    if not _is_one_tensor(function.new_results):
+        call = f"C.{function.symbol}({passed})"
+        if returns:
+            call = f"return ({returns})(unsafe.Pointer({call}))" if "*" in returns else f"return {returns}({call})"
+        return _RawWrapper([prototype], [(f"func {name}{head} {returns}".rstrip(), call)])
+    # Crossing into C a second time, to ask what the result weighs, costs as much as a twentieth of a small operator.
+    c_head = ", ".join(f"{type_} p{index}" for index, type_ in enumerate(c_types))
+    c_call = f"{function.symbol}({', '.join(f'p{index}' for index in range(len(c_types)))})"
+    shim = f"static Weighed weighed_{function.name}({c_head}) {{ return weigh({c_call}, p0); }}"
+    plain = (f"func {name}{head} Error", f"return {name}_weighed({', '.join(dict(named))}).Failure")
+    weighed = (f"func {name}_weighed{head} Weighed", f"return weighedOf(C.weighed_{function.name}({passed}))")
+    return _RawWrapper([prototype, shim], [plain, weighed])
 
 
 def _options(function: Function) -> _Options:
@@ -227,7 +244,8 @@ def _wrapper(function: Function) -> _Wrapper:
     for parameter in function.parameters:
         if parameter.role in (Role.RESULT, Role.RESULT_LENGTH):
             values[parameter.name] = _room(parameter, results, body) if results else "nil"
-    call = f"raw.{_function_name(function)}({', '.join(function.in_c_order(values))})"
+    suffix = "_weighed" * _is_one_tensor(results)
+    call = f"raw.{_function_name(function)}{suffix}({', '.join(function.in_c_order(values))})"
     body = _checked_call(call, results, body) if function.can_fail else _direct_call(call, results, body)
 
     declared = [f"{names[item.name]} {_argument_type(item)}" for item in function.arguments if item not in options]
@@ -246,10 +264,12 @@ def _wrapper(function: Function) -> _Wrapper:
 
 
 def _checked_call(call: str, results: tuple[Item, ...], before: list[str]) -> list[str]:
-    body = [*before, "if inCall.refusal == nil {", f"\tinCall.failure = {call}", "}"]
+    outcome = "inCall.Weighed" if _is_one_tensor(results) else "inCall.Failure"
+    body = [*before, "if inCall.refusal == nil {", f"\t{outcome} = {call}", "}"]
     if not results:
         return [*body, "return inCall.finish()"]
-    taken = [f"{_room_name(results[0].parameters[0])}.settle()"] if _is_one_tensor(results) else map(_result, results)
+    settled = f"{_room_name(results[0].parameters[0])}.asTensor(inCall.Bytes)"
+    taken = [settled] if _is_one_tensor(results) else map(_result, results)
     return [*body, "if err = inCall.finish(); err != nil {", "\treturn", "}", f"return {', '.join(taken)}, nil"]
 
 
@@ -379,8 +399,8 @@ def _room_name(parameter: Parameter) -> str:
 def _room(parameter: Parameter, results: tuple[Item, ...], body: list[str]) -> str:
     name = _room_name(parameter)
     if _is_one_tensor(results):
-        body.append(f"{name} := new(Tensor)")
-        return f"{name}.room()"
+        body.append(f"{name} := newCell()")
+        return f"{name}.tensorRoom()"
     type_ = re.sub("[A-Z]", r"raw.\g<0>", _raw_type(parameter.type)[1:], count=1)
     slots = sum(item.slot is not None and item.parameters[0] == parameter for item in results)
     body.append(f"var {name} [{slots}]{type_}" if slots else f"var {name} {type_}")

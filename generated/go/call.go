@@ -13,13 +13,34 @@ import (
 
 // A call holds what C borrows for as long as it runs, and the first fault among its arguments.
 type call struct {
+	raw.Weighed
 	operator string
 	refusal  error
-	failure  raw.Error
 	count    int
-	first    [4]*owner
-	rest     []*owner
-	cTexts   []*byte
+	first    [4]*cell
+	more     *borrowings
+}
+
+// What few calls need, kept apart so that the others have less to clear.
+type borrowings struct {
+	cells  []*cell
+	cTexts []*byte
+}
+
+func (self *call) borrowings() *borrowings {
+	if self.more == nil {
+		self.more = new(borrowings)
+	}
+	return self.more
+}
+
+func (self *borrowings) giveBack() {
+	for _, held := range self.cells {
+		held.release()
+	}
+	for _, text := range self.cTexts {
+		C.free(unsafe.Pointer(text))
+	}
 }
 
 func (self *call) refuse(kind ErrorKind, format string, values ...any) {
@@ -29,10 +50,11 @@ func (self *call) refuse(kind ErrorKind, format string, values ...any) {
 }
 
 // hold keeps the handle from being freed until the call finishes, whichever goroutine closes it meanwhile.
-func (self *call) hold(argument string, held *owner) uintptr {
-	if !held.acquire() {
-		if held.failure != nil && self.refusal == nil {
-			self.refusal = *held.failure
+func (self *call) hold(argument string, given *owner) uintptr {
+	held := given.acquire()
+	if held == nil {
+		if self.refusal == nil {
+			self.refusal = given.failure()
 		}
 		self.refuse(ErrorKindValue, "argument '%s' is closed", argument)
 		return 0
@@ -41,7 +63,8 @@ func (self *call) hold(argument string, held *owner) uintptr {
 		self.first[self.count] = held
 		self.count++
 	} else {
-		self.rest = append(self.rest, held)
+		more := self.borrowings()
+		more.cells = append(more.cells, held)
 	}
 	return held.handle
 }
@@ -66,7 +89,8 @@ func (self *call) texts(argument string, texts []string) []*byte {
 		self.text(argument, text)
 		return (*byte)(unsafe.Pointer(C.CString(text)))
 	})
-	self.cTexts = append(self.cTexts, copies...)
+	more := self.borrowings()
+	more.cTexts = append(more.cTexts, copies...)
 	return copies
 }
 
@@ -74,14 +98,11 @@ func (self *call) finish() error {
 	for _, held := range self.first[:self.count] {
 		held.release()
 	}
-	for _, held := range self.rest {
-		held.release()
+	if self.more != nil {
+		self.more.giveBack()
 	}
-	for _, text := range self.cTexts {
-		C.free(unsafe.Pointer(text))
-	}
-	if self.failure != 0 {
-		return takeError(self.failure)
+	if self.Failure != 0 {
+		return takeError(self.Failure)
 	}
 	return self.refusal
 }
@@ -89,7 +110,7 @@ func (self *call) finish() error {
 // run is a whole call, for the functions that are written by hand.
 func (self *call) run(function func() raw.Error) error {
 	if self.refusal == nil {
-		self.failure = function()
+		self.Failure = function()
 	}
 	return self.finish()
 }

@@ -17,37 +17,77 @@ import (
 // A cell holds a handle and has the finaliser. Setting one costs about as much as a small operator, so closed cells
 // are used again with theirs still set.
 type cell struct {
+	// The owner, unless it is closed, and each call that uses the handle.
+	users  atomic.Int64
 	handle uintptr
 	bytes  int64
 	free   func(uintptr)
+	// Why there is no handle, in a tensor that a method could not make. Such a cell is never used again.
+	failure error
 }
 
 var spareCells = sync.Pool{New: func() any {
 	fresh := new(cell)
-	runtime.SetFinalizer(fresh, (*cell).empty)
+	runtime.SetFinalizer(fresh, (*cell).finalise)
+	heldBytes.Add(cellBytes)
 	return fresh
 }}
+
+// About what a handle costs the library, with a few numbers in it. A cell counts as this much for all its life, so that
+// small tensors need no counting of their own.
+const cellBytes = 512
+
+func (self *cell) finalise() {
+	self.empty()
+	heldBytes.Add(-cellBytes)
+}
 
 func (self *cell) empty() {
 	if self.handle != 0 {
 		self.free(self.handle)
 		self.handle = 0
+	}
+	if self.bytes != 0 {
 		heldBytes.Add(-self.bytes)
+		self.bytes = 0
 	}
 }
 
+func (self *cell) release() {
+	if self.users.Add(-1) == 0 {
+		self.recycle()
+	}
+}
+
+// Apart, so that release is small enough to be inlined.
+//
+//go:noinline
 func (self *cell) recycle() {
 	self.empty()
 	spareCells.Put(self)
 }
 
-func newCell(handle uintptr, bytes uint64, free func(uintptr)) *cell {
-	held := spareCells.Get().(*cell)
-	*held = cell{handle, int64(bytes), free}
-	if heldBytes.Add(int64(bytes)) > leastGrowth+2*survivingBytes.Load() {
+func newCell() *cell { return spareCells.Get().(*cell) }
+
+// A call with this one result writes it straight into the cell. A variable of its own would be a second allocation.
+func (self *cell) tensorRoom() *raw.Tensor { return (*raw.Tensor)(&self.handle) }
+
+// open reports whether the cell has been given a handle, and if so readies it for an owner.
+func (self *cell) open(bytes uint64, free func(uintptr)) bool {
+	if self.handle == 0 {
+		spareCells.Put(self)
+		return false
+	}
+	self.free = free
+	self.users.Store(1)
+	if bytes > cellBytes/2 {
+		self.bytes = int64(bytes)
+		heldBytes.Add(self.bytes)
+	}
+	if heldBytes.Load() > leastGrowth+2*survivingBytes.Load() {
 		collectOverLimit()
 	}
-	return held
+	return true
 }
 
 // Go's collector cannot be told of memory outside its heap. So tensors are counted here, and a collection is forced

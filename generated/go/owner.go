@@ -3,58 +3,61 @@
 package atenbind
 
 import (
-	"math"
 	"sync/atomic"
+	"unsafe"
 )
 
-// An owner frees its handle once it is closed and no call uses it any more.
+// An owner frees its handle once it is closed and no call uses it any more. It is one word, which Go allocates fastest.
 type owner struct {
-	// The number of calls that use the handle, plus closedBit.
-	users  atomic.Int64
-	handle uintptr
-	cell   *cell
-	// Why there is no handle, in a tensor that a method could not make.
-	failure *error
+	// So that go vet reports a copy.
+	_ [0]atomic.Int64
+	// A *cell, or nil once closed. Not an atomic.Pointer, whose first value would cost an atomic write too.
+	held unsafe.Pointer
 }
 
-const closedBit = math.MinInt64
+func ownerOf(held *cell) owner { return owner{held: unsafe.Pointer(held)} }
 
-func (self *owner) acquire() bool {
-	for {
-		users := self.users.Load()
-		if users < 0 || self.handle == 0 {
-			return false
+func (self *owner) cell() *cell { return (*cell)(atomic.LoadPointer(&self.held)) }
+
+// acquire gives the cell, which the caller must release, or nil if there is no handle.
+func (self *owner) acquire() *cell {
+	held := self.cell()
+	for held != nil {
+		users := held.users.Load()
+		if users <= 0 {
+			break
 		}
-		if self.users.CompareAndSwap(users, users+1) {
-			return true
+		if held.users.CompareAndSwap(users, users+1) {
+			// Between the two loads the owner may have been closed, and its cell given to another.
+			if self.cell() == held {
+				return held
+			}
+			held.release()
+			break
 		}
 	}
-}
-
-func (self *owner) release() {
-	if self.users.Add(-1) == closedBit {
-		self.cell.recycle()
-	}
+	return nil
 }
 
 func (self *owner) close() {
-	for {
-		users := self.users.Load()
-		if users < 0 || self.handle == 0 {
-			return
-		}
-		if self.users.CompareAndSwap(users, users|closedBit) {
-			if users == 0 {
-				self.cell.recycle()
-			}
-			return
-		}
+	held := self.cell()
+	if held != nil && held.failure == nil && atomic.CompareAndSwapPointer(&self.held, unsafe.Pointer(held), nil) {
+		held.release()
 	}
 }
 
+func (self *owner) failure() error {
+	if held := self.cell(); held != nil {
+		return held.failure
+	}
+	return nil
+}
+
 func (self *owner) address() uintptr {
-	if self.users.Load() < 0 {
+	held := self.acquire()
+	if held == nil {
 		return 0
 	}
-	return self.handle
+	defer held.release()
+	return held.handle
 }

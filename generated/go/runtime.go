@@ -29,7 +29,7 @@ func LoadLibrary(path string) (err error) {
 	inCall := call{operator: "ab_load_library"}
 	pathC := inCall.text("path", path)
 	if inCall.refusal == nil {
-		inCall.failure = raw.LoadLibrary(pathC)
+		inCall.Failure = raw.LoadLibrary(pathC)
 	}
 	return inCall.finish()
 }
@@ -40,7 +40,7 @@ func DeviceParse(name string) (_ Device, err error) {
 	nameC := inCall.text("name", name)
 	var cResult raw.Device
 	if inCall.refusal == nil {
-		inCall.failure = raw.DeviceParse(&cResult, nameC)
+		inCall.Failure = raw.DeviceParse(&cResult, nameC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -53,7 +53,7 @@ func (device Device) ToString() (_ string, err error) {
 	inCall := call{operator: "ab_device_to_string"}
 	var cResult *byte
 	if inCall.refusal == nil {
-		inCall.failure = raw.DeviceToString(&cResult, raw.Device(device))
+		inCall.Failure = raw.DeviceToString(&cResult, raw.Device(device))
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -66,7 +66,7 @@ func DeviceAccelerator() (_ Device, err error) {
 	inCall := call{operator: "ab_device_accelerator"}
 	var cResult raw.Device
 	if inCall.refusal == nil {
-		inCall.failure = raw.DeviceAccelerator(&cResult)
+		inCall.Failure = raw.DeviceAccelerator(&cResult)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -79,7 +79,7 @@ func (device Device) IsAvailable() (_ bool, err error) {
 	inCall := call{operator: "ab_device_is_available"}
 	var cResult int32
 	if inCall.refusal == nil {
-		inCall.failure = raw.DeviceIsAvailable(&cResult, raw.Device(device))
+		inCall.Failure = raw.DeviceIsAvailable(&cResult, raw.Device(device))
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -92,7 +92,7 @@ func (device Device) Count() (_ int32, err error) {
 	inCall := call{operator: "ab_device_count"}
 	var cResult int32
 	if inCall.refusal == nil {
-		inCall.failure = raw.DeviceCount(&cResult, raw.Device(device))
+		inCall.Failure = raw.DeviceCount(&cResult, raw.Device(device))
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -105,7 +105,7 @@ func (device Device) Current() (_ Device, err error) {
 	inCall := call{operator: "ab_device_current"}
 	var cResult raw.Device
 	if inCall.refusal == nil {
-		inCall.failure = raw.DeviceCurrent(&cResult, raw.Device(device))
+		inCall.Failure = raw.DeviceCurrent(&cResult, raw.Device(device))
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -117,7 +117,7 @@ func (device Device) Current() (_ Device, err error) {
 func (device Device) setCurrent() (err error) {
 	inCall := call{operator: "ab_device_set_current"}
 	if inCall.refusal == nil {
-		inCall.failure = raw.DeviceSetCurrent(raw.Device(device))
+		inCall.Failure = raw.DeviceSetCurrent(raw.Device(device))
 	}
 	return inCall.finish()
 }
@@ -126,7 +126,7 @@ func (device Device) setCurrent() (err error) {
 func (device Device) Synchronize() (err error) {
 	inCall := call{operator: "ab_device_synchronize"}
 	if inCall.refusal == nil {
-		inCall.failure = raw.DeviceSynchronize(raw.Device(device))
+		inCall.Failure = raw.DeviceSynchronize(raw.Device(device))
 	}
 	return inCall.finish()
 }
@@ -135,7 +135,7 @@ func (device Device) Synchronize() (err error) {
 func (device Device) ManualSeed(seed uint64) (err error) {
 	inCall := call{operator: "ab_device_manual_seed"}
 	if inCall.refusal == nil {
-		inCall.failure = raw.DeviceManualSeed(raw.Device(device), seed)
+		inCall.Failure = raw.DeviceManualSeed(raw.Device(device), seed)
 	}
 	return inCall.finish()
 }
@@ -145,7 +145,7 @@ func (dtype Dtype) Size() (_ int64, err error) {
 	inCall := call{operator: "ab_dtype_size"}
 	var cResult int64
 	if inCall.refusal == nil {
-		inCall.failure = raw.DtypeSize(&cResult, raw.Dtype(dtype))
+		inCall.Failure = raw.DtypeSize(&cResult, raw.Dtype(dtype))
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -156,42 +156,42 @@ func (dtype Dtype) Size() (_ int64, err error) {
 // TensorFromNumber calls ab_tensor_from_number. A number to pass where an operator takes a Tensor. It suits any device and does not widen the result's dtype.
 func TensorFromNumber(value Scalar) (_ *Tensor, err error) {
 	inCall := call{operator: "ab_tensor_from_number"}
-	cResult := new(Tensor)
+	cResult := newCell()
 	if inCall.refusal == nil {
-		inCall.failure = raw.TensorFromNumber(cResult.room(), scalarPointer(value))
+		inCall.Weighed = raw.TensorFromNumber_weighed(cResult.tensorRoom(), scalarPointer(value))
 	}
 	if err = inCall.finish(); err != nil {
 		return
 	}
-	return cResult.settle(), nil
+	return cResult.asTensor(inCall.Bytes), nil
 }
 
 // Retain calls ab_tensor_retain. Another handle to the same tensor, to be freed by itself.
 func (self *Tensor) Retain() (_ *Tensor, err error) {
 	inCall := call{operator: "ab_tensor_retain"}
 	selfC := inCall.lendTensor("self", self)
-	cResult := new(Tensor)
+	cResult := newCell()
 	if inCall.refusal == nil {
-		inCall.failure = raw.TensorRetain(cResult.room(), selfC)
+		inCall.Weighed = raw.TensorRetain_weighed(cResult.tensorRoom(), selfC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
 	}
-	return cResult.settle(), nil
+	return cResult.asTensor(inCall.Bytes), nil
 }
 
 // LazyCopy calls ab_tensor_lazy_copy. A copy with no history, which cannot grow. Further copies of it share its memory until they are written; on an npu, each is copied at once.
 func (self *Tensor) LazyCopy() (_ *Tensor, err error) {
 	inCall := call{operator: "ab_tensor_lazy_copy"}
 	selfC := inCall.lendTensor("self", self)
-	cResult := new(Tensor)
+	cResult := newCell()
 	if inCall.refusal == nil {
-		inCall.failure = raw.TensorLazyCopy(cResult.room(), selfC)
+		inCall.Weighed = raw.TensorLazyCopy_weighed(cResult.tensorRoom(), selfC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
 	}
-	return cResult.settle(), nil
+	return cResult.asTensor(inCall.Bytes), nil
 }
 
 // Ndim calls ab_tensor_ndim. The number of dimensions.
@@ -200,7 +200,7 @@ func (self *Tensor) Ndim() (_ int32, err error) {
 	selfC := inCall.lendTensor("self", self)
 	var cResult int32
 	if inCall.refusal == nil {
-		inCall.failure = raw.TensorNdim(&cResult, selfC)
+		inCall.Failure = raw.TensorNdim(&cResult, selfC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -214,7 +214,7 @@ func (self *Tensor) Numel() (_ int64, err error) {
 	selfC := inCall.lendTensor("self", self)
 	var cResult int64
 	if inCall.refusal == nil {
-		inCall.failure = raw.TensorNumel(&cResult, selfC)
+		inCall.Failure = raw.TensorNumel(&cResult, selfC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -228,7 +228,7 @@ func (self *Tensor) IsContiguous() (_ bool, err error) {
 	selfC := inCall.lendTensor("self", self)
 	var cResult int32
 	if inCall.refusal == nil {
-		inCall.failure = raw.TensorIsContiguous(&cResult, selfC)
+		inCall.Failure = raw.TensorIsContiguous(&cResult, selfC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -242,7 +242,7 @@ func (self *Tensor) Dtype() (_ Dtype, err error) {
 	selfC := inCall.lendTensor("self", self)
 	var cResult raw.Dtype
 	if inCall.refusal == nil {
-		inCall.failure = raw.TensorDtype(&cResult, selfC)
+		inCall.Failure = raw.TensorDtype(&cResult, selfC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -256,7 +256,7 @@ func (self *Tensor) Device() (_ Device, err error) {
 	selfC := inCall.lendTensor("self", self)
 	var cResult raw.Device
 	if inCall.refusal == nil {
-		inCall.failure = raw.TensorDevice(&cResult, selfC)
+		inCall.Failure = raw.TensorDevice(&cResult, selfC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -270,7 +270,7 @@ func (self *Tensor) Layout() (_ Layout, err error) {
 	selfC := inCall.lendTensor("self", self)
 	var cResult raw.Layout
 	if inCall.refusal == nil {
-		inCall.failure = raw.TensorLayout(&cResult, selfC)
+		inCall.Failure = raw.TensorLayout(&cResult, selfC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -284,7 +284,7 @@ func (self *Tensor) Nbytes() (_ uint64, err error) {
 	selfC := inCall.lendTensor("self", self)
 	var cResult uint64
 	if inCall.refusal == nil {
-		inCall.failure = raw.TensorNbytes(&cResult, selfC)
+		inCall.Failure = raw.TensorNbytes(&cResult, selfC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -298,7 +298,7 @@ func (self *Tensor) Storage() (_ *Storage, err error) {
 	selfC := inCall.lendTensor("self", self)
 	var cResult raw.Storage
 	if inCall.refusal == nil {
-		inCall.failure = raw.TensorStorage(&cResult, selfC)
+		inCall.Failure = raw.TensorStorage(&cResult, selfC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -312,7 +312,7 @@ func (self *Storage) Nbytes() (_ uint64, err error) {
 	selfC := inCall.lendStorage("self", self)
 	var cResult uint64
 	if inCall.refusal == nil {
-		inCall.failure = raw.StorageNbytes(&cResult, selfC)
+		inCall.Failure = raw.StorageNbytes(&cResult, selfC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -326,7 +326,7 @@ func (self *Tensor) ToString() (_ string, err error) {
 	selfC := inCall.lendTensor("self", self)
 	var cResult *byte
 	if inCall.refusal == nil {
-		inCall.failure = raw.TensorToString(&cResult, selfC)
+		inCall.Failure = raw.TensorToString(&cResult, selfC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -340,7 +340,7 @@ func (self *Tensor) ValuesToString(indent *int32) (_ string, err error) {
 	selfC := inCall.lendTensor("self", self)
 	var cResult *byte
 	if inCall.refusal == nil {
-		inCall.failure = raw.TensorValuesToString(&cResult, selfC, valueOr[int32](indent, 0))
+		inCall.Failure = raw.TensorValuesToString(&cResult, selfC, valueOr[int32](indent, 0))
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -353,7 +353,7 @@ func ValueFromNone() (_ *Value, err error) {
 	inCall := call{operator: "ab_value_from_none"}
 	var cResult raw.Value
 	if inCall.refusal == nil {
-		inCall.failure = raw.ValueFromNone(&cResult)
+		inCall.Failure = raw.ValueFromNone(&cResult)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -366,7 +366,7 @@ func ValueFromBool(flag bool) (_ *Value, err error) {
 	inCall := call{operator: "ab_value_from_bool"}
 	var cResult raw.Value
 	if inCall.refusal == nil {
-		inCall.failure = raw.ValueFromBool(&cResult, boolArg(flag))
+		inCall.Failure = raw.ValueFromBool(&cResult, boolArg(flag))
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -379,7 +379,7 @@ func ValueFromInt(number int64) (_ *Value, err error) {
 	inCall := call{operator: "ab_value_from_int"}
 	var cResult raw.Value
 	if inCall.refusal == nil {
-		inCall.failure = raw.ValueFromInt(&cResult, number)
+		inCall.Failure = raw.ValueFromInt(&cResult, number)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -392,7 +392,7 @@ func ValueFromFloat(number float64) (_ *Value, err error) {
 	inCall := call{operator: "ab_value_from_float"}
 	var cResult raw.Value
 	if inCall.refusal == nil {
-		inCall.failure = raw.ValueFromFloat(&cResult, number)
+		inCall.Failure = raw.ValueFromFloat(&cResult, number)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -406,7 +406,7 @@ func ValueFromString(text string) (_ *Value, err error) {
 	textC := inCall.text("text", text)
 	var cResult raw.Value
 	if inCall.refusal == nil {
-		inCall.failure = raw.ValueFromString(&cResult, textC)
+		inCall.Failure = raw.ValueFromString(&cResult, textC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -420,7 +420,7 @@ func ValueFromTensor(tensor *Tensor) (_ *Value, err error) {
 	tensorC := inCall.lendTensor("tensor", tensor)
 	var cResult raw.Value
 	if inCall.refusal == nil {
-		inCall.failure = raw.ValueFromTensor(&cResult, tensorC)
+		inCall.Failure = raw.ValueFromTensor(&cResult, tensorC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -434,7 +434,7 @@ func ValueFromList(items []*Value) (_ *Value, err error) {
 	itemsC, itemsLen := listArg(inCall.lendEachValue("items", items))
 	var cResult raw.Value
 	if inCall.refusal == nil {
-		inCall.failure = raw.ValueFromList(&cResult, itemsC, itemsLen)
+		inCall.Failure = raw.ValueFromList(&cResult, itemsC, itemsLen)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -448,7 +448,7 @@ func ValueFromTuple(items []*Value) (_ *Value, err error) {
 	itemsC, itemsLen := listArg(inCall.lendEachValue("items", items))
 	var cResult raw.Value
 	if inCall.refusal == nil {
-		inCall.failure = raw.ValueFromTuple(&cResult, itemsC, itemsLen)
+		inCall.Failure = raw.ValueFromTuple(&cResult, itemsC, itemsLen)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -463,7 +463,7 @@ func ValueFromDict(keys []*Value, items []*Value) (_ *Value, err error) {
 	itemsC, itemsLen := listArg(inCall.lendEachValue("items", items))
 	var cResult raw.Value
 	if inCall.refusal == nil {
-		inCall.failure = raw.ValueFromDict(&cResult, keysC, keysLen, itemsC, itemsLen)
+		inCall.Failure = raw.ValueFromDict(&cResult, keysC, keysLen, itemsC, itemsLen)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -478,7 +478,7 @@ func ValueFromTensors(names []string, tensors []*Tensor) (_ *Value, err error) {
 	tensorsC, tensorsLen := listArg(inCall.lendEachTensor("tensors", tensors))
 	var cResult raw.Value
 	if inCall.refusal == nil {
-		inCall.failure = raw.ValueFromTensors(&cResult, namesC, namesLen, tensorsC, tensorsLen)
+		inCall.Failure = raw.ValueFromTensors(&cResult, namesC, namesLen, tensorsC, tensorsLen)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -492,7 +492,7 @@ func (self *Value) GetKind() (_ ValueKind, err error) {
 	selfC := inCall.lendValue("self", self)
 	var cResult raw.ValueKind
 	if inCall.refusal == nil {
-		inCall.failure = raw.ValueGetKind(&cResult, selfC)
+		inCall.Failure = raw.ValueGetKind(&cResult, selfC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -506,7 +506,7 @@ func (self *Value) AsBool() (_ bool, err error) {
 	selfC := inCall.lendValue("self", self)
 	var cResult int32
 	if inCall.refusal == nil {
-		inCall.failure = raw.ValueAsBool(&cResult, selfC)
+		inCall.Failure = raw.ValueAsBool(&cResult, selfC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -520,7 +520,7 @@ func (self *Value) AsInt() (_ int64, err error) {
 	selfC := inCall.lendValue("self", self)
 	var cResult int64
 	if inCall.refusal == nil {
-		inCall.failure = raw.ValueAsInt(&cResult, selfC)
+		inCall.Failure = raw.ValueAsInt(&cResult, selfC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -534,7 +534,7 @@ func (self *Value) AsFloat() (_ float64, err error) {
 	selfC := inCall.lendValue("self", self)
 	var cResult float64
 	if inCall.refusal == nil {
-		inCall.failure = raw.ValueAsFloat(&cResult, selfC)
+		inCall.Failure = raw.ValueAsFloat(&cResult, selfC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -548,7 +548,7 @@ func (self *Value) AsString() (_ string, err error) {
 	selfC := inCall.lendValue("self", self)
 	var cResult *byte
 	if inCall.refusal == nil {
-		inCall.failure = raw.ValueAsString(&cResult, selfC)
+		inCall.Failure = raw.ValueAsString(&cResult, selfC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -560,14 +560,14 @@ func (self *Value) AsString() (_ string, err error) {
 func (self *Value) AsTensor() (_ *Tensor, err error) {
 	inCall := call{operator: "ab_value_as_tensor"}
 	selfC := inCall.lendValue("self", self)
-	cResult := new(Tensor)
+	cResult := newCell()
 	if inCall.refusal == nil {
-		inCall.failure = raw.ValueAsTensor(cResult.room(), selfC)
+		inCall.Weighed = raw.ValueAsTensor_weighed(cResult.tensorRoom(), selfC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
 	}
-	return cResult.settle(), nil
+	return cResult.asTensor(inCall.Bytes), nil
 }
 
 // Items calls ab_value_items. The items of a list or tuple, or those of a dict in the order of its keys.
@@ -577,7 +577,7 @@ func (self *Value) Items() (_ []*Value, err error) {
 	var cResult *raw.Value
 	var cResultLen int32
 	if inCall.refusal == nil {
-		inCall.failure = raw.ValueItems(&cResult, &cResultLen, selfC)
+		inCall.Failure = raw.ValueItems(&cResult, &cResultLen, selfC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -592,7 +592,7 @@ func (self *Value) Keys() (_ []*Value, err error) {
 	var cResult *raw.Value
 	var cResultLen int32
 	if inCall.refusal == nil {
-		inCall.failure = raw.ValueKeys(&cResult, &cResultLen, selfC)
+		inCall.Failure = raw.ValueKeys(&cResult, &cResultLen, selfC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -607,7 +607,7 @@ func (self *Value) Get(key string) (_ *Value, err error) {
 	keyC := inCall.text("key", key)
 	var cResult raw.Value
 	if inCall.refusal == nil {
-		inCall.failure = raw.ValueGet(&cResult, selfC, keyC)
+		inCall.Failure = raw.ValueGet(&cResult, selfC, keyC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -624,7 +624,7 @@ func (self *Value) Tensors() (_ []string, _ []*Tensor, err error) {
 	var cTensors *raw.Tensor
 	var cTensorsLen int32
 	if inCall.refusal == nil {
-		inCall.failure = raw.ValueTensors(&cNames, &cNamesLen, &cTensors, &cTensorsLen, selfC)
+		inCall.Failure = raw.ValueTensors(&cNames, &cNamesLen, &cTensors, &cTensorsLen, selfC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -638,7 +638,7 @@ func (self *Value) ToString() (_ string, err error) {
 	selfC := inCall.lendValue("self", self)
 	var cResult *byte
 	if inCall.refusal == nil {
-		inCall.failure = raw.ValueToString(&cResult, selfC)
+		inCall.Failure = raw.ValueToString(&cResult, selfC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -652,7 +652,7 @@ func WeightsLoad(path string, device *Device) (_ *Value, err error) {
 	pathC := inCall.text("path", path)
 	var cResult raw.Value
 	if inCall.refusal == nil {
-		inCall.failure = raw.WeightsLoad(&cResult, pathC, raw.Device(valueOr[Device](device, 0)))
+		inCall.Failure = raw.WeightsLoad(&cResult, pathC, raw.Device(valueOr[Device](device, 0)))
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -666,7 +666,7 @@ func WeightsMetadata(path string) (_ *Value, err error) {
 	pathC := inCall.text("path", path)
 	var cResult raw.Value
 	if inCall.refusal == nil {
-		inCall.failure = raw.WeightsMetadata(&cResult, pathC)
+		inCall.Failure = raw.WeightsMetadata(&cResult, pathC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -682,7 +682,7 @@ func WeightsSave(path string, contents *Value, metadata *Value, max_shard_bytes 
 	metadataC := inCall.lendValue("metadata", metadata)
 	max_shard_bytesC, max_shard_bytesIsNull := optionalArg(max_shard_bytes)
 	if inCall.refusal == nil {
-		inCall.failure = raw.WeightsSave(pathC, contentsC, metadataC, max_shard_bytesC, max_shard_bytesIsNull)
+		inCall.Failure = raw.WeightsSave(pathC, contentsC, metadataC, max_shard_bytesC, max_shard_bytesIsNull)
 	}
 	return inCall.finish()
 }
@@ -694,7 +694,7 @@ func (self *Call) Gradients() (_ []*Tensor, err error) {
 	var cResult *raw.Tensor
 	var cResultLen int32
 	if inCall.refusal == nil {
-		inCall.failure = raw.CallGradients(&cResult, &cResultLen, selfC)
+		inCall.Failure = raw.CallGradients(&cResult, &cResultLen, selfC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -709,7 +709,7 @@ func (self *Call) Saved() (_ []*Tensor, err error) {
 	var cResult *raw.Tensor
 	var cResultLen int32
 	if inCall.refusal == nil {
-		inCall.failure = raw.CallSaved(&cResult, &cResultLen, selfC)
+		inCall.Failure = raw.CallSaved(&cResult, &cResultLen, selfC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -724,7 +724,7 @@ func (self *Call) NeedsGradient() (_ []bool, err error) {
 	var cResult *int32
 	var cResultLen int32
 	if inCall.refusal == nil {
-		inCall.failure = raw.CallNeedsGradient(&cResult, &cResultLen, selfC)
+		inCall.Failure = raw.CallNeedsGradient(&cResult, &cResultLen, selfC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -738,7 +738,7 @@ func (self *Call) Message() (_ string, err error) {
 	selfC := inCall.lendCall("self", self)
 	var cResult *byte
 	if inCall.refusal == nil {
-		inCall.failure = raw.CallMessage(&cResult, selfC)
+		inCall.Failure = raw.CallMessage(&cResult, selfC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -752,7 +752,7 @@ func (self *Call) SetResults(gradients []*Tensor) (err error) {
 	selfC := inCall.lendCall("self", self)
 	gradientsC, gradientsLen := listArg(inCall.lendEachTensor("gradients", gradients))
 	if inCall.refusal == nil {
-		inCall.failure = raw.CallSetResults(selfC, gradientsC, gradientsLen)
+		inCall.Failure = raw.CallSetResults(selfC, gradientsC, gradientsLen)
 	}
 	return inCall.finish()
 }
@@ -763,7 +763,7 @@ func (self *Call) Fail(kind ErrorKind, message string, token *uint64) (err error
 	selfC := inCall.lendCall("self", self)
 	messageC := inCall.text("message", message)
 	if inCall.refusal == nil {
-		inCall.failure = raw.CallFail(selfC, raw.ErrorKind(kind), messageC, valueOr[uint64](token, 0))
+		inCall.Failure = raw.CallFail(selfC, raw.ErrorKind(kind), messageC, valueOr[uint64](token, 0))
 	}
 	return inCall.finish()
 }
@@ -773,7 +773,7 @@ func SetWarningHandler(handler *Closure) (err error) {
 	inCall := call{operator: "ab_set_warning_handler"}
 	handlerC := inCall.lendClosure("handler", handler)
 	if inCall.refusal == nil {
-		inCall.failure = raw.SetWarningHandler(handlerC)
+		inCall.Failure = raw.SetWarningHandler(handlerC)
 	}
 	return inCall.finish()
 }
@@ -784,7 +784,7 @@ func (self *Tensor) RequiresGrad() (_ bool, err error) {
 	selfC := inCall.lendTensor("self", self)
 	var cResult int32
 	if inCall.refusal == nil {
-		inCall.failure = raw.TensorRequiresGrad(&cResult, selfC)
+		inCall.Failure = raw.TensorRequiresGrad(&cResult, selfC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -797,7 +797,7 @@ func (self *Tensor) SetRequiresGrad(requires_grad bool) (err error) {
 	inCall := call{operator: "ab_tensor_set_requires_grad"}
 	selfC := inCall.lendTensor("self", self)
 	if inCall.refusal == nil {
-		inCall.failure = raw.TensorSetRequiresGrad(selfC, boolArg(requires_grad))
+		inCall.Failure = raw.TensorSetRequiresGrad(selfC, boolArg(requires_grad))
 	}
 	return inCall.finish()
 }
@@ -808,7 +808,7 @@ func (self *Tensor) Backward(gradient *Tensor, retain_graph *bool, create_graph 
 	selfC := inCall.lendTensor("self", self)
 	gradientC := inCall.lendTensor("gradient", gradient)
 	if inCall.refusal == nil {
-		inCall.failure = raw.TensorBackward(selfC, gradientC, boolArg(valueOr[bool](retain_graph, false)), boolArg(valueOr[bool](create_graph, false)))
+		inCall.Failure = raw.TensorBackward(selfC, gradientC, boolArg(valueOr[bool](retain_graph, false)), boolArg(valueOr[bool](create_graph, false)))
 	}
 	return inCall.finish()
 }
@@ -817,14 +817,14 @@ func (self *Tensor) Backward(gradient *Tensor, retain_graph *bool, create_graph 
 func (self *Tensor) Grad() (_ *Tensor, err error) {
 	inCall := call{operator: "ab_tensor_grad"}
 	selfC := inCall.lendTensor("self", self)
-	cResult := new(Tensor)
+	cResult := newCell()
 	if inCall.refusal == nil {
-		inCall.failure = raw.TensorGrad(cResult.room(), selfC)
+		inCall.Weighed = raw.TensorGrad_weighed(cResult.tensorRoom(), selfC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
 	}
-	return cResult.settle(), nil
+	return cResult.asTensor(inCall.Bytes), nil
 }
 
 // SetGrad calls ab_tensor_set_grad. Replaces the gradient, or clears it if given none.
@@ -833,7 +833,7 @@ func (self *Tensor) SetGrad(gradient *Tensor) (err error) {
 	selfC := inCall.lendTensor("self", self)
 	gradientC := inCall.lendTensor("gradient", gradient)
 	if inCall.refusal == nil {
-		inCall.failure = raw.TensorSetGrad(selfC, gradientC)
+		inCall.Failure = raw.TensorSetGrad(selfC, gradientC)
 	}
 	return inCall.finish()
 }
@@ -847,7 +847,7 @@ func AutogradGrad(outputs []*Tensor, inputs []*Tensor, gradients []*Tensor, reta
 	var cResult *raw.Tensor
 	var cResultLen int32
 	if inCall.refusal == nil {
-		inCall.failure = raw.AutogradGrad(&cResult, &cResultLen, outputsC, outputsLen, inputsC, inputsLen, gradientsC, gradientsLen, boolArg(valueOr[bool](retain_graph, false)), boolArg(valueOr[bool](create_graph, false)), boolArg(valueOr[bool](allow_unused, false)))
+		inCall.Failure = raw.AutogradGrad(&cResult, &cResultLen, outputsC, outputsLen, inputsC, inputsLen, gradientsC, gradientsLen, boolArg(valueOr[bool](retain_graph, false)), boolArg(valueOr[bool](create_graph, false)), boolArg(valueOr[bool](allow_unused, false)))
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -862,7 +862,7 @@ func (self *Tensor) RegisterHook(hook *Closure) (_ int64, err error) {
 	hookC := inCall.lendClosure("hook", hook)
 	var cResult int64
 	if inCall.refusal == nil {
-		inCall.failure = raw.TensorRegisterHook(&cResult, selfC, hookC)
+		inCall.Failure = raw.TensorRegisterHook(&cResult, selfC, hookC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -875,7 +875,7 @@ func (self *Tensor) RemoveHook(hook int64) (err error) {
 	inCall := call{operator: "ab_tensor_remove_hook"}
 	selfC := inCall.lendTensor("self", self)
 	if inCall.refusal == nil {
-		inCall.failure = raw.TensorRemoveHook(selfC, hook)
+		inCall.Failure = raw.TensorRemoveHook(selfC, hook)
 	}
 	return inCall.finish()
 }
@@ -892,7 +892,7 @@ func AutogradFunction(inputs []*Tensor, outputs []*Tensor, backward *Closure, sa
 	var cResult *raw.Tensor
 	var cResultLen int32
 	if inCall.refusal == nil {
-		inCall.failure = raw.AutogradFunction(&cResult, &cResultLen, inputsC, inputsLen, outputsC, outputsLen, backwardC, savedC, savedLen, dirtyC, dirtyLen, non_differentiableC, non_differentiableLen)
+		inCall.Failure = raw.AutogradFunction(&cResult, &cResultLen, inputsC, inputsLen, outputsC, outputsLen, backwardC, savedC, savedLen, dirtyC, dirtyLen, non_differentiableC, non_differentiableLen)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -926,7 +926,7 @@ func AutocastGet(device Device) (_ bool, _ Dtype, err error) {
 	var cEnabled int32
 	var cDtype raw.Dtype
 	if inCall.refusal == nil {
-		inCall.failure = raw.AutocastGet(&cEnabled, &cDtype, raw.Device(device))
+		inCall.Failure = raw.AutocastGet(&cEnabled, &cDtype, raw.Device(device))
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -938,7 +938,7 @@ func AutocastGet(device Device) (_ bool, _ Dtype, err error) {
 func autocastSet(device Device, enabled bool, dtype *Dtype) (err error) {
 	inCall := call{operator: "ab_autocast_set"}
 	if inCall.refusal == nil {
-		inCall.failure = raw.AutocastSet(raw.Device(device), boolArg(enabled), raw.Dtype(valueOr(dtype, raw.AB_NONE)))
+		inCall.Failure = raw.AutocastSet(raw.Device(device), boolArg(enabled), raw.Dtype(valueOr(dtype, raw.AB_NONE)))
 	}
 	return inCall.finish()
 }
@@ -949,7 +949,7 @@ func OptimizerSgd(parameters []*Tensor, options SgdOptions) (_ *Optimizer, err e
 	parametersC, parametersLen := listArg(inCall.lendEachTensor("parameters", parameters))
 	var cResult raw.Optimizer
 	if inCall.refusal == nil {
-		inCall.failure = raw.OptimizerSgd(&cResult, parametersC, parametersLen, valueOr[float64](options.Lr, 0.001), valueOr[float64](options.Momentum, 0.0), valueOr[float64](options.Dampening, 0.0), valueOr[float64](options.WeightDecay, 0.0), boolArg(valueOr[bool](options.Nesterov, false)), boolArg(valueOr[bool](options.Maximize, false)))
+		inCall.Failure = raw.OptimizerSgd(&cResult, parametersC, parametersLen, valueOr[float64](options.Lr, 0.001), valueOr[float64](options.Momentum, 0.0), valueOr[float64](options.Dampening, 0.0), valueOr[float64](options.WeightDecay, 0.0), boolArg(valueOr[bool](options.Nesterov, false)), boolArg(valueOr[bool](options.Maximize, false)))
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -963,7 +963,7 @@ func OptimizerAdam(parameters []*Tensor, options AdamOptions) (_ *Optimizer, err
 	parametersC, parametersLen := listArg(inCall.lendEachTensor("parameters", parameters))
 	var cResult raw.Optimizer
 	if inCall.refusal == nil {
-		inCall.failure = raw.OptimizerAdam(&cResult, parametersC, parametersLen, valueOr[float64](options.Lr, 0.001), valueOr[float64](options.Beta1, 0.9), valueOr[float64](options.Beta2, 0.999), valueOr[float64](options.Eps, 1e-08), valueOr[float64](options.WeightDecay, 0.0), boolArg(valueOr[bool](options.Amsgrad, false)), boolArg(valueOr[bool](options.Maximize, false)), boolArg(valueOr[bool](options.DecoupledWeightDecay, false)))
+		inCall.Failure = raw.OptimizerAdam(&cResult, parametersC, parametersLen, valueOr[float64](options.Lr, 0.001), valueOr[float64](options.Beta1, 0.9), valueOr[float64](options.Beta2, 0.999), valueOr[float64](options.Eps, 1e-08), valueOr[float64](options.WeightDecay, 0.0), boolArg(valueOr[bool](options.Amsgrad, false)), boolArg(valueOr[bool](options.Maximize, false)), boolArg(valueOr[bool](options.DecoupledWeightDecay, false)))
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -977,7 +977,7 @@ func OptimizerAdamw(parameters []*Tensor, options AdamwOptions) (_ *Optimizer, e
 	parametersC, parametersLen := listArg(inCall.lendEachTensor("parameters", parameters))
 	var cResult raw.Optimizer
 	if inCall.refusal == nil {
-		inCall.failure = raw.OptimizerAdamw(&cResult, parametersC, parametersLen, valueOr[float64](options.Lr, 0.001), valueOr[float64](options.Beta1, 0.9), valueOr[float64](options.Beta2, 0.999), valueOr[float64](options.Eps, 1e-08), valueOr[float64](options.WeightDecay, 0.01), boolArg(valueOr[bool](options.Amsgrad, false)), boolArg(valueOr[bool](options.Maximize, false)))
+		inCall.Failure = raw.OptimizerAdamw(&cResult, parametersC, parametersLen, valueOr[float64](options.Lr, 0.001), valueOr[float64](options.Beta1, 0.9), valueOr[float64](options.Beta2, 0.999), valueOr[float64](options.Eps, 1e-08), valueOr[float64](options.WeightDecay, 0.01), boolArg(valueOr[bool](options.Amsgrad, false)), boolArg(valueOr[bool](options.Maximize, false)))
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -991,7 +991,7 @@ func OptimizerRmsprop(parameters []*Tensor, options RmspropOptions) (_ *Optimize
 	parametersC, parametersLen := listArg(inCall.lendEachTensor("parameters", parameters))
 	var cResult raw.Optimizer
 	if inCall.refusal == nil {
-		inCall.failure = raw.OptimizerRmsprop(&cResult, parametersC, parametersLen, valueOr[float64](options.Lr, 0.01), valueOr[float64](options.Alpha, 0.99), valueOr[float64](options.Eps, 1e-08), valueOr[float64](options.WeightDecay, 0.0), valueOr[float64](options.Momentum, 0.0), boolArg(valueOr[bool](options.Centered, false)), boolArg(valueOr[bool](options.Maximize, false)))
+		inCall.Failure = raw.OptimizerRmsprop(&cResult, parametersC, parametersLen, valueOr[float64](options.Lr, 0.01), valueOr[float64](options.Alpha, 0.99), valueOr[float64](options.Eps, 1e-08), valueOr[float64](options.WeightDecay, 0.0), valueOr[float64](options.Momentum, 0.0), boolArg(valueOr[bool](options.Centered, false)), boolArg(valueOr[bool](options.Maximize, false)))
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -1006,7 +1006,7 @@ func (self *Optimizer) AddGroup(parameters []*Tensor) (_ int64, err error) {
 	parametersC, parametersLen := listArg(inCall.lendEachTensor("parameters", parameters))
 	var cResult int64
 	if inCall.refusal == nil {
-		inCall.failure = raw.OptimizerAddGroup(&cResult, selfC, parametersC, parametersLen)
+		inCall.Failure = raw.OptimizerAddGroup(&cResult, selfC, parametersC, parametersLen)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -1020,7 +1020,7 @@ func (self *Optimizer) GroupCount() (_ int64, err error) {
 	selfC := inCall.lendOptimizer("self", self)
 	var cResult int64
 	if inCall.refusal == nil {
-		inCall.failure = raw.OptimizerGroupCount(&cResult, selfC)
+		inCall.Failure = raw.OptimizerGroupCount(&cResult, selfC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -1036,7 +1036,7 @@ func (self *Optimizer) Parameters(group *int64) (_ []*Tensor, err error) {
 	var cResult *raw.Tensor
 	var cResultLen int32
 	if inCall.refusal == nil {
-		inCall.failure = raw.OptimizerParameters(&cResult, &cResultLen, selfC, groupC, groupIsNull)
+		inCall.Failure = raw.OptimizerParameters(&cResult, &cResultLen, selfC, groupC, groupIsNull)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -1051,7 +1051,7 @@ func (self *Optimizer) Option(name string, group *int64) (_ float64, err error) 
 	nameC := inCall.text("name", name)
 	var cResult float64
 	if inCall.refusal == nil {
-		inCall.failure = raw.OptimizerOption(&cResult, selfC, nameC, valueOr[int64](group, 0))
+		inCall.Failure = raw.OptimizerOption(&cResult, selfC, nameC, valueOr[int64](group, 0))
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -1066,7 +1066,7 @@ func (self *Optimizer) SetOption(name string, number float64, group *int64) (err
 	nameC := inCall.text("name", name)
 	groupC, groupIsNull := optionalArg(group)
 	if inCall.refusal == nil {
-		inCall.failure = raw.OptimizerSetOption(selfC, nameC, number, groupC, groupIsNull)
+		inCall.Failure = raw.OptimizerSetOption(selfC, nameC, number, groupC, groupIsNull)
 	}
 	return inCall.finish()
 }
@@ -1077,7 +1077,7 @@ func (self *Optimizer) Lr(group *int64) (_ float64, err error) {
 	selfC := inCall.lendOptimizer("self", self)
 	var cResult float64
 	if inCall.refusal == nil {
-		inCall.failure = raw.OptimizerLr(&cResult, selfC, valueOr[int64](group, 0))
+		inCall.Failure = raw.OptimizerLr(&cResult, selfC, valueOr[int64](group, 0))
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -1091,7 +1091,7 @@ func (self *Optimizer) SetLr(lr float64, group *int64) (err error) {
 	selfC := inCall.lendOptimizer("self", self)
 	groupC, groupIsNull := optionalArg(group)
 	if inCall.refusal == nil {
-		inCall.failure = raw.OptimizerSetLr(selfC, lr, groupC, groupIsNull)
+		inCall.Failure = raw.OptimizerSetLr(selfC, lr, groupC, groupIsNull)
 	}
 	return inCall.finish()
 }
@@ -1101,7 +1101,7 @@ func (self *Optimizer) Step() (err error) {
 	inCall := call{operator: "ab_optimizer_step"}
 	selfC := inCall.lendOptimizer("self", self)
 	if inCall.refusal == nil {
-		inCall.failure = raw.OptimizerStep(selfC)
+		inCall.Failure = raw.OptimizerStep(selfC)
 	}
 	return inCall.finish()
 }
@@ -1111,7 +1111,7 @@ func (self *Optimizer) ZeroGrad(set_to_none *bool) (err error) {
 	inCall := call{operator: "ab_optimizer_zero_grad"}
 	selfC := inCall.lendOptimizer("self", self)
 	if inCall.refusal == nil {
-		inCall.failure = raw.OptimizerZeroGrad(selfC, boolArg(valueOr[bool](set_to_none, true)))
+		inCall.Failure = raw.OptimizerZeroGrad(selfC, boolArg(valueOr[bool](set_to_none, true)))
 	}
 	return inCall.finish()
 }
@@ -1122,7 +1122,7 @@ func (self *Optimizer) StateDict() (_ *Value, err error) {
 	selfC := inCall.lendOptimizer("self", self)
 	var cResult raw.Value
 	if inCall.refusal == nil {
-		inCall.failure = raw.OptimizerStateDict(&cResult, selfC)
+		inCall.Failure = raw.OptimizerStateDict(&cResult, selfC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -1136,7 +1136,7 @@ func (self *Optimizer) LoadStateDict(state *Value) (err error) {
 	selfC := inCall.lendOptimizer("self", self)
 	stateC := inCall.lendValue("state", state)
 	if inCall.refusal == nil {
-		inCall.failure = raw.OptimizerLoadStateDict(selfC, stateC)
+		inCall.Failure = raw.OptimizerLoadStateDict(selfC, stateC)
 	}
 	return inCall.finish()
 }
@@ -1145,14 +1145,14 @@ func (self *Optimizer) LoadStateDict(state *Value) (err error) {
 func ClipGradNorm(parameters []*Tensor, max_norm float64, norm_type *float64, error_if_nonfinite *bool) (_ *Tensor, err error) {
 	inCall := call{operator: "ab_clip_grad_norm"}
 	parametersC, parametersLen := listArg(inCall.lendEachTensor("parameters", parameters))
-	cResult := new(Tensor)
+	cResult := newCell()
 	if inCall.refusal == nil {
-		inCall.failure = raw.ClipGradNorm(cResult.room(), parametersC, parametersLen, max_norm, valueOr[float64](norm_type, 2.0), boolArg(valueOr[bool](error_if_nonfinite, false)))
+		inCall.Weighed = raw.ClipGradNorm_weighed(cResult.tensorRoom(), parametersC, parametersLen, max_norm, valueOr[float64](norm_type, 2.0), boolArg(valueOr[bool](error_if_nonfinite, false)))
 	}
 	if err = inCall.finish(); err != nil {
 		return
 	}
-	return cResult.settle(), nil
+	return cResult.asTensor(inCall.Bytes), nil
 }
 
 // ClipGradValue calls ab_clip_grad_value. Clamps each element of the gradients to clip_value on either side of zero.
@@ -1160,7 +1160,7 @@ func ClipGradValue(parameters []*Tensor, clip_value float64) (err error) {
 	inCall := call{operator: "ab_clip_grad_value"}
 	parametersC, parametersLen := listArg(inCall.lendEachTensor("parameters", parameters))
 	if inCall.refusal == nil {
-		inCall.failure = raw.ClipGradValue(parametersC, parametersLen, clip_value)
+		inCall.Failure = raw.ClipGradValue(parametersC, parametersLen, clip_value)
 	}
 	return inCall.finish()
 }
@@ -1170,7 +1170,7 @@ func ScalerNew(options ScalerOptions) (_ *Scaler, err error) {
 	inCall := call{operator: "ab_scaler_new"}
 	var cResult raw.Scaler
 	if inCall.refusal == nil {
-		inCall.failure = raw.ScalerNew(&cResult, valueOr[float64](options.InitScale, 65536.0), valueOr[float64](options.GrowthFactor, 2.0), valueOr[float64](options.BackoffFactor, 0.5), valueOr[int64](options.GrowthInterval, 2000))
+		inCall.Failure = raw.ScalerNew(&cResult, valueOr[float64](options.InitScale, 65536.0), valueOr[float64](options.GrowthFactor, 2.0), valueOr[float64](options.BackoffFactor, 0.5), valueOr[int64](options.GrowthInterval, 2000))
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -1183,14 +1183,14 @@ func (self *Scaler) Scale(loss *Tensor) (_ *Tensor, err error) {
 	inCall := call{operator: "ab_scaler_scale"}
 	selfC := inCall.lendScaler("self", self)
 	lossC := inCall.lendTensor("loss", loss)
-	cResult := new(Tensor)
+	cResult := newCell()
 	if inCall.refusal == nil {
-		inCall.failure = raw.ScalerScale(cResult.room(), selfC, lossC)
+		inCall.Weighed = raw.ScalerScale_weighed(cResult.tensorRoom(), selfC, lossC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
 	}
-	return cResult.settle(), nil
+	return cResult.asTensor(inCall.Bytes), nil
 }
 
 // Unscale calls ab_scaler_unscale. Divides the optimiser's gradients by the factor now, so that they can be clipped before the step.
@@ -1199,7 +1199,7 @@ func (self *Scaler) Unscale(optimizer *Optimizer) (err error) {
 	selfC := inCall.lendScaler("self", self)
 	optimizerC := inCall.lendOptimizer("optimizer", optimizer)
 	if inCall.refusal == nil {
-		inCall.failure = raw.ScalerUnscale(selfC, optimizerC)
+		inCall.Failure = raw.ScalerUnscale(selfC, optimizerC)
 	}
 	return inCall.finish()
 }
@@ -1211,7 +1211,7 @@ func (self *Scaler) Step(optimizer *Optimizer) (_ bool, err error) {
 	optimizerC := inCall.lendOptimizer("optimizer", optimizer)
 	var cResult int32
 	if inCall.refusal == nil {
-		inCall.failure = raw.ScalerStep(&cResult, selfC, optimizerC)
+		inCall.Failure = raw.ScalerStep(&cResult, selfC, optimizerC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -1225,7 +1225,7 @@ func (self *Scaler) Update(new_scale *float64) (err error) {
 	selfC := inCall.lendScaler("self", self)
 	new_scaleC, new_scaleIsNull := optionalArg(new_scale)
 	if inCall.refusal == nil {
-		inCall.failure = raw.ScalerUpdate(selfC, new_scaleC, new_scaleIsNull)
+		inCall.Failure = raw.ScalerUpdate(selfC, new_scaleC, new_scaleIsNull)
 	}
 	return inCall.finish()
 }
@@ -1236,7 +1236,7 @@ func (self *Scaler) GetScale() (_ float64, err error) {
 	selfC := inCall.lendScaler("self", self)
 	var cResult float64
 	if inCall.refusal == nil {
-		inCall.failure = raw.ScalerGetScale(&cResult, selfC)
+		inCall.Failure = raw.ScalerGetScale(&cResult, selfC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -1250,7 +1250,7 @@ func (self *Scaler) StateDict() (_ *Value, err error) {
 	selfC := inCall.lendScaler("self", self)
 	var cResult raw.Value
 	if inCall.refusal == nil {
-		inCall.failure = raw.ScalerStateDict(&cResult, selfC)
+		inCall.Failure = raw.ScalerStateDict(&cResult, selfC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -1264,7 +1264,7 @@ func (self *Scaler) LoadStateDict(state *Value) (err error) {
 	selfC := inCall.lendScaler("self", self)
 	stateC := inCall.lendValue("state", state)
 	if inCall.refusal == nil {
-		inCall.failure = raw.ScalerLoadStateDict(selfC, stateC)
+		inCall.Failure = raw.ScalerLoadStateDict(selfC, stateC)
 	}
 	return inCall.finish()
 }
@@ -1275,7 +1275,7 @@ func ProgramLoad(path string, device *Device, allow_code *bool) (_ *Program, err
 	pathC := inCall.text("path", path)
 	var cResult raw.Program
 	if inCall.refusal == nil {
-		inCall.failure = raw.ProgramLoad(&cResult, pathC, raw.Device(valueOr(device, raw.AB_NONE)), boolArg(valueOr[bool](allow_code, true)))
+		inCall.Failure = raw.ProgramLoad(&cResult, pathC, raw.Device(valueOr(device, raw.AB_NONE)), boolArg(valueOr[bool](allow_code, true)))
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -1289,7 +1289,7 @@ func (self *Program) Save(path string) (err error) {
 	selfC := inCall.lendProgram("self", self)
 	pathC := inCall.text("path", path)
 	if inCall.refusal == nil {
-		inCall.failure = raw.ProgramSave(selfC, pathC)
+		inCall.Failure = raw.ProgramSave(selfC, pathC)
 	}
 	return inCall.finish()
 }
@@ -1302,7 +1302,7 @@ func (self *Program) Run(inputs []*Tensor) (_ []*Tensor, err error) {
 	var cResult *raw.Tensor
 	var cResultLen int32
 	if inCall.refusal == nil {
-		inCall.failure = raw.ProgramRun(&cResult, &cResultLen, selfC, inputsC, inputsLen)
+		inCall.Failure = raw.ProgramRun(&cResult, &cResultLen, selfC, inputsC, inputsLen)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -1318,7 +1318,7 @@ func (self *Program) Call(args *Value, kwargs *Value) (_ *Value, err error) {
 	kwargsC := inCall.lendValue("kwargs", kwargs)
 	var cResult raw.Value
 	if inCall.refusal == nil {
-		inCall.failure = raw.ProgramCall(&cResult, selfC, argsC, kwargsC)
+		inCall.Failure = raw.ProgramCall(&cResult, selfC, argsC, kwargsC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -1332,7 +1332,7 @@ func (self *Program) GetKind() (_ ProgramKind, err error) {
 	selfC := inCall.lendProgram("self", self)
 	var cResult raw.ProgramKind
 	if inCall.refusal == nil {
-		inCall.failure = raw.ProgramGetKind(&cResult, selfC)
+		inCall.Failure = raw.ProgramGetKind(&cResult, selfC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -1347,7 +1347,7 @@ func (self *Program) InputNames() (_ []string, err error) {
 	var cResult **byte
 	var cResultLen int32
 	if inCall.refusal == nil {
-		inCall.failure = raw.ProgramInputNames(&cResult, &cResultLen, selfC)
+		inCall.Failure = raw.ProgramInputNames(&cResult, &cResultLen, selfC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -1361,7 +1361,7 @@ func (self *Program) Describe() (_ string, err error) {
 	selfC := inCall.lendProgram("self", self)
 	var cResult *byte
 	if inCall.refusal == nil {
-		inCall.failure = raw.ProgramDescribe(&cResult, selfC)
+		inCall.Failure = raw.ProgramDescribe(&cResult, selfC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -1375,7 +1375,7 @@ func (self *Program) Signature() (_ *Value, err error) {
 	selfC := inCall.lendProgram("self", self)
 	var cResult raw.Value
 	if inCall.refusal == nil {
-		inCall.failure = raw.ProgramSignature(&cResult, selfC)
+		inCall.Failure = raw.ProgramSignature(&cResult, selfC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -1390,7 +1390,7 @@ func (self *Program) Operators() (_ []string, err error) {
 	var cResult **byte
 	var cResultLen int32
 	if inCall.refusal == nil {
-		inCall.failure = raw.ProgramOperators(&cResult, &cResultLen, selfC)
+		inCall.Failure = raw.ProgramOperators(&cResult, &cResultLen, selfC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -1405,7 +1405,7 @@ func (self *Program) ParameterNames() (_ []string, err error) {
 	var cResult **byte
 	var cResultLen int32
 	if inCall.refusal == nil {
-		inCall.failure = raw.ProgramParameterNames(&cResult, &cResultLen, selfC)
+		inCall.Failure = raw.ProgramParameterNames(&cResult, &cResultLen, selfC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -1420,7 +1420,7 @@ func (self *Program) Parameters() (_ []*Tensor, err error) {
 	var cResult *raw.Tensor
 	var cResultLen int32
 	if inCall.refusal == nil {
-		inCall.failure = raw.ProgramParameters(&cResult, &cResultLen, selfC)
+		inCall.Failure = raw.ProgramParameters(&cResult, &cResultLen, selfC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -1435,7 +1435,7 @@ func (self *Program) BufferNames() (_ []string, err error) {
 	var cResult **byte
 	var cResultLen int32
 	if inCall.refusal == nil {
-		inCall.failure = raw.ProgramBufferNames(&cResult, &cResultLen, selfC)
+		inCall.Failure = raw.ProgramBufferNames(&cResult, &cResultLen, selfC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -1450,7 +1450,7 @@ func (self *Program) Buffers() (_ []*Tensor, err error) {
 	var cResult *raw.Tensor
 	var cResultLen int32
 	if inCall.refusal == nil {
-		inCall.failure = raw.ProgramBuffers(&cResult, &cResultLen, selfC)
+		inCall.Failure = raw.ProgramBuffers(&cResult, &cResultLen, selfC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -1463,14 +1463,14 @@ func (self *Program) Weight(name string) (_ *Tensor, err error) {
 	inCall := call{operator: "ab_program_weight"}
 	selfC := inCall.lendProgram("self", self)
 	nameC := inCall.text("name", name)
-	cResult := new(Tensor)
+	cResult := newCell()
 	if inCall.refusal == nil {
-		inCall.failure = raw.ProgramWeight(cResult.room(), selfC, nameC)
+		inCall.Weighed = raw.ProgramWeight_weighed(cResult.tensorRoom(), selfC, nameC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
 	}
-	return cResult.settle(), nil
+	return cResult.asTensor(inCall.Bytes), nil
 }
 
 // recordBegin calls ab_record_begin. Begins to record the operators that this thread calls, which still run. Other tensors that they use become weights. Reading a tensor's value is an error, unless freeze_reads allows what follows from it to be fixed.
@@ -1478,7 +1478,7 @@ func recordBegin(inputs []*Tensor, freeze_reads *bool) (err error) {
 	inCall := call{operator: "ab_record_begin"}
 	inputsC, inputsLen := listArg(inCall.lendEachTensor("inputs", inputs))
 	if inCall.refusal == nil {
-		inCall.failure = raw.RecordBegin(inputsC, inputsLen, boolArg(valueOr[bool](freeze_reads, false)))
+		inCall.Failure = raw.RecordBegin(inputsC, inputsLen, boolArg(valueOr[bool](freeze_reads, false)))
 	}
 	return inCall.finish()
 }
@@ -1489,7 +1489,7 @@ func recordBeginCall(args *Value, kwargs *Value, freeze_reads *bool) (err error)
 	argsC := inCall.lendValue("args", args)
 	kwargsC := inCall.lendValue("kwargs", kwargs)
 	if inCall.refusal == nil {
-		inCall.failure = raw.RecordBeginCall(argsC, kwargsC, boolArg(valueOr[bool](freeze_reads, false)))
+		inCall.Failure = raw.RecordBeginCall(argsC, kwargsC, boolArg(valueOr[bool](freeze_reads, false)))
 	}
 	return inCall.finish()
 }
@@ -1500,7 +1500,7 @@ func recordName(name string, tensor *Tensor) (err error) {
 	nameC := inCall.text("name", name)
 	tensorC := inCall.lendTensor("tensor", tensor)
 	if inCall.refusal == nil {
-		inCall.failure = raw.RecordName(nameC, tensorC)
+		inCall.Failure = raw.RecordName(nameC, tensorC)
 	}
 	return inCall.finish()
 }
@@ -1511,7 +1511,7 @@ func recordEnd(results []*Tensor) (_ *Program, err error) {
 	resultsC, resultsLen := listArg(inCall.lendEachTensor("results", results))
 	var cResult raw.Program
 	if inCall.refusal == nil {
-		inCall.failure = raw.RecordEnd(&cResult, resultsC, resultsLen)
+		inCall.Failure = raw.RecordEnd(&cResult, resultsC, resultsLen)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -1525,7 +1525,7 @@ func recordEndCall(results *Value) (_ *Program, err error) {
 	resultsC := inCall.lendValue("results", results)
 	var cResult raw.Program
 	if inCall.refusal == nil {
-		inCall.failure = raw.RecordEndCall(&cResult, resultsC)
+		inCall.Failure = raw.RecordEndCall(&cResult, resultsC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -1542,7 +1542,7 @@ func recordCancel() {
 func ManualSeed(seed uint64) (err error) {
 	inCall := call{operator: "ab_manual_seed"}
 	if inCall.refusal == nil {
-		inCall.failure = raw.ManualSeed(seed)
+		inCall.Failure = raw.ManualSeed(seed)
 	}
 	return inCall.finish()
 }
@@ -1552,7 +1552,7 @@ func GeneratorNew(device Device, seed uint64) (_ *Generator, err error) {
 	inCall := call{operator: "ab_generator_new"}
 	var cResult raw.Generator
 	if inCall.refusal == nil {
-		inCall.failure = raw.GeneratorNew(&cResult, raw.Device(device), seed)
+		inCall.Failure = raw.GeneratorNew(&cResult, raw.Device(device), seed)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -1565,7 +1565,7 @@ func GeneratorDefault(device Device) (_ *Generator, err error) {
 	inCall := call{operator: "ab_generator_default"}
 	var cResult raw.Generator
 	if inCall.refusal == nil {
-		inCall.failure = raw.GeneratorDefault(&cResult, raw.Device(device))
+		inCall.Failure = raw.GeneratorDefault(&cResult, raw.Device(device))
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -1579,7 +1579,7 @@ func (self *Generator) Device() (_ Device, err error) {
 	selfC := inCall.lendGenerator("self", self)
 	var cResult raw.Device
 	if inCall.refusal == nil {
-		inCall.failure = raw.GeneratorDevice(&cResult, selfC)
+		inCall.Failure = raw.GeneratorDevice(&cResult, selfC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -1592,7 +1592,7 @@ func (self *Generator) ManualSeed(seed uint64) (err error) {
 	inCall := call{operator: "ab_generator_manual_seed"}
 	selfC := inCall.lendGenerator("self", self)
 	if inCall.refusal == nil {
-		inCall.failure = raw.GeneratorManualSeed(selfC, seed)
+		inCall.Failure = raw.GeneratorManualSeed(selfC, seed)
 	}
 	return inCall.finish()
 }
@@ -1603,7 +1603,7 @@ func (self *Generator) InitialSeed() (_ uint64, err error) {
 	selfC := inCall.lendGenerator("self", self)
 	var cResult uint64
 	if inCall.refusal == nil {
-		inCall.failure = raw.GeneratorInitialSeed(&cResult, selfC)
+		inCall.Failure = raw.GeneratorInitialSeed(&cResult, selfC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -1615,14 +1615,14 @@ func (self *Generator) InitialSeed() (_ uint64, err error) {
 func (self *Generator) GetState() (_ *Tensor, err error) {
 	inCall := call{operator: "ab_generator_get_state"}
 	selfC := inCall.lendGenerator("self", self)
-	cResult := new(Tensor)
+	cResult := newCell()
 	if inCall.refusal == nil {
-		inCall.failure = raw.GeneratorGetState(cResult.room(), selfC)
+		inCall.Weighed = raw.GeneratorGetState_weighed(cResult.tensorRoom(), selfC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
 	}
-	return cResult.settle(), nil
+	return cResult.asTensor(inCall.Bytes), nil
 }
 
 // SetState calls ab_generator_set_state. Returns to a state from ab_generator_get_state.
@@ -1631,7 +1631,7 @@ func (self *Generator) SetState(state *Tensor) (err error) {
 	selfC := inCall.lendGenerator("self", self)
 	stateC := inCall.lendTensor("state", state)
 	if inCall.refusal == nil {
-		inCall.failure = raw.GeneratorSetState(selfC, stateC)
+		inCall.Failure = raw.GeneratorSetState(selfC, stateC)
 	}
 	return inCall.finish()
 }
@@ -1642,7 +1642,7 @@ func (self *Generator) GetOffset() (_ uint64, err error) {
 	selfC := inCall.lendGenerator("self", self)
 	var cResult uint64
 	if inCall.refusal == nil {
-		inCall.failure = raw.GeneratorGetOffset(&cResult, selfC)
+		inCall.Failure = raw.GeneratorGetOffset(&cResult, selfC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -1655,7 +1655,7 @@ func (self *Generator) SetOffset(offset uint64) (err error) {
 	inCall := call{operator: "ab_generator_set_offset"}
 	selfC := inCall.lendGenerator("self", self)
 	if inCall.refusal == nil {
-		inCall.failure = raw.GeneratorSetOffset(selfC, offset)
+		inCall.Failure = raw.GeneratorSetOffset(selfC, offset)
 	}
 	return inCall.finish()
 }
@@ -1665,7 +1665,7 @@ func GetNumThreads() (_ int32, err error) {
 	inCall := call{operator: "ab_get_num_threads"}
 	var cResult int32
 	if inCall.refusal == nil {
-		inCall.failure = raw.GetNumThreads(&cResult)
+		inCall.Failure = raw.GetNumThreads(&cResult)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -1677,7 +1677,7 @@ func GetNumThreads() (_ int32, err error) {
 func SetNumThreads(count int32) (err error) {
 	inCall := call{operator: "ab_set_num_threads"}
 	if inCall.refusal == nil {
-		inCall.failure = raw.SetNumThreads(count)
+		inCall.Failure = raw.SetNumThreads(count)
 	}
 	return inCall.finish()
 }
@@ -1687,7 +1687,7 @@ func GetNumInteropThreads() (_ int32, err error) {
 	inCall := call{operator: "ab_get_num_interop_threads"}
 	var cResult int32
 	if inCall.refusal == nil {
-		inCall.failure = raw.GetNumInteropThreads(&cResult)
+		inCall.Failure = raw.GetNumInteropThreads(&cResult)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -1699,7 +1699,7 @@ func GetNumInteropThreads() (_ int32, err error) {
 func SetNumInteropThreads(count int32) (err error) {
 	inCall := call{operator: "ab_set_num_interop_threads"}
 	if inCall.refusal == nil {
-		inCall.failure = raw.SetNumInteropThreads(count)
+		inCall.Failure = raw.SetNumInteropThreads(count)
 	}
 	return inCall.finish()
 }
@@ -1708,7 +1708,7 @@ func SetNumInteropThreads(count int32) (err error) {
 func NpuInit() (err error) {
 	inCall := call{operator: "ab_npu_init"}
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuInit()
+		inCall.Failure = raw.NpuInit()
 	}
 	return inCall.finish()
 }
@@ -1718,7 +1718,7 @@ func NpuIsInitialized() (_ bool, err error) {
 	inCall := call{operator: "ab_npu_is_initialized"}
 	var cResult int32
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuIsInitialized(&cResult)
+		inCall.Failure = raw.NpuIsInitialized(&cResult)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -1731,7 +1731,7 @@ func NpuDeviceCount() (_ int32, err error) {
 	inCall := call{operator: "ab_npu_device_count"}
 	var cResult int32
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuDeviceCount(&cResult)
+		inCall.Failure = raw.NpuDeviceCount(&cResult)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -1744,7 +1744,7 @@ func NpuCurrentDevice() (_ int32, err error) {
 	inCall := call{operator: "ab_npu_current_device"}
 	var cResult int32
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuCurrentDevice(&cResult)
+		inCall.Failure = raw.NpuCurrentDevice(&cResult)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -1756,7 +1756,7 @@ func NpuCurrentDevice() (_ int32, err error) {
 func npuSetDevice(device *int32) (err error) {
 	inCall := call{operator: "ab_npu_set_device"}
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuSetDevice(valueOr[int32](device, -1))
+		inCall.Failure = raw.NpuSetDevice(valueOr[int32](device, -1))
 	}
 	return inCall.finish()
 }
@@ -1765,7 +1765,7 @@ func npuSetDevice(device *int32) (err error) {
 func NpuSynchronize(device *int32) (err error) {
 	inCall := call{operator: "ab_npu_synchronize"}
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuSynchronize(valueOr[int32](device, -1))
+		inCall.Failure = raw.NpuSynchronize(valueOr[int32](device, -1))
 	}
 	return inCall.finish()
 }
@@ -1775,7 +1775,7 @@ func NpuDeviceName(device *int32) (_ string, err error) {
 	inCall := call{operator: "ab_npu_device_name"}
 	var cResult *byte
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuDeviceName(&cResult, valueOr[int32](device, -1))
+		inCall.Failure = raw.NpuDeviceName(&cResult, valueOr[int32](device, -1))
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -1788,7 +1788,7 @@ func NpuDeviceProperties(device *int32) (_ string, err error) {
 	inCall := call{operator: "ab_npu_device_properties"}
 	var cResult *byte
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuDeviceProperties(&cResult, valueOr[int32](device, -1))
+		inCall.Failure = raw.NpuDeviceProperties(&cResult, valueOr[int32](device, -1))
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -1801,7 +1801,7 @@ func NpuUtilization(device *int32) (_ int32, err error) {
 	inCall := call{operator: "ab_npu_utilization"}
 	var cResult int32
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuUtilization(&cResult, valueOr[int32](device, -1))
+		inCall.Failure = raw.NpuUtilization(&cResult, valueOr[int32](device, -1))
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -1814,7 +1814,7 @@ func NpuEnvironment() (_ string, err error) {
 	inCall := call{operator: "ab_npu_environment"}
 	var cResult *byte
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuEnvironment(&cResult)
+		inCall.Failure = raw.NpuEnvironment(&cResult)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -1826,7 +1826,7 @@ func NpuEnvironment() (_ string, err error) {
 func NpuReconfigure() (err error) {
 	inCall := call{operator: "ab_npu_reconfigure"}
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuReconfigure()
+		inCall.Failure = raw.NpuReconfigure()
 	}
 	return inCall.finish()
 }
@@ -1836,7 +1836,7 @@ func NpuRaceMode() (_ NpuCheckMode, err error) {
 	inCall := call{operator: "ab_npu_race_mode"}
 	var cResult raw.NpuCheckMode
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuRaceMode(&cResult)
+		inCall.Failure = raw.NpuRaceMode(&cResult)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -1848,7 +1848,7 @@ func NpuRaceMode() (_ NpuCheckMode, err error) {
 func NpuSetRaceMode(mode NpuCheckMode) (err error) {
 	inCall := call{operator: "ab_npu_set_race_mode"}
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuSetRaceMode(raw.NpuCheckMode(mode))
+		inCall.Failure = raw.NpuSetRaceMode(raw.NpuCheckMode(mode))
 	}
 	return inCall.finish()
 }
@@ -1858,7 +1858,7 @@ func NpuRaceCount() (_ int64, err error) {
 	inCall := call{operator: "ab_npu_race_count"}
 	var cResult int64
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuRaceCount(&cResult)
+		inCall.Failure = raw.NpuRaceCount(&cResult)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -1871,7 +1871,7 @@ func NpuSyncDebugMode() (_ NpuCheckMode, err error) {
 	inCall := call{operator: "ab_npu_sync_debug_mode"}
 	var cResult raw.NpuCheckMode
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuSyncDebugMode(&cResult)
+		inCall.Failure = raw.NpuSyncDebugMode(&cResult)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -1883,7 +1883,7 @@ func NpuSyncDebugMode() (_ NpuCheckMode, err error) {
 func NpuSetSyncDebugMode(mode NpuCheckMode) (err error) {
 	inCall := call{operator: "ab_npu_set_sync_debug_mode"}
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuSetSyncDebugMode(raw.NpuCheckMode(mode))
+		inCall.Failure = raw.NpuSetSyncDebugMode(raw.NpuCheckMode(mode))
 	}
 	return inCall.finish()
 }
@@ -1893,7 +1893,7 @@ func NpuLimitMode() (_ NpuCheckMode, err error) {
 	inCall := call{operator: "ab_npu_limit_mode"}
 	var cResult raw.NpuCheckMode
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuLimitMode(&cResult)
+		inCall.Failure = raw.NpuLimitMode(&cResult)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -1905,7 +1905,7 @@ func NpuLimitMode() (_ NpuCheckMode, err error) {
 func NpuSetLimitMode(mode NpuCheckMode) (err error) {
 	inCall := call{operator: "ab_npu_set_limit_mode"}
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuSetLimitMode(raw.NpuCheckMode(mode))
+		inCall.Failure = raw.NpuSetLimitMode(raw.NpuCheckMode(mode))
 	}
 	return inCall.finish()
 }
@@ -1916,7 +1916,7 @@ func NpuReportLimit(subject string, detail string) (err error) {
 	subjectC := inCall.text("subject", subject)
 	detailC := inCall.text("detail", detail)
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuReportLimit(subjectC, detailC)
+		inCall.Failure = raw.NpuReportLimit(subjectC, detailC)
 	}
 	return inCall.finish()
 }
@@ -1926,7 +1926,7 @@ func NpuAccount(clear *bool) (_ string, err error) {
 	inCall := call{operator: "ab_npu_account"}
 	var cResult *byte
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuAccount(&cResult, boolArg(valueOr[bool](clear, false)))
+		inCall.Failure = raw.NpuAccount(&cResult, boolArg(valueOr[bool](clear, false)))
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -1939,7 +1939,7 @@ func NpuSettle(abandon *bool) (_ string, err error) {
 	inCall := call{operator: "ab_npu_settle"}
 	var cResult *byte
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuSettle(&cResult, boolArg(valueOr[bool](abandon, true)))
+		inCall.Failure = raw.NpuSettle(&cResult, boolArg(valueOr[bool](abandon, true)))
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -1953,7 +1953,7 @@ func npuSetLocation(file *string, line int32, function *string) (err error) {
 	fileC := inCall.optionalText("file", file)
 	functionC := inCall.optionalText("function", function)
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuSetLocation(fileC, line, functionC)
+		inCall.Failure = raw.NpuSetLocation(fileC, line, functionC)
 	}
 	return inCall.finish()
 }
@@ -1963,7 +1963,7 @@ func NpuSupportsInfNan() (_ bool, err error) {
 	inCall := call{operator: "ab_npu_supports_inf_nan"}
 	var cResult int32
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuSupportsInfNan(&cResult)
+		inCall.Failure = raw.NpuSupportsInfNan(&cResult)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -1976,7 +1976,7 @@ func NpuOverflowFlag(device *int32) (_ bool, err error) {
 	inCall := call{operator: "ab_npu_overflow_flag"}
 	var cResult int32
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuOverflowFlag(&cResult, valueOr[int32](device, -1))
+		inCall.Failure = raw.NpuOverflowFlag(&cResult, valueOr[int32](device, -1))
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -1988,7 +1988,7 @@ func NpuOverflowFlag(device *int32) (_ bool, err error) {
 func NpuClearOverflowFlag(device *int32) (err error) {
 	inCall := call{operator: "ab_npu_clear_overflow_flag"}
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuClearOverflowFlag(valueOr[int32](device, -1))
+		inCall.Failure = raw.NpuClearOverflowFlag(valueOr[int32](device, -1))
 	}
 	return inCall.finish()
 }
@@ -1998,7 +1998,7 @@ func NpuAllowInternalFormat() (_ bool, err error) {
 	inCall := call{operator: "ab_npu_allow_internal_format"}
 	var cResult int32
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuAllowInternalFormat(&cResult)
+		inCall.Failure = raw.NpuAllowInternalFormat(&cResult)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -2010,7 +2010,7 @@ func NpuAllowInternalFormat() (_ bool, err error) {
 func NpuSetAllowInternalFormat(allow bool) (err error) {
 	inCall := call{operator: "ab_npu_set_allow_internal_format"}
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuSetAllowInternalFormat(boolArg(allow))
+		inCall.Failure = raw.NpuSetAllowInternalFormat(boolArg(allow))
 	}
 	return inCall.finish()
 }
@@ -2022,7 +2022,7 @@ func NpuStorageSizes(self *Tensor) (_ []int64, err error) {
 	var cResult *int64
 	var cResultLen int32
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuStorageSizes(&cResult, &cResultLen, selfC)
+		inCall.Failure = raw.NpuStorageSizes(&cResult, &cResultLen, selfC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -2036,7 +2036,7 @@ func NpuMemoryStat(device *int32, key string) (_ int64, err error) {
 	keyC := inCall.text("key", key)
 	var cResult int64
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuMemoryStat(&cResult, valueOr[int32](device, -1), keyC)
+		inCall.Failure = raw.NpuMemoryStat(&cResult, valueOr[int32](device, -1), keyC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -2049,7 +2049,7 @@ func NpuMemoryStats(device *int32) (_ string, err error) {
 	inCall := call{operator: "ab_npu_memory_stats"}
 	var cResult *byte
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuMemoryStats(&cResult, valueOr[int32](device, -1))
+		inCall.Failure = raw.NpuMemoryStats(&cResult, valueOr[int32](device, -1))
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -2062,7 +2062,7 @@ func NpuMemorySummary(device *int32, abbreviated *bool) (_ string, err error) {
 	inCall := call{operator: "ab_npu_memory_summary"}
 	var cResult *byte
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuMemorySummary(&cResult, valueOr[int32](device, -1), boolArg(valueOr[bool](abbreviated, false)))
+		inCall.Failure = raw.NpuMemorySummary(&cResult, valueOr[int32](device, -1), boolArg(valueOr[bool](abbreviated, false)))
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -2075,7 +2075,7 @@ func NpuMemorySnapshot() (_ string, err error) {
 	inCall := call{operator: "ab_npu_memory_snapshot"}
 	var cResult *byte
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuMemorySnapshot(&cResult)
+		inCall.Failure = raw.NpuMemorySnapshot(&cResult)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -2087,7 +2087,7 @@ func NpuMemorySnapshot() (_ string, err error) {
 func NpuRecordMemoryHistory(enabled bool, max_entries int64) (err error) {
 	inCall := call{operator: "ab_npu_record_memory_history"}
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuRecordMemoryHistory(boolArg(enabled), max_entries)
+		inCall.Failure = raw.NpuRecordMemoryHistory(boolArg(enabled), max_entries)
 	}
 	return inCall.finish()
 }
@@ -2097,7 +2097,7 @@ func NpuMemoryHistory() (_ string, err error) {
 	inCall := call{operator: "ab_npu_memory_history"}
 	var cResult *byte
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuMemoryHistory(&cResult)
+		inCall.Failure = raw.NpuMemoryHistory(&cResult)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -2111,7 +2111,7 @@ func NpuMemGetInfo(device *int32) (_ int64, _ int64, err error) {
 	var cFreeBytes int64
 	var cTotalBytes int64
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuMemGetInfo(&cFreeBytes, &cTotalBytes, valueOr[int32](device, -1))
+		inCall.Failure = raw.NpuMemGetInfo(&cFreeBytes, &cTotalBytes, valueOr[int32](device, -1))
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -2123,7 +2123,7 @@ func NpuMemGetInfo(device *int32) (_ int64, _ int64, err error) {
 func NpuResetPeakMemoryStats(device *int32) (err error) {
 	inCall := call{operator: "ab_npu_reset_peak_memory_stats"}
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuResetPeakMemoryStats(valueOr[int32](device, -1))
+		inCall.Failure = raw.NpuResetPeakMemoryStats(valueOr[int32](device, -1))
 	}
 	return inCall.finish()
 }
@@ -2132,7 +2132,7 @@ func NpuResetPeakMemoryStats(device *int32) (err error) {
 func NpuResetAccumulatedMemoryStats(device *int32) (err error) {
 	inCall := call{operator: "ab_npu_reset_accumulated_memory_stats"}
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuResetAccumulatedMemoryStats(valueOr[int32](device, -1))
+		inCall.Failure = raw.NpuResetAccumulatedMemoryStats(valueOr[int32](device, -1))
 	}
 	return inCall.finish()
 }
@@ -2141,7 +2141,7 @@ func NpuResetAccumulatedMemoryStats(device *int32) (err error) {
 func NpuEmptyCache() (err error) {
 	inCall := call{operator: "ab_npu_empty_cache"}
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuEmptyCache()
+		inCall.Failure = raw.NpuEmptyCache()
 	}
 	return inCall.finish()
 }
@@ -2151,7 +2151,7 @@ func NpuMemoryFraction(device *int32) (_ float64, err error) {
 	inCall := call{operator: "ab_npu_memory_fraction"}
 	var cResult float64
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuMemoryFraction(&cResult, valueOr[int32](device, -1))
+		inCall.Failure = raw.NpuMemoryFraction(&cResult, valueOr[int32](device, -1))
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -2163,7 +2163,7 @@ func NpuMemoryFraction(device *int32) (_ float64, err error) {
 func NpuSetMemoryFraction(fraction float64, device *int32) (err error) {
 	inCall := call{operator: "ab_npu_set_memory_fraction"}
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuSetMemoryFraction(fraction, valueOr[int32](device, -1))
+		inCall.Failure = raw.NpuSetMemoryFraction(fraction, valueOr[int32](device, -1))
 	}
 	return inCall.finish()
 }
@@ -2172,7 +2172,7 @@ func NpuSetMemoryFraction(fraction float64, device *int32) (err error) {
 func NpuSetMemoryCapacity(nbytes int64, device *int32) (err error) {
 	inCall := call{operator: "ab_npu_set_memory_capacity"}
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuSetMemoryCapacity(nbytes, valueOr[int32](device, -1))
+		inCall.Failure = raw.NpuSetMemoryCapacity(nbytes, valueOr[int32](device, -1))
 	}
 	return inCall.finish()
 }
@@ -2182,7 +2182,7 @@ func NpuSetAllocatorSettings(settings string) (err error) {
 	inCall := call{operator: "ab_npu_set_allocator_settings"}
 	settingsC := inCall.text("settings", settings)
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuSetAllocatorSettings(settingsC)
+		inCall.Failure = raw.NpuSetAllocatorSettings(settingsC)
 	}
 	return inCall.finish()
 }
@@ -2193,7 +2193,7 @@ func NpuEraseStream(self *Tensor, stream *Stream) (err error) {
 	selfC := inCall.lendTensor("self", self)
 	streamC := inCall.lendStream("stream", stream)
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuEraseStream(selfC, streamC)
+		inCall.Failure = raw.NpuEraseStream(selfC, streamC)
 	}
 	return inCall.finish()
 }
@@ -2203,7 +2203,7 @@ func NpuPoolNewId() (_ int64, err error) {
 	inCall := call{operator: "ab_npu_pool_new_id"}
 	var cResult int64
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuPoolNewId(&cResult)
+		inCall.Failure = raw.NpuPoolNewId(&cResult)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -2215,7 +2215,7 @@ func NpuPoolNewId() (_ int64, err error) {
 func NpuPoolRetain(pool int64) (err error) {
 	inCall := call{operator: "ab_npu_pool_retain"}
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuPoolRetain(pool)
+		inCall.Failure = raw.NpuPoolRetain(pool)
 	}
 	return inCall.finish()
 }
@@ -2224,7 +2224,7 @@ func NpuPoolRetain(pool int64) (err error) {
 func NpuPoolRelease(pool int64) (err error) {
 	inCall := call{operator: "ab_npu_pool_release"}
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuPoolRelease(pool)
+		inCall.Failure = raw.NpuPoolRelease(pool)
 	}
 	return inCall.finish()
 }
@@ -2234,7 +2234,7 @@ func NpuPoolUseCount(pool int64) (_ int64, err error) {
 	inCall := call{operator: "ab_npu_pool_use_count"}
 	var cResult int64
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuPoolUseCount(&cResult, pool)
+		inCall.Failure = raw.NpuPoolUseCount(&cResult, pool)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -2246,7 +2246,7 @@ func NpuPoolUseCount(pool int64) (_ int64, err error) {
 func npuPoolBegin(pool int64, device *int32) (err error) {
 	inCall := call{operator: "ab_npu_pool_begin"}
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuPoolBegin(pool, valueOr[int32](device, -1))
+		inCall.Failure = raw.NpuPoolBegin(pool, valueOr[int32](device, -1))
 	}
 	return inCall.finish()
 }
@@ -2255,7 +2255,7 @@ func npuPoolBegin(pool int64, device *int32) (err error) {
 func npuPoolEnd(pool int64, device *int32) (err error) {
 	inCall := call{operator: "ab_npu_pool_end"}
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuPoolEnd(pool, valueOr[int32](device, -1))
+		inCall.Failure = raw.NpuPoolEnd(pool, valueOr[int32](device, -1))
 	}
 	return inCall.finish()
 }
@@ -2265,7 +2265,7 @@ func StreamFromPool(device *int32, priority *int32) (_ *Stream, err error) {
 	inCall := call{operator: "ab_stream_from_pool"}
 	var cResult raw.Stream
 	if inCall.refusal == nil {
-		inCall.failure = raw.StreamFromPool(&cResult, valueOr[int32](device, -1), valueOr[int32](priority, 0))
+		inCall.Failure = raw.StreamFromPool(&cResult, valueOr[int32](device, -1), valueOr[int32](priority, 0))
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -2278,7 +2278,7 @@ func StreamSyncLaunch(device *int32) (_ *Stream, err error) {
 	inCall := call{operator: "ab_stream_sync_launch"}
 	var cResult raw.Stream
 	if inCall.refusal == nil {
-		inCall.failure = raw.StreamSyncLaunch(&cResult, valueOr[int32](device, -1))
+		inCall.Failure = raw.StreamSyncLaunch(&cResult, valueOr[int32](device, -1))
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -2291,7 +2291,7 @@ func StreamDefault(device *int32) (_ *Stream, err error) {
 	inCall := call{operator: "ab_stream_default"}
 	var cResult raw.Stream
 	if inCall.refusal == nil {
-		inCall.failure = raw.StreamDefault(&cResult, valueOr[int32](device, -1))
+		inCall.Failure = raw.StreamDefault(&cResult, valueOr[int32](device, -1))
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -2304,7 +2304,7 @@ func StreamCurrent(device *int32) (_ *Stream, err error) {
 	inCall := call{operator: "ab_stream_current"}
 	var cResult raw.Stream
 	if inCall.refusal == nil {
-		inCall.failure = raw.StreamCurrent(&cResult, valueOr[int32](device, -1))
+		inCall.Failure = raw.StreamCurrent(&cResult, valueOr[int32](device, -1))
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -2317,7 +2317,7 @@ func (stream *Stream) setCurrent() (err error) {
 	inCall := call{operator: "ab_stream_set_current"}
 	streamC := inCall.lendStream("stream", stream)
 	if inCall.refusal == nil {
-		inCall.failure = raw.StreamSetCurrent(streamC)
+		inCall.Failure = raw.StreamSetCurrent(streamC)
 	}
 	return inCall.finish()
 }
@@ -2327,7 +2327,7 @@ func StreamFromId(device *int32, id int64) (_ *Stream, err error) {
 	inCall := call{operator: "ab_stream_from_id"}
 	var cResult raw.Stream
 	if inCall.refusal == nil {
-		inCall.failure = raw.StreamFromId(&cResult, valueOr[int32](device, -1), id)
+		inCall.Failure = raw.StreamFromId(&cResult, valueOr[int32](device, -1), id)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -2341,7 +2341,7 @@ func (stream *Stream) Id() (_ int64, err error) {
 	streamC := inCall.lendStream("stream", stream)
 	var cResult int64
 	if inCall.refusal == nil {
-		inCall.failure = raw.StreamId(&cResult, streamC)
+		inCall.Failure = raw.StreamId(&cResult, streamC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -2355,7 +2355,7 @@ func (stream *Stream) DeviceIndex() (_ int32, err error) {
 	streamC := inCall.lendStream("stream", stream)
 	var cResult int32
 	if inCall.refusal == nil {
-		inCall.failure = raw.StreamDeviceIndex(&cResult, streamC)
+		inCall.Failure = raw.StreamDeviceIndex(&cResult, streamC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -2369,7 +2369,7 @@ func (stream *Stream) LaunchHostFunction(function *Closure) (err error) {
 	streamC := inCall.lendStream("stream", stream)
 	functionC := inCall.lendClosure("function", function)
 	if inCall.refusal == nil {
-		inCall.failure = raw.StreamLaunchHostFunction(streamC, functionC)
+		inCall.Failure = raw.StreamLaunchHostFunction(streamC, functionC)
 	}
 	return inCall.finish()
 }
@@ -2380,7 +2380,7 @@ func (stream *Stream) Query() (_ bool, err error) {
 	streamC := inCall.lendStream("stream", stream)
 	var cResult int32
 	if inCall.refusal == nil {
-		inCall.failure = raw.StreamQuery(&cResult, streamC)
+		inCall.Failure = raw.StreamQuery(&cResult, streamC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -2393,7 +2393,7 @@ func (stream *Stream) Synchronize() (err error) {
 	inCall := call{operator: "ab_stream_synchronize"}
 	streamC := inCall.lendStream("stream", stream)
 	if inCall.refusal == nil {
-		inCall.failure = raw.StreamSynchronize(streamC)
+		inCall.Failure = raw.StreamSynchronize(streamC)
 	}
 	return inCall.finish()
 }
@@ -2404,7 +2404,7 @@ func (stream *Stream) WaitStream(other *Stream) (err error) {
 	streamC := inCall.lendStream("stream", stream)
 	otherC := inCall.lendStream("other", other)
 	if inCall.refusal == nil {
-		inCall.failure = raw.StreamWaitStream(streamC, otherC)
+		inCall.Failure = raw.StreamWaitStream(streamC, otherC)
 	}
 	return inCall.finish()
 }
@@ -2415,7 +2415,7 @@ func (stream *Stream) IsCapturing() (_ bool, err error) {
 	streamC := inCall.lendStream("stream", stream)
 	var cResult int32
 	if inCall.refusal == nil {
-		inCall.failure = raw.StreamIsCapturing(&cResult, streamC)
+		inCall.Failure = raw.StreamIsCapturing(&cResult, streamC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -2428,7 +2428,7 @@ func EventNew(flags EventFlags) (_ *Event, err error) {
 	inCall := call{operator: "ab_event_new"}
 	var cResult raw.Event
 	if inCall.refusal == nil {
-		inCall.failure = raw.EventNew(&cResult, raw.EventFlags(flags))
+		inCall.Failure = raw.EventNew(&cResult, raw.EventFlags(flags))
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -2442,7 +2442,7 @@ func (event *Event) Record(stream *Stream) (err error) {
 	eventC := inCall.lendEvent("event", event)
 	streamC := inCall.lendStream("stream", stream)
 	if inCall.refusal == nil {
-		inCall.failure = raw.EventRecord(eventC, streamC)
+		inCall.Failure = raw.EventRecord(eventC, streamC)
 	}
 	return inCall.finish()
 }
@@ -2453,7 +2453,7 @@ func (event *Event) Wait(stream *Stream) (err error) {
 	eventC := inCall.lendEvent("event", event)
 	streamC := inCall.lendStream("stream", stream)
 	if inCall.refusal == nil {
-		inCall.failure = raw.EventWait(eventC, streamC)
+		inCall.Failure = raw.EventWait(eventC, streamC)
 	}
 	return inCall.finish()
 }
@@ -2464,7 +2464,7 @@ func (event *Event) Reset(stream *Stream) (err error) {
 	eventC := inCall.lendEvent("event", event)
 	streamC := inCall.lendStream("stream", stream)
 	if inCall.refusal == nil {
-		inCall.failure = raw.EventReset(eventC, streamC)
+		inCall.Failure = raw.EventReset(eventC, streamC)
 	}
 	return inCall.finish()
 }
@@ -2475,7 +2475,7 @@ func (event *Event) Query() (_ bool, err error) {
 	eventC := inCall.lendEvent("event", event)
 	var cResult int32
 	if inCall.refusal == nil {
-		inCall.failure = raw.EventQuery(&cResult, eventC)
+		inCall.Failure = raw.EventQuery(&cResult, eventC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -2488,7 +2488,7 @@ func (event *Event) Synchronize() (err error) {
 	inCall := call{operator: "ab_event_synchronize"}
 	eventC := inCall.lendEvent("event", event)
 	if inCall.refusal == nil {
-		inCall.failure = raw.EventSynchronize(eventC)
+		inCall.Failure = raw.EventSynchronize(eventC)
 	}
 	return inCall.finish()
 }
@@ -2500,7 +2500,7 @@ func (start *Event) ElapsedTime(end *Event) (_ float64, err error) {
 	endC := inCall.lendEvent("end", end)
 	var cResult float64
 	if inCall.refusal == nil {
-		inCall.failure = raw.EventElapsedTime(&cResult, startC, endC)
+		inCall.Failure = raw.EventElapsedTime(&cResult, startC, endC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -2514,7 +2514,7 @@ func (event *Event) RecordedTime() (_ int64, err error) {
 	eventC := inCall.lendEvent("event", event)
 	var cResult int64
 	if inCall.refusal == nil {
-		inCall.failure = raw.EventRecordedTime(&cResult, eventC)
+		inCall.Failure = raw.EventRecordedTime(&cResult, eventC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -2528,7 +2528,7 @@ func (event *Event) DeviceIndex() (_ int32, err error) {
 	eventC := inCall.lendEvent("event", event)
 	var cResult int32
 	if inCall.refusal == nil {
-		inCall.failure = raw.EventDeviceIndex(&cResult, eventC)
+		inCall.Failure = raw.EventDeviceIndex(&cResult, eventC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -2541,7 +2541,7 @@ func GraphNew() (_ *Graph, err error) {
 	inCall := call{operator: "ab_graph_new"}
 	var cResult raw.Graph
 	if inCall.refusal == nil {
-		inCall.failure = raw.GraphNew(&cResult)
+		inCall.Failure = raw.GraphNew(&cResult)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -2554,7 +2554,7 @@ func (graph *Graph) captureBegin(pool int64, mode GraphCaptureMode) (err error) 
 	inCall := call{operator: "ab_graph_capture_begin"}
 	graphC := inCall.lendGraph("graph", graph)
 	if inCall.refusal == nil {
-		inCall.failure = raw.GraphCaptureBegin(graphC, pool, raw.GraphCaptureMode(mode))
+		inCall.Failure = raw.GraphCaptureBegin(graphC, pool, raw.GraphCaptureMode(mode))
 	}
 	return inCall.finish()
 }
@@ -2564,7 +2564,7 @@ func (graph *Graph) captureEnd() (err error) {
 	inCall := call{operator: "ab_graph_capture_end"}
 	graphC := inCall.lendGraph("graph", graph)
 	if inCall.refusal == nil {
-		inCall.failure = raw.GraphCaptureEnd(graphC)
+		inCall.Failure = raw.GraphCaptureEnd(graphC)
 	}
 	return inCall.finish()
 }
@@ -2574,7 +2574,7 @@ func (graph *Graph) Replay() (err error) {
 	inCall := call{operator: "ab_graph_replay"}
 	graphC := inCall.lendGraph("graph", graph)
 	if inCall.refusal == nil {
-		inCall.failure = raw.GraphReplay(graphC)
+		inCall.Failure = raw.GraphReplay(graphC)
 	}
 	return inCall.finish()
 }
@@ -2584,7 +2584,7 @@ func (graph *Graph) Reset() (err error) {
 	inCall := call{operator: "ab_graph_reset"}
 	graphC := inCall.lendGraph("graph", graph)
 	if inCall.refusal == nil {
-		inCall.failure = raw.GraphReset(graphC)
+		inCall.Failure = raw.GraphReset(graphC)
 	}
 	return inCall.finish()
 }
@@ -2595,7 +2595,7 @@ func (graph *Graph) Pool() (_ int64, err error) {
 	graphC := inCall.lendGraph("graph", graph)
 	var cResult int64
 	if inCall.refusal == nil {
-		inCall.failure = raw.GraphPool(&cResult, graphC)
+		inCall.Failure = raw.GraphPool(&cResult, graphC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -2609,7 +2609,7 @@ func (graph *Graph) Describe() (_ string, err error) {
 	graphC := inCall.lendGraph("graph", graph)
 	var cResult *byte
 	if inCall.refusal == nil {
-		inCall.failure = raw.GraphDescribe(&cResult, graphC)
+		inCall.Failure = raw.GraphDescribe(&cResult, graphC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -2622,7 +2622,7 @@ func GraphTaskGroupBegin(stream *Stream) (err error) {
 	inCall := call{operator: "ab_graph_task_group_begin"}
 	streamC := inCall.lendStream("stream", stream)
 	if inCall.refusal == nil {
-		inCall.failure = raw.GraphTaskGroupBegin(streamC)
+		inCall.Failure = raw.GraphTaskGroupBegin(streamC)
 	}
 	return inCall.finish()
 }
@@ -2633,7 +2633,7 @@ func GraphTaskGroupEnd(stream *Stream) (_ int64, err error) {
 	streamC := inCall.lendStream("stream", stream)
 	var cResult int64
 	if inCall.refusal == nil {
-		inCall.failure = raw.GraphTaskGroupEnd(&cResult, streamC)
+		inCall.Failure = raw.GraphTaskGroupEnd(&cResult, streamC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -2646,7 +2646,7 @@ func GraphTaskUpdateBegin(stream *Stream, group int64) (err error) {
 	inCall := call{operator: "ab_graph_task_update_begin"}
 	streamC := inCall.lendStream("stream", stream)
 	if inCall.refusal == nil {
-		inCall.failure = raw.GraphTaskUpdateBegin(streamC, group)
+		inCall.Failure = raw.GraphTaskUpdateBegin(streamC, group)
 	}
 	return inCall.finish()
 }
@@ -2656,7 +2656,7 @@ func GraphTaskUpdateEnd(stream *Stream) (err error) {
 	inCall := call{operator: "ab_graph_task_update_end"}
 	streamC := inCall.lendStream("stream", stream)
 	if inCall.refusal == nil {
-		inCall.failure = raw.GraphTaskUpdateEnd(streamC)
+		inCall.Failure = raw.GraphTaskUpdateEnd(streamC)
 	}
 	return inCall.finish()
 }
@@ -2666,7 +2666,7 @@ func NpuHostTime() (_ float64, err error) {
 	inCall := call{operator: "ab_npu_host_time"}
 	var cResult float64
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuHostTime(&cResult)
+		inCall.Failure = raw.NpuHostTime(&cResult)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -2678,7 +2678,7 @@ func NpuHostTime() (_ float64, err error) {
 func NpuTimelineStart() (err error) {
 	inCall := call{operator: "ab_npu_timeline_start"}
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuTimelineStart()
+		inCall.Failure = raw.NpuTimelineStart()
 	}
 	return inCall.finish()
 }
@@ -2687,7 +2687,7 @@ func NpuTimelineStart() (err error) {
 func NpuTimelineStop() (err error) {
 	inCall := call{operator: "ab_npu_timeline_stop"}
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuTimelineStop()
+		inCall.Failure = raw.NpuTimelineStop()
 	}
 	return inCall.finish()
 }
@@ -2697,7 +2697,7 @@ func NpuTimelineIsRecording() (_ bool, err error) {
 	inCall := call{operator: "ab_npu_timeline_is_recording"}
 	var cResult int32
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuTimelineIsRecording(&cResult)
+		inCall.Failure = raw.NpuTimelineIsRecording(&cResult)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -2710,7 +2710,7 @@ func NpuTimelineJson() (_ string, err error) {
 	inCall := call{operator: "ab_npu_timeline_json"}
 	var cResult *byte
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuTimelineJson(&cResult)
+		inCall.Failure = raw.NpuTimelineJson(&cResult)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -2723,7 +2723,7 @@ func NpuTimelineExport(path string) (err error) {
 	inCall := call{operator: "ab_npu_timeline_export"}
 	pathC := inCall.text("path", path)
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuTimelineExport(pathC)
+		inCall.Failure = raw.NpuTimelineExport(pathC)
 	}
 	return inCall.finish()
 }
@@ -2735,7 +2735,7 @@ func NpuMark(message string, stream *Stream, domain *string) (err error) {
 	streamC := inCall.lendStream("stream", stream)
 	domainC := inCall.optionalText("domain", domain)
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuMark(messageC, streamC, domainC)
+		inCall.Failure = raw.NpuMark(messageC, streamC, domainC)
 	}
 	return inCall.finish()
 }
@@ -2748,7 +2748,7 @@ func NpuRangeStart(message string, stream *Stream, domain *string) (_ int64, err
 	domainC := inCall.optionalText("domain", domain)
 	var cResult int64
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuRangeStart(&cResult, messageC, streamC, domainC)
+		inCall.Failure = raw.NpuRangeStart(&cResult, messageC, streamC, domainC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -2761,7 +2761,7 @@ func NpuRangeEnd(range_ int64, domain *string) (err error) {
 	inCall := call{operator: "ab_npu_range_end"}
 	domainC := inCall.optionalText("domain", domain)
 	if inCall.refusal == nil {
-		inCall.failure = raw.NpuRangeEnd(range_, domainC)
+		inCall.Failure = raw.NpuRangeEnd(range_, domainC)
 	}
 	return inCall.finish()
 }
@@ -2772,7 +2772,7 @@ func checkForms(bindings string, forms string) (err error) {
 	bindingsC := inCall.text("bindings", bindings)
 	formsC := inCall.text("forms", forms)
 	if inCall.refusal == nil {
-		inCall.failure = raw.CheckForms(bindingsC, formsC)
+		inCall.Failure = raw.CheckForms(bindingsC, formsC)
 	}
 	return inCall.finish()
 }
@@ -2800,14 +2800,14 @@ func (self *Tensor) getItem(indices []int64, tensors []*Tensor) (_ *Tensor, err 
 	selfC := inCall.lendTensor("self", self)
 	indicesC, indicesLen := listArg(indices)
 	tensorsC, tensorsLen := listArg(inCall.lendEachTensor("tensors", tensors))
-	cResult := new(Tensor)
+	cResult := newCell()
 	if inCall.refusal == nil {
-		inCall.failure = raw.TensorGetItem(cResult.room(), selfC, indicesC, indicesLen, tensorsC, tensorsLen)
+		inCall.Weighed = raw.TensorGetItem_weighed(cResult.tensorRoom(), selfC, indicesC, indicesLen, tensorsC, tensorsLen)
 	}
 	if err = inCall.finish(); err != nil {
 		return
 	}
-	return cResult.settle(), nil
+	return cResult.asTensor(inCall.Bytes), nil
 }
 
 // setItem calls ab_tensor_set_item. Python's self[indices] = value, with the indices of ab_tensor_get_item.
@@ -2818,7 +2818,7 @@ func (self *Tensor) setItem(indices []int64, tensors []*Tensor, value *Tensor) (
 	tensorsC, tensorsLen := listArg(inCall.lendEachTensor("tensors", tensors))
 	valueC := inCall.lendTensor("value", value)
 	if inCall.refusal == nil {
-		inCall.failure = raw.TensorSetItem(selfC, indicesC, indicesLen, tensorsC, tensorsLen, valueC)
+		inCall.Failure = raw.TensorSetItem(selfC, indicesC, indicesLen, tensorsC, tensorsLen, valueC)
 	}
 	return inCall.finish()
 }
@@ -2830,7 +2830,7 @@ func (self *Tensor) fillItem(indices []int64, tensors []*Tensor, value Scalar) (
 	indicesC, indicesLen := listArg(indices)
 	tensorsC, tensorsLen := listArg(inCall.lendEachTensor("tensors", tensors))
 	if inCall.refusal == nil {
-		inCall.failure = raw.TensorFillItem(selfC, indicesC, indicesLen, tensorsC, tensorsLen, scalarPointer(value))
+		inCall.Failure = raw.TensorFillItem(selfC, indicesC, indicesLen, tensorsC, tensorsLen, scalarPointer(value))
 	}
 	return inCall.finish()
 }

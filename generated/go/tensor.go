@@ -84,16 +84,16 @@ func (self *Tensor) Strides() ([]int64, error) {
 
 // Err is the first error in the chain of methods that gave this tensor, or nil.
 func (self *Tensor) Err() error {
-	if self == nil || self.failure == nil {
+	if self == nil {
 		return nil
 	}
-	return *self.failure
+	return self.failure()
 }
 
 // chained puts an error in the place of the tensor, from where every call that is given it returns that error.
 func chained(tensor *Tensor, err error) *Tensor {
 	if err != nil {
-		return &Tensor{owner{failure: Ptr(err)}}
+		return &Tensor{ownerOf(&cell{failure: err})}
 	}
 	return tensor
 }

@@ -30,18 +30,16 @@ func (self *Tensor) Raw() raw.Tensor {
 func TensorFromRaw(handle raw.Tensor) *Tensor { return takeTensor(handle) }
 
 func takeTensor(handle raw.Tensor) *Tensor {
-	return (&Tensor{owner{handle: uintptr(handle)}}).settle()
+	held := newCell()
+	held.handle = uintptr(handle)
+	return held.asTensor(raw.TensorHeldBytes(handle))
 }
 
-// Where a call with this one result writes it. A variable of its own would be a second allocation.
-func (self *Tensor) room() *raw.Tensor { return (*raw.Tensor)(&self.handle) }
-
-func (self *Tensor) settle() *Tensor {
-	if self.handle == 0 {
+func (self *cell) asTensor(bytes uint64) *Tensor {
+	if !self.open(bytes, freeTensor) {
 		return nil
 	}
-	self.cell = newCell(self.handle, raw.TensorHeldBytes(*self.room()), freeTensor)
-	return self
+	return &Tensor{ownerOf(self)}
 }
 
 func freeTensor(handle uintptr) { raw.TensorFree(raw.Tensor(handle)) }
@@ -80,18 +78,16 @@ func (self *Generator) Raw() raw.Generator {
 func GeneratorFromRaw(handle raw.Generator) *Generator { return takeGenerator(handle) }
 
 func takeGenerator(handle raw.Generator) *Generator {
-	return (&Generator{owner{handle: uintptr(handle)}}).settle()
+	held := newCell()
+	held.handle = uintptr(handle)
+	return held.asGenerator(0)
 }
 
-// Where a call with this one result writes it. A variable of its own would be a second allocation.
-func (self *Generator) room() *raw.Generator { return (*raw.Generator)(&self.handle) }
-
-func (self *Generator) settle() *Generator {
-	if self.handle == 0 {
+func (self *cell) asGenerator(bytes uint64) *Generator {
+	if !self.open(bytes, freeGenerator) {
 		return nil
 	}
-	self.cell = newCell(self.handle, 0, freeGenerator)
-	return self
+	return &Generator{ownerOf(self)}
 }
 
 func freeGenerator(handle uintptr) { raw.GeneratorFree(raw.Generator(handle)) }
@@ -130,18 +126,16 @@ func (self *Storage) Raw() raw.Storage {
 func StorageFromRaw(handle raw.Storage) *Storage { return takeStorage(handle) }
 
 func takeStorage(handle raw.Storage) *Storage {
-	return (&Storage{owner{handle: uintptr(handle)}}).settle()
+	held := newCell()
+	held.handle = uintptr(handle)
+	return held.asStorage(0)
 }
 
-// Where a call with this one result writes it. A variable of its own would be a second allocation.
-func (self *Storage) room() *raw.Storage { return (*raw.Storage)(&self.handle) }
-
-func (self *Storage) settle() *Storage {
-	if self.handle == 0 {
+func (self *cell) asStorage(bytes uint64) *Storage {
+	if !self.open(bytes, freeStorage) {
 		return nil
 	}
-	self.cell = newCell(self.handle, 0, freeStorage)
-	return self
+	return &Storage{ownerOf(self)}
 }
 
 func freeStorage(handle uintptr) { raw.StorageFree(raw.Storage(handle)) }
@@ -180,18 +174,16 @@ func (self *Stream) Raw() raw.Stream {
 func StreamFromRaw(handle raw.Stream) *Stream { return takeStream(handle) }
 
 func takeStream(handle raw.Stream) *Stream {
-	return (&Stream{owner{handle: uintptr(handle)}}).settle()
+	held := newCell()
+	held.handle = uintptr(handle)
+	return held.asStream(0)
 }
 
-// Where a call with this one result writes it. A variable of its own would be a second allocation.
-func (self *Stream) room() *raw.Stream { return (*raw.Stream)(&self.handle) }
-
-func (self *Stream) settle() *Stream {
-	if self.handle == 0 {
+func (self *cell) asStream(bytes uint64) *Stream {
+	if !self.open(bytes, freeStream) {
 		return nil
 	}
-	self.cell = newCell(self.handle, 0, freeStream)
-	return self
+	return &Stream{ownerOf(self)}
 }
 
 func freeStream(handle uintptr) { raw.StreamFree(raw.Stream(handle)) }
@@ -230,18 +222,16 @@ func (self *Value) Raw() raw.Value {
 func ValueFromRaw(handle raw.Value) *Value { return takeValue(handle) }
 
 func takeValue(handle raw.Value) *Value {
-	return (&Value{owner{handle: uintptr(handle)}}).settle()
+	held := newCell()
+	held.handle = uintptr(handle)
+	return held.asValue(0)
 }
 
-// Where a call with this one result writes it. A variable of its own would be a second allocation.
-func (self *Value) room() *raw.Value { return (*raw.Value)(&self.handle) }
-
-func (self *Value) settle() *Value {
-	if self.handle == 0 {
+func (self *cell) asValue(bytes uint64) *Value {
+	if !self.open(bytes, freeValue) {
 		return nil
 	}
-	self.cell = newCell(self.handle, 0, freeValue)
-	return self
+	return &Value{ownerOf(self)}
 }
 
 func freeValue(handle uintptr) { raw.ValueFree(raw.Value(handle)) }
@@ -280,18 +270,16 @@ func (self *Closure) Raw() raw.Closure {
 func ClosureFromRaw(handle raw.Closure) *Closure { return takeClosure(handle) }
 
 func takeClosure(handle raw.Closure) *Closure {
-	return (&Closure{owner{handle: uintptr(handle)}}).settle()
+	held := newCell()
+	held.handle = uintptr(handle)
+	return held.asClosure(0)
 }
 
-// Where a call with this one result writes it. A variable of its own would be a second allocation.
-func (self *Closure) room() *raw.Closure { return (*raw.Closure)(&self.handle) }
-
-func (self *Closure) settle() *Closure {
-	if self.handle == 0 {
+func (self *cell) asClosure(bytes uint64) *Closure {
+	if !self.open(bytes, freeClosure) {
 		return nil
 	}
-	self.cell = newCell(self.handle, 0, freeClosure)
-	return self
+	return &Closure{ownerOf(self)}
 }
 
 func freeClosure(handle uintptr) { raw.ClosureFree(raw.Closure(handle)) }
@@ -330,18 +318,16 @@ func (self *Call) Raw() raw.Call {
 func CallFromRaw(handle raw.Call) *Call { return takeCall(handle) }
 
 func takeCall(handle raw.Call) *Call {
-	return (&Call{owner{handle: uintptr(handle)}}).settle()
+	held := newCell()
+	held.handle = uintptr(handle)
+	return held.asCall(0)
 }
 
-// Where a call with this one result writes it. A variable of its own would be a second allocation.
-func (self *Call) room() *raw.Call { return (*raw.Call)(&self.handle) }
-
-func (self *Call) settle() *Call {
-	if self.handle == 0 {
+func (self *cell) asCall(bytes uint64) *Call {
+	if !self.open(bytes, freeCall) {
 		return nil
 	}
-	self.cell = newCell(self.handle, 0, freeCall)
-	return self
+	return &Call{ownerOf(self)}
 }
 
 func freeCall(handle uintptr) { raw.CallFree(raw.Call(handle)) }
@@ -380,18 +366,16 @@ func (self *Optimizer) Raw() raw.Optimizer {
 func OptimizerFromRaw(handle raw.Optimizer) *Optimizer { return takeOptimizer(handle) }
 
 func takeOptimizer(handle raw.Optimizer) *Optimizer {
-	return (&Optimizer{owner{handle: uintptr(handle)}}).settle()
+	held := newCell()
+	held.handle = uintptr(handle)
+	return held.asOptimizer(0)
 }
 
-// Where a call with this one result writes it. A variable of its own would be a second allocation.
-func (self *Optimizer) room() *raw.Optimizer { return (*raw.Optimizer)(&self.handle) }
-
-func (self *Optimizer) settle() *Optimizer {
-	if self.handle == 0 {
+func (self *cell) asOptimizer(bytes uint64) *Optimizer {
+	if !self.open(bytes, freeOptimizer) {
 		return nil
 	}
-	self.cell = newCell(self.handle, 0, freeOptimizer)
-	return self
+	return &Optimizer{ownerOf(self)}
 }
 
 func freeOptimizer(handle uintptr) { raw.OptimizerFree(raw.Optimizer(handle)) }
@@ -430,18 +414,16 @@ func (self *Scaler) Raw() raw.Scaler {
 func ScalerFromRaw(handle raw.Scaler) *Scaler { return takeScaler(handle) }
 
 func takeScaler(handle raw.Scaler) *Scaler {
-	return (&Scaler{owner{handle: uintptr(handle)}}).settle()
+	held := newCell()
+	held.handle = uintptr(handle)
+	return held.asScaler(0)
 }
 
-// Where a call with this one result writes it. A variable of its own would be a second allocation.
-func (self *Scaler) room() *raw.Scaler { return (*raw.Scaler)(&self.handle) }
-
-func (self *Scaler) settle() *Scaler {
-	if self.handle == 0 {
+func (self *cell) asScaler(bytes uint64) *Scaler {
+	if !self.open(bytes, freeScaler) {
 		return nil
 	}
-	self.cell = newCell(self.handle, 0, freeScaler)
-	return self
+	return &Scaler{ownerOf(self)}
 }
 
 func freeScaler(handle uintptr) { raw.ScalerFree(raw.Scaler(handle)) }
@@ -480,18 +462,16 @@ func (self *Program) Raw() raw.Program {
 func ProgramFromRaw(handle raw.Program) *Program { return takeProgram(handle) }
 
 func takeProgram(handle raw.Program) *Program {
-	return (&Program{owner{handle: uintptr(handle)}}).settle()
+	held := newCell()
+	held.handle = uintptr(handle)
+	return held.asProgram(0)
 }
 
-// Where a call with this one result writes it. A variable of its own would be a second allocation.
-func (self *Program) room() *raw.Program { return (*raw.Program)(&self.handle) }
-
-func (self *Program) settle() *Program {
-	if self.handle == 0 {
+func (self *cell) asProgram(bytes uint64) *Program {
+	if !self.open(bytes, freeProgram) {
 		return nil
 	}
-	self.cell = newCell(self.handle, 0, freeProgram)
-	return self
+	return &Program{ownerOf(self)}
 }
 
 func freeProgram(handle uintptr) { raw.ProgramFree(raw.Program(handle)) }
@@ -530,18 +510,16 @@ func (self *Event) Raw() raw.Event {
 func EventFromRaw(handle raw.Event) *Event { return takeEvent(handle) }
 
 func takeEvent(handle raw.Event) *Event {
-	return (&Event{owner{handle: uintptr(handle)}}).settle()
+	held := newCell()
+	held.handle = uintptr(handle)
+	return held.asEvent(0)
 }
 
-// Where a call with this one result writes it. A variable of its own would be a second allocation.
-func (self *Event) room() *raw.Event { return (*raw.Event)(&self.handle) }
-
-func (self *Event) settle() *Event {
-	if self.handle == 0 {
+func (self *cell) asEvent(bytes uint64) *Event {
+	if !self.open(bytes, freeEvent) {
 		return nil
 	}
-	self.cell = newCell(self.handle, 0, freeEvent)
-	return self
+	return &Event{ownerOf(self)}
 }
 
 func freeEvent(handle uintptr) { raw.EventFree(raw.Event(handle)) }
@@ -580,18 +558,16 @@ func (self *Graph) Raw() raw.Graph {
 func GraphFromRaw(handle raw.Graph) *Graph { return takeGraph(handle) }
 
 func takeGraph(handle raw.Graph) *Graph {
-	return (&Graph{owner{handle: uintptr(handle)}}).settle()
+	held := newCell()
+	held.handle = uintptr(handle)
+	return held.asGraph(0)
 }
 
-// Where a call with this one result writes it. A variable of its own would be a second allocation.
-func (self *Graph) room() *raw.Graph { return (*raw.Graph)(&self.handle) }
-
-func (self *Graph) settle() *Graph {
-	if self.handle == 0 {
+func (self *cell) asGraph(bytes uint64) *Graph {
+	if !self.open(bytes, freeGraph) {
 		return nil
 	}
-	self.cell = newCell(self.handle, 0, freeGraph)
-	return self
+	return &Graph{ownerOf(self)}
 }
 
 func freeGraph(handle uintptr) { raw.GraphFree(raw.Graph(handle)) }

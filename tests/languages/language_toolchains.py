@@ -13,6 +13,7 @@ _NEEDS = {
     "lua": (["luajit"], "apt-get install luajit pkg-config"),
     "ocaml": (["dune", "ocamlopt"], "apt-get install ocaml-nox ocaml-dune libctypes-ocaml-dev pkg-config"),
     "pkg-config": ([], "apt-get install pkg-config"),
+    "python": ([], "apt-get install pkg-config"),
     "rust": (["cargo", "cargo-clippy"], "rustup toolchain install stable, and apt-get install pkg-config"),
 }
 LANGUAGES = ("ocaml", "rust", "go", "lua")

@@ -120,6 +120,10 @@ def build_c(folder):
     return [compile_c(PROGRAMS / "features.c", folder / "main")]
 
 
+def build_python(folder):
+    return [sys.executable, PROGRAMS / "features.py"]
+
+
 def decode(value):
     return bytes(value["bytes"]).decode() if "bytes" in value else Fails(*value["error"]) if "error" in value else value
 
@@ -179,7 +183,7 @@ def test_case(results, case):
     assert_shows(results[case], [call.gives for call in CASES[case] if call.gives is not UNCHECKED])
 
 
-@pytest.fixture(scope="module", params=product(("c", *LANGUAGES), ("cpu", "npu")), ids="-".join)
+@pytest.fixture(scope="module", params=product(("c", "python", *LANGUAGES), ("cpu", "npu")), ids="-".join)
 def toured(request, tmp_path_factory):
     language, device = request.param
     folder = tmp_path_factory.mktemp("features")
@@ -212,10 +216,18 @@ def test_a_handle_that_is_closed_during_a_call_lasts_until_the_call_ends(languag
     assert (freed_meanwhile, freed_after, result) == (0, 2, tensor(2, 4))
 
 
+def test_a_go_call_sees_its_own_tensor_or_a_closed_one_whenever_it_is_closed():
+    assert built("go")("churn") == [[[True] * 4, 0]]
+
+
 def test_go_refuses_too_large_a_copy_and_gives_only_true_bools():
     failure, negations = built("go")("copy")
     assert_fails(failure, Fails("out_of_memory", "ab_tensor_copy_data", str(4 << 44)))
     assert negations == [True, False, True]
+
+
+def test_the_thread_count_that_go_sets_reaches_threads_that_have_run_operators():
+    assert built("go")("count") == [[3] * 4]
 
 
 def test_each_element_of_a_fortran_array_keeps_its_place():

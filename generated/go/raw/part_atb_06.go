@@ -15,13 +15,16 @@ ab_error ab_atb__npu_flash_attention_v3(ab_tensor, ab_tensor, ab_tensor, ab_tens
 ab_error ab_atb__npu_group_topk(ab_tensor, int64_t, int64_t, int64_t);
 ab_error ab_atb__npu_matmul_add_fp32(ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_atb__npu_multi_head_latent_attention_get_workspace_lse(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, int64_t, double, int64_t, int, ab_tensor, const int64_t *, int, ab_tensor, ab_tensor, const char *, const char *, const char *);
+static Weighed weighed_atb__npu_multi_head_latent_attention_get_workspace_lse(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_tensor p5, const int64_t * p6, int p7, int64_t p8, double p9, int64_t p10, int p11, ab_tensor p12, const int64_t * p13, int p14, ab_tensor p15, ab_tensor p16, const char * p17, const char * p18, const char * p19) { return weigh(ab_atb__npu_multi_head_latent_attention_get_workspace_lse(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19), p0); }
 ab_error ab_atb__npu_paged_attention(ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, double, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_atb__npu_paged_attention_get_workspace(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, double, ab_tensor, ab_tensor, ab_tensor);
+static Weighed weighed_atb__npu_paged_attention_get_workspace(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, int64_t p4, int64_t p5, double p6, ab_tensor p7, ab_tensor p8, ab_tensor p9) { return weigh(ab_atb__npu_paged_attention_get_workspace(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9), p0); }
 ab_error ab_atb__npu_paged_attention_mla(ab_tensor, ab_tensor, int64_t, int64_t, double, ab_tensor, ab_tensor, int64_t, ab_tensor);
 ab_error ab_atb__npu_paged_attention_quant(ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, double, ab_tensor, ab_tensor, int64_t, int64_t, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_atb__npu_paged_attention_splitfuse(ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, double, ab_tensor);
 ab_error ab_atb__npu_paged_attention_splitfuse_v2(ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, double, int64_t, int);
 ab_error ab_atb__npu_paged_attention_v2_get_workspace(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, ab_tensor, ab_tensor, int64_t, int64_t, double, int64_t);
+static Weighed weighed_atb__npu_paged_attention_v2_get_workspace(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, const int64_t * p5, int p6, ab_tensor p7, ab_tensor p8, int64_t p9, int64_t p10, double p11, int64_t p12) { return weigh(ab_atb__npu_paged_attention_v2_get_workspace(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12), p0); }
 ab_error ab_atb__npu_paged_attention_v2_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, ab_tensor, ab_tensor, int64_t, int64_t, double, int64_t, ab_tensor);
 ab_error ab_atb__npu_quant_rms_norm(ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double);
 ab_error ab_atb__npu_quantize_per_tensor(ab_tensor, ab_tensor, ab_tensor, ab_tensor);
@@ -73,7 +76,11 @@ func Atb_NpuMatmulAddFp32(x Tensor, weight Tensor, c Tensor) Error {
 }
 
 func Atb_NpuMultiHeadLatentAttentionGetWorkspaceLse(result *Tensor, q_nope Tensor, q_rope Tensor, ctkv Tensor, k_rope Tensor, block_tables Tensor, context_lens *int64, context_lens_len int32, q_headnum int64, qk_scale float64, kv_headnum int64, return_lse int32, mask Tensor, qseqlen *int64, qseqlen_len int32, qk_descale Tensor, pv_descale Tensor, mask_type *byte, calc_type *byte, cache_mode *byte) Error {
-	return Error(C.ab_atb__npu_multi_head_latent_attention_get_workspace_lse((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(q_nope), C.ab_tensor(q_rope), C.ab_tensor(ctkv), C.ab_tensor(k_rope), C.ab_tensor(block_tables), (*C.int64_t)(unsafe.Pointer(context_lens)), C.int(context_lens_len), C.int64_t(q_headnum), C.double(qk_scale), C.int64_t(kv_headnum), C.int(return_lse), C.ab_tensor(mask), (*C.int64_t)(unsafe.Pointer(qseqlen)), C.int(qseqlen_len), C.ab_tensor(qk_descale), C.ab_tensor(pv_descale), (*C.char)(unsafe.Pointer(mask_type)), (*C.char)(unsafe.Pointer(calc_type)), (*C.char)(unsafe.Pointer(cache_mode))))
+	return Atb_NpuMultiHeadLatentAttentionGetWorkspaceLse_weighed(result, q_nope, q_rope, ctkv, k_rope, block_tables, context_lens, context_lens_len, q_headnum, qk_scale, kv_headnum, return_lse, mask, qseqlen, qseqlen_len, qk_descale, pv_descale, mask_type, calc_type, cache_mode).Failure
+}
+
+func Atb_NpuMultiHeadLatentAttentionGetWorkspaceLse_weighed(result *Tensor, q_nope Tensor, q_rope Tensor, ctkv Tensor, k_rope Tensor, block_tables Tensor, context_lens *int64, context_lens_len int32, q_headnum int64, qk_scale float64, kv_headnum int64, return_lse int32, mask Tensor, qseqlen *int64, qseqlen_len int32, qk_descale Tensor, pv_descale Tensor, mask_type *byte, calc_type *byte, cache_mode *byte) Weighed {
+	return weighedOf(C.weighed_atb__npu_multi_head_latent_attention_get_workspace_lse((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(q_nope), C.ab_tensor(q_rope), C.ab_tensor(ctkv), C.ab_tensor(k_rope), C.ab_tensor(block_tables), (*C.int64_t)(unsafe.Pointer(context_lens)), C.int(context_lens_len), C.int64_t(q_headnum), C.double(qk_scale), C.int64_t(kv_headnum), C.int(return_lse), C.ab_tensor(mask), (*C.int64_t)(unsafe.Pointer(qseqlen)), C.int(qseqlen_len), C.ab_tensor(qk_descale), C.ab_tensor(pv_descale), (*C.char)(unsafe.Pointer(mask_type)), (*C.char)(unsafe.Pointer(calc_type)), (*C.char)(unsafe.Pointer(cache_mode))))
 }
 
 func Atb_NpuPagedAttention(query Tensor, key_cache Tensor, value_cache Tensor, num_kv_heads int64, num_heads int64, scale_value float64, block_table Tensor, context_lens Tensor, out Tensor, workspace Tensor) Error {
@@ -81,7 +88,11 @@ func Atb_NpuPagedAttention(query Tensor, key_cache Tensor, value_cache Tensor, n
 }
 
 func Atb_NpuPagedAttentionGetWorkspace(result *Tensor, query Tensor, key_cache Tensor, value_cache Tensor, num_kv_heads int64, num_heads int64, scale_value float64, block_table Tensor, context_lens Tensor, out Tensor) Error {
-	return Error(C.ab_atb__npu_paged_attention_get_workspace((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query), C.ab_tensor(key_cache), C.ab_tensor(value_cache), C.int64_t(num_kv_heads), C.int64_t(num_heads), C.double(scale_value), C.ab_tensor(block_table), C.ab_tensor(context_lens), C.ab_tensor(out)))
+	return Atb_NpuPagedAttentionGetWorkspace_weighed(result, query, key_cache, value_cache, num_kv_heads, num_heads, scale_value, block_table, context_lens, out).Failure
+}
+
+func Atb_NpuPagedAttentionGetWorkspace_weighed(result *Tensor, query Tensor, key_cache Tensor, value_cache Tensor, num_kv_heads int64, num_heads int64, scale_value float64, block_table Tensor, context_lens Tensor, out Tensor) Weighed {
+	return weighedOf(C.weighed_atb__npu_paged_attention_get_workspace((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query), C.ab_tensor(key_cache), C.ab_tensor(value_cache), C.int64_t(num_kv_heads), C.int64_t(num_heads), C.double(scale_value), C.ab_tensor(block_table), C.ab_tensor(context_lens), C.ab_tensor(out)))
 }
 
 func Atb_NpuPagedAttentionMla(query Tensor, key_cache Tensor, num_kv_heads int64, num_heads int64, scale_value float64, block_table Tensor, context_lens Tensor, mla_vheadsize int64, out Tensor) Error {
@@ -101,7 +112,11 @@ func Atb_NpuPagedAttentionSplitfuseV2(out Tensor, query Tensor, key_cache Tensor
 }
 
 func Atb_NpuPagedAttentionV2GetWorkspace(result *Tensor, out Tensor, query Tensor, key_cache Tensor, block_table Tensor, context_lens *int64, context_lens_len int32, value_cache Tensor, mask Tensor, num_kv_heads int64, num_heads int64, scale_value float64, mask_type int64) Error {
-	return Error(C.ab_atb__npu_paged_attention_v2_get_workspace((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(out), C.ab_tensor(query), C.ab_tensor(key_cache), C.ab_tensor(block_table), (*C.int64_t)(unsafe.Pointer(context_lens)), C.int(context_lens_len), C.ab_tensor(value_cache), C.ab_tensor(mask), C.int64_t(num_kv_heads), C.int64_t(num_heads), C.double(scale_value), C.int64_t(mask_type)))
+	return Atb_NpuPagedAttentionV2GetWorkspace_weighed(result, out, query, key_cache, block_table, context_lens, context_lens_len, value_cache, mask, num_kv_heads, num_heads, scale_value, mask_type).Failure
+}
+
+func Atb_NpuPagedAttentionV2GetWorkspace_weighed(result *Tensor, out Tensor, query Tensor, key_cache Tensor, block_table Tensor, context_lens *int64, context_lens_len int32, value_cache Tensor, mask Tensor, num_kv_heads int64, num_heads int64, scale_value float64, mask_type int64) Weighed {
+	return weighedOf(C.weighed_atb__npu_paged_attention_v2_get_workspace((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(out), C.ab_tensor(query), C.ab_tensor(key_cache), C.ab_tensor(block_table), (*C.int64_t)(unsafe.Pointer(context_lens)), C.int(context_lens_len), C.ab_tensor(value_cache), C.ab_tensor(mask), C.int64_t(num_kv_heads), C.int64_t(num_heads), C.double(scale_value), C.int64_t(mask_type)))
 }
 
 func Atb_NpuPagedAttentionV2Out(result *Tensor, out Tensor, query Tensor, key_cache Tensor, block_table Tensor, context_lens *int64, context_lens_len int32, value_cache Tensor, mask Tensor, num_kv_heads int64, num_heads int64, scale_value float64, mask_type int64, workspace Tensor) Error {

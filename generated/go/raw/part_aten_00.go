@@ -6,7 +6,9 @@ package raw
 #include "types.h"
 
 ab_error ab_aten___and___scalar(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten___and___scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten___and___scalar(p0, p1, p2), p0); }
 ab_error ab_aten___and___tensor(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten___and___tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten___and___tensor(p0, p1, p2), p0); }
 ab_error ab_aten___iand___scalar(ab_tensor *, ab_tensor, const ab_scalar *);
 ab_error ab_aten___iand___tensor(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten___ilshift___scalar(ab_tensor *, ab_tensor, const ab_scalar *);
@@ -18,33 +20,49 @@ ab_error ab_aten___irshift___tensor(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten___ixor___scalar(ab_tensor *, ab_tensor, const ab_scalar *);
 ab_error ab_aten___ixor___tensor(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten___lshift___scalar(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten___lshift___scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten___lshift___scalar(p0, p1, p2), p0); }
 ab_error ab_aten___lshift___scalar_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten___lshift___tensor(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten___lshift___tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten___lshift___tensor(p0, p1, p2), p0); }
 ab_error ab_aten___lshift___tensor_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten___or___scalar(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten___or___scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten___or___scalar(p0, p1, p2), p0); }
 ab_error ab_aten___or___tensor(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten___or___tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten___or___tensor(p0, p1, p2), p0); }
 ab_error ab_aten___rshift___scalar(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten___rshift___scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten___rshift___scalar(p0, p1, p2), p0); }
 ab_error ab_aten___rshift___scalar_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten___rshift___tensor(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten___rshift___tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten___rshift___tensor(p0, p1, p2), p0); }
 ab_error ab_aten___rshift___tensor_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten___xor___scalar(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten___xor___scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten___xor___scalar(p0, p1, p2), p0); }
 ab_error ab_aten___xor___tensor(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten___xor___tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten___xor___tensor(p0, p1, p2), p0); }
 ab_error ab_aten__adaptive_avg_pool2d(ab_tensor *, ab_tensor, const int64_t *, int);
+static Weighed weighed_aten__adaptive_avg_pool2d(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3) { return weigh(ab_aten__adaptive_avg_pool2d(p0, p1, p2, p3), p0); }
 ab_error ab_aten__adaptive_avg_pool2d_backward(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten__adaptive_avg_pool2d_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten__adaptive_avg_pool2d_backward(p0, p1, p2), p0); }
 ab_error ab_aten__adaptive_avg_pool2d_backward_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten__adaptive_avg_pool2d_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int);
 ab_error ab_aten__adaptive_avg_pool3d(ab_tensor *, ab_tensor, const int64_t *, int);
+static Weighed weighed_aten__adaptive_avg_pool3d(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3) { return weigh(ab_aten__adaptive_avg_pool3d(p0, p1, p2, p3), p0); }
 ab_error ab_aten__adaptive_avg_pool3d_backward(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten__adaptive_avg_pool3d_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten__adaptive_avg_pool3d_backward(p0, p1, p2), p0); }
 ab_error ab_aten__adaptive_avg_pool3d_backward_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten__adaptive_avg_pool3d_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int);
 ab_error ab_aten__add_batch_dim(ab_tensor *, ab_tensor, int64_t, int64_t);
+static Weighed weighed_aten__add_batch_dim(ab_tensor * p0, ab_tensor p1, int64_t p2, int64_t p3) { return weigh(ab_aten__add_batch_dim(p0, p1, p2, p3), p0); }
 ab_error ab_aten__add_relu__scalar(ab_tensor *, ab_tensor, const ab_scalar *, const ab_scalar *);
 ab_error ab_aten__add_relu__tensor(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten__add_relu_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten__add_relu_scalar(ab_tensor *, ab_tensor, const ab_scalar *, const ab_scalar *);
+static Weighed weighed_aten__add_relu_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2, const ab_scalar * p3) { return weigh(ab_aten__add_relu_scalar(p0, p1, p2, p3), p0); }
 ab_error ab_aten__add_relu_scalar_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *);
 ab_error ab_aten__add_relu_tensor(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten__add_relu_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const ab_scalar * p3) { return weigh(ab_aten__add_relu_tensor(p0, p1, p2, p3), p0); }
 ab_error ab_aten__addmm_activation(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *, int);
+static Weighed weighed_aten__addmm_activation(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const ab_scalar * p4, const ab_scalar * p5, int p6) { return weigh(ab_aten__addmm_activation(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten__addmm_activation_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *, int);
 ab_error ab_aten__aminmax(ab_tensor *, ab_tensor);
 ab_error ab_aten__aminmax_dim(ab_tensor *, ab_tensor, int64_t, int);
@@ -61,7 +79,9 @@ ab_error ab_aten__assert_async_msg(ab_tensor, const char *);
 ab_error ab_aten__assert_scalar(const ab_scalar *, const char *);
 ab_error ab_aten__assert_tensor_metadata(ab_tensor, const int64_t *, int, const int64_t *, int, ab_dtype, ab_device, ab_layout);
 ab_error ab_aten__autocast_to_full_precision(ab_tensor *, ab_tensor, int, int);
+static Weighed weighed_aten__autocast_to_full_precision(ab_tensor * p0, ab_tensor p1, int p2, int p3) { return weigh(ab_aten__autocast_to_full_precision(p0, p1, p2, p3), p0); }
 ab_error ab_aten__autocast_to_reduced_precision(ab_tensor *, ab_tensor, int, int, ab_dtype, ab_dtype);
+static Weighed weighed_aten__autocast_to_reduced_precision(ab_tensor * p0, ab_tensor p1, int p2, int p3, ab_dtype p4, ab_dtype p5) { return weigh(ab_aten__autocast_to_reduced_precision(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten__backward(ab_tensor, const ab_tensor *, int, ab_tensor, int, int, int);
 ab_error ab_aten__batch_norm_impl_index(ab_tensor *, int64_t *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, double, double, int);
 ab_error ab_aten__batch_norm_impl_index_backward(ab_tensor *, int64_t, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, double, const int *, int, ab_tensor);
@@ -71,58 +91,90 @@ ab_error ab_aten__batch_norm_with_update(ab_tensor *, ab_tensor, ab_tensor, ab_t
 ab_error ab_aten__batch_norm_with_update_functional(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, double);
 ab_error ab_aten__batch_norm_with_update_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, double);
 ab_error ab_aten__cast_byte(ab_tensor *, ab_tensor, int);
+static Weighed weighed_aten__cast_byte(ab_tensor * p0, ab_tensor p1, int p2) { return weigh(ab_aten__cast_byte(p0, p1, p2), p0); }
 ab_error ab_aten__cast_char(ab_tensor *, ab_tensor, int);
+static Weighed weighed_aten__cast_char(ab_tensor * p0, ab_tensor p1, int p2) { return weigh(ab_aten__cast_char(p0, p1, p2), p0); }
 ab_error ab_aten__cast_double(ab_tensor *, ab_tensor, int);
+static Weighed weighed_aten__cast_double(ab_tensor * p0, ab_tensor p1, int p2) { return weigh(ab_aten__cast_double(p0, p1, p2), p0); }
 ab_error ab_aten__cast_float(ab_tensor *, ab_tensor, int);
+static Weighed weighed_aten__cast_float(ab_tensor * p0, ab_tensor p1, int p2) { return weigh(ab_aten__cast_float(p0, p1, p2), p0); }
 ab_error ab_aten__cast_half(ab_tensor *, ab_tensor, int);
+static Weighed weighed_aten__cast_half(ab_tensor * p0, ab_tensor p1, int p2) { return weigh(ab_aten__cast_half(p0, p1, p2), p0); }
 ab_error ab_aten__cast_int(ab_tensor *, ab_tensor, int);
+static Weighed weighed_aten__cast_int(ab_tensor * p0, ab_tensor p1, int p2) { return weigh(ab_aten__cast_int(p0, p1, p2), p0); }
 ab_error ab_aten__cast_long(ab_tensor *, ab_tensor, int);
+static Weighed weighed_aten__cast_long(ab_tensor * p0, ab_tensor p1, int p2) { return weigh(ab_aten__cast_long(p0, p1, p2), p0); }
 ab_error ab_aten__cast_short(ab_tensor *, ab_tensor, int);
+static Weighed weighed_aten__cast_short(ab_tensor * p0, ab_tensor p1, int p2) { return weigh(ab_aten__cast_short(p0, p1, p2), p0); }
 ab_error ab_aten__cdist_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, double, ab_tensor);
+static Weighed weighed_aten__cdist_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, double p4, ab_tensor p5) { return weigh(ab_aten__cdist_backward(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten__cdist_backward_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, ab_tensor);
 ab_error ab_aten__cdist_forward(ab_tensor *, ab_tensor, ab_tensor, double, int64_t, int);
+static Weighed weighed_aten__cdist_forward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, double p3, int64_t p4, int p5) { return weigh(ab_aten__cdist_forward(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten__cdist_forward_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, double, int64_t, int);
 ab_error ab_aten__cholesky_solve_helper(ab_tensor *, ab_tensor, ab_tensor, int);
+static Weighed weighed_aten__cholesky_solve_helper(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int p3) { return weigh(ab_aten__cholesky_solve_helper(p0, p1, p2, p3), p0); }
 ab_error ab_aten__cholesky_solve_helper_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int);
 ab_error ab_aten__choose_qparams_per_tensor(double *, int64_t *, ab_tensor, int);
 ab_error ab_aten__chunk_cat(ab_tensor *, const ab_tensor *, int, int64_t, int64_t);
+static Weighed weighed_aten__chunk_cat(ab_tensor * p0, const ab_tensor * p1, int p2, int64_t p3, int64_t p4) { return weigh(ab_aten__chunk_cat(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten__chunk_cat_out(ab_tensor *, ab_tensor, const ab_tensor *, int, int64_t, int64_t);
 ab_error ab_aten__coalesce(ab_tensor *, ab_tensor);
+static Weighed weighed_aten__coalesce(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten__coalesce(p0, p1), p0); }
 ab_error ab_aten__coalesce_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten__coalesced(ab_tensor *, ab_tensor, int);
+static Weighed weighed_aten__coalesced(ab_tensor * p0, ab_tensor p1, int p2) { return weigh(ab_aten__coalesced(p0, p1, p2), p0); }
 ab_error ab_aten__coalesced_(ab_tensor *, ab_tensor, int);
 ab_error ab_aten__coalesced_out(ab_tensor *, ab_tensor, ab_tensor, int);
 ab_error ab_aten__compute_linear_combination(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten__compute_linear_combination(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten__compute_linear_combination(p0, p1, p2), p0); }
 ab_error ab_aten__compute_linear_combination_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten__conj(ab_tensor *, ab_tensor);
+static Weighed weighed_aten__conj(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten__conj(p0, p1), p0); }
 ab_error ab_aten__conj_copy(ab_tensor *, ab_tensor);
+static Weighed weighed_aten__conj_copy(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten__conj_copy(p0, p1), p0); }
 ab_error ab_aten__conj_copy_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten__conj_physical(ab_tensor *, ab_tensor);
+static Weighed weighed_aten__conj_physical(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten__conj_physical(p0, p1), p0); }
 ab_error ab_aten__conj_physical_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten__conv_depthwise2d(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int);
+static Weighed weighed_aten__conv_depthwise2d(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const int64_t * p3, int p4, ab_tensor p5, const int64_t * p6, int p7, const int64_t * p8, int p9, const int64_t * p10, int p11) { return weigh(ab_aten__conv_depthwise2d(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11), p0); }
 ab_error ab_aten__conv_depthwise2d_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int);
 ab_error ab_aten__convert_indices_from_coo_to_csr(ab_tensor *, ab_tensor, int64_t, int);
+static Weighed weighed_aten__convert_indices_from_coo_to_csr(ab_tensor * p0, ab_tensor p1, int64_t p2, int p3) { return weigh(ab_aten__convert_indices_from_coo_to_csr(p0, p1, p2, p3), p0); }
 ab_error ab_aten__convert_indices_from_coo_to_csr_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, int);
 ab_error ab_aten__convert_indices_from_csr_to_coo(ab_tensor *, ab_tensor, ab_tensor, int, int);
+static Weighed weighed_aten__convert_indices_from_csr_to_coo(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int p3, int p4) { return weigh(ab_aten__convert_indices_from_csr_to_coo(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten__convert_indices_from_csr_to_coo_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int, int);
 ab_error ab_aten__convert_weight_to_int4pack(ab_tensor *, ab_tensor, int64_t);
+static Weighed weighed_aten__convert_weight_to_int4pack(ab_tensor * p0, ab_tensor p1, int64_t p2) { return weigh(ab_aten__convert_weight_to_int4pack(p0, p1, p2), p0); }
 ab_error ab_aten__convert_weight_to_int4pack_for_cpu(ab_tensor *, ab_tensor, int64_t);
+static Weighed weighed_aten__convert_weight_to_int4pack_for_cpu(ab_tensor * p0, ab_tensor p1, int64_t p2) { return weigh(ab_aten__convert_weight_to_int4pack_for_cpu(p0, p1, p2), p0); }
 ab_error ab_aten__convolution(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int, const int64_t *, int, int64_t, int, int, int, int);
+static Weighed weighed_aten__convolution(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const int64_t * p4, int p5, const int64_t * p6, int p7, const int64_t * p8, int p9, int p10, const int64_t * p11, int p12, int64_t p13, int p14, int p15, int p16, int p17) { return weigh(ab_aten__convolution(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17), p0); }
 ab_error ab_aten__convolution_deprecated(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int, const int64_t *, int, int64_t, int, int, int);
+static Weighed weighed_aten__convolution_deprecated(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const int64_t * p4, int p5, const int64_t * p6, int p7, const int64_t * p8, int p9, int p10, const int64_t * p11, int p12, int64_t p13, int p14, int p15, int p16) { return weigh(ab_aten__convolution_deprecated(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16), p0); }
 ab_error ab_aten__convolution_double_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int, const int64_t *, int, int64_t, const int *, int);
 ab_error ab_aten__convolution_mode(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const char *, const int64_t *, int, int64_t);
+static Weighed weighed_aten__convolution_mode(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const int64_t * p4, int p5, const char * p6, const int64_t * p7, int p8, int64_t p9) { return weigh(ab_aten__convolution_mode(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9), p0); }
 ab_error ab_aten__convolution_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int, const int64_t *, int, int64_t, int, int, int, int);
 ab_error ab_aten__copy_from(ab_tensor *, ab_tensor, ab_tensor, int);
+static Weighed weighed_aten__copy_from(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int p3) { return weigh(ab_aten__copy_from(p0, p1, p2, p3), p0); }
 ab_error ab_aten__copy_from_and_resize(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten__copy_from_and_resize(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten__copy_from_and_resize(p0, p1, p2), p0); }
 ab_error ab_aten__copy_from_and_resize_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten__copy_from_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int);
 ab_error ab_aten__cslt_compress(ab_tensor *, ab_tensor);
+static Weighed weighed_aten__cslt_compress(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten__cslt_compress(p0, p1), p0); }
 ab_error ab_aten__cslt_sparse_mm(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_dtype, int, int64_t, int64_t, int64_t);
+static Weighed weighed_aten__cslt_sparse_mm(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_dtype p5, int p6, int64_t p7, int64_t p8, int64_t p9) { return weigh(ab_aten__cslt_sparse_mm(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9), p0); }
 ab_error ab_aten__cslt_sparse_mm_search(int64_t *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_dtype, int);
 ab_error ab_aten__ctc_loss(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, int64_t, int);
 ab_error ab_aten__ctc_loss_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, ab_tensor, ab_tensor, int64_t, int);
+static Weighed weighed_aten__ctc_loss_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const int64_t * p4, int p5, const int64_t * p6, int p7, ab_tensor p8, ab_tensor p9, int64_t p10, int p11) { return weigh(ab_aten__ctc_loss_backward(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11), p0); }
 ab_error ab_aten__ctc_loss_backward_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, ab_tensor, ab_tensor, int64_t, int);
 ab_error ab_aten__ctc_loss_backward_tensor(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int);
+static Weighed weighed_aten__ctc_loss_backward_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_tensor p5, ab_tensor p6, ab_tensor p7, int64_t p8, int p9) { return weigh(ab_aten__ctc_loss_backward_tensor(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9), p0); }
 ab_error ab_aten__ctc_loss_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, int64_t, int);
 ab_error ab_aten__ctc_loss_tensor(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int);
 ab_error ab_aten__ctc_loss_tensor_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int);
@@ -135,11 +187,19 @@ import "unsafe"
 var _ unsafe.Pointer
 
 func Aten__And__Scalar(result *Tensor, self Tensor, other *Scalar) Error {
-	return Error(C.ab_aten___and___scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
+	return Aten__And__Scalar_weighed(result, self, other).Failure
+}
+
+func Aten__And__Scalar_weighed(result *Tensor, self Tensor, other *Scalar) Weighed {
+	return weighedOf(C.weighed_aten___and___scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
 }
 
 func Aten__And__Tensor(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten___and___tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return Aten__And__Tensor_weighed(result, self, other).Failure
+}
+
+func Aten__And__Tensor_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten___and___tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func Aten__Iand__Scalar(result *Tensor, self Tensor, other *Scalar) Error {
@@ -183,7 +243,11 @@ func Aten__Ixor__Tensor(result *Tensor, self Tensor, other Tensor) Error {
 }
 
 func Aten__Lshift__Scalar(result *Tensor, self Tensor, other *Scalar) Error {
-	return Error(C.ab_aten___lshift___scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
+	return Aten__Lshift__Scalar_weighed(result, self, other).Failure
+}
+
+func Aten__Lshift__Scalar_weighed(result *Tensor, self Tensor, other *Scalar) Weighed {
+	return weighedOf(C.weighed_aten___lshift___scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
 }
 
 func Aten__Lshift__ScalarOut(result *Tensor, out Tensor, self Tensor, other *Scalar) Error {
@@ -191,7 +255,11 @@ func Aten__Lshift__ScalarOut(result *Tensor, out Tensor, self Tensor, other *Sca
 }
 
 func Aten__Lshift__Tensor(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten___lshift___tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return Aten__Lshift__Tensor_weighed(result, self, other).Failure
+}
+
+func Aten__Lshift__Tensor_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten___lshift___tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func Aten__Lshift__TensorOut(result *Tensor, out Tensor, self Tensor, other Tensor) Error {
@@ -199,15 +267,27 @@ func Aten__Lshift__TensorOut(result *Tensor, out Tensor, self Tensor, other Tens
 }
 
 func Aten__Or__Scalar(result *Tensor, self Tensor, other *Scalar) Error {
-	return Error(C.ab_aten___or___scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
+	return Aten__Or__Scalar_weighed(result, self, other).Failure
+}
+
+func Aten__Or__Scalar_weighed(result *Tensor, self Tensor, other *Scalar) Weighed {
+	return weighedOf(C.weighed_aten___or___scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
 }
 
 func Aten__Or__Tensor(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten___or___tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return Aten__Or__Tensor_weighed(result, self, other).Failure
+}
+
+func Aten__Or__Tensor_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten___or___tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func Aten__Rshift__Scalar(result *Tensor, self Tensor, other *Scalar) Error {
-	return Error(C.ab_aten___rshift___scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
+	return Aten__Rshift__Scalar_weighed(result, self, other).Failure
+}
+
+func Aten__Rshift__Scalar_weighed(result *Tensor, self Tensor, other *Scalar) Weighed {
+	return weighedOf(C.weighed_aten___rshift___scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
 }
 
 func Aten__Rshift__ScalarOut(result *Tensor, out Tensor, self Tensor, other *Scalar) Error {
@@ -215,7 +295,11 @@ func Aten__Rshift__ScalarOut(result *Tensor, out Tensor, self Tensor, other *Sca
 }
 
 func Aten__Rshift__Tensor(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten___rshift___tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return Aten__Rshift__Tensor_weighed(result, self, other).Failure
+}
+
+func Aten__Rshift__Tensor_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten___rshift___tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func Aten__Rshift__TensorOut(result *Tensor, out Tensor, self Tensor, other Tensor) Error {
@@ -223,19 +307,35 @@ func Aten__Rshift__TensorOut(result *Tensor, out Tensor, self Tensor, other Tens
 }
 
 func Aten__Xor__Scalar(result *Tensor, self Tensor, other *Scalar) Error {
-	return Error(C.ab_aten___xor___scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
+	return Aten__Xor__Scalar_weighed(result, self, other).Failure
+}
+
+func Aten__Xor__Scalar_weighed(result *Tensor, self Tensor, other *Scalar) Weighed {
+	return weighedOf(C.weighed_aten___xor___scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
 }
 
 func Aten__Xor__Tensor(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten___xor___tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return Aten__Xor__Tensor_weighed(result, self, other).Failure
+}
+
+func Aten__Xor__Tensor_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten___xor___tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func Aten_AdaptiveAvgPool2d(result *Tensor, self Tensor, output_size *int64, output_size_len int32) Error {
-	return Error(C.ab_aten__adaptive_avg_pool2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len)))
+	return Aten_AdaptiveAvgPool2d_weighed(result, self, output_size, output_size_len).Failure
+}
+
+func Aten_AdaptiveAvgPool2d_weighed(result *Tensor, self Tensor, output_size *int64, output_size_len int32) Weighed {
+	return weighedOf(C.weighed_aten__adaptive_avg_pool2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len)))
 }
 
 func Aten_AdaptiveAvgPool2dBackward(result *Tensor, grad_output Tensor, self Tensor) Error {
-	return Error(C.ab_aten__adaptive_avg_pool2d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self)))
+	return Aten_AdaptiveAvgPool2dBackward_weighed(result, grad_output, self).Failure
+}
+
+func Aten_AdaptiveAvgPool2dBackward_weighed(result *Tensor, grad_output Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten__adaptive_avg_pool2d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self)))
 }
 
 func Aten_AdaptiveAvgPool2dBackwardOut(result *Tensor, out Tensor, grad_output Tensor, self Tensor) Error {
@@ -247,11 +347,19 @@ func Aten_AdaptiveAvgPool2dOut(result *Tensor, out Tensor, self Tensor, output_s
 }
 
 func Aten_AdaptiveAvgPool3d(result *Tensor, self Tensor, output_size *int64, output_size_len int32) Error {
-	return Error(C.ab_aten__adaptive_avg_pool3d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len)))
+	return Aten_AdaptiveAvgPool3d_weighed(result, self, output_size, output_size_len).Failure
+}
+
+func Aten_AdaptiveAvgPool3d_weighed(result *Tensor, self Tensor, output_size *int64, output_size_len int32) Weighed {
+	return weighedOf(C.weighed_aten__adaptive_avg_pool3d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len)))
 }
 
 func Aten_AdaptiveAvgPool3dBackward(result *Tensor, grad_output Tensor, self Tensor) Error {
-	return Error(C.ab_aten__adaptive_avg_pool3d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self)))
+	return Aten_AdaptiveAvgPool3dBackward_weighed(result, grad_output, self).Failure
+}
+
+func Aten_AdaptiveAvgPool3dBackward_weighed(result *Tensor, grad_output Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten__adaptive_avg_pool3d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self)))
 }
 
 func Aten_AdaptiveAvgPool3dBackwardOut(result *Tensor, out Tensor, grad_output Tensor, self Tensor) Error {
@@ -263,7 +371,11 @@ func Aten_AdaptiveAvgPool3dOut(result *Tensor, out Tensor, self Tensor, output_s
 }
 
 func Aten_AddBatchDim(result *Tensor, self Tensor, batch_dim int64, level int64) Error {
-	return Error(C.ab_aten__add_batch_dim((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(batch_dim), C.int64_t(level)))
+	return Aten_AddBatchDim_weighed(result, self, batch_dim, level).Failure
+}
+
+func Aten_AddBatchDim_weighed(result *Tensor, self Tensor, batch_dim int64, level int64) Weighed {
+	return weighedOf(C.weighed_aten__add_batch_dim((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(batch_dim), C.int64_t(level)))
 }
 
 func Aten_AddRelu_Scalar(result *Tensor, self Tensor, other *Scalar, alpha *Scalar) Error {
@@ -279,7 +391,11 @@ func Aten_AddReluOut(result *Tensor, out Tensor, self Tensor, other Tensor, alph
 }
 
 func Aten_AddReluScalar(result *Tensor, self Tensor, other *Scalar, alpha *Scalar) Error {
-	return Error(C.ab_aten__add_relu_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other)), (*C.ab_scalar)(unsafe.Pointer(alpha))))
+	return Aten_AddReluScalar_weighed(result, self, other, alpha).Failure
+}
+
+func Aten_AddReluScalar_weighed(result *Tensor, self Tensor, other *Scalar, alpha *Scalar) Weighed {
+	return weighedOf(C.weighed_aten__add_relu_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other)), (*C.ab_scalar)(unsafe.Pointer(alpha))))
 }
 
 func Aten_AddReluScalarOut(result *Tensor, out Tensor, self Tensor, other *Scalar, alpha *Scalar) Error {
@@ -287,11 +403,19 @@ func Aten_AddReluScalarOut(result *Tensor, out Tensor, self Tensor, other *Scala
 }
 
 func Aten_AddReluTensor(result *Tensor, self Tensor, other Tensor, alpha *Scalar) Error {
-	return Error(C.ab_aten__add_relu_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other), (*C.ab_scalar)(unsafe.Pointer(alpha))))
+	return Aten_AddReluTensor_weighed(result, self, other, alpha).Failure
+}
+
+func Aten_AddReluTensor_weighed(result *Tensor, self Tensor, other Tensor, alpha *Scalar) Weighed {
+	return weighedOf(C.weighed_aten__add_relu_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other), (*C.ab_scalar)(unsafe.Pointer(alpha))))
 }
 
 func Aten_AddmmActivation(result *Tensor, self Tensor, mat1 Tensor, mat2 Tensor, beta *Scalar, alpha *Scalar, use_gelu int32) Error {
-	return Error(C.ab_aten__addmm_activation((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mat1), C.ab_tensor(mat2), (*C.ab_scalar)(unsafe.Pointer(beta)), (*C.ab_scalar)(unsafe.Pointer(alpha)), C.int(use_gelu)))
+	return Aten_AddmmActivation_weighed(result, self, mat1, mat2, beta, alpha, use_gelu).Failure
+}
+
+func Aten_AddmmActivation_weighed(result *Tensor, self Tensor, mat1 Tensor, mat2 Tensor, beta *Scalar, alpha *Scalar, use_gelu int32) Weighed {
+	return weighedOf(C.weighed_aten__addmm_activation((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mat1), C.ab_tensor(mat2), (*C.ab_scalar)(unsafe.Pointer(beta)), (*C.ab_scalar)(unsafe.Pointer(alpha)), C.int(use_gelu)))
 }
 
 func Aten_AddmmActivationOut(result *Tensor, out Tensor, self Tensor, mat1 Tensor, mat2 Tensor, beta *Scalar, alpha *Scalar, use_gelu int32) Error {
@@ -355,11 +479,19 @@ func Aten_AssertTensorMetadata(a Tensor, size *int64, size_len int32, stride *in
 }
 
 func Aten_AutocastToFullPrecision(result *Tensor, self Tensor, cuda_enabled int32, cpu_enabled int32) Error {
-	return Error(C.ab_aten__autocast_to_full_precision((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int(cuda_enabled), C.int(cpu_enabled)))
+	return Aten_AutocastToFullPrecision_weighed(result, self, cuda_enabled, cpu_enabled).Failure
+}
+
+func Aten_AutocastToFullPrecision_weighed(result *Tensor, self Tensor, cuda_enabled int32, cpu_enabled int32) Weighed {
+	return weighedOf(C.weighed_aten__autocast_to_full_precision((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int(cuda_enabled), C.int(cpu_enabled)))
 }
 
 func Aten_AutocastToReducedPrecision(result *Tensor, self Tensor, cuda_enabled int32, cpu_enabled int32, cuda_dtype Dtype, cpu_dtype Dtype) Error {
-	return Error(C.ab_aten__autocast_to_reduced_precision((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int(cuda_enabled), C.int(cpu_enabled), C.ab_dtype(cuda_dtype), C.ab_dtype(cpu_dtype)))
+	return Aten_AutocastToReducedPrecision_weighed(result, self, cuda_enabled, cpu_enabled, cuda_dtype, cpu_dtype).Failure
+}
+
+func Aten_AutocastToReducedPrecision_weighed(result *Tensor, self Tensor, cuda_enabled int32, cpu_enabled int32, cuda_dtype Dtype, cpu_dtype Dtype) Weighed {
+	return weighedOf(C.weighed_aten__autocast_to_reduced_precision((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int(cuda_enabled), C.int(cpu_enabled), C.ab_dtype(cuda_dtype), C.ab_dtype(cpu_dtype)))
 }
 
 func Aten_Backward(self Tensor, inputs *Tensor, inputs_len int32, gradient Tensor, retain_graph int32, retain_graph_is_null int32, create_graph int32) Error {
@@ -395,39 +527,75 @@ func Aten_BatchNormWithUpdateOut(result *Tensor, out Tensor, save_mean Tensor, s
 }
 
 func Aten_CastByte(result *Tensor, self Tensor, non_blocking int32) Error {
-	return Error(C.ab_aten__cast_byte((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int(non_blocking)))
+	return Aten_CastByte_weighed(result, self, non_blocking).Failure
+}
+
+func Aten_CastByte_weighed(result *Tensor, self Tensor, non_blocking int32) Weighed {
+	return weighedOf(C.weighed_aten__cast_byte((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int(non_blocking)))
 }
 
 func Aten_CastChar(result *Tensor, self Tensor, non_blocking int32) Error {
-	return Error(C.ab_aten__cast_char((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int(non_blocking)))
+	return Aten_CastChar_weighed(result, self, non_blocking).Failure
+}
+
+func Aten_CastChar_weighed(result *Tensor, self Tensor, non_blocking int32) Weighed {
+	return weighedOf(C.weighed_aten__cast_char((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int(non_blocking)))
 }
 
 func Aten_CastDouble(result *Tensor, self Tensor, non_blocking int32) Error {
-	return Error(C.ab_aten__cast_double((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int(non_blocking)))
+	return Aten_CastDouble_weighed(result, self, non_blocking).Failure
+}
+
+func Aten_CastDouble_weighed(result *Tensor, self Tensor, non_blocking int32) Weighed {
+	return weighedOf(C.weighed_aten__cast_double((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int(non_blocking)))
 }
 
 func Aten_CastFloat(result *Tensor, self Tensor, non_blocking int32) Error {
-	return Error(C.ab_aten__cast_float((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int(non_blocking)))
+	return Aten_CastFloat_weighed(result, self, non_blocking).Failure
+}
+
+func Aten_CastFloat_weighed(result *Tensor, self Tensor, non_blocking int32) Weighed {
+	return weighedOf(C.weighed_aten__cast_float((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int(non_blocking)))
 }
 
 func Aten_CastHalf(result *Tensor, self Tensor, non_blocking int32) Error {
-	return Error(C.ab_aten__cast_half((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int(non_blocking)))
+	return Aten_CastHalf_weighed(result, self, non_blocking).Failure
+}
+
+func Aten_CastHalf_weighed(result *Tensor, self Tensor, non_blocking int32) Weighed {
+	return weighedOf(C.weighed_aten__cast_half((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int(non_blocking)))
 }
 
 func Aten_CastInt(result *Tensor, self Tensor, non_blocking int32) Error {
-	return Error(C.ab_aten__cast_int((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int(non_blocking)))
+	return Aten_CastInt_weighed(result, self, non_blocking).Failure
+}
+
+func Aten_CastInt_weighed(result *Tensor, self Tensor, non_blocking int32) Weighed {
+	return weighedOf(C.weighed_aten__cast_int((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int(non_blocking)))
 }
 
 func Aten_CastLong(result *Tensor, self Tensor, non_blocking int32) Error {
-	return Error(C.ab_aten__cast_long((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int(non_blocking)))
+	return Aten_CastLong_weighed(result, self, non_blocking).Failure
+}
+
+func Aten_CastLong_weighed(result *Tensor, self Tensor, non_blocking int32) Weighed {
+	return weighedOf(C.weighed_aten__cast_long((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int(non_blocking)))
 }
 
 func Aten_CastShort(result *Tensor, self Tensor, non_blocking int32) Error {
-	return Error(C.ab_aten__cast_short((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int(non_blocking)))
+	return Aten_CastShort_weighed(result, self, non_blocking).Failure
+}
+
+func Aten_CastShort_weighed(result *Tensor, self Tensor, non_blocking int32) Weighed {
+	return weighedOf(C.weighed_aten__cast_short((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int(non_blocking)))
 }
 
 func Aten_CdistBackward(result *Tensor, grad Tensor, x1 Tensor, x2 Tensor, p float64, cdist Tensor) Error {
-	return Error(C.ab_aten__cdist_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(x1), C.ab_tensor(x2), C.double(p), C.ab_tensor(cdist)))
+	return Aten_CdistBackward_weighed(result, grad, x1, x2, p, cdist).Failure
+}
+
+func Aten_CdistBackward_weighed(result *Tensor, grad Tensor, x1 Tensor, x2 Tensor, p float64, cdist Tensor) Weighed {
+	return weighedOf(C.weighed_aten__cdist_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(x1), C.ab_tensor(x2), C.double(p), C.ab_tensor(cdist)))
 }
 
 func Aten_CdistBackwardOut(result *Tensor, out Tensor, grad Tensor, x1 Tensor, x2 Tensor, p float64, cdist Tensor) Error {
@@ -435,7 +603,11 @@ func Aten_CdistBackwardOut(result *Tensor, out Tensor, grad Tensor, x1 Tensor, x
 }
 
 func Aten_CdistForward(result *Tensor, x1 Tensor, x2 Tensor, p float64, compute_mode int64, compute_mode_is_null int32) Error {
-	return Error(C.ab_aten__cdist_forward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2), C.double(p), C.int64_t(compute_mode), C.int(compute_mode_is_null)))
+	return Aten_CdistForward_weighed(result, x1, x2, p, compute_mode, compute_mode_is_null).Failure
+}
+
+func Aten_CdistForward_weighed(result *Tensor, x1 Tensor, x2 Tensor, p float64, compute_mode int64, compute_mode_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten__cdist_forward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2), C.double(p), C.int64_t(compute_mode), C.int(compute_mode_is_null)))
 }
 
 func Aten_CdistForwardOut(result *Tensor, out Tensor, x1 Tensor, x2 Tensor, p float64, compute_mode int64, compute_mode_is_null int32) Error {
@@ -443,7 +615,11 @@ func Aten_CdistForwardOut(result *Tensor, out Tensor, x1 Tensor, x2 Tensor, p fl
 }
 
 func Aten_CholeskySolveHelper(result *Tensor, self Tensor, a Tensor, upper int32) Error {
-	return Error(C.ab_aten__cholesky_solve_helper((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(a), C.int(upper)))
+	return Aten_CholeskySolveHelper_weighed(result, self, a, upper).Failure
+}
+
+func Aten_CholeskySolveHelper_weighed(result *Tensor, self Tensor, a Tensor, upper int32) Weighed {
+	return weighedOf(C.weighed_aten__cholesky_solve_helper((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(a), C.int(upper)))
 }
 
 func Aten_CholeskySolveHelperOut(result *Tensor, out Tensor, self Tensor, a Tensor, upper int32) Error {
@@ -455,7 +631,11 @@ func Aten_ChooseQparamsPerTensor(result0 *float64, result1 *int64, self Tensor, 
 }
 
 func Aten_ChunkCat(result *Tensor, tensors *Tensor, tensors_len int32, dim int64, num_chunks int64) Error {
-	return Error(C.ab_aten__chunk_cat((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_tensor)(unsafe.Pointer(tensors)), C.int(tensors_len), C.int64_t(dim), C.int64_t(num_chunks)))
+	return Aten_ChunkCat_weighed(result, tensors, tensors_len, dim, num_chunks).Failure
+}
+
+func Aten_ChunkCat_weighed(result *Tensor, tensors *Tensor, tensors_len int32, dim int64, num_chunks int64) Weighed {
+	return weighedOf(C.weighed_aten__chunk_cat((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_tensor)(unsafe.Pointer(tensors)), C.int(tensors_len), C.int64_t(dim), C.int64_t(num_chunks)))
 }
 
 func Aten_ChunkCatOut(result *Tensor, out Tensor, tensors *Tensor, tensors_len int32, dim int64, num_chunks int64) Error {
@@ -463,7 +643,11 @@ func Aten_ChunkCatOut(result *Tensor, out Tensor, tensors *Tensor, tensors_len i
 }
 
 func Aten_Coalesce(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten__coalesce((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return Aten_Coalesce_weighed(result, self).Failure
+}
+
+func Aten_Coalesce_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten__coalesce((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func Aten_CoalesceOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -471,7 +655,11 @@ func Aten_CoalesceOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func Aten_Coalesced(result *Tensor, self Tensor, coalesced int32) Error {
-	return Error(C.ab_aten__coalesced((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int(coalesced)))
+	return Aten_Coalesced_weighed(result, self, coalesced).Failure
+}
+
+func Aten_Coalesced_weighed(result *Tensor, self Tensor, coalesced int32) Weighed {
+	return weighedOf(C.weighed_aten__coalesced((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int(coalesced)))
 }
 
 func Aten_Coalesced_(result *Tensor, self Tensor, coalesced int32) Error {
@@ -483,7 +671,11 @@ func Aten_CoalescedOut(result *Tensor, out Tensor, self Tensor, coalesced int32)
 }
 
 func Aten_ComputeLinearCombination(result *Tensor, input Tensor, coefficients Tensor) Error {
-	return Error(C.ab_aten__compute_linear_combination((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(coefficients)))
+	return Aten_ComputeLinearCombination_weighed(result, input, coefficients).Failure
+}
+
+func Aten_ComputeLinearCombination_weighed(result *Tensor, input Tensor, coefficients Tensor) Weighed {
+	return weighedOf(C.weighed_aten__compute_linear_combination((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(coefficients)))
 }
 
 func Aten_ComputeLinearCombinationOut(result *Tensor, out Tensor, input Tensor, coefficients Tensor) Error {
@@ -491,11 +683,19 @@ func Aten_ComputeLinearCombinationOut(result *Tensor, out Tensor, input Tensor, 
 }
 
 func Aten_Conj(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten__conj((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return Aten_Conj_weighed(result, self).Failure
+}
+
+func Aten_Conj_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten__conj((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func Aten_ConjCopy(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten__conj_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return Aten_ConjCopy_weighed(result, self).Failure
+}
+
+func Aten_ConjCopy_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten__conj_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func Aten_ConjCopyOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -503,7 +703,11 @@ func Aten_ConjCopyOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func Aten_ConjPhysical(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten__conj_physical((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return Aten_ConjPhysical_weighed(result, self).Failure
+}
+
+func Aten_ConjPhysical_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten__conj_physical((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func Aten_ConjPhysicalOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -511,7 +715,11 @@ func Aten_ConjPhysicalOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func Aten_ConvDepthwise2d(result *Tensor, self Tensor, weight Tensor, kernel_size *int64, kernel_size_len int32, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32) Error {
-	return Error(C.ab_aten__conv_depthwise2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len)))
+	return Aten_ConvDepthwise2d_weighed(result, self, weight, kernel_size, kernel_size_len, bias, stride, stride_len, padding, padding_len, dilation, dilation_len).Failure
+}
+
+func Aten_ConvDepthwise2d_weighed(result *Tensor, self Tensor, weight Tensor, kernel_size *int64, kernel_size_len int32, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32) Weighed {
+	return weighedOf(C.weighed_aten__conv_depthwise2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len)))
 }
 
 func Aten_ConvDepthwise2dOut(result *Tensor, out Tensor, self Tensor, weight Tensor, kernel_size *int64, kernel_size_len int32, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32) Error {
@@ -519,7 +727,11 @@ func Aten_ConvDepthwise2dOut(result *Tensor, out Tensor, self Tensor, weight Ten
 }
 
 func Aten_ConvertIndicesFromCooToCsr(result *Tensor, self Tensor, size int64, out_int32 int32) Error {
-	return Error(C.ab_aten__convert_indices_from_coo_to_csr((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(size), C.int(out_int32)))
+	return Aten_ConvertIndicesFromCooToCsr_weighed(result, self, size, out_int32).Failure
+}
+
+func Aten_ConvertIndicesFromCooToCsr_weighed(result *Tensor, self Tensor, size int64, out_int32 int32) Weighed {
+	return weighedOf(C.weighed_aten__convert_indices_from_coo_to_csr((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(size), C.int(out_int32)))
 }
 
 func Aten_ConvertIndicesFromCooToCsrOut(result *Tensor, out Tensor, self Tensor, size int64, out_int32 int32) Error {
@@ -527,7 +739,11 @@ func Aten_ConvertIndicesFromCooToCsrOut(result *Tensor, out Tensor, self Tensor,
 }
 
 func Aten_ConvertIndicesFromCsrToCoo(result *Tensor, crow_indices Tensor, col_indices Tensor, out_int32 int32, transpose int32) Error {
-	return Error(C.ab_aten__convert_indices_from_csr_to_coo((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(crow_indices), C.ab_tensor(col_indices), C.int(out_int32), C.int(transpose)))
+	return Aten_ConvertIndicesFromCsrToCoo_weighed(result, crow_indices, col_indices, out_int32, transpose).Failure
+}
+
+func Aten_ConvertIndicesFromCsrToCoo_weighed(result *Tensor, crow_indices Tensor, col_indices Tensor, out_int32 int32, transpose int32) Weighed {
+	return weighedOf(C.weighed_aten__convert_indices_from_csr_to_coo((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(crow_indices), C.ab_tensor(col_indices), C.int(out_int32), C.int(transpose)))
 }
 
 func Aten_ConvertIndicesFromCsrToCooOut(result *Tensor, out Tensor, crow_indices Tensor, col_indices Tensor, out_int32 int32, transpose int32) Error {
@@ -535,19 +751,35 @@ func Aten_ConvertIndicesFromCsrToCooOut(result *Tensor, out Tensor, crow_indices
 }
 
 func Aten_ConvertWeightToInt4pack(result *Tensor, self Tensor, innerktiles int64) Error {
-	return Error(C.ab_aten__convert_weight_to_int4pack((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(innerktiles)))
+	return Aten_ConvertWeightToInt4pack_weighed(result, self, innerktiles).Failure
+}
+
+func Aten_ConvertWeightToInt4pack_weighed(result *Tensor, self Tensor, innerktiles int64) Weighed {
+	return weighedOf(C.weighed_aten__convert_weight_to_int4pack((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(innerktiles)))
 }
 
 func Aten_ConvertWeightToInt4packForCpu(result *Tensor, self Tensor, innerktiles int64) Error {
-	return Error(C.ab_aten__convert_weight_to_int4pack_for_cpu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(innerktiles)))
+	return Aten_ConvertWeightToInt4packForCpu_weighed(result, self, innerktiles).Failure
+}
+
+func Aten_ConvertWeightToInt4packForCpu_weighed(result *Tensor, self Tensor, innerktiles int64) Weighed {
+	return weighedOf(C.weighed_aten__convert_weight_to_int4pack_for_cpu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(innerktiles)))
 }
 
 func Aten_Convolution(result *Tensor, input Tensor, weight Tensor, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, transposed int32, output_padding *int64, output_padding_len int32, groups int64, benchmark int32, deterministic int32, cudnn_enabled int32, allow_tf32 int32) Error {
-	return Error(C.ab_aten__convolution((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int(transposed), (*C.int64_t)(unsafe.Pointer(output_padding)), C.int(output_padding_len), C.int64_t(groups), C.int(benchmark), C.int(deterministic), C.int(cudnn_enabled), C.int(allow_tf32)))
+	return Aten_Convolution_weighed(result, input, weight, bias, stride, stride_len, padding, padding_len, dilation, dilation_len, transposed, output_padding, output_padding_len, groups, benchmark, deterministic, cudnn_enabled, allow_tf32).Failure
+}
+
+func Aten_Convolution_weighed(result *Tensor, input Tensor, weight Tensor, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, transposed int32, output_padding *int64, output_padding_len int32, groups int64, benchmark int32, deterministic int32, cudnn_enabled int32, allow_tf32 int32) Weighed {
+	return weighedOf(C.weighed_aten__convolution((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int(transposed), (*C.int64_t)(unsafe.Pointer(output_padding)), C.int(output_padding_len), C.int64_t(groups), C.int(benchmark), C.int(deterministic), C.int(cudnn_enabled), C.int(allow_tf32)))
 }
 
 func Aten_ConvolutionDeprecated(result *Tensor, input Tensor, weight Tensor, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, transposed int32, output_padding *int64, output_padding_len int32, groups int64, benchmark int32, deterministic int32, cudnn_enabled int32) Error {
-	return Error(C.ab_aten__convolution_deprecated((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int(transposed), (*C.int64_t)(unsafe.Pointer(output_padding)), C.int(output_padding_len), C.int64_t(groups), C.int(benchmark), C.int(deterministic), C.int(cudnn_enabled)))
+	return Aten_ConvolutionDeprecated_weighed(result, input, weight, bias, stride, stride_len, padding, padding_len, dilation, dilation_len, transposed, output_padding, output_padding_len, groups, benchmark, deterministic, cudnn_enabled).Failure
+}
+
+func Aten_ConvolutionDeprecated_weighed(result *Tensor, input Tensor, weight Tensor, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, transposed int32, output_padding *int64, output_padding_len int32, groups int64, benchmark int32, deterministic int32, cudnn_enabled int32) Weighed {
+	return weighedOf(C.weighed_aten__convolution_deprecated((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int(transposed), (*C.int64_t)(unsafe.Pointer(output_padding)), C.int(output_padding_len), C.int64_t(groups), C.int(benchmark), C.int(deterministic), C.int(cudnn_enabled)))
 }
 
 func Aten_ConvolutionDoubleBackward(result *Tensor, ggi Tensor, ggw Tensor, ggb Tensor, go_ Tensor, weight Tensor, self Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, transposed int32, output_padding *int64, output_padding_len int32, groups int64, output_mask *int32, output_mask_len int32) Error {
@@ -555,7 +787,11 @@ func Aten_ConvolutionDoubleBackward(result *Tensor, ggi Tensor, ggw Tensor, ggb 
 }
 
 func Aten_ConvolutionMode(result *Tensor, input Tensor, weight Tensor, bias Tensor, stride *int64, stride_len int32, padding *byte, dilation *int64, dilation_len int32, groups int64) Error {
-	return Error(C.ab_aten__convolution_mode((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.char)(unsafe.Pointer(padding)), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups)))
+	return Aten_ConvolutionMode_weighed(result, input, weight, bias, stride, stride_len, padding, dilation, dilation_len, groups).Failure
+}
+
+func Aten_ConvolutionMode_weighed(result *Tensor, input Tensor, weight Tensor, bias Tensor, stride *int64, stride_len int32, padding *byte, dilation *int64, dilation_len int32, groups int64) Weighed {
+	return weighedOf(C.weighed_aten__convolution_mode((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.char)(unsafe.Pointer(padding)), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups)))
 }
 
 func Aten_ConvolutionOut(result *Tensor, out Tensor, input Tensor, weight Tensor, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, transposed int32, output_padding *int64, output_padding_len int32, groups int64, benchmark int32, deterministic int32, cudnn_enabled int32, allow_tf32 int32) Error {
@@ -563,11 +799,19 @@ func Aten_ConvolutionOut(result *Tensor, out Tensor, input Tensor, weight Tensor
 }
 
 func Aten_CopyFrom(result *Tensor, self Tensor, dst Tensor, non_blocking int32) Error {
-	return Error(C.ab_aten__copy_from((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(dst), C.int(non_blocking)))
+	return Aten_CopyFrom_weighed(result, self, dst, non_blocking).Failure
+}
+
+func Aten_CopyFrom_weighed(result *Tensor, self Tensor, dst Tensor, non_blocking int32) Weighed {
+	return weighedOf(C.weighed_aten__copy_from((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(dst), C.int(non_blocking)))
 }
 
 func Aten_CopyFromAndResize(result *Tensor, self Tensor, dst Tensor) Error {
-	return Error(C.ab_aten__copy_from_and_resize((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(dst)))
+	return Aten_CopyFromAndResize_weighed(result, self, dst).Failure
+}
+
+func Aten_CopyFromAndResize_weighed(result *Tensor, self Tensor, dst Tensor) Weighed {
+	return weighedOf(C.weighed_aten__copy_from_and_resize((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(dst)))
 }
 
 func Aten_CopyFromAndResizeOut(result *Tensor, out Tensor, self Tensor, dst Tensor) Error {
@@ -579,11 +823,19 @@ func Aten_CopyFromOut(result *Tensor, out Tensor, self Tensor, dst Tensor, non_b
 }
 
 func Aten_CsltCompress(result *Tensor, input Tensor) Error {
-	return Error(C.ab_aten__cslt_compress((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input)))
+	return Aten_CsltCompress_weighed(result, input).Failure
+}
+
+func Aten_CsltCompress_weighed(result *Tensor, input Tensor) Weighed {
+	return weighedOf(C.weighed_aten__cslt_compress((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input)))
 }
 
 func Aten_CsltSparseMm(result *Tensor, compressed_a Tensor, dense_b Tensor, bias Tensor, alpha Tensor, out_dtype Dtype, transpose_result int32, alg_id int64, split_k int64, split_k_mode int64) Error {
-	return Error(C.ab_aten__cslt_sparse_mm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(compressed_a), C.ab_tensor(dense_b), C.ab_tensor(bias), C.ab_tensor(alpha), C.ab_dtype(out_dtype), C.int(transpose_result), C.int64_t(alg_id), C.int64_t(split_k), C.int64_t(split_k_mode)))
+	return Aten_CsltSparseMm_weighed(result, compressed_a, dense_b, bias, alpha, out_dtype, transpose_result, alg_id, split_k, split_k_mode).Failure
+}
+
+func Aten_CsltSparseMm_weighed(result *Tensor, compressed_a Tensor, dense_b Tensor, bias Tensor, alpha Tensor, out_dtype Dtype, transpose_result int32, alg_id int64, split_k int64, split_k_mode int64) Weighed {
+	return weighedOf(C.weighed_aten__cslt_sparse_mm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(compressed_a), C.ab_tensor(dense_b), C.ab_tensor(bias), C.ab_tensor(alpha), C.ab_dtype(out_dtype), C.int(transpose_result), C.int64_t(alg_id), C.int64_t(split_k), C.int64_t(split_k_mode)))
 }
 
 func Aten_CsltSparseMmSearch(result *int64, compressed_a Tensor, dense_b Tensor, bias Tensor, alpha Tensor, out_dtype Dtype, transpose_result int32) Error {
@@ -595,7 +847,11 @@ func Aten_CtcLoss(result *Tensor, log_probs Tensor, targets Tensor, input_length
 }
 
 func Aten_CtcLossBackward(result *Tensor, grad Tensor, log_probs Tensor, targets Tensor, input_lengths *int64, input_lengths_len int32, target_lengths *int64, target_lengths_len int32, neg_log_likelihood Tensor, log_alpha Tensor, blank int64, zero_infinity int32) Error {
-	return Error(C.ab_aten__ctc_loss_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(log_probs), C.ab_tensor(targets), (*C.int64_t)(unsafe.Pointer(input_lengths)), C.int(input_lengths_len), (*C.int64_t)(unsafe.Pointer(target_lengths)), C.int(target_lengths_len), C.ab_tensor(neg_log_likelihood), C.ab_tensor(log_alpha), C.int64_t(blank), C.int(zero_infinity)))
+	return Aten_CtcLossBackward_weighed(result, grad, log_probs, targets, input_lengths, input_lengths_len, target_lengths, target_lengths_len, neg_log_likelihood, log_alpha, blank, zero_infinity).Failure
+}
+
+func Aten_CtcLossBackward_weighed(result *Tensor, grad Tensor, log_probs Tensor, targets Tensor, input_lengths *int64, input_lengths_len int32, target_lengths *int64, target_lengths_len int32, neg_log_likelihood Tensor, log_alpha Tensor, blank int64, zero_infinity int32) Weighed {
+	return weighedOf(C.weighed_aten__ctc_loss_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(log_probs), C.ab_tensor(targets), (*C.int64_t)(unsafe.Pointer(input_lengths)), C.int(input_lengths_len), (*C.int64_t)(unsafe.Pointer(target_lengths)), C.int(target_lengths_len), C.ab_tensor(neg_log_likelihood), C.ab_tensor(log_alpha), C.int64_t(blank), C.int(zero_infinity)))
 }
 
 func Aten_CtcLossBackwardOut(result *Tensor, out Tensor, grad Tensor, log_probs Tensor, targets Tensor, input_lengths *int64, input_lengths_len int32, target_lengths *int64, target_lengths_len int32, neg_log_likelihood Tensor, log_alpha Tensor, blank int64, zero_infinity int32) Error {
@@ -603,7 +859,11 @@ func Aten_CtcLossBackwardOut(result *Tensor, out Tensor, grad Tensor, log_probs 
 }
 
 func Aten_CtcLossBackwardTensor(result *Tensor, grad Tensor, log_probs Tensor, targets Tensor, input_lengths Tensor, target_lengths Tensor, neg_log_likelihood Tensor, log_alpha Tensor, blank int64, zero_infinity int32) Error {
-	return Error(C.ab_aten__ctc_loss_backward_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(log_probs), C.ab_tensor(targets), C.ab_tensor(input_lengths), C.ab_tensor(target_lengths), C.ab_tensor(neg_log_likelihood), C.ab_tensor(log_alpha), C.int64_t(blank), C.int(zero_infinity)))
+	return Aten_CtcLossBackwardTensor_weighed(result, grad, log_probs, targets, input_lengths, target_lengths, neg_log_likelihood, log_alpha, blank, zero_infinity).Failure
+}
+
+func Aten_CtcLossBackwardTensor_weighed(result *Tensor, grad Tensor, log_probs Tensor, targets Tensor, input_lengths Tensor, target_lengths Tensor, neg_log_likelihood Tensor, log_alpha Tensor, blank int64, zero_infinity int32) Weighed {
+	return weighedOf(C.weighed_aten__ctc_loss_backward_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(log_probs), C.ab_tensor(targets), C.ab_tensor(input_lengths), C.ab_tensor(target_lengths), C.ab_tensor(neg_log_likelihood), C.ab_tensor(log_alpha), C.int64_t(blank), C.int(zero_infinity)))
 }
 
 func Aten_CtcLossOut(result *Tensor, out0 Tensor, out1 Tensor, log_probs Tensor, targets Tensor, input_lengths *int64, input_lengths_len int32, target_lengths *int64, target_lengths_len int32, blank int64, zero_infinity int32) Error {

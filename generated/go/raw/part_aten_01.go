@@ -11,11 +11,13 @@ ab_error ab_aten__cudnn_ctc_loss(ab_tensor *, ab_tensor, ab_tensor, const int64_
 ab_error ab_aten__cudnn_ctc_loss_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, int64_t, int, int);
 ab_error ab_aten__cudnn_ctc_loss_tensor(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int, int);
 ab_error ab_aten__cudnn_init_dropout_state(ab_tensor *, double, int, int64_t, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten__cudnn_init_dropout_state(ab_tensor * p0, double p1, int p2, int64_t p3, ab_dtype p4, ab_layout p5, ab_device p6, int p7, int p8) { return weigh(ab_aten__cudnn_init_dropout_state(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_aten__cudnn_init_dropout_state_out(ab_tensor *, ab_tensor, double, int, int64_t);
 ab_error ab_aten__cudnn_rnn(ab_tensor *, ab_tensor, const ab_tensor *, int, int64_t, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int64_t, int64_t, int, double, int, int, const int64_t *, int, ab_tensor);
 ab_error ab_aten__cudnn_rnn_backward(ab_tensor *, ab_tensor **, int *, ab_tensor, const ab_tensor *, int, int64_t, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int64_t, int64_t, int, double, int, int, const int64_t *, int, ab_tensor, ab_tensor, const int *, int);
 ab_error ab_aten__cudnn_rnn_backward_out(ab_tensor, ab_tensor, ab_tensor, const ab_tensor *, int, ab_tensor, const ab_tensor *, int, int64_t, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int64_t, int64_t, int, double, int, int, const int64_t *, int, ab_tensor, ab_tensor, const int *, int);
 ab_error ab_aten__cudnn_rnn_flatten_weight(ab_tensor *, const ab_tensor *, int, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int, int);
+static Weighed weighed_aten__cudnn_rnn_flatten_weight(ab_tensor * p0, const ab_tensor * p1, int p2, int64_t p3, int64_t p4, int64_t p5, int64_t p6, int64_t p7, int64_t p8, int p9, int p10) { return weigh(ab_aten__cudnn_rnn_flatten_weight(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10), p0); }
 ab_error ab_aten__cudnn_rnn_flatten_weight_out(ab_tensor *, ab_tensor, const ab_tensor *, int, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int, int);
 ab_error ab_aten__cudnn_rnn_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const ab_tensor *, int, int64_t, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int64_t, int64_t, int, double, int, int, const int64_t *, int, ab_tensor);
 ab_error ab_aten__cufft_clear_plan_cache(int64_t);
@@ -26,52 +28,71 @@ ab_error ab_aten__cummax_helper(ab_tensor, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten__cummin_helper(ab_tensor, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten__debug_has_internal_overlap(int64_t *, ab_tensor);
 ab_error ab_aten__dim_arange(ab_tensor *, ab_tensor, int64_t);
+static Weighed weighed_aten__dim_arange(ab_tensor * p0, ab_tensor p1, int64_t p2) { return weigh(ab_aten__dim_arange(p0, p1, p2), p0); }
 ab_error ab_aten__dimi(int64_t *, ab_tensor);
 ab_error ab_aten__dimv(int64_t *, ab_tensor);
 ab_error ab_aten__dirichlet_grad(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
+static Weighed weighed_aten__dirichlet_grad(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3) { return weigh(ab_aten__dirichlet_grad(p0, p1, p2, p3), p0); }
 ab_error ab_aten__dirichlet_grad_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten__dyn_quant_matmul_4bit(ab_tensor *, ab_tensor, ab_tensor, int64_t, int64_t, int64_t);
+static Weighed weighed_aten__dyn_quant_matmul_4bit(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3, int64_t p4, int64_t p5) { return weigh(ab_aten__dyn_quant_matmul_4bit(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten__dyn_quant_pack_4bit_weight(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int64_t);
+static Weighed weighed_aten__dyn_quant_pack_4bit_weight(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, int64_t p4, int64_t p5, int64_t p6) { return weigh(ab_aten__dyn_quant_pack_4bit_weight(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten__efficient_attention_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, ab_tensor, double, ab_tensor, ab_tensor, int64_t, int, double, int, int64_t, int, int64_t, int, int);
 ab_error ab_aten__efficient_attention_forward(ab_tensor *, int64_t *, int64_t *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int, int64_t, int, double, int64_t, int, double, int, ab_tensor, int64_t, int);
 ab_error ab_aten__efficientzerotensor(ab_tensor *, const int64_t *, int, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten__efficientzerotensor(ab_tensor * p0, const int64_t * p1, int p2, ab_dtype p3, ab_layout p4, ab_device p5, int p6, int p7) { return weigh(ab_aten__efficientzerotensor(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_aten__efficientzerotensor_out(ab_tensor *, ab_tensor, const int64_t *, int);
 ab_error ab_aten__embedding_bag(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int, int64_t, int, ab_tensor, int, int64_t);
 ab_error ab_aten__embedding_bag_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int, int64_t, int, ab_tensor, int64_t);
+static Weighed weighed_aten__embedding_bag_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_tensor p5, ab_tensor p6, int64_t p7, int p8, int64_t p9, int p10, ab_tensor p11, int64_t p12) { return weigh(ab_aten__embedding_bag_backward(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12), p0); }
 ab_error ab_aten__embedding_bag_dense_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int, int64_t, ab_tensor, int64_t);
+static Weighed weighed_aten__embedding_bag_dense_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_tensor p5, int64_t p6, int p7, int64_t p8, ab_tensor p9, int64_t p10) { return weigh(ab_aten__embedding_bag_dense_backward(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10), p0); }
 ab_error ab_aten__embedding_bag_dense_backward_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int, int64_t, ab_tensor, int64_t);
 ab_error ab_aten__embedding_bag_forward_only(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int, int64_t, int, ab_tensor, int, int64_t);
 ab_error ab_aten__embedding_bag_forward_only_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, int64_t, int, ab_tensor, int, int64_t);
 ab_error ab_aten__embedding_bag_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, int64_t, int, ab_tensor, int, int64_t);
 ab_error ab_aten__embedding_bag_per_sample_weights_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t);
+static Weighed weighed_aten__embedding_bag_per_sample_weights_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_tensor p5, int64_t p6, int64_t p7) { return weigh(ab_aten__embedding_bag_per_sample_weights_backward(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_aten__embedding_bag_per_sample_weights_backward_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t);
 ab_error ab_aten__embedding_bag_sparse_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int, int64_t, ab_tensor, int64_t);
+static Weighed weighed_aten__embedding_bag_sparse_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_tensor p5, int64_t p6, int p7, int64_t p8, ab_tensor p9, int64_t p10) { return weigh(ab_aten__embedding_bag_sparse_backward(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10), p0); }
 ab_error ab_aten__empty_affine_quantized(ab_tensor *, const int64_t *, int, ab_dtype, ab_layout, ab_device, int, int, double, int64_t, ab_memory_format);
+static Weighed weighed_aten__empty_affine_quantized(ab_tensor * p0, const int64_t * p1, int p2, ab_dtype p3, ab_layout p4, ab_device p5, int p6, int p7, double p8, int64_t p9, ab_memory_format p10) { return weigh(ab_aten__empty_affine_quantized(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10), p0); }
 ab_error ab_aten__empty_affine_quantized_out(ab_tensor *, ab_tensor, const int64_t *, int, double, int64_t, ab_memory_format);
 ab_error ab_aten__empty_per_channel_affine_quantized(ab_tensor *, const int64_t *, int, ab_tensor, ab_tensor, int64_t, ab_dtype, ab_layout, ab_device, int, int, ab_memory_format);
+static Weighed weighed_aten__empty_per_channel_affine_quantized(ab_tensor * p0, const int64_t * p1, int p2, ab_tensor p3, ab_tensor p4, int64_t p5, ab_dtype p6, ab_layout p7, ab_device p8, int p9, int p10, ab_memory_format p11) { return weigh(ab_aten__empty_per_channel_affine_quantized(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11), p0); }
 ab_error ab_aten__empty_per_channel_affine_quantized_out(ab_tensor *, ab_tensor, const int64_t *, int, ab_tensor, ab_tensor, int64_t, ab_memory_format);
 ab_error ab_aten__euclidean_dist(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten__euclidean_dist(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten__euclidean_dist(p0, p1, p2), p0); }
 ab_error ab_aten__euclidean_dist_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten__fake_quantize_learnable_per_channel_affine(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int64_t, double);
+static Weighed weighed_aten__fake_quantize_learnable_per_channel_affine(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, int64_t p4, int64_t p5, int64_t p6, double p7) { return weigh(ab_aten__fake_quantize_learnable_per_channel_affine(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_aten__fake_quantize_learnable_per_channel_affine_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int64_t, double);
 ab_error ab_aten__fake_quantize_learnable_per_channel_affine_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int64_t, double);
 ab_error ab_aten__fake_quantize_learnable_per_tensor_affine(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, double);
+static Weighed weighed_aten__fake_quantize_learnable_per_tensor_affine(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, int64_t p4, int64_t p5, double p6) { return weigh(ab_aten__fake_quantize_learnable_per_tensor_affine(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten__fake_quantize_learnable_per_tensor_affine_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, double);
 ab_error ab_aten__fake_quantize_learnable_per_tensor_affine_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, double);
 ab_error ab_aten__fake_quantize_per_tensor_affine_cachemask_tensor_qparams(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t);
 ab_error ab_aten__fake_quantize_per_tensor_affine_cachemask_tensor_qparams_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t);
 ab_error ab_aten__fft_c2c(ab_tensor *, ab_tensor, const int64_t *, int, int64_t, int);
+static Weighed weighed_aten__fft_c2c(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int64_t p4, int p5) { return weigh(ab_aten__fft_c2c(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten__fft_c2c_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, int64_t, int);
 ab_error ab_aten__fft_c2r(ab_tensor *, ab_tensor, const int64_t *, int, int64_t, int64_t);
+static Weighed weighed_aten__fft_c2r(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int64_t p4, int64_t p5) { return weigh(ab_aten__fft_c2r(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten__fft_c2r_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, int64_t, int64_t);
 ab_error ab_aten__fft_r2c(ab_tensor *, ab_tensor, const int64_t *, int, int64_t, int);
+static Weighed weighed_aten__fft_r2c(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int64_t p4, int p5) { return weigh(ab_aten__fft_r2c(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten__fft_r2c_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, int64_t, int);
 ab_error ab_aten__fill_mem_eff_dropout_mask_(ab_tensor *, ab_tensor, double, int64_t, int64_t);
 ab_error ab_aten__flash_attention_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, double, int, ab_tensor, ab_tensor, double, int, int64_t, int, int64_t, int);
 ab_error ab_aten__flash_attention_forward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, double, int, int, double, int, int64_t, int, int64_t, int, ab_tensor, ab_tensor, ab_tensor, int64_t, int);
 ab_error ab_aten__flash_attention_forward_no_dropout_inplace(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, double, int, int, double, int, int64_t, int, int64_t, int, ab_tensor, ab_tensor, ab_tensor, int64_t, int);
+static Weighed weighed_aten__flash_attention_forward_no_dropout_inplace(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_tensor p5, ab_tensor p6, int64_t p7, int64_t p8, double p9, int p10, int p11, double p12, int p13, int64_t p14, int p15, int64_t p16, int p17, ab_tensor p18, ab_tensor p19, ab_tensor p20, int64_t p21, int p22) { return weigh(ab_aten__flash_attention_forward_no_dropout_inplace(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p20, p21, p22), p0); }
 ab_error ab_aten__flash_attention_forward_quantized(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, double, int, int, ab_tensor, ab_tensor, ab_tensor, double, int, int64_t, int, int64_t, int, ab_tensor, ab_tensor);
 ab_error ab_aten__foobar(ab_tensor *, ab_tensor, int, int, int);
+static Weighed weighed_aten__foobar(ab_tensor * p0, ab_tensor p1, int p2, int p3, int p4) { return weigh(ab_aten__foobar(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten__foobar_out(ab_tensor *, ab_tensor, ab_tensor, int, int, int);
 */
 import "C"
@@ -102,7 +123,11 @@ func Aten_CudnnCtcLossTensor(result *Tensor, log_probs Tensor, targets Tensor, i
 }
 
 func Aten_CudnnInitDropoutState(result *Tensor, dropout float64, train int32, dropout_seed int64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten__cudnn_init_dropout_state((*C.ab_tensor)(unsafe.Pointer(result)), C.double(dropout), C.int(train), C.int64_t(dropout_seed), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return Aten_CudnnInitDropoutState_weighed(result, dropout, train, dropout_seed, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func Aten_CudnnInitDropoutState_weighed(result *Tensor, dropout float64, train int32, dropout_seed int64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten__cudnn_init_dropout_state((*C.ab_tensor)(unsafe.Pointer(result)), C.double(dropout), C.int(train), C.int64_t(dropout_seed), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func Aten_CudnnInitDropoutStateOut(result *Tensor, out Tensor, dropout float64, train int32, dropout_seed int64) Error {
@@ -122,7 +147,11 @@ func Aten_CudnnRnnBackwardOut(out0 Tensor, out1 Tensor, out2 Tensor, out3 *Tenso
 }
 
 func Aten_CudnnRnnFlattenWeight(result *Tensor, weight_arr *Tensor, weight_arr_len int32, weight_stride0 int64, input_size int64, mode int64, hidden_size int64, proj_size int64, num_layers int64, batch_first int32, bidirectional int32) Error {
-	return Error(C.ab_aten__cudnn_rnn_flatten_weight((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_tensor)(unsafe.Pointer(weight_arr)), C.int(weight_arr_len), C.int64_t(weight_stride0), C.int64_t(input_size), C.int64_t(mode), C.int64_t(hidden_size), C.int64_t(proj_size), C.int64_t(num_layers), C.int(batch_first), C.int(bidirectional)))
+	return Aten_CudnnRnnFlattenWeight_weighed(result, weight_arr, weight_arr_len, weight_stride0, input_size, mode, hidden_size, proj_size, num_layers, batch_first, bidirectional).Failure
+}
+
+func Aten_CudnnRnnFlattenWeight_weighed(result *Tensor, weight_arr *Tensor, weight_arr_len int32, weight_stride0 int64, input_size int64, mode int64, hidden_size int64, proj_size int64, num_layers int64, batch_first int32, bidirectional int32) Weighed {
+	return weighedOf(C.weighed_aten__cudnn_rnn_flatten_weight((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_tensor)(unsafe.Pointer(weight_arr)), C.int(weight_arr_len), C.int64_t(weight_stride0), C.int64_t(input_size), C.int64_t(mode), C.int64_t(hidden_size), C.int64_t(proj_size), C.int64_t(num_layers), C.int(batch_first), C.int(bidirectional)))
 }
 
 func Aten_CudnnRnnFlattenWeightOut(result *Tensor, out Tensor, weight_arr *Tensor, weight_arr_len int32, weight_stride0 int64, input_size int64, mode int64, hidden_size int64, proj_size int64, num_layers int64, batch_first int32, bidirectional int32) Error {
@@ -162,7 +191,11 @@ func Aten_DebugHasInternalOverlap(result *int64, self Tensor) Error {
 }
 
 func Aten_DimArange(result *Tensor, like Tensor, dim int64) Error {
-	return Error(C.ab_aten__dim_arange((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(like), C.int64_t(dim)))
+	return Aten_DimArange_weighed(result, like, dim).Failure
+}
+
+func Aten_DimArange_weighed(result *Tensor, like Tensor, dim int64) Weighed {
+	return weighedOf(C.weighed_aten__dim_arange((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(like), C.int64_t(dim)))
 }
 
 func Aten_Dimi(result *int64, self Tensor) Error {
@@ -174,7 +207,11 @@ func Aten_Dimv(result *int64, self Tensor) Error {
 }
 
 func Aten_DirichletGrad(result *Tensor, x Tensor, alpha Tensor, total Tensor) Error {
-	return Error(C.ab_aten__dirichlet_grad((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(alpha), C.ab_tensor(total)))
+	return Aten_DirichletGrad_weighed(result, x, alpha, total).Failure
+}
+
+func Aten_DirichletGrad_weighed(result *Tensor, x Tensor, alpha Tensor, total Tensor) Weighed {
+	return weighedOf(C.weighed_aten__dirichlet_grad((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(alpha), C.ab_tensor(total)))
 }
 
 func Aten_DirichletGradOut(result *Tensor, out Tensor, x Tensor, alpha Tensor, total Tensor) Error {
@@ -182,11 +219,19 @@ func Aten_DirichletGradOut(result *Tensor, out Tensor, x Tensor, alpha Tensor, t
 }
 
 func Aten_DynQuantMatmul_4bit(result *Tensor, inp Tensor, packed_weights Tensor, block_size int64, in_features int64, out_features int64) Error {
-	return Error(C.ab_aten__dyn_quant_matmul_4bit((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(inp), C.ab_tensor(packed_weights), C.int64_t(block_size), C.int64_t(in_features), C.int64_t(out_features)))
+	return Aten_DynQuantMatmul_4bit_weighed(result, inp, packed_weights, block_size, in_features, out_features).Failure
+}
+
+func Aten_DynQuantMatmul_4bit_weighed(result *Tensor, inp Tensor, packed_weights Tensor, block_size int64, in_features int64, out_features int64) Weighed {
+	return weighedOf(C.weighed_aten__dyn_quant_matmul_4bit((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(inp), C.ab_tensor(packed_weights), C.int64_t(block_size), C.int64_t(in_features), C.int64_t(out_features)))
 }
 
 func Aten_DynQuantPack_4bitWeight(result *Tensor, weights Tensor, scales_zeros Tensor, bias Tensor, block_size int64, in_features int64, out_features int64) Error {
-	return Error(C.ab_aten__dyn_quant_pack_4bit_weight((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(weights), C.ab_tensor(scales_zeros), C.ab_tensor(bias), C.int64_t(block_size), C.int64_t(in_features), C.int64_t(out_features)))
+	return Aten_DynQuantPack_4bitWeight_weighed(result, weights, scales_zeros, bias, block_size, in_features, out_features).Failure
+}
+
+func Aten_DynQuantPack_4bitWeight_weighed(result *Tensor, weights Tensor, scales_zeros Tensor, bias Tensor, block_size int64, in_features int64, out_features int64) Weighed {
+	return weighedOf(C.weighed_aten__dyn_quant_pack_4bit_weight((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(weights), C.ab_tensor(scales_zeros), C.ab_tensor(bias), C.int64_t(block_size), C.int64_t(in_features), C.int64_t(out_features)))
 }
 
 func Aten_EfficientAttentionBackward(result *Tensor, grad_out_ Tensor, query Tensor, key Tensor, value Tensor, bias Tensor, out Tensor, cu_seqlens_q Tensor, cu_seqlens_k Tensor, max_seqlen_q int64, max_seqlen_k int64, logsumexp Tensor, dropout_p float64, philox_seed Tensor, philox_offset Tensor, custom_mask_type int64, bias_requires_grad int32, scale float64, scale_is_null int32, num_splits_key int64, num_splits_key_is_null int32, window_size int64, window_size_is_null int32, shared_storage_dqdkdv int32) Error {
@@ -198,7 +243,11 @@ func Aten_EfficientAttentionForward(result *Tensor, result4 *int64, result5 *int
 }
 
 func Aten_Efficientzerotensor(result *Tensor, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten__efficientzerotensor((*C.ab_tensor)(unsafe.Pointer(result)), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return Aten_Efficientzerotensor_weighed(result, size, size_len, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func Aten_Efficientzerotensor_weighed(result *Tensor, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten__efficientzerotensor((*C.ab_tensor)(unsafe.Pointer(result)), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func Aten_EfficientzerotensorOut(result *Tensor, out Tensor, size *int64, size_len int32) Error {
@@ -210,11 +259,19 @@ func Aten_EmbeddingBag(result *Tensor, weight Tensor, indices Tensor, offsets Te
 }
 
 func Aten_EmbeddingBagBackward(result *Tensor, grad Tensor, indices Tensor, offsets Tensor, offset2bag Tensor, bag_size Tensor, maximum_indices Tensor, num_weights int64, scale_grad_by_freq int32, mode int64, sparse int32, per_sample_weights Tensor, padding_idx int64) Error {
-	return Error(C.ab_aten__embedding_bag_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(indices), C.ab_tensor(offsets), C.ab_tensor(offset2bag), C.ab_tensor(bag_size), C.ab_tensor(maximum_indices), C.int64_t(num_weights), C.int(scale_grad_by_freq), C.int64_t(mode), C.int(sparse), C.ab_tensor(per_sample_weights), C.int64_t(padding_idx)))
+	return Aten_EmbeddingBagBackward_weighed(result, grad, indices, offsets, offset2bag, bag_size, maximum_indices, num_weights, scale_grad_by_freq, mode, sparse, per_sample_weights, padding_idx).Failure
+}
+
+func Aten_EmbeddingBagBackward_weighed(result *Tensor, grad Tensor, indices Tensor, offsets Tensor, offset2bag Tensor, bag_size Tensor, maximum_indices Tensor, num_weights int64, scale_grad_by_freq int32, mode int64, sparse int32, per_sample_weights Tensor, padding_idx int64) Weighed {
+	return weighedOf(C.weighed_aten__embedding_bag_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(indices), C.ab_tensor(offsets), C.ab_tensor(offset2bag), C.ab_tensor(bag_size), C.ab_tensor(maximum_indices), C.int64_t(num_weights), C.int(scale_grad_by_freq), C.int64_t(mode), C.int(sparse), C.ab_tensor(per_sample_weights), C.int64_t(padding_idx)))
 }
 
 func Aten_EmbeddingBagDenseBackward(result *Tensor, grad Tensor, indices Tensor, offset2bag Tensor, bag_size Tensor, maximum_indices Tensor, num_weights int64, scale_grad_by_freq int32, mode int64, per_sample_weights Tensor, padding_idx int64) Error {
-	return Error(C.ab_aten__embedding_bag_dense_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(indices), C.ab_tensor(offset2bag), C.ab_tensor(bag_size), C.ab_tensor(maximum_indices), C.int64_t(num_weights), C.int(scale_grad_by_freq), C.int64_t(mode), C.ab_tensor(per_sample_weights), C.int64_t(padding_idx)))
+	return Aten_EmbeddingBagDenseBackward_weighed(result, grad, indices, offset2bag, bag_size, maximum_indices, num_weights, scale_grad_by_freq, mode, per_sample_weights, padding_idx).Failure
+}
+
+func Aten_EmbeddingBagDenseBackward_weighed(result *Tensor, grad Tensor, indices Tensor, offset2bag Tensor, bag_size Tensor, maximum_indices Tensor, num_weights int64, scale_grad_by_freq int32, mode int64, per_sample_weights Tensor, padding_idx int64) Weighed {
+	return weighedOf(C.weighed_aten__embedding_bag_dense_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(indices), C.ab_tensor(offset2bag), C.ab_tensor(bag_size), C.ab_tensor(maximum_indices), C.int64_t(num_weights), C.int(scale_grad_by_freq), C.int64_t(mode), C.ab_tensor(per_sample_weights), C.int64_t(padding_idx)))
 }
 
 func Aten_EmbeddingBagDenseBackwardOut(result *Tensor, out Tensor, grad Tensor, indices Tensor, offset2bag Tensor, bag_size Tensor, maximum_indices Tensor, num_weights int64, scale_grad_by_freq int32, mode int64, per_sample_weights Tensor, padding_idx int64) Error {
@@ -234,7 +291,11 @@ func Aten_EmbeddingBagOut(result *Tensor, out0 Tensor, out1 Tensor, out2 Tensor,
 }
 
 func Aten_EmbeddingBagPerSampleWeightsBackward(result *Tensor, grad Tensor, weight Tensor, indices Tensor, offsets Tensor, offset2bag Tensor, mode int64, padding_idx int64) Error {
-	return Error(C.ab_aten__embedding_bag_per_sample_weights_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(weight), C.ab_tensor(indices), C.ab_tensor(offsets), C.ab_tensor(offset2bag), C.int64_t(mode), C.int64_t(padding_idx)))
+	return Aten_EmbeddingBagPerSampleWeightsBackward_weighed(result, grad, weight, indices, offsets, offset2bag, mode, padding_idx).Failure
+}
+
+func Aten_EmbeddingBagPerSampleWeightsBackward_weighed(result *Tensor, grad Tensor, weight Tensor, indices Tensor, offsets Tensor, offset2bag Tensor, mode int64, padding_idx int64) Weighed {
+	return weighedOf(C.weighed_aten__embedding_bag_per_sample_weights_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(weight), C.ab_tensor(indices), C.ab_tensor(offsets), C.ab_tensor(offset2bag), C.int64_t(mode), C.int64_t(padding_idx)))
 }
 
 func Aten_EmbeddingBagPerSampleWeightsBackwardOut(result *Tensor, out Tensor, grad Tensor, weight Tensor, indices Tensor, offsets Tensor, offset2bag Tensor, mode int64, padding_idx int64) Error {
@@ -242,11 +303,19 @@ func Aten_EmbeddingBagPerSampleWeightsBackwardOut(result *Tensor, out Tensor, gr
 }
 
 func Aten_EmbeddingBagSparseBackward(result *Tensor, grad Tensor, indices Tensor, offsets Tensor, offset2bag Tensor, bag_size Tensor, num_weights int64, scale_grad_by_freq int32, mode int64, per_sample_weights Tensor, padding_idx int64) Error {
-	return Error(C.ab_aten__embedding_bag_sparse_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(indices), C.ab_tensor(offsets), C.ab_tensor(offset2bag), C.ab_tensor(bag_size), C.int64_t(num_weights), C.int(scale_grad_by_freq), C.int64_t(mode), C.ab_tensor(per_sample_weights), C.int64_t(padding_idx)))
+	return Aten_EmbeddingBagSparseBackward_weighed(result, grad, indices, offsets, offset2bag, bag_size, num_weights, scale_grad_by_freq, mode, per_sample_weights, padding_idx).Failure
+}
+
+func Aten_EmbeddingBagSparseBackward_weighed(result *Tensor, grad Tensor, indices Tensor, offsets Tensor, offset2bag Tensor, bag_size Tensor, num_weights int64, scale_grad_by_freq int32, mode int64, per_sample_weights Tensor, padding_idx int64) Weighed {
+	return weighedOf(C.weighed_aten__embedding_bag_sparse_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(indices), C.ab_tensor(offsets), C.ab_tensor(offset2bag), C.ab_tensor(bag_size), C.int64_t(num_weights), C.int(scale_grad_by_freq), C.int64_t(mode), C.ab_tensor(per_sample_weights), C.int64_t(padding_idx)))
 }
 
 func Aten_EmptyAffineQuantized(result *Tensor, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, scale float64, zero_point int64, memory_format MemoryFormat) Error {
-	return Error(C.ab_aten__empty_affine_quantized((*C.ab_tensor)(unsafe.Pointer(result)), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.double(scale), C.int64_t(zero_point), C.ab_memory_format(memory_format)))
+	return Aten_EmptyAffineQuantized_weighed(result, size, size_len, dtype, layout, device, pin_memory, pin_memory_is_null, scale, zero_point, memory_format).Failure
+}
+
+func Aten_EmptyAffineQuantized_weighed(result *Tensor, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, scale float64, zero_point int64, memory_format MemoryFormat) Weighed {
+	return weighedOf(C.weighed_aten__empty_affine_quantized((*C.ab_tensor)(unsafe.Pointer(result)), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.double(scale), C.int64_t(zero_point), C.ab_memory_format(memory_format)))
 }
 
 func Aten_EmptyAffineQuantizedOut(result *Tensor, out Tensor, size *int64, size_len int32, scale float64, zero_point int64, memory_format MemoryFormat) Error {
@@ -254,7 +323,11 @@ func Aten_EmptyAffineQuantizedOut(result *Tensor, out Tensor, size *int64, size_
 }
 
 func Aten_EmptyPerChannelAffineQuantized(result *Tensor, size *int64, size_len int32, scales Tensor, zero_points Tensor, axis int64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, memory_format MemoryFormat) Error {
-	return Error(C.ab_aten__empty_per_channel_affine_quantized((*C.ab_tensor)(unsafe.Pointer(result)), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_tensor(scales), C.ab_tensor(zero_points), C.int64_t(axis), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.ab_memory_format(memory_format)))
+	return Aten_EmptyPerChannelAffineQuantized_weighed(result, size, size_len, scales, zero_points, axis, dtype, layout, device, pin_memory, pin_memory_is_null, memory_format).Failure
+}
+
+func Aten_EmptyPerChannelAffineQuantized_weighed(result *Tensor, size *int64, size_len int32, scales Tensor, zero_points Tensor, axis int64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, memory_format MemoryFormat) Weighed {
+	return weighedOf(C.weighed_aten__empty_per_channel_affine_quantized((*C.ab_tensor)(unsafe.Pointer(result)), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_tensor(scales), C.ab_tensor(zero_points), C.int64_t(axis), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.ab_memory_format(memory_format)))
 }
 
 func Aten_EmptyPerChannelAffineQuantizedOut(result *Tensor, out Tensor, size *int64, size_len int32, scales Tensor, zero_points Tensor, axis int64, memory_format MemoryFormat) Error {
@@ -262,7 +335,11 @@ func Aten_EmptyPerChannelAffineQuantizedOut(result *Tensor, out Tensor, size *in
 }
 
 func Aten_EuclideanDist(result *Tensor, x1 Tensor, x2 Tensor) Error {
-	return Error(C.ab_aten__euclidean_dist((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2)))
+	return Aten_EuclideanDist_weighed(result, x1, x2).Failure
+}
+
+func Aten_EuclideanDist_weighed(result *Tensor, x1 Tensor, x2 Tensor) Weighed {
+	return weighedOf(C.weighed_aten__euclidean_dist((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2)))
 }
 
 func Aten_EuclideanDistOut(result *Tensor, out Tensor, x1 Tensor, x2 Tensor) Error {
@@ -270,7 +347,11 @@ func Aten_EuclideanDistOut(result *Tensor, out Tensor, x1 Tensor, x2 Tensor) Err
 }
 
 func Aten_FakeQuantizeLearnablePerChannelAffine(result *Tensor, self Tensor, scale Tensor, zero_point Tensor, axis int64, quant_min int64, quant_max int64, grad_factor float64) Error {
-	return Error(C.ab_aten__fake_quantize_learnable_per_channel_affine((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(scale), C.ab_tensor(zero_point), C.int64_t(axis), C.int64_t(quant_min), C.int64_t(quant_max), C.double(grad_factor)))
+	return Aten_FakeQuantizeLearnablePerChannelAffine_weighed(result, self, scale, zero_point, axis, quant_min, quant_max, grad_factor).Failure
+}
+
+func Aten_FakeQuantizeLearnablePerChannelAffine_weighed(result *Tensor, self Tensor, scale Tensor, zero_point Tensor, axis int64, quant_min int64, quant_max int64, grad_factor float64) Weighed {
+	return weighedOf(C.weighed_aten__fake_quantize_learnable_per_channel_affine((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(scale), C.ab_tensor(zero_point), C.int64_t(axis), C.int64_t(quant_min), C.int64_t(quant_max), C.double(grad_factor)))
 }
 
 func Aten_FakeQuantizeLearnablePerChannelAffineBackward(result *Tensor, grad Tensor, self Tensor, scale Tensor, zero_point Tensor, axis int64, quant_min int64, quant_max int64, grad_factor float64) Error {
@@ -282,7 +363,11 @@ func Aten_FakeQuantizeLearnablePerChannelAffineOut(result *Tensor, out Tensor, s
 }
 
 func Aten_FakeQuantizeLearnablePerTensorAffine(result *Tensor, self Tensor, scale Tensor, zero_point Tensor, quant_min int64, quant_max int64, grad_factor float64) Error {
-	return Error(C.ab_aten__fake_quantize_learnable_per_tensor_affine((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(scale), C.ab_tensor(zero_point), C.int64_t(quant_min), C.int64_t(quant_max), C.double(grad_factor)))
+	return Aten_FakeQuantizeLearnablePerTensorAffine_weighed(result, self, scale, zero_point, quant_min, quant_max, grad_factor).Failure
+}
+
+func Aten_FakeQuantizeLearnablePerTensorAffine_weighed(result *Tensor, self Tensor, scale Tensor, zero_point Tensor, quant_min int64, quant_max int64, grad_factor float64) Weighed {
+	return weighedOf(C.weighed_aten__fake_quantize_learnable_per_tensor_affine((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(scale), C.ab_tensor(zero_point), C.int64_t(quant_min), C.int64_t(quant_max), C.double(grad_factor)))
 }
 
 func Aten_FakeQuantizeLearnablePerTensorAffineBackward(result *Tensor, grad Tensor, self Tensor, scale Tensor, zero_point Tensor, quant_min int64, quant_max int64, grad_factor float64) Error {
@@ -302,7 +387,11 @@ func Aten_FakeQuantizePerTensorAffineCachemaskTensorQparamsOut(result *Tensor, o
 }
 
 func Aten_FftC2c(result *Tensor, self Tensor, dim *int64, dim_len int32, normalization int64, forward int32) Error {
-	return Error(C.ab_aten__fft_c2c((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int64_t(normalization), C.int(forward)))
+	return Aten_FftC2c_weighed(result, self, dim, dim_len, normalization, forward).Failure
+}
+
+func Aten_FftC2c_weighed(result *Tensor, self Tensor, dim *int64, dim_len int32, normalization int64, forward int32) Weighed {
+	return weighedOf(C.weighed_aten__fft_c2c((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int64_t(normalization), C.int(forward)))
 }
 
 func Aten_FftC2cOut(result *Tensor, out Tensor, self Tensor, dim *int64, dim_len int32, normalization int64, forward int32) Error {
@@ -310,7 +399,11 @@ func Aten_FftC2cOut(result *Tensor, out Tensor, self Tensor, dim *int64, dim_len
 }
 
 func Aten_FftC2r(result *Tensor, self Tensor, dim *int64, dim_len int32, normalization int64, last_dim_size int64) Error {
-	return Error(C.ab_aten__fft_c2r((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int64_t(normalization), C.int64_t(last_dim_size)))
+	return Aten_FftC2r_weighed(result, self, dim, dim_len, normalization, last_dim_size).Failure
+}
+
+func Aten_FftC2r_weighed(result *Tensor, self Tensor, dim *int64, dim_len int32, normalization int64, last_dim_size int64) Weighed {
+	return weighedOf(C.weighed_aten__fft_c2r((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int64_t(normalization), C.int64_t(last_dim_size)))
 }
 
 func Aten_FftC2rOut(result *Tensor, out Tensor, self Tensor, dim *int64, dim_len int32, normalization int64, last_dim_size int64) Error {
@@ -318,7 +411,11 @@ func Aten_FftC2rOut(result *Tensor, out Tensor, self Tensor, dim *int64, dim_len
 }
 
 func Aten_FftR2c(result *Tensor, self Tensor, dim *int64, dim_len int32, normalization int64, onesided int32) Error {
-	return Error(C.ab_aten__fft_r2c((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int64_t(normalization), C.int(onesided)))
+	return Aten_FftR2c_weighed(result, self, dim, dim_len, normalization, onesided).Failure
+}
+
+func Aten_FftR2c_weighed(result *Tensor, self Tensor, dim *int64, dim_len int32, normalization int64, onesided int32) Weighed {
+	return weighedOf(C.weighed_aten__fft_r2c((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int64_t(normalization), C.int(onesided)))
 }
 
 func Aten_FftR2cOut(result *Tensor, out Tensor, self Tensor, dim *int64, dim_len int32, normalization int64, onesided int32) Error {
@@ -338,7 +435,11 @@ func Aten_FlashAttentionForward(result *Tensor, query Tensor, key Tensor, value 
 }
 
 func Aten_FlashAttentionForwardNoDropoutInplace(result *Tensor, out Tensor, query Tensor, key Tensor, value Tensor, cum_seq_q Tensor, cum_seq_k Tensor, max_q int64, max_k int64, dropout_p float64, is_causal int32, return_debug_mask int32, scale float64, scale_is_null int32, window_size_left int64, window_size_left_is_null int32, window_size_right int64, window_size_right_is_null int32, seqused_k Tensor, alibi_slopes Tensor, block_table Tensor, num_splits int64, num_splits_is_null int32) Error {
-	return Error(C.ab_aten__flash_attention_forward_no_dropout_inplace((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(out), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(value), C.ab_tensor(cum_seq_q), C.ab_tensor(cum_seq_k), C.int64_t(max_q), C.int64_t(max_k), C.double(dropout_p), C.int(is_causal), C.int(return_debug_mask), C.double(scale), C.int(scale_is_null), C.int64_t(window_size_left), C.int(window_size_left_is_null), C.int64_t(window_size_right), C.int(window_size_right_is_null), C.ab_tensor(seqused_k), C.ab_tensor(alibi_slopes), C.ab_tensor(block_table), C.int64_t(num_splits), C.int(num_splits_is_null)))
+	return Aten_FlashAttentionForwardNoDropoutInplace_weighed(result, out, query, key, value, cum_seq_q, cum_seq_k, max_q, max_k, dropout_p, is_causal, return_debug_mask, scale, scale_is_null, window_size_left, window_size_left_is_null, window_size_right, window_size_right_is_null, seqused_k, alibi_slopes, block_table, num_splits, num_splits_is_null).Failure
+}
+
+func Aten_FlashAttentionForwardNoDropoutInplace_weighed(result *Tensor, out Tensor, query Tensor, key Tensor, value Tensor, cum_seq_q Tensor, cum_seq_k Tensor, max_q int64, max_k int64, dropout_p float64, is_causal int32, return_debug_mask int32, scale float64, scale_is_null int32, window_size_left int64, window_size_left_is_null int32, window_size_right int64, window_size_right_is_null int32, seqused_k Tensor, alibi_slopes Tensor, block_table Tensor, num_splits int64, num_splits_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten__flash_attention_forward_no_dropout_inplace((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(out), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(value), C.ab_tensor(cum_seq_q), C.ab_tensor(cum_seq_k), C.int64_t(max_q), C.int64_t(max_k), C.double(dropout_p), C.int(is_causal), C.int(return_debug_mask), C.double(scale), C.int(scale_is_null), C.int64_t(window_size_left), C.int(window_size_left_is_null), C.int64_t(window_size_right), C.int(window_size_right_is_null), C.ab_tensor(seqused_k), C.ab_tensor(alibi_slopes), C.ab_tensor(block_table), C.int64_t(num_splits), C.int(num_splits_is_null)))
 }
 
 func Aten_FlashAttentionForwardQuantized(result *Tensor, query Tensor, key Tensor, value Tensor, cum_seq_q Tensor, cum_seq_k Tensor, max_q int64, max_k int64, dropout_p float64, is_causal int32, return_debug_mask int32, q_descale Tensor, k_descale Tensor, v_descale Tensor, scale float64, scale_is_null int32, window_size_left int64, window_size_left_is_null int32, window_size_right int64, window_size_right_is_null int32, seqused_k Tensor, alibi_slopes Tensor) Error {
@@ -346,7 +447,11 @@ func Aten_FlashAttentionForwardQuantized(result *Tensor, query Tensor, key Tenso
 }
 
 func Aten_Foobar(result *Tensor, self Tensor, arg1 int32, arg2 int32, arg3 int32) Error {
-	return Error(C.ab_aten__foobar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int(arg1), C.int(arg2), C.int(arg3)))
+	return Aten_Foobar_weighed(result, self, arg1, arg2, arg3).Failure
+}
+
+func Aten_Foobar_weighed(result *Tensor, self Tensor, arg1 int32, arg2 int32, arg3 int32) Weighed {
+	return weighedOf(C.weighed_aten__foobar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int(arg1), C.int(arg2), C.int(arg3)))
 }
 
 func Aten_FoobarOut(result *Tensor, out Tensor, self Tensor, arg1 int32, arg2 int32, arg3 int32) Error {

@@ -6,9 +6,13 @@ package raw
 #include "types.h"
 
 ab_error ab_aten__functional_assert_async_msg(ab_tensor *, ab_tensor, const char *, ab_tensor);
+static Weighed weighed_aten__functional_assert_async_msg(ab_tensor * p0, ab_tensor p1, const char * p2, ab_tensor p3) { return weigh(ab_aten__functional_assert_async_msg(p0, p1, p2, p3), p0); }
 ab_error ab_aten__functional_assert_scalar(ab_tensor *, const ab_scalar *, const char *, ab_tensor);
+static Weighed weighed_aten__functional_assert_scalar(ab_tensor * p0, const ab_scalar * p1, const char * p2, ab_tensor p3) { return weigh(ab_aten__functional_assert_scalar(p0, p1, p2, p3), p0); }
 ab_error ab_aten__functional_sym_constrain_range(ab_tensor *, const ab_scalar *, int64_t, int, int64_t, int, ab_tensor);
+static Weighed weighed_aten__functional_sym_constrain_range(ab_tensor * p0, const ab_scalar * p1, int64_t p2, int p3, int64_t p4, int p5, ab_tensor p6) { return weigh(ab_aten__functional_sym_constrain_range(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten__functional_sym_constrain_range_for_size(ab_tensor *, const ab_scalar *, int64_t, int, int64_t, int, ab_tensor);
+static Weighed weighed_aten__functional_sym_constrain_range_for_size(ab_tensor * p0, const ab_scalar * p1, int64_t p2, int p3, int64_t p4, int p5, ab_tensor p6) { return weigh(ab_aten__functional_sym_constrain_range_for_size(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten__fused_adagrad(ab_tensor **, int *, ab_tensor **, int *, ab_tensor **, int *, ab_tensor **, int *, const ab_tensor *, int, const ab_tensor *, int, const ab_tensor *, int, const ab_tensor *, int, double, double, double, double, int, ab_tensor, ab_tensor);
 ab_error ab_aten__fused_adagrad_(const ab_tensor *, int, const ab_tensor *, int, const ab_tensor *, int, const ab_tensor *, int, double, double, double, double, int, ab_tensor, ab_tensor);
 ab_error ab_aten__fused_adagrad__tensor_lr(const ab_tensor *, int, const ab_tensor *, int, const ab_tensor *, int, const ab_tensor *, int, ab_tensor, double, double, double, int, ab_tensor, ab_tensor);
@@ -42,40 +46,56 @@ ab_error ab_aten__fused_sgd_out(const ab_tensor *, int, const ab_tensor *, int, 
 ab_error ab_aten__fused_sgd_tensor_lr(ab_tensor **, int *, ab_tensor **, int *, ab_tensor **, int *, const ab_tensor *, int, const ab_tensor *, int, const ab_tensor *, int, double, double, ab_tensor, double, int, int, int, ab_tensor, ab_tensor);
 ab_error ab_aten__fused_sgd_tensor_lr_out(const ab_tensor *, int, const ab_tensor *, int, const ab_tensor *, int, const ab_tensor *, int, double, double, ab_tensor, double, int, int, int, ab_tensor, ab_tensor);
 ab_error ab_aten__fw_primal(ab_tensor *, ab_tensor, int64_t);
+static Weighed weighed_aten__fw_primal(ab_tensor * p0, ab_tensor p1, int64_t p2) { return weigh(ab_aten__fw_primal(p0, p1, p2), p0); }
 ab_error ab_aten__fw_primal_copy(ab_tensor *, ab_tensor, int64_t);
+static Weighed weighed_aten__fw_primal_copy(ab_tensor * p0, ab_tensor p1, int64_t p2) { return weigh(ab_aten__fw_primal_copy(p0, p1, p2), p0); }
 ab_error ab_aten__fw_primal_copy_out(ab_tensor *, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten__gather_sparse_backward(ab_tensor *, ab_tensor, int64_t, ab_tensor, ab_tensor);
+static Weighed weighed_aten__gather_sparse_backward(ab_tensor * p0, ab_tensor p1, int64_t p2, ab_tensor p3, ab_tensor p4) { return weigh(ab_aten__gather_sparse_backward(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten__grid_sampler_2d_cpu_fallback(ab_tensor *, ab_tensor, ab_tensor, int64_t, int64_t, int);
+static Weighed weighed_aten__grid_sampler_2d_cpu_fallback(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3, int64_t p4, int p5) { return weigh(ab_aten__grid_sampler_2d_cpu_fallback(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten__grid_sampler_2d_cpu_fallback_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int);
 ab_error ab_aten__grid_sampler_2d_cpu_fallback_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int);
 ab_error ab_aten__grouped_mm(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_dtype);
+static Weighed weighed_aten__grouped_mm(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_dtype p5) { return weigh(ab_aten__grouped_mm(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten__has_compatible_shallow_copy_type(int *, ab_tensor, ab_tensor);
 ab_error ab_aten__has_same_storage_numel(int *, ab_tensor, ab_tensor);
 ab_error ab_aten__histogramdd_bin_edges(ab_tensor **, int *, ab_tensor, const int64_t *, int, const double *, int, ab_tensor, int);
 ab_error ab_aten__histogramdd_bin_edges_out(const ab_tensor *, int, ab_tensor, const int64_t *, int, const double *, int, ab_tensor, int);
 ab_error ab_aten__histogramdd_from_bin_cts(ab_tensor *, ab_tensor, const int64_t *, int, const double *, int, ab_tensor, int);
+static Weighed weighed_aten__histogramdd_from_bin_cts(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const double * p4, int p5, ab_tensor p6, int p7) { return weigh(ab_aten__histogramdd_from_bin_cts(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_aten__histogramdd_from_bin_cts_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const double *, int, ab_tensor, int);
 ab_error ab_aten__histogramdd_from_bin_tensors(ab_tensor *, ab_tensor, const ab_tensor *, int, ab_tensor, int);
+static Weighed weighed_aten__histogramdd_from_bin_tensors(ab_tensor * p0, ab_tensor p1, const ab_tensor * p2, int p3, ab_tensor p4, int p5) { return weigh(ab_aten__histogramdd_from_bin_tensors(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten__histogramdd_from_bin_tensors_out(ab_tensor *, ab_tensor, ab_tensor, const ab_tensor *, int, ab_tensor, int);
 ab_error ab_aten__index_put_impl(ab_tensor *, ab_tensor, const ab_tensor *, int, ab_tensor, int, int);
+static Weighed weighed_aten__index_put_impl(ab_tensor * p0, ab_tensor p1, const ab_tensor * p2, int p3, ab_tensor p4, int p5, int p6) { return weigh(ab_aten__index_put_impl(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten__index_put_impl_(ab_tensor *, ab_tensor, const ab_tensor *, int, ab_tensor, int, int);
 ab_error ab_aten__index_put_impl_out(ab_tensor *, ab_tensor, ab_tensor, const ab_tensor *, int, ab_tensor, int, int);
 ab_error ab_aten__indices(ab_tensor *, ab_tensor);
+static Weighed weighed_aten__indices(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten__indices(p0, p1), p0); }
 ab_error ab_aten__indices_copy(ab_tensor *, ab_tensor);
+static Weighed weighed_aten__indices_copy(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten__indices_copy(p0, p1), p0); }
 ab_error ab_aten__indices_copy_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten__int_mm(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten__int_mm(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten__int_mm(p0, p1, p2), p0); }
 ab_error ab_aten__int_mm_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten__is_all_true(ab_tensor *, ab_tensor);
+static Weighed weighed_aten__is_all_true(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten__is_all_true(p0, p1), p0); }
 ab_error ab_aten__is_any_true(ab_tensor *, ab_tensor);
+static Weighed weighed_aten__is_any_true(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten__is_any_true(p0, p1), p0); }
 ab_error ab_aten__is_zerotensor(int *, ab_tensor);
 ab_error ab_aten__jagged_to_padded_dense_forward(ab_tensor *, ab_tensor, const ab_tensor *, int, const int64_t *, int, double);
+static Weighed weighed_aten__jagged_to_padded_dense_forward(ab_tensor * p0, ab_tensor p1, const ab_tensor * p2, int p3, const int64_t * p4, int p5, double p6) { return weigh(ab_aten__jagged_to_padded_dense_forward(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten__lazy_clone(ab_tensor *, ab_tensor);
+static Weighed weighed_aten__lazy_clone(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten__lazy_clone(p0, p1), p0); }
 ab_error ab_aten__linalg_check_errors(ab_tensor, const char *, int);
 ab_error ab_aten__linalg_det(ab_tensor *, ab_tensor);
 ab_error ab_aten__linalg_det_result(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten__linalg_eigh(ab_tensor *, ab_tensor, const char *, int);
 ab_error ab_aten__linalg_eigh_eigenvalues(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const char *, int);
 ab_error ab_aten__linalg_eigvals(ab_tensor *, ab_tensor);
+static Weighed weighed_aten__linalg_eigvals(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten__linalg_eigvals(p0, p1), p0); }
 ab_error ab_aten__linalg_slogdet(ab_tensor *, ab_tensor);
 ab_error ab_aten__linalg_slogdet_sign(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten__linalg_solve_ex(ab_tensor *, ab_tensor, ab_tensor, int, int);
@@ -84,37 +104,53 @@ ab_error ab_aten__linalg_svd(ab_tensor *, ab_tensor, int, int, const char *);
 ab_error ab_aten__linalg_svd_u(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, int, const char *);
 ab_error ab_aten__local_scalar_dense(ab_scalar *, ab_tensor);
 ab_error ab_aten__log_softmax(ab_tensor *, ab_tensor, int64_t, int);
+static Weighed weighed_aten__log_softmax(ab_tensor * p0, ab_tensor p1, int64_t p2, int p3) { return weigh(ab_aten__log_softmax(p0, p1, p2, p3), p0); }
 ab_error ab_aten__log_softmax_backward_data(ab_tensor *, ab_tensor, ab_tensor, int64_t, ab_dtype);
+static Weighed weighed_aten__log_softmax_backward_data(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3, ab_dtype p4) { return weigh(ab_aten__log_softmax_backward_data(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten__log_softmax_backward_data_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, ab_dtype);
 ab_error ab_aten__log_softmax_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, int);
 ab_error ab_aten__logcumsumexp(ab_tensor *, ab_tensor, int64_t);
+static Weighed weighed_aten__logcumsumexp(ab_tensor * p0, ab_tensor p1, int64_t p2) { return weigh(ab_aten__logcumsumexp(p0, p1, p2), p0); }
 ab_error ab_aten__logcumsumexp_out(ab_tensor *, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten__lstm_mps(ab_tensor *, ab_tensor, const ab_tensor *, int, const ab_tensor *, int, int, int64_t, double, int, int, int);
 ab_error ab_aten__lstm_mps_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const ab_tensor *, int, const ab_tensor *, int, int, int64_t, double, int, int, int);
 ab_error ab_aten__lu_with_info(ab_tensor *, ab_tensor, int, int);
 ab_error ab_aten__make_dep_token(ab_tensor *, ab_dtype, ab_layout, ab_device, int, int, ab_memory_format);
+static Weighed weighed_aten__make_dep_token(ab_tensor * p0, ab_dtype p1, ab_layout p2, ab_device p3, int p4, int p5, ab_memory_format p6) { return weigh(ab_aten__make_dep_token(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten__make_dual(ab_tensor *, ab_tensor, ab_tensor, int64_t);
+static Weighed weighed_aten__make_dual(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3) { return weigh(ab_aten__make_dual(p0, p1, p2, p3), p0); }
 ab_error ab_aten__make_dual_copy(ab_tensor *, ab_tensor, ab_tensor, int64_t);
+static Weighed weighed_aten__make_dual_copy(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3) { return weigh(ab_aten__make_dual_copy(p0, p1, p2, p3), p0); }
 ab_error ab_aten__make_dual_copy_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten__make_per_channel_quantized_tensor(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t);
+static Weighed weighed_aten__make_per_channel_quantized_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, int64_t p4) { return weigh(ab_aten__make_per_channel_quantized_tensor(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten__make_per_channel_quantized_tensor_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten__make_per_tensor_quantized_tensor(ab_tensor *, ab_tensor, double, int64_t);
+static Weighed weighed_aten__make_per_tensor_quantized_tensor(ab_tensor * p0, ab_tensor p1, double p2, int64_t p3) { return weigh(ab_aten__make_per_tensor_quantized_tensor(p0, p1, p2, p3), p0); }
 ab_error ab_aten__make_per_tensor_quantized_tensor_out(ab_tensor *, ab_tensor, ab_tensor, double, int64_t);
 ab_error ab_aten__masked_scale(ab_tensor *, ab_tensor, ab_tensor, double);
+static Weighed weighed_aten__masked_scale(ab_tensor * p0, ab_tensor p1, ab_tensor p2, double p3) { return weigh(ab_aten__masked_scale(p0, p1, p2, p3), p0); }
 ab_error ab_aten__masked_scale_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, double);
 ab_error ab_aten__masked_softmax(ab_tensor *, ab_tensor, ab_tensor, int64_t, int, int64_t, int);
+static Weighed weighed_aten__masked_softmax(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3, int p4, int64_t p5, int p6) { return weigh(ab_aten__masked_softmax(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten__masked_softmax_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int);
+static Weighed weighed_aten__masked_softmax_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, int64_t p4, int p5) { return weigh(ab_aten__masked_softmax_backward(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten__masked_softmax_backward_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int);
 ab_error ab_aten__masked_softmax_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int, int64_t, int);
 ab_error ab_aten__mixed_dtypes_linear(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *);
+static Weighed weighed_aten__mixed_dtypes_linear(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, const char * p5) { return weigh(ab_aten__mixed_dtypes_linear(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten__mkldnn_reshape(ab_tensor *, ab_tensor, const int64_t *, int);
+static Weighed weighed_aten__mkldnn_reshape(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3) { return weigh(ab_aten__mkldnn_reshape(p0, p1, p2, p3), p0); }
 ab_error ab_aten__mkldnn_reshape_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int);
 ab_error ab_aten__mkldnn_transpose(ab_tensor *, ab_tensor, int64_t, int64_t);
+static Weighed weighed_aten__mkldnn_transpose(ab_tensor * p0, ab_tensor p1, int64_t p2, int64_t p3) { return weigh(ab_aten__mkldnn_transpose(p0, p1, p2, p3), p0); }
 ab_error ab_aten__mkldnn_transpose_(ab_tensor *, ab_tensor, int64_t, int64_t);
 ab_error ab_aten__mkldnn_transpose_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, int64_t);
 ab_error ab_aten__mps_convolution(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t);
+static Weighed weighed_aten__mps_convolution(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const int64_t * p4, int p5, const int64_t * p6, int p7, const int64_t * p8, int p9, int64_t p10) { return weigh(ab_aten__mps_convolution(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10), p0); }
 ab_error ab_aten__mps_convolution_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t);
 ab_error ab_aten__mps_convolution_transpose(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t);
+static Weighed weighed_aten__mps_convolution_transpose(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const int64_t * p3, int p4, const int64_t * p5, int p6, const int64_t * p7, int p8, const int64_t * p9, int p10, int64_t p11) { return weigh(ab_aten__mps_convolution_transpose(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11), p0); }
 ab_error ab_aten__mps_convolution_transpose_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t);
 */
 import "C"
@@ -125,19 +161,35 @@ import "unsafe"
 var _ unsafe.Pointer
 
 func Aten_FunctionalAssertAsyncMsg(result *Tensor, self Tensor, assert_msg *byte, dep_token Tensor) Error {
-	return Error(C.ab_aten__functional_assert_async_msg((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.char)(unsafe.Pointer(assert_msg)), C.ab_tensor(dep_token)))
+	return Aten_FunctionalAssertAsyncMsg_weighed(result, self, assert_msg, dep_token).Failure
+}
+
+func Aten_FunctionalAssertAsyncMsg_weighed(result *Tensor, self Tensor, assert_msg *byte, dep_token Tensor) Weighed {
+	return weighedOf(C.weighed_aten__functional_assert_async_msg((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.char)(unsafe.Pointer(assert_msg)), C.ab_tensor(dep_token)))
 }
 
 func Aten_FunctionalAssertScalar(result *Tensor, self *Scalar, assert_msg *byte, dep_token Tensor) Error {
-	return Error(C.ab_aten__functional_assert_scalar((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(self)), (*C.char)(unsafe.Pointer(assert_msg)), C.ab_tensor(dep_token)))
+	return Aten_FunctionalAssertScalar_weighed(result, self, assert_msg, dep_token).Failure
+}
+
+func Aten_FunctionalAssertScalar_weighed(result *Tensor, self *Scalar, assert_msg *byte, dep_token Tensor) Weighed {
+	return weighedOf(C.weighed_aten__functional_assert_scalar((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(self)), (*C.char)(unsafe.Pointer(assert_msg)), C.ab_tensor(dep_token)))
 }
 
 func Aten_FunctionalSymConstrainRange(result *Tensor, size *Scalar, min int64, min_is_null int32, max int64, max_is_null int32, dep_token Tensor) Error {
-	return Error(C.ab_aten__functional_sym_constrain_range((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(size)), C.int64_t(min), C.int(min_is_null), C.int64_t(max), C.int(max_is_null), C.ab_tensor(dep_token)))
+	return Aten_FunctionalSymConstrainRange_weighed(result, size, min, min_is_null, max, max_is_null, dep_token).Failure
+}
+
+func Aten_FunctionalSymConstrainRange_weighed(result *Tensor, size *Scalar, min int64, min_is_null int32, max int64, max_is_null int32, dep_token Tensor) Weighed {
+	return weighedOf(C.weighed_aten__functional_sym_constrain_range((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(size)), C.int64_t(min), C.int(min_is_null), C.int64_t(max), C.int(max_is_null), C.ab_tensor(dep_token)))
 }
 
 func Aten_FunctionalSymConstrainRangeForSize(result *Tensor, size *Scalar, min int64, min_is_null int32, max int64, max_is_null int32, dep_token Tensor) Error {
-	return Error(C.ab_aten__functional_sym_constrain_range_for_size((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(size)), C.int64_t(min), C.int(min_is_null), C.int64_t(max), C.int(max_is_null), C.ab_tensor(dep_token)))
+	return Aten_FunctionalSymConstrainRangeForSize_weighed(result, size, min, min_is_null, max, max_is_null, dep_token).Failure
+}
+
+func Aten_FunctionalSymConstrainRangeForSize_weighed(result *Tensor, size *Scalar, min int64, min_is_null int32, max int64, max_is_null int32, dep_token Tensor) Weighed {
+	return weighedOf(C.weighed_aten__functional_sym_constrain_range_for_size((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(size)), C.int64_t(min), C.int(min_is_null), C.int64_t(max), C.int(max_is_null), C.ab_tensor(dep_token)))
 }
 
 func Aten_FusedAdagrad(result0 **Tensor, result0_len *int32, result1 **Tensor, result1_len *int32, result2 **Tensor, result2_len *int32, result3 **Tensor, result3_len *int32, self *Tensor, self_len int32, grads *Tensor, grads_len int32, state_sums *Tensor, state_sums_len int32, state_steps *Tensor, state_steps_len int32, lr float64, lr_decay float64, weight_decay float64, eps float64, maximize int32, grad_scale Tensor, found_inf Tensor) Error {
@@ -269,11 +321,19 @@ func Aten_FusedSgdTensorLrOut(out *Tensor, out_len int32, self *Tensor, self_len
 }
 
 func Aten_FwPrimal(result *Tensor, self Tensor, level int64) Error {
-	return Error(C.ab_aten__fw_primal((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(level)))
+	return Aten_FwPrimal_weighed(result, self, level).Failure
+}
+
+func Aten_FwPrimal_weighed(result *Tensor, self Tensor, level int64) Weighed {
+	return weighedOf(C.weighed_aten__fw_primal((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(level)))
 }
 
 func Aten_FwPrimalCopy(result *Tensor, self Tensor, level int64) Error {
-	return Error(C.ab_aten__fw_primal_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(level)))
+	return Aten_FwPrimalCopy_weighed(result, self, level).Failure
+}
+
+func Aten_FwPrimalCopy_weighed(result *Tensor, self Tensor, level int64) Weighed {
+	return weighedOf(C.weighed_aten__fw_primal_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(level)))
 }
 
 func Aten_FwPrimalCopyOut(result *Tensor, out Tensor, self Tensor, level int64) Error {
@@ -281,11 +341,19 @@ func Aten_FwPrimalCopyOut(result *Tensor, out Tensor, self Tensor, level int64) 
 }
 
 func Aten_GatherSparseBackward(result *Tensor, self Tensor, dim int64, index Tensor, grad Tensor) Error {
-	return Error(C.ab_aten__gather_sparse_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.ab_tensor(index), C.ab_tensor(grad)))
+	return Aten_GatherSparseBackward_weighed(result, self, dim, index, grad).Failure
+}
+
+func Aten_GatherSparseBackward_weighed(result *Tensor, self Tensor, dim int64, index Tensor, grad Tensor) Weighed {
+	return weighedOf(C.weighed_aten__gather_sparse_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.ab_tensor(index), C.ab_tensor(grad)))
 }
 
 func Aten_GridSampler_2dCpuFallback(result *Tensor, input Tensor, grid Tensor, interpolation_mode int64, padding_mode int64, align_corners int32) Error {
-	return Error(C.ab_aten__grid_sampler_2d_cpu_fallback((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(grid), C.int64_t(interpolation_mode), C.int64_t(padding_mode), C.int(align_corners)))
+	return Aten_GridSampler_2dCpuFallback_weighed(result, input, grid, interpolation_mode, padding_mode, align_corners).Failure
+}
+
+func Aten_GridSampler_2dCpuFallback_weighed(result *Tensor, input Tensor, grid Tensor, interpolation_mode int64, padding_mode int64, align_corners int32) Weighed {
+	return weighedOf(C.weighed_aten__grid_sampler_2d_cpu_fallback((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(grid), C.int64_t(interpolation_mode), C.int64_t(padding_mode), C.int(align_corners)))
 }
 
 func Aten_GridSampler_2dCpuFallbackBackward(result *Tensor, grad_output Tensor, input Tensor, grid Tensor, interpolation_mode int64, padding_mode int64, align_corners int32) Error {
@@ -297,7 +365,11 @@ func Aten_GridSampler_2dCpuFallbackOut(result *Tensor, out Tensor, input Tensor,
 }
 
 func Aten_GroupedMm(result *Tensor, self Tensor, mat2 Tensor, offs Tensor, bias Tensor, out_dtype Dtype) Error {
-	return Error(C.ab_aten__grouped_mm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mat2), C.ab_tensor(offs), C.ab_tensor(bias), C.ab_dtype(out_dtype)))
+	return Aten_GroupedMm_weighed(result, self, mat2, offs, bias, out_dtype).Failure
+}
+
+func Aten_GroupedMm_weighed(result *Tensor, self Tensor, mat2 Tensor, offs Tensor, bias Tensor, out_dtype Dtype) Weighed {
+	return weighedOf(C.weighed_aten__grouped_mm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mat2), C.ab_tensor(offs), C.ab_tensor(bias), C.ab_dtype(out_dtype)))
 }
 
 func Aten_HasCompatibleShallowCopyType(result *int32, self Tensor, from Tensor) Error {
@@ -317,7 +389,11 @@ func Aten_HistogramddBinEdgesOut(out *Tensor, out_len int32, self Tensor, bins *
 }
 
 func Aten_HistogramddFromBinCts(result *Tensor, self Tensor, bins *int64, bins_len int32, range_ *float64, range_len int32, weight Tensor, density int32) Error {
-	return Error(C.ab_aten__histogramdd_from_bin_cts((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(bins)), C.int(bins_len), (*C.double)(unsafe.Pointer(range_)), C.int(range_len), C.ab_tensor(weight), C.int(density)))
+	return Aten_HistogramddFromBinCts_weighed(result, self, bins, bins_len, range_, range_len, weight, density).Failure
+}
+
+func Aten_HistogramddFromBinCts_weighed(result *Tensor, self Tensor, bins *int64, bins_len int32, range_ *float64, range_len int32, weight Tensor, density int32) Weighed {
+	return weighedOf(C.weighed_aten__histogramdd_from_bin_cts((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(bins)), C.int(bins_len), (*C.double)(unsafe.Pointer(range_)), C.int(range_len), C.ab_tensor(weight), C.int(density)))
 }
 
 func Aten_HistogramddFromBinCtsOut(result *Tensor, out Tensor, self Tensor, bins *int64, bins_len int32, range_ *float64, range_len int32, weight Tensor, density int32) Error {
@@ -325,7 +401,11 @@ func Aten_HistogramddFromBinCtsOut(result *Tensor, out Tensor, self Tensor, bins
 }
 
 func Aten_HistogramddFromBinTensors(result *Tensor, self Tensor, bins *Tensor, bins_len int32, weight Tensor, density int32) Error {
-	return Error(C.ab_aten__histogramdd_from_bin_tensors((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_tensor)(unsafe.Pointer(bins)), C.int(bins_len), C.ab_tensor(weight), C.int(density)))
+	return Aten_HistogramddFromBinTensors_weighed(result, self, bins, bins_len, weight, density).Failure
+}
+
+func Aten_HistogramddFromBinTensors_weighed(result *Tensor, self Tensor, bins *Tensor, bins_len int32, weight Tensor, density int32) Weighed {
+	return weighedOf(C.weighed_aten__histogramdd_from_bin_tensors((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_tensor)(unsafe.Pointer(bins)), C.int(bins_len), C.ab_tensor(weight), C.int(density)))
 }
 
 func Aten_HistogramddFromBinTensorsOut(result *Tensor, out Tensor, self Tensor, bins *Tensor, bins_len int32, weight Tensor, density int32) Error {
@@ -333,7 +413,11 @@ func Aten_HistogramddFromBinTensorsOut(result *Tensor, out Tensor, self Tensor, 
 }
 
 func Aten_IndexPutImpl(result *Tensor, self Tensor, indices *Tensor, indices_len int32, values Tensor, accumulate int32, unsafe_ int32) Error {
-	return Error(C.ab_aten__index_put_impl((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_tensor)(unsafe.Pointer(indices)), C.int(indices_len), C.ab_tensor(values), C.int(accumulate), C.int(unsafe_)))
+	return Aten_IndexPutImpl_weighed(result, self, indices, indices_len, values, accumulate, unsafe_).Failure
+}
+
+func Aten_IndexPutImpl_weighed(result *Tensor, self Tensor, indices *Tensor, indices_len int32, values Tensor, accumulate int32, unsafe_ int32) Weighed {
+	return weighedOf(C.weighed_aten__index_put_impl((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_tensor)(unsafe.Pointer(indices)), C.int(indices_len), C.ab_tensor(values), C.int(accumulate), C.int(unsafe_)))
 }
 
 func Aten_IndexPutImpl_(result *Tensor, self Tensor, indices *Tensor, indices_len int32, values Tensor, accumulate int32, unsafe_ int32) Error {
@@ -345,11 +429,19 @@ func Aten_IndexPutImplOut(result *Tensor, out Tensor, self Tensor, indices *Tens
 }
 
 func Aten_Indices(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten__indices((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return Aten_Indices_weighed(result, self).Failure
+}
+
+func Aten_Indices_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten__indices((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func Aten_IndicesCopy(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten__indices_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return Aten_IndicesCopy_weighed(result, self).Failure
+}
+
+func Aten_IndicesCopy_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten__indices_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func Aten_IndicesCopyOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -357,7 +449,11 @@ func Aten_IndicesCopyOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func Aten_IntMm(result *Tensor, self Tensor, mat2 Tensor) Error {
-	return Error(C.ab_aten__int_mm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mat2)))
+	return Aten_IntMm_weighed(result, self, mat2).Failure
+}
+
+func Aten_IntMm_weighed(result *Tensor, self Tensor, mat2 Tensor) Weighed {
+	return weighedOf(C.weighed_aten__int_mm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mat2)))
 }
 
 func Aten_IntMmOut(result *Tensor, out Tensor, self Tensor, mat2 Tensor) Error {
@@ -365,11 +461,19 @@ func Aten_IntMmOut(result *Tensor, out Tensor, self Tensor, mat2 Tensor) Error {
 }
 
 func Aten_IsAllTrue(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten__is_all_true((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return Aten_IsAllTrue_weighed(result, self).Failure
+}
+
+func Aten_IsAllTrue_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten__is_all_true((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func Aten_IsAnyTrue(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten__is_any_true((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return Aten_IsAnyTrue_weighed(result, self).Failure
+}
+
+func Aten_IsAnyTrue_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten__is_any_true((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func Aten_IsZerotensor(result *int32, self Tensor) Error {
@@ -377,11 +481,19 @@ func Aten_IsZerotensor(result *int32, self Tensor) Error {
 }
 
 func Aten_JaggedToPaddedDenseForward(result *Tensor, values Tensor, offsets *Tensor, offsets_len int32, max_lengths *int64, max_lengths_len int32, padding_value float64) Error {
-	return Error(C.ab_aten__jagged_to_padded_dense_forward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(values), (*C.ab_tensor)(unsafe.Pointer(offsets)), C.int(offsets_len), (*C.int64_t)(unsafe.Pointer(max_lengths)), C.int(max_lengths_len), C.double(padding_value)))
+	return Aten_JaggedToPaddedDenseForward_weighed(result, values, offsets, offsets_len, max_lengths, max_lengths_len, padding_value).Failure
+}
+
+func Aten_JaggedToPaddedDenseForward_weighed(result *Tensor, values Tensor, offsets *Tensor, offsets_len int32, max_lengths *int64, max_lengths_len int32, padding_value float64) Weighed {
+	return weighedOf(C.weighed_aten__jagged_to_padded_dense_forward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(values), (*C.ab_tensor)(unsafe.Pointer(offsets)), C.int(offsets_len), (*C.int64_t)(unsafe.Pointer(max_lengths)), C.int(max_lengths_len), C.double(padding_value)))
 }
 
 func Aten_LazyClone(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten__lazy_clone((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return Aten_LazyClone_weighed(result, self).Failure
+}
+
+func Aten_LazyClone_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten__lazy_clone((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func Aten_LinalgCheckErrors(info Tensor, api_name *byte, is_matrix int32) Error {
@@ -405,7 +517,11 @@ func Aten_LinalgEighEigenvalues(result *Tensor, eigenvalues Tensor, eigenvectors
 }
 
 func Aten_LinalgEigvals(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten__linalg_eigvals((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return Aten_LinalgEigvals_weighed(result, self).Failure
+}
+
+func Aten_LinalgEigvals_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten__linalg_eigvals((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func Aten_LinalgSlogdet(result *Tensor, a Tensor) Error {
@@ -437,11 +553,19 @@ func Aten_LocalScalarDense(result *Scalar, self Tensor) Error {
 }
 
 func Aten_LogSoftmax(result *Tensor, self Tensor, dim int64, half_to_float int32) Error {
-	return Error(C.ab_aten__log_softmax((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.int(half_to_float)))
+	return Aten_LogSoftmax_weighed(result, self, dim, half_to_float).Failure
+}
+
+func Aten_LogSoftmax_weighed(result *Tensor, self Tensor, dim int64, half_to_float int32) Weighed {
+	return weighedOf(C.weighed_aten__log_softmax((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.int(half_to_float)))
 }
 
 func Aten_LogSoftmaxBackwardData(result *Tensor, grad_output Tensor, output Tensor, dim int64, input_dtype Dtype) Error {
-	return Error(C.ab_aten__log_softmax_backward_data((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(output), C.int64_t(dim), C.ab_dtype(input_dtype)))
+	return Aten_LogSoftmaxBackwardData_weighed(result, grad_output, output, dim, input_dtype).Failure
+}
+
+func Aten_LogSoftmaxBackwardData_weighed(result *Tensor, grad_output Tensor, output Tensor, dim int64, input_dtype Dtype) Weighed {
+	return weighedOf(C.weighed_aten__log_softmax_backward_data((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(output), C.int64_t(dim), C.ab_dtype(input_dtype)))
 }
 
 func Aten_LogSoftmaxBackwardDataOut(result *Tensor, out Tensor, grad_output Tensor, output Tensor, dim int64, input_dtype Dtype) Error {
@@ -453,7 +577,11 @@ func Aten_LogSoftmaxOut(result *Tensor, out Tensor, self Tensor, dim int64, half
 }
 
 func Aten_Logcumsumexp(result *Tensor, self Tensor, dim int64) Error {
-	return Error(C.ab_aten__logcumsumexp((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim)))
+	return Aten_Logcumsumexp_weighed(result, self, dim).Failure
+}
+
+func Aten_Logcumsumexp_weighed(result *Tensor, self Tensor, dim int64) Weighed {
+	return weighedOf(C.weighed_aten__logcumsumexp((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim)))
 }
 
 func Aten_LogcumsumexpOut(result *Tensor, out Tensor, self Tensor, dim int64) Error {
@@ -473,15 +601,27 @@ func Aten_LuWithInfo(result *Tensor, self Tensor, pivot int32, check_errors int3
 }
 
 func Aten_MakeDepToken(result *Tensor, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, memory_format MemoryFormat) Error {
-	return Error(C.ab_aten__make_dep_token((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.ab_memory_format(memory_format)))
+	return Aten_MakeDepToken_weighed(result, dtype, layout, device, pin_memory, pin_memory_is_null, memory_format).Failure
+}
+
+func Aten_MakeDepToken_weighed(result *Tensor, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, memory_format MemoryFormat) Weighed {
+	return weighedOf(C.weighed_aten__make_dep_token((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.ab_memory_format(memory_format)))
 }
 
 func Aten_MakeDual(result *Tensor, primal Tensor, tangent Tensor, level int64) Error {
-	return Error(C.ab_aten__make_dual((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(primal), C.ab_tensor(tangent), C.int64_t(level)))
+	return Aten_MakeDual_weighed(result, primal, tangent, level).Failure
+}
+
+func Aten_MakeDual_weighed(result *Tensor, primal Tensor, tangent Tensor, level int64) Weighed {
+	return weighedOf(C.weighed_aten__make_dual((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(primal), C.ab_tensor(tangent), C.int64_t(level)))
 }
 
 func Aten_MakeDualCopy(result *Tensor, primal Tensor, tangent Tensor, level int64) Error {
-	return Error(C.ab_aten__make_dual_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(primal), C.ab_tensor(tangent), C.int64_t(level)))
+	return Aten_MakeDualCopy_weighed(result, primal, tangent, level).Failure
+}
+
+func Aten_MakeDualCopy_weighed(result *Tensor, primal Tensor, tangent Tensor, level int64) Weighed {
+	return weighedOf(C.weighed_aten__make_dual_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(primal), C.ab_tensor(tangent), C.int64_t(level)))
 }
 
 func Aten_MakeDualCopyOut(result *Tensor, out Tensor, primal Tensor, tangent Tensor, level int64) Error {
@@ -489,7 +629,11 @@ func Aten_MakeDualCopyOut(result *Tensor, out Tensor, primal Tensor, tangent Ten
 }
 
 func Aten_MakePerChannelQuantizedTensor(result *Tensor, self Tensor, scale Tensor, zero_point Tensor, axis int64) Error {
-	return Error(C.ab_aten__make_per_channel_quantized_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(scale), C.ab_tensor(zero_point), C.int64_t(axis)))
+	return Aten_MakePerChannelQuantizedTensor_weighed(result, self, scale, zero_point, axis).Failure
+}
+
+func Aten_MakePerChannelQuantizedTensor_weighed(result *Tensor, self Tensor, scale Tensor, zero_point Tensor, axis int64) Weighed {
+	return weighedOf(C.weighed_aten__make_per_channel_quantized_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(scale), C.ab_tensor(zero_point), C.int64_t(axis)))
 }
 
 func Aten_MakePerChannelQuantizedTensorOut(result *Tensor, out Tensor, self Tensor, scale Tensor, zero_point Tensor, axis int64) Error {
@@ -497,7 +641,11 @@ func Aten_MakePerChannelQuantizedTensorOut(result *Tensor, out Tensor, self Tens
 }
 
 func Aten_MakePerTensorQuantizedTensor(result *Tensor, self Tensor, scale float64, zero_point int64) Error {
-	return Error(C.ab_aten__make_per_tensor_quantized_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(scale), C.int64_t(zero_point)))
+	return Aten_MakePerTensorQuantizedTensor_weighed(result, self, scale, zero_point).Failure
+}
+
+func Aten_MakePerTensorQuantizedTensor_weighed(result *Tensor, self Tensor, scale float64, zero_point int64) Weighed {
+	return weighedOf(C.weighed_aten__make_per_tensor_quantized_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(scale), C.int64_t(zero_point)))
 }
 
 func Aten_MakePerTensorQuantizedTensorOut(result *Tensor, out Tensor, self Tensor, scale float64, zero_point int64) Error {
@@ -505,7 +653,11 @@ func Aten_MakePerTensorQuantizedTensorOut(result *Tensor, out Tensor, self Tenso
 }
 
 func Aten_MaskedScale(result *Tensor, self Tensor, mask Tensor, scale float64) Error {
-	return Error(C.ab_aten__masked_scale((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mask), C.double(scale)))
+	return Aten_MaskedScale_weighed(result, self, mask, scale).Failure
+}
+
+func Aten_MaskedScale_weighed(result *Tensor, self Tensor, mask Tensor, scale float64) Weighed {
+	return weighedOf(C.weighed_aten__masked_scale((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mask), C.double(scale)))
 }
 
 func Aten_MaskedScaleOut(result *Tensor, out Tensor, self Tensor, mask Tensor, scale float64) Error {
@@ -513,11 +665,19 @@ func Aten_MaskedScaleOut(result *Tensor, out Tensor, self Tensor, mask Tensor, s
 }
 
 func Aten_MaskedSoftmax(result *Tensor, self Tensor, mask Tensor, dim int64, dim_is_null int32, mask_type int64, mask_type_is_null int32) Error {
-	return Error(C.ab_aten__masked_softmax((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mask), C.int64_t(dim), C.int(dim_is_null), C.int64_t(mask_type), C.int(mask_type_is_null)))
+	return Aten_MaskedSoftmax_weighed(result, self, mask, dim, dim_is_null, mask_type, mask_type_is_null).Failure
+}
+
+func Aten_MaskedSoftmax_weighed(result *Tensor, self Tensor, mask Tensor, dim int64, dim_is_null int32, mask_type int64, mask_type_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten__masked_softmax((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mask), C.int64_t(dim), C.int(dim_is_null), C.int64_t(mask_type), C.int(mask_type_is_null)))
 }
 
 func Aten_MaskedSoftmaxBackward(result *Tensor, grad_output Tensor, output Tensor, mask Tensor, dim int64, dim_is_null int32) Error {
-	return Error(C.ab_aten__masked_softmax_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(output), C.ab_tensor(mask), C.int64_t(dim), C.int(dim_is_null)))
+	return Aten_MaskedSoftmaxBackward_weighed(result, grad_output, output, mask, dim, dim_is_null).Failure
+}
+
+func Aten_MaskedSoftmaxBackward_weighed(result *Tensor, grad_output Tensor, output Tensor, mask Tensor, dim int64, dim_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten__masked_softmax_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(output), C.ab_tensor(mask), C.int64_t(dim), C.int(dim_is_null)))
 }
 
 func Aten_MaskedSoftmaxBackwardOut(result *Tensor, out Tensor, grad_output Tensor, output Tensor, mask Tensor, dim int64, dim_is_null int32) Error {
@@ -529,11 +689,19 @@ func Aten_MaskedSoftmaxOut(result *Tensor, out Tensor, self Tensor, mask Tensor,
 }
 
 func Aten_MixedDtypesLinear(result *Tensor, input Tensor, weight Tensor, scale Tensor, bias Tensor, activation *byte) Error {
-	return Error(C.ab_aten__mixed_dtypes_linear((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(scale), C.ab_tensor(bias), (*C.char)(unsafe.Pointer(activation))))
+	return Aten_MixedDtypesLinear_weighed(result, input, weight, scale, bias, activation).Failure
+}
+
+func Aten_MixedDtypesLinear_weighed(result *Tensor, input Tensor, weight Tensor, scale Tensor, bias Tensor, activation *byte) Weighed {
+	return weighedOf(C.weighed_aten__mixed_dtypes_linear((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(scale), C.ab_tensor(bias), (*C.char)(unsafe.Pointer(activation))))
 }
 
 func Aten_MkldnnReshape(result *Tensor, self Tensor, shape *int64, shape_len int32) Error {
-	return Error(C.ab_aten__mkldnn_reshape((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(shape)), C.int(shape_len)))
+	return Aten_MkldnnReshape_weighed(result, self, shape, shape_len).Failure
+}
+
+func Aten_MkldnnReshape_weighed(result *Tensor, self Tensor, shape *int64, shape_len int32) Weighed {
+	return weighedOf(C.weighed_aten__mkldnn_reshape((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(shape)), C.int(shape_len)))
 }
 
 func Aten_MkldnnReshapeOut(result *Tensor, out Tensor, self Tensor, shape *int64, shape_len int32) Error {
@@ -541,7 +709,11 @@ func Aten_MkldnnReshapeOut(result *Tensor, out Tensor, self Tensor, shape *int64
 }
 
 func Aten_MkldnnTranspose(result *Tensor, self Tensor, dim0 int64, dim1 int64) Error {
-	return Error(C.ab_aten__mkldnn_transpose((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim0), C.int64_t(dim1)))
+	return Aten_MkldnnTranspose_weighed(result, self, dim0, dim1).Failure
+}
+
+func Aten_MkldnnTranspose_weighed(result *Tensor, self Tensor, dim0 int64, dim1 int64) Weighed {
+	return weighedOf(C.weighed_aten__mkldnn_transpose((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim0), C.int64_t(dim1)))
 }
 
 func Aten_MkldnnTranspose_(result *Tensor, self Tensor, dim0 int64, dim1 int64) Error {
@@ -553,7 +725,11 @@ func Aten_MkldnnTransposeOut(result *Tensor, out Tensor, self Tensor, dim0 int64
 }
 
 func Aten_MpsConvolution(result *Tensor, self Tensor, weight Tensor, bias Tensor, padding *int64, padding_len int32, stride *int64, stride_len int32, dilation *int64, dilation_len int32, groups int64) Error {
-	return Error(C.ab_aten__mps_convolution((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups)))
+	return Aten_MpsConvolution_weighed(result, self, weight, bias, padding, padding_len, stride, stride_len, dilation, dilation_len, groups).Failure
+}
+
+func Aten_MpsConvolution_weighed(result *Tensor, self Tensor, weight Tensor, bias Tensor, padding *int64, padding_len int32, stride *int64, stride_len int32, dilation *int64, dilation_len int32, groups int64) Weighed {
+	return weighedOf(C.weighed_aten__mps_convolution((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups)))
 }
 
 func Aten_MpsConvolutionOut(result *Tensor, out Tensor, self Tensor, weight Tensor, bias Tensor, padding *int64, padding_len int32, stride *int64, stride_len int32, dilation *int64, dilation_len int32, groups int64) Error {
@@ -561,7 +737,11 @@ func Aten_MpsConvolutionOut(result *Tensor, out Tensor, self Tensor, weight Tens
 }
 
 func Aten_MpsConvolutionTranspose(result *Tensor, self Tensor, weight Tensor, padding *int64, padding_len int32, output_padding *int64, output_padding_len int32, stride *int64, stride_len int32, dilation *int64, dilation_len int32, groups int64) Error {
-	return Error(C.ab_aten__mps_convolution_transpose((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(output_padding)), C.int(output_padding_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups)))
+	return Aten_MpsConvolutionTranspose_weighed(result, self, weight, padding, padding_len, output_padding, output_padding_len, stride, stride_len, dilation, dilation_len, groups).Failure
+}
+
+func Aten_MpsConvolutionTranspose_weighed(result *Tensor, self Tensor, weight Tensor, padding *int64, padding_len int32, output_padding *int64, output_padding_len int32, stride *int64, stride_len int32, dilation *int64, dilation_len int32, groups int64) Weighed {
+	return weighedOf(C.weighed_aten__mps_convolution_transpose((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(output_padding)), C.int(output_padding_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups)))
 }
 
 func Aten_MpsConvolutionTransposeOut(result *Tensor, out Tensor, self Tensor, weight Tensor, padding *int64, padding_len int32, output_padding *int64, output_padding_len int32, stride *int64, stride_len int32, dilation *int64, dilation_len int32, groups int64) Error {

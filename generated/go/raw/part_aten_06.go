@@ -15,88 +15,135 @@ ab_error ab_aten__native_batch_norm_legit_out(ab_tensor *, ab_tensor, ab_tensor,
 ab_error ab_aten__native_multi_head_attention(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, int, int64_t, int);
 ab_error ab_aten__native_multi_head_attention_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, int, int64_t, int);
 ab_error ab_aten__neg_view(ab_tensor *, ab_tensor);
+static Weighed weighed_aten__neg_view(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten__neg_view(p0, p1), p0); }
 ab_error ab_aten__neg_view_copy(ab_tensor *, ab_tensor);
+static Weighed weighed_aten__neg_view_copy(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten__neg_view_copy(p0, p1), p0); }
 ab_error ab_aten__neg_view_copy_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten__nested_compute_contiguous_strides_offsets(ab_tensor *, ab_tensor);
 ab_error ab_aten__nested_from_padded(ab_tensor *, ab_tensor, ab_tensor, int);
+static Weighed weighed_aten__nested_from_padded(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int p3) { return weigh(ab_aten__nested_from_padded(p0, p1, p2, p3), p0); }
 ab_error ab_aten__nested_from_padded_and_nested_example(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten__nested_from_padded_and_nested_example(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten__nested_from_padded_and_nested_example(p0, p1, p2), p0); }
 ab_error ab_aten__nested_from_padded_and_nested_example_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten__nested_from_padded_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int);
 ab_error ab_aten__nested_from_padded_tensor(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, ab_tensor, ab_tensor, int64_t, int);
+static Weighed weighed_aten__nested_from_padded_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, int64_t p4, ab_tensor p5, ab_tensor p6, int64_t p7, int p8) { return weigh(ab_aten__nested_from_padded_tensor(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_aten__nested_get_jagged_dummy(ab_tensor *, ab_tensor);
+static Weighed weighed_aten__nested_get_jagged_dummy(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten__nested_get_jagged_dummy(p0, p1), p0); }
 ab_error ab_aten__nested_get_lengths(ab_tensor *, ab_tensor);
+static Weighed weighed_aten__nested_get_lengths(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten__nested_get_lengths(p0, p1), p0); }
 ab_error ab_aten__nested_get_max_seqlen(ab_tensor *, ab_tensor);
+static Weighed weighed_aten__nested_get_max_seqlen(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten__nested_get_max_seqlen(p0, p1), p0); }
 ab_error ab_aten__nested_get_min_seqlen(ab_tensor *, ab_tensor);
+static Weighed weighed_aten__nested_get_min_seqlen(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten__nested_get_min_seqlen(p0, p1), p0); }
 ab_error ab_aten__nested_get_offsets(ab_tensor *, ab_tensor);
+static Weighed weighed_aten__nested_get_offsets(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten__nested_get_offsets(p0, p1), p0); }
 ab_error ab_aten__nested_get_ragged_idx(int64_t *, ab_tensor);
 ab_error ab_aten__nested_get_values(ab_tensor *, ab_tensor);
+static Weighed weighed_aten__nested_get_values(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten__nested_get_values(p0, p1), p0); }
 ab_error ab_aten__nested_get_values_copy(ab_tensor *, ab_tensor);
+static Weighed weighed_aten__nested_get_values_copy(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten__nested_get_values_copy(p0, p1), p0); }
 ab_error ab_aten__nested_get_values_copy_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten__nested_select_backward(ab_tensor *, ab_tensor, ab_tensor, int64_t, int64_t);
+static Weighed weighed_aten__nested_select_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3, int64_t p4) { return weigh(ab_aten__nested_select_backward(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten__nested_sum_backward(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, int);
+static Weighed weighed_aten__nested_sum_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const int64_t * p3, int p4, int p5) { return weigh(ab_aten__nested_sum_backward(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten__nested_tensor_from_mask(ab_tensor *, ab_tensor, ab_tensor, int);
+static Weighed weighed_aten__nested_tensor_from_mask(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int p3) { return weigh(ab_aten__nested_tensor_from_mask(p0, p1, p2, p3), p0); }
 ab_error ab_aten__nested_tensor_from_mask_left_aligned(int *, ab_tensor, ab_tensor);
 ab_error ab_aten__nested_tensor_from_mask_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int);
 ab_error ab_aten__nested_tensor_from_tensor_list(ab_tensor *, const ab_tensor *, int, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten__nested_tensor_from_tensor_list(ab_tensor * p0, const ab_tensor * p1, int p2, ab_dtype p3, ab_layout p4, ab_device p5, int p6, int p7) { return weigh(ab_aten__nested_tensor_from_tensor_list(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_aten__nested_tensor_from_tensor_list_out(ab_tensor *, ab_tensor, const ab_tensor *, int, ab_dtype, ab_layout, ab_device, int, int);
 ab_error ab_aten__nested_tensor_size(ab_tensor *, ab_tensor);
+static Weighed weighed_aten__nested_tensor_size(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten__nested_tensor_size(p0, p1), p0); }
 ab_error ab_aten__nested_tensor_size_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten__nested_tensor_softmax_with_shape(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten__nested_tensor_softmax_with_shape(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten__nested_tensor_softmax_with_shape(p0, p1, p2), p0); }
 ab_error ab_aten__nested_tensor_storage_offsets(ab_tensor *, ab_tensor);
+static Weighed weighed_aten__nested_tensor_storage_offsets(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten__nested_tensor_storage_offsets(p0, p1), p0); }
 ab_error ab_aten__nested_tensor_storage_offsets_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten__nested_tensor_strides(ab_tensor *, ab_tensor);
+static Weighed weighed_aten__nested_tensor_strides(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten__nested_tensor_strides(p0, p1), p0); }
 ab_error ab_aten__nested_tensor_strides_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten__nested_view_from_buffer(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
+static Weighed weighed_aten__nested_view_from_buffer(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4) { return weigh(ab_aten__nested_view_from_buffer(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten__nested_view_from_buffer_copy(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
+static Weighed weighed_aten__nested_view_from_buffer_copy(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4) { return weigh(ab_aten__nested_view_from_buffer_copy(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten__nested_view_from_buffer_copy_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten__nested_view_from_jagged(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, ab_tensor, ab_tensor);
+static Weighed weighed_aten__nested_view_from_jagged(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, int64_t p5, ab_tensor p6, ab_tensor p7) { return weigh(ab_aten__nested_view_from_jagged(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_aten__nested_view_from_jagged_copy(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, ab_tensor, ab_tensor);
+static Weighed weighed_aten__nested_view_from_jagged_copy(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, int64_t p5, ab_tensor p6, ab_tensor p7) { return weigh(ab_aten__nested_view_from_jagged_copy(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_aten__nested_view_from_jagged_copy_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, ab_tensor, ab_tensor);
 ab_error ab_aten__new_zeros_with_same_feature_meta(ab_tensor *, ab_tensor, ab_tensor, int64_t);
+static Weighed weighed_aten__new_zeros_with_same_feature_meta(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3) { return weigh(ab_aten__new_zeros_with_same_feature_meta(p0, p1, p2, p3), p0); }
 ab_error ab_aten__new_zeros_with_same_feature_meta_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten__nnpack_available(int *);
 ab_error ab_aten__nnpack_spatial_convolution(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int);
+static Weighed weighed_aten__nnpack_spatial_convolution(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const int64_t * p4, int p5, const int64_t * p6, int p7) { return weigh(ab_aten__nnpack_spatial_convolution(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_aten__nnpack_spatial_convolution_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int);
 ab_error ab_aten__nnz(int64_t *, ab_tensor);
 ab_error ab_aten__pack_padded_sequence(ab_tensor *, ab_tensor, ab_tensor, int);
 ab_error ab_aten__pack_padded_sequence_backward(ab_tensor *, ab_tensor, const int64_t *, int, ab_tensor, int);
+static Weighed weighed_aten__pack_padded_sequence_backward(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, ab_tensor p4, int p5) { return weigh(ab_aten__pack_padded_sequence_backward(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten__pack_padded_sequence_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int);
 ab_error ab_aten__pad_circular(ab_tensor *, ab_tensor, const int64_t *, int);
+static Weighed weighed_aten__pad_circular(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3) { return weigh(ab_aten__pad_circular(p0, p1, p2, p3), p0); }
 ab_error ab_aten__pad_enum(ab_tensor *, ab_tensor, const int64_t *, int, int64_t, double, int);
+static Weighed weighed_aten__pad_enum(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int64_t p4, double p5, int p6) { return weigh(ab_aten__pad_enum(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten__pad_packed_sequence(ab_tensor *, ab_tensor, ab_tensor, int, const ab_scalar *, int64_t);
 ab_error ab_aten__padded_dense_to_jagged_forward(ab_tensor *, ab_tensor, const ab_tensor *, int, int64_t, int);
+static Weighed weighed_aten__padded_dense_to_jagged_forward(ab_tensor * p0, ab_tensor p1, const ab_tensor * p2, int p3, int64_t p4, int p5) { return weigh(ab_aten__padded_dense_to_jagged_forward(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten__pdist_backward(ab_tensor *, ab_tensor, ab_tensor, double, ab_tensor);
+static Weighed weighed_aten__pdist_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, double p3, ab_tensor p4) { return weigh(ab_aten__pdist_backward(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten__pdist_backward_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, double, ab_tensor);
 ab_error ab_aten__pdist_forward(ab_tensor *, ab_tensor, double);
+static Weighed weighed_aten__pdist_forward(ab_tensor * p0, ab_tensor p1, double p2) { return weigh(ab_aten__pdist_forward(p0, p1, p2), p0); }
 ab_error ab_aten__pdist_forward_out(ab_tensor *, ab_tensor, ab_tensor, double);
 ab_error ab_aten__philox_key_fold_in(ab_tensor *, ab_tensor, int64_t);
+static Weighed weighed_aten__philox_key_fold_in(ab_tensor * p0, ab_tensor p1, int64_t p2) { return weigh(ab_aten__philox_key_fold_in(p0, p1, p2), p0); }
 ab_error ab_aten__philox_key_split(ab_tensor *, ab_tensor, int64_t);
+static Weighed weighed_aten__philox_key_split(ab_tensor * p0, ab_tensor p1, int64_t p2) { return weigh(ab_aten__philox_key_split(p0, p1, p2), p0); }
 ab_error ab_aten__philox_normal(ab_tensor *, ab_tensor, ab_tensor, double, double);
+static Weighed weighed_aten__philox_normal(ab_tensor * p0, ab_tensor p1, ab_tensor p2, double p3, double p4) { return weigh(ab_aten__philox_normal(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten__philox_normal_(ab_tensor *, ab_tensor, ab_tensor, double, double);
 ab_error ab_aten__philox_normal_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, double, double);
 ab_error ab_aten__philox_uniform(ab_tensor *, ab_tensor, ab_tensor, double, double);
+static Weighed weighed_aten__philox_uniform(ab_tensor * p0, ab_tensor p1, ab_tensor p2, double p3, double p4) { return weigh(ab_aten__philox_uniform(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten__philox_uniform_(ab_tensor *, ab_tensor, ab_tensor, double, double);
 ab_error ab_aten__philox_uniform_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, double, double);
 ab_error ab_aten__pin_memory(ab_tensor *, ab_tensor, ab_device);
+static Weighed weighed_aten__pin_memory(ab_tensor * p0, ab_tensor p1, ab_device p2) { return weigh(ab_aten__pin_memory(p0, p1, p2), p0); }
 ab_error ab_aten__pin_memory_out(ab_tensor *, ab_tensor, ab_tensor, ab_device);
 ab_error ab_aten__prelu_kernel(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten__prelu_kernel(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten__prelu_kernel(p0, p1, p2), p0); }
 ab_error ab_aten__prelu_kernel_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten__print(const char *);
 ab_error ab_aten__propagate_xla_data(ab_tensor, ab_tensor);
 ab_error ab_aten__remove_batch_dim(ab_tensor *, ab_tensor, int64_t, int64_t, int64_t);
+static Weighed weighed_aten__remove_batch_dim(ab_tensor * p0, ab_tensor p1, int64_t p2, int64_t p3, int64_t p4) { return weigh(ab_aten__remove_batch_dim(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten__reshape_alias(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int);
+static Weighed weighed_aten__reshape_alias(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5) { return weigh(ab_aten__reshape_alias(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten__reshape_alias_copy(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int);
+static Weighed weighed_aten__reshape_alias_copy(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5) { return weigh(ab_aten__reshape_alias_copy(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten__reshape_alias_copy_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int);
 ab_error ab_aten__reshape_copy(ab_tensor *, ab_tensor, const int64_t *, int);
+static Weighed weighed_aten__reshape_copy(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3) { return weigh(ab_aten__reshape_copy(p0, p1, p2, p3), p0); }
 ab_error ab_aten__reshape_from_tensor(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten__reshape_from_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten__reshape_from_tensor(p0, p1, p2), p0); }
 ab_error ab_aten__resize_output(ab_tensor *, ab_tensor, const int64_t *, int, ab_device);
+static Weighed weighed_aten__resize_output(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, ab_device p4) { return weigh(ab_aten__resize_output(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten__resize_output_(ab_tensor *, ab_tensor, const int64_t *, int, ab_device);
 ab_error ab_aten__resize_output_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, ab_device);
 ab_error ab_aten__rowwise_prune(ab_tensor *, ab_tensor, ab_tensor, ab_dtype);
 ab_error ab_aten__safe_softmax(ab_tensor *, ab_tensor, int64_t, ab_dtype);
+static Weighed weighed_aten__safe_softmax(ab_tensor * p0, ab_tensor p1, int64_t p2, ab_dtype p3) { return weigh(ab_aten__safe_softmax(p0, p1, p2, p3), p0); }
 ab_error ab_aten__sample_dirichlet(ab_tensor *, ab_tensor, ab_generator);
+static Weighed weighed_aten__sample_dirichlet(ab_tensor * p0, ab_tensor p1, ab_generator p2) { return weigh(ab_aten__sample_dirichlet(p0, p1, p2), p0); }
 ab_error ab_aten__sample_dirichlet_out(ab_tensor *, ab_tensor, ab_tensor, ab_generator);
 ab_error ab_aten__saturate_weight_to_fp16(ab_tensor *, ab_tensor);
+static Weighed weighed_aten__saturate_weight_to_fp16(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten__saturate_weight_to_fp16(p0, p1), p0); }
 ab_error ab_aten__scaled_dot_product_attention_math(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, int, ab_tensor, double, int, int);
 ab_error ab_aten__scaled_dot_product_attention_math_for_mps(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, int, ab_tensor, double, int, int);
 ab_error ab_aten__scaled_dot_product_cudnn_attention(ab_tensor *, int64_t *, int64_t *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, double, int, int, double, int);
@@ -111,25 +158,34 @@ ab_error ab_aten__scaled_dot_product_flash_attention_quantized(ab_tensor *, int6
 ab_error ab_aten__scaled_dot_product_fused_attention_overrideable(ab_tensor *, int64_t *, int64_t *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, int, int, double, int);
 ab_error ab_aten__scaled_dot_product_fused_attention_overrideable_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int *, int, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, double, int, ab_tensor, ab_tensor, double, int);
 ab_error ab_aten__scaled_grouped_mm(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_dtype, int);
+static Weighed weighed_aten__scaled_grouped_mm(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_tensor p5, ab_tensor p6, ab_tensor p7, ab_dtype p8, int p9) { return weigh(ab_aten__scaled_grouped_mm(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9), p0); }
 ab_error ab_aten__scaled_grouped_mm_v2(ab_tensor *, ab_tensor, ab_tensor, const ab_tensor *, int, const int64_t *, int, const int64_t *, int, const ab_tensor *, int, const int64_t *, int, const int64_t *, int, ab_tensor, ab_tensor, ab_dtype, const int64_t *, int, int);
+static Weighed weighed_aten__scaled_grouped_mm_v2(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const ab_tensor * p3, int p4, const int64_t * p5, int p6, const int64_t * p7, int p8, const ab_tensor * p9, int p10, const int64_t * p11, int p12, const int64_t * p13, int p14, ab_tensor p15, ab_tensor p16, ab_dtype p17, const int64_t * p18, int p19, int p20) { return weigh(ab_aten__scaled_grouped_mm_v2(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p20), p0); }
 ab_error ab_aten__scaled_mm(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_dtype, int);
+static Weighed weighed_aten__scaled_mm(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_tensor p5, ab_tensor p6, ab_dtype p7, int p8) { return weigh(ab_aten__scaled_mm(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_aten__scaled_mm_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_dtype, int);
 ab_error ab_aten__scaled_mm_v2(ab_tensor *, ab_tensor, ab_tensor, const ab_tensor *, int, const int64_t *, int, const int64_t *, int, const ab_tensor *, int, const int64_t *, int, const int64_t *, int, ab_tensor, ab_dtype, const int64_t *, int, int);
+static Weighed weighed_aten__scaled_mm_v2(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const ab_tensor * p3, int p4, const int64_t * p5, int p6, const int64_t * p7, int p8, const ab_tensor * p9, int p10, const int64_t * p11, int p12, const int64_t * p13, int p14, ab_tensor p15, ab_dtype p16, const int64_t * p17, int p18, int p19) { return weigh(ab_aten__scaled_mm_v2(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19), p0); }
 ab_error ab_aten__scaled_mm_v2_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_tensor *, int, const int64_t *, int, const int64_t *, int, const ab_tensor *, int, const int64_t *, int, const int64_t *, int, ab_tensor, ab_dtype, const int64_t *, int, int);
 ab_error ab_aten__segment_reduce_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const char *, ab_tensor, ab_tensor, int64_t, const ab_scalar *);
+static Weighed weighed_aten__segment_reduce_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const char * p4, ab_tensor p5, ab_tensor p6, int64_t p7, const ab_scalar * p8) { return weigh(ab_aten__segment_reduce_backward(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_aten__segment_reduce_backward_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *, ab_tensor, ab_tensor, int64_t, const ab_scalar *);
 ab_error ab_aten__shape_as_tensor(ab_tensor *, ab_tensor);
+static Weighed weighed_aten__shape_as_tensor(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten__shape_as_tensor(p0, p1), p0); }
 ab_error ab_aten__slow_conv2d_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int);
 ab_error ab_aten__slow_conv2d_backward_output_mask(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int *, int);
 ab_error ab_aten__slow_conv2d_backward_output_mask_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int *, int);
 ab_error ab_aten__slow_conv2d_forward(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, ab_tensor, const int64_t *, int, const int64_t *, int);
+static Weighed weighed_aten__slow_conv2d_forward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const int64_t * p3, int p4, ab_tensor p5, const int64_t * p6, int p7, const int64_t * p8, int p9) { return weigh(ab_aten__slow_conv2d_forward(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9), p0); }
 ab_error ab_aten__slow_conv2d_forward_output(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, ab_tensor, const int64_t *, int, const int64_t *, int);
 ab_error ab_aten__sobol_engine_draw(ab_tensor *, ab_tensor, int64_t, ab_tensor, int64_t, int64_t, ab_dtype);
 ab_error ab_aten__sobol_engine_ff_(ab_tensor *, ab_tensor, int64_t, ab_tensor, int64_t, int64_t);
 ab_error ab_aten__sobol_engine_initialize_state_(ab_tensor *, ab_tensor, int64_t);
 ab_error ab_aten__sobol_engine_scramble_(ab_tensor *, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten__softmax(ab_tensor *, ab_tensor, int64_t, int);
+static Weighed weighed_aten__softmax(ab_tensor * p0, ab_tensor p1, int64_t p2, int p3) { return weigh(ab_aten__softmax(p0, p1, p2, p3), p0); }
 ab_error ab_aten__softmax_backward_data(ab_tensor *, ab_tensor, ab_tensor, int64_t, ab_dtype);
+static Weighed weighed_aten__softmax_backward_data(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3, ab_dtype p4) { return weigh(ab_aten__softmax_backward_data(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten__softmax_backward_data_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, ab_dtype);
 ab_error ab_aten__softmax_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, int);
 */
@@ -177,11 +233,19 @@ func Aten_NativeMultiHeadAttentionOut(result *Tensor, out0 Tensor, out1 Tensor, 
 }
 
 func Aten_NegView(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten__neg_view((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return Aten_NegView_weighed(result, self).Failure
+}
+
+func Aten_NegView_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten__neg_view((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func Aten_NegViewCopy(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten__neg_view_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return Aten_NegViewCopy_weighed(result, self).Failure
+}
+
+func Aten_NegViewCopy_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten__neg_view_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func Aten_NegViewCopyOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -193,11 +257,19 @@ func Aten_NestedComputeContiguousStridesOffsets(result *Tensor, nested_size Tens
 }
 
 func Aten_NestedFromPadded(result *Tensor, padded Tensor, cpu_nested_shape_example Tensor, fuse_transform_0213 int32) Error {
-	return Error(C.ab_aten__nested_from_padded((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(padded), C.ab_tensor(cpu_nested_shape_example), C.int(fuse_transform_0213)))
+	return Aten_NestedFromPadded_weighed(result, padded, cpu_nested_shape_example, fuse_transform_0213).Failure
+}
+
+func Aten_NestedFromPadded_weighed(result *Tensor, padded Tensor, cpu_nested_shape_example Tensor, fuse_transform_0213 int32) Weighed {
+	return weighedOf(C.weighed_aten__nested_from_padded((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(padded), C.ab_tensor(cpu_nested_shape_example), C.int(fuse_transform_0213)))
 }
 
 func Aten_NestedFromPaddedAndNestedExample(result *Tensor, padded Tensor, nt_example Tensor) Error {
-	return Error(C.ab_aten__nested_from_padded_and_nested_example((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(padded), C.ab_tensor(nt_example)))
+	return Aten_NestedFromPaddedAndNestedExample_weighed(result, padded, nt_example).Failure
+}
+
+func Aten_NestedFromPaddedAndNestedExample_weighed(result *Tensor, padded Tensor, nt_example Tensor) Weighed {
+	return weighedOf(C.weighed_aten__nested_from_padded_and_nested_example((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(padded), C.ab_tensor(nt_example)))
 }
 
 func Aten_NestedFromPaddedAndNestedExampleOut(result *Tensor, out Tensor, padded Tensor, nt_example Tensor) Error {
@@ -209,27 +281,51 @@ func Aten_NestedFromPaddedOut(result *Tensor, out Tensor, padded Tensor, cpu_nes
 }
 
 func Aten_NestedFromPaddedTensor(result *Tensor, padded Tensor, offsets Tensor, dummy Tensor, ragged_idx int64, min_seqlen Tensor, max_seqlen Tensor, sum_s int64, sum_s_is_null int32) Error {
-	return Error(C.ab_aten__nested_from_padded_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(padded), C.ab_tensor(offsets), C.ab_tensor(dummy), C.int64_t(ragged_idx), C.ab_tensor(min_seqlen), C.ab_tensor(max_seqlen), C.int64_t(sum_s), C.int(sum_s_is_null)))
+	return Aten_NestedFromPaddedTensor_weighed(result, padded, offsets, dummy, ragged_idx, min_seqlen, max_seqlen, sum_s, sum_s_is_null).Failure
+}
+
+func Aten_NestedFromPaddedTensor_weighed(result *Tensor, padded Tensor, offsets Tensor, dummy Tensor, ragged_idx int64, min_seqlen Tensor, max_seqlen Tensor, sum_s int64, sum_s_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten__nested_from_padded_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(padded), C.ab_tensor(offsets), C.ab_tensor(dummy), C.int64_t(ragged_idx), C.ab_tensor(min_seqlen), C.ab_tensor(max_seqlen), C.int64_t(sum_s), C.int(sum_s_is_null)))
 }
 
 func Aten_NestedGetJaggedDummy(result *Tensor, any Tensor) Error {
-	return Error(C.ab_aten__nested_get_jagged_dummy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(any)))
+	return Aten_NestedGetJaggedDummy_weighed(result, any).Failure
+}
+
+func Aten_NestedGetJaggedDummy_weighed(result *Tensor, any Tensor) Weighed {
+	return weighedOf(C.weighed_aten__nested_get_jagged_dummy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(any)))
 }
 
 func Aten_NestedGetLengths(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten__nested_get_lengths((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return Aten_NestedGetLengths_weighed(result, self).Failure
+}
+
+func Aten_NestedGetLengths_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten__nested_get_lengths((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func Aten_NestedGetMaxSeqlen(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten__nested_get_max_seqlen((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return Aten_NestedGetMaxSeqlen_weighed(result, self).Failure
+}
+
+func Aten_NestedGetMaxSeqlen_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten__nested_get_max_seqlen((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func Aten_NestedGetMinSeqlen(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten__nested_get_min_seqlen((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return Aten_NestedGetMinSeqlen_weighed(result, self).Failure
+}
+
+func Aten_NestedGetMinSeqlen_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten__nested_get_min_seqlen((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func Aten_NestedGetOffsets(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten__nested_get_offsets((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return Aten_NestedGetOffsets_weighed(result, self).Failure
+}
+
+func Aten_NestedGetOffsets_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten__nested_get_offsets((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func Aten_NestedGetRaggedIdx(result *int64, self Tensor) Error {
@@ -237,11 +333,19 @@ func Aten_NestedGetRaggedIdx(result *int64, self Tensor) Error {
 }
 
 func Aten_NestedGetValues(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten__nested_get_values((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return Aten_NestedGetValues_weighed(result, self).Failure
+}
+
+func Aten_NestedGetValues_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten__nested_get_values((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func Aten_NestedGetValuesCopy(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten__nested_get_values_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return Aten_NestedGetValuesCopy_weighed(result, self).Failure
+}
+
+func Aten_NestedGetValuesCopy_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten__nested_get_values_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func Aten_NestedGetValuesCopyOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -249,15 +353,27 @@ func Aten_NestedGetValuesCopyOut(result *Tensor, out Tensor, self Tensor) Error 
 }
 
 func Aten_NestedSelectBackward(result *Tensor, grad_output Tensor, self Tensor, dim int64, index int64) Error {
-	return Error(C.ab_aten__nested_select_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), C.int64_t(dim), C.int64_t(index)))
+	return Aten_NestedSelectBackward_weighed(result, grad_output, self, dim, index).Failure
+}
+
+func Aten_NestedSelectBackward_weighed(result *Tensor, grad_output Tensor, self Tensor, dim int64, index int64) Weighed {
+	return weighedOf(C.weighed_aten__nested_select_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), C.int64_t(dim), C.int64_t(index)))
 }
 
 func Aten_NestedSumBackward(result *Tensor, grad Tensor, self Tensor, dim *int64, dim_len int32, keepdim int32) Error {
-	return Error(C.ab_aten__nested_sum_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(keepdim)))
+	return Aten_NestedSumBackward_weighed(result, grad, self, dim, dim_len, keepdim).Failure
+}
+
+func Aten_NestedSumBackward_weighed(result *Tensor, grad Tensor, self Tensor, dim *int64, dim_len int32, keepdim int32) Weighed {
+	return weighedOf(C.weighed_aten__nested_sum_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(keepdim)))
 }
 
 func Aten_NestedTensorFromMask(result *Tensor, t Tensor, mask Tensor, mask_check int32) Error {
-	return Error(C.ab_aten__nested_tensor_from_mask((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(t), C.ab_tensor(mask), C.int(mask_check)))
+	return Aten_NestedTensorFromMask_weighed(result, t, mask, mask_check).Failure
+}
+
+func Aten_NestedTensorFromMask_weighed(result *Tensor, t Tensor, mask Tensor, mask_check int32) Weighed {
+	return weighedOf(C.weighed_aten__nested_tensor_from_mask((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(t), C.ab_tensor(mask), C.int(mask_check)))
 }
 
 func Aten_NestedTensorFromMaskLeftAligned(result *int32, t Tensor, mask Tensor) Error {
@@ -269,7 +385,11 @@ func Aten_NestedTensorFromMaskOut(result *Tensor, out Tensor, t Tensor, mask Ten
 }
 
 func Aten_NestedTensorFromTensorList(result *Tensor, list *Tensor, list_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten__nested_tensor_from_tensor_list((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_tensor)(unsafe.Pointer(list)), C.int(list_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return Aten_NestedTensorFromTensorList_weighed(result, list, list_len, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func Aten_NestedTensorFromTensorList_weighed(result *Tensor, list *Tensor, list_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten__nested_tensor_from_tensor_list((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_tensor)(unsafe.Pointer(list)), C.int(list_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func Aten_NestedTensorFromTensorListOut(result *Tensor, out Tensor, list *Tensor, list_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
@@ -277,7 +397,11 @@ func Aten_NestedTensorFromTensorListOut(result *Tensor, out Tensor, list *Tensor
 }
 
 func Aten_NestedTensorSize(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten__nested_tensor_size((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return Aten_NestedTensorSize_weighed(result, self).Failure
+}
+
+func Aten_NestedTensorSize_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten__nested_tensor_size((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func Aten_NestedTensorSizeOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -285,11 +409,19 @@ func Aten_NestedTensorSizeOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func Aten_NestedTensorSoftmaxWithShape(result *Tensor, self Tensor, query Tensor) Error {
-	return Error(C.ab_aten__nested_tensor_softmax_with_shape((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(query)))
+	return Aten_NestedTensorSoftmaxWithShape_weighed(result, self, query).Failure
+}
+
+func Aten_NestedTensorSoftmaxWithShape_weighed(result *Tensor, self Tensor, query Tensor) Weighed {
+	return weighedOf(C.weighed_aten__nested_tensor_softmax_with_shape((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(query)))
 }
 
 func Aten_NestedTensorStorageOffsets(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten__nested_tensor_storage_offsets((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return Aten_NestedTensorStorageOffsets_weighed(result, self).Failure
+}
+
+func Aten_NestedTensorStorageOffsets_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten__nested_tensor_storage_offsets((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func Aten_NestedTensorStorageOffsetsOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -297,7 +429,11 @@ func Aten_NestedTensorStorageOffsetsOut(result *Tensor, out Tensor, self Tensor)
 }
 
 func Aten_NestedTensorStrides(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten__nested_tensor_strides((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return Aten_NestedTensorStrides_weighed(result, self).Failure
+}
+
+func Aten_NestedTensorStrides_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten__nested_tensor_strides((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func Aten_NestedTensorStridesOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -305,11 +441,19 @@ func Aten_NestedTensorStridesOut(result *Tensor, out Tensor, self Tensor) Error 
 }
 
 func Aten_NestedViewFromBuffer(result *Tensor, self Tensor, nested_size Tensor, nested_strides Tensor, offsets Tensor) Error {
-	return Error(C.ab_aten__nested_view_from_buffer((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(nested_size), C.ab_tensor(nested_strides), C.ab_tensor(offsets)))
+	return Aten_NestedViewFromBuffer_weighed(result, self, nested_size, nested_strides, offsets).Failure
+}
+
+func Aten_NestedViewFromBuffer_weighed(result *Tensor, self Tensor, nested_size Tensor, nested_strides Tensor, offsets Tensor) Weighed {
+	return weighedOf(C.weighed_aten__nested_view_from_buffer((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(nested_size), C.ab_tensor(nested_strides), C.ab_tensor(offsets)))
 }
 
 func Aten_NestedViewFromBufferCopy(result *Tensor, self Tensor, nested_size Tensor, nested_strides Tensor, offsets Tensor) Error {
-	return Error(C.ab_aten__nested_view_from_buffer_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(nested_size), C.ab_tensor(nested_strides), C.ab_tensor(offsets)))
+	return Aten_NestedViewFromBufferCopy_weighed(result, self, nested_size, nested_strides, offsets).Failure
+}
+
+func Aten_NestedViewFromBufferCopy_weighed(result *Tensor, self Tensor, nested_size Tensor, nested_strides Tensor, offsets Tensor) Weighed {
+	return weighedOf(C.weighed_aten__nested_view_from_buffer_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(nested_size), C.ab_tensor(nested_strides), C.ab_tensor(offsets)))
 }
 
 func Aten_NestedViewFromBufferCopyOut(result *Tensor, out Tensor, self Tensor, nested_size Tensor, nested_strides Tensor, offsets Tensor) Error {
@@ -317,11 +461,19 @@ func Aten_NestedViewFromBufferCopyOut(result *Tensor, out Tensor, self Tensor, n
 }
 
 func Aten_NestedViewFromJagged(result *Tensor, self Tensor, offsets Tensor, dummy Tensor, lengths Tensor, ragged_idx int64, min_seqlen Tensor, max_seqlen Tensor) Error {
-	return Error(C.ab_aten__nested_view_from_jagged((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(offsets), C.ab_tensor(dummy), C.ab_tensor(lengths), C.int64_t(ragged_idx), C.ab_tensor(min_seqlen), C.ab_tensor(max_seqlen)))
+	return Aten_NestedViewFromJagged_weighed(result, self, offsets, dummy, lengths, ragged_idx, min_seqlen, max_seqlen).Failure
+}
+
+func Aten_NestedViewFromJagged_weighed(result *Tensor, self Tensor, offsets Tensor, dummy Tensor, lengths Tensor, ragged_idx int64, min_seqlen Tensor, max_seqlen Tensor) Weighed {
+	return weighedOf(C.weighed_aten__nested_view_from_jagged((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(offsets), C.ab_tensor(dummy), C.ab_tensor(lengths), C.int64_t(ragged_idx), C.ab_tensor(min_seqlen), C.ab_tensor(max_seqlen)))
 }
 
 func Aten_NestedViewFromJaggedCopy(result *Tensor, self Tensor, offsets Tensor, dummy Tensor, lengths Tensor, ragged_idx int64, min_seqlen Tensor, max_seqlen Tensor) Error {
-	return Error(C.ab_aten__nested_view_from_jagged_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(offsets), C.ab_tensor(dummy), C.ab_tensor(lengths), C.int64_t(ragged_idx), C.ab_tensor(min_seqlen), C.ab_tensor(max_seqlen)))
+	return Aten_NestedViewFromJaggedCopy_weighed(result, self, offsets, dummy, lengths, ragged_idx, min_seqlen, max_seqlen).Failure
+}
+
+func Aten_NestedViewFromJaggedCopy_weighed(result *Tensor, self Tensor, offsets Tensor, dummy Tensor, lengths Tensor, ragged_idx int64, min_seqlen Tensor, max_seqlen Tensor) Weighed {
+	return weighedOf(C.weighed_aten__nested_view_from_jagged_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(offsets), C.ab_tensor(dummy), C.ab_tensor(lengths), C.int64_t(ragged_idx), C.ab_tensor(min_seqlen), C.ab_tensor(max_seqlen)))
 }
 
 func Aten_NestedViewFromJaggedCopyOut(result *Tensor, out Tensor, self Tensor, offsets Tensor, dummy Tensor, lengths Tensor, ragged_idx int64, min_seqlen Tensor, max_seqlen Tensor) Error {
@@ -329,7 +481,11 @@ func Aten_NestedViewFromJaggedCopyOut(result *Tensor, out Tensor, self Tensor, o
 }
 
 func Aten_NewZerosWithSameFeatureMeta(result *Tensor, self Tensor, other Tensor, self_num_batch_dims int64) Error {
-	return Error(C.ab_aten__new_zeros_with_same_feature_meta((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other), C.int64_t(self_num_batch_dims)))
+	return Aten_NewZerosWithSameFeatureMeta_weighed(result, self, other, self_num_batch_dims).Failure
+}
+
+func Aten_NewZerosWithSameFeatureMeta_weighed(result *Tensor, self Tensor, other Tensor, self_num_batch_dims int64) Weighed {
+	return weighedOf(C.weighed_aten__new_zeros_with_same_feature_meta((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other), C.int64_t(self_num_batch_dims)))
 }
 
 func Aten_NewZerosWithSameFeatureMetaOut(result *Tensor, out Tensor, self Tensor, other Tensor, self_num_batch_dims int64) Error {
@@ -341,7 +497,11 @@ func Aten_NnpackAvailable(result *int32) Error {
 }
 
 func Aten_NnpackSpatialConvolution(result *Tensor, input Tensor, weight Tensor, bias Tensor, padding *int64, padding_len int32, stride *int64, stride_len int32) Error {
-	return Error(C.ab_aten__nnpack_spatial_convolution((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len)))
+	return Aten_NnpackSpatialConvolution_weighed(result, input, weight, bias, padding, padding_len, stride, stride_len).Failure
+}
+
+func Aten_NnpackSpatialConvolution_weighed(result *Tensor, input Tensor, weight Tensor, bias Tensor, padding *int64, padding_len int32, stride *int64, stride_len int32) Weighed {
+	return weighedOf(C.weighed_aten__nnpack_spatial_convolution((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len)))
 }
 
 func Aten_NnpackSpatialConvolutionOut(result *Tensor, out Tensor, input Tensor, weight Tensor, bias Tensor, padding *int64, padding_len int32, stride *int64, stride_len int32) Error {
@@ -357,7 +517,11 @@ func Aten_PackPaddedSequence(result *Tensor, input Tensor, lengths Tensor, batch
 }
 
 func Aten_PackPaddedSequenceBackward(result *Tensor, grad Tensor, input_size *int64, input_size_len int32, batch_sizes Tensor, batch_first int32) Error {
-	return Error(C.ab_aten__pack_padded_sequence_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), (*C.int64_t)(unsafe.Pointer(input_size)), C.int(input_size_len), C.ab_tensor(batch_sizes), C.int(batch_first)))
+	return Aten_PackPaddedSequenceBackward_weighed(result, grad, input_size, input_size_len, batch_sizes, batch_first).Failure
+}
+
+func Aten_PackPaddedSequenceBackward_weighed(result *Tensor, grad Tensor, input_size *int64, input_size_len int32, batch_sizes Tensor, batch_first int32) Weighed {
+	return weighedOf(C.weighed_aten__pack_padded_sequence_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), (*C.int64_t)(unsafe.Pointer(input_size)), C.int(input_size_len), C.ab_tensor(batch_sizes), C.int(batch_first)))
 }
 
 func Aten_PackPaddedSequenceOut(result *Tensor, out0 Tensor, out1 Tensor, input Tensor, lengths Tensor, batch_first int32) Error {
@@ -365,11 +529,19 @@ func Aten_PackPaddedSequenceOut(result *Tensor, out0 Tensor, out1 Tensor, input 
 }
 
 func Aten_PadCircular(result *Tensor, self Tensor, pad *int64, pad_len int32) Error {
-	return Error(C.ab_aten__pad_circular((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(pad)), C.int(pad_len)))
+	return Aten_PadCircular_weighed(result, self, pad, pad_len).Failure
+}
+
+func Aten_PadCircular_weighed(result *Tensor, self Tensor, pad *int64, pad_len int32) Weighed {
+	return weighedOf(C.weighed_aten__pad_circular((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(pad)), C.int(pad_len)))
 }
 
 func Aten_PadEnum(result *Tensor, self Tensor, pad *int64, pad_len int32, mode int64, value float64, value_is_null int32) Error {
-	return Error(C.ab_aten__pad_enum((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(pad)), C.int(pad_len), C.int64_t(mode), C.double(value), C.int(value_is_null)))
+	return Aten_PadEnum_weighed(result, self, pad, pad_len, mode, value, value_is_null).Failure
+}
+
+func Aten_PadEnum_weighed(result *Tensor, self Tensor, pad *int64, pad_len int32, mode int64, value float64, value_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten__pad_enum((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(pad)), C.int(pad_len), C.int64_t(mode), C.double(value), C.int(value_is_null)))
 }
 
 func Aten_PadPackedSequence(result *Tensor, data Tensor, batch_sizes Tensor, batch_first int32, padding_value *Scalar, total_length int64) Error {
@@ -377,11 +549,19 @@ func Aten_PadPackedSequence(result *Tensor, data Tensor, batch_sizes Tensor, bat
 }
 
 func Aten_PaddedDenseToJaggedForward(result *Tensor, dense Tensor, offsets *Tensor, offsets_len int32, total_l int64, total_l_is_null int32) Error {
-	return Error(C.ab_aten__padded_dense_to_jagged_forward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(dense), (*C.ab_tensor)(unsafe.Pointer(offsets)), C.int(offsets_len), C.int64_t(total_l), C.int(total_l_is_null)))
+	return Aten_PaddedDenseToJaggedForward_weighed(result, dense, offsets, offsets_len, total_l, total_l_is_null).Failure
+}
+
+func Aten_PaddedDenseToJaggedForward_weighed(result *Tensor, dense Tensor, offsets *Tensor, offsets_len int32, total_l int64, total_l_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten__padded_dense_to_jagged_forward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(dense), (*C.ab_tensor)(unsafe.Pointer(offsets)), C.int(offsets_len), C.int64_t(total_l), C.int(total_l_is_null)))
 }
 
 func Aten_PdistBackward(result *Tensor, grad Tensor, self Tensor, p float64, pdist Tensor) Error {
-	return Error(C.ab_aten__pdist_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(self), C.double(p), C.ab_tensor(pdist)))
+	return Aten_PdistBackward_weighed(result, grad, self, p, pdist).Failure
+}
+
+func Aten_PdistBackward_weighed(result *Tensor, grad Tensor, self Tensor, p float64, pdist Tensor) Weighed {
+	return weighedOf(C.weighed_aten__pdist_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(self), C.double(p), C.ab_tensor(pdist)))
 }
 
 func Aten_PdistBackwardOut(result *Tensor, out Tensor, grad Tensor, self Tensor, p float64, pdist Tensor) Error {
@@ -389,7 +569,11 @@ func Aten_PdistBackwardOut(result *Tensor, out Tensor, grad Tensor, self Tensor,
 }
 
 func Aten_PdistForward(result *Tensor, self Tensor, p float64) Error {
-	return Error(C.ab_aten__pdist_forward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(p)))
+	return Aten_PdistForward_weighed(result, self, p).Failure
+}
+
+func Aten_PdistForward_weighed(result *Tensor, self Tensor, p float64) Weighed {
+	return weighedOf(C.weighed_aten__pdist_forward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(p)))
 }
 
 func Aten_PdistForwardOut(result *Tensor, out Tensor, self Tensor, p float64) Error {
@@ -397,15 +581,27 @@ func Aten_PdistForwardOut(result *Tensor, out Tensor, self Tensor, p float64) Er
 }
 
 func Aten_PhiloxKeyFoldIn(result *Tensor, key Tensor, data int64) Error {
-	return Error(C.ab_aten__philox_key_fold_in((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(key), C.int64_t(data)))
+	return Aten_PhiloxKeyFoldIn_weighed(result, key, data).Failure
+}
+
+func Aten_PhiloxKeyFoldIn_weighed(result *Tensor, key Tensor, data int64) Weighed {
+	return weighedOf(C.weighed_aten__philox_key_fold_in((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(key), C.int64_t(data)))
 }
 
 func Aten_PhiloxKeySplit(result *Tensor, key Tensor, num_splits int64) Error {
-	return Error(C.ab_aten__philox_key_split((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(key), C.int64_t(num_splits)))
+	return Aten_PhiloxKeySplit_weighed(result, key, num_splits).Failure
+}
+
+func Aten_PhiloxKeySplit_weighed(result *Tensor, key Tensor, num_splits int64) Weighed {
+	return weighedOf(C.weighed_aten__philox_key_split((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(key), C.int64_t(num_splits)))
 }
 
 func Aten_PhiloxNormal(result *Tensor, self Tensor, key Tensor, mean float64, std float64) Error {
-	return Error(C.ab_aten__philox_normal((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(key), C.double(mean), C.double(std)))
+	return Aten_PhiloxNormal_weighed(result, self, key, mean, std).Failure
+}
+
+func Aten_PhiloxNormal_weighed(result *Tensor, self Tensor, key Tensor, mean float64, std float64) Weighed {
+	return weighedOf(C.weighed_aten__philox_normal((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(key), C.double(mean), C.double(std)))
 }
 
 func Aten_PhiloxNormal_(result *Tensor, self Tensor, key Tensor, mean float64, std float64) Error {
@@ -417,7 +613,11 @@ func Aten_PhiloxNormalOut(result *Tensor, out Tensor, self Tensor, key Tensor, m
 }
 
 func Aten_PhiloxUniform(result *Tensor, self Tensor, key Tensor, low float64, high float64) Error {
-	return Error(C.ab_aten__philox_uniform((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(key), C.double(low), C.double(high)))
+	return Aten_PhiloxUniform_weighed(result, self, key, low, high).Failure
+}
+
+func Aten_PhiloxUniform_weighed(result *Tensor, self Tensor, key Tensor, low float64, high float64) Weighed {
+	return weighedOf(C.weighed_aten__philox_uniform((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(key), C.double(low), C.double(high)))
 }
 
 func Aten_PhiloxUniform_(result *Tensor, self Tensor, key Tensor, low float64, high float64) Error {
@@ -429,7 +629,11 @@ func Aten_PhiloxUniformOut(result *Tensor, out Tensor, self Tensor, key Tensor, 
 }
 
 func Aten_PinMemory(result *Tensor, self Tensor, device Device) Error {
-	return Error(C.ab_aten__pin_memory((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_device(device)))
+	return Aten_PinMemory_weighed(result, self, device).Failure
+}
+
+func Aten_PinMemory_weighed(result *Tensor, self Tensor, device Device) Weighed {
+	return weighedOf(C.weighed_aten__pin_memory((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_device(device)))
 }
 
 func Aten_PinMemoryOut(result *Tensor, out Tensor, self Tensor, device Device) Error {
@@ -437,7 +641,11 @@ func Aten_PinMemoryOut(result *Tensor, out Tensor, self Tensor, device Device) E
 }
 
 func Aten_PreluKernel(result *Tensor, self Tensor, weight Tensor) Error {
-	return Error(C.ab_aten__prelu_kernel((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight)))
+	return Aten_PreluKernel_weighed(result, self, weight).Failure
+}
+
+func Aten_PreluKernel_weighed(result *Tensor, self Tensor, weight Tensor) Weighed {
+	return weighedOf(C.weighed_aten__prelu_kernel((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight)))
 }
 
 func Aten_PreluKernelBackward(result *Tensor, grad_output Tensor, self Tensor, weight Tensor) Error {
@@ -453,15 +661,27 @@ func Aten_PropagateXlaData(input Tensor, output Tensor) Error {
 }
 
 func Aten_RemoveBatchDim(result *Tensor, self Tensor, level int64, batch_size int64, out_dim int64) Error {
-	return Error(C.ab_aten__remove_batch_dim((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(level), C.int64_t(batch_size), C.int64_t(out_dim)))
+	return Aten_RemoveBatchDim_weighed(result, self, level, batch_size, out_dim).Failure
+}
+
+func Aten_RemoveBatchDim_weighed(result *Tensor, self Tensor, level int64, batch_size int64, out_dim int64) Weighed {
+	return weighedOf(C.weighed_aten__remove_batch_dim((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(level), C.int64_t(batch_size), C.int64_t(out_dim)))
 }
 
 func Aten_ReshapeAlias(result *Tensor, self Tensor, size *int64, size_len int32, stride *int64, stride_len int32) Error {
-	return Error(C.ab_aten__reshape_alias((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len)))
+	return Aten_ReshapeAlias_weighed(result, self, size, size_len, stride, stride_len).Failure
+}
+
+func Aten_ReshapeAlias_weighed(result *Tensor, self Tensor, size *int64, size_len int32, stride *int64, stride_len int32) Weighed {
+	return weighedOf(C.weighed_aten__reshape_alias((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len)))
 }
 
 func Aten_ReshapeAliasCopy(result *Tensor, self Tensor, size *int64, size_len int32, stride *int64, stride_len int32) Error {
-	return Error(C.ab_aten__reshape_alias_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len)))
+	return Aten_ReshapeAliasCopy_weighed(result, self, size, size_len, stride, stride_len).Failure
+}
+
+func Aten_ReshapeAliasCopy_weighed(result *Tensor, self Tensor, size *int64, size_len int32, stride *int64, stride_len int32) Weighed {
+	return weighedOf(C.weighed_aten__reshape_alias_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len)))
 }
 
 func Aten_ReshapeAliasCopyOut(result *Tensor, out Tensor, self Tensor, size *int64, size_len int32, stride *int64, stride_len int32) Error {
@@ -469,15 +689,27 @@ func Aten_ReshapeAliasCopyOut(result *Tensor, out Tensor, self Tensor, size *int
 }
 
 func Aten_ReshapeCopy(result *Tensor, self Tensor, size *int64, size_len int32) Error {
-	return Error(C.ab_aten__reshape_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len)))
+	return Aten_ReshapeCopy_weighed(result, self, size, size_len).Failure
+}
+
+func Aten_ReshapeCopy_weighed(result *Tensor, self Tensor, size *int64, size_len int32) Weighed {
+	return weighedOf(C.weighed_aten__reshape_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len)))
 }
 
 func Aten_ReshapeFromTensor(result *Tensor, self Tensor, shape Tensor) Error {
-	return Error(C.ab_aten__reshape_from_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(shape)))
+	return Aten_ReshapeFromTensor_weighed(result, self, shape).Failure
+}
+
+func Aten_ReshapeFromTensor_weighed(result *Tensor, self Tensor, shape Tensor) Weighed {
+	return weighedOf(C.weighed_aten__reshape_from_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(shape)))
 }
 
 func Aten_ResizeOutput(result *Tensor, self Tensor, size *int64, size_len int32, device Device) Error {
-	return Error(C.ab_aten__resize_output((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_device(device)))
+	return Aten_ResizeOutput_weighed(result, self, size, size_len, device).Failure
+}
+
+func Aten_ResizeOutput_weighed(result *Tensor, self Tensor, size *int64, size_len int32, device Device) Weighed {
+	return weighedOf(C.weighed_aten__resize_output((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_device(device)))
 }
 
 func Aten_ResizeOutput_(result *Tensor, self Tensor, size *int64, size_len int32, device Device) Error {
@@ -493,11 +725,19 @@ func Aten_RowwisePrune(result *Tensor, weight Tensor, mask Tensor, compressed_in
 }
 
 func Aten_SafeSoftmax(result *Tensor, self Tensor, dim int64, dtype Dtype) Error {
-	return Error(C.ab_aten__safe_softmax((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.ab_dtype(dtype)))
+	return Aten_SafeSoftmax_weighed(result, self, dim, dtype).Failure
+}
+
+func Aten_SafeSoftmax_weighed(result *Tensor, self Tensor, dim int64, dtype Dtype) Weighed {
+	return weighedOf(C.weighed_aten__safe_softmax((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.ab_dtype(dtype)))
 }
 
 func Aten_SampleDirichlet(result *Tensor, self Tensor, generator Generator) Error {
-	return Error(C.ab_aten__sample_dirichlet((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_generator(generator)))
+	return Aten_SampleDirichlet_weighed(result, self, generator).Failure
+}
+
+func Aten_SampleDirichlet_weighed(result *Tensor, self Tensor, generator Generator) Weighed {
+	return weighedOf(C.weighed_aten__sample_dirichlet((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_generator(generator)))
 }
 
 func Aten_SampleDirichletOut(result *Tensor, out Tensor, self Tensor, generator Generator) Error {
@@ -505,7 +745,11 @@ func Aten_SampleDirichletOut(result *Tensor, out Tensor, self Tensor, generator 
 }
 
 func Aten_SaturateWeightToFp16(result *Tensor, weight Tensor) Error {
-	return Error(C.ab_aten__saturate_weight_to_fp16((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(weight)))
+	return Aten_SaturateWeightToFp16_weighed(result, weight).Failure
+}
+
+func Aten_SaturateWeightToFp16_weighed(result *Tensor, weight Tensor) Weighed {
+	return weighedOf(C.weighed_aten__saturate_weight_to_fp16((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(weight)))
 }
 
 func Aten_ScaledDotProductAttentionMath(result *Tensor, query Tensor, key Tensor, value Tensor, attn_mask Tensor, dropout_p float64, is_causal int32, dropout_mask Tensor, scale float64, scale_is_null int32, enable_gqa int32) Error {
@@ -561,15 +805,27 @@ func Aten_ScaledDotProductFusedAttentionOverrideableBackward(result *Tensor, gra
 }
 
 func Aten_ScaledGroupedMm(result *Tensor, self Tensor, mat2 Tensor, scale_a Tensor, scale_b Tensor, offs Tensor, bias Tensor, scale_result Tensor, out_dtype Dtype, use_fast_accum int32) Error {
-	return Error(C.ab_aten__scaled_grouped_mm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mat2), C.ab_tensor(scale_a), C.ab_tensor(scale_b), C.ab_tensor(offs), C.ab_tensor(bias), C.ab_tensor(scale_result), C.ab_dtype(out_dtype), C.int(use_fast_accum)))
+	return Aten_ScaledGroupedMm_weighed(result, self, mat2, scale_a, scale_b, offs, bias, scale_result, out_dtype, use_fast_accum).Failure
+}
+
+func Aten_ScaledGroupedMm_weighed(result *Tensor, self Tensor, mat2 Tensor, scale_a Tensor, scale_b Tensor, offs Tensor, bias Tensor, scale_result Tensor, out_dtype Dtype, use_fast_accum int32) Weighed {
+	return weighedOf(C.weighed_aten__scaled_grouped_mm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mat2), C.ab_tensor(scale_a), C.ab_tensor(scale_b), C.ab_tensor(offs), C.ab_tensor(bias), C.ab_tensor(scale_result), C.ab_dtype(out_dtype), C.int(use_fast_accum)))
 }
 
 func Aten_ScaledGroupedMmV2(result *Tensor, self Tensor, mat2 Tensor, scale_a *Tensor, scale_a_len int32, recipe_a *int64, recipe_a_len int32, swizzle_a *int64, swizzle_a_len int32, scale_b *Tensor, scale_b_len int32, recipe_b *int64, recipe_b_len int32, swizzle_b *int64, swizzle_b_len int32, offs Tensor, bias Tensor, out_dtype Dtype, contraction_dim *int64, contraction_dim_len int32, use_fast_accum int32) Error {
-	return Error(C.ab_aten__scaled_grouped_mm_v2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mat2), (*C.ab_tensor)(unsafe.Pointer(scale_a)), C.int(scale_a_len), (*C.int64_t)(unsafe.Pointer(recipe_a)), C.int(recipe_a_len), (*C.int64_t)(unsafe.Pointer(swizzle_a)), C.int(swizzle_a_len), (*C.ab_tensor)(unsafe.Pointer(scale_b)), C.int(scale_b_len), (*C.int64_t)(unsafe.Pointer(recipe_b)), C.int(recipe_b_len), (*C.int64_t)(unsafe.Pointer(swizzle_b)), C.int(swizzle_b_len), C.ab_tensor(offs), C.ab_tensor(bias), C.ab_dtype(out_dtype), (*C.int64_t)(unsafe.Pointer(contraction_dim)), C.int(contraction_dim_len), C.int(use_fast_accum)))
+	return Aten_ScaledGroupedMmV2_weighed(result, self, mat2, scale_a, scale_a_len, recipe_a, recipe_a_len, swizzle_a, swizzle_a_len, scale_b, scale_b_len, recipe_b, recipe_b_len, swizzle_b, swizzle_b_len, offs, bias, out_dtype, contraction_dim, contraction_dim_len, use_fast_accum).Failure
+}
+
+func Aten_ScaledGroupedMmV2_weighed(result *Tensor, self Tensor, mat2 Tensor, scale_a *Tensor, scale_a_len int32, recipe_a *int64, recipe_a_len int32, swizzle_a *int64, swizzle_a_len int32, scale_b *Tensor, scale_b_len int32, recipe_b *int64, recipe_b_len int32, swizzle_b *int64, swizzle_b_len int32, offs Tensor, bias Tensor, out_dtype Dtype, contraction_dim *int64, contraction_dim_len int32, use_fast_accum int32) Weighed {
+	return weighedOf(C.weighed_aten__scaled_grouped_mm_v2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mat2), (*C.ab_tensor)(unsafe.Pointer(scale_a)), C.int(scale_a_len), (*C.int64_t)(unsafe.Pointer(recipe_a)), C.int(recipe_a_len), (*C.int64_t)(unsafe.Pointer(swizzle_a)), C.int(swizzle_a_len), (*C.ab_tensor)(unsafe.Pointer(scale_b)), C.int(scale_b_len), (*C.int64_t)(unsafe.Pointer(recipe_b)), C.int(recipe_b_len), (*C.int64_t)(unsafe.Pointer(swizzle_b)), C.int(swizzle_b_len), C.ab_tensor(offs), C.ab_tensor(bias), C.ab_dtype(out_dtype), (*C.int64_t)(unsafe.Pointer(contraction_dim)), C.int(contraction_dim_len), C.int(use_fast_accum)))
 }
 
 func Aten_ScaledMm(result *Tensor, self Tensor, mat2 Tensor, scale_a Tensor, scale_b Tensor, bias Tensor, scale_result Tensor, out_dtype Dtype, use_fast_accum int32) Error {
-	return Error(C.ab_aten__scaled_mm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mat2), C.ab_tensor(scale_a), C.ab_tensor(scale_b), C.ab_tensor(bias), C.ab_tensor(scale_result), C.ab_dtype(out_dtype), C.int(use_fast_accum)))
+	return Aten_ScaledMm_weighed(result, self, mat2, scale_a, scale_b, bias, scale_result, out_dtype, use_fast_accum).Failure
+}
+
+func Aten_ScaledMm_weighed(result *Tensor, self Tensor, mat2 Tensor, scale_a Tensor, scale_b Tensor, bias Tensor, scale_result Tensor, out_dtype Dtype, use_fast_accum int32) Weighed {
+	return weighedOf(C.weighed_aten__scaled_mm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mat2), C.ab_tensor(scale_a), C.ab_tensor(scale_b), C.ab_tensor(bias), C.ab_tensor(scale_result), C.ab_dtype(out_dtype), C.int(use_fast_accum)))
 }
 
 func Aten_ScaledMmOut(result *Tensor, out Tensor, self Tensor, mat2 Tensor, scale_a Tensor, scale_b Tensor, bias Tensor, scale_result Tensor, out_dtype Dtype, use_fast_accum int32) Error {
@@ -577,7 +833,11 @@ func Aten_ScaledMmOut(result *Tensor, out Tensor, self Tensor, mat2 Tensor, scal
 }
 
 func Aten_ScaledMmV2(result *Tensor, self Tensor, mat2 Tensor, scale_a *Tensor, scale_a_len int32, recipe_a *int64, recipe_a_len int32, swizzle_a *int64, swizzle_a_len int32, scale_b *Tensor, scale_b_len int32, recipe_b *int64, recipe_b_len int32, swizzle_b *int64, swizzle_b_len int32, bias Tensor, out_dtype Dtype, contraction_dim *int64, contraction_dim_len int32, use_fast_accum int32) Error {
-	return Error(C.ab_aten__scaled_mm_v2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mat2), (*C.ab_tensor)(unsafe.Pointer(scale_a)), C.int(scale_a_len), (*C.int64_t)(unsafe.Pointer(recipe_a)), C.int(recipe_a_len), (*C.int64_t)(unsafe.Pointer(swizzle_a)), C.int(swizzle_a_len), (*C.ab_tensor)(unsafe.Pointer(scale_b)), C.int(scale_b_len), (*C.int64_t)(unsafe.Pointer(recipe_b)), C.int(recipe_b_len), (*C.int64_t)(unsafe.Pointer(swizzle_b)), C.int(swizzle_b_len), C.ab_tensor(bias), C.ab_dtype(out_dtype), (*C.int64_t)(unsafe.Pointer(contraction_dim)), C.int(contraction_dim_len), C.int(use_fast_accum)))
+	return Aten_ScaledMmV2_weighed(result, self, mat2, scale_a, scale_a_len, recipe_a, recipe_a_len, swizzle_a, swizzle_a_len, scale_b, scale_b_len, recipe_b, recipe_b_len, swizzle_b, swizzle_b_len, bias, out_dtype, contraction_dim, contraction_dim_len, use_fast_accum).Failure
+}
+
+func Aten_ScaledMmV2_weighed(result *Tensor, self Tensor, mat2 Tensor, scale_a *Tensor, scale_a_len int32, recipe_a *int64, recipe_a_len int32, swizzle_a *int64, swizzle_a_len int32, scale_b *Tensor, scale_b_len int32, recipe_b *int64, recipe_b_len int32, swizzle_b *int64, swizzle_b_len int32, bias Tensor, out_dtype Dtype, contraction_dim *int64, contraction_dim_len int32, use_fast_accum int32) Weighed {
+	return weighedOf(C.weighed_aten__scaled_mm_v2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mat2), (*C.ab_tensor)(unsafe.Pointer(scale_a)), C.int(scale_a_len), (*C.int64_t)(unsafe.Pointer(recipe_a)), C.int(recipe_a_len), (*C.int64_t)(unsafe.Pointer(swizzle_a)), C.int(swizzle_a_len), (*C.ab_tensor)(unsafe.Pointer(scale_b)), C.int(scale_b_len), (*C.int64_t)(unsafe.Pointer(recipe_b)), C.int(recipe_b_len), (*C.int64_t)(unsafe.Pointer(swizzle_b)), C.int(swizzle_b_len), C.ab_tensor(bias), C.ab_dtype(out_dtype), (*C.int64_t)(unsafe.Pointer(contraction_dim)), C.int(contraction_dim_len), C.int(use_fast_accum)))
 }
 
 func Aten_ScaledMmV2Out(result *Tensor, out Tensor, self Tensor, mat2 Tensor, scale_a *Tensor, scale_a_len int32, recipe_a *int64, recipe_a_len int32, swizzle_a *int64, swizzle_a_len int32, scale_b *Tensor, scale_b_len int32, recipe_b *int64, recipe_b_len int32, swizzle_b *int64, swizzle_b_len int32, bias Tensor, out_dtype Dtype, contraction_dim *int64, contraction_dim_len int32, use_fast_accum int32) Error {
@@ -585,7 +845,11 @@ func Aten_ScaledMmV2Out(result *Tensor, out Tensor, self Tensor, mat2 Tensor, sc
 }
 
 func Aten_SegmentReduceBackward(result *Tensor, grad Tensor, output Tensor, data Tensor, reduce *byte, lengths Tensor, offsets Tensor, axis int64, initial *Scalar) Error {
-	return Error(C.ab_aten__segment_reduce_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(output), C.ab_tensor(data), (*C.char)(unsafe.Pointer(reduce)), C.ab_tensor(lengths), C.ab_tensor(offsets), C.int64_t(axis), (*C.ab_scalar)(unsafe.Pointer(initial))))
+	return Aten_SegmentReduceBackward_weighed(result, grad, output, data, reduce, lengths, offsets, axis, initial).Failure
+}
+
+func Aten_SegmentReduceBackward_weighed(result *Tensor, grad Tensor, output Tensor, data Tensor, reduce *byte, lengths Tensor, offsets Tensor, axis int64, initial *Scalar) Weighed {
+	return weighedOf(C.weighed_aten__segment_reduce_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(output), C.ab_tensor(data), (*C.char)(unsafe.Pointer(reduce)), C.ab_tensor(lengths), C.ab_tensor(offsets), C.int64_t(axis), (*C.ab_scalar)(unsafe.Pointer(initial))))
 }
 
 func Aten_SegmentReduceBackwardOut(result *Tensor, out Tensor, grad Tensor, output Tensor, data Tensor, reduce *byte, lengths Tensor, offsets Tensor, axis int64, initial *Scalar) Error {
@@ -593,7 +857,11 @@ func Aten_SegmentReduceBackwardOut(result *Tensor, out Tensor, grad Tensor, outp
 }
 
 func Aten_ShapeAsTensor(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten__shape_as_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return Aten_ShapeAsTensor_weighed(result, self).Failure
+}
+
+func Aten_ShapeAsTensor_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten__shape_as_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func Aten_SlowConv2dBackwardGradInput(result *Tensor, grad_input Tensor, grad_weight Tensor, grad_bias Tensor, grad_output Tensor, self Tensor, weight Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32) Error {
@@ -609,7 +877,11 @@ func Aten_SlowConv2dBackwardOutputMaskOut(result *Tensor, out0 Tensor, out1 Tens
 }
 
 func Aten_SlowConv2dForward(result *Tensor, self Tensor, weight Tensor, kernel_size *int64, kernel_size_len int32, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32) Error {
-	return Error(C.ab_aten__slow_conv2d_forward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len)))
+	return Aten_SlowConv2dForward_weighed(result, self, weight, kernel_size, kernel_size_len, bias, stride, stride_len, padding, padding_len).Failure
+}
+
+func Aten_SlowConv2dForward_weighed(result *Tensor, self Tensor, weight Tensor, kernel_size *int64, kernel_size_len int32, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32) Weighed {
+	return weighedOf(C.weighed_aten__slow_conv2d_forward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len)))
 }
 
 func Aten_SlowConv2dForwardOutput(result *Tensor, output Tensor, self Tensor, weight Tensor, kernel_size *int64, kernel_size_len int32, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32) Error {
@@ -633,11 +905,19 @@ func Aten_SobolEngineScramble_(result *Tensor, self Tensor, ltm Tensor, dimensio
 }
 
 func Aten_Softmax(result *Tensor, self Tensor, dim int64, half_to_float int32) Error {
-	return Error(C.ab_aten__softmax((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.int(half_to_float)))
+	return Aten_Softmax_weighed(result, self, dim, half_to_float).Failure
+}
+
+func Aten_Softmax_weighed(result *Tensor, self Tensor, dim int64, half_to_float int32) Weighed {
+	return weighedOf(C.weighed_aten__softmax((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.int(half_to_float)))
 }
 
 func Aten_SoftmaxBackwardData(result *Tensor, grad_output Tensor, output Tensor, dim int64, input_dtype Dtype) Error {
-	return Error(C.ab_aten__softmax_backward_data((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(output), C.int64_t(dim), C.ab_dtype(input_dtype)))
+	return Aten_SoftmaxBackwardData_weighed(result, grad_output, output, dim, input_dtype).Failure
+}
+
+func Aten_SoftmaxBackwardData_weighed(result *Tensor, grad_output Tensor, output Tensor, dim int64, input_dtype Dtype) Weighed {
+	return weighedOf(C.weighed_aten__softmax_backward_data((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(output), C.int64_t(dim), C.ab_dtype(input_dtype)))
 }
 
 func Aten_SoftmaxBackwardDataOut(result *Tensor, grad_input Tensor, grad_output Tensor, output Tensor, dim int64, input_dtype Dtype) Error {

@@ -6,86 +6,139 @@ package raw
 #include "types.h"
 
 ab_error ab_aten__sparse_addmm(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *);
+static Weighed weighed_aten__sparse_addmm(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const ab_scalar * p4, const ab_scalar * p5) { return weigh(ab_aten__sparse_addmm(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten__sparse_addmm_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *);
 ab_error ab_aten__sparse_broadcast_to(ab_tensor *, ab_tensor, const int64_t *, int);
+static Weighed weighed_aten__sparse_broadcast_to(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3) { return weigh(ab_aten__sparse_broadcast_to(p0, p1, p2, p3), p0); }
 ab_error ab_aten__sparse_broadcast_to_copy(ab_tensor *, ab_tensor, const int64_t *, int);
+static Weighed weighed_aten__sparse_broadcast_to_copy(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3) { return weigh(ab_aten__sparse_broadcast_to_copy(p0, p1, p2, p3), p0); }
 ab_error ab_aten__sparse_broadcast_to_copy_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int);
 ab_error ab_aten__sparse_bsc_tensor_unsafe(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten__sparse_bsc_tensor_unsafe(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const int64_t * p4, int p5, ab_dtype p6, ab_layout p7, ab_device p8, int p9, int p10) { return weigh(ab_aten__sparse_bsc_tensor_unsafe(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10), p0); }
 ab_error ab_aten__sparse_bsr_tensor_unsafe(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten__sparse_bsr_tensor_unsafe(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const int64_t * p4, int p5, ab_dtype p6, ab_layout p7, ab_device p8, int p9, int p10) { return weigh(ab_aten__sparse_bsr_tensor_unsafe(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10), p0); }
 ab_error ab_aten__sparse_compressed_tensor_unsafe(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten__sparse_compressed_tensor_unsafe(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const int64_t * p4, int p5, ab_dtype p6, ab_layout p7, ab_device p8, int p9, int p10) { return weigh(ab_aten__sparse_compressed_tensor_unsafe(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10), p0); }
 ab_error ab_aten__sparse_compressed_tensor_with_dims(ab_tensor *, int64_t, int64_t, const int64_t *, int, const int64_t *, int, ab_dtype, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten__sparse_compressed_tensor_with_dims(ab_tensor * p0, int64_t p1, int64_t p2, const int64_t * p3, int p4, const int64_t * p5, int p6, ab_dtype p7, ab_dtype p8, ab_layout p9, ab_device p10, int p11, int p12) { return weigh(ab_aten__sparse_compressed_tensor_with_dims(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12), p0); }
 ab_error ab_aten__sparse_coo_tensor_unsafe(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, ab_dtype, ab_layout, ab_device, int, int, int, int);
+static Weighed weighed_aten__sparse_coo_tensor_unsafe(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const int64_t * p3, int p4, ab_dtype p5, ab_layout p6, ab_device p7, int p8, int p9, int p10, int p11) { return weigh(ab_aten__sparse_coo_tensor_unsafe(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11), p0); }
 ab_error ab_aten__sparse_coo_tensor_with_dims(ab_tensor *, int64_t, int64_t, const int64_t *, int, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten__sparse_coo_tensor_with_dims(ab_tensor * p0, int64_t p1, int64_t p2, const int64_t * p3, int p4, ab_dtype p5, ab_layout p6, ab_device p7, int p8, int p9) { return weigh(ab_aten__sparse_coo_tensor_with_dims(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9), p0); }
 ab_error ab_aten__sparse_coo_tensor_with_dims_and_tensors(ab_tensor *, int64_t, int64_t, const int64_t *, int, ab_tensor, ab_tensor, ab_dtype, ab_layout, ab_device, int, int, int, int);
+static Weighed weighed_aten__sparse_coo_tensor_with_dims_and_tensors(ab_tensor * p0, int64_t p1, int64_t p2, const int64_t * p3, int p4, ab_tensor p5, ab_tensor p6, ab_dtype p7, ab_layout p8, ab_device p9, int p10, int p11, int p12, int p13) { return weigh(ab_aten__sparse_coo_tensor_with_dims_and_tensors(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13), p0); }
 ab_error ab_aten__sparse_coo_tensor_with_dims_and_tensors_out(ab_tensor *, ab_tensor, int64_t, int64_t, const int64_t *, int, ab_tensor, ab_tensor, int, int);
 ab_error ab_aten__sparse_coo_tensor_with_dims_out(ab_tensor *, ab_tensor, int64_t, int64_t, const int64_t *, int);
 ab_error ab_aten__sparse_csc_tensor_unsafe(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten__sparse_csc_tensor_unsafe(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const int64_t * p4, int p5, ab_dtype p6, ab_layout p7, ab_device p8, int p9, int p10) { return weigh(ab_aten__sparse_csc_tensor_unsafe(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10), p0); }
 ab_error ab_aten__sparse_csr_prod_dim_dtype(ab_tensor *, ab_tensor, const int64_t *, int, int, ab_dtype);
+static Weighed weighed_aten__sparse_csr_prod_dim_dtype(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int p4, ab_dtype p5) { return weigh(ab_aten__sparse_csr_prod_dim_dtype(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten__sparse_csr_prod_dim_dtype_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, int, ab_dtype);
 ab_error ab_aten__sparse_csr_sum_dim_dtype(ab_tensor *, ab_tensor, const int64_t *, int, int, ab_dtype);
+static Weighed weighed_aten__sparse_csr_sum_dim_dtype(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int p4, ab_dtype p5) { return weigh(ab_aten__sparse_csr_sum_dim_dtype(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten__sparse_csr_sum_dim_dtype_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, int, ab_dtype);
 ab_error ab_aten__sparse_csr_tensor_unsafe(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten__sparse_csr_tensor_unsafe(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const int64_t * p4, int p5, ab_dtype p6, ab_layout p7, ab_device p8, int p9, int p10) { return weigh(ab_aten__sparse_csr_tensor_unsafe(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10), p0); }
 ab_error ab_aten__sparse_log_softmax(ab_tensor *, ab_tensor, int64_t, int);
+static Weighed weighed_aten__sparse_log_softmax(ab_tensor * p0, ab_tensor p1, int64_t p2, int p3) { return weigh(ab_aten__sparse_log_softmax(p0, p1, p2, p3), p0); }
 ab_error ab_aten__sparse_log_softmax_backward_data(ab_tensor *, ab_tensor, ab_tensor, int64_t, ab_tensor);
+static Weighed weighed_aten__sparse_log_softmax_backward_data(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3, ab_tensor p4) { return weigh(ab_aten__sparse_log_softmax_backward_data(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten__sparse_log_softmax_backward_data_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, ab_tensor);
 ab_error ab_aten__sparse_log_softmax_int(ab_tensor *, ab_tensor, int64_t, ab_dtype);
+static Weighed weighed_aten__sparse_log_softmax_int(ab_tensor * p0, ab_tensor p1, int64_t p2, ab_dtype p3) { return weigh(ab_aten__sparse_log_softmax_int(p0, p1, p2, p3), p0); }
 ab_error ab_aten__sparse_log_softmax_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, int);
 ab_error ab_aten__sparse_mask_projection(ab_tensor *, ab_tensor, ab_tensor, int);
+static Weighed weighed_aten__sparse_mask_projection(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int p3) { return weigh(ab_aten__sparse_mask_projection(p0, p1, p2, p3), p0); }
 ab_error ab_aten__sparse_mask_projection_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int);
 ab_error ab_aten__sparse_mm(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten__sparse_mm(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten__sparse_mm(p0, p1, p2), p0); }
 ab_error ab_aten__sparse_mm_reduce(ab_tensor *, ab_tensor, ab_tensor, const char *);
+static Weighed weighed_aten__sparse_mm_reduce(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const char * p3) { return weigh(ab_aten__sparse_mm_reduce(p0, p1, p2, p3), p0); }
 ab_error ab_aten__sparse_mm_reduce_impl(ab_tensor *, ab_tensor, ab_tensor, const char *);
 ab_error ab_aten__sparse_mm_reduce_impl_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const char *, ab_tensor, const int *, int);
 ab_error ab_aten__sparse_semi_structured_addmm(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *, ab_dtype);
+static Weighed weighed_aten__sparse_semi_structured_addmm(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, const ab_scalar * p5, const ab_scalar * p6, ab_dtype p7) { return weigh(ab_aten__sparse_semi_structured_addmm(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_aten__sparse_semi_structured_apply(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten__sparse_semi_structured_apply_dense(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten__sparse_semi_structured_apply_dense(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten__sparse_semi_structured_apply_dense(p0, p1, p2), p0); }
 ab_error ab_aten__sparse_semi_structured_linear(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *, ab_dtype);
+static Weighed weighed_aten__sparse_semi_structured_linear(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, const char * p5, ab_dtype p6) { return weigh(ab_aten__sparse_semi_structured_linear(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten__sparse_semi_structured_mm(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_dtype);
+static Weighed weighed_aten__sparse_semi_structured_mm(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_dtype p4) { return weigh(ab_aten__sparse_semi_structured_mm(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten__sparse_semi_structured_tile(ab_tensor *, ab_tensor, const char *, int);
 ab_error ab_aten__sparse_softmax(ab_tensor *, ab_tensor, int64_t, int);
+static Weighed weighed_aten__sparse_softmax(ab_tensor * p0, ab_tensor p1, int64_t p2, int p3) { return weigh(ab_aten__sparse_softmax(p0, p1, p2, p3), p0); }
 ab_error ab_aten__sparse_softmax_backward_data(ab_tensor *, ab_tensor, ab_tensor, int64_t, ab_tensor);
+static Weighed weighed_aten__sparse_softmax_backward_data(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3, ab_tensor p4) { return weigh(ab_aten__sparse_softmax_backward_data(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten__sparse_softmax_backward_data_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, ab_tensor);
 ab_error ab_aten__sparse_softmax_int(ab_tensor *, ab_tensor, int64_t, ab_dtype);
+static Weighed weighed_aten__sparse_softmax_int(ab_tensor * p0, ab_tensor p1, int64_t p2, ab_dtype p3) { return weigh(ab_aten__sparse_softmax_int(p0, p1, p2, p3), p0); }
 ab_error ab_aten__sparse_softmax_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, int);
 ab_error ab_aten__sparse_sparse_matmul(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten__sparse_sparse_matmul(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten__sparse_sparse_matmul(p0, p1, p2), p0); }
 ab_error ab_aten__sparse_sparse_matmul_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten__sparse_sum(ab_tensor *, ab_tensor);
+static Weighed weighed_aten__sparse_sum(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten__sparse_sum(p0, p1), p0); }
 ab_error ab_aten__sparse_sum_backward(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int);
+static Weighed weighed_aten__sparse_sum_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const int64_t * p3, int p4) { return weigh(ab_aten__sparse_sum_backward(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten__sparse_sum_backward_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int);
 ab_error ab_aten__sparse_sum_dim(ab_tensor *, ab_tensor, const int64_t *, int);
+static Weighed weighed_aten__sparse_sum_dim(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3) { return weigh(ab_aten__sparse_sum_dim(p0, p1, p2, p3), p0); }
 ab_error ab_aten__sparse_sum_dim_dtype(ab_tensor *, ab_tensor, const int64_t *, int, ab_dtype);
+static Weighed weighed_aten__sparse_sum_dim_dtype(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, ab_dtype p4) { return weigh(ab_aten__sparse_sum_dim_dtype(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten__sparse_sum_dim_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int);
 ab_error ab_aten__sparse_sum_dtype(ab_tensor *, ab_tensor, ab_dtype);
+static Weighed weighed_aten__sparse_sum_dtype(ab_tensor * p0, ab_tensor p1, ab_dtype p2) { return weigh(ab_aten__sparse_sum_dtype(p0, p1, p2), p0); }
 ab_error ab_aten__spdiags(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, ab_layout);
+static Weighed weighed_aten__spdiags(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const int64_t * p3, int p4, ab_layout p5) { return weigh(ab_aten__spdiags(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten__spdiags_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, ab_layout);
 ab_error ab_aten__spsolve(ab_tensor *, ab_tensor, ab_tensor, int);
+static Weighed weighed_aten__spsolve(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int p3) { return weigh(ab_aten__spsolve(p0, p1, p2, p3), p0); }
 ab_error ab_aten__stack(ab_tensor *, const ab_tensor *, int, int64_t);
+static Weighed weighed_aten__stack(ab_tensor * p0, const ab_tensor * p1, int p2, int64_t p3) { return weigh(ab_aten__stack(p0, p1, p2, p3), p0); }
 ab_error ab_aten__stack_out(ab_tensor *, ab_tensor, const ab_tensor *, int, int64_t);
 ab_error ab_aten__standard_gamma(ab_tensor *, ab_tensor, ab_generator);
+static Weighed weighed_aten__standard_gamma(ab_tensor * p0, ab_tensor p1, ab_generator p2) { return weigh(ab_aten__standard_gamma(p0, p1, p2), p0); }
 ab_error ab_aten__standard_gamma_grad(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten__standard_gamma_grad(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten__standard_gamma_grad(p0, p1, p2), p0); }
 ab_error ab_aten__standard_gamma_grad_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten__standard_gamma_out(ab_tensor *, ab_tensor, ab_tensor, ab_generator);
 ab_error ab_aten__test_ambiguous_defaults_a(ab_tensor *, ab_tensor, int64_t, int64_t);
+static Weighed weighed_aten__test_ambiguous_defaults_a(ab_tensor * p0, ab_tensor p1, int64_t p2, int64_t p3) { return weigh(ab_aten__test_ambiguous_defaults_a(p0, p1, p2, p3), p0); }
 ab_error ab_aten__test_ambiguous_defaults_b(ab_tensor *, ab_tensor, int64_t, const char *);
+static Weighed weighed_aten__test_ambiguous_defaults_b(ab_tensor * p0, ab_tensor p1, int64_t p2, const char * p3) { return weigh(ab_aten__test_ambiguous_defaults_b(p0, p1, p2, p3), p0); }
 ab_error ab_aten__test_autograd_multiple_dispatch_fullcoverage(ab_tensor *, ab_tensor);
+static Weighed weighed_aten__test_autograd_multiple_dispatch_fullcoverage(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten__test_autograd_multiple_dispatch_fullcoverage(p0, p1), p0); }
 ab_error ab_aten__test_autograd_multiple_dispatch_fullcoverage_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten__test_autograd_multiple_dispatch_ntonly(ab_tensor *, ab_tensor, int);
+static Weighed weighed_aten__test_autograd_multiple_dispatch_ntonly(ab_tensor * p0, ab_tensor p1, int p2) { return weigh(ab_aten__test_autograd_multiple_dispatch_ntonly(p0, p1, p2), p0); }
 ab_error ab_aten__test_autograd_multiple_dispatch_view(ab_tensor *, ab_tensor);
+static Weighed weighed_aten__test_autograd_multiple_dispatch_view(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten__test_autograd_multiple_dispatch_view(p0, p1), p0); }
 ab_error ab_aten__test_autograd_multiple_dispatch_view_copy(ab_tensor *, ab_tensor);
+static Weighed weighed_aten__test_autograd_multiple_dispatch_view_copy(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten__test_autograd_multiple_dispatch_view_copy(p0, p1), p0); }
 ab_error ab_aten__test_autograd_multiple_dispatch_view_copy_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten__test_check_tensor(ab_tensor *, ab_tensor);
+static Weighed weighed_aten__test_check_tensor(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten__test_check_tensor(p0, p1), p0); }
 ab_error ab_aten__test_functorch_fallback(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten__test_functorch_fallback(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten__test_functorch_fallback(p0, p1, p2), p0); }
 ab_error ab_aten__test_functorch_fallback_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten__test_optional_filled_intlist(ab_tensor *, ab_tensor, const int64_t *, int);
+static Weighed weighed_aten__test_optional_filled_intlist(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3) { return weigh(ab_aten__test_optional_filled_intlist(p0, p1, p2, p3), p0); }
 ab_error ab_aten__test_optional_filled_intlist_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int);
 ab_error ab_aten__test_optional_floatlist(ab_tensor *, ab_tensor, const double *, int);
+static Weighed weighed_aten__test_optional_floatlist(ab_tensor * p0, ab_tensor p1, const double * p2, int p3) { return weigh(ab_aten__test_optional_floatlist(p0, p1, p2, p3), p0); }
 ab_error ab_aten__test_optional_floatlist_out(ab_tensor *, ab_tensor, ab_tensor, const double *, int);
 ab_error ab_aten__test_optional_intlist(ab_tensor *, ab_tensor, const int64_t *, int);
+static Weighed weighed_aten__test_optional_intlist(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3) { return weigh(ab_aten__test_optional_intlist(p0, p1, p2, p3), p0); }
 ab_error ab_aten__test_optional_intlist_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int);
 ab_error ab_aten__test_parallel_materialize(ab_tensor *, ab_tensor, int64_t, int);
+static Weighed weighed_aten__test_parallel_materialize(ab_tensor * p0, ab_tensor p1, int64_t p2, int p3) { return weigh(ab_aten__test_parallel_materialize(p0, p1, p2, p3), p0); }
 ab_error ab_aten__test_serialization_subcmul(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten__test_serialization_subcmul(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const ab_scalar * p3) { return weigh(ab_aten__test_serialization_subcmul(p0, p1, p2, p3), p0); }
 ab_error ab_aten__test_string_default(ab_tensor *, ab_tensor, const char *, const char *);
+static Weighed weighed_aten__test_string_default(ab_tensor * p0, ab_tensor p1, const char * p2, const char * p3) { return weigh(ab_aten__test_string_default(p0, p1, p2, p3), p0); }
 ab_error ab_aten__test_warn_in_autograd(ab_tensor *, ab_tensor);
+static Weighed weighed_aten__test_warn_in_autograd(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten__test_warn_in_autograd(p0, p1), p0); }
 ab_error ab_aten__test_warn_in_autograd_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten__thnn_differentiable_gru_cell_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten__thnn_differentiable_lstm_cell_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
@@ -99,32 +152,44 @@ ab_error ab_aten__thnn_fused_lstm_cell_backward_impl(ab_tensor *, ab_tensor, ab_
 ab_error ab_aten__thnn_fused_lstm_cell_backward_impl_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int);
 ab_error ab_aten__thnn_fused_lstm_cell_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten__to_copy(ab_tensor *, ab_tensor, ab_dtype, ab_layout, ab_device, int, int, int, ab_memory_format);
+static Weighed weighed_aten__to_copy(ab_tensor * p0, ab_tensor p1, ab_dtype p2, ab_layout p3, ab_device p4, int p5, int p6, int p7, ab_memory_format p8) { return weigh(ab_aten__to_copy(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_aten__to_copy_out(ab_tensor *, ab_tensor, ab_tensor, int, ab_memory_format);
 ab_error ab_aten__to_cpu(ab_tensor **, int *, const ab_tensor *, int);
 ab_error ab_aten__to_dense(ab_tensor *, ab_tensor, ab_dtype, int, int);
+static Weighed weighed_aten__to_dense(ab_tensor * p0, ab_tensor p1, ab_dtype p2, int p3, int p4) { return weigh(ab_aten__to_dense(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten__to_dense_out(ab_tensor *, ab_tensor, ab_tensor, ab_dtype, int, int);
 ab_error ab_aten__to_sparse(ab_tensor *, ab_tensor, ab_layout, const int64_t *, int, int64_t, int);
+static Weighed weighed_aten__to_sparse(ab_tensor * p0, ab_tensor p1, ab_layout p2, const int64_t * p3, int p4, int64_t p5, int p6) { return weigh(ab_aten__to_sparse(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten__to_sparse_bsc(ab_tensor *, ab_tensor, const int64_t *, int, int64_t, int);
+static Weighed weighed_aten__to_sparse_bsc(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int64_t p4, int p5) { return weigh(ab_aten__to_sparse_bsc(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten__to_sparse_bsc_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, int64_t, int);
 ab_error ab_aten__to_sparse_bsr(ab_tensor *, ab_tensor, const int64_t *, int, int64_t, int);
+static Weighed weighed_aten__to_sparse_bsr(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int64_t p4, int p5) { return weigh(ab_aten__to_sparse_bsr(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten__to_sparse_bsr_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, int64_t, int);
 ab_error ab_aten__to_sparse_csc(ab_tensor *, ab_tensor, int64_t, int);
+static Weighed weighed_aten__to_sparse_csc(ab_tensor * p0, ab_tensor p1, int64_t p2, int p3) { return weigh(ab_aten__to_sparse_csc(p0, p1, p2, p3), p0); }
 ab_error ab_aten__to_sparse_csc_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, int);
 ab_error ab_aten__to_sparse_csr(ab_tensor *, ab_tensor, int64_t, int);
+static Weighed weighed_aten__to_sparse_csr(ab_tensor * p0, ab_tensor p1, int64_t p2, int p3) { return weigh(ab_aten__to_sparse_csr(p0, p1, p2, p3), p0); }
 ab_error ab_aten__to_sparse_csr_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, int);
 ab_error ab_aten__to_sparse_out(ab_tensor *, ab_tensor, ab_tensor, ab_layout, const int64_t *, int, int64_t, int);
 ab_error ab_aten__to_sparse_semi_structured(ab_tensor *, ab_tensor);
 ab_error ab_aten__to_sparse_sparse_dim(ab_tensor *, ab_tensor, int64_t);
+static Weighed weighed_aten__to_sparse_sparse_dim(ab_tensor * p0, ab_tensor p1, int64_t p2) { return weigh(ab_aten__to_sparse_sparse_dim(p0, p1, p2), p0); }
 ab_error ab_aten__to_sparse_sparse_dim_out(ab_tensor *, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten__transform_bias_rescale_qkv(ab_tensor *, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten__transform_bias_rescale_qkv_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten__transformer_encoder_layer_fwd(ab_tensor *, ab_tensor, int64_t, int64_t, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, int, double, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int);
+static Weighed weighed_aten__transformer_encoder_layer_fwd(ab_tensor * p0, ab_tensor p1, int64_t p2, int64_t p3, ab_tensor p4, ab_tensor p5, ab_tensor p6, ab_tensor p7, int p8, int p9, double p10, ab_tensor p11, ab_tensor p12, ab_tensor p13, ab_tensor p14, ab_tensor p15, ab_tensor p16, ab_tensor p17, ab_tensor p18, ab_tensor p19, int64_t p20, int p21) { return weigh(ab_aten__transformer_encoder_layer_fwd(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p20, p21), p0); }
 ab_error ab_aten__transformer_encoder_layer_fwd_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, int64_t, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, int, double, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int);
 ab_error ab_aten__trilinear(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t);
+static Weighed weighed_aten__trilinear(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const int64_t * p4, int p5, const int64_t * p6, int p7, const int64_t * p8, int p9, const int64_t * p10, int p11, int64_t p12) { return weigh(ab_aten__trilinear(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12), p0); }
 ab_error ab_aten__trilinear_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t);
 ab_error ab_aten__triton_multi_head_attention(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
+static Weighed weighed_aten__triton_multi_head_attention(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, int64_t p4, int64_t p5, ab_tensor p6, ab_tensor p7, ab_tensor p8, ab_tensor p9, ab_tensor p10) { return weigh(ab_aten__triton_multi_head_attention(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10), p0); }
 ab_error ab_aten__triton_multi_head_attention_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten__triton_scaled_dot_attention(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, double);
+static Weighed weighed_aten__triton_scaled_dot_attention(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, double p4) { return weigh(ab_aten__triton_scaled_dot_attention(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten__triton_scaled_dot_attention_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double);
 */
 import "C"
@@ -135,7 +200,11 @@ import "unsafe"
 var _ unsafe.Pointer
 
 func Aten_SparseAddmm(result *Tensor, self Tensor, mat1 Tensor, mat2 Tensor, beta *Scalar, alpha *Scalar) Error {
-	return Error(C.ab_aten__sparse_addmm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mat1), C.ab_tensor(mat2), (*C.ab_scalar)(unsafe.Pointer(beta)), (*C.ab_scalar)(unsafe.Pointer(alpha))))
+	return Aten_SparseAddmm_weighed(result, self, mat1, mat2, beta, alpha).Failure
+}
+
+func Aten_SparseAddmm_weighed(result *Tensor, self Tensor, mat1 Tensor, mat2 Tensor, beta *Scalar, alpha *Scalar) Weighed {
+	return weighedOf(C.weighed_aten__sparse_addmm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mat1), C.ab_tensor(mat2), (*C.ab_scalar)(unsafe.Pointer(beta)), (*C.ab_scalar)(unsafe.Pointer(alpha))))
 }
 
 func Aten_SparseAddmmOut(result *Tensor, out Tensor, self Tensor, mat1 Tensor, mat2 Tensor, beta *Scalar, alpha *Scalar) Error {
@@ -143,11 +212,19 @@ func Aten_SparseAddmmOut(result *Tensor, out Tensor, self Tensor, mat1 Tensor, m
 }
 
 func Aten_SparseBroadcastTo(result *Tensor, self Tensor, size *int64, size_len int32) Error {
-	return Error(C.ab_aten__sparse_broadcast_to((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len)))
+	return Aten_SparseBroadcastTo_weighed(result, self, size, size_len).Failure
+}
+
+func Aten_SparseBroadcastTo_weighed(result *Tensor, self Tensor, size *int64, size_len int32) Weighed {
+	return weighedOf(C.weighed_aten__sparse_broadcast_to((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len)))
 }
 
 func Aten_SparseBroadcastToCopy(result *Tensor, self Tensor, size *int64, size_len int32) Error {
-	return Error(C.ab_aten__sparse_broadcast_to_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len)))
+	return Aten_SparseBroadcastToCopy_weighed(result, self, size, size_len).Failure
+}
+
+func Aten_SparseBroadcastToCopy_weighed(result *Tensor, self Tensor, size *int64, size_len int32) Weighed {
+	return weighedOf(C.weighed_aten__sparse_broadcast_to_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len)))
 }
 
 func Aten_SparseBroadcastToCopyOut(result *Tensor, out Tensor, self Tensor, size *int64, size_len int32) Error {
@@ -155,31 +232,59 @@ func Aten_SparseBroadcastToCopyOut(result *Tensor, out Tensor, self Tensor, size
 }
 
 func Aten_SparseBscTensorUnsafe(result *Tensor, ccol_indices Tensor, row_indices Tensor, values Tensor, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten__sparse_bsc_tensor_unsafe((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(ccol_indices), C.ab_tensor(row_indices), C.ab_tensor(values), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return Aten_SparseBscTensorUnsafe_weighed(result, ccol_indices, row_indices, values, size, size_len, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func Aten_SparseBscTensorUnsafe_weighed(result *Tensor, ccol_indices Tensor, row_indices Tensor, values Tensor, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten__sparse_bsc_tensor_unsafe((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(ccol_indices), C.ab_tensor(row_indices), C.ab_tensor(values), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func Aten_SparseBsrTensorUnsafe(result *Tensor, crow_indices Tensor, col_indices Tensor, values Tensor, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten__sparse_bsr_tensor_unsafe((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(crow_indices), C.ab_tensor(col_indices), C.ab_tensor(values), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return Aten_SparseBsrTensorUnsafe_weighed(result, crow_indices, col_indices, values, size, size_len, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func Aten_SparseBsrTensorUnsafe_weighed(result *Tensor, crow_indices Tensor, col_indices Tensor, values Tensor, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten__sparse_bsr_tensor_unsafe((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(crow_indices), C.ab_tensor(col_indices), C.ab_tensor(values), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func Aten_SparseCompressedTensorUnsafe(result *Tensor, compressed_indices Tensor, plain_indices Tensor, values Tensor, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten__sparse_compressed_tensor_unsafe((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(compressed_indices), C.ab_tensor(plain_indices), C.ab_tensor(values), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return Aten_SparseCompressedTensorUnsafe_weighed(result, compressed_indices, plain_indices, values, size, size_len, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func Aten_SparseCompressedTensorUnsafe_weighed(result *Tensor, compressed_indices Tensor, plain_indices Tensor, values Tensor, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten__sparse_compressed_tensor_unsafe((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(compressed_indices), C.ab_tensor(plain_indices), C.ab_tensor(values), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func Aten_SparseCompressedTensorWithDims(result *Tensor, nnz int64, dense_dim int64, size *int64, size_len int32, blocksize *int64, blocksize_len int32, index_dtype Dtype, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten__sparse_compressed_tensor_with_dims((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(nnz), C.int64_t(dense_dim), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), (*C.int64_t)(unsafe.Pointer(blocksize)), C.int(blocksize_len), C.ab_dtype(index_dtype), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return Aten_SparseCompressedTensorWithDims_weighed(result, nnz, dense_dim, size, size_len, blocksize, blocksize_len, index_dtype, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func Aten_SparseCompressedTensorWithDims_weighed(result *Tensor, nnz int64, dense_dim int64, size *int64, size_len int32, blocksize *int64, blocksize_len int32, index_dtype Dtype, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten__sparse_compressed_tensor_with_dims((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(nnz), C.int64_t(dense_dim), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), (*C.int64_t)(unsafe.Pointer(blocksize)), C.int(blocksize_len), C.ab_dtype(index_dtype), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func Aten_SparseCooTensorUnsafe(result *Tensor, indices Tensor, values Tensor, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, is_coalesced int32, is_coalesced_is_null int32) Error {
-	return Error(C.ab_aten__sparse_coo_tensor_unsafe((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(indices), C.ab_tensor(values), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.int(is_coalesced), C.int(is_coalesced_is_null)))
+	return Aten_SparseCooTensorUnsafe_weighed(result, indices, values, size, size_len, dtype, layout, device, pin_memory, pin_memory_is_null, is_coalesced, is_coalesced_is_null).Failure
+}
+
+func Aten_SparseCooTensorUnsafe_weighed(result *Tensor, indices Tensor, values Tensor, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, is_coalesced int32, is_coalesced_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten__sparse_coo_tensor_unsafe((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(indices), C.ab_tensor(values), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.int(is_coalesced), C.int(is_coalesced_is_null)))
 }
 
 func Aten_SparseCooTensorWithDims(result *Tensor, sparse_dim int64, dense_dim int64, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten__sparse_coo_tensor_with_dims((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(sparse_dim), C.int64_t(dense_dim), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return Aten_SparseCooTensorWithDims_weighed(result, sparse_dim, dense_dim, size, size_len, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func Aten_SparseCooTensorWithDims_weighed(result *Tensor, sparse_dim int64, dense_dim int64, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten__sparse_coo_tensor_with_dims((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(sparse_dim), C.int64_t(dense_dim), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func Aten_SparseCooTensorWithDimsAndTensors(result *Tensor, sparse_dim int64, dense_dim int64, size *int64, size_len int32, indices Tensor, values Tensor, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, is_coalesced int32, is_coalesced_is_null int32) Error {
-	return Error(C.ab_aten__sparse_coo_tensor_with_dims_and_tensors((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(sparse_dim), C.int64_t(dense_dim), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_tensor(indices), C.ab_tensor(values), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.int(is_coalesced), C.int(is_coalesced_is_null)))
+	return Aten_SparseCooTensorWithDimsAndTensors_weighed(result, sparse_dim, dense_dim, size, size_len, indices, values, dtype, layout, device, pin_memory, pin_memory_is_null, is_coalesced, is_coalesced_is_null).Failure
+}
+
+func Aten_SparseCooTensorWithDimsAndTensors_weighed(result *Tensor, sparse_dim int64, dense_dim int64, size *int64, size_len int32, indices Tensor, values Tensor, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, is_coalesced int32, is_coalesced_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten__sparse_coo_tensor_with_dims_and_tensors((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(sparse_dim), C.int64_t(dense_dim), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_tensor(indices), C.ab_tensor(values), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.int(is_coalesced), C.int(is_coalesced_is_null)))
 }
 
 func Aten_SparseCooTensorWithDimsAndTensorsOut(result *Tensor, out Tensor, sparse_dim int64, dense_dim int64, size *int64, size_len int32, indices Tensor, values Tensor, is_coalesced int32, is_coalesced_is_null int32) Error {
@@ -191,11 +296,19 @@ func Aten_SparseCooTensorWithDimsOut(result *Tensor, out Tensor, sparse_dim int6
 }
 
 func Aten_SparseCscTensorUnsafe(result *Tensor, ccol_indices Tensor, row_indices Tensor, values Tensor, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten__sparse_csc_tensor_unsafe((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(ccol_indices), C.ab_tensor(row_indices), C.ab_tensor(values), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return Aten_SparseCscTensorUnsafe_weighed(result, ccol_indices, row_indices, values, size, size_len, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func Aten_SparseCscTensorUnsafe_weighed(result *Tensor, ccol_indices Tensor, row_indices Tensor, values Tensor, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten__sparse_csc_tensor_unsafe((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(ccol_indices), C.ab_tensor(row_indices), C.ab_tensor(values), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func Aten_SparseCsrProdDimDtype(result *Tensor, self Tensor, dim *int64, dim_len int32, keepdim int32, dtype Dtype) Error {
-	return Error(C.ab_aten__sparse_csr_prod_dim_dtype((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(keepdim), C.ab_dtype(dtype)))
+	return Aten_SparseCsrProdDimDtype_weighed(result, self, dim, dim_len, keepdim, dtype).Failure
+}
+
+func Aten_SparseCsrProdDimDtype_weighed(result *Tensor, self Tensor, dim *int64, dim_len int32, keepdim int32, dtype Dtype) Weighed {
+	return weighedOf(C.weighed_aten__sparse_csr_prod_dim_dtype((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(keepdim), C.ab_dtype(dtype)))
 }
 
 func Aten_SparseCsrProdDimDtypeOut(result *Tensor, out Tensor, self Tensor, dim *int64, dim_len int32, keepdim int32, dtype Dtype) Error {
@@ -203,7 +316,11 @@ func Aten_SparseCsrProdDimDtypeOut(result *Tensor, out Tensor, self Tensor, dim 
 }
 
 func Aten_SparseCsrSumDimDtype(result *Tensor, self Tensor, dim *int64, dim_len int32, keepdim int32, dtype Dtype) Error {
-	return Error(C.ab_aten__sparse_csr_sum_dim_dtype((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(keepdim), C.ab_dtype(dtype)))
+	return Aten_SparseCsrSumDimDtype_weighed(result, self, dim, dim_len, keepdim, dtype).Failure
+}
+
+func Aten_SparseCsrSumDimDtype_weighed(result *Tensor, self Tensor, dim *int64, dim_len int32, keepdim int32, dtype Dtype) Weighed {
+	return weighedOf(C.weighed_aten__sparse_csr_sum_dim_dtype((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(keepdim), C.ab_dtype(dtype)))
 }
 
 func Aten_SparseCsrSumDimDtypeOut(result *Tensor, out Tensor, self Tensor, dim *int64, dim_len int32, keepdim int32, dtype Dtype) Error {
@@ -211,15 +328,27 @@ func Aten_SparseCsrSumDimDtypeOut(result *Tensor, out Tensor, self Tensor, dim *
 }
 
 func Aten_SparseCsrTensorUnsafe(result *Tensor, crow_indices Tensor, col_indices Tensor, values Tensor, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten__sparse_csr_tensor_unsafe((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(crow_indices), C.ab_tensor(col_indices), C.ab_tensor(values), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return Aten_SparseCsrTensorUnsafe_weighed(result, crow_indices, col_indices, values, size, size_len, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func Aten_SparseCsrTensorUnsafe_weighed(result *Tensor, crow_indices Tensor, col_indices Tensor, values Tensor, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten__sparse_csr_tensor_unsafe((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(crow_indices), C.ab_tensor(col_indices), C.ab_tensor(values), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func Aten_SparseLogSoftmax(result *Tensor, self Tensor, dim int64, half_to_float int32) Error {
-	return Error(C.ab_aten__sparse_log_softmax((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.int(half_to_float)))
+	return Aten_SparseLogSoftmax_weighed(result, self, dim, half_to_float).Failure
+}
+
+func Aten_SparseLogSoftmax_weighed(result *Tensor, self Tensor, dim int64, half_to_float int32) Weighed {
+	return weighedOf(C.weighed_aten__sparse_log_softmax((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.int(half_to_float)))
 }
 
 func Aten_SparseLogSoftmaxBackwardData(result *Tensor, grad_output Tensor, output Tensor, dim int64, self Tensor) Error {
-	return Error(C.ab_aten__sparse_log_softmax_backward_data((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(output), C.int64_t(dim), C.ab_tensor(self)))
+	return Aten_SparseLogSoftmaxBackwardData_weighed(result, grad_output, output, dim, self).Failure
+}
+
+func Aten_SparseLogSoftmaxBackwardData_weighed(result *Tensor, grad_output Tensor, output Tensor, dim int64, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten__sparse_log_softmax_backward_data((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(output), C.int64_t(dim), C.ab_tensor(self)))
 }
 
 func Aten_SparseLogSoftmaxBackwardDataOut(result *Tensor, out Tensor, grad_output Tensor, output Tensor, dim int64, self Tensor) Error {
@@ -227,7 +356,11 @@ func Aten_SparseLogSoftmaxBackwardDataOut(result *Tensor, out Tensor, grad_outpu
 }
 
 func Aten_SparseLogSoftmaxInt(result *Tensor, self Tensor, dim int64, dtype Dtype) Error {
-	return Error(C.ab_aten__sparse_log_softmax_int((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.ab_dtype(dtype)))
+	return Aten_SparseLogSoftmaxInt_weighed(result, self, dim, dtype).Failure
+}
+
+func Aten_SparseLogSoftmaxInt_weighed(result *Tensor, self Tensor, dim int64, dtype Dtype) Weighed {
+	return weighedOf(C.weighed_aten__sparse_log_softmax_int((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.ab_dtype(dtype)))
 }
 
 func Aten_SparseLogSoftmaxOut(result *Tensor, out Tensor, self Tensor, dim int64, half_to_float int32) Error {
@@ -235,7 +368,11 @@ func Aten_SparseLogSoftmaxOut(result *Tensor, out Tensor, self Tensor, dim int64
 }
 
 func Aten_SparseMaskProjection(result *Tensor, self Tensor, mask Tensor, accumulate_matches int32) Error {
-	return Error(C.ab_aten__sparse_mask_projection((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mask), C.int(accumulate_matches)))
+	return Aten_SparseMaskProjection_weighed(result, self, mask, accumulate_matches).Failure
+}
+
+func Aten_SparseMaskProjection_weighed(result *Tensor, self Tensor, mask Tensor, accumulate_matches int32) Weighed {
+	return weighedOf(C.weighed_aten__sparse_mask_projection((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mask), C.int(accumulate_matches)))
 }
 
 func Aten_SparseMaskProjectionOut(result *Tensor, out Tensor, self Tensor, mask Tensor, accumulate_matches int32) Error {
@@ -243,11 +380,19 @@ func Aten_SparseMaskProjectionOut(result *Tensor, out Tensor, self Tensor, mask 
 }
 
 func Aten_SparseMm(result *Tensor, sparse Tensor, dense Tensor) Error {
-	return Error(C.ab_aten__sparse_mm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(sparse), C.ab_tensor(dense)))
+	return Aten_SparseMm_weighed(result, sparse, dense).Failure
+}
+
+func Aten_SparseMm_weighed(result *Tensor, sparse Tensor, dense Tensor) Weighed {
+	return weighedOf(C.weighed_aten__sparse_mm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(sparse), C.ab_tensor(dense)))
 }
 
 func Aten_SparseMmReduce(result *Tensor, sparse Tensor, dense Tensor, reduce *byte) Error {
-	return Error(C.ab_aten__sparse_mm_reduce((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(sparse), C.ab_tensor(dense), (*C.char)(unsafe.Pointer(reduce))))
+	return Aten_SparseMmReduce_weighed(result, sparse, dense, reduce).Failure
+}
+
+func Aten_SparseMmReduce_weighed(result *Tensor, sparse Tensor, dense Tensor, reduce *byte) Weighed {
+	return weighedOf(C.weighed_aten__sparse_mm_reduce((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(sparse), C.ab_tensor(dense), (*C.char)(unsafe.Pointer(reduce))))
 }
 
 func Aten_SparseMmReduceImpl(result *Tensor, self Tensor, other Tensor, reduce *byte) Error {
@@ -259,7 +404,11 @@ func Aten_SparseMmReduceImplBackward(result *Tensor, self Tensor, grad_out Tenso
 }
 
 func Aten_SparseSemiStructuredAddmm(result *Tensor, input Tensor, mat1 Tensor, mat1_meta Tensor, mat2 Tensor, alpha *Scalar, beta *Scalar, out_dtype Dtype) Error {
-	return Error(C.ab_aten__sparse_semi_structured_addmm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(mat1), C.ab_tensor(mat1_meta), C.ab_tensor(mat2), (*C.ab_scalar)(unsafe.Pointer(alpha)), (*C.ab_scalar)(unsafe.Pointer(beta)), C.ab_dtype(out_dtype)))
+	return Aten_SparseSemiStructuredAddmm_weighed(result, input, mat1, mat1_meta, mat2, alpha, beta, out_dtype).Failure
+}
+
+func Aten_SparseSemiStructuredAddmm_weighed(result *Tensor, input Tensor, mat1 Tensor, mat1_meta Tensor, mat2 Tensor, alpha *Scalar, beta *Scalar, out_dtype Dtype) Weighed {
+	return weighedOf(C.weighed_aten__sparse_semi_structured_addmm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(mat1), C.ab_tensor(mat1_meta), C.ab_tensor(mat2), (*C.ab_scalar)(unsafe.Pointer(alpha)), (*C.ab_scalar)(unsafe.Pointer(beta)), C.ab_dtype(out_dtype)))
 }
 
 func Aten_SparseSemiStructuredApply(result *Tensor, input Tensor, thread_masks Tensor) Error {
@@ -267,15 +416,27 @@ func Aten_SparseSemiStructuredApply(result *Tensor, input Tensor, thread_masks T
 }
 
 func Aten_SparseSemiStructuredApplyDense(result *Tensor, input Tensor, thread_masks Tensor) Error {
-	return Error(C.ab_aten__sparse_semi_structured_apply_dense((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(thread_masks)))
+	return Aten_SparseSemiStructuredApplyDense_weighed(result, input, thread_masks).Failure
+}
+
+func Aten_SparseSemiStructuredApplyDense_weighed(result *Tensor, input Tensor, thread_masks Tensor) Weighed {
+	return weighedOf(C.weighed_aten__sparse_semi_structured_apply_dense((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(thread_masks)))
 }
 
 func Aten_SparseSemiStructuredLinear(result *Tensor, input Tensor, weight Tensor, meta Tensor, bias Tensor, activation *byte, out_dtype Dtype) Error {
-	return Error(C.ab_aten__sparse_semi_structured_linear((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(meta), C.ab_tensor(bias), (*C.char)(unsafe.Pointer(activation)), C.ab_dtype(out_dtype)))
+	return Aten_SparseSemiStructuredLinear_weighed(result, input, weight, meta, bias, activation, out_dtype).Failure
+}
+
+func Aten_SparseSemiStructuredLinear_weighed(result *Tensor, input Tensor, weight Tensor, meta Tensor, bias Tensor, activation *byte, out_dtype Dtype) Weighed {
+	return weighedOf(C.weighed_aten__sparse_semi_structured_linear((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(meta), C.ab_tensor(bias), (*C.char)(unsafe.Pointer(activation)), C.ab_dtype(out_dtype)))
 }
 
 func Aten_SparseSemiStructuredMm(result *Tensor, mat1 Tensor, mat1_meta Tensor, mat2 Tensor, out_dtype Dtype) Error {
-	return Error(C.ab_aten__sparse_semi_structured_mm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(mat1), C.ab_tensor(mat1_meta), C.ab_tensor(mat2), C.ab_dtype(out_dtype)))
+	return Aten_SparseSemiStructuredMm_weighed(result, mat1, mat1_meta, mat2, out_dtype).Failure
+}
+
+func Aten_SparseSemiStructuredMm_weighed(result *Tensor, mat1 Tensor, mat1_meta Tensor, mat2 Tensor, out_dtype Dtype) Weighed {
+	return weighedOf(C.weighed_aten__sparse_semi_structured_mm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(mat1), C.ab_tensor(mat1_meta), C.ab_tensor(mat2), C.ab_dtype(out_dtype)))
 }
 
 func Aten_SparseSemiStructuredTile(result *Tensor, input Tensor, algorithm *byte, use_cutlass int32) Error {
@@ -283,11 +444,19 @@ func Aten_SparseSemiStructuredTile(result *Tensor, input Tensor, algorithm *byte
 }
 
 func Aten_SparseSoftmax(result *Tensor, self Tensor, dim int64, half_to_float int32) Error {
-	return Error(C.ab_aten__sparse_softmax((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.int(half_to_float)))
+	return Aten_SparseSoftmax_weighed(result, self, dim, half_to_float).Failure
+}
+
+func Aten_SparseSoftmax_weighed(result *Tensor, self Tensor, dim int64, half_to_float int32) Weighed {
+	return weighedOf(C.weighed_aten__sparse_softmax((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.int(half_to_float)))
 }
 
 func Aten_SparseSoftmaxBackwardData(result *Tensor, grad_output Tensor, output Tensor, dim int64, self Tensor) Error {
-	return Error(C.ab_aten__sparse_softmax_backward_data((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(output), C.int64_t(dim), C.ab_tensor(self)))
+	return Aten_SparseSoftmaxBackwardData_weighed(result, grad_output, output, dim, self).Failure
+}
+
+func Aten_SparseSoftmaxBackwardData_weighed(result *Tensor, grad_output Tensor, output Tensor, dim int64, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten__sparse_softmax_backward_data((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(output), C.int64_t(dim), C.ab_tensor(self)))
 }
 
 func Aten_SparseSoftmaxBackwardDataOut(result *Tensor, out Tensor, grad_output Tensor, output Tensor, dim int64, self Tensor) Error {
@@ -295,7 +464,11 @@ func Aten_SparseSoftmaxBackwardDataOut(result *Tensor, out Tensor, grad_output T
 }
 
 func Aten_SparseSoftmaxInt(result *Tensor, self Tensor, dim int64, dtype Dtype) Error {
-	return Error(C.ab_aten__sparse_softmax_int((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.ab_dtype(dtype)))
+	return Aten_SparseSoftmaxInt_weighed(result, self, dim, dtype).Failure
+}
+
+func Aten_SparseSoftmaxInt_weighed(result *Tensor, self Tensor, dim int64, dtype Dtype) Weighed {
+	return weighedOf(C.weighed_aten__sparse_softmax_int((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.ab_dtype(dtype)))
 }
 
 func Aten_SparseSoftmaxOut(result *Tensor, out Tensor, self Tensor, dim int64, half_to_float int32) Error {
@@ -303,7 +476,11 @@ func Aten_SparseSoftmaxOut(result *Tensor, out Tensor, self Tensor, dim int64, h
 }
 
 func Aten_SparseSparseMatmul(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten__sparse_sparse_matmul((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return Aten_SparseSparseMatmul_weighed(result, self, other).Failure
+}
+
+func Aten_SparseSparseMatmul_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten__sparse_sparse_matmul((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func Aten_SparseSparseMatmulOut(result *Tensor, out Tensor, self Tensor, other Tensor) Error {
@@ -311,11 +488,19 @@ func Aten_SparseSparseMatmulOut(result *Tensor, out Tensor, self Tensor, other T
 }
 
 func Aten_SparseSum(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten__sparse_sum((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return Aten_SparseSum_weighed(result, self).Failure
+}
+
+func Aten_SparseSum_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten__sparse_sum((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func Aten_SparseSumBackward(result *Tensor, grad Tensor, self Tensor, dim *int64, dim_len int32) Error {
-	return Error(C.ab_aten__sparse_sum_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len)))
+	return Aten_SparseSumBackward_weighed(result, grad, self, dim, dim_len).Failure
+}
+
+func Aten_SparseSumBackward_weighed(result *Tensor, grad Tensor, self Tensor, dim *int64, dim_len int32) Weighed {
+	return weighedOf(C.weighed_aten__sparse_sum_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len)))
 }
 
 func Aten_SparseSumBackwardOut(result *Tensor, out Tensor, grad Tensor, self Tensor, dim *int64, dim_len int32) Error {
@@ -323,11 +508,19 @@ func Aten_SparseSumBackwardOut(result *Tensor, out Tensor, grad Tensor, self Ten
 }
 
 func Aten_SparseSumDim(result *Tensor, self Tensor, dim *int64, dim_len int32) Error {
-	return Error(C.ab_aten__sparse_sum_dim((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len)))
+	return Aten_SparseSumDim_weighed(result, self, dim, dim_len).Failure
+}
+
+func Aten_SparseSumDim_weighed(result *Tensor, self Tensor, dim *int64, dim_len int32) Weighed {
+	return weighedOf(C.weighed_aten__sparse_sum_dim((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len)))
 }
 
 func Aten_SparseSumDimDtype(result *Tensor, self Tensor, dim *int64, dim_len int32, dtype Dtype) Error {
-	return Error(C.ab_aten__sparse_sum_dim_dtype((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.ab_dtype(dtype)))
+	return Aten_SparseSumDimDtype_weighed(result, self, dim, dim_len, dtype).Failure
+}
+
+func Aten_SparseSumDimDtype_weighed(result *Tensor, self Tensor, dim *int64, dim_len int32, dtype Dtype) Weighed {
+	return weighedOf(C.weighed_aten__sparse_sum_dim_dtype((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.ab_dtype(dtype)))
 }
 
 func Aten_SparseSumDimOut(result *Tensor, out Tensor, self Tensor, dim *int64, dim_len int32) Error {
@@ -335,11 +528,19 @@ func Aten_SparseSumDimOut(result *Tensor, out Tensor, self Tensor, dim *int64, d
 }
 
 func Aten_SparseSumDtype(result *Tensor, self Tensor, dtype Dtype) Error {
-	return Error(C.ab_aten__sparse_sum_dtype((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_dtype(dtype)))
+	return Aten_SparseSumDtype_weighed(result, self, dtype).Failure
+}
+
+func Aten_SparseSumDtype_weighed(result *Tensor, self Tensor, dtype Dtype) Weighed {
+	return weighedOf(C.weighed_aten__sparse_sum_dtype((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_dtype(dtype)))
 }
 
 func Aten_Spdiags(result *Tensor, diagonals Tensor, offsets Tensor, shape *int64, shape_len int32, layout Layout) Error {
-	return Error(C.ab_aten__spdiags((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(diagonals), C.ab_tensor(offsets), (*C.int64_t)(unsafe.Pointer(shape)), C.int(shape_len), C.ab_layout(layout)))
+	return Aten_Spdiags_weighed(result, diagonals, offsets, shape, shape_len, layout).Failure
+}
+
+func Aten_Spdiags_weighed(result *Tensor, diagonals Tensor, offsets Tensor, shape *int64, shape_len int32, layout Layout) Weighed {
+	return weighedOf(C.weighed_aten__spdiags((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(diagonals), C.ab_tensor(offsets), (*C.int64_t)(unsafe.Pointer(shape)), C.int(shape_len), C.ab_layout(layout)))
 }
 
 func Aten_SpdiagsOut(result *Tensor, out Tensor, diagonals Tensor, offsets Tensor, shape *int64, shape_len int32, layout Layout) Error {
@@ -347,11 +548,19 @@ func Aten_SpdiagsOut(result *Tensor, out Tensor, diagonals Tensor, offsets Tenso
 }
 
 func Aten_Spsolve(result *Tensor, a Tensor, b Tensor, left int32) Error {
-	return Error(C.ab_aten__spsolve((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(a), C.ab_tensor(b), C.int(left)))
+	return Aten_Spsolve_weighed(result, a, b, left).Failure
+}
+
+func Aten_Spsolve_weighed(result *Tensor, a Tensor, b Tensor, left int32) Weighed {
+	return weighedOf(C.weighed_aten__spsolve((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(a), C.ab_tensor(b), C.int(left)))
 }
 
 func Aten_Stack(result *Tensor, tensors *Tensor, tensors_len int32, dim int64) Error {
-	return Error(C.ab_aten__stack((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_tensor)(unsafe.Pointer(tensors)), C.int(tensors_len), C.int64_t(dim)))
+	return Aten_Stack_weighed(result, tensors, tensors_len, dim).Failure
+}
+
+func Aten_Stack_weighed(result *Tensor, tensors *Tensor, tensors_len int32, dim int64) Weighed {
+	return weighedOf(C.weighed_aten__stack((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_tensor)(unsafe.Pointer(tensors)), C.int(tensors_len), C.int64_t(dim)))
 }
 
 func Aten_StackOut(result *Tensor, out Tensor, tensors *Tensor, tensors_len int32, dim int64) Error {
@@ -359,11 +568,19 @@ func Aten_StackOut(result *Tensor, out Tensor, tensors *Tensor, tensors_len int3
 }
 
 func Aten_StandardGamma(result *Tensor, self Tensor, generator Generator) Error {
-	return Error(C.ab_aten__standard_gamma((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_generator(generator)))
+	return Aten_StandardGamma_weighed(result, self, generator).Failure
+}
+
+func Aten_StandardGamma_weighed(result *Tensor, self Tensor, generator Generator) Weighed {
+	return weighedOf(C.weighed_aten__standard_gamma((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_generator(generator)))
 }
 
 func Aten_StandardGammaGrad(result *Tensor, self Tensor, output Tensor) Error {
-	return Error(C.ab_aten__standard_gamma_grad((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(output)))
+	return Aten_StandardGammaGrad_weighed(result, self, output).Failure
+}
+
+func Aten_StandardGammaGrad_weighed(result *Tensor, self Tensor, output Tensor) Weighed {
+	return weighedOf(C.weighed_aten__standard_gamma_grad((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(output)))
 }
 
 func Aten_StandardGammaGradOut(result *Tensor, out Tensor, self Tensor, output Tensor) Error {
@@ -375,15 +592,27 @@ func Aten_StandardGammaOut(result *Tensor, out Tensor, self Tensor, generator Ge
 }
 
 func Aten_TestAmbiguousDefaultsA(result *Tensor, dummy Tensor, a int64, b int64) Error {
-	return Error(C.ab_aten__test_ambiguous_defaults_a((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(dummy), C.int64_t(a), C.int64_t(b)))
+	return Aten_TestAmbiguousDefaultsA_weighed(result, dummy, a, b).Failure
+}
+
+func Aten_TestAmbiguousDefaultsA_weighed(result *Tensor, dummy Tensor, a int64, b int64) Weighed {
+	return weighedOf(C.weighed_aten__test_ambiguous_defaults_a((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(dummy), C.int64_t(a), C.int64_t(b)))
 }
 
 func Aten_TestAmbiguousDefaultsB(result *Tensor, dummy Tensor, a int64, b *byte) Error {
-	return Error(C.ab_aten__test_ambiguous_defaults_b((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(dummy), C.int64_t(a), (*C.char)(unsafe.Pointer(b))))
+	return Aten_TestAmbiguousDefaultsB_weighed(result, dummy, a, b).Failure
+}
+
+func Aten_TestAmbiguousDefaultsB_weighed(result *Tensor, dummy Tensor, a int64, b *byte) Weighed {
+	return weighedOf(C.weighed_aten__test_ambiguous_defaults_b((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(dummy), C.int64_t(a), (*C.char)(unsafe.Pointer(b))))
 }
 
 func Aten_TestAutogradMultipleDispatchFullcoverage(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten__test_autograd_multiple_dispatch_fullcoverage((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return Aten_TestAutogradMultipleDispatchFullcoverage_weighed(result, self).Failure
+}
+
+func Aten_TestAutogradMultipleDispatchFullcoverage_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten__test_autograd_multiple_dispatch_fullcoverage((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func Aten_TestAutogradMultipleDispatchFullcoverageOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -391,15 +620,27 @@ func Aten_TestAutogradMultipleDispatchFullcoverageOut(result *Tensor, out Tensor
 }
 
 func Aten_TestAutogradMultipleDispatchNtonly(result *Tensor, self Tensor, b int32) Error {
-	return Error(C.ab_aten__test_autograd_multiple_dispatch_ntonly((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int(b)))
+	return Aten_TestAutogradMultipleDispatchNtonly_weighed(result, self, b).Failure
+}
+
+func Aten_TestAutogradMultipleDispatchNtonly_weighed(result *Tensor, self Tensor, b int32) Weighed {
+	return weighedOf(C.weighed_aten__test_autograd_multiple_dispatch_ntonly((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int(b)))
 }
 
 func Aten_TestAutogradMultipleDispatchView(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten__test_autograd_multiple_dispatch_view((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return Aten_TestAutogradMultipleDispatchView_weighed(result, self).Failure
+}
+
+func Aten_TestAutogradMultipleDispatchView_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten__test_autograd_multiple_dispatch_view((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func Aten_TestAutogradMultipleDispatchViewCopy(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten__test_autograd_multiple_dispatch_view_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return Aten_TestAutogradMultipleDispatchViewCopy_weighed(result, self).Failure
+}
+
+func Aten_TestAutogradMultipleDispatchViewCopy_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten__test_autograd_multiple_dispatch_view_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func Aten_TestAutogradMultipleDispatchViewCopyOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -407,11 +648,19 @@ func Aten_TestAutogradMultipleDispatchViewCopyOut(result *Tensor, out Tensor, se
 }
 
 func Aten_TestCheckTensor(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten__test_check_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return Aten_TestCheckTensor_weighed(result, self).Failure
+}
+
+func Aten_TestCheckTensor_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten__test_check_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func Aten_TestFunctorchFallback(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten__test_functorch_fallback((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return Aten_TestFunctorchFallback_weighed(result, self, other).Failure
+}
+
+func Aten_TestFunctorchFallback_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten__test_functorch_fallback((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func Aten_TestFunctorchFallbackOut(result *Tensor, out Tensor, self Tensor, other Tensor) Error {
@@ -419,7 +668,11 @@ func Aten_TestFunctorchFallbackOut(result *Tensor, out Tensor, self Tensor, othe
 }
 
 func Aten_TestOptionalFilledIntlist(result *Tensor, values Tensor, addends *int64, addends_len int32) Error {
-	return Error(C.ab_aten__test_optional_filled_intlist((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(values), (*C.int64_t)(unsafe.Pointer(addends)), C.int(addends_len)))
+	return Aten_TestOptionalFilledIntlist_weighed(result, values, addends, addends_len).Failure
+}
+
+func Aten_TestOptionalFilledIntlist_weighed(result *Tensor, values Tensor, addends *int64, addends_len int32) Weighed {
+	return weighedOf(C.weighed_aten__test_optional_filled_intlist((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(values), (*C.int64_t)(unsafe.Pointer(addends)), C.int(addends_len)))
 }
 
 func Aten_TestOptionalFilledIntlistOut(result *Tensor, out Tensor, values Tensor, addends *int64, addends_len int32) Error {
@@ -427,7 +680,11 @@ func Aten_TestOptionalFilledIntlistOut(result *Tensor, out Tensor, values Tensor
 }
 
 func Aten_TestOptionalFloatlist(result *Tensor, values Tensor, addends *float64, addends_len int32) Error {
-	return Error(C.ab_aten__test_optional_floatlist((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(values), (*C.double)(unsafe.Pointer(addends)), C.int(addends_len)))
+	return Aten_TestOptionalFloatlist_weighed(result, values, addends, addends_len).Failure
+}
+
+func Aten_TestOptionalFloatlist_weighed(result *Tensor, values Tensor, addends *float64, addends_len int32) Weighed {
+	return weighedOf(C.weighed_aten__test_optional_floatlist((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(values), (*C.double)(unsafe.Pointer(addends)), C.int(addends_len)))
 }
 
 func Aten_TestOptionalFloatlistOut(result *Tensor, out Tensor, values Tensor, addends *float64, addends_len int32) Error {
@@ -435,7 +692,11 @@ func Aten_TestOptionalFloatlistOut(result *Tensor, out Tensor, values Tensor, ad
 }
 
 func Aten_TestOptionalIntlist(result *Tensor, values Tensor, addends *int64, addends_len int32) Error {
-	return Error(C.ab_aten__test_optional_intlist((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(values), (*C.int64_t)(unsafe.Pointer(addends)), C.int(addends_len)))
+	return Aten_TestOptionalIntlist_weighed(result, values, addends, addends_len).Failure
+}
+
+func Aten_TestOptionalIntlist_weighed(result *Tensor, values Tensor, addends *int64, addends_len int32) Weighed {
+	return weighedOf(C.weighed_aten__test_optional_intlist((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(values), (*C.int64_t)(unsafe.Pointer(addends)), C.int(addends_len)))
 }
 
 func Aten_TestOptionalIntlistOut(result *Tensor, out Tensor, values Tensor, addends *int64, addends_len int32) Error {
@@ -443,19 +704,35 @@ func Aten_TestOptionalIntlistOut(result *Tensor, out Tensor, values Tensor, adde
 }
 
 func Aten_TestParallelMaterialize(result *Tensor, self Tensor, num_parallel int64, skip_first int32) Error {
-	return Error(C.ab_aten__test_parallel_materialize((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(num_parallel), C.int(skip_first)))
+	return Aten_TestParallelMaterialize_weighed(result, self, num_parallel, skip_first).Failure
+}
+
+func Aten_TestParallelMaterialize_weighed(result *Tensor, self Tensor, num_parallel int64, skip_first int32) Weighed {
+	return weighedOf(C.weighed_aten__test_parallel_materialize((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(num_parallel), C.int(skip_first)))
 }
 
 func Aten_TestSerializationSubcmul(result *Tensor, self Tensor, other Tensor, alpha *Scalar) Error {
-	return Error(C.ab_aten__test_serialization_subcmul((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other), (*C.ab_scalar)(unsafe.Pointer(alpha))))
+	return Aten_TestSerializationSubcmul_weighed(result, self, other, alpha).Failure
+}
+
+func Aten_TestSerializationSubcmul_weighed(result *Tensor, self Tensor, other Tensor, alpha *Scalar) Weighed {
+	return weighedOf(C.weighed_aten__test_serialization_subcmul((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other), (*C.ab_scalar)(unsafe.Pointer(alpha))))
 }
 
 func Aten_TestStringDefault(result *Tensor, dummy Tensor, a *byte, b *byte) Error {
-	return Error(C.ab_aten__test_string_default((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(dummy), (*C.char)(unsafe.Pointer(a)), (*C.char)(unsafe.Pointer(b))))
+	return Aten_TestStringDefault_weighed(result, dummy, a, b).Failure
+}
+
+func Aten_TestStringDefault_weighed(result *Tensor, dummy Tensor, a *byte, b *byte) Weighed {
+	return weighedOf(C.weighed_aten__test_string_default((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(dummy), (*C.char)(unsafe.Pointer(a)), (*C.char)(unsafe.Pointer(b))))
 }
 
 func Aten_TestWarnInAutograd(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten__test_warn_in_autograd((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return Aten_TestWarnInAutograd_weighed(result, self).Failure
+}
+
+func Aten_TestWarnInAutograd_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten__test_warn_in_autograd((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func Aten_TestWarnInAutogradOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -507,7 +784,11 @@ func Aten_ThnnFusedLstmCellOut(result *Tensor, out0 Tensor, out1 Tensor, out2 Te
 }
 
 func Aten_ToCopy(result *Tensor, self Tensor, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, non_blocking int32, memory_format MemoryFormat) Error {
-	return Error(C.ab_aten__to_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.int(non_blocking), C.ab_memory_format(memory_format)))
+	return Aten_ToCopy_weighed(result, self, dtype, layout, device, pin_memory, pin_memory_is_null, non_blocking, memory_format).Failure
+}
+
+func Aten_ToCopy_weighed(result *Tensor, self Tensor, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, non_blocking int32, memory_format MemoryFormat) Weighed {
+	return weighedOf(C.weighed_aten__to_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.int(non_blocking), C.ab_memory_format(memory_format)))
 }
 
 func Aten_ToCopyOut(result *Tensor, out Tensor, self Tensor, non_blocking int32, memory_format MemoryFormat) Error {
@@ -519,7 +800,11 @@ func Aten_ToCpu(result **Tensor, result_len *int32, tensors *Tensor, tensors_len
 }
 
 func Aten_ToDense(result *Tensor, self Tensor, dtype Dtype, masked_grad int32, masked_grad_is_null int32) Error {
-	return Error(C.ab_aten__to_dense((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_dtype(dtype), C.int(masked_grad), C.int(masked_grad_is_null)))
+	return Aten_ToDense_weighed(result, self, dtype, masked_grad, masked_grad_is_null).Failure
+}
+
+func Aten_ToDense_weighed(result *Tensor, self Tensor, dtype Dtype, masked_grad int32, masked_grad_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten__to_dense((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_dtype(dtype), C.int(masked_grad), C.int(masked_grad_is_null)))
 }
 
 func Aten_ToDenseOut(result *Tensor, out Tensor, self Tensor, dtype Dtype, masked_grad int32, masked_grad_is_null int32) Error {
@@ -527,11 +812,19 @@ func Aten_ToDenseOut(result *Tensor, out Tensor, self Tensor, dtype Dtype, maske
 }
 
 func Aten_ToSparse(result *Tensor, self Tensor, layout Layout, blocksize *int64, blocksize_len int32, dense_dim int64, dense_dim_is_null int32) Error {
-	return Error(C.ab_aten__to_sparse((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_layout(layout), (*C.int64_t)(unsafe.Pointer(blocksize)), C.int(blocksize_len), C.int64_t(dense_dim), C.int(dense_dim_is_null)))
+	return Aten_ToSparse_weighed(result, self, layout, blocksize, blocksize_len, dense_dim, dense_dim_is_null).Failure
+}
+
+func Aten_ToSparse_weighed(result *Tensor, self Tensor, layout Layout, blocksize *int64, blocksize_len int32, dense_dim int64, dense_dim_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten__to_sparse((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_layout(layout), (*C.int64_t)(unsafe.Pointer(blocksize)), C.int(blocksize_len), C.int64_t(dense_dim), C.int(dense_dim_is_null)))
 }
 
 func Aten_ToSparseBsc(result *Tensor, self Tensor, blocksize *int64, blocksize_len int32, dense_dim int64, dense_dim_is_null int32) Error {
-	return Error(C.ab_aten__to_sparse_bsc((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(blocksize)), C.int(blocksize_len), C.int64_t(dense_dim), C.int(dense_dim_is_null)))
+	return Aten_ToSparseBsc_weighed(result, self, blocksize, blocksize_len, dense_dim, dense_dim_is_null).Failure
+}
+
+func Aten_ToSparseBsc_weighed(result *Tensor, self Tensor, blocksize *int64, blocksize_len int32, dense_dim int64, dense_dim_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten__to_sparse_bsc((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(blocksize)), C.int(blocksize_len), C.int64_t(dense_dim), C.int(dense_dim_is_null)))
 }
 
 func Aten_ToSparseBscOut(result *Tensor, out Tensor, self Tensor, blocksize *int64, blocksize_len int32, dense_dim int64, dense_dim_is_null int32) Error {
@@ -539,7 +832,11 @@ func Aten_ToSparseBscOut(result *Tensor, out Tensor, self Tensor, blocksize *int
 }
 
 func Aten_ToSparseBsr(result *Tensor, self Tensor, blocksize *int64, blocksize_len int32, dense_dim int64, dense_dim_is_null int32) Error {
-	return Error(C.ab_aten__to_sparse_bsr((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(blocksize)), C.int(blocksize_len), C.int64_t(dense_dim), C.int(dense_dim_is_null)))
+	return Aten_ToSparseBsr_weighed(result, self, blocksize, blocksize_len, dense_dim, dense_dim_is_null).Failure
+}
+
+func Aten_ToSparseBsr_weighed(result *Tensor, self Tensor, blocksize *int64, blocksize_len int32, dense_dim int64, dense_dim_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten__to_sparse_bsr((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(blocksize)), C.int(blocksize_len), C.int64_t(dense_dim), C.int(dense_dim_is_null)))
 }
 
 func Aten_ToSparseBsrOut(result *Tensor, out Tensor, self Tensor, blocksize *int64, blocksize_len int32, dense_dim int64, dense_dim_is_null int32) Error {
@@ -547,7 +844,11 @@ func Aten_ToSparseBsrOut(result *Tensor, out Tensor, self Tensor, blocksize *int
 }
 
 func Aten_ToSparseCsc(result *Tensor, self Tensor, dense_dim int64, dense_dim_is_null int32) Error {
-	return Error(C.ab_aten__to_sparse_csc((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dense_dim), C.int(dense_dim_is_null)))
+	return Aten_ToSparseCsc_weighed(result, self, dense_dim, dense_dim_is_null).Failure
+}
+
+func Aten_ToSparseCsc_weighed(result *Tensor, self Tensor, dense_dim int64, dense_dim_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten__to_sparse_csc((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dense_dim), C.int(dense_dim_is_null)))
 }
 
 func Aten_ToSparseCscOut(result *Tensor, out Tensor, self Tensor, dense_dim int64, dense_dim_is_null int32) Error {
@@ -555,7 +856,11 @@ func Aten_ToSparseCscOut(result *Tensor, out Tensor, self Tensor, dense_dim int6
 }
 
 func Aten_ToSparseCsr(result *Tensor, self Tensor, dense_dim int64, dense_dim_is_null int32) Error {
-	return Error(C.ab_aten__to_sparse_csr((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dense_dim), C.int(dense_dim_is_null)))
+	return Aten_ToSparseCsr_weighed(result, self, dense_dim, dense_dim_is_null).Failure
+}
+
+func Aten_ToSparseCsr_weighed(result *Tensor, self Tensor, dense_dim int64, dense_dim_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten__to_sparse_csr((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dense_dim), C.int(dense_dim_is_null)))
 }
 
 func Aten_ToSparseCsrOut(result *Tensor, out Tensor, self Tensor, dense_dim int64, dense_dim_is_null int32) Error {
@@ -571,7 +876,11 @@ func Aten_ToSparseSemiStructured(result *Tensor, dense Tensor) Error {
 }
 
 func Aten_ToSparseSparseDim(result *Tensor, self Tensor, sparse_dim int64) Error {
-	return Error(C.ab_aten__to_sparse_sparse_dim((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(sparse_dim)))
+	return Aten_ToSparseSparseDim_weighed(result, self, sparse_dim).Failure
+}
+
+func Aten_ToSparseSparseDim_weighed(result *Tensor, self Tensor, sparse_dim int64) Weighed {
+	return weighedOf(C.weighed_aten__to_sparse_sparse_dim((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(sparse_dim)))
 }
 
 func Aten_ToSparseSparseDimOut(result *Tensor, out Tensor, self Tensor, sparse_dim int64) Error {
@@ -587,7 +896,11 @@ func Aten_TransformBiasRescaleQkvOut(result *Tensor, out0 Tensor, out1 Tensor, o
 }
 
 func Aten_TransformerEncoderLayerFwd(result *Tensor, src Tensor, embed_dim int64, num_heads int64, qkv_weight Tensor, qkv_bias Tensor, proj_weight Tensor, proj_bias Tensor, use_gelu int32, norm_first int32, eps float64, norm_weight_1 Tensor, norm_bias_1 Tensor, norm_weight_2 Tensor, norm_bias_2 Tensor, ffn_weight_1 Tensor, ffn_bias_1 Tensor, ffn_weight_2 Tensor, ffn_bias_2 Tensor, mask Tensor, mask_type int64, mask_type_is_null int32) Error {
-	return Error(C.ab_aten__transformer_encoder_layer_fwd((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(src), C.int64_t(embed_dim), C.int64_t(num_heads), C.ab_tensor(qkv_weight), C.ab_tensor(qkv_bias), C.ab_tensor(proj_weight), C.ab_tensor(proj_bias), C.int(use_gelu), C.int(norm_first), C.double(eps), C.ab_tensor(norm_weight_1), C.ab_tensor(norm_bias_1), C.ab_tensor(norm_weight_2), C.ab_tensor(norm_bias_2), C.ab_tensor(ffn_weight_1), C.ab_tensor(ffn_bias_1), C.ab_tensor(ffn_weight_2), C.ab_tensor(ffn_bias_2), C.ab_tensor(mask), C.int64_t(mask_type), C.int(mask_type_is_null)))
+	return Aten_TransformerEncoderLayerFwd_weighed(result, src, embed_dim, num_heads, qkv_weight, qkv_bias, proj_weight, proj_bias, use_gelu, norm_first, eps, norm_weight_1, norm_bias_1, norm_weight_2, norm_bias_2, ffn_weight_1, ffn_bias_1, ffn_weight_2, ffn_bias_2, mask, mask_type, mask_type_is_null).Failure
+}
+
+func Aten_TransformerEncoderLayerFwd_weighed(result *Tensor, src Tensor, embed_dim int64, num_heads int64, qkv_weight Tensor, qkv_bias Tensor, proj_weight Tensor, proj_bias Tensor, use_gelu int32, norm_first int32, eps float64, norm_weight_1 Tensor, norm_bias_1 Tensor, norm_weight_2 Tensor, norm_bias_2 Tensor, ffn_weight_1 Tensor, ffn_bias_1 Tensor, ffn_weight_2 Tensor, ffn_bias_2 Tensor, mask Tensor, mask_type int64, mask_type_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten__transformer_encoder_layer_fwd((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(src), C.int64_t(embed_dim), C.int64_t(num_heads), C.ab_tensor(qkv_weight), C.ab_tensor(qkv_bias), C.ab_tensor(proj_weight), C.ab_tensor(proj_bias), C.int(use_gelu), C.int(norm_first), C.double(eps), C.ab_tensor(norm_weight_1), C.ab_tensor(norm_bias_1), C.ab_tensor(norm_weight_2), C.ab_tensor(norm_bias_2), C.ab_tensor(ffn_weight_1), C.ab_tensor(ffn_bias_1), C.ab_tensor(ffn_weight_2), C.ab_tensor(ffn_bias_2), C.ab_tensor(mask), C.int64_t(mask_type), C.int(mask_type_is_null)))
 }
 
 func Aten_TransformerEncoderLayerFwdOut(result *Tensor, out Tensor, src Tensor, embed_dim int64, num_heads int64, qkv_weight Tensor, qkv_bias Tensor, proj_weight Tensor, proj_bias Tensor, use_gelu int32, norm_first int32, eps float64, norm_weight_1 Tensor, norm_bias_1 Tensor, norm_weight_2 Tensor, norm_bias_2 Tensor, ffn_weight_1 Tensor, ffn_bias_1 Tensor, ffn_weight_2 Tensor, ffn_bias_2 Tensor, mask Tensor, mask_type int64, mask_type_is_null int32) Error {
@@ -595,7 +908,11 @@ func Aten_TransformerEncoderLayerFwdOut(result *Tensor, out Tensor, src Tensor, 
 }
 
 func Aten_Trilinear(result *Tensor, i1 Tensor, i2 Tensor, i3 Tensor, expand1 *int64, expand1_len int32, expand2 *int64, expand2_len int32, expand3 *int64, expand3_len int32, sumdim *int64, sumdim_len int32, unroll_dim int64) Error {
-	return Error(C.ab_aten__trilinear((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(i1), C.ab_tensor(i2), C.ab_tensor(i3), (*C.int64_t)(unsafe.Pointer(expand1)), C.int(expand1_len), (*C.int64_t)(unsafe.Pointer(expand2)), C.int(expand2_len), (*C.int64_t)(unsafe.Pointer(expand3)), C.int(expand3_len), (*C.int64_t)(unsafe.Pointer(sumdim)), C.int(sumdim_len), C.int64_t(unroll_dim)))
+	return Aten_Trilinear_weighed(result, i1, i2, i3, expand1, expand1_len, expand2, expand2_len, expand3, expand3_len, sumdim, sumdim_len, unroll_dim).Failure
+}
+
+func Aten_Trilinear_weighed(result *Tensor, i1 Tensor, i2 Tensor, i3 Tensor, expand1 *int64, expand1_len int32, expand2 *int64, expand2_len int32, expand3 *int64, expand3_len int32, sumdim *int64, sumdim_len int32, unroll_dim int64) Weighed {
+	return weighedOf(C.weighed_aten__trilinear((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(i1), C.ab_tensor(i2), C.ab_tensor(i3), (*C.int64_t)(unsafe.Pointer(expand1)), C.int(expand1_len), (*C.int64_t)(unsafe.Pointer(expand2)), C.int(expand2_len), (*C.int64_t)(unsafe.Pointer(expand3)), C.int(expand3_len), (*C.int64_t)(unsafe.Pointer(sumdim)), C.int(sumdim_len), C.int64_t(unroll_dim)))
 }
 
 func Aten_TrilinearOut(result *Tensor, out Tensor, i1 Tensor, i2 Tensor, i3 Tensor, expand1 *int64, expand1_len int32, expand2 *int64, expand2_len int32, expand3 *int64, expand3_len int32, sumdim *int64, sumdim_len int32, unroll_dim int64) Error {
@@ -603,7 +920,11 @@ func Aten_TrilinearOut(result *Tensor, out Tensor, i1 Tensor, i2 Tensor, i3 Tens
 }
 
 func Aten_TritonMultiHeadAttention(result *Tensor, query Tensor, key Tensor, value Tensor, embed_dim int64, num_head int64, qkv_weight Tensor, qkv_bias Tensor, proj_weight Tensor, proj_bias Tensor, mask Tensor) Error {
-	return Error(C.ab_aten__triton_multi_head_attention((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(value), C.int64_t(embed_dim), C.int64_t(num_head), C.ab_tensor(qkv_weight), C.ab_tensor(qkv_bias), C.ab_tensor(proj_weight), C.ab_tensor(proj_bias), C.ab_tensor(mask)))
+	return Aten_TritonMultiHeadAttention_weighed(result, query, key, value, embed_dim, num_head, qkv_weight, qkv_bias, proj_weight, proj_bias, mask).Failure
+}
+
+func Aten_TritonMultiHeadAttention_weighed(result *Tensor, query Tensor, key Tensor, value Tensor, embed_dim int64, num_head int64, qkv_weight Tensor, qkv_bias Tensor, proj_weight Tensor, proj_bias Tensor, mask Tensor) Weighed {
+	return weighedOf(C.weighed_aten__triton_multi_head_attention((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(value), C.int64_t(embed_dim), C.int64_t(num_head), C.ab_tensor(qkv_weight), C.ab_tensor(qkv_bias), C.ab_tensor(proj_weight), C.ab_tensor(proj_bias), C.ab_tensor(mask)))
 }
 
 func Aten_TritonMultiHeadAttentionOut(result *Tensor, out Tensor, query Tensor, key Tensor, value Tensor, embed_dim int64, num_head int64, qkv_weight Tensor, qkv_bias Tensor, proj_weight Tensor, proj_bias Tensor, mask Tensor) Error {
@@ -611,7 +932,11 @@ func Aten_TritonMultiHeadAttentionOut(result *Tensor, out Tensor, query Tensor, 
 }
 
 func Aten_TritonScaledDotAttention(result *Tensor, q Tensor, k Tensor, v Tensor, dropout_p float64) Error {
-	return Error(C.ab_aten__triton_scaled_dot_attention((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(q), C.ab_tensor(k), C.ab_tensor(v), C.double(dropout_p)))
+	return Aten_TritonScaledDotAttention_weighed(result, q, k, v, dropout_p).Failure
+}
+
+func Aten_TritonScaledDotAttention_weighed(result *Tensor, q Tensor, k Tensor, v Tensor, dropout_p float64) Weighed {
+	return weighedOf(C.weighed_aten__triton_scaled_dot_attention((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(q), C.ab_tensor(k), C.ab_tensor(v), C.double(dropout_p)))
 }
 
 func Aten_TritonScaledDotAttentionOut(result *Tensor, out Tensor, q Tensor, k Tensor, v Tensor, dropout_p float64) Error {

@@ -11,41 +11,64 @@ ab_error ab_aten__unique2_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_t
 ab_error ab_aten__unique_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int, int);
 ab_error ab_aten__unpack_dual(ab_tensor *, ab_tensor, int64_t);
 ab_error ab_aten__unsafe_index_put(ab_tensor *, ab_tensor, const ab_tensor *, int, ab_tensor, int);
+static Weighed weighed_aten__unsafe_index_put(ab_tensor * p0, ab_tensor p1, const ab_tensor * p2, int p3, ab_tensor p4, int p5) { return weigh(ab_aten__unsafe_index_put(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten__unsafe_index_tensor(ab_tensor *, ab_tensor, const ab_tensor *, int);
+static Weighed weighed_aten__unsafe_index_tensor(ab_tensor * p0, ab_tensor p1, const ab_tensor * p2, int p3) { return weigh(ab_aten__unsafe_index_tensor(p0, p1, p2, p3), p0); }
 ab_error ab_aten__unsafe_masked_index(ab_tensor *, ab_tensor, ab_tensor, const ab_tensor *, int, const ab_scalar *);
+static Weighed weighed_aten__unsafe_masked_index(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const ab_tensor * p3, int p4, const ab_scalar * p5) { return weigh(ab_aten__unsafe_masked_index(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten__unsafe_masked_index_put_accumulate(ab_tensor *, ab_tensor, ab_tensor, const ab_tensor *, int, ab_tensor);
+static Weighed weighed_aten__unsafe_masked_index_put_accumulate(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const ab_tensor * p3, int p4, ab_tensor p5) { return weigh(ab_aten__unsafe_masked_index_put_accumulate(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten__unsafe_view(ab_tensor *, ab_tensor, const int64_t *, int);
+static Weighed weighed_aten__unsafe_view(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3) { return weigh(ab_aten__unsafe_view(p0, p1, p2, p3), p0); }
 ab_error ab_aten__unsafe_view_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int);
 ab_error ab_aten__upsample_bicubic2d_aa(ab_tensor *, ab_tensor, const int64_t *, int, int, double, int, double, int);
+static Weighed weighed_aten__upsample_bicubic2d_aa(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int p4, double p5, int p6, double p7, int p8) { return weigh(ab_aten__upsample_bicubic2d_aa(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_aten__upsample_bicubic2d_aa_backward(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, int, double, int, double, int);
+static Weighed weighed_aten__upsample_bicubic2d_aa_backward(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5, int p6, double p7, int p8, double p9, int p10) { return weigh(ab_aten__upsample_bicubic2d_aa_backward(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10), p0); }
 ab_error ab_aten__upsample_bicubic2d_aa_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, int, double, int, double, int);
 ab_error ab_aten__upsample_bicubic2d_aa_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, int, double, int, double, int);
 ab_error ab_aten__upsample_bicubic2d_aa_vec(ab_tensor *, ab_tensor, const int64_t *, int, int, const double *, int);
+static Weighed weighed_aten__upsample_bicubic2d_aa_vec(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int p4, const double * p5, int p6) { return weigh(ab_aten__upsample_bicubic2d_aa_vec(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten__upsample_bilinear2d_aa(ab_tensor *, ab_tensor, const int64_t *, int, int, double, int, double, int);
+static Weighed weighed_aten__upsample_bilinear2d_aa(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int p4, double p5, int p6, double p7, int p8) { return weigh(ab_aten__upsample_bilinear2d_aa(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_aten__upsample_bilinear2d_aa_backward(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, int, double, int, double, int);
+static Weighed weighed_aten__upsample_bilinear2d_aa_backward(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5, int p6, double p7, int p8, double p9, int p10) { return weigh(ab_aten__upsample_bilinear2d_aa_backward(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10), p0); }
 ab_error ab_aten__upsample_bilinear2d_aa_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, int, double, int, double, int);
 ab_error ab_aten__upsample_bilinear2d_aa_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, int, double, int, double, int);
 ab_error ab_aten__upsample_bilinear2d_aa_vec(ab_tensor *, ab_tensor, const int64_t *, int, int, const double *, int);
+static Weighed weighed_aten__upsample_bilinear2d_aa_vec(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int p4, const double * p5, int p6) { return weigh(ab_aten__upsample_bilinear2d_aa_vec(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten__upsample_lanczos2d_aa(ab_tensor *, ab_tensor, const int64_t *, int, int, double, int, double, int);
+static Weighed weighed_aten__upsample_lanczos2d_aa(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int p4, double p5, int p6, double p7, int p8) { return weigh(ab_aten__upsample_lanczos2d_aa(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_aten__upsample_lanczos2d_aa_backward(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, int, double, int, double, int);
+static Weighed weighed_aten__upsample_lanczos2d_aa_backward(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5, int p6, double p7, int p8, double p9, int p10) { return weigh(ab_aten__upsample_lanczos2d_aa_backward(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10), p0); }
 ab_error ab_aten__upsample_lanczos2d_aa_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, int, double, int, double, int);
 ab_error ab_aten__upsample_lanczos2d_aa_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, int, double, int, double, int);
 ab_error ab_aten__upsample_lanczos2d_aa_vec(ab_tensor *, ab_tensor, const int64_t *, int, int, const double *, int);
+static Weighed weighed_aten__upsample_lanczos2d_aa_vec(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int p4, const double * p5, int p6) { return weigh(ab_aten__upsample_lanczos2d_aa_vec(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten__upsample_nearest_exact1d(ab_tensor *, ab_tensor, const int64_t *, int, double, int);
+static Weighed weighed_aten__upsample_nearest_exact1d(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, double p4, int p5) { return weigh(ab_aten__upsample_nearest_exact1d(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten__upsample_nearest_exact1d_backward(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, double, int);
+static Weighed weighed_aten__upsample_nearest_exact1d_backward(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5, double p6, int p7) { return weigh(ab_aten__upsample_nearest_exact1d_backward(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_aten__upsample_nearest_exact1d_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, double, int);
 ab_error ab_aten__upsample_nearest_exact1d_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, double, int);
 ab_error ab_aten__upsample_nearest_exact1d_vec(ab_tensor *, ab_tensor, const int64_t *, int, const double *, int);
+static Weighed weighed_aten__upsample_nearest_exact1d_vec(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const double * p4, int p5) { return weigh(ab_aten__upsample_nearest_exact1d_vec(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten__upsample_nearest_exact2d(ab_tensor *, ab_tensor, const int64_t *, int, double, int, double, int);
+static Weighed weighed_aten__upsample_nearest_exact2d(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, double p4, int p5, double p6, int p7) { return weigh(ab_aten__upsample_nearest_exact2d(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_aten__upsample_nearest_exact2d_backward(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, double, int, double, int);
+static Weighed weighed_aten__upsample_nearest_exact2d_backward(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5, double p6, int p7, double p8, int p9) { return weigh(ab_aten__upsample_nearest_exact2d_backward(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9), p0); }
 ab_error ab_aten__upsample_nearest_exact2d_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, double, int, double, int);
 ab_error ab_aten__upsample_nearest_exact2d_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, double, int, double, int);
 ab_error ab_aten__upsample_nearest_exact2d_vec(ab_tensor *, ab_tensor, const int64_t *, int, const double *, int);
+static Weighed weighed_aten__upsample_nearest_exact2d_vec(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const double * p4, int p5) { return weigh(ab_aten__upsample_nearest_exact2d_vec(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten__upsample_nearest_exact3d(ab_tensor *, ab_tensor, const int64_t *, int, double, int, double, int, double, int);
+static Weighed weighed_aten__upsample_nearest_exact3d(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, double p4, int p5, double p6, int p7, double p8, int p9) { return weigh(ab_aten__upsample_nearest_exact3d(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9), p0); }
 ab_error ab_aten__upsample_nearest_exact3d_backward(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, double, int, double, int, double, int);
+static Weighed weighed_aten__upsample_nearest_exact3d_backward(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5, double p6, int p7, double p8, int p9, double p10, int p11) { return weigh(ab_aten__upsample_nearest_exact3d_backward(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11), p0); }
 ab_error ab_aten__upsample_nearest_exact3d_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, double, int, double, int, double, int);
 ab_error ab_aten__upsample_nearest_exact3d_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, double, int, double, int, double, int);
 ab_error ab_aten__upsample_nearest_exact3d_vec(ab_tensor *, ab_tensor, const int64_t *, int, const double *, int);
+static Weighed weighed_aten__upsample_nearest_exact3d_vec(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const double * p4, int p5) { return weigh(ab_aten__upsample_nearest_exact3d_vec(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten__use_cudnn_ctc_loss(int *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, int64_t);
 ab_error ab_aten__use_cudnn_ctc_loss_tensor(int *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten__use_cudnn_rnn_flatten_weight(int *);
@@ -59,21 +82,30 @@ ab_error ab_aten__validate_sparse_coo_tensor_args(ab_tensor, ab_tensor, const in
 ab_error ab_aten__validate_sparse_csc_tensor_args(ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, int, int);
 ab_error ab_aten__validate_sparse_csr_tensor_args(ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, int, int);
 ab_error ab_aten__values(ab_tensor *, ab_tensor);
+static Weighed weighed_aten__values(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten__values(p0, p1), p0); }
 ab_error ab_aten__values_copy(ab_tensor *, ab_tensor);
+static Weighed weighed_aten__values_copy(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten__values_copy(p0, p1), p0); }
 ab_error ab_aten__values_copy_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten__version(int64_t *, ab_tensor);
 ab_error ab_aten__weight_int4pack_mm(ab_tensor *, ab_tensor, ab_tensor, int64_t, ab_tensor);
+static Weighed weighed_aten__weight_int4pack_mm(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3, ab_tensor p4) { return weigh(ab_aten__weight_int4pack_mm(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten__weight_int4pack_mm_for_cpu(ab_tensor *, ab_tensor, ab_tensor, int64_t, ab_tensor);
+static Weighed weighed_aten__weight_int4pack_mm_for_cpu(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3, ab_tensor p4) { return weigh(ab_aten__weight_int4pack_mm_for_cpu(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten__weight_int4pack_mm_with_scales_and_zeros(ab_tensor *, ab_tensor, ab_tensor, int64_t, ab_tensor, ab_tensor);
+static Weighed weighed_aten__weight_int4pack_mm_with_scales_and_zeros(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3, ab_tensor p4, ab_tensor p5) { return weigh(ab_aten__weight_int4pack_mm_with_scales_and_zeros(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten__weight_int8pack_mm(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
+static Weighed weighed_aten__weight_int8pack_mm(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3) { return weigh(ab_aten__weight_int8pack_mm(p0, p1, p2, p3), p0); }
 ab_error ab_aten__weight_norm(ab_tensor *, ab_tensor, ab_tensor, int64_t);
+static Weighed weighed_aten__weight_norm(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3) { return weigh(ab_aten__weight_norm(p0, p1, p2, p3), p0); }
 ab_error ab_aten__weight_norm_differentiable_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten__weight_norm_interface(ab_tensor *, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten__weight_norm_interface_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten__weight_norm_interface_backward_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten__weight_norm_interface_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten__wrapped_linear_prepack(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
+static Weighed weighed_aten__wrapped_linear_prepack(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4) { return weigh(ab_aten__wrapped_linear_prepack(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten__wrapped_quantized_linear_prepacked(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t);
+static Weighed weighed_aten__wrapped_quantized_linear_prepacked(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_tensor p5, ab_tensor p6, int64_t p7) { return weigh(ab_aten__wrapped_quantized_linear_prepacked(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 */
 import "C"
 
@@ -103,23 +135,43 @@ func Aten_UnpackDual(result *Tensor, dual Tensor, level int64) Error {
 }
 
 func Aten_UnsafeIndexPut(result *Tensor, self Tensor, indices *Tensor, indices_len int32, values Tensor, accumulate int32) Error {
-	return Error(C.ab_aten__unsafe_index_put((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_tensor)(unsafe.Pointer(indices)), C.int(indices_len), C.ab_tensor(values), C.int(accumulate)))
+	return Aten_UnsafeIndexPut_weighed(result, self, indices, indices_len, values, accumulate).Failure
+}
+
+func Aten_UnsafeIndexPut_weighed(result *Tensor, self Tensor, indices *Tensor, indices_len int32, values Tensor, accumulate int32) Weighed {
+	return weighedOf(C.weighed_aten__unsafe_index_put((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_tensor)(unsafe.Pointer(indices)), C.int(indices_len), C.ab_tensor(values), C.int(accumulate)))
 }
 
 func Aten_UnsafeIndexTensor(result *Tensor, self Tensor, indices *Tensor, indices_len int32) Error {
-	return Error(C.ab_aten__unsafe_index_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_tensor)(unsafe.Pointer(indices)), C.int(indices_len)))
+	return Aten_UnsafeIndexTensor_weighed(result, self, indices, indices_len).Failure
+}
+
+func Aten_UnsafeIndexTensor_weighed(result *Tensor, self Tensor, indices *Tensor, indices_len int32) Weighed {
+	return weighedOf(C.weighed_aten__unsafe_index_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_tensor)(unsafe.Pointer(indices)), C.int(indices_len)))
 }
 
 func Aten_UnsafeMaskedIndex(result *Tensor, self Tensor, mask Tensor, indices *Tensor, indices_len int32, fill *Scalar) Error {
-	return Error(C.ab_aten__unsafe_masked_index((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mask), (*C.ab_tensor)(unsafe.Pointer(indices)), C.int(indices_len), (*C.ab_scalar)(unsafe.Pointer(fill))))
+	return Aten_UnsafeMaskedIndex_weighed(result, self, mask, indices, indices_len, fill).Failure
+}
+
+func Aten_UnsafeMaskedIndex_weighed(result *Tensor, self Tensor, mask Tensor, indices *Tensor, indices_len int32, fill *Scalar) Weighed {
+	return weighedOf(C.weighed_aten__unsafe_masked_index((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mask), (*C.ab_tensor)(unsafe.Pointer(indices)), C.int(indices_len), (*C.ab_scalar)(unsafe.Pointer(fill))))
 }
 
 func Aten_UnsafeMaskedIndexPutAccumulate(result *Tensor, self Tensor, mask Tensor, indices *Tensor, indices_len int32, values Tensor) Error {
-	return Error(C.ab_aten__unsafe_masked_index_put_accumulate((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mask), (*C.ab_tensor)(unsafe.Pointer(indices)), C.int(indices_len), C.ab_tensor(values)))
+	return Aten_UnsafeMaskedIndexPutAccumulate_weighed(result, self, mask, indices, indices_len, values).Failure
+}
+
+func Aten_UnsafeMaskedIndexPutAccumulate_weighed(result *Tensor, self Tensor, mask Tensor, indices *Tensor, indices_len int32, values Tensor) Weighed {
+	return weighedOf(C.weighed_aten__unsafe_masked_index_put_accumulate((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mask), (*C.ab_tensor)(unsafe.Pointer(indices)), C.int(indices_len), C.ab_tensor(values)))
 }
 
 func Aten_UnsafeView(result *Tensor, self Tensor, size *int64, size_len int32) Error {
-	return Error(C.ab_aten__unsafe_view((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len)))
+	return Aten_UnsafeView_weighed(result, self, size, size_len).Failure
+}
+
+func Aten_UnsafeView_weighed(result *Tensor, self Tensor, size *int64, size_len int32) Weighed {
+	return weighedOf(C.weighed_aten__unsafe_view((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len)))
 }
 
 func Aten_UnsafeViewOut(result *Tensor, out Tensor, self Tensor, size *int64, size_len int32) Error {
@@ -127,11 +179,19 @@ func Aten_UnsafeViewOut(result *Tensor, out Tensor, self Tensor, size *int64, si
 }
 
 func Aten_UpsampleBicubic2dAa(result *Tensor, self Tensor, output_size *int64, output_size_len int32, align_corners int32, scales_h float64, scales_h_is_null int32, scales_w float64, scales_w_is_null int32) Error {
-	return Error(C.ab_aten__upsample_bicubic2d_aa((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), C.int(align_corners), C.double(scales_h), C.int(scales_h_is_null), C.double(scales_w), C.int(scales_w_is_null)))
+	return Aten_UpsampleBicubic2dAa_weighed(result, self, output_size, output_size_len, align_corners, scales_h, scales_h_is_null, scales_w, scales_w_is_null).Failure
+}
+
+func Aten_UpsampleBicubic2dAa_weighed(result *Tensor, self Tensor, output_size *int64, output_size_len int32, align_corners int32, scales_h float64, scales_h_is_null int32, scales_w float64, scales_w_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten__upsample_bicubic2d_aa((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), C.int(align_corners), C.double(scales_h), C.int(scales_h_is_null), C.double(scales_w), C.int(scales_w_is_null)))
 }
 
 func Aten_UpsampleBicubic2dAaBackward(result *Tensor, grad_output Tensor, output_size *int64, output_size_len int32, input_size *int64, input_size_len int32, align_corners int32, scales_h float64, scales_h_is_null int32, scales_w float64, scales_w_is_null int32) Error {
-	return Error(C.ab_aten__upsample_bicubic2d_aa_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), (*C.int64_t)(unsafe.Pointer(input_size)), C.int(input_size_len), C.int(align_corners), C.double(scales_h), C.int(scales_h_is_null), C.double(scales_w), C.int(scales_w_is_null)))
+	return Aten_UpsampleBicubic2dAaBackward_weighed(result, grad_output, output_size, output_size_len, input_size, input_size_len, align_corners, scales_h, scales_h_is_null, scales_w, scales_w_is_null).Failure
+}
+
+func Aten_UpsampleBicubic2dAaBackward_weighed(result *Tensor, grad_output Tensor, output_size *int64, output_size_len int32, input_size *int64, input_size_len int32, align_corners int32, scales_h float64, scales_h_is_null int32, scales_w float64, scales_w_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten__upsample_bicubic2d_aa_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), (*C.int64_t)(unsafe.Pointer(input_size)), C.int(input_size_len), C.int(align_corners), C.double(scales_h), C.int(scales_h_is_null), C.double(scales_w), C.int(scales_w_is_null)))
 }
 
 func Aten_UpsampleBicubic2dAaBackwardGradInput(result *Tensor, grad_input Tensor, grad_output Tensor, output_size *int64, output_size_len int32, input_size *int64, input_size_len int32, align_corners int32, scales_h float64, scales_h_is_null int32, scales_w float64, scales_w_is_null int32) Error {
@@ -143,15 +203,27 @@ func Aten_UpsampleBicubic2dAaOut(result *Tensor, out Tensor, self Tensor, output
 }
 
 func Aten_UpsampleBicubic2dAaVec(result *Tensor, input Tensor, output_size *int64, output_size_len int32, align_corners int32, scale_factors *float64, scale_factors_len int32) Error {
-	return Error(C.ab_aten__upsample_bicubic2d_aa_vec((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), C.int(align_corners), (*C.double)(unsafe.Pointer(scale_factors)), C.int(scale_factors_len)))
+	return Aten_UpsampleBicubic2dAaVec_weighed(result, input, output_size, output_size_len, align_corners, scale_factors, scale_factors_len).Failure
+}
+
+func Aten_UpsampleBicubic2dAaVec_weighed(result *Tensor, input Tensor, output_size *int64, output_size_len int32, align_corners int32, scale_factors *float64, scale_factors_len int32) Weighed {
+	return weighedOf(C.weighed_aten__upsample_bicubic2d_aa_vec((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), C.int(align_corners), (*C.double)(unsafe.Pointer(scale_factors)), C.int(scale_factors_len)))
 }
 
 func Aten_UpsampleBilinear2dAa(result *Tensor, self Tensor, output_size *int64, output_size_len int32, align_corners int32, scales_h float64, scales_h_is_null int32, scales_w float64, scales_w_is_null int32) Error {
-	return Error(C.ab_aten__upsample_bilinear2d_aa((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), C.int(align_corners), C.double(scales_h), C.int(scales_h_is_null), C.double(scales_w), C.int(scales_w_is_null)))
+	return Aten_UpsampleBilinear2dAa_weighed(result, self, output_size, output_size_len, align_corners, scales_h, scales_h_is_null, scales_w, scales_w_is_null).Failure
+}
+
+func Aten_UpsampleBilinear2dAa_weighed(result *Tensor, self Tensor, output_size *int64, output_size_len int32, align_corners int32, scales_h float64, scales_h_is_null int32, scales_w float64, scales_w_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten__upsample_bilinear2d_aa((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), C.int(align_corners), C.double(scales_h), C.int(scales_h_is_null), C.double(scales_w), C.int(scales_w_is_null)))
 }
 
 func Aten_UpsampleBilinear2dAaBackward(result *Tensor, grad_output Tensor, output_size *int64, output_size_len int32, input_size *int64, input_size_len int32, align_corners int32, scales_h float64, scales_h_is_null int32, scales_w float64, scales_w_is_null int32) Error {
-	return Error(C.ab_aten__upsample_bilinear2d_aa_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), (*C.int64_t)(unsafe.Pointer(input_size)), C.int(input_size_len), C.int(align_corners), C.double(scales_h), C.int(scales_h_is_null), C.double(scales_w), C.int(scales_w_is_null)))
+	return Aten_UpsampleBilinear2dAaBackward_weighed(result, grad_output, output_size, output_size_len, input_size, input_size_len, align_corners, scales_h, scales_h_is_null, scales_w, scales_w_is_null).Failure
+}
+
+func Aten_UpsampleBilinear2dAaBackward_weighed(result *Tensor, grad_output Tensor, output_size *int64, output_size_len int32, input_size *int64, input_size_len int32, align_corners int32, scales_h float64, scales_h_is_null int32, scales_w float64, scales_w_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten__upsample_bilinear2d_aa_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), (*C.int64_t)(unsafe.Pointer(input_size)), C.int(input_size_len), C.int(align_corners), C.double(scales_h), C.int(scales_h_is_null), C.double(scales_w), C.int(scales_w_is_null)))
 }
 
 func Aten_UpsampleBilinear2dAaBackwardGradInput(result *Tensor, grad_input Tensor, grad_output Tensor, output_size *int64, output_size_len int32, input_size *int64, input_size_len int32, align_corners int32, scales_h float64, scales_h_is_null int32, scales_w float64, scales_w_is_null int32) Error {
@@ -163,15 +235,27 @@ func Aten_UpsampleBilinear2dAaOut(result *Tensor, out Tensor, self Tensor, outpu
 }
 
 func Aten_UpsampleBilinear2dAaVec(result *Tensor, input Tensor, output_size *int64, output_size_len int32, align_corners int32, scale_factors *float64, scale_factors_len int32) Error {
-	return Error(C.ab_aten__upsample_bilinear2d_aa_vec((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), C.int(align_corners), (*C.double)(unsafe.Pointer(scale_factors)), C.int(scale_factors_len)))
+	return Aten_UpsampleBilinear2dAaVec_weighed(result, input, output_size, output_size_len, align_corners, scale_factors, scale_factors_len).Failure
+}
+
+func Aten_UpsampleBilinear2dAaVec_weighed(result *Tensor, input Tensor, output_size *int64, output_size_len int32, align_corners int32, scale_factors *float64, scale_factors_len int32) Weighed {
+	return weighedOf(C.weighed_aten__upsample_bilinear2d_aa_vec((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), C.int(align_corners), (*C.double)(unsafe.Pointer(scale_factors)), C.int(scale_factors_len)))
 }
 
 func Aten_UpsampleLanczos2dAa(result *Tensor, self Tensor, output_size *int64, output_size_len int32, align_corners int32, scales_h float64, scales_h_is_null int32, scales_w float64, scales_w_is_null int32) Error {
-	return Error(C.ab_aten__upsample_lanczos2d_aa((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), C.int(align_corners), C.double(scales_h), C.int(scales_h_is_null), C.double(scales_w), C.int(scales_w_is_null)))
+	return Aten_UpsampleLanczos2dAa_weighed(result, self, output_size, output_size_len, align_corners, scales_h, scales_h_is_null, scales_w, scales_w_is_null).Failure
+}
+
+func Aten_UpsampleLanczos2dAa_weighed(result *Tensor, self Tensor, output_size *int64, output_size_len int32, align_corners int32, scales_h float64, scales_h_is_null int32, scales_w float64, scales_w_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten__upsample_lanczos2d_aa((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), C.int(align_corners), C.double(scales_h), C.int(scales_h_is_null), C.double(scales_w), C.int(scales_w_is_null)))
 }
 
 func Aten_UpsampleLanczos2dAaBackward(result *Tensor, grad_output Tensor, output_size *int64, output_size_len int32, input_size *int64, input_size_len int32, align_corners int32, scales_h float64, scales_h_is_null int32, scales_w float64, scales_w_is_null int32) Error {
-	return Error(C.ab_aten__upsample_lanczos2d_aa_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), (*C.int64_t)(unsafe.Pointer(input_size)), C.int(input_size_len), C.int(align_corners), C.double(scales_h), C.int(scales_h_is_null), C.double(scales_w), C.int(scales_w_is_null)))
+	return Aten_UpsampleLanczos2dAaBackward_weighed(result, grad_output, output_size, output_size_len, input_size, input_size_len, align_corners, scales_h, scales_h_is_null, scales_w, scales_w_is_null).Failure
+}
+
+func Aten_UpsampleLanczos2dAaBackward_weighed(result *Tensor, grad_output Tensor, output_size *int64, output_size_len int32, input_size *int64, input_size_len int32, align_corners int32, scales_h float64, scales_h_is_null int32, scales_w float64, scales_w_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten__upsample_lanczos2d_aa_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), (*C.int64_t)(unsafe.Pointer(input_size)), C.int(input_size_len), C.int(align_corners), C.double(scales_h), C.int(scales_h_is_null), C.double(scales_w), C.int(scales_w_is_null)))
 }
 
 func Aten_UpsampleLanczos2dAaBackwardGradInput(result *Tensor, grad_input Tensor, grad_output Tensor, output_size *int64, output_size_len int32, input_size *int64, input_size_len int32, align_corners int32, scales_h float64, scales_h_is_null int32, scales_w float64, scales_w_is_null int32) Error {
@@ -183,15 +267,27 @@ func Aten_UpsampleLanczos2dAaOut(result *Tensor, out Tensor, self Tensor, output
 }
 
 func Aten_UpsampleLanczos2dAaVec(result *Tensor, input Tensor, output_size *int64, output_size_len int32, align_corners int32, scale_factors *float64, scale_factors_len int32) Error {
-	return Error(C.ab_aten__upsample_lanczos2d_aa_vec((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), C.int(align_corners), (*C.double)(unsafe.Pointer(scale_factors)), C.int(scale_factors_len)))
+	return Aten_UpsampleLanczos2dAaVec_weighed(result, input, output_size, output_size_len, align_corners, scale_factors, scale_factors_len).Failure
+}
+
+func Aten_UpsampleLanczos2dAaVec_weighed(result *Tensor, input Tensor, output_size *int64, output_size_len int32, align_corners int32, scale_factors *float64, scale_factors_len int32) Weighed {
+	return weighedOf(C.weighed_aten__upsample_lanczos2d_aa_vec((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), C.int(align_corners), (*C.double)(unsafe.Pointer(scale_factors)), C.int(scale_factors_len)))
 }
 
 func Aten_UpsampleNearestExact1d(result *Tensor, self Tensor, output_size *int64, output_size_len int32, scales float64, scales_is_null int32) Error {
-	return Error(C.ab_aten__upsample_nearest_exact1d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), C.double(scales), C.int(scales_is_null)))
+	return Aten_UpsampleNearestExact1d_weighed(result, self, output_size, output_size_len, scales, scales_is_null).Failure
+}
+
+func Aten_UpsampleNearestExact1d_weighed(result *Tensor, self Tensor, output_size *int64, output_size_len int32, scales float64, scales_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten__upsample_nearest_exact1d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), C.double(scales), C.int(scales_is_null)))
 }
 
 func Aten_UpsampleNearestExact1dBackward(result *Tensor, grad_output Tensor, output_size *int64, output_size_len int32, input_size *int64, input_size_len int32, scales float64, scales_is_null int32) Error {
-	return Error(C.ab_aten__upsample_nearest_exact1d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), (*C.int64_t)(unsafe.Pointer(input_size)), C.int(input_size_len), C.double(scales), C.int(scales_is_null)))
+	return Aten_UpsampleNearestExact1dBackward_weighed(result, grad_output, output_size, output_size_len, input_size, input_size_len, scales, scales_is_null).Failure
+}
+
+func Aten_UpsampleNearestExact1dBackward_weighed(result *Tensor, grad_output Tensor, output_size *int64, output_size_len int32, input_size *int64, input_size_len int32, scales float64, scales_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten__upsample_nearest_exact1d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), (*C.int64_t)(unsafe.Pointer(input_size)), C.int(input_size_len), C.double(scales), C.int(scales_is_null)))
 }
 
 func Aten_UpsampleNearestExact1dBackwardGradInput(result *Tensor, grad_input Tensor, grad_output Tensor, output_size *int64, output_size_len int32, input_size *int64, input_size_len int32, scales float64, scales_is_null int32) Error {
@@ -203,15 +299,27 @@ func Aten_UpsampleNearestExact1dOut(result *Tensor, out Tensor, self Tensor, out
 }
 
 func Aten_UpsampleNearestExact1dVec(result *Tensor, input Tensor, output_size *int64, output_size_len int32, scale_factors *float64, scale_factors_len int32) Error {
-	return Error(C.ab_aten__upsample_nearest_exact1d_vec((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), (*C.double)(unsafe.Pointer(scale_factors)), C.int(scale_factors_len)))
+	return Aten_UpsampleNearestExact1dVec_weighed(result, input, output_size, output_size_len, scale_factors, scale_factors_len).Failure
+}
+
+func Aten_UpsampleNearestExact1dVec_weighed(result *Tensor, input Tensor, output_size *int64, output_size_len int32, scale_factors *float64, scale_factors_len int32) Weighed {
+	return weighedOf(C.weighed_aten__upsample_nearest_exact1d_vec((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), (*C.double)(unsafe.Pointer(scale_factors)), C.int(scale_factors_len)))
 }
 
 func Aten_UpsampleNearestExact2d(result *Tensor, self Tensor, output_size *int64, output_size_len int32, scales_h float64, scales_h_is_null int32, scales_w float64, scales_w_is_null int32) Error {
-	return Error(C.ab_aten__upsample_nearest_exact2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), C.double(scales_h), C.int(scales_h_is_null), C.double(scales_w), C.int(scales_w_is_null)))
+	return Aten_UpsampleNearestExact2d_weighed(result, self, output_size, output_size_len, scales_h, scales_h_is_null, scales_w, scales_w_is_null).Failure
+}
+
+func Aten_UpsampleNearestExact2d_weighed(result *Tensor, self Tensor, output_size *int64, output_size_len int32, scales_h float64, scales_h_is_null int32, scales_w float64, scales_w_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten__upsample_nearest_exact2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), C.double(scales_h), C.int(scales_h_is_null), C.double(scales_w), C.int(scales_w_is_null)))
 }
 
 func Aten_UpsampleNearestExact2dBackward(result *Tensor, grad_output Tensor, output_size *int64, output_size_len int32, input_size *int64, input_size_len int32, scales_h float64, scales_h_is_null int32, scales_w float64, scales_w_is_null int32) Error {
-	return Error(C.ab_aten__upsample_nearest_exact2d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), (*C.int64_t)(unsafe.Pointer(input_size)), C.int(input_size_len), C.double(scales_h), C.int(scales_h_is_null), C.double(scales_w), C.int(scales_w_is_null)))
+	return Aten_UpsampleNearestExact2dBackward_weighed(result, grad_output, output_size, output_size_len, input_size, input_size_len, scales_h, scales_h_is_null, scales_w, scales_w_is_null).Failure
+}
+
+func Aten_UpsampleNearestExact2dBackward_weighed(result *Tensor, grad_output Tensor, output_size *int64, output_size_len int32, input_size *int64, input_size_len int32, scales_h float64, scales_h_is_null int32, scales_w float64, scales_w_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten__upsample_nearest_exact2d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), (*C.int64_t)(unsafe.Pointer(input_size)), C.int(input_size_len), C.double(scales_h), C.int(scales_h_is_null), C.double(scales_w), C.int(scales_w_is_null)))
 }
 
 func Aten_UpsampleNearestExact2dBackwardGradInput(result *Tensor, grad_input Tensor, grad_output Tensor, output_size *int64, output_size_len int32, input_size *int64, input_size_len int32, scales_h float64, scales_h_is_null int32, scales_w float64, scales_w_is_null int32) Error {
@@ -223,15 +331,27 @@ func Aten_UpsampleNearestExact2dOut(result *Tensor, out Tensor, self Tensor, out
 }
 
 func Aten_UpsampleNearestExact2dVec(result *Tensor, input Tensor, output_size *int64, output_size_len int32, scale_factors *float64, scale_factors_len int32) Error {
-	return Error(C.ab_aten__upsample_nearest_exact2d_vec((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), (*C.double)(unsafe.Pointer(scale_factors)), C.int(scale_factors_len)))
+	return Aten_UpsampleNearestExact2dVec_weighed(result, input, output_size, output_size_len, scale_factors, scale_factors_len).Failure
+}
+
+func Aten_UpsampleNearestExact2dVec_weighed(result *Tensor, input Tensor, output_size *int64, output_size_len int32, scale_factors *float64, scale_factors_len int32) Weighed {
+	return weighedOf(C.weighed_aten__upsample_nearest_exact2d_vec((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), (*C.double)(unsafe.Pointer(scale_factors)), C.int(scale_factors_len)))
 }
 
 func Aten_UpsampleNearestExact3d(result *Tensor, self Tensor, output_size *int64, output_size_len int32, scales_d float64, scales_d_is_null int32, scales_h float64, scales_h_is_null int32, scales_w float64, scales_w_is_null int32) Error {
-	return Error(C.ab_aten__upsample_nearest_exact3d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), C.double(scales_d), C.int(scales_d_is_null), C.double(scales_h), C.int(scales_h_is_null), C.double(scales_w), C.int(scales_w_is_null)))
+	return Aten_UpsampleNearestExact3d_weighed(result, self, output_size, output_size_len, scales_d, scales_d_is_null, scales_h, scales_h_is_null, scales_w, scales_w_is_null).Failure
+}
+
+func Aten_UpsampleNearestExact3d_weighed(result *Tensor, self Tensor, output_size *int64, output_size_len int32, scales_d float64, scales_d_is_null int32, scales_h float64, scales_h_is_null int32, scales_w float64, scales_w_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten__upsample_nearest_exact3d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), C.double(scales_d), C.int(scales_d_is_null), C.double(scales_h), C.int(scales_h_is_null), C.double(scales_w), C.int(scales_w_is_null)))
 }
 
 func Aten_UpsampleNearestExact3dBackward(result *Tensor, grad_output Tensor, output_size *int64, output_size_len int32, input_size *int64, input_size_len int32, scales_d float64, scales_d_is_null int32, scales_h float64, scales_h_is_null int32, scales_w float64, scales_w_is_null int32) Error {
-	return Error(C.ab_aten__upsample_nearest_exact3d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), (*C.int64_t)(unsafe.Pointer(input_size)), C.int(input_size_len), C.double(scales_d), C.int(scales_d_is_null), C.double(scales_h), C.int(scales_h_is_null), C.double(scales_w), C.int(scales_w_is_null)))
+	return Aten_UpsampleNearestExact3dBackward_weighed(result, grad_output, output_size, output_size_len, input_size, input_size_len, scales_d, scales_d_is_null, scales_h, scales_h_is_null, scales_w, scales_w_is_null).Failure
+}
+
+func Aten_UpsampleNearestExact3dBackward_weighed(result *Tensor, grad_output Tensor, output_size *int64, output_size_len int32, input_size *int64, input_size_len int32, scales_d float64, scales_d_is_null int32, scales_h float64, scales_h_is_null int32, scales_w float64, scales_w_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten__upsample_nearest_exact3d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), (*C.int64_t)(unsafe.Pointer(input_size)), C.int(input_size_len), C.double(scales_d), C.int(scales_d_is_null), C.double(scales_h), C.int(scales_h_is_null), C.double(scales_w), C.int(scales_w_is_null)))
 }
 
 func Aten_UpsampleNearestExact3dBackwardGradInput(result *Tensor, grad_input Tensor, grad_output Tensor, output_size *int64, output_size_len int32, input_size *int64, input_size_len int32, scales_d float64, scales_d_is_null int32, scales_h float64, scales_h_is_null int32, scales_w float64, scales_w_is_null int32) Error {
@@ -243,7 +363,11 @@ func Aten_UpsampleNearestExact3dOut(result *Tensor, out Tensor, self Tensor, out
 }
 
 func Aten_UpsampleNearestExact3dVec(result *Tensor, input Tensor, output_size *int64, output_size_len int32, scale_factors *float64, scale_factors_len int32) Error {
-	return Error(C.ab_aten__upsample_nearest_exact3d_vec((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), (*C.double)(unsafe.Pointer(scale_factors)), C.int(scale_factors_len)))
+	return Aten_UpsampleNearestExact3dVec_weighed(result, input, output_size, output_size_len, scale_factors, scale_factors_len).Failure
+}
+
+func Aten_UpsampleNearestExact3dVec_weighed(result *Tensor, input Tensor, output_size *int64, output_size_len int32, scale_factors *float64, scale_factors_len int32) Weighed {
+	return weighedOf(C.weighed_aten__upsample_nearest_exact3d_vec((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), (*C.double)(unsafe.Pointer(scale_factors)), C.int(scale_factors_len)))
 }
 
 func Aten_UseCudnnCtcLoss(result *int32, log_probs Tensor, targets Tensor, input_lengths *int64, input_lengths_len int32, target_lengths *int64, target_lengths_len int32, blank int64) Error {
@@ -295,11 +419,19 @@ func Aten_ValidateSparseCsrTensorArgs(crow_indices Tensor, col_indices Tensor, v
 }
 
 func Aten_Values(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten__values((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return Aten_Values_weighed(result, self).Failure
+}
+
+func Aten_Values_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten__values((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func Aten_ValuesCopy(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten__values_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return Aten_ValuesCopy_weighed(result, self).Failure
+}
+
+func Aten_ValuesCopy_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten__values_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func Aten_ValuesCopyOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -311,23 +443,43 @@ func Aten_Version(result *int64, self Tensor) Error {
 }
 
 func Aten_WeightInt4packMm(result *Tensor, self Tensor, mat2 Tensor, qgroupsize int64, qscaleandzeros Tensor) Error {
-	return Error(C.ab_aten__weight_int4pack_mm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mat2), C.int64_t(qgroupsize), C.ab_tensor(qscaleandzeros)))
+	return Aten_WeightInt4packMm_weighed(result, self, mat2, qgroupsize, qscaleandzeros).Failure
+}
+
+func Aten_WeightInt4packMm_weighed(result *Tensor, self Tensor, mat2 Tensor, qgroupsize int64, qscaleandzeros Tensor) Weighed {
+	return weighedOf(C.weighed_aten__weight_int4pack_mm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mat2), C.int64_t(qgroupsize), C.ab_tensor(qscaleandzeros)))
 }
 
 func Aten_WeightInt4packMmForCpu(result *Tensor, self Tensor, mat2 Tensor, qgroupsize int64, qscaleandzeros Tensor) Error {
-	return Error(C.ab_aten__weight_int4pack_mm_for_cpu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mat2), C.int64_t(qgroupsize), C.ab_tensor(qscaleandzeros)))
+	return Aten_WeightInt4packMmForCpu_weighed(result, self, mat2, qgroupsize, qscaleandzeros).Failure
+}
+
+func Aten_WeightInt4packMmForCpu_weighed(result *Tensor, self Tensor, mat2 Tensor, qgroupsize int64, qscaleandzeros Tensor) Weighed {
+	return weighedOf(C.weighed_aten__weight_int4pack_mm_for_cpu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mat2), C.int64_t(qgroupsize), C.ab_tensor(qscaleandzeros)))
 }
 
 func Aten_WeightInt4packMmWithScalesAndZeros(result *Tensor, self Tensor, mat2 Tensor, qgroupsize int64, qscale Tensor, qzeros Tensor) Error {
-	return Error(C.ab_aten__weight_int4pack_mm_with_scales_and_zeros((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mat2), C.int64_t(qgroupsize), C.ab_tensor(qscale), C.ab_tensor(qzeros)))
+	return Aten_WeightInt4packMmWithScalesAndZeros_weighed(result, self, mat2, qgroupsize, qscale, qzeros).Failure
+}
+
+func Aten_WeightInt4packMmWithScalesAndZeros_weighed(result *Tensor, self Tensor, mat2 Tensor, qgroupsize int64, qscale Tensor, qzeros Tensor) Weighed {
+	return weighedOf(C.weighed_aten__weight_int4pack_mm_with_scales_and_zeros((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mat2), C.int64_t(qgroupsize), C.ab_tensor(qscale), C.ab_tensor(qzeros)))
 }
 
 func Aten_WeightInt8packMm(result *Tensor, self Tensor, mat2 Tensor, scales Tensor) Error {
-	return Error(C.ab_aten__weight_int8pack_mm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mat2), C.ab_tensor(scales)))
+	return Aten_WeightInt8packMm_weighed(result, self, mat2, scales).Failure
+}
+
+func Aten_WeightInt8packMm_weighed(result *Tensor, self Tensor, mat2 Tensor, scales Tensor) Weighed {
+	return weighedOf(C.weighed_aten__weight_int8pack_mm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mat2), C.ab_tensor(scales)))
 }
 
 func Aten_WeightNorm(result *Tensor, v Tensor, g Tensor, dim int64) Error {
-	return Error(C.ab_aten__weight_norm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(v), C.ab_tensor(g), C.int64_t(dim)))
+	return Aten_WeightNorm_weighed(result, v, g, dim).Failure
+}
+
+func Aten_WeightNorm_weighed(result *Tensor, v Tensor, g Tensor, dim int64) Weighed {
+	return weighedOf(C.weighed_aten__weight_norm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(v), C.ab_tensor(g), C.int64_t(dim)))
 }
 
 func Aten_WeightNormDifferentiableBackward(result *Tensor, grad_w Tensor, saved_v Tensor, saved_g Tensor, saved_norms Tensor, dim int64) Error {
@@ -351,9 +503,17 @@ func Aten_WeightNormInterfaceOut(result *Tensor, out0 Tensor, out1 Tensor, v Ten
 }
 
 func Aten_WrappedLinearPrepack(result *Tensor, weight Tensor, weight_scale Tensor, weight_zero_point Tensor, bias Tensor) Error {
-	return Error(C.ab_aten__wrapped_linear_prepack((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(weight), C.ab_tensor(weight_scale), C.ab_tensor(weight_zero_point), C.ab_tensor(bias)))
+	return Aten_WrappedLinearPrepack_weighed(result, weight, weight_scale, weight_zero_point, bias).Failure
+}
+
+func Aten_WrappedLinearPrepack_weighed(result *Tensor, weight Tensor, weight_scale Tensor, weight_zero_point Tensor, bias Tensor) Weighed {
+	return weighedOf(C.weighed_aten__wrapped_linear_prepack((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(weight), C.ab_tensor(weight_scale), C.ab_tensor(weight_zero_point), C.ab_tensor(bias)))
 }
 
 func Aten_WrappedQuantizedLinearPrepacked(result *Tensor, input Tensor, input_scale Tensor, input_zero_point Tensor, packed_weight Tensor, output_scale Tensor, output_zero_point Tensor, out_channel int64) Error {
-	return Error(C.ab_aten__wrapped_quantized_linear_prepacked((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(input_scale), C.ab_tensor(input_zero_point), C.ab_tensor(packed_weight), C.ab_tensor(output_scale), C.ab_tensor(output_zero_point), C.int64_t(out_channel)))
+	return Aten_WrappedQuantizedLinearPrepacked_weighed(result, input, input_scale, input_zero_point, packed_weight, output_scale, output_zero_point, out_channel).Failure
+}
+
+func Aten_WrappedQuantizedLinearPrepacked_weighed(result *Tensor, input Tensor, input_scale Tensor, input_zero_point Tensor, packed_weight Tensor, output_scale Tensor, output_zero_point Tensor, out_channel int64) Weighed {
+	return weighedOf(C.weighed_aten__wrapped_quantized_linear_prepacked((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(input_scale), C.ab_tensor(input_zero_point), C.ab_tensor(packed_weight), C.ab_tensor(output_scale), C.ab_tensor(output_zero_point), C.int64_t(out_channel)))
 }

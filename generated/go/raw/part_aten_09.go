@@ -6,123 +6,171 @@ package raw
 #include "types.h"
 
 ab_error ab_aten_abs(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_abs(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_abs(p0, p1), p0); }
 ab_error ab_aten_abs_(ab_tensor *, ab_tensor);
 ab_error ab_aten_abs_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_absolute(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_absolute(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_absolute(p0, p1), p0); }
 ab_error ab_aten_absolute_(ab_tensor *, ab_tensor);
 ab_error ab_aten_absolute_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_acos(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_acos(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_acos(p0, p1), p0); }
 ab_error ab_aten_acos_(ab_tensor *, ab_tensor);
 ab_error ab_aten_acos_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_acosh(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_acosh(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_acosh(p0, p1), p0); }
 ab_error ab_aten_acosh_(ab_tensor *, ab_tensor);
 ab_error ab_aten_acosh_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_adaptive_avg_pool1d(ab_tensor *, ab_tensor, const int64_t *, int);
+static Weighed weighed_aten_adaptive_avg_pool1d(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3) { return weigh(ab_aten_adaptive_avg_pool1d(p0, p1, p2, p3), p0); }
 ab_error ab_aten_adaptive_avg_pool1d_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int);
 ab_error ab_aten_adaptive_avg_pool2d(ab_tensor *, ab_tensor, const int64_t *, int);
+static Weighed weighed_aten_adaptive_avg_pool2d(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3) { return weigh(ab_aten_adaptive_avg_pool2d(p0, p1, p2, p3), p0); }
 ab_error ab_aten_adaptive_avg_pool2d_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int);
 ab_error ab_aten_adaptive_avg_pool3d(ab_tensor *, ab_tensor, const int64_t *, int);
+static Weighed weighed_aten_adaptive_avg_pool3d(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3) { return weigh(ab_aten_adaptive_avg_pool3d(p0, p1, p2, p3), p0); }
 ab_error ab_aten_adaptive_avg_pool3d_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_adaptive_avg_pool3d_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int);
 ab_error ab_aten_adaptive_max_pool1d(ab_tensor *, ab_tensor, const int64_t *, int);
 ab_error ab_aten_adaptive_max_pool2d(ab_tensor *, ab_tensor, const int64_t *, int);
 ab_error ab_aten_adaptive_max_pool2d_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
+static Weighed weighed_aten_adaptive_max_pool2d_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3) { return weigh(ab_aten_adaptive_max_pool2d_backward(p0, p1, p2, p3), p0); }
 ab_error ab_aten_adaptive_max_pool2d_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_adaptive_max_pool2d_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int);
 ab_error ab_aten_adaptive_max_pool3d(ab_tensor *, ab_tensor, const int64_t *, int);
 ab_error ab_aten_adaptive_max_pool3d_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
+static Weighed weighed_aten_adaptive_max_pool3d_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3) { return weigh(ab_aten_adaptive_max_pool3d_backward(p0, p1, p2, p3), p0); }
 ab_error ab_aten_adaptive_max_pool3d_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_adaptive_max_pool3d_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int);
 ab_error ab_aten_add__scalar(ab_tensor *, ab_tensor, const ab_scalar *, const ab_scalar *);
 ab_error ab_aten_add__tensor(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_add_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_add_scalar(ab_tensor *, ab_tensor, const ab_scalar *, const ab_scalar *);
+static Weighed weighed_aten_add_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2, const ab_scalar * p3) { return weigh(ab_aten_add_scalar(p0, p1, p2, p3), p0); }
 ab_error ab_aten_add_scalar_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *);
 ab_error ab_aten_add_tensor(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_add_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const ab_scalar * p3) { return weigh(ab_aten_add_tensor(p0, p1, p2, p3), p0); }
 ab_error ab_aten_addbmm(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *);
+static Weighed weighed_aten_addbmm(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const ab_scalar * p4, const ab_scalar * p5) { return weigh(ab_aten_addbmm(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_addbmm_(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *);
 ab_error ab_aten_addbmm_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *);
 ab_error ab_aten_addcdiv(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_addcdiv(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const ab_scalar * p4) { return weigh(ab_aten_addcdiv(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_addcdiv_(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_addcdiv_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_addcmul(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_addcmul(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const ab_scalar * p4) { return weigh(ab_aten_addcmul(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_addcmul_(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_addcmul_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_addmm(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *);
+static Weighed weighed_aten_addmm(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const ab_scalar * p4, const ab_scalar * p5) { return weigh(ab_aten_addmm(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_addmm_(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *);
 ab_error ab_aten_addmm_dtype(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_dtype, const ab_scalar *, const ab_scalar *);
+static Weighed weighed_aten_addmm_dtype(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_dtype p4, const ab_scalar * p5, const ab_scalar * p6) { return weigh(ab_aten_addmm_dtype(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_addmm_dtype_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_dtype, const ab_scalar *, const ab_scalar *);
 ab_error ab_aten_addmm_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *);
 ab_error ab_aten_addmv(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *);
+static Weighed weighed_aten_addmv(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const ab_scalar * p4, const ab_scalar * p5) { return weigh(ab_aten_addmv(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_addmv_(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *);
 ab_error ab_aten_addmv_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *);
 ab_error ab_aten_addr(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *);
+static Weighed weighed_aten_addr(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const ab_scalar * p4, const ab_scalar * p5) { return weigh(ab_aten_addr(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_addr_(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *);
 ab_error ab_aten_addr_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *);
 ab_error ab_aten_adjoint(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_adjoint(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_adjoint(p0, p1), p0); }
 ab_error ab_aten_affine_grid_generator(ab_tensor *, ab_tensor, const int64_t *, int, int);
+static Weighed weighed_aten_affine_grid_generator(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int p4) { return weigh(ab_aten_affine_grid_generator(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_affine_grid_generator_backward(ab_tensor *, ab_tensor, const int64_t *, int, int);
+static Weighed weighed_aten_affine_grid_generator_backward(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int p4) { return weigh(ab_aten_affine_grid_generator_backward(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_affine_grid_generator_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, int);
 ab_error ab_aten_alias(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_alias(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_alias(p0, p1), p0); }
 ab_error ab_aten_alias_copy(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_alias_copy(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_alias_copy(p0, p1), p0); }
 ab_error ab_aten_alias_copy_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_all(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_all(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_all(p0, p1), p0); }
 ab_error ab_aten_all_all_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_all_dim(ab_tensor *, ab_tensor, int64_t, int);
+static Weighed weighed_aten_all_dim(ab_tensor * p0, ab_tensor p1, int64_t p2, int p3) { return weigh(ab_aten_all_dim(p0, p1, p2, p3), p0); }
 ab_error ab_aten_all_dims(ab_tensor *, ab_tensor, const int64_t *, int, int);
+static Weighed weighed_aten_all_dims(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int p4) { return weigh(ab_aten_all_dims(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_all_dims_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, int);
 ab_error ab_aten_all_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, int);
 ab_error ab_aten_allclose(int *, ab_tensor, ab_tensor, double, double, int);
 ab_error ab_aten_alpha_dropout(ab_tensor *, ab_tensor, double, int);
+static Weighed weighed_aten_alpha_dropout(ab_tensor * p0, ab_tensor p1, double p2, int p3) { return weigh(ab_aten_alpha_dropout(p0, p1, p2, p3), p0); }
 ab_error ab_aten_alpha_dropout_(ab_tensor *, ab_tensor, double, int);
 ab_error ab_aten_amax(ab_tensor *, ab_tensor, const int64_t *, int, int);
+static Weighed weighed_aten_amax(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int p4) { return weigh(ab_aten_amax(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_amax_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, int);
 ab_error ab_aten_amin(ab_tensor *, ab_tensor, const int64_t *, int, int);
+static Weighed weighed_aten_amin(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int p4) { return weigh(ab_aten_amin(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_amin_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, int);
 ab_error ab_aten_aminmax(ab_tensor *, ab_tensor, int64_t, int, int);
 ab_error ab_aten_aminmax_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int, int);
 ab_error ab_aten_angle(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_angle(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_angle(p0, p1), p0); }
 ab_error ab_aten_angle_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_any(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_any(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_any(p0, p1), p0); }
 ab_error ab_aten_any_all_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_any_dim(ab_tensor *, ab_tensor, int64_t, int);
+static Weighed weighed_aten_any_dim(ab_tensor * p0, ab_tensor p1, int64_t p2, int p3) { return weigh(ab_aten_any_dim(p0, p1, p2, p3), p0); }
 ab_error ab_aten_any_dims(ab_tensor *, ab_tensor, const int64_t *, int, int);
+static Weighed weighed_aten_any_dims(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int p4) { return weigh(ab_aten_any_dims(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_any_dims_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, int);
 ab_error ab_aten_any_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, int);
 ab_error ab_aten_arange(ab_tensor *, const ab_scalar *, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_arange(ab_tensor * p0, const ab_scalar * p1, ab_dtype p2, ab_layout p3, ab_device p4, int p5, int p6) { return weigh(ab_aten_arange(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_arange_out(ab_tensor *, ab_tensor, const ab_scalar *);
 ab_error ab_aten_arange_start(ab_tensor *, const ab_scalar *, const ab_scalar *, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_arange_start(ab_tensor * p0, const ab_scalar * p1, const ab_scalar * p2, ab_dtype p3, ab_layout p4, ab_device p5, int p6, int p7) { return weigh(ab_aten_arange_start(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_aten_arange_start_out(ab_tensor *, ab_tensor, const ab_scalar *, const ab_scalar *, const ab_scalar *);
 ab_error ab_aten_arange_start_step(ab_tensor *, const ab_scalar *, const ab_scalar *, const ab_scalar *, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_arange_start_step(ab_tensor * p0, const ab_scalar * p1, const ab_scalar * p2, const ab_scalar * p3, ab_dtype p4, ab_layout p5, ab_device p6, int p7, int p8) { return weigh(ab_aten_arange_start_step(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_aten_arccos(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_arccos(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_arccos(p0, p1), p0); }
 ab_error ab_aten_arccos_(ab_tensor *, ab_tensor);
 ab_error ab_aten_arccos_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_arccosh(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_arccosh(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_arccosh(p0, p1), p0); }
 ab_error ab_aten_arccosh_(ab_tensor *, ab_tensor);
 ab_error ab_aten_arccosh_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_arcsin(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_arcsin(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_arcsin(p0, p1), p0); }
 ab_error ab_aten_arcsin_(ab_tensor *, ab_tensor);
 ab_error ab_aten_arcsin_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_arcsinh(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_arcsinh(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_arcsinh(p0, p1), p0); }
 ab_error ab_aten_arcsinh_(ab_tensor *, ab_tensor);
 ab_error ab_aten_arcsinh_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_arctan(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_arctan(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_arctan(p0, p1), p0); }
 ab_error ab_aten_arctan2(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_arctan2(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_arctan2(p0, p1, p2), p0); }
 ab_error ab_aten_arctan2_(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_arctan2_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_arctan_(ab_tensor *, ab_tensor);
 ab_error ab_aten_arctan_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_arctanh(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_arctanh(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_arctanh(p0, p1), p0); }
 ab_error ab_aten_arctanh_(ab_tensor *, ab_tensor);
 ab_error ab_aten_arctanh_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_argmax(ab_tensor *, ab_tensor, int64_t, int, int);
+static Weighed weighed_aten_argmax(ab_tensor * p0, ab_tensor p1, int64_t p2, int p3, int p4) { return weigh(ab_aten_argmax(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_argmax_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, int, int);
 ab_error ab_aten_argmin(ab_tensor *, ab_tensor, int64_t, int, int);
+static Weighed weighed_aten_argmin(ab_tensor * p0, ab_tensor p1, int64_t p2, int p3, int p4) { return weigh(ab_aten_argmin(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_argmin_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, int, int);
 ab_error ab_aten_argsort(ab_tensor *, ab_tensor, int64_t, int);
+static Weighed weighed_aten_argsort(ab_tensor * p0, ab_tensor p1, int64_t p2, int p3) { return weigh(ab_aten_argsort(p0, p1, p2, p3), p0); }
 ab_error ab_aten_argsort_stable(ab_tensor *, ab_tensor, int, int64_t, int);
+static Weighed weighed_aten_argsort_stable(ab_tensor * p0, ab_tensor p1, int p2, int64_t p3, int p4) { return weigh(ab_aten_argsort_stable(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_argsort_stable_out(ab_tensor *, ab_tensor, ab_tensor, int, int64_t, int);
 ab_error ab_aten_argwhere(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_argwhere(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_argwhere(p0, p1), p0); }
 */
 import "C"
 
@@ -132,7 +180,11 @@ import "unsafe"
 var _ unsafe.Pointer
 
 func AtenAbs(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_abs((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenAbs_weighed(result, self).Failure
+}
+
+func AtenAbs_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_abs((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenAbs_(result *Tensor, self Tensor) Error {
@@ -144,7 +196,11 @@ func AtenAbsOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenAbsolute(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_absolute((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenAbsolute_weighed(result, self).Failure
+}
+
+func AtenAbsolute_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_absolute((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenAbsolute_(result *Tensor, self Tensor) Error {
@@ -156,7 +212,11 @@ func AtenAbsoluteOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenAcos(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_acos((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenAcos_weighed(result, self).Failure
+}
+
+func AtenAcos_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_acos((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenAcos_(result *Tensor, self Tensor) Error {
@@ -168,7 +228,11 @@ func AtenAcosOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenAcosh(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_acosh((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenAcosh_weighed(result, self).Failure
+}
+
+func AtenAcosh_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_acosh((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenAcosh_(result *Tensor, self Tensor) Error {
@@ -180,7 +244,11 @@ func AtenAcoshOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenAdaptiveAvgPool1d(result *Tensor, self Tensor, output_size *int64, output_size_len int32) Error {
-	return Error(C.ab_aten_adaptive_avg_pool1d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len)))
+	return AtenAdaptiveAvgPool1d_weighed(result, self, output_size, output_size_len).Failure
+}
+
+func AtenAdaptiveAvgPool1d_weighed(result *Tensor, self Tensor, output_size *int64, output_size_len int32) Weighed {
+	return weighedOf(C.weighed_aten_adaptive_avg_pool1d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len)))
 }
 
 func AtenAdaptiveAvgPool1dOut(result *Tensor, out Tensor, self Tensor, output_size *int64, output_size_len int32) Error {
@@ -188,7 +256,11 @@ func AtenAdaptiveAvgPool1dOut(result *Tensor, out Tensor, self Tensor, output_si
 }
 
 func AtenAdaptiveAvgPool2d(result *Tensor, self Tensor, output_size *int64, output_size_len int32) Error {
-	return Error(C.ab_aten_adaptive_avg_pool2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len)))
+	return AtenAdaptiveAvgPool2d_weighed(result, self, output_size, output_size_len).Failure
+}
+
+func AtenAdaptiveAvgPool2d_weighed(result *Tensor, self Tensor, output_size *int64, output_size_len int32) Weighed {
+	return weighedOf(C.weighed_aten_adaptive_avg_pool2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len)))
 }
 
 func AtenAdaptiveAvgPool2dOut(result *Tensor, out Tensor, self Tensor, output_size *int64, output_size_len int32) Error {
@@ -196,7 +268,11 @@ func AtenAdaptiveAvgPool2dOut(result *Tensor, out Tensor, self Tensor, output_si
 }
 
 func AtenAdaptiveAvgPool3d(result *Tensor, self Tensor, output_size *int64, output_size_len int32) Error {
-	return Error(C.ab_aten_adaptive_avg_pool3d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len)))
+	return AtenAdaptiveAvgPool3d_weighed(result, self, output_size, output_size_len).Failure
+}
+
+func AtenAdaptiveAvgPool3d_weighed(result *Tensor, self Tensor, output_size *int64, output_size_len int32) Weighed {
+	return weighedOf(C.weighed_aten_adaptive_avg_pool3d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len)))
 }
 
 func AtenAdaptiveAvgPool3dBackwardGradInput(result *Tensor, grad_input Tensor, grad_output Tensor, self Tensor) Error {
@@ -216,7 +292,11 @@ func AtenAdaptiveMaxPool2d(result *Tensor, self Tensor, output_size *int64, outp
 }
 
 func AtenAdaptiveMaxPool2dBackward(result *Tensor, grad_output Tensor, self Tensor, indices Tensor) Error {
-	return Error(C.ab_aten_adaptive_max_pool2d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), C.ab_tensor(indices)))
+	return AtenAdaptiveMaxPool2dBackward_weighed(result, grad_output, self, indices).Failure
+}
+
+func AtenAdaptiveMaxPool2dBackward_weighed(result *Tensor, grad_output Tensor, self Tensor, indices Tensor) Weighed {
+	return weighedOf(C.weighed_aten_adaptive_max_pool2d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), C.ab_tensor(indices)))
 }
 
 func AtenAdaptiveMaxPool2dBackwardGradInput(result *Tensor, grad_input Tensor, grad_output Tensor, self Tensor, indices Tensor) Error {
@@ -232,7 +312,11 @@ func AtenAdaptiveMaxPool3d(result *Tensor, self Tensor, output_size *int64, outp
 }
 
 func AtenAdaptiveMaxPool3dBackward(result *Tensor, grad_output Tensor, self Tensor, indices Tensor) Error {
-	return Error(C.ab_aten_adaptive_max_pool3d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), C.ab_tensor(indices)))
+	return AtenAdaptiveMaxPool3dBackward_weighed(result, grad_output, self, indices).Failure
+}
+
+func AtenAdaptiveMaxPool3dBackward_weighed(result *Tensor, grad_output Tensor, self Tensor, indices Tensor) Weighed {
+	return weighedOf(C.weighed_aten_adaptive_max_pool3d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), C.ab_tensor(indices)))
 }
 
 func AtenAdaptiveMaxPool3dBackwardGradInput(result *Tensor, grad_input Tensor, grad_output Tensor, self Tensor, indices Tensor) Error {
@@ -256,7 +340,11 @@ func AtenAddOut(result *Tensor, out Tensor, self Tensor, other Tensor, alpha *Sc
 }
 
 func AtenAddScalar(result *Tensor, self Tensor, other *Scalar, alpha *Scalar) Error {
-	return Error(C.ab_aten_add_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other)), (*C.ab_scalar)(unsafe.Pointer(alpha))))
+	return AtenAddScalar_weighed(result, self, other, alpha).Failure
+}
+
+func AtenAddScalar_weighed(result *Tensor, self Tensor, other *Scalar, alpha *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_add_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other)), (*C.ab_scalar)(unsafe.Pointer(alpha))))
 }
 
 func AtenAddScalarOut(result *Tensor, out Tensor, self Tensor, other *Scalar, alpha *Scalar) Error {
@@ -264,11 +352,19 @@ func AtenAddScalarOut(result *Tensor, out Tensor, self Tensor, other *Scalar, al
 }
 
 func AtenAddTensor(result *Tensor, self Tensor, other Tensor, alpha *Scalar) Error {
-	return Error(C.ab_aten_add_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other), (*C.ab_scalar)(unsafe.Pointer(alpha))))
+	return AtenAddTensor_weighed(result, self, other, alpha).Failure
+}
+
+func AtenAddTensor_weighed(result *Tensor, self Tensor, other Tensor, alpha *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_add_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other), (*C.ab_scalar)(unsafe.Pointer(alpha))))
 }
 
 func AtenAddbmm(result *Tensor, self Tensor, batch1 Tensor, batch2 Tensor, beta *Scalar, alpha *Scalar) Error {
-	return Error(C.ab_aten_addbmm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(batch1), C.ab_tensor(batch2), (*C.ab_scalar)(unsafe.Pointer(beta)), (*C.ab_scalar)(unsafe.Pointer(alpha))))
+	return AtenAddbmm_weighed(result, self, batch1, batch2, beta, alpha).Failure
+}
+
+func AtenAddbmm_weighed(result *Tensor, self Tensor, batch1 Tensor, batch2 Tensor, beta *Scalar, alpha *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_addbmm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(batch1), C.ab_tensor(batch2), (*C.ab_scalar)(unsafe.Pointer(beta)), (*C.ab_scalar)(unsafe.Pointer(alpha))))
 }
 
 func AtenAddbmm_(result *Tensor, self Tensor, batch1 Tensor, batch2 Tensor, beta *Scalar, alpha *Scalar) Error {
@@ -280,7 +376,11 @@ func AtenAddbmmOut(result *Tensor, out Tensor, self Tensor, batch1 Tensor, batch
 }
 
 func AtenAddcdiv(result *Tensor, self Tensor, tensor1 Tensor, tensor2 Tensor, value *Scalar) Error {
-	return Error(C.ab_aten_addcdiv((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(tensor1), C.ab_tensor(tensor2), (*C.ab_scalar)(unsafe.Pointer(value))))
+	return AtenAddcdiv_weighed(result, self, tensor1, tensor2, value).Failure
+}
+
+func AtenAddcdiv_weighed(result *Tensor, self Tensor, tensor1 Tensor, tensor2 Tensor, value *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_addcdiv((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(tensor1), C.ab_tensor(tensor2), (*C.ab_scalar)(unsafe.Pointer(value))))
 }
 
 func AtenAddcdiv_(result *Tensor, self Tensor, tensor1 Tensor, tensor2 Tensor, value *Scalar) Error {
@@ -292,7 +392,11 @@ func AtenAddcdivOut(result *Tensor, out Tensor, self Tensor, tensor1 Tensor, ten
 }
 
 func AtenAddcmul(result *Tensor, self Tensor, tensor1 Tensor, tensor2 Tensor, value *Scalar) Error {
-	return Error(C.ab_aten_addcmul((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(tensor1), C.ab_tensor(tensor2), (*C.ab_scalar)(unsafe.Pointer(value))))
+	return AtenAddcmul_weighed(result, self, tensor1, tensor2, value).Failure
+}
+
+func AtenAddcmul_weighed(result *Tensor, self Tensor, tensor1 Tensor, tensor2 Tensor, value *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_addcmul((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(tensor1), C.ab_tensor(tensor2), (*C.ab_scalar)(unsafe.Pointer(value))))
 }
 
 func AtenAddcmul_(result *Tensor, self Tensor, tensor1 Tensor, tensor2 Tensor, value *Scalar) Error {
@@ -304,7 +408,11 @@ func AtenAddcmulOut(result *Tensor, out Tensor, self Tensor, tensor1 Tensor, ten
 }
 
 func AtenAddmm(result *Tensor, self Tensor, mat1 Tensor, mat2 Tensor, beta *Scalar, alpha *Scalar) Error {
-	return Error(C.ab_aten_addmm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mat1), C.ab_tensor(mat2), (*C.ab_scalar)(unsafe.Pointer(beta)), (*C.ab_scalar)(unsafe.Pointer(alpha))))
+	return AtenAddmm_weighed(result, self, mat1, mat2, beta, alpha).Failure
+}
+
+func AtenAddmm_weighed(result *Tensor, self Tensor, mat1 Tensor, mat2 Tensor, beta *Scalar, alpha *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_addmm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mat1), C.ab_tensor(mat2), (*C.ab_scalar)(unsafe.Pointer(beta)), (*C.ab_scalar)(unsafe.Pointer(alpha))))
 }
 
 func AtenAddmm_(result *Tensor, self Tensor, mat1 Tensor, mat2 Tensor, beta *Scalar, alpha *Scalar) Error {
@@ -312,7 +420,11 @@ func AtenAddmm_(result *Tensor, self Tensor, mat1 Tensor, mat2 Tensor, beta *Sca
 }
 
 func AtenAddmmDtype(result *Tensor, self Tensor, mat1 Tensor, mat2 Tensor, out_dtype Dtype, beta *Scalar, alpha *Scalar) Error {
-	return Error(C.ab_aten_addmm_dtype((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mat1), C.ab_tensor(mat2), C.ab_dtype(out_dtype), (*C.ab_scalar)(unsafe.Pointer(beta)), (*C.ab_scalar)(unsafe.Pointer(alpha))))
+	return AtenAddmmDtype_weighed(result, self, mat1, mat2, out_dtype, beta, alpha).Failure
+}
+
+func AtenAddmmDtype_weighed(result *Tensor, self Tensor, mat1 Tensor, mat2 Tensor, out_dtype Dtype, beta *Scalar, alpha *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_addmm_dtype((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mat1), C.ab_tensor(mat2), C.ab_dtype(out_dtype), (*C.ab_scalar)(unsafe.Pointer(beta)), (*C.ab_scalar)(unsafe.Pointer(alpha))))
 }
 
 func AtenAddmmDtypeOut(result *Tensor, out Tensor, self Tensor, mat1 Tensor, mat2 Tensor, out_dtype Dtype, beta *Scalar, alpha *Scalar) Error {
@@ -324,7 +436,11 @@ func AtenAddmmOut(result *Tensor, out Tensor, self Tensor, mat1 Tensor, mat2 Ten
 }
 
 func AtenAddmv(result *Tensor, self Tensor, mat Tensor, vec Tensor, beta *Scalar, alpha *Scalar) Error {
-	return Error(C.ab_aten_addmv((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mat), C.ab_tensor(vec), (*C.ab_scalar)(unsafe.Pointer(beta)), (*C.ab_scalar)(unsafe.Pointer(alpha))))
+	return AtenAddmv_weighed(result, self, mat, vec, beta, alpha).Failure
+}
+
+func AtenAddmv_weighed(result *Tensor, self Tensor, mat Tensor, vec Tensor, beta *Scalar, alpha *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_addmv((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mat), C.ab_tensor(vec), (*C.ab_scalar)(unsafe.Pointer(beta)), (*C.ab_scalar)(unsafe.Pointer(alpha))))
 }
 
 func AtenAddmv_(result *Tensor, self Tensor, mat Tensor, vec Tensor, beta *Scalar, alpha *Scalar) Error {
@@ -336,7 +452,11 @@ func AtenAddmvOut(result *Tensor, out Tensor, self Tensor, mat Tensor, vec Tenso
 }
 
 func AtenAddr(result *Tensor, self Tensor, vec1 Tensor, vec2 Tensor, beta *Scalar, alpha *Scalar) Error {
-	return Error(C.ab_aten_addr((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(vec1), C.ab_tensor(vec2), (*C.ab_scalar)(unsafe.Pointer(beta)), (*C.ab_scalar)(unsafe.Pointer(alpha))))
+	return AtenAddr_weighed(result, self, vec1, vec2, beta, alpha).Failure
+}
+
+func AtenAddr_weighed(result *Tensor, self Tensor, vec1 Tensor, vec2 Tensor, beta *Scalar, alpha *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_addr((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(vec1), C.ab_tensor(vec2), (*C.ab_scalar)(unsafe.Pointer(beta)), (*C.ab_scalar)(unsafe.Pointer(alpha))))
 }
 
 func AtenAddr_(result *Tensor, self Tensor, vec1 Tensor, vec2 Tensor, beta *Scalar, alpha *Scalar) Error {
@@ -348,15 +468,27 @@ func AtenAddrOut(result *Tensor, out Tensor, self Tensor, vec1 Tensor, vec2 Tens
 }
 
 func AtenAdjoint(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_adjoint((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenAdjoint_weighed(result, self).Failure
+}
+
+func AtenAdjoint_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_adjoint((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenAffineGridGenerator(result *Tensor, theta Tensor, size *int64, size_len int32, align_corners int32) Error {
-	return Error(C.ab_aten_affine_grid_generator((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(theta), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.int(align_corners)))
+	return AtenAffineGridGenerator_weighed(result, theta, size, size_len, align_corners).Failure
+}
+
+func AtenAffineGridGenerator_weighed(result *Tensor, theta Tensor, size *int64, size_len int32, align_corners int32) Weighed {
+	return weighedOf(C.weighed_aten_affine_grid_generator((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(theta), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.int(align_corners)))
 }
 
 func AtenAffineGridGeneratorBackward(result *Tensor, grad Tensor, size *int64, size_len int32, align_corners int32) Error {
-	return Error(C.ab_aten_affine_grid_generator_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.int(align_corners)))
+	return AtenAffineGridGeneratorBackward_weighed(result, grad, size, size_len, align_corners).Failure
+}
+
+func AtenAffineGridGeneratorBackward_weighed(result *Tensor, grad Tensor, size *int64, size_len int32, align_corners int32) Weighed {
+	return weighedOf(C.weighed_aten_affine_grid_generator_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.int(align_corners)))
 }
 
 func AtenAffineGridGeneratorOut(result *Tensor, out Tensor, theta Tensor, size *int64, size_len int32, align_corners int32) Error {
@@ -364,11 +496,19 @@ func AtenAffineGridGeneratorOut(result *Tensor, out Tensor, theta Tensor, size *
 }
 
 func AtenAlias(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_alias((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenAlias_weighed(result, self).Failure
+}
+
+func AtenAlias_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_alias((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenAliasCopy(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_alias_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenAliasCopy_weighed(result, self).Failure
+}
+
+func AtenAliasCopy_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_alias_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenAliasCopyOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -376,7 +516,11 @@ func AtenAliasCopyOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenAll(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_all((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenAll_weighed(result, self).Failure
+}
+
+func AtenAll_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_all((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenAllAllOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -384,11 +528,19 @@ func AtenAllAllOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenAllDim(result *Tensor, self Tensor, dim int64, keepdim int32) Error {
-	return Error(C.ab_aten_all_dim((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.int(keepdim)))
+	return AtenAllDim_weighed(result, self, dim, keepdim).Failure
+}
+
+func AtenAllDim_weighed(result *Tensor, self Tensor, dim int64, keepdim int32) Weighed {
+	return weighedOf(C.weighed_aten_all_dim((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.int(keepdim)))
 }
 
 func AtenAllDims(result *Tensor, self Tensor, dim *int64, dim_len int32, keepdim int32) Error {
-	return Error(C.ab_aten_all_dims((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(keepdim)))
+	return AtenAllDims_weighed(result, self, dim, dim_len, keepdim).Failure
+}
+
+func AtenAllDims_weighed(result *Tensor, self Tensor, dim *int64, dim_len int32, keepdim int32) Weighed {
+	return weighedOf(C.weighed_aten_all_dims((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(keepdim)))
 }
 
 func AtenAllDimsOut(result *Tensor, out Tensor, self Tensor, dim *int64, dim_len int32, keepdim int32) Error {
@@ -404,7 +556,11 @@ func AtenAllclose(result *int32, self Tensor, other Tensor, rtol float64, atol f
 }
 
 func AtenAlphaDropout(result *Tensor, input Tensor, p float64, train int32) Error {
-	return Error(C.ab_aten_alpha_dropout((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.double(p), C.int(train)))
+	return AtenAlphaDropout_weighed(result, input, p, train).Failure
+}
+
+func AtenAlphaDropout_weighed(result *Tensor, input Tensor, p float64, train int32) Weighed {
+	return weighedOf(C.weighed_aten_alpha_dropout((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.double(p), C.int(train)))
 }
 
 func AtenAlphaDropout_(result *Tensor, self Tensor, p float64, train int32) Error {
@@ -412,7 +568,11 @@ func AtenAlphaDropout_(result *Tensor, self Tensor, p float64, train int32) Erro
 }
 
 func AtenAmax(result *Tensor, self Tensor, dim *int64, dim_len int32, keepdim int32) Error {
-	return Error(C.ab_aten_amax((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(keepdim)))
+	return AtenAmax_weighed(result, self, dim, dim_len, keepdim).Failure
+}
+
+func AtenAmax_weighed(result *Tensor, self Tensor, dim *int64, dim_len int32, keepdim int32) Weighed {
+	return weighedOf(C.weighed_aten_amax((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(keepdim)))
 }
 
 func AtenAmaxOut(result *Tensor, out Tensor, self Tensor, dim *int64, dim_len int32, keepdim int32) Error {
@@ -420,7 +580,11 @@ func AtenAmaxOut(result *Tensor, out Tensor, self Tensor, dim *int64, dim_len in
 }
 
 func AtenAmin(result *Tensor, self Tensor, dim *int64, dim_len int32, keepdim int32) Error {
-	return Error(C.ab_aten_amin((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(keepdim)))
+	return AtenAmin_weighed(result, self, dim, dim_len, keepdim).Failure
+}
+
+func AtenAmin_weighed(result *Tensor, self Tensor, dim *int64, dim_len int32, keepdim int32) Weighed {
+	return weighedOf(C.weighed_aten_amin((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(keepdim)))
 }
 
 func AtenAminOut(result *Tensor, out Tensor, self Tensor, dim *int64, dim_len int32, keepdim int32) Error {
@@ -436,7 +600,11 @@ func AtenAminmaxOut(result *Tensor, min Tensor, max Tensor, self Tensor, dim int
 }
 
 func AtenAngle(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_angle((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenAngle_weighed(result, self).Failure
+}
+
+func AtenAngle_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_angle((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenAngleOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -444,7 +612,11 @@ func AtenAngleOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenAny(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_any((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenAny_weighed(result, self).Failure
+}
+
+func AtenAny_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_any((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenAnyAllOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -452,11 +624,19 @@ func AtenAnyAllOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenAnyDim(result *Tensor, self Tensor, dim int64, keepdim int32) Error {
-	return Error(C.ab_aten_any_dim((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.int(keepdim)))
+	return AtenAnyDim_weighed(result, self, dim, keepdim).Failure
+}
+
+func AtenAnyDim_weighed(result *Tensor, self Tensor, dim int64, keepdim int32) Weighed {
+	return weighedOf(C.weighed_aten_any_dim((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.int(keepdim)))
 }
 
 func AtenAnyDims(result *Tensor, self Tensor, dim *int64, dim_len int32, keepdim int32) Error {
-	return Error(C.ab_aten_any_dims((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(keepdim)))
+	return AtenAnyDims_weighed(result, self, dim, dim_len, keepdim).Failure
+}
+
+func AtenAnyDims_weighed(result *Tensor, self Tensor, dim *int64, dim_len int32, keepdim int32) Weighed {
+	return weighedOf(C.weighed_aten_any_dims((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(keepdim)))
 }
 
 func AtenAnyDimsOut(result *Tensor, out Tensor, self Tensor, dim *int64, dim_len int32, keepdim int32) Error {
@@ -468,7 +648,11 @@ func AtenAnyOut(result *Tensor, out Tensor, self Tensor, dim int64, keepdim int3
 }
 
 func AtenArange(result *Tensor, end *Scalar, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_arange((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(end)), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenArange_weighed(result, end, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenArange_weighed(result *Tensor, end *Scalar, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_arange((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(end)), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenArangeOut(result *Tensor, out Tensor, end *Scalar) Error {
@@ -476,7 +660,11 @@ func AtenArangeOut(result *Tensor, out Tensor, end *Scalar) Error {
 }
 
 func AtenArangeStart(result *Tensor, start *Scalar, end *Scalar, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_arange_start((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(start)), (*C.ab_scalar)(unsafe.Pointer(end)), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenArangeStart_weighed(result, start, end, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenArangeStart_weighed(result *Tensor, start *Scalar, end *Scalar, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_arange_start((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(start)), (*C.ab_scalar)(unsafe.Pointer(end)), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenArangeStartOut(result *Tensor, out Tensor, start *Scalar, end *Scalar, step *Scalar) Error {
@@ -484,11 +672,19 @@ func AtenArangeStartOut(result *Tensor, out Tensor, start *Scalar, end *Scalar, 
 }
 
 func AtenArangeStartStep(result *Tensor, start *Scalar, end *Scalar, step *Scalar, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_arange_start_step((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(start)), (*C.ab_scalar)(unsafe.Pointer(end)), (*C.ab_scalar)(unsafe.Pointer(step)), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenArangeStartStep_weighed(result, start, end, step, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenArangeStartStep_weighed(result *Tensor, start *Scalar, end *Scalar, step *Scalar, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_arange_start_step((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(start)), (*C.ab_scalar)(unsafe.Pointer(end)), (*C.ab_scalar)(unsafe.Pointer(step)), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenArccos(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_arccos((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenArccos_weighed(result, self).Failure
+}
+
+func AtenArccos_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_arccos((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenArccos_(result *Tensor, self Tensor) Error {
@@ -500,7 +696,11 @@ func AtenArccosOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenArccosh(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_arccosh((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenArccosh_weighed(result, self).Failure
+}
+
+func AtenArccosh_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_arccosh((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenArccosh_(result *Tensor, self Tensor) Error {
@@ -512,7 +712,11 @@ func AtenArccoshOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenArcsin(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_arcsin((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenArcsin_weighed(result, self).Failure
+}
+
+func AtenArcsin_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_arcsin((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenArcsin_(result *Tensor, self Tensor) Error {
@@ -524,7 +728,11 @@ func AtenArcsinOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenArcsinh(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_arcsinh((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenArcsinh_weighed(result, self).Failure
+}
+
+func AtenArcsinh_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_arcsinh((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenArcsinh_(result *Tensor, self Tensor) Error {
@@ -536,11 +744,19 @@ func AtenArcsinhOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenArctan(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_arctan((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenArctan_weighed(result, self).Failure
+}
+
+func AtenArctan_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_arctan((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenArctan2(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_arctan2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenArctan2_weighed(result, self, other).Failure
+}
+
+func AtenArctan2_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_arctan2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenArctan2_(result *Tensor, self Tensor, other Tensor) Error {
@@ -560,7 +776,11 @@ func AtenArctanOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenArctanh(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_arctanh((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenArctanh_weighed(result, self).Failure
+}
+
+func AtenArctanh_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_arctanh((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenArctanh_(result *Tensor, self Tensor) Error {
@@ -572,7 +792,11 @@ func AtenArctanhOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenArgmax(result *Tensor, self Tensor, dim int64, dim_is_null int32, keepdim int32) Error {
-	return Error(C.ab_aten_argmax((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.int(dim_is_null), C.int(keepdim)))
+	return AtenArgmax_weighed(result, self, dim, dim_is_null, keepdim).Failure
+}
+
+func AtenArgmax_weighed(result *Tensor, self Tensor, dim int64, dim_is_null int32, keepdim int32) Weighed {
+	return weighedOf(C.weighed_aten_argmax((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.int(dim_is_null), C.int(keepdim)))
 }
 
 func AtenArgmaxOut(result *Tensor, out Tensor, self Tensor, dim int64, dim_is_null int32, keepdim int32) Error {
@@ -580,7 +804,11 @@ func AtenArgmaxOut(result *Tensor, out Tensor, self Tensor, dim int64, dim_is_nu
 }
 
 func AtenArgmin(result *Tensor, self Tensor, dim int64, dim_is_null int32, keepdim int32) Error {
-	return Error(C.ab_aten_argmin((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.int(dim_is_null), C.int(keepdim)))
+	return AtenArgmin_weighed(result, self, dim, dim_is_null, keepdim).Failure
+}
+
+func AtenArgmin_weighed(result *Tensor, self Tensor, dim int64, dim_is_null int32, keepdim int32) Weighed {
+	return weighedOf(C.weighed_aten_argmin((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.int(dim_is_null), C.int(keepdim)))
 }
 
 func AtenArgminOut(result *Tensor, out Tensor, self Tensor, dim int64, dim_is_null int32, keepdim int32) Error {
@@ -588,11 +816,19 @@ func AtenArgminOut(result *Tensor, out Tensor, self Tensor, dim int64, dim_is_nu
 }
 
 func AtenArgsort(result *Tensor, self Tensor, dim int64, descending int32) Error {
-	return Error(C.ab_aten_argsort((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.int(descending)))
+	return AtenArgsort_weighed(result, self, dim, descending).Failure
+}
+
+func AtenArgsort_weighed(result *Tensor, self Tensor, dim int64, descending int32) Weighed {
+	return weighedOf(C.weighed_aten_argsort((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.int(descending)))
 }
 
 func AtenArgsortStable(result *Tensor, self Tensor, stable int32, dim int64, descending int32) Error {
-	return Error(C.ab_aten_argsort_stable((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int(stable), C.int64_t(dim), C.int(descending)))
+	return AtenArgsortStable_weighed(result, self, stable, dim, descending).Failure
+}
+
+func AtenArgsortStable_weighed(result *Tensor, self Tensor, stable int32, dim int64, descending int32) Weighed {
+	return weighedOf(C.weighed_aten_argsort_stable((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int(stable), C.int64_t(dim), C.int(descending)))
 }
 
 func AtenArgsortStableOut(result *Tensor, out Tensor, self Tensor, stable int32, dim int64, descending int32) Error {
@@ -600,5 +836,9 @@ func AtenArgsortStableOut(result *Tensor, out Tensor, self Tensor, stable int32,
 }
 
 func AtenArgwhere(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_argwhere((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenArgwhere_weighed(result, self).Failure
+}
+
+func AtenArgwhere_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_argwhere((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }

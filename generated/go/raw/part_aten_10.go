@@ -6,58 +6,81 @@ package raw
 #include "types.h"
 
 ab_error ab_aten_as_strided(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, int64_t, int);
+static Weighed weighed_aten_as_strided(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5, int64_t p6, int p7) { return weigh(ab_aten_as_strided(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_aten_as_strided_(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, int64_t, int);
 ab_error ab_aten_as_strided_copy(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, int64_t, int);
+static Weighed weighed_aten_as_strided_copy(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5, int64_t p6, int p7) { return weigh(ab_aten_as_strided_copy(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_aten_as_strided_copy_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, int64_t, int);
 ab_error ab_aten_as_strided_scatter(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, int64_t, int);
+static Weighed weighed_aten_as_strided_scatter(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const int64_t * p3, int p4, const int64_t * p5, int p6, int64_t p7, int p8) { return weigh(ab_aten_as_strided_scatter(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_aten_as_strided_scatter_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, int64_t, int);
 ab_error ab_aten_asin(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_asin(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_asin(p0, p1), p0); }
 ab_error ab_aten_asin_(ab_tensor *, ab_tensor);
 ab_error ab_aten_asin_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_asinh(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_asinh(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_asinh(p0, p1), p0); }
 ab_error ab_aten_asinh_(ab_tensor *, ab_tensor);
 ab_error ab_aten_asinh_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_atan(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_atan(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_atan(p0, p1), p0); }
 ab_error ab_aten_atan2(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_atan2(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_atan2(p0, p1, p2), p0); }
 ab_error ab_aten_atan2_(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_atan2_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_atan_(ab_tensor *, ab_tensor);
 ab_error ab_aten_atan_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_atanh(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_atanh(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_atanh(p0, p1), p0); }
 ab_error ab_aten_atanh_(ab_tensor *, ab_tensor);
 ab_error ab_aten_atanh_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_atleast_1d(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_atleast_1d(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_atleast_1d(p0, p1), p0); }
 ab_error ab_aten_atleast_1d_sequence(ab_tensor **, int *, const ab_tensor *, int);
 ab_error ab_aten_atleast_2d(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_atleast_2d(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_atleast_2d(p0, p1), p0); }
 ab_error ab_aten_atleast_2d_sequence(ab_tensor **, int *, const ab_tensor *, int);
 ab_error ab_aten_atleast_3d(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_atleast_3d(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_atleast_3d(p0, p1), p0); }
 ab_error ab_aten_atleast_3d_sequence(ab_tensor **, int *, const ab_tensor *, int);
 ab_error ab_aten_avg_pool1d(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int, int);
+static Weighed weighed_aten_avg_pool1d(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5, const int64_t * p6, int p7, int p8, int p9) { return weigh(ab_aten_avg_pool1d(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9), p0); }
 ab_error ab_aten_avg_pool1d_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int, int);
 ab_error ab_aten_avg_pool2d(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int, int, int64_t, int);
+static Weighed weighed_aten_avg_pool2d(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5, const int64_t * p6, int p7, int p8, int p9, int64_t p10, int p11) { return weigh(ab_aten_avg_pool2d(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11), p0); }
 ab_error ab_aten_avg_pool2d_backward(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int, int, int64_t, int);
+static Weighed weighed_aten_avg_pool2d_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const int64_t * p3, int p4, const int64_t * p5, int p6, const int64_t * p7, int p8, int p9, int p10, int64_t p11, int p12) { return weigh(ab_aten_avg_pool2d_backward(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12), p0); }
 ab_error ab_aten_avg_pool2d_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int, int, int64_t, int);
 ab_error ab_aten_avg_pool2d_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int, int, int64_t, int);
 ab_error ab_aten_avg_pool3d(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int, int, int64_t, int);
+static Weighed weighed_aten_avg_pool3d(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5, const int64_t * p6, int p7, int p8, int p9, int64_t p10, int p11) { return weigh(ab_aten_avg_pool3d(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11), p0); }
 ab_error ab_aten_avg_pool3d_backward(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int, int, int64_t, int);
+static Weighed weighed_aten_avg_pool3d_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const int64_t * p3, int p4, const int64_t * p5, int p6, const int64_t * p7, int p8, int p9, int p10, int64_t p11, int p12) { return weigh(ab_aten_avg_pool3d_backward(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12), p0); }
 ab_error ab_aten_avg_pool3d_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int, int, int64_t, int);
 ab_error ab_aten_avg_pool3d_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int, int, int64_t, int);
 ab_error ab_aten_baddbmm(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *);
+static Weighed weighed_aten_baddbmm(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const ab_scalar * p4, const ab_scalar * p5) { return weigh(ab_aten_baddbmm(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_baddbmm_(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *);
 ab_error ab_aten_baddbmm_dtype(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_dtype, const ab_scalar *, const ab_scalar *);
+static Weighed weighed_aten_baddbmm_dtype(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_dtype p4, const ab_scalar * p5, const ab_scalar * p6) { return weigh(ab_aten_baddbmm_dtype(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_baddbmm_dtype_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_dtype, const ab_scalar *, const ab_scalar *);
 ab_error ab_aten_baddbmm_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *);
 ab_error ab_aten_bartlett_window(ab_tensor *, int64_t, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_bartlett_window(ab_tensor * p0, int64_t p1, ab_dtype p2, ab_layout p3, ab_device p4, int p5, int p6) { return weigh(ab_aten_bartlett_window(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_bartlett_window_out(ab_tensor *, ab_tensor, int64_t);
 ab_error ab_aten_bartlett_window_periodic(ab_tensor *, int64_t, int, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_bartlett_window_periodic(ab_tensor * p0, int64_t p1, int p2, ab_dtype p3, ab_layout p4, ab_device p5, int p6, int p7) { return weigh(ab_aten_bartlett_window_periodic(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_aten_bartlett_window_periodic_out(ab_tensor *, ab_tensor, int64_t, int);
 ab_error ab_aten_batch_norm(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, double, double, int);
+static Weighed weighed_aten_batch_norm(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_tensor p5, int p6, double p7, double p8, int p9) { return weigh(ab_aten_batch_norm(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9), p0); }
 ab_error ab_aten_batch_norm_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, double, const int *, int, ab_tensor);
 ab_error ab_aten_batch_norm_backward_elemt(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
+static Weighed weighed_aten_batch_norm_backward_elemt(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_tensor p5, ab_tensor p6, ab_tensor p7, ab_tensor p8) { return weigh(ab_aten_batch_norm_backward_elemt(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_aten_batch_norm_backward_elemt_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_batch_norm_backward_reduce(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, int, int);
 ab_error ab_aten_batch_norm_backward_reduce_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, int, int);
 ab_error ab_aten_batch_norm_elemt(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double);
+static Weighed weighed_aten_batch_norm_elemt(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_tensor p5, double p6) { return weigh(ab_aten_batch_norm_elemt(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_batch_norm_elemt_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double);
 ab_error ab_aten_batch_norm_gather_stats(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, double, int64_t);
 ab_error ab_aten_batch_norm_gather_stats_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, double, int64_t);
@@ -68,12 +91,15 @@ ab_error ab_aten_batch_norm_stats_out(ab_tensor *, ab_tensor, ab_tensor, ab_tens
 ab_error ab_aten_batch_norm_update_stats(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, double);
 ab_error ab_aten_batch_norm_update_stats_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double);
 ab_error ab_aten_bernoulli(ab_tensor *, ab_tensor, ab_generator);
+static Weighed weighed_aten_bernoulli(ab_tensor * p0, ab_tensor p1, ab_generator p2) { return weigh(ab_aten_bernoulli(p0, p1, p2), p0); }
 ab_error ab_aten_bernoulli__float(ab_tensor *, ab_tensor, double, ab_generator);
 ab_error ab_aten_bernoulli__tensor(ab_tensor *, ab_tensor, ab_tensor, ab_generator);
 ab_error ab_aten_bernoulli_float_out(ab_tensor *, ab_tensor, ab_tensor, double, ab_generator);
 ab_error ab_aten_bernoulli_out(ab_tensor *, ab_tensor, ab_tensor, ab_generator);
 ab_error ab_aten_bernoulli_p(ab_tensor *, ab_tensor, double, ab_generator);
+static Weighed weighed_aten_bernoulli_p(ab_tensor * p0, ab_tensor p1, double p2, ab_generator p3) { return weigh(ab_aten_bernoulli_p(p0, p1, p2, p3), p0); }
 ab_error ab_aten_bernoulli_tensor(ab_tensor *, ab_tensor, ab_tensor, ab_generator);
+static Weighed weighed_aten_bernoulli_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_generator p3) { return weigh(ab_aten_bernoulli_tensor(p0, p1, p2, p3), p0); }
 ab_error ab_aten_bernoulli_tensor_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_generator);
 */
 import "C"
@@ -84,7 +110,11 @@ import "unsafe"
 var _ unsafe.Pointer
 
 func AtenAsStrided(result *Tensor, self Tensor, size *int64, size_len int32, stride *int64, stride_len int32, storage_offset int64, storage_offset_is_null int32) Error {
-	return Error(C.ab_aten_as_strided((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), C.int64_t(storage_offset), C.int(storage_offset_is_null)))
+	return AtenAsStrided_weighed(result, self, size, size_len, stride, stride_len, storage_offset, storage_offset_is_null).Failure
+}
+
+func AtenAsStrided_weighed(result *Tensor, self Tensor, size *int64, size_len int32, stride *int64, stride_len int32, storage_offset int64, storage_offset_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_as_strided((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), C.int64_t(storage_offset), C.int(storage_offset_is_null)))
 }
 
 func AtenAsStrided_(result *Tensor, self Tensor, size *int64, size_len int32, stride *int64, stride_len int32, storage_offset int64, storage_offset_is_null int32) Error {
@@ -92,7 +122,11 @@ func AtenAsStrided_(result *Tensor, self Tensor, size *int64, size_len int32, st
 }
 
 func AtenAsStridedCopy(result *Tensor, self Tensor, size *int64, size_len int32, stride *int64, stride_len int32, storage_offset int64, storage_offset_is_null int32) Error {
-	return Error(C.ab_aten_as_strided_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), C.int64_t(storage_offset), C.int(storage_offset_is_null)))
+	return AtenAsStridedCopy_weighed(result, self, size, size_len, stride, stride_len, storage_offset, storage_offset_is_null).Failure
+}
+
+func AtenAsStridedCopy_weighed(result *Tensor, self Tensor, size *int64, size_len int32, stride *int64, stride_len int32, storage_offset int64, storage_offset_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_as_strided_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), C.int64_t(storage_offset), C.int(storage_offset_is_null)))
 }
 
 func AtenAsStridedCopyOut(result *Tensor, out Tensor, self Tensor, size *int64, size_len int32, stride *int64, stride_len int32, storage_offset int64, storage_offset_is_null int32) Error {
@@ -100,7 +134,11 @@ func AtenAsStridedCopyOut(result *Tensor, out Tensor, self Tensor, size *int64, 
 }
 
 func AtenAsStridedScatter(result *Tensor, self Tensor, src Tensor, size *int64, size_len int32, stride *int64, stride_len int32, storage_offset int64, storage_offset_is_null int32) Error {
-	return Error(C.ab_aten_as_strided_scatter((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(src), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), C.int64_t(storage_offset), C.int(storage_offset_is_null)))
+	return AtenAsStridedScatter_weighed(result, self, src, size, size_len, stride, stride_len, storage_offset, storage_offset_is_null).Failure
+}
+
+func AtenAsStridedScatter_weighed(result *Tensor, self Tensor, src Tensor, size *int64, size_len int32, stride *int64, stride_len int32, storage_offset int64, storage_offset_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_as_strided_scatter((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(src), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), C.int64_t(storage_offset), C.int(storage_offset_is_null)))
 }
 
 func AtenAsStridedScatterOut(result *Tensor, out Tensor, self Tensor, src Tensor, size *int64, size_len int32, stride *int64, stride_len int32, storage_offset int64, storage_offset_is_null int32) Error {
@@ -108,7 +146,11 @@ func AtenAsStridedScatterOut(result *Tensor, out Tensor, self Tensor, src Tensor
 }
 
 func AtenAsin(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_asin((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenAsin_weighed(result, self).Failure
+}
+
+func AtenAsin_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_asin((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenAsin_(result *Tensor, self Tensor) Error {
@@ -120,7 +162,11 @@ func AtenAsinOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenAsinh(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_asinh((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenAsinh_weighed(result, self).Failure
+}
+
+func AtenAsinh_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_asinh((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenAsinh_(result *Tensor, self Tensor) Error {
@@ -132,11 +178,19 @@ func AtenAsinhOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenAtan(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_atan((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenAtan_weighed(result, self).Failure
+}
+
+func AtenAtan_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_atan((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenAtan2(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_atan2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenAtan2_weighed(result, self, other).Failure
+}
+
+func AtenAtan2_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_atan2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenAtan2_(result *Tensor, self Tensor, other Tensor) Error {
@@ -156,7 +210,11 @@ func AtenAtanOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenAtanh(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_atanh((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenAtanh_weighed(result, self).Failure
+}
+
+func AtenAtanh_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_atanh((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenAtanh_(result *Tensor, self Tensor) Error {
@@ -168,7 +226,11 @@ func AtenAtanhOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenAtleast_1d(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_atleast_1d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenAtleast_1d_weighed(result, self).Failure
+}
+
+func AtenAtleast_1d_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_atleast_1d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenAtleast_1dSequence(result **Tensor, result_len *int32, tensors *Tensor, tensors_len int32) Error {
@@ -176,7 +238,11 @@ func AtenAtleast_1dSequence(result **Tensor, result_len *int32, tensors *Tensor,
 }
 
 func AtenAtleast_2d(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_atleast_2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenAtleast_2d_weighed(result, self).Failure
+}
+
+func AtenAtleast_2d_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_atleast_2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenAtleast_2dSequence(result **Tensor, result_len *int32, tensors *Tensor, tensors_len int32) Error {
@@ -184,7 +250,11 @@ func AtenAtleast_2dSequence(result **Tensor, result_len *int32, tensors *Tensor,
 }
 
 func AtenAtleast_3d(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_atleast_3d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenAtleast_3d_weighed(result, self).Failure
+}
+
+func AtenAtleast_3d_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_atleast_3d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenAtleast_3dSequence(result **Tensor, result_len *int32, tensors *Tensor, tensors_len int32) Error {
@@ -192,7 +262,11 @@ func AtenAtleast_3dSequence(result **Tensor, result_len *int32, tensors *Tensor,
 }
 
 func AtenAvgPool1d(result *Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, ceil_mode int32, count_include_pad int32) Error {
-	return Error(C.ab_aten_avg_pool1d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), C.int(ceil_mode), C.int(count_include_pad)))
+	return AtenAvgPool1d_weighed(result, self, kernel_size, kernel_size_len, stride, stride_len, padding, padding_len, ceil_mode, count_include_pad).Failure
+}
+
+func AtenAvgPool1d_weighed(result *Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, ceil_mode int32, count_include_pad int32) Weighed {
+	return weighedOf(C.weighed_aten_avg_pool1d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), C.int(ceil_mode), C.int(count_include_pad)))
 }
 
 func AtenAvgPool1dOut(result *Tensor, out Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, ceil_mode int32, count_include_pad int32) Error {
@@ -200,11 +274,19 @@ func AtenAvgPool1dOut(result *Tensor, out Tensor, self Tensor, kernel_size *int6
 }
 
 func AtenAvgPool2d(result *Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, ceil_mode int32, count_include_pad int32, divisor_override int64, divisor_override_is_null int32) Error {
-	return Error(C.ab_aten_avg_pool2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), C.int(ceil_mode), C.int(count_include_pad), C.int64_t(divisor_override), C.int(divisor_override_is_null)))
+	return AtenAvgPool2d_weighed(result, self, kernel_size, kernel_size_len, stride, stride_len, padding, padding_len, ceil_mode, count_include_pad, divisor_override, divisor_override_is_null).Failure
+}
+
+func AtenAvgPool2d_weighed(result *Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, ceil_mode int32, count_include_pad int32, divisor_override int64, divisor_override_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_avg_pool2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), C.int(ceil_mode), C.int(count_include_pad), C.int64_t(divisor_override), C.int(divisor_override_is_null)))
 }
 
 func AtenAvgPool2dBackward(result *Tensor, grad_output Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, ceil_mode int32, count_include_pad int32, divisor_override int64, divisor_override_is_null int32) Error {
-	return Error(C.ab_aten_avg_pool2d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), C.int(ceil_mode), C.int(count_include_pad), C.int64_t(divisor_override), C.int(divisor_override_is_null)))
+	return AtenAvgPool2dBackward_weighed(result, grad_output, self, kernel_size, kernel_size_len, stride, stride_len, padding, padding_len, ceil_mode, count_include_pad, divisor_override, divisor_override_is_null).Failure
+}
+
+func AtenAvgPool2dBackward_weighed(result *Tensor, grad_output Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, ceil_mode int32, count_include_pad int32, divisor_override int64, divisor_override_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_avg_pool2d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), C.int(ceil_mode), C.int(count_include_pad), C.int64_t(divisor_override), C.int(divisor_override_is_null)))
 }
 
 func AtenAvgPool2dBackwardGradInput(result *Tensor, grad_input Tensor, grad_output Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, ceil_mode int32, count_include_pad int32, divisor_override int64, divisor_override_is_null int32) Error {
@@ -216,11 +298,19 @@ func AtenAvgPool2dOut(result *Tensor, out Tensor, self Tensor, kernel_size *int6
 }
 
 func AtenAvgPool3d(result *Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, ceil_mode int32, count_include_pad int32, divisor_override int64, divisor_override_is_null int32) Error {
-	return Error(C.ab_aten_avg_pool3d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), C.int(ceil_mode), C.int(count_include_pad), C.int64_t(divisor_override), C.int(divisor_override_is_null)))
+	return AtenAvgPool3d_weighed(result, self, kernel_size, kernel_size_len, stride, stride_len, padding, padding_len, ceil_mode, count_include_pad, divisor_override, divisor_override_is_null).Failure
+}
+
+func AtenAvgPool3d_weighed(result *Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, ceil_mode int32, count_include_pad int32, divisor_override int64, divisor_override_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_avg_pool3d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), C.int(ceil_mode), C.int(count_include_pad), C.int64_t(divisor_override), C.int(divisor_override_is_null)))
 }
 
 func AtenAvgPool3dBackward(result *Tensor, grad_output Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, ceil_mode int32, count_include_pad int32, divisor_override int64, divisor_override_is_null int32) Error {
-	return Error(C.ab_aten_avg_pool3d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), C.int(ceil_mode), C.int(count_include_pad), C.int64_t(divisor_override), C.int(divisor_override_is_null)))
+	return AtenAvgPool3dBackward_weighed(result, grad_output, self, kernel_size, kernel_size_len, stride, stride_len, padding, padding_len, ceil_mode, count_include_pad, divisor_override, divisor_override_is_null).Failure
+}
+
+func AtenAvgPool3dBackward_weighed(result *Tensor, grad_output Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, ceil_mode int32, count_include_pad int32, divisor_override int64, divisor_override_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_avg_pool3d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), C.int(ceil_mode), C.int(count_include_pad), C.int64_t(divisor_override), C.int(divisor_override_is_null)))
 }
 
 func AtenAvgPool3dBackwardGradInput(result *Tensor, grad_input Tensor, grad_output Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, ceil_mode int32, count_include_pad int32, divisor_override int64, divisor_override_is_null int32) Error {
@@ -232,7 +322,11 @@ func AtenAvgPool3dOut(result *Tensor, out Tensor, self Tensor, kernel_size *int6
 }
 
 func AtenBaddbmm(result *Tensor, self Tensor, batch1 Tensor, batch2 Tensor, beta *Scalar, alpha *Scalar) Error {
-	return Error(C.ab_aten_baddbmm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(batch1), C.ab_tensor(batch2), (*C.ab_scalar)(unsafe.Pointer(beta)), (*C.ab_scalar)(unsafe.Pointer(alpha))))
+	return AtenBaddbmm_weighed(result, self, batch1, batch2, beta, alpha).Failure
+}
+
+func AtenBaddbmm_weighed(result *Tensor, self Tensor, batch1 Tensor, batch2 Tensor, beta *Scalar, alpha *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_baddbmm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(batch1), C.ab_tensor(batch2), (*C.ab_scalar)(unsafe.Pointer(beta)), (*C.ab_scalar)(unsafe.Pointer(alpha))))
 }
 
 func AtenBaddbmm_(result *Tensor, self Tensor, batch1 Tensor, batch2 Tensor, beta *Scalar, alpha *Scalar) Error {
@@ -240,7 +334,11 @@ func AtenBaddbmm_(result *Tensor, self Tensor, batch1 Tensor, batch2 Tensor, bet
 }
 
 func AtenBaddbmmDtype(result *Tensor, self Tensor, batch1 Tensor, batch2 Tensor, out_dtype Dtype, beta *Scalar, alpha *Scalar) Error {
-	return Error(C.ab_aten_baddbmm_dtype((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(batch1), C.ab_tensor(batch2), C.ab_dtype(out_dtype), (*C.ab_scalar)(unsafe.Pointer(beta)), (*C.ab_scalar)(unsafe.Pointer(alpha))))
+	return AtenBaddbmmDtype_weighed(result, self, batch1, batch2, out_dtype, beta, alpha).Failure
+}
+
+func AtenBaddbmmDtype_weighed(result *Tensor, self Tensor, batch1 Tensor, batch2 Tensor, out_dtype Dtype, beta *Scalar, alpha *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_baddbmm_dtype((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(batch1), C.ab_tensor(batch2), C.ab_dtype(out_dtype), (*C.ab_scalar)(unsafe.Pointer(beta)), (*C.ab_scalar)(unsafe.Pointer(alpha))))
 }
 
 func AtenBaddbmmDtypeOut(result *Tensor, out Tensor, self Tensor, batch1 Tensor, batch2 Tensor, out_dtype Dtype, beta *Scalar, alpha *Scalar) Error {
@@ -252,7 +350,11 @@ func AtenBaddbmmOut(result *Tensor, out Tensor, self Tensor, batch1 Tensor, batc
 }
 
 func AtenBartlettWindow(result *Tensor, window_length int64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_bartlett_window((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(window_length), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenBartlettWindow_weighed(result, window_length, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenBartlettWindow_weighed(result *Tensor, window_length int64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_bartlett_window((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(window_length), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenBartlettWindowOut(result *Tensor, out Tensor, window_length int64) Error {
@@ -260,7 +362,11 @@ func AtenBartlettWindowOut(result *Tensor, out Tensor, window_length int64) Erro
 }
 
 func AtenBartlettWindowPeriodic(result *Tensor, window_length int64, periodic int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_bartlett_window_periodic((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(window_length), C.int(periodic), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenBartlettWindowPeriodic_weighed(result, window_length, periodic, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenBartlettWindowPeriodic_weighed(result *Tensor, window_length int64, periodic int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_bartlett_window_periodic((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(window_length), C.int(periodic), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenBartlettWindowPeriodicOut(result *Tensor, out Tensor, window_length int64, periodic int32) Error {
@@ -268,7 +374,11 @@ func AtenBartlettWindowPeriodicOut(result *Tensor, out Tensor, window_length int
 }
 
 func AtenBatchNorm(result *Tensor, input Tensor, weight Tensor, bias Tensor, running_mean Tensor, running_var Tensor, training int32, momentum float64, eps float64, cudnn_enabled int32) Error {
-	return Error(C.ab_aten_batch_norm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), C.ab_tensor(running_mean), C.ab_tensor(running_var), C.int(training), C.double(momentum), C.double(eps), C.int(cudnn_enabled)))
+	return AtenBatchNorm_weighed(result, input, weight, bias, running_mean, running_var, training, momentum, eps, cudnn_enabled).Failure
+}
+
+func AtenBatchNorm_weighed(result *Tensor, input Tensor, weight Tensor, bias Tensor, running_mean Tensor, running_var Tensor, training int32, momentum float64, eps float64, cudnn_enabled int32) Weighed {
+	return weighedOf(C.weighed_aten_batch_norm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), C.ab_tensor(running_mean), C.ab_tensor(running_var), C.int(training), C.double(momentum), C.double(eps), C.int(cudnn_enabled)))
 }
 
 func AtenBatchNormBackward(result *Tensor, grad_out Tensor, input Tensor, weight Tensor, running_mean Tensor, running_var Tensor, save_mean Tensor, save_var Tensor, update int32, eps float64, output_mask *int32, output_mask_len int32, reserve Tensor) Error {
@@ -276,7 +386,11 @@ func AtenBatchNormBackward(result *Tensor, grad_out Tensor, input Tensor, weight
 }
 
 func AtenBatchNormBackwardElemt(result *Tensor, grad_out Tensor, input Tensor, mean Tensor, invstd Tensor, weight Tensor, sum_dy Tensor, sum_dy_xmu Tensor, count Tensor) Error {
-	return Error(C.ab_aten_batch_norm_backward_elemt((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_out), C.ab_tensor(input), C.ab_tensor(mean), C.ab_tensor(invstd), C.ab_tensor(weight), C.ab_tensor(sum_dy), C.ab_tensor(sum_dy_xmu), C.ab_tensor(count)))
+	return AtenBatchNormBackwardElemt_weighed(result, grad_out, input, mean, invstd, weight, sum_dy, sum_dy_xmu, count).Failure
+}
+
+func AtenBatchNormBackwardElemt_weighed(result *Tensor, grad_out Tensor, input Tensor, mean Tensor, invstd Tensor, weight Tensor, sum_dy Tensor, sum_dy_xmu Tensor, count Tensor) Weighed {
+	return weighedOf(C.weighed_aten_batch_norm_backward_elemt((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_out), C.ab_tensor(input), C.ab_tensor(mean), C.ab_tensor(invstd), C.ab_tensor(weight), C.ab_tensor(sum_dy), C.ab_tensor(sum_dy_xmu), C.ab_tensor(count)))
 }
 
 func AtenBatchNormBackwardElemtOut(result *Tensor, out Tensor, grad_out Tensor, input Tensor, mean Tensor, invstd Tensor, weight Tensor, sum_dy Tensor, sum_dy_xmu Tensor, count Tensor) Error {
@@ -292,7 +406,11 @@ func AtenBatchNormBackwardReduceOut(result *Tensor, out0 Tensor, out1 Tensor, ou
 }
 
 func AtenBatchNormElemt(result *Tensor, input Tensor, weight Tensor, bias Tensor, mean Tensor, invstd Tensor, eps float64) Error {
-	return Error(C.ab_aten_batch_norm_elemt((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), C.ab_tensor(mean), C.ab_tensor(invstd), C.double(eps)))
+	return AtenBatchNormElemt_weighed(result, input, weight, bias, mean, invstd, eps).Failure
+}
+
+func AtenBatchNormElemt_weighed(result *Tensor, input Tensor, weight Tensor, bias Tensor, mean Tensor, invstd Tensor, eps float64) Weighed {
+	return weighedOf(C.weighed_aten_batch_norm_elemt((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), C.ab_tensor(mean), C.ab_tensor(invstd), C.double(eps)))
 }
 
 func AtenBatchNormElemtOut(result *Tensor, out Tensor, input Tensor, weight Tensor, bias Tensor, mean Tensor, invstd Tensor, eps float64) Error {
@@ -332,7 +450,11 @@ func AtenBatchNormUpdateStatsOut(result *Tensor, out0 Tensor, out1 Tensor, input
 }
 
 func AtenBernoulli(result *Tensor, self Tensor, generator Generator) Error {
-	return Error(C.ab_aten_bernoulli((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_generator(generator)))
+	return AtenBernoulli_weighed(result, self, generator).Failure
+}
+
+func AtenBernoulli_weighed(result *Tensor, self Tensor, generator Generator) Weighed {
+	return weighedOf(C.weighed_aten_bernoulli((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_generator(generator)))
 }
 
 func AtenBernoulli_Float(result *Tensor, self Tensor, p float64, generator Generator) Error {
@@ -352,11 +474,19 @@ func AtenBernoulliOut(result *Tensor, out Tensor, self Tensor, generator Generat
 }
 
 func AtenBernoulliP(result *Tensor, self Tensor, p float64, generator Generator) Error {
-	return Error(C.ab_aten_bernoulli_p((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(p), C.ab_generator(generator)))
+	return AtenBernoulliP_weighed(result, self, p, generator).Failure
+}
+
+func AtenBernoulliP_weighed(result *Tensor, self Tensor, p float64, generator Generator) Weighed {
+	return weighedOf(C.weighed_aten_bernoulli_p((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(p), C.ab_generator(generator)))
 }
 
 func AtenBernoulliTensor(result *Tensor, self Tensor, p Tensor, generator Generator) Error {
-	return Error(C.ab_aten_bernoulli_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(p), C.ab_generator(generator)))
+	return AtenBernoulliTensor_weighed(result, self, p, generator).Failure
+}
+
+func AtenBernoulliTensor_weighed(result *Tensor, self Tensor, p Tensor, generator Generator) Weighed {
+	return weighedOf(C.weighed_aten_bernoulli_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(p), C.ab_generator(generator)))
 }
 
 func AtenBernoulliTensorOut(result *Tensor, out Tensor, self Tensor, p Tensor, generator Generator) Error {

@@ -6,74 +6,104 @@ package raw
 #include "types.h"
 
 ab_error ab_aten_bilinear(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
+static Weighed weighed_aten_bilinear(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4) { return weigh(ab_aten_bilinear(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_binary_cross_entropy(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t);
+static Weighed weighed_aten_binary_cross_entropy(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, int64_t p4) { return weigh(ab_aten_binary_cross_entropy(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_binary_cross_entropy_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t);
+static Weighed weighed_aten_binary_cross_entropy_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, int64_t p5) { return weigh(ab_aten_binary_cross_entropy_backward(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_binary_cross_entropy_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten_binary_cross_entropy_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten_binary_cross_entropy_with_logits(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t);
+static Weighed weighed_aten_binary_cross_entropy_with_logits(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, int64_t p5) { return weigh(ab_aten_binary_cross_entropy_with_logits(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_binary_cross_entropy_with_logits_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten_bincount(ab_tensor *, ab_tensor, ab_tensor, int64_t);
+static Weighed weighed_aten_bincount(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3) { return weigh(ab_aten_bincount(p0, p1, p2, p3), p0); }
 ab_error ab_aten_bincount_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten_binomial(ab_tensor *, ab_tensor, ab_tensor, ab_generator);
+static Weighed weighed_aten_binomial(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_generator p3) { return weigh(ab_aten_binomial(p0, p1, p2, p3), p0); }
 ab_error ab_aten_binomial_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_generator);
 ab_error ab_aten_bitwise_and__scalar(ab_tensor *, ab_tensor, const ab_scalar *);
 ab_error ab_aten_bitwise_and__tensor(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_bitwise_and_scalar(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_bitwise_and_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_bitwise_and_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_bitwise_and_scalar_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_bitwise_and_scalar_tensor(ab_tensor *, const ab_scalar *, ab_tensor);
+static Weighed weighed_aten_bitwise_and_scalar_tensor(ab_tensor * p0, const ab_scalar * p1, ab_tensor p2) { return weigh(ab_aten_bitwise_and_scalar_tensor(p0, p1, p2), p0); }
 ab_error ab_aten_bitwise_and_scalar_tensor_out(ab_tensor *, ab_tensor, const ab_scalar *, ab_tensor);
 ab_error ab_aten_bitwise_and_tensor(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_bitwise_and_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_bitwise_and_tensor(p0, p1, p2), p0); }
 ab_error ab_aten_bitwise_and_tensor_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_bitwise_left_shift__tensor(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_bitwise_left_shift__tensor_scalar(ab_tensor *, ab_tensor, const ab_scalar *);
 ab_error ab_aten_bitwise_left_shift_scalar_tensor(ab_tensor *, const ab_scalar *, ab_tensor);
+static Weighed weighed_aten_bitwise_left_shift_scalar_tensor(ab_tensor * p0, const ab_scalar * p1, ab_tensor p2) { return weigh(ab_aten_bitwise_left_shift_scalar_tensor(p0, p1, p2), p0); }
 ab_error ab_aten_bitwise_left_shift_scalar_tensor_out(ab_tensor *, ab_tensor, const ab_scalar *, ab_tensor);
 ab_error ab_aten_bitwise_left_shift_tensor(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_bitwise_left_shift_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_bitwise_left_shift_tensor(p0, p1, p2), p0); }
 ab_error ab_aten_bitwise_left_shift_tensor_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_bitwise_left_shift_tensor_scalar(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_bitwise_left_shift_tensor_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_bitwise_left_shift_tensor_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_bitwise_left_shift_tensor_scalar_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_bitwise_not(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_bitwise_not(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_bitwise_not(p0, p1), p0); }
 ab_error ab_aten_bitwise_not_(ab_tensor *, ab_tensor);
 ab_error ab_aten_bitwise_not_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_bitwise_or__scalar(ab_tensor *, ab_tensor, const ab_scalar *);
 ab_error ab_aten_bitwise_or__tensor(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_bitwise_or_scalar(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_bitwise_or_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_bitwise_or_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_bitwise_or_scalar_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_bitwise_or_scalar_tensor(ab_tensor *, const ab_scalar *, ab_tensor);
+static Weighed weighed_aten_bitwise_or_scalar_tensor(ab_tensor * p0, const ab_scalar * p1, ab_tensor p2) { return weigh(ab_aten_bitwise_or_scalar_tensor(p0, p1, p2), p0); }
 ab_error ab_aten_bitwise_or_scalar_tensor_out(ab_tensor *, ab_tensor, const ab_scalar *, ab_tensor);
 ab_error ab_aten_bitwise_or_tensor(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_bitwise_or_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_bitwise_or_tensor(p0, p1, p2), p0); }
 ab_error ab_aten_bitwise_or_tensor_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_bitwise_right_shift__tensor(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_bitwise_right_shift__tensor_scalar(ab_tensor *, ab_tensor, const ab_scalar *);
 ab_error ab_aten_bitwise_right_shift_scalar_tensor(ab_tensor *, const ab_scalar *, ab_tensor);
+static Weighed weighed_aten_bitwise_right_shift_scalar_tensor(ab_tensor * p0, const ab_scalar * p1, ab_tensor p2) { return weigh(ab_aten_bitwise_right_shift_scalar_tensor(p0, p1, p2), p0); }
 ab_error ab_aten_bitwise_right_shift_scalar_tensor_out(ab_tensor *, ab_tensor, const ab_scalar *, ab_tensor);
 ab_error ab_aten_bitwise_right_shift_tensor(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_bitwise_right_shift_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_bitwise_right_shift_tensor(p0, p1, p2), p0); }
 ab_error ab_aten_bitwise_right_shift_tensor_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_bitwise_right_shift_tensor_scalar(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_bitwise_right_shift_tensor_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_bitwise_right_shift_tensor_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_bitwise_right_shift_tensor_scalar_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_bitwise_xor__scalar(ab_tensor *, ab_tensor, const ab_scalar *);
 ab_error ab_aten_bitwise_xor__tensor(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_bitwise_xor_scalar(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_bitwise_xor_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_bitwise_xor_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_bitwise_xor_scalar_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_bitwise_xor_scalar_tensor(ab_tensor *, const ab_scalar *, ab_tensor);
+static Weighed weighed_aten_bitwise_xor_scalar_tensor(ab_tensor * p0, const ab_scalar * p1, ab_tensor p2) { return weigh(ab_aten_bitwise_xor_scalar_tensor(p0, p1, p2), p0); }
 ab_error ab_aten_bitwise_xor_scalar_tensor_out(ab_tensor *, ab_tensor, const ab_scalar *, ab_tensor);
 ab_error ab_aten_bitwise_xor_tensor(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_bitwise_xor_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_bitwise_xor_tensor(p0, p1, p2), p0); }
 ab_error ab_aten_bitwise_xor_tensor_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_blackman_window(ab_tensor *, int64_t, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_blackman_window(ab_tensor * p0, int64_t p1, ab_dtype p2, ab_layout p3, ab_device p4, int p5, int p6) { return weigh(ab_aten_blackman_window(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_blackman_window_out(ab_tensor *, ab_tensor, int64_t);
 ab_error ab_aten_blackman_window_periodic(ab_tensor *, int64_t, int, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_blackman_window_periodic(ab_tensor * p0, int64_t p1, int p2, ab_dtype p3, ab_layout p4, ab_device p5, int p6, int p7) { return weigh(ab_aten_blackman_window_periodic(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_aten_blackman_window_periodic_out(ab_tensor *, ab_tensor, int64_t, int);
 ab_error ab_aten_block_diag(ab_tensor *, const ab_tensor *, int);
+static Weighed weighed_aten_block_diag(ab_tensor * p0, const ab_tensor * p1, int p2) { return weigh(ab_aten_block_diag(p0, p1, p2), p0); }
 ab_error ab_aten_block_diag_out(ab_tensor *, ab_tensor, const ab_tensor *, int);
 ab_error ab_aten_bmm(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_bmm(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_bmm(p0, p1, p2), p0); }
 ab_error ab_aten_bmm_dtype(ab_tensor *, ab_tensor, ab_tensor, ab_dtype);
+static Weighed weighed_aten_bmm_dtype(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_dtype p3) { return weigh(ab_aten_bmm_dtype(p0, p1, p2, p3), p0); }
 ab_error ab_aten_bmm_dtype_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_dtype);
 ab_error ab_aten_bmm_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_broadcast_tensors(ab_tensor **, int *, const ab_tensor *, int);
 ab_error ab_aten_broadcast_to(ab_tensor *, ab_tensor, const int64_t *, int);
+static Weighed weighed_aten_broadcast_to(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3) { return weigh(ab_aten_broadcast_to(p0, p1, p2, p3), p0); }
 ab_error ab_aten_bucketize_scalar(ab_tensor *, const ab_scalar *, ab_tensor, int, int);
+static Weighed weighed_aten_bucketize_scalar(ab_tensor * p0, const ab_scalar * p1, ab_tensor p2, int p3, int p4) { return weigh(ab_aten_bucketize_scalar(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_bucketize_scalar_out(ab_tensor *, ab_tensor, const ab_scalar *, ab_tensor, int, int);
 ab_error ab_aten_bucketize_tensor(ab_tensor *, ab_tensor, ab_tensor, int, int);
+static Weighed weighed_aten_bucketize_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int p3, int p4) { return weigh(ab_aten_bucketize_tensor(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_bucketize_tensor_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int, int);
 */
 import "C"
@@ -84,15 +114,27 @@ import "unsafe"
 var _ unsafe.Pointer
 
 func AtenBilinear(result *Tensor, input1 Tensor, input2 Tensor, weight Tensor, bias Tensor) Error {
-	return Error(C.ab_aten_bilinear((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input1), C.ab_tensor(input2), C.ab_tensor(weight), C.ab_tensor(bias)))
+	return AtenBilinear_weighed(result, input1, input2, weight, bias).Failure
+}
+
+func AtenBilinear_weighed(result *Tensor, input1 Tensor, input2 Tensor, weight Tensor, bias Tensor) Weighed {
+	return weighedOf(C.weighed_aten_bilinear((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input1), C.ab_tensor(input2), C.ab_tensor(weight), C.ab_tensor(bias)))
 }
 
 func AtenBinaryCrossEntropy(result *Tensor, self Tensor, target Tensor, weight Tensor, reduction int64) Error {
-	return Error(C.ab_aten_binary_cross_entropy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(target), C.ab_tensor(weight), C.int64_t(reduction)))
+	return AtenBinaryCrossEntropy_weighed(result, self, target, weight, reduction).Failure
+}
+
+func AtenBinaryCrossEntropy_weighed(result *Tensor, self Tensor, target Tensor, weight Tensor, reduction int64) Weighed {
+	return weighedOf(C.weighed_aten_binary_cross_entropy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(target), C.ab_tensor(weight), C.int64_t(reduction)))
 }
 
 func AtenBinaryCrossEntropyBackward(result *Tensor, grad_output Tensor, self Tensor, target Tensor, weight Tensor, reduction int64) Error {
-	return Error(C.ab_aten_binary_cross_entropy_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), C.ab_tensor(target), C.ab_tensor(weight), C.int64_t(reduction)))
+	return AtenBinaryCrossEntropyBackward_weighed(result, grad_output, self, target, weight, reduction).Failure
+}
+
+func AtenBinaryCrossEntropyBackward_weighed(result *Tensor, grad_output Tensor, self Tensor, target Tensor, weight Tensor, reduction int64) Weighed {
+	return weighedOf(C.weighed_aten_binary_cross_entropy_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), C.ab_tensor(target), C.ab_tensor(weight), C.int64_t(reduction)))
 }
 
 func AtenBinaryCrossEntropyBackwardGradInput(result *Tensor, grad_input Tensor, grad_output Tensor, self Tensor, target Tensor, weight Tensor, reduction int64) Error {
@@ -104,7 +146,11 @@ func AtenBinaryCrossEntropyOut(result *Tensor, out Tensor, self Tensor, target T
 }
 
 func AtenBinaryCrossEntropyWithLogits(result *Tensor, self Tensor, target Tensor, weight Tensor, pos_weight Tensor, reduction int64) Error {
-	return Error(C.ab_aten_binary_cross_entropy_with_logits((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(target), C.ab_tensor(weight), C.ab_tensor(pos_weight), C.int64_t(reduction)))
+	return AtenBinaryCrossEntropyWithLogits_weighed(result, self, target, weight, pos_weight, reduction).Failure
+}
+
+func AtenBinaryCrossEntropyWithLogits_weighed(result *Tensor, self Tensor, target Tensor, weight Tensor, pos_weight Tensor, reduction int64) Weighed {
+	return weighedOf(C.weighed_aten_binary_cross_entropy_with_logits((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(target), C.ab_tensor(weight), C.ab_tensor(pos_weight), C.int64_t(reduction)))
 }
 
 func AtenBinaryCrossEntropyWithLogitsOut(result *Tensor, out Tensor, self Tensor, target Tensor, weight Tensor, pos_weight Tensor, reduction int64) Error {
@@ -112,7 +158,11 @@ func AtenBinaryCrossEntropyWithLogitsOut(result *Tensor, out Tensor, self Tensor
 }
 
 func AtenBincount(result *Tensor, self Tensor, weights Tensor, minlength int64) Error {
-	return Error(C.ab_aten_bincount((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weights), C.int64_t(minlength)))
+	return AtenBincount_weighed(result, self, weights, minlength).Failure
+}
+
+func AtenBincount_weighed(result *Tensor, self Tensor, weights Tensor, minlength int64) Weighed {
+	return weighedOf(C.weighed_aten_bincount((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weights), C.int64_t(minlength)))
 }
 
 func AtenBincountOut(result *Tensor, out Tensor, self Tensor, weights Tensor, minlength int64) Error {
@@ -120,7 +170,11 @@ func AtenBincountOut(result *Tensor, out Tensor, self Tensor, weights Tensor, mi
 }
 
 func AtenBinomial(result *Tensor, count Tensor, prob Tensor, generator Generator) Error {
-	return Error(C.ab_aten_binomial((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(count), C.ab_tensor(prob), C.ab_generator(generator)))
+	return AtenBinomial_weighed(result, count, prob, generator).Failure
+}
+
+func AtenBinomial_weighed(result *Tensor, count Tensor, prob Tensor, generator Generator) Weighed {
+	return weighedOf(C.weighed_aten_binomial((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(count), C.ab_tensor(prob), C.ab_generator(generator)))
 }
 
 func AtenBinomialOut(result *Tensor, out Tensor, count Tensor, prob Tensor, generator Generator) Error {
@@ -136,7 +190,11 @@ func AtenBitwiseAnd_Tensor(result *Tensor, self Tensor, other Tensor) Error {
 }
 
 func AtenBitwiseAndScalar(result *Tensor, self Tensor, other *Scalar) Error {
-	return Error(C.ab_aten_bitwise_and_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
+	return AtenBitwiseAndScalar_weighed(result, self, other).Failure
+}
+
+func AtenBitwiseAndScalar_weighed(result *Tensor, self Tensor, other *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_bitwise_and_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
 }
 
 func AtenBitwiseAndScalarOut(result *Tensor, out Tensor, self Tensor, other *Scalar) Error {
@@ -144,7 +202,11 @@ func AtenBitwiseAndScalarOut(result *Tensor, out Tensor, self Tensor, other *Sca
 }
 
 func AtenBitwiseAndScalarTensor(result *Tensor, self *Scalar, other Tensor) Error {
-	return Error(C.ab_aten_bitwise_and_scalar_tensor((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(self)), C.ab_tensor(other)))
+	return AtenBitwiseAndScalarTensor_weighed(result, self, other).Failure
+}
+
+func AtenBitwiseAndScalarTensor_weighed(result *Tensor, self *Scalar, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_bitwise_and_scalar_tensor((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(self)), C.ab_tensor(other)))
 }
 
 func AtenBitwiseAndScalarTensorOut(result *Tensor, out Tensor, self *Scalar, other Tensor) Error {
@@ -152,7 +214,11 @@ func AtenBitwiseAndScalarTensorOut(result *Tensor, out Tensor, self *Scalar, oth
 }
 
 func AtenBitwiseAndTensor(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_bitwise_and_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenBitwiseAndTensor_weighed(result, self, other).Failure
+}
+
+func AtenBitwiseAndTensor_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_bitwise_and_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenBitwiseAndTensorOut(result *Tensor, out Tensor, self Tensor, other Tensor) Error {
@@ -168,7 +234,11 @@ func AtenBitwiseLeftShift_TensorScalar(result *Tensor, self Tensor, other *Scala
 }
 
 func AtenBitwiseLeftShiftScalarTensor(result *Tensor, self *Scalar, other Tensor) Error {
-	return Error(C.ab_aten_bitwise_left_shift_scalar_tensor((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(self)), C.ab_tensor(other)))
+	return AtenBitwiseLeftShiftScalarTensor_weighed(result, self, other).Failure
+}
+
+func AtenBitwiseLeftShiftScalarTensor_weighed(result *Tensor, self *Scalar, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_bitwise_left_shift_scalar_tensor((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(self)), C.ab_tensor(other)))
 }
 
 func AtenBitwiseLeftShiftScalarTensorOut(result *Tensor, out Tensor, self *Scalar, other Tensor) Error {
@@ -176,7 +246,11 @@ func AtenBitwiseLeftShiftScalarTensorOut(result *Tensor, out Tensor, self *Scala
 }
 
 func AtenBitwiseLeftShiftTensor(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_bitwise_left_shift_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenBitwiseLeftShiftTensor_weighed(result, self, other).Failure
+}
+
+func AtenBitwiseLeftShiftTensor_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_bitwise_left_shift_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenBitwiseLeftShiftTensorOut(result *Tensor, out Tensor, self Tensor, other Tensor) Error {
@@ -184,7 +258,11 @@ func AtenBitwiseLeftShiftTensorOut(result *Tensor, out Tensor, self Tensor, othe
 }
 
 func AtenBitwiseLeftShiftTensorScalar(result *Tensor, self Tensor, other *Scalar) Error {
-	return Error(C.ab_aten_bitwise_left_shift_tensor_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
+	return AtenBitwiseLeftShiftTensorScalar_weighed(result, self, other).Failure
+}
+
+func AtenBitwiseLeftShiftTensorScalar_weighed(result *Tensor, self Tensor, other *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_bitwise_left_shift_tensor_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
 }
 
 func AtenBitwiseLeftShiftTensorScalarOut(result *Tensor, out Tensor, self Tensor, other *Scalar) Error {
@@ -192,7 +270,11 @@ func AtenBitwiseLeftShiftTensorScalarOut(result *Tensor, out Tensor, self Tensor
 }
 
 func AtenBitwiseNot(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_bitwise_not((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenBitwiseNot_weighed(result, self).Failure
+}
+
+func AtenBitwiseNot_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_bitwise_not((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenBitwiseNot_(result *Tensor, self Tensor) Error {
@@ -212,7 +294,11 @@ func AtenBitwiseOr_Tensor(result *Tensor, self Tensor, other Tensor) Error {
 }
 
 func AtenBitwiseOrScalar(result *Tensor, self Tensor, other *Scalar) Error {
-	return Error(C.ab_aten_bitwise_or_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
+	return AtenBitwiseOrScalar_weighed(result, self, other).Failure
+}
+
+func AtenBitwiseOrScalar_weighed(result *Tensor, self Tensor, other *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_bitwise_or_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
 }
 
 func AtenBitwiseOrScalarOut(result *Tensor, out Tensor, self Tensor, other *Scalar) Error {
@@ -220,7 +306,11 @@ func AtenBitwiseOrScalarOut(result *Tensor, out Tensor, self Tensor, other *Scal
 }
 
 func AtenBitwiseOrScalarTensor(result *Tensor, self *Scalar, other Tensor) Error {
-	return Error(C.ab_aten_bitwise_or_scalar_tensor((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(self)), C.ab_tensor(other)))
+	return AtenBitwiseOrScalarTensor_weighed(result, self, other).Failure
+}
+
+func AtenBitwiseOrScalarTensor_weighed(result *Tensor, self *Scalar, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_bitwise_or_scalar_tensor((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(self)), C.ab_tensor(other)))
 }
 
 func AtenBitwiseOrScalarTensorOut(result *Tensor, out Tensor, self *Scalar, other Tensor) Error {
@@ -228,7 +318,11 @@ func AtenBitwiseOrScalarTensorOut(result *Tensor, out Tensor, self *Scalar, othe
 }
 
 func AtenBitwiseOrTensor(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_bitwise_or_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenBitwiseOrTensor_weighed(result, self, other).Failure
+}
+
+func AtenBitwiseOrTensor_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_bitwise_or_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenBitwiseOrTensorOut(result *Tensor, out Tensor, self Tensor, other Tensor) Error {
@@ -244,7 +338,11 @@ func AtenBitwiseRightShift_TensorScalar(result *Tensor, self Tensor, other *Scal
 }
 
 func AtenBitwiseRightShiftScalarTensor(result *Tensor, self *Scalar, other Tensor) Error {
-	return Error(C.ab_aten_bitwise_right_shift_scalar_tensor((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(self)), C.ab_tensor(other)))
+	return AtenBitwiseRightShiftScalarTensor_weighed(result, self, other).Failure
+}
+
+func AtenBitwiseRightShiftScalarTensor_weighed(result *Tensor, self *Scalar, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_bitwise_right_shift_scalar_tensor((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(self)), C.ab_tensor(other)))
 }
 
 func AtenBitwiseRightShiftScalarTensorOut(result *Tensor, out Tensor, self *Scalar, other Tensor) Error {
@@ -252,7 +350,11 @@ func AtenBitwiseRightShiftScalarTensorOut(result *Tensor, out Tensor, self *Scal
 }
 
 func AtenBitwiseRightShiftTensor(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_bitwise_right_shift_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenBitwiseRightShiftTensor_weighed(result, self, other).Failure
+}
+
+func AtenBitwiseRightShiftTensor_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_bitwise_right_shift_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenBitwiseRightShiftTensorOut(result *Tensor, out Tensor, self Tensor, other Tensor) Error {
@@ -260,7 +362,11 @@ func AtenBitwiseRightShiftTensorOut(result *Tensor, out Tensor, self Tensor, oth
 }
 
 func AtenBitwiseRightShiftTensorScalar(result *Tensor, self Tensor, other *Scalar) Error {
-	return Error(C.ab_aten_bitwise_right_shift_tensor_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
+	return AtenBitwiseRightShiftTensorScalar_weighed(result, self, other).Failure
+}
+
+func AtenBitwiseRightShiftTensorScalar_weighed(result *Tensor, self Tensor, other *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_bitwise_right_shift_tensor_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
 }
 
 func AtenBitwiseRightShiftTensorScalarOut(result *Tensor, out Tensor, self Tensor, other *Scalar) Error {
@@ -276,7 +382,11 @@ func AtenBitwiseXor_Tensor(result *Tensor, self Tensor, other Tensor) Error {
 }
 
 func AtenBitwiseXorScalar(result *Tensor, self Tensor, other *Scalar) Error {
-	return Error(C.ab_aten_bitwise_xor_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
+	return AtenBitwiseXorScalar_weighed(result, self, other).Failure
+}
+
+func AtenBitwiseXorScalar_weighed(result *Tensor, self Tensor, other *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_bitwise_xor_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
 }
 
 func AtenBitwiseXorScalarOut(result *Tensor, out Tensor, self Tensor, other *Scalar) Error {
@@ -284,7 +394,11 @@ func AtenBitwiseXorScalarOut(result *Tensor, out Tensor, self Tensor, other *Sca
 }
 
 func AtenBitwiseXorScalarTensor(result *Tensor, self *Scalar, other Tensor) Error {
-	return Error(C.ab_aten_bitwise_xor_scalar_tensor((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(self)), C.ab_tensor(other)))
+	return AtenBitwiseXorScalarTensor_weighed(result, self, other).Failure
+}
+
+func AtenBitwiseXorScalarTensor_weighed(result *Tensor, self *Scalar, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_bitwise_xor_scalar_tensor((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(self)), C.ab_tensor(other)))
 }
 
 func AtenBitwiseXorScalarTensorOut(result *Tensor, out Tensor, self *Scalar, other Tensor) Error {
@@ -292,7 +406,11 @@ func AtenBitwiseXorScalarTensorOut(result *Tensor, out Tensor, self *Scalar, oth
 }
 
 func AtenBitwiseXorTensor(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_bitwise_xor_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenBitwiseXorTensor_weighed(result, self, other).Failure
+}
+
+func AtenBitwiseXorTensor_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_bitwise_xor_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenBitwiseXorTensorOut(result *Tensor, out Tensor, self Tensor, other Tensor) Error {
@@ -300,7 +418,11 @@ func AtenBitwiseXorTensorOut(result *Tensor, out Tensor, self Tensor, other Tens
 }
 
 func AtenBlackmanWindow(result *Tensor, window_length int64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_blackman_window((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(window_length), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenBlackmanWindow_weighed(result, window_length, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenBlackmanWindow_weighed(result *Tensor, window_length int64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_blackman_window((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(window_length), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenBlackmanWindowOut(result *Tensor, out Tensor, window_length int64) Error {
@@ -308,7 +430,11 @@ func AtenBlackmanWindowOut(result *Tensor, out Tensor, window_length int64) Erro
 }
 
 func AtenBlackmanWindowPeriodic(result *Tensor, window_length int64, periodic int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_blackman_window_periodic((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(window_length), C.int(periodic), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenBlackmanWindowPeriodic_weighed(result, window_length, periodic, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenBlackmanWindowPeriodic_weighed(result *Tensor, window_length int64, periodic int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_blackman_window_periodic((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(window_length), C.int(periodic), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenBlackmanWindowPeriodicOut(result *Tensor, out Tensor, window_length int64, periodic int32) Error {
@@ -316,7 +442,11 @@ func AtenBlackmanWindowPeriodicOut(result *Tensor, out Tensor, window_length int
 }
 
 func AtenBlockDiag(result *Tensor, tensors *Tensor, tensors_len int32) Error {
-	return Error(C.ab_aten_block_diag((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_tensor)(unsafe.Pointer(tensors)), C.int(tensors_len)))
+	return AtenBlockDiag_weighed(result, tensors, tensors_len).Failure
+}
+
+func AtenBlockDiag_weighed(result *Tensor, tensors *Tensor, tensors_len int32) Weighed {
+	return weighedOf(C.weighed_aten_block_diag((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_tensor)(unsafe.Pointer(tensors)), C.int(tensors_len)))
 }
 
 func AtenBlockDiagOut(result *Tensor, out Tensor, tensors *Tensor, tensors_len int32) Error {
@@ -324,11 +454,19 @@ func AtenBlockDiagOut(result *Tensor, out Tensor, tensors *Tensor, tensors_len i
 }
 
 func AtenBmm(result *Tensor, self Tensor, mat2 Tensor) Error {
-	return Error(C.ab_aten_bmm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mat2)))
+	return AtenBmm_weighed(result, self, mat2).Failure
+}
+
+func AtenBmm_weighed(result *Tensor, self Tensor, mat2 Tensor) Weighed {
+	return weighedOf(C.weighed_aten_bmm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mat2)))
 }
 
 func AtenBmmDtype(result *Tensor, self Tensor, mat2 Tensor, out_dtype Dtype) Error {
-	return Error(C.ab_aten_bmm_dtype((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mat2), C.ab_dtype(out_dtype)))
+	return AtenBmmDtype_weighed(result, self, mat2, out_dtype).Failure
+}
+
+func AtenBmmDtype_weighed(result *Tensor, self Tensor, mat2 Tensor, out_dtype Dtype) Weighed {
+	return weighedOf(C.weighed_aten_bmm_dtype((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mat2), C.ab_dtype(out_dtype)))
 }
 
 func AtenBmmDtypeOut(result *Tensor, out Tensor, self Tensor, mat2 Tensor, out_dtype Dtype) Error {
@@ -344,11 +482,19 @@ func AtenBroadcastTensors(result **Tensor, result_len *int32, tensors *Tensor, t
 }
 
 func AtenBroadcastTo(result *Tensor, self Tensor, size *int64, size_len int32) Error {
-	return Error(C.ab_aten_broadcast_to((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len)))
+	return AtenBroadcastTo_weighed(result, self, size, size_len).Failure
+}
+
+func AtenBroadcastTo_weighed(result *Tensor, self Tensor, size *int64, size_len int32) Weighed {
+	return weighedOf(C.weighed_aten_broadcast_to((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len)))
 }
 
 func AtenBucketizeScalar(result *Tensor, self *Scalar, boundaries Tensor, out_int32 int32, right int32) Error {
-	return Error(C.ab_aten_bucketize_scalar((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(self)), C.ab_tensor(boundaries), C.int(out_int32), C.int(right)))
+	return AtenBucketizeScalar_weighed(result, self, boundaries, out_int32, right).Failure
+}
+
+func AtenBucketizeScalar_weighed(result *Tensor, self *Scalar, boundaries Tensor, out_int32 int32, right int32) Weighed {
+	return weighedOf(C.weighed_aten_bucketize_scalar((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(self)), C.ab_tensor(boundaries), C.int(out_int32), C.int(right)))
 }
 
 func AtenBucketizeScalarOut(result *Tensor, out Tensor, self *Scalar, boundaries Tensor, out_int32 int32, right int32) Error {
@@ -356,7 +502,11 @@ func AtenBucketizeScalarOut(result *Tensor, out Tensor, self *Scalar, boundaries
 }
 
 func AtenBucketizeTensor(result *Tensor, self Tensor, boundaries Tensor, out_int32 int32, right int32) Error {
-	return Error(C.ab_aten_bucketize_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(boundaries), C.int(out_int32), C.int(right)))
+	return AtenBucketizeTensor_weighed(result, self, boundaries, out_int32, right).Failure
+}
+
+func AtenBucketizeTensor_weighed(result *Tensor, self Tensor, boundaries Tensor, out_int32 int32, right int32) Weighed {
+	return weighedOf(C.weighed_aten_bucketize_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(boundaries), C.int(out_int32), C.int(right)))
 }
 
 func AtenBucketizeTensorOut(result *Tensor, out Tensor, self Tensor, boundaries Tensor, out_int32 int32, right int32) Error {

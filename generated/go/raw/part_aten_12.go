@@ -7,117 +7,171 @@ package raw
 
 ab_error ab_aten_can_cast(int *, ab_dtype, ab_dtype);
 ab_error ab_aten_cartesian_prod(ab_tensor *, const ab_tensor *, int);
+static Weighed weighed_aten_cartesian_prod(ab_tensor * p0, const ab_tensor * p1, int p2) { return weigh(ab_aten_cartesian_prod(p0, p1, p2), p0); }
 ab_error ab_aten_cat(ab_tensor *, const ab_tensor *, int, int64_t);
+static Weighed weighed_aten_cat(ab_tensor * p0, const ab_tensor * p1, int p2, int64_t p3) { return weigh(ab_aten_cat(p0, p1, p2, p3), p0); }
 ab_error ab_aten_cat_out(ab_tensor *, ab_tensor, const ab_tensor *, int, int64_t);
 ab_error ab_aten_cauchy(ab_tensor *, ab_tensor, double, double, ab_generator);
+static Weighed weighed_aten_cauchy(ab_tensor * p0, ab_tensor p1, double p2, double p3, ab_generator p4) { return weigh(ab_aten_cauchy(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_cauchy_(ab_tensor *, ab_tensor, double, double, ab_generator);
 ab_error ab_aten_cauchy_out(ab_tensor *, ab_tensor, ab_tensor, double, double, ab_generator);
 ab_error ab_aten_ccol_indices(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_ccol_indices(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_ccol_indices(p0, p1), p0); }
 ab_error ab_aten_ccol_indices_copy(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_ccol_indices_copy(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_ccol_indices_copy(p0, p1), p0); }
 ab_error ab_aten_ccol_indices_copy_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_cdist(ab_tensor *, ab_tensor, ab_tensor, double, int64_t, int);
+static Weighed weighed_aten_cdist(ab_tensor * p0, ab_tensor p1, ab_tensor p2, double p3, int64_t p4, int p5) { return weigh(ab_aten_cdist(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_ceil(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_ceil(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_ceil(p0, p1), p0); }
 ab_error ab_aten_ceil_(ab_tensor *, ab_tensor);
 ab_error ab_aten_ceil_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_celu(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_celu(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_celu(p0, p1, p2), p0); }
 ab_error ab_aten_celu_(ab_tensor *, ab_tensor, const ab_scalar *);
 ab_error ab_aten_celu_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_chain_matmul(ab_tensor *, const ab_tensor *, int);
+static Weighed weighed_aten_chain_matmul(ab_tensor * p0, const ab_tensor * p1, int p2) { return weigh(ab_aten_chain_matmul(p0, p1, p2), p0); }
 ab_error ab_aten_chain_matmul_out(ab_tensor *, ab_tensor, const ab_tensor *, int);
 ab_error ab_aten_chalf(ab_tensor *, ab_tensor, ab_memory_format);
+static Weighed weighed_aten_chalf(ab_tensor * p0, ab_tensor p1, ab_memory_format p2) { return weigh(ab_aten_chalf(p0, p1, p2), p0); }
 ab_error ab_aten_channel_shuffle(ab_tensor *, ab_tensor, int64_t);
+static Weighed weighed_aten_channel_shuffle(ab_tensor * p0, ab_tensor p1, int64_t p2) { return weigh(ab_aten_channel_shuffle(p0, p1, p2), p0); }
 ab_error ab_aten_channel_shuffle_out(ab_tensor *, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten_cholesky(ab_tensor *, ab_tensor, int);
+static Weighed weighed_aten_cholesky(ab_tensor * p0, ab_tensor p1, int p2) { return weigh(ab_aten_cholesky(p0, p1, p2), p0); }
 ab_error ab_aten_cholesky_inverse(ab_tensor *, ab_tensor, int);
+static Weighed weighed_aten_cholesky_inverse(ab_tensor * p0, ab_tensor p1, int p2) { return weigh(ab_aten_cholesky_inverse(p0, p1, p2), p0); }
 ab_error ab_aten_cholesky_inverse_out(ab_tensor *, ab_tensor, ab_tensor, int);
 ab_error ab_aten_cholesky_out(ab_tensor *, ab_tensor, ab_tensor, int);
 ab_error ab_aten_cholesky_solve(ab_tensor *, ab_tensor, ab_tensor, int);
+static Weighed weighed_aten_cholesky_solve(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int p3) { return weigh(ab_aten_cholesky_solve(p0, p1, p2, p3), p0); }
 ab_error ab_aten_cholesky_solve_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int);
 ab_error ab_aten_choose_qparams_optimized(ab_tensor *, ab_tensor, int64_t, int64_t, double, int64_t);
 ab_error ab_aten_chunk(ab_tensor **, int *, ab_tensor, int64_t, int64_t);
 ab_error ab_aten_clamp(ab_tensor *, ab_tensor, const ab_scalar *, const ab_scalar *);
+static Weighed weighed_aten_clamp(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2, const ab_scalar * p3) { return weigh(ab_aten_clamp(p0, p1, p2, p3), p0); }
 ab_error ab_aten_clamp_(ab_tensor *, ab_tensor, const ab_scalar *, const ab_scalar *);
 ab_error ab_aten_clamp__tensor(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_clamp_max(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_clamp_max(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_clamp_max(p0, p1, p2), p0); }
 ab_error ab_aten_clamp_max_(ab_tensor *, ab_tensor, const ab_scalar *);
 ab_error ab_aten_clamp_max__tensor(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_clamp_max_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_clamp_max_tensor(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_clamp_max_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_clamp_max_tensor(p0, p1, p2), p0); }
 ab_error ab_aten_clamp_max_tensor_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_clamp_min(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_clamp_min(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_clamp_min(p0, p1, p2), p0); }
 ab_error ab_aten_clamp_min_(ab_tensor *, ab_tensor, const ab_scalar *);
 ab_error ab_aten_clamp_min__tensor(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_clamp_min_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_clamp_min_tensor(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_clamp_min_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_clamp_min_tensor(p0, p1, p2), p0); }
 ab_error ab_aten_clamp_min_tensor_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_clamp_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *);
 ab_error ab_aten_clamp_tensor(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
+static Weighed weighed_aten_clamp_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3) { return weigh(ab_aten_clamp_tensor(p0, p1, p2, p3), p0); }
 ab_error ab_aten_clamp_tensor_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_clip(ab_tensor *, ab_tensor, const ab_scalar *, const ab_scalar *);
+static Weighed weighed_aten_clip(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2, const ab_scalar * p3) { return weigh(ab_aten_clip(p0, p1, p2, p3), p0); }
 ab_error ab_aten_clip_(ab_tensor *, ab_tensor, const ab_scalar *, const ab_scalar *);
 ab_error ab_aten_clip__tensor(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_clip_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *);
 ab_error ab_aten_clip_tensor(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
+static Weighed weighed_aten_clip_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3) { return weigh(ab_aten_clip_tensor(p0, p1, p2, p3), p0); }
 ab_error ab_aten_clip_tensor_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_clone(ab_tensor *, ab_tensor, ab_memory_format);
+static Weighed weighed_aten_clone(ab_tensor * p0, ab_tensor p1, ab_memory_format p2) { return weigh(ab_aten_clone(p0, p1, p2), p0); }
 ab_error ab_aten_clone_out(ab_tensor *, ab_tensor, ab_tensor, ab_memory_format);
 ab_error ab_aten_coalesce(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_coalesce(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_coalesce(p0, p1), p0); }
 ab_error ab_aten_col2im(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int);
+static Weighed weighed_aten_col2im(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5, const int64_t * p6, int p7, const int64_t * p8, int p9, const int64_t * p10, int p11) { return weigh(ab_aten_col2im(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11), p0); }
 ab_error ab_aten_col2im_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int);
 ab_error ab_aten_col_indices(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_col_indices(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_col_indices(p0, p1), p0); }
 ab_error ab_aten_col_indices_copy(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_col_indices_copy(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_col_indices_copy(p0, p1), p0); }
 ab_error ab_aten_col_indices_copy_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_column_stack(ab_tensor *, const ab_tensor *, int);
+static Weighed weighed_aten_column_stack(ab_tensor * p0, const ab_tensor * p1, int p2) { return weigh(ab_aten_column_stack(p0, p1, p2), p0); }
 ab_error ab_aten_column_stack_out(ab_tensor *, ab_tensor, const ab_tensor *, int);
 ab_error ab_aten_combinations(ab_tensor *, ab_tensor, int64_t, int);
+static Weighed weighed_aten_combinations(ab_tensor * p0, ab_tensor p1, int64_t p2, int p3) { return weigh(ab_aten_combinations(p0, p1, p2, p3), p0); }
 ab_error ab_aten_complex(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_complex(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_complex(p0, p1, p2), p0); }
 ab_error ab_aten_complex_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_concat(ab_tensor *, const ab_tensor *, int, int64_t);
+static Weighed weighed_aten_concat(ab_tensor * p0, const ab_tensor * p1, int p2, int64_t p3) { return weigh(ab_aten_concat(p0, p1, p2, p3), p0); }
 ab_error ab_aten_concat_out(ab_tensor *, ab_tensor, const ab_tensor *, int, int64_t);
 ab_error ab_aten_concatenate(ab_tensor *, const ab_tensor *, int, int64_t);
+static Weighed weighed_aten_concatenate(ab_tensor * p0, const ab_tensor * p1, int p2, int64_t p3) { return weigh(ab_aten_concatenate(p0, p1, p2, p3), p0); }
 ab_error ab_aten_concatenate_out(ab_tensor *, ab_tensor, const ab_tensor *, int, int64_t);
 ab_error ab_aten_conj(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_conj(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_conj(p0, p1), p0); }
 ab_error ab_aten_conj_physical(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_conj_physical(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_conj_physical(p0, p1), p0); }
 ab_error ab_aten_conj_physical_(ab_tensor *, ab_tensor);
 ab_error ab_aten_conj_physical_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_constant_pad_nd(ab_tensor *, ab_tensor, const int64_t *, int, const ab_scalar *);
+static Weighed weighed_aten_constant_pad_nd(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const ab_scalar * p4) { return weigh(ab_aten_constant_pad_nd(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_constant_pad_nd_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const ab_scalar *);
 ab_error ab_aten_contiguous(ab_tensor *, ab_tensor, ab_memory_format);
+static Weighed weighed_aten_contiguous(ab_tensor * p0, ab_tensor p1, ab_memory_format p2) { return weigh(ab_aten_contiguous(p0, p1, p2), p0); }
 ab_error ab_aten_conv1d(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t);
+static Weighed weighed_aten_conv1d(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const int64_t * p4, int p5, const int64_t * p6, int p7, const int64_t * p8, int p9, int64_t p10) { return weigh(ab_aten_conv1d(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10), p0); }
 ab_error ab_aten_conv1d_padding(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const char *, const int64_t *, int, int64_t);
+static Weighed weighed_aten_conv1d_padding(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const int64_t * p4, int p5, const char * p6, const int64_t * p7, int p8, int64_t p9) { return weigh(ab_aten_conv1d_padding(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9), p0); }
 ab_error ab_aten_conv2d(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t);
+static Weighed weighed_aten_conv2d(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const int64_t * p4, int p5, const int64_t * p6, int p7, const int64_t * p8, int p9, int64_t p10) { return weigh(ab_aten_conv2d(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10), p0); }
 ab_error ab_aten_conv2d_padding(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const char *, const int64_t *, int, int64_t);
+static Weighed weighed_aten_conv2d_padding(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const int64_t * p4, int p5, const char * p6, const int64_t * p7, int p8, int64_t p9) { return weigh(ab_aten_conv2d_padding(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9), p0); }
 ab_error ab_aten_conv3d(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t);
+static Weighed weighed_aten_conv3d(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const int64_t * p4, int p5, const int64_t * p6, int p7, const int64_t * p8, int p9, int64_t p10) { return weigh(ab_aten_conv3d(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10), p0); }
 ab_error ab_aten_conv3d_padding(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const char *, const int64_t *, int, int64_t);
+static Weighed weighed_aten_conv3d_padding(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const int64_t * p4, int p5, const char * p6, const int64_t * p7, int p8, int64_t p9) { return weigh(ab_aten_conv3d_padding(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9), p0); }
 ab_error ab_aten_conv_depthwise3d(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int);
+static Weighed weighed_aten_conv_depthwise3d(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const int64_t * p3, int p4, ab_tensor p5, const int64_t * p6, int p7, const int64_t * p8, int p9, const int64_t * p10, int p11) { return weigh(ab_aten_conv_depthwise3d(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11), p0); }
 ab_error ab_aten_conv_depthwise3d_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int);
 ab_error ab_aten_conv_tbc(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t);
+static Weighed weighed_aten_conv_tbc(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, int64_t p4) { return weigh(ab_aten_conv_tbc(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_conv_tbc_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten_conv_tbc_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten_conv_transpose1d(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, const int64_t *, int);
+static Weighed weighed_aten_conv_transpose1d(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const int64_t * p4, int p5, const int64_t * p6, int p7, const int64_t * p8, int p9, int64_t p10, const int64_t * p11, int p12) { return weigh(ab_aten_conv_transpose1d(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12), p0); }
 ab_error ab_aten_conv_transpose2d_input(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, const int64_t *, int);
+static Weighed weighed_aten_conv_transpose2d_input(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const int64_t * p4, int p5, const int64_t * p6, int p7, const int64_t * p8, int p9, int64_t p10, const int64_t * p11, int p12) { return weigh(ab_aten_conv_transpose2d_input(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12), p0); }
 ab_error ab_aten_conv_transpose3d_input(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, const int64_t *, int);
+static Weighed weighed_aten_conv_transpose3d_input(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const int64_t * p4, int p5, const int64_t * p6, int p7, const int64_t * p8, int p9, int64_t p10, const int64_t * p11, int p12) { return weigh(ab_aten_conv_transpose3d_input(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12), p0); }
 ab_error ab_aten_convolution(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int, const int64_t *, int, int64_t);
+static Weighed weighed_aten_convolution(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const int64_t * p4, int p5, const int64_t * p6, int p7, const int64_t * p8, int p9, int p10, const int64_t * p11, int p12, int64_t p13) { return weigh(ab_aten_convolution(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13), p0); }
 ab_error ab_aten_convolution_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int, const int64_t *, int, int64_t, const int *, int);
 ab_error ab_aten_convolution_backward_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int, const int64_t *, int, int64_t, const int *, int);
 ab_error ab_aten_convolution_backward_overrideable(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int, const int64_t *, int, int64_t, const int *, int);
 ab_error ab_aten_convolution_backward_overrideable_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int, const int64_t *, int, int64_t, const int *, int);
 ab_error ab_aten_convolution_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int, const int64_t *, int, int64_t);
 ab_error ab_aten_convolution_overrideable(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int, const int64_t *, int, int64_t);
+static Weighed weighed_aten_convolution_overrideable(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const int64_t * p4, int p5, const int64_t * p6, int p7, const int64_t * p8, int p9, int p10, const int64_t * p11, int p12, int64_t p13) { return weigh(ab_aten_convolution_overrideable(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13), p0); }
 ab_error ab_aten_convolution_overrideable_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int, const int64_t *, int, int64_t);
 ab_error ab_aten_copy(ab_tensor *, ab_tensor, ab_tensor, int);
+static Weighed weighed_aten_copy(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int p3) { return weigh(ab_aten_copy(p0, p1, p2, p3), p0); }
 ab_error ab_aten_copy_(ab_tensor *, ab_tensor, ab_tensor, int);
 ab_error ab_aten_copy_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int);
 ab_error ab_aten_copy_sparse_to_sparse(ab_tensor *, ab_tensor, ab_tensor, int);
+static Weighed weighed_aten_copy_sparse_to_sparse(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int p3) { return weigh(ab_aten_copy_sparse_to_sparse(p0, p1, p2, p3), p0); }
 ab_error ab_aten_copy_sparse_to_sparse_(ab_tensor *, ab_tensor, ab_tensor, int);
 ab_error ab_aten_copy_sparse_to_sparse_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int);
 ab_error ab_aten_copysign__scalar(ab_tensor *, ab_tensor, const ab_scalar *);
 ab_error ab_aten_copysign__tensor(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_copysign_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_copysign_scalar(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_copysign_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_copysign_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_copysign_scalar_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_copysign_tensor(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_copysign_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_copysign_tensor(p0, p1, p2), p0); }
 ab_error ab_aten_corrcoef(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_corrcoef(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_corrcoef(p0, p1), p0); }
 */
 import "C"
 
@@ -131,11 +185,19 @@ func AtenCanCast(result *int32, from_ Dtype, to Dtype) Error {
 }
 
 func AtenCartesianProd(result *Tensor, tensors *Tensor, tensors_len int32) Error {
-	return Error(C.ab_aten_cartesian_prod((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_tensor)(unsafe.Pointer(tensors)), C.int(tensors_len)))
+	return AtenCartesianProd_weighed(result, tensors, tensors_len).Failure
+}
+
+func AtenCartesianProd_weighed(result *Tensor, tensors *Tensor, tensors_len int32) Weighed {
+	return weighedOf(C.weighed_aten_cartesian_prod((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_tensor)(unsafe.Pointer(tensors)), C.int(tensors_len)))
 }
 
 func AtenCat(result *Tensor, tensors *Tensor, tensors_len int32, dim int64) Error {
-	return Error(C.ab_aten_cat((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_tensor)(unsafe.Pointer(tensors)), C.int(tensors_len), C.int64_t(dim)))
+	return AtenCat_weighed(result, tensors, tensors_len, dim).Failure
+}
+
+func AtenCat_weighed(result *Tensor, tensors *Tensor, tensors_len int32, dim int64) Weighed {
+	return weighedOf(C.weighed_aten_cat((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_tensor)(unsafe.Pointer(tensors)), C.int(tensors_len), C.int64_t(dim)))
 }
 
 func AtenCatOut(result *Tensor, out Tensor, tensors *Tensor, tensors_len int32, dim int64) Error {
@@ -143,7 +205,11 @@ func AtenCatOut(result *Tensor, out Tensor, tensors *Tensor, tensors_len int32, 
 }
 
 func AtenCauchy(result *Tensor, self Tensor, median float64, sigma float64, generator Generator) Error {
-	return Error(C.ab_aten_cauchy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(median), C.double(sigma), C.ab_generator(generator)))
+	return AtenCauchy_weighed(result, self, median, sigma, generator).Failure
+}
+
+func AtenCauchy_weighed(result *Tensor, self Tensor, median float64, sigma float64, generator Generator) Weighed {
+	return weighedOf(C.weighed_aten_cauchy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(median), C.double(sigma), C.ab_generator(generator)))
 }
 
 func AtenCauchy_(result *Tensor, self Tensor, median float64, sigma float64, generator Generator) Error {
@@ -155,11 +221,19 @@ func AtenCauchyOut(result *Tensor, out Tensor, self Tensor, median float64, sigm
 }
 
 func AtenCcolIndices(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_ccol_indices((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenCcolIndices_weighed(result, self).Failure
+}
+
+func AtenCcolIndices_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_ccol_indices((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenCcolIndicesCopy(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_ccol_indices_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenCcolIndicesCopy_weighed(result, self).Failure
+}
+
+func AtenCcolIndicesCopy_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_ccol_indices_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenCcolIndicesCopyOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -167,11 +241,19 @@ func AtenCcolIndicesCopyOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenCdist(result *Tensor, x1 Tensor, x2 Tensor, p float64, compute_mode int64, compute_mode_is_null int32) Error {
-	return Error(C.ab_aten_cdist((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2), C.double(p), C.int64_t(compute_mode), C.int(compute_mode_is_null)))
+	return AtenCdist_weighed(result, x1, x2, p, compute_mode, compute_mode_is_null).Failure
+}
+
+func AtenCdist_weighed(result *Tensor, x1 Tensor, x2 Tensor, p float64, compute_mode int64, compute_mode_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_cdist((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2), C.double(p), C.int64_t(compute_mode), C.int(compute_mode_is_null)))
 }
 
 func AtenCeil(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_ceil((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenCeil_weighed(result, self).Failure
+}
+
+func AtenCeil_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_ceil((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenCeil_(result *Tensor, self Tensor) Error {
@@ -183,7 +265,11 @@ func AtenCeilOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenCelu(result *Tensor, self Tensor, alpha *Scalar) Error {
-	return Error(C.ab_aten_celu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(alpha))))
+	return AtenCelu_weighed(result, self, alpha).Failure
+}
+
+func AtenCelu_weighed(result *Tensor, self Tensor, alpha *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_celu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(alpha))))
 }
 
 func AtenCelu_(result *Tensor, self Tensor, alpha *Scalar) Error {
@@ -195,7 +281,11 @@ func AtenCeluOut(result *Tensor, out Tensor, self Tensor, alpha *Scalar) Error {
 }
 
 func AtenChainMatmul(result *Tensor, matrices *Tensor, matrices_len int32) Error {
-	return Error(C.ab_aten_chain_matmul((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_tensor)(unsafe.Pointer(matrices)), C.int(matrices_len)))
+	return AtenChainMatmul_weighed(result, matrices, matrices_len).Failure
+}
+
+func AtenChainMatmul_weighed(result *Tensor, matrices *Tensor, matrices_len int32) Weighed {
+	return weighedOf(C.weighed_aten_chain_matmul((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_tensor)(unsafe.Pointer(matrices)), C.int(matrices_len)))
 }
 
 func AtenChainMatmulOut(result *Tensor, out Tensor, matrices *Tensor, matrices_len int32) Error {
@@ -203,11 +293,19 @@ func AtenChainMatmulOut(result *Tensor, out Tensor, matrices *Tensor, matrices_l
 }
 
 func AtenChalf(result *Tensor, self Tensor, memory_format MemoryFormat) Error {
-	return Error(C.ab_aten_chalf((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_memory_format(memory_format)))
+	return AtenChalf_weighed(result, self, memory_format).Failure
+}
+
+func AtenChalf_weighed(result *Tensor, self Tensor, memory_format MemoryFormat) Weighed {
+	return weighedOf(C.weighed_aten_chalf((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_memory_format(memory_format)))
 }
 
 func AtenChannelShuffle(result *Tensor, self Tensor, groups int64) Error {
-	return Error(C.ab_aten_channel_shuffle((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(groups)))
+	return AtenChannelShuffle_weighed(result, self, groups).Failure
+}
+
+func AtenChannelShuffle_weighed(result *Tensor, self Tensor, groups int64) Weighed {
+	return weighedOf(C.weighed_aten_channel_shuffle((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(groups)))
 }
 
 func AtenChannelShuffleOut(result *Tensor, out Tensor, self Tensor, groups int64) Error {
@@ -215,11 +313,19 @@ func AtenChannelShuffleOut(result *Tensor, out Tensor, self Tensor, groups int64
 }
 
 func AtenCholesky(result *Tensor, self Tensor, upper int32) Error {
-	return Error(C.ab_aten_cholesky((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int(upper)))
+	return AtenCholesky_weighed(result, self, upper).Failure
+}
+
+func AtenCholesky_weighed(result *Tensor, self Tensor, upper int32) Weighed {
+	return weighedOf(C.weighed_aten_cholesky((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int(upper)))
 }
 
 func AtenCholeskyInverse(result *Tensor, self Tensor, upper int32) Error {
-	return Error(C.ab_aten_cholesky_inverse((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int(upper)))
+	return AtenCholeskyInverse_weighed(result, self, upper).Failure
+}
+
+func AtenCholeskyInverse_weighed(result *Tensor, self Tensor, upper int32) Weighed {
+	return weighedOf(C.weighed_aten_cholesky_inverse((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int(upper)))
 }
 
 func AtenCholeskyInverseOut(result *Tensor, out Tensor, self Tensor, upper int32) Error {
@@ -231,7 +337,11 @@ func AtenCholeskyOut(result *Tensor, out Tensor, self Tensor, upper int32) Error
 }
 
 func AtenCholeskySolve(result *Tensor, self Tensor, input2 Tensor, upper int32) Error {
-	return Error(C.ab_aten_cholesky_solve((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(input2), C.int(upper)))
+	return AtenCholeskySolve_weighed(result, self, input2, upper).Failure
+}
+
+func AtenCholeskySolve_weighed(result *Tensor, self Tensor, input2 Tensor, upper int32) Weighed {
+	return weighedOf(C.weighed_aten_cholesky_solve((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(input2), C.int(upper)))
 }
 
 func AtenCholeskySolveOut(result *Tensor, out Tensor, self Tensor, input2 Tensor, upper int32) Error {
@@ -247,7 +357,11 @@ func AtenChunk(result **Tensor, result_len *int32, self Tensor, chunks int64, di
 }
 
 func AtenClamp(result *Tensor, self Tensor, min *Scalar, max *Scalar) Error {
-	return Error(C.ab_aten_clamp((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(min)), (*C.ab_scalar)(unsafe.Pointer(max))))
+	return AtenClamp_weighed(result, self, min, max).Failure
+}
+
+func AtenClamp_weighed(result *Tensor, self Tensor, min *Scalar, max *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_clamp((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(min)), (*C.ab_scalar)(unsafe.Pointer(max))))
 }
 
 func AtenClamp_(result *Tensor, self Tensor, min *Scalar, max *Scalar) Error {
@@ -259,7 +373,11 @@ func AtenClamp_Tensor(result *Tensor, self Tensor, min Tensor, max Tensor) Error
 }
 
 func AtenClampMax(result *Tensor, self Tensor, max *Scalar) Error {
-	return Error(C.ab_aten_clamp_max((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(max))))
+	return AtenClampMax_weighed(result, self, max).Failure
+}
+
+func AtenClampMax_weighed(result *Tensor, self Tensor, max *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_clamp_max((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(max))))
 }
 
 func AtenClampMax_(result *Tensor, self Tensor, max *Scalar) Error {
@@ -275,7 +393,11 @@ func AtenClampMaxOut(result *Tensor, out Tensor, self Tensor, max *Scalar) Error
 }
 
 func AtenClampMaxTensor(result *Tensor, self Tensor, max Tensor) Error {
-	return Error(C.ab_aten_clamp_max_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(max)))
+	return AtenClampMaxTensor_weighed(result, self, max).Failure
+}
+
+func AtenClampMaxTensor_weighed(result *Tensor, self Tensor, max Tensor) Weighed {
+	return weighedOf(C.weighed_aten_clamp_max_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(max)))
 }
 
 func AtenClampMaxTensorOut(result *Tensor, out Tensor, self Tensor, max Tensor) Error {
@@ -283,7 +405,11 @@ func AtenClampMaxTensorOut(result *Tensor, out Tensor, self Tensor, max Tensor) 
 }
 
 func AtenClampMin(result *Tensor, self Tensor, min *Scalar) Error {
-	return Error(C.ab_aten_clamp_min((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(min))))
+	return AtenClampMin_weighed(result, self, min).Failure
+}
+
+func AtenClampMin_weighed(result *Tensor, self Tensor, min *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_clamp_min((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(min))))
 }
 
 func AtenClampMin_(result *Tensor, self Tensor, min *Scalar) Error {
@@ -299,7 +425,11 @@ func AtenClampMinOut(result *Tensor, out Tensor, self Tensor, min *Scalar) Error
 }
 
 func AtenClampMinTensor(result *Tensor, self Tensor, min Tensor) Error {
-	return Error(C.ab_aten_clamp_min_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(min)))
+	return AtenClampMinTensor_weighed(result, self, min).Failure
+}
+
+func AtenClampMinTensor_weighed(result *Tensor, self Tensor, min Tensor) Weighed {
+	return weighedOf(C.weighed_aten_clamp_min_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(min)))
 }
 
 func AtenClampMinTensorOut(result *Tensor, out Tensor, self Tensor, min Tensor) Error {
@@ -311,7 +441,11 @@ func AtenClampOut(result *Tensor, out Tensor, self Tensor, min *Scalar, max *Sca
 }
 
 func AtenClampTensor(result *Tensor, self Tensor, min Tensor, max Tensor) Error {
-	return Error(C.ab_aten_clamp_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(min), C.ab_tensor(max)))
+	return AtenClampTensor_weighed(result, self, min, max).Failure
+}
+
+func AtenClampTensor_weighed(result *Tensor, self Tensor, min Tensor, max Tensor) Weighed {
+	return weighedOf(C.weighed_aten_clamp_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(min), C.ab_tensor(max)))
 }
 
 func AtenClampTensorOut(result *Tensor, out Tensor, self Tensor, min Tensor, max Tensor) Error {
@@ -319,7 +453,11 @@ func AtenClampTensorOut(result *Tensor, out Tensor, self Tensor, min Tensor, max
 }
 
 func AtenClip(result *Tensor, self Tensor, min *Scalar, max *Scalar) Error {
-	return Error(C.ab_aten_clip((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(min)), (*C.ab_scalar)(unsafe.Pointer(max))))
+	return AtenClip_weighed(result, self, min, max).Failure
+}
+
+func AtenClip_weighed(result *Tensor, self Tensor, min *Scalar, max *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_clip((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(min)), (*C.ab_scalar)(unsafe.Pointer(max))))
 }
 
 func AtenClip_(result *Tensor, self Tensor, min *Scalar, max *Scalar) Error {
@@ -335,7 +473,11 @@ func AtenClipOut(result *Tensor, out Tensor, self Tensor, min *Scalar, max *Scal
 }
 
 func AtenClipTensor(result *Tensor, self Tensor, min Tensor, max Tensor) Error {
-	return Error(C.ab_aten_clip_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(min), C.ab_tensor(max)))
+	return AtenClipTensor_weighed(result, self, min, max).Failure
+}
+
+func AtenClipTensor_weighed(result *Tensor, self Tensor, min Tensor, max Tensor) Weighed {
+	return weighedOf(C.weighed_aten_clip_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(min), C.ab_tensor(max)))
 }
 
 func AtenClipTensorOut(result *Tensor, out Tensor, self Tensor, min Tensor, max Tensor) Error {
@@ -343,7 +485,11 @@ func AtenClipTensorOut(result *Tensor, out Tensor, self Tensor, min Tensor, max 
 }
 
 func AtenClone(result *Tensor, self Tensor, memory_format MemoryFormat) Error {
-	return Error(C.ab_aten_clone((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_memory_format(memory_format)))
+	return AtenClone_weighed(result, self, memory_format).Failure
+}
+
+func AtenClone_weighed(result *Tensor, self Tensor, memory_format MemoryFormat) Weighed {
+	return weighedOf(C.weighed_aten_clone((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_memory_format(memory_format)))
 }
 
 func AtenCloneOut(result *Tensor, out Tensor, self Tensor, memory_format MemoryFormat) Error {
@@ -351,11 +497,19 @@ func AtenCloneOut(result *Tensor, out Tensor, self Tensor, memory_format MemoryF
 }
 
 func AtenCoalesce(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_coalesce((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenCoalesce_weighed(result, self).Failure
+}
+
+func AtenCoalesce_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_coalesce((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenCol2im(result *Tensor, self Tensor, output_size *int64, output_size_len int32, kernel_size *int64, kernel_size_len int32, dilation *int64, dilation_len int32, padding *int64, padding_len int32, stride *int64, stride_len int32) Error {
-	return Error(C.ab_aten_col2im((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len)))
+	return AtenCol2im_weighed(result, self, output_size, output_size_len, kernel_size, kernel_size_len, dilation, dilation_len, padding, padding_len, stride, stride_len).Failure
+}
+
+func AtenCol2im_weighed(result *Tensor, self Tensor, output_size *int64, output_size_len int32, kernel_size *int64, kernel_size_len int32, dilation *int64, dilation_len int32, padding *int64, padding_len int32, stride *int64, stride_len int32) Weighed {
+	return weighedOf(C.weighed_aten_col2im((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len)))
 }
 
 func AtenCol2imOut(result *Tensor, out Tensor, self Tensor, output_size *int64, output_size_len int32, kernel_size *int64, kernel_size_len int32, dilation *int64, dilation_len int32, padding *int64, padding_len int32, stride *int64, stride_len int32) Error {
@@ -363,11 +517,19 @@ func AtenCol2imOut(result *Tensor, out Tensor, self Tensor, output_size *int64, 
 }
 
 func AtenColIndices(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_col_indices((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenColIndices_weighed(result, self).Failure
+}
+
+func AtenColIndices_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_col_indices((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenColIndicesCopy(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_col_indices_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenColIndicesCopy_weighed(result, self).Failure
+}
+
+func AtenColIndicesCopy_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_col_indices_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenColIndicesCopyOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -375,7 +537,11 @@ func AtenColIndicesCopyOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenColumnStack(result *Tensor, tensors *Tensor, tensors_len int32) Error {
-	return Error(C.ab_aten_column_stack((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_tensor)(unsafe.Pointer(tensors)), C.int(tensors_len)))
+	return AtenColumnStack_weighed(result, tensors, tensors_len).Failure
+}
+
+func AtenColumnStack_weighed(result *Tensor, tensors *Tensor, tensors_len int32) Weighed {
+	return weighedOf(C.weighed_aten_column_stack((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_tensor)(unsafe.Pointer(tensors)), C.int(tensors_len)))
 }
 
 func AtenColumnStackOut(result *Tensor, out Tensor, tensors *Tensor, tensors_len int32) Error {
@@ -383,11 +549,19 @@ func AtenColumnStackOut(result *Tensor, out Tensor, tensors *Tensor, tensors_len
 }
 
 func AtenCombinations(result *Tensor, self Tensor, r int64, with_replacement int32) Error {
-	return Error(C.ab_aten_combinations((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(r), C.int(with_replacement)))
+	return AtenCombinations_weighed(result, self, r, with_replacement).Failure
+}
+
+func AtenCombinations_weighed(result *Tensor, self Tensor, r int64, with_replacement int32) Weighed {
+	return weighedOf(C.weighed_aten_combinations((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(r), C.int(with_replacement)))
 }
 
 func AtenComplex(result *Tensor, real Tensor, imag Tensor) Error {
-	return Error(C.ab_aten_complex((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(real), C.ab_tensor(imag)))
+	return AtenComplex_weighed(result, real, imag).Failure
+}
+
+func AtenComplex_weighed(result *Tensor, real Tensor, imag Tensor) Weighed {
+	return weighedOf(C.weighed_aten_complex((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(real), C.ab_tensor(imag)))
 }
 
 func AtenComplexOut(result *Tensor, out Tensor, real Tensor, imag Tensor) Error {
@@ -395,7 +569,11 @@ func AtenComplexOut(result *Tensor, out Tensor, real Tensor, imag Tensor) Error 
 }
 
 func AtenConcat(result *Tensor, tensors *Tensor, tensors_len int32, dim int64) Error {
-	return Error(C.ab_aten_concat((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_tensor)(unsafe.Pointer(tensors)), C.int(tensors_len), C.int64_t(dim)))
+	return AtenConcat_weighed(result, tensors, tensors_len, dim).Failure
+}
+
+func AtenConcat_weighed(result *Tensor, tensors *Tensor, tensors_len int32, dim int64) Weighed {
+	return weighedOf(C.weighed_aten_concat((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_tensor)(unsafe.Pointer(tensors)), C.int(tensors_len), C.int64_t(dim)))
 }
 
 func AtenConcatOut(result *Tensor, out Tensor, tensors *Tensor, tensors_len int32, dim int64) Error {
@@ -403,7 +581,11 @@ func AtenConcatOut(result *Tensor, out Tensor, tensors *Tensor, tensors_len int3
 }
 
 func AtenConcatenate(result *Tensor, tensors *Tensor, tensors_len int32, dim int64) Error {
-	return Error(C.ab_aten_concatenate((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_tensor)(unsafe.Pointer(tensors)), C.int(tensors_len), C.int64_t(dim)))
+	return AtenConcatenate_weighed(result, tensors, tensors_len, dim).Failure
+}
+
+func AtenConcatenate_weighed(result *Tensor, tensors *Tensor, tensors_len int32, dim int64) Weighed {
+	return weighedOf(C.weighed_aten_concatenate((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_tensor)(unsafe.Pointer(tensors)), C.int(tensors_len), C.int64_t(dim)))
 }
 
 func AtenConcatenateOut(result *Tensor, out Tensor, tensors *Tensor, tensors_len int32, dim int64) Error {
@@ -411,11 +593,19 @@ func AtenConcatenateOut(result *Tensor, out Tensor, tensors *Tensor, tensors_len
 }
 
 func AtenConj(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_conj((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenConj_weighed(result, self).Failure
+}
+
+func AtenConj_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_conj((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenConjPhysical(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_conj_physical((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenConjPhysical_weighed(result, self).Failure
+}
+
+func AtenConjPhysical_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_conj_physical((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenConjPhysical_(result *Tensor, self Tensor) Error {
@@ -427,7 +617,11 @@ func AtenConjPhysicalOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenConstantPadNd(result *Tensor, self Tensor, pad *int64, pad_len int32, value *Scalar) Error {
-	return Error(C.ab_aten_constant_pad_nd((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(pad)), C.int(pad_len), (*C.ab_scalar)(unsafe.Pointer(value))))
+	return AtenConstantPadNd_weighed(result, self, pad, pad_len, value).Failure
+}
+
+func AtenConstantPadNd_weighed(result *Tensor, self Tensor, pad *int64, pad_len int32, value *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_constant_pad_nd((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(pad)), C.int(pad_len), (*C.ab_scalar)(unsafe.Pointer(value))))
 }
 
 func AtenConstantPadNdOut(result *Tensor, out Tensor, self Tensor, pad *int64, pad_len int32, value *Scalar) Error {
@@ -435,35 +629,67 @@ func AtenConstantPadNdOut(result *Tensor, out Tensor, self Tensor, pad *int64, p
 }
 
 func AtenContiguous(result *Tensor, self Tensor, memory_format MemoryFormat) Error {
-	return Error(C.ab_aten_contiguous((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_memory_format(memory_format)))
+	return AtenContiguous_weighed(result, self, memory_format).Failure
+}
+
+func AtenContiguous_weighed(result *Tensor, self Tensor, memory_format MemoryFormat) Weighed {
+	return weighedOf(C.weighed_aten_contiguous((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_memory_format(memory_format)))
 }
 
 func AtenConv1d(result *Tensor, input Tensor, weight Tensor, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, groups int64) Error {
-	return Error(C.ab_aten_conv1d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups)))
+	return AtenConv1d_weighed(result, input, weight, bias, stride, stride_len, padding, padding_len, dilation, dilation_len, groups).Failure
+}
+
+func AtenConv1d_weighed(result *Tensor, input Tensor, weight Tensor, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, groups int64) Weighed {
+	return weighedOf(C.weighed_aten_conv1d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups)))
 }
 
 func AtenConv1dPadding(result *Tensor, input Tensor, weight Tensor, bias Tensor, stride *int64, stride_len int32, padding *byte, dilation *int64, dilation_len int32, groups int64) Error {
-	return Error(C.ab_aten_conv1d_padding((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.char)(unsafe.Pointer(padding)), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups)))
+	return AtenConv1dPadding_weighed(result, input, weight, bias, stride, stride_len, padding, dilation, dilation_len, groups).Failure
+}
+
+func AtenConv1dPadding_weighed(result *Tensor, input Tensor, weight Tensor, bias Tensor, stride *int64, stride_len int32, padding *byte, dilation *int64, dilation_len int32, groups int64) Weighed {
+	return weighedOf(C.weighed_aten_conv1d_padding((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.char)(unsafe.Pointer(padding)), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups)))
 }
 
 func AtenConv2d(result *Tensor, input Tensor, weight Tensor, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, groups int64) Error {
-	return Error(C.ab_aten_conv2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups)))
+	return AtenConv2d_weighed(result, input, weight, bias, stride, stride_len, padding, padding_len, dilation, dilation_len, groups).Failure
+}
+
+func AtenConv2d_weighed(result *Tensor, input Tensor, weight Tensor, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, groups int64) Weighed {
+	return weighedOf(C.weighed_aten_conv2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups)))
 }
 
 func AtenConv2dPadding(result *Tensor, input Tensor, weight Tensor, bias Tensor, stride *int64, stride_len int32, padding *byte, dilation *int64, dilation_len int32, groups int64) Error {
-	return Error(C.ab_aten_conv2d_padding((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.char)(unsafe.Pointer(padding)), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups)))
+	return AtenConv2dPadding_weighed(result, input, weight, bias, stride, stride_len, padding, dilation, dilation_len, groups).Failure
+}
+
+func AtenConv2dPadding_weighed(result *Tensor, input Tensor, weight Tensor, bias Tensor, stride *int64, stride_len int32, padding *byte, dilation *int64, dilation_len int32, groups int64) Weighed {
+	return weighedOf(C.weighed_aten_conv2d_padding((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.char)(unsafe.Pointer(padding)), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups)))
 }
 
 func AtenConv3d(result *Tensor, input Tensor, weight Tensor, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, groups int64) Error {
-	return Error(C.ab_aten_conv3d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups)))
+	return AtenConv3d_weighed(result, input, weight, bias, stride, stride_len, padding, padding_len, dilation, dilation_len, groups).Failure
+}
+
+func AtenConv3d_weighed(result *Tensor, input Tensor, weight Tensor, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, groups int64) Weighed {
+	return weighedOf(C.weighed_aten_conv3d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups)))
 }
 
 func AtenConv3dPadding(result *Tensor, input Tensor, weight Tensor, bias Tensor, stride *int64, stride_len int32, padding *byte, dilation *int64, dilation_len int32, groups int64) Error {
-	return Error(C.ab_aten_conv3d_padding((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.char)(unsafe.Pointer(padding)), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups)))
+	return AtenConv3dPadding_weighed(result, input, weight, bias, stride, stride_len, padding, dilation, dilation_len, groups).Failure
+}
+
+func AtenConv3dPadding_weighed(result *Tensor, input Tensor, weight Tensor, bias Tensor, stride *int64, stride_len int32, padding *byte, dilation *int64, dilation_len int32, groups int64) Weighed {
+	return weighedOf(C.weighed_aten_conv3d_padding((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.char)(unsafe.Pointer(padding)), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups)))
 }
 
 func AtenConvDepthwise3d(result *Tensor, self Tensor, weight Tensor, kernel_size *int64, kernel_size_len int32, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32) Error {
-	return Error(C.ab_aten_conv_depthwise3d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len)))
+	return AtenConvDepthwise3d_weighed(result, self, weight, kernel_size, kernel_size_len, bias, stride, stride_len, padding, padding_len, dilation, dilation_len).Failure
+}
+
+func AtenConvDepthwise3d_weighed(result *Tensor, self Tensor, weight Tensor, kernel_size *int64, kernel_size_len int32, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32) Weighed {
+	return weighedOf(C.weighed_aten_conv_depthwise3d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len)))
 }
 
 func AtenConvDepthwise3dOut(result *Tensor, out Tensor, self Tensor, weight Tensor, kernel_size *int64, kernel_size_len int32, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32) Error {
@@ -471,7 +697,11 @@ func AtenConvDepthwise3dOut(result *Tensor, out Tensor, self Tensor, weight Tens
 }
 
 func AtenConvTbc(result *Tensor, self Tensor, weight Tensor, bias Tensor, pad int64) Error {
-	return Error(C.ab_aten_conv_tbc((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight), C.ab_tensor(bias), C.int64_t(pad)))
+	return AtenConvTbc_weighed(result, self, weight, bias, pad).Failure
+}
+
+func AtenConvTbc_weighed(result *Tensor, self Tensor, weight Tensor, bias Tensor, pad int64) Weighed {
+	return weighedOf(C.weighed_aten_conv_tbc((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight), C.ab_tensor(bias), C.int64_t(pad)))
 }
 
 func AtenConvTbcBackward(result *Tensor, self Tensor, input Tensor, weight Tensor, bias Tensor, pad int64) Error {
@@ -483,19 +713,35 @@ func AtenConvTbcOut(result *Tensor, out Tensor, self Tensor, weight Tensor, bias
 }
 
 func AtenConvTranspose1d(result *Tensor, input Tensor, weight Tensor, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, output_padding *int64, output_padding_len int32, groups int64, dilation *int64, dilation_len int32) Error {
-	return Error(C.ab_aten_conv_transpose1d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(output_padding)), C.int(output_padding_len), C.int64_t(groups), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len)))
+	return AtenConvTranspose1d_weighed(result, input, weight, bias, stride, stride_len, padding, padding_len, output_padding, output_padding_len, groups, dilation, dilation_len).Failure
+}
+
+func AtenConvTranspose1d_weighed(result *Tensor, input Tensor, weight Tensor, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, output_padding *int64, output_padding_len int32, groups int64, dilation *int64, dilation_len int32) Weighed {
+	return weighedOf(C.weighed_aten_conv_transpose1d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(output_padding)), C.int(output_padding_len), C.int64_t(groups), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len)))
 }
 
 func AtenConvTranspose2dInput(result *Tensor, input Tensor, weight Tensor, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, output_padding *int64, output_padding_len int32, groups int64, dilation *int64, dilation_len int32) Error {
-	return Error(C.ab_aten_conv_transpose2d_input((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(output_padding)), C.int(output_padding_len), C.int64_t(groups), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len)))
+	return AtenConvTranspose2dInput_weighed(result, input, weight, bias, stride, stride_len, padding, padding_len, output_padding, output_padding_len, groups, dilation, dilation_len).Failure
+}
+
+func AtenConvTranspose2dInput_weighed(result *Tensor, input Tensor, weight Tensor, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, output_padding *int64, output_padding_len int32, groups int64, dilation *int64, dilation_len int32) Weighed {
+	return weighedOf(C.weighed_aten_conv_transpose2d_input((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(output_padding)), C.int(output_padding_len), C.int64_t(groups), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len)))
 }
 
 func AtenConvTranspose3dInput(result *Tensor, input Tensor, weight Tensor, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, output_padding *int64, output_padding_len int32, groups int64, dilation *int64, dilation_len int32) Error {
-	return Error(C.ab_aten_conv_transpose3d_input((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(output_padding)), C.int(output_padding_len), C.int64_t(groups), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len)))
+	return AtenConvTranspose3dInput_weighed(result, input, weight, bias, stride, stride_len, padding, padding_len, output_padding, output_padding_len, groups, dilation, dilation_len).Failure
+}
+
+func AtenConvTranspose3dInput_weighed(result *Tensor, input Tensor, weight Tensor, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, output_padding *int64, output_padding_len int32, groups int64, dilation *int64, dilation_len int32) Weighed {
+	return weighedOf(C.weighed_aten_conv_transpose3d_input((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(output_padding)), C.int(output_padding_len), C.int64_t(groups), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len)))
 }
 
 func AtenConvolution(result *Tensor, input Tensor, weight Tensor, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, transposed int32, output_padding *int64, output_padding_len int32, groups int64) Error {
-	return Error(C.ab_aten_convolution((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int(transposed), (*C.int64_t)(unsafe.Pointer(output_padding)), C.int(output_padding_len), C.int64_t(groups)))
+	return AtenConvolution_weighed(result, input, weight, bias, stride, stride_len, padding, padding_len, dilation, dilation_len, transposed, output_padding, output_padding_len, groups).Failure
+}
+
+func AtenConvolution_weighed(result *Tensor, input Tensor, weight Tensor, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, transposed int32, output_padding *int64, output_padding_len int32, groups int64) Weighed {
+	return weighedOf(C.weighed_aten_convolution((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int(transposed), (*C.int64_t)(unsafe.Pointer(output_padding)), C.int(output_padding_len), C.int64_t(groups)))
 }
 
 func AtenConvolutionBackward(result *Tensor, grad_output Tensor, input Tensor, weight Tensor, bias_sizes *int64, bias_sizes_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, transposed int32, output_padding *int64, output_padding_len int32, groups int64, output_mask *int32, output_mask_len int32) Error {
@@ -519,7 +765,11 @@ func AtenConvolutionOut(result *Tensor, out Tensor, input Tensor, weight Tensor,
 }
 
 func AtenConvolutionOverrideable(result *Tensor, input Tensor, weight Tensor, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, transposed int32, output_padding *int64, output_padding_len int32, groups int64) Error {
-	return Error(C.ab_aten_convolution_overrideable((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int(transposed), (*C.int64_t)(unsafe.Pointer(output_padding)), C.int(output_padding_len), C.int64_t(groups)))
+	return AtenConvolutionOverrideable_weighed(result, input, weight, bias, stride, stride_len, padding, padding_len, dilation, dilation_len, transposed, output_padding, output_padding_len, groups).Failure
+}
+
+func AtenConvolutionOverrideable_weighed(result *Tensor, input Tensor, weight Tensor, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, transposed int32, output_padding *int64, output_padding_len int32, groups int64) Weighed {
+	return weighedOf(C.weighed_aten_convolution_overrideable((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int(transposed), (*C.int64_t)(unsafe.Pointer(output_padding)), C.int(output_padding_len), C.int64_t(groups)))
 }
 
 func AtenConvolutionOverrideableOut(result *Tensor, out Tensor, input Tensor, weight Tensor, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, transposed int32, output_padding *int64, output_padding_len int32, groups int64) Error {
@@ -527,7 +777,11 @@ func AtenConvolutionOverrideableOut(result *Tensor, out Tensor, input Tensor, we
 }
 
 func AtenCopy(result *Tensor, self Tensor, src Tensor, non_blocking int32) Error {
-	return Error(C.ab_aten_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(src), C.int(non_blocking)))
+	return AtenCopy_weighed(result, self, src, non_blocking).Failure
+}
+
+func AtenCopy_weighed(result *Tensor, self Tensor, src Tensor, non_blocking int32) Weighed {
+	return weighedOf(C.weighed_aten_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(src), C.int(non_blocking)))
 }
 
 func AtenCopy_(result *Tensor, self Tensor, src Tensor, non_blocking int32) Error {
@@ -539,7 +793,11 @@ func AtenCopyOut(result *Tensor, out Tensor, self Tensor, src Tensor, non_blocki
 }
 
 func AtenCopySparseToSparse(result *Tensor, self Tensor, src Tensor, non_blocking int32) Error {
-	return Error(C.ab_aten_copy_sparse_to_sparse((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(src), C.int(non_blocking)))
+	return AtenCopySparseToSparse_weighed(result, self, src, non_blocking).Failure
+}
+
+func AtenCopySparseToSparse_weighed(result *Tensor, self Tensor, src Tensor, non_blocking int32) Weighed {
+	return weighedOf(C.weighed_aten_copy_sparse_to_sparse((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(src), C.int(non_blocking)))
 }
 
 func AtenCopySparseToSparse_(result *Tensor, self Tensor, src Tensor, non_blocking int32) Error {
@@ -563,7 +821,11 @@ func AtenCopysignOut(result *Tensor, out Tensor, self Tensor, other Tensor) Erro
 }
 
 func AtenCopysignScalar(result *Tensor, self Tensor, other *Scalar) Error {
-	return Error(C.ab_aten_copysign_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
+	return AtenCopysignScalar_weighed(result, self, other).Failure
+}
+
+func AtenCopysignScalar_weighed(result *Tensor, self Tensor, other *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_copysign_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
 }
 
 func AtenCopysignScalarOut(result *Tensor, out Tensor, self Tensor, other *Scalar) Error {
@@ -571,9 +833,17 @@ func AtenCopysignScalarOut(result *Tensor, out Tensor, self Tensor, other *Scala
 }
 
 func AtenCopysignTensor(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_copysign_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenCopysignTensor_weighed(result, self, other).Failure
+}
+
+func AtenCopysignTensor_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_copysign_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenCorrcoef(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_corrcoef((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenCorrcoef_weighed(result, self).Failure
+}
+
+func AtenCorrcoef_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_corrcoef((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }

@@ -6,28 +6,43 @@ package raw
 #include "types.h"
 
 ab_error ab_aten_cos(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_cos(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_cos(p0, p1), p0); }
 ab_error ab_aten_cos_(ab_tensor *, ab_tensor);
 ab_error ab_aten_cos_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_cosh(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_cosh(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_cosh(p0, p1), p0); }
 ab_error ab_aten_cosh_(ab_tensor *, ab_tensor);
 ab_error ab_aten_cosh_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_cosine_embedding_loss(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, double, int64_t);
+static Weighed weighed_aten_cosine_embedding_loss(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, double p4, int64_t p5) { return weigh(ab_aten_cosine_embedding_loss(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_cosine_similarity(ab_tensor *, ab_tensor, ab_tensor, int64_t, double);
+static Weighed weighed_aten_cosine_similarity(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3, double p4) { return weigh(ab_aten_cosine_similarity(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_count_nonzero(ab_tensor *, ab_tensor, int64_t, int);
+static Weighed weighed_aten_count_nonzero(ab_tensor * p0, ab_tensor p1, int64_t p2, int p3) { return weigh(ab_aten_count_nonzero(p0, p1, p2, p3), p0); }
 ab_error ab_aten_count_nonzero_dim_intlist(ab_tensor *, ab_tensor, const int64_t *, int);
+static Weighed weighed_aten_count_nonzero_dim_intlist(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3) { return weigh(ab_aten_count_nonzero_dim_intlist(p0, p1, p2, p3), p0); }
 ab_error ab_aten_count_nonzero_dim_intlist_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int);
 ab_error ab_aten_count_nonzero_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, int);
 ab_error ab_aten_cov(ab_tensor *, ab_tensor, int64_t, ab_tensor, ab_tensor);
+static Weighed weighed_aten_cov(ab_tensor * p0, ab_tensor p1, int64_t p2, ab_tensor p3, ab_tensor p4) { return weigh(ab_aten_cov(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_cross(ab_tensor *, ab_tensor, ab_tensor, int64_t, int);
+static Weighed weighed_aten_cross(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3, int p4) { return weigh(ab_aten_cross(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_cross_entropy_loss(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, double);
+static Weighed weighed_aten_cross_entropy_loss(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, int64_t p4, int64_t p5, double p6) { return weigh(ab_aten_cross_entropy_loss(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_cross_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int);
 ab_error ab_aten_crow_indices(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_crow_indices(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_crow_indices(p0, p1), p0); }
 ab_error ab_aten_crow_indices_copy(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_crow_indices_copy(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_crow_indices_copy(p0, p1), p0); }
 ab_error ab_aten_crow_indices_copy_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_ctc_loss_intlist(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, int64_t, int64_t, int);
+static Weighed weighed_aten_ctc_loss_intlist(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const int64_t * p3, int p4, const int64_t * p5, int p6, int64_t p7, int64_t p8, int p9) { return weigh(ab_aten_ctc_loss_intlist(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9), p0); }
 ab_error ab_aten_ctc_loss_tensor(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int);
+static Weighed weighed_aten_ctc_loss_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, int64_t p5, int64_t p6, int p7) { return weigh(ab_aten_ctc_loss_tensor(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_aten_cudnn_affine_grid_generator(ab_tensor *, ab_tensor, int64_t, int64_t, int64_t, int64_t);
+static Weighed weighed_aten_cudnn_affine_grid_generator(ab_tensor * p0, ab_tensor p1, int64_t p2, int64_t p3, int64_t p4, int64_t p5) { return weigh(ab_aten_cudnn_affine_grid_generator(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_cudnn_affine_grid_generator_backward(ab_tensor *, ab_tensor, int64_t, int64_t, int64_t, int64_t);
+static Weighed weighed_aten_cudnn_affine_grid_generator_backward(ab_tensor * p0, ab_tensor p1, int64_t p2, int64_t p3, int64_t p4, int64_t p5) { return weigh(ab_aten_cudnn_affine_grid_generator_backward(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_cudnn_affine_grid_generator_backward_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, int64_t, int64_t, int64_t);
 ab_error ab_aten_cudnn_affine_grid_generator_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, int64_t, int64_t, int64_t);
 ab_error ab_aten_cudnn_batch_norm(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, double, double);
@@ -35,14 +50,19 @@ ab_error ab_aten_cudnn_batch_norm_backward(ab_tensor *, ab_tensor, ab_tensor, ab
 ab_error ab_aten_cudnn_batch_norm_backward_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, ab_tensor);
 ab_error ab_aten_cudnn_batch_norm_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, double, double);
 ab_error ab_aten_cudnn_convolution(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, int, int, int);
+static Weighed weighed_aten_cudnn_convolution(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const int64_t * p3, int p4, const int64_t * p5, int p6, const int64_t * p7, int p8, int64_t p9, int p10, int p11, int p12) { return weigh(ab_aten_cudnn_convolution(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12), p0); }
 ab_error ab_aten_cudnn_convolution_add_relu(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t);
+static Weighed weighed_aten_cudnn_convolution_add_relu(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const ab_scalar * p4, ab_tensor p5, const int64_t * p6, int p7, const int64_t * p8, int p9, const int64_t * p10, int p11, int64_t p12) { return weigh(ab_aten_cudnn_convolution_add_relu(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12), p0); }
 ab_error ab_aten_cudnn_convolution_add_relu_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t);
 ab_error ab_aten_cudnn_convolution_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, int, int, int);
 ab_error ab_aten_cudnn_convolution_relu(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t);
+static Weighed weighed_aten_cudnn_convolution_relu(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const int64_t * p4, int p5, const int64_t * p6, int p7, const int64_t * p8, int p9, int64_t p10) { return weigh(ab_aten_cudnn_convolution_relu(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10), p0); }
 ab_error ab_aten_cudnn_convolution_relu_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t);
 ab_error ab_aten_cudnn_convolution_transpose(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, int, int, int);
+static Weighed weighed_aten_cudnn_convolution_transpose(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const int64_t * p3, int p4, const int64_t * p5, int p6, const int64_t * p7, int p8, const int64_t * p9, int p10, int64_t p11, int p12, int p13, int p14) { return weigh(ab_aten_cudnn_convolution_transpose(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14), p0); }
 ab_error ab_aten_cudnn_convolution_transpose_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, int, int, int);
 ab_error ab_aten_cudnn_grid_sampler(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_cudnn_grid_sampler(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_cudnn_grid_sampler(p0, p1, p2), p0); }
 ab_error ab_aten_cudnn_grid_sampler_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_cudnn_grid_sampler_backward_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_cudnn_grid_sampler_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
@@ -50,17 +70,23 @@ ab_error ab_aten_cudnn_is_acceptable(int *, ab_tensor);
 ab_error ab_aten_cummax(ab_tensor *, ab_tensor, int64_t);
 ab_error ab_aten_cummax_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten_cummaxmin_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t);
+static Weighed weighed_aten_cummaxmin_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, int64_t p4) { return weigh(ab_aten_cummaxmin_backward(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_cummin(ab_tensor *, ab_tensor, int64_t);
 ab_error ab_aten_cummin_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten_cumprod(ab_tensor *, ab_tensor, int64_t, ab_dtype);
+static Weighed weighed_aten_cumprod(ab_tensor * p0, ab_tensor p1, int64_t p2, ab_dtype p3) { return weigh(ab_aten_cumprod(p0, p1, p2, p3), p0); }
 ab_error ab_aten_cumprod_(ab_tensor *, ab_tensor, int64_t, ab_dtype);
 ab_error ab_aten_cumprod_backward(ab_tensor *, ab_tensor, ab_tensor, int64_t, ab_tensor);
+static Weighed weighed_aten_cumprod_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3, ab_tensor p4) { return weigh(ab_aten_cumprod_backward(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_cumprod_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, ab_dtype);
 ab_error ab_aten_cumsum(ab_tensor *, ab_tensor, int64_t, ab_dtype);
+static Weighed weighed_aten_cumsum(ab_tensor * p0, ab_tensor p1, int64_t p2, ab_dtype p3) { return weigh(ab_aten_cumsum(p0, p1, p2, p3), p0); }
 ab_error ab_aten_cumsum_(ab_tensor *, ab_tensor, int64_t, ab_dtype);
 ab_error ab_aten_cumsum_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, ab_dtype);
 ab_error ab_aten_cumulative_trapezoid_dx(ab_tensor *, ab_tensor, const ab_scalar *, int64_t);
+static Weighed weighed_aten_cumulative_trapezoid_dx(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2, int64_t p3) { return weigh(ab_aten_cumulative_trapezoid_dx(p0, p1, p2, p3), p0); }
 ab_error ab_aten_cumulative_trapezoid_x(ab_tensor *, ab_tensor, ab_tensor, int64_t);
+static Weighed weighed_aten_cumulative_trapezoid_x(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3) { return weigh(ab_aten_cumulative_trapezoid_x(p0, p1, p2, p3), p0); }
 */
 import "C"
 
@@ -70,7 +96,11 @@ import "unsafe"
 var _ unsafe.Pointer
 
 func AtenCos(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_cos((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenCos_weighed(result, self).Failure
+}
+
+func AtenCos_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_cos((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenCos_(result *Tensor, self Tensor) Error {
@@ -82,7 +112,11 @@ func AtenCosOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenCosh(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_cosh((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenCosh_weighed(result, self).Failure
+}
+
+func AtenCosh_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_cosh((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenCosh_(result *Tensor, self Tensor) Error {
@@ -94,19 +128,35 @@ func AtenCoshOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenCosineEmbeddingLoss(result *Tensor, input1 Tensor, input2 Tensor, target Tensor, margin float64, reduction int64) Error {
-	return Error(C.ab_aten_cosine_embedding_loss((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input1), C.ab_tensor(input2), C.ab_tensor(target), C.double(margin), C.int64_t(reduction)))
+	return AtenCosineEmbeddingLoss_weighed(result, input1, input2, target, margin, reduction).Failure
+}
+
+func AtenCosineEmbeddingLoss_weighed(result *Tensor, input1 Tensor, input2 Tensor, target Tensor, margin float64, reduction int64) Weighed {
+	return weighedOf(C.weighed_aten_cosine_embedding_loss((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input1), C.ab_tensor(input2), C.ab_tensor(target), C.double(margin), C.int64_t(reduction)))
 }
 
 func AtenCosineSimilarity(result *Tensor, x1 Tensor, x2 Tensor, dim int64, eps float64) Error {
-	return Error(C.ab_aten_cosine_similarity((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2), C.int64_t(dim), C.double(eps)))
+	return AtenCosineSimilarity_weighed(result, x1, x2, dim, eps).Failure
+}
+
+func AtenCosineSimilarity_weighed(result *Tensor, x1 Tensor, x2 Tensor, dim int64, eps float64) Weighed {
+	return weighedOf(C.weighed_aten_cosine_similarity((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2), C.int64_t(dim), C.double(eps)))
 }
 
 func AtenCountNonzero(result *Tensor, self Tensor, dim int64, dim_is_null int32) Error {
-	return Error(C.ab_aten_count_nonzero((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.int(dim_is_null)))
+	return AtenCountNonzero_weighed(result, self, dim, dim_is_null).Failure
+}
+
+func AtenCountNonzero_weighed(result *Tensor, self Tensor, dim int64, dim_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_count_nonzero((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.int(dim_is_null)))
 }
 
 func AtenCountNonzeroDimIntlist(result *Tensor, self Tensor, dim *int64, dim_len int32) Error {
-	return Error(C.ab_aten_count_nonzero_dim_intlist((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len)))
+	return AtenCountNonzeroDimIntlist_weighed(result, self, dim, dim_len).Failure
+}
+
+func AtenCountNonzeroDimIntlist_weighed(result *Tensor, self Tensor, dim *int64, dim_len int32) Weighed {
+	return weighedOf(C.weighed_aten_count_nonzero_dim_intlist((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len)))
 }
 
 func AtenCountNonzeroDimIntlistOut(result *Tensor, out Tensor, self Tensor, dim *int64, dim_len int32) Error {
@@ -118,15 +168,27 @@ func AtenCountNonzeroOut(result *Tensor, out Tensor, self Tensor, dim int64, dim
 }
 
 func AtenCov(result *Tensor, self Tensor, correction int64, fweights Tensor, aweights Tensor) Error {
-	return Error(C.ab_aten_cov((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(correction), C.ab_tensor(fweights), C.ab_tensor(aweights)))
+	return AtenCov_weighed(result, self, correction, fweights, aweights).Failure
+}
+
+func AtenCov_weighed(result *Tensor, self Tensor, correction int64, fweights Tensor, aweights Tensor) Weighed {
+	return weighedOf(C.weighed_aten_cov((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(correction), C.ab_tensor(fweights), C.ab_tensor(aweights)))
 }
 
 func AtenCross(result *Tensor, self Tensor, other Tensor, dim int64, dim_is_null int32) Error {
-	return Error(C.ab_aten_cross((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other), C.int64_t(dim), C.int(dim_is_null)))
+	return AtenCross_weighed(result, self, other, dim, dim_is_null).Failure
+}
+
+func AtenCross_weighed(result *Tensor, self Tensor, other Tensor, dim int64, dim_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_cross((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other), C.int64_t(dim), C.int(dim_is_null)))
 }
 
 func AtenCrossEntropyLoss(result *Tensor, self Tensor, target Tensor, weight Tensor, reduction int64, ignore_index int64, label_smoothing float64) Error {
-	return Error(C.ab_aten_cross_entropy_loss((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(target), C.ab_tensor(weight), C.int64_t(reduction), C.int64_t(ignore_index), C.double(label_smoothing)))
+	return AtenCrossEntropyLoss_weighed(result, self, target, weight, reduction, ignore_index, label_smoothing).Failure
+}
+
+func AtenCrossEntropyLoss_weighed(result *Tensor, self Tensor, target Tensor, weight Tensor, reduction int64, ignore_index int64, label_smoothing float64) Weighed {
+	return weighedOf(C.weighed_aten_cross_entropy_loss((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(target), C.ab_tensor(weight), C.int64_t(reduction), C.int64_t(ignore_index), C.double(label_smoothing)))
 }
 
 func AtenCrossOut(result *Tensor, out Tensor, self Tensor, other Tensor, dim int64, dim_is_null int32) Error {
@@ -134,11 +196,19 @@ func AtenCrossOut(result *Tensor, out Tensor, self Tensor, other Tensor, dim int
 }
 
 func AtenCrowIndices(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_crow_indices((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenCrowIndices_weighed(result, self).Failure
+}
+
+func AtenCrowIndices_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_crow_indices((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenCrowIndicesCopy(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_crow_indices_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenCrowIndicesCopy_weighed(result, self).Failure
+}
+
+func AtenCrowIndicesCopy_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_crow_indices_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenCrowIndicesCopyOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -146,19 +216,35 @@ func AtenCrowIndicesCopyOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenCtcLossIntlist(result *Tensor, log_probs Tensor, targets Tensor, input_lengths *int64, input_lengths_len int32, target_lengths *int64, target_lengths_len int32, blank int64, reduction int64, zero_infinity int32) Error {
-	return Error(C.ab_aten_ctc_loss_intlist((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(log_probs), C.ab_tensor(targets), (*C.int64_t)(unsafe.Pointer(input_lengths)), C.int(input_lengths_len), (*C.int64_t)(unsafe.Pointer(target_lengths)), C.int(target_lengths_len), C.int64_t(blank), C.int64_t(reduction), C.int(zero_infinity)))
+	return AtenCtcLossIntlist_weighed(result, log_probs, targets, input_lengths, input_lengths_len, target_lengths, target_lengths_len, blank, reduction, zero_infinity).Failure
+}
+
+func AtenCtcLossIntlist_weighed(result *Tensor, log_probs Tensor, targets Tensor, input_lengths *int64, input_lengths_len int32, target_lengths *int64, target_lengths_len int32, blank int64, reduction int64, zero_infinity int32) Weighed {
+	return weighedOf(C.weighed_aten_ctc_loss_intlist((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(log_probs), C.ab_tensor(targets), (*C.int64_t)(unsafe.Pointer(input_lengths)), C.int(input_lengths_len), (*C.int64_t)(unsafe.Pointer(target_lengths)), C.int(target_lengths_len), C.int64_t(blank), C.int64_t(reduction), C.int(zero_infinity)))
 }
 
 func AtenCtcLossTensor(result *Tensor, log_probs Tensor, targets Tensor, input_lengths Tensor, target_lengths Tensor, blank int64, reduction int64, zero_infinity int32) Error {
-	return Error(C.ab_aten_ctc_loss_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(log_probs), C.ab_tensor(targets), C.ab_tensor(input_lengths), C.ab_tensor(target_lengths), C.int64_t(blank), C.int64_t(reduction), C.int(zero_infinity)))
+	return AtenCtcLossTensor_weighed(result, log_probs, targets, input_lengths, target_lengths, blank, reduction, zero_infinity).Failure
+}
+
+func AtenCtcLossTensor_weighed(result *Tensor, log_probs Tensor, targets Tensor, input_lengths Tensor, target_lengths Tensor, blank int64, reduction int64, zero_infinity int32) Weighed {
+	return weighedOf(C.weighed_aten_ctc_loss_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(log_probs), C.ab_tensor(targets), C.ab_tensor(input_lengths), C.ab_tensor(target_lengths), C.int64_t(blank), C.int64_t(reduction), C.int(zero_infinity)))
 }
 
 func AtenCudnnAffineGridGenerator(result *Tensor, theta Tensor, n int64, c int64, h int64, w int64) Error {
-	return Error(C.ab_aten_cudnn_affine_grid_generator((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(theta), C.int64_t(n), C.int64_t(c), C.int64_t(h), C.int64_t(w)))
+	return AtenCudnnAffineGridGenerator_weighed(result, theta, n, c, h, w).Failure
+}
+
+func AtenCudnnAffineGridGenerator_weighed(result *Tensor, theta Tensor, n int64, c int64, h int64, w int64) Weighed {
+	return weighedOf(C.weighed_aten_cudnn_affine_grid_generator((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(theta), C.int64_t(n), C.int64_t(c), C.int64_t(h), C.int64_t(w)))
 }
 
 func AtenCudnnAffineGridGeneratorBackward(result *Tensor, grad Tensor, n int64, c int64, h int64, w int64) Error {
-	return Error(C.ab_aten_cudnn_affine_grid_generator_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.int64_t(n), C.int64_t(c), C.int64_t(h), C.int64_t(w)))
+	return AtenCudnnAffineGridGeneratorBackward_weighed(result, grad, n, c, h, w).Failure
+}
+
+func AtenCudnnAffineGridGeneratorBackward_weighed(result *Tensor, grad Tensor, n int64, c int64, h int64, w int64) Weighed {
+	return weighedOf(C.weighed_aten_cudnn_affine_grid_generator_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.int64_t(n), C.int64_t(c), C.int64_t(h), C.int64_t(w)))
 }
 
 func AtenCudnnAffineGridGeneratorBackwardOut(result *Tensor, out Tensor, grad Tensor, n int64, c int64, h int64, w int64) Error {
@@ -186,11 +272,19 @@ func AtenCudnnBatchNormOut(result *Tensor, out0 Tensor, out1 Tensor, out2 Tensor
 }
 
 func AtenCudnnConvolution(result *Tensor, self Tensor, weight Tensor, padding *int64, padding_len int32, stride *int64, stride_len int32, dilation *int64, dilation_len int32, groups int64, benchmark int32, deterministic int32, allow_tf32 int32) Error {
-	return Error(C.ab_aten_cudnn_convolution((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups), C.int(benchmark), C.int(deterministic), C.int(allow_tf32)))
+	return AtenCudnnConvolution_weighed(result, self, weight, padding, padding_len, stride, stride_len, dilation, dilation_len, groups, benchmark, deterministic, allow_tf32).Failure
+}
+
+func AtenCudnnConvolution_weighed(result *Tensor, self Tensor, weight Tensor, padding *int64, padding_len int32, stride *int64, stride_len int32, dilation *int64, dilation_len int32, groups int64, benchmark int32, deterministic int32, allow_tf32 int32) Weighed {
+	return weighedOf(C.weighed_aten_cudnn_convolution((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups), C.int(benchmark), C.int(deterministic), C.int(allow_tf32)))
 }
 
 func AtenCudnnConvolutionAddRelu(result *Tensor, self Tensor, weight Tensor, z Tensor, alpha *Scalar, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, groups int64) Error {
-	return Error(C.ab_aten_cudnn_convolution_add_relu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight), C.ab_tensor(z), (*C.ab_scalar)(unsafe.Pointer(alpha)), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups)))
+	return AtenCudnnConvolutionAddRelu_weighed(result, self, weight, z, alpha, bias, stride, stride_len, padding, padding_len, dilation, dilation_len, groups).Failure
+}
+
+func AtenCudnnConvolutionAddRelu_weighed(result *Tensor, self Tensor, weight Tensor, z Tensor, alpha *Scalar, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, groups int64) Weighed {
+	return weighedOf(C.weighed_aten_cudnn_convolution_add_relu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight), C.ab_tensor(z), (*C.ab_scalar)(unsafe.Pointer(alpha)), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups)))
 }
 
 func AtenCudnnConvolutionAddReluOut(result *Tensor, out Tensor, self Tensor, weight Tensor, z Tensor, alpha *Scalar, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, groups int64) Error {
@@ -202,7 +296,11 @@ func AtenCudnnConvolutionOut(result *Tensor, out Tensor, self Tensor, weight Ten
 }
 
 func AtenCudnnConvolutionRelu(result *Tensor, self Tensor, weight Tensor, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, groups int64) Error {
-	return Error(C.ab_aten_cudnn_convolution_relu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups)))
+	return AtenCudnnConvolutionRelu_weighed(result, self, weight, bias, stride, stride_len, padding, padding_len, dilation, dilation_len, groups).Failure
+}
+
+func AtenCudnnConvolutionRelu_weighed(result *Tensor, self Tensor, weight Tensor, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, groups int64) Weighed {
+	return weighedOf(C.weighed_aten_cudnn_convolution_relu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups)))
 }
 
 func AtenCudnnConvolutionReluOut(result *Tensor, out Tensor, self Tensor, weight Tensor, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, groups int64) Error {
@@ -210,7 +308,11 @@ func AtenCudnnConvolutionReluOut(result *Tensor, out Tensor, self Tensor, weight
 }
 
 func AtenCudnnConvolutionTranspose(result *Tensor, self Tensor, weight Tensor, padding *int64, padding_len int32, output_padding *int64, output_padding_len int32, stride *int64, stride_len int32, dilation *int64, dilation_len int32, groups int64, benchmark int32, deterministic int32, allow_tf32 int32) Error {
-	return Error(C.ab_aten_cudnn_convolution_transpose((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(output_padding)), C.int(output_padding_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups), C.int(benchmark), C.int(deterministic), C.int(allow_tf32)))
+	return AtenCudnnConvolutionTranspose_weighed(result, self, weight, padding, padding_len, output_padding, output_padding_len, stride, stride_len, dilation, dilation_len, groups, benchmark, deterministic, allow_tf32).Failure
+}
+
+func AtenCudnnConvolutionTranspose_weighed(result *Tensor, self Tensor, weight Tensor, padding *int64, padding_len int32, output_padding *int64, output_padding_len int32, stride *int64, stride_len int32, dilation *int64, dilation_len int32, groups int64, benchmark int32, deterministic int32, allow_tf32 int32) Weighed {
+	return weighedOf(C.weighed_aten_cudnn_convolution_transpose((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(output_padding)), C.int(output_padding_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups), C.int(benchmark), C.int(deterministic), C.int(allow_tf32)))
 }
 
 func AtenCudnnConvolutionTransposeOut(result *Tensor, out Tensor, self Tensor, weight Tensor, padding *int64, padding_len int32, output_padding *int64, output_padding_len int32, stride *int64, stride_len int32, dilation *int64, dilation_len int32, groups int64, benchmark int32, deterministic int32, allow_tf32 int32) Error {
@@ -218,7 +320,11 @@ func AtenCudnnConvolutionTransposeOut(result *Tensor, out Tensor, self Tensor, w
 }
 
 func AtenCudnnGridSampler(result *Tensor, self Tensor, grid Tensor) Error {
-	return Error(C.ab_aten_cudnn_grid_sampler((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(grid)))
+	return AtenCudnnGridSampler_weighed(result, self, grid).Failure
+}
+
+func AtenCudnnGridSampler_weighed(result *Tensor, self Tensor, grid Tensor) Weighed {
+	return weighedOf(C.weighed_aten_cudnn_grid_sampler((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(grid)))
 }
 
 func AtenCudnnGridSamplerBackward(result *Tensor, self Tensor, grid Tensor, grad_output Tensor) Error {
@@ -246,7 +352,11 @@ func AtenCummaxOut(result *Tensor, values Tensor, indices Tensor, self Tensor, d
 }
 
 func AtenCummaxminBackward(result *Tensor, grad Tensor, input Tensor, indices Tensor, dim int64) Error {
-	return Error(C.ab_aten_cummaxmin_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(input), C.ab_tensor(indices), C.int64_t(dim)))
+	return AtenCummaxminBackward_weighed(result, grad, input, indices, dim).Failure
+}
+
+func AtenCummaxminBackward_weighed(result *Tensor, grad Tensor, input Tensor, indices Tensor, dim int64) Weighed {
+	return weighedOf(C.weighed_aten_cummaxmin_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(input), C.ab_tensor(indices), C.int64_t(dim)))
 }
 
 func AtenCummin(result *Tensor, self Tensor, dim int64) Error {
@@ -258,7 +368,11 @@ func AtenCumminOut(result *Tensor, values Tensor, indices Tensor, self Tensor, d
 }
 
 func AtenCumprod(result *Tensor, self Tensor, dim int64, dtype Dtype) Error {
-	return Error(C.ab_aten_cumprod((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.ab_dtype(dtype)))
+	return AtenCumprod_weighed(result, self, dim, dtype).Failure
+}
+
+func AtenCumprod_weighed(result *Tensor, self Tensor, dim int64, dtype Dtype) Weighed {
+	return weighedOf(C.weighed_aten_cumprod((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.ab_dtype(dtype)))
 }
 
 func AtenCumprod_(result *Tensor, self Tensor, dim int64, dtype Dtype) Error {
@@ -266,7 +380,11 @@ func AtenCumprod_(result *Tensor, self Tensor, dim int64, dtype Dtype) Error {
 }
 
 func AtenCumprodBackward(result *Tensor, grad Tensor, input Tensor, dim int64, output Tensor) Error {
-	return Error(C.ab_aten_cumprod_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(input), C.int64_t(dim), C.ab_tensor(output)))
+	return AtenCumprodBackward_weighed(result, grad, input, dim, output).Failure
+}
+
+func AtenCumprodBackward_weighed(result *Tensor, grad Tensor, input Tensor, dim int64, output Tensor) Weighed {
+	return weighedOf(C.weighed_aten_cumprod_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(input), C.int64_t(dim), C.ab_tensor(output)))
 }
 
 func AtenCumprodOut(result *Tensor, out Tensor, self Tensor, dim int64, dtype Dtype) Error {
@@ -274,7 +392,11 @@ func AtenCumprodOut(result *Tensor, out Tensor, self Tensor, dim int64, dtype Dt
 }
 
 func AtenCumsum(result *Tensor, self Tensor, dim int64, dtype Dtype) Error {
-	return Error(C.ab_aten_cumsum((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.ab_dtype(dtype)))
+	return AtenCumsum_weighed(result, self, dim, dtype).Failure
+}
+
+func AtenCumsum_weighed(result *Tensor, self Tensor, dim int64, dtype Dtype) Weighed {
+	return weighedOf(C.weighed_aten_cumsum((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.ab_dtype(dtype)))
 }
 
 func AtenCumsum_(result *Tensor, self Tensor, dim int64, dtype Dtype) Error {
@@ -286,9 +408,17 @@ func AtenCumsumOut(result *Tensor, out Tensor, self Tensor, dim int64, dtype Dty
 }
 
 func AtenCumulativeTrapezoidDx(result *Tensor, y Tensor, dx *Scalar, dim int64) Error {
-	return Error(C.ab_aten_cumulative_trapezoid_dx((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(y), (*C.ab_scalar)(unsafe.Pointer(dx)), C.int64_t(dim)))
+	return AtenCumulativeTrapezoidDx_weighed(result, y, dx, dim).Failure
+}
+
+func AtenCumulativeTrapezoidDx_weighed(result *Tensor, y Tensor, dx *Scalar, dim int64) Weighed {
+	return weighedOf(C.weighed_aten_cumulative_trapezoid_dx((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(y), (*C.ab_scalar)(unsafe.Pointer(dx)), C.int64_t(dim)))
 }
 
 func AtenCumulativeTrapezoidX(result *Tensor, y Tensor, x Tensor, dim int64) Error {
-	return Error(C.ab_aten_cumulative_trapezoid_x((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(y), C.ab_tensor(x), C.int64_t(dim)))
+	return AtenCumulativeTrapezoidX_weighed(result, y, x, dim).Failure
+}
+
+func AtenCumulativeTrapezoidX_weighed(result *Tensor, y Tensor, x Tensor, dim int64) Weighed {
+	return weighedOf(C.weighed_aten_cumulative_trapezoid_x((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(y), C.ab_tensor(x), C.int64_t(dim)))
 }

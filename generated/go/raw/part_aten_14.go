@@ -6,38 +6,54 @@ package raw
 #include "types.h"
 
 ab_error ab_aten_data(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_data(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_data(p0, p1), p0); }
 ab_error ab_aten_deg2rad(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_deg2rad(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_deg2rad(p0, p1), p0); }
 ab_error ab_aten_deg2rad_(ab_tensor *, ab_tensor);
 ab_error ab_aten_deg2rad_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_dense_dim(int64_t *, ab_tensor);
 ab_error ab_aten_dequantize_self(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_dequantize_self(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_dequantize_self(p0, p1), p0); }
 ab_error ab_aten_dequantize_self_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_dequantize_tensors(ab_tensor **, int *, const ab_tensor *, int);
 ab_error ab_aten_dequantize_tensors_out(const ab_tensor *, int, const ab_tensor *, int);
 ab_error ab_aten_det(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_det(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_det(p0, p1), p0); }
 ab_error ab_aten_detach(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_detach(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_detach(p0, p1), p0); }
 ab_error ab_aten_detach_(ab_tensor *, ab_tensor);
 ab_error ab_aten_detach_copy(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_detach_copy(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_detach_copy(p0, p1), p0); }
 ab_error ab_aten_detach_copy_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_diag(ab_tensor *, ab_tensor, int64_t);
+static Weighed weighed_aten_diag(ab_tensor * p0, ab_tensor p1, int64_t p2) { return weigh(ab_aten_diag(p0, p1, p2), p0); }
 ab_error ab_aten_diag_embed(ab_tensor *, ab_tensor, int64_t, int64_t, int64_t);
+static Weighed weighed_aten_diag_embed(ab_tensor * p0, ab_tensor p1, int64_t p2, int64_t p3, int64_t p4) { return weigh(ab_aten_diag_embed(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_diag_embed_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, int64_t, int64_t);
 ab_error ab_aten_diag_out(ab_tensor *, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten_diagflat(ab_tensor *, ab_tensor, int64_t);
+static Weighed weighed_aten_diagflat(ab_tensor * p0, ab_tensor p1, int64_t p2) { return weigh(ab_aten_diagflat(p0, p1, p2), p0); }
 ab_error ab_aten_diagonal(ab_tensor *, ab_tensor, int64_t, int64_t, int64_t);
+static Weighed weighed_aten_diagonal(ab_tensor * p0, ab_tensor p1, int64_t p2, int64_t p3, int64_t p4) { return weigh(ab_aten_diagonal(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_diagonal_backward(ab_tensor *, ab_tensor, const int64_t *, int, int64_t, int64_t, int64_t);
+static Weighed weighed_aten_diagonal_backward(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int64_t p4, int64_t p5, int64_t p6) { return weigh(ab_aten_diagonal_backward(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_diagonal_backward_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, int64_t, int64_t, int64_t);
 ab_error ab_aten_diagonal_copy(ab_tensor *, ab_tensor, int64_t, int64_t, int64_t);
+static Weighed weighed_aten_diagonal_copy(ab_tensor * p0, ab_tensor p1, int64_t p2, int64_t p3, int64_t p4) { return weigh(ab_aten_diagonal_copy(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_diagonal_copy_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, int64_t, int64_t);
 ab_error ab_aten_diagonal_scatter(ab_tensor *, ab_tensor, ab_tensor, int64_t, int64_t, int64_t);
+static Weighed weighed_aten_diagonal_scatter(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3, int64_t p4, int64_t p5) { return weigh(ab_aten_diagonal_scatter(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_diagonal_scatter_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int64_t);
 ab_error ab_aten_diff(ab_tensor *, ab_tensor, int64_t, int64_t, ab_tensor, ab_tensor);
+static Weighed weighed_aten_diff(ab_tensor * p0, ab_tensor p1, int64_t p2, int64_t p3, ab_tensor p4, ab_tensor p5) { return weigh(ab_aten_diff(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_diff_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, int64_t, ab_tensor, ab_tensor);
 ab_error ab_aten_digamma(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_digamma(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_digamma(p0, p1), p0); }
 ab_error ab_aten_digamma_(ab_tensor *, ab_tensor);
 ab_error ab_aten_digamma_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_dim(int64_t *, ab_tensor);
 ab_error ab_aten_dist(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_dist(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const ab_scalar * p3) { return weigh(ab_aten_dist(p0, p1, p2, p3), p0); }
 ab_error ab_aten_dist_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_div__scalar(ab_tensor *, ab_tensor, const ab_scalar *);
 ab_error ab_aten_div__scalar_mode(ab_tensor *, ab_tensor, const ab_scalar *, const char *);
@@ -46,11 +62,15 @@ ab_error ab_aten_div__tensor_mode(ab_tensor *, ab_tensor, ab_tensor, const char 
 ab_error ab_aten_div_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_div_out_mode(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const char *);
 ab_error ab_aten_div_scalar(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_div_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_div_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_div_scalar_mode(ab_tensor *, ab_tensor, const ab_scalar *, const char *);
+static Weighed weighed_aten_div_scalar_mode(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2, const char * p3) { return weigh(ab_aten_div_scalar_mode(p0, p1, p2, p3), p0); }
 ab_error ab_aten_div_scalar_mode_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *, const char *);
 ab_error ab_aten_div_scalar_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_div_tensor(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_div_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_div_tensor(p0, p1, p2), p0); }
 ab_error ab_aten_div_tensor_mode(ab_tensor *, ab_tensor, ab_tensor, const char *);
+static Weighed weighed_aten_div_tensor_mode(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const char * p3) { return weigh(ab_aten_div_tensor_mode(p0, p1, p2, p3), p0); }
 ab_error ab_aten_divide__scalar(ab_tensor *, ab_tensor, const ab_scalar *);
 ab_error ab_aten_divide__scalar_mode(ab_tensor *, ab_tensor, const ab_scalar *, const char *);
 ab_error ab_aten_divide__tensor(ab_tensor *, ab_tensor, ab_tensor);
@@ -58,78 +78,112 @@ ab_error ab_aten_divide__tensor_mode(ab_tensor *, ab_tensor, ab_tensor, const ch
 ab_error ab_aten_divide_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_divide_out_mode(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const char *);
 ab_error ab_aten_divide_scalar(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_divide_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_divide_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_divide_scalar_mode(ab_tensor *, ab_tensor, const ab_scalar *, const char *);
+static Weighed weighed_aten_divide_scalar_mode(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2, const char * p3) { return weigh(ab_aten_divide_scalar_mode(p0, p1, p2, p3), p0); }
 ab_error ab_aten_divide_tensor(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_divide_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_divide_tensor(p0, p1, p2), p0); }
 ab_error ab_aten_divide_tensor_mode(ab_tensor *, ab_tensor, ab_tensor, const char *);
+static Weighed weighed_aten_divide_tensor_mode(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const char * p3) { return weigh(ab_aten_divide_tensor_mode(p0, p1, p2, p3), p0); }
 ab_error ab_aten_dot(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_dot(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_dot(p0, p1, p2), p0); }
 ab_error ab_aten_dot_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_dropout(ab_tensor *, ab_tensor, double, int);
+static Weighed weighed_aten_dropout(ab_tensor * p0, ab_tensor p1, double p2, int p3) { return weigh(ab_aten_dropout(p0, p1, p2, p3), p0); }
 ab_error ab_aten_dropout_(ab_tensor *, ab_tensor, double, int);
 ab_error ab_aten_dsplit_array(ab_tensor **, int *, ab_tensor, const int64_t *, int);
 ab_error ab_aten_dsplit_int(ab_tensor **, int *, ab_tensor, int64_t);
 ab_error ab_aten_dstack(ab_tensor *, const ab_tensor *, int);
+static Weighed weighed_aten_dstack(ab_tensor * p0, const ab_tensor * p1, int p2) { return weigh(ab_aten_dstack(p0, p1, p2), p0); }
 ab_error ab_aten_dstack_out(ab_tensor *, ab_tensor, const ab_tensor *, int);
 ab_error ab_aten_einsum(ab_tensor *, const char *, const ab_tensor *, int, const int64_t *, int);
+static Weighed weighed_aten_einsum(ab_tensor * p0, const char * p1, const ab_tensor * p2, int p3, const int64_t * p4, int p5) { return weigh(ab_aten_einsum(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_elu(ab_tensor *, ab_tensor, const ab_scalar *, const ab_scalar *, const ab_scalar *);
+static Weighed weighed_aten_elu(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2, const ab_scalar * p3, const ab_scalar * p4) { return weigh(ab_aten_elu(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_elu_(ab_tensor *, ab_tensor, const ab_scalar *, const ab_scalar *, const ab_scalar *);
 ab_error ab_aten_elu_backward(ab_tensor *, ab_tensor, const ab_scalar *, const ab_scalar *, const ab_scalar *, int, ab_tensor);
+static Weighed weighed_aten_elu_backward(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2, const ab_scalar * p3, const ab_scalar * p4, int p5, ab_tensor p6) { return weigh(ab_aten_elu_backward(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_elu_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *, const ab_scalar *, int, ab_tensor);
 ab_error ab_aten_elu_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *, const ab_scalar *);
 ab_error ab_aten_embedding(ab_tensor *, ab_tensor, ab_tensor, int64_t, int, int);
+static Weighed weighed_aten_embedding(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3, int p4, int p5) { return weigh(ab_aten_embedding(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_embedding_backward(ab_tensor *, ab_tensor, ab_tensor, int64_t, int64_t, int, int);
+static Weighed weighed_aten_embedding_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3, int64_t p4, int p5, int p6) { return weigh(ab_aten_embedding_backward(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_embedding_bag(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int, int64_t, int, ab_tensor, int);
 ab_error ab_aten_embedding_bag_padding_idx(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int, int64_t, int, ab_tensor, int, int64_t, int);
 ab_error ab_aten_embedding_dense_backward(ab_tensor *, ab_tensor, ab_tensor, int64_t, int64_t, int);
+static Weighed weighed_aten_embedding_dense_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3, int64_t p4, int p5) { return weigh(ab_aten_embedding_dense_backward(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_embedding_dense_backward_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int);
 ab_error ab_aten_embedding_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int, int);
 ab_error ab_aten_embedding_renorm(ab_tensor *, ab_tensor, ab_tensor, double, double);
+static Weighed weighed_aten_embedding_renorm(ab_tensor * p0, ab_tensor p1, ab_tensor p2, double p3, double p4) { return weigh(ab_aten_embedding_renorm(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_embedding_renorm_(ab_tensor *, ab_tensor, ab_tensor, double, double);
 ab_error ab_aten_embedding_renorm_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, double, double);
 ab_error ab_aten_embedding_sparse_backward(ab_tensor *, ab_tensor, ab_tensor, int64_t, int64_t, int);
+static Weighed weighed_aten_embedding_sparse_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3, int64_t p4, int p5) { return weigh(ab_aten_embedding_sparse_backward(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_empty_like(ab_tensor *, ab_tensor, ab_dtype, ab_layout, ab_device, int, int, ab_memory_format);
+static Weighed weighed_aten_empty_like(ab_tensor * p0, ab_tensor p1, ab_dtype p2, ab_layout p3, ab_device p4, int p5, int p6, ab_memory_format p7) { return weigh(ab_aten_empty_like(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_aten_empty_like_out(ab_tensor *, ab_tensor, ab_tensor, ab_memory_format);
 ab_error ab_aten_empty_memory_format(ab_tensor *, const int64_t *, int, ab_dtype, ab_layout, ab_device, int, int, ab_memory_format);
+static Weighed weighed_aten_empty_memory_format(ab_tensor * p0, const int64_t * p1, int p2, ab_dtype p3, ab_layout p4, ab_device p5, int p6, int p7, ab_memory_format p8) { return weigh(ab_aten_empty_memory_format(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_aten_empty_out(ab_tensor *, ab_tensor, const int64_t *, int, ab_memory_format);
 ab_error ab_aten_empty_permuted(ab_tensor *, const int64_t *, int, const int64_t *, int, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_empty_permuted(ab_tensor * p0, const int64_t * p1, int p2, const int64_t * p3, int p4, ab_dtype p5, ab_layout p6, ab_device p7, int p8, int p9) { return weigh(ab_aten_empty_permuted(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9), p0); }
 ab_error ab_aten_empty_permuted_out(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int);
 ab_error ab_aten_empty_quantized(ab_tensor *, const int64_t *, int, ab_tensor, ab_dtype, ab_layout, ab_device, int, int, ab_memory_format);
+static Weighed weighed_aten_empty_quantized(ab_tensor * p0, const int64_t * p1, int p2, ab_tensor p3, ab_dtype p4, ab_layout p5, ab_device p6, int p7, int p8, ab_memory_format p9) { return weigh(ab_aten_empty_quantized(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9), p0); }
 ab_error ab_aten_empty_quantized_out(ab_tensor *, ab_tensor, const int64_t *, int, ab_tensor, ab_memory_format);
 ab_error ab_aten_empty_strided(ab_tensor *, const int64_t *, int, const int64_t *, int, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_empty_strided(ab_tensor * p0, const int64_t * p1, int p2, const int64_t * p3, int p4, ab_dtype p5, ab_layout p6, ab_device p7, int p8, int p9) { return weigh(ab_aten_empty_strided(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9), p0); }
 ab_error ab_aten_empty_strided_out(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int);
 ab_error ab_aten_eq__scalar(ab_tensor *, ab_tensor, const ab_scalar *);
 ab_error ab_aten_eq__tensor(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_eq_scalar(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_eq_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_eq_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_eq_scalar_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_eq_tensor(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_eq_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_eq_tensor(p0, p1, p2), p0); }
 ab_error ab_aten_eq_tensor_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_equal(int *, ab_tensor, ab_tensor);
 ab_error ab_aten_erf(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_erf(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_erf(p0, p1), p0); }
 ab_error ab_aten_erf_(ab_tensor *, ab_tensor);
 ab_error ab_aten_erf_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_erfc(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_erfc(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_erfc(p0, p1), p0); }
 ab_error ab_aten_erfc_(ab_tensor *, ab_tensor);
 ab_error ab_aten_erfc_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_erfinv(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_erfinv(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_erfinv(p0, p1), p0); }
 ab_error ab_aten_erfinv_(ab_tensor *, ab_tensor);
 ab_error ab_aten_erfinv_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_exp(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_exp(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_exp(p0, p1), p0); }
 ab_error ab_aten_exp2(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_exp2(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_exp2(p0, p1), p0); }
 ab_error ab_aten_exp2_(ab_tensor *, ab_tensor);
 ab_error ab_aten_exp2_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_exp_(ab_tensor *, ab_tensor);
 ab_error ab_aten_exp_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_expand(ab_tensor *, ab_tensor, const int64_t *, int, int);
+static Weighed weighed_aten_expand(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int p4) { return weigh(ab_aten_expand(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_expand_as(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_expand_as(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_expand_as(p0, p1, p2), p0); }
 ab_error ab_aten_expand_copy(ab_tensor *, ab_tensor, const int64_t *, int, int);
+static Weighed weighed_aten_expand_copy(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int p4) { return weigh(ab_aten_expand_copy(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_expand_copy_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, int);
 ab_error ab_aten_expm1(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_expm1(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_expm1(p0, p1), p0); }
 ab_error ab_aten_expm1_(ab_tensor *, ab_tensor);
 ab_error ab_aten_expm1_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_exponential(ab_tensor *, ab_tensor, double, ab_generator);
+static Weighed weighed_aten_exponential(ab_tensor * p0, ab_tensor p1, double p2, ab_generator p3) { return weigh(ab_aten_exponential(p0, p1, p2, p3), p0); }
 ab_error ab_aten_exponential_(ab_tensor *, ab_tensor, double, ab_generator);
 ab_error ab_aten_exponential_out(ab_tensor *, ab_tensor, ab_tensor, double, ab_generator);
 ab_error ab_aten_eye(ab_tensor *, int64_t, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_eye(ab_tensor * p0, int64_t p1, ab_dtype p2, ab_layout p3, ab_device p4, int p5, int p6) { return weigh(ab_aten_eye(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_eye_m(ab_tensor *, int64_t, int64_t, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_eye_m(ab_tensor * p0, int64_t p1, int64_t p2, ab_dtype p3, ab_layout p4, ab_device p5, int p6, int p7) { return weigh(ab_aten_eye_m(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_aten_eye_m_out(ab_tensor *, ab_tensor, int64_t, int64_t);
 ab_error ab_aten_eye_out(ab_tensor *, ab_tensor, int64_t);
 */
@@ -141,11 +195,19 @@ import "unsafe"
 var _ unsafe.Pointer
 
 func AtenData(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_data((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenData_weighed(result, self).Failure
+}
+
+func AtenData_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_data((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenDeg2rad(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_deg2rad((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenDeg2rad_weighed(result, self).Failure
+}
+
+func AtenDeg2rad_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_deg2rad((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenDeg2rad_(result *Tensor, self Tensor) Error {
@@ -161,7 +223,11 @@ func AtenDenseDim(result *int64, self Tensor) Error {
 }
 
 func AtenDequantizeSelf(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_dequantize_self((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenDequantizeSelf_weighed(result, self).Failure
+}
+
+func AtenDequantizeSelf_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_dequantize_self((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenDequantizeSelfOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -177,11 +243,19 @@ func AtenDequantizeTensorsOut(out *Tensor, out_len int32, tensors *Tensor, tenso
 }
 
 func AtenDet(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_det((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenDet_weighed(result, self).Failure
+}
+
+func AtenDet_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_det((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenDetach(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_detach((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenDetach_weighed(result, self).Failure
+}
+
+func AtenDetach_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_detach((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenDetach_(result *Tensor, self Tensor) Error {
@@ -189,7 +263,11 @@ func AtenDetach_(result *Tensor, self Tensor) Error {
 }
 
 func AtenDetachCopy(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_detach_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenDetachCopy_weighed(result, self).Failure
+}
+
+func AtenDetachCopy_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_detach_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenDetachCopyOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -197,11 +275,19 @@ func AtenDetachCopyOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenDiag(result *Tensor, self Tensor, diagonal int64) Error {
-	return Error(C.ab_aten_diag((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(diagonal)))
+	return AtenDiag_weighed(result, self, diagonal).Failure
+}
+
+func AtenDiag_weighed(result *Tensor, self Tensor, diagonal int64) Weighed {
+	return weighedOf(C.weighed_aten_diag((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(diagonal)))
 }
 
 func AtenDiagEmbed(result *Tensor, self Tensor, offset int64, dim1 int64, dim2 int64) Error {
-	return Error(C.ab_aten_diag_embed((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(offset), C.int64_t(dim1), C.int64_t(dim2)))
+	return AtenDiagEmbed_weighed(result, self, offset, dim1, dim2).Failure
+}
+
+func AtenDiagEmbed_weighed(result *Tensor, self Tensor, offset int64, dim1 int64, dim2 int64) Weighed {
+	return weighedOf(C.weighed_aten_diag_embed((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(offset), C.int64_t(dim1), C.int64_t(dim2)))
 }
 
 func AtenDiagEmbedOut(result *Tensor, out Tensor, self Tensor, offset int64, dim1 int64, dim2 int64) Error {
@@ -213,15 +299,27 @@ func AtenDiagOut(result *Tensor, out Tensor, self Tensor, diagonal int64) Error 
 }
 
 func AtenDiagflat(result *Tensor, self Tensor, offset int64) Error {
-	return Error(C.ab_aten_diagflat((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(offset)))
+	return AtenDiagflat_weighed(result, self, offset).Failure
+}
+
+func AtenDiagflat_weighed(result *Tensor, self Tensor, offset int64) Weighed {
+	return weighedOf(C.weighed_aten_diagflat((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(offset)))
 }
 
 func AtenDiagonal(result *Tensor, self Tensor, offset int64, dim1 int64, dim2 int64) Error {
-	return Error(C.ab_aten_diagonal((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(offset), C.int64_t(dim1), C.int64_t(dim2)))
+	return AtenDiagonal_weighed(result, self, offset, dim1, dim2).Failure
+}
+
+func AtenDiagonal_weighed(result *Tensor, self Tensor, offset int64, dim1 int64, dim2 int64) Weighed {
+	return weighedOf(C.weighed_aten_diagonal((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(offset), C.int64_t(dim1), C.int64_t(dim2)))
 }
 
 func AtenDiagonalBackward(result *Tensor, grad_output Tensor, input_sizes *int64, input_sizes_len int32, offset int64, dim1 int64, dim2 int64) Error {
-	return Error(C.ab_aten_diagonal_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), (*C.int64_t)(unsafe.Pointer(input_sizes)), C.int(input_sizes_len), C.int64_t(offset), C.int64_t(dim1), C.int64_t(dim2)))
+	return AtenDiagonalBackward_weighed(result, grad_output, input_sizes, input_sizes_len, offset, dim1, dim2).Failure
+}
+
+func AtenDiagonalBackward_weighed(result *Tensor, grad_output Tensor, input_sizes *int64, input_sizes_len int32, offset int64, dim1 int64, dim2 int64) Weighed {
+	return weighedOf(C.weighed_aten_diagonal_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), (*C.int64_t)(unsafe.Pointer(input_sizes)), C.int(input_sizes_len), C.int64_t(offset), C.int64_t(dim1), C.int64_t(dim2)))
 }
 
 func AtenDiagonalBackwardOut(result *Tensor, out Tensor, grad_output Tensor, input_sizes *int64, input_sizes_len int32, offset int64, dim1 int64, dim2 int64) Error {
@@ -229,7 +327,11 @@ func AtenDiagonalBackwardOut(result *Tensor, out Tensor, grad_output Tensor, inp
 }
 
 func AtenDiagonalCopy(result *Tensor, self Tensor, offset int64, dim1 int64, dim2 int64) Error {
-	return Error(C.ab_aten_diagonal_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(offset), C.int64_t(dim1), C.int64_t(dim2)))
+	return AtenDiagonalCopy_weighed(result, self, offset, dim1, dim2).Failure
+}
+
+func AtenDiagonalCopy_weighed(result *Tensor, self Tensor, offset int64, dim1 int64, dim2 int64) Weighed {
+	return weighedOf(C.weighed_aten_diagonal_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(offset), C.int64_t(dim1), C.int64_t(dim2)))
 }
 
 func AtenDiagonalCopyOut(result *Tensor, out Tensor, self Tensor, offset int64, dim1 int64, dim2 int64) Error {
@@ -237,7 +339,11 @@ func AtenDiagonalCopyOut(result *Tensor, out Tensor, self Tensor, offset int64, 
 }
 
 func AtenDiagonalScatter(result *Tensor, self Tensor, src Tensor, offset int64, dim1 int64, dim2 int64) Error {
-	return Error(C.ab_aten_diagonal_scatter((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(src), C.int64_t(offset), C.int64_t(dim1), C.int64_t(dim2)))
+	return AtenDiagonalScatter_weighed(result, self, src, offset, dim1, dim2).Failure
+}
+
+func AtenDiagonalScatter_weighed(result *Tensor, self Tensor, src Tensor, offset int64, dim1 int64, dim2 int64) Weighed {
+	return weighedOf(C.weighed_aten_diagonal_scatter((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(src), C.int64_t(offset), C.int64_t(dim1), C.int64_t(dim2)))
 }
 
 func AtenDiagonalScatterOut(result *Tensor, out Tensor, self Tensor, src Tensor, offset int64, dim1 int64, dim2 int64) Error {
@@ -245,7 +351,11 @@ func AtenDiagonalScatterOut(result *Tensor, out Tensor, self Tensor, src Tensor,
 }
 
 func AtenDiff(result *Tensor, self Tensor, n int64, dim int64, prepend Tensor, append Tensor) Error {
-	return Error(C.ab_aten_diff((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(n), C.int64_t(dim), C.ab_tensor(prepend), C.ab_tensor(append)))
+	return AtenDiff_weighed(result, self, n, dim, prepend, append).Failure
+}
+
+func AtenDiff_weighed(result *Tensor, self Tensor, n int64, dim int64, prepend Tensor, append Tensor) Weighed {
+	return weighedOf(C.weighed_aten_diff((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(n), C.int64_t(dim), C.ab_tensor(prepend), C.ab_tensor(append)))
 }
 
 func AtenDiffOut(result *Tensor, out Tensor, self Tensor, n int64, dim int64, prepend Tensor, append Tensor) Error {
@@ -253,7 +363,11 @@ func AtenDiffOut(result *Tensor, out Tensor, self Tensor, n int64, dim int64, pr
 }
 
 func AtenDigamma(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_digamma((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenDigamma_weighed(result, self).Failure
+}
+
+func AtenDigamma_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_digamma((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenDigamma_(result *Tensor, self Tensor) Error {
@@ -269,7 +383,11 @@ func AtenDim(result *int64, self Tensor) Error {
 }
 
 func AtenDist(result *Tensor, self Tensor, other Tensor, p *Scalar) Error {
-	return Error(C.ab_aten_dist((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other), (*C.ab_scalar)(unsafe.Pointer(p))))
+	return AtenDist_weighed(result, self, other, p).Failure
+}
+
+func AtenDist_weighed(result *Tensor, self Tensor, other Tensor, p *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_dist((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other), (*C.ab_scalar)(unsafe.Pointer(p))))
 }
 
 func AtenDistOut(result *Tensor, out Tensor, self Tensor, other Tensor, p *Scalar) Error {
@@ -301,11 +419,19 @@ func AtenDivOutMode(result *Tensor, out Tensor, self Tensor, other Tensor, round
 }
 
 func AtenDivScalar(result *Tensor, self Tensor, other *Scalar) Error {
-	return Error(C.ab_aten_div_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
+	return AtenDivScalar_weighed(result, self, other).Failure
+}
+
+func AtenDivScalar_weighed(result *Tensor, self Tensor, other *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_div_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
 }
 
 func AtenDivScalarMode(result *Tensor, self Tensor, other *Scalar, rounding_mode *byte) Error {
-	return Error(C.ab_aten_div_scalar_mode((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other)), (*C.char)(unsafe.Pointer(rounding_mode))))
+	return AtenDivScalarMode_weighed(result, self, other, rounding_mode).Failure
+}
+
+func AtenDivScalarMode_weighed(result *Tensor, self Tensor, other *Scalar, rounding_mode *byte) Weighed {
+	return weighedOf(C.weighed_aten_div_scalar_mode((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other)), (*C.char)(unsafe.Pointer(rounding_mode))))
 }
 
 func AtenDivScalarModeOut(result *Tensor, out Tensor, self Tensor, other *Scalar, rounding_mode *byte) Error {
@@ -317,11 +443,19 @@ func AtenDivScalarOut(result *Tensor, out Tensor, self Tensor, other *Scalar) Er
 }
 
 func AtenDivTensor(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_div_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenDivTensor_weighed(result, self, other).Failure
+}
+
+func AtenDivTensor_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_div_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenDivTensorMode(result *Tensor, self Tensor, other Tensor, rounding_mode *byte) Error {
-	return Error(C.ab_aten_div_tensor_mode((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other), (*C.char)(unsafe.Pointer(rounding_mode))))
+	return AtenDivTensorMode_weighed(result, self, other, rounding_mode).Failure
+}
+
+func AtenDivTensorMode_weighed(result *Tensor, self Tensor, other Tensor, rounding_mode *byte) Weighed {
+	return weighedOf(C.weighed_aten_div_tensor_mode((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other), (*C.char)(unsafe.Pointer(rounding_mode))))
 }
 
 func AtenDivide_Scalar(result *Tensor, self Tensor, other *Scalar) Error {
@@ -349,23 +483,43 @@ func AtenDivideOutMode(result *Tensor, out Tensor, self Tensor, other Tensor, ro
 }
 
 func AtenDivideScalar(result *Tensor, self Tensor, other *Scalar) Error {
-	return Error(C.ab_aten_divide_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
+	return AtenDivideScalar_weighed(result, self, other).Failure
+}
+
+func AtenDivideScalar_weighed(result *Tensor, self Tensor, other *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_divide_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
 }
 
 func AtenDivideScalarMode(result *Tensor, self Tensor, other *Scalar, rounding_mode *byte) Error {
-	return Error(C.ab_aten_divide_scalar_mode((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other)), (*C.char)(unsafe.Pointer(rounding_mode))))
+	return AtenDivideScalarMode_weighed(result, self, other, rounding_mode).Failure
+}
+
+func AtenDivideScalarMode_weighed(result *Tensor, self Tensor, other *Scalar, rounding_mode *byte) Weighed {
+	return weighedOf(C.weighed_aten_divide_scalar_mode((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other)), (*C.char)(unsafe.Pointer(rounding_mode))))
 }
 
 func AtenDivideTensor(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_divide_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenDivideTensor_weighed(result, self, other).Failure
+}
+
+func AtenDivideTensor_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_divide_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenDivideTensorMode(result *Tensor, self Tensor, other Tensor, rounding_mode *byte) Error {
-	return Error(C.ab_aten_divide_tensor_mode((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other), (*C.char)(unsafe.Pointer(rounding_mode))))
+	return AtenDivideTensorMode_weighed(result, self, other, rounding_mode).Failure
+}
+
+func AtenDivideTensorMode_weighed(result *Tensor, self Tensor, other Tensor, rounding_mode *byte) Weighed {
+	return weighedOf(C.weighed_aten_divide_tensor_mode((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other), (*C.char)(unsafe.Pointer(rounding_mode))))
 }
 
 func AtenDot(result *Tensor, self Tensor, tensor Tensor) Error {
-	return Error(C.ab_aten_dot((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(tensor)))
+	return AtenDot_weighed(result, self, tensor).Failure
+}
+
+func AtenDot_weighed(result *Tensor, self Tensor, tensor Tensor) Weighed {
+	return weighedOf(C.weighed_aten_dot((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(tensor)))
 }
 
 func AtenDotOut(result *Tensor, out Tensor, self Tensor, tensor Tensor) Error {
@@ -373,7 +527,11 @@ func AtenDotOut(result *Tensor, out Tensor, self Tensor, tensor Tensor) Error {
 }
 
 func AtenDropout(result *Tensor, input Tensor, p float64, train int32) Error {
-	return Error(C.ab_aten_dropout((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.double(p), C.int(train)))
+	return AtenDropout_weighed(result, input, p, train).Failure
+}
+
+func AtenDropout_weighed(result *Tensor, input Tensor, p float64, train int32) Weighed {
+	return weighedOf(C.weighed_aten_dropout((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.double(p), C.int(train)))
 }
 
 func AtenDropout_(result *Tensor, self Tensor, p float64, train int32) Error {
@@ -389,7 +547,11 @@ func AtenDsplitInt(result **Tensor, result_len *int32, self Tensor, sections int
 }
 
 func AtenDstack(result *Tensor, tensors *Tensor, tensors_len int32) Error {
-	return Error(C.ab_aten_dstack((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_tensor)(unsafe.Pointer(tensors)), C.int(tensors_len)))
+	return AtenDstack_weighed(result, tensors, tensors_len).Failure
+}
+
+func AtenDstack_weighed(result *Tensor, tensors *Tensor, tensors_len int32) Weighed {
+	return weighedOf(C.weighed_aten_dstack((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_tensor)(unsafe.Pointer(tensors)), C.int(tensors_len)))
 }
 
 func AtenDstackOut(result *Tensor, out Tensor, tensors *Tensor, tensors_len int32) Error {
@@ -397,11 +559,19 @@ func AtenDstackOut(result *Tensor, out Tensor, tensors *Tensor, tensors_len int3
 }
 
 func AtenEinsum(result *Tensor, equation *byte, tensors *Tensor, tensors_len int32, path *int64, path_len int32) Error {
-	return Error(C.ab_aten_einsum((*C.ab_tensor)(unsafe.Pointer(result)), (*C.char)(unsafe.Pointer(equation)), (*C.ab_tensor)(unsafe.Pointer(tensors)), C.int(tensors_len), (*C.int64_t)(unsafe.Pointer(path)), C.int(path_len)))
+	return AtenEinsum_weighed(result, equation, tensors, tensors_len, path, path_len).Failure
+}
+
+func AtenEinsum_weighed(result *Tensor, equation *byte, tensors *Tensor, tensors_len int32, path *int64, path_len int32) Weighed {
+	return weighedOf(C.weighed_aten_einsum((*C.ab_tensor)(unsafe.Pointer(result)), (*C.char)(unsafe.Pointer(equation)), (*C.ab_tensor)(unsafe.Pointer(tensors)), C.int(tensors_len), (*C.int64_t)(unsafe.Pointer(path)), C.int(path_len)))
 }
 
 func AtenElu(result *Tensor, self Tensor, alpha *Scalar, scale *Scalar, input_scale *Scalar) Error {
-	return Error(C.ab_aten_elu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(alpha)), (*C.ab_scalar)(unsafe.Pointer(scale)), (*C.ab_scalar)(unsafe.Pointer(input_scale))))
+	return AtenElu_weighed(result, self, alpha, scale, input_scale).Failure
+}
+
+func AtenElu_weighed(result *Tensor, self Tensor, alpha *Scalar, scale *Scalar, input_scale *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_elu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(alpha)), (*C.ab_scalar)(unsafe.Pointer(scale)), (*C.ab_scalar)(unsafe.Pointer(input_scale))))
 }
 
 func AtenElu_(result *Tensor, self Tensor, alpha *Scalar, scale *Scalar, input_scale *Scalar) Error {
@@ -409,7 +579,11 @@ func AtenElu_(result *Tensor, self Tensor, alpha *Scalar, scale *Scalar, input_s
 }
 
 func AtenEluBackward(result *Tensor, grad_output Tensor, alpha *Scalar, scale *Scalar, input_scale *Scalar, is_result int32, self_or_result Tensor) Error {
-	return Error(C.ab_aten_elu_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), (*C.ab_scalar)(unsafe.Pointer(alpha)), (*C.ab_scalar)(unsafe.Pointer(scale)), (*C.ab_scalar)(unsafe.Pointer(input_scale)), C.int(is_result), C.ab_tensor(self_or_result)))
+	return AtenEluBackward_weighed(result, grad_output, alpha, scale, input_scale, is_result, self_or_result).Failure
+}
+
+func AtenEluBackward_weighed(result *Tensor, grad_output Tensor, alpha *Scalar, scale *Scalar, input_scale *Scalar, is_result int32, self_or_result Tensor) Weighed {
+	return weighedOf(C.weighed_aten_elu_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), (*C.ab_scalar)(unsafe.Pointer(alpha)), (*C.ab_scalar)(unsafe.Pointer(scale)), (*C.ab_scalar)(unsafe.Pointer(input_scale)), C.int(is_result), C.ab_tensor(self_or_result)))
 }
 
 func AtenEluBackwardGradInput(result *Tensor, grad_input Tensor, grad_output Tensor, alpha *Scalar, scale *Scalar, input_scale *Scalar, is_result int32, self_or_result Tensor) Error {
@@ -421,11 +595,19 @@ func AtenEluOut(result *Tensor, out Tensor, self Tensor, alpha *Scalar, scale *S
 }
 
 func AtenEmbedding(result *Tensor, weight Tensor, indices Tensor, padding_idx int64, scale_grad_by_freq int32, sparse int32) Error {
-	return Error(C.ab_aten_embedding((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(weight), C.ab_tensor(indices), C.int64_t(padding_idx), C.int(scale_grad_by_freq), C.int(sparse)))
+	return AtenEmbedding_weighed(result, weight, indices, padding_idx, scale_grad_by_freq, sparse).Failure
+}
+
+func AtenEmbedding_weighed(result *Tensor, weight Tensor, indices Tensor, padding_idx int64, scale_grad_by_freq int32, sparse int32) Weighed {
+	return weighedOf(C.weighed_aten_embedding((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(weight), C.ab_tensor(indices), C.int64_t(padding_idx), C.int(scale_grad_by_freq), C.int(sparse)))
 }
 
 func AtenEmbeddingBackward(result *Tensor, grad Tensor, indices Tensor, num_weights int64, padding_idx int64, scale_grad_by_freq int32, sparse int32) Error {
-	return Error(C.ab_aten_embedding_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(indices), C.int64_t(num_weights), C.int64_t(padding_idx), C.int(scale_grad_by_freq), C.int(sparse)))
+	return AtenEmbeddingBackward_weighed(result, grad, indices, num_weights, padding_idx, scale_grad_by_freq, sparse).Failure
+}
+
+func AtenEmbeddingBackward_weighed(result *Tensor, grad Tensor, indices Tensor, num_weights int64, padding_idx int64, scale_grad_by_freq int32, sparse int32) Weighed {
+	return weighedOf(C.weighed_aten_embedding_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(indices), C.int64_t(num_weights), C.int64_t(padding_idx), C.int(scale_grad_by_freq), C.int(sparse)))
 }
 
 func AtenEmbeddingBag(result *Tensor, weight Tensor, indices Tensor, offsets Tensor, scale_grad_by_freq int32, mode int64, sparse int32, per_sample_weights Tensor, include_last_offset int32) Error {
@@ -437,7 +619,11 @@ func AtenEmbeddingBagPaddingIdx(result *Tensor, weight Tensor, indices Tensor, o
 }
 
 func AtenEmbeddingDenseBackward(result *Tensor, grad_output Tensor, indices Tensor, num_weights int64, padding_idx int64, scale_grad_by_freq int32) Error {
-	return Error(C.ab_aten_embedding_dense_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(indices), C.int64_t(num_weights), C.int64_t(padding_idx), C.int(scale_grad_by_freq)))
+	return AtenEmbeddingDenseBackward_weighed(result, grad_output, indices, num_weights, padding_idx, scale_grad_by_freq).Failure
+}
+
+func AtenEmbeddingDenseBackward_weighed(result *Tensor, grad_output Tensor, indices Tensor, num_weights int64, padding_idx int64, scale_grad_by_freq int32) Weighed {
+	return weighedOf(C.weighed_aten_embedding_dense_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(indices), C.int64_t(num_weights), C.int64_t(padding_idx), C.int(scale_grad_by_freq)))
 }
 
 func AtenEmbeddingDenseBackwardOut(result *Tensor, out Tensor, grad_output Tensor, indices Tensor, num_weights int64, padding_idx int64, scale_grad_by_freq int32) Error {
@@ -449,7 +635,11 @@ func AtenEmbeddingOut(result *Tensor, out Tensor, weight Tensor, indices Tensor,
 }
 
 func AtenEmbeddingRenorm(result *Tensor, self Tensor, indices Tensor, max_norm float64, norm_type float64) Error {
-	return Error(C.ab_aten_embedding_renorm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(indices), C.double(max_norm), C.double(norm_type)))
+	return AtenEmbeddingRenorm_weighed(result, self, indices, max_norm, norm_type).Failure
+}
+
+func AtenEmbeddingRenorm_weighed(result *Tensor, self Tensor, indices Tensor, max_norm float64, norm_type float64) Weighed {
+	return weighedOf(C.weighed_aten_embedding_renorm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(indices), C.double(max_norm), C.double(norm_type)))
 }
 
 func AtenEmbeddingRenorm_(result *Tensor, self Tensor, indices Tensor, max_norm float64, norm_type float64) Error {
@@ -461,11 +651,19 @@ func AtenEmbeddingRenormOut(result *Tensor, out Tensor, self Tensor, indices Ten
 }
 
 func AtenEmbeddingSparseBackward(result *Tensor, grad Tensor, indices Tensor, num_weights int64, padding_idx int64, scale_grad_by_freq int32) Error {
-	return Error(C.ab_aten_embedding_sparse_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(indices), C.int64_t(num_weights), C.int64_t(padding_idx), C.int(scale_grad_by_freq)))
+	return AtenEmbeddingSparseBackward_weighed(result, grad, indices, num_weights, padding_idx, scale_grad_by_freq).Failure
+}
+
+func AtenEmbeddingSparseBackward_weighed(result *Tensor, grad Tensor, indices Tensor, num_weights int64, padding_idx int64, scale_grad_by_freq int32) Weighed {
+	return weighedOf(C.weighed_aten_embedding_sparse_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(indices), C.int64_t(num_weights), C.int64_t(padding_idx), C.int(scale_grad_by_freq)))
 }
 
 func AtenEmptyLike(result *Tensor, self Tensor, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, memory_format MemoryFormat) Error {
-	return Error(C.ab_aten_empty_like((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.ab_memory_format(memory_format)))
+	return AtenEmptyLike_weighed(result, self, dtype, layout, device, pin_memory, pin_memory_is_null, memory_format).Failure
+}
+
+func AtenEmptyLike_weighed(result *Tensor, self Tensor, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, memory_format MemoryFormat) Weighed {
+	return weighedOf(C.weighed_aten_empty_like((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.ab_memory_format(memory_format)))
 }
 
 func AtenEmptyLikeOut(result *Tensor, out Tensor, self Tensor, memory_format MemoryFormat) Error {
@@ -473,7 +671,11 @@ func AtenEmptyLikeOut(result *Tensor, out Tensor, self Tensor, memory_format Mem
 }
 
 func AtenEmptyMemoryFormat(result *Tensor, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, memory_format MemoryFormat) Error {
-	return Error(C.ab_aten_empty_memory_format((*C.ab_tensor)(unsafe.Pointer(result)), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.ab_memory_format(memory_format)))
+	return AtenEmptyMemoryFormat_weighed(result, size, size_len, dtype, layout, device, pin_memory, pin_memory_is_null, memory_format).Failure
+}
+
+func AtenEmptyMemoryFormat_weighed(result *Tensor, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, memory_format MemoryFormat) Weighed {
+	return weighedOf(C.weighed_aten_empty_memory_format((*C.ab_tensor)(unsafe.Pointer(result)), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.ab_memory_format(memory_format)))
 }
 
 func AtenEmptyOut(result *Tensor, out Tensor, size *int64, size_len int32, memory_format MemoryFormat) Error {
@@ -481,7 +683,11 @@ func AtenEmptyOut(result *Tensor, out Tensor, size *int64, size_len int32, memor
 }
 
 func AtenEmptyPermuted(result *Tensor, size *int64, size_len int32, physical_layout *int64, physical_layout_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_empty_permuted((*C.ab_tensor)(unsafe.Pointer(result)), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), (*C.int64_t)(unsafe.Pointer(physical_layout)), C.int(physical_layout_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenEmptyPermuted_weighed(result, size, size_len, physical_layout, physical_layout_len, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenEmptyPermuted_weighed(result *Tensor, size *int64, size_len int32, physical_layout *int64, physical_layout_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_empty_permuted((*C.ab_tensor)(unsafe.Pointer(result)), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), (*C.int64_t)(unsafe.Pointer(physical_layout)), C.int(physical_layout_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenEmptyPermutedOut(result *Tensor, out Tensor, size *int64, size_len int32, physical_layout *int64, physical_layout_len int32) Error {
@@ -489,7 +695,11 @@ func AtenEmptyPermutedOut(result *Tensor, out Tensor, size *int64, size_len int3
 }
 
 func AtenEmptyQuantized(result *Tensor, size *int64, size_len int32, qtensor Tensor, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, memory_format MemoryFormat) Error {
-	return Error(C.ab_aten_empty_quantized((*C.ab_tensor)(unsafe.Pointer(result)), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_tensor(qtensor), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.ab_memory_format(memory_format)))
+	return AtenEmptyQuantized_weighed(result, size, size_len, qtensor, dtype, layout, device, pin_memory, pin_memory_is_null, memory_format).Failure
+}
+
+func AtenEmptyQuantized_weighed(result *Tensor, size *int64, size_len int32, qtensor Tensor, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, memory_format MemoryFormat) Weighed {
+	return weighedOf(C.weighed_aten_empty_quantized((*C.ab_tensor)(unsafe.Pointer(result)), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_tensor(qtensor), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.ab_memory_format(memory_format)))
 }
 
 func AtenEmptyQuantizedOut(result *Tensor, out Tensor, size *int64, size_len int32, qtensor Tensor, memory_format MemoryFormat) Error {
@@ -497,7 +707,11 @@ func AtenEmptyQuantizedOut(result *Tensor, out Tensor, size *int64, size_len int
 }
 
 func AtenEmptyStrided(result *Tensor, size *int64, size_len int32, stride *int64, stride_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_empty_strided((*C.ab_tensor)(unsafe.Pointer(result)), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenEmptyStrided_weighed(result, size, size_len, stride, stride_len, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenEmptyStrided_weighed(result *Tensor, size *int64, size_len int32, stride *int64, stride_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_empty_strided((*C.ab_tensor)(unsafe.Pointer(result)), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenEmptyStridedOut(result *Tensor, out Tensor, size *int64, size_len int32, stride *int64, stride_len int32) Error {
@@ -513,7 +727,11 @@ func AtenEq_Tensor(result *Tensor, self Tensor, other Tensor) Error {
 }
 
 func AtenEqScalar(result *Tensor, self Tensor, other *Scalar) Error {
-	return Error(C.ab_aten_eq_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
+	return AtenEqScalar_weighed(result, self, other).Failure
+}
+
+func AtenEqScalar_weighed(result *Tensor, self Tensor, other *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_eq_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
 }
 
 func AtenEqScalarOut(result *Tensor, out Tensor, self Tensor, other *Scalar) Error {
@@ -521,7 +739,11 @@ func AtenEqScalarOut(result *Tensor, out Tensor, self Tensor, other *Scalar) Err
 }
 
 func AtenEqTensor(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_eq_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenEqTensor_weighed(result, self, other).Failure
+}
+
+func AtenEqTensor_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_eq_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenEqTensorOut(result *Tensor, out Tensor, self Tensor, other Tensor) Error {
@@ -533,7 +755,11 @@ func AtenEqual(result *int32, self Tensor, other Tensor) Error {
 }
 
 func AtenErf(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_erf((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenErf_weighed(result, self).Failure
+}
+
+func AtenErf_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_erf((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenErf_(result *Tensor, self Tensor) Error {
@@ -545,7 +771,11 @@ func AtenErfOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenErfc(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_erfc((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenErfc_weighed(result, self).Failure
+}
+
+func AtenErfc_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_erfc((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenErfc_(result *Tensor, self Tensor) Error {
@@ -557,7 +787,11 @@ func AtenErfcOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenErfinv(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_erfinv((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenErfinv_weighed(result, self).Failure
+}
+
+func AtenErfinv_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_erfinv((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenErfinv_(result *Tensor, self Tensor) Error {
@@ -569,11 +803,19 @@ func AtenErfinvOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenExp(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_exp((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenExp_weighed(result, self).Failure
+}
+
+func AtenExp_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_exp((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenExp2(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_exp2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenExp2_weighed(result, self).Failure
+}
+
+func AtenExp2_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_exp2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenExp2_(result *Tensor, self Tensor) Error {
@@ -593,15 +835,27 @@ func AtenExpOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenExpand(result *Tensor, self Tensor, size *int64, size_len int32, implicit int32) Error {
-	return Error(C.ab_aten_expand((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.int(implicit)))
+	return AtenExpand_weighed(result, self, size, size_len, implicit).Failure
+}
+
+func AtenExpand_weighed(result *Tensor, self Tensor, size *int64, size_len int32, implicit int32) Weighed {
+	return weighedOf(C.weighed_aten_expand((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.int(implicit)))
 }
 
 func AtenExpandAs(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_expand_as((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenExpandAs_weighed(result, self, other).Failure
+}
+
+func AtenExpandAs_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_expand_as((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenExpandCopy(result *Tensor, self Tensor, size *int64, size_len int32, implicit int32) Error {
-	return Error(C.ab_aten_expand_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.int(implicit)))
+	return AtenExpandCopy_weighed(result, self, size, size_len, implicit).Failure
+}
+
+func AtenExpandCopy_weighed(result *Tensor, self Tensor, size *int64, size_len int32, implicit int32) Weighed {
+	return weighedOf(C.weighed_aten_expand_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.int(implicit)))
 }
 
 func AtenExpandCopyOut(result *Tensor, out Tensor, self Tensor, size *int64, size_len int32, implicit int32) Error {
@@ -609,7 +863,11 @@ func AtenExpandCopyOut(result *Tensor, out Tensor, self Tensor, size *int64, siz
 }
 
 func AtenExpm1(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_expm1((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenExpm1_weighed(result, self).Failure
+}
+
+func AtenExpm1_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_expm1((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenExpm1_(result *Tensor, self Tensor) Error {
@@ -621,7 +879,11 @@ func AtenExpm1Out(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenExponential(result *Tensor, self Tensor, lambd float64, generator Generator) Error {
-	return Error(C.ab_aten_exponential((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(lambd), C.ab_generator(generator)))
+	return AtenExponential_weighed(result, self, lambd, generator).Failure
+}
+
+func AtenExponential_weighed(result *Tensor, self Tensor, lambd float64, generator Generator) Weighed {
+	return weighedOf(C.weighed_aten_exponential((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(lambd), C.ab_generator(generator)))
 }
 
 func AtenExponential_(result *Tensor, self Tensor, lambd float64, generator Generator) Error {
@@ -633,11 +895,19 @@ func AtenExponentialOut(result *Tensor, out Tensor, self Tensor, lambd float64, 
 }
 
 func AtenEye(result *Tensor, n int64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_eye((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(n), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenEye_weighed(result, n, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenEye_weighed(result *Tensor, n int64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_eye((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(n), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenEyeM(result *Tensor, n int64, m int64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_eye_m((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(n), C.int64_t(m), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenEyeM_weighed(result, n, m, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenEyeM_weighed(result *Tensor, n int64, m int64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_eye_m((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(n), C.int64_t(m), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenEyeMOut(result *Tensor, out Tensor, n int64, m int64) Error {

@@ -6,78 +6,119 @@ package raw
 #include "types.h"
 
 ab_error ab_aten_fake_quantize_per_channel_affine(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int64_t);
+static Weighed weighed_aten_fake_quantize_per_channel_affine(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, int64_t p4, int64_t p5, int64_t p6) { return weigh(ab_aten_fake_quantize_per_channel_affine(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_fake_quantize_per_channel_affine_cachemask(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int64_t);
 ab_error ab_aten_fake_quantize_per_channel_affine_cachemask_backward(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_fake_quantize_per_channel_affine_cachemask_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_fake_quantize_per_channel_affine_cachemask_backward(p0, p1, p2), p0); }
 ab_error ab_aten_fake_quantize_per_channel_affine_cachemask_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int64_t);
 ab_error ab_aten_fake_quantize_per_tensor_affine(ab_tensor *, ab_tensor, double, int64_t, int64_t, int64_t);
+static Weighed weighed_aten_fake_quantize_per_tensor_affine(ab_tensor * p0, ab_tensor p1, double p2, int64_t p3, int64_t p4, int64_t p5) { return weigh(ab_aten_fake_quantize_per_tensor_affine(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_fake_quantize_per_tensor_affine_cachemask(ab_tensor *, ab_tensor, double, int64_t, int64_t, int64_t);
 ab_error ab_aten_fake_quantize_per_tensor_affine_cachemask_backward(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_fake_quantize_per_tensor_affine_cachemask_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_fake_quantize_per_tensor_affine_cachemask_backward(p0, p1, p2), p0); }
 ab_error ab_aten_fake_quantize_per_tensor_affine_cachemask_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, double, int64_t, int64_t, int64_t);
 ab_error ab_aten_fake_quantize_per_tensor_affine_tensor_qparams(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t);
+static Weighed weighed_aten_fake_quantize_per_tensor_affine_tensor_qparams(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, int64_t p4, int64_t p5) { return weigh(ab_aten_fake_quantize_per_tensor_affine_tensor_qparams(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_fbgemm_linear_fp16_weight(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
+static Weighed weighed_aten_fbgemm_linear_fp16_weight(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3) { return weigh(ab_aten_fbgemm_linear_fp16_weight(p0, p1, p2, p3), p0); }
 ab_error ab_aten_fbgemm_linear_fp16_weight_fp32_activation(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
+static Weighed weighed_aten_fbgemm_linear_fp16_weight_fp32_activation(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3) { return weigh(ab_aten_fbgemm_linear_fp16_weight_fp32_activation(p0, p1, p2, p3), p0); }
 ab_error ab_aten_fbgemm_linear_fp16_weight_fp32_activation_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
+static Weighed weighed_aten_fbgemm_linear_fp16_weight_fp32_activation_out(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4) { return weigh(ab_aten_fbgemm_linear_fp16_weight_fp32_activation_out(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_fbgemm_linear_fp16_weight_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
+static Weighed weighed_aten_fbgemm_linear_fp16_weight_out(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4) { return weigh(ab_aten_fbgemm_linear_fp16_weight_out(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_fbgemm_linear_int8_weight(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *, ab_tensor);
+static Weighed weighed_aten_fbgemm_linear_int8_weight(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, const ab_scalar * p5, const ab_scalar * p6, ab_tensor p7) { return weigh(ab_aten_fbgemm_linear_int8_weight(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_aten_fbgemm_linear_int8_weight_fp32_activation(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *, ab_tensor);
+static Weighed weighed_aten_fbgemm_linear_int8_weight_fp32_activation(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, const ab_scalar * p5, const ab_scalar * p6, ab_tensor p7) { return weigh(ab_aten_fbgemm_linear_int8_weight_fp32_activation(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_aten_fbgemm_linear_quantize_weight(ab_tensor *, double *, int64_t *, ab_tensor);
 ab_error ab_aten_fbgemm_pack_gemm_matrix_fp16(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_fbgemm_pack_gemm_matrix_fp16(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_fbgemm_pack_gemm_matrix_fp16(p0, p1), p0); }
 ab_error ab_aten_fbgemm_pack_quantized_matrix(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_fbgemm_pack_quantized_matrix(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_fbgemm_pack_quantized_matrix(p0, p1), p0); }
 ab_error ab_aten_fbgemm_pack_quantized_matrix_kn(ab_tensor *, ab_tensor, int64_t, int64_t);
+static Weighed weighed_aten_fbgemm_pack_quantized_matrix_kn(ab_tensor * p0, ab_tensor p1, int64_t p2, int64_t p3) { return weigh(ab_aten_fbgemm_pack_quantized_matrix_kn(p0, p1, p2, p3), p0); }
 ab_error ab_aten_feature_alpha_dropout(ab_tensor *, ab_tensor, double, int);
+static Weighed weighed_aten_feature_alpha_dropout(ab_tensor * p0, ab_tensor p1, double p2, int p3) { return weigh(ab_aten_feature_alpha_dropout(p0, p1, p2, p3), p0); }
 ab_error ab_aten_feature_alpha_dropout_(ab_tensor *, ab_tensor, double, int);
 ab_error ab_aten_feature_dropout(ab_tensor *, ab_tensor, double, int);
+static Weighed weighed_aten_feature_dropout(ab_tensor * p0, ab_tensor p1, double p2, int p3) { return weigh(ab_aten_feature_dropout(p0, p1, p2, p3), p0); }
 ab_error ab_aten_feature_dropout_(ab_tensor *, ab_tensor, double, int);
 ab_error ab_aten_fft_fft(ab_tensor *, ab_tensor, int64_t, int, int64_t, const char *);
+static Weighed weighed_aten_fft_fft(ab_tensor * p0, ab_tensor p1, int64_t p2, int p3, int64_t p4, const char * p5) { return weigh(ab_aten_fft_fft(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_fft_fft2(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, const char *);
+static Weighed weighed_aten_fft_fft2(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5, const char * p6) { return weigh(ab_aten_fft_fft2(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_fft_fft2_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const char *);
 ab_error ab_aten_fft_fft_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, int, int64_t, const char *);
 ab_error ab_aten_fft_fftfreq(ab_tensor *, int64_t, double, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_fft_fftfreq(ab_tensor * p0, int64_t p1, double p2, ab_dtype p3, ab_layout p4, ab_device p5, int p6, int p7) { return weigh(ab_aten_fft_fftfreq(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_aten_fft_fftfreq_out(ab_tensor *, ab_tensor, int64_t, double);
 ab_error ab_aten_fft_fftn(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, const char *);
+static Weighed weighed_aten_fft_fftn(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5, const char * p6) { return weigh(ab_aten_fft_fftn(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_fft_fftn_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const char *);
 ab_error ab_aten_fft_fftshift(ab_tensor *, ab_tensor, const int64_t *, int);
+static Weighed weighed_aten_fft_fftshift(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3) { return weigh(ab_aten_fft_fftshift(p0, p1, p2, p3), p0); }
 ab_error ab_aten_fft_hfft(ab_tensor *, ab_tensor, int64_t, int, int64_t, const char *);
+static Weighed weighed_aten_fft_hfft(ab_tensor * p0, ab_tensor p1, int64_t p2, int p3, int64_t p4, const char * p5) { return weigh(ab_aten_fft_hfft(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_fft_hfft2(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, const char *);
+static Weighed weighed_aten_fft_hfft2(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5, const char * p6) { return weigh(ab_aten_fft_hfft2(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_fft_hfft2_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const char *);
 ab_error ab_aten_fft_hfft_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, int, int64_t, const char *);
 ab_error ab_aten_fft_hfftn(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, const char *);
+static Weighed weighed_aten_fft_hfftn(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5, const char * p6) { return weigh(ab_aten_fft_hfftn(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_fft_hfftn_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const char *);
 ab_error ab_aten_fft_ifft(ab_tensor *, ab_tensor, int64_t, int, int64_t, const char *);
+static Weighed weighed_aten_fft_ifft(ab_tensor * p0, ab_tensor p1, int64_t p2, int p3, int64_t p4, const char * p5) { return weigh(ab_aten_fft_ifft(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_fft_ifft2(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, const char *);
+static Weighed weighed_aten_fft_ifft2(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5, const char * p6) { return weigh(ab_aten_fft_ifft2(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_fft_ifft2_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const char *);
 ab_error ab_aten_fft_ifft_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, int, int64_t, const char *);
 ab_error ab_aten_fft_ifftn(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, const char *);
+static Weighed weighed_aten_fft_ifftn(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5, const char * p6) { return weigh(ab_aten_fft_ifftn(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_fft_ifftn_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const char *);
 ab_error ab_aten_fft_ifftshift(ab_tensor *, ab_tensor, const int64_t *, int);
+static Weighed weighed_aten_fft_ifftshift(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3) { return weigh(ab_aten_fft_ifftshift(p0, p1, p2, p3), p0); }
 ab_error ab_aten_fft_ihfft(ab_tensor *, ab_tensor, int64_t, int, int64_t, const char *);
+static Weighed weighed_aten_fft_ihfft(ab_tensor * p0, ab_tensor p1, int64_t p2, int p3, int64_t p4, const char * p5) { return weigh(ab_aten_fft_ihfft(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_fft_ihfft2(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, const char *);
+static Weighed weighed_aten_fft_ihfft2(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5, const char * p6) { return weigh(ab_aten_fft_ihfft2(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_fft_ihfft2_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const char *);
 ab_error ab_aten_fft_ihfft_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, int, int64_t, const char *);
 ab_error ab_aten_fft_ihfftn(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, const char *);
+static Weighed weighed_aten_fft_ihfftn(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5, const char * p6) { return weigh(ab_aten_fft_ihfftn(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_fft_ihfftn_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const char *);
 ab_error ab_aten_fft_irfft(ab_tensor *, ab_tensor, int64_t, int, int64_t, const char *);
+static Weighed weighed_aten_fft_irfft(ab_tensor * p0, ab_tensor p1, int64_t p2, int p3, int64_t p4, const char * p5) { return weigh(ab_aten_fft_irfft(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_fft_irfft2(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, const char *);
+static Weighed weighed_aten_fft_irfft2(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5, const char * p6) { return weigh(ab_aten_fft_irfft2(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_fft_irfft2_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const char *);
 ab_error ab_aten_fft_irfft_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, int, int64_t, const char *);
 ab_error ab_aten_fft_irfftn(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, const char *);
+static Weighed weighed_aten_fft_irfftn(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5, const char * p6) { return weigh(ab_aten_fft_irfftn(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_fft_irfftn_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const char *);
 ab_error ab_aten_fft_rfft(ab_tensor *, ab_tensor, int64_t, int, int64_t, const char *);
+static Weighed weighed_aten_fft_rfft(ab_tensor * p0, ab_tensor p1, int64_t p2, int p3, int64_t p4, const char * p5) { return weigh(ab_aten_fft_rfft(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_fft_rfft2(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, const char *);
+static Weighed weighed_aten_fft_rfft2(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5, const char * p6) { return weigh(ab_aten_fft_rfft2(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_fft_rfft2_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const char *);
 ab_error ab_aten_fft_rfft_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, int, int64_t, const char *);
 ab_error ab_aten_fft_rfftfreq(ab_tensor *, int64_t, double, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_fft_rfftfreq(ab_tensor * p0, int64_t p1, double p2, ab_dtype p3, ab_layout p4, ab_device p5, int p6, int p7) { return weigh(ab_aten_fft_rfftfreq(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_aten_fft_rfftfreq_out(ab_tensor *, ab_tensor, int64_t, double);
 ab_error ab_aten_fft_rfftn(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, const char *);
+static Weighed weighed_aten_fft_rfftn(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5, const char * p6) { return weigh(ab_aten_fft_rfftn(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_fft_rfftn_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const char *);
 ab_error ab_aten_fill__scalar(ab_tensor *, ab_tensor, const ab_scalar *);
 ab_error ab_aten_fill__tensor(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_fill_diagonal_(ab_tensor *, ab_tensor, const ab_scalar *, int);
 ab_error ab_aten_fill_scalar(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_fill_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_fill_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_fill_scalar_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_fill_tensor(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_fill_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_fill_tensor(p0, p1, p2), p0); }
 ab_error ab_aten_fill_tensor_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_fix(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_fix(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_fix(p0, p1), p0); }
 ab_error ab_aten_fix_(ab_tensor *, ab_tensor);
 ab_error ab_aten_fix_out(ab_tensor *, ab_tensor, ab_tensor);
 */
@@ -89,7 +130,11 @@ import "unsafe"
 var _ unsafe.Pointer
 
 func AtenFakeQuantizePerChannelAffine(result *Tensor, self Tensor, scale Tensor, zero_point Tensor, axis int64, quant_min int64, quant_max int64) Error {
-	return Error(C.ab_aten_fake_quantize_per_channel_affine((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(scale), C.ab_tensor(zero_point), C.int64_t(axis), C.int64_t(quant_min), C.int64_t(quant_max)))
+	return AtenFakeQuantizePerChannelAffine_weighed(result, self, scale, zero_point, axis, quant_min, quant_max).Failure
+}
+
+func AtenFakeQuantizePerChannelAffine_weighed(result *Tensor, self Tensor, scale Tensor, zero_point Tensor, axis int64, quant_min int64, quant_max int64) Weighed {
+	return weighedOf(C.weighed_aten_fake_quantize_per_channel_affine((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(scale), C.ab_tensor(zero_point), C.int64_t(axis), C.int64_t(quant_min), C.int64_t(quant_max)))
 }
 
 func AtenFakeQuantizePerChannelAffineCachemask(result *Tensor, self Tensor, scale Tensor, zero_point Tensor, axis int64, quant_min int64, quant_max int64) Error {
@@ -97,7 +142,11 @@ func AtenFakeQuantizePerChannelAffineCachemask(result *Tensor, self Tensor, scal
 }
 
 func AtenFakeQuantizePerChannelAffineCachemaskBackward(result *Tensor, grad Tensor, mask Tensor) Error {
-	return Error(C.ab_aten_fake_quantize_per_channel_affine_cachemask_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(mask)))
+	return AtenFakeQuantizePerChannelAffineCachemaskBackward_weighed(result, grad, mask).Failure
+}
+
+func AtenFakeQuantizePerChannelAffineCachemaskBackward_weighed(result *Tensor, grad Tensor, mask Tensor) Weighed {
+	return weighedOf(C.weighed_aten_fake_quantize_per_channel_affine_cachemask_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(mask)))
 }
 
 func AtenFakeQuantizePerChannelAffineCachemaskOut(result *Tensor, out0 Tensor, out1 Tensor, self Tensor, scale Tensor, zero_point Tensor, axis int64, quant_min int64, quant_max int64) Error {
@@ -105,7 +154,11 @@ func AtenFakeQuantizePerChannelAffineCachemaskOut(result *Tensor, out0 Tensor, o
 }
 
 func AtenFakeQuantizePerTensorAffine(result *Tensor, self Tensor, scale float64, zero_point int64, quant_min int64, quant_max int64) Error {
-	return Error(C.ab_aten_fake_quantize_per_tensor_affine((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(scale), C.int64_t(zero_point), C.int64_t(quant_min), C.int64_t(quant_max)))
+	return AtenFakeQuantizePerTensorAffine_weighed(result, self, scale, zero_point, quant_min, quant_max).Failure
+}
+
+func AtenFakeQuantizePerTensorAffine_weighed(result *Tensor, self Tensor, scale float64, zero_point int64, quant_min int64, quant_max int64) Weighed {
+	return weighedOf(C.weighed_aten_fake_quantize_per_tensor_affine((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(scale), C.int64_t(zero_point), C.int64_t(quant_min), C.int64_t(quant_max)))
 }
 
 func AtenFakeQuantizePerTensorAffineCachemask(result *Tensor, self Tensor, scale float64, zero_point int64, quant_min int64, quant_max int64) Error {
@@ -113,7 +166,11 @@ func AtenFakeQuantizePerTensorAffineCachemask(result *Tensor, self Tensor, scale
 }
 
 func AtenFakeQuantizePerTensorAffineCachemaskBackward(result *Tensor, grad Tensor, mask Tensor) Error {
-	return Error(C.ab_aten_fake_quantize_per_tensor_affine_cachemask_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(mask)))
+	return AtenFakeQuantizePerTensorAffineCachemaskBackward_weighed(result, grad, mask).Failure
+}
+
+func AtenFakeQuantizePerTensorAffineCachemaskBackward_weighed(result *Tensor, grad Tensor, mask Tensor) Weighed {
+	return weighedOf(C.weighed_aten_fake_quantize_per_tensor_affine_cachemask_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(mask)))
 }
 
 func AtenFakeQuantizePerTensorAffineCachemaskOut(result *Tensor, out0 Tensor, out1 Tensor, self Tensor, scale float64, zero_point int64, quant_min int64, quant_max int64) Error {
@@ -121,31 +178,59 @@ func AtenFakeQuantizePerTensorAffineCachemaskOut(result *Tensor, out0 Tensor, ou
 }
 
 func AtenFakeQuantizePerTensorAffineTensorQparams(result *Tensor, self Tensor, scale Tensor, zero_point Tensor, quant_min int64, quant_max int64) Error {
-	return Error(C.ab_aten_fake_quantize_per_tensor_affine_tensor_qparams((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(scale), C.ab_tensor(zero_point), C.int64_t(quant_min), C.int64_t(quant_max)))
+	return AtenFakeQuantizePerTensorAffineTensorQparams_weighed(result, self, scale, zero_point, quant_min, quant_max).Failure
+}
+
+func AtenFakeQuantizePerTensorAffineTensorQparams_weighed(result *Tensor, self Tensor, scale Tensor, zero_point Tensor, quant_min int64, quant_max int64) Weighed {
+	return weighedOf(C.weighed_aten_fake_quantize_per_tensor_affine_tensor_qparams((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(scale), C.ab_tensor(zero_point), C.int64_t(quant_min), C.int64_t(quant_max)))
 }
 
 func AtenFbgemmLinearFp16Weight(result *Tensor, input Tensor, packed_weight Tensor, bias Tensor) Error {
-	return Error(C.ab_aten_fbgemm_linear_fp16_weight((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(packed_weight), C.ab_tensor(bias)))
+	return AtenFbgemmLinearFp16Weight_weighed(result, input, packed_weight, bias).Failure
+}
+
+func AtenFbgemmLinearFp16Weight_weighed(result *Tensor, input Tensor, packed_weight Tensor, bias Tensor) Weighed {
+	return weighedOf(C.weighed_aten_fbgemm_linear_fp16_weight((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(packed_weight), C.ab_tensor(bias)))
 }
 
 func AtenFbgemmLinearFp16WeightFp32Activation(result *Tensor, input Tensor, packed_weight Tensor, bias Tensor) Error {
-	return Error(C.ab_aten_fbgemm_linear_fp16_weight_fp32_activation((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(packed_weight), C.ab_tensor(bias)))
+	return AtenFbgemmLinearFp16WeightFp32Activation_weighed(result, input, packed_weight, bias).Failure
+}
+
+func AtenFbgemmLinearFp16WeightFp32Activation_weighed(result *Tensor, input Tensor, packed_weight Tensor, bias Tensor) Weighed {
+	return weighedOf(C.weighed_aten_fbgemm_linear_fp16_weight_fp32_activation((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(packed_weight), C.ab_tensor(bias)))
 }
 
 func AtenFbgemmLinearFp16WeightFp32ActivationOut(result *Tensor, input Tensor, packed_weight Tensor, bias Tensor, output Tensor) Error {
-	return Error(C.ab_aten_fbgemm_linear_fp16_weight_fp32_activation_out((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(packed_weight), C.ab_tensor(bias), C.ab_tensor(output)))
+	return AtenFbgemmLinearFp16WeightFp32ActivationOut_weighed(result, input, packed_weight, bias, output).Failure
+}
+
+func AtenFbgemmLinearFp16WeightFp32ActivationOut_weighed(result *Tensor, input Tensor, packed_weight Tensor, bias Tensor, output Tensor) Weighed {
+	return weighedOf(C.weighed_aten_fbgemm_linear_fp16_weight_fp32_activation_out((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(packed_weight), C.ab_tensor(bias), C.ab_tensor(output)))
 }
 
 func AtenFbgemmLinearFp16WeightOut(result *Tensor, input Tensor, packed_weight Tensor, bias Tensor, output Tensor) Error {
-	return Error(C.ab_aten_fbgemm_linear_fp16_weight_out((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(packed_weight), C.ab_tensor(bias), C.ab_tensor(output)))
+	return AtenFbgemmLinearFp16WeightOut_weighed(result, input, packed_weight, bias, output).Failure
+}
+
+func AtenFbgemmLinearFp16WeightOut_weighed(result *Tensor, input Tensor, packed_weight Tensor, bias Tensor, output Tensor) Weighed {
+	return weighedOf(C.weighed_aten_fbgemm_linear_fp16_weight_out((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(packed_weight), C.ab_tensor(bias), C.ab_tensor(output)))
 }
 
 func AtenFbgemmLinearInt8Weight(result *Tensor, input Tensor, weight Tensor, packed Tensor, col_offsets Tensor, weight_scale *Scalar, weight_zero_point *Scalar, bias Tensor) Error {
-	return Error(C.ab_aten_fbgemm_linear_int8_weight((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(packed), C.ab_tensor(col_offsets), (*C.ab_scalar)(unsafe.Pointer(weight_scale)), (*C.ab_scalar)(unsafe.Pointer(weight_zero_point)), C.ab_tensor(bias)))
+	return AtenFbgemmLinearInt8Weight_weighed(result, input, weight, packed, col_offsets, weight_scale, weight_zero_point, bias).Failure
+}
+
+func AtenFbgemmLinearInt8Weight_weighed(result *Tensor, input Tensor, weight Tensor, packed Tensor, col_offsets Tensor, weight_scale *Scalar, weight_zero_point *Scalar, bias Tensor) Weighed {
+	return weighedOf(C.weighed_aten_fbgemm_linear_int8_weight((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(packed), C.ab_tensor(col_offsets), (*C.ab_scalar)(unsafe.Pointer(weight_scale)), (*C.ab_scalar)(unsafe.Pointer(weight_zero_point)), C.ab_tensor(bias)))
 }
 
 func AtenFbgemmLinearInt8WeightFp32Activation(result *Tensor, input Tensor, weight Tensor, packed Tensor, col_offsets Tensor, weight_scale *Scalar, weight_zero_point *Scalar, bias Tensor) Error {
-	return Error(C.ab_aten_fbgemm_linear_int8_weight_fp32_activation((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(packed), C.ab_tensor(col_offsets), (*C.ab_scalar)(unsafe.Pointer(weight_scale)), (*C.ab_scalar)(unsafe.Pointer(weight_zero_point)), C.ab_tensor(bias)))
+	return AtenFbgemmLinearInt8WeightFp32Activation_weighed(result, input, weight, packed, col_offsets, weight_scale, weight_zero_point, bias).Failure
+}
+
+func AtenFbgemmLinearInt8WeightFp32Activation_weighed(result *Tensor, input Tensor, weight Tensor, packed Tensor, col_offsets Tensor, weight_scale *Scalar, weight_zero_point *Scalar, bias Tensor) Weighed {
+	return weighedOf(C.weighed_aten_fbgemm_linear_int8_weight_fp32_activation((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(packed), C.ab_tensor(col_offsets), (*C.ab_scalar)(unsafe.Pointer(weight_scale)), (*C.ab_scalar)(unsafe.Pointer(weight_zero_point)), C.ab_tensor(bias)))
 }
 
 func AtenFbgemmLinearQuantizeWeight(result *Tensor, result2 *float64, result3 *int64, input Tensor) Error {
@@ -153,19 +238,35 @@ func AtenFbgemmLinearQuantizeWeight(result *Tensor, result2 *float64, result3 *i
 }
 
 func AtenFbgemmPackGemmMatrixFp16(result *Tensor, input Tensor) Error {
-	return Error(C.ab_aten_fbgemm_pack_gemm_matrix_fp16((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input)))
+	return AtenFbgemmPackGemmMatrixFp16_weighed(result, input).Failure
+}
+
+func AtenFbgemmPackGemmMatrixFp16_weighed(result *Tensor, input Tensor) Weighed {
+	return weighedOf(C.weighed_aten_fbgemm_pack_gemm_matrix_fp16((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input)))
 }
 
 func AtenFbgemmPackQuantizedMatrix(result *Tensor, input Tensor) Error {
-	return Error(C.ab_aten_fbgemm_pack_quantized_matrix((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input)))
+	return AtenFbgemmPackQuantizedMatrix_weighed(result, input).Failure
+}
+
+func AtenFbgemmPackQuantizedMatrix_weighed(result *Tensor, input Tensor) Weighed {
+	return weighedOf(C.weighed_aten_fbgemm_pack_quantized_matrix((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input)))
 }
 
 func AtenFbgemmPackQuantizedMatrixKn(result *Tensor, input Tensor, k int64, n int64) Error {
-	return Error(C.ab_aten_fbgemm_pack_quantized_matrix_kn((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.int64_t(k), C.int64_t(n)))
+	return AtenFbgemmPackQuantizedMatrixKn_weighed(result, input, k, n).Failure
+}
+
+func AtenFbgemmPackQuantizedMatrixKn_weighed(result *Tensor, input Tensor, k int64, n int64) Weighed {
+	return weighedOf(C.weighed_aten_fbgemm_pack_quantized_matrix_kn((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.int64_t(k), C.int64_t(n)))
 }
 
 func AtenFeatureAlphaDropout(result *Tensor, input Tensor, p float64, train int32) Error {
-	return Error(C.ab_aten_feature_alpha_dropout((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.double(p), C.int(train)))
+	return AtenFeatureAlphaDropout_weighed(result, input, p, train).Failure
+}
+
+func AtenFeatureAlphaDropout_weighed(result *Tensor, input Tensor, p float64, train int32) Weighed {
+	return weighedOf(C.weighed_aten_feature_alpha_dropout((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.double(p), C.int(train)))
 }
 
 func AtenFeatureAlphaDropout_(result *Tensor, self Tensor, p float64, train int32) Error {
@@ -173,7 +274,11 @@ func AtenFeatureAlphaDropout_(result *Tensor, self Tensor, p float64, train int3
 }
 
 func AtenFeatureDropout(result *Tensor, input Tensor, p float64, train int32) Error {
-	return Error(C.ab_aten_feature_dropout((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.double(p), C.int(train)))
+	return AtenFeatureDropout_weighed(result, input, p, train).Failure
+}
+
+func AtenFeatureDropout_weighed(result *Tensor, input Tensor, p float64, train int32) Weighed {
+	return weighedOf(C.weighed_aten_feature_dropout((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.double(p), C.int(train)))
 }
 
 func AtenFeatureDropout_(result *Tensor, self Tensor, p float64, train int32) Error {
@@ -181,11 +286,19 @@ func AtenFeatureDropout_(result *Tensor, self Tensor, p float64, train int32) Er
 }
 
 func AtenFftFft(result *Tensor, self Tensor, n int64, n_is_null int32, dim int64, norm *byte) Error {
-	return Error(C.ab_aten_fft_fft((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(n), C.int(n_is_null), C.int64_t(dim), (*C.char)(unsafe.Pointer(norm))))
+	return AtenFftFft_weighed(result, self, n, n_is_null, dim, norm).Failure
+}
+
+func AtenFftFft_weighed(result *Tensor, self Tensor, n int64, n_is_null int32, dim int64, norm *byte) Weighed {
+	return weighedOf(C.weighed_aten_fft_fft((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(n), C.int(n_is_null), C.int64_t(dim), (*C.char)(unsafe.Pointer(norm))))
 }
 
 func AtenFftFft2(result *Tensor, self Tensor, s *int64, s_len int32, dim *int64, dim_len int32, norm *byte) Error {
-	return Error(C.ab_aten_fft_fft2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(s)), C.int(s_len), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), (*C.char)(unsafe.Pointer(norm))))
+	return AtenFftFft2_weighed(result, self, s, s_len, dim, dim_len, norm).Failure
+}
+
+func AtenFftFft2_weighed(result *Tensor, self Tensor, s *int64, s_len int32, dim *int64, dim_len int32, norm *byte) Weighed {
+	return weighedOf(C.weighed_aten_fft_fft2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(s)), C.int(s_len), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), (*C.char)(unsafe.Pointer(norm))))
 }
 
 func AtenFftFft2Out(result *Tensor, out Tensor, self Tensor, s *int64, s_len int32, dim *int64, dim_len int32, norm *byte) Error {
@@ -197,7 +310,11 @@ func AtenFftFftOut(result *Tensor, out Tensor, self Tensor, n int64, n_is_null i
 }
 
 func AtenFftFftfreq(result *Tensor, n int64, d float64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_fft_fftfreq((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(n), C.double(d), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenFftFftfreq_weighed(result, n, d, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenFftFftfreq_weighed(result *Tensor, n int64, d float64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_fft_fftfreq((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(n), C.double(d), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenFftFftfreqOut(result *Tensor, out Tensor, n int64, d float64) Error {
@@ -205,7 +322,11 @@ func AtenFftFftfreqOut(result *Tensor, out Tensor, n int64, d float64) Error {
 }
 
 func AtenFftFftn(result *Tensor, self Tensor, s *int64, s_len int32, dim *int64, dim_len int32, norm *byte) Error {
-	return Error(C.ab_aten_fft_fftn((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(s)), C.int(s_len), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), (*C.char)(unsafe.Pointer(norm))))
+	return AtenFftFftn_weighed(result, self, s, s_len, dim, dim_len, norm).Failure
+}
+
+func AtenFftFftn_weighed(result *Tensor, self Tensor, s *int64, s_len int32, dim *int64, dim_len int32, norm *byte) Weighed {
+	return weighedOf(C.weighed_aten_fft_fftn((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(s)), C.int(s_len), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), (*C.char)(unsafe.Pointer(norm))))
 }
 
 func AtenFftFftnOut(result *Tensor, out Tensor, self Tensor, s *int64, s_len int32, dim *int64, dim_len int32, norm *byte) Error {
@@ -213,15 +334,27 @@ func AtenFftFftnOut(result *Tensor, out Tensor, self Tensor, s *int64, s_len int
 }
 
 func AtenFftFftshift(result *Tensor, self Tensor, dim *int64, dim_len int32) Error {
-	return Error(C.ab_aten_fft_fftshift((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len)))
+	return AtenFftFftshift_weighed(result, self, dim, dim_len).Failure
+}
+
+func AtenFftFftshift_weighed(result *Tensor, self Tensor, dim *int64, dim_len int32) Weighed {
+	return weighedOf(C.weighed_aten_fft_fftshift((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len)))
 }
 
 func AtenFftHfft(result *Tensor, self Tensor, n int64, n_is_null int32, dim int64, norm *byte) Error {
-	return Error(C.ab_aten_fft_hfft((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(n), C.int(n_is_null), C.int64_t(dim), (*C.char)(unsafe.Pointer(norm))))
+	return AtenFftHfft_weighed(result, self, n, n_is_null, dim, norm).Failure
+}
+
+func AtenFftHfft_weighed(result *Tensor, self Tensor, n int64, n_is_null int32, dim int64, norm *byte) Weighed {
+	return weighedOf(C.weighed_aten_fft_hfft((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(n), C.int(n_is_null), C.int64_t(dim), (*C.char)(unsafe.Pointer(norm))))
 }
 
 func AtenFftHfft2(result *Tensor, self Tensor, s *int64, s_len int32, dim *int64, dim_len int32, norm *byte) Error {
-	return Error(C.ab_aten_fft_hfft2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(s)), C.int(s_len), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), (*C.char)(unsafe.Pointer(norm))))
+	return AtenFftHfft2_weighed(result, self, s, s_len, dim, dim_len, norm).Failure
+}
+
+func AtenFftHfft2_weighed(result *Tensor, self Tensor, s *int64, s_len int32, dim *int64, dim_len int32, norm *byte) Weighed {
+	return weighedOf(C.weighed_aten_fft_hfft2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(s)), C.int(s_len), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), (*C.char)(unsafe.Pointer(norm))))
 }
 
 func AtenFftHfft2Out(result *Tensor, out Tensor, self Tensor, s *int64, s_len int32, dim *int64, dim_len int32, norm *byte) Error {
@@ -233,7 +366,11 @@ func AtenFftHfftOut(result *Tensor, out Tensor, self Tensor, n int64, n_is_null 
 }
 
 func AtenFftHfftn(result *Tensor, self Tensor, s *int64, s_len int32, dim *int64, dim_len int32, norm *byte) Error {
-	return Error(C.ab_aten_fft_hfftn((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(s)), C.int(s_len), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), (*C.char)(unsafe.Pointer(norm))))
+	return AtenFftHfftn_weighed(result, self, s, s_len, dim, dim_len, norm).Failure
+}
+
+func AtenFftHfftn_weighed(result *Tensor, self Tensor, s *int64, s_len int32, dim *int64, dim_len int32, norm *byte) Weighed {
+	return weighedOf(C.weighed_aten_fft_hfftn((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(s)), C.int(s_len), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), (*C.char)(unsafe.Pointer(norm))))
 }
 
 func AtenFftHfftnOut(result *Tensor, out Tensor, self Tensor, s *int64, s_len int32, dim *int64, dim_len int32, norm *byte) Error {
@@ -241,11 +378,19 @@ func AtenFftHfftnOut(result *Tensor, out Tensor, self Tensor, s *int64, s_len in
 }
 
 func AtenFftIfft(result *Tensor, self Tensor, n int64, n_is_null int32, dim int64, norm *byte) Error {
-	return Error(C.ab_aten_fft_ifft((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(n), C.int(n_is_null), C.int64_t(dim), (*C.char)(unsafe.Pointer(norm))))
+	return AtenFftIfft_weighed(result, self, n, n_is_null, dim, norm).Failure
+}
+
+func AtenFftIfft_weighed(result *Tensor, self Tensor, n int64, n_is_null int32, dim int64, norm *byte) Weighed {
+	return weighedOf(C.weighed_aten_fft_ifft((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(n), C.int(n_is_null), C.int64_t(dim), (*C.char)(unsafe.Pointer(norm))))
 }
 
 func AtenFftIfft2(result *Tensor, self Tensor, s *int64, s_len int32, dim *int64, dim_len int32, norm *byte) Error {
-	return Error(C.ab_aten_fft_ifft2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(s)), C.int(s_len), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), (*C.char)(unsafe.Pointer(norm))))
+	return AtenFftIfft2_weighed(result, self, s, s_len, dim, dim_len, norm).Failure
+}
+
+func AtenFftIfft2_weighed(result *Tensor, self Tensor, s *int64, s_len int32, dim *int64, dim_len int32, norm *byte) Weighed {
+	return weighedOf(C.weighed_aten_fft_ifft2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(s)), C.int(s_len), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), (*C.char)(unsafe.Pointer(norm))))
 }
 
 func AtenFftIfft2Out(result *Tensor, out Tensor, self Tensor, s *int64, s_len int32, dim *int64, dim_len int32, norm *byte) Error {
@@ -257,7 +402,11 @@ func AtenFftIfftOut(result *Tensor, out Tensor, self Tensor, n int64, n_is_null 
 }
 
 func AtenFftIfftn(result *Tensor, self Tensor, s *int64, s_len int32, dim *int64, dim_len int32, norm *byte) Error {
-	return Error(C.ab_aten_fft_ifftn((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(s)), C.int(s_len), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), (*C.char)(unsafe.Pointer(norm))))
+	return AtenFftIfftn_weighed(result, self, s, s_len, dim, dim_len, norm).Failure
+}
+
+func AtenFftIfftn_weighed(result *Tensor, self Tensor, s *int64, s_len int32, dim *int64, dim_len int32, norm *byte) Weighed {
+	return weighedOf(C.weighed_aten_fft_ifftn((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(s)), C.int(s_len), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), (*C.char)(unsafe.Pointer(norm))))
 }
 
 func AtenFftIfftnOut(result *Tensor, out Tensor, self Tensor, s *int64, s_len int32, dim *int64, dim_len int32, norm *byte) Error {
@@ -265,15 +414,27 @@ func AtenFftIfftnOut(result *Tensor, out Tensor, self Tensor, s *int64, s_len in
 }
 
 func AtenFftIfftshift(result *Tensor, self Tensor, dim *int64, dim_len int32) Error {
-	return Error(C.ab_aten_fft_ifftshift((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len)))
+	return AtenFftIfftshift_weighed(result, self, dim, dim_len).Failure
+}
+
+func AtenFftIfftshift_weighed(result *Tensor, self Tensor, dim *int64, dim_len int32) Weighed {
+	return weighedOf(C.weighed_aten_fft_ifftshift((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len)))
 }
 
 func AtenFftIhfft(result *Tensor, self Tensor, n int64, n_is_null int32, dim int64, norm *byte) Error {
-	return Error(C.ab_aten_fft_ihfft((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(n), C.int(n_is_null), C.int64_t(dim), (*C.char)(unsafe.Pointer(norm))))
+	return AtenFftIhfft_weighed(result, self, n, n_is_null, dim, norm).Failure
+}
+
+func AtenFftIhfft_weighed(result *Tensor, self Tensor, n int64, n_is_null int32, dim int64, norm *byte) Weighed {
+	return weighedOf(C.weighed_aten_fft_ihfft((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(n), C.int(n_is_null), C.int64_t(dim), (*C.char)(unsafe.Pointer(norm))))
 }
 
 func AtenFftIhfft2(result *Tensor, self Tensor, s *int64, s_len int32, dim *int64, dim_len int32, norm *byte) Error {
-	return Error(C.ab_aten_fft_ihfft2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(s)), C.int(s_len), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), (*C.char)(unsafe.Pointer(norm))))
+	return AtenFftIhfft2_weighed(result, self, s, s_len, dim, dim_len, norm).Failure
+}
+
+func AtenFftIhfft2_weighed(result *Tensor, self Tensor, s *int64, s_len int32, dim *int64, dim_len int32, norm *byte) Weighed {
+	return weighedOf(C.weighed_aten_fft_ihfft2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(s)), C.int(s_len), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), (*C.char)(unsafe.Pointer(norm))))
 }
 
 func AtenFftIhfft2Out(result *Tensor, out Tensor, self Tensor, s *int64, s_len int32, dim *int64, dim_len int32, norm *byte) Error {
@@ -285,7 +446,11 @@ func AtenFftIhfftOut(result *Tensor, out Tensor, self Tensor, n int64, n_is_null
 }
 
 func AtenFftIhfftn(result *Tensor, self Tensor, s *int64, s_len int32, dim *int64, dim_len int32, norm *byte) Error {
-	return Error(C.ab_aten_fft_ihfftn((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(s)), C.int(s_len), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), (*C.char)(unsafe.Pointer(norm))))
+	return AtenFftIhfftn_weighed(result, self, s, s_len, dim, dim_len, norm).Failure
+}
+
+func AtenFftIhfftn_weighed(result *Tensor, self Tensor, s *int64, s_len int32, dim *int64, dim_len int32, norm *byte) Weighed {
+	return weighedOf(C.weighed_aten_fft_ihfftn((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(s)), C.int(s_len), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), (*C.char)(unsafe.Pointer(norm))))
 }
 
 func AtenFftIhfftnOut(result *Tensor, out Tensor, self Tensor, s *int64, s_len int32, dim *int64, dim_len int32, norm *byte) Error {
@@ -293,11 +458,19 @@ func AtenFftIhfftnOut(result *Tensor, out Tensor, self Tensor, s *int64, s_len i
 }
 
 func AtenFftIrfft(result *Tensor, self Tensor, n int64, n_is_null int32, dim int64, norm *byte) Error {
-	return Error(C.ab_aten_fft_irfft((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(n), C.int(n_is_null), C.int64_t(dim), (*C.char)(unsafe.Pointer(norm))))
+	return AtenFftIrfft_weighed(result, self, n, n_is_null, dim, norm).Failure
+}
+
+func AtenFftIrfft_weighed(result *Tensor, self Tensor, n int64, n_is_null int32, dim int64, norm *byte) Weighed {
+	return weighedOf(C.weighed_aten_fft_irfft((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(n), C.int(n_is_null), C.int64_t(dim), (*C.char)(unsafe.Pointer(norm))))
 }
 
 func AtenFftIrfft2(result *Tensor, self Tensor, s *int64, s_len int32, dim *int64, dim_len int32, norm *byte) Error {
-	return Error(C.ab_aten_fft_irfft2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(s)), C.int(s_len), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), (*C.char)(unsafe.Pointer(norm))))
+	return AtenFftIrfft2_weighed(result, self, s, s_len, dim, dim_len, norm).Failure
+}
+
+func AtenFftIrfft2_weighed(result *Tensor, self Tensor, s *int64, s_len int32, dim *int64, dim_len int32, norm *byte) Weighed {
+	return weighedOf(C.weighed_aten_fft_irfft2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(s)), C.int(s_len), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), (*C.char)(unsafe.Pointer(norm))))
 }
 
 func AtenFftIrfft2Out(result *Tensor, out Tensor, self Tensor, s *int64, s_len int32, dim *int64, dim_len int32, norm *byte) Error {
@@ -309,7 +482,11 @@ func AtenFftIrfftOut(result *Tensor, out Tensor, self Tensor, n int64, n_is_null
 }
 
 func AtenFftIrfftn(result *Tensor, self Tensor, s *int64, s_len int32, dim *int64, dim_len int32, norm *byte) Error {
-	return Error(C.ab_aten_fft_irfftn((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(s)), C.int(s_len), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), (*C.char)(unsafe.Pointer(norm))))
+	return AtenFftIrfftn_weighed(result, self, s, s_len, dim, dim_len, norm).Failure
+}
+
+func AtenFftIrfftn_weighed(result *Tensor, self Tensor, s *int64, s_len int32, dim *int64, dim_len int32, norm *byte) Weighed {
+	return weighedOf(C.weighed_aten_fft_irfftn((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(s)), C.int(s_len), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), (*C.char)(unsafe.Pointer(norm))))
 }
 
 func AtenFftIrfftnOut(result *Tensor, out Tensor, self Tensor, s *int64, s_len int32, dim *int64, dim_len int32, norm *byte) Error {
@@ -317,11 +494,19 @@ func AtenFftIrfftnOut(result *Tensor, out Tensor, self Tensor, s *int64, s_len i
 }
 
 func AtenFftRfft(result *Tensor, self Tensor, n int64, n_is_null int32, dim int64, norm *byte) Error {
-	return Error(C.ab_aten_fft_rfft((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(n), C.int(n_is_null), C.int64_t(dim), (*C.char)(unsafe.Pointer(norm))))
+	return AtenFftRfft_weighed(result, self, n, n_is_null, dim, norm).Failure
+}
+
+func AtenFftRfft_weighed(result *Tensor, self Tensor, n int64, n_is_null int32, dim int64, norm *byte) Weighed {
+	return weighedOf(C.weighed_aten_fft_rfft((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(n), C.int(n_is_null), C.int64_t(dim), (*C.char)(unsafe.Pointer(norm))))
 }
 
 func AtenFftRfft2(result *Tensor, self Tensor, s *int64, s_len int32, dim *int64, dim_len int32, norm *byte) Error {
-	return Error(C.ab_aten_fft_rfft2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(s)), C.int(s_len), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), (*C.char)(unsafe.Pointer(norm))))
+	return AtenFftRfft2_weighed(result, self, s, s_len, dim, dim_len, norm).Failure
+}
+
+func AtenFftRfft2_weighed(result *Tensor, self Tensor, s *int64, s_len int32, dim *int64, dim_len int32, norm *byte) Weighed {
+	return weighedOf(C.weighed_aten_fft_rfft2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(s)), C.int(s_len), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), (*C.char)(unsafe.Pointer(norm))))
 }
 
 func AtenFftRfft2Out(result *Tensor, out Tensor, self Tensor, s *int64, s_len int32, dim *int64, dim_len int32, norm *byte) Error {
@@ -333,7 +518,11 @@ func AtenFftRfftOut(result *Tensor, out Tensor, self Tensor, n int64, n_is_null 
 }
 
 func AtenFftRfftfreq(result *Tensor, n int64, d float64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_fft_rfftfreq((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(n), C.double(d), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenFftRfftfreq_weighed(result, n, d, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenFftRfftfreq_weighed(result *Tensor, n int64, d float64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_fft_rfftfreq((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(n), C.double(d), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenFftRfftfreqOut(result *Tensor, out Tensor, n int64, d float64) Error {
@@ -341,7 +530,11 @@ func AtenFftRfftfreqOut(result *Tensor, out Tensor, n int64, d float64) Error {
 }
 
 func AtenFftRfftn(result *Tensor, self Tensor, s *int64, s_len int32, dim *int64, dim_len int32, norm *byte) Error {
-	return Error(C.ab_aten_fft_rfftn((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(s)), C.int(s_len), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), (*C.char)(unsafe.Pointer(norm))))
+	return AtenFftRfftn_weighed(result, self, s, s_len, dim, dim_len, norm).Failure
+}
+
+func AtenFftRfftn_weighed(result *Tensor, self Tensor, s *int64, s_len int32, dim *int64, dim_len int32, norm *byte) Weighed {
+	return weighedOf(C.weighed_aten_fft_rfftn((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(s)), C.int(s_len), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), (*C.char)(unsafe.Pointer(norm))))
 }
 
 func AtenFftRfftnOut(result *Tensor, out Tensor, self Tensor, s *int64, s_len int32, dim *int64, dim_len int32, norm *byte) Error {
@@ -361,7 +554,11 @@ func AtenFillDiagonal_(result *Tensor, self Tensor, fill_value *Scalar, wrap int
 }
 
 func AtenFillScalar(result *Tensor, self Tensor, value *Scalar) Error {
-	return Error(C.ab_aten_fill_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(value))))
+	return AtenFillScalar_weighed(result, self, value).Failure
+}
+
+func AtenFillScalar_weighed(result *Tensor, self Tensor, value *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_fill_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(value))))
 }
 
 func AtenFillScalarOut(result *Tensor, out Tensor, self Tensor, value *Scalar) Error {
@@ -369,7 +566,11 @@ func AtenFillScalarOut(result *Tensor, out Tensor, self Tensor, value *Scalar) E
 }
 
 func AtenFillTensor(result *Tensor, self Tensor, value Tensor) Error {
-	return Error(C.ab_aten_fill_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(value)))
+	return AtenFillTensor_weighed(result, self, value).Failure
+}
+
+func AtenFillTensor_weighed(result *Tensor, self Tensor, value Tensor) Weighed {
+	return weighedOf(C.weighed_aten_fill_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(value)))
 }
 
 func AtenFillTensorOut(result *Tensor, out Tensor, self Tensor, value Tensor) Error {
@@ -377,7 +578,11 @@ func AtenFillTensorOut(result *Tensor, out Tensor, self Tensor, value Tensor) Er
 }
 
 func AtenFix(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_fix((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenFix_weighed(result, self).Failure
+}
+
+func AtenFix_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_fix((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenFix_(result *Tensor, self Tensor) Error {

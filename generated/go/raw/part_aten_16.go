@@ -6,91 +6,127 @@ package raw
 #include "types.h"
 
 ab_error ab_aten_flatten_dense_tensors(ab_tensor *, const ab_tensor *, int);
+static Weighed weighed_aten_flatten_dense_tensors(ab_tensor * p0, const ab_tensor * p1, int p2) { return weigh(ab_aten_flatten_dense_tensors(p0, p1, p2), p0); }
 ab_error ab_aten_flatten_using_ints(ab_tensor *, ab_tensor, int64_t, int64_t);
+static Weighed weighed_aten_flatten_using_ints(ab_tensor * p0, ab_tensor p1, int64_t p2, int64_t p3) { return weigh(ab_aten_flatten_using_ints(p0, p1, p2, p3), p0); }
 ab_error ab_aten_flip(ab_tensor *, ab_tensor, const int64_t *, int);
+static Weighed weighed_aten_flip(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3) { return weigh(ab_aten_flip(p0, p1, p2, p3), p0); }
 ab_error ab_aten_flip_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int);
 ab_error ab_aten_fliplr(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_fliplr(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_fliplr(p0, p1), p0); }
 ab_error ab_aten_flipud(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_flipud(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_flipud(p0, p1), p0); }
 ab_error ab_aten_float_power__scalar(ab_tensor *, ab_tensor, const ab_scalar *);
 ab_error ab_aten_float_power__tensor(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_float_power_scalar(ab_tensor *, const ab_scalar *, ab_tensor);
+static Weighed weighed_aten_float_power_scalar(ab_tensor * p0, const ab_scalar * p1, ab_tensor p2) { return weigh(ab_aten_float_power_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_float_power_scalar_out(ab_tensor *, ab_tensor, const ab_scalar *, ab_tensor);
 ab_error ab_aten_float_power_tensor_scalar(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_float_power_tensor_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_float_power_tensor_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_float_power_tensor_scalar_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_float_power_tensor_tensor(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_float_power_tensor_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_float_power_tensor_tensor(p0, p1, p2), p0); }
 ab_error ab_aten_float_power_tensor_tensor_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_floor(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_floor(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_floor(p0, p1), p0); }
 ab_error ab_aten_floor_(ab_tensor *, ab_tensor);
 ab_error ab_aten_floor_divide(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_floor_divide(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_floor_divide(p0, p1, p2), p0); }
 ab_error ab_aten_floor_divide__scalar(ab_tensor *, ab_tensor, const ab_scalar *);
 ab_error ab_aten_floor_divide__tensor(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_floor_divide_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_floor_divide_scalar(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_floor_divide_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_floor_divide_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_floor_divide_scalar_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_floor_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_fmax(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_fmax(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_fmax(p0, p1, p2), p0); }
 ab_error ab_aten_fmax_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_fmin(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_fmin(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_fmin(p0, p1, p2), p0); }
 ab_error ab_aten_fmin_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_fmod__scalar(ab_tensor *, ab_tensor, const ab_scalar *);
 ab_error ab_aten_fmod__tensor(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_fmod_scalar(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_fmod_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_fmod_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_fmod_scalar_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_fmod_tensor(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_fmod_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_fmod_tensor(p0, p1, p2), p0); }
 ab_error ab_aten_fmod_tensor_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_frac(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_frac(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_frac(p0, p1), p0); }
 ab_error ab_aten_frac_(ab_tensor *, ab_tensor);
 ab_error ab_aten_frac_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_fractional_max_pool2d(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, ab_tensor);
 ab_error ab_aten_fractional_max_pool2d_backward(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, ab_tensor);
+static Weighed weighed_aten_fractional_max_pool2d_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const int64_t * p3, int p4, const int64_t * p5, int p6, ab_tensor p7) { return weigh(ab_aten_fractional_max_pool2d_backward(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_aten_fractional_max_pool2d_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, ab_tensor);
 ab_error ab_aten_fractional_max_pool2d_output(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, ab_tensor);
 ab_error ab_aten_fractional_max_pool3d(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, ab_tensor);
 ab_error ab_aten_fractional_max_pool3d_backward(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, ab_tensor);
+static Weighed weighed_aten_fractional_max_pool3d_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const int64_t * p3, int p4, const int64_t * p5, int p6, ab_tensor p7) { return weigh(ab_aten_fractional_max_pool3d_backward(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_aten_fractional_max_pool3d_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, ab_tensor);
 ab_error ab_aten_fractional_max_pool3d_output(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, ab_tensor);
 ab_error ab_aten_frexp_tensor(ab_tensor *, ab_tensor);
 ab_error ab_aten_frexp_tensor_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_frobenius_norm_dim(ab_tensor *, ab_tensor, const int64_t *, int, int);
+static Weighed weighed_aten_frobenius_norm_dim(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int p4) { return weigh(ab_aten_frobenius_norm_dim(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_frobenius_norm_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, int);
 ab_error ab_aten_from_file(ab_tensor *, const char *, int, int, int64_t, int, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_from_file(ab_tensor * p0, const char * p1, int p2, int p3, int64_t p4, int p5, ab_dtype p6, ab_layout p7, ab_device p8, int p9, int p10) { return weigh(ab_aten_from_file(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10), p0); }
 ab_error ab_aten_from_file_out(ab_tensor *, ab_tensor, const char *, int, int, int64_t, int);
 ab_error ab_aten_full(ab_tensor *, const int64_t *, int, const ab_scalar *, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_full(ab_tensor * p0, const int64_t * p1, int p2, const ab_scalar * p3, ab_dtype p4, ab_layout p5, ab_device p6, int p7, int p8) { return weigh(ab_aten_full(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_aten_full_like(ab_tensor *, ab_tensor, const ab_scalar *, ab_dtype, ab_layout, ab_device, int, int, ab_memory_format);
+static Weighed weighed_aten_full_like(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2, ab_dtype p3, ab_layout p4, ab_device p5, int p6, int p7, ab_memory_format p8) { return weigh(ab_aten_full_like(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_aten_full_like_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *, ab_memory_format);
 ab_error ab_aten_full_out(ab_tensor *, ab_tensor, const int64_t *, int, const ab_scalar *);
 ab_error ab_aten_fused_moving_avg_obs_fake_quant(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, int64_t, int64_t, int64_t, int, int);
+static Weighed weighed_aten_fused_moving_avg_obs_fake_quant(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_tensor p5, ab_tensor p6, ab_tensor p7, double p8, int64_t p9, int64_t p10, int64_t p11, int p12, int p13) { return weigh(ab_aten_fused_moving_avg_obs_fake_quant(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13), p0); }
 ab_error ab_aten_gather(ab_tensor *, ab_tensor, int64_t, ab_tensor, int);
+static Weighed weighed_aten_gather(ab_tensor * p0, ab_tensor p1, int64_t p2, ab_tensor p3, int p4) { return weigh(ab_aten_gather(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_gather_backward(ab_tensor *, ab_tensor, ab_tensor, int64_t, ab_tensor, int);
+static Weighed weighed_aten_gather_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3, ab_tensor p4, int p5) { return weigh(ab_aten_gather_backward(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_gather_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, ab_tensor, int);
 ab_error ab_aten_gcd(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_gcd(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_gcd(p0, p1, p2), p0); }
 ab_error ab_aten_gcd_(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_gcd_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_ge__scalar(ab_tensor *, ab_tensor, const ab_scalar *);
 ab_error ab_aten_ge__tensor(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_ge_scalar(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_ge_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_ge_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_ge_scalar_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_ge_tensor(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_ge_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_ge_tensor(p0, p1, p2), p0); }
 ab_error ab_aten_ge_tensor_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_gelu(ab_tensor *, ab_tensor, const char *);
+static Weighed weighed_aten_gelu(ab_tensor * p0, ab_tensor p1, const char * p2) { return weigh(ab_aten_gelu(p0, p1, p2), p0); }
 ab_error ab_aten_gelu_(ab_tensor *, ab_tensor, const char *);
 ab_error ab_aten_gelu_backward(ab_tensor *, ab_tensor, ab_tensor, const char *);
+static Weighed weighed_aten_gelu_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const char * p3) { return weigh(ab_aten_gelu_backward(p0, p1, p2, p3), p0); }
 ab_error ab_aten_gelu_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const char *);
 ab_error ab_aten_gelu_out(ab_tensor *, ab_tensor, ab_tensor, const char *);
 ab_error ab_aten_geometric(ab_tensor *, ab_tensor, double, ab_generator);
+static Weighed weighed_aten_geometric(ab_tensor * p0, ab_tensor p1, double p2, ab_generator p3) { return weigh(ab_aten_geometric(p0, p1, p2, p3), p0); }
 ab_error ab_aten_geometric_(ab_tensor *, ab_tensor, double, ab_generator);
 ab_error ab_aten_geometric_out(ab_tensor *, ab_tensor, ab_tensor, double, ab_generator);
 ab_error ab_aten_geqrf(ab_tensor *, ab_tensor);
 ab_error ab_aten_geqrf_a(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_ger(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_ger(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_ger(p0, p1, p2), p0); }
 ab_error ab_aten_ger_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_get_device(int64_t *, ab_tensor);
 ab_error ab_aten_glu(ab_tensor *, ab_tensor, int64_t);
+static Weighed weighed_aten_glu(ab_tensor * p0, ab_tensor p1, int64_t p2) { return weigh(ab_aten_glu(p0, p1, p2), p0); }
 ab_error ab_aten_glu_backward(ab_tensor *, ab_tensor, ab_tensor, int64_t);
+static Weighed weighed_aten_glu_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3) { return weigh(ab_aten_glu_backward(p0, p1, p2, p3), p0); }
 ab_error ab_aten_glu_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten_glu_backward_jvp(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t);
+static Weighed weighed_aten_glu_backward_jvp(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_tensor p5, int64_t p6) { return weigh(ab_aten_glu_backward_jvp(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_glu_backward_jvp_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten_glu_jvp(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t);
+static Weighed weighed_aten_glu_jvp(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, int64_t p4) { return weigh(ab_aten_glu_jvp(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_glu_jvp_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten_glu_out(ab_tensor *, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten_gradient_array(ab_tensor **, int *, ab_tensor, const int64_t *, int, int64_t);
@@ -105,31 +141,42 @@ ab_error ab_aten_greater__tensor(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_greater_equal__scalar(ab_tensor *, ab_tensor, const ab_scalar *);
 ab_error ab_aten_greater_equal__tensor(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_greater_equal_scalar(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_greater_equal_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_greater_equal_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_greater_equal_scalar_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_greater_equal_tensor(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_greater_equal_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_greater_equal_tensor(p0, p1, p2), p0); }
 ab_error ab_aten_greater_equal_tensor_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_greater_scalar(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_greater_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_greater_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_greater_scalar_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_greater_tensor(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_greater_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_greater_tensor(p0, p1, p2), p0); }
 ab_error ab_aten_greater_tensor_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_grid_sampler(ab_tensor *, ab_tensor, ab_tensor, int64_t, int64_t, int);
+static Weighed weighed_aten_grid_sampler(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3, int64_t p4, int p5) { return weigh(ab_aten_grid_sampler(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_grid_sampler_2d(ab_tensor *, ab_tensor, ab_tensor, int64_t, int64_t, int);
+static Weighed weighed_aten_grid_sampler_2d(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3, int64_t p4, int p5) { return weigh(ab_aten_grid_sampler_2d(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_grid_sampler_2d_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int, const int *, int);
 ab_error ab_aten_grid_sampler_2d_backward_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int, const int *, int);
 ab_error ab_aten_grid_sampler_2d_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int);
 ab_error ab_aten_grid_sampler_3d(ab_tensor *, ab_tensor, ab_tensor, int64_t, int64_t, int);
+static Weighed weighed_aten_grid_sampler_3d(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3, int64_t p4, int p5) { return weigh(ab_aten_grid_sampler_3d(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_grid_sampler_3d_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int, const int *, int);
 ab_error ab_aten_grid_sampler_3d_backward_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int, const int *, int);
 ab_error ab_aten_grid_sampler_3d_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int);
 ab_error ab_aten_group_norm(ab_tensor *, ab_tensor, int64_t, ab_tensor, ab_tensor, double, int);
+static Weighed weighed_aten_group_norm(ab_tensor * p0, ab_tensor p1, int64_t p2, ab_tensor p3, ab_tensor p4, double p5, int p6) { return weigh(ab_aten_group_norm(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_gru_cell(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
+static Weighed weighed_aten_gru_cell(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_tensor p5, ab_tensor p6) { return weigh(ab_aten_gru_cell(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_gru_data(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_tensor *, int, int, int64_t, double, int, int);
 ab_error ab_aten_gru_input(ab_tensor *, ab_tensor, ab_tensor, const ab_tensor *, int, int, int64_t, double, int, int, int);
 ab_error ab_aten_gt__scalar(ab_tensor *, ab_tensor, const ab_scalar *);
 ab_error ab_aten_gt__tensor(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_gt_scalar(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_gt_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_gt_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_gt_scalar_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_gt_tensor(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_gt_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_gt_tensor(p0, p1, p2), p0); }
 ab_error ab_aten_gt_tensor_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 */
 import "C"
@@ -140,15 +187,27 @@ import "unsafe"
 var _ unsafe.Pointer
 
 func AtenFlattenDenseTensors(result *Tensor, tensors *Tensor, tensors_len int32) Error {
-	return Error(C.ab_aten_flatten_dense_tensors((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_tensor)(unsafe.Pointer(tensors)), C.int(tensors_len)))
+	return AtenFlattenDenseTensors_weighed(result, tensors, tensors_len).Failure
+}
+
+func AtenFlattenDenseTensors_weighed(result *Tensor, tensors *Tensor, tensors_len int32) Weighed {
+	return weighedOf(C.weighed_aten_flatten_dense_tensors((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_tensor)(unsafe.Pointer(tensors)), C.int(tensors_len)))
 }
 
 func AtenFlattenUsingInts(result *Tensor, self Tensor, start_dim int64, end_dim int64) Error {
-	return Error(C.ab_aten_flatten_using_ints((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(start_dim), C.int64_t(end_dim)))
+	return AtenFlattenUsingInts_weighed(result, self, start_dim, end_dim).Failure
+}
+
+func AtenFlattenUsingInts_weighed(result *Tensor, self Tensor, start_dim int64, end_dim int64) Weighed {
+	return weighedOf(C.weighed_aten_flatten_using_ints((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(start_dim), C.int64_t(end_dim)))
 }
 
 func AtenFlip(result *Tensor, self Tensor, dims *int64, dims_len int32) Error {
-	return Error(C.ab_aten_flip((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dims)), C.int(dims_len)))
+	return AtenFlip_weighed(result, self, dims, dims_len).Failure
+}
+
+func AtenFlip_weighed(result *Tensor, self Tensor, dims *int64, dims_len int32) Weighed {
+	return weighedOf(C.weighed_aten_flip((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dims)), C.int(dims_len)))
 }
 
 func AtenFlipOut(result *Tensor, out Tensor, self Tensor, dims *int64, dims_len int32) Error {
@@ -156,11 +215,19 @@ func AtenFlipOut(result *Tensor, out Tensor, self Tensor, dims *int64, dims_len 
 }
 
 func AtenFliplr(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_fliplr((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenFliplr_weighed(result, self).Failure
+}
+
+func AtenFliplr_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_fliplr((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenFlipud(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_flipud((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenFlipud_weighed(result, self).Failure
+}
+
+func AtenFlipud_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_flipud((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenFloatPower_Scalar(result *Tensor, self Tensor, exponent *Scalar) Error {
@@ -172,7 +239,11 @@ func AtenFloatPower_Tensor(result *Tensor, self Tensor, exponent Tensor) Error {
 }
 
 func AtenFloatPowerScalar(result *Tensor, self *Scalar, exponent Tensor) Error {
-	return Error(C.ab_aten_float_power_scalar((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(self)), C.ab_tensor(exponent)))
+	return AtenFloatPowerScalar_weighed(result, self, exponent).Failure
+}
+
+func AtenFloatPowerScalar_weighed(result *Tensor, self *Scalar, exponent Tensor) Weighed {
+	return weighedOf(C.weighed_aten_float_power_scalar((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(self)), C.ab_tensor(exponent)))
 }
 
 func AtenFloatPowerScalarOut(result *Tensor, out Tensor, self *Scalar, exponent Tensor) Error {
@@ -180,7 +251,11 @@ func AtenFloatPowerScalarOut(result *Tensor, out Tensor, self *Scalar, exponent 
 }
 
 func AtenFloatPowerTensorScalar(result *Tensor, self Tensor, exponent *Scalar) Error {
-	return Error(C.ab_aten_float_power_tensor_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(exponent))))
+	return AtenFloatPowerTensorScalar_weighed(result, self, exponent).Failure
+}
+
+func AtenFloatPowerTensorScalar_weighed(result *Tensor, self Tensor, exponent *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_float_power_tensor_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(exponent))))
 }
 
 func AtenFloatPowerTensorScalarOut(result *Tensor, out Tensor, self Tensor, exponent *Scalar) Error {
@@ -188,7 +263,11 @@ func AtenFloatPowerTensorScalarOut(result *Tensor, out Tensor, self Tensor, expo
 }
 
 func AtenFloatPowerTensorTensor(result *Tensor, self Tensor, exponent Tensor) Error {
-	return Error(C.ab_aten_float_power_tensor_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(exponent)))
+	return AtenFloatPowerTensorTensor_weighed(result, self, exponent).Failure
+}
+
+func AtenFloatPowerTensorTensor_weighed(result *Tensor, self Tensor, exponent Tensor) Weighed {
+	return weighedOf(C.weighed_aten_float_power_tensor_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(exponent)))
 }
 
 func AtenFloatPowerTensorTensorOut(result *Tensor, out Tensor, self Tensor, exponent Tensor) Error {
@@ -196,7 +275,11 @@ func AtenFloatPowerTensorTensorOut(result *Tensor, out Tensor, self Tensor, expo
 }
 
 func AtenFloor(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_floor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenFloor_weighed(result, self).Failure
+}
+
+func AtenFloor_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_floor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenFloor_(result *Tensor, self Tensor) Error {
@@ -204,7 +287,11 @@ func AtenFloor_(result *Tensor, self Tensor) Error {
 }
 
 func AtenFloorDivide(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_floor_divide((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenFloorDivide_weighed(result, self, other).Failure
+}
+
+func AtenFloorDivide_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_floor_divide((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenFloorDivide_Scalar(result *Tensor, self Tensor, other *Scalar) Error {
@@ -220,7 +307,11 @@ func AtenFloorDivideOut(result *Tensor, out Tensor, self Tensor, other Tensor) E
 }
 
 func AtenFloorDivideScalar(result *Tensor, self Tensor, other *Scalar) Error {
-	return Error(C.ab_aten_floor_divide_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
+	return AtenFloorDivideScalar_weighed(result, self, other).Failure
+}
+
+func AtenFloorDivideScalar_weighed(result *Tensor, self Tensor, other *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_floor_divide_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
 }
 
 func AtenFloorDivideScalarOut(result *Tensor, out Tensor, self Tensor, other *Scalar) Error {
@@ -232,7 +323,11 @@ func AtenFloorOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenFmax(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_fmax((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenFmax_weighed(result, self, other).Failure
+}
+
+func AtenFmax_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_fmax((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenFmaxOut(result *Tensor, out Tensor, self Tensor, other Tensor) Error {
@@ -240,7 +335,11 @@ func AtenFmaxOut(result *Tensor, out Tensor, self Tensor, other Tensor) Error {
 }
 
 func AtenFmin(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_fmin((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenFmin_weighed(result, self, other).Failure
+}
+
+func AtenFmin_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_fmin((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenFminOut(result *Tensor, out Tensor, self Tensor, other Tensor) Error {
@@ -256,7 +355,11 @@ func AtenFmod_Tensor(result *Tensor, self Tensor, other Tensor) Error {
 }
 
 func AtenFmodScalar(result *Tensor, self Tensor, other *Scalar) Error {
-	return Error(C.ab_aten_fmod_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
+	return AtenFmodScalar_weighed(result, self, other).Failure
+}
+
+func AtenFmodScalar_weighed(result *Tensor, self Tensor, other *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_fmod_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
 }
 
 func AtenFmodScalarOut(result *Tensor, out Tensor, self Tensor, other *Scalar) Error {
@@ -264,7 +367,11 @@ func AtenFmodScalarOut(result *Tensor, out Tensor, self Tensor, other *Scalar) E
 }
 
 func AtenFmodTensor(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_fmod_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenFmodTensor_weighed(result, self, other).Failure
+}
+
+func AtenFmodTensor_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_fmod_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenFmodTensorOut(result *Tensor, out Tensor, self Tensor, other Tensor) Error {
@@ -272,7 +379,11 @@ func AtenFmodTensorOut(result *Tensor, out Tensor, self Tensor, other Tensor) Er
 }
 
 func AtenFrac(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_frac((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenFrac_weighed(result, self).Failure
+}
+
+func AtenFrac_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_frac((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenFrac_(result *Tensor, self Tensor) Error {
@@ -288,7 +399,11 @@ func AtenFractionalMaxPool2d(result *Tensor, self Tensor, kernel_size *int64, ke
 }
 
 func AtenFractionalMaxPool2dBackward(result *Tensor, grad_output Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, output_size *int64, output_size_len int32, indices Tensor) Error {
-	return Error(C.ab_aten_fractional_max_pool2d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), C.ab_tensor(indices)))
+	return AtenFractionalMaxPool2dBackward_weighed(result, grad_output, self, kernel_size, kernel_size_len, output_size, output_size_len, indices).Failure
+}
+
+func AtenFractionalMaxPool2dBackward_weighed(result *Tensor, grad_output Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, output_size *int64, output_size_len int32, indices Tensor) Weighed {
+	return weighedOf(C.weighed_aten_fractional_max_pool2d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), C.ab_tensor(indices)))
 }
 
 func AtenFractionalMaxPool2dBackwardGradInput(result *Tensor, grad_input Tensor, grad_output Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, output_size *int64, output_size_len int32, indices Tensor) Error {
@@ -304,7 +419,11 @@ func AtenFractionalMaxPool3d(result *Tensor, self Tensor, kernel_size *int64, ke
 }
 
 func AtenFractionalMaxPool3dBackward(result *Tensor, grad_output Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, output_size *int64, output_size_len int32, indices Tensor) Error {
-	return Error(C.ab_aten_fractional_max_pool3d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), C.ab_tensor(indices)))
+	return AtenFractionalMaxPool3dBackward_weighed(result, grad_output, self, kernel_size, kernel_size_len, output_size, output_size_len, indices).Failure
+}
+
+func AtenFractionalMaxPool3dBackward_weighed(result *Tensor, grad_output Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, output_size *int64, output_size_len int32, indices Tensor) Weighed {
+	return weighedOf(C.weighed_aten_fractional_max_pool3d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), C.ab_tensor(indices)))
 }
 
 func AtenFractionalMaxPool3dBackwardGradInput(result *Tensor, grad_input Tensor, grad_output Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, output_size *int64, output_size_len int32, indices Tensor) Error {
@@ -324,7 +443,11 @@ func AtenFrexpTensorOut(result *Tensor, mantissa Tensor, exponent Tensor, self T
 }
 
 func AtenFrobeniusNormDim(result *Tensor, self Tensor, dim *int64, dim_len int32, keepdim int32) Error {
-	return Error(C.ab_aten_frobenius_norm_dim((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(keepdim)))
+	return AtenFrobeniusNormDim_weighed(result, self, dim, dim_len, keepdim).Failure
+}
+
+func AtenFrobeniusNormDim_weighed(result *Tensor, self Tensor, dim *int64, dim_len int32, keepdim int32) Weighed {
+	return weighedOf(C.weighed_aten_frobenius_norm_dim((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(keepdim)))
 }
 
 func AtenFrobeniusNormOut(result *Tensor, out Tensor, self Tensor, dim *int64, dim_len int32, keepdim int32) Error {
@@ -332,7 +455,11 @@ func AtenFrobeniusNormOut(result *Tensor, out Tensor, self Tensor, dim *int64, d
 }
 
 func AtenFromFile(result *Tensor, filename *byte, shared int32, shared_is_null int32, size int64, size_is_null int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_from_file((*C.ab_tensor)(unsafe.Pointer(result)), (*C.char)(unsafe.Pointer(filename)), C.int(shared), C.int(shared_is_null), C.int64_t(size), C.int(size_is_null), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenFromFile_weighed(result, filename, shared, shared_is_null, size, size_is_null, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenFromFile_weighed(result *Tensor, filename *byte, shared int32, shared_is_null int32, size int64, size_is_null int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_from_file((*C.ab_tensor)(unsafe.Pointer(result)), (*C.char)(unsafe.Pointer(filename)), C.int(shared), C.int(shared_is_null), C.int64_t(size), C.int(size_is_null), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenFromFileOut(result *Tensor, out Tensor, filename *byte, shared int32, shared_is_null int32, size int64, size_is_null int32) Error {
@@ -340,11 +467,19 @@ func AtenFromFileOut(result *Tensor, out Tensor, filename *byte, shared int32, s
 }
 
 func AtenFull(result *Tensor, size *int64, size_len int32, fill_value *Scalar, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_full((*C.ab_tensor)(unsafe.Pointer(result)), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), (*C.ab_scalar)(unsafe.Pointer(fill_value)), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenFull_weighed(result, size, size_len, fill_value, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenFull_weighed(result *Tensor, size *int64, size_len int32, fill_value *Scalar, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_full((*C.ab_tensor)(unsafe.Pointer(result)), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), (*C.ab_scalar)(unsafe.Pointer(fill_value)), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenFullLike(result *Tensor, self Tensor, fill_value *Scalar, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, memory_format MemoryFormat) Error {
-	return Error(C.ab_aten_full_like((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(fill_value)), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.ab_memory_format(memory_format)))
+	return AtenFullLike_weighed(result, self, fill_value, dtype, layout, device, pin_memory, pin_memory_is_null, memory_format).Failure
+}
+
+func AtenFullLike_weighed(result *Tensor, self Tensor, fill_value *Scalar, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, memory_format MemoryFormat) Weighed {
+	return weighedOf(C.weighed_aten_full_like((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(fill_value)), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.ab_memory_format(memory_format)))
 }
 
 func AtenFullLikeOut(result *Tensor, out Tensor, self Tensor, fill_value *Scalar, memory_format MemoryFormat) Error {
@@ -356,15 +491,27 @@ func AtenFullOut(result *Tensor, out Tensor, size *int64, size_len int32, fill_v
 }
 
 func AtenFusedMovingAvgObsFakeQuant(result *Tensor, self Tensor, observer_on Tensor, fake_quant_on Tensor, running_min Tensor, running_max Tensor, scale Tensor, zero_point Tensor, averaging_const float64, quant_min int64, quant_max int64, ch_axis int64, per_row_fake_quant int32, symmetric_quant int32) Error {
-	return Error(C.ab_aten_fused_moving_avg_obs_fake_quant((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(observer_on), C.ab_tensor(fake_quant_on), C.ab_tensor(running_min), C.ab_tensor(running_max), C.ab_tensor(scale), C.ab_tensor(zero_point), C.double(averaging_const), C.int64_t(quant_min), C.int64_t(quant_max), C.int64_t(ch_axis), C.int(per_row_fake_quant), C.int(symmetric_quant)))
+	return AtenFusedMovingAvgObsFakeQuant_weighed(result, self, observer_on, fake_quant_on, running_min, running_max, scale, zero_point, averaging_const, quant_min, quant_max, ch_axis, per_row_fake_quant, symmetric_quant).Failure
+}
+
+func AtenFusedMovingAvgObsFakeQuant_weighed(result *Tensor, self Tensor, observer_on Tensor, fake_quant_on Tensor, running_min Tensor, running_max Tensor, scale Tensor, zero_point Tensor, averaging_const float64, quant_min int64, quant_max int64, ch_axis int64, per_row_fake_quant int32, symmetric_quant int32) Weighed {
+	return weighedOf(C.weighed_aten_fused_moving_avg_obs_fake_quant((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(observer_on), C.ab_tensor(fake_quant_on), C.ab_tensor(running_min), C.ab_tensor(running_max), C.ab_tensor(scale), C.ab_tensor(zero_point), C.double(averaging_const), C.int64_t(quant_min), C.int64_t(quant_max), C.int64_t(ch_axis), C.int(per_row_fake_quant), C.int(symmetric_quant)))
 }
 
 func AtenGather(result *Tensor, self Tensor, dim int64, index Tensor, sparse_grad int32) Error {
-	return Error(C.ab_aten_gather((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.ab_tensor(index), C.int(sparse_grad)))
+	return AtenGather_weighed(result, self, dim, index, sparse_grad).Failure
+}
+
+func AtenGather_weighed(result *Tensor, self Tensor, dim int64, index Tensor, sparse_grad int32) Weighed {
+	return weighedOf(C.weighed_aten_gather((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.ab_tensor(index), C.int(sparse_grad)))
 }
 
 func AtenGatherBackward(result *Tensor, grad Tensor, self Tensor, dim int64, index Tensor, sparse_grad int32) Error {
-	return Error(C.ab_aten_gather_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(self), C.int64_t(dim), C.ab_tensor(index), C.int(sparse_grad)))
+	return AtenGatherBackward_weighed(result, grad, self, dim, index, sparse_grad).Failure
+}
+
+func AtenGatherBackward_weighed(result *Tensor, grad Tensor, self Tensor, dim int64, index Tensor, sparse_grad int32) Weighed {
+	return weighedOf(C.weighed_aten_gather_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(self), C.int64_t(dim), C.ab_tensor(index), C.int(sparse_grad)))
 }
 
 func AtenGatherOut(result *Tensor, out Tensor, self Tensor, dim int64, index Tensor, sparse_grad int32) Error {
@@ -372,7 +519,11 @@ func AtenGatherOut(result *Tensor, out Tensor, self Tensor, dim int64, index Ten
 }
 
 func AtenGcd(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_gcd((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenGcd_weighed(result, self, other).Failure
+}
+
+func AtenGcd_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_gcd((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenGcd_(result *Tensor, self Tensor, other Tensor) Error {
@@ -392,7 +543,11 @@ func AtenGe_Tensor(result *Tensor, self Tensor, other Tensor) Error {
 }
 
 func AtenGeScalar(result *Tensor, self Tensor, other *Scalar) Error {
-	return Error(C.ab_aten_ge_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
+	return AtenGeScalar_weighed(result, self, other).Failure
+}
+
+func AtenGeScalar_weighed(result *Tensor, self Tensor, other *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_ge_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
 }
 
 func AtenGeScalarOut(result *Tensor, out Tensor, self Tensor, other *Scalar) Error {
@@ -400,7 +555,11 @@ func AtenGeScalarOut(result *Tensor, out Tensor, self Tensor, other *Scalar) Err
 }
 
 func AtenGeTensor(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_ge_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenGeTensor_weighed(result, self, other).Failure
+}
+
+func AtenGeTensor_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_ge_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenGeTensorOut(result *Tensor, out Tensor, self Tensor, other Tensor) Error {
@@ -408,7 +567,11 @@ func AtenGeTensorOut(result *Tensor, out Tensor, self Tensor, other Tensor) Erro
 }
 
 func AtenGelu(result *Tensor, self Tensor, approximate *byte) Error {
-	return Error(C.ab_aten_gelu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.char)(unsafe.Pointer(approximate))))
+	return AtenGelu_weighed(result, self, approximate).Failure
+}
+
+func AtenGelu_weighed(result *Tensor, self Tensor, approximate *byte) Weighed {
+	return weighedOf(C.weighed_aten_gelu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.char)(unsafe.Pointer(approximate))))
 }
 
 func AtenGelu_(result *Tensor, self Tensor, approximate *byte) Error {
@@ -416,7 +579,11 @@ func AtenGelu_(result *Tensor, self Tensor, approximate *byte) Error {
 }
 
 func AtenGeluBackward(result *Tensor, grad_output Tensor, self Tensor, approximate *byte) Error {
-	return Error(C.ab_aten_gelu_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), (*C.char)(unsafe.Pointer(approximate))))
+	return AtenGeluBackward_weighed(result, grad_output, self, approximate).Failure
+}
+
+func AtenGeluBackward_weighed(result *Tensor, grad_output Tensor, self Tensor, approximate *byte) Weighed {
+	return weighedOf(C.weighed_aten_gelu_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), (*C.char)(unsafe.Pointer(approximate))))
 }
 
 func AtenGeluBackwardGradInput(result *Tensor, grad_input Tensor, grad_output Tensor, self Tensor, approximate *byte) Error {
@@ -428,7 +595,11 @@ func AtenGeluOut(result *Tensor, out Tensor, self Tensor, approximate *byte) Err
 }
 
 func AtenGeometric(result *Tensor, self Tensor, p float64, generator Generator) Error {
-	return Error(C.ab_aten_geometric((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(p), C.ab_generator(generator)))
+	return AtenGeometric_weighed(result, self, p, generator).Failure
+}
+
+func AtenGeometric_weighed(result *Tensor, self Tensor, p float64, generator Generator) Weighed {
+	return weighedOf(C.weighed_aten_geometric((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(p), C.ab_generator(generator)))
 }
 
 func AtenGeometric_(result *Tensor, self Tensor, p float64, generator Generator) Error {
@@ -448,7 +619,11 @@ func AtenGeqrfA(result *Tensor, a Tensor, tau Tensor, self Tensor) Error {
 }
 
 func AtenGer(result *Tensor, self Tensor, vec2 Tensor) Error {
-	return Error(C.ab_aten_ger((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(vec2)))
+	return AtenGer_weighed(result, self, vec2).Failure
+}
+
+func AtenGer_weighed(result *Tensor, self Tensor, vec2 Tensor) Weighed {
+	return weighedOf(C.weighed_aten_ger((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(vec2)))
 }
 
 func AtenGerOut(result *Tensor, out Tensor, self Tensor, vec2 Tensor) Error {
@@ -460,11 +635,19 @@ func AtenGetDevice(result *int64, self Tensor) Error {
 }
 
 func AtenGlu(result *Tensor, self Tensor, dim int64) Error {
-	return Error(C.ab_aten_glu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim)))
+	return AtenGlu_weighed(result, self, dim).Failure
+}
+
+func AtenGlu_weighed(result *Tensor, self Tensor, dim int64) Weighed {
+	return weighedOf(C.weighed_aten_glu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim)))
 }
 
 func AtenGluBackward(result *Tensor, grad_output Tensor, self Tensor, dim int64) Error {
-	return Error(C.ab_aten_glu_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), C.int64_t(dim)))
+	return AtenGluBackward_weighed(result, grad_output, self, dim).Failure
+}
+
+func AtenGluBackward_weighed(result *Tensor, grad_output Tensor, self Tensor, dim int64) Weighed {
+	return weighedOf(C.weighed_aten_glu_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), C.int64_t(dim)))
 }
 
 func AtenGluBackwardGradInput(result *Tensor, grad_input Tensor, grad_output Tensor, self Tensor, dim int64) Error {
@@ -472,7 +655,11 @@ func AtenGluBackwardGradInput(result *Tensor, grad_input Tensor, grad_output Ten
 }
 
 func AtenGluBackwardJvp(result *Tensor, grad_x Tensor, grad_glu Tensor, x Tensor, dgrad_glu Tensor, dx Tensor, dim int64) Error {
-	return Error(C.ab_aten_glu_backward_jvp((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_x), C.ab_tensor(grad_glu), C.ab_tensor(x), C.ab_tensor(dgrad_glu), C.ab_tensor(dx), C.int64_t(dim)))
+	return AtenGluBackwardJvp_weighed(result, grad_x, grad_glu, x, dgrad_glu, dx, dim).Failure
+}
+
+func AtenGluBackwardJvp_weighed(result *Tensor, grad_x Tensor, grad_glu Tensor, x Tensor, dgrad_glu Tensor, dx Tensor, dim int64) Weighed {
+	return weighedOf(C.weighed_aten_glu_backward_jvp((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_x), C.ab_tensor(grad_glu), C.ab_tensor(x), C.ab_tensor(dgrad_glu), C.ab_tensor(dx), C.int64_t(dim)))
 }
 
 func AtenGluBackwardJvpOut(result *Tensor, out Tensor, grad_x Tensor, grad_glu Tensor, x Tensor, dgrad_glu Tensor, dx Tensor, dim int64) Error {
@@ -480,7 +667,11 @@ func AtenGluBackwardJvpOut(result *Tensor, out Tensor, grad_x Tensor, grad_glu T
 }
 
 func AtenGluJvp(result *Tensor, glu Tensor, x Tensor, dx Tensor, dim int64) Error {
-	return Error(C.ab_aten_glu_jvp((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(glu), C.ab_tensor(x), C.ab_tensor(dx), C.int64_t(dim)))
+	return AtenGluJvp_weighed(result, glu, x, dx, dim).Failure
+}
+
+func AtenGluJvp_weighed(result *Tensor, glu Tensor, x Tensor, dx Tensor, dim int64) Weighed {
+	return weighedOf(C.weighed_aten_glu_jvp((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(glu), C.ab_tensor(x), C.ab_tensor(dx), C.int64_t(dim)))
 }
 
 func AtenGluJvpOut(result *Tensor, out Tensor, glu Tensor, x Tensor, dx Tensor, dim int64) Error {
@@ -536,7 +727,11 @@ func AtenGreaterEqual_Tensor(result *Tensor, self Tensor, other Tensor) Error {
 }
 
 func AtenGreaterEqualScalar(result *Tensor, self Tensor, other *Scalar) Error {
-	return Error(C.ab_aten_greater_equal_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
+	return AtenGreaterEqualScalar_weighed(result, self, other).Failure
+}
+
+func AtenGreaterEqualScalar_weighed(result *Tensor, self Tensor, other *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_greater_equal_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
 }
 
 func AtenGreaterEqualScalarOut(result *Tensor, out Tensor, self Tensor, other *Scalar) Error {
@@ -544,7 +739,11 @@ func AtenGreaterEqualScalarOut(result *Tensor, out Tensor, self Tensor, other *S
 }
 
 func AtenGreaterEqualTensor(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_greater_equal_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenGreaterEqualTensor_weighed(result, self, other).Failure
+}
+
+func AtenGreaterEqualTensor_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_greater_equal_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenGreaterEqualTensorOut(result *Tensor, out Tensor, self Tensor, other Tensor) Error {
@@ -552,7 +751,11 @@ func AtenGreaterEqualTensorOut(result *Tensor, out Tensor, self Tensor, other Te
 }
 
 func AtenGreaterScalar(result *Tensor, self Tensor, other *Scalar) Error {
-	return Error(C.ab_aten_greater_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
+	return AtenGreaterScalar_weighed(result, self, other).Failure
+}
+
+func AtenGreaterScalar_weighed(result *Tensor, self Tensor, other *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_greater_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
 }
 
 func AtenGreaterScalarOut(result *Tensor, out Tensor, self Tensor, other *Scalar) Error {
@@ -560,7 +763,11 @@ func AtenGreaterScalarOut(result *Tensor, out Tensor, self Tensor, other *Scalar
 }
 
 func AtenGreaterTensor(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_greater_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenGreaterTensor_weighed(result, self, other).Failure
+}
+
+func AtenGreaterTensor_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_greater_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenGreaterTensorOut(result *Tensor, out Tensor, self Tensor, other Tensor) Error {
@@ -568,11 +775,19 @@ func AtenGreaterTensorOut(result *Tensor, out Tensor, self Tensor, other Tensor)
 }
 
 func AtenGridSampler(result *Tensor, input Tensor, grid Tensor, interpolation_mode int64, padding_mode int64, align_corners int32) Error {
-	return Error(C.ab_aten_grid_sampler((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(grid), C.int64_t(interpolation_mode), C.int64_t(padding_mode), C.int(align_corners)))
+	return AtenGridSampler_weighed(result, input, grid, interpolation_mode, padding_mode, align_corners).Failure
+}
+
+func AtenGridSampler_weighed(result *Tensor, input Tensor, grid Tensor, interpolation_mode int64, padding_mode int64, align_corners int32) Weighed {
+	return weighedOf(C.weighed_aten_grid_sampler((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(grid), C.int64_t(interpolation_mode), C.int64_t(padding_mode), C.int(align_corners)))
 }
 
 func AtenGridSampler_2d(result *Tensor, input Tensor, grid Tensor, interpolation_mode int64, padding_mode int64, align_corners int32) Error {
-	return Error(C.ab_aten_grid_sampler_2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(grid), C.int64_t(interpolation_mode), C.int64_t(padding_mode), C.int(align_corners)))
+	return AtenGridSampler_2d_weighed(result, input, grid, interpolation_mode, padding_mode, align_corners).Failure
+}
+
+func AtenGridSampler_2d_weighed(result *Tensor, input Tensor, grid Tensor, interpolation_mode int64, padding_mode int64, align_corners int32) Weighed {
+	return weighedOf(C.weighed_aten_grid_sampler_2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(grid), C.int64_t(interpolation_mode), C.int64_t(padding_mode), C.int(align_corners)))
 }
 
 func AtenGridSampler_2dBackward(result *Tensor, grad_output Tensor, input Tensor, grid Tensor, interpolation_mode int64, padding_mode int64, align_corners int32, output_mask *int32, output_mask_len int32) Error {
@@ -588,7 +803,11 @@ func AtenGridSampler_2dOut(result *Tensor, out Tensor, input Tensor, grid Tensor
 }
 
 func AtenGridSampler_3d(result *Tensor, input Tensor, grid Tensor, interpolation_mode int64, padding_mode int64, align_corners int32) Error {
-	return Error(C.ab_aten_grid_sampler_3d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(grid), C.int64_t(interpolation_mode), C.int64_t(padding_mode), C.int(align_corners)))
+	return AtenGridSampler_3d_weighed(result, input, grid, interpolation_mode, padding_mode, align_corners).Failure
+}
+
+func AtenGridSampler_3d_weighed(result *Tensor, input Tensor, grid Tensor, interpolation_mode int64, padding_mode int64, align_corners int32) Weighed {
+	return weighedOf(C.weighed_aten_grid_sampler_3d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(grid), C.int64_t(interpolation_mode), C.int64_t(padding_mode), C.int(align_corners)))
 }
 
 func AtenGridSampler_3dBackward(result *Tensor, grad_output Tensor, input Tensor, grid Tensor, interpolation_mode int64, padding_mode int64, align_corners int32, output_mask *int32, output_mask_len int32) Error {
@@ -604,11 +823,19 @@ func AtenGridSampler_3dOut(result *Tensor, out Tensor, input Tensor, grid Tensor
 }
 
 func AtenGroupNorm(result *Tensor, input Tensor, num_groups int64, weight Tensor, bias Tensor, eps float64, cudnn_enabled int32) Error {
-	return Error(C.ab_aten_group_norm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.int64_t(num_groups), C.ab_tensor(weight), C.ab_tensor(bias), C.double(eps), C.int(cudnn_enabled)))
+	return AtenGroupNorm_weighed(result, input, num_groups, weight, bias, eps, cudnn_enabled).Failure
+}
+
+func AtenGroupNorm_weighed(result *Tensor, input Tensor, num_groups int64, weight Tensor, bias Tensor, eps float64, cudnn_enabled int32) Weighed {
+	return weighedOf(C.weighed_aten_group_norm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.int64_t(num_groups), C.ab_tensor(weight), C.ab_tensor(bias), C.double(eps), C.int(cudnn_enabled)))
 }
 
 func AtenGruCell(result *Tensor, input Tensor, hx Tensor, w_ih Tensor, w_hh Tensor, b_ih Tensor, b_hh Tensor) Error {
-	return Error(C.ab_aten_gru_cell((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(hx), C.ab_tensor(w_ih), C.ab_tensor(w_hh), C.ab_tensor(b_ih), C.ab_tensor(b_hh)))
+	return AtenGruCell_weighed(result, input, hx, w_ih, w_hh, b_ih, b_hh).Failure
+}
+
+func AtenGruCell_weighed(result *Tensor, input Tensor, hx Tensor, w_ih Tensor, w_hh Tensor, b_ih Tensor, b_hh Tensor) Weighed {
+	return weighedOf(C.weighed_aten_gru_cell((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(hx), C.ab_tensor(w_ih), C.ab_tensor(w_hh), C.ab_tensor(b_ih), C.ab_tensor(b_hh)))
 }
 
 func AtenGruData(result *Tensor, data Tensor, batch_sizes Tensor, hx Tensor, params *Tensor, params_len int32, has_biases int32, num_layers int64, dropout float64, train int32, bidirectional int32) Error {
@@ -628,7 +855,11 @@ func AtenGt_Tensor(result *Tensor, self Tensor, other Tensor) Error {
 }
 
 func AtenGtScalar(result *Tensor, self Tensor, other *Scalar) Error {
-	return Error(C.ab_aten_gt_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
+	return AtenGtScalar_weighed(result, self, other).Failure
+}
+
+func AtenGtScalar_weighed(result *Tensor, self Tensor, other *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_gt_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
 }
 
 func AtenGtScalarOut(result *Tensor, out Tensor, self Tensor, other *Scalar) Error {
@@ -636,7 +867,11 @@ func AtenGtScalarOut(result *Tensor, out Tensor, self Tensor, other *Scalar) Err
 }
 
 func AtenGtTensor(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_gt_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenGtTensor_weighed(result, self, other).Failure
+}
+
+func AtenGtTensor_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_gt_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenGtTensorOut(result *Tensor, out Tensor, self Tensor, other Tensor) Error {

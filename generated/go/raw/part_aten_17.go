@@ -6,43 +6,61 @@ package raw
 #include "types.h"
 
 ab_error ab_aten_hamming_window(ab_tensor *, int64_t, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_hamming_window(ab_tensor * p0, int64_t p1, ab_dtype p2, ab_layout p3, ab_device p4, int p5, int p6) { return weigh(ab_aten_hamming_window(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_hamming_window_out(ab_tensor *, ab_tensor, int64_t);
 ab_error ab_aten_hamming_window_periodic(ab_tensor *, int64_t, int, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_hamming_window_periodic(ab_tensor * p0, int64_t p1, int p2, ab_dtype p3, ab_layout p4, ab_device p5, int p6, int p7) { return weigh(ab_aten_hamming_window_periodic(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_aten_hamming_window_periodic_alpha(ab_tensor *, int64_t, int, double, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_hamming_window_periodic_alpha(ab_tensor * p0, int64_t p1, int p2, double p3, ab_dtype p4, ab_layout p5, ab_device p6, int p7, int p8) { return weigh(ab_aten_hamming_window_periodic_alpha(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_aten_hamming_window_periodic_alpha_beta(ab_tensor *, int64_t, int, double, double, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_hamming_window_periodic_alpha_beta(ab_tensor * p0, int64_t p1, int p2, double p3, double p4, ab_dtype p5, ab_layout p6, ab_device p7, int p8, int p9) { return weigh(ab_aten_hamming_window_periodic_alpha_beta(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9), p0); }
 ab_error ab_aten_hamming_window_periodic_alpha_beta_out(ab_tensor *, ab_tensor, int64_t, int, double, double);
 ab_error ab_aten_hamming_window_periodic_alpha_out(ab_tensor *, ab_tensor, int64_t, int, double);
 ab_error ab_aten_hamming_window_periodic_out(ab_tensor *, ab_tensor, int64_t, int);
 ab_error ab_aten_hann_window(ab_tensor *, int64_t, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_hann_window(ab_tensor * p0, int64_t p1, ab_dtype p2, ab_layout p3, ab_device p4, int p5, int p6) { return weigh(ab_aten_hann_window(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_hann_window_out(ab_tensor *, ab_tensor, int64_t);
 ab_error ab_aten_hann_window_periodic(ab_tensor *, int64_t, int, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_hann_window_periodic(ab_tensor * p0, int64_t p1, int p2, ab_dtype p3, ab_layout p4, ab_device p5, int p6, int p7) { return weigh(ab_aten_hann_window_periodic(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_aten_hann_window_periodic_out(ab_tensor *, ab_tensor, int64_t, int);
 ab_error ab_aten_hardshrink(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_hardshrink(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_hardshrink(p0, p1, p2), p0); }
 ab_error ab_aten_hardshrink_backward(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_hardshrink_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const ab_scalar * p3) { return weigh(ab_aten_hardshrink_backward(p0, p1, p2, p3), p0); }
 ab_error ab_aten_hardshrink_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_hardshrink_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_hardsigmoid(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_hardsigmoid(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_hardsigmoid(p0, p1), p0); }
 ab_error ab_aten_hardsigmoid_(ab_tensor *, ab_tensor);
 ab_error ab_aten_hardsigmoid_backward(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_hardsigmoid_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_hardsigmoid_backward(p0, p1, p2), p0); }
 ab_error ab_aten_hardsigmoid_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_hardsigmoid_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_hardswish(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_hardswish(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_hardswish(p0, p1), p0); }
 ab_error ab_aten_hardswish_(ab_tensor *, ab_tensor);
 ab_error ab_aten_hardswish_backward(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_hardswish_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_hardswish_backward(p0, p1, p2), p0); }
 ab_error ab_aten_hardswish_backward_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_hardswish_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_hardtanh(ab_tensor *, ab_tensor, const ab_scalar *, const ab_scalar *);
+static Weighed weighed_aten_hardtanh(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2, const ab_scalar * p3) { return weigh(ab_aten_hardtanh(p0, p1, p2, p3), p0); }
 ab_error ab_aten_hardtanh_(ab_tensor *, ab_tensor, const ab_scalar *, const ab_scalar *);
 ab_error ab_aten_hardtanh_backward(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *);
+static Weighed weighed_aten_hardtanh_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const ab_scalar * p3, const ab_scalar * p4) { return weigh(ab_aten_hardtanh_backward(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_hardtanh_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *);
 ab_error ab_aten_hardtanh_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *);
 ab_error ab_aten_hash_tensor(ab_tensor *, ab_tensor, const int64_t *, int, int, int64_t);
+static Weighed weighed_aten_hash_tensor(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int p4, int64_t p5) { return weigh(ab_aten_hash_tensor(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_hash_tensor_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, int, int64_t);
 ab_error ab_aten_heaviside(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_heaviside(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_heaviside(p0, p1, p2), p0); }
 ab_error ab_aten_heaviside_(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_heaviside_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_hinge_embedding_loss(ab_tensor *, ab_tensor, ab_tensor, double, int64_t);
+static Weighed weighed_aten_hinge_embedding_loss(ab_tensor * p0, ab_tensor p1, ab_tensor p2, double p3, int64_t p4) { return weigh(ab_aten_hinge_embedding_loss(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_histc(ab_tensor *, ab_tensor, int64_t, const ab_scalar *, const ab_scalar *);
+static Weighed weighed_aten_histc(ab_tensor * p0, ab_tensor p1, int64_t p2, const ab_scalar * p3, const ab_scalar * p4) { return weigh(ab_aten_histc(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_histc_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, const ab_scalar *, const ab_scalar *);
 ab_error ab_aten_histogram_bin_ct(ab_tensor *, ab_tensor, int64_t, const double *, int, ab_tensor, int);
 ab_error ab_aten_histogram_bin_ct_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, const double *, int, ab_tensor, int);
@@ -54,61 +72,87 @@ ab_error ab_aten_histogramdd_tensorlist_bins(ab_tensor *, ab_tensor **, int *, a
 ab_error ab_aten_hsplit_array(ab_tensor **, int *, ab_tensor, const int64_t *, int);
 ab_error ab_aten_hsplit_int(ab_tensor **, int *, ab_tensor, int64_t);
 ab_error ab_aten_hspmm(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_hspmm(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_hspmm(p0, p1, p2), p0); }
 ab_error ab_aten_hspmm_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_hstack(ab_tensor *, const ab_tensor *, int);
+static Weighed weighed_aten_hstack(ab_tensor * p0, const ab_tensor * p1, int p2) { return weigh(ab_aten_hstack(p0, p1, p2), p0); }
 ab_error ab_aten_hstack_out(ab_tensor *, ab_tensor, const ab_tensor *, int);
 ab_error ab_aten_huber_loss(ab_tensor *, ab_tensor, ab_tensor, int64_t, double);
+static Weighed weighed_aten_huber_loss(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3, double p4) { return weigh(ab_aten_huber_loss(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_huber_loss_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, double);
+static Weighed weighed_aten_huber_loss_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, int64_t p4, double p5) { return weigh(ab_aten_huber_loss_backward(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_huber_loss_backward_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, double);
 ab_error ab_aten_huber_loss_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, double);
 ab_error ab_aten_hypot(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_hypot(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_hypot(p0, p1, p2), p0); }
 ab_error ab_aten_hypot_(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_hypot_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_i0(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_i0(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_i0(p0, p1), p0); }
 ab_error ab_aten_i0_(ab_tensor *, ab_tensor);
 ab_error ab_aten_i0_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_igamma(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_igamma(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_igamma(p0, p1, p2), p0); }
 ab_error ab_aten_igamma_(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_igamma_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_igammac(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_igammac(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_igammac(p0, p1, p2), p0); }
 ab_error ab_aten_igammac_(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_igammac_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_im2col(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int);
+static Weighed weighed_aten_im2col(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5, const int64_t * p6, int p7, const int64_t * p8, int p9) { return weigh(ab_aten_im2col(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9), p0); }
 ab_error ab_aten_im2col_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int);
 ab_error ab_aten_imag(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_imag(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_imag(p0, p1), p0); }
 ab_error ab_aten_index_add(ab_tensor *, ab_tensor, int64_t, ab_tensor, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_index_add(ab_tensor * p0, ab_tensor p1, int64_t p2, ab_tensor p3, ab_tensor p4, const ab_scalar * p5) { return weigh(ab_aten_index_add(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_index_add_(ab_tensor *, ab_tensor, int64_t, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_index_add_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_index_copy(ab_tensor *, ab_tensor, int64_t, ab_tensor, ab_tensor);
+static Weighed weighed_aten_index_copy(ab_tensor * p0, ab_tensor p1, int64_t p2, ab_tensor p3, ab_tensor p4) { return weigh(ab_aten_index_copy(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_index_copy_(ab_tensor *, ab_tensor, int64_t, ab_tensor, ab_tensor);
 ab_error ab_aten_index_copy_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, ab_tensor, ab_tensor);
 ab_error ab_aten_index_fill__int_scalar(ab_tensor *, ab_tensor, int64_t, ab_tensor, const ab_scalar *);
 ab_error ab_aten_index_fill__int_tensor(ab_tensor *, ab_tensor, int64_t, ab_tensor, ab_tensor);
 ab_error ab_aten_index_fill_int_scalar(ab_tensor *, ab_tensor, int64_t, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_index_fill_int_scalar(ab_tensor * p0, ab_tensor p1, int64_t p2, ab_tensor p3, const ab_scalar * p4) { return weigh(ab_aten_index_fill_int_scalar(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_index_fill_int_scalar_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, ab_tensor, const ab_scalar *);
 ab_error ab_aten_index_fill_int_tensor(ab_tensor *, ab_tensor, int64_t, ab_tensor, ab_tensor);
+static Weighed weighed_aten_index_fill_int_tensor(ab_tensor * p0, ab_tensor p1, int64_t p2, ab_tensor p3, ab_tensor p4) { return weigh(ab_aten_index_fill_int_tensor(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_index_fill_int_tensor_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, ab_tensor, ab_tensor);
 ab_error ab_aten_index_put(ab_tensor *, ab_tensor, const ab_tensor *, int, ab_tensor, int);
+static Weighed weighed_aten_index_put(ab_tensor * p0, ab_tensor p1, const ab_tensor * p2, int p3, ab_tensor p4, int p5) { return weigh(ab_aten_index_put(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_index_put_(ab_tensor *, ab_tensor, const ab_tensor *, int, ab_tensor, int);
 ab_error ab_aten_index_put_out(ab_tensor *, ab_tensor, ab_tensor, const ab_tensor *, int, ab_tensor, int);
 ab_error ab_aten_index_reduce(ab_tensor *, ab_tensor, int64_t, ab_tensor, ab_tensor, const char *, int);
+static Weighed weighed_aten_index_reduce(ab_tensor * p0, ab_tensor p1, int64_t p2, ab_tensor p3, ab_tensor p4, const char * p5, int p6) { return weigh(ab_aten_index_reduce(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_index_reduce_(ab_tensor *, ab_tensor, int64_t, ab_tensor, ab_tensor, const char *, int);
 ab_error ab_aten_index_reduce_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, ab_tensor, ab_tensor, const char *, int);
 ab_error ab_aten_index_select(ab_tensor *, ab_tensor, int64_t, ab_tensor);
+static Weighed weighed_aten_index_select(ab_tensor * p0, ab_tensor p1, int64_t p2, ab_tensor p3) { return weigh(ab_aten_index_select(p0, p1, p2, p3), p0); }
 ab_error ab_aten_index_select_backward(ab_tensor *, ab_tensor, const int64_t *, int, int64_t, ab_tensor);
+static Weighed weighed_aten_index_select_backward(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int64_t p4, ab_tensor p5) { return weigh(ab_aten_index_select_backward(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_index_select_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, ab_tensor);
 ab_error ab_aten_index_tensor(ab_tensor *, ab_tensor, const ab_tensor *, int);
+static Weighed weighed_aten_index_tensor(ab_tensor * p0, ab_tensor p1, const ab_tensor * p2, int p3) { return weigh(ab_aten_index_tensor(p0, p1, p2, p3), p0); }
 ab_error ab_aten_index_tensor_out(ab_tensor *, ab_tensor, ab_tensor, const ab_tensor *, int);
 ab_error ab_aten_indices(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_indices(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_indices(p0, p1), p0); }
 ab_error ab_aten_indices_copy(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_indices_copy(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_indices_copy(p0, p1), p0); }
 ab_error ab_aten_indices_copy_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_infinitely_differentiable_gelu_backward(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_infinitely_differentiable_gelu_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_infinitely_differentiable_gelu_backward(p0, p1, p2), p0); }
 ab_error ab_aten_inner(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_inner(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_inner(p0, p1, p2), p0); }
 ab_error ab_aten_inner_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_instance_norm(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, double, double, int);
+static Weighed weighed_aten_instance_norm(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_tensor p5, int p6, double p7, double p8, int p9) { return weigh(ab_aten_instance_norm(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9), p0); }
 ab_error ab_aten_int_repr(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_int_repr(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_int_repr(p0, p1), p0); }
 ab_error ab_aten_int_repr_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_inverse(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_inverse(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_inverse(p0, p1), p0); }
 ab_error ab_aten_inverse_out(ab_tensor *, ab_tensor, ab_tensor);
 */
 import "C"
@@ -119,7 +163,11 @@ import "unsafe"
 var _ unsafe.Pointer
 
 func AtenHammingWindow(result *Tensor, window_length int64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_hamming_window((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(window_length), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenHammingWindow_weighed(result, window_length, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenHammingWindow_weighed(result *Tensor, window_length int64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_hamming_window((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(window_length), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenHammingWindowOut(result *Tensor, out Tensor, window_length int64) Error {
@@ -127,15 +175,27 @@ func AtenHammingWindowOut(result *Tensor, out Tensor, window_length int64) Error
 }
 
 func AtenHammingWindowPeriodic(result *Tensor, window_length int64, periodic int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_hamming_window_periodic((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(window_length), C.int(periodic), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenHammingWindowPeriodic_weighed(result, window_length, periodic, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenHammingWindowPeriodic_weighed(result *Tensor, window_length int64, periodic int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_hamming_window_periodic((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(window_length), C.int(periodic), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenHammingWindowPeriodicAlpha(result *Tensor, window_length int64, periodic int32, alpha float64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_hamming_window_periodic_alpha((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(window_length), C.int(periodic), C.double(alpha), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenHammingWindowPeriodicAlpha_weighed(result, window_length, periodic, alpha, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenHammingWindowPeriodicAlpha_weighed(result *Tensor, window_length int64, periodic int32, alpha float64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_hamming_window_periodic_alpha((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(window_length), C.int(periodic), C.double(alpha), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenHammingWindowPeriodicAlphaBeta(result *Tensor, window_length int64, periodic int32, alpha float64, beta float64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_hamming_window_periodic_alpha_beta((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(window_length), C.int(periodic), C.double(alpha), C.double(beta), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenHammingWindowPeriodicAlphaBeta_weighed(result, window_length, periodic, alpha, beta, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenHammingWindowPeriodicAlphaBeta_weighed(result *Tensor, window_length int64, periodic int32, alpha float64, beta float64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_hamming_window_periodic_alpha_beta((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(window_length), C.int(periodic), C.double(alpha), C.double(beta), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenHammingWindowPeriodicAlphaBetaOut(result *Tensor, out Tensor, window_length int64, periodic int32, alpha float64, beta float64) Error {
@@ -151,7 +211,11 @@ func AtenHammingWindowPeriodicOut(result *Tensor, out Tensor, window_length int6
 }
 
 func AtenHannWindow(result *Tensor, window_length int64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_hann_window((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(window_length), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenHannWindow_weighed(result, window_length, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenHannWindow_weighed(result *Tensor, window_length int64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_hann_window((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(window_length), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenHannWindowOut(result *Tensor, out Tensor, window_length int64) Error {
@@ -159,7 +223,11 @@ func AtenHannWindowOut(result *Tensor, out Tensor, window_length int64) Error {
 }
 
 func AtenHannWindowPeriodic(result *Tensor, window_length int64, periodic int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_hann_window_periodic((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(window_length), C.int(periodic), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenHannWindowPeriodic_weighed(result, window_length, periodic, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenHannWindowPeriodic_weighed(result *Tensor, window_length int64, periodic int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_hann_window_periodic((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(window_length), C.int(periodic), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenHannWindowPeriodicOut(result *Tensor, out Tensor, window_length int64, periodic int32) Error {
@@ -167,11 +235,19 @@ func AtenHannWindowPeriodicOut(result *Tensor, out Tensor, window_length int64, 
 }
 
 func AtenHardshrink(result *Tensor, self Tensor, lambd *Scalar) Error {
-	return Error(C.ab_aten_hardshrink((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(lambd))))
+	return AtenHardshrink_weighed(result, self, lambd).Failure
+}
+
+func AtenHardshrink_weighed(result *Tensor, self Tensor, lambd *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_hardshrink((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(lambd))))
 }
 
 func AtenHardshrinkBackward(result *Tensor, grad_out Tensor, self Tensor, lambd *Scalar) Error {
-	return Error(C.ab_aten_hardshrink_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_out), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(lambd))))
+	return AtenHardshrinkBackward_weighed(result, grad_out, self, lambd).Failure
+}
+
+func AtenHardshrinkBackward_weighed(result *Tensor, grad_out Tensor, self Tensor, lambd *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_hardshrink_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_out), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(lambd))))
 }
 
 func AtenHardshrinkBackwardGradInput(result *Tensor, grad_input Tensor, grad_out Tensor, self Tensor, lambd *Scalar) Error {
@@ -183,7 +259,11 @@ func AtenHardshrinkOut(result *Tensor, out Tensor, self Tensor, lambd *Scalar) E
 }
 
 func AtenHardsigmoid(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_hardsigmoid((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenHardsigmoid_weighed(result, self).Failure
+}
+
+func AtenHardsigmoid_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_hardsigmoid((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenHardsigmoid_(result *Tensor, self Tensor) Error {
@@ -191,7 +271,11 @@ func AtenHardsigmoid_(result *Tensor, self Tensor) Error {
 }
 
 func AtenHardsigmoidBackward(result *Tensor, grad_output Tensor, self Tensor) Error {
-	return Error(C.ab_aten_hardsigmoid_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self)))
+	return AtenHardsigmoidBackward_weighed(result, grad_output, self).Failure
+}
+
+func AtenHardsigmoidBackward_weighed(result *Tensor, grad_output Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_hardsigmoid_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self)))
 }
 
 func AtenHardsigmoidBackwardGradInput(result *Tensor, grad_input Tensor, grad_output Tensor, self Tensor) Error {
@@ -203,7 +287,11 @@ func AtenHardsigmoidOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenHardswish(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_hardswish((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenHardswish_weighed(result, self).Failure
+}
+
+func AtenHardswish_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_hardswish((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenHardswish_(result *Tensor, self Tensor) Error {
@@ -211,7 +299,11 @@ func AtenHardswish_(result *Tensor, self Tensor) Error {
 }
 
 func AtenHardswishBackward(result *Tensor, grad_output Tensor, self Tensor) Error {
-	return Error(C.ab_aten_hardswish_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self)))
+	return AtenHardswishBackward_weighed(result, grad_output, self).Failure
+}
+
+func AtenHardswishBackward_weighed(result *Tensor, grad_output Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_hardswish_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self)))
 }
 
 func AtenHardswishBackwardOut(result *Tensor, out Tensor, grad_output Tensor, self Tensor) Error {
@@ -223,7 +315,11 @@ func AtenHardswishOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenHardtanh(result *Tensor, self Tensor, min_val *Scalar, max_val *Scalar) Error {
-	return Error(C.ab_aten_hardtanh((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(min_val)), (*C.ab_scalar)(unsafe.Pointer(max_val))))
+	return AtenHardtanh_weighed(result, self, min_val, max_val).Failure
+}
+
+func AtenHardtanh_weighed(result *Tensor, self Tensor, min_val *Scalar, max_val *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_hardtanh((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(min_val)), (*C.ab_scalar)(unsafe.Pointer(max_val))))
 }
 
 func AtenHardtanh_(result *Tensor, self Tensor, min_val *Scalar, max_val *Scalar) Error {
@@ -231,7 +327,11 @@ func AtenHardtanh_(result *Tensor, self Tensor, min_val *Scalar, max_val *Scalar
 }
 
 func AtenHardtanhBackward(result *Tensor, grad_output Tensor, self Tensor, min_val *Scalar, max_val *Scalar) Error {
-	return Error(C.ab_aten_hardtanh_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(min_val)), (*C.ab_scalar)(unsafe.Pointer(max_val))))
+	return AtenHardtanhBackward_weighed(result, grad_output, self, min_val, max_val).Failure
+}
+
+func AtenHardtanhBackward_weighed(result *Tensor, grad_output Tensor, self Tensor, min_val *Scalar, max_val *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_hardtanh_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(min_val)), (*C.ab_scalar)(unsafe.Pointer(max_val))))
 }
 
 func AtenHardtanhBackwardGradInput(result *Tensor, grad_input Tensor, grad_output Tensor, self Tensor, min_val *Scalar, max_val *Scalar) Error {
@@ -243,7 +343,11 @@ func AtenHardtanhOut(result *Tensor, out Tensor, self Tensor, min_val *Scalar, m
 }
 
 func AtenHashTensor(result *Tensor, self Tensor, dim *int64, dim_len int32, keepdim int32, mode int64) Error {
-	return Error(C.ab_aten_hash_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(keepdim), C.int64_t(mode)))
+	return AtenHashTensor_weighed(result, self, dim, dim_len, keepdim, mode).Failure
+}
+
+func AtenHashTensor_weighed(result *Tensor, self Tensor, dim *int64, dim_len int32, keepdim int32, mode int64) Weighed {
+	return weighedOf(C.weighed_aten_hash_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(keepdim), C.int64_t(mode)))
 }
 
 func AtenHashTensorOut(result *Tensor, out Tensor, self Tensor, dim *int64, dim_len int32, keepdim int32, mode int64) Error {
@@ -251,7 +355,11 @@ func AtenHashTensorOut(result *Tensor, out Tensor, self Tensor, dim *int64, dim_
 }
 
 func AtenHeaviside(result *Tensor, self Tensor, values Tensor) Error {
-	return Error(C.ab_aten_heaviside((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(values)))
+	return AtenHeaviside_weighed(result, self, values).Failure
+}
+
+func AtenHeaviside_weighed(result *Tensor, self Tensor, values Tensor) Weighed {
+	return weighedOf(C.weighed_aten_heaviside((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(values)))
 }
 
 func AtenHeaviside_(result *Tensor, self Tensor, values Tensor) Error {
@@ -263,11 +371,19 @@ func AtenHeavisideOut(result *Tensor, out Tensor, self Tensor, values Tensor) Er
 }
 
 func AtenHingeEmbeddingLoss(result *Tensor, self Tensor, target Tensor, margin float64, reduction int64) Error {
-	return Error(C.ab_aten_hinge_embedding_loss((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(target), C.double(margin), C.int64_t(reduction)))
+	return AtenHingeEmbeddingLoss_weighed(result, self, target, margin, reduction).Failure
+}
+
+func AtenHingeEmbeddingLoss_weighed(result *Tensor, self Tensor, target Tensor, margin float64, reduction int64) Weighed {
+	return weighedOf(C.weighed_aten_hinge_embedding_loss((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(target), C.double(margin), C.int64_t(reduction)))
 }
 
 func AtenHistc(result *Tensor, self Tensor, bins int64, min *Scalar, max *Scalar) Error {
-	return Error(C.ab_aten_histc((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(bins), (*C.ab_scalar)(unsafe.Pointer(min)), (*C.ab_scalar)(unsafe.Pointer(max))))
+	return AtenHistc_weighed(result, self, bins, min, max).Failure
+}
+
+func AtenHistc_weighed(result *Tensor, self Tensor, bins int64, min *Scalar, max *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_histc((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(bins), (*C.ab_scalar)(unsafe.Pointer(min)), (*C.ab_scalar)(unsafe.Pointer(max))))
 }
 
 func AtenHistcOut(result *Tensor, out Tensor, self Tensor, bins int64, min *Scalar, max *Scalar) Error {
@@ -311,7 +427,11 @@ func AtenHsplitInt(result **Tensor, result_len *int32, self Tensor, sections int
 }
 
 func AtenHspmm(result *Tensor, mat1 Tensor, mat2 Tensor) Error {
-	return Error(C.ab_aten_hspmm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(mat1), C.ab_tensor(mat2)))
+	return AtenHspmm_weighed(result, mat1, mat2).Failure
+}
+
+func AtenHspmm_weighed(result *Tensor, mat1 Tensor, mat2 Tensor) Weighed {
+	return weighedOf(C.weighed_aten_hspmm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(mat1), C.ab_tensor(mat2)))
 }
 
 func AtenHspmmOut(result *Tensor, out Tensor, mat1 Tensor, mat2 Tensor) Error {
@@ -319,7 +439,11 @@ func AtenHspmmOut(result *Tensor, out Tensor, mat1 Tensor, mat2 Tensor) Error {
 }
 
 func AtenHstack(result *Tensor, tensors *Tensor, tensors_len int32) Error {
-	return Error(C.ab_aten_hstack((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_tensor)(unsafe.Pointer(tensors)), C.int(tensors_len)))
+	return AtenHstack_weighed(result, tensors, tensors_len).Failure
+}
+
+func AtenHstack_weighed(result *Tensor, tensors *Tensor, tensors_len int32) Weighed {
+	return weighedOf(C.weighed_aten_hstack((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_tensor)(unsafe.Pointer(tensors)), C.int(tensors_len)))
 }
 
 func AtenHstackOut(result *Tensor, out Tensor, tensors *Tensor, tensors_len int32) Error {
@@ -327,11 +451,19 @@ func AtenHstackOut(result *Tensor, out Tensor, tensors *Tensor, tensors_len int3
 }
 
 func AtenHuberLoss(result *Tensor, self Tensor, target Tensor, reduction int64, delta float64) Error {
-	return Error(C.ab_aten_huber_loss((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(target), C.int64_t(reduction), C.double(delta)))
+	return AtenHuberLoss_weighed(result, self, target, reduction, delta).Failure
+}
+
+func AtenHuberLoss_weighed(result *Tensor, self Tensor, target Tensor, reduction int64, delta float64) Weighed {
+	return weighedOf(C.weighed_aten_huber_loss((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(target), C.int64_t(reduction), C.double(delta)))
 }
 
 func AtenHuberLossBackward(result *Tensor, grad_output Tensor, self Tensor, target Tensor, reduction int64, delta float64) Error {
-	return Error(C.ab_aten_huber_loss_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), C.ab_tensor(target), C.int64_t(reduction), C.double(delta)))
+	return AtenHuberLossBackward_weighed(result, grad_output, self, target, reduction, delta).Failure
+}
+
+func AtenHuberLossBackward_weighed(result *Tensor, grad_output Tensor, self Tensor, target Tensor, reduction int64, delta float64) Weighed {
+	return weighedOf(C.weighed_aten_huber_loss_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), C.ab_tensor(target), C.int64_t(reduction), C.double(delta)))
 }
 
 func AtenHuberLossBackwardOut(result *Tensor, grad_input Tensor, grad_output Tensor, self Tensor, target Tensor, reduction int64, delta float64) Error {
@@ -343,7 +475,11 @@ func AtenHuberLossOut(result *Tensor, out Tensor, self Tensor, target Tensor, re
 }
 
 func AtenHypot(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_hypot((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenHypot_weighed(result, self, other).Failure
+}
+
+func AtenHypot_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_hypot((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenHypot_(result *Tensor, self Tensor, other Tensor) Error {
@@ -355,7 +491,11 @@ func AtenHypotOut(result *Tensor, out Tensor, self Tensor, other Tensor) Error {
 }
 
 func AtenI0(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_i0((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenI0_weighed(result, self).Failure
+}
+
+func AtenI0_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_i0((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenI0_(result *Tensor, self Tensor) Error {
@@ -367,7 +507,11 @@ func AtenI0Out(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenIgamma(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_igamma((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenIgamma_weighed(result, self, other).Failure
+}
+
+func AtenIgamma_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_igamma((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenIgamma_(result *Tensor, self Tensor, other Tensor) Error {
@@ -379,7 +523,11 @@ func AtenIgammaOut(result *Tensor, out Tensor, self Tensor, other Tensor) Error 
 }
 
 func AtenIgammac(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_igammac((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenIgammac_weighed(result, self, other).Failure
+}
+
+func AtenIgammac_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_igammac((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenIgammac_(result *Tensor, self Tensor, other Tensor) Error {
@@ -391,7 +539,11 @@ func AtenIgammacOut(result *Tensor, out Tensor, self Tensor, other Tensor) Error
 }
 
 func AtenIm2col(result *Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, dilation *int64, dilation_len int32, padding *int64, padding_len int32, stride *int64, stride_len int32) Error {
-	return Error(C.ab_aten_im2col((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len)))
+	return AtenIm2col_weighed(result, self, kernel_size, kernel_size_len, dilation, dilation_len, padding, padding_len, stride, stride_len).Failure
+}
+
+func AtenIm2col_weighed(result *Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, dilation *int64, dilation_len int32, padding *int64, padding_len int32, stride *int64, stride_len int32) Weighed {
+	return weighedOf(C.weighed_aten_im2col((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len)))
 }
 
 func AtenIm2colOut(result *Tensor, out Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, dilation *int64, dilation_len int32, padding *int64, padding_len int32, stride *int64, stride_len int32) Error {
@@ -399,11 +551,19 @@ func AtenIm2colOut(result *Tensor, out Tensor, self Tensor, kernel_size *int64, 
 }
 
 func AtenImag(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_imag((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenImag_weighed(result, self).Failure
+}
+
+func AtenImag_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_imag((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenIndexAdd(result *Tensor, self Tensor, dim int64, index Tensor, source Tensor, alpha *Scalar) Error {
-	return Error(C.ab_aten_index_add((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.ab_tensor(index), C.ab_tensor(source), (*C.ab_scalar)(unsafe.Pointer(alpha))))
+	return AtenIndexAdd_weighed(result, self, dim, index, source, alpha).Failure
+}
+
+func AtenIndexAdd_weighed(result *Tensor, self Tensor, dim int64, index Tensor, source Tensor, alpha *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_index_add((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.ab_tensor(index), C.ab_tensor(source), (*C.ab_scalar)(unsafe.Pointer(alpha))))
 }
 
 func AtenIndexAdd_(result *Tensor, self Tensor, dim int64, index Tensor, source Tensor, alpha *Scalar) Error {
@@ -415,7 +575,11 @@ func AtenIndexAddOut(result *Tensor, out Tensor, self Tensor, dim int64, index T
 }
 
 func AtenIndexCopy(result *Tensor, self Tensor, dim int64, index Tensor, source Tensor) Error {
-	return Error(C.ab_aten_index_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.ab_tensor(index), C.ab_tensor(source)))
+	return AtenIndexCopy_weighed(result, self, dim, index, source).Failure
+}
+
+func AtenIndexCopy_weighed(result *Tensor, self Tensor, dim int64, index Tensor, source Tensor) Weighed {
+	return weighedOf(C.weighed_aten_index_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.ab_tensor(index), C.ab_tensor(source)))
 }
 
 func AtenIndexCopy_(result *Tensor, self Tensor, dim int64, index Tensor, source Tensor) Error {
@@ -435,7 +599,11 @@ func AtenIndexFill_IntTensor(result *Tensor, self Tensor, dim int64, index Tenso
 }
 
 func AtenIndexFillIntScalar(result *Tensor, self Tensor, dim int64, index Tensor, value *Scalar) Error {
-	return Error(C.ab_aten_index_fill_int_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.ab_tensor(index), (*C.ab_scalar)(unsafe.Pointer(value))))
+	return AtenIndexFillIntScalar_weighed(result, self, dim, index, value).Failure
+}
+
+func AtenIndexFillIntScalar_weighed(result *Tensor, self Tensor, dim int64, index Tensor, value *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_index_fill_int_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.ab_tensor(index), (*C.ab_scalar)(unsafe.Pointer(value))))
 }
 
 func AtenIndexFillIntScalarOut(result *Tensor, out Tensor, self Tensor, dim int64, index Tensor, value *Scalar) Error {
@@ -443,7 +611,11 @@ func AtenIndexFillIntScalarOut(result *Tensor, out Tensor, self Tensor, dim int6
 }
 
 func AtenIndexFillIntTensor(result *Tensor, self Tensor, dim int64, index Tensor, value Tensor) Error {
-	return Error(C.ab_aten_index_fill_int_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.ab_tensor(index), C.ab_tensor(value)))
+	return AtenIndexFillIntTensor_weighed(result, self, dim, index, value).Failure
+}
+
+func AtenIndexFillIntTensor_weighed(result *Tensor, self Tensor, dim int64, index Tensor, value Tensor) Weighed {
+	return weighedOf(C.weighed_aten_index_fill_int_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.ab_tensor(index), C.ab_tensor(value)))
 }
 
 func AtenIndexFillIntTensorOut(result *Tensor, out Tensor, self Tensor, dim int64, index Tensor, value Tensor) Error {
@@ -451,7 +623,11 @@ func AtenIndexFillIntTensorOut(result *Tensor, out Tensor, self Tensor, dim int6
 }
 
 func AtenIndexPut(result *Tensor, self Tensor, indices *Tensor, indices_len int32, values Tensor, accumulate int32) Error {
-	return Error(C.ab_aten_index_put((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_tensor)(unsafe.Pointer(indices)), C.int(indices_len), C.ab_tensor(values), C.int(accumulate)))
+	return AtenIndexPut_weighed(result, self, indices, indices_len, values, accumulate).Failure
+}
+
+func AtenIndexPut_weighed(result *Tensor, self Tensor, indices *Tensor, indices_len int32, values Tensor, accumulate int32) Weighed {
+	return weighedOf(C.weighed_aten_index_put((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_tensor)(unsafe.Pointer(indices)), C.int(indices_len), C.ab_tensor(values), C.int(accumulate)))
 }
 
 func AtenIndexPut_(result *Tensor, self Tensor, indices *Tensor, indices_len int32, values Tensor, accumulate int32) Error {
@@ -463,7 +639,11 @@ func AtenIndexPutOut(result *Tensor, out Tensor, self Tensor, indices *Tensor, i
 }
 
 func AtenIndexReduce(result *Tensor, self Tensor, dim int64, index Tensor, source Tensor, reduce *byte, include_self int32) Error {
-	return Error(C.ab_aten_index_reduce((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.ab_tensor(index), C.ab_tensor(source), (*C.char)(unsafe.Pointer(reduce)), C.int(include_self)))
+	return AtenIndexReduce_weighed(result, self, dim, index, source, reduce, include_self).Failure
+}
+
+func AtenIndexReduce_weighed(result *Tensor, self Tensor, dim int64, index Tensor, source Tensor, reduce *byte, include_self int32) Weighed {
+	return weighedOf(C.weighed_aten_index_reduce((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.ab_tensor(index), C.ab_tensor(source), (*C.char)(unsafe.Pointer(reduce)), C.int(include_self)))
 }
 
 func AtenIndexReduce_(result *Tensor, self Tensor, dim int64, index Tensor, source Tensor, reduce *byte, include_self int32) Error {
@@ -475,11 +655,19 @@ func AtenIndexReduceOut(result *Tensor, out Tensor, self Tensor, dim int64, inde
 }
 
 func AtenIndexSelect(result *Tensor, self Tensor, dim int64, index Tensor) Error {
-	return Error(C.ab_aten_index_select((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.ab_tensor(index)))
+	return AtenIndexSelect_weighed(result, self, dim, index).Failure
+}
+
+func AtenIndexSelect_weighed(result *Tensor, self Tensor, dim int64, index Tensor) Weighed {
+	return weighedOf(C.weighed_aten_index_select((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.ab_tensor(index)))
 }
 
 func AtenIndexSelectBackward(result *Tensor, grad Tensor, self_sizes *int64, self_sizes_len int32, dim int64, index Tensor) Error {
-	return Error(C.ab_aten_index_select_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), (*C.int64_t)(unsafe.Pointer(self_sizes)), C.int(self_sizes_len), C.int64_t(dim), C.ab_tensor(index)))
+	return AtenIndexSelectBackward_weighed(result, grad, self_sizes, self_sizes_len, dim, index).Failure
+}
+
+func AtenIndexSelectBackward_weighed(result *Tensor, grad Tensor, self_sizes *int64, self_sizes_len int32, dim int64, index Tensor) Weighed {
+	return weighedOf(C.weighed_aten_index_select_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), (*C.int64_t)(unsafe.Pointer(self_sizes)), C.int(self_sizes_len), C.int64_t(dim), C.ab_tensor(index)))
 }
 
 func AtenIndexSelectOut(result *Tensor, out Tensor, self Tensor, dim int64, index Tensor) Error {
@@ -487,7 +675,11 @@ func AtenIndexSelectOut(result *Tensor, out Tensor, self Tensor, dim int64, inde
 }
 
 func AtenIndexTensor(result *Tensor, self Tensor, indices *Tensor, indices_len int32) Error {
-	return Error(C.ab_aten_index_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_tensor)(unsafe.Pointer(indices)), C.int(indices_len)))
+	return AtenIndexTensor_weighed(result, self, indices, indices_len).Failure
+}
+
+func AtenIndexTensor_weighed(result *Tensor, self Tensor, indices *Tensor, indices_len int32) Weighed {
+	return weighedOf(C.weighed_aten_index_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_tensor)(unsafe.Pointer(indices)), C.int(indices_len)))
 }
 
 func AtenIndexTensorOut(result *Tensor, out Tensor, self Tensor, indices *Tensor, indices_len int32) Error {
@@ -495,11 +687,19 @@ func AtenIndexTensorOut(result *Tensor, out Tensor, self Tensor, indices *Tensor
 }
 
 func AtenIndices(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_indices((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenIndices_weighed(result, self).Failure
+}
+
+func AtenIndices_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_indices((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenIndicesCopy(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_indices_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenIndicesCopy_weighed(result, self).Failure
+}
+
+func AtenIndicesCopy_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_indices_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenIndicesCopyOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -507,11 +707,19 @@ func AtenIndicesCopyOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenInfinitelyDifferentiableGeluBackward(result *Tensor, grad Tensor, self Tensor) Error {
-	return Error(C.ab_aten_infinitely_differentiable_gelu_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(self)))
+	return AtenInfinitelyDifferentiableGeluBackward_weighed(result, grad, self).Failure
+}
+
+func AtenInfinitelyDifferentiableGeluBackward_weighed(result *Tensor, grad Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_infinitely_differentiable_gelu_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(self)))
 }
 
 func AtenInner(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_inner((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenInner_weighed(result, self, other).Failure
+}
+
+func AtenInner_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_inner((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenInnerOut(result *Tensor, out Tensor, self Tensor, other Tensor) Error {
@@ -519,11 +727,19 @@ func AtenInnerOut(result *Tensor, out Tensor, self Tensor, other Tensor) Error {
 }
 
 func AtenInstanceNorm(result *Tensor, input Tensor, weight Tensor, bias Tensor, running_mean Tensor, running_var Tensor, use_input_stats int32, momentum float64, eps float64, cudnn_enabled int32) Error {
-	return Error(C.ab_aten_instance_norm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), C.ab_tensor(running_mean), C.ab_tensor(running_var), C.int(use_input_stats), C.double(momentum), C.double(eps), C.int(cudnn_enabled)))
+	return AtenInstanceNorm_weighed(result, input, weight, bias, running_mean, running_var, use_input_stats, momentum, eps, cudnn_enabled).Failure
+}
+
+func AtenInstanceNorm_weighed(result *Tensor, input Tensor, weight Tensor, bias Tensor, running_mean Tensor, running_var Tensor, use_input_stats int32, momentum float64, eps float64, cudnn_enabled int32) Weighed {
+	return weighedOf(C.weighed_aten_instance_norm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), C.ab_tensor(running_mean), C.ab_tensor(running_var), C.int(use_input_stats), C.double(momentum), C.double(eps), C.int(cudnn_enabled)))
 }
 
 func AtenIntRepr(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_int_repr((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenIntRepr_weighed(result, self).Failure
+}
+
+func AtenIntRepr_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_int_repr((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenIntReprOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -531,7 +747,11 @@ func AtenIntReprOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenInverse(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_inverse((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenInverse_weighed(result, self).Failure
+}
+
+func AtenInverse_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_inverse((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenInverseOut(result *Tensor, out Tensor, self Tensor) Error {

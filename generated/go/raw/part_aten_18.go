@@ -22,78 +22,112 @@ ab_error ab_aten_is_set_to(int *, ab_tensor, ab_tensor);
 ab_error ab_aten_is_signed(int *, ab_tensor);
 ab_error ab_aten_is_vulkan_available(int *);
 ab_error ab_aten_isclose(ab_tensor *, ab_tensor, ab_tensor, double, double, int);
+static Weighed weighed_aten_isclose(ab_tensor * p0, ab_tensor p1, ab_tensor p2, double p3, double p4, int p5) { return weigh(ab_aten_isclose(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_isfinite(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_isfinite(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_isfinite(p0, p1), p0); }
 ab_error ab_aten_isin_scalar_tensor(ab_tensor *, const ab_scalar *, ab_tensor, int, int);
+static Weighed weighed_aten_isin_scalar_tensor(ab_tensor * p0, const ab_scalar * p1, ab_tensor p2, int p3, int p4) { return weigh(ab_aten_isin_scalar_tensor(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_isin_scalar_tensor_out(ab_tensor *, ab_tensor, const ab_scalar *, ab_tensor, int, int);
 ab_error ab_aten_isin_tensor_scalar(ab_tensor *, ab_tensor, const ab_scalar *, int, int);
+static Weighed weighed_aten_isin_tensor_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2, int p3, int p4) { return weigh(ab_aten_isin_tensor_scalar(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_isin_tensor_scalar_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *, int, int);
 ab_error ab_aten_isin_tensor_tensor(ab_tensor *, ab_tensor, ab_tensor, int, int);
+static Weighed weighed_aten_isin_tensor_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int p3, int p4) { return weigh(ab_aten_isin_tensor_tensor(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_isin_tensor_tensor_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int, int);
 ab_error ab_aten_isinf(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_isinf(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_isinf(p0, p1), p0); }
 ab_error ab_aten_isinf_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_isnan(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_isnan(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_isnan(p0, p1), p0); }
 ab_error ab_aten_isnan_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_isneginf(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_isneginf(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_isneginf(p0, p1), p0); }
 ab_error ab_aten_isneginf_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_isposinf(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_isposinf(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_isposinf(p0, p1), p0); }
 ab_error ab_aten_isposinf_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_isreal(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_isreal(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_isreal(p0, p1), p0); }
 ab_error ab_aten_istft(ab_tensor *, ab_tensor, int64_t, int64_t, int, int64_t, int, ab_tensor, int, int, int, int, int64_t, int, int);
+static Weighed weighed_aten_istft(ab_tensor * p0, ab_tensor p1, int64_t p2, int64_t p3, int p4, int64_t p5, int p6, ab_tensor p7, int p8, int p9, int p10, int p11, int64_t p12, int p13, int p14) { return weigh(ab_aten_istft(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14), p0); }
 ab_error ab_aten_item(ab_scalar *, ab_tensor);
 ab_error ab_aten_kaiser_window(ab_tensor *, int64_t, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_kaiser_window(ab_tensor * p0, int64_t p1, ab_dtype p2, ab_layout p3, ab_device p4, int p5, int p6) { return weigh(ab_aten_kaiser_window(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_kaiser_window_beta(ab_tensor *, int64_t, int, double, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_kaiser_window_beta(ab_tensor * p0, int64_t p1, int p2, double p3, ab_dtype p4, ab_layout p5, ab_device p6, int p7, int p8) { return weigh(ab_aten_kaiser_window_beta(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_aten_kaiser_window_beta_out(ab_tensor *, ab_tensor, int64_t, int, double);
 ab_error ab_aten_kaiser_window_out(ab_tensor *, ab_tensor, int64_t);
 ab_error ab_aten_kaiser_window_periodic(ab_tensor *, int64_t, int, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_kaiser_window_periodic(ab_tensor * p0, int64_t p1, int p2, ab_dtype p3, ab_layout p4, ab_device p5, int p6, int p7) { return weigh(ab_aten_kaiser_window_periodic(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_aten_kaiser_window_periodic_out(ab_tensor *, ab_tensor, int64_t, int);
 ab_error ab_aten_kl_div(ab_tensor *, ab_tensor, ab_tensor, int64_t, int);
+static Weighed weighed_aten_kl_div(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3, int p4) { return weigh(ab_aten_kl_div(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_kron(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_kron(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_kron(p0, p1, p2), p0); }
 ab_error ab_aten_kron_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_kthvalue(ab_tensor *, ab_tensor, int64_t, int64_t, int);
 ab_error ab_aten_kthvalue_values(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int);
 ab_error ab_aten_l1_loss(ab_tensor *, ab_tensor, ab_tensor, int64_t);
+static Weighed weighed_aten_l1_loss(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3) { return weigh(ab_aten_l1_loss(p0, p1, p2, p3), p0); }
 ab_error ab_aten_layer_norm(ab_tensor *, ab_tensor, const int64_t *, int, ab_tensor, ab_tensor, double, int);
+static Weighed weighed_aten_layer_norm(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, ab_tensor p4, ab_tensor p5, double p6, int p7) { return weigh(ab_aten_layer_norm(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_aten_lcm(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_lcm(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_lcm(p0, p1, p2), p0); }
 ab_error ab_aten_lcm_(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_lcm_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_ldexp_(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_ldexp_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_ldexp_tensor(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_ldexp_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_ldexp_tensor(p0, p1, p2), p0); }
 ab_error ab_aten_le__scalar(ab_tensor *, ab_tensor, const ab_scalar *);
 ab_error ab_aten_le__tensor(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_le_scalar(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_le_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_le_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_le_scalar_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_le_tensor(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_le_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_le_tensor(p0, p1, p2), p0); }
 ab_error ab_aten_le_tensor_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_leaky_relu(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_leaky_relu(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_leaky_relu(p0, p1, p2), p0); }
 ab_error ab_aten_leaky_relu_(ab_tensor *, ab_tensor, const ab_scalar *);
 ab_error ab_aten_leaky_relu_backward(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *, int);
+static Weighed weighed_aten_leaky_relu_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const ab_scalar * p3, int p4) { return weigh(ab_aten_leaky_relu_backward(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_leaky_relu_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, int);
 ab_error ab_aten_leaky_relu_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_lerp__scalar(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_lerp__tensor(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_lerp_scalar(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_lerp_scalar(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const ab_scalar * p3) { return weigh(ab_aten_lerp_scalar(p0, p1, p2, p3), p0); }
 ab_error ab_aten_lerp_scalar_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_lerp_tensor(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
+static Weighed weighed_aten_lerp_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3) { return weigh(ab_aten_lerp_tensor(p0, p1, p2, p3), p0); }
 ab_error ab_aten_lerp_tensor_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_less__scalar(ab_tensor *, ab_tensor, const ab_scalar *);
 ab_error ab_aten_less__tensor(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_less_equal__scalar(ab_tensor *, ab_tensor, const ab_scalar *);
 ab_error ab_aten_less_equal__tensor(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_less_equal_scalar(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_less_equal_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_less_equal_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_less_equal_scalar_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_less_equal_tensor(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_less_equal_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_less_equal_tensor(p0, p1, p2), p0); }
 ab_error ab_aten_less_equal_tensor_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_less_scalar(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_less_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_less_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_less_scalar_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_less_tensor(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_less_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_less_tensor(p0, p1, p2), p0); }
 ab_error ab_aten_less_tensor_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_lgamma(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_lgamma(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_lgamma(p0, p1), p0); }
 ab_error ab_aten_lgamma_(ab_tensor *, ab_tensor);
 ab_error ab_aten_lgamma_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_lift(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_lift(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_lift(p0, p1), p0); }
 ab_error ab_aten_lift_fresh(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_lift_fresh(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_lift_fresh(p0, p1), p0); }
 ab_error ab_aten_lift_fresh_copy(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_lift_fresh_copy(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_lift_fresh_copy(p0, p1), p0); }
 ab_error ab_aten_lift_fresh_copy_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_lift_out(ab_tensor *, ab_tensor, ab_tensor);
 */
@@ -169,15 +203,27 @@ func AtenIsVulkanAvailable(result *int32) Error {
 }
 
 func AtenIsclose(result *Tensor, self Tensor, other Tensor, rtol float64, atol float64, equal_nan int32) Error {
-	return Error(C.ab_aten_isclose((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other), C.double(rtol), C.double(atol), C.int(equal_nan)))
+	return AtenIsclose_weighed(result, self, other, rtol, atol, equal_nan).Failure
+}
+
+func AtenIsclose_weighed(result *Tensor, self Tensor, other Tensor, rtol float64, atol float64, equal_nan int32) Weighed {
+	return weighedOf(C.weighed_aten_isclose((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other), C.double(rtol), C.double(atol), C.int(equal_nan)))
 }
 
 func AtenIsfinite(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_isfinite((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenIsfinite_weighed(result, self).Failure
+}
+
+func AtenIsfinite_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_isfinite((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenIsinScalarTensor(result *Tensor, element *Scalar, test_elements Tensor, assume_unique int32, invert int32) Error {
-	return Error(C.ab_aten_isin_scalar_tensor((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(element)), C.ab_tensor(test_elements), C.int(assume_unique), C.int(invert)))
+	return AtenIsinScalarTensor_weighed(result, element, test_elements, assume_unique, invert).Failure
+}
+
+func AtenIsinScalarTensor_weighed(result *Tensor, element *Scalar, test_elements Tensor, assume_unique int32, invert int32) Weighed {
+	return weighedOf(C.weighed_aten_isin_scalar_tensor((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(element)), C.ab_tensor(test_elements), C.int(assume_unique), C.int(invert)))
 }
 
 func AtenIsinScalarTensorOut(result *Tensor, out Tensor, element *Scalar, test_elements Tensor, assume_unique int32, invert int32) Error {
@@ -185,7 +231,11 @@ func AtenIsinScalarTensorOut(result *Tensor, out Tensor, element *Scalar, test_e
 }
 
 func AtenIsinTensorScalar(result *Tensor, elements Tensor, test_element *Scalar, assume_unique int32, invert int32) Error {
-	return Error(C.ab_aten_isin_tensor_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(elements), (*C.ab_scalar)(unsafe.Pointer(test_element)), C.int(assume_unique), C.int(invert)))
+	return AtenIsinTensorScalar_weighed(result, elements, test_element, assume_unique, invert).Failure
+}
+
+func AtenIsinTensorScalar_weighed(result *Tensor, elements Tensor, test_element *Scalar, assume_unique int32, invert int32) Weighed {
+	return weighedOf(C.weighed_aten_isin_tensor_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(elements), (*C.ab_scalar)(unsafe.Pointer(test_element)), C.int(assume_unique), C.int(invert)))
 }
 
 func AtenIsinTensorScalarOut(result *Tensor, out Tensor, elements Tensor, test_element *Scalar, assume_unique int32, invert int32) Error {
@@ -193,7 +243,11 @@ func AtenIsinTensorScalarOut(result *Tensor, out Tensor, elements Tensor, test_e
 }
 
 func AtenIsinTensorTensor(result *Tensor, elements Tensor, test_elements Tensor, assume_unique int32, invert int32) Error {
-	return Error(C.ab_aten_isin_tensor_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(elements), C.ab_tensor(test_elements), C.int(assume_unique), C.int(invert)))
+	return AtenIsinTensorTensor_weighed(result, elements, test_elements, assume_unique, invert).Failure
+}
+
+func AtenIsinTensorTensor_weighed(result *Tensor, elements Tensor, test_elements Tensor, assume_unique int32, invert int32) Weighed {
+	return weighedOf(C.weighed_aten_isin_tensor_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(elements), C.ab_tensor(test_elements), C.int(assume_unique), C.int(invert)))
 }
 
 func AtenIsinTensorTensorOut(result *Tensor, out Tensor, elements Tensor, test_elements Tensor, assume_unique int32, invert int32) Error {
@@ -201,7 +255,11 @@ func AtenIsinTensorTensorOut(result *Tensor, out Tensor, elements Tensor, test_e
 }
 
 func AtenIsinf(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_isinf((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenIsinf_weighed(result, self).Failure
+}
+
+func AtenIsinf_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_isinf((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenIsinfOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -209,7 +267,11 @@ func AtenIsinfOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenIsnan(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_isnan((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenIsnan_weighed(result, self).Failure
+}
+
+func AtenIsnan_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_isnan((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenIsnanOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -217,7 +279,11 @@ func AtenIsnanOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenIsneginf(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_isneginf((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenIsneginf_weighed(result, self).Failure
+}
+
+func AtenIsneginf_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_isneginf((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenIsneginfOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -225,7 +291,11 @@ func AtenIsneginfOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenIsposinf(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_isposinf((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenIsposinf_weighed(result, self).Failure
+}
+
+func AtenIsposinf_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_isposinf((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenIsposinfOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -233,11 +303,19 @@ func AtenIsposinfOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenIsreal(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_isreal((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenIsreal_weighed(result, self).Failure
+}
+
+func AtenIsreal_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_isreal((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenIstft(result *Tensor, self Tensor, n_fft int64, hop_length int64, hop_length_is_null int32, win_length int64, win_length_is_null int32, window Tensor, center int32, normalized int32, onesided int32, onesided_is_null int32, length int64, length_is_null int32, return_complex int32) Error {
-	return Error(C.ab_aten_istft((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(n_fft), C.int64_t(hop_length), C.int(hop_length_is_null), C.int64_t(win_length), C.int(win_length_is_null), C.ab_tensor(window), C.int(center), C.int(normalized), C.int(onesided), C.int(onesided_is_null), C.int64_t(length), C.int(length_is_null), C.int(return_complex)))
+	return AtenIstft_weighed(result, self, n_fft, hop_length, hop_length_is_null, win_length, win_length_is_null, window, center, normalized, onesided, onesided_is_null, length, length_is_null, return_complex).Failure
+}
+
+func AtenIstft_weighed(result *Tensor, self Tensor, n_fft int64, hop_length int64, hop_length_is_null int32, win_length int64, win_length_is_null int32, window Tensor, center int32, normalized int32, onesided int32, onesided_is_null int32, length int64, length_is_null int32, return_complex int32) Weighed {
+	return weighedOf(C.weighed_aten_istft((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(n_fft), C.int64_t(hop_length), C.int(hop_length_is_null), C.int64_t(win_length), C.int(win_length_is_null), C.ab_tensor(window), C.int(center), C.int(normalized), C.int(onesided), C.int(onesided_is_null), C.int64_t(length), C.int(length_is_null), C.int(return_complex)))
 }
 
 func AtenItem(result *Scalar, self Tensor) Error {
@@ -245,11 +323,19 @@ func AtenItem(result *Scalar, self Tensor) Error {
 }
 
 func AtenKaiserWindow(result *Tensor, window_length int64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_kaiser_window((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(window_length), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenKaiserWindow_weighed(result, window_length, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenKaiserWindow_weighed(result *Tensor, window_length int64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_kaiser_window((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(window_length), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenKaiserWindowBeta(result *Tensor, window_length int64, periodic int32, beta float64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_kaiser_window_beta((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(window_length), C.int(periodic), C.double(beta), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenKaiserWindowBeta_weighed(result, window_length, periodic, beta, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenKaiserWindowBeta_weighed(result *Tensor, window_length int64, periodic int32, beta float64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_kaiser_window_beta((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(window_length), C.int(periodic), C.double(beta), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenKaiserWindowBetaOut(result *Tensor, out Tensor, window_length int64, periodic int32, beta float64) Error {
@@ -261,7 +347,11 @@ func AtenKaiserWindowOut(result *Tensor, out Tensor, window_length int64) Error 
 }
 
 func AtenKaiserWindowPeriodic(result *Tensor, window_length int64, periodic int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_kaiser_window_periodic((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(window_length), C.int(periodic), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenKaiserWindowPeriodic_weighed(result, window_length, periodic, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenKaiserWindowPeriodic_weighed(result *Tensor, window_length int64, periodic int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_kaiser_window_periodic((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(window_length), C.int(periodic), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenKaiserWindowPeriodicOut(result *Tensor, out Tensor, window_length int64, periodic int32) Error {
@@ -269,11 +359,19 @@ func AtenKaiserWindowPeriodicOut(result *Tensor, out Tensor, window_length int64
 }
 
 func AtenKlDiv(result *Tensor, self Tensor, target Tensor, reduction int64, log_target int32) Error {
-	return Error(C.ab_aten_kl_div((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(target), C.int64_t(reduction), C.int(log_target)))
+	return AtenKlDiv_weighed(result, self, target, reduction, log_target).Failure
+}
+
+func AtenKlDiv_weighed(result *Tensor, self Tensor, target Tensor, reduction int64, log_target int32) Weighed {
+	return weighedOf(C.weighed_aten_kl_div((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(target), C.int64_t(reduction), C.int(log_target)))
 }
 
 func AtenKron(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_kron((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenKron_weighed(result, self, other).Failure
+}
+
+func AtenKron_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_kron((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenKronOut(result *Tensor, out Tensor, self Tensor, other Tensor) Error {
@@ -289,15 +387,27 @@ func AtenKthvalueValues(result *Tensor, values Tensor, indices Tensor, self Tens
 }
 
 func AtenL1Loss(result *Tensor, self Tensor, target Tensor, reduction int64) Error {
-	return Error(C.ab_aten_l1_loss((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(target), C.int64_t(reduction)))
+	return AtenL1Loss_weighed(result, self, target, reduction).Failure
+}
+
+func AtenL1Loss_weighed(result *Tensor, self Tensor, target Tensor, reduction int64) Weighed {
+	return weighedOf(C.weighed_aten_l1_loss((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(target), C.int64_t(reduction)))
 }
 
 func AtenLayerNorm(result *Tensor, input Tensor, normalized_shape *int64, normalized_shape_len int32, weight Tensor, bias Tensor, eps float64, cudnn_enable int32) Error {
-	return Error(C.ab_aten_layer_norm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), (*C.int64_t)(unsafe.Pointer(normalized_shape)), C.int(normalized_shape_len), C.ab_tensor(weight), C.ab_tensor(bias), C.double(eps), C.int(cudnn_enable)))
+	return AtenLayerNorm_weighed(result, input, normalized_shape, normalized_shape_len, weight, bias, eps, cudnn_enable).Failure
+}
+
+func AtenLayerNorm_weighed(result *Tensor, input Tensor, normalized_shape *int64, normalized_shape_len int32, weight Tensor, bias Tensor, eps float64, cudnn_enable int32) Weighed {
+	return weighedOf(C.weighed_aten_layer_norm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), (*C.int64_t)(unsafe.Pointer(normalized_shape)), C.int(normalized_shape_len), C.ab_tensor(weight), C.ab_tensor(bias), C.double(eps), C.int(cudnn_enable)))
 }
 
 func AtenLcm(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_lcm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenLcm_weighed(result, self, other).Failure
+}
+
+func AtenLcm_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_lcm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenLcm_(result *Tensor, self Tensor, other Tensor) Error {
@@ -317,7 +427,11 @@ func AtenLdexpOut(result *Tensor, out Tensor, self Tensor, other Tensor) Error {
 }
 
 func AtenLdexpTensor(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_ldexp_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenLdexpTensor_weighed(result, self, other).Failure
+}
+
+func AtenLdexpTensor_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_ldexp_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenLe_Scalar(result *Tensor, self Tensor, other *Scalar) Error {
@@ -329,7 +443,11 @@ func AtenLe_Tensor(result *Tensor, self Tensor, other Tensor) Error {
 }
 
 func AtenLeScalar(result *Tensor, self Tensor, other *Scalar) Error {
-	return Error(C.ab_aten_le_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
+	return AtenLeScalar_weighed(result, self, other).Failure
+}
+
+func AtenLeScalar_weighed(result *Tensor, self Tensor, other *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_le_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
 }
 
 func AtenLeScalarOut(result *Tensor, out Tensor, self Tensor, other *Scalar) Error {
@@ -337,7 +455,11 @@ func AtenLeScalarOut(result *Tensor, out Tensor, self Tensor, other *Scalar) Err
 }
 
 func AtenLeTensor(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_le_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenLeTensor_weighed(result, self, other).Failure
+}
+
+func AtenLeTensor_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_le_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenLeTensorOut(result *Tensor, out Tensor, self Tensor, other Tensor) Error {
@@ -345,7 +467,11 @@ func AtenLeTensorOut(result *Tensor, out Tensor, self Tensor, other Tensor) Erro
 }
 
 func AtenLeakyRelu(result *Tensor, self Tensor, negative_slope *Scalar) Error {
-	return Error(C.ab_aten_leaky_relu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(negative_slope))))
+	return AtenLeakyRelu_weighed(result, self, negative_slope).Failure
+}
+
+func AtenLeakyRelu_weighed(result *Tensor, self Tensor, negative_slope *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_leaky_relu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(negative_slope))))
 }
 
 func AtenLeakyRelu_(result *Tensor, self Tensor, negative_slope *Scalar) Error {
@@ -353,7 +479,11 @@ func AtenLeakyRelu_(result *Tensor, self Tensor, negative_slope *Scalar) Error {
 }
 
 func AtenLeakyReluBackward(result *Tensor, grad_output Tensor, self Tensor, negative_slope *Scalar, self_is_result int32) Error {
-	return Error(C.ab_aten_leaky_relu_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(negative_slope)), C.int(self_is_result)))
+	return AtenLeakyReluBackward_weighed(result, grad_output, self, negative_slope, self_is_result).Failure
+}
+
+func AtenLeakyReluBackward_weighed(result *Tensor, grad_output Tensor, self Tensor, negative_slope *Scalar, self_is_result int32) Weighed {
+	return weighedOf(C.weighed_aten_leaky_relu_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(negative_slope)), C.int(self_is_result)))
 }
 
 func AtenLeakyReluBackwardGradInput(result *Tensor, grad_input Tensor, grad_output Tensor, self Tensor, negative_slope *Scalar, self_is_result int32) Error {
@@ -373,7 +503,11 @@ func AtenLerp_Tensor(result *Tensor, self Tensor, end Tensor, weight Tensor) Err
 }
 
 func AtenLerpScalar(result *Tensor, self Tensor, end Tensor, weight *Scalar) Error {
-	return Error(C.ab_aten_lerp_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(end), (*C.ab_scalar)(unsafe.Pointer(weight))))
+	return AtenLerpScalar_weighed(result, self, end, weight).Failure
+}
+
+func AtenLerpScalar_weighed(result *Tensor, self Tensor, end Tensor, weight *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_lerp_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(end), (*C.ab_scalar)(unsafe.Pointer(weight))))
 }
 
 func AtenLerpScalarOut(result *Tensor, out Tensor, self Tensor, end Tensor, weight *Scalar) Error {
@@ -381,7 +515,11 @@ func AtenLerpScalarOut(result *Tensor, out Tensor, self Tensor, end Tensor, weig
 }
 
 func AtenLerpTensor(result *Tensor, self Tensor, end Tensor, weight Tensor) Error {
-	return Error(C.ab_aten_lerp_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(end), C.ab_tensor(weight)))
+	return AtenLerpTensor_weighed(result, self, end, weight).Failure
+}
+
+func AtenLerpTensor_weighed(result *Tensor, self Tensor, end Tensor, weight Tensor) Weighed {
+	return weighedOf(C.weighed_aten_lerp_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(end), C.ab_tensor(weight)))
 }
 
 func AtenLerpTensorOut(result *Tensor, out Tensor, self Tensor, end Tensor, weight Tensor) Error {
@@ -405,7 +543,11 @@ func AtenLessEqual_Tensor(result *Tensor, self Tensor, other Tensor) Error {
 }
 
 func AtenLessEqualScalar(result *Tensor, self Tensor, other *Scalar) Error {
-	return Error(C.ab_aten_less_equal_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
+	return AtenLessEqualScalar_weighed(result, self, other).Failure
+}
+
+func AtenLessEqualScalar_weighed(result *Tensor, self Tensor, other *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_less_equal_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
 }
 
 func AtenLessEqualScalarOut(result *Tensor, out Tensor, self Tensor, other *Scalar) Error {
@@ -413,7 +555,11 @@ func AtenLessEqualScalarOut(result *Tensor, out Tensor, self Tensor, other *Scal
 }
 
 func AtenLessEqualTensor(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_less_equal_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenLessEqualTensor_weighed(result, self, other).Failure
+}
+
+func AtenLessEqualTensor_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_less_equal_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenLessEqualTensorOut(result *Tensor, out Tensor, self Tensor, other Tensor) Error {
@@ -421,7 +567,11 @@ func AtenLessEqualTensorOut(result *Tensor, out Tensor, self Tensor, other Tenso
 }
 
 func AtenLessScalar(result *Tensor, self Tensor, other *Scalar) Error {
-	return Error(C.ab_aten_less_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
+	return AtenLessScalar_weighed(result, self, other).Failure
+}
+
+func AtenLessScalar_weighed(result *Tensor, self Tensor, other *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_less_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
 }
 
 func AtenLessScalarOut(result *Tensor, out Tensor, self Tensor, other *Scalar) Error {
@@ -429,7 +579,11 @@ func AtenLessScalarOut(result *Tensor, out Tensor, self Tensor, other *Scalar) E
 }
 
 func AtenLessTensor(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_less_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenLessTensor_weighed(result, self, other).Failure
+}
+
+func AtenLessTensor_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_less_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenLessTensorOut(result *Tensor, out Tensor, self Tensor, other Tensor) Error {
@@ -437,7 +591,11 @@ func AtenLessTensorOut(result *Tensor, out Tensor, self Tensor, other Tensor) Er
 }
 
 func AtenLgamma(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_lgamma((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenLgamma_weighed(result, self).Failure
+}
+
+func AtenLgamma_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_lgamma((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenLgamma_(result *Tensor, self Tensor) Error {
@@ -449,15 +607,27 @@ func AtenLgammaOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenLift(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_lift((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenLift_weighed(result, self).Failure
+}
+
+func AtenLift_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_lift((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenLiftFresh(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_lift_fresh((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenLiftFresh_weighed(result, self).Failure
+}
+
+func AtenLiftFresh_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_lift_fresh((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenLiftFreshCopy(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_lift_fresh_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenLiftFreshCopy_weighed(result, self).Failure
+}
+
+func AtenLiftFreshCopy_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_lift_fresh_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenLiftFreshCopyOut(result *Tensor, out Tensor, self Tensor) Error {

@@ -6,30 +6,41 @@ package raw
 #include "types.h"
 
 ab_error ab_aten_linalg__powsum(ab_tensor *, ab_tensor, const ab_scalar *, const int64_t *, int, int, ab_dtype);
+static Weighed weighed_aten_linalg__powsum(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2, const int64_t * p3, int p4, int p5, ab_dtype p6) { return weigh(ab_aten_linalg__powsum(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_linalg_cholesky(ab_tensor *, ab_tensor, int);
+static Weighed weighed_aten_linalg_cholesky(ab_tensor * p0, ab_tensor p1, int p2) { return weigh(ab_aten_linalg_cholesky(p0, p1, p2), p0); }
 ab_error ab_aten_linalg_cholesky_ex(ab_tensor *, ab_tensor, int, int);
 ab_error ab_aten_linalg_cholesky_ex_l(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int, int);
 ab_error ab_aten_linalg_cholesky_out(ab_tensor *, ab_tensor, ab_tensor, int);
 ab_error ab_aten_linalg_cond(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_linalg_cond(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_linalg_cond(p0, p1, p2), p0); }
 ab_error ab_aten_linalg_cond_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_linalg_cond_p_str(ab_tensor *, ab_tensor, const char *);
+static Weighed weighed_aten_linalg_cond_p_str(ab_tensor * p0, ab_tensor p1, const char * p2) { return weigh(ab_aten_linalg_cond_p_str(p0, p1, p2), p0); }
 ab_error ab_aten_linalg_cond_p_str_out(ab_tensor *, ab_tensor, ab_tensor, const char *);
 ab_error ab_aten_linalg_cross(ab_tensor *, ab_tensor, ab_tensor, int64_t);
+static Weighed weighed_aten_linalg_cross(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3) { return weigh(ab_aten_linalg_cross(p0, p1, p2, p3), p0); }
 ab_error ab_aten_linalg_cross_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten_linalg_det(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_linalg_det(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_linalg_det(p0, p1), p0); }
 ab_error ab_aten_linalg_det_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_linalg_diagonal(ab_tensor *, ab_tensor, int64_t, int64_t, int64_t);
+static Weighed weighed_aten_linalg_diagonal(ab_tensor * p0, ab_tensor p1, int64_t p2, int64_t p3, int64_t p4) { return weigh(ab_aten_linalg_diagonal(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_linalg_eig(ab_tensor *, ab_tensor);
 ab_error ab_aten_linalg_eig_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_linalg_eigh(ab_tensor *, ab_tensor, const char *);
 ab_error ab_aten_linalg_eigh_eigvals(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const char *);
 ab_error ab_aten_linalg_eigvals(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_linalg_eigvals(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_linalg_eigvals(p0, p1), p0); }
 ab_error ab_aten_linalg_eigvals_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_linalg_eigvalsh(ab_tensor *, ab_tensor, const char *);
+static Weighed weighed_aten_linalg_eigvalsh(ab_tensor * p0, ab_tensor p1, const char * p2) { return weigh(ab_aten_linalg_eigvalsh(p0, p1, p2), p0); }
 ab_error ab_aten_linalg_eigvalsh_out(ab_tensor *, ab_tensor, ab_tensor, const char *);
 ab_error ab_aten_linalg_householder_product(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_linalg_householder_product(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_linalg_householder_product(p0, p1, p2), p0); }
 ab_error ab_aten_linalg_householder_product_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_linalg_inv(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_linalg_inv(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_linalg_inv(p0, p1), p0); }
 ab_error ab_aten_linalg_inv_ex(ab_tensor *, ab_tensor, int);
 ab_error ab_aten_linalg_inv_ex_inverse(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int);
 ab_error ab_aten_linalg_inv_out(ab_tensor *, ab_tensor, ab_tensor);
@@ -38,6 +49,7 @@ ab_error ab_aten_linalg_ldl_factor_ex(ab_tensor *, ab_tensor, int, int);
 ab_error ab_aten_linalg_ldl_factor_ex_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, int);
 ab_error ab_aten_linalg_ldl_factor_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int);
 ab_error ab_aten_linalg_ldl_solve(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int);
+static Weighed weighed_aten_linalg_ldl_solve(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, int p4) { return weigh(ab_aten_linalg_ldl_solve(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_linalg_ldl_solve_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int);
 ab_error ab_aten_linalg_lstsq(ab_tensor *, ab_tensor, ab_tensor, double, int, const char *);
 ab_error ab_aten_linalg_lstsq_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, int, const char *);
@@ -48,73 +60,103 @@ ab_error ab_aten_linalg_lu_factor_ex_out(ab_tensor *, ab_tensor, ab_tensor, ab_t
 ab_error ab_aten_linalg_lu_factor_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int);
 ab_error ab_aten_linalg_lu_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int);
 ab_error ab_aten_linalg_lu_solve(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int, int);
+static Weighed weighed_aten_linalg_lu_solve(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, int p4, int p5) { return weigh(ab_aten_linalg_lu_solve(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_linalg_lu_solve_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, int);
 ab_error ab_aten_linalg_matmul(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_linalg_matmul(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_linalg_matmul(p0, p1, p2), p0); }
 ab_error ab_aten_linalg_matmul_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_linalg_matrix_exp(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_linalg_matrix_exp(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_linalg_matrix_exp(p0, p1), p0); }
 ab_error ab_aten_linalg_matrix_exp_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_linalg_matrix_norm(ab_tensor *, ab_tensor, const ab_scalar *, const int64_t *, int, int, ab_dtype);
+static Weighed weighed_aten_linalg_matrix_norm(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2, const int64_t * p3, int p4, int p5, ab_dtype p6) { return weigh(ab_aten_linalg_matrix_norm(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_linalg_matrix_norm_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *, const int64_t *, int, int, ab_dtype);
 ab_error ab_aten_linalg_matrix_norm_str_ord(ab_tensor *, ab_tensor, const char *, const int64_t *, int, int, ab_dtype);
+static Weighed weighed_aten_linalg_matrix_norm_str_ord(ab_tensor * p0, ab_tensor p1, const char * p2, const int64_t * p3, int p4, int p5, ab_dtype p6) { return weigh(ab_aten_linalg_matrix_norm_str_ord(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_linalg_matrix_norm_str_ord_out(ab_tensor *, ab_tensor, ab_tensor, const char *, const int64_t *, int, int, ab_dtype);
 ab_error ab_aten_linalg_matrix_power(ab_tensor *, ab_tensor, int64_t);
+static Weighed weighed_aten_linalg_matrix_power(ab_tensor * p0, ab_tensor p1, int64_t p2) { return weigh(ab_aten_linalg_matrix_power(p0, p1, p2), p0); }
 ab_error ab_aten_linalg_matrix_power_out(ab_tensor *, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten_linalg_matrix_rank(ab_tensor *, ab_tensor, double, int);
+static Weighed weighed_aten_linalg_matrix_rank(ab_tensor * p0, ab_tensor p1, double p2, int p3) { return weigh(ab_aten_linalg_matrix_rank(p0, p1, p2, p3), p0); }
 ab_error ab_aten_linalg_matrix_rank_atol_rtol_float(ab_tensor *, ab_tensor, double, int, double, int, int);
+static Weighed weighed_aten_linalg_matrix_rank_atol_rtol_float(ab_tensor * p0, ab_tensor p1, double p2, int p3, double p4, int p5, int p6) { return weigh(ab_aten_linalg_matrix_rank_atol_rtol_float(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_linalg_matrix_rank_atol_rtol_float_out(ab_tensor *, ab_tensor, ab_tensor, double, int, double, int, int);
 ab_error ab_aten_linalg_matrix_rank_atol_rtol_tensor(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int);
+static Weighed weighed_aten_linalg_matrix_rank_atol_rtol_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, int p4) { return weigh(ab_aten_linalg_matrix_rank_atol_rtol_tensor(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_linalg_matrix_rank_atol_rtol_tensor_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int);
 ab_error ab_aten_linalg_matrix_rank_out(ab_tensor *, ab_tensor, ab_tensor, double, int);
 ab_error ab_aten_linalg_matrix_rank_out_tol_tensor(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int);
 ab_error ab_aten_linalg_matrix_rank_tol_tensor(ab_tensor *, ab_tensor, ab_tensor, int);
+static Weighed weighed_aten_linalg_matrix_rank_tol_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int p3) { return weigh(ab_aten_linalg_matrix_rank_tol_tensor(p0, p1, p2, p3), p0); }
 ab_error ab_aten_linalg_multi_dot(ab_tensor *, const ab_tensor *, int);
+static Weighed weighed_aten_linalg_multi_dot(ab_tensor * p0, const ab_tensor * p1, int p2) { return weigh(ab_aten_linalg_multi_dot(p0, p1, p2), p0); }
 ab_error ab_aten_linalg_multi_dot_out(ab_tensor *, ab_tensor, const ab_tensor *, int);
 ab_error ab_aten_linalg_norm(ab_tensor *, ab_tensor, const ab_scalar *, const int64_t *, int, int, ab_dtype);
+static Weighed weighed_aten_linalg_norm(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2, const int64_t * p3, int p4, int p5, ab_dtype p6) { return weigh(ab_aten_linalg_norm(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_linalg_norm_ord_str(ab_tensor *, ab_tensor, const char *, const int64_t *, int, int, ab_dtype);
+static Weighed weighed_aten_linalg_norm_ord_str(ab_tensor * p0, ab_tensor p1, const char * p2, const int64_t * p3, int p4, int p5, ab_dtype p6) { return weigh(ab_aten_linalg_norm_ord_str(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_linalg_norm_ord_str_out(ab_tensor *, ab_tensor, ab_tensor, const char *, const int64_t *, int, int, ab_dtype);
 ab_error ab_aten_linalg_norm_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *, const int64_t *, int, int, ab_dtype);
 ab_error ab_aten_linalg_pinv(ab_tensor *, ab_tensor, double, int);
+static Weighed weighed_aten_linalg_pinv(ab_tensor * p0, ab_tensor p1, double p2, int p3) { return weigh(ab_aten_linalg_pinv(p0, p1, p2, p3), p0); }
 ab_error ab_aten_linalg_pinv_atol_rtol_float(ab_tensor *, ab_tensor, double, int, double, int, int);
+static Weighed weighed_aten_linalg_pinv_atol_rtol_float(ab_tensor * p0, ab_tensor p1, double p2, int p3, double p4, int p5, int p6) { return weigh(ab_aten_linalg_pinv_atol_rtol_float(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_linalg_pinv_atol_rtol_float_out(ab_tensor *, ab_tensor, ab_tensor, double, int, double, int, int);
 ab_error ab_aten_linalg_pinv_atol_rtol_tensor(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int);
+static Weighed weighed_aten_linalg_pinv_atol_rtol_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, int p4) { return weigh(ab_aten_linalg_pinv_atol_rtol_tensor(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_linalg_pinv_atol_rtol_tensor_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int);
 ab_error ab_aten_linalg_pinv_out(ab_tensor *, ab_tensor, ab_tensor, double, int);
 ab_error ab_aten_linalg_pinv_out_rcond_tensor(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int);
 ab_error ab_aten_linalg_pinv_rcond_tensor(ab_tensor *, ab_tensor, ab_tensor, int);
+static Weighed weighed_aten_linalg_pinv_rcond_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int p3) { return weigh(ab_aten_linalg_pinv_rcond_tensor(p0, p1, p2, p3), p0); }
 ab_error ab_aten_linalg_qr(ab_tensor *, ab_tensor, const char *);
 ab_error ab_aten_linalg_qr_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const char *);
 ab_error ab_aten_linalg_slogdet(ab_tensor *, ab_tensor);
 ab_error ab_aten_linalg_slogdet_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_linalg_solve(ab_tensor *, ab_tensor, ab_tensor, int);
+static Weighed weighed_aten_linalg_solve(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int p3) { return weigh(ab_aten_linalg_solve(p0, p1, p2, p3), p0); }
 ab_error ab_aten_linalg_solve_ex(ab_tensor *, ab_tensor, ab_tensor, int, int);
 ab_error ab_aten_linalg_solve_ex_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, int);
 ab_error ab_aten_linalg_solve_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int);
 ab_error ab_aten_linalg_solve_triangular(ab_tensor *, ab_tensor, ab_tensor, int, int, int);
+static Weighed weighed_aten_linalg_solve_triangular(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int p3, int p4, int p5) { return weigh(ab_aten_linalg_solve_triangular(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_linalg_solve_triangular_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int, int, int);
 ab_error ab_aten_linalg_svd(ab_tensor *, ab_tensor, int, const char *);
 ab_error ab_aten_linalg_svd_u(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, const char *);
 ab_error ab_aten_linalg_svdvals(ab_tensor *, ab_tensor, const char *);
+static Weighed weighed_aten_linalg_svdvals(ab_tensor * p0, ab_tensor p1, const char * p2) { return weigh(ab_aten_linalg_svdvals(p0, p1, p2), p0); }
 ab_error ab_aten_linalg_svdvals_out(ab_tensor *, ab_tensor, ab_tensor, const char *);
 ab_error ab_aten_linalg_tensorinv(ab_tensor *, ab_tensor, int64_t);
+static Weighed weighed_aten_linalg_tensorinv(ab_tensor * p0, ab_tensor p1, int64_t p2) { return weigh(ab_aten_linalg_tensorinv(p0, p1, p2), p0); }
 ab_error ab_aten_linalg_tensorinv_out(ab_tensor *, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten_linalg_tensorsolve(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int);
+static Weighed weighed_aten_linalg_tensorsolve(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const int64_t * p3, int p4) { return weigh(ab_aten_linalg_tensorsolve(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_linalg_tensorsolve_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int);
 ab_error ab_aten_linalg_vander(ab_tensor *, ab_tensor, int64_t, int);
+static Weighed weighed_aten_linalg_vander(ab_tensor * p0, ab_tensor p1, int64_t p2, int p3) { return weigh(ab_aten_linalg_vander(p0, p1, p2, p3), p0); }
 ab_error ab_aten_linalg_vecdot(ab_tensor *, ab_tensor, ab_tensor, int64_t);
+static Weighed weighed_aten_linalg_vecdot(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3) { return weigh(ab_aten_linalg_vecdot(p0, p1, p2, p3), p0); }
 ab_error ab_aten_linalg_vecdot_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten_linalg_vector_norm(ab_tensor *, ab_tensor, const ab_scalar *, const int64_t *, int, int, ab_dtype);
+static Weighed weighed_aten_linalg_vector_norm(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2, const int64_t * p3, int p4, int p5, ab_dtype p6) { return weigh(ab_aten_linalg_vector_norm(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_linalg_vector_norm_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *, const int64_t *, int, int, ab_dtype);
 ab_error ab_aten_linear(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
+static Weighed weighed_aten_linear(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3) { return weigh(ab_aten_linear(p0, p1, p2, p3), p0); }
 ab_error ab_aten_linear_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int *, int);
 ab_error ab_aten_linear_backward_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int *, int);
 ab_error ab_aten_linear_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_linspace(ab_tensor *, const ab_scalar *, const ab_scalar *, int64_t, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_linspace(ab_tensor * p0, const ab_scalar * p1, const ab_scalar * p2, int64_t p3, ab_dtype p4, ab_layout p5, ab_device p6, int p7, int p8) { return weigh(ab_aten_linspace(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_aten_linspace_out(ab_tensor *, ab_tensor, const ab_scalar *, const ab_scalar *, int64_t);
 ab_error ab_aten_linspace_scalar_tensor(ab_tensor *, const ab_scalar *, ab_tensor, int64_t, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_linspace_scalar_tensor(ab_tensor * p0, const ab_scalar * p1, ab_tensor p2, int64_t p3, ab_dtype p4, ab_layout p5, ab_device p6, int p7, int p8) { return weigh(ab_aten_linspace_scalar_tensor(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_aten_linspace_scalar_tensor_out(ab_tensor *, ab_tensor, const ab_scalar *, ab_tensor, int64_t);
 ab_error ab_aten_linspace_tensor_scalar(ab_tensor *, ab_tensor, const ab_scalar *, int64_t, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_linspace_tensor_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2, int64_t p3, ab_dtype p4, ab_layout p5, ab_device p6, int p7, int p8) { return weigh(ab_aten_linspace_tensor_scalar(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_aten_linspace_tensor_scalar_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *, int64_t);
 ab_error ab_aten_linspace_tensor_tensor(ab_tensor *, ab_tensor, ab_tensor, int64_t, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_linspace_tensor_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3, ab_dtype p4, ab_layout p5, ab_device p6, int p7, int p8) { return weigh(ab_aten_linspace_tensor_tensor(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_aten_linspace_tensor_tensor_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t);
 */
 import "C"
@@ -125,11 +167,19 @@ import "unsafe"
 var _ unsafe.Pointer
 
 func AtenLinalg_Powsum(result *Tensor, self Tensor, ord *Scalar, dim *int64, dim_len int32, keepdim int32, dtype Dtype) Error {
-	return Error(C.ab_aten_linalg__powsum((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(ord)), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(keepdim), C.ab_dtype(dtype)))
+	return AtenLinalg_Powsum_weighed(result, self, ord, dim, dim_len, keepdim, dtype).Failure
+}
+
+func AtenLinalg_Powsum_weighed(result *Tensor, self Tensor, ord *Scalar, dim *int64, dim_len int32, keepdim int32, dtype Dtype) Weighed {
+	return weighedOf(C.weighed_aten_linalg__powsum((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(ord)), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(keepdim), C.ab_dtype(dtype)))
 }
 
 func AtenLinalgCholesky(result *Tensor, self Tensor, upper int32) Error {
-	return Error(C.ab_aten_linalg_cholesky((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int(upper)))
+	return AtenLinalgCholesky_weighed(result, self, upper).Failure
+}
+
+func AtenLinalgCholesky_weighed(result *Tensor, self Tensor, upper int32) Weighed {
+	return weighedOf(C.weighed_aten_linalg_cholesky((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int(upper)))
 }
 
 func AtenLinalgCholeskyEx(result *Tensor, self Tensor, upper int32, check_errors int32) Error {
@@ -145,7 +195,11 @@ func AtenLinalgCholeskyOut(result *Tensor, out Tensor, self Tensor, upper int32)
 }
 
 func AtenLinalgCond(result *Tensor, self Tensor, p *Scalar) Error {
-	return Error(C.ab_aten_linalg_cond((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(p))))
+	return AtenLinalgCond_weighed(result, self, p).Failure
+}
+
+func AtenLinalgCond_weighed(result *Tensor, self Tensor, p *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_linalg_cond((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(p))))
 }
 
 func AtenLinalgCondOut(result *Tensor, out Tensor, self Tensor, p *Scalar) Error {
@@ -153,7 +207,11 @@ func AtenLinalgCondOut(result *Tensor, out Tensor, self Tensor, p *Scalar) Error
 }
 
 func AtenLinalgCondPStr(result *Tensor, self Tensor, p *byte) Error {
-	return Error(C.ab_aten_linalg_cond_p_str((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.char)(unsafe.Pointer(p))))
+	return AtenLinalgCondPStr_weighed(result, self, p).Failure
+}
+
+func AtenLinalgCondPStr_weighed(result *Tensor, self Tensor, p *byte) Weighed {
+	return weighedOf(C.weighed_aten_linalg_cond_p_str((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.char)(unsafe.Pointer(p))))
 }
 
 func AtenLinalgCondPStrOut(result *Tensor, out Tensor, self Tensor, p *byte) Error {
@@ -161,7 +219,11 @@ func AtenLinalgCondPStrOut(result *Tensor, out Tensor, self Tensor, p *byte) Err
 }
 
 func AtenLinalgCross(result *Tensor, self Tensor, other Tensor, dim int64) Error {
-	return Error(C.ab_aten_linalg_cross((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other), C.int64_t(dim)))
+	return AtenLinalgCross_weighed(result, self, other, dim).Failure
+}
+
+func AtenLinalgCross_weighed(result *Tensor, self Tensor, other Tensor, dim int64) Weighed {
+	return weighedOf(C.weighed_aten_linalg_cross((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other), C.int64_t(dim)))
 }
 
 func AtenLinalgCrossOut(result *Tensor, out Tensor, self Tensor, other Tensor, dim int64) Error {
@@ -169,7 +231,11 @@ func AtenLinalgCrossOut(result *Tensor, out Tensor, self Tensor, other Tensor, d
 }
 
 func AtenLinalgDet(result *Tensor, a Tensor) Error {
-	return Error(C.ab_aten_linalg_det((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(a)))
+	return AtenLinalgDet_weighed(result, a).Failure
+}
+
+func AtenLinalgDet_weighed(result *Tensor, a Tensor) Weighed {
+	return weighedOf(C.weighed_aten_linalg_det((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(a)))
 }
 
 func AtenLinalgDetOut(result *Tensor, out Tensor, a Tensor) Error {
@@ -177,7 +243,11 @@ func AtenLinalgDetOut(result *Tensor, out Tensor, a Tensor) Error {
 }
 
 func AtenLinalgDiagonal(result *Tensor, a Tensor, offset int64, dim1 int64, dim2 int64) Error {
-	return Error(C.ab_aten_linalg_diagonal((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(a), C.int64_t(offset), C.int64_t(dim1), C.int64_t(dim2)))
+	return AtenLinalgDiagonal_weighed(result, a, offset, dim1, dim2).Failure
+}
+
+func AtenLinalgDiagonal_weighed(result *Tensor, a Tensor, offset int64, dim1 int64, dim2 int64) Weighed {
+	return weighedOf(C.weighed_aten_linalg_diagonal((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(a), C.int64_t(offset), C.int64_t(dim1), C.int64_t(dim2)))
 }
 
 func AtenLinalgEig(result *Tensor, self Tensor) Error {
@@ -197,7 +267,11 @@ func AtenLinalgEighEigvals(result *Tensor, eigvals Tensor, eigvecs Tensor, self 
 }
 
 func AtenLinalgEigvals(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_linalg_eigvals((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenLinalgEigvals_weighed(result, self).Failure
+}
+
+func AtenLinalgEigvals_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_linalg_eigvals((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenLinalgEigvalsOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -205,7 +279,11 @@ func AtenLinalgEigvalsOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenLinalgEigvalsh(result *Tensor, self Tensor, uplo *byte) Error {
-	return Error(C.ab_aten_linalg_eigvalsh((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.char)(unsafe.Pointer(uplo))))
+	return AtenLinalgEigvalsh_weighed(result, self, uplo).Failure
+}
+
+func AtenLinalgEigvalsh_weighed(result *Tensor, self Tensor, uplo *byte) Weighed {
+	return weighedOf(C.weighed_aten_linalg_eigvalsh((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.char)(unsafe.Pointer(uplo))))
 }
 
 func AtenLinalgEigvalshOut(result *Tensor, out Tensor, self Tensor, uplo *byte) Error {
@@ -213,7 +291,11 @@ func AtenLinalgEigvalshOut(result *Tensor, out Tensor, self Tensor, uplo *byte) 
 }
 
 func AtenLinalgHouseholderProduct(result *Tensor, input Tensor, tau Tensor) Error {
-	return Error(C.ab_aten_linalg_householder_product((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(tau)))
+	return AtenLinalgHouseholderProduct_weighed(result, input, tau).Failure
+}
+
+func AtenLinalgHouseholderProduct_weighed(result *Tensor, input Tensor, tau Tensor) Weighed {
+	return weighedOf(C.weighed_aten_linalg_householder_product((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(tau)))
 }
 
 func AtenLinalgHouseholderProductOut(result *Tensor, out Tensor, input Tensor, tau Tensor) Error {
@@ -221,7 +303,11 @@ func AtenLinalgHouseholderProductOut(result *Tensor, out Tensor, input Tensor, t
 }
 
 func AtenLinalgInv(result *Tensor, a Tensor) Error {
-	return Error(C.ab_aten_linalg_inv((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(a)))
+	return AtenLinalgInv_weighed(result, a).Failure
+}
+
+func AtenLinalgInv_weighed(result *Tensor, a Tensor) Weighed {
+	return weighedOf(C.weighed_aten_linalg_inv((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(a)))
 }
 
 func AtenLinalgInvEx(result *Tensor, a Tensor, check_errors int32) Error {
@@ -253,7 +339,11 @@ func AtenLinalgLdlFactorOut(result *Tensor, ld Tensor, pivots Tensor, self Tenso
 }
 
 func AtenLinalgLdlSolve(result *Tensor, ld Tensor, pivots Tensor, b Tensor, hermitian int32) Error {
-	return Error(C.ab_aten_linalg_ldl_solve((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(ld), C.ab_tensor(pivots), C.ab_tensor(b), C.int(hermitian)))
+	return AtenLinalgLdlSolve_weighed(result, ld, pivots, b, hermitian).Failure
+}
+
+func AtenLinalgLdlSolve_weighed(result *Tensor, ld Tensor, pivots Tensor, b Tensor, hermitian int32) Weighed {
+	return weighedOf(C.weighed_aten_linalg_ldl_solve((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(ld), C.ab_tensor(pivots), C.ab_tensor(b), C.int(hermitian)))
 }
 
 func AtenLinalgLdlSolveOut(result *Tensor, out Tensor, ld Tensor, pivots Tensor, b Tensor, hermitian int32) Error {
@@ -293,7 +383,11 @@ func AtenLinalgLuOut(result *Tensor, p Tensor, l Tensor, u Tensor, a Tensor, piv
 }
 
 func AtenLinalgLuSolve(result *Tensor, lu Tensor, pivots Tensor, b Tensor, left int32, adjoint int32) Error {
-	return Error(C.ab_aten_linalg_lu_solve((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(lu), C.ab_tensor(pivots), C.ab_tensor(b), C.int(left), C.int(adjoint)))
+	return AtenLinalgLuSolve_weighed(result, lu, pivots, b, left, adjoint).Failure
+}
+
+func AtenLinalgLuSolve_weighed(result *Tensor, lu Tensor, pivots Tensor, b Tensor, left int32, adjoint int32) Weighed {
+	return weighedOf(C.weighed_aten_linalg_lu_solve((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(lu), C.ab_tensor(pivots), C.ab_tensor(b), C.int(left), C.int(adjoint)))
 }
 
 func AtenLinalgLuSolveOut(result *Tensor, out Tensor, lu Tensor, pivots Tensor, b Tensor, left int32, adjoint int32) Error {
@@ -301,7 +395,11 @@ func AtenLinalgLuSolveOut(result *Tensor, out Tensor, lu Tensor, pivots Tensor, 
 }
 
 func AtenLinalgMatmul(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_linalg_matmul((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenLinalgMatmul_weighed(result, self, other).Failure
+}
+
+func AtenLinalgMatmul_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_linalg_matmul((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenLinalgMatmulOut(result *Tensor, out Tensor, self Tensor, other Tensor) Error {
@@ -309,7 +407,11 @@ func AtenLinalgMatmulOut(result *Tensor, out Tensor, self Tensor, other Tensor) 
 }
 
 func AtenLinalgMatrixExp(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_linalg_matrix_exp((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenLinalgMatrixExp_weighed(result, self).Failure
+}
+
+func AtenLinalgMatrixExp_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_linalg_matrix_exp((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenLinalgMatrixExpOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -317,7 +419,11 @@ func AtenLinalgMatrixExpOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenLinalgMatrixNorm(result *Tensor, self Tensor, ord *Scalar, dim *int64, dim_len int32, keepdim int32, dtype Dtype) Error {
-	return Error(C.ab_aten_linalg_matrix_norm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(ord)), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(keepdim), C.ab_dtype(dtype)))
+	return AtenLinalgMatrixNorm_weighed(result, self, ord, dim, dim_len, keepdim, dtype).Failure
+}
+
+func AtenLinalgMatrixNorm_weighed(result *Tensor, self Tensor, ord *Scalar, dim *int64, dim_len int32, keepdim int32, dtype Dtype) Weighed {
+	return weighedOf(C.weighed_aten_linalg_matrix_norm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(ord)), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(keepdim), C.ab_dtype(dtype)))
 }
 
 func AtenLinalgMatrixNormOut(result *Tensor, out Tensor, self Tensor, ord *Scalar, dim *int64, dim_len int32, keepdim int32, dtype Dtype) Error {
@@ -325,7 +431,11 @@ func AtenLinalgMatrixNormOut(result *Tensor, out Tensor, self Tensor, ord *Scala
 }
 
 func AtenLinalgMatrixNormStrOrd(result *Tensor, self Tensor, ord *byte, dim *int64, dim_len int32, keepdim int32, dtype Dtype) Error {
-	return Error(C.ab_aten_linalg_matrix_norm_str_ord((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.char)(unsafe.Pointer(ord)), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(keepdim), C.ab_dtype(dtype)))
+	return AtenLinalgMatrixNormStrOrd_weighed(result, self, ord, dim, dim_len, keepdim, dtype).Failure
+}
+
+func AtenLinalgMatrixNormStrOrd_weighed(result *Tensor, self Tensor, ord *byte, dim *int64, dim_len int32, keepdim int32, dtype Dtype) Weighed {
+	return weighedOf(C.weighed_aten_linalg_matrix_norm_str_ord((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.char)(unsafe.Pointer(ord)), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(keepdim), C.ab_dtype(dtype)))
 }
 
 func AtenLinalgMatrixNormStrOrdOut(result *Tensor, out Tensor, self Tensor, ord *byte, dim *int64, dim_len int32, keepdim int32, dtype Dtype) Error {
@@ -333,7 +443,11 @@ func AtenLinalgMatrixNormStrOrdOut(result *Tensor, out Tensor, self Tensor, ord 
 }
 
 func AtenLinalgMatrixPower(result *Tensor, self Tensor, n int64) Error {
-	return Error(C.ab_aten_linalg_matrix_power((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(n)))
+	return AtenLinalgMatrixPower_weighed(result, self, n).Failure
+}
+
+func AtenLinalgMatrixPower_weighed(result *Tensor, self Tensor, n int64) Weighed {
+	return weighedOf(C.weighed_aten_linalg_matrix_power((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(n)))
 }
 
 func AtenLinalgMatrixPowerOut(result *Tensor, out Tensor, self Tensor, n int64) Error {
@@ -341,11 +455,19 @@ func AtenLinalgMatrixPowerOut(result *Tensor, out Tensor, self Tensor, n int64) 
 }
 
 func AtenLinalgMatrixRank(result *Tensor, self Tensor, tol float64, hermitian int32) Error {
-	return Error(C.ab_aten_linalg_matrix_rank((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(tol), C.int(hermitian)))
+	return AtenLinalgMatrixRank_weighed(result, self, tol, hermitian).Failure
+}
+
+func AtenLinalgMatrixRank_weighed(result *Tensor, self Tensor, tol float64, hermitian int32) Weighed {
+	return weighedOf(C.weighed_aten_linalg_matrix_rank((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(tol), C.int(hermitian)))
 }
 
 func AtenLinalgMatrixRankAtolRtolFloat(result *Tensor, self Tensor, atol float64, atol_is_null int32, rtol float64, rtol_is_null int32, hermitian int32) Error {
-	return Error(C.ab_aten_linalg_matrix_rank_atol_rtol_float((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(atol), C.int(atol_is_null), C.double(rtol), C.int(rtol_is_null), C.int(hermitian)))
+	return AtenLinalgMatrixRankAtolRtolFloat_weighed(result, self, atol, atol_is_null, rtol, rtol_is_null, hermitian).Failure
+}
+
+func AtenLinalgMatrixRankAtolRtolFloat_weighed(result *Tensor, self Tensor, atol float64, atol_is_null int32, rtol float64, rtol_is_null int32, hermitian int32) Weighed {
+	return weighedOf(C.weighed_aten_linalg_matrix_rank_atol_rtol_float((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(atol), C.int(atol_is_null), C.double(rtol), C.int(rtol_is_null), C.int(hermitian)))
 }
 
 func AtenLinalgMatrixRankAtolRtolFloatOut(result *Tensor, out Tensor, self Tensor, atol float64, atol_is_null int32, rtol float64, rtol_is_null int32, hermitian int32) Error {
@@ -353,7 +475,11 @@ func AtenLinalgMatrixRankAtolRtolFloatOut(result *Tensor, out Tensor, self Tenso
 }
 
 func AtenLinalgMatrixRankAtolRtolTensor(result *Tensor, input Tensor, atol Tensor, rtol Tensor, hermitian int32) Error {
-	return Error(C.ab_aten_linalg_matrix_rank_atol_rtol_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(atol), C.ab_tensor(rtol), C.int(hermitian)))
+	return AtenLinalgMatrixRankAtolRtolTensor_weighed(result, input, atol, rtol, hermitian).Failure
+}
+
+func AtenLinalgMatrixRankAtolRtolTensor_weighed(result *Tensor, input Tensor, atol Tensor, rtol Tensor, hermitian int32) Weighed {
+	return weighedOf(C.weighed_aten_linalg_matrix_rank_atol_rtol_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(atol), C.ab_tensor(rtol), C.int(hermitian)))
 }
 
 func AtenLinalgMatrixRankAtolRtolTensorOut(result *Tensor, out Tensor, input Tensor, atol Tensor, rtol Tensor, hermitian int32) Error {
@@ -369,11 +495,19 @@ func AtenLinalgMatrixRankOutTolTensor(result *Tensor, out Tensor, input Tensor, 
 }
 
 func AtenLinalgMatrixRankTolTensor(result *Tensor, input Tensor, tol Tensor, hermitian int32) Error {
-	return Error(C.ab_aten_linalg_matrix_rank_tol_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(tol), C.int(hermitian)))
+	return AtenLinalgMatrixRankTolTensor_weighed(result, input, tol, hermitian).Failure
+}
+
+func AtenLinalgMatrixRankTolTensor_weighed(result *Tensor, input Tensor, tol Tensor, hermitian int32) Weighed {
+	return weighedOf(C.weighed_aten_linalg_matrix_rank_tol_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(tol), C.int(hermitian)))
 }
 
 func AtenLinalgMultiDot(result *Tensor, tensors *Tensor, tensors_len int32) Error {
-	return Error(C.ab_aten_linalg_multi_dot((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_tensor)(unsafe.Pointer(tensors)), C.int(tensors_len)))
+	return AtenLinalgMultiDot_weighed(result, tensors, tensors_len).Failure
+}
+
+func AtenLinalgMultiDot_weighed(result *Tensor, tensors *Tensor, tensors_len int32) Weighed {
+	return weighedOf(C.weighed_aten_linalg_multi_dot((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_tensor)(unsafe.Pointer(tensors)), C.int(tensors_len)))
 }
 
 func AtenLinalgMultiDotOut(result *Tensor, out Tensor, tensors *Tensor, tensors_len int32) Error {
@@ -381,11 +515,19 @@ func AtenLinalgMultiDotOut(result *Tensor, out Tensor, tensors *Tensor, tensors_
 }
 
 func AtenLinalgNorm(result *Tensor, self Tensor, ord *Scalar, dim *int64, dim_len int32, keepdim int32, dtype Dtype) Error {
-	return Error(C.ab_aten_linalg_norm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(ord)), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(keepdim), C.ab_dtype(dtype)))
+	return AtenLinalgNorm_weighed(result, self, ord, dim, dim_len, keepdim, dtype).Failure
+}
+
+func AtenLinalgNorm_weighed(result *Tensor, self Tensor, ord *Scalar, dim *int64, dim_len int32, keepdim int32, dtype Dtype) Weighed {
+	return weighedOf(C.weighed_aten_linalg_norm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(ord)), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(keepdim), C.ab_dtype(dtype)))
 }
 
 func AtenLinalgNormOrdStr(result *Tensor, self Tensor, ord *byte, dim *int64, dim_len int32, keepdim int32, dtype Dtype) Error {
-	return Error(C.ab_aten_linalg_norm_ord_str((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.char)(unsafe.Pointer(ord)), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(keepdim), C.ab_dtype(dtype)))
+	return AtenLinalgNormOrdStr_weighed(result, self, ord, dim, dim_len, keepdim, dtype).Failure
+}
+
+func AtenLinalgNormOrdStr_weighed(result *Tensor, self Tensor, ord *byte, dim *int64, dim_len int32, keepdim int32, dtype Dtype) Weighed {
+	return weighedOf(C.weighed_aten_linalg_norm_ord_str((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.char)(unsafe.Pointer(ord)), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(keepdim), C.ab_dtype(dtype)))
 }
 
 func AtenLinalgNormOrdStrOut(result *Tensor, out Tensor, self Tensor, ord *byte, dim *int64, dim_len int32, keepdim int32, dtype Dtype) Error {
@@ -397,11 +539,19 @@ func AtenLinalgNormOut(result *Tensor, out Tensor, self Tensor, ord *Scalar, dim
 }
 
 func AtenLinalgPinv(result *Tensor, self Tensor, rcond float64, hermitian int32) Error {
-	return Error(C.ab_aten_linalg_pinv((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(rcond), C.int(hermitian)))
+	return AtenLinalgPinv_weighed(result, self, rcond, hermitian).Failure
+}
+
+func AtenLinalgPinv_weighed(result *Tensor, self Tensor, rcond float64, hermitian int32) Weighed {
+	return weighedOf(C.weighed_aten_linalg_pinv((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(rcond), C.int(hermitian)))
 }
 
 func AtenLinalgPinvAtolRtolFloat(result *Tensor, self Tensor, atol float64, atol_is_null int32, rtol float64, rtol_is_null int32, hermitian int32) Error {
-	return Error(C.ab_aten_linalg_pinv_atol_rtol_float((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(atol), C.int(atol_is_null), C.double(rtol), C.int(rtol_is_null), C.int(hermitian)))
+	return AtenLinalgPinvAtolRtolFloat_weighed(result, self, atol, atol_is_null, rtol, rtol_is_null, hermitian).Failure
+}
+
+func AtenLinalgPinvAtolRtolFloat_weighed(result *Tensor, self Tensor, atol float64, atol_is_null int32, rtol float64, rtol_is_null int32, hermitian int32) Weighed {
+	return weighedOf(C.weighed_aten_linalg_pinv_atol_rtol_float((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(atol), C.int(atol_is_null), C.double(rtol), C.int(rtol_is_null), C.int(hermitian)))
 }
 
 func AtenLinalgPinvAtolRtolFloatOut(result *Tensor, out Tensor, self Tensor, atol float64, atol_is_null int32, rtol float64, rtol_is_null int32, hermitian int32) Error {
@@ -409,7 +559,11 @@ func AtenLinalgPinvAtolRtolFloatOut(result *Tensor, out Tensor, self Tensor, ato
 }
 
 func AtenLinalgPinvAtolRtolTensor(result *Tensor, self Tensor, atol Tensor, rtol Tensor, hermitian int32) Error {
-	return Error(C.ab_aten_linalg_pinv_atol_rtol_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(atol), C.ab_tensor(rtol), C.int(hermitian)))
+	return AtenLinalgPinvAtolRtolTensor_weighed(result, self, atol, rtol, hermitian).Failure
+}
+
+func AtenLinalgPinvAtolRtolTensor_weighed(result *Tensor, self Tensor, atol Tensor, rtol Tensor, hermitian int32) Weighed {
+	return weighedOf(C.weighed_aten_linalg_pinv_atol_rtol_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(atol), C.ab_tensor(rtol), C.int(hermitian)))
 }
 
 func AtenLinalgPinvAtolRtolTensorOut(result *Tensor, out Tensor, self Tensor, atol Tensor, rtol Tensor, hermitian int32) Error {
@@ -425,7 +579,11 @@ func AtenLinalgPinvOutRcondTensor(result *Tensor, out Tensor, self Tensor, rcond
 }
 
 func AtenLinalgPinvRcondTensor(result *Tensor, self Tensor, rcond Tensor, hermitian int32) Error {
-	return Error(C.ab_aten_linalg_pinv_rcond_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(rcond), C.int(hermitian)))
+	return AtenLinalgPinvRcondTensor_weighed(result, self, rcond, hermitian).Failure
+}
+
+func AtenLinalgPinvRcondTensor_weighed(result *Tensor, self Tensor, rcond Tensor, hermitian int32) Weighed {
+	return weighedOf(C.weighed_aten_linalg_pinv_rcond_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(rcond), C.int(hermitian)))
 }
 
 func AtenLinalgQr(result *Tensor, a Tensor, mode *byte) Error {
@@ -445,7 +603,11 @@ func AtenLinalgSlogdetOut(result *Tensor, sign Tensor, logabsdet Tensor, a Tenso
 }
 
 func AtenLinalgSolve(result *Tensor, a Tensor, b Tensor, left int32) Error {
-	return Error(C.ab_aten_linalg_solve((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(a), C.ab_tensor(b), C.int(left)))
+	return AtenLinalgSolve_weighed(result, a, b, left).Failure
+}
+
+func AtenLinalgSolve_weighed(result *Tensor, a Tensor, b Tensor, left int32) Weighed {
+	return weighedOf(C.weighed_aten_linalg_solve((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(a), C.ab_tensor(b), C.int(left)))
 }
 
 func AtenLinalgSolveEx(result *Tensor, a Tensor, b Tensor, left int32, check_errors int32) Error {
@@ -461,7 +623,11 @@ func AtenLinalgSolveOut(result *Tensor, out Tensor, a Tensor, b Tensor, left int
 }
 
 func AtenLinalgSolveTriangular(result *Tensor, self Tensor, b Tensor, upper int32, left int32, unitriangular int32) Error {
-	return Error(C.ab_aten_linalg_solve_triangular((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(b), C.int(upper), C.int(left), C.int(unitriangular)))
+	return AtenLinalgSolveTriangular_weighed(result, self, b, upper, left, unitriangular).Failure
+}
+
+func AtenLinalgSolveTriangular_weighed(result *Tensor, self Tensor, b Tensor, upper int32, left int32, unitriangular int32) Weighed {
+	return weighedOf(C.weighed_aten_linalg_solve_triangular((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(b), C.int(upper), C.int(left), C.int(unitriangular)))
 }
 
 func AtenLinalgSolveTriangularOut(result *Tensor, out Tensor, self Tensor, b Tensor, upper int32, left int32, unitriangular int32) Error {
@@ -477,7 +643,11 @@ func AtenLinalgSvdU(result *Tensor, u Tensor, s Tensor, vh Tensor, a Tensor, ful
 }
 
 func AtenLinalgSvdvals(result *Tensor, a Tensor, driver *byte) Error {
-	return Error(C.ab_aten_linalg_svdvals((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(a), (*C.char)(unsafe.Pointer(driver))))
+	return AtenLinalgSvdvals_weighed(result, a, driver).Failure
+}
+
+func AtenLinalgSvdvals_weighed(result *Tensor, a Tensor, driver *byte) Weighed {
+	return weighedOf(C.weighed_aten_linalg_svdvals((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(a), (*C.char)(unsafe.Pointer(driver))))
 }
 
 func AtenLinalgSvdvalsOut(result *Tensor, out Tensor, a Tensor, driver *byte) Error {
@@ -485,7 +655,11 @@ func AtenLinalgSvdvalsOut(result *Tensor, out Tensor, a Tensor, driver *byte) Er
 }
 
 func AtenLinalgTensorinv(result *Tensor, self Tensor, ind int64) Error {
-	return Error(C.ab_aten_linalg_tensorinv((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(ind)))
+	return AtenLinalgTensorinv_weighed(result, self, ind).Failure
+}
+
+func AtenLinalgTensorinv_weighed(result *Tensor, self Tensor, ind int64) Weighed {
+	return weighedOf(C.weighed_aten_linalg_tensorinv((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(ind)))
 }
 
 func AtenLinalgTensorinvOut(result *Tensor, out Tensor, self Tensor, ind int64) Error {
@@ -493,7 +667,11 @@ func AtenLinalgTensorinvOut(result *Tensor, out Tensor, self Tensor, ind int64) 
 }
 
 func AtenLinalgTensorsolve(result *Tensor, self Tensor, other Tensor, dims *int64, dims_len int32) Error {
-	return Error(C.ab_aten_linalg_tensorsolve((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other), (*C.int64_t)(unsafe.Pointer(dims)), C.int(dims_len)))
+	return AtenLinalgTensorsolve_weighed(result, self, other, dims, dims_len).Failure
+}
+
+func AtenLinalgTensorsolve_weighed(result *Tensor, self Tensor, other Tensor, dims *int64, dims_len int32) Weighed {
+	return weighedOf(C.weighed_aten_linalg_tensorsolve((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other), (*C.int64_t)(unsafe.Pointer(dims)), C.int(dims_len)))
 }
 
 func AtenLinalgTensorsolveOut(result *Tensor, out Tensor, self Tensor, other Tensor, dims *int64, dims_len int32) Error {
@@ -501,11 +679,19 @@ func AtenLinalgTensorsolveOut(result *Tensor, out Tensor, self Tensor, other Ten
 }
 
 func AtenLinalgVander(result *Tensor, x Tensor, n int64, n_is_null int32) Error {
-	return Error(C.ab_aten_linalg_vander((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.int64_t(n), C.int(n_is_null)))
+	return AtenLinalgVander_weighed(result, x, n, n_is_null).Failure
+}
+
+func AtenLinalgVander_weighed(result *Tensor, x Tensor, n int64, n_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_linalg_vander((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.int64_t(n), C.int(n_is_null)))
 }
 
 func AtenLinalgVecdot(result *Tensor, x Tensor, y Tensor, dim int64) Error {
-	return Error(C.ab_aten_linalg_vecdot((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(y), C.int64_t(dim)))
+	return AtenLinalgVecdot_weighed(result, x, y, dim).Failure
+}
+
+func AtenLinalgVecdot_weighed(result *Tensor, x Tensor, y Tensor, dim int64) Weighed {
+	return weighedOf(C.weighed_aten_linalg_vecdot((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(y), C.int64_t(dim)))
 }
 
 func AtenLinalgVecdotOut(result *Tensor, out Tensor, x Tensor, y Tensor, dim int64) Error {
@@ -513,7 +699,11 @@ func AtenLinalgVecdotOut(result *Tensor, out Tensor, x Tensor, y Tensor, dim int
 }
 
 func AtenLinalgVectorNorm(result *Tensor, self Tensor, ord *Scalar, dim *int64, dim_len int32, keepdim int32, dtype Dtype) Error {
-	return Error(C.ab_aten_linalg_vector_norm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(ord)), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(keepdim), C.ab_dtype(dtype)))
+	return AtenLinalgVectorNorm_weighed(result, self, ord, dim, dim_len, keepdim, dtype).Failure
+}
+
+func AtenLinalgVectorNorm_weighed(result *Tensor, self Tensor, ord *Scalar, dim *int64, dim_len int32, keepdim int32, dtype Dtype) Weighed {
+	return weighedOf(C.weighed_aten_linalg_vector_norm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(ord)), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(keepdim), C.ab_dtype(dtype)))
 }
 
 func AtenLinalgVectorNormOut(result *Tensor, out Tensor, self Tensor, ord *Scalar, dim *int64, dim_len int32, keepdim int32, dtype Dtype) Error {
@@ -521,7 +711,11 @@ func AtenLinalgVectorNormOut(result *Tensor, out Tensor, self Tensor, ord *Scala
 }
 
 func AtenLinear(result *Tensor, input Tensor, weight Tensor, bias Tensor) Error {
-	return Error(C.ab_aten_linear((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias)))
+	return AtenLinear_weighed(result, input, weight, bias).Failure
+}
+
+func AtenLinear_weighed(result *Tensor, input Tensor, weight Tensor, bias Tensor) Weighed {
+	return weighedOf(C.weighed_aten_linear((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias)))
 }
 
 func AtenLinearBackward(result *Tensor, self Tensor, grad_output Tensor, weight Tensor, output_mask *int32, output_mask_len int32) Error {
@@ -537,7 +731,11 @@ func AtenLinearOut(result *Tensor, out Tensor, input Tensor, weight Tensor, bias
 }
 
 func AtenLinspace(result *Tensor, start *Scalar, end *Scalar, steps int64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_linspace((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(start)), (*C.ab_scalar)(unsafe.Pointer(end)), C.int64_t(steps), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenLinspace_weighed(result, start, end, steps, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenLinspace_weighed(result *Tensor, start *Scalar, end *Scalar, steps int64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_linspace((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(start)), (*C.ab_scalar)(unsafe.Pointer(end)), C.int64_t(steps), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenLinspaceOut(result *Tensor, out Tensor, start *Scalar, end *Scalar, steps int64) Error {
@@ -545,7 +743,11 @@ func AtenLinspaceOut(result *Tensor, out Tensor, start *Scalar, end *Scalar, ste
 }
 
 func AtenLinspaceScalarTensor(result *Tensor, start *Scalar, end Tensor, steps int64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_linspace_scalar_tensor((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(start)), C.ab_tensor(end), C.int64_t(steps), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenLinspaceScalarTensor_weighed(result, start, end, steps, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenLinspaceScalarTensor_weighed(result *Tensor, start *Scalar, end Tensor, steps int64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_linspace_scalar_tensor((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(start)), C.ab_tensor(end), C.int64_t(steps), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenLinspaceScalarTensorOut(result *Tensor, out Tensor, start *Scalar, end Tensor, steps int64) Error {
@@ -553,7 +755,11 @@ func AtenLinspaceScalarTensorOut(result *Tensor, out Tensor, start *Scalar, end 
 }
 
 func AtenLinspaceTensorScalar(result *Tensor, start Tensor, end *Scalar, steps int64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_linspace_tensor_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(start), (*C.ab_scalar)(unsafe.Pointer(end)), C.int64_t(steps), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenLinspaceTensorScalar_weighed(result, start, end, steps, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenLinspaceTensorScalar_weighed(result *Tensor, start Tensor, end *Scalar, steps int64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_linspace_tensor_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(start), (*C.ab_scalar)(unsafe.Pointer(end)), C.int64_t(steps), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenLinspaceTensorScalarOut(result *Tensor, out Tensor, start Tensor, end *Scalar, steps int64) Error {
@@ -561,7 +767,11 @@ func AtenLinspaceTensorScalarOut(result *Tensor, out Tensor, start Tensor, end *
 }
 
 func AtenLinspaceTensorTensor(result *Tensor, start Tensor, end Tensor, steps int64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_linspace_tensor_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(start), C.ab_tensor(end), C.int64_t(steps), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenLinspaceTensorTensor_weighed(result, start, end, steps, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenLinspaceTensorTensor_weighed(result *Tensor, start Tensor, end Tensor, steps int64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_linspace_tensor_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(start), C.ab_tensor(end), C.int64_t(steps), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenLinspaceTensorTensorOut(result *Tensor, out Tensor, start Tensor, end Tensor, steps int64) Error {

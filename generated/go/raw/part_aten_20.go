@@ -6,61 +6,84 @@ package raw
 #include "types.h"
 
 ab_error ab_aten_log(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_log(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_log(p0, p1), p0); }
 ab_error ab_aten_log10(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_log10(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_log10(p0, p1), p0); }
 ab_error ab_aten_log10_(ab_tensor *, ab_tensor);
 ab_error ab_aten_log10_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_log1p(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_log1p(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_log1p(p0, p1), p0); }
 ab_error ab_aten_log1p_(ab_tensor *, ab_tensor);
 ab_error ab_aten_log1p_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_log2(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_log2(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_log2(p0, p1), p0); }
 ab_error ab_aten_log2_(ab_tensor *, ab_tensor);
 ab_error ab_aten_log2_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_log_(ab_tensor *, ab_tensor);
 ab_error ab_aten_log_normal(ab_tensor *, ab_tensor, double, double, ab_generator);
+static Weighed weighed_aten_log_normal(ab_tensor * p0, ab_tensor p1, double p2, double p3, ab_generator p4) { return weigh(ab_aten_log_normal(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_log_normal_(ab_tensor *, ab_tensor, double, double, ab_generator);
 ab_error ab_aten_log_normal_out(ab_tensor *, ab_tensor, ab_tensor, double, double, ab_generator);
 ab_error ab_aten_log_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_log_sigmoid(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_log_sigmoid(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_log_sigmoid(p0, p1), p0); }
 ab_error ab_aten_log_sigmoid_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
+static Weighed weighed_aten_log_sigmoid_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3) { return weigh(ab_aten_log_sigmoid_backward(p0, p1, p2, p3), p0); }
 ab_error ab_aten_log_sigmoid_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_log_sigmoid_forward(ab_tensor *, ab_tensor);
 ab_error ab_aten_log_sigmoid_forward_output(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_log_sigmoid_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_log_softmax_int(ab_tensor *, ab_tensor, int64_t, ab_dtype);
+static Weighed weighed_aten_log_softmax_int(ab_tensor * p0, ab_tensor p1, int64_t p2, ab_dtype p3) { return weigh(ab_aten_log_softmax_int(p0, p1, p2, p3), p0); }
 ab_error ab_aten_log_softmax_int_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, ab_dtype);
 ab_error ab_aten_logaddexp(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_logaddexp(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_logaddexp(p0, p1, p2), p0); }
 ab_error ab_aten_logaddexp2(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_logaddexp2(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_logaddexp2(p0, p1, p2), p0); }
 ab_error ab_aten_logaddexp2_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_logaddexp_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_logcumsumexp(ab_tensor *, ab_tensor, int64_t);
+static Weighed weighed_aten_logcumsumexp(ab_tensor * p0, ab_tensor p1, int64_t p2) { return weigh(ab_aten_logcumsumexp(p0, p1, p2), p0); }
 ab_error ab_aten_logcumsumexp_out(ab_tensor *, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten_logdet(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_logdet(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_logdet(p0, p1), p0); }
 ab_error ab_aten_logical_and(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_logical_and(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_logical_and(p0, p1, p2), p0); }
 ab_error ab_aten_logical_and_(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_logical_and_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_logical_not(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_logical_not(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_logical_not(p0, p1), p0); }
 ab_error ab_aten_logical_not_(ab_tensor *, ab_tensor);
 ab_error ab_aten_logical_not_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_logical_or(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_logical_or(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_logical_or(p0, p1, p2), p0); }
 ab_error ab_aten_logical_or_(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_logical_or_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_logical_xor(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_logical_xor(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_logical_xor(p0, p1, p2), p0); }
 ab_error ab_aten_logical_xor_(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_logical_xor_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_logit(ab_tensor *, ab_tensor, double, int);
+static Weighed weighed_aten_logit(ab_tensor * p0, ab_tensor p1, double p2, int p3) { return weigh(ab_aten_logit(p0, p1, p2, p3), p0); }
 ab_error ab_aten_logit_(ab_tensor *, ab_tensor, double, int);
 ab_error ab_aten_logit_backward(ab_tensor *, ab_tensor, ab_tensor, double, int);
+static Weighed weighed_aten_logit_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, double p3, int p4) { return weigh(ab_aten_logit_backward(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_logit_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, double, int);
 ab_error ab_aten_logit_out(ab_tensor *, ab_tensor, ab_tensor, double, int);
 ab_error ab_aten_logspace(ab_tensor *, const ab_scalar *, const ab_scalar *, int64_t, double, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_logspace(ab_tensor * p0, const ab_scalar * p1, const ab_scalar * p2, int64_t p3, double p4, ab_dtype p5, ab_layout p6, ab_device p7, int p8, int p9) { return weigh(ab_aten_logspace(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9), p0); }
 ab_error ab_aten_logspace_out(ab_tensor *, ab_tensor, const ab_scalar *, const ab_scalar *, int64_t, double);
 ab_error ab_aten_logspace_scalar_tensor(ab_tensor *, const ab_scalar *, ab_tensor, int64_t, double, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_logspace_scalar_tensor(ab_tensor * p0, const ab_scalar * p1, ab_tensor p2, int64_t p3, double p4, ab_dtype p5, ab_layout p6, ab_device p7, int p8, int p9) { return weigh(ab_aten_logspace_scalar_tensor(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9), p0); }
 ab_error ab_aten_logspace_scalar_tensor_out(ab_tensor *, ab_tensor, const ab_scalar *, ab_tensor, int64_t, double);
 ab_error ab_aten_logspace_tensor_scalar(ab_tensor *, ab_tensor, const ab_scalar *, int64_t, double, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_logspace_tensor_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2, int64_t p3, double p4, ab_dtype p5, ab_layout p6, ab_device p7, int p8, int p9) { return weigh(ab_aten_logspace_tensor_scalar(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9), p0); }
 ab_error ab_aten_logspace_tensor_scalar_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *, int64_t, double);
 ab_error ab_aten_logspace_tensor_tensor(ab_tensor *, ab_tensor, ab_tensor, int64_t, double, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_logspace_tensor_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3, double p4, ab_dtype p5, ab_layout p6, ab_device p7, int p8, int p9) { return weigh(ab_aten_logspace_tensor_tensor(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9), p0); }
 ab_error ab_aten_logspace_tensor_tensor_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, double);
 ab_error ab_aten_logsumexp(ab_tensor *, ab_tensor, const int64_t *, int, int);
+static Weighed weighed_aten_logsumexp(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int p4) { return weigh(ab_aten_logsumexp(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_logsumexp_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, int);
 ab_error ab_aten_lstm_cell(ab_tensor *, ab_tensor, const ab_tensor *, int, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_lstm_data(ab_tensor *, ab_tensor, ab_tensor, const ab_tensor *, int, const ab_tensor *, int, int, int64_t, double, int, int);
@@ -70,10 +93,13 @@ ab_error ab_aten_lstm_mps_backward_out(ab_tensor, const ab_tensor *, int, const 
 ab_error ab_aten_lt__scalar(ab_tensor *, ab_tensor, const ab_scalar *);
 ab_error ab_aten_lt__tensor(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_lt_scalar(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_lt_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_lt_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_lt_scalar_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_lt_tensor(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_lt_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_lt_tensor(p0, p1, p2), p0); }
 ab_error ab_aten_lt_tensor_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_lu_solve(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
+static Weighed weighed_aten_lu_solve(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3) { return weigh(ab_aten_lu_solve(p0, p1, p2, p3), p0); }
 ab_error ab_aten_lu_solve_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_lu_unpack(ab_tensor *, ab_tensor, ab_tensor, int, int);
 ab_error ab_aten_lu_unpack_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, int);
@@ -86,11 +112,19 @@ import "unsafe"
 var _ unsafe.Pointer
 
 func AtenLog(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_log((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenLog_weighed(result, self).Failure
+}
+
+func AtenLog_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_log((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenLog10(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_log10((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenLog10_weighed(result, self).Failure
+}
+
+func AtenLog10_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_log10((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenLog10_(result *Tensor, self Tensor) Error {
@@ -102,7 +136,11 @@ func AtenLog10Out(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenLog1p(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_log1p((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenLog1p_weighed(result, self).Failure
+}
+
+func AtenLog1p_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_log1p((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenLog1p_(result *Tensor, self Tensor) Error {
@@ -114,7 +152,11 @@ func AtenLog1pOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenLog2(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_log2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenLog2_weighed(result, self).Failure
+}
+
+func AtenLog2_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_log2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenLog2_(result *Tensor, self Tensor) Error {
@@ -130,7 +172,11 @@ func AtenLog_(result *Tensor, self Tensor) Error {
 }
 
 func AtenLogNormal(result *Tensor, self Tensor, mean float64, std float64, generator Generator) Error {
-	return Error(C.ab_aten_log_normal((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(mean), C.double(std), C.ab_generator(generator)))
+	return AtenLogNormal_weighed(result, self, mean, std, generator).Failure
+}
+
+func AtenLogNormal_weighed(result *Tensor, self Tensor, mean float64, std float64, generator Generator) Weighed {
+	return weighedOf(C.weighed_aten_log_normal((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(mean), C.double(std), C.ab_generator(generator)))
 }
 
 func AtenLogNormal_(result *Tensor, self Tensor, mean float64, std float64, generator Generator) Error {
@@ -146,11 +192,19 @@ func AtenLogOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenLogSigmoid(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_log_sigmoid((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenLogSigmoid_weighed(result, self).Failure
+}
+
+func AtenLogSigmoid_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_log_sigmoid((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenLogSigmoidBackward(result *Tensor, grad_output Tensor, self Tensor, buffer Tensor) Error {
-	return Error(C.ab_aten_log_sigmoid_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), C.ab_tensor(buffer)))
+	return AtenLogSigmoidBackward_weighed(result, grad_output, self, buffer).Failure
+}
+
+func AtenLogSigmoidBackward_weighed(result *Tensor, grad_output Tensor, self Tensor, buffer Tensor) Weighed {
+	return weighedOf(C.weighed_aten_log_sigmoid_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), C.ab_tensor(buffer)))
 }
 
 func AtenLogSigmoidBackwardGradInput(result *Tensor, grad_input Tensor, grad_output Tensor, self Tensor, buffer Tensor) Error {
@@ -170,7 +224,11 @@ func AtenLogSigmoidOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenLogSoftmaxInt(result *Tensor, self Tensor, dim int64, dtype Dtype) Error {
-	return Error(C.ab_aten_log_softmax_int((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.ab_dtype(dtype)))
+	return AtenLogSoftmaxInt_weighed(result, self, dim, dtype).Failure
+}
+
+func AtenLogSoftmaxInt_weighed(result *Tensor, self Tensor, dim int64, dtype Dtype) Weighed {
+	return weighedOf(C.weighed_aten_log_softmax_int((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.ab_dtype(dtype)))
 }
 
 func AtenLogSoftmaxIntOut(result *Tensor, out Tensor, self Tensor, dim int64, dtype Dtype) Error {
@@ -178,11 +236,19 @@ func AtenLogSoftmaxIntOut(result *Tensor, out Tensor, self Tensor, dim int64, dt
 }
 
 func AtenLogaddexp(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_logaddexp((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenLogaddexp_weighed(result, self, other).Failure
+}
+
+func AtenLogaddexp_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_logaddexp((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenLogaddexp2(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_logaddexp2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenLogaddexp2_weighed(result, self, other).Failure
+}
+
+func AtenLogaddexp2_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_logaddexp2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenLogaddexp2Out(result *Tensor, out Tensor, self Tensor, other Tensor) Error {
@@ -194,7 +260,11 @@ func AtenLogaddexpOut(result *Tensor, out Tensor, self Tensor, other Tensor) Err
 }
 
 func AtenLogcumsumexp(result *Tensor, self Tensor, dim int64) Error {
-	return Error(C.ab_aten_logcumsumexp((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim)))
+	return AtenLogcumsumexp_weighed(result, self, dim).Failure
+}
+
+func AtenLogcumsumexp_weighed(result *Tensor, self Tensor, dim int64) Weighed {
+	return weighedOf(C.weighed_aten_logcumsumexp((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim)))
 }
 
 func AtenLogcumsumexpOut(result *Tensor, out Tensor, self Tensor, dim int64) Error {
@@ -202,11 +272,19 @@ func AtenLogcumsumexpOut(result *Tensor, out Tensor, self Tensor, dim int64) Err
 }
 
 func AtenLogdet(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_logdet((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenLogdet_weighed(result, self).Failure
+}
+
+func AtenLogdet_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_logdet((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenLogicalAnd(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_logical_and((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenLogicalAnd_weighed(result, self, other).Failure
+}
+
+func AtenLogicalAnd_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_logical_and((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenLogicalAnd_(result *Tensor, self Tensor, other Tensor) Error {
@@ -218,7 +296,11 @@ func AtenLogicalAndOut(result *Tensor, out Tensor, self Tensor, other Tensor) Er
 }
 
 func AtenLogicalNot(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_logical_not((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenLogicalNot_weighed(result, self).Failure
+}
+
+func AtenLogicalNot_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_logical_not((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenLogicalNot_(result *Tensor, self Tensor) Error {
@@ -230,7 +312,11 @@ func AtenLogicalNotOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenLogicalOr(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_logical_or((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenLogicalOr_weighed(result, self, other).Failure
+}
+
+func AtenLogicalOr_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_logical_or((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenLogicalOr_(result *Tensor, self Tensor, other Tensor) Error {
@@ -242,7 +328,11 @@ func AtenLogicalOrOut(result *Tensor, out Tensor, self Tensor, other Tensor) Err
 }
 
 func AtenLogicalXor(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_logical_xor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenLogicalXor_weighed(result, self, other).Failure
+}
+
+func AtenLogicalXor_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_logical_xor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenLogicalXor_(result *Tensor, self Tensor, other Tensor) Error {
@@ -254,7 +344,11 @@ func AtenLogicalXorOut(result *Tensor, out Tensor, self Tensor, other Tensor) Er
 }
 
 func AtenLogit(result *Tensor, self Tensor, eps float64, eps_is_null int32) Error {
-	return Error(C.ab_aten_logit((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(eps), C.int(eps_is_null)))
+	return AtenLogit_weighed(result, self, eps, eps_is_null).Failure
+}
+
+func AtenLogit_weighed(result *Tensor, self Tensor, eps float64, eps_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_logit((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(eps), C.int(eps_is_null)))
 }
 
 func AtenLogit_(result *Tensor, self Tensor, eps float64, eps_is_null int32) Error {
@@ -262,7 +356,11 @@ func AtenLogit_(result *Tensor, self Tensor, eps float64, eps_is_null int32) Err
 }
 
 func AtenLogitBackward(result *Tensor, grad_output Tensor, self Tensor, eps float64, eps_is_null int32) Error {
-	return Error(C.ab_aten_logit_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), C.double(eps), C.int(eps_is_null)))
+	return AtenLogitBackward_weighed(result, grad_output, self, eps, eps_is_null).Failure
+}
+
+func AtenLogitBackward_weighed(result *Tensor, grad_output Tensor, self Tensor, eps float64, eps_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_logit_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), C.double(eps), C.int(eps_is_null)))
 }
 
 func AtenLogitBackwardGradInput(result *Tensor, grad_input Tensor, grad_output Tensor, self Tensor, eps float64, eps_is_null int32) Error {
@@ -274,7 +372,11 @@ func AtenLogitOut(result *Tensor, out Tensor, self Tensor, eps float64, eps_is_n
 }
 
 func AtenLogspace(result *Tensor, start *Scalar, end *Scalar, steps int64, base float64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_logspace((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(start)), (*C.ab_scalar)(unsafe.Pointer(end)), C.int64_t(steps), C.double(base), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenLogspace_weighed(result, start, end, steps, base, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenLogspace_weighed(result *Tensor, start *Scalar, end *Scalar, steps int64, base float64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_logspace((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(start)), (*C.ab_scalar)(unsafe.Pointer(end)), C.int64_t(steps), C.double(base), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenLogspaceOut(result *Tensor, out Tensor, start *Scalar, end *Scalar, steps int64, base float64) Error {
@@ -282,7 +384,11 @@ func AtenLogspaceOut(result *Tensor, out Tensor, start *Scalar, end *Scalar, ste
 }
 
 func AtenLogspaceScalarTensor(result *Tensor, start *Scalar, end Tensor, steps int64, base float64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_logspace_scalar_tensor((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(start)), C.ab_tensor(end), C.int64_t(steps), C.double(base), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenLogspaceScalarTensor_weighed(result, start, end, steps, base, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenLogspaceScalarTensor_weighed(result *Tensor, start *Scalar, end Tensor, steps int64, base float64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_logspace_scalar_tensor((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(start)), C.ab_tensor(end), C.int64_t(steps), C.double(base), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenLogspaceScalarTensorOut(result *Tensor, out Tensor, start *Scalar, end Tensor, steps int64, base float64) Error {
@@ -290,7 +396,11 @@ func AtenLogspaceScalarTensorOut(result *Tensor, out Tensor, start *Scalar, end 
 }
 
 func AtenLogspaceTensorScalar(result *Tensor, start Tensor, end *Scalar, steps int64, base float64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_logspace_tensor_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(start), (*C.ab_scalar)(unsafe.Pointer(end)), C.int64_t(steps), C.double(base), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenLogspaceTensorScalar_weighed(result, start, end, steps, base, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenLogspaceTensorScalar_weighed(result *Tensor, start Tensor, end *Scalar, steps int64, base float64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_logspace_tensor_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(start), (*C.ab_scalar)(unsafe.Pointer(end)), C.int64_t(steps), C.double(base), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenLogspaceTensorScalarOut(result *Tensor, out Tensor, start Tensor, end *Scalar, steps int64, base float64) Error {
@@ -298,7 +408,11 @@ func AtenLogspaceTensorScalarOut(result *Tensor, out Tensor, start Tensor, end *
 }
 
 func AtenLogspaceTensorTensor(result *Tensor, start Tensor, end Tensor, steps int64, base float64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_logspace_tensor_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(start), C.ab_tensor(end), C.int64_t(steps), C.double(base), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenLogspaceTensorTensor_weighed(result, start, end, steps, base, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenLogspaceTensorTensor_weighed(result *Tensor, start Tensor, end Tensor, steps int64, base float64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_logspace_tensor_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(start), C.ab_tensor(end), C.int64_t(steps), C.double(base), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenLogspaceTensorTensorOut(result *Tensor, out Tensor, start Tensor, end Tensor, steps int64, base float64) Error {
@@ -306,7 +420,11 @@ func AtenLogspaceTensorTensorOut(result *Tensor, out Tensor, start Tensor, end T
 }
 
 func AtenLogsumexp(result *Tensor, self Tensor, dim *int64, dim_len int32, keepdim int32) Error {
-	return Error(C.ab_aten_logsumexp((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(keepdim)))
+	return AtenLogsumexp_weighed(result, self, dim, dim_len, keepdim).Failure
+}
+
+func AtenLogsumexp_weighed(result *Tensor, self Tensor, dim *int64, dim_len int32, keepdim int32) Weighed {
+	return weighedOf(C.weighed_aten_logsumexp((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(keepdim)))
 }
 
 func AtenLogsumexpOut(result *Tensor, out Tensor, self Tensor, dim *int64, dim_len int32, keepdim int32) Error {
@@ -342,7 +460,11 @@ func AtenLt_Tensor(result *Tensor, self Tensor, other Tensor) Error {
 }
 
 func AtenLtScalar(result *Tensor, self Tensor, other *Scalar) Error {
-	return Error(C.ab_aten_lt_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
+	return AtenLtScalar_weighed(result, self, other).Failure
+}
+
+func AtenLtScalar_weighed(result *Tensor, self Tensor, other *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_lt_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
 }
 
 func AtenLtScalarOut(result *Tensor, out Tensor, self Tensor, other *Scalar) Error {
@@ -350,7 +472,11 @@ func AtenLtScalarOut(result *Tensor, out Tensor, self Tensor, other *Scalar) Err
 }
 
 func AtenLtTensor(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_lt_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenLtTensor_weighed(result, self, other).Failure
+}
+
+func AtenLtTensor_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_lt_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenLtTensorOut(result *Tensor, out Tensor, self Tensor, other Tensor) Error {
@@ -358,7 +484,11 @@ func AtenLtTensorOut(result *Tensor, out Tensor, self Tensor, other Tensor) Erro
 }
 
 func AtenLuSolve(result *Tensor, self Tensor, lu_data Tensor, lu_pivots Tensor) Error {
-	return Error(C.ab_aten_lu_solve((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(lu_data), C.ab_tensor(lu_pivots)))
+	return AtenLuSolve_weighed(result, self, lu_data, lu_pivots).Failure
+}
+
+func AtenLuSolve_weighed(result *Tensor, self Tensor, lu_data Tensor, lu_pivots Tensor) Weighed {
+	return weighedOf(C.weighed_aten_lu_solve((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(lu_data), C.ab_tensor(lu_pivots)))
 }
 
 func AtenLuSolveOut(result *Tensor, out Tensor, self Tensor, lu_data Tensor, lu_pivots Tensor) Error {

@@ -6,65 +6,92 @@ package raw
 #include "types.h"
 
 ab_error ab_aten_margin_ranking_loss(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, double, int64_t);
+static Weighed weighed_aten_margin_ranking_loss(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, double p4, int64_t p5) { return weigh(ab_aten_margin_ranking_loss(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_masked_fill__scalar(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_masked_fill__tensor(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_masked_fill_scalar(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_masked_fill_scalar(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const ab_scalar * p3) { return weigh(ab_aten_masked_fill_scalar(p0, p1, p2, p3), p0); }
 ab_error ab_aten_masked_fill_scalar_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_masked_fill_tensor(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
+static Weighed weighed_aten_masked_fill_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3) { return weigh(ab_aten_masked_fill_tensor(p0, p1, p2, p3), p0); }
 ab_error ab_aten_masked_fill_tensor_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_masked_scatter(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
+static Weighed weighed_aten_masked_scatter(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3) { return weigh(ab_aten_masked_scatter(p0, p1, p2, p3), p0); }
 ab_error ab_aten_masked_scatter_(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_masked_scatter_backward(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int);
+static Weighed weighed_aten_masked_scatter_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const int64_t * p3, int p4) { return weigh(ab_aten_masked_scatter_backward(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_masked_scatter_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_masked_select(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_masked_select(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_masked_select(p0, p1, p2), p0); }
 ab_error ab_aten_masked_select_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
+static Weighed weighed_aten_masked_select_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3) { return weigh(ab_aten_masked_select_backward(p0, p1, p2, p3), p0); }
 ab_error ab_aten_masked_select_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_matmul(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_matmul(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_matmul(p0, p1, p2), p0); }
 ab_error ab_aten_matmul_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int *, int);
 ab_error ab_aten_matmul_backward_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int *, int);
 ab_error ab_aten_matmul_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_matrix_exp(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_matrix_exp(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_matrix_exp(p0, p1), p0); }
 ab_error ab_aten_matrix_exp_backward(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_matrix_exp_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_matrix_exp_backward(p0, p1, p2), p0); }
 ab_error ab_aten_matrix_h(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_matrix_h(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_matrix_h(p0, p1), p0); }
 ab_error ab_aten_matrix_power(ab_tensor *, ab_tensor, int64_t);
+static Weighed weighed_aten_matrix_power(ab_tensor * p0, ab_tensor p1, int64_t p2) { return weigh(ab_aten_matrix_power(p0, p1, p2), p0); }
 ab_error ab_aten_matrix_power_out(ab_tensor *, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten_max(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_max(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_max(p0, p1), p0); }
 ab_error ab_aten_max_dim(ab_tensor *, ab_tensor, int64_t, int);
 ab_error ab_aten_max_dim_max(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int);
 ab_error ab_aten_max_other(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_max_other(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_max_other(p0, p1, p2), p0); }
 ab_error ab_aten_max_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_max_pool1d(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int);
+static Weighed weighed_aten_max_pool1d(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5, const int64_t * p6, int p7, const int64_t * p8, int p9, int p10) { return weigh(ab_aten_max_pool1d(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10), p0); }
 ab_error ab_aten_max_pool1d_with_indices(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int);
 ab_error ab_aten_max_pool2d(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int);
+static Weighed weighed_aten_max_pool2d(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5, const int64_t * p6, int p7, const int64_t * p8, int p9, int p10) { return weigh(ab_aten_max_pool2d(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10), p0); }
 ab_error ab_aten_max_pool2d_backward(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int);
+static Weighed weighed_aten_max_pool2d_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const int64_t * p3, int p4, const int64_t * p5, int p6, const int64_t * p7, int p8, const int64_t * p9, int p10, int p11) { return weigh(ab_aten_max_pool2d_backward(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11), p0); }
 ab_error ab_aten_max_pool2d_backward_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int);
 ab_error ab_aten_max_pool2d_with_indices(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int);
 ab_error ab_aten_max_pool2d_with_indices_backward(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int, ab_tensor);
+static Weighed weighed_aten_max_pool2d_with_indices_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const int64_t * p3, int p4, const int64_t * p5, int p6, const int64_t * p7, int p8, const int64_t * p9, int p10, int p11, ab_tensor p12) { return weigh(ab_aten_max_pool2d_with_indices_backward(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12), p0); }
 ab_error ab_aten_max_pool2d_with_indices_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int, ab_tensor);
 ab_error ab_aten_max_pool2d_with_indices_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int);
 ab_error ab_aten_max_pool3d(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int);
+static Weighed weighed_aten_max_pool3d(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5, const int64_t * p6, int p7, const int64_t * p8, int p9, int p10) { return weigh(ab_aten_max_pool3d(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10), p0); }
 ab_error ab_aten_max_pool3d_with_indices(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int);
 ab_error ab_aten_max_pool3d_with_indices_backward(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int, ab_tensor);
+static Weighed weighed_aten_max_pool3d_with_indices_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const int64_t * p3, int p4, const int64_t * p5, int p6, const int64_t * p7, int p8, const int64_t * p9, int p10, int p11, ab_tensor p12) { return weigh(ab_aten_max_pool3d_with_indices_backward(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12), p0); }
 ab_error ab_aten_max_pool3d_with_indices_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int, ab_tensor);
 ab_error ab_aten_max_pool3d_with_indices_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int);
 ab_error ab_aten_max_unary_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_max_unpool2d(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int);
+static Weighed weighed_aten_max_unpool2d(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const int64_t * p3, int p4) { return weigh(ab_aten_max_unpool2d(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_max_unpool2d_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int);
 ab_error ab_aten_max_unpool3d(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int);
+static Weighed weighed_aten_max_unpool3d(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const int64_t * p3, int p4, const int64_t * p5, int p6, const int64_t * p7, int p8) { return weigh(ab_aten_max_unpool3d(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_aten_max_unpool3d_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int);
 ab_error ab_aten_maximum(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_maximum(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_maximum(p0, p1, p2), p0); }
 ab_error ab_aten_maximum_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_mean(ab_tensor *, ab_tensor, ab_dtype);
+static Weighed weighed_aten_mean(ab_tensor * p0, ab_tensor p1, ab_dtype p2) { return weigh(ab_aten_mean(p0, p1, p2), p0); }
 ab_error ab_aten_mean_dim(ab_tensor *, ab_tensor, const int64_t *, int, int, ab_dtype);
+static Weighed weighed_aten_mean_dim(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int p4, ab_dtype p5) { return weigh(ab_aten_mean_dim(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_mean_dtype_out(ab_tensor *, ab_tensor, ab_tensor, ab_dtype);
 ab_error ab_aten_mean_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, int, ab_dtype);
 ab_error ab_aten_median(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_median(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_median(p0, p1), p0); }
 ab_error ab_aten_median_dim(ab_tensor *, ab_tensor, int64_t, int);
 ab_error ab_aten_median_dim_values(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int);
 ab_error ab_aten_median_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_meshgrid(ab_tensor **, int *, const ab_tensor *, int);
 ab_error ab_aten_meshgrid_indexing(ab_tensor **, int *, const ab_tensor *, int, const char *);
 ab_error ab_aten_mh(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_mh(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_mh(p0, p1), p0); }
 */
 import "C"
 
@@ -74,7 +101,11 @@ import "unsafe"
 var _ unsafe.Pointer
 
 func AtenMarginRankingLoss(result *Tensor, input1 Tensor, input2 Tensor, target Tensor, margin float64, reduction int64) Error {
-	return Error(C.ab_aten_margin_ranking_loss((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input1), C.ab_tensor(input2), C.ab_tensor(target), C.double(margin), C.int64_t(reduction)))
+	return AtenMarginRankingLoss_weighed(result, input1, input2, target, margin, reduction).Failure
+}
+
+func AtenMarginRankingLoss_weighed(result *Tensor, input1 Tensor, input2 Tensor, target Tensor, margin float64, reduction int64) Weighed {
+	return weighedOf(C.weighed_aten_margin_ranking_loss((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input1), C.ab_tensor(input2), C.ab_tensor(target), C.double(margin), C.int64_t(reduction)))
 }
 
 func AtenMaskedFill_Scalar(result *Tensor, self Tensor, mask Tensor, value *Scalar) Error {
@@ -86,7 +117,11 @@ func AtenMaskedFill_Tensor(result *Tensor, self Tensor, mask Tensor, value Tenso
 }
 
 func AtenMaskedFillScalar(result *Tensor, self Tensor, mask Tensor, value *Scalar) Error {
-	return Error(C.ab_aten_masked_fill_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mask), (*C.ab_scalar)(unsafe.Pointer(value))))
+	return AtenMaskedFillScalar_weighed(result, self, mask, value).Failure
+}
+
+func AtenMaskedFillScalar_weighed(result *Tensor, self Tensor, mask Tensor, value *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_masked_fill_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mask), (*C.ab_scalar)(unsafe.Pointer(value))))
 }
 
 func AtenMaskedFillScalarOut(result *Tensor, out Tensor, self Tensor, mask Tensor, value *Scalar) Error {
@@ -94,7 +129,11 @@ func AtenMaskedFillScalarOut(result *Tensor, out Tensor, self Tensor, mask Tenso
 }
 
 func AtenMaskedFillTensor(result *Tensor, self Tensor, mask Tensor, value Tensor) Error {
-	return Error(C.ab_aten_masked_fill_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mask), C.ab_tensor(value)))
+	return AtenMaskedFillTensor_weighed(result, self, mask, value).Failure
+}
+
+func AtenMaskedFillTensor_weighed(result *Tensor, self Tensor, mask Tensor, value Tensor) Weighed {
+	return weighedOf(C.weighed_aten_masked_fill_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mask), C.ab_tensor(value)))
 }
 
 func AtenMaskedFillTensorOut(result *Tensor, out Tensor, self Tensor, mask Tensor, value Tensor) Error {
@@ -102,7 +141,11 @@ func AtenMaskedFillTensorOut(result *Tensor, out Tensor, self Tensor, mask Tenso
 }
 
 func AtenMaskedScatter(result *Tensor, self Tensor, mask Tensor, source Tensor) Error {
-	return Error(C.ab_aten_masked_scatter((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mask), C.ab_tensor(source)))
+	return AtenMaskedScatter_weighed(result, self, mask, source).Failure
+}
+
+func AtenMaskedScatter_weighed(result *Tensor, self Tensor, mask Tensor, source Tensor) Weighed {
+	return weighedOf(C.weighed_aten_masked_scatter((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mask), C.ab_tensor(source)))
 }
 
 func AtenMaskedScatter_(result *Tensor, self Tensor, mask Tensor, source Tensor) Error {
@@ -110,7 +153,11 @@ func AtenMaskedScatter_(result *Tensor, self Tensor, mask Tensor, source Tensor)
 }
 
 func AtenMaskedScatterBackward(result *Tensor, grad_output Tensor, mask Tensor, sizes *int64, sizes_len int32) Error {
-	return Error(C.ab_aten_masked_scatter_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(mask), (*C.int64_t)(unsafe.Pointer(sizes)), C.int(sizes_len)))
+	return AtenMaskedScatterBackward_weighed(result, grad_output, mask, sizes, sizes_len).Failure
+}
+
+func AtenMaskedScatterBackward_weighed(result *Tensor, grad_output Tensor, mask Tensor, sizes *int64, sizes_len int32) Weighed {
+	return weighedOf(C.weighed_aten_masked_scatter_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(mask), (*C.int64_t)(unsafe.Pointer(sizes)), C.int(sizes_len)))
 }
 
 func AtenMaskedScatterOut(result *Tensor, out Tensor, self Tensor, mask Tensor, source Tensor) Error {
@@ -118,11 +165,19 @@ func AtenMaskedScatterOut(result *Tensor, out Tensor, self Tensor, mask Tensor, 
 }
 
 func AtenMaskedSelect(result *Tensor, self Tensor, mask Tensor) Error {
-	return Error(C.ab_aten_masked_select((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mask)))
+	return AtenMaskedSelect_weighed(result, self, mask).Failure
+}
+
+func AtenMaskedSelect_weighed(result *Tensor, self Tensor, mask Tensor) Weighed {
+	return weighedOf(C.weighed_aten_masked_select((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mask)))
 }
 
 func AtenMaskedSelectBackward(result *Tensor, grad Tensor, input Tensor, mask Tensor) Error {
-	return Error(C.ab_aten_masked_select_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(input), C.ab_tensor(mask)))
+	return AtenMaskedSelectBackward_weighed(result, grad, input, mask).Failure
+}
+
+func AtenMaskedSelectBackward_weighed(result *Tensor, grad Tensor, input Tensor, mask Tensor) Weighed {
+	return weighedOf(C.weighed_aten_masked_select_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(input), C.ab_tensor(mask)))
 }
 
 func AtenMaskedSelectOut(result *Tensor, out Tensor, self Tensor, mask Tensor) Error {
@@ -130,7 +185,11 @@ func AtenMaskedSelectOut(result *Tensor, out Tensor, self Tensor, mask Tensor) E
 }
 
 func AtenMatmul(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_matmul((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenMatmul_weighed(result, self, other).Failure
+}
+
+func AtenMatmul_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_matmul((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenMatmulBackward(result *Tensor, grad Tensor, self Tensor, other Tensor, mask *int32, mask_len int32) Error {
@@ -146,19 +205,35 @@ func AtenMatmulOut(result *Tensor, out Tensor, self Tensor, other Tensor) Error 
 }
 
 func AtenMatrixExp(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_matrix_exp((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenMatrixExp_weighed(result, self).Failure
+}
+
+func AtenMatrixExp_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_matrix_exp((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenMatrixExpBackward(result *Tensor, self Tensor, grad Tensor) Error {
-	return Error(C.ab_aten_matrix_exp_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(grad)))
+	return AtenMatrixExpBackward_weighed(result, self, grad).Failure
+}
+
+func AtenMatrixExpBackward_weighed(result *Tensor, self Tensor, grad Tensor) Weighed {
+	return weighedOf(C.weighed_aten_matrix_exp_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(grad)))
 }
 
 func AtenMatrixH(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_matrix_h((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenMatrixH_weighed(result, self).Failure
+}
+
+func AtenMatrixH_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_matrix_h((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenMatrixPower(result *Tensor, self Tensor, n int64) Error {
-	return Error(C.ab_aten_matrix_power((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(n)))
+	return AtenMatrixPower_weighed(result, self, n).Failure
+}
+
+func AtenMatrixPower_weighed(result *Tensor, self Tensor, n int64) Weighed {
+	return weighedOf(C.weighed_aten_matrix_power((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(n)))
 }
 
 func AtenMatrixPowerOut(result *Tensor, out Tensor, self Tensor, n int64) Error {
@@ -166,7 +241,11 @@ func AtenMatrixPowerOut(result *Tensor, out Tensor, self Tensor, n int64) Error 
 }
 
 func AtenMax(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_max((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenMax_weighed(result, self).Failure
+}
+
+func AtenMax_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_max((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenMaxDim(result *Tensor, self Tensor, dim int64, keepdim int32) Error {
@@ -178,7 +257,11 @@ func AtenMaxDimMax(result *Tensor, max Tensor, max_values Tensor, self Tensor, d
 }
 
 func AtenMaxOther(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_max_other((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenMaxOther_weighed(result, self, other).Failure
+}
+
+func AtenMaxOther_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_max_other((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenMaxOut(result *Tensor, out Tensor, self Tensor, other Tensor) Error {
@@ -186,7 +269,11 @@ func AtenMaxOut(result *Tensor, out Tensor, self Tensor, other Tensor) Error {
 }
 
 func AtenMaxPool1d(result *Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, ceil_mode int32) Error {
-	return Error(C.ab_aten_max_pool1d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int(ceil_mode)))
+	return AtenMaxPool1d_weighed(result, self, kernel_size, kernel_size_len, stride, stride_len, padding, padding_len, dilation, dilation_len, ceil_mode).Failure
+}
+
+func AtenMaxPool1d_weighed(result *Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, ceil_mode int32) Weighed {
+	return weighedOf(C.weighed_aten_max_pool1d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int(ceil_mode)))
 }
 
 func AtenMaxPool1dWithIndices(result *Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, ceil_mode int32) Error {
@@ -194,11 +281,19 @@ func AtenMaxPool1dWithIndices(result *Tensor, self Tensor, kernel_size *int64, k
 }
 
 func AtenMaxPool2d(result *Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, ceil_mode int32) Error {
-	return Error(C.ab_aten_max_pool2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int(ceil_mode)))
+	return AtenMaxPool2d_weighed(result, self, kernel_size, kernel_size_len, stride, stride_len, padding, padding_len, dilation, dilation_len, ceil_mode).Failure
+}
+
+func AtenMaxPool2d_weighed(result *Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, ceil_mode int32) Weighed {
+	return weighedOf(C.weighed_aten_max_pool2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int(ceil_mode)))
 }
 
 func AtenMaxPool2dBackward(result *Tensor, grad_output Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, ceil_mode int32) Error {
-	return Error(C.ab_aten_max_pool2d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int(ceil_mode)))
+	return AtenMaxPool2dBackward_weighed(result, grad_output, self, kernel_size, kernel_size_len, stride, stride_len, padding, padding_len, dilation, dilation_len, ceil_mode).Failure
+}
+
+func AtenMaxPool2dBackward_weighed(result *Tensor, grad_output Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, ceil_mode int32) Weighed {
+	return weighedOf(C.weighed_aten_max_pool2d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int(ceil_mode)))
 }
 
 func AtenMaxPool2dBackwardOut(result *Tensor, out Tensor, grad_output Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, ceil_mode int32) Error {
@@ -210,7 +305,11 @@ func AtenMaxPool2dWithIndices(result *Tensor, self Tensor, kernel_size *int64, k
 }
 
 func AtenMaxPool2dWithIndicesBackward(result *Tensor, grad_output Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, ceil_mode int32, indices Tensor) Error {
-	return Error(C.ab_aten_max_pool2d_with_indices_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int(ceil_mode), C.ab_tensor(indices)))
+	return AtenMaxPool2dWithIndicesBackward_weighed(result, grad_output, self, kernel_size, kernel_size_len, stride, stride_len, padding, padding_len, dilation, dilation_len, ceil_mode, indices).Failure
+}
+
+func AtenMaxPool2dWithIndicesBackward_weighed(result *Tensor, grad_output Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, ceil_mode int32, indices Tensor) Weighed {
+	return weighedOf(C.weighed_aten_max_pool2d_with_indices_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int(ceil_mode), C.ab_tensor(indices)))
 }
 
 func AtenMaxPool2dWithIndicesBackwardGradInput(result *Tensor, grad_input Tensor, grad_output Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, ceil_mode int32, indices Tensor) Error {
@@ -222,7 +321,11 @@ func AtenMaxPool2dWithIndicesOut(result *Tensor, out Tensor, indices Tensor, sel
 }
 
 func AtenMaxPool3d(result *Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, ceil_mode int32) Error {
-	return Error(C.ab_aten_max_pool3d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int(ceil_mode)))
+	return AtenMaxPool3d_weighed(result, self, kernel_size, kernel_size_len, stride, stride_len, padding, padding_len, dilation, dilation_len, ceil_mode).Failure
+}
+
+func AtenMaxPool3d_weighed(result *Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, ceil_mode int32) Weighed {
+	return weighedOf(C.weighed_aten_max_pool3d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int(ceil_mode)))
 }
 
 func AtenMaxPool3dWithIndices(result *Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, ceil_mode int32) Error {
@@ -230,7 +333,11 @@ func AtenMaxPool3dWithIndices(result *Tensor, self Tensor, kernel_size *int64, k
 }
 
 func AtenMaxPool3dWithIndicesBackward(result *Tensor, grad_output Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, ceil_mode int32, indices Tensor) Error {
-	return Error(C.ab_aten_max_pool3d_with_indices_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int(ceil_mode), C.ab_tensor(indices)))
+	return AtenMaxPool3dWithIndicesBackward_weighed(result, grad_output, self, kernel_size, kernel_size_len, stride, stride_len, padding, padding_len, dilation, dilation_len, ceil_mode, indices).Failure
+}
+
+func AtenMaxPool3dWithIndicesBackward_weighed(result *Tensor, grad_output Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, ceil_mode int32, indices Tensor) Weighed {
+	return weighedOf(C.weighed_aten_max_pool3d_with_indices_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int(ceil_mode), C.ab_tensor(indices)))
 }
 
 func AtenMaxPool3dWithIndicesBackwardGradInput(result *Tensor, grad_input Tensor, grad_output Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, ceil_mode int32, indices Tensor) Error {
@@ -246,7 +353,11 @@ func AtenMaxUnaryOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenMaxUnpool2d(result *Tensor, self Tensor, indices Tensor, output_size *int64, output_size_len int32) Error {
-	return Error(C.ab_aten_max_unpool2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(indices), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len)))
+	return AtenMaxUnpool2d_weighed(result, self, indices, output_size, output_size_len).Failure
+}
+
+func AtenMaxUnpool2d_weighed(result *Tensor, self Tensor, indices Tensor, output_size *int64, output_size_len int32) Weighed {
+	return weighedOf(C.weighed_aten_max_unpool2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(indices), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len)))
 }
 
 func AtenMaxUnpool2dOut(result *Tensor, out Tensor, self Tensor, indices Tensor, output_size *int64, output_size_len int32) Error {
@@ -254,7 +365,11 @@ func AtenMaxUnpool2dOut(result *Tensor, out Tensor, self Tensor, indices Tensor,
 }
 
 func AtenMaxUnpool3d(result *Tensor, self Tensor, indices Tensor, output_size *int64, output_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32) Error {
-	return Error(C.ab_aten_max_unpool3d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(indices), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len)))
+	return AtenMaxUnpool3d_weighed(result, self, indices, output_size, output_size_len, stride, stride_len, padding, padding_len).Failure
+}
+
+func AtenMaxUnpool3d_weighed(result *Tensor, self Tensor, indices Tensor, output_size *int64, output_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32) Weighed {
+	return weighedOf(C.weighed_aten_max_unpool3d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(indices), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len)))
 }
 
 func AtenMaxUnpool3dOut(result *Tensor, out Tensor, self Tensor, indices Tensor, output_size *int64, output_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32) Error {
@@ -262,7 +377,11 @@ func AtenMaxUnpool3dOut(result *Tensor, out Tensor, self Tensor, indices Tensor,
 }
 
 func AtenMaximum(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_maximum((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenMaximum_weighed(result, self, other).Failure
+}
+
+func AtenMaximum_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_maximum((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenMaximumOut(result *Tensor, out Tensor, self Tensor, other Tensor) Error {
@@ -270,11 +389,19 @@ func AtenMaximumOut(result *Tensor, out Tensor, self Tensor, other Tensor) Error
 }
 
 func AtenMean(result *Tensor, self Tensor, dtype Dtype) Error {
-	return Error(C.ab_aten_mean((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_dtype(dtype)))
+	return AtenMean_weighed(result, self, dtype).Failure
+}
+
+func AtenMean_weighed(result *Tensor, self Tensor, dtype Dtype) Weighed {
+	return weighedOf(C.weighed_aten_mean((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_dtype(dtype)))
 }
 
 func AtenMeanDim(result *Tensor, self Tensor, dim *int64, dim_len int32, keepdim int32, dtype Dtype) Error {
-	return Error(C.ab_aten_mean_dim((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(keepdim), C.ab_dtype(dtype)))
+	return AtenMeanDim_weighed(result, self, dim, dim_len, keepdim, dtype).Failure
+}
+
+func AtenMeanDim_weighed(result *Tensor, self Tensor, dim *int64, dim_len int32, keepdim int32, dtype Dtype) Weighed {
+	return weighedOf(C.weighed_aten_mean_dim((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(keepdim), C.ab_dtype(dtype)))
 }
 
 func AtenMeanDtypeOut(result *Tensor, out Tensor, self Tensor, dtype Dtype) Error {
@@ -286,7 +413,11 @@ func AtenMeanOut(result *Tensor, out Tensor, self Tensor, dim *int64, dim_len in
 }
 
 func AtenMedian(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_median((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenMedian_weighed(result, self).Failure
+}
+
+func AtenMedian_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_median((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenMedianDim(result *Tensor, self Tensor, dim int64, keepdim int32) Error {
@@ -310,5 +441,9 @@ func AtenMeshgridIndexing(result **Tensor, result_len *int32, tensors *Tensor, t
 }
 
 func AtenMh(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_mh((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenMh_weighed(result, self).Failure
+}
+
+func AtenMh_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_mh((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }

@@ -6,113 +6,155 @@ package raw
 #include "types.h"
 
 ab_error ab_aten_min(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_min(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_min(p0, p1), p0); }
 ab_error ab_aten_min_dim(ab_tensor *, ab_tensor, int64_t, int);
 ab_error ab_aten_min_dim_min(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int);
 ab_error ab_aten_min_other(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_min_other(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_min_other(p0, p1, p2), p0); }
 ab_error ab_aten_min_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_min_unary_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_minimum(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_minimum(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_minimum(p0, p1, p2), p0); }
 ab_error ab_aten_minimum_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_miopen_batch_norm(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, double, double);
 ab_error ab_aten_miopen_batch_norm_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double);
 ab_error ab_aten_miopen_batch_norm_backward_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double);
 ab_error ab_aten_miopen_batch_norm_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, double, double);
 ab_error ab_aten_miopen_convolution(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, int, int);
+static Weighed weighed_aten_miopen_convolution(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const int64_t * p4, int p5, const int64_t * p6, int p7, const int64_t * p8, int p9, int64_t p10, int p11, int p12) { return weigh(ab_aten_miopen_convolution(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12), p0); }
 ab_error ab_aten_miopen_convolution_add_relu(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t);
+static Weighed weighed_aten_miopen_convolution_add_relu(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const ab_scalar * p4, ab_tensor p5, const int64_t * p6, int p7, const int64_t * p8, int p9, const int64_t * p10, int p11, int64_t p12) { return weigh(ab_aten_miopen_convolution_add_relu(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12), p0); }
 ab_error ab_aten_miopen_convolution_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, int, int);
 ab_error ab_aten_miopen_convolution_relu(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t);
+static Weighed weighed_aten_miopen_convolution_relu(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const int64_t * p4, int p5, const int64_t * p6, int p7, const int64_t * p8, int p9, int64_t p10) { return weigh(ab_aten_miopen_convolution_relu(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10), p0); }
 ab_error ab_aten_miopen_convolution_transpose(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, int, int);
+static Weighed weighed_aten_miopen_convolution_transpose(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const int64_t * p4, int p5, const int64_t * p6, int p7, const int64_t * p8, int p9, const int64_t * p10, int p11, int64_t p12, int p13, int p14) { return weigh(ab_aten_miopen_convolution_transpose(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14), p0); }
 ab_error ab_aten_miopen_convolution_transpose_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, int, int);
 ab_error ab_aten_miopen_ctc_loss(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, int64_t, int, int);
 ab_error ab_aten_miopen_ctc_loss_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, int64_t, int, int);
 ab_error ab_aten_miopen_ctc_loss_tensor(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int, int);
 ab_error ab_aten_miopen_depthwise_convolution(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, int, int);
+static Weighed weighed_aten_miopen_depthwise_convolution(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const int64_t * p4, int p5, const int64_t * p6, int p7, const int64_t * p8, int p9, int64_t p10, int p11, int p12) { return weigh(ab_aten_miopen_depthwise_convolution(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12), p0); }
 ab_error ab_aten_miopen_depthwise_convolution_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, int, int);
 ab_error ab_aten_miopen_rnn(ab_tensor *, ab_tensor, const ab_tensor *, int, int64_t, ab_tensor, ab_tensor, int64_t, int64_t, int64_t, int, double, int, int, const int64_t *, int, ab_tensor);
 ab_error ab_aten_miopen_rnn_backward(ab_tensor *, ab_tensor **, int *, ab_tensor, const ab_tensor *, int, int64_t, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int64_t, int, double, int, int, const int64_t *, int, ab_tensor, ab_tensor, const int *, int);
 ab_error ab_aten_miopen_rnn_backward_out(ab_tensor, ab_tensor, ab_tensor, const ab_tensor *, int, ab_tensor, const ab_tensor *, int, int64_t, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int64_t, int, double, int, int, const int64_t *, int, ab_tensor, ab_tensor, const int *, int);
 ab_error ab_aten_miopen_rnn_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const ab_tensor *, int, int64_t, ab_tensor, ab_tensor, int64_t, int64_t, int64_t, int, double, int, int, const int64_t *, int, ab_tensor);
 ab_error ab_aten_mish(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_mish(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_mish(p0, p1), p0); }
 ab_error ab_aten_mish_(ab_tensor *, ab_tensor);
 ab_error ab_aten_mish_backward(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_mish_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_mish_backward(p0, p1, p2), p0); }
 ab_error ab_aten_mish_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_mkldnn_adaptive_avg_pool2d(ab_tensor *, ab_tensor, const int64_t *, int);
+static Weighed weighed_aten_mkldnn_adaptive_avg_pool2d(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3) { return weigh(ab_aten_mkldnn_adaptive_avg_pool2d(p0, p1, p2, p3), p0); }
 ab_error ab_aten_mkldnn_adaptive_avg_pool2d_backward(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_mkldnn_adaptive_avg_pool2d_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_mkldnn_adaptive_avg_pool2d_backward(p0, p1, p2), p0); }
 ab_error ab_aten_mkldnn_adaptive_avg_pool2d_backward_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_mkldnn_adaptive_avg_pool2d_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int);
 ab_error ab_aten_mkldnn_convolution(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t);
+static Weighed weighed_aten_mkldnn_convolution(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const int64_t * p4, int p5, const int64_t * p6, int p7, const int64_t * p8, int p9, int64_t p10) { return weigh(ab_aten_mkldnn_convolution(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10), p0); }
 ab_error ab_aten_mkldnn_convolution_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t);
 ab_error ab_aten_mkldnn_linear(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
+static Weighed weighed_aten_mkldnn_linear(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3) { return weigh(ab_aten_mkldnn_linear(p0, p1, p2, p3), p0); }
 ab_error ab_aten_mkldnn_linear_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int *, int);
 ab_error ab_aten_mkldnn_linear_backward_input(ab_tensor *, const int64_t *, int, ab_tensor, ab_tensor);
+static Weighed weighed_aten_mkldnn_linear_backward_input(ab_tensor * p0, const int64_t * p1, int p2, ab_tensor p3, ab_tensor p4) { return weigh(ab_aten_mkldnn_linear_backward_input(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_mkldnn_linear_backward_input_out(ab_tensor *, ab_tensor, const int64_t *, int, ab_tensor, ab_tensor);
 ab_error ab_aten_mkldnn_linear_backward_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int *, int);
 ab_error ab_aten_mkldnn_linear_backward_weights(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int);
 ab_error ab_aten_mkldnn_linear_backward_weights_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int);
 ab_error ab_aten_mkldnn_linear_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_mkldnn_max_pool2d(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int);
+static Weighed weighed_aten_mkldnn_max_pool2d(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5, const int64_t * p6, int p7, const int64_t * p8, int p9, int p10) { return weigh(ab_aten_mkldnn_max_pool2d(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10), p0); }
 ab_error ab_aten_mkldnn_max_pool2d_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int);
+static Weighed weighed_aten_mkldnn_max_pool2d_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const int64_t * p4, int p5, const int64_t * p6, int p7, const int64_t * p8, int p9, const int64_t * p10, int p11, int p12) { return weigh(ab_aten_mkldnn_max_pool2d_backward(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12), p0); }
 ab_error ab_aten_mkldnn_max_pool2d_backward_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int);
 ab_error ab_aten_mkldnn_max_pool2d_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int);
 ab_error ab_aten_mkldnn_max_pool3d(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int);
+static Weighed weighed_aten_mkldnn_max_pool3d(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5, const int64_t * p6, int p7, const int64_t * p8, int p9, int p10) { return weigh(ab_aten_mkldnn_max_pool3d(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10), p0); }
 ab_error ab_aten_mkldnn_max_pool3d_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int);
+static Weighed weighed_aten_mkldnn_max_pool3d_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const int64_t * p4, int p5, const int64_t * p6, int p7, const int64_t * p8, int p9, const int64_t * p10, int p11, int p12) { return weigh(ab_aten_mkldnn_max_pool3d_backward(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12), p0); }
 ab_error ab_aten_mkldnn_max_pool3d_backward_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int);
 ab_error ab_aten_mkldnn_max_pool3d_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int);
 ab_error ab_aten_mkldnn_reorder_conv2d_weight(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, const int64_t *, int);
+static Weighed weighed_aten_mkldnn_reorder_conv2d_weight(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5, const int64_t * p6, int p7, int64_t p8, const int64_t * p9, int p10) { return weigh(ab_aten_mkldnn_reorder_conv2d_weight(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10), p0); }
 ab_error ab_aten_mkldnn_reorder_conv2d_weight_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, const int64_t *, int);
 ab_error ab_aten_mkldnn_reorder_conv3d_weight(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, const int64_t *, int);
+static Weighed weighed_aten_mkldnn_reorder_conv3d_weight(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5, const int64_t * p6, int p7, int64_t p8, const int64_t * p9, int p10) { return weigh(ab_aten_mkldnn_reorder_conv3d_weight(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10), p0); }
 ab_error ab_aten_mkldnn_reorder_conv3d_weight_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, const int64_t *, int);
 ab_error ab_aten_mkldnn_rnn_layer(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, const int64_t *, int, int64_t, int64_t, int64_t, int, int, int, int);
 ab_error ab_aten_mkldnn_rnn_layer_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, int64_t, int64_t, int64_t, int, int, int, const int64_t *, int, int, ab_tensor);
 ab_error ab_aten_mkldnn_rnn_layer_backward_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, int64_t, int64_t, int64_t, int, int, int, const int64_t *, int, int, ab_tensor);
 ab_error ab_aten_mkldnn_rnn_layer_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, const int64_t *, int, int64_t, int64_t, int64_t, int, int, int, int);
 ab_error ab_aten_mm(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_mm(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_mm(p0, p1, p2), p0); }
 ab_error ab_aten_mm_dtype(ab_tensor *, ab_tensor, ab_tensor, ab_dtype);
+static Weighed weighed_aten_mm_dtype(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_dtype p3) { return weigh(ab_aten_mm_dtype(p0, p1, p2, p3), p0); }
 ab_error ab_aten_mm_dtype_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_dtype);
 ab_error ab_aten_mm_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_mode(ab_tensor *, ab_tensor, int64_t, int);
 ab_error ab_aten_mode_values(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int);
 ab_error ab_aten_moveaxis_int(ab_tensor *, ab_tensor, int64_t, int64_t);
+static Weighed weighed_aten_moveaxis_int(ab_tensor * p0, ab_tensor p1, int64_t p2, int64_t p3) { return weigh(ab_aten_moveaxis_int(p0, p1, p2, p3), p0); }
 ab_error ab_aten_moveaxis_intlist(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int);
+static Weighed weighed_aten_moveaxis_intlist(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5) { return weigh(ab_aten_moveaxis_intlist(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_movedim_int(ab_tensor *, ab_tensor, int64_t, int64_t);
+static Weighed weighed_aten_movedim_int(ab_tensor * p0, ab_tensor p1, int64_t p2, int64_t p3) { return weigh(ab_aten_movedim_int(p0, p1, p2, p3), p0); }
 ab_error ab_aten_movedim_intlist(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int);
+static Weighed weighed_aten_movedim_intlist(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5) { return weigh(ab_aten_movedim_intlist(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_mps_convolution_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, const int *, int);
 ab_error ab_aten_mps_convolution_backward_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, const int *, int);
 ab_error ab_aten_mps_convolution_transpose_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, const int *, int);
 ab_error ab_aten_mps_convolution_transpose_backward_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, const int *, int);
 ab_error ab_aten_mse_loss(ab_tensor *, ab_tensor, ab_tensor, int64_t);
+static Weighed weighed_aten_mse_loss(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3) { return weigh(ab_aten_mse_loss(p0, p1, p2, p3), p0); }
 ab_error ab_aten_mse_loss_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t);
+static Weighed weighed_aten_mse_loss_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, int64_t p4) { return weigh(ab_aten_mse_loss_backward(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_mse_loss_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten_mse_loss_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten_msort(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_msort(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_msort(p0, p1), p0); }
 ab_error ab_aten_msort_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_mt(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_mt(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_mt(p0, p1), p0); }
 ab_error ab_aten_mul__scalar(ab_tensor *, ab_tensor, const ab_scalar *);
 ab_error ab_aten_mul__tensor(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_mul_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_mul_scalar(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_mul_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_mul_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_mul_scalar_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_mul_tensor(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_mul_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_mul_tensor(p0, p1, p2), p0); }
 ab_error ab_aten_multi_margin_loss(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *, ab_tensor, int64_t);
+static Weighed weighed_aten_multi_margin_loss(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const ab_scalar * p3, const ab_scalar * p4, ab_tensor p5, int64_t p6) { return weigh(ab_aten_multi_margin_loss(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_multi_margin_loss_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *, ab_tensor, int64_t);
+static Weighed weighed_aten_multi_margin_loss_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const ab_scalar * p4, const ab_scalar * p5, ab_tensor p6, int64_t p7) { return weigh(ab_aten_multi_margin_loss_backward(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_aten_multi_margin_loss_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *, ab_tensor, int64_t);
 ab_error ab_aten_multi_margin_loss_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *, ab_tensor, int64_t);
 ab_error ab_aten_multilabel_margin_loss(ab_tensor *, ab_tensor, ab_tensor, int64_t);
+static Weighed weighed_aten_multilabel_margin_loss(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3) { return weigh(ab_aten_multilabel_margin_loss(p0, p1, p2, p3), p0); }
 ab_error ab_aten_multilabel_margin_loss_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, ab_tensor);
+static Weighed weighed_aten_multilabel_margin_loss_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, int64_t p4, ab_tensor p5) { return weigh(ab_aten_multilabel_margin_loss_backward(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_multilabel_margin_loss_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, ab_tensor);
 ab_error ab_aten_multilabel_margin_loss_forward(ab_tensor *, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten_multilabel_margin_loss_forward_output(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten_multilabel_margin_loss_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten_multinomial(ab_tensor *, ab_tensor, int64_t, int, ab_generator);
+static Weighed weighed_aten_multinomial(ab_tensor * p0, ab_tensor p1, int64_t p2, int p3, ab_generator p4) { return weigh(ab_aten_multinomial(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_multinomial_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, int, ab_generator);
 ab_error ab_aten_multiply__scalar(ab_tensor *, ab_tensor, const ab_scalar *);
 ab_error ab_aten_multiply__tensor(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_multiply_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_multiply_scalar(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_multiply_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_multiply_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_multiply_tensor(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_multiply_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_multiply_tensor(p0, p1, p2), p0); }
 ab_error ab_aten_mv(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_mv(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_mv(p0, p1, p2), p0); }
 ab_error ab_aten_mv_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_mvlgamma(ab_tensor *, ab_tensor, int64_t);
+static Weighed weighed_aten_mvlgamma(ab_tensor * p0, ab_tensor p1, int64_t p2) { return weigh(ab_aten_mvlgamma(p0, p1, p2), p0); }
 ab_error ab_aten_mvlgamma_(ab_tensor *, ab_tensor, int64_t);
 ab_error ab_aten_mvlgamma_out(ab_tensor *, ab_tensor, ab_tensor, int64_t);
 */
@@ -124,7 +166,11 @@ import "unsafe"
 var _ unsafe.Pointer
 
 func AtenMin(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_min((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenMin_weighed(result, self).Failure
+}
+
+func AtenMin_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_min((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenMinDim(result *Tensor, self Tensor, dim int64, keepdim int32) Error {
@@ -136,7 +182,11 @@ func AtenMinDimMin(result *Tensor, min Tensor, min_indices Tensor, self Tensor, 
 }
 
 func AtenMinOther(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_min_other((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenMinOther_weighed(result, self, other).Failure
+}
+
+func AtenMinOther_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_min_other((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenMinOut(result *Tensor, out Tensor, self Tensor, other Tensor) Error {
@@ -148,7 +198,11 @@ func AtenMinUnaryOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenMinimum(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_minimum((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenMinimum_weighed(result, self, other).Failure
+}
+
+func AtenMinimum_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_minimum((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenMinimumOut(result *Tensor, out Tensor, self Tensor, other Tensor) Error {
@@ -172,11 +226,19 @@ func AtenMiopenBatchNormOut(result *Tensor, out0 Tensor, out1 Tensor, out2 Tenso
 }
 
 func AtenMiopenConvolution(result *Tensor, self Tensor, weight Tensor, bias Tensor, padding *int64, padding_len int32, stride *int64, stride_len int32, dilation *int64, dilation_len int32, groups int64, benchmark int32, deterministic int32) Error {
-	return Error(C.ab_aten_miopen_convolution((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups), C.int(benchmark), C.int(deterministic)))
+	return AtenMiopenConvolution_weighed(result, self, weight, bias, padding, padding_len, stride, stride_len, dilation, dilation_len, groups, benchmark, deterministic).Failure
+}
+
+func AtenMiopenConvolution_weighed(result *Tensor, self Tensor, weight Tensor, bias Tensor, padding *int64, padding_len int32, stride *int64, stride_len int32, dilation *int64, dilation_len int32, groups int64, benchmark int32, deterministic int32) Weighed {
+	return weighedOf(C.weighed_aten_miopen_convolution((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups), C.int(benchmark), C.int(deterministic)))
 }
 
 func AtenMiopenConvolutionAddRelu(result *Tensor, self Tensor, weight Tensor, z Tensor, alpha *Scalar, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, groups int64) Error {
-	return Error(C.ab_aten_miopen_convolution_add_relu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight), C.ab_tensor(z), (*C.ab_scalar)(unsafe.Pointer(alpha)), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups)))
+	return AtenMiopenConvolutionAddRelu_weighed(result, self, weight, z, alpha, bias, stride, stride_len, padding, padding_len, dilation, dilation_len, groups).Failure
+}
+
+func AtenMiopenConvolutionAddRelu_weighed(result *Tensor, self Tensor, weight Tensor, z Tensor, alpha *Scalar, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, groups int64) Weighed {
+	return weighedOf(C.weighed_aten_miopen_convolution_add_relu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight), C.ab_tensor(z), (*C.ab_scalar)(unsafe.Pointer(alpha)), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups)))
 }
 
 func AtenMiopenConvolutionOut(result *Tensor, out Tensor, self Tensor, weight Tensor, bias Tensor, padding *int64, padding_len int32, stride *int64, stride_len int32, dilation *int64, dilation_len int32, groups int64, benchmark int32, deterministic int32) Error {
@@ -184,11 +246,19 @@ func AtenMiopenConvolutionOut(result *Tensor, out Tensor, self Tensor, weight Te
 }
 
 func AtenMiopenConvolutionRelu(result *Tensor, self Tensor, weight Tensor, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, groups int64) Error {
-	return Error(C.ab_aten_miopen_convolution_relu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups)))
+	return AtenMiopenConvolutionRelu_weighed(result, self, weight, bias, stride, stride_len, padding, padding_len, dilation, dilation_len, groups).Failure
+}
+
+func AtenMiopenConvolutionRelu_weighed(result *Tensor, self Tensor, weight Tensor, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, groups int64) Weighed {
+	return weighedOf(C.weighed_aten_miopen_convolution_relu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups)))
 }
 
 func AtenMiopenConvolutionTranspose(result *Tensor, self Tensor, weight Tensor, bias Tensor, padding *int64, padding_len int32, output_padding *int64, output_padding_len int32, stride *int64, stride_len int32, dilation *int64, dilation_len int32, groups int64, benchmark int32, deterministic int32) Error {
-	return Error(C.ab_aten_miopen_convolution_transpose((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(output_padding)), C.int(output_padding_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups), C.int(benchmark), C.int(deterministic)))
+	return AtenMiopenConvolutionTranspose_weighed(result, self, weight, bias, padding, padding_len, output_padding, output_padding_len, stride, stride_len, dilation, dilation_len, groups, benchmark, deterministic).Failure
+}
+
+func AtenMiopenConvolutionTranspose_weighed(result *Tensor, self Tensor, weight Tensor, bias Tensor, padding *int64, padding_len int32, output_padding *int64, output_padding_len int32, stride *int64, stride_len int32, dilation *int64, dilation_len int32, groups int64, benchmark int32, deterministic int32) Weighed {
+	return weighedOf(C.weighed_aten_miopen_convolution_transpose((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(output_padding)), C.int(output_padding_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups), C.int(benchmark), C.int(deterministic)))
 }
 
 func AtenMiopenConvolutionTransposeOut(result *Tensor, out Tensor, self Tensor, weight Tensor, bias Tensor, padding *int64, padding_len int32, output_padding *int64, output_padding_len int32, stride *int64, stride_len int32, dilation *int64, dilation_len int32, groups int64, benchmark int32, deterministic int32) Error {
@@ -208,7 +278,11 @@ func AtenMiopenCtcLossTensor(result *Tensor, log_probs Tensor, targets Tensor, i
 }
 
 func AtenMiopenDepthwiseConvolution(result *Tensor, self Tensor, weight Tensor, bias Tensor, padding *int64, padding_len int32, stride *int64, stride_len int32, dilation *int64, dilation_len int32, groups int64, benchmark int32, deterministic int32) Error {
-	return Error(C.ab_aten_miopen_depthwise_convolution((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups), C.int(benchmark), C.int(deterministic)))
+	return AtenMiopenDepthwiseConvolution_weighed(result, self, weight, bias, padding, padding_len, stride, stride_len, dilation, dilation_len, groups, benchmark, deterministic).Failure
+}
+
+func AtenMiopenDepthwiseConvolution_weighed(result *Tensor, self Tensor, weight Tensor, bias Tensor, padding *int64, padding_len int32, stride *int64, stride_len int32, dilation *int64, dilation_len int32, groups int64, benchmark int32, deterministic int32) Weighed {
+	return weighedOf(C.weighed_aten_miopen_depthwise_convolution((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups), C.int(benchmark), C.int(deterministic)))
 }
 
 func AtenMiopenDepthwiseConvolutionOut(result *Tensor, out Tensor, self Tensor, weight Tensor, bias Tensor, padding *int64, padding_len int32, stride *int64, stride_len int32, dilation *int64, dilation_len int32, groups int64, benchmark int32, deterministic int32) Error {
@@ -232,7 +306,11 @@ func AtenMiopenRnnOut(result *Tensor, out0 Tensor, out1 Tensor, out2 Tensor, out
 }
 
 func AtenMish(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_mish((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenMish_weighed(result, self).Failure
+}
+
+func AtenMish_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_mish((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenMish_(result *Tensor, self Tensor) Error {
@@ -240,7 +318,11 @@ func AtenMish_(result *Tensor, self Tensor) Error {
 }
 
 func AtenMishBackward(result *Tensor, grad_output Tensor, self Tensor) Error {
-	return Error(C.ab_aten_mish_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self)))
+	return AtenMishBackward_weighed(result, grad_output, self).Failure
+}
+
+func AtenMishBackward_weighed(result *Tensor, grad_output Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_mish_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self)))
 }
 
 func AtenMishOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -248,11 +330,19 @@ func AtenMishOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenMkldnnAdaptiveAvgPool2d(result *Tensor, self Tensor, output_size *int64, output_size_len int32) Error {
-	return Error(C.ab_aten_mkldnn_adaptive_avg_pool2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len)))
+	return AtenMkldnnAdaptiveAvgPool2d_weighed(result, self, output_size, output_size_len).Failure
+}
+
+func AtenMkldnnAdaptiveAvgPool2d_weighed(result *Tensor, self Tensor, output_size *int64, output_size_len int32) Weighed {
+	return weighedOf(C.weighed_aten_mkldnn_adaptive_avg_pool2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len)))
 }
 
 func AtenMkldnnAdaptiveAvgPool2dBackward(result *Tensor, grad_output Tensor, self Tensor) Error {
-	return Error(C.ab_aten_mkldnn_adaptive_avg_pool2d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self)))
+	return AtenMkldnnAdaptiveAvgPool2dBackward_weighed(result, grad_output, self).Failure
+}
+
+func AtenMkldnnAdaptiveAvgPool2dBackward_weighed(result *Tensor, grad_output Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_mkldnn_adaptive_avg_pool2d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self)))
 }
 
 func AtenMkldnnAdaptiveAvgPool2dBackwardOut(result *Tensor, out Tensor, grad_output Tensor, self Tensor) Error {
@@ -264,7 +354,11 @@ func AtenMkldnnAdaptiveAvgPool2dOut(result *Tensor, out Tensor, self Tensor, out
 }
 
 func AtenMkldnnConvolution(result *Tensor, self Tensor, weight Tensor, bias Tensor, padding *int64, padding_len int32, stride *int64, stride_len int32, dilation *int64, dilation_len int32, groups int64) Error {
-	return Error(C.ab_aten_mkldnn_convolution((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups)))
+	return AtenMkldnnConvolution_weighed(result, self, weight, bias, padding, padding_len, stride, stride_len, dilation, dilation_len, groups).Failure
+}
+
+func AtenMkldnnConvolution_weighed(result *Tensor, self Tensor, weight Tensor, bias Tensor, padding *int64, padding_len int32, stride *int64, stride_len int32, dilation *int64, dilation_len int32, groups int64) Weighed {
+	return weighedOf(C.weighed_aten_mkldnn_convolution((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups)))
 }
 
 func AtenMkldnnConvolutionOut(result *Tensor, out Tensor, self Tensor, weight Tensor, bias Tensor, padding *int64, padding_len int32, stride *int64, stride_len int32, dilation *int64, dilation_len int32, groups int64) Error {
@@ -272,7 +366,11 @@ func AtenMkldnnConvolutionOut(result *Tensor, out Tensor, self Tensor, weight Te
 }
 
 func AtenMkldnnLinear(result *Tensor, self Tensor, weight Tensor, bias Tensor) Error {
-	return Error(C.ab_aten_mkldnn_linear((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight), C.ab_tensor(bias)))
+	return AtenMkldnnLinear_weighed(result, self, weight, bias).Failure
+}
+
+func AtenMkldnnLinear_weighed(result *Tensor, self Tensor, weight Tensor, bias Tensor) Weighed {
+	return weighedOf(C.weighed_aten_mkldnn_linear((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight), C.ab_tensor(bias)))
 }
 
 func AtenMkldnnLinearBackward(result *Tensor, self Tensor, grad_output Tensor, weight Tensor, output_mask *int32, output_mask_len int32) Error {
@@ -280,7 +378,11 @@ func AtenMkldnnLinearBackward(result *Tensor, self Tensor, grad_output Tensor, w
 }
 
 func AtenMkldnnLinearBackwardInput(result *Tensor, input_size *int64, input_size_len int32, grad_output Tensor, weight Tensor) Error {
-	return Error(C.ab_aten_mkldnn_linear_backward_input((*C.ab_tensor)(unsafe.Pointer(result)), (*C.int64_t)(unsafe.Pointer(input_size)), C.int(input_size_len), C.ab_tensor(grad_output), C.ab_tensor(weight)))
+	return AtenMkldnnLinearBackwardInput_weighed(result, input_size, input_size_len, grad_output, weight).Failure
+}
+
+func AtenMkldnnLinearBackwardInput_weighed(result *Tensor, input_size *int64, input_size_len int32, grad_output Tensor, weight Tensor) Weighed {
+	return weighedOf(C.weighed_aten_mkldnn_linear_backward_input((*C.ab_tensor)(unsafe.Pointer(result)), (*C.int64_t)(unsafe.Pointer(input_size)), C.int(input_size_len), C.ab_tensor(grad_output), C.ab_tensor(weight)))
 }
 
 func AtenMkldnnLinearBackwardInputOut(result *Tensor, out Tensor, input_size *int64, input_size_len int32, grad_output Tensor, weight Tensor) Error {
@@ -304,11 +406,19 @@ func AtenMkldnnLinearOut(result *Tensor, out Tensor, self Tensor, weight Tensor,
 }
 
 func AtenMkldnnMaxPool2d(result *Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, ceil_mode int32) Error {
-	return Error(C.ab_aten_mkldnn_max_pool2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int(ceil_mode)))
+	return AtenMkldnnMaxPool2d_weighed(result, self, kernel_size, kernel_size_len, stride, stride_len, padding, padding_len, dilation, dilation_len, ceil_mode).Failure
+}
+
+func AtenMkldnnMaxPool2d_weighed(result *Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, ceil_mode int32) Weighed {
+	return weighedOf(C.weighed_aten_mkldnn_max_pool2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int(ceil_mode)))
 }
 
 func AtenMkldnnMaxPool2dBackward(result *Tensor, grad_output Tensor, output Tensor, input Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, ceil_mode int32) Error {
-	return Error(C.ab_aten_mkldnn_max_pool2d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(output), C.ab_tensor(input), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int(ceil_mode)))
+	return AtenMkldnnMaxPool2dBackward_weighed(result, grad_output, output, input, kernel_size, kernel_size_len, stride, stride_len, padding, padding_len, dilation, dilation_len, ceil_mode).Failure
+}
+
+func AtenMkldnnMaxPool2dBackward_weighed(result *Tensor, grad_output Tensor, output Tensor, input Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, ceil_mode int32) Weighed {
+	return weighedOf(C.weighed_aten_mkldnn_max_pool2d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(output), C.ab_tensor(input), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int(ceil_mode)))
 }
 
 func AtenMkldnnMaxPool2dBackwardOut(result *Tensor, out Tensor, grad_output Tensor, output Tensor, input Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, ceil_mode int32) Error {
@@ -320,11 +430,19 @@ func AtenMkldnnMaxPool2dOut(result *Tensor, out Tensor, self Tensor, kernel_size
 }
 
 func AtenMkldnnMaxPool3d(result *Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, ceil_mode int32) Error {
-	return Error(C.ab_aten_mkldnn_max_pool3d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int(ceil_mode)))
+	return AtenMkldnnMaxPool3d_weighed(result, self, kernel_size, kernel_size_len, stride, stride_len, padding, padding_len, dilation, dilation_len, ceil_mode).Failure
+}
+
+func AtenMkldnnMaxPool3d_weighed(result *Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, ceil_mode int32) Weighed {
+	return weighedOf(C.weighed_aten_mkldnn_max_pool3d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int(ceil_mode)))
 }
 
 func AtenMkldnnMaxPool3dBackward(result *Tensor, grad_output Tensor, output Tensor, input Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, ceil_mode int32) Error {
-	return Error(C.ab_aten_mkldnn_max_pool3d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(output), C.ab_tensor(input), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int(ceil_mode)))
+	return AtenMkldnnMaxPool3dBackward_weighed(result, grad_output, output, input, kernel_size, kernel_size_len, stride, stride_len, padding, padding_len, dilation, dilation_len, ceil_mode).Failure
+}
+
+func AtenMkldnnMaxPool3dBackward_weighed(result *Tensor, grad_output Tensor, output Tensor, input Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, ceil_mode int32) Weighed {
+	return weighedOf(C.weighed_aten_mkldnn_max_pool3d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(output), C.ab_tensor(input), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int(ceil_mode)))
 }
 
 func AtenMkldnnMaxPool3dBackwardOut(result *Tensor, out Tensor, grad_output Tensor, output Tensor, input Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, ceil_mode int32) Error {
@@ -336,7 +454,11 @@ func AtenMkldnnMaxPool3dOut(result *Tensor, out Tensor, self Tensor, kernel_size
 }
 
 func AtenMkldnnReorderConv2dWeight(result *Tensor, self Tensor, padding *int64, padding_len int32, stride *int64, stride_len int32, dilation *int64, dilation_len int32, groups int64, input_size *int64, input_size_len int32) Error {
-	return Error(C.ab_aten_mkldnn_reorder_conv2d_weight((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups), (*C.int64_t)(unsafe.Pointer(input_size)), C.int(input_size_len)))
+	return AtenMkldnnReorderConv2dWeight_weighed(result, self, padding, padding_len, stride, stride_len, dilation, dilation_len, groups, input_size, input_size_len).Failure
+}
+
+func AtenMkldnnReorderConv2dWeight_weighed(result *Tensor, self Tensor, padding *int64, padding_len int32, stride *int64, stride_len int32, dilation *int64, dilation_len int32, groups int64, input_size *int64, input_size_len int32) Weighed {
+	return weighedOf(C.weighed_aten_mkldnn_reorder_conv2d_weight((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups), (*C.int64_t)(unsafe.Pointer(input_size)), C.int(input_size_len)))
 }
 
 func AtenMkldnnReorderConv2dWeightOut(result *Tensor, out Tensor, self Tensor, padding *int64, padding_len int32, stride *int64, stride_len int32, dilation *int64, dilation_len int32, groups int64, input_size *int64, input_size_len int32) Error {
@@ -344,7 +466,11 @@ func AtenMkldnnReorderConv2dWeightOut(result *Tensor, out Tensor, self Tensor, p
 }
 
 func AtenMkldnnReorderConv3dWeight(result *Tensor, self Tensor, padding *int64, padding_len int32, stride *int64, stride_len int32, dilation *int64, dilation_len int32, groups int64, input_size *int64, input_size_len int32) Error {
-	return Error(C.ab_aten_mkldnn_reorder_conv3d_weight((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups), (*C.int64_t)(unsafe.Pointer(input_size)), C.int(input_size_len)))
+	return AtenMkldnnReorderConv3dWeight_weighed(result, self, padding, padding_len, stride, stride_len, dilation, dilation_len, groups, input_size, input_size_len).Failure
+}
+
+func AtenMkldnnReorderConv3dWeight_weighed(result *Tensor, self Tensor, padding *int64, padding_len int32, stride *int64, stride_len int32, dilation *int64, dilation_len int32, groups int64, input_size *int64, input_size_len int32) Weighed {
+	return weighedOf(C.weighed_aten_mkldnn_reorder_conv3d_weight((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups), (*C.int64_t)(unsafe.Pointer(input_size)), C.int(input_size_len)))
 }
 
 func AtenMkldnnReorderConv3dWeightOut(result *Tensor, out Tensor, self Tensor, padding *int64, padding_len int32, stride *int64, stride_len int32, dilation *int64, dilation_len int32, groups int64, input_size *int64, input_size_len int32) Error {
@@ -368,11 +494,19 @@ func AtenMkldnnRnnLayerOut(result *Tensor, out0 Tensor, out1 Tensor, out2 Tensor
 }
 
 func AtenMm(result *Tensor, self Tensor, mat2 Tensor) Error {
-	return Error(C.ab_aten_mm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mat2)))
+	return AtenMm_weighed(result, self, mat2).Failure
+}
+
+func AtenMm_weighed(result *Tensor, self Tensor, mat2 Tensor) Weighed {
+	return weighedOf(C.weighed_aten_mm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mat2)))
 }
 
 func AtenMmDtype(result *Tensor, self Tensor, mat2 Tensor, out_dtype Dtype) Error {
-	return Error(C.ab_aten_mm_dtype((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mat2), C.ab_dtype(out_dtype)))
+	return AtenMmDtype_weighed(result, self, mat2, out_dtype).Failure
+}
+
+func AtenMmDtype_weighed(result *Tensor, self Tensor, mat2 Tensor, out_dtype Dtype) Weighed {
+	return weighedOf(C.weighed_aten_mm_dtype((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mat2), C.ab_dtype(out_dtype)))
 }
 
 func AtenMmDtypeOut(result *Tensor, out Tensor, self Tensor, mat2 Tensor, out_dtype Dtype) Error {
@@ -392,19 +526,35 @@ func AtenModeValues(result *Tensor, values Tensor, indices Tensor, self Tensor, 
 }
 
 func AtenMoveaxisInt(result *Tensor, self Tensor, source int64, destination int64) Error {
-	return Error(C.ab_aten_moveaxis_int((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(source), C.int64_t(destination)))
+	return AtenMoveaxisInt_weighed(result, self, source, destination).Failure
+}
+
+func AtenMoveaxisInt_weighed(result *Tensor, self Tensor, source int64, destination int64) Weighed {
+	return weighedOf(C.weighed_aten_moveaxis_int((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(source), C.int64_t(destination)))
 }
 
 func AtenMoveaxisIntlist(result *Tensor, self Tensor, source *int64, source_len int32, destination *int64, destination_len int32) Error {
-	return Error(C.ab_aten_moveaxis_intlist((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(source)), C.int(source_len), (*C.int64_t)(unsafe.Pointer(destination)), C.int(destination_len)))
+	return AtenMoveaxisIntlist_weighed(result, self, source, source_len, destination, destination_len).Failure
+}
+
+func AtenMoveaxisIntlist_weighed(result *Tensor, self Tensor, source *int64, source_len int32, destination *int64, destination_len int32) Weighed {
+	return weighedOf(C.weighed_aten_moveaxis_intlist((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(source)), C.int(source_len), (*C.int64_t)(unsafe.Pointer(destination)), C.int(destination_len)))
 }
 
 func AtenMovedimInt(result *Tensor, self Tensor, source int64, destination int64) Error {
-	return Error(C.ab_aten_movedim_int((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(source), C.int64_t(destination)))
+	return AtenMovedimInt_weighed(result, self, source, destination).Failure
+}
+
+func AtenMovedimInt_weighed(result *Tensor, self Tensor, source int64, destination int64) Weighed {
+	return weighedOf(C.weighed_aten_movedim_int((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(source), C.int64_t(destination)))
 }
 
 func AtenMovedimIntlist(result *Tensor, self Tensor, source *int64, source_len int32, destination *int64, destination_len int32) Error {
-	return Error(C.ab_aten_movedim_intlist((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(source)), C.int(source_len), (*C.int64_t)(unsafe.Pointer(destination)), C.int(destination_len)))
+	return AtenMovedimIntlist_weighed(result, self, source, source_len, destination, destination_len).Failure
+}
+
+func AtenMovedimIntlist_weighed(result *Tensor, self Tensor, source *int64, source_len int32, destination *int64, destination_len int32) Weighed {
+	return weighedOf(C.weighed_aten_movedim_intlist((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(source)), C.int(source_len), (*C.int64_t)(unsafe.Pointer(destination)), C.int(destination_len)))
 }
 
 func AtenMpsConvolutionBackward(result *Tensor, self Tensor, grad_output Tensor, weight Tensor, padding *int64, padding_len int32, stride *int64, stride_len int32, dilation *int64, dilation_len int32, groups int64, output_mask *int32, output_mask_len int32) Error {
@@ -424,11 +574,19 @@ func AtenMpsConvolutionTransposeBackwardOut(result *Tensor, out0 Tensor, out1 Te
 }
 
 func AtenMseLoss(result *Tensor, self Tensor, target Tensor, reduction int64) Error {
-	return Error(C.ab_aten_mse_loss((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(target), C.int64_t(reduction)))
+	return AtenMseLoss_weighed(result, self, target, reduction).Failure
+}
+
+func AtenMseLoss_weighed(result *Tensor, self Tensor, target Tensor, reduction int64) Weighed {
+	return weighedOf(C.weighed_aten_mse_loss((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(target), C.int64_t(reduction)))
 }
 
 func AtenMseLossBackward(result *Tensor, grad_output Tensor, self Tensor, target Tensor, reduction int64) Error {
-	return Error(C.ab_aten_mse_loss_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), C.ab_tensor(target), C.int64_t(reduction)))
+	return AtenMseLossBackward_weighed(result, grad_output, self, target, reduction).Failure
+}
+
+func AtenMseLossBackward_weighed(result *Tensor, grad_output Tensor, self Tensor, target Tensor, reduction int64) Weighed {
+	return weighedOf(C.weighed_aten_mse_loss_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), C.ab_tensor(target), C.int64_t(reduction)))
 }
 
 func AtenMseLossBackwardGradInput(result *Tensor, grad_input Tensor, grad_output Tensor, self Tensor, target Tensor, reduction int64) Error {
@@ -440,7 +598,11 @@ func AtenMseLossOut(result *Tensor, out Tensor, self Tensor, target Tensor, redu
 }
 
 func AtenMsort(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_msort((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenMsort_weighed(result, self).Failure
+}
+
+func AtenMsort_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_msort((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenMsortOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -448,7 +610,11 @@ func AtenMsortOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenMt(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_mt((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenMt_weighed(result, self).Failure
+}
+
+func AtenMt_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_mt((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenMul_Scalar(result *Tensor, self Tensor, other *Scalar) Error {
@@ -464,7 +630,11 @@ func AtenMulOut(result *Tensor, out Tensor, self Tensor, other Tensor) Error {
 }
 
 func AtenMulScalar(result *Tensor, self Tensor, other *Scalar) Error {
-	return Error(C.ab_aten_mul_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
+	return AtenMulScalar_weighed(result, self, other).Failure
+}
+
+func AtenMulScalar_weighed(result *Tensor, self Tensor, other *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_mul_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
 }
 
 func AtenMulScalarOut(result *Tensor, out Tensor, self Tensor, other *Scalar) Error {
@@ -472,15 +642,27 @@ func AtenMulScalarOut(result *Tensor, out Tensor, self Tensor, other *Scalar) Er
 }
 
 func AtenMulTensor(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_mul_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenMulTensor_weighed(result, self, other).Failure
+}
+
+func AtenMulTensor_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_mul_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenMultiMarginLoss(result *Tensor, self Tensor, target Tensor, p *Scalar, margin *Scalar, weight Tensor, reduction int64) Error {
-	return Error(C.ab_aten_multi_margin_loss((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(target), (*C.ab_scalar)(unsafe.Pointer(p)), (*C.ab_scalar)(unsafe.Pointer(margin)), C.ab_tensor(weight), C.int64_t(reduction)))
+	return AtenMultiMarginLoss_weighed(result, self, target, p, margin, weight, reduction).Failure
+}
+
+func AtenMultiMarginLoss_weighed(result *Tensor, self Tensor, target Tensor, p *Scalar, margin *Scalar, weight Tensor, reduction int64) Weighed {
+	return weighedOf(C.weighed_aten_multi_margin_loss((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(target), (*C.ab_scalar)(unsafe.Pointer(p)), (*C.ab_scalar)(unsafe.Pointer(margin)), C.ab_tensor(weight), C.int64_t(reduction)))
 }
 
 func AtenMultiMarginLossBackward(result *Tensor, grad_output Tensor, self Tensor, target Tensor, p *Scalar, margin *Scalar, weight Tensor, reduction int64) Error {
-	return Error(C.ab_aten_multi_margin_loss_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), C.ab_tensor(target), (*C.ab_scalar)(unsafe.Pointer(p)), (*C.ab_scalar)(unsafe.Pointer(margin)), C.ab_tensor(weight), C.int64_t(reduction)))
+	return AtenMultiMarginLossBackward_weighed(result, grad_output, self, target, p, margin, weight, reduction).Failure
+}
+
+func AtenMultiMarginLossBackward_weighed(result *Tensor, grad_output Tensor, self Tensor, target Tensor, p *Scalar, margin *Scalar, weight Tensor, reduction int64) Weighed {
+	return weighedOf(C.weighed_aten_multi_margin_loss_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), C.ab_tensor(target), (*C.ab_scalar)(unsafe.Pointer(p)), (*C.ab_scalar)(unsafe.Pointer(margin)), C.ab_tensor(weight), C.int64_t(reduction)))
 }
 
 func AtenMultiMarginLossBackwardGradInput(result *Tensor, grad_input Tensor, grad_output Tensor, self Tensor, target Tensor, p *Scalar, margin *Scalar, weight Tensor, reduction int64) Error {
@@ -492,11 +674,19 @@ func AtenMultiMarginLossOut(result *Tensor, out Tensor, self Tensor, target Tens
 }
 
 func AtenMultilabelMarginLoss(result *Tensor, self Tensor, target Tensor, reduction int64) Error {
-	return Error(C.ab_aten_multilabel_margin_loss((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(target), C.int64_t(reduction)))
+	return AtenMultilabelMarginLoss_weighed(result, self, target, reduction).Failure
+}
+
+func AtenMultilabelMarginLoss_weighed(result *Tensor, self Tensor, target Tensor, reduction int64) Weighed {
+	return weighedOf(C.weighed_aten_multilabel_margin_loss((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(target), C.int64_t(reduction)))
 }
 
 func AtenMultilabelMarginLossBackward(result *Tensor, grad_output Tensor, self Tensor, target Tensor, reduction int64, is_target Tensor) Error {
-	return Error(C.ab_aten_multilabel_margin_loss_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), C.ab_tensor(target), C.int64_t(reduction), C.ab_tensor(is_target)))
+	return AtenMultilabelMarginLossBackward_weighed(result, grad_output, self, target, reduction, is_target).Failure
+}
+
+func AtenMultilabelMarginLossBackward_weighed(result *Tensor, grad_output Tensor, self Tensor, target Tensor, reduction int64, is_target Tensor) Weighed {
+	return weighedOf(C.weighed_aten_multilabel_margin_loss_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), C.ab_tensor(target), C.int64_t(reduction), C.ab_tensor(is_target)))
 }
 
 func AtenMultilabelMarginLossBackwardGradInput(result *Tensor, grad_input Tensor, grad_output Tensor, self Tensor, target Tensor, reduction int64, is_target Tensor) Error {
@@ -516,7 +706,11 @@ func AtenMultilabelMarginLossOut(result *Tensor, out Tensor, self Tensor, target
 }
 
 func AtenMultinomial(result *Tensor, self Tensor, num_samples int64, replacement int32, generator Generator) Error {
-	return Error(C.ab_aten_multinomial((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(num_samples), C.int(replacement), C.ab_generator(generator)))
+	return AtenMultinomial_weighed(result, self, num_samples, replacement, generator).Failure
+}
+
+func AtenMultinomial_weighed(result *Tensor, self Tensor, num_samples int64, replacement int32, generator Generator) Weighed {
+	return weighedOf(C.weighed_aten_multinomial((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(num_samples), C.int(replacement), C.ab_generator(generator)))
 }
 
 func AtenMultinomialOut(result *Tensor, out Tensor, self Tensor, num_samples int64, replacement int32, generator Generator) Error {
@@ -536,15 +730,27 @@ func AtenMultiplyOut(result *Tensor, out Tensor, self Tensor, other Tensor) Erro
 }
 
 func AtenMultiplyScalar(result *Tensor, self Tensor, other *Scalar) Error {
-	return Error(C.ab_aten_multiply_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
+	return AtenMultiplyScalar_weighed(result, self, other).Failure
+}
+
+func AtenMultiplyScalar_weighed(result *Tensor, self Tensor, other *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_multiply_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
 }
 
 func AtenMultiplyTensor(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_multiply_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenMultiplyTensor_weighed(result, self, other).Failure
+}
+
+func AtenMultiplyTensor_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_multiply_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenMv(result *Tensor, self Tensor, vec Tensor) Error {
-	return Error(C.ab_aten_mv((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(vec)))
+	return AtenMv_weighed(result, self, vec).Failure
+}
+
+func AtenMv_weighed(result *Tensor, self Tensor, vec Tensor) Weighed {
+	return weighedOf(C.weighed_aten_mv((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(vec)))
 }
 
 func AtenMvOut(result *Tensor, out Tensor, self Tensor, vec Tensor) Error {
@@ -552,7 +758,11 @@ func AtenMvOut(result *Tensor, out Tensor, self Tensor, vec Tensor) Error {
 }
 
 func AtenMvlgamma(result *Tensor, self Tensor, p int64) Error {
-	return Error(C.ab_aten_mvlgamma((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(p)))
+	return AtenMvlgamma_weighed(result, self, p).Failure
+}
+
+func AtenMvlgamma_weighed(result *Tensor, self Tensor, p int64) Weighed {
+	return weighedOf(C.weighed_aten_mvlgamma((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(p)))
 }
 
 func AtenMvlgamma_(result *Tensor, self Tensor, p int64) Error {

@@ -6,31 +6,42 @@ package raw
 #include "types.h"
 
 ab_error ab_aten_nan_to_num(ab_tensor *, ab_tensor, double, int, double, int, double, int);
+static Weighed weighed_aten_nan_to_num(ab_tensor * p0, ab_tensor p1, double p2, int p3, double p4, int p5, double p6, int p7) { return weigh(ab_aten_nan_to_num(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_aten_nan_to_num_(ab_tensor *, ab_tensor, double, int, double, int, double, int);
 ab_error ab_aten_nan_to_num_out(ab_tensor *, ab_tensor, ab_tensor, double, int, double, int, double, int);
 ab_error ab_aten_nanmean(ab_tensor *, ab_tensor, const int64_t *, int, int, ab_dtype);
+static Weighed weighed_aten_nanmean(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int p4, ab_dtype p5) { return weigh(ab_aten_nanmean(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_nanmean_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, int, ab_dtype);
 ab_error ab_aten_nanmedian(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_nanmedian(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_nanmedian(p0, p1), p0); }
 ab_error ab_aten_nanmedian_dim(ab_tensor *, ab_tensor, int64_t, int);
 ab_error ab_aten_nanmedian_dim_values(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int);
 ab_error ab_aten_nanmedian_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_nanquantile(ab_tensor *, ab_tensor, ab_tensor, int64_t, int, int, const char *);
+static Weighed weighed_aten_nanquantile(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3, int p4, int p5, const char * p6) { return weigh(ab_aten_nanquantile(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_nanquantile_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int, int, const char *);
 ab_error ab_aten_nanquantile_scalar(ab_tensor *, ab_tensor, double, int64_t, int, int, const char *);
+static Weighed weighed_aten_nanquantile_scalar(ab_tensor * p0, ab_tensor p1, double p2, int64_t p3, int p4, int p5, const char * p6) { return weigh(ab_aten_nanquantile_scalar(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_nanquantile_scalar_out(ab_tensor *, ab_tensor, ab_tensor, double, int64_t, int, int, const char *);
 ab_error ab_aten_nansum(ab_tensor *, ab_tensor, const int64_t *, int, int, ab_dtype);
+static Weighed weighed_aten_nansum(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int p4, ab_dtype p5) { return weigh(ab_aten_nansum(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_nansum_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, int, ab_dtype);
 ab_error ab_aten_narrow(ab_tensor *, ab_tensor, int64_t, int64_t, int64_t);
+static Weighed weighed_aten_narrow(ab_tensor * p0, ab_tensor p1, int64_t p2, int64_t p3, int64_t p4) { return weigh(ab_aten_narrow(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_narrow_copy(ab_tensor *, ab_tensor, int64_t, int64_t, int64_t);
+static Weighed weighed_aten_narrow_copy(ab_tensor * p0, ab_tensor p1, int64_t p2, int64_t p3, int64_t p4) { return weigh(ab_aten_narrow_copy(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_narrow_copy_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, int64_t, int64_t);
 ab_error ab_aten_narrow_tensor(ab_tensor *, ab_tensor, int64_t, ab_tensor, int64_t);
+static Weighed weighed_aten_narrow_tensor(ab_tensor * p0, ab_tensor p1, int64_t p2, ab_tensor p3, int64_t p4) { return weigh(ab_aten_narrow_tensor(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_native_batch_norm(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, double, double);
 ab_error ab_aten_native_batch_norm_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, double, const int *, int);
 ab_error ab_aten_native_batch_norm_backward_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, double, const int *, int);
 ab_error ab_aten_native_batch_norm_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, double, double);
 ab_error ab_aten_native_channel_shuffle(ab_tensor *, ab_tensor, int64_t);
+static Weighed weighed_aten_native_channel_shuffle(ab_tensor * p0, ab_tensor p1, int64_t p2) { return weigh(ab_aten_native_channel_shuffle(p0, p1, p2), p0); }
 ab_error ab_aten_native_dropout(ab_tensor *, ab_tensor, double, int, int);
 ab_error ab_aten_native_dropout_backward(ab_tensor *, ab_tensor, ab_tensor, double);
+static Weighed weighed_aten_native_dropout_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, double p3) { return weigh(ab_aten_native_dropout_backward(p0, p1, p2, p3), p0); }
 ab_error ab_aten_native_dropout_backward_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, double);
 ab_error ab_aten_native_dropout_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, double, int, int);
 ab_error ab_aten_native_group_norm(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int64_t, int64_t, double);
@@ -42,95 +53,136 @@ ab_error ab_aten_native_layer_norm_backward(ab_tensor *, ab_tensor, ab_tensor, c
 ab_error ab_aten_native_layer_norm_backward_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int *, int);
 ab_error ab_aten_native_layer_norm_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, ab_tensor, ab_tensor, double);
 ab_error ab_aten_native_norm(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_native_norm(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_native_norm(p0, p1, p2), p0); }
 ab_error ab_aten_native_norm_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_native_norm_scalaropt_dim_dtype(ab_tensor *, ab_tensor, const ab_scalar *, const int64_t *, int, int, ab_dtype);
+static Weighed weighed_aten_native_norm_scalaropt_dim_dtype(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2, const int64_t * p3, int p4, int p5, ab_dtype p6) { return weigh(ab_aten_native_norm_scalaropt_dim_dtype(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_native_norm_scalaropt_dim_dtype_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *, const int64_t *, int, int, ab_dtype);
 ab_error ab_aten_ne__scalar(ab_tensor *, ab_tensor, const ab_scalar *);
 ab_error ab_aten_ne__tensor(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_ne_scalar(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_ne_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_ne_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_ne_scalar_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_ne_tensor(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_ne_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_ne_tensor(p0, p1, p2), p0); }
 ab_error ab_aten_ne_tensor_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_neg(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_neg(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_neg(p0, p1), p0); }
 ab_error ab_aten_neg_(ab_tensor *, ab_tensor);
 ab_error ab_aten_neg_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_negative(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_negative(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_negative(p0, p1), p0); }
 ab_error ab_aten_negative_(ab_tensor *, ab_tensor);
 ab_error ab_aten_negative_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_nested_to_padded_tensor(ab_tensor *, ab_tensor, double, const int64_t *, int);
+static Weighed weighed_aten_nested_to_padded_tensor(ab_tensor * p0, ab_tensor p1, double p2, const int64_t * p3, int p4) { return weigh(ab_aten_nested_to_padded_tensor(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_new_empty(ab_tensor *, ab_tensor, const int64_t *, int, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_new_empty(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, ab_dtype p4, ab_layout p5, ab_device p6, int p7, int p8) { return weigh(ab_aten_new_empty(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_aten_new_empty_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int);
 ab_error ab_aten_new_empty_strided(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_new_empty_strided(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5, ab_dtype p6, ab_layout p7, ab_device p8, int p9, int p10) { return weigh(ab_aten_new_empty_strided(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10), p0); }
 ab_error ab_aten_new_empty_strided_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int);
 ab_error ab_aten_new_full(ab_tensor *, ab_tensor, const int64_t *, int, const ab_scalar *, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_new_full(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const ab_scalar * p4, ab_dtype p5, ab_layout p6, ab_device p7, int p8, int p9) { return weigh(ab_aten_new_full(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9), p0); }
 ab_error ab_aten_new_full_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const ab_scalar *);
 ab_error ab_aten_new_ones(ab_tensor *, ab_tensor, const int64_t *, int, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_new_ones(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, ab_dtype p4, ab_layout p5, ab_device p6, int p7, int p8) { return weigh(ab_aten_new_ones(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_aten_new_ones_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int);
 ab_error ab_aten_new_zeros(ab_tensor *, ab_tensor, const int64_t *, int, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_new_zeros(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, ab_dtype p4, ab_layout p5, ab_device p6, int p7, int p8) { return weigh(ab_aten_new_zeros(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_aten_new_zeros_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int);
 ab_error ab_aten_nextafter(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_nextafter(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_nextafter(p0, p1, p2), p0); }
 ab_error ab_aten_nextafter_(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_nextafter_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_nll_loss(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t);
+static Weighed weighed_aten_nll_loss(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, int64_t p4, int64_t p5) { return weigh(ab_aten_nll_loss(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_nll_loss2d(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t);
+static Weighed weighed_aten_nll_loss2d(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, int64_t p4, int64_t p5) { return weigh(ab_aten_nll_loss2d(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_nll_loss2d_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, ab_tensor);
+static Weighed weighed_aten_nll_loss2d_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, int64_t p5, int64_t p6, ab_tensor p7) { return weigh(ab_aten_nll_loss2d_backward(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_aten_nll_loss2d_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, ab_tensor);
 ab_error ab_aten_nll_loss2d_forward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t);
 ab_error ab_aten_nll_loss2d_forward_output(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t);
 ab_error ab_aten_nll_loss2d_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t);
 ab_error ab_aten_nll_loss_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, ab_tensor);
+static Weighed weighed_aten_nll_loss_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, int64_t p5, int64_t p6, ab_tensor p7) { return weigh(ab_aten_nll_loss_backward(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_aten_nll_loss_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, ab_tensor);
 ab_error ab_aten_nll_loss_forward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t);
 ab_error ab_aten_nll_loss_forward_output(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t);
 ab_error ab_aten_nll_loss_nd(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t);
+static Weighed weighed_aten_nll_loss_nd(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, int64_t p4, int64_t p5) { return weigh(ab_aten_nll_loss_nd(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_nll_loss_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t);
 ab_error ab_aten_nonzero(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_nonzero(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_nonzero(p0, p1), p0); }
 ab_error ab_aten_nonzero_numpy(ab_tensor **, int *, ab_tensor);
 ab_error ab_aten_nonzero_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_nonzero_static(ab_tensor *, ab_tensor, int64_t, int64_t);
+static Weighed weighed_aten_nonzero_static(ab_tensor * p0, ab_tensor p1, int64_t p2, int64_t p3) { return weigh(ab_aten_nonzero_static(p0, p1, p2, p3), p0); }
 ab_error ab_aten_nonzero_static_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, int64_t);
 ab_error ab_aten_norm_dtype_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *, const int64_t *, int, int, ab_dtype);
 ab_error ab_aten_norm_except_dim(ab_tensor *, ab_tensor, int64_t, int64_t);
+static Weighed weighed_aten_norm_except_dim(ab_tensor * p0, ab_tensor p1, int64_t p2, int64_t p3) { return weigh(ab_aten_norm_except_dim(p0, p1, p2, p3), p0); }
 ab_error ab_aten_norm_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *, const int64_t *, int, int);
 ab_error ab_aten_norm_scalar(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_norm_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_norm_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_norm_scalar_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_norm_scalaropt_dim(ab_tensor *, ab_tensor, const ab_scalar *, const int64_t *, int, int);
+static Weighed weighed_aten_norm_scalaropt_dim(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2, const int64_t * p3, int p4, int p5) { return weigh(ab_aten_norm_scalaropt_dim(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_norm_scalaropt_dim_dtype(ab_tensor *, ab_tensor, const ab_scalar *, const int64_t *, int, int, ab_dtype);
+static Weighed weighed_aten_norm_scalaropt_dim_dtype(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2, const int64_t * p3, int p4, int p5, ab_dtype p6) { return weigh(ab_aten_norm_scalaropt_dim_dtype(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_norm_scalaropt_dtype(ab_tensor *, ab_tensor, const ab_scalar *, ab_dtype);
+static Weighed weighed_aten_norm_scalaropt_dtype(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2, ab_dtype p3) { return weigh(ab_aten_norm_scalaropt_dtype(p0, p1, p2, p3), p0); }
 ab_error ab_aten_norm_scalaropt_dtype_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *, ab_dtype);
 ab_error ab_aten_normal_(ab_tensor *, ab_tensor, double, double, ab_generator);
 ab_error ab_aten_normal_float_float(ab_tensor *, double, double, const int64_t *, int, ab_generator, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_normal_float_float(ab_tensor * p0, double p1, double p2, const int64_t * p3, int p4, ab_generator p5, ab_dtype p6, ab_layout p7, ab_device p8, int p9, int p10) { return weigh(ab_aten_normal_float_float(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10), p0); }
 ab_error ab_aten_normal_float_float_out(ab_tensor *, ab_tensor, double, double, const int64_t *, int, ab_generator);
 ab_error ab_aten_normal_float_tensor(ab_tensor *, double, ab_tensor, ab_generator);
+static Weighed weighed_aten_normal_float_tensor(ab_tensor * p0, double p1, ab_tensor p2, ab_generator p3) { return weigh(ab_aten_normal_float_tensor(p0, p1, p2, p3), p0); }
 ab_error ab_aten_normal_float_tensor_out(ab_tensor *, ab_tensor, double, ab_tensor, ab_generator);
 ab_error ab_aten_normal_functional(ab_tensor *, ab_tensor, double, double, ab_generator);
+static Weighed weighed_aten_normal_functional(ab_tensor * p0, ab_tensor p1, double p2, double p3, ab_generator p4) { return weigh(ab_aten_normal_functional(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_normal_out(ab_tensor *, ab_tensor, ab_tensor, double, double, ab_generator);
 ab_error ab_aten_normal_tensor_float(ab_tensor *, ab_tensor, double, ab_generator);
+static Weighed weighed_aten_normal_tensor_float(ab_tensor * p0, ab_tensor p1, double p2, ab_generator p3) { return weigh(ab_aten_normal_tensor_float(p0, p1, p2, p3), p0); }
 ab_error ab_aten_normal_tensor_float_out(ab_tensor *, ab_tensor, ab_tensor, double, ab_generator);
 ab_error ab_aten_normal_tensor_tensor(ab_tensor *, ab_tensor, ab_tensor, ab_generator);
+static Weighed weighed_aten_normal_tensor_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_generator p3) { return weigh(ab_aten_normal_tensor_tensor(p0, p1, p2, p3), p0); }
 ab_error ab_aten_normal_tensor_tensor_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_generator);
 ab_error ab_aten_not_equal__scalar(ab_tensor *, ab_tensor, const ab_scalar *);
 ab_error ab_aten_not_equal__tensor(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_not_equal_scalar(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_not_equal_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_not_equal_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_not_equal_scalar_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_not_equal_tensor(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_not_equal_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_not_equal_tensor(p0, p1, p2), p0); }
 ab_error ab_aten_not_equal_tensor_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_nuclear_norm(ab_tensor *, ab_tensor, int);
+static Weighed weighed_aten_nuclear_norm(ab_tensor * p0, ab_tensor p1, int p2) { return weigh(ab_aten_nuclear_norm(p0, p1, p2), p0); }
 ab_error ab_aten_nuclear_norm_dim(ab_tensor *, ab_tensor, const int64_t *, int, int);
+static Weighed weighed_aten_nuclear_norm_dim(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int p4) { return weigh(ab_aten_nuclear_norm_dim(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_nuclear_norm_dim_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, int);
 ab_error ab_aten_nuclear_norm_out(ab_tensor *, ab_tensor, ab_tensor, int);
 ab_error ab_aten_numel(int64_t *, ab_tensor);
 ab_error ab_aten_numpy_t(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_numpy_t(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_numpy_t(p0, p1), p0); }
 ab_error ab_aten_one_hot(ab_tensor *, ab_tensor, int64_t);
+static Weighed weighed_aten_one_hot(ab_tensor * p0, ab_tensor p1, int64_t p2) { return weigh(ab_aten_one_hot(p0, p1, p2), p0); }
 ab_error ab_aten_ones(ab_tensor *, const int64_t *, int, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_ones(ab_tensor * p0, const int64_t * p1, int p2, ab_dtype p3, ab_layout p4, ab_device p5, int p6, int p7) { return weigh(ab_aten_ones(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_aten_ones_like(ab_tensor *, ab_tensor, ab_dtype, ab_layout, ab_device, int, int, ab_memory_format);
+static Weighed weighed_aten_ones_like(ab_tensor * p0, ab_tensor p1, ab_dtype p2, ab_layout p3, ab_device p4, int p5, int p6, ab_memory_format p7) { return weigh(ab_aten_ones_like(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_aten_ones_like_out(ab_tensor *, ab_tensor, ab_tensor, ab_memory_format);
 ab_error ab_aten_ones_out(ab_tensor *, ab_tensor, const int64_t *, int);
 ab_error ab_aten_orgqr(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_orgqr(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_orgqr(p0, p1, p2), p0); }
 ab_error ab_aten_orgqr_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_ormqr(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int, int);
+static Weighed weighed_aten_ormqr(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, int p4, int p5) { return weigh(ab_aten_ormqr(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_ormqr_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, int);
 ab_error ab_aten_outer(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_outer(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_outer(p0, p1, p2), p0); }
 ab_error ab_aten_outer_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_output_nr(int64_t *, ab_tensor);
 */
@@ -142,7 +194,11 @@ import "unsafe"
 var _ unsafe.Pointer
 
 func AtenNanToNum(result *Tensor, self Tensor, nan float64, nan_is_null int32, posinf float64, posinf_is_null int32, neginf float64, neginf_is_null int32) Error {
-	return Error(C.ab_aten_nan_to_num((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(nan), C.int(nan_is_null), C.double(posinf), C.int(posinf_is_null), C.double(neginf), C.int(neginf_is_null)))
+	return AtenNanToNum_weighed(result, self, nan, nan_is_null, posinf, posinf_is_null, neginf, neginf_is_null).Failure
+}
+
+func AtenNanToNum_weighed(result *Tensor, self Tensor, nan float64, nan_is_null int32, posinf float64, posinf_is_null int32, neginf float64, neginf_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_nan_to_num((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(nan), C.int(nan_is_null), C.double(posinf), C.int(posinf_is_null), C.double(neginf), C.int(neginf_is_null)))
 }
 
 func AtenNanToNum_(result *Tensor, self Tensor, nan float64, nan_is_null int32, posinf float64, posinf_is_null int32, neginf float64, neginf_is_null int32) Error {
@@ -154,7 +210,11 @@ func AtenNanToNumOut(result *Tensor, out Tensor, self Tensor, nan float64, nan_i
 }
 
 func AtenNanmean(result *Tensor, self Tensor, dim *int64, dim_len int32, keepdim int32, dtype Dtype) Error {
-	return Error(C.ab_aten_nanmean((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(keepdim), C.ab_dtype(dtype)))
+	return AtenNanmean_weighed(result, self, dim, dim_len, keepdim, dtype).Failure
+}
+
+func AtenNanmean_weighed(result *Tensor, self Tensor, dim *int64, dim_len int32, keepdim int32, dtype Dtype) Weighed {
+	return weighedOf(C.weighed_aten_nanmean((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(keepdim), C.ab_dtype(dtype)))
 }
 
 func AtenNanmeanOut(result *Tensor, out Tensor, self Tensor, dim *int64, dim_len int32, keepdim int32, dtype Dtype) Error {
@@ -162,7 +222,11 @@ func AtenNanmeanOut(result *Tensor, out Tensor, self Tensor, dim *int64, dim_len
 }
 
 func AtenNanmedian(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_nanmedian((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenNanmedian_weighed(result, self).Failure
+}
+
+func AtenNanmedian_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_nanmedian((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenNanmedianDim(result *Tensor, self Tensor, dim int64, keepdim int32) Error {
@@ -178,7 +242,11 @@ func AtenNanmedianOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenNanquantile(result *Tensor, self Tensor, q Tensor, dim int64, dim_is_null int32, keepdim int32, interpolation *byte) Error {
-	return Error(C.ab_aten_nanquantile((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(q), C.int64_t(dim), C.int(dim_is_null), C.int(keepdim), (*C.char)(unsafe.Pointer(interpolation))))
+	return AtenNanquantile_weighed(result, self, q, dim, dim_is_null, keepdim, interpolation).Failure
+}
+
+func AtenNanquantile_weighed(result *Tensor, self Tensor, q Tensor, dim int64, dim_is_null int32, keepdim int32, interpolation *byte) Weighed {
+	return weighedOf(C.weighed_aten_nanquantile((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(q), C.int64_t(dim), C.int(dim_is_null), C.int(keepdim), (*C.char)(unsafe.Pointer(interpolation))))
 }
 
 func AtenNanquantileOut(result *Tensor, out Tensor, self Tensor, q Tensor, dim int64, dim_is_null int32, keepdim int32, interpolation *byte) Error {
@@ -186,7 +254,11 @@ func AtenNanquantileOut(result *Tensor, out Tensor, self Tensor, q Tensor, dim i
 }
 
 func AtenNanquantileScalar(result *Tensor, self Tensor, q float64, dim int64, dim_is_null int32, keepdim int32, interpolation *byte) Error {
-	return Error(C.ab_aten_nanquantile_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(q), C.int64_t(dim), C.int(dim_is_null), C.int(keepdim), (*C.char)(unsafe.Pointer(interpolation))))
+	return AtenNanquantileScalar_weighed(result, self, q, dim, dim_is_null, keepdim, interpolation).Failure
+}
+
+func AtenNanquantileScalar_weighed(result *Tensor, self Tensor, q float64, dim int64, dim_is_null int32, keepdim int32, interpolation *byte) Weighed {
+	return weighedOf(C.weighed_aten_nanquantile_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(q), C.int64_t(dim), C.int(dim_is_null), C.int(keepdim), (*C.char)(unsafe.Pointer(interpolation))))
 }
 
 func AtenNanquantileScalarOut(result *Tensor, out Tensor, self Tensor, q float64, dim int64, dim_is_null int32, keepdim int32, interpolation *byte) Error {
@@ -194,7 +266,11 @@ func AtenNanquantileScalarOut(result *Tensor, out Tensor, self Tensor, q float64
 }
 
 func AtenNansum(result *Tensor, self Tensor, dim *int64, dim_len int32, keepdim int32, dtype Dtype) Error {
-	return Error(C.ab_aten_nansum((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(keepdim), C.ab_dtype(dtype)))
+	return AtenNansum_weighed(result, self, dim, dim_len, keepdim, dtype).Failure
+}
+
+func AtenNansum_weighed(result *Tensor, self Tensor, dim *int64, dim_len int32, keepdim int32, dtype Dtype) Weighed {
+	return weighedOf(C.weighed_aten_nansum((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(keepdim), C.ab_dtype(dtype)))
 }
 
 func AtenNansumOut(result *Tensor, out Tensor, self Tensor, dim *int64, dim_len int32, keepdim int32, dtype Dtype) Error {
@@ -202,11 +278,19 @@ func AtenNansumOut(result *Tensor, out Tensor, self Tensor, dim *int64, dim_len 
 }
 
 func AtenNarrow(result *Tensor, self Tensor, dim int64, start int64, length int64) Error {
-	return Error(C.ab_aten_narrow((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.int64_t(start), C.int64_t(length)))
+	return AtenNarrow_weighed(result, self, dim, start, length).Failure
+}
+
+func AtenNarrow_weighed(result *Tensor, self Tensor, dim int64, start int64, length int64) Weighed {
+	return weighedOf(C.weighed_aten_narrow((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.int64_t(start), C.int64_t(length)))
 }
 
 func AtenNarrowCopy(result *Tensor, self Tensor, dim int64, start int64, length int64) Error {
-	return Error(C.ab_aten_narrow_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.int64_t(start), C.int64_t(length)))
+	return AtenNarrowCopy_weighed(result, self, dim, start, length).Failure
+}
+
+func AtenNarrowCopy_weighed(result *Tensor, self Tensor, dim int64, start int64, length int64) Weighed {
+	return weighedOf(C.weighed_aten_narrow_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.int64_t(start), C.int64_t(length)))
 }
 
 func AtenNarrowCopyOut(result *Tensor, out Tensor, self Tensor, dim int64, start int64, length int64) Error {
@@ -214,7 +298,11 @@ func AtenNarrowCopyOut(result *Tensor, out Tensor, self Tensor, dim int64, start
 }
 
 func AtenNarrowTensor(result *Tensor, self Tensor, dim int64, start Tensor, length int64) Error {
-	return Error(C.ab_aten_narrow_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.ab_tensor(start), C.int64_t(length)))
+	return AtenNarrowTensor_weighed(result, self, dim, start, length).Failure
+}
+
+func AtenNarrowTensor_weighed(result *Tensor, self Tensor, dim int64, start Tensor, length int64) Weighed {
+	return weighedOf(C.weighed_aten_narrow_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.ab_tensor(start), C.int64_t(length)))
 }
 
 func AtenNativeBatchNorm(result *Tensor, input Tensor, weight Tensor, bias Tensor, running_mean Tensor, running_var Tensor, training int32, momentum float64, eps float64) Error {
@@ -234,7 +322,11 @@ func AtenNativeBatchNormOut(result *Tensor, out Tensor, save_mean Tensor, save_i
 }
 
 func AtenNativeChannelShuffle(result *Tensor, self Tensor, groups int64) Error {
-	return Error(C.ab_aten_native_channel_shuffle((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(groups)))
+	return AtenNativeChannelShuffle_weighed(result, self, groups).Failure
+}
+
+func AtenNativeChannelShuffle_weighed(result *Tensor, self Tensor, groups int64) Weighed {
+	return weighedOf(C.weighed_aten_native_channel_shuffle((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(groups)))
 }
 
 func AtenNativeDropout(result *Tensor, input Tensor, p float64, train int32, train_is_null int32) Error {
@@ -242,7 +334,11 @@ func AtenNativeDropout(result *Tensor, input Tensor, p float64, train int32, tra
 }
 
 func AtenNativeDropoutBackward(result *Tensor, grad_output Tensor, mask Tensor, scale float64) Error {
-	return Error(C.ab_aten_native_dropout_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(mask), C.double(scale)))
+	return AtenNativeDropoutBackward_weighed(result, grad_output, mask, scale).Failure
+}
+
+func AtenNativeDropoutBackward_weighed(result *Tensor, grad_output Tensor, mask Tensor, scale float64) Weighed {
+	return weighedOf(C.weighed_aten_native_dropout_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(mask), C.double(scale)))
 }
 
 func AtenNativeDropoutBackwardOut(result *Tensor, out Tensor, grad_output Tensor, mask Tensor, scale float64) Error {
@@ -286,7 +382,11 @@ func AtenNativeLayerNormOut(result *Tensor, out0 Tensor, out1 Tensor, out2 Tenso
 }
 
 func AtenNativeNorm(result *Tensor, self Tensor, p *Scalar) Error {
-	return Error(C.ab_aten_native_norm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(p))))
+	return AtenNativeNorm_weighed(result, self, p).Failure
+}
+
+func AtenNativeNorm_weighed(result *Tensor, self Tensor, p *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_native_norm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(p))))
 }
 
 func AtenNativeNormOut(result *Tensor, out Tensor, self Tensor, p *Scalar) Error {
@@ -294,7 +394,11 @@ func AtenNativeNormOut(result *Tensor, out Tensor, self Tensor, p *Scalar) Error
 }
 
 func AtenNativeNormScalaroptDimDtype(result *Tensor, self Tensor, p *Scalar, dim *int64, dim_len int32, keepdim int32, dtype Dtype) Error {
-	return Error(C.ab_aten_native_norm_scalaropt_dim_dtype((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(p)), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(keepdim), C.ab_dtype(dtype)))
+	return AtenNativeNormScalaroptDimDtype_weighed(result, self, p, dim, dim_len, keepdim, dtype).Failure
+}
+
+func AtenNativeNormScalaroptDimDtype_weighed(result *Tensor, self Tensor, p *Scalar, dim *int64, dim_len int32, keepdim int32, dtype Dtype) Weighed {
+	return weighedOf(C.weighed_aten_native_norm_scalaropt_dim_dtype((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(p)), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(keepdim), C.ab_dtype(dtype)))
 }
 
 func AtenNativeNormScalaroptDimDtypeOut(result *Tensor, out Tensor, self Tensor, p *Scalar, dim *int64, dim_len int32, keepdim int32, dtype Dtype) Error {
@@ -310,7 +414,11 @@ func AtenNe_Tensor(result *Tensor, self Tensor, other Tensor) Error {
 }
 
 func AtenNeScalar(result *Tensor, self Tensor, other *Scalar) Error {
-	return Error(C.ab_aten_ne_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
+	return AtenNeScalar_weighed(result, self, other).Failure
+}
+
+func AtenNeScalar_weighed(result *Tensor, self Tensor, other *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_ne_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
 }
 
 func AtenNeScalarOut(result *Tensor, out Tensor, self Tensor, other *Scalar) Error {
@@ -318,7 +426,11 @@ func AtenNeScalarOut(result *Tensor, out Tensor, self Tensor, other *Scalar) Err
 }
 
 func AtenNeTensor(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_ne_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenNeTensor_weighed(result, self, other).Failure
+}
+
+func AtenNeTensor_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_ne_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenNeTensorOut(result *Tensor, out Tensor, self Tensor, other Tensor) Error {
@@ -326,7 +438,11 @@ func AtenNeTensorOut(result *Tensor, out Tensor, self Tensor, other Tensor) Erro
 }
 
 func AtenNeg(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_neg((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenNeg_weighed(result, self).Failure
+}
+
+func AtenNeg_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_neg((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenNeg_(result *Tensor, self Tensor) Error {
@@ -338,7 +454,11 @@ func AtenNegOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenNegative(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_negative((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenNegative_weighed(result, self).Failure
+}
+
+func AtenNegative_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_negative((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenNegative_(result *Tensor, self Tensor) Error {
@@ -350,11 +470,19 @@ func AtenNegativeOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenNestedToPaddedTensor(result *Tensor, self Tensor, padding float64, output_size *int64, output_size_len int32) Error {
-	return Error(C.ab_aten_nested_to_padded_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(padding), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len)))
+	return AtenNestedToPaddedTensor_weighed(result, self, padding, output_size, output_size_len).Failure
+}
+
+func AtenNestedToPaddedTensor_weighed(result *Tensor, self Tensor, padding float64, output_size *int64, output_size_len int32) Weighed {
+	return weighedOf(C.weighed_aten_nested_to_padded_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(padding), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len)))
 }
 
 func AtenNewEmpty(result *Tensor, self Tensor, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_new_empty((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenNewEmpty_weighed(result, self, size, size_len, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenNewEmpty_weighed(result *Tensor, self Tensor, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_new_empty((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenNewEmptyOut(result *Tensor, out Tensor, self Tensor, size *int64, size_len int32) Error {
@@ -362,7 +490,11 @@ func AtenNewEmptyOut(result *Tensor, out Tensor, self Tensor, size *int64, size_
 }
 
 func AtenNewEmptyStrided(result *Tensor, self Tensor, size *int64, size_len int32, stride *int64, stride_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_new_empty_strided((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenNewEmptyStrided_weighed(result, self, size, size_len, stride, stride_len, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenNewEmptyStrided_weighed(result *Tensor, self Tensor, size *int64, size_len int32, stride *int64, stride_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_new_empty_strided((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenNewEmptyStridedOut(result *Tensor, out Tensor, self Tensor, size *int64, size_len int32, stride *int64, stride_len int32) Error {
@@ -370,7 +502,11 @@ func AtenNewEmptyStridedOut(result *Tensor, out Tensor, self Tensor, size *int64
 }
 
 func AtenNewFull(result *Tensor, self Tensor, size *int64, size_len int32, fill_value *Scalar, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_new_full((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), (*C.ab_scalar)(unsafe.Pointer(fill_value)), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenNewFull_weighed(result, self, size, size_len, fill_value, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenNewFull_weighed(result *Tensor, self Tensor, size *int64, size_len int32, fill_value *Scalar, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_new_full((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), (*C.ab_scalar)(unsafe.Pointer(fill_value)), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenNewFullOut(result *Tensor, out Tensor, self Tensor, size *int64, size_len int32, fill_value *Scalar) Error {
@@ -378,7 +514,11 @@ func AtenNewFullOut(result *Tensor, out Tensor, self Tensor, size *int64, size_l
 }
 
 func AtenNewOnes(result *Tensor, self Tensor, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_new_ones((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenNewOnes_weighed(result, self, size, size_len, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenNewOnes_weighed(result *Tensor, self Tensor, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_new_ones((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenNewOnesOut(result *Tensor, out Tensor, self Tensor, size *int64, size_len int32) Error {
@@ -386,7 +526,11 @@ func AtenNewOnesOut(result *Tensor, out Tensor, self Tensor, size *int64, size_l
 }
 
 func AtenNewZeros(result *Tensor, self Tensor, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_new_zeros((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenNewZeros_weighed(result, self, size, size_len, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenNewZeros_weighed(result *Tensor, self Tensor, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_new_zeros((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenNewZerosOut(result *Tensor, out Tensor, self Tensor, size *int64, size_len int32) Error {
@@ -394,7 +538,11 @@ func AtenNewZerosOut(result *Tensor, out Tensor, self Tensor, size *int64, size_
 }
 
 func AtenNextafter(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_nextafter((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenNextafter_weighed(result, self, other).Failure
+}
+
+func AtenNextafter_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_nextafter((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenNextafter_(result *Tensor, self Tensor, other Tensor) Error {
@@ -406,15 +554,27 @@ func AtenNextafterOut(result *Tensor, out Tensor, self Tensor, other Tensor) Err
 }
 
 func AtenNllLoss(result *Tensor, self Tensor, target Tensor, weight Tensor, reduction int64, ignore_index int64) Error {
-	return Error(C.ab_aten_nll_loss((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(target), C.ab_tensor(weight), C.int64_t(reduction), C.int64_t(ignore_index)))
+	return AtenNllLoss_weighed(result, self, target, weight, reduction, ignore_index).Failure
+}
+
+func AtenNllLoss_weighed(result *Tensor, self Tensor, target Tensor, weight Tensor, reduction int64, ignore_index int64) Weighed {
+	return weighedOf(C.weighed_aten_nll_loss((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(target), C.ab_tensor(weight), C.int64_t(reduction), C.int64_t(ignore_index)))
 }
 
 func AtenNllLoss2d(result *Tensor, self Tensor, target Tensor, weight Tensor, reduction int64, ignore_index int64) Error {
-	return Error(C.ab_aten_nll_loss2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(target), C.ab_tensor(weight), C.int64_t(reduction), C.int64_t(ignore_index)))
+	return AtenNllLoss2d_weighed(result, self, target, weight, reduction, ignore_index).Failure
+}
+
+func AtenNllLoss2d_weighed(result *Tensor, self Tensor, target Tensor, weight Tensor, reduction int64, ignore_index int64) Weighed {
+	return weighedOf(C.weighed_aten_nll_loss2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(target), C.ab_tensor(weight), C.int64_t(reduction), C.int64_t(ignore_index)))
 }
 
 func AtenNllLoss2dBackward(result *Tensor, grad_output Tensor, self Tensor, target Tensor, weight Tensor, reduction int64, ignore_index int64, total_weight Tensor) Error {
-	return Error(C.ab_aten_nll_loss2d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), C.ab_tensor(target), C.ab_tensor(weight), C.int64_t(reduction), C.int64_t(ignore_index), C.ab_tensor(total_weight)))
+	return AtenNllLoss2dBackward_weighed(result, grad_output, self, target, weight, reduction, ignore_index, total_weight).Failure
+}
+
+func AtenNllLoss2dBackward_weighed(result *Tensor, grad_output Tensor, self Tensor, target Tensor, weight Tensor, reduction int64, ignore_index int64, total_weight Tensor) Weighed {
+	return weighedOf(C.weighed_aten_nll_loss2d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), C.ab_tensor(target), C.ab_tensor(weight), C.int64_t(reduction), C.int64_t(ignore_index), C.ab_tensor(total_weight)))
 }
 
 func AtenNllLoss2dBackwardGradInput(result *Tensor, grad_input Tensor, grad_output Tensor, self Tensor, target Tensor, weight Tensor, reduction int64, ignore_index int64, total_weight Tensor) Error {
@@ -434,7 +594,11 @@ func AtenNllLoss2dOut(result *Tensor, out Tensor, self Tensor, target Tensor, we
 }
 
 func AtenNllLossBackward(result *Tensor, grad_output Tensor, self Tensor, target Tensor, weight Tensor, reduction int64, ignore_index int64, total_weight Tensor) Error {
-	return Error(C.ab_aten_nll_loss_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), C.ab_tensor(target), C.ab_tensor(weight), C.int64_t(reduction), C.int64_t(ignore_index), C.ab_tensor(total_weight)))
+	return AtenNllLossBackward_weighed(result, grad_output, self, target, weight, reduction, ignore_index, total_weight).Failure
+}
+
+func AtenNllLossBackward_weighed(result *Tensor, grad_output Tensor, self Tensor, target Tensor, weight Tensor, reduction int64, ignore_index int64, total_weight Tensor) Weighed {
+	return weighedOf(C.weighed_aten_nll_loss_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), C.ab_tensor(target), C.ab_tensor(weight), C.int64_t(reduction), C.int64_t(ignore_index), C.ab_tensor(total_weight)))
 }
 
 func AtenNllLossBackwardGradInput(result *Tensor, grad_input Tensor, grad_output Tensor, self Tensor, target Tensor, weight Tensor, reduction int64, ignore_index int64, total_weight Tensor) Error {
@@ -450,7 +614,11 @@ func AtenNllLossForwardOutput(result *Tensor, output Tensor, total_weight Tensor
 }
 
 func AtenNllLossNd(result *Tensor, self Tensor, target Tensor, weight Tensor, reduction int64, ignore_index int64) Error {
-	return Error(C.ab_aten_nll_loss_nd((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(target), C.ab_tensor(weight), C.int64_t(reduction), C.int64_t(ignore_index)))
+	return AtenNllLossNd_weighed(result, self, target, weight, reduction, ignore_index).Failure
+}
+
+func AtenNllLossNd_weighed(result *Tensor, self Tensor, target Tensor, weight Tensor, reduction int64, ignore_index int64) Weighed {
+	return weighedOf(C.weighed_aten_nll_loss_nd((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(target), C.ab_tensor(weight), C.int64_t(reduction), C.int64_t(ignore_index)))
 }
 
 func AtenNllLossOut(result *Tensor, out Tensor, self Tensor, target Tensor, weight Tensor, reduction int64, ignore_index int64) Error {
@@ -458,7 +626,11 @@ func AtenNllLossOut(result *Tensor, out Tensor, self Tensor, target Tensor, weig
 }
 
 func AtenNonzero(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_nonzero((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenNonzero_weighed(result, self).Failure
+}
+
+func AtenNonzero_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_nonzero((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenNonzeroNumpy(result **Tensor, result_len *int32, self Tensor) Error {
@@ -470,7 +642,11 @@ func AtenNonzeroOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenNonzeroStatic(result *Tensor, self Tensor, size int64, fill_value int64) Error {
-	return Error(C.ab_aten_nonzero_static((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(size), C.int64_t(fill_value)))
+	return AtenNonzeroStatic_weighed(result, self, size, fill_value).Failure
+}
+
+func AtenNonzeroStatic_weighed(result *Tensor, self Tensor, size int64, fill_value int64) Weighed {
+	return weighedOf(C.weighed_aten_nonzero_static((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(size), C.int64_t(fill_value)))
 }
 
 func AtenNonzeroStaticOut(result *Tensor, out Tensor, self Tensor, size int64, fill_value int64) Error {
@@ -482,7 +658,11 @@ func AtenNormDtypeOut(result *Tensor, out Tensor, self Tensor, p *Scalar, dim *i
 }
 
 func AtenNormExceptDim(result *Tensor, v Tensor, pow int64, dim int64) Error {
-	return Error(C.ab_aten_norm_except_dim((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(v), C.int64_t(pow), C.int64_t(dim)))
+	return AtenNormExceptDim_weighed(result, v, pow, dim).Failure
+}
+
+func AtenNormExceptDim_weighed(result *Tensor, v Tensor, pow int64, dim int64) Weighed {
+	return weighedOf(C.weighed_aten_norm_except_dim((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(v), C.int64_t(pow), C.int64_t(dim)))
 }
 
 func AtenNormOut(result *Tensor, out Tensor, self Tensor, p *Scalar, dim *int64, dim_len int32, keepdim int32) Error {
@@ -490,7 +670,11 @@ func AtenNormOut(result *Tensor, out Tensor, self Tensor, p *Scalar, dim *int64,
 }
 
 func AtenNormScalar(result *Tensor, self Tensor, p *Scalar) Error {
-	return Error(C.ab_aten_norm_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(p))))
+	return AtenNormScalar_weighed(result, self, p).Failure
+}
+
+func AtenNormScalar_weighed(result *Tensor, self Tensor, p *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_norm_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(p))))
 }
 
 func AtenNormScalarOut(result *Tensor, out Tensor, self Tensor, p *Scalar) Error {
@@ -498,15 +682,27 @@ func AtenNormScalarOut(result *Tensor, out Tensor, self Tensor, p *Scalar) Error
 }
 
 func AtenNormScalaroptDim(result *Tensor, self Tensor, p *Scalar, dim *int64, dim_len int32, keepdim int32) Error {
-	return Error(C.ab_aten_norm_scalaropt_dim((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(p)), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(keepdim)))
+	return AtenNormScalaroptDim_weighed(result, self, p, dim, dim_len, keepdim).Failure
+}
+
+func AtenNormScalaroptDim_weighed(result *Tensor, self Tensor, p *Scalar, dim *int64, dim_len int32, keepdim int32) Weighed {
+	return weighedOf(C.weighed_aten_norm_scalaropt_dim((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(p)), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(keepdim)))
 }
 
 func AtenNormScalaroptDimDtype(result *Tensor, self Tensor, p *Scalar, dim *int64, dim_len int32, keepdim int32, dtype Dtype) Error {
-	return Error(C.ab_aten_norm_scalaropt_dim_dtype((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(p)), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(keepdim), C.ab_dtype(dtype)))
+	return AtenNormScalaroptDimDtype_weighed(result, self, p, dim, dim_len, keepdim, dtype).Failure
+}
+
+func AtenNormScalaroptDimDtype_weighed(result *Tensor, self Tensor, p *Scalar, dim *int64, dim_len int32, keepdim int32, dtype Dtype) Weighed {
+	return weighedOf(C.weighed_aten_norm_scalaropt_dim_dtype((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(p)), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(keepdim), C.ab_dtype(dtype)))
 }
 
 func AtenNormScalaroptDtype(result *Tensor, self Tensor, p *Scalar, dtype Dtype) Error {
-	return Error(C.ab_aten_norm_scalaropt_dtype((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(p)), C.ab_dtype(dtype)))
+	return AtenNormScalaroptDtype_weighed(result, self, p, dtype).Failure
+}
+
+func AtenNormScalaroptDtype_weighed(result *Tensor, self Tensor, p *Scalar, dtype Dtype) Weighed {
+	return weighedOf(C.weighed_aten_norm_scalaropt_dtype((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(p)), C.ab_dtype(dtype)))
 }
 
 func AtenNormScalaroptDtypeOut(result *Tensor, out Tensor, self Tensor, p *Scalar, dtype Dtype) Error {
@@ -518,7 +714,11 @@ func AtenNormal_(result *Tensor, self Tensor, mean float64, std float64, generat
 }
 
 func AtenNormalFloatFloat(result *Tensor, mean float64, std float64, size *int64, size_len int32, generator Generator, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_normal_float_float((*C.ab_tensor)(unsafe.Pointer(result)), C.double(mean), C.double(std), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_generator(generator), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenNormalFloatFloat_weighed(result, mean, std, size, size_len, generator, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenNormalFloatFloat_weighed(result *Tensor, mean float64, std float64, size *int64, size_len int32, generator Generator, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_normal_float_float((*C.ab_tensor)(unsafe.Pointer(result)), C.double(mean), C.double(std), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_generator(generator), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenNormalFloatFloatOut(result *Tensor, out Tensor, mean float64, std float64, size *int64, size_len int32, generator Generator) Error {
@@ -526,7 +726,11 @@ func AtenNormalFloatFloatOut(result *Tensor, out Tensor, mean float64, std float
 }
 
 func AtenNormalFloatTensor(result *Tensor, mean float64, std Tensor, generator Generator) Error {
-	return Error(C.ab_aten_normal_float_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.double(mean), C.ab_tensor(std), C.ab_generator(generator)))
+	return AtenNormalFloatTensor_weighed(result, mean, std, generator).Failure
+}
+
+func AtenNormalFloatTensor_weighed(result *Tensor, mean float64, std Tensor, generator Generator) Weighed {
+	return weighedOf(C.weighed_aten_normal_float_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.double(mean), C.ab_tensor(std), C.ab_generator(generator)))
 }
 
 func AtenNormalFloatTensorOut(result *Tensor, out Tensor, mean float64, std Tensor, generator Generator) Error {
@@ -534,7 +738,11 @@ func AtenNormalFloatTensorOut(result *Tensor, out Tensor, mean float64, std Tens
 }
 
 func AtenNormalFunctional(result *Tensor, self Tensor, mean float64, std float64, generator Generator) Error {
-	return Error(C.ab_aten_normal_functional((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(mean), C.double(std), C.ab_generator(generator)))
+	return AtenNormalFunctional_weighed(result, self, mean, std, generator).Failure
+}
+
+func AtenNormalFunctional_weighed(result *Tensor, self Tensor, mean float64, std float64, generator Generator) Weighed {
+	return weighedOf(C.weighed_aten_normal_functional((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(mean), C.double(std), C.ab_generator(generator)))
 }
 
 func AtenNormalOut(result *Tensor, out Tensor, self Tensor, mean float64, std float64, generator Generator) Error {
@@ -542,7 +750,11 @@ func AtenNormalOut(result *Tensor, out Tensor, self Tensor, mean float64, std fl
 }
 
 func AtenNormalTensorFloat(result *Tensor, mean Tensor, std float64, generator Generator) Error {
-	return Error(C.ab_aten_normal_tensor_float((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(mean), C.double(std), C.ab_generator(generator)))
+	return AtenNormalTensorFloat_weighed(result, mean, std, generator).Failure
+}
+
+func AtenNormalTensorFloat_weighed(result *Tensor, mean Tensor, std float64, generator Generator) Weighed {
+	return weighedOf(C.weighed_aten_normal_tensor_float((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(mean), C.double(std), C.ab_generator(generator)))
 }
 
 func AtenNormalTensorFloatOut(result *Tensor, out Tensor, mean Tensor, std float64, generator Generator) Error {
@@ -550,7 +762,11 @@ func AtenNormalTensorFloatOut(result *Tensor, out Tensor, mean Tensor, std float
 }
 
 func AtenNormalTensorTensor(result *Tensor, mean Tensor, std Tensor, generator Generator) Error {
-	return Error(C.ab_aten_normal_tensor_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(mean), C.ab_tensor(std), C.ab_generator(generator)))
+	return AtenNormalTensorTensor_weighed(result, mean, std, generator).Failure
+}
+
+func AtenNormalTensorTensor_weighed(result *Tensor, mean Tensor, std Tensor, generator Generator) Weighed {
+	return weighedOf(C.weighed_aten_normal_tensor_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(mean), C.ab_tensor(std), C.ab_generator(generator)))
 }
 
 func AtenNormalTensorTensorOut(result *Tensor, out Tensor, mean Tensor, std Tensor, generator Generator) Error {
@@ -566,7 +782,11 @@ func AtenNotEqual_Tensor(result *Tensor, self Tensor, other Tensor) Error {
 }
 
 func AtenNotEqualScalar(result *Tensor, self Tensor, other *Scalar) Error {
-	return Error(C.ab_aten_not_equal_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
+	return AtenNotEqualScalar_weighed(result, self, other).Failure
+}
+
+func AtenNotEqualScalar_weighed(result *Tensor, self Tensor, other *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_not_equal_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
 }
 
 func AtenNotEqualScalarOut(result *Tensor, out Tensor, self Tensor, other *Scalar) Error {
@@ -574,7 +794,11 @@ func AtenNotEqualScalarOut(result *Tensor, out Tensor, self Tensor, other *Scala
 }
 
 func AtenNotEqualTensor(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_not_equal_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenNotEqualTensor_weighed(result, self, other).Failure
+}
+
+func AtenNotEqualTensor_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_not_equal_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenNotEqualTensorOut(result *Tensor, out Tensor, self Tensor, other Tensor) Error {
@@ -582,11 +806,19 @@ func AtenNotEqualTensorOut(result *Tensor, out Tensor, self Tensor, other Tensor
 }
 
 func AtenNuclearNorm(result *Tensor, self Tensor, keepdim int32) Error {
-	return Error(C.ab_aten_nuclear_norm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int(keepdim)))
+	return AtenNuclearNorm_weighed(result, self, keepdim).Failure
+}
+
+func AtenNuclearNorm_weighed(result *Tensor, self Tensor, keepdim int32) Weighed {
+	return weighedOf(C.weighed_aten_nuclear_norm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int(keepdim)))
 }
 
 func AtenNuclearNormDim(result *Tensor, self Tensor, dim *int64, dim_len int32, keepdim int32) Error {
-	return Error(C.ab_aten_nuclear_norm_dim((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(keepdim)))
+	return AtenNuclearNormDim_weighed(result, self, dim, dim_len, keepdim).Failure
+}
+
+func AtenNuclearNormDim_weighed(result *Tensor, self Tensor, dim *int64, dim_len int32, keepdim int32) Weighed {
+	return weighedOf(C.weighed_aten_nuclear_norm_dim((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(keepdim)))
 }
 
 func AtenNuclearNormDimOut(result *Tensor, out Tensor, self Tensor, dim *int64, dim_len int32, keepdim int32) Error {
@@ -602,19 +834,35 @@ func AtenNumel(result *int64, self Tensor) Error {
 }
 
 func AtenNumpyT(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_numpy_t((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenNumpyT_weighed(result, self).Failure
+}
+
+func AtenNumpyT_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_numpy_t((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenOneHot(result *Tensor, self Tensor, num_classes int64) Error {
-	return Error(C.ab_aten_one_hot((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(num_classes)))
+	return AtenOneHot_weighed(result, self, num_classes).Failure
+}
+
+func AtenOneHot_weighed(result *Tensor, self Tensor, num_classes int64) Weighed {
+	return weighedOf(C.weighed_aten_one_hot((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(num_classes)))
 }
 
 func AtenOnes(result *Tensor, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_ones((*C.ab_tensor)(unsafe.Pointer(result)), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenOnes_weighed(result, size, size_len, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenOnes_weighed(result *Tensor, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_ones((*C.ab_tensor)(unsafe.Pointer(result)), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenOnesLike(result *Tensor, self Tensor, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, memory_format MemoryFormat) Error {
-	return Error(C.ab_aten_ones_like((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.ab_memory_format(memory_format)))
+	return AtenOnesLike_weighed(result, self, dtype, layout, device, pin_memory, pin_memory_is_null, memory_format).Failure
+}
+
+func AtenOnesLike_weighed(result *Tensor, self Tensor, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, memory_format MemoryFormat) Weighed {
+	return weighedOf(C.weighed_aten_ones_like((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.ab_memory_format(memory_format)))
 }
 
 func AtenOnesLikeOut(result *Tensor, out Tensor, self Tensor, memory_format MemoryFormat) Error {
@@ -626,7 +874,11 @@ func AtenOnesOut(result *Tensor, out Tensor, size *int64, size_len int32) Error 
 }
 
 func AtenOrgqr(result *Tensor, self Tensor, input2 Tensor) Error {
-	return Error(C.ab_aten_orgqr((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(input2)))
+	return AtenOrgqr_weighed(result, self, input2).Failure
+}
+
+func AtenOrgqr_weighed(result *Tensor, self Tensor, input2 Tensor) Weighed {
+	return weighedOf(C.weighed_aten_orgqr((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(input2)))
 }
 
 func AtenOrgqrOut(result *Tensor, out Tensor, self Tensor, input2 Tensor) Error {
@@ -634,7 +886,11 @@ func AtenOrgqrOut(result *Tensor, out Tensor, self Tensor, input2 Tensor) Error 
 }
 
 func AtenOrmqr(result *Tensor, self Tensor, input2 Tensor, input3 Tensor, left int32, transpose int32) Error {
-	return Error(C.ab_aten_ormqr((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(input2), C.ab_tensor(input3), C.int(left), C.int(transpose)))
+	return AtenOrmqr_weighed(result, self, input2, input3, left, transpose).Failure
+}
+
+func AtenOrmqr_weighed(result *Tensor, self Tensor, input2 Tensor, input3 Tensor, left int32, transpose int32) Weighed {
+	return weighedOf(C.weighed_aten_ormqr((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(input2), C.ab_tensor(input3), C.int(left), C.int(transpose)))
 }
 
 func AtenOrmqrOut(result *Tensor, out Tensor, self Tensor, input2 Tensor, input3 Tensor, left int32, transpose int32) Error {
@@ -642,7 +898,11 @@ func AtenOrmqrOut(result *Tensor, out Tensor, self Tensor, input2 Tensor, input3
 }
 
 func AtenOuter(result *Tensor, self Tensor, vec2 Tensor) Error {
-	return Error(C.ab_aten_outer((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(vec2)))
+	return AtenOuter_weighed(result, self, vec2).Failure
+}
+
+func AtenOuter_weighed(result *Tensor, self Tensor, vec2 Tensor) Weighed {
+	return weighedOf(C.weighed_aten_outer((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(vec2)))
 }
 
 func AtenOuterOut(result *Tensor, out Tensor, self Tensor, vec2 Tensor) Error {

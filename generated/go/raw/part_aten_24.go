@@ -6,48 +6,72 @@ package raw
 #include "types.h"
 
 ab_error ab_aten_pad(ab_tensor *, ab_tensor, const int64_t *, int, const char *, double, int);
+static Weighed weighed_aten_pad(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const char * p4, double p5, int p6) { return weigh(ab_aten_pad(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_pad_sequence(ab_tensor *, const ab_tensor *, int, int, double, const char *);
+static Weighed weighed_aten_pad_sequence(ab_tensor * p0, const ab_tensor * p1, int p2, int p3, double p4, const char * p5) { return weigh(ab_aten_pad_sequence(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_pairwise_distance(ab_tensor *, ab_tensor, ab_tensor, double, double, int);
+static Weighed weighed_aten_pairwise_distance(ab_tensor * p0, ab_tensor p1, ab_tensor p2, double p3, double p4, int p5) { return weigh(ab_aten_pairwise_distance(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_pdist(ab_tensor *, ab_tensor, double);
+static Weighed weighed_aten_pdist(ab_tensor * p0, ab_tensor p1, double p2) { return weigh(ab_aten_pdist(p0, p1, p2), p0); }
 ab_error ab_aten_permute(ab_tensor *, ab_tensor, const int64_t *, int);
+static Weighed weighed_aten_permute(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3) { return weigh(ab_aten_permute(p0, p1, p2, p3), p0); }
 ab_error ab_aten_permute_copy(ab_tensor *, ab_tensor, const int64_t *, int);
+static Weighed weighed_aten_permute_copy(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3) { return weigh(ab_aten_permute_copy(p0, p1, p2, p3), p0); }
 ab_error ab_aten_permute_copy_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int);
 ab_error ab_aten_pin_memory(ab_tensor *, ab_tensor, ab_device);
+static Weighed weighed_aten_pin_memory(ab_tensor * p0, ab_tensor p1, ab_device p2) { return weigh(ab_aten_pin_memory(p0, p1, p2), p0); }
 ab_error ab_aten_pinverse(ab_tensor *, ab_tensor, double);
+static Weighed weighed_aten_pinverse(ab_tensor * p0, ab_tensor p1, double p2) { return weigh(ab_aten_pinverse(p0, p1, p2), p0); }
 ab_error ab_aten_pixel_shuffle(ab_tensor *, ab_tensor, int64_t);
+static Weighed weighed_aten_pixel_shuffle(ab_tensor * p0, ab_tensor p1, int64_t p2) { return weigh(ab_aten_pixel_shuffle(p0, p1, p2), p0); }
 ab_error ab_aten_pixel_shuffle_out(ab_tensor *, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten_pixel_unshuffle(ab_tensor *, ab_tensor, int64_t);
+static Weighed weighed_aten_pixel_unshuffle(ab_tensor * p0, ab_tensor p1, int64_t p2) { return weigh(ab_aten_pixel_unshuffle(p0, p1, p2), p0); }
 ab_error ab_aten_pixel_unshuffle_out(ab_tensor *, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten_poisson(ab_tensor *, ab_tensor, ab_generator);
+static Weighed weighed_aten_poisson(ab_tensor * p0, ab_tensor p1, ab_generator p2) { return weigh(ab_aten_poisson(p0, p1, p2), p0); }
 ab_error ab_aten_poisson_nll_loss(ab_tensor *, ab_tensor, ab_tensor, int, int, double, int64_t);
+static Weighed weighed_aten_poisson_nll_loss(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int p3, int p4, double p5, int64_t p6) { return weigh(ab_aten_poisson_nll_loss(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_poisson_out(ab_tensor *, ab_tensor, ab_tensor, ab_generator);
 ab_error ab_aten_polar(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_polar(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_polar(p0, p1, p2), p0); }
 ab_error ab_aten_polar_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_polygamma(ab_tensor *, int64_t, ab_tensor);
+static Weighed weighed_aten_polygamma(ab_tensor * p0, int64_t p1, ab_tensor p2) { return weigh(ab_aten_polygamma(p0, p1, p2), p0); }
 ab_error ab_aten_polygamma_(ab_tensor *, ab_tensor, int64_t);
 ab_error ab_aten_polygamma_out(ab_tensor *, ab_tensor, int64_t, ab_tensor);
 ab_error ab_aten_positive(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_positive(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_positive(p0, p1), p0); }
 ab_error ab_aten_pow__scalar(ab_tensor *, ab_tensor, const ab_scalar *);
 ab_error ab_aten_pow__tensor(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_pow_scalar(ab_tensor *, const ab_scalar *, ab_tensor);
+static Weighed weighed_aten_pow_scalar(ab_tensor * p0, const ab_scalar * p1, ab_tensor p2) { return weigh(ab_aten_pow_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_pow_scalar_out(ab_tensor *, ab_tensor, const ab_scalar *, ab_tensor);
 ab_error ab_aten_pow_tensor_scalar(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_pow_tensor_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_pow_tensor_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_pow_tensor_scalar_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_pow_tensor_tensor(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_pow_tensor_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_pow_tensor_tensor(p0, p1, p2), p0); }
 ab_error ab_aten_pow_tensor_tensor_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_prelu(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_prelu(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_prelu(p0, p1, p2), p0); }
 ab_error ab_aten_prod(ab_tensor *, ab_tensor, ab_dtype);
+static Weighed weighed_aten_prod(ab_tensor * p0, ab_tensor p1, ab_dtype p2) { return weigh(ab_aten_prod(p0, p1, p2), p0); }
 ab_error ab_aten_prod_dim_int(ab_tensor *, ab_tensor, int64_t, int, ab_dtype);
+static Weighed weighed_aten_prod_dim_int(ab_tensor * p0, ab_tensor p1, int64_t p2, int p3, ab_dtype p4) { return weigh(ab_aten_prod_dim_int(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_prod_int_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, int, ab_dtype);
 ab_error ab_aten_prod_out(ab_tensor *, ab_tensor, ab_tensor, ab_dtype);
 ab_error ab_aten_promote_types(ab_dtype *, ab_dtype, ab_dtype);
 ab_error ab_aten_put(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int);
+static Weighed weighed_aten_put(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, int p4) { return weigh(ab_aten_put(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_put_(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int);
 ab_error ab_aten_put_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int);
 ab_error ab_aten_q_per_channel_axis(int64_t *, ab_tensor);
 ab_error ab_aten_q_per_channel_scales(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_q_per_channel_scales(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_q_per_channel_scales(p0, p1), p0); }
 ab_error ab_aten_q_per_channel_scales_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_q_per_channel_zero_points(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_q_per_channel_zero_points(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_q_per_channel_zero_points(p0, p1), p0); }
 ab_error ab_aten_q_per_channel_zero_points_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_q_scale(double *, ab_tensor);
 ab_error ab_aten_q_zero_point(int64_t *, ab_tensor);
@@ -55,31 +79,44 @@ ab_error ab_aten_qr(ab_tensor *, ab_tensor, int);
 ab_error ab_aten_qr_q(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int);
 ab_error ab_aten_qscheme(ab_qscheme *, ab_tensor);
 ab_error ab_aten_quantile(ab_tensor *, ab_tensor, ab_tensor, int64_t, int, int, const char *);
+static Weighed weighed_aten_quantile(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3, int p4, int p5, const char * p6) { return weigh(ab_aten_quantile(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_quantile_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int, int, const char *);
 ab_error ab_aten_quantile_scalar(ab_tensor *, ab_tensor, double, int64_t, int, int, const char *);
+static Weighed weighed_aten_quantile_scalar(ab_tensor * p0, ab_tensor p1, double p2, int64_t p3, int p4, int p5, const char * p6) { return weigh(ab_aten_quantile_scalar(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_quantile_scalar_out(ab_tensor *, ab_tensor, ab_tensor, double, int64_t, int, int, const char *);
 ab_error ab_aten_quantize_per_channel(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, ab_dtype);
+static Weighed weighed_aten_quantize_per_channel(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, int64_t p4, ab_dtype p5) { return weigh(ab_aten_quantize_per_channel(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_quantize_per_channel_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, ab_dtype);
 ab_error ab_aten_quantize_per_tensor(ab_tensor *, ab_tensor, double, int64_t, ab_dtype);
+static Weighed weighed_aten_quantize_per_tensor(ab_tensor * p0, ab_tensor p1, double p2, int64_t p3, ab_dtype p4) { return weigh(ab_aten_quantize_per_tensor(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_quantize_per_tensor_dynamic(ab_tensor *, ab_tensor, ab_dtype, int);
+static Weighed weighed_aten_quantize_per_tensor_dynamic(ab_tensor * p0, ab_tensor p1, ab_dtype p2, int p3) { return weigh(ab_aten_quantize_per_tensor_dynamic(p0, p1, p2, p3), p0); }
 ab_error ab_aten_quantize_per_tensor_dynamic_out(ab_tensor *, ab_tensor, ab_tensor, ab_dtype, int);
 ab_error ab_aten_quantize_per_tensor_out(ab_tensor *, ab_tensor, ab_tensor, double, int64_t, ab_dtype);
 ab_error ab_aten_quantize_per_tensor_tensor_qparams(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_dtype);
+static Weighed weighed_aten_quantize_per_tensor_tensor_qparams(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_dtype p4) { return weigh(ab_aten_quantize_per_tensor_tensor_qparams(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_quantize_per_tensor_tensor_qparams_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_dtype);
 ab_error ab_aten_quantize_per_tensor_tensors(ab_tensor **, int *, const ab_tensor *, int, ab_tensor, ab_tensor, ab_dtype);
 ab_error ab_aten_quantize_per_tensor_tensors_out(const ab_tensor *, int, const ab_tensor *, int, ab_tensor, ab_tensor, ab_dtype);
 ab_error ab_aten_quantized_batch_norm(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, double, int64_t);
+static Weighed weighed_aten_quantized_batch_norm(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_tensor p5, double p6, double p7, int64_t p8) { return weigh(ab_aten_quantized_batch_norm(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_aten_quantized_batch_norm_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, double, int64_t);
 ab_error ab_aten_quantized_gru_cell(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *, const ab_scalar *, const ab_scalar *);
+static Weighed weighed_aten_quantized_gru_cell(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_tensor p5, ab_tensor p6, ab_tensor p7, ab_tensor p8, ab_tensor p9, ab_tensor p10, const ab_scalar * p11, const ab_scalar * p12, const ab_scalar * p13, const ab_scalar * p14) { return weigh(ab_aten_quantized_gru_cell(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14), p0); }
 ab_error ab_aten_quantized_lstm_cell(ab_tensor *, ab_tensor, const ab_tensor *, int, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *, const ab_scalar *, const ab_scalar *);
 ab_error ab_aten_quantized_max_pool1d(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int);
+static Weighed weighed_aten_quantized_max_pool1d(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5, const int64_t * p6, int p7, const int64_t * p8, int p9, int p10) { return weigh(ab_aten_quantized_max_pool1d(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10), p0); }
 ab_error ab_aten_quantized_max_pool1d_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int);
 ab_error ab_aten_quantized_max_pool2d(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int);
+static Weighed weighed_aten_quantized_max_pool2d(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5, const int64_t * p6, int p7, const int64_t * p8, int p9, int p10) { return weigh(ab_aten_quantized_max_pool2d(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10), p0); }
 ab_error ab_aten_quantized_max_pool2d_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int);
 ab_error ab_aten_quantized_max_pool3d(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int);
+static Weighed weighed_aten_quantized_max_pool3d(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5, const int64_t * p6, int p7, const int64_t * p8, int p9, int p10) { return weigh(ab_aten_quantized_max_pool3d(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10), p0); }
 ab_error ab_aten_quantized_max_pool3d_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int);
 ab_error ab_aten_quantized_rnn_relu_cell(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *, const ab_scalar *, const ab_scalar *);
+static Weighed weighed_aten_quantized_rnn_relu_cell(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_tensor p5, ab_tensor p6, ab_tensor p7, ab_tensor p8, ab_tensor p9, ab_tensor p10, const ab_scalar * p11, const ab_scalar * p12, const ab_scalar * p13, const ab_scalar * p14) { return weigh(ab_aten_quantized_rnn_relu_cell(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14), p0); }
 ab_error ab_aten_quantized_rnn_tanh_cell(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *, const ab_scalar *, const ab_scalar *);
+static Weighed weighed_aten_quantized_rnn_tanh_cell(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_tensor p5, ab_tensor p6, ab_tensor p7, ab_tensor p8, ab_tensor p9, ab_tensor p10, const ab_scalar * p11, const ab_scalar * p12, const ab_scalar * p13, const ab_scalar * p14) { return weigh(ab_aten_quantized_rnn_tanh_cell(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14), p0); }
 */
 import "C"
 
@@ -89,27 +126,51 @@ import "unsafe"
 var _ unsafe.Pointer
 
 func AtenPad(result *Tensor, self Tensor, pad *int64, pad_len int32, mode *byte, value float64, value_is_null int32) Error {
-	return Error(C.ab_aten_pad((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(pad)), C.int(pad_len), (*C.char)(unsafe.Pointer(mode)), C.double(value), C.int(value_is_null)))
+	return AtenPad_weighed(result, self, pad, pad_len, mode, value, value_is_null).Failure
+}
+
+func AtenPad_weighed(result *Tensor, self Tensor, pad *int64, pad_len int32, mode *byte, value float64, value_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_pad((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(pad)), C.int(pad_len), (*C.char)(unsafe.Pointer(mode)), C.double(value), C.int(value_is_null)))
 }
 
 func AtenPadSequence(result *Tensor, sequences *Tensor, sequences_len int32, batch_first int32, padding_value float64, padding_side *byte) Error {
-	return Error(C.ab_aten_pad_sequence((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_tensor)(unsafe.Pointer(sequences)), C.int(sequences_len), C.int(batch_first), C.double(padding_value), (*C.char)(unsafe.Pointer(padding_side))))
+	return AtenPadSequence_weighed(result, sequences, sequences_len, batch_first, padding_value, padding_side).Failure
+}
+
+func AtenPadSequence_weighed(result *Tensor, sequences *Tensor, sequences_len int32, batch_first int32, padding_value float64, padding_side *byte) Weighed {
+	return weighedOf(C.weighed_aten_pad_sequence((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_tensor)(unsafe.Pointer(sequences)), C.int(sequences_len), C.int(batch_first), C.double(padding_value), (*C.char)(unsafe.Pointer(padding_side))))
 }
 
 func AtenPairwiseDistance(result *Tensor, x1 Tensor, x2 Tensor, p float64, eps float64, keepdim int32) Error {
-	return Error(C.ab_aten_pairwise_distance((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2), C.double(p), C.double(eps), C.int(keepdim)))
+	return AtenPairwiseDistance_weighed(result, x1, x2, p, eps, keepdim).Failure
+}
+
+func AtenPairwiseDistance_weighed(result *Tensor, x1 Tensor, x2 Tensor, p float64, eps float64, keepdim int32) Weighed {
+	return weighedOf(C.weighed_aten_pairwise_distance((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2), C.double(p), C.double(eps), C.int(keepdim)))
 }
 
 func AtenPdist(result *Tensor, self Tensor, p float64) Error {
-	return Error(C.ab_aten_pdist((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(p)))
+	return AtenPdist_weighed(result, self, p).Failure
+}
+
+func AtenPdist_weighed(result *Tensor, self Tensor, p float64) Weighed {
+	return weighedOf(C.weighed_aten_pdist((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(p)))
 }
 
 func AtenPermute(result *Tensor, self Tensor, dims *int64, dims_len int32) Error {
-	return Error(C.ab_aten_permute((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dims)), C.int(dims_len)))
+	return AtenPermute_weighed(result, self, dims, dims_len).Failure
+}
+
+func AtenPermute_weighed(result *Tensor, self Tensor, dims *int64, dims_len int32) Weighed {
+	return weighedOf(C.weighed_aten_permute((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dims)), C.int(dims_len)))
 }
 
 func AtenPermuteCopy(result *Tensor, self Tensor, dims *int64, dims_len int32) Error {
-	return Error(C.ab_aten_permute_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dims)), C.int(dims_len)))
+	return AtenPermuteCopy_weighed(result, self, dims, dims_len).Failure
+}
+
+func AtenPermuteCopy_weighed(result *Tensor, self Tensor, dims *int64, dims_len int32) Weighed {
+	return weighedOf(C.weighed_aten_permute_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dims)), C.int(dims_len)))
 }
 
 func AtenPermuteCopyOut(result *Tensor, out Tensor, self Tensor, dims *int64, dims_len int32) Error {
@@ -117,15 +178,27 @@ func AtenPermuteCopyOut(result *Tensor, out Tensor, self Tensor, dims *int64, di
 }
 
 func AtenPinMemory(result *Tensor, self Tensor, device Device) Error {
-	return Error(C.ab_aten_pin_memory((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_device(device)))
+	return AtenPinMemory_weighed(result, self, device).Failure
+}
+
+func AtenPinMemory_weighed(result *Tensor, self Tensor, device Device) Weighed {
+	return weighedOf(C.weighed_aten_pin_memory((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_device(device)))
 }
 
 func AtenPinverse(result *Tensor, self Tensor, rcond float64) Error {
-	return Error(C.ab_aten_pinverse((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(rcond)))
+	return AtenPinverse_weighed(result, self, rcond).Failure
+}
+
+func AtenPinverse_weighed(result *Tensor, self Tensor, rcond float64) Weighed {
+	return weighedOf(C.weighed_aten_pinverse((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(rcond)))
 }
 
 func AtenPixelShuffle(result *Tensor, self Tensor, upscale_factor int64) Error {
-	return Error(C.ab_aten_pixel_shuffle((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(upscale_factor)))
+	return AtenPixelShuffle_weighed(result, self, upscale_factor).Failure
+}
+
+func AtenPixelShuffle_weighed(result *Tensor, self Tensor, upscale_factor int64) Weighed {
+	return weighedOf(C.weighed_aten_pixel_shuffle((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(upscale_factor)))
 }
 
 func AtenPixelShuffleOut(result *Tensor, out Tensor, self Tensor, upscale_factor int64) Error {
@@ -133,7 +206,11 @@ func AtenPixelShuffleOut(result *Tensor, out Tensor, self Tensor, upscale_factor
 }
 
 func AtenPixelUnshuffle(result *Tensor, self Tensor, downscale_factor int64) Error {
-	return Error(C.ab_aten_pixel_unshuffle((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(downscale_factor)))
+	return AtenPixelUnshuffle_weighed(result, self, downscale_factor).Failure
+}
+
+func AtenPixelUnshuffle_weighed(result *Tensor, self Tensor, downscale_factor int64) Weighed {
+	return weighedOf(C.weighed_aten_pixel_unshuffle((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(downscale_factor)))
 }
 
 func AtenPixelUnshuffleOut(result *Tensor, out Tensor, self Tensor, downscale_factor int64) Error {
@@ -141,11 +218,19 @@ func AtenPixelUnshuffleOut(result *Tensor, out Tensor, self Tensor, downscale_fa
 }
 
 func AtenPoisson(result *Tensor, self Tensor, generator Generator) Error {
-	return Error(C.ab_aten_poisson((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_generator(generator)))
+	return AtenPoisson_weighed(result, self, generator).Failure
+}
+
+func AtenPoisson_weighed(result *Tensor, self Tensor, generator Generator) Weighed {
+	return weighedOf(C.weighed_aten_poisson((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_generator(generator)))
 }
 
 func AtenPoissonNllLoss(result *Tensor, input Tensor, target Tensor, log_input int32, full int32, eps float64, reduction int64) Error {
-	return Error(C.ab_aten_poisson_nll_loss((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(target), C.int(log_input), C.int(full), C.double(eps), C.int64_t(reduction)))
+	return AtenPoissonNllLoss_weighed(result, input, target, log_input, full, eps, reduction).Failure
+}
+
+func AtenPoissonNllLoss_weighed(result *Tensor, input Tensor, target Tensor, log_input int32, full int32, eps float64, reduction int64) Weighed {
+	return weighedOf(C.weighed_aten_poisson_nll_loss((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(target), C.int(log_input), C.int(full), C.double(eps), C.int64_t(reduction)))
 }
 
 func AtenPoissonOut(result *Tensor, out Tensor, self Tensor, generator Generator) Error {
@@ -153,7 +238,11 @@ func AtenPoissonOut(result *Tensor, out Tensor, self Tensor, generator Generator
 }
 
 func AtenPolar(result *Tensor, abs Tensor, angle Tensor) Error {
-	return Error(C.ab_aten_polar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(abs), C.ab_tensor(angle)))
+	return AtenPolar_weighed(result, abs, angle).Failure
+}
+
+func AtenPolar_weighed(result *Tensor, abs Tensor, angle Tensor) Weighed {
+	return weighedOf(C.weighed_aten_polar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(abs), C.ab_tensor(angle)))
 }
 
 func AtenPolarOut(result *Tensor, out Tensor, abs Tensor, angle Tensor) Error {
@@ -161,7 +250,11 @@ func AtenPolarOut(result *Tensor, out Tensor, abs Tensor, angle Tensor) Error {
 }
 
 func AtenPolygamma(result *Tensor, n int64, self Tensor) Error {
-	return Error(C.ab_aten_polygamma((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(n), C.ab_tensor(self)))
+	return AtenPolygamma_weighed(result, n, self).Failure
+}
+
+func AtenPolygamma_weighed(result *Tensor, n int64, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_polygamma((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(n), C.ab_tensor(self)))
 }
 
 func AtenPolygamma_(result *Tensor, self Tensor, n int64) Error {
@@ -173,7 +266,11 @@ func AtenPolygammaOut(result *Tensor, out Tensor, n int64, self Tensor) Error {
 }
 
 func AtenPositive(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_positive((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenPositive_weighed(result, self).Failure
+}
+
+func AtenPositive_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_positive((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenPow_Scalar(result *Tensor, self Tensor, exponent *Scalar) Error {
@@ -185,7 +282,11 @@ func AtenPow_Tensor(result *Tensor, self Tensor, exponent Tensor) Error {
 }
 
 func AtenPowScalar(result *Tensor, self *Scalar, exponent Tensor) Error {
-	return Error(C.ab_aten_pow_scalar((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(self)), C.ab_tensor(exponent)))
+	return AtenPowScalar_weighed(result, self, exponent).Failure
+}
+
+func AtenPowScalar_weighed(result *Tensor, self *Scalar, exponent Tensor) Weighed {
+	return weighedOf(C.weighed_aten_pow_scalar((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(self)), C.ab_tensor(exponent)))
 }
 
 func AtenPowScalarOut(result *Tensor, out Tensor, self *Scalar, exponent Tensor) Error {
@@ -193,7 +294,11 @@ func AtenPowScalarOut(result *Tensor, out Tensor, self *Scalar, exponent Tensor)
 }
 
 func AtenPowTensorScalar(result *Tensor, self Tensor, exponent *Scalar) Error {
-	return Error(C.ab_aten_pow_tensor_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(exponent))))
+	return AtenPowTensorScalar_weighed(result, self, exponent).Failure
+}
+
+func AtenPowTensorScalar_weighed(result *Tensor, self Tensor, exponent *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_pow_tensor_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(exponent))))
 }
 
 func AtenPowTensorScalarOut(result *Tensor, out Tensor, self Tensor, exponent *Scalar) Error {
@@ -201,7 +306,11 @@ func AtenPowTensorScalarOut(result *Tensor, out Tensor, self Tensor, exponent *S
 }
 
 func AtenPowTensorTensor(result *Tensor, self Tensor, exponent Tensor) Error {
-	return Error(C.ab_aten_pow_tensor_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(exponent)))
+	return AtenPowTensorTensor_weighed(result, self, exponent).Failure
+}
+
+func AtenPowTensorTensor_weighed(result *Tensor, self Tensor, exponent Tensor) Weighed {
+	return weighedOf(C.weighed_aten_pow_tensor_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(exponent)))
 }
 
 func AtenPowTensorTensorOut(result *Tensor, out Tensor, self Tensor, exponent Tensor) Error {
@@ -209,15 +318,27 @@ func AtenPowTensorTensorOut(result *Tensor, out Tensor, self Tensor, exponent Te
 }
 
 func AtenPrelu(result *Tensor, self Tensor, weight Tensor) Error {
-	return Error(C.ab_aten_prelu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight)))
+	return AtenPrelu_weighed(result, self, weight).Failure
+}
+
+func AtenPrelu_weighed(result *Tensor, self Tensor, weight Tensor) Weighed {
+	return weighedOf(C.weighed_aten_prelu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight)))
 }
 
 func AtenProd(result *Tensor, self Tensor, dtype Dtype) Error {
-	return Error(C.ab_aten_prod((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_dtype(dtype)))
+	return AtenProd_weighed(result, self, dtype).Failure
+}
+
+func AtenProd_weighed(result *Tensor, self Tensor, dtype Dtype) Weighed {
+	return weighedOf(C.weighed_aten_prod((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_dtype(dtype)))
 }
 
 func AtenProdDimInt(result *Tensor, self Tensor, dim int64, keepdim int32, dtype Dtype) Error {
-	return Error(C.ab_aten_prod_dim_int((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.int(keepdim), C.ab_dtype(dtype)))
+	return AtenProdDimInt_weighed(result, self, dim, keepdim, dtype).Failure
+}
+
+func AtenProdDimInt_weighed(result *Tensor, self Tensor, dim int64, keepdim int32, dtype Dtype) Weighed {
+	return weighedOf(C.weighed_aten_prod_dim_int((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.int(keepdim), C.ab_dtype(dtype)))
 }
 
 func AtenProdIntOut(result *Tensor, out Tensor, self Tensor, dim int64, keepdim int32, dtype Dtype) Error {
@@ -233,7 +354,11 @@ func AtenPromoteTypes(result *Dtype, type1 Dtype, type2 Dtype) Error {
 }
 
 func AtenPut(result *Tensor, self Tensor, index Tensor, source Tensor, accumulate int32) Error {
-	return Error(C.ab_aten_put((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(index), C.ab_tensor(source), C.int(accumulate)))
+	return AtenPut_weighed(result, self, index, source, accumulate).Failure
+}
+
+func AtenPut_weighed(result *Tensor, self Tensor, index Tensor, source Tensor, accumulate int32) Weighed {
+	return weighedOf(C.weighed_aten_put((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(index), C.ab_tensor(source), C.int(accumulate)))
 }
 
 func AtenPut_(result *Tensor, self Tensor, index Tensor, source Tensor, accumulate int32) Error {
@@ -249,7 +374,11 @@ func AtenQPerChannelAxis(result *int64, self Tensor) Error {
 }
 
 func AtenQPerChannelScales(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_q_per_channel_scales((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenQPerChannelScales_weighed(result, self).Failure
+}
+
+func AtenQPerChannelScales_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_q_per_channel_scales((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenQPerChannelScalesOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -257,7 +386,11 @@ func AtenQPerChannelScalesOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenQPerChannelZeroPoints(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_q_per_channel_zero_points((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenQPerChannelZeroPoints_weighed(result, self).Failure
+}
+
+func AtenQPerChannelZeroPoints_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_q_per_channel_zero_points((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenQPerChannelZeroPointsOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -285,7 +418,11 @@ func AtenQscheme(result *Qscheme, self Tensor) Error {
 }
 
 func AtenQuantile(result *Tensor, self Tensor, q Tensor, dim int64, dim_is_null int32, keepdim int32, interpolation *byte) Error {
-	return Error(C.ab_aten_quantile((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(q), C.int64_t(dim), C.int(dim_is_null), C.int(keepdim), (*C.char)(unsafe.Pointer(interpolation))))
+	return AtenQuantile_weighed(result, self, q, dim, dim_is_null, keepdim, interpolation).Failure
+}
+
+func AtenQuantile_weighed(result *Tensor, self Tensor, q Tensor, dim int64, dim_is_null int32, keepdim int32, interpolation *byte) Weighed {
+	return weighedOf(C.weighed_aten_quantile((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(q), C.int64_t(dim), C.int(dim_is_null), C.int(keepdim), (*C.char)(unsafe.Pointer(interpolation))))
 }
 
 func AtenQuantileOut(result *Tensor, out Tensor, self Tensor, q Tensor, dim int64, dim_is_null int32, keepdim int32, interpolation *byte) Error {
@@ -293,7 +430,11 @@ func AtenQuantileOut(result *Tensor, out Tensor, self Tensor, q Tensor, dim int6
 }
 
 func AtenQuantileScalar(result *Tensor, self Tensor, q float64, dim int64, dim_is_null int32, keepdim int32, interpolation *byte) Error {
-	return Error(C.ab_aten_quantile_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(q), C.int64_t(dim), C.int(dim_is_null), C.int(keepdim), (*C.char)(unsafe.Pointer(interpolation))))
+	return AtenQuantileScalar_weighed(result, self, q, dim, dim_is_null, keepdim, interpolation).Failure
+}
+
+func AtenQuantileScalar_weighed(result *Tensor, self Tensor, q float64, dim int64, dim_is_null int32, keepdim int32, interpolation *byte) Weighed {
+	return weighedOf(C.weighed_aten_quantile_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(q), C.int64_t(dim), C.int(dim_is_null), C.int(keepdim), (*C.char)(unsafe.Pointer(interpolation))))
 }
 
 func AtenQuantileScalarOut(result *Tensor, out Tensor, self Tensor, q float64, dim int64, dim_is_null int32, keepdim int32, interpolation *byte) Error {
@@ -301,7 +442,11 @@ func AtenQuantileScalarOut(result *Tensor, out Tensor, self Tensor, q float64, d
 }
 
 func AtenQuantizePerChannel(result *Tensor, self Tensor, scales Tensor, zero_points Tensor, axis int64, dtype Dtype) Error {
-	return Error(C.ab_aten_quantize_per_channel((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(scales), C.ab_tensor(zero_points), C.int64_t(axis), C.ab_dtype(dtype)))
+	return AtenQuantizePerChannel_weighed(result, self, scales, zero_points, axis, dtype).Failure
+}
+
+func AtenQuantizePerChannel_weighed(result *Tensor, self Tensor, scales Tensor, zero_points Tensor, axis int64, dtype Dtype) Weighed {
+	return weighedOf(C.weighed_aten_quantize_per_channel((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(scales), C.ab_tensor(zero_points), C.int64_t(axis), C.ab_dtype(dtype)))
 }
 
 func AtenQuantizePerChannelOut(result *Tensor, out Tensor, self Tensor, scales Tensor, zero_points Tensor, axis int64, dtype Dtype) Error {
@@ -309,11 +454,19 @@ func AtenQuantizePerChannelOut(result *Tensor, out Tensor, self Tensor, scales T
 }
 
 func AtenQuantizePerTensor(result *Tensor, self Tensor, scale float64, zero_point int64, dtype Dtype) Error {
-	return Error(C.ab_aten_quantize_per_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(scale), C.int64_t(zero_point), C.ab_dtype(dtype)))
+	return AtenQuantizePerTensor_weighed(result, self, scale, zero_point, dtype).Failure
+}
+
+func AtenQuantizePerTensor_weighed(result *Tensor, self Tensor, scale float64, zero_point int64, dtype Dtype) Weighed {
+	return weighedOf(C.weighed_aten_quantize_per_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(scale), C.int64_t(zero_point), C.ab_dtype(dtype)))
 }
 
 func AtenQuantizePerTensorDynamic(result *Tensor, self Tensor, dtype Dtype, reduce_range int32) Error {
-	return Error(C.ab_aten_quantize_per_tensor_dynamic((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_dtype(dtype), C.int(reduce_range)))
+	return AtenQuantizePerTensorDynamic_weighed(result, self, dtype, reduce_range).Failure
+}
+
+func AtenQuantizePerTensorDynamic_weighed(result *Tensor, self Tensor, dtype Dtype, reduce_range int32) Weighed {
+	return weighedOf(C.weighed_aten_quantize_per_tensor_dynamic((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_dtype(dtype), C.int(reduce_range)))
 }
 
 func AtenQuantizePerTensorDynamicOut(result *Tensor, out Tensor, self Tensor, dtype Dtype, reduce_range int32) Error {
@@ -325,7 +478,11 @@ func AtenQuantizePerTensorOut(result *Tensor, out Tensor, self Tensor, scale flo
 }
 
 func AtenQuantizePerTensorTensorQparams(result *Tensor, self Tensor, scale Tensor, zero_point Tensor, dtype Dtype) Error {
-	return Error(C.ab_aten_quantize_per_tensor_tensor_qparams((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(scale), C.ab_tensor(zero_point), C.ab_dtype(dtype)))
+	return AtenQuantizePerTensorTensorQparams_weighed(result, self, scale, zero_point, dtype).Failure
+}
+
+func AtenQuantizePerTensorTensorQparams_weighed(result *Tensor, self Tensor, scale Tensor, zero_point Tensor, dtype Dtype) Weighed {
+	return weighedOf(C.weighed_aten_quantize_per_tensor_tensor_qparams((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(scale), C.ab_tensor(zero_point), C.ab_dtype(dtype)))
 }
 
 func AtenQuantizePerTensorTensorQparamsOut(result *Tensor, out Tensor, self Tensor, scale Tensor, zero_point Tensor, dtype Dtype) Error {
@@ -341,7 +498,11 @@ func AtenQuantizePerTensorTensorsOut(out *Tensor, out_len int32, tensors *Tensor
 }
 
 func AtenQuantizedBatchNorm(result *Tensor, input Tensor, weight Tensor, bias Tensor, mean Tensor, var_ Tensor, eps float64, output_scale float64, output_zero_point int64) Error {
-	return Error(C.ab_aten_quantized_batch_norm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), C.ab_tensor(mean), C.ab_tensor(var_), C.double(eps), C.double(output_scale), C.int64_t(output_zero_point)))
+	return AtenQuantizedBatchNorm_weighed(result, input, weight, bias, mean, var_, eps, output_scale, output_zero_point).Failure
+}
+
+func AtenQuantizedBatchNorm_weighed(result *Tensor, input Tensor, weight Tensor, bias Tensor, mean Tensor, var_ Tensor, eps float64, output_scale float64, output_zero_point int64) Weighed {
+	return weighedOf(C.weighed_aten_quantized_batch_norm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), C.ab_tensor(mean), C.ab_tensor(var_), C.double(eps), C.double(output_scale), C.int64_t(output_zero_point)))
 }
 
 func AtenQuantizedBatchNormOut(result *Tensor, out Tensor, input Tensor, weight Tensor, bias Tensor, mean Tensor, var_ Tensor, eps float64, output_scale float64, output_zero_point int64) Error {
@@ -349,7 +510,11 @@ func AtenQuantizedBatchNormOut(result *Tensor, out Tensor, input Tensor, weight 
 }
 
 func AtenQuantizedGruCell(result *Tensor, input Tensor, hx Tensor, w_ih Tensor, w_hh Tensor, b_ih Tensor, b_hh Tensor, packed_ih Tensor, packed_hh Tensor, col_offsets_ih Tensor, col_offsets_hh Tensor, scale_ih *Scalar, scale_hh *Scalar, zero_point_ih *Scalar, zero_point_hh *Scalar) Error {
-	return Error(C.ab_aten_quantized_gru_cell((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(hx), C.ab_tensor(w_ih), C.ab_tensor(w_hh), C.ab_tensor(b_ih), C.ab_tensor(b_hh), C.ab_tensor(packed_ih), C.ab_tensor(packed_hh), C.ab_tensor(col_offsets_ih), C.ab_tensor(col_offsets_hh), (*C.ab_scalar)(unsafe.Pointer(scale_ih)), (*C.ab_scalar)(unsafe.Pointer(scale_hh)), (*C.ab_scalar)(unsafe.Pointer(zero_point_ih)), (*C.ab_scalar)(unsafe.Pointer(zero_point_hh))))
+	return AtenQuantizedGruCell_weighed(result, input, hx, w_ih, w_hh, b_ih, b_hh, packed_ih, packed_hh, col_offsets_ih, col_offsets_hh, scale_ih, scale_hh, zero_point_ih, zero_point_hh).Failure
+}
+
+func AtenQuantizedGruCell_weighed(result *Tensor, input Tensor, hx Tensor, w_ih Tensor, w_hh Tensor, b_ih Tensor, b_hh Tensor, packed_ih Tensor, packed_hh Tensor, col_offsets_ih Tensor, col_offsets_hh Tensor, scale_ih *Scalar, scale_hh *Scalar, zero_point_ih *Scalar, zero_point_hh *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_quantized_gru_cell((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(hx), C.ab_tensor(w_ih), C.ab_tensor(w_hh), C.ab_tensor(b_ih), C.ab_tensor(b_hh), C.ab_tensor(packed_ih), C.ab_tensor(packed_hh), C.ab_tensor(col_offsets_ih), C.ab_tensor(col_offsets_hh), (*C.ab_scalar)(unsafe.Pointer(scale_ih)), (*C.ab_scalar)(unsafe.Pointer(scale_hh)), (*C.ab_scalar)(unsafe.Pointer(zero_point_ih)), (*C.ab_scalar)(unsafe.Pointer(zero_point_hh))))
 }
 
 func AtenQuantizedLstmCell(result *Tensor, input Tensor, hx *Tensor, hx_len int32, w_ih Tensor, w_hh Tensor, b_ih Tensor, b_hh Tensor, packed_ih Tensor, packed_hh Tensor, col_offsets_ih Tensor, col_offsets_hh Tensor, scale_ih *Scalar, scale_hh *Scalar, zero_point_ih *Scalar, zero_point_hh *Scalar) Error {
@@ -357,7 +522,11 @@ func AtenQuantizedLstmCell(result *Tensor, input Tensor, hx *Tensor, hx_len int3
 }
 
 func AtenQuantizedMaxPool1d(result *Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, ceil_mode int32) Error {
-	return Error(C.ab_aten_quantized_max_pool1d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int(ceil_mode)))
+	return AtenQuantizedMaxPool1d_weighed(result, self, kernel_size, kernel_size_len, stride, stride_len, padding, padding_len, dilation, dilation_len, ceil_mode).Failure
+}
+
+func AtenQuantizedMaxPool1d_weighed(result *Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, ceil_mode int32) Weighed {
+	return weighedOf(C.weighed_aten_quantized_max_pool1d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int(ceil_mode)))
 }
 
 func AtenQuantizedMaxPool1dOut(result *Tensor, out Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, ceil_mode int32) Error {
@@ -365,7 +534,11 @@ func AtenQuantizedMaxPool1dOut(result *Tensor, out Tensor, self Tensor, kernel_s
 }
 
 func AtenQuantizedMaxPool2d(result *Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, ceil_mode int32) Error {
-	return Error(C.ab_aten_quantized_max_pool2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int(ceil_mode)))
+	return AtenQuantizedMaxPool2d_weighed(result, self, kernel_size, kernel_size_len, stride, stride_len, padding, padding_len, dilation, dilation_len, ceil_mode).Failure
+}
+
+func AtenQuantizedMaxPool2d_weighed(result *Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, ceil_mode int32) Weighed {
+	return weighedOf(C.weighed_aten_quantized_max_pool2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int(ceil_mode)))
 }
 
 func AtenQuantizedMaxPool2dOut(result *Tensor, out Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, ceil_mode int32) Error {
@@ -373,7 +546,11 @@ func AtenQuantizedMaxPool2dOut(result *Tensor, out Tensor, self Tensor, kernel_s
 }
 
 func AtenQuantizedMaxPool3d(result *Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, ceil_mode int32) Error {
-	return Error(C.ab_aten_quantized_max_pool3d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int(ceil_mode)))
+	return AtenQuantizedMaxPool3d_weighed(result, self, kernel_size, kernel_size_len, stride, stride_len, padding, padding_len, dilation, dilation_len, ceil_mode).Failure
+}
+
+func AtenQuantizedMaxPool3d_weighed(result *Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, ceil_mode int32) Weighed {
+	return weighedOf(C.weighed_aten_quantized_max_pool3d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int(ceil_mode)))
 }
 
 func AtenQuantizedMaxPool3dOut(result *Tensor, out Tensor, self Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, ceil_mode int32) Error {
@@ -381,9 +558,17 @@ func AtenQuantizedMaxPool3dOut(result *Tensor, out Tensor, self Tensor, kernel_s
 }
 
 func AtenQuantizedRnnReluCell(result *Tensor, input Tensor, hx Tensor, w_ih Tensor, w_hh Tensor, b_ih Tensor, b_hh Tensor, packed_ih Tensor, packed_hh Tensor, col_offsets_ih Tensor, col_offsets_hh Tensor, scale_ih *Scalar, scale_hh *Scalar, zero_point_ih *Scalar, zero_point_hh *Scalar) Error {
-	return Error(C.ab_aten_quantized_rnn_relu_cell((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(hx), C.ab_tensor(w_ih), C.ab_tensor(w_hh), C.ab_tensor(b_ih), C.ab_tensor(b_hh), C.ab_tensor(packed_ih), C.ab_tensor(packed_hh), C.ab_tensor(col_offsets_ih), C.ab_tensor(col_offsets_hh), (*C.ab_scalar)(unsafe.Pointer(scale_ih)), (*C.ab_scalar)(unsafe.Pointer(scale_hh)), (*C.ab_scalar)(unsafe.Pointer(zero_point_ih)), (*C.ab_scalar)(unsafe.Pointer(zero_point_hh))))
+	return AtenQuantizedRnnReluCell_weighed(result, input, hx, w_ih, w_hh, b_ih, b_hh, packed_ih, packed_hh, col_offsets_ih, col_offsets_hh, scale_ih, scale_hh, zero_point_ih, zero_point_hh).Failure
+}
+
+func AtenQuantizedRnnReluCell_weighed(result *Tensor, input Tensor, hx Tensor, w_ih Tensor, w_hh Tensor, b_ih Tensor, b_hh Tensor, packed_ih Tensor, packed_hh Tensor, col_offsets_ih Tensor, col_offsets_hh Tensor, scale_ih *Scalar, scale_hh *Scalar, zero_point_ih *Scalar, zero_point_hh *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_quantized_rnn_relu_cell((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(hx), C.ab_tensor(w_ih), C.ab_tensor(w_hh), C.ab_tensor(b_ih), C.ab_tensor(b_hh), C.ab_tensor(packed_ih), C.ab_tensor(packed_hh), C.ab_tensor(col_offsets_ih), C.ab_tensor(col_offsets_hh), (*C.ab_scalar)(unsafe.Pointer(scale_ih)), (*C.ab_scalar)(unsafe.Pointer(scale_hh)), (*C.ab_scalar)(unsafe.Pointer(zero_point_ih)), (*C.ab_scalar)(unsafe.Pointer(zero_point_hh))))
 }
 
 func AtenQuantizedRnnTanhCell(result *Tensor, input Tensor, hx Tensor, w_ih Tensor, w_hh Tensor, b_ih Tensor, b_hh Tensor, packed_ih Tensor, packed_hh Tensor, col_offsets_ih Tensor, col_offsets_hh Tensor, scale_ih *Scalar, scale_hh *Scalar, zero_point_ih *Scalar, zero_point_hh *Scalar) Error {
-	return Error(C.ab_aten_quantized_rnn_tanh_cell((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(hx), C.ab_tensor(w_ih), C.ab_tensor(w_hh), C.ab_tensor(b_ih), C.ab_tensor(b_hh), C.ab_tensor(packed_ih), C.ab_tensor(packed_hh), C.ab_tensor(col_offsets_ih), C.ab_tensor(col_offsets_hh), (*C.ab_scalar)(unsafe.Pointer(scale_ih)), (*C.ab_scalar)(unsafe.Pointer(scale_hh)), (*C.ab_scalar)(unsafe.Pointer(zero_point_ih)), (*C.ab_scalar)(unsafe.Pointer(zero_point_hh))))
+	return AtenQuantizedRnnTanhCell_weighed(result, input, hx, w_ih, w_hh, b_ih, b_hh, packed_ih, packed_hh, col_offsets_ih, col_offsets_hh, scale_ih, scale_hh, zero_point_ih, zero_point_hh).Failure
+}
+
+func AtenQuantizedRnnTanhCell_weighed(result *Tensor, input Tensor, hx Tensor, w_ih Tensor, w_hh Tensor, b_ih Tensor, b_hh Tensor, packed_ih Tensor, packed_hh Tensor, col_offsets_ih Tensor, col_offsets_hh Tensor, scale_ih *Scalar, scale_hh *Scalar, zero_point_ih *Scalar, zero_point_hh *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_quantized_rnn_tanh_cell((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(hx), C.ab_tensor(w_ih), C.ab_tensor(w_hh), C.ab_tensor(b_ih), C.ab_tensor(b_hh), C.ab_tensor(packed_ih), C.ab_tensor(packed_hh), C.ab_tensor(col_offsets_ih), C.ab_tensor(col_offsets_hh), (*C.ab_scalar)(unsafe.Pointer(scale_ih)), (*C.ab_scalar)(unsafe.Pointer(scale_hh)), (*C.ab_scalar)(unsafe.Pointer(zero_point_ih)), (*C.ab_scalar)(unsafe.Pointer(zero_point_hh))))
 }

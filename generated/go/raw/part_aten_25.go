@@ -6,93 +6,134 @@ package raw
 #include "types.h"
 
 ab_error ab_aten_rad2deg(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_rad2deg(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_rad2deg(p0, p1), p0); }
 ab_error ab_aten_rad2deg_(ab_tensor *, ab_tensor);
 ab_error ab_aten_rad2deg_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_rand(ab_tensor *, const int64_t *, int, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_rand(ab_tensor * p0, const int64_t * p1, int p2, ab_dtype p3, ab_layout p4, ab_device p5, int p6, int p7) { return weigh(ab_aten_rand(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_aten_rand_generator(ab_tensor *, const int64_t *, int, ab_generator, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_rand_generator(ab_tensor * p0, const int64_t * p1, int p2, ab_generator p3, ab_dtype p4, ab_layout p5, ab_device p6, int p7, int p8) { return weigh(ab_aten_rand_generator(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_aten_rand_generator_out(ab_tensor *, ab_tensor, const int64_t *, int, ab_generator);
 ab_error ab_aten_rand_like(ab_tensor *, ab_tensor, ab_dtype, ab_layout, ab_device, int, int, ab_memory_format);
+static Weighed weighed_aten_rand_like(ab_tensor * p0, ab_tensor p1, ab_dtype p2, ab_layout p3, ab_device p4, int p5, int p6, ab_memory_format p7) { return weigh(ab_aten_rand_like(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_aten_rand_like_generator(ab_tensor *, ab_tensor, ab_generator, ab_dtype, ab_layout, ab_device, int, int, ab_memory_format);
+static Weighed weighed_aten_rand_like_generator(ab_tensor * p0, ab_tensor p1, ab_generator p2, ab_dtype p3, ab_layout p4, ab_device p5, int p6, int p7, ab_memory_format p8) { return weigh(ab_aten_rand_like_generator(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_aten_rand_like_generator_out(ab_tensor *, ab_tensor, ab_tensor, ab_generator, ab_memory_format);
 ab_error ab_aten_rand_like_out(ab_tensor *, ab_tensor, ab_tensor, ab_memory_format);
 ab_error ab_aten_rand_out(ab_tensor *, ab_tensor, const int64_t *, int);
 ab_error ab_aten_randint(ab_tensor *, int64_t, const int64_t *, int, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_randint(ab_tensor * p0, int64_t p1, const int64_t * p2, int p3, ab_dtype p4, ab_layout p5, ab_device p6, int p7, int p8) { return weigh(ab_aten_randint(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_aten_randint_generator(ab_tensor *, int64_t, const int64_t *, int, ab_generator, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_randint_generator(ab_tensor * p0, int64_t p1, const int64_t * p2, int p3, ab_generator p4, ab_dtype p5, ab_layout p6, ab_device p7, int p8, int p9) { return weigh(ab_aten_randint_generator(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9), p0); }
 ab_error ab_aten_randint_generator_out(ab_tensor *, ab_tensor, int64_t, const int64_t *, int, ab_generator);
 ab_error ab_aten_randint_like(ab_tensor *, ab_tensor, int64_t, ab_dtype, ab_layout, ab_device, int, int, ab_memory_format);
+static Weighed weighed_aten_randint_like(ab_tensor * p0, ab_tensor p1, int64_t p2, ab_dtype p3, ab_layout p4, ab_device p5, int p6, int p7, ab_memory_format p8) { return weigh(ab_aten_randint_like(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_aten_randint_like_generator(ab_tensor *, ab_tensor, int64_t, ab_generator, ab_dtype, ab_layout, ab_device, int, int, ab_memory_format);
+static Weighed weighed_aten_randint_like_generator(ab_tensor * p0, ab_tensor p1, int64_t p2, ab_generator p3, ab_dtype p4, ab_layout p5, ab_device p6, int p7, int p8, ab_memory_format p9) { return weigh(ab_aten_randint_like_generator(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9), p0); }
 ab_error ab_aten_randint_like_generator_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, ab_generator, ab_memory_format);
 ab_error ab_aten_randint_like_low_dtype(ab_tensor *, ab_tensor, int64_t, int64_t, ab_dtype, ab_layout, ab_device, int, int, ab_memory_format);
+static Weighed weighed_aten_randint_like_low_dtype(ab_tensor * p0, ab_tensor p1, int64_t p2, int64_t p3, ab_dtype p4, ab_layout p5, ab_device p6, int p7, int p8, ab_memory_format p9) { return weigh(ab_aten_randint_like_low_dtype(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9), p0); }
 ab_error ab_aten_randint_like_low_dtype_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, int64_t, ab_memory_format);
 ab_error ab_aten_randint_like_low_generator_dtype(ab_tensor *, ab_tensor, int64_t, int64_t, ab_generator, ab_dtype, ab_layout, ab_device, int, int, ab_memory_format);
+static Weighed weighed_aten_randint_like_low_generator_dtype(ab_tensor * p0, ab_tensor p1, int64_t p2, int64_t p3, ab_generator p4, ab_dtype p5, ab_layout p6, ab_device p7, int p8, int p9, ab_memory_format p10) { return weigh(ab_aten_randint_like_low_generator_dtype(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10), p0); }
 ab_error ab_aten_randint_like_low_generator_dtype_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, int64_t, ab_generator, ab_memory_format);
 ab_error ab_aten_randint_like_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, ab_memory_format);
 ab_error ab_aten_randint_like_tensor(ab_tensor *, ab_tensor, ab_tensor, ab_dtype, ab_layout, ab_device, int, int, ab_memory_format);
+static Weighed weighed_aten_randint_like_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_dtype p3, ab_layout p4, ab_device p5, int p6, int p7, ab_memory_format p8) { return weigh(ab_aten_randint_like_tensor(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_aten_randint_like_tensor_generator(ab_tensor *, ab_tensor, ab_tensor, ab_generator, ab_dtype, ab_layout, ab_device, int, int, ab_memory_format);
+static Weighed weighed_aten_randint_like_tensor_generator(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_generator p3, ab_dtype p4, ab_layout p5, ab_device p6, int p7, int p8, ab_memory_format p9) { return weigh(ab_aten_randint_like_tensor_generator(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9), p0); }
 ab_error ab_aten_randint_like_tensor_generator_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_generator, ab_memory_format);
 ab_error ab_aten_randint_like_tensor_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_memory_format);
 ab_error ab_aten_randint_low(ab_tensor *, int64_t, int64_t, const int64_t *, int, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_randint_low(ab_tensor * p0, int64_t p1, int64_t p2, const int64_t * p3, int p4, ab_dtype p5, ab_layout p6, ab_device p7, int p8, int p9) { return weigh(ab_aten_randint_low(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9), p0); }
 ab_error ab_aten_randint_low_generator(ab_tensor *, int64_t, int64_t, const int64_t *, int, ab_generator, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_randint_low_generator(ab_tensor * p0, int64_t p1, int64_t p2, const int64_t * p3, int p4, ab_generator p5, ab_dtype p6, ab_layout p7, ab_device p8, int p9, int p10) { return weigh(ab_aten_randint_low_generator(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10), p0); }
 ab_error ab_aten_randint_low_generator_out(ab_tensor *, ab_tensor, int64_t, int64_t, const int64_t *, int, ab_generator);
 ab_error ab_aten_randint_low_out(ab_tensor *, ab_tensor, int64_t, int64_t, const int64_t *, int);
 ab_error ab_aten_randint_out(ab_tensor *, ab_tensor, int64_t, const int64_t *, int);
 ab_error ab_aten_randn(ab_tensor *, const int64_t *, int, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_randn(ab_tensor * p0, const int64_t * p1, int p2, ab_dtype p3, ab_layout p4, ab_device p5, int p6, int p7) { return weigh(ab_aten_randn(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_aten_randn_generator(ab_tensor *, const int64_t *, int, ab_generator, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_randn_generator(ab_tensor * p0, const int64_t * p1, int p2, ab_generator p3, ab_dtype p4, ab_layout p5, ab_device p6, int p7, int p8) { return weigh(ab_aten_randn_generator(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_aten_randn_generator_out(ab_tensor *, ab_tensor, const int64_t *, int, ab_generator);
 ab_error ab_aten_randn_like(ab_tensor *, ab_tensor, ab_dtype, ab_layout, ab_device, int, int, ab_memory_format);
+static Weighed weighed_aten_randn_like(ab_tensor * p0, ab_tensor p1, ab_dtype p2, ab_layout p3, ab_device p4, int p5, int p6, ab_memory_format p7) { return weigh(ab_aten_randn_like(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_aten_randn_like_generator(ab_tensor *, ab_tensor, ab_generator, ab_dtype, ab_layout, ab_device, int, int, ab_memory_format);
+static Weighed weighed_aten_randn_like_generator(ab_tensor * p0, ab_tensor p1, ab_generator p2, ab_dtype p3, ab_layout p4, ab_device p5, int p6, int p7, ab_memory_format p8) { return weigh(ab_aten_randn_like_generator(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_aten_randn_like_generator_out(ab_tensor *, ab_tensor, ab_tensor, ab_generator, ab_memory_format);
 ab_error ab_aten_randn_like_out(ab_tensor *, ab_tensor, ab_tensor, ab_memory_format);
 ab_error ab_aten_randn_out(ab_tensor *, ab_tensor, const int64_t *, int);
 ab_error ab_aten_random(ab_tensor *, ab_tensor, ab_generator);
+static Weighed weighed_aten_random(ab_tensor * p0, ab_tensor p1, ab_generator p2) { return weigh(ab_aten_random(p0, p1, p2), p0); }
 ab_error ab_aten_random_(ab_tensor *, ab_tensor, ab_generator);
 ab_error ab_aten_random__from(ab_tensor *, ab_tensor, int64_t, int64_t, int, ab_generator);
 ab_error ab_aten_random__to(ab_tensor *, ab_tensor, int64_t, ab_generator);
 ab_error ab_aten_random_from(ab_tensor *, ab_tensor, int64_t, int64_t, int, ab_generator);
+static Weighed weighed_aten_random_from(ab_tensor * p0, ab_tensor p1, int64_t p2, int64_t p3, int p4, ab_generator p5) { return weigh(ab_aten_random_from(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_random_from_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, int64_t, int, ab_generator);
 ab_error ab_aten_random_out(ab_tensor *, ab_tensor, ab_tensor, ab_generator);
 ab_error ab_aten_random_to(ab_tensor *, ab_tensor, int64_t, ab_generator);
+static Weighed weighed_aten_random_to(ab_tensor * p0, ab_tensor p1, int64_t p2, ab_generator p3) { return weigh(ab_aten_random_to(p0, p1, p2, p3), p0); }
 ab_error ab_aten_random_to_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, ab_generator);
 ab_error ab_aten_randperm(ab_tensor *, int64_t, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_randperm(ab_tensor * p0, int64_t p1, ab_dtype p2, ab_layout p3, ab_device p4, int p5, int p6) { return weigh(ab_aten_randperm(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_randperm_generator(ab_tensor *, int64_t, ab_generator, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_randperm_generator(ab_tensor * p0, int64_t p1, ab_generator p2, ab_dtype p3, ab_layout p4, ab_device p5, int p6, int p7) { return weigh(ab_aten_randperm_generator(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_aten_randperm_generator_out(ab_tensor *, ab_tensor, int64_t, ab_generator);
 ab_error ab_aten_randperm_out(ab_tensor *, ab_tensor, int64_t);
 ab_error ab_aten_range(ab_tensor *, const ab_scalar *, const ab_scalar *, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_range(ab_tensor * p0, const ab_scalar * p1, const ab_scalar * p2, ab_dtype p3, ab_layout p4, ab_device p5, int p6, int p7) { return weigh(ab_aten_range(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_aten_range_out(ab_tensor *, ab_tensor, const ab_scalar *, const ab_scalar *, const ab_scalar *);
 ab_error ab_aten_range_out_(ab_tensor *, ab_tensor, const ab_scalar *, const ab_scalar *);
 ab_error ab_aten_range_step(ab_tensor *, const ab_scalar *, const ab_scalar *, const ab_scalar *, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_range_step(ab_tensor * p0, const ab_scalar * p1, const ab_scalar * p2, const ab_scalar * p3, ab_dtype p4, ab_layout p5, ab_device p6, int p7, int p8) { return weigh(ab_aten_range_step(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_aten_ravel(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_ravel(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_ravel(p0, p1), p0); }
 ab_error ab_aten_real(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_real(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_real(p0, p1), p0); }
 ab_error ab_aten_reciprocal(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_reciprocal(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_reciprocal(p0, p1), p0); }
 ab_error ab_aten_reciprocal_(ab_tensor *, ab_tensor);
 ab_error ab_aten_reciprocal_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_record_stream(ab_tensor, ab_stream);
 ab_error ab_aten_reflection_pad1d(ab_tensor *, ab_tensor, const int64_t *, int);
+static Weighed weighed_aten_reflection_pad1d(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3) { return weigh(ab_aten_reflection_pad1d(p0, p1, p2, p3), p0); }
 ab_error ab_aten_reflection_pad1d_backward(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int);
+static Weighed weighed_aten_reflection_pad1d_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const int64_t * p3, int p4) { return weigh(ab_aten_reflection_pad1d_backward(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_reflection_pad1d_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int);
 ab_error ab_aten_reflection_pad1d_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int);
 ab_error ab_aten_reflection_pad2d(ab_tensor *, ab_tensor, const int64_t *, int);
+static Weighed weighed_aten_reflection_pad2d(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3) { return weigh(ab_aten_reflection_pad2d(p0, p1, p2, p3), p0); }
 ab_error ab_aten_reflection_pad2d_backward(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int);
+static Weighed weighed_aten_reflection_pad2d_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const int64_t * p3, int p4) { return weigh(ab_aten_reflection_pad2d_backward(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_reflection_pad2d_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int);
 ab_error ab_aten_reflection_pad2d_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int);
 ab_error ab_aten_reflection_pad3d(ab_tensor *, ab_tensor, const int64_t *, int);
+static Weighed weighed_aten_reflection_pad3d(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3) { return weigh(ab_aten_reflection_pad3d(p0, p1, p2, p3), p0); }
 ab_error ab_aten_reflection_pad3d_backward(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int);
+static Weighed weighed_aten_reflection_pad3d_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const int64_t * p3, int p4) { return weigh(ab_aten_reflection_pad3d_backward(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_reflection_pad3d_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int);
 ab_error ab_aten_reflection_pad3d_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int);
 ab_error ab_aten_relu(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_relu(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_relu(p0, p1), p0); }
 ab_error ab_aten_relu6(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_relu6(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_relu6(p0, p1), p0); }
 ab_error ab_aten_relu6_(ab_tensor *, ab_tensor);
 ab_error ab_aten_relu_(ab_tensor *, ab_tensor);
 ab_error ab_aten_relu_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_remainder__scalar(ab_tensor *, ab_tensor, const ab_scalar *);
 ab_error ab_aten_remainder__tensor(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_remainder_scalar(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_remainder_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_remainder_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_remainder_scalar_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_remainder_scalar_tensor(ab_tensor *, const ab_scalar *, ab_tensor);
+static Weighed weighed_aten_remainder_scalar_tensor(ab_tensor * p0, const ab_scalar * p1, ab_tensor p2) { return weigh(ab_aten_remainder_scalar_tensor(p0, p1, p2), p0); }
 ab_error ab_aten_remainder_scalar_tensor_out(ab_tensor *, ab_tensor, const ab_scalar *, ab_tensor);
 ab_error ab_aten_remainder_tensor(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_remainder_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_remainder_tensor(p0, p1, p2), p0); }
 ab_error ab_aten_remainder_tensor_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_renorm(ab_tensor *, ab_tensor, const ab_scalar *, int64_t, const ab_scalar *);
+static Weighed weighed_aten_renorm(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2, int64_t p3, const ab_scalar * p4) { return weigh(ab_aten_renorm(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_renorm_(ab_tensor *, ab_tensor, const ab_scalar *, int64_t, const ab_scalar *);
 ab_error ab_aten_renorm_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *, int64_t, const ab_scalar *);
 */
@@ -104,7 +145,11 @@ import "unsafe"
 var _ unsafe.Pointer
 
 func AtenRad2deg(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_rad2deg((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenRad2deg_weighed(result, self).Failure
+}
+
+func AtenRad2deg_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_rad2deg((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenRad2deg_(result *Tensor, self Tensor) Error {
@@ -116,11 +161,19 @@ func AtenRad2degOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenRand(result *Tensor, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_rand((*C.ab_tensor)(unsafe.Pointer(result)), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenRand_weighed(result, size, size_len, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenRand_weighed(result *Tensor, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_rand((*C.ab_tensor)(unsafe.Pointer(result)), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenRandGenerator(result *Tensor, size *int64, size_len int32, generator Generator, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_rand_generator((*C.ab_tensor)(unsafe.Pointer(result)), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_generator(generator), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenRandGenerator_weighed(result, size, size_len, generator, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenRandGenerator_weighed(result *Tensor, size *int64, size_len int32, generator Generator, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_rand_generator((*C.ab_tensor)(unsafe.Pointer(result)), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_generator(generator), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenRandGeneratorOut(result *Tensor, out Tensor, size *int64, size_len int32, generator Generator) Error {
@@ -128,11 +181,19 @@ func AtenRandGeneratorOut(result *Tensor, out Tensor, size *int64, size_len int3
 }
 
 func AtenRandLike(result *Tensor, self Tensor, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, memory_format MemoryFormat) Error {
-	return Error(C.ab_aten_rand_like((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.ab_memory_format(memory_format)))
+	return AtenRandLike_weighed(result, self, dtype, layout, device, pin_memory, pin_memory_is_null, memory_format).Failure
+}
+
+func AtenRandLike_weighed(result *Tensor, self Tensor, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, memory_format MemoryFormat) Weighed {
+	return weighedOf(C.weighed_aten_rand_like((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.ab_memory_format(memory_format)))
 }
 
 func AtenRandLikeGenerator(result *Tensor, self Tensor, generator Generator, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, memory_format MemoryFormat) Error {
-	return Error(C.ab_aten_rand_like_generator((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_generator(generator), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.ab_memory_format(memory_format)))
+	return AtenRandLikeGenerator_weighed(result, self, generator, dtype, layout, device, pin_memory, pin_memory_is_null, memory_format).Failure
+}
+
+func AtenRandLikeGenerator_weighed(result *Tensor, self Tensor, generator Generator, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, memory_format MemoryFormat) Weighed {
+	return weighedOf(C.weighed_aten_rand_like_generator((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_generator(generator), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.ab_memory_format(memory_format)))
 }
 
 func AtenRandLikeGeneratorOut(result *Tensor, out Tensor, self Tensor, generator Generator, memory_format MemoryFormat) Error {
@@ -148,11 +209,19 @@ func AtenRandOut(result *Tensor, out Tensor, size *int64, size_len int32) Error 
 }
 
 func AtenRandint(result *Tensor, high int64, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_randint((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(high), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenRandint_weighed(result, high, size, size_len, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenRandint_weighed(result *Tensor, high int64, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_randint((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(high), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenRandintGenerator(result *Tensor, high int64, size *int64, size_len int32, generator Generator, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_randint_generator((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(high), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_generator(generator), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenRandintGenerator_weighed(result, high, size, size_len, generator, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenRandintGenerator_weighed(result *Tensor, high int64, size *int64, size_len int32, generator Generator, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_randint_generator((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(high), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_generator(generator), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenRandintGeneratorOut(result *Tensor, out Tensor, high int64, size *int64, size_len int32, generator Generator) Error {
@@ -160,11 +229,19 @@ func AtenRandintGeneratorOut(result *Tensor, out Tensor, high int64, size *int64
 }
 
 func AtenRandintLike(result *Tensor, self Tensor, high int64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, memory_format MemoryFormat) Error {
-	return Error(C.ab_aten_randint_like((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(high), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.ab_memory_format(memory_format)))
+	return AtenRandintLike_weighed(result, self, high, dtype, layout, device, pin_memory, pin_memory_is_null, memory_format).Failure
+}
+
+func AtenRandintLike_weighed(result *Tensor, self Tensor, high int64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, memory_format MemoryFormat) Weighed {
+	return weighedOf(C.weighed_aten_randint_like((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(high), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.ab_memory_format(memory_format)))
 }
 
 func AtenRandintLikeGenerator(result *Tensor, self Tensor, high int64, generator Generator, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, memory_format MemoryFormat) Error {
-	return Error(C.ab_aten_randint_like_generator((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(high), C.ab_generator(generator), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.ab_memory_format(memory_format)))
+	return AtenRandintLikeGenerator_weighed(result, self, high, generator, dtype, layout, device, pin_memory, pin_memory_is_null, memory_format).Failure
+}
+
+func AtenRandintLikeGenerator_weighed(result *Tensor, self Tensor, high int64, generator Generator, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, memory_format MemoryFormat) Weighed {
+	return weighedOf(C.weighed_aten_randint_like_generator((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(high), C.ab_generator(generator), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.ab_memory_format(memory_format)))
 }
 
 func AtenRandintLikeGeneratorOut(result *Tensor, out Tensor, self Tensor, high int64, generator Generator, memory_format MemoryFormat) Error {
@@ -172,7 +249,11 @@ func AtenRandintLikeGeneratorOut(result *Tensor, out Tensor, self Tensor, high i
 }
 
 func AtenRandintLikeLowDtype(result *Tensor, self Tensor, low int64, high int64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, memory_format MemoryFormat) Error {
-	return Error(C.ab_aten_randint_like_low_dtype((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(low), C.int64_t(high), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.ab_memory_format(memory_format)))
+	return AtenRandintLikeLowDtype_weighed(result, self, low, high, dtype, layout, device, pin_memory, pin_memory_is_null, memory_format).Failure
+}
+
+func AtenRandintLikeLowDtype_weighed(result *Tensor, self Tensor, low int64, high int64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, memory_format MemoryFormat) Weighed {
+	return weighedOf(C.weighed_aten_randint_like_low_dtype((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(low), C.int64_t(high), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.ab_memory_format(memory_format)))
 }
 
 func AtenRandintLikeLowDtypeOut(result *Tensor, out Tensor, self Tensor, low int64, high int64, memory_format MemoryFormat) Error {
@@ -180,7 +261,11 @@ func AtenRandintLikeLowDtypeOut(result *Tensor, out Tensor, self Tensor, low int
 }
 
 func AtenRandintLikeLowGeneratorDtype(result *Tensor, self Tensor, low int64, high int64, generator Generator, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, memory_format MemoryFormat) Error {
-	return Error(C.ab_aten_randint_like_low_generator_dtype((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(low), C.int64_t(high), C.ab_generator(generator), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.ab_memory_format(memory_format)))
+	return AtenRandintLikeLowGeneratorDtype_weighed(result, self, low, high, generator, dtype, layout, device, pin_memory, pin_memory_is_null, memory_format).Failure
+}
+
+func AtenRandintLikeLowGeneratorDtype_weighed(result *Tensor, self Tensor, low int64, high int64, generator Generator, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, memory_format MemoryFormat) Weighed {
+	return weighedOf(C.weighed_aten_randint_like_low_generator_dtype((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(low), C.int64_t(high), C.ab_generator(generator), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.ab_memory_format(memory_format)))
 }
 
 func AtenRandintLikeLowGeneratorDtypeOut(result *Tensor, out Tensor, self Tensor, low int64, high int64, generator Generator, memory_format MemoryFormat) Error {
@@ -192,11 +277,19 @@ func AtenRandintLikeOut(result *Tensor, out Tensor, self Tensor, high int64, mem
 }
 
 func AtenRandintLikeTensor(result *Tensor, self Tensor, high Tensor, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, memory_format MemoryFormat) Error {
-	return Error(C.ab_aten_randint_like_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(high), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.ab_memory_format(memory_format)))
+	return AtenRandintLikeTensor_weighed(result, self, high, dtype, layout, device, pin_memory, pin_memory_is_null, memory_format).Failure
+}
+
+func AtenRandintLikeTensor_weighed(result *Tensor, self Tensor, high Tensor, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, memory_format MemoryFormat) Weighed {
+	return weighedOf(C.weighed_aten_randint_like_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(high), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.ab_memory_format(memory_format)))
 }
 
 func AtenRandintLikeTensorGenerator(result *Tensor, self Tensor, high Tensor, generator Generator, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, memory_format MemoryFormat) Error {
-	return Error(C.ab_aten_randint_like_tensor_generator((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(high), C.ab_generator(generator), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.ab_memory_format(memory_format)))
+	return AtenRandintLikeTensorGenerator_weighed(result, self, high, generator, dtype, layout, device, pin_memory, pin_memory_is_null, memory_format).Failure
+}
+
+func AtenRandintLikeTensorGenerator_weighed(result *Tensor, self Tensor, high Tensor, generator Generator, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, memory_format MemoryFormat) Weighed {
+	return weighedOf(C.weighed_aten_randint_like_tensor_generator((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(high), C.ab_generator(generator), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.ab_memory_format(memory_format)))
 }
 
 func AtenRandintLikeTensorGeneratorOut(result *Tensor, out Tensor, self Tensor, high Tensor, generator Generator, memory_format MemoryFormat) Error {
@@ -208,11 +301,19 @@ func AtenRandintLikeTensorOut(result *Tensor, out Tensor, self Tensor, high Tens
 }
 
 func AtenRandintLow(result *Tensor, low int64, high int64, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_randint_low((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(low), C.int64_t(high), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenRandintLow_weighed(result, low, high, size, size_len, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenRandintLow_weighed(result *Tensor, low int64, high int64, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_randint_low((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(low), C.int64_t(high), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenRandintLowGenerator(result *Tensor, low int64, high int64, size *int64, size_len int32, generator Generator, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_randint_low_generator((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(low), C.int64_t(high), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_generator(generator), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenRandintLowGenerator_weighed(result, low, high, size, size_len, generator, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenRandintLowGenerator_weighed(result *Tensor, low int64, high int64, size *int64, size_len int32, generator Generator, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_randint_low_generator((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(low), C.int64_t(high), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_generator(generator), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenRandintLowGeneratorOut(result *Tensor, out Tensor, low int64, high int64, size *int64, size_len int32, generator Generator) Error {
@@ -228,11 +329,19 @@ func AtenRandintOut(result *Tensor, out Tensor, high int64, size *int64, size_le
 }
 
 func AtenRandn(result *Tensor, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_randn((*C.ab_tensor)(unsafe.Pointer(result)), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenRandn_weighed(result, size, size_len, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenRandn_weighed(result *Tensor, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_randn((*C.ab_tensor)(unsafe.Pointer(result)), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenRandnGenerator(result *Tensor, size *int64, size_len int32, generator Generator, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_randn_generator((*C.ab_tensor)(unsafe.Pointer(result)), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_generator(generator), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenRandnGenerator_weighed(result, size, size_len, generator, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenRandnGenerator_weighed(result *Tensor, size *int64, size_len int32, generator Generator, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_randn_generator((*C.ab_tensor)(unsafe.Pointer(result)), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_generator(generator), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenRandnGeneratorOut(result *Tensor, out Tensor, size *int64, size_len int32, generator Generator) Error {
@@ -240,11 +349,19 @@ func AtenRandnGeneratorOut(result *Tensor, out Tensor, size *int64, size_len int
 }
 
 func AtenRandnLike(result *Tensor, self Tensor, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, memory_format MemoryFormat) Error {
-	return Error(C.ab_aten_randn_like((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.ab_memory_format(memory_format)))
+	return AtenRandnLike_weighed(result, self, dtype, layout, device, pin_memory, pin_memory_is_null, memory_format).Failure
+}
+
+func AtenRandnLike_weighed(result *Tensor, self Tensor, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, memory_format MemoryFormat) Weighed {
+	return weighedOf(C.weighed_aten_randn_like((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.ab_memory_format(memory_format)))
 }
 
 func AtenRandnLikeGenerator(result *Tensor, self Tensor, generator Generator, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, memory_format MemoryFormat) Error {
-	return Error(C.ab_aten_randn_like_generator((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_generator(generator), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.ab_memory_format(memory_format)))
+	return AtenRandnLikeGenerator_weighed(result, self, generator, dtype, layout, device, pin_memory, pin_memory_is_null, memory_format).Failure
+}
+
+func AtenRandnLikeGenerator_weighed(result *Tensor, self Tensor, generator Generator, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, memory_format MemoryFormat) Weighed {
+	return weighedOf(C.weighed_aten_randn_like_generator((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_generator(generator), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.ab_memory_format(memory_format)))
 }
 
 func AtenRandnLikeGeneratorOut(result *Tensor, out Tensor, self Tensor, generator Generator, memory_format MemoryFormat) Error {
@@ -260,7 +377,11 @@ func AtenRandnOut(result *Tensor, out Tensor, size *int64, size_len int32) Error
 }
 
 func AtenRandom(result *Tensor, self Tensor, generator Generator) Error {
-	return Error(C.ab_aten_random((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_generator(generator)))
+	return AtenRandom_weighed(result, self, generator).Failure
+}
+
+func AtenRandom_weighed(result *Tensor, self Tensor, generator Generator) Weighed {
+	return weighedOf(C.weighed_aten_random((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_generator(generator)))
 }
 
 func AtenRandom_(result *Tensor, self Tensor, generator Generator) Error {
@@ -276,7 +397,11 @@ func AtenRandom_To(result *Tensor, self Tensor, to int64, generator Generator) E
 }
 
 func AtenRandomFrom(result *Tensor, self Tensor, from int64, to int64, to_is_null int32, generator Generator) Error {
-	return Error(C.ab_aten_random_from((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(from), C.int64_t(to), C.int(to_is_null), C.ab_generator(generator)))
+	return AtenRandomFrom_weighed(result, self, from, to, to_is_null, generator).Failure
+}
+
+func AtenRandomFrom_weighed(result *Tensor, self Tensor, from int64, to int64, to_is_null int32, generator Generator) Weighed {
+	return weighedOf(C.weighed_aten_random_from((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(from), C.int64_t(to), C.int(to_is_null), C.ab_generator(generator)))
 }
 
 func AtenRandomFromOut(result *Tensor, out Tensor, self Tensor, from int64, to int64, to_is_null int32, generator Generator) Error {
@@ -288,7 +413,11 @@ func AtenRandomOut(result *Tensor, out Tensor, self Tensor, generator Generator)
 }
 
 func AtenRandomTo(result *Tensor, self Tensor, to int64, generator Generator) Error {
-	return Error(C.ab_aten_random_to((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(to), C.ab_generator(generator)))
+	return AtenRandomTo_weighed(result, self, to, generator).Failure
+}
+
+func AtenRandomTo_weighed(result *Tensor, self Tensor, to int64, generator Generator) Weighed {
+	return weighedOf(C.weighed_aten_random_to((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(to), C.ab_generator(generator)))
 }
 
 func AtenRandomToOut(result *Tensor, out Tensor, self Tensor, to int64, generator Generator) Error {
@@ -296,11 +425,19 @@ func AtenRandomToOut(result *Tensor, out Tensor, self Tensor, to int64, generato
 }
 
 func AtenRandperm(result *Tensor, n int64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_randperm((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(n), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenRandperm_weighed(result, n, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenRandperm_weighed(result *Tensor, n int64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_randperm((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(n), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenRandpermGenerator(result *Tensor, n int64, generator Generator, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_randperm_generator((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(n), C.ab_generator(generator), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenRandpermGenerator_weighed(result, n, generator, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenRandpermGenerator_weighed(result *Tensor, n int64, generator Generator, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_randperm_generator((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(n), C.ab_generator(generator), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenRandpermGeneratorOut(result *Tensor, out Tensor, n int64, generator Generator) Error {
@@ -312,7 +449,11 @@ func AtenRandpermOut(result *Tensor, out Tensor, n int64) Error {
 }
 
 func AtenRange(result *Tensor, start *Scalar, end *Scalar, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_range((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(start)), (*C.ab_scalar)(unsafe.Pointer(end)), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenRange_weighed(result, start, end, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenRange_weighed(result *Tensor, start *Scalar, end *Scalar, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_range((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(start)), (*C.ab_scalar)(unsafe.Pointer(end)), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenRangeOut(result *Tensor, out Tensor, start *Scalar, end *Scalar, step *Scalar) Error {
@@ -324,19 +465,35 @@ func AtenRangeOut_(result *Tensor, out Tensor, start *Scalar, end *Scalar) Error
 }
 
 func AtenRangeStep(result *Tensor, start *Scalar, end *Scalar, step *Scalar, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_range_step((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(start)), (*C.ab_scalar)(unsafe.Pointer(end)), (*C.ab_scalar)(unsafe.Pointer(step)), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenRangeStep_weighed(result, start, end, step, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenRangeStep_weighed(result *Tensor, start *Scalar, end *Scalar, step *Scalar, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_range_step((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(start)), (*C.ab_scalar)(unsafe.Pointer(end)), (*C.ab_scalar)(unsafe.Pointer(step)), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenRavel(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_ravel((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenRavel_weighed(result, self).Failure
+}
+
+func AtenRavel_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_ravel((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenReal(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_real((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenReal_weighed(result, self).Failure
+}
+
+func AtenReal_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_real((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenReciprocal(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_reciprocal((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenReciprocal_weighed(result, self).Failure
+}
+
+func AtenReciprocal_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_reciprocal((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenReciprocal_(result *Tensor, self Tensor) Error {
@@ -352,11 +509,19 @@ func AtenRecordStream(self Tensor, s Stream) Error {
 }
 
 func AtenReflectionPad1d(result *Tensor, self Tensor, padding *int64, padding_len int32) Error {
-	return Error(C.ab_aten_reflection_pad1d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len)))
+	return AtenReflectionPad1d_weighed(result, self, padding, padding_len).Failure
+}
+
+func AtenReflectionPad1d_weighed(result *Tensor, self Tensor, padding *int64, padding_len int32) Weighed {
+	return weighedOf(C.weighed_aten_reflection_pad1d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len)))
 }
 
 func AtenReflectionPad1dBackward(result *Tensor, grad_output Tensor, self Tensor, padding *int64, padding_len int32) Error {
-	return Error(C.ab_aten_reflection_pad1d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len)))
+	return AtenReflectionPad1dBackward_weighed(result, grad_output, self, padding, padding_len).Failure
+}
+
+func AtenReflectionPad1dBackward_weighed(result *Tensor, grad_output Tensor, self Tensor, padding *int64, padding_len int32) Weighed {
+	return weighedOf(C.weighed_aten_reflection_pad1d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len)))
 }
 
 func AtenReflectionPad1dBackwardGradInput(result *Tensor, grad_input Tensor, grad_output Tensor, self Tensor, padding *int64, padding_len int32) Error {
@@ -368,11 +533,19 @@ func AtenReflectionPad1dOut(result *Tensor, out Tensor, self Tensor, padding *in
 }
 
 func AtenReflectionPad2d(result *Tensor, self Tensor, padding *int64, padding_len int32) Error {
-	return Error(C.ab_aten_reflection_pad2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len)))
+	return AtenReflectionPad2d_weighed(result, self, padding, padding_len).Failure
+}
+
+func AtenReflectionPad2d_weighed(result *Tensor, self Tensor, padding *int64, padding_len int32) Weighed {
+	return weighedOf(C.weighed_aten_reflection_pad2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len)))
 }
 
 func AtenReflectionPad2dBackward(result *Tensor, grad_output Tensor, self Tensor, padding *int64, padding_len int32) Error {
-	return Error(C.ab_aten_reflection_pad2d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len)))
+	return AtenReflectionPad2dBackward_weighed(result, grad_output, self, padding, padding_len).Failure
+}
+
+func AtenReflectionPad2dBackward_weighed(result *Tensor, grad_output Tensor, self Tensor, padding *int64, padding_len int32) Weighed {
+	return weighedOf(C.weighed_aten_reflection_pad2d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len)))
 }
 
 func AtenReflectionPad2dBackwardGradInput(result *Tensor, grad_input Tensor, grad_output Tensor, self Tensor, padding *int64, padding_len int32) Error {
@@ -384,11 +557,19 @@ func AtenReflectionPad2dOut(result *Tensor, out Tensor, self Tensor, padding *in
 }
 
 func AtenReflectionPad3d(result *Tensor, self Tensor, padding *int64, padding_len int32) Error {
-	return Error(C.ab_aten_reflection_pad3d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len)))
+	return AtenReflectionPad3d_weighed(result, self, padding, padding_len).Failure
+}
+
+func AtenReflectionPad3d_weighed(result *Tensor, self Tensor, padding *int64, padding_len int32) Weighed {
+	return weighedOf(C.weighed_aten_reflection_pad3d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len)))
 }
 
 func AtenReflectionPad3dBackward(result *Tensor, grad_output Tensor, self Tensor, padding *int64, padding_len int32) Error {
-	return Error(C.ab_aten_reflection_pad3d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len)))
+	return AtenReflectionPad3dBackward_weighed(result, grad_output, self, padding, padding_len).Failure
+}
+
+func AtenReflectionPad3dBackward_weighed(result *Tensor, grad_output Tensor, self Tensor, padding *int64, padding_len int32) Weighed {
+	return weighedOf(C.weighed_aten_reflection_pad3d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len)))
 }
 
 func AtenReflectionPad3dBackwardGradInput(result *Tensor, grad_input Tensor, grad_output Tensor, self Tensor, padding *int64, padding_len int32) Error {
@@ -400,11 +581,19 @@ func AtenReflectionPad3dOut(result *Tensor, out Tensor, self Tensor, padding *in
 }
 
 func AtenRelu(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_relu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenRelu_weighed(result, self).Failure
+}
+
+func AtenRelu_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_relu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenRelu6(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_relu6((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenRelu6_weighed(result, self).Failure
+}
+
+func AtenRelu6_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_relu6((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenRelu6_(result *Tensor, self Tensor) Error {
@@ -428,7 +617,11 @@ func AtenRemainder_Tensor(result *Tensor, self Tensor, other Tensor) Error {
 }
 
 func AtenRemainderScalar(result *Tensor, self Tensor, other *Scalar) Error {
-	return Error(C.ab_aten_remainder_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
+	return AtenRemainderScalar_weighed(result, self, other).Failure
+}
+
+func AtenRemainderScalar_weighed(result *Tensor, self Tensor, other *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_remainder_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
 }
 
 func AtenRemainderScalarOut(result *Tensor, out Tensor, self Tensor, other *Scalar) Error {
@@ -436,7 +629,11 @@ func AtenRemainderScalarOut(result *Tensor, out Tensor, self Tensor, other *Scal
 }
 
 func AtenRemainderScalarTensor(result *Tensor, self *Scalar, other Tensor) Error {
-	return Error(C.ab_aten_remainder_scalar_tensor((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(self)), C.ab_tensor(other)))
+	return AtenRemainderScalarTensor_weighed(result, self, other).Failure
+}
+
+func AtenRemainderScalarTensor_weighed(result *Tensor, self *Scalar, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_remainder_scalar_tensor((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(self)), C.ab_tensor(other)))
 }
 
 func AtenRemainderScalarTensorOut(result *Tensor, out Tensor, self *Scalar, other Tensor) Error {
@@ -444,7 +641,11 @@ func AtenRemainderScalarTensorOut(result *Tensor, out Tensor, self *Scalar, othe
 }
 
 func AtenRemainderTensor(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_remainder_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenRemainderTensor_weighed(result, self, other).Failure
+}
+
+func AtenRemainderTensor_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_remainder_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenRemainderTensorOut(result *Tensor, out Tensor, self Tensor, other Tensor) Error {
@@ -452,7 +653,11 @@ func AtenRemainderTensorOut(result *Tensor, out Tensor, self Tensor, other Tenso
 }
 
 func AtenRenorm(result *Tensor, self Tensor, p *Scalar, dim int64, maxnorm *Scalar) Error {
-	return Error(C.ab_aten_renorm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(p)), C.int64_t(dim), (*C.ab_scalar)(unsafe.Pointer(maxnorm))))
+	return AtenRenorm_weighed(result, self, p, dim, maxnorm).Failure
+}
+
+func AtenRenorm_weighed(result *Tensor, self Tensor, p *Scalar, dim int64, maxnorm *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_renorm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(p)), C.int64_t(dim), (*C.ab_scalar)(unsafe.Pointer(maxnorm))))
 }
 
 func AtenRenorm_(result *Tensor, self Tensor, p *Scalar, dim int64, maxnorm *Scalar) Error {

@@ -6,37 +6,54 @@ package raw
 #include "types.h"
 
 ab_error ab_aten_repeat(ab_tensor *, ab_tensor, const int64_t *, int);
+static Weighed weighed_aten_repeat(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3) { return weigh(ab_aten_repeat(p0, p1, p2, p3), p0); }
 ab_error ab_aten_repeat_interleave_self_int(ab_tensor *, ab_tensor, int64_t, int64_t, int, int64_t, int);
+static Weighed weighed_aten_repeat_interleave_self_int(ab_tensor * p0, ab_tensor p1, int64_t p2, int64_t p3, int p4, int64_t p5, int p6) { return weigh(ab_aten_repeat_interleave_self_int(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_repeat_interleave_self_tensor(ab_tensor *, ab_tensor, ab_tensor, int64_t, int, int64_t, int);
+static Weighed weighed_aten_repeat_interleave_self_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3, int p4, int64_t p5, int p6) { return weigh(ab_aten_repeat_interleave_self_tensor(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_repeat_interleave_tensor(ab_tensor *, ab_tensor, int64_t, int);
+static Weighed weighed_aten_repeat_interleave_tensor(ab_tensor * p0, ab_tensor p1, int64_t p2, int p3) { return weigh(ab_aten_repeat_interleave_tensor(p0, p1, p2, p3), p0); }
 ab_error ab_aten_repeat_interleave_tensor_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, int);
 ab_error ab_aten_repeat_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int);
 ab_error ab_aten_replication_pad1d(ab_tensor *, ab_tensor, const int64_t *, int);
+static Weighed weighed_aten_replication_pad1d(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3) { return weigh(ab_aten_replication_pad1d(p0, p1, p2, p3), p0); }
 ab_error ab_aten_replication_pad1d_backward(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int);
+static Weighed weighed_aten_replication_pad1d_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const int64_t * p3, int p4) { return weigh(ab_aten_replication_pad1d_backward(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_replication_pad1d_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int);
 ab_error ab_aten_replication_pad1d_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int);
 ab_error ab_aten_replication_pad2d(ab_tensor *, ab_tensor, const int64_t *, int);
+static Weighed weighed_aten_replication_pad2d(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3) { return weigh(ab_aten_replication_pad2d(p0, p1, p2, p3), p0); }
 ab_error ab_aten_replication_pad2d_backward(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int);
+static Weighed weighed_aten_replication_pad2d_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const int64_t * p3, int p4) { return weigh(ab_aten_replication_pad2d_backward(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_replication_pad2d_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int);
 ab_error ab_aten_replication_pad2d_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int);
 ab_error ab_aten_replication_pad3d(ab_tensor *, ab_tensor, const int64_t *, int);
+static Weighed weighed_aten_replication_pad3d(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3) { return weigh(ab_aten_replication_pad3d(p0, p1, p2, p3), p0); }
 ab_error ab_aten_replication_pad3d_backward(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int);
+static Weighed weighed_aten_replication_pad3d_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const int64_t * p3, int p4) { return weigh(ab_aten_replication_pad3d_backward(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_replication_pad3d_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int);
 ab_error ab_aten_replication_pad3d_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int);
 ab_error ab_aten_requires_grad_(ab_tensor *, ab_tensor, int);
 ab_error ab_aten_reshape(ab_tensor *, ab_tensor, const int64_t *, int);
+static Weighed weighed_aten_reshape(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3) { return weigh(ab_aten_reshape(p0, p1, p2, p3), p0); }
 ab_error ab_aten_reshape_as(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_reshape_as(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_reshape_as(p0, p1, p2), p0); }
 ab_error ab_aten_resize(ab_tensor *, ab_tensor, const int64_t *, int, ab_memory_format);
+static Weighed weighed_aten_resize(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, ab_memory_format p4) { return weigh(ab_aten_resize(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_resize_(ab_tensor *, ab_tensor, const int64_t *, int, ab_memory_format);
 ab_error ab_aten_resize_as(ab_tensor *, ab_tensor, ab_tensor, ab_memory_format);
+static Weighed weighed_aten_resize_as(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_memory_format p3) { return weigh(ab_aten_resize_as(p0, p1, p2, p3), p0); }
 ab_error ab_aten_resize_as_(ab_tensor *, ab_tensor, ab_tensor, ab_memory_format);
 ab_error ab_aten_resize_as_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_memory_format);
 ab_error ab_aten_resize_as_sparse(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_resize_as_sparse(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_resize_as_sparse(p0, p1, p2), p0); }
 ab_error ab_aten_resize_as_sparse_(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_resize_as_sparse_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_resize_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, ab_memory_format);
 ab_error ab_aten_resolve_conj(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_resolve_conj(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_resolve_conj(p0, p1), p0); }
 ab_error ab_aten_resolve_neg(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_resolve_neg(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_resolve_neg(p0, p1), p0); }
 ab_error ab_aten_result_type_scalar(ab_dtype *, ab_tensor, const ab_scalar *);
 ab_error ab_aten_result_type_scalar_scalar(ab_dtype *, const ab_scalar *, const ab_scalar *);
 ab_error ab_aten_result_type_scalar_tensor(ab_dtype *, const ab_scalar *, ab_tensor);
@@ -44,41 +61,57 @@ ab_error ab_aten_result_type_tensor(ab_dtype *, ab_tensor, ab_tensor);
 ab_error ab_aten_retain_grad(ab_tensor);
 ab_error ab_aten_retains_grad(int *, ab_tensor);
 ab_error ab_aten_rms_norm(ab_tensor *, ab_tensor, const int64_t *, int, ab_tensor, double, int);
+static Weighed weighed_aten_rms_norm(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, ab_tensor p4, double p5, int p6) { return weigh(ab_aten_rms_norm(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_rnn_relu_cell(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
+static Weighed weighed_aten_rnn_relu_cell(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_tensor p5, ab_tensor p6) { return weigh(ab_aten_rnn_relu_cell(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_rnn_relu_data(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_tensor *, int, int, int64_t, double, int, int);
 ab_error ab_aten_rnn_relu_input(ab_tensor *, ab_tensor, ab_tensor, const ab_tensor *, int, int, int64_t, double, int, int, int);
 ab_error ab_aten_rnn_tanh_cell(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
+static Weighed weighed_aten_rnn_tanh_cell(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_tensor p5, ab_tensor p6) { return weigh(ab_aten_rnn_tanh_cell(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_rnn_tanh_data(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_tensor *, int, int, int64_t, double, int, int);
 ab_error ab_aten_rnn_tanh_input(ab_tensor *, ab_tensor, ab_tensor, const ab_tensor *, int, int, int64_t, double, int, int, int);
 ab_error ab_aten_roll(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int);
+static Weighed weighed_aten_roll(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5) { return weigh(ab_aten_roll(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_roll_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int);
 ab_error ab_aten_rot90(ab_tensor *, ab_tensor, int64_t, const int64_t *, int);
+static Weighed weighed_aten_rot90(ab_tensor * p0, ab_tensor p1, int64_t p2, const int64_t * p3, int p4) { return weigh(ab_aten_rot90(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_rot90_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, const int64_t *, int);
 ab_error ab_aten_round(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_round(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_round(p0, p1), p0); }
 ab_error ab_aten_round_(ab_tensor *, ab_tensor);
 ab_error ab_aten_round__decimals(ab_tensor *, ab_tensor, int64_t);
 ab_error ab_aten_round_decimals(ab_tensor *, ab_tensor, int64_t);
+static Weighed weighed_aten_round_decimals(ab_tensor * p0, ab_tensor p1, int64_t p2) { return weigh(ab_aten_round_decimals(p0, p1, p2), p0); }
 ab_error ab_aten_round_decimals_out(ab_tensor *, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten_round_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_row_indices(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_row_indices(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_row_indices(p0, p1), p0); }
 ab_error ab_aten_row_indices_copy(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_row_indices_copy(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_row_indices_copy(p0, p1), p0); }
 ab_error ab_aten_row_indices_copy_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_row_stack(ab_tensor *, const ab_tensor *, int);
+static Weighed weighed_aten_row_stack(ab_tensor * p0, const ab_tensor * p1, int p2) { return weigh(ab_aten_row_stack(p0, p1, p2), p0); }
 ab_error ab_aten_row_stack_out(ab_tensor *, ab_tensor, const ab_tensor *, int);
 ab_error ab_aten_rrelu(ab_tensor *, ab_tensor, const ab_scalar *, const ab_scalar *, int, ab_generator);
+static Weighed weighed_aten_rrelu(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2, const ab_scalar * p3, int p4, ab_generator p5) { return weigh(ab_aten_rrelu(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_rrelu_(ab_tensor *, ab_tensor, const ab_scalar *, const ab_scalar *, int, ab_generator);
 ab_error ab_aten_rrelu_with_noise(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *, int, ab_generator);
+static Weighed weighed_aten_rrelu_with_noise(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const ab_scalar * p3, const ab_scalar * p4, int p5, ab_generator p6) { return weigh(ab_aten_rrelu_with_noise(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_rrelu_with_noise_(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *, int, ab_generator);
 ab_error ab_aten_rrelu_with_noise_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *, int, int);
+static Weighed weighed_aten_rrelu_with_noise_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const ab_scalar * p4, const ab_scalar * p5, int p6, int p7) { return weigh(ab_aten_rrelu_with_noise_backward(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_aten_rrelu_with_noise_backward_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *, int, int);
 ab_error ab_aten_rrelu_with_noise_functional(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *, int, ab_generator);
 ab_error ab_aten_rrelu_with_noise_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *, int, ab_generator);
 ab_error ab_aten_rsqrt(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_rsqrt(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_rsqrt(p0, p1), p0); }
 ab_error ab_aten_rsqrt_(ab_tensor *, ab_tensor);
 ab_error ab_aten_rsqrt_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_rsub_scalar(ab_tensor *, ab_tensor, const ab_scalar *, const ab_scalar *);
+static Weighed weighed_aten_rsub_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2, const ab_scalar * p3) { return weigh(ab_aten_rsub_scalar(p0, p1, p2, p3), p0); }
 ab_error ab_aten_rsub_scalar_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *);
 ab_error ab_aten_rsub_tensor(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_rsub_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const ab_scalar * p3) { return weigh(ab_aten_rsub_tensor(p0, p1, p2, p3), p0); }
 ab_error ab_aten_rsub_tensor_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *);
 */
 import "C"
@@ -89,19 +122,35 @@ import "unsafe"
 var _ unsafe.Pointer
 
 func AtenRepeat(result *Tensor, self Tensor, repeats *int64, repeats_len int32) Error {
-	return Error(C.ab_aten_repeat((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(repeats)), C.int(repeats_len)))
+	return AtenRepeat_weighed(result, self, repeats, repeats_len).Failure
+}
+
+func AtenRepeat_weighed(result *Tensor, self Tensor, repeats *int64, repeats_len int32) Weighed {
+	return weighedOf(C.weighed_aten_repeat((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(repeats)), C.int(repeats_len)))
 }
 
 func AtenRepeatInterleaveSelfInt(result *Tensor, self Tensor, repeats int64, dim int64, dim_is_null int32, output_size int64, output_size_is_null int32) Error {
-	return Error(C.ab_aten_repeat_interleave_self_int((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(repeats), C.int64_t(dim), C.int(dim_is_null), C.int64_t(output_size), C.int(output_size_is_null)))
+	return AtenRepeatInterleaveSelfInt_weighed(result, self, repeats, dim, dim_is_null, output_size, output_size_is_null).Failure
+}
+
+func AtenRepeatInterleaveSelfInt_weighed(result *Tensor, self Tensor, repeats int64, dim int64, dim_is_null int32, output_size int64, output_size_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_repeat_interleave_self_int((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(repeats), C.int64_t(dim), C.int(dim_is_null), C.int64_t(output_size), C.int(output_size_is_null)))
 }
 
 func AtenRepeatInterleaveSelfTensor(result *Tensor, self Tensor, repeats Tensor, dim int64, dim_is_null int32, output_size int64, output_size_is_null int32) Error {
-	return Error(C.ab_aten_repeat_interleave_self_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(repeats), C.int64_t(dim), C.int(dim_is_null), C.int64_t(output_size), C.int(output_size_is_null)))
+	return AtenRepeatInterleaveSelfTensor_weighed(result, self, repeats, dim, dim_is_null, output_size, output_size_is_null).Failure
+}
+
+func AtenRepeatInterleaveSelfTensor_weighed(result *Tensor, self Tensor, repeats Tensor, dim int64, dim_is_null int32, output_size int64, output_size_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_repeat_interleave_self_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(repeats), C.int64_t(dim), C.int(dim_is_null), C.int64_t(output_size), C.int(output_size_is_null)))
 }
 
 func AtenRepeatInterleaveTensor(result *Tensor, repeats Tensor, output_size int64, output_size_is_null int32) Error {
-	return Error(C.ab_aten_repeat_interleave_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(repeats), C.int64_t(output_size), C.int(output_size_is_null)))
+	return AtenRepeatInterleaveTensor_weighed(result, repeats, output_size, output_size_is_null).Failure
+}
+
+func AtenRepeatInterleaveTensor_weighed(result *Tensor, repeats Tensor, output_size int64, output_size_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_repeat_interleave_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(repeats), C.int64_t(output_size), C.int(output_size_is_null)))
 }
 
 func AtenRepeatInterleaveTensorOut(result *Tensor, out Tensor, repeats Tensor, output_size int64, output_size_is_null int32) Error {
@@ -113,11 +162,19 @@ func AtenRepeatOut(result *Tensor, out Tensor, self Tensor, repeats *int64, repe
 }
 
 func AtenReplicationPad1d(result *Tensor, self Tensor, padding *int64, padding_len int32) Error {
-	return Error(C.ab_aten_replication_pad1d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len)))
+	return AtenReplicationPad1d_weighed(result, self, padding, padding_len).Failure
+}
+
+func AtenReplicationPad1d_weighed(result *Tensor, self Tensor, padding *int64, padding_len int32) Weighed {
+	return weighedOf(C.weighed_aten_replication_pad1d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len)))
 }
 
 func AtenReplicationPad1dBackward(result *Tensor, grad_output Tensor, self Tensor, padding *int64, padding_len int32) Error {
-	return Error(C.ab_aten_replication_pad1d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len)))
+	return AtenReplicationPad1dBackward_weighed(result, grad_output, self, padding, padding_len).Failure
+}
+
+func AtenReplicationPad1dBackward_weighed(result *Tensor, grad_output Tensor, self Tensor, padding *int64, padding_len int32) Weighed {
+	return weighedOf(C.weighed_aten_replication_pad1d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len)))
 }
 
 func AtenReplicationPad1dBackwardGradInput(result *Tensor, grad_input Tensor, grad_output Tensor, self Tensor, padding *int64, padding_len int32) Error {
@@ -129,11 +186,19 @@ func AtenReplicationPad1dOut(result *Tensor, out Tensor, self Tensor, padding *i
 }
 
 func AtenReplicationPad2d(result *Tensor, self Tensor, padding *int64, padding_len int32) Error {
-	return Error(C.ab_aten_replication_pad2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len)))
+	return AtenReplicationPad2d_weighed(result, self, padding, padding_len).Failure
+}
+
+func AtenReplicationPad2d_weighed(result *Tensor, self Tensor, padding *int64, padding_len int32) Weighed {
+	return weighedOf(C.weighed_aten_replication_pad2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len)))
 }
 
 func AtenReplicationPad2dBackward(result *Tensor, grad_output Tensor, self Tensor, padding *int64, padding_len int32) Error {
-	return Error(C.ab_aten_replication_pad2d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len)))
+	return AtenReplicationPad2dBackward_weighed(result, grad_output, self, padding, padding_len).Failure
+}
+
+func AtenReplicationPad2dBackward_weighed(result *Tensor, grad_output Tensor, self Tensor, padding *int64, padding_len int32) Weighed {
+	return weighedOf(C.weighed_aten_replication_pad2d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len)))
 }
 
 func AtenReplicationPad2dBackwardGradInput(result *Tensor, grad_input Tensor, grad_output Tensor, self Tensor, padding *int64, padding_len int32) Error {
@@ -145,11 +210,19 @@ func AtenReplicationPad2dOut(result *Tensor, out Tensor, self Tensor, padding *i
 }
 
 func AtenReplicationPad3d(result *Tensor, self Tensor, padding *int64, padding_len int32) Error {
-	return Error(C.ab_aten_replication_pad3d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len)))
+	return AtenReplicationPad3d_weighed(result, self, padding, padding_len).Failure
+}
+
+func AtenReplicationPad3d_weighed(result *Tensor, self Tensor, padding *int64, padding_len int32) Weighed {
+	return weighedOf(C.weighed_aten_replication_pad3d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len)))
 }
 
 func AtenReplicationPad3dBackward(result *Tensor, grad_output Tensor, self Tensor, padding *int64, padding_len int32) Error {
-	return Error(C.ab_aten_replication_pad3d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len)))
+	return AtenReplicationPad3dBackward_weighed(result, grad_output, self, padding, padding_len).Failure
+}
+
+func AtenReplicationPad3dBackward_weighed(result *Tensor, grad_output Tensor, self Tensor, padding *int64, padding_len int32) Weighed {
+	return weighedOf(C.weighed_aten_replication_pad3d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len)))
 }
 
 func AtenReplicationPad3dBackwardGradInput(result *Tensor, grad_input Tensor, grad_output Tensor, self Tensor, padding *int64, padding_len int32) Error {
@@ -165,15 +238,27 @@ func AtenRequiresGrad_(result *Tensor, self Tensor, requires_grad int32) Error {
 }
 
 func AtenReshape(result *Tensor, self Tensor, shape *int64, shape_len int32) Error {
-	return Error(C.ab_aten_reshape((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(shape)), C.int(shape_len)))
+	return AtenReshape_weighed(result, self, shape, shape_len).Failure
+}
+
+func AtenReshape_weighed(result *Tensor, self Tensor, shape *int64, shape_len int32) Weighed {
+	return weighedOf(C.weighed_aten_reshape((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(shape)), C.int(shape_len)))
 }
 
 func AtenReshapeAs(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_reshape_as((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenReshapeAs_weighed(result, self, other).Failure
+}
+
+func AtenReshapeAs_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_reshape_as((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenResize(result *Tensor, self Tensor, size *int64, size_len int32, memory_format MemoryFormat) Error {
-	return Error(C.ab_aten_resize((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_memory_format(memory_format)))
+	return AtenResize_weighed(result, self, size, size_len, memory_format).Failure
+}
+
+func AtenResize_weighed(result *Tensor, self Tensor, size *int64, size_len int32, memory_format MemoryFormat) Weighed {
+	return weighedOf(C.weighed_aten_resize((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_memory_format(memory_format)))
 }
 
 func AtenResize_(result *Tensor, self Tensor, size *int64, size_len int32, memory_format MemoryFormat) Error {
@@ -181,7 +266,11 @@ func AtenResize_(result *Tensor, self Tensor, size *int64, size_len int32, memor
 }
 
 func AtenResizeAs(result *Tensor, self Tensor, the_template Tensor, memory_format MemoryFormat) Error {
-	return Error(C.ab_aten_resize_as((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(the_template), C.ab_memory_format(memory_format)))
+	return AtenResizeAs_weighed(result, self, the_template, memory_format).Failure
+}
+
+func AtenResizeAs_weighed(result *Tensor, self Tensor, the_template Tensor, memory_format MemoryFormat) Weighed {
+	return weighedOf(C.weighed_aten_resize_as((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(the_template), C.ab_memory_format(memory_format)))
 }
 
 func AtenResizeAs_(result *Tensor, self Tensor, the_template Tensor, memory_format MemoryFormat) Error {
@@ -193,7 +282,11 @@ func AtenResizeAsOut(result *Tensor, out Tensor, self Tensor, the_template Tenso
 }
 
 func AtenResizeAsSparse(result *Tensor, self Tensor, the_template Tensor) Error {
-	return Error(C.ab_aten_resize_as_sparse((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(the_template)))
+	return AtenResizeAsSparse_weighed(result, self, the_template).Failure
+}
+
+func AtenResizeAsSparse_weighed(result *Tensor, self Tensor, the_template Tensor) Weighed {
+	return weighedOf(C.weighed_aten_resize_as_sparse((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(the_template)))
 }
 
 func AtenResizeAsSparse_(result *Tensor, self Tensor, the_template Tensor) Error {
@@ -209,11 +302,19 @@ func AtenResizeOut(result *Tensor, out Tensor, self Tensor, size *int64, size_le
 }
 
 func AtenResolveConj(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_resolve_conj((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenResolveConj_weighed(result, self).Failure
+}
+
+func AtenResolveConj_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_resolve_conj((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenResolveNeg(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_resolve_neg((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenResolveNeg_weighed(result, self).Failure
+}
+
+func AtenResolveNeg_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_resolve_neg((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenResultTypeScalar(result *Dtype, tensor Tensor, other *Scalar) Error {
@@ -241,11 +342,19 @@ func AtenRetainsGrad(result *int32, self Tensor) Error {
 }
 
 func AtenRmsNorm(result *Tensor, input Tensor, normalized_shape *int64, normalized_shape_len int32, weight Tensor, eps float64, eps_is_null int32) Error {
-	return Error(C.ab_aten_rms_norm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), (*C.int64_t)(unsafe.Pointer(normalized_shape)), C.int(normalized_shape_len), C.ab_tensor(weight), C.double(eps), C.int(eps_is_null)))
+	return AtenRmsNorm_weighed(result, input, normalized_shape, normalized_shape_len, weight, eps, eps_is_null).Failure
+}
+
+func AtenRmsNorm_weighed(result *Tensor, input Tensor, normalized_shape *int64, normalized_shape_len int32, weight Tensor, eps float64, eps_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_rms_norm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), (*C.int64_t)(unsafe.Pointer(normalized_shape)), C.int(normalized_shape_len), C.ab_tensor(weight), C.double(eps), C.int(eps_is_null)))
 }
 
 func AtenRnnReluCell(result *Tensor, input Tensor, hx Tensor, w_ih Tensor, w_hh Tensor, b_ih Tensor, b_hh Tensor) Error {
-	return Error(C.ab_aten_rnn_relu_cell((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(hx), C.ab_tensor(w_ih), C.ab_tensor(w_hh), C.ab_tensor(b_ih), C.ab_tensor(b_hh)))
+	return AtenRnnReluCell_weighed(result, input, hx, w_ih, w_hh, b_ih, b_hh).Failure
+}
+
+func AtenRnnReluCell_weighed(result *Tensor, input Tensor, hx Tensor, w_ih Tensor, w_hh Tensor, b_ih Tensor, b_hh Tensor) Weighed {
+	return weighedOf(C.weighed_aten_rnn_relu_cell((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(hx), C.ab_tensor(w_ih), C.ab_tensor(w_hh), C.ab_tensor(b_ih), C.ab_tensor(b_hh)))
 }
 
 func AtenRnnReluData(result *Tensor, data Tensor, batch_sizes Tensor, hx Tensor, params *Tensor, params_len int32, has_biases int32, num_layers int64, dropout float64, train int32, bidirectional int32) Error {
@@ -257,7 +366,11 @@ func AtenRnnReluInput(result *Tensor, input Tensor, hx Tensor, params *Tensor, p
 }
 
 func AtenRnnTanhCell(result *Tensor, input Tensor, hx Tensor, w_ih Tensor, w_hh Tensor, b_ih Tensor, b_hh Tensor) Error {
-	return Error(C.ab_aten_rnn_tanh_cell((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(hx), C.ab_tensor(w_ih), C.ab_tensor(w_hh), C.ab_tensor(b_ih), C.ab_tensor(b_hh)))
+	return AtenRnnTanhCell_weighed(result, input, hx, w_ih, w_hh, b_ih, b_hh).Failure
+}
+
+func AtenRnnTanhCell_weighed(result *Tensor, input Tensor, hx Tensor, w_ih Tensor, w_hh Tensor, b_ih Tensor, b_hh Tensor) Weighed {
+	return weighedOf(C.weighed_aten_rnn_tanh_cell((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(hx), C.ab_tensor(w_ih), C.ab_tensor(w_hh), C.ab_tensor(b_ih), C.ab_tensor(b_hh)))
 }
 
 func AtenRnnTanhData(result *Tensor, data Tensor, batch_sizes Tensor, hx Tensor, params *Tensor, params_len int32, has_biases int32, num_layers int64, dropout float64, train int32, bidirectional int32) Error {
@@ -269,7 +382,11 @@ func AtenRnnTanhInput(result *Tensor, input Tensor, hx Tensor, params *Tensor, p
 }
 
 func AtenRoll(result *Tensor, self Tensor, shifts *int64, shifts_len int32, dims *int64, dims_len int32) Error {
-	return Error(C.ab_aten_roll((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(shifts)), C.int(shifts_len), (*C.int64_t)(unsafe.Pointer(dims)), C.int(dims_len)))
+	return AtenRoll_weighed(result, self, shifts, shifts_len, dims, dims_len).Failure
+}
+
+func AtenRoll_weighed(result *Tensor, self Tensor, shifts *int64, shifts_len int32, dims *int64, dims_len int32) Weighed {
+	return weighedOf(C.weighed_aten_roll((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(shifts)), C.int(shifts_len), (*C.int64_t)(unsafe.Pointer(dims)), C.int(dims_len)))
 }
 
 func AtenRollOut(result *Tensor, out Tensor, self Tensor, shifts *int64, shifts_len int32, dims *int64, dims_len int32) Error {
@@ -277,7 +394,11 @@ func AtenRollOut(result *Tensor, out Tensor, self Tensor, shifts *int64, shifts_
 }
 
 func AtenRot90(result *Tensor, self Tensor, k int64, dims *int64, dims_len int32) Error {
-	return Error(C.ab_aten_rot90((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(k), (*C.int64_t)(unsafe.Pointer(dims)), C.int(dims_len)))
+	return AtenRot90_weighed(result, self, k, dims, dims_len).Failure
+}
+
+func AtenRot90_weighed(result *Tensor, self Tensor, k int64, dims *int64, dims_len int32) Weighed {
+	return weighedOf(C.weighed_aten_rot90((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(k), (*C.int64_t)(unsafe.Pointer(dims)), C.int(dims_len)))
 }
 
 func AtenRot90Out(result *Tensor, out Tensor, self Tensor, k int64, dims *int64, dims_len int32) Error {
@@ -285,7 +406,11 @@ func AtenRot90Out(result *Tensor, out Tensor, self Tensor, k int64, dims *int64,
 }
 
 func AtenRound(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_round((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenRound_weighed(result, self).Failure
+}
+
+func AtenRound_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_round((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenRound_(result *Tensor, self Tensor) Error {
@@ -297,7 +422,11 @@ func AtenRound_Decimals(result *Tensor, self Tensor, decimals int64) Error {
 }
 
 func AtenRoundDecimals(result *Tensor, self Tensor, decimals int64) Error {
-	return Error(C.ab_aten_round_decimals((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(decimals)))
+	return AtenRoundDecimals_weighed(result, self, decimals).Failure
+}
+
+func AtenRoundDecimals_weighed(result *Tensor, self Tensor, decimals int64) Weighed {
+	return weighedOf(C.weighed_aten_round_decimals((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(decimals)))
 }
 
 func AtenRoundDecimalsOut(result *Tensor, out Tensor, self Tensor, decimals int64) Error {
@@ -309,11 +438,19 @@ func AtenRoundOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenRowIndices(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_row_indices((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenRowIndices_weighed(result, self).Failure
+}
+
+func AtenRowIndices_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_row_indices((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenRowIndicesCopy(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_row_indices_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenRowIndicesCopy_weighed(result, self).Failure
+}
+
+func AtenRowIndicesCopy_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_row_indices_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenRowIndicesCopyOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -321,7 +458,11 @@ func AtenRowIndicesCopyOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenRowStack(result *Tensor, tensors *Tensor, tensors_len int32) Error {
-	return Error(C.ab_aten_row_stack((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_tensor)(unsafe.Pointer(tensors)), C.int(tensors_len)))
+	return AtenRowStack_weighed(result, tensors, tensors_len).Failure
+}
+
+func AtenRowStack_weighed(result *Tensor, tensors *Tensor, tensors_len int32) Weighed {
+	return weighedOf(C.weighed_aten_row_stack((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_tensor)(unsafe.Pointer(tensors)), C.int(tensors_len)))
 }
 
 func AtenRowStackOut(result *Tensor, out Tensor, tensors *Tensor, tensors_len int32) Error {
@@ -329,7 +470,11 @@ func AtenRowStackOut(result *Tensor, out Tensor, tensors *Tensor, tensors_len in
 }
 
 func AtenRrelu(result *Tensor, self Tensor, lower *Scalar, upper *Scalar, training int32, generator Generator) Error {
-	return Error(C.ab_aten_rrelu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(lower)), (*C.ab_scalar)(unsafe.Pointer(upper)), C.int(training), C.ab_generator(generator)))
+	return AtenRrelu_weighed(result, self, lower, upper, training, generator).Failure
+}
+
+func AtenRrelu_weighed(result *Tensor, self Tensor, lower *Scalar, upper *Scalar, training int32, generator Generator) Weighed {
+	return weighedOf(C.weighed_aten_rrelu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(lower)), (*C.ab_scalar)(unsafe.Pointer(upper)), C.int(training), C.ab_generator(generator)))
 }
 
 func AtenRrelu_(result *Tensor, self Tensor, lower *Scalar, upper *Scalar, training int32, generator Generator) Error {
@@ -337,7 +482,11 @@ func AtenRrelu_(result *Tensor, self Tensor, lower *Scalar, upper *Scalar, train
 }
 
 func AtenRreluWithNoise(result *Tensor, self Tensor, noise Tensor, lower *Scalar, upper *Scalar, training int32, generator Generator) Error {
-	return Error(C.ab_aten_rrelu_with_noise((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(noise), (*C.ab_scalar)(unsafe.Pointer(lower)), (*C.ab_scalar)(unsafe.Pointer(upper)), C.int(training), C.ab_generator(generator)))
+	return AtenRreluWithNoise_weighed(result, self, noise, lower, upper, training, generator).Failure
+}
+
+func AtenRreluWithNoise_weighed(result *Tensor, self Tensor, noise Tensor, lower *Scalar, upper *Scalar, training int32, generator Generator) Weighed {
+	return weighedOf(C.weighed_aten_rrelu_with_noise((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(noise), (*C.ab_scalar)(unsafe.Pointer(lower)), (*C.ab_scalar)(unsafe.Pointer(upper)), C.int(training), C.ab_generator(generator)))
 }
 
 func AtenRreluWithNoise_(result *Tensor, self Tensor, noise Tensor, lower *Scalar, upper *Scalar, training int32, generator Generator) Error {
@@ -345,7 +494,11 @@ func AtenRreluWithNoise_(result *Tensor, self Tensor, noise Tensor, lower *Scala
 }
 
 func AtenRreluWithNoiseBackward(result *Tensor, grad_output Tensor, self Tensor, noise Tensor, lower *Scalar, upper *Scalar, training int32, self_is_result int32) Error {
-	return Error(C.ab_aten_rrelu_with_noise_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), C.ab_tensor(noise), (*C.ab_scalar)(unsafe.Pointer(lower)), (*C.ab_scalar)(unsafe.Pointer(upper)), C.int(training), C.int(self_is_result)))
+	return AtenRreluWithNoiseBackward_weighed(result, grad_output, self, noise, lower, upper, training, self_is_result).Failure
+}
+
+func AtenRreluWithNoiseBackward_weighed(result *Tensor, grad_output Tensor, self Tensor, noise Tensor, lower *Scalar, upper *Scalar, training int32, self_is_result int32) Weighed {
+	return weighedOf(C.weighed_aten_rrelu_with_noise_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), C.ab_tensor(noise), (*C.ab_scalar)(unsafe.Pointer(lower)), (*C.ab_scalar)(unsafe.Pointer(upper)), C.int(training), C.int(self_is_result)))
 }
 
 func AtenRreluWithNoiseBackwardOut(result *Tensor, out Tensor, grad_output Tensor, self Tensor, noise Tensor, lower *Scalar, upper *Scalar, training int32, self_is_result int32) Error {
@@ -361,7 +514,11 @@ func AtenRreluWithNoiseOut(result *Tensor, out Tensor, self Tensor, noise Tensor
 }
 
 func AtenRsqrt(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_rsqrt((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenRsqrt_weighed(result, self).Failure
+}
+
+func AtenRsqrt_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_rsqrt((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenRsqrt_(result *Tensor, self Tensor) Error {
@@ -373,7 +530,11 @@ func AtenRsqrtOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenRsubScalar(result *Tensor, self Tensor, other *Scalar, alpha *Scalar) Error {
-	return Error(C.ab_aten_rsub_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other)), (*C.ab_scalar)(unsafe.Pointer(alpha))))
+	return AtenRsubScalar_weighed(result, self, other, alpha).Failure
+}
+
+func AtenRsubScalar_weighed(result *Tensor, self Tensor, other *Scalar, alpha *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_rsub_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other)), (*C.ab_scalar)(unsafe.Pointer(alpha))))
 }
 
 func AtenRsubScalarOut(result *Tensor, out Tensor, self Tensor, other *Scalar, alpha *Scalar) Error {
@@ -381,7 +542,11 @@ func AtenRsubScalarOut(result *Tensor, out Tensor, self Tensor, other *Scalar, a
 }
 
 func AtenRsubTensor(result *Tensor, self Tensor, other Tensor, alpha *Scalar) Error {
-	return Error(C.ab_aten_rsub_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other), (*C.ab_scalar)(unsafe.Pointer(alpha))))
+	return AtenRsubTensor_weighed(result, self, other, alpha).Failure
+}
+
+func AtenRsubTensor_weighed(result *Tensor, self Tensor, other Tensor, alpha *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_rsub_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other), (*C.ab_scalar)(unsafe.Pointer(alpha))))
 }
 
 func AtenRsubTensorOut(result *Tensor, out Tensor, self Tensor, other Tensor, alpha *Scalar) Error {

@@ -6,42 +6,59 @@ package raw
 #include "types.h"
 
 ab_error ab_aten_scalar_tensor(ab_tensor *, const ab_scalar *, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_scalar_tensor(ab_tensor * p0, const ab_scalar * p1, ab_dtype p2, ab_layout p3, ab_device p4, int p5, int p6) { return weigh(ab_aten_scalar_tensor(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_scalar_tensor_out(ab_tensor *, ab_tensor, const ab_scalar *);
 ab_error ab_aten_scaled_dot_product_attention(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, int, double, int, int);
+static Weighed weighed_aten_scaled_dot_product_attention(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, double p5, int p6, double p7, int p8, int p9) { return weigh(ab_aten_scaled_dot_product_attention(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9), p0); }
 ab_error ab_aten_scatter__reduce(ab_tensor *, ab_tensor, int64_t, ab_tensor, ab_tensor, const char *);
 ab_error ab_aten_scatter__src(ab_tensor *, ab_tensor, int64_t, ab_tensor, ab_tensor);
 ab_error ab_aten_scatter__value(ab_tensor *, ab_tensor, int64_t, ab_tensor, const ab_scalar *);
 ab_error ab_aten_scatter__value_reduce(ab_tensor *, ab_tensor, int64_t, ab_tensor, const ab_scalar *, const char *);
 ab_error ab_aten_scatter_add(ab_tensor *, ab_tensor, int64_t, ab_tensor, ab_tensor);
+static Weighed weighed_aten_scatter_add(ab_tensor * p0, ab_tensor p1, int64_t p2, ab_tensor p3, ab_tensor p4) { return weigh(ab_aten_scatter_add(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_scatter_add_(ab_tensor *, ab_tensor, int64_t, ab_tensor, ab_tensor);
 ab_error ab_aten_scatter_add_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, ab_tensor, ab_tensor);
 ab_error ab_aten_scatter_reduce(ab_tensor *, ab_tensor, int64_t, ab_tensor, ab_tensor, const char *);
+static Weighed weighed_aten_scatter_reduce(ab_tensor * p0, ab_tensor p1, int64_t p2, ab_tensor p3, ab_tensor p4, const char * p5) { return weigh(ab_aten_scatter_reduce(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_scatter_reduce__two(ab_tensor *, ab_tensor, int64_t, ab_tensor, ab_tensor, const char *, int);
 ab_error ab_aten_scatter_reduce_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, ab_tensor, ab_tensor, const char *);
 ab_error ab_aten_scatter_reduce_two(ab_tensor *, ab_tensor, int64_t, ab_tensor, ab_tensor, const char *, int);
+static Weighed weighed_aten_scatter_reduce_two(ab_tensor * p0, ab_tensor p1, int64_t p2, ab_tensor p3, ab_tensor p4, const char * p5, int p6) { return weigh(ab_aten_scatter_reduce_two(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_scatter_reduce_two_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, ab_tensor, ab_tensor, const char *, int);
 ab_error ab_aten_scatter_src(ab_tensor *, ab_tensor, int64_t, ab_tensor, ab_tensor);
+static Weighed weighed_aten_scatter_src(ab_tensor * p0, ab_tensor p1, int64_t p2, ab_tensor p3, ab_tensor p4) { return weigh(ab_aten_scatter_src(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_scatter_src_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, ab_tensor, ab_tensor);
 ab_error ab_aten_scatter_value(ab_tensor *, ab_tensor, int64_t, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_scatter_value(ab_tensor * p0, ab_tensor p1, int64_t p2, ab_tensor p3, const ab_scalar * p4) { return weigh(ab_aten_scatter_value(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_scatter_value_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, ab_tensor, const ab_scalar *);
 ab_error ab_aten_scatter_value_reduce(ab_tensor *, ab_tensor, int64_t, ab_tensor, const ab_scalar *, const char *);
+static Weighed weighed_aten_scatter_value_reduce(ab_tensor * p0, ab_tensor p1, int64_t p2, ab_tensor p3, const ab_scalar * p4, const char * p5) { return weigh(ab_aten_scatter_value_reduce(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_scatter_value_reduce_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, ab_tensor, const ab_scalar *, const char *);
 ab_error ab_aten_searchsorted_scalar(ab_tensor *, ab_tensor, const ab_scalar *, int, int, const char *, ab_tensor);
+static Weighed weighed_aten_searchsorted_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2, int p3, int p4, const char * p5, ab_tensor p6) { return weigh(ab_aten_searchsorted_scalar(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_searchsorted_scalar_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *, int, int, const char *, ab_tensor);
 ab_error ab_aten_searchsorted_tensor(ab_tensor *, ab_tensor, ab_tensor, int, int, const char *, ab_tensor);
+static Weighed weighed_aten_searchsorted_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int p3, int p4, const char * p5, ab_tensor p6) { return weigh(ab_aten_searchsorted_tensor(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_searchsorted_tensor_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int, int, const char *, ab_tensor);
 ab_error ab_aten_segment_reduce(ab_tensor *, ab_tensor, const char *, ab_tensor, ab_tensor, ab_tensor, int64_t, int, const ab_scalar *);
+static Weighed weighed_aten_segment_reduce(ab_tensor * p0, ab_tensor p1, const char * p2, ab_tensor p3, ab_tensor p4, ab_tensor p5, int64_t p6, int p7, const ab_scalar * p8) { return weigh(ab_aten_segment_reduce(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_aten_segment_reduce_out(ab_tensor *, ab_tensor, ab_tensor, const char *, ab_tensor, ab_tensor, ab_tensor, int64_t, int, const ab_scalar *);
 ab_error ab_aten_select_backward(ab_tensor *, ab_tensor, const int64_t *, int, int64_t, int64_t);
+static Weighed weighed_aten_select_backward(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int64_t p4, int64_t p5) { return weigh(ab_aten_select_backward(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_select_backward_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, int64_t, int64_t);
 ab_error ab_aten_select_copy_int(ab_tensor *, ab_tensor, int64_t, int64_t);
+static Weighed weighed_aten_select_copy_int(ab_tensor * p0, ab_tensor p1, int64_t p2, int64_t p3) { return weigh(ab_aten_select_copy_int(p0, p1, p2, p3), p0); }
 ab_error ab_aten_select_copy_int_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, int64_t);
 ab_error ab_aten_select_int(ab_tensor *, ab_tensor, int64_t, int64_t);
+static Weighed weighed_aten_select_int(ab_tensor * p0, ab_tensor p1, int64_t p2, int64_t p3) { return weigh(ab_aten_select_int(p0, p1, p2, p3), p0); }
 ab_error ab_aten_select_scatter(ab_tensor *, ab_tensor, ab_tensor, int64_t, int64_t);
+static Weighed weighed_aten_select_scatter(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3, int64_t p4) { return weigh(ab_aten_select_scatter(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_select_scatter_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t);
 ab_error ab_aten_selu(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_selu(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_selu(p0, p1), p0); }
 ab_error ab_aten_selu_(ab_tensor *, ab_tensor);
 ab_error ab_aten_set(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_set(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_set(p0, p1), p0); }
 ab_error ab_aten_set_(ab_tensor *, ab_tensor);
 ab_error ab_aten_set__source_storage(ab_tensor *, ab_tensor, ab_storage);
 ab_error ab_aten_set__source_storage_storage_offset(ab_tensor *, ab_tensor, ab_storage, int64_t, const int64_t *, int, const int64_t *, int);
@@ -50,47 +67,65 @@ ab_error ab_aten_set__source_tensor_storage_offset(ab_tensor *, ab_tensor, ab_te
 ab_error ab_aten_set_data(ab_tensor, ab_tensor);
 ab_error ab_aten_set_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_set_source_storage(ab_tensor *, ab_tensor, ab_storage);
+static Weighed weighed_aten_set_source_storage(ab_tensor * p0, ab_tensor p1, ab_storage p2) { return weigh(ab_aten_set_source_storage(p0, p1, p2), p0); }
 ab_error ab_aten_set_source_storage_out(ab_tensor *, ab_tensor, ab_tensor, ab_storage);
 ab_error ab_aten_set_source_storage_storage_offset(ab_tensor *, ab_tensor, ab_storage, int64_t, const int64_t *, int, const int64_t *, int);
+static Weighed weighed_aten_set_source_storage_storage_offset(ab_tensor * p0, ab_tensor p1, ab_storage p2, int64_t p3, const int64_t * p4, int p5, const int64_t * p6, int p7) { return weigh(ab_aten_set_source_storage_storage_offset(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_aten_set_source_storage_storage_offset_out(ab_tensor *, ab_tensor, ab_tensor, ab_storage, int64_t, const int64_t *, int, const int64_t *, int);
 ab_error ab_aten_set_source_tensor(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_set_source_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_set_source_tensor(p0, p1, p2), p0); }
 ab_error ab_aten_set_source_tensor_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_sgn(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_sgn(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_sgn(p0, p1), p0); }
 ab_error ab_aten_sgn_(ab_tensor *, ab_tensor);
 ab_error ab_aten_sgn_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_sigmoid(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_sigmoid(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_sigmoid(p0, p1), p0); }
 ab_error ab_aten_sigmoid_(ab_tensor *, ab_tensor);
 ab_error ab_aten_sigmoid_backward(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_sigmoid_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_sigmoid_backward(p0, p1, p2), p0); }
 ab_error ab_aten_sigmoid_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_sigmoid_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_sign(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_sign(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_sign(p0, p1), p0); }
 ab_error ab_aten_sign_(ab_tensor *, ab_tensor);
 ab_error ab_aten_sign_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_signbit(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_signbit(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_signbit(p0, p1), p0); }
 ab_error ab_aten_signbit_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_silu(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_silu(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_silu(p0, p1), p0); }
 ab_error ab_aten_silu_(ab_tensor *, ab_tensor);
 ab_error ab_aten_silu_backward(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_silu_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_silu_backward(p0, p1, p2), p0); }
 ab_error ab_aten_silu_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_silu_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_sin(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_sin(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_sin(p0, p1), p0); }
 ab_error ab_aten_sin_(ab_tensor *, ab_tensor);
 ab_error ab_aten_sin_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_sinc(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_sinc(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_sinc(p0, p1), p0); }
 ab_error ab_aten_sinc_(ab_tensor *, ab_tensor);
 ab_error ab_aten_sinc_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_sinh(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_sinh(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_sinh(p0, p1), p0); }
 ab_error ab_aten_sinh_(ab_tensor *, ab_tensor);
 ab_error ab_aten_sinh_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_size_int(int64_t *, ab_tensor, int64_t);
 ab_error ab_aten_slice_backward(ab_tensor *, ab_tensor, const int64_t *, int, int64_t, int64_t, int64_t, int64_t);
+static Weighed weighed_aten_slice_backward(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int64_t p4, int64_t p5, int64_t p6, int64_t p7) { return weigh(ab_aten_slice_backward(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_aten_slice_backward_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, int64_t, int64_t, int64_t, int64_t);
 ab_error ab_aten_slice_copy_tensor(ab_tensor *, ab_tensor, int64_t, int64_t, int, int64_t, int, int64_t);
+static Weighed weighed_aten_slice_copy_tensor(ab_tensor * p0, ab_tensor p1, int64_t p2, int64_t p3, int p4, int64_t p5, int p6, int64_t p7) { return weigh(ab_aten_slice_copy_tensor(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_aten_slice_copy_tensor_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, int64_t, int, int64_t, int, int64_t);
 ab_error ab_aten_slice_inverse(ab_tensor *, ab_tensor, ab_tensor, int64_t, int64_t, int, int64_t, int, int64_t);
+static Weighed weighed_aten_slice_inverse(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3, int64_t p4, int p5, int64_t p6, int p7, int64_t p8) { return weigh(ab_aten_slice_inverse(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_aten_slice_scatter(ab_tensor *, ab_tensor, ab_tensor, int64_t, int64_t, int, int64_t, int, int64_t);
+static Weighed weighed_aten_slice_scatter(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3, int64_t p4, int p5, int64_t p6, int p7, int64_t p8) { return weigh(ab_aten_slice_scatter(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_aten_slice_scatter_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int, int64_t, int, int64_t);
 ab_error ab_aten_slice_tensor(ab_tensor *, ab_tensor, int64_t, int64_t, int, int64_t, int, int64_t);
+static Weighed weighed_aten_slice_tensor(ab_tensor * p0, ab_tensor p1, int64_t p2, int64_t p3, int p4, int64_t p5, int p6, int64_t p7) { return weigh(ab_aten_slice_tensor(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 */
 import "C"
 
@@ -100,7 +135,11 @@ import "unsafe"
 var _ unsafe.Pointer
 
 func AtenScalarTensor(result *Tensor, s *Scalar, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_scalar_tensor((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(s)), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenScalarTensor_weighed(result, s, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenScalarTensor_weighed(result *Tensor, s *Scalar, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_scalar_tensor((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(s)), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenScalarTensorOut(result *Tensor, out Tensor, s *Scalar) Error {
@@ -108,7 +147,11 @@ func AtenScalarTensorOut(result *Tensor, out Tensor, s *Scalar) Error {
 }
 
 func AtenScaledDotProductAttention(result *Tensor, query Tensor, key Tensor, value Tensor, attn_mask Tensor, dropout_p float64, is_causal int32, scale float64, scale_is_null int32, enable_gqa int32) Error {
-	return Error(C.ab_aten_scaled_dot_product_attention((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(value), C.ab_tensor(attn_mask), C.double(dropout_p), C.int(is_causal), C.double(scale), C.int(scale_is_null), C.int(enable_gqa)))
+	return AtenScaledDotProductAttention_weighed(result, query, key, value, attn_mask, dropout_p, is_causal, scale, scale_is_null, enable_gqa).Failure
+}
+
+func AtenScaledDotProductAttention_weighed(result *Tensor, query Tensor, key Tensor, value Tensor, attn_mask Tensor, dropout_p float64, is_causal int32, scale float64, scale_is_null int32, enable_gqa int32) Weighed {
+	return weighedOf(C.weighed_aten_scaled_dot_product_attention((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(value), C.ab_tensor(attn_mask), C.double(dropout_p), C.int(is_causal), C.double(scale), C.int(scale_is_null), C.int(enable_gqa)))
 }
 
 func AtenScatter_Reduce(result *Tensor, self Tensor, dim int64, index Tensor, src Tensor, reduce *byte) Error {
@@ -128,7 +171,11 @@ func AtenScatter_ValueReduce(result *Tensor, self Tensor, dim int64, index Tenso
 }
 
 func AtenScatterAdd(result *Tensor, self Tensor, dim int64, index Tensor, src Tensor) Error {
-	return Error(C.ab_aten_scatter_add((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.ab_tensor(index), C.ab_tensor(src)))
+	return AtenScatterAdd_weighed(result, self, dim, index, src).Failure
+}
+
+func AtenScatterAdd_weighed(result *Tensor, self Tensor, dim int64, index Tensor, src Tensor) Weighed {
+	return weighedOf(C.weighed_aten_scatter_add((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.ab_tensor(index), C.ab_tensor(src)))
 }
 
 func AtenScatterAdd_(result *Tensor, self Tensor, dim int64, index Tensor, src Tensor) Error {
@@ -140,7 +187,11 @@ func AtenScatterAddOut(result *Tensor, out Tensor, self Tensor, dim int64, index
 }
 
 func AtenScatterReduce(result *Tensor, self Tensor, dim int64, index Tensor, src Tensor, reduce *byte) Error {
-	return Error(C.ab_aten_scatter_reduce((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.ab_tensor(index), C.ab_tensor(src), (*C.char)(unsafe.Pointer(reduce))))
+	return AtenScatterReduce_weighed(result, self, dim, index, src, reduce).Failure
+}
+
+func AtenScatterReduce_weighed(result *Tensor, self Tensor, dim int64, index Tensor, src Tensor, reduce *byte) Weighed {
+	return weighedOf(C.weighed_aten_scatter_reduce((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.ab_tensor(index), C.ab_tensor(src), (*C.char)(unsafe.Pointer(reduce))))
 }
 
 func AtenScatterReduce_Two(result *Tensor, self Tensor, dim int64, index Tensor, src Tensor, reduce *byte, include_self int32) Error {
@@ -152,7 +203,11 @@ func AtenScatterReduceOut(result *Tensor, out Tensor, self Tensor, dim int64, in
 }
 
 func AtenScatterReduceTwo(result *Tensor, self Tensor, dim int64, index Tensor, src Tensor, reduce *byte, include_self int32) Error {
-	return Error(C.ab_aten_scatter_reduce_two((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.ab_tensor(index), C.ab_tensor(src), (*C.char)(unsafe.Pointer(reduce)), C.int(include_self)))
+	return AtenScatterReduceTwo_weighed(result, self, dim, index, src, reduce, include_self).Failure
+}
+
+func AtenScatterReduceTwo_weighed(result *Tensor, self Tensor, dim int64, index Tensor, src Tensor, reduce *byte, include_self int32) Weighed {
+	return weighedOf(C.weighed_aten_scatter_reduce_two((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.ab_tensor(index), C.ab_tensor(src), (*C.char)(unsafe.Pointer(reduce)), C.int(include_self)))
 }
 
 func AtenScatterReduceTwoOut(result *Tensor, out Tensor, self Tensor, dim int64, index Tensor, src Tensor, reduce *byte, include_self int32) Error {
@@ -160,7 +215,11 @@ func AtenScatterReduceTwoOut(result *Tensor, out Tensor, self Tensor, dim int64,
 }
 
 func AtenScatterSrc(result *Tensor, self Tensor, dim int64, index Tensor, src Tensor) Error {
-	return Error(C.ab_aten_scatter_src((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.ab_tensor(index), C.ab_tensor(src)))
+	return AtenScatterSrc_weighed(result, self, dim, index, src).Failure
+}
+
+func AtenScatterSrc_weighed(result *Tensor, self Tensor, dim int64, index Tensor, src Tensor) Weighed {
+	return weighedOf(C.weighed_aten_scatter_src((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.ab_tensor(index), C.ab_tensor(src)))
 }
 
 func AtenScatterSrcOut(result *Tensor, out Tensor, self Tensor, dim int64, index Tensor, src Tensor) Error {
@@ -168,7 +227,11 @@ func AtenScatterSrcOut(result *Tensor, out Tensor, self Tensor, dim int64, index
 }
 
 func AtenScatterValue(result *Tensor, self Tensor, dim int64, index Tensor, value *Scalar) Error {
-	return Error(C.ab_aten_scatter_value((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.ab_tensor(index), (*C.ab_scalar)(unsafe.Pointer(value))))
+	return AtenScatterValue_weighed(result, self, dim, index, value).Failure
+}
+
+func AtenScatterValue_weighed(result *Tensor, self Tensor, dim int64, index Tensor, value *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_scatter_value((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.ab_tensor(index), (*C.ab_scalar)(unsafe.Pointer(value))))
 }
 
 func AtenScatterValueOut(result *Tensor, out Tensor, self Tensor, dim int64, index Tensor, value *Scalar) Error {
@@ -176,7 +239,11 @@ func AtenScatterValueOut(result *Tensor, out Tensor, self Tensor, dim int64, ind
 }
 
 func AtenScatterValueReduce(result *Tensor, self Tensor, dim int64, index Tensor, value *Scalar, reduce *byte) Error {
-	return Error(C.ab_aten_scatter_value_reduce((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.ab_tensor(index), (*C.ab_scalar)(unsafe.Pointer(value)), (*C.char)(unsafe.Pointer(reduce))))
+	return AtenScatterValueReduce_weighed(result, self, dim, index, value, reduce).Failure
+}
+
+func AtenScatterValueReduce_weighed(result *Tensor, self Tensor, dim int64, index Tensor, value *Scalar, reduce *byte) Weighed {
+	return weighedOf(C.weighed_aten_scatter_value_reduce((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.ab_tensor(index), (*C.ab_scalar)(unsafe.Pointer(value)), (*C.char)(unsafe.Pointer(reduce))))
 }
 
 func AtenScatterValueReduceOut(result *Tensor, out Tensor, self Tensor, dim int64, index Tensor, value *Scalar, reduce *byte) Error {
@@ -184,7 +251,11 @@ func AtenScatterValueReduceOut(result *Tensor, out Tensor, self Tensor, dim int6
 }
 
 func AtenSearchsortedScalar(result *Tensor, sorted_sequence Tensor, self *Scalar, out_int32 int32, right int32, side *byte, sorter Tensor) Error {
-	return Error(C.ab_aten_searchsorted_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(sorted_sequence), (*C.ab_scalar)(unsafe.Pointer(self)), C.int(out_int32), C.int(right), (*C.char)(unsafe.Pointer(side)), C.ab_tensor(sorter)))
+	return AtenSearchsortedScalar_weighed(result, sorted_sequence, self, out_int32, right, side, sorter).Failure
+}
+
+func AtenSearchsortedScalar_weighed(result *Tensor, sorted_sequence Tensor, self *Scalar, out_int32 int32, right int32, side *byte, sorter Tensor) Weighed {
+	return weighedOf(C.weighed_aten_searchsorted_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(sorted_sequence), (*C.ab_scalar)(unsafe.Pointer(self)), C.int(out_int32), C.int(right), (*C.char)(unsafe.Pointer(side)), C.ab_tensor(sorter)))
 }
 
 func AtenSearchsortedScalarOut(result *Tensor, out Tensor, sorted_sequence Tensor, self *Scalar, out_int32 int32, right int32, side *byte, sorter Tensor) Error {
@@ -192,7 +263,11 @@ func AtenSearchsortedScalarOut(result *Tensor, out Tensor, sorted_sequence Tenso
 }
 
 func AtenSearchsortedTensor(result *Tensor, sorted_sequence Tensor, self Tensor, out_int32 int32, right int32, side *byte, sorter Tensor) Error {
-	return Error(C.ab_aten_searchsorted_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(sorted_sequence), C.ab_tensor(self), C.int(out_int32), C.int(right), (*C.char)(unsafe.Pointer(side)), C.ab_tensor(sorter)))
+	return AtenSearchsortedTensor_weighed(result, sorted_sequence, self, out_int32, right, side, sorter).Failure
+}
+
+func AtenSearchsortedTensor_weighed(result *Tensor, sorted_sequence Tensor, self Tensor, out_int32 int32, right int32, side *byte, sorter Tensor) Weighed {
+	return weighedOf(C.weighed_aten_searchsorted_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(sorted_sequence), C.ab_tensor(self), C.int(out_int32), C.int(right), (*C.char)(unsafe.Pointer(side)), C.ab_tensor(sorter)))
 }
 
 func AtenSearchsortedTensorOut(result *Tensor, out Tensor, sorted_sequence Tensor, self Tensor, out_int32 int32, right int32, side *byte, sorter Tensor) Error {
@@ -200,7 +275,11 @@ func AtenSearchsortedTensorOut(result *Tensor, out Tensor, sorted_sequence Tenso
 }
 
 func AtenSegmentReduce(result *Tensor, data Tensor, reduce *byte, lengths Tensor, indices Tensor, offsets Tensor, axis int64, unsafe_ int32, initial *Scalar) Error {
-	return Error(C.ab_aten_segment_reduce((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(data), (*C.char)(unsafe.Pointer(reduce)), C.ab_tensor(lengths), C.ab_tensor(indices), C.ab_tensor(offsets), C.int64_t(axis), C.int(unsafe_), (*C.ab_scalar)(unsafe.Pointer(initial))))
+	return AtenSegmentReduce_weighed(result, data, reduce, lengths, indices, offsets, axis, unsafe_, initial).Failure
+}
+
+func AtenSegmentReduce_weighed(result *Tensor, data Tensor, reduce *byte, lengths Tensor, indices Tensor, offsets Tensor, axis int64, unsafe_ int32, initial *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_segment_reduce((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(data), (*C.char)(unsafe.Pointer(reduce)), C.ab_tensor(lengths), C.ab_tensor(indices), C.ab_tensor(offsets), C.int64_t(axis), C.int(unsafe_), (*C.ab_scalar)(unsafe.Pointer(initial))))
 }
 
 func AtenSegmentReduceOut(result *Tensor, out Tensor, data Tensor, reduce *byte, lengths Tensor, indices Tensor, offsets Tensor, axis int64, unsafe_ int32, initial *Scalar) Error {
@@ -208,7 +287,11 @@ func AtenSegmentReduceOut(result *Tensor, out Tensor, data Tensor, reduce *byte,
 }
 
 func AtenSelectBackward(result *Tensor, grad_output Tensor, input_sizes *int64, input_sizes_len int32, dim int64, index int64) Error {
-	return Error(C.ab_aten_select_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), (*C.int64_t)(unsafe.Pointer(input_sizes)), C.int(input_sizes_len), C.int64_t(dim), C.int64_t(index)))
+	return AtenSelectBackward_weighed(result, grad_output, input_sizes, input_sizes_len, dim, index).Failure
+}
+
+func AtenSelectBackward_weighed(result *Tensor, grad_output Tensor, input_sizes *int64, input_sizes_len int32, dim int64, index int64) Weighed {
+	return weighedOf(C.weighed_aten_select_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), (*C.int64_t)(unsafe.Pointer(input_sizes)), C.int(input_sizes_len), C.int64_t(dim), C.int64_t(index)))
 }
 
 func AtenSelectBackwardOut(result *Tensor, out Tensor, grad_output Tensor, input_sizes *int64, input_sizes_len int32, dim int64, index int64) Error {
@@ -216,7 +299,11 @@ func AtenSelectBackwardOut(result *Tensor, out Tensor, grad_output Tensor, input
 }
 
 func AtenSelectCopyInt(result *Tensor, self Tensor, dim int64, index int64) Error {
-	return Error(C.ab_aten_select_copy_int((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.int64_t(index)))
+	return AtenSelectCopyInt_weighed(result, self, dim, index).Failure
+}
+
+func AtenSelectCopyInt_weighed(result *Tensor, self Tensor, dim int64, index int64) Weighed {
+	return weighedOf(C.weighed_aten_select_copy_int((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.int64_t(index)))
 }
 
 func AtenSelectCopyIntOut(result *Tensor, out Tensor, self Tensor, dim int64, index int64) Error {
@@ -224,11 +311,19 @@ func AtenSelectCopyIntOut(result *Tensor, out Tensor, self Tensor, dim int64, in
 }
 
 func AtenSelectInt(result *Tensor, self Tensor, dim int64, index int64) Error {
-	return Error(C.ab_aten_select_int((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.int64_t(index)))
+	return AtenSelectInt_weighed(result, self, dim, index).Failure
+}
+
+func AtenSelectInt_weighed(result *Tensor, self Tensor, dim int64, index int64) Weighed {
+	return weighedOf(C.weighed_aten_select_int((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.int64_t(index)))
 }
 
 func AtenSelectScatter(result *Tensor, self Tensor, src Tensor, dim int64, index int64) Error {
-	return Error(C.ab_aten_select_scatter((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(src), C.int64_t(dim), C.int64_t(index)))
+	return AtenSelectScatter_weighed(result, self, src, dim, index).Failure
+}
+
+func AtenSelectScatter_weighed(result *Tensor, self Tensor, src Tensor, dim int64, index int64) Weighed {
+	return weighedOf(C.weighed_aten_select_scatter((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(src), C.int64_t(dim), C.int64_t(index)))
 }
 
 func AtenSelectScatterOut(result *Tensor, out Tensor, self Tensor, src Tensor, dim int64, index int64) Error {
@@ -236,7 +331,11 @@ func AtenSelectScatterOut(result *Tensor, out Tensor, self Tensor, src Tensor, d
 }
 
 func AtenSelu(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_selu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenSelu_weighed(result, self).Failure
+}
+
+func AtenSelu_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_selu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenSelu_(result *Tensor, self Tensor) Error {
@@ -244,7 +343,11 @@ func AtenSelu_(result *Tensor, self Tensor) Error {
 }
 
 func AtenSet(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_set((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenSet_weighed(result, self).Failure
+}
+
+func AtenSet_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_set((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenSet_(result *Tensor, self Tensor) Error {
@@ -276,7 +379,11 @@ func AtenSetOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenSetSourceStorage(result *Tensor, self Tensor, source Storage) Error {
-	return Error(C.ab_aten_set_source_storage((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_storage(source)))
+	return AtenSetSourceStorage_weighed(result, self, source).Failure
+}
+
+func AtenSetSourceStorage_weighed(result *Tensor, self Tensor, source Storage) Weighed {
+	return weighedOf(C.weighed_aten_set_source_storage((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_storage(source)))
 }
 
 func AtenSetSourceStorageOut(result *Tensor, out Tensor, self Tensor, source Storage) Error {
@@ -284,7 +391,11 @@ func AtenSetSourceStorageOut(result *Tensor, out Tensor, self Tensor, source Sto
 }
 
 func AtenSetSourceStorageStorageOffset(result *Tensor, self Tensor, source Storage, storage_offset int64, size *int64, size_len int32, stride *int64, stride_len int32) Error {
-	return Error(C.ab_aten_set_source_storage_storage_offset((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_storage(source), C.int64_t(storage_offset), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len)))
+	return AtenSetSourceStorageStorageOffset_weighed(result, self, source, storage_offset, size, size_len, stride, stride_len).Failure
+}
+
+func AtenSetSourceStorageStorageOffset_weighed(result *Tensor, self Tensor, source Storage, storage_offset int64, size *int64, size_len int32, stride *int64, stride_len int32) Weighed {
+	return weighedOf(C.weighed_aten_set_source_storage_storage_offset((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_storage(source), C.int64_t(storage_offset), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len)))
 }
 
 func AtenSetSourceStorageStorageOffsetOut(result *Tensor, out Tensor, self Tensor, source Storage, storage_offset int64, size *int64, size_len int32, stride *int64, stride_len int32) Error {
@@ -292,7 +403,11 @@ func AtenSetSourceStorageStorageOffsetOut(result *Tensor, out Tensor, self Tenso
 }
 
 func AtenSetSourceTensor(result *Tensor, self Tensor, source Tensor) Error {
-	return Error(C.ab_aten_set_source_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(source)))
+	return AtenSetSourceTensor_weighed(result, self, source).Failure
+}
+
+func AtenSetSourceTensor_weighed(result *Tensor, self Tensor, source Tensor) Weighed {
+	return weighedOf(C.weighed_aten_set_source_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(source)))
 }
 
 func AtenSetSourceTensorOut(result *Tensor, out Tensor, self Tensor, source Tensor) Error {
@@ -300,7 +415,11 @@ func AtenSetSourceTensorOut(result *Tensor, out Tensor, self Tensor, source Tens
 }
 
 func AtenSgn(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_sgn((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenSgn_weighed(result, self).Failure
+}
+
+func AtenSgn_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_sgn((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenSgn_(result *Tensor, self Tensor) Error {
@@ -312,7 +431,11 @@ func AtenSgnOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenSigmoid(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_sigmoid((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenSigmoid_weighed(result, self).Failure
+}
+
+func AtenSigmoid_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_sigmoid((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenSigmoid_(result *Tensor, self Tensor) Error {
@@ -320,7 +443,11 @@ func AtenSigmoid_(result *Tensor, self Tensor) Error {
 }
 
 func AtenSigmoidBackward(result *Tensor, grad_output Tensor, output Tensor) Error {
-	return Error(C.ab_aten_sigmoid_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(output)))
+	return AtenSigmoidBackward_weighed(result, grad_output, output).Failure
+}
+
+func AtenSigmoidBackward_weighed(result *Tensor, grad_output Tensor, output Tensor) Weighed {
+	return weighedOf(C.weighed_aten_sigmoid_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(output)))
 }
 
 func AtenSigmoidBackwardGradInput(result *Tensor, grad_input Tensor, grad_output Tensor, output Tensor) Error {
@@ -332,7 +459,11 @@ func AtenSigmoidOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenSign(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_sign((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenSign_weighed(result, self).Failure
+}
+
+func AtenSign_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_sign((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenSign_(result *Tensor, self Tensor) Error {
@@ -344,7 +475,11 @@ func AtenSignOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenSignbit(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_signbit((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenSignbit_weighed(result, self).Failure
+}
+
+func AtenSignbit_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_signbit((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenSignbitOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -352,7 +487,11 @@ func AtenSignbitOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenSilu(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_silu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenSilu_weighed(result, self).Failure
+}
+
+func AtenSilu_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_silu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenSilu_(result *Tensor, self Tensor) Error {
@@ -360,7 +499,11 @@ func AtenSilu_(result *Tensor, self Tensor) Error {
 }
 
 func AtenSiluBackward(result *Tensor, grad_output Tensor, self Tensor) Error {
-	return Error(C.ab_aten_silu_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self)))
+	return AtenSiluBackward_weighed(result, grad_output, self).Failure
+}
+
+func AtenSiluBackward_weighed(result *Tensor, grad_output Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_silu_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self)))
 }
 
 func AtenSiluBackwardGradInput(result *Tensor, grad_input Tensor, grad_output Tensor, self Tensor) Error {
@@ -372,7 +515,11 @@ func AtenSiluOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenSin(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_sin((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenSin_weighed(result, self).Failure
+}
+
+func AtenSin_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_sin((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenSin_(result *Tensor, self Tensor) Error {
@@ -384,7 +531,11 @@ func AtenSinOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenSinc(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_sinc((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenSinc_weighed(result, self).Failure
+}
+
+func AtenSinc_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_sinc((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenSinc_(result *Tensor, self Tensor) Error {
@@ -396,7 +547,11 @@ func AtenSincOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenSinh(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_sinh((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenSinh_weighed(result, self).Failure
+}
+
+func AtenSinh_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_sinh((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenSinh_(result *Tensor, self Tensor) Error {
@@ -412,7 +567,11 @@ func AtenSizeInt(result *int64, self Tensor, dim int64) Error {
 }
 
 func AtenSliceBackward(result *Tensor, grad_output Tensor, input_sizes *int64, input_sizes_len int32, dim int64, start int64, end int64, step int64) Error {
-	return Error(C.ab_aten_slice_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), (*C.int64_t)(unsafe.Pointer(input_sizes)), C.int(input_sizes_len), C.int64_t(dim), C.int64_t(start), C.int64_t(end), C.int64_t(step)))
+	return AtenSliceBackward_weighed(result, grad_output, input_sizes, input_sizes_len, dim, start, end, step).Failure
+}
+
+func AtenSliceBackward_weighed(result *Tensor, grad_output Tensor, input_sizes *int64, input_sizes_len int32, dim int64, start int64, end int64, step int64) Weighed {
+	return weighedOf(C.weighed_aten_slice_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), (*C.int64_t)(unsafe.Pointer(input_sizes)), C.int(input_sizes_len), C.int64_t(dim), C.int64_t(start), C.int64_t(end), C.int64_t(step)))
 }
 
 func AtenSliceBackwardOut(result *Tensor, out Tensor, grad_output Tensor, input_sizes *int64, input_sizes_len int32, dim int64, start int64, end int64, step int64) Error {
@@ -420,7 +579,11 @@ func AtenSliceBackwardOut(result *Tensor, out Tensor, grad_output Tensor, input_
 }
 
 func AtenSliceCopyTensor(result *Tensor, self Tensor, dim int64, start int64, start_is_null int32, end int64, end_is_null int32, step int64) Error {
-	return Error(C.ab_aten_slice_copy_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.int64_t(start), C.int(start_is_null), C.int64_t(end), C.int(end_is_null), C.int64_t(step)))
+	return AtenSliceCopyTensor_weighed(result, self, dim, start, start_is_null, end, end_is_null, step).Failure
+}
+
+func AtenSliceCopyTensor_weighed(result *Tensor, self Tensor, dim int64, start int64, start_is_null int32, end int64, end_is_null int32, step int64) Weighed {
+	return weighedOf(C.weighed_aten_slice_copy_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.int64_t(start), C.int(start_is_null), C.int64_t(end), C.int(end_is_null), C.int64_t(step)))
 }
 
 func AtenSliceCopyTensorOut(result *Tensor, out Tensor, self Tensor, dim int64, start int64, start_is_null int32, end int64, end_is_null int32, step int64) Error {
@@ -428,11 +591,19 @@ func AtenSliceCopyTensorOut(result *Tensor, out Tensor, self Tensor, dim int64, 
 }
 
 func AtenSliceInverse(result *Tensor, self Tensor, src Tensor, dim int64, start int64, start_is_null int32, end int64, end_is_null int32, step int64) Error {
-	return Error(C.ab_aten_slice_inverse((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(src), C.int64_t(dim), C.int64_t(start), C.int(start_is_null), C.int64_t(end), C.int(end_is_null), C.int64_t(step)))
+	return AtenSliceInverse_weighed(result, self, src, dim, start, start_is_null, end, end_is_null, step).Failure
+}
+
+func AtenSliceInverse_weighed(result *Tensor, self Tensor, src Tensor, dim int64, start int64, start_is_null int32, end int64, end_is_null int32, step int64) Weighed {
+	return weighedOf(C.weighed_aten_slice_inverse((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(src), C.int64_t(dim), C.int64_t(start), C.int(start_is_null), C.int64_t(end), C.int(end_is_null), C.int64_t(step)))
 }
 
 func AtenSliceScatter(result *Tensor, self Tensor, src Tensor, dim int64, start int64, start_is_null int32, end int64, end_is_null int32, step int64) Error {
-	return Error(C.ab_aten_slice_scatter((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(src), C.int64_t(dim), C.int64_t(start), C.int(start_is_null), C.int64_t(end), C.int(end_is_null), C.int64_t(step)))
+	return AtenSliceScatter_weighed(result, self, src, dim, start, start_is_null, end, end_is_null, step).Failure
+}
+
+func AtenSliceScatter_weighed(result *Tensor, self Tensor, src Tensor, dim int64, start int64, start_is_null int32, end int64, end_is_null int32, step int64) Weighed {
+	return weighedOf(C.weighed_aten_slice_scatter((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(src), C.int64_t(dim), C.int64_t(start), C.int(start_is_null), C.int64_t(end), C.int(end_is_null), C.int64_t(step)))
 }
 
 func AtenSliceScatterOut(result *Tensor, out Tensor, self Tensor, src Tensor, dim int64, start int64, start_is_null int32, end int64, end_is_null int32, step int64) Error {
@@ -440,5 +611,9 @@ func AtenSliceScatterOut(result *Tensor, out Tensor, self Tensor, src Tensor, di
 }
 
 func AtenSliceTensor(result *Tensor, self Tensor, dim int64, start int64, start_is_null int32, end int64, end_is_null int32, step int64) Error {
-	return Error(C.ab_aten_slice_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.int64_t(start), C.int(start_is_null), C.int64_t(end), C.int(end_is_null), C.int64_t(step)))
+	return AtenSliceTensor_weighed(result, self, dim, start, start_is_null, end, end_is_null, step).Failure
+}
+
+func AtenSliceTensor_weighed(result *Tensor, self Tensor, dim int64, start int64, start_is_null int32, end int64, end_is_null int32, step int64) Weighed {
+	return weighedOf(C.weighed_aten_slice_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.int64_t(start), C.int(start_is_null), C.int64_t(end), C.int(end_is_null), C.int64_t(step)))
 }

@@ -8,34 +8,50 @@ package raw
 ab_error ab_aten_slogdet(ab_tensor *, ab_tensor);
 ab_error ab_aten_slogdet_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_slow_conv3d(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, ab_tensor, const int64_t *, int, const int64_t *, int);
+static Weighed weighed_aten_slow_conv3d(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const int64_t * p3, int p4, ab_tensor p5, const int64_t * p6, int p7, const int64_t * p8, int p9) { return weigh(ab_aten_slow_conv3d(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9), p0); }
 ab_error ab_aten_slow_conv3d_forward(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, ab_tensor, const int64_t *, int, const int64_t *, int);
+static Weighed weighed_aten_slow_conv3d_forward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const int64_t * p3, int p4, ab_tensor p5, const int64_t * p6, int p7, const int64_t * p8, int p9) { return weigh(ab_aten_slow_conv3d_forward(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9), p0); }
 ab_error ab_aten_slow_conv3d_forward_output(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, ab_tensor, const int64_t *, int, const int64_t *, int);
 ab_error ab_aten_slow_conv3d_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, ab_tensor, const int64_t *, int, const int64_t *, int);
 ab_error ab_aten_slow_conv_dilated2d(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int);
+static Weighed weighed_aten_slow_conv_dilated2d(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const int64_t * p3, int p4, ab_tensor p5, const int64_t * p6, int p7, const int64_t * p8, int p9, const int64_t * p10, int p11) { return weigh(ab_aten_slow_conv_dilated2d(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11), p0); }
 ab_error ab_aten_slow_conv_dilated2d_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int);
 ab_error ab_aten_slow_conv_dilated3d(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int);
+static Weighed weighed_aten_slow_conv_dilated3d(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const int64_t * p3, int p4, ab_tensor p5, const int64_t * p6, int p7, const int64_t * p8, int p9, const int64_t * p10, int p11) { return weigh(ab_aten_slow_conv_dilated3d(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11), p0); }
 ab_error ab_aten_slow_conv_dilated3d_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int);
 ab_error ab_aten_slow_conv_transpose2d(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int);
+static Weighed weighed_aten_slow_conv_transpose2d(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const int64_t * p3, int p4, ab_tensor p5, const int64_t * p6, int p7, const int64_t * p8, int p9, const int64_t * p10, int p11, const int64_t * p12, int p13) { return weigh(ab_aten_slow_conv_transpose2d(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13), p0); }
 ab_error ab_aten_slow_conv_transpose2d_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int);
 ab_error ab_aten_slow_conv_transpose3d(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int);
+static Weighed weighed_aten_slow_conv_transpose3d(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const int64_t * p3, int p4, ab_tensor p5, const int64_t * p6, int p7, const int64_t * p8, int p9, const int64_t * p10, int p11, const int64_t * p12, int p13) { return weigh(ab_aten_slow_conv_transpose3d(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13), p0); }
 ab_error ab_aten_slow_conv_transpose3d_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int);
 ab_error ab_aten_smm(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_smm(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_smm(p0, p1, p2), p0); }
 ab_error ab_aten_smooth_l1_loss(ab_tensor *, ab_tensor, ab_tensor, int64_t, double);
+static Weighed weighed_aten_smooth_l1_loss(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3, double p4) { return weigh(ab_aten_smooth_l1_loss(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_smooth_l1_loss_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, double);
+static Weighed weighed_aten_smooth_l1_loss_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, int64_t p4, double p5) { return weigh(ab_aten_smooth_l1_loss_backward(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_smooth_l1_loss_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, double);
 ab_error ab_aten_smooth_l1_loss_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, double);
 ab_error ab_aten_soft_margin_loss(ab_tensor *, ab_tensor, ab_tensor, int64_t);
+static Weighed weighed_aten_soft_margin_loss(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3) { return weigh(ab_aten_soft_margin_loss(p0, p1, p2, p3), p0); }
 ab_error ab_aten_soft_margin_loss_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t);
+static Weighed weighed_aten_soft_margin_loss_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, int64_t p4) { return weigh(ab_aten_soft_margin_loss_backward(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_soft_margin_loss_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten_soft_margin_loss_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten_softmax_int(ab_tensor *, ab_tensor, int64_t, ab_dtype);
+static Weighed weighed_aten_softmax_int(ab_tensor * p0, ab_tensor p1, int64_t p2, ab_dtype p3) { return weigh(ab_aten_softmax_int(p0, p1, p2, p3), p0); }
 ab_error ab_aten_softmax_int_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, ab_dtype);
 ab_error ab_aten_softplus(ab_tensor *, ab_tensor, const ab_scalar *, const ab_scalar *);
+static Weighed weighed_aten_softplus(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2, const ab_scalar * p3) { return weigh(ab_aten_softplus(p0, p1, p2, p3), p0); }
 ab_error ab_aten_softplus_backward(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *);
+static Weighed weighed_aten_softplus_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const ab_scalar * p3, const ab_scalar * p4) { return weigh(ab_aten_softplus_backward(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_softplus_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *);
 ab_error ab_aten_softplus_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *);
 ab_error ab_aten_softshrink(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_softshrink(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_softshrink(p0, p1, p2), p0); }
 ab_error ab_aten_softshrink_backward(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_softshrink_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const ab_scalar * p3) { return weigh(ab_aten_softshrink_backward(p0, p1, p2, p3), p0); }
 ab_error ab_aten_softshrink_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_softshrink_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_sort(ab_tensor *, ab_tensor, int64_t, int);
@@ -43,99 +59,151 @@ ab_error ab_aten_sort_stable(ab_tensor *, ab_tensor, int, int, int64_t, int);
 ab_error ab_aten_sort_values(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int);
 ab_error ab_aten_sort_values_stable(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int, int, int64_t, int);
 ab_error ab_aten_sparse_bsc_tensor_ccol_row_value(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_sparse_bsc_tensor_ccol_row_value(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_dtype p4, ab_layout p5, ab_device p6, int p7, int p8) { return weigh(ab_aten_sparse_bsc_tensor_ccol_row_value(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_aten_sparse_bsc_tensor_ccol_row_value_size(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_sparse_bsc_tensor_ccol_row_value_size(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const int64_t * p4, int p5, ab_dtype p6, ab_layout p7, ab_device p8, int p9, int p10) { return weigh(ab_aten_sparse_bsc_tensor_ccol_row_value_size(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10), p0); }
 ab_error ab_aten_sparse_bsr_tensor_crow_col_value(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_sparse_bsr_tensor_crow_col_value(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_dtype p4, ab_layout p5, ab_device p6, int p7, int p8) { return weigh(ab_aten_sparse_bsr_tensor_crow_col_value(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_aten_sparse_bsr_tensor_crow_col_value_size(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_sparse_bsr_tensor_crow_col_value_size(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const int64_t * p4, int p5, ab_dtype p6, ab_layout p7, ab_device p8, int p9, int p10) { return weigh(ab_aten_sparse_bsr_tensor_crow_col_value_size(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10), p0); }
 ab_error ab_aten_sparse_compressed_tensor_comp_plain_value(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_sparse_compressed_tensor_comp_plain_value(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_dtype p4, ab_layout p5, ab_device p6, int p7, int p8) { return weigh(ab_aten_sparse_compressed_tensor_comp_plain_value(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_aten_sparse_compressed_tensor_comp_plain_value_size(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_sparse_compressed_tensor_comp_plain_value_size(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const int64_t * p4, int p5, ab_dtype p6, ab_layout p7, ab_device p8, int p9, int p10) { return weigh(ab_aten_sparse_compressed_tensor_comp_plain_value_size(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10), p0); }
 ab_error ab_aten_sparse_coo_tensor_indices(ab_tensor *, ab_tensor, ab_tensor, ab_dtype, ab_layout, ab_device, int, int, int, int);
+static Weighed weighed_aten_sparse_coo_tensor_indices(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_dtype p3, ab_layout p4, ab_device p5, int p6, int p7, int p8, int p9) { return weigh(ab_aten_sparse_coo_tensor_indices(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9), p0); }
 ab_error ab_aten_sparse_coo_tensor_indices_size(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, ab_dtype, ab_layout, ab_device, int, int, int, int);
+static Weighed weighed_aten_sparse_coo_tensor_indices_size(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const int64_t * p3, int p4, ab_dtype p5, ab_layout p6, ab_device p7, int p8, int p9, int p10, int p11) { return weigh(ab_aten_sparse_coo_tensor_indices_size(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11), p0); }
 ab_error ab_aten_sparse_coo_tensor_size(ab_tensor *, const int64_t *, int, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_sparse_coo_tensor_size(ab_tensor * p0, const int64_t * p1, int p2, ab_dtype p3, ab_layout p4, ab_device p5, int p6, int p7) { return weigh(ab_aten_sparse_coo_tensor_size(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_aten_sparse_coo_tensor_size_out(ab_tensor *, ab_tensor, const int64_t *, int);
 ab_error ab_aten_sparse_csc_tensor_ccol_row_value(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_sparse_csc_tensor_ccol_row_value(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_dtype p4, ab_layout p5, ab_device p6, int p7, int p8) { return weigh(ab_aten_sparse_csc_tensor_ccol_row_value(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_aten_sparse_csc_tensor_ccol_row_value_size(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_sparse_csc_tensor_ccol_row_value_size(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const int64_t * p4, int p5, ab_dtype p6, ab_layout p7, ab_device p8, int p9, int p10) { return weigh(ab_aten_sparse_csc_tensor_ccol_row_value_size(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10), p0); }
 ab_error ab_aten_sparse_csr_tensor_crow_col_value(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_sparse_csr_tensor_crow_col_value(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_dtype p4, ab_layout p5, ab_device p6, int p7, int p8) { return weigh(ab_aten_sparse_csr_tensor_crow_col_value(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_aten_sparse_csr_tensor_crow_col_value_size(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_sparse_csr_tensor_crow_col_value_size(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const int64_t * p4, int p5, ab_dtype p6, ab_layout p7, ab_device p8, int p9, int p10) { return weigh(ab_aten_sparse_csr_tensor_crow_col_value_size(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10), p0); }
 ab_error ab_aten_sparse_dim(int64_t *, ab_tensor);
 ab_error ab_aten_sparse_mask(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_sparse_mask(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_sparse_mask(p0, p1, p2), p0); }
 ab_error ab_aten_sparse_mask_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_sparse_resize(ab_tensor *, ab_tensor, const int64_t *, int, int64_t, int64_t);
+static Weighed weighed_aten_sparse_resize(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int64_t p4, int64_t p5) { return weigh(ab_aten_sparse_resize(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_sparse_resize_(ab_tensor *, ab_tensor, const int64_t *, int, int64_t, int64_t);
 ab_error ab_aten_sparse_resize_and_clear(ab_tensor *, ab_tensor, const int64_t *, int, int64_t, int64_t);
+static Weighed weighed_aten_sparse_resize_and_clear(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int64_t p4, int64_t p5) { return weigh(ab_aten_sparse_resize_and_clear(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_sparse_resize_and_clear_(ab_tensor *, ab_tensor, const int64_t *, int, int64_t, int64_t);
 ab_error ab_aten_sparse_resize_and_clear_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, int64_t, int64_t);
 ab_error ab_aten_sparse_resize_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, int64_t, int64_t);
 ab_error ab_aten_sparse_sampled_addmm(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *);
+static Weighed weighed_aten_sparse_sampled_addmm(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const ab_scalar * p4, const ab_scalar * p5) { return weigh(ab_aten_sparse_sampled_addmm(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_sparse_sampled_addmm_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *);
 ab_error ab_aten_special_airy_ai(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_special_airy_ai(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_special_airy_ai(p0, p1), p0); }
 ab_error ab_aten_special_airy_ai_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_special_bessel_j0(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_special_bessel_j0(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_special_bessel_j0(p0, p1), p0); }
 ab_error ab_aten_special_bessel_j0_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_special_bessel_j1(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_special_bessel_j1(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_special_bessel_j1(p0, p1), p0); }
 ab_error ab_aten_special_bessel_j1_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_special_bessel_y0(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_special_bessel_y0(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_special_bessel_y0(p0, p1), p0); }
 ab_error ab_aten_special_bessel_y0_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_special_bessel_y1(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_special_bessel_y1(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_special_bessel_y1(p0, p1), p0); }
 ab_error ab_aten_special_bessel_y1_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_special_chebyshev_polynomial_t(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_special_chebyshev_polynomial_t(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_special_chebyshev_polynomial_t(p0, p1, p2), p0); }
 ab_error ab_aten_special_chebyshev_polynomial_t_n_scalar(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_special_chebyshev_polynomial_t_n_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_special_chebyshev_polynomial_t_n_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_special_chebyshev_polynomial_t_n_scalar_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_special_chebyshev_polynomial_t_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_special_chebyshev_polynomial_t_x_scalar(ab_tensor *, const ab_scalar *, ab_tensor);
+static Weighed weighed_aten_special_chebyshev_polynomial_t_x_scalar(ab_tensor * p0, const ab_scalar * p1, ab_tensor p2) { return weigh(ab_aten_special_chebyshev_polynomial_t_x_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_special_chebyshev_polynomial_t_x_scalar_out(ab_tensor *, ab_tensor, const ab_scalar *, ab_tensor);
 ab_error ab_aten_special_chebyshev_polynomial_u(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_special_chebyshev_polynomial_u(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_special_chebyshev_polynomial_u(p0, p1, p2), p0); }
 ab_error ab_aten_special_chebyshev_polynomial_u_n_scalar(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_special_chebyshev_polynomial_u_n_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_special_chebyshev_polynomial_u_n_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_special_chebyshev_polynomial_u_n_scalar_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_special_chebyshev_polynomial_u_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_special_chebyshev_polynomial_u_x_scalar(ab_tensor *, const ab_scalar *, ab_tensor);
+static Weighed weighed_aten_special_chebyshev_polynomial_u_x_scalar(ab_tensor * p0, const ab_scalar * p1, ab_tensor p2) { return weigh(ab_aten_special_chebyshev_polynomial_u_x_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_special_chebyshev_polynomial_u_x_scalar_out(ab_tensor *, ab_tensor, const ab_scalar *, ab_tensor);
 ab_error ab_aten_special_chebyshev_polynomial_v(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_special_chebyshev_polynomial_v(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_special_chebyshev_polynomial_v(p0, p1, p2), p0); }
 ab_error ab_aten_special_chebyshev_polynomial_v_n_scalar(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_special_chebyshev_polynomial_v_n_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_special_chebyshev_polynomial_v_n_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_special_chebyshev_polynomial_v_n_scalar_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_special_chebyshev_polynomial_v_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_special_chebyshev_polynomial_v_x_scalar(ab_tensor *, const ab_scalar *, ab_tensor);
+static Weighed weighed_aten_special_chebyshev_polynomial_v_x_scalar(ab_tensor * p0, const ab_scalar * p1, ab_tensor p2) { return weigh(ab_aten_special_chebyshev_polynomial_v_x_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_special_chebyshev_polynomial_v_x_scalar_out(ab_tensor *, ab_tensor, const ab_scalar *, ab_tensor);
 ab_error ab_aten_special_chebyshev_polynomial_w(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_special_chebyshev_polynomial_w(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_special_chebyshev_polynomial_w(p0, p1, p2), p0); }
 ab_error ab_aten_special_chebyshev_polynomial_w_n_scalar(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_special_chebyshev_polynomial_w_n_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_special_chebyshev_polynomial_w_n_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_special_chebyshev_polynomial_w_n_scalar_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_special_chebyshev_polynomial_w_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_special_chebyshev_polynomial_w_x_scalar(ab_tensor *, const ab_scalar *, ab_tensor);
+static Weighed weighed_aten_special_chebyshev_polynomial_w_x_scalar(ab_tensor * p0, const ab_scalar * p1, ab_tensor p2) { return weigh(ab_aten_special_chebyshev_polynomial_w_x_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_special_chebyshev_polynomial_w_x_scalar_out(ab_tensor *, ab_tensor, const ab_scalar *, ab_tensor);
 ab_error ab_aten_special_digamma(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_special_digamma(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_special_digamma(p0, p1), p0); }
 ab_error ab_aten_special_digamma_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_special_entr(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_special_entr(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_special_entr(p0, p1), p0); }
 ab_error ab_aten_special_entr_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_special_erf(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_special_erf(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_special_erf(p0, p1), p0); }
 ab_error ab_aten_special_erf_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_special_erfc(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_special_erfc(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_special_erfc(p0, p1), p0); }
 ab_error ab_aten_special_erfc_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_special_erfcx(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_special_erfcx(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_special_erfcx(p0, p1), p0); }
 ab_error ab_aten_special_erfcx_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_special_erfinv(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_special_erfinv(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_special_erfinv(p0, p1), p0); }
 ab_error ab_aten_special_erfinv_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_special_exp2(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_special_exp2(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_special_exp2(p0, p1), p0); }
 ab_error ab_aten_special_exp2_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_special_expit(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_special_expit(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_special_expit(p0, p1), p0); }
 ab_error ab_aten_special_expit_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_special_expm1(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_special_expm1(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_special_expm1(p0, p1), p0); }
 ab_error ab_aten_special_expm1_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_special_gammainc(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_special_gammainc(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_special_gammainc(p0, p1, p2), p0); }
 ab_error ab_aten_special_gammainc_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_special_gammaincc(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_special_gammaincc(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_special_gammaincc(p0, p1, p2), p0); }
 ab_error ab_aten_special_gammaincc_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_special_gammaln(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_special_gammaln(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_special_gammaln(p0, p1), p0); }
 ab_error ab_aten_special_gammaln_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_special_hermite_polynomial_h(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_special_hermite_polynomial_h(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_special_hermite_polynomial_h(p0, p1, p2), p0); }
 ab_error ab_aten_special_hermite_polynomial_h_n_scalar(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_special_hermite_polynomial_h_n_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_special_hermite_polynomial_h_n_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_special_hermite_polynomial_h_n_scalar_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_special_hermite_polynomial_h_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_special_hermite_polynomial_h_x_scalar(ab_tensor *, const ab_scalar *, ab_tensor);
+static Weighed weighed_aten_special_hermite_polynomial_h_x_scalar(ab_tensor * p0, const ab_scalar * p1, ab_tensor p2) { return weigh(ab_aten_special_hermite_polynomial_h_x_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_special_hermite_polynomial_h_x_scalar_out(ab_tensor *, ab_tensor, const ab_scalar *, ab_tensor);
 ab_error ab_aten_special_hermite_polynomial_he(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_special_hermite_polynomial_he(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_special_hermite_polynomial_he(p0, p1, p2), p0); }
 ab_error ab_aten_special_hermite_polynomial_he_n_scalar(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_special_hermite_polynomial_he_n_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_special_hermite_polynomial_he_n_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_special_hermite_polynomial_he_n_scalar_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_special_hermite_polynomial_he_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_special_hermite_polynomial_he_x_scalar(ab_tensor *, const ab_scalar *, ab_tensor);
+static Weighed weighed_aten_special_hermite_polynomial_he_x_scalar(ab_tensor * p0, const ab_scalar * p1, ab_tensor p2) { return weigh(ab_aten_special_hermite_polynomial_he_x_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_special_hermite_polynomial_he_x_scalar_out(ab_tensor *, ab_tensor, const ab_scalar *, ab_tensor);
 */
 import "C"
@@ -154,11 +222,19 @@ func AtenSlogdetOut(result *Tensor, sign Tensor, logabsdet Tensor, self Tensor) 
 }
 
 func AtenSlowConv3d(result *Tensor, self Tensor, weight Tensor, kernel_size *int64, kernel_size_len int32, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32) Error {
-	return Error(C.ab_aten_slow_conv3d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len)))
+	return AtenSlowConv3d_weighed(result, self, weight, kernel_size, kernel_size_len, bias, stride, stride_len, padding, padding_len).Failure
+}
+
+func AtenSlowConv3d_weighed(result *Tensor, self Tensor, weight Tensor, kernel_size *int64, kernel_size_len int32, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32) Weighed {
+	return weighedOf(C.weighed_aten_slow_conv3d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len)))
 }
 
 func AtenSlowConv3dForward(result *Tensor, self Tensor, weight Tensor, kernel_size *int64, kernel_size_len int32, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32) Error {
-	return Error(C.ab_aten_slow_conv3d_forward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len)))
+	return AtenSlowConv3dForward_weighed(result, self, weight, kernel_size, kernel_size_len, bias, stride, stride_len, padding, padding_len).Failure
+}
+
+func AtenSlowConv3dForward_weighed(result *Tensor, self Tensor, weight Tensor, kernel_size *int64, kernel_size_len int32, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32) Weighed {
+	return weighedOf(C.weighed_aten_slow_conv3d_forward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len)))
 }
 
 func AtenSlowConv3dForwardOutput(result *Tensor, output Tensor, self Tensor, weight Tensor, kernel_size *int64, kernel_size_len int32, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32) Error {
@@ -170,7 +246,11 @@ func AtenSlowConv3dOut(result *Tensor, out Tensor, self Tensor, weight Tensor, k
 }
 
 func AtenSlowConvDilated2d(result *Tensor, self Tensor, weight Tensor, kernel_size *int64, kernel_size_len int32, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32) Error {
-	return Error(C.ab_aten_slow_conv_dilated2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len)))
+	return AtenSlowConvDilated2d_weighed(result, self, weight, kernel_size, kernel_size_len, bias, stride, stride_len, padding, padding_len, dilation, dilation_len).Failure
+}
+
+func AtenSlowConvDilated2d_weighed(result *Tensor, self Tensor, weight Tensor, kernel_size *int64, kernel_size_len int32, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32) Weighed {
+	return weighedOf(C.weighed_aten_slow_conv_dilated2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len)))
 }
 
 func AtenSlowConvDilated2dOut(result *Tensor, out Tensor, self Tensor, weight Tensor, kernel_size *int64, kernel_size_len int32, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32) Error {
@@ -178,7 +258,11 @@ func AtenSlowConvDilated2dOut(result *Tensor, out Tensor, self Tensor, weight Te
 }
 
 func AtenSlowConvDilated3d(result *Tensor, self Tensor, weight Tensor, kernel_size *int64, kernel_size_len int32, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32) Error {
-	return Error(C.ab_aten_slow_conv_dilated3d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len)))
+	return AtenSlowConvDilated3d_weighed(result, self, weight, kernel_size, kernel_size_len, bias, stride, stride_len, padding, padding_len, dilation, dilation_len).Failure
+}
+
+func AtenSlowConvDilated3d_weighed(result *Tensor, self Tensor, weight Tensor, kernel_size *int64, kernel_size_len int32, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32) Weighed {
+	return weighedOf(C.weighed_aten_slow_conv_dilated3d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len)))
 }
 
 func AtenSlowConvDilated3dOut(result *Tensor, out Tensor, self Tensor, weight Tensor, kernel_size *int64, kernel_size_len int32, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32) Error {
@@ -186,7 +270,11 @@ func AtenSlowConvDilated3dOut(result *Tensor, out Tensor, self Tensor, weight Te
 }
 
 func AtenSlowConvTranspose2d(result *Tensor, self Tensor, weight Tensor, kernel_size *int64, kernel_size_len int32, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, output_padding *int64, output_padding_len int32, dilation *int64, dilation_len int32) Error {
-	return Error(C.ab_aten_slow_conv_transpose2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(output_padding)), C.int(output_padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len)))
+	return AtenSlowConvTranspose2d_weighed(result, self, weight, kernel_size, kernel_size_len, bias, stride, stride_len, padding, padding_len, output_padding, output_padding_len, dilation, dilation_len).Failure
+}
+
+func AtenSlowConvTranspose2d_weighed(result *Tensor, self Tensor, weight Tensor, kernel_size *int64, kernel_size_len int32, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, output_padding *int64, output_padding_len int32, dilation *int64, dilation_len int32) Weighed {
+	return weighedOf(C.weighed_aten_slow_conv_transpose2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(output_padding)), C.int(output_padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len)))
 }
 
 func AtenSlowConvTranspose2dOut(result *Tensor, out Tensor, self Tensor, weight Tensor, kernel_size *int64, kernel_size_len int32, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, output_padding *int64, output_padding_len int32, dilation *int64, dilation_len int32) Error {
@@ -194,7 +282,11 @@ func AtenSlowConvTranspose2dOut(result *Tensor, out Tensor, self Tensor, weight 
 }
 
 func AtenSlowConvTranspose3d(result *Tensor, self Tensor, weight Tensor, kernel_size *int64, kernel_size_len int32, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, output_padding *int64, output_padding_len int32, dilation *int64, dilation_len int32) Error {
-	return Error(C.ab_aten_slow_conv_transpose3d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(output_padding)), C.int(output_padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len)))
+	return AtenSlowConvTranspose3d_weighed(result, self, weight, kernel_size, kernel_size_len, bias, stride, stride_len, padding, padding_len, output_padding, output_padding_len, dilation, dilation_len).Failure
+}
+
+func AtenSlowConvTranspose3d_weighed(result *Tensor, self Tensor, weight Tensor, kernel_size *int64, kernel_size_len int32, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, output_padding *int64, output_padding_len int32, dilation *int64, dilation_len int32) Weighed {
+	return weighedOf(C.weighed_aten_slow_conv_transpose3d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(output_padding)), C.int(output_padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len)))
 }
 
 func AtenSlowConvTranspose3dOut(result *Tensor, out Tensor, self Tensor, weight Tensor, kernel_size *int64, kernel_size_len int32, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, output_padding *int64, output_padding_len int32, dilation *int64, dilation_len int32) Error {
@@ -202,15 +294,27 @@ func AtenSlowConvTranspose3dOut(result *Tensor, out Tensor, self Tensor, weight 
 }
 
 func AtenSmm(result *Tensor, self Tensor, mat2 Tensor) Error {
-	return Error(C.ab_aten_smm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mat2)))
+	return AtenSmm_weighed(result, self, mat2).Failure
+}
+
+func AtenSmm_weighed(result *Tensor, self Tensor, mat2 Tensor) Weighed {
+	return weighedOf(C.weighed_aten_smm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mat2)))
 }
 
 func AtenSmoothL1Loss(result *Tensor, self Tensor, target Tensor, reduction int64, beta float64) Error {
-	return Error(C.ab_aten_smooth_l1_loss((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(target), C.int64_t(reduction), C.double(beta)))
+	return AtenSmoothL1Loss_weighed(result, self, target, reduction, beta).Failure
+}
+
+func AtenSmoothL1Loss_weighed(result *Tensor, self Tensor, target Tensor, reduction int64, beta float64) Weighed {
+	return weighedOf(C.weighed_aten_smooth_l1_loss((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(target), C.int64_t(reduction), C.double(beta)))
 }
 
 func AtenSmoothL1LossBackward(result *Tensor, grad_output Tensor, self Tensor, target Tensor, reduction int64, beta float64) Error {
-	return Error(C.ab_aten_smooth_l1_loss_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), C.ab_tensor(target), C.int64_t(reduction), C.double(beta)))
+	return AtenSmoothL1LossBackward_weighed(result, grad_output, self, target, reduction, beta).Failure
+}
+
+func AtenSmoothL1LossBackward_weighed(result *Tensor, grad_output Tensor, self Tensor, target Tensor, reduction int64, beta float64) Weighed {
+	return weighedOf(C.weighed_aten_smooth_l1_loss_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), C.ab_tensor(target), C.int64_t(reduction), C.double(beta)))
 }
 
 func AtenSmoothL1LossBackwardGradInput(result *Tensor, grad_input Tensor, grad_output Tensor, self Tensor, target Tensor, reduction int64, beta float64) Error {
@@ -222,11 +326,19 @@ func AtenSmoothL1LossOut(result *Tensor, out Tensor, self Tensor, target Tensor,
 }
 
 func AtenSoftMarginLoss(result *Tensor, self Tensor, target Tensor, reduction int64) Error {
-	return Error(C.ab_aten_soft_margin_loss((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(target), C.int64_t(reduction)))
+	return AtenSoftMarginLoss_weighed(result, self, target, reduction).Failure
+}
+
+func AtenSoftMarginLoss_weighed(result *Tensor, self Tensor, target Tensor, reduction int64) Weighed {
+	return weighedOf(C.weighed_aten_soft_margin_loss((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(target), C.int64_t(reduction)))
 }
 
 func AtenSoftMarginLossBackward(result *Tensor, grad_output Tensor, self Tensor, target Tensor, reduction int64) Error {
-	return Error(C.ab_aten_soft_margin_loss_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), C.ab_tensor(target), C.int64_t(reduction)))
+	return AtenSoftMarginLossBackward_weighed(result, grad_output, self, target, reduction).Failure
+}
+
+func AtenSoftMarginLossBackward_weighed(result *Tensor, grad_output Tensor, self Tensor, target Tensor, reduction int64) Weighed {
+	return weighedOf(C.weighed_aten_soft_margin_loss_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), C.ab_tensor(target), C.int64_t(reduction)))
 }
 
 func AtenSoftMarginLossBackwardGradInput(result *Tensor, grad_input Tensor, grad_output Tensor, self Tensor, target Tensor, reduction int64) Error {
@@ -238,7 +350,11 @@ func AtenSoftMarginLossOut(result *Tensor, out Tensor, self Tensor, target Tenso
 }
 
 func AtenSoftmaxInt(result *Tensor, self Tensor, dim int64, dtype Dtype) Error {
-	return Error(C.ab_aten_softmax_int((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.ab_dtype(dtype)))
+	return AtenSoftmaxInt_weighed(result, self, dim, dtype).Failure
+}
+
+func AtenSoftmaxInt_weighed(result *Tensor, self Tensor, dim int64, dtype Dtype) Weighed {
+	return weighedOf(C.weighed_aten_softmax_int((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.ab_dtype(dtype)))
 }
 
 func AtenSoftmaxIntOut(result *Tensor, out Tensor, self Tensor, dim int64, dtype Dtype) Error {
@@ -246,11 +362,19 @@ func AtenSoftmaxIntOut(result *Tensor, out Tensor, self Tensor, dim int64, dtype
 }
 
 func AtenSoftplus(result *Tensor, self Tensor, beta *Scalar, threshold *Scalar) Error {
-	return Error(C.ab_aten_softplus((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(beta)), (*C.ab_scalar)(unsafe.Pointer(threshold))))
+	return AtenSoftplus_weighed(result, self, beta, threshold).Failure
+}
+
+func AtenSoftplus_weighed(result *Tensor, self Tensor, beta *Scalar, threshold *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_softplus((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(beta)), (*C.ab_scalar)(unsafe.Pointer(threshold))))
 }
 
 func AtenSoftplusBackward(result *Tensor, grad_output Tensor, self Tensor, beta *Scalar, threshold *Scalar) Error {
-	return Error(C.ab_aten_softplus_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(beta)), (*C.ab_scalar)(unsafe.Pointer(threshold))))
+	return AtenSoftplusBackward_weighed(result, grad_output, self, beta, threshold).Failure
+}
+
+func AtenSoftplusBackward_weighed(result *Tensor, grad_output Tensor, self Tensor, beta *Scalar, threshold *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_softplus_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(beta)), (*C.ab_scalar)(unsafe.Pointer(threshold))))
 }
 
 func AtenSoftplusBackwardGradInput(result *Tensor, grad_input Tensor, grad_output Tensor, self Tensor, beta *Scalar, threshold *Scalar) Error {
@@ -262,11 +386,19 @@ func AtenSoftplusOut(result *Tensor, out Tensor, self Tensor, beta *Scalar, thre
 }
 
 func AtenSoftshrink(result *Tensor, self Tensor, lambd *Scalar) Error {
-	return Error(C.ab_aten_softshrink((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(lambd))))
+	return AtenSoftshrink_weighed(result, self, lambd).Failure
+}
+
+func AtenSoftshrink_weighed(result *Tensor, self Tensor, lambd *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_softshrink((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(lambd))))
 }
 
 func AtenSoftshrinkBackward(result *Tensor, grad_output Tensor, self Tensor, lambd *Scalar) Error {
-	return Error(C.ab_aten_softshrink_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(lambd))))
+	return AtenSoftshrinkBackward_weighed(result, grad_output, self, lambd).Failure
+}
+
+func AtenSoftshrinkBackward_weighed(result *Tensor, grad_output Tensor, self Tensor, lambd *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_softshrink_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(lambd))))
 }
 
 func AtenSoftshrinkBackwardGradInput(result *Tensor, grad_input Tensor, grad_output Tensor, self Tensor, lambd *Scalar) Error {
@@ -294,39 +426,75 @@ func AtenSortValuesStable(result *Tensor, values Tensor, indices Tensor, self Te
 }
 
 func AtenSparseBscTensorCcolRowValue(result *Tensor, ccol_indices Tensor, row_indices Tensor, values Tensor, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_sparse_bsc_tensor_ccol_row_value((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(ccol_indices), C.ab_tensor(row_indices), C.ab_tensor(values), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenSparseBscTensorCcolRowValue_weighed(result, ccol_indices, row_indices, values, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenSparseBscTensorCcolRowValue_weighed(result *Tensor, ccol_indices Tensor, row_indices Tensor, values Tensor, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_sparse_bsc_tensor_ccol_row_value((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(ccol_indices), C.ab_tensor(row_indices), C.ab_tensor(values), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenSparseBscTensorCcolRowValueSize(result *Tensor, ccol_indices Tensor, row_indices Tensor, values Tensor, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_sparse_bsc_tensor_ccol_row_value_size((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(ccol_indices), C.ab_tensor(row_indices), C.ab_tensor(values), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenSparseBscTensorCcolRowValueSize_weighed(result, ccol_indices, row_indices, values, size, size_len, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenSparseBscTensorCcolRowValueSize_weighed(result *Tensor, ccol_indices Tensor, row_indices Tensor, values Tensor, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_sparse_bsc_tensor_ccol_row_value_size((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(ccol_indices), C.ab_tensor(row_indices), C.ab_tensor(values), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenSparseBsrTensorCrowColValue(result *Tensor, crow_indices Tensor, col_indices Tensor, values Tensor, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_sparse_bsr_tensor_crow_col_value((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(crow_indices), C.ab_tensor(col_indices), C.ab_tensor(values), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenSparseBsrTensorCrowColValue_weighed(result, crow_indices, col_indices, values, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenSparseBsrTensorCrowColValue_weighed(result *Tensor, crow_indices Tensor, col_indices Tensor, values Tensor, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_sparse_bsr_tensor_crow_col_value((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(crow_indices), C.ab_tensor(col_indices), C.ab_tensor(values), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenSparseBsrTensorCrowColValueSize(result *Tensor, crow_indices Tensor, col_indices Tensor, values Tensor, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_sparse_bsr_tensor_crow_col_value_size((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(crow_indices), C.ab_tensor(col_indices), C.ab_tensor(values), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenSparseBsrTensorCrowColValueSize_weighed(result, crow_indices, col_indices, values, size, size_len, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenSparseBsrTensorCrowColValueSize_weighed(result *Tensor, crow_indices Tensor, col_indices Tensor, values Tensor, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_sparse_bsr_tensor_crow_col_value_size((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(crow_indices), C.ab_tensor(col_indices), C.ab_tensor(values), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenSparseCompressedTensorCompPlainValue(result *Tensor, compressed_indices Tensor, plain_indices Tensor, values Tensor, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_sparse_compressed_tensor_comp_plain_value((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(compressed_indices), C.ab_tensor(plain_indices), C.ab_tensor(values), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenSparseCompressedTensorCompPlainValue_weighed(result, compressed_indices, plain_indices, values, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenSparseCompressedTensorCompPlainValue_weighed(result *Tensor, compressed_indices Tensor, plain_indices Tensor, values Tensor, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_sparse_compressed_tensor_comp_plain_value((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(compressed_indices), C.ab_tensor(plain_indices), C.ab_tensor(values), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenSparseCompressedTensorCompPlainValueSize(result *Tensor, compressed_indices Tensor, plain_indices Tensor, values Tensor, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_sparse_compressed_tensor_comp_plain_value_size((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(compressed_indices), C.ab_tensor(plain_indices), C.ab_tensor(values), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenSparseCompressedTensorCompPlainValueSize_weighed(result, compressed_indices, plain_indices, values, size, size_len, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenSparseCompressedTensorCompPlainValueSize_weighed(result *Tensor, compressed_indices Tensor, plain_indices Tensor, values Tensor, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_sparse_compressed_tensor_comp_plain_value_size((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(compressed_indices), C.ab_tensor(plain_indices), C.ab_tensor(values), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenSparseCooTensorIndices(result *Tensor, indices Tensor, values Tensor, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, is_coalesced int32, is_coalesced_is_null int32) Error {
-	return Error(C.ab_aten_sparse_coo_tensor_indices((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(indices), C.ab_tensor(values), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.int(is_coalesced), C.int(is_coalesced_is_null)))
+	return AtenSparseCooTensorIndices_weighed(result, indices, values, dtype, layout, device, pin_memory, pin_memory_is_null, is_coalesced, is_coalesced_is_null).Failure
+}
+
+func AtenSparseCooTensorIndices_weighed(result *Tensor, indices Tensor, values Tensor, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, is_coalesced int32, is_coalesced_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_sparse_coo_tensor_indices((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(indices), C.ab_tensor(values), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.int(is_coalesced), C.int(is_coalesced_is_null)))
 }
 
 func AtenSparseCooTensorIndicesSize(result *Tensor, indices Tensor, values Tensor, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, is_coalesced int32, is_coalesced_is_null int32) Error {
-	return Error(C.ab_aten_sparse_coo_tensor_indices_size((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(indices), C.ab_tensor(values), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.int(is_coalesced), C.int(is_coalesced_is_null)))
+	return AtenSparseCooTensorIndicesSize_weighed(result, indices, values, size, size_len, dtype, layout, device, pin_memory, pin_memory_is_null, is_coalesced, is_coalesced_is_null).Failure
+}
+
+func AtenSparseCooTensorIndicesSize_weighed(result *Tensor, indices Tensor, values Tensor, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, is_coalesced int32, is_coalesced_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_sparse_coo_tensor_indices_size((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(indices), C.ab_tensor(values), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.int(is_coalesced), C.int(is_coalesced_is_null)))
 }
 
 func AtenSparseCooTensorSize(result *Tensor, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_sparse_coo_tensor_size((*C.ab_tensor)(unsafe.Pointer(result)), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenSparseCooTensorSize_weighed(result, size, size_len, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenSparseCooTensorSize_weighed(result *Tensor, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_sparse_coo_tensor_size((*C.ab_tensor)(unsafe.Pointer(result)), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenSparseCooTensorSizeOut(result *Tensor, out Tensor, size *int64, size_len int32) Error {
@@ -334,19 +502,35 @@ func AtenSparseCooTensorSizeOut(result *Tensor, out Tensor, size *int64, size_le
 }
 
 func AtenSparseCscTensorCcolRowValue(result *Tensor, ccol_indices Tensor, row_indices Tensor, values Tensor, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_sparse_csc_tensor_ccol_row_value((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(ccol_indices), C.ab_tensor(row_indices), C.ab_tensor(values), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenSparseCscTensorCcolRowValue_weighed(result, ccol_indices, row_indices, values, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenSparseCscTensorCcolRowValue_weighed(result *Tensor, ccol_indices Tensor, row_indices Tensor, values Tensor, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_sparse_csc_tensor_ccol_row_value((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(ccol_indices), C.ab_tensor(row_indices), C.ab_tensor(values), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenSparseCscTensorCcolRowValueSize(result *Tensor, ccol_indices Tensor, row_indices Tensor, values Tensor, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_sparse_csc_tensor_ccol_row_value_size((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(ccol_indices), C.ab_tensor(row_indices), C.ab_tensor(values), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenSparseCscTensorCcolRowValueSize_weighed(result, ccol_indices, row_indices, values, size, size_len, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenSparseCscTensorCcolRowValueSize_weighed(result *Tensor, ccol_indices Tensor, row_indices Tensor, values Tensor, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_sparse_csc_tensor_ccol_row_value_size((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(ccol_indices), C.ab_tensor(row_indices), C.ab_tensor(values), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenSparseCsrTensorCrowColValue(result *Tensor, crow_indices Tensor, col_indices Tensor, values Tensor, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_sparse_csr_tensor_crow_col_value((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(crow_indices), C.ab_tensor(col_indices), C.ab_tensor(values), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenSparseCsrTensorCrowColValue_weighed(result, crow_indices, col_indices, values, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenSparseCsrTensorCrowColValue_weighed(result *Tensor, crow_indices Tensor, col_indices Tensor, values Tensor, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_sparse_csr_tensor_crow_col_value((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(crow_indices), C.ab_tensor(col_indices), C.ab_tensor(values), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenSparseCsrTensorCrowColValueSize(result *Tensor, crow_indices Tensor, col_indices Tensor, values Tensor, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_sparse_csr_tensor_crow_col_value_size((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(crow_indices), C.ab_tensor(col_indices), C.ab_tensor(values), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenSparseCsrTensorCrowColValueSize_weighed(result, crow_indices, col_indices, values, size, size_len, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenSparseCsrTensorCrowColValueSize_weighed(result *Tensor, crow_indices Tensor, col_indices Tensor, values Tensor, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_sparse_csr_tensor_crow_col_value_size((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(crow_indices), C.ab_tensor(col_indices), C.ab_tensor(values), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenSparseDim(result *int64, self Tensor) Error {
@@ -354,7 +538,11 @@ func AtenSparseDim(result *int64, self Tensor) Error {
 }
 
 func AtenSparseMask(result *Tensor, self Tensor, mask Tensor) Error {
-	return Error(C.ab_aten_sparse_mask((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mask)))
+	return AtenSparseMask_weighed(result, self, mask).Failure
+}
+
+func AtenSparseMask_weighed(result *Tensor, self Tensor, mask Tensor) Weighed {
+	return weighedOf(C.weighed_aten_sparse_mask((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mask)))
 }
 
 func AtenSparseMaskOut(result *Tensor, out Tensor, self Tensor, mask Tensor) Error {
@@ -362,7 +550,11 @@ func AtenSparseMaskOut(result *Tensor, out Tensor, self Tensor, mask Tensor) Err
 }
 
 func AtenSparseResize(result *Tensor, self Tensor, size *int64, size_len int32, sparse_dim int64, dense_dim int64) Error {
-	return Error(C.ab_aten_sparse_resize((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.int64_t(sparse_dim), C.int64_t(dense_dim)))
+	return AtenSparseResize_weighed(result, self, size, size_len, sparse_dim, dense_dim).Failure
+}
+
+func AtenSparseResize_weighed(result *Tensor, self Tensor, size *int64, size_len int32, sparse_dim int64, dense_dim int64) Weighed {
+	return weighedOf(C.weighed_aten_sparse_resize((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.int64_t(sparse_dim), C.int64_t(dense_dim)))
 }
 
 func AtenSparseResize_(result *Tensor, self Tensor, size *int64, size_len int32, sparse_dim int64, dense_dim int64) Error {
@@ -370,7 +562,11 @@ func AtenSparseResize_(result *Tensor, self Tensor, size *int64, size_len int32,
 }
 
 func AtenSparseResizeAndClear(result *Tensor, self Tensor, size *int64, size_len int32, sparse_dim int64, dense_dim int64) Error {
-	return Error(C.ab_aten_sparse_resize_and_clear((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.int64_t(sparse_dim), C.int64_t(dense_dim)))
+	return AtenSparseResizeAndClear_weighed(result, self, size, size_len, sparse_dim, dense_dim).Failure
+}
+
+func AtenSparseResizeAndClear_weighed(result *Tensor, self Tensor, size *int64, size_len int32, sparse_dim int64, dense_dim int64) Weighed {
+	return weighedOf(C.weighed_aten_sparse_resize_and_clear((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.int64_t(sparse_dim), C.int64_t(dense_dim)))
 }
 
 func AtenSparseResizeAndClear_(result *Tensor, self Tensor, size *int64, size_len int32, sparse_dim int64, dense_dim int64) Error {
@@ -386,7 +582,11 @@ func AtenSparseResizeOut(result *Tensor, out Tensor, self Tensor, size *int64, s
 }
 
 func AtenSparseSampledAddmm(result *Tensor, self Tensor, mat1 Tensor, mat2 Tensor, beta *Scalar, alpha *Scalar) Error {
-	return Error(C.ab_aten_sparse_sampled_addmm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mat1), C.ab_tensor(mat2), (*C.ab_scalar)(unsafe.Pointer(beta)), (*C.ab_scalar)(unsafe.Pointer(alpha))))
+	return AtenSparseSampledAddmm_weighed(result, self, mat1, mat2, beta, alpha).Failure
+}
+
+func AtenSparseSampledAddmm_weighed(result *Tensor, self Tensor, mat1 Tensor, mat2 Tensor, beta *Scalar, alpha *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_sparse_sampled_addmm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mat1), C.ab_tensor(mat2), (*C.ab_scalar)(unsafe.Pointer(beta)), (*C.ab_scalar)(unsafe.Pointer(alpha))))
 }
 
 func AtenSparseSampledAddmmOut(result *Tensor, out Tensor, self Tensor, mat1 Tensor, mat2 Tensor, beta *Scalar, alpha *Scalar) Error {
@@ -394,7 +594,11 @@ func AtenSparseSampledAddmmOut(result *Tensor, out Tensor, self Tensor, mat1 Ten
 }
 
 func AtenSpecialAiryAi(result *Tensor, x Tensor) Error {
-	return Error(C.ab_aten_special_airy_ai((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x)))
+	return AtenSpecialAiryAi_weighed(result, x).Failure
+}
+
+func AtenSpecialAiryAi_weighed(result *Tensor, x Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_airy_ai((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x)))
 }
 
 func AtenSpecialAiryAiOut(result *Tensor, out Tensor, x Tensor) Error {
@@ -402,7 +606,11 @@ func AtenSpecialAiryAiOut(result *Tensor, out Tensor, x Tensor) Error {
 }
 
 func AtenSpecialBesselJ0(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_special_bessel_j0((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenSpecialBesselJ0_weighed(result, self).Failure
+}
+
+func AtenSpecialBesselJ0_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_bessel_j0((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenSpecialBesselJ0Out(result *Tensor, out Tensor, self Tensor) Error {
@@ -410,7 +618,11 @@ func AtenSpecialBesselJ0Out(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenSpecialBesselJ1(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_special_bessel_j1((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenSpecialBesselJ1_weighed(result, self).Failure
+}
+
+func AtenSpecialBesselJ1_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_bessel_j1((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenSpecialBesselJ1Out(result *Tensor, out Tensor, self Tensor) Error {
@@ -418,7 +630,11 @@ func AtenSpecialBesselJ1Out(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenSpecialBesselY0(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_special_bessel_y0((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenSpecialBesselY0_weighed(result, self).Failure
+}
+
+func AtenSpecialBesselY0_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_bessel_y0((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenSpecialBesselY0Out(result *Tensor, out Tensor, self Tensor) Error {
@@ -426,7 +642,11 @@ func AtenSpecialBesselY0Out(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenSpecialBesselY1(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_special_bessel_y1((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenSpecialBesselY1_weighed(result, self).Failure
+}
+
+func AtenSpecialBesselY1_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_bessel_y1((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenSpecialBesselY1Out(result *Tensor, out Tensor, self Tensor) Error {
@@ -434,11 +654,19 @@ func AtenSpecialBesselY1Out(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenSpecialChebyshevPolynomialT(result *Tensor, x Tensor, n Tensor) Error {
-	return Error(C.ab_aten_special_chebyshev_polynomial_t((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(n)))
+	return AtenSpecialChebyshevPolynomialT_weighed(result, x, n).Failure
+}
+
+func AtenSpecialChebyshevPolynomialT_weighed(result *Tensor, x Tensor, n Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_chebyshev_polynomial_t((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(n)))
 }
 
 func AtenSpecialChebyshevPolynomialTNScalar(result *Tensor, x Tensor, n *Scalar) Error {
-	return Error(C.ab_aten_special_chebyshev_polynomial_t_n_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), (*C.ab_scalar)(unsafe.Pointer(n))))
+	return AtenSpecialChebyshevPolynomialTNScalar_weighed(result, x, n).Failure
+}
+
+func AtenSpecialChebyshevPolynomialTNScalar_weighed(result *Tensor, x Tensor, n *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_special_chebyshev_polynomial_t_n_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), (*C.ab_scalar)(unsafe.Pointer(n))))
 }
 
 func AtenSpecialChebyshevPolynomialTNScalarOut(result *Tensor, out Tensor, x Tensor, n *Scalar) Error {
@@ -450,7 +678,11 @@ func AtenSpecialChebyshevPolynomialTOut(result *Tensor, out Tensor, x Tensor, n 
 }
 
 func AtenSpecialChebyshevPolynomialTXScalar(result *Tensor, x *Scalar, n Tensor) Error {
-	return Error(C.ab_aten_special_chebyshev_polynomial_t_x_scalar((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(x)), C.ab_tensor(n)))
+	return AtenSpecialChebyshevPolynomialTXScalar_weighed(result, x, n).Failure
+}
+
+func AtenSpecialChebyshevPolynomialTXScalar_weighed(result *Tensor, x *Scalar, n Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_chebyshev_polynomial_t_x_scalar((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(x)), C.ab_tensor(n)))
 }
 
 func AtenSpecialChebyshevPolynomialTXScalarOut(result *Tensor, out Tensor, x *Scalar, n Tensor) Error {
@@ -458,11 +690,19 @@ func AtenSpecialChebyshevPolynomialTXScalarOut(result *Tensor, out Tensor, x *Sc
 }
 
 func AtenSpecialChebyshevPolynomialU(result *Tensor, x Tensor, n Tensor) Error {
-	return Error(C.ab_aten_special_chebyshev_polynomial_u((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(n)))
+	return AtenSpecialChebyshevPolynomialU_weighed(result, x, n).Failure
+}
+
+func AtenSpecialChebyshevPolynomialU_weighed(result *Tensor, x Tensor, n Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_chebyshev_polynomial_u((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(n)))
 }
 
 func AtenSpecialChebyshevPolynomialUNScalar(result *Tensor, x Tensor, n *Scalar) Error {
-	return Error(C.ab_aten_special_chebyshev_polynomial_u_n_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), (*C.ab_scalar)(unsafe.Pointer(n))))
+	return AtenSpecialChebyshevPolynomialUNScalar_weighed(result, x, n).Failure
+}
+
+func AtenSpecialChebyshevPolynomialUNScalar_weighed(result *Tensor, x Tensor, n *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_special_chebyshev_polynomial_u_n_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), (*C.ab_scalar)(unsafe.Pointer(n))))
 }
 
 func AtenSpecialChebyshevPolynomialUNScalarOut(result *Tensor, out Tensor, x Tensor, n *Scalar) Error {
@@ -474,7 +714,11 @@ func AtenSpecialChebyshevPolynomialUOut(result *Tensor, out Tensor, x Tensor, n 
 }
 
 func AtenSpecialChebyshevPolynomialUXScalar(result *Tensor, x *Scalar, n Tensor) Error {
-	return Error(C.ab_aten_special_chebyshev_polynomial_u_x_scalar((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(x)), C.ab_tensor(n)))
+	return AtenSpecialChebyshevPolynomialUXScalar_weighed(result, x, n).Failure
+}
+
+func AtenSpecialChebyshevPolynomialUXScalar_weighed(result *Tensor, x *Scalar, n Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_chebyshev_polynomial_u_x_scalar((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(x)), C.ab_tensor(n)))
 }
 
 func AtenSpecialChebyshevPolynomialUXScalarOut(result *Tensor, out Tensor, x *Scalar, n Tensor) Error {
@@ -482,11 +726,19 @@ func AtenSpecialChebyshevPolynomialUXScalarOut(result *Tensor, out Tensor, x *Sc
 }
 
 func AtenSpecialChebyshevPolynomialV(result *Tensor, x Tensor, n Tensor) Error {
-	return Error(C.ab_aten_special_chebyshev_polynomial_v((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(n)))
+	return AtenSpecialChebyshevPolynomialV_weighed(result, x, n).Failure
+}
+
+func AtenSpecialChebyshevPolynomialV_weighed(result *Tensor, x Tensor, n Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_chebyshev_polynomial_v((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(n)))
 }
 
 func AtenSpecialChebyshevPolynomialVNScalar(result *Tensor, x Tensor, n *Scalar) Error {
-	return Error(C.ab_aten_special_chebyshev_polynomial_v_n_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), (*C.ab_scalar)(unsafe.Pointer(n))))
+	return AtenSpecialChebyshevPolynomialVNScalar_weighed(result, x, n).Failure
+}
+
+func AtenSpecialChebyshevPolynomialVNScalar_weighed(result *Tensor, x Tensor, n *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_special_chebyshev_polynomial_v_n_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), (*C.ab_scalar)(unsafe.Pointer(n))))
 }
 
 func AtenSpecialChebyshevPolynomialVNScalarOut(result *Tensor, out Tensor, x Tensor, n *Scalar) Error {
@@ -498,7 +750,11 @@ func AtenSpecialChebyshevPolynomialVOut(result *Tensor, out Tensor, x Tensor, n 
 }
 
 func AtenSpecialChebyshevPolynomialVXScalar(result *Tensor, x *Scalar, n Tensor) Error {
-	return Error(C.ab_aten_special_chebyshev_polynomial_v_x_scalar((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(x)), C.ab_tensor(n)))
+	return AtenSpecialChebyshevPolynomialVXScalar_weighed(result, x, n).Failure
+}
+
+func AtenSpecialChebyshevPolynomialVXScalar_weighed(result *Tensor, x *Scalar, n Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_chebyshev_polynomial_v_x_scalar((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(x)), C.ab_tensor(n)))
 }
 
 func AtenSpecialChebyshevPolynomialVXScalarOut(result *Tensor, out Tensor, x *Scalar, n Tensor) Error {
@@ -506,11 +762,19 @@ func AtenSpecialChebyshevPolynomialVXScalarOut(result *Tensor, out Tensor, x *Sc
 }
 
 func AtenSpecialChebyshevPolynomialW(result *Tensor, x Tensor, n Tensor) Error {
-	return Error(C.ab_aten_special_chebyshev_polynomial_w((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(n)))
+	return AtenSpecialChebyshevPolynomialW_weighed(result, x, n).Failure
+}
+
+func AtenSpecialChebyshevPolynomialW_weighed(result *Tensor, x Tensor, n Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_chebyshev_polynomial_w((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(n)))
 }
 
 func AtenSpecialChebyshevPolynomialWNScalar(result *Tensor, x Tensor, n *Scalar) Error {
-	return Error(C.ab_aten_special_chebyshev_polynomial_w_n_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), (*C.ab_scalar)(unsafe.Pointer(n))))
+	return AtenSpecialChebyshevPolynomialWNScalar_weighed(result, x, n).Failure
+}
+
+func AtenSpecialChebyshevPolynomialWNScalar_weighed(result *Tensor, x Tensor, n *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_special_chebyshev_polynomial_w_n_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), (*C.ab_scalar)(unsafe.Pointer(n))))
 }
 
 func AtenSpecialChebyshevPolynomialWNScalarOut(result *Tensor, out Tensor, x Tensor, n *Scalar) Error {
@@ -522,7 +786,11 @@ func AtenSpecialChebyshevPolynomialWOut(result *Tensor, out Tensor, x Tensor, n 
 }
 
 func AtenSpecialChebyshevPolynomialWXScalar(result *Tensor, x *Scalar, n Tensor) Error {
-	return Error(C.ab_aten_special_chebyshev_polynomial_w_x_scalar((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(x)), C.ab_tensor(n)))
+	return AtenSpecialChebyshevPolynomialWXScalar_weighed(result, x, n).Failure
+}
+
+func AtenSpecialChebyshevPolynomialWXScalar_weighed(result *Tensor, x *Scalar, n Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_chebyshev_polynomial_w_x_scalar((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(x)), C.ab_tensor(n)))
 }
 
 func AtenSpecialChebyshevPolynomialWXScalarOut(result *Tensor, out Tensor, x *Scalar, n Tensor) Error {
@@ -530,7 +798,11 @@ func AtenSpecialChebyshevPolynomialWXScalarOut(result *Tensor, out Tensor, x *Sc
 }
 
 func AtenSpecialDigamma(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_special_digamma((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenSpecialDigamma_weighed(result, self).Failure
+}
+
+func AtenSpecialDigamma_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_digamma((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenSpecialDigammaOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -538,7 +810,11 @@ func AtenSpecialDigammaOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenSpecialEntr(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_special_entr((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenSpecialEntr_weighed(result, self).Failure
+}
+
+func AtenSpecialEntr_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_entr((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenSpecialEntrOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -546,7 +822,11 @@ func AtenSpecialEntrOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenSpecialErf(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_special_erf((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenSpecialErf_weighed(result, self).Failure
+}
+
+func AtenSpecialErf_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_erf((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenSpecialErfOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -554,7 +834,11 @@ func AtenSpecialErfOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenSpecialErfc(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_special_erfc((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenSpecialErfc_weighed(result, self).Failure
+}
+
+func AtenSpecialErfc_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_erfc((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenSpecialErfcOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -562,7 +846,11 @@ func AtenSpecialErfcOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenSpecialErfcx(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_special_erfcx((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenSpecialErfcx_weighed(result, self).Failure
+}
+
+func AtenSpecialErfcx_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_erfcx((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenSpecialErfcxOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -570,7 +858,11 @@ func AtenSpecialErfcxOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenSpecialErfinv(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_special_erfinv((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenSpecialErfinv_weighed(result, self).Failure
+}
+
+func AtenSpecialErfinv_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_erfinv((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenSpecialErfinvOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -578,7 +870,11 @@ func AtenSpecialErfinvOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenSpecialExp2(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_special_exp2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenSpecialExp2_weighed(result, self).Failure
+}
+
+func AtenSpecialExp2_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_exp2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenSpecialExp2Out(result *Tensor, out Tensor, self Tensor) Error {
@@ -586,7 +882,11 @@ func AtenSpecialExp2Out(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenSpecialExpit(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_special_expit((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenSpecialExpit_weighed(result, self).Failure
+}
+
+func AtenSpecialExpit_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_expit((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenSpecialExpitOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -594,7 +894,11 @@ func AtenSpecialExpitOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenSpecialExpm1(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_special_expm1((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenSpecialExpm1_weighed(result, self).Failure
+}
+
+func AtenSpecialExpm1_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_expm1((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenSpecialExpm1Out(result *Tensor, out Tensor, self Tensor) Error {
@@ -602,7 +906,11 @@ func AtenSpecialExpm1Out(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenSpecialGammainc(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_special_gammainc((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenSpecialGammainc_weighed(result, self, other).Failure
+}
+
+func AtenSpecialGammainc_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_gammainc((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenSpecialGammaincOut(result *Tensor, out Tensor, self Tensor, other Tensor) Error {
@@ -610,7 +918,11 @@ func AtenSpecialGammaincOut(result *Tensor, out Tensor, self Tensor, other Tenso
 }
 
 func AtenSpecialGammaincc(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_special_gammaincc((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenSpecialGammaincc_weighed(result, self, other).Failure
+}
+
+func AtenSpecialGammaincc_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_gammaincc((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenSpecialGammainccOut(result *Tensor, out Tensor, self Tensor, other Tensor) Error {
@@ -618,7 +930,11 @@ func AtenSpecialGammainccOut(result *Tensor, out Tensor, self Tensor, other Tens
 }
 
 func AtenSpecialGammaln(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_special_gammaln((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenSpecialGammaln_weighed(result, self).Failure
+}
+
+func AtenSpecialGammaln_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_gammaln((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenSpecialGammalnOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -626,11 +942,19 @@ func AtenSpecialGammalnOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenSpecialHermitePolynomialH(result *Tensor, x Tensor, n Tensor) Error {
-	return Error(C.ab_aten_special_hermite_polynomial_h((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(n)))
+	return AtenSpecialHermitePolynomialH_weighed(result, x, n).Failure
+}
+
+func AtenSpecialHermitePolynomialH_weighed(result *Tensor, x Tensor, n Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_hermite_polynomial_h((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(n)))
 }
 
 func AtenSpecialHermitePolynomialHNScalar(result *Tensor, x Tensor, n *Scalar) Error {
-	return Error(C.ab_aten_special_hermite_polynomial_h_n_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), (*C.ab_scalar)(unsafe.Pointer(n))))
+	return AtenSpecialHermitePolynomialHNScalar_weighed(result, x, n).Failure
+}
+
+func AtenSpecialHermitePolynomialHNScalar_weighed(result *Tensor, x Tensor, n *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_special_hermite_polynomial_h_n_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), (*C.ab_scalar)(unsafe.Pointer(n))))
 }
 
 func AtenSpecialHermitePolynomialHNScalarOut(result *Tensor, out Tensor, x Tensor, n *Scalar) Error {
@@ -642,7 +966,11 @@ func AtenSpecialHermitePolynomialHOut(result *Tensor, out Tensor, x Tensor, n Te
 }
 
 func AtenSpecialHermitePolynomialHXScalar(result *Tensor, x *Scalar, n Tensor) Error {
-	return Error(C.ab_aten_special_hermite_polynomial_h_x_scalar((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(x)), C.ab_tensor(n)))
+	return AtenSpecialHermitePolynomialHXScalar_weighed(result, x, n).Failure
+}
+
+func AtenSpecialHermitePolynomialHXScalar_weighed(result *Tensor, x *Scalar, n Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_hermite_polynomial_h_x_scalar((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(x)), C.ab_tensor(n)))
 }
 
 func AtenSpecialHermitePolynomialHXScalarOut(result *Tensor, out Tensor, x *Scalar, n Tensor) Error {
@@ -650,11 +978,19 @@ func AtenSpecialHermitePolynomialHXScalarOut(result *Tensor, out Tensor, x *Scal
 }
 
 func AtenSpecialHermitePolynomialHe(result *Tensor, x Tensor, n Tensor) Error {
-	return Error(C.ab_aten_special_hermite_polynomial_he((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(n)))
+	return AtenSpecialHermitePolynomialHe_weighed(result, x, n).Failure
+}
+
+func AtenSpecialHermitePolynomialHe_weighed(result *Tensor, x Tensor, n Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_hermite_polynomial_he((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(n)))
 }
 
 func AtenSpecialHermitePolynomialHeNScalar(result *Tensor, x Tensor, n *Scalar) Error {
-	return Error(C.ab_aten_special_hermite_polynomial_he_n_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), (*C.ab_scalar)(unsafe.Pointer(n))))
+	return AtenSpecialHermitePolynomialHeNScalar_weighed(result, x, n).Failure
+}
+
+func AtenSpecialHermitePolynomialHeNScalar_weighed(result *Tensor, x Tensor, n *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_special_hermite_polynomial_he_n_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), (*C.ab_scalar)(unsafe.Pointer(n))))
 }
 
 func AtenSpecialHermitePolynomialHeNScalarOut(result *Tensor, out Tensor, x Tensor, n *Scalar) Error {
@@ -666,7 +1002,11 @@ func AtenSpecialHermitePolynomialHeOut(result *Tensor, out Tensor, x Tensor, n T
 }
 
 func AtenSpecialHermitePolynomialHeXScalar(result *Tensor, x *Scalar, n Tensor) Error {
-	return Error(C.ab_aten_special_hermite_polynomial_he_x_scalar((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(x)), C.ab_tensor(n)))
+	return AtenSpecialHermitePolynomialHeXScalar_weighed(result, x, n).Failure
+}
+
+func AtenSpecialHermitePolynomialHeXScalar_weighed(result *Tensor, x *Scalar, n Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_hermite_polynomial_he_x_scalar((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(x)), C.ab_tensor(n)))
 }
 
 func AtenSpecialHermitePolynomialHeXScalarOut(result *Tensor, out Tensor, x *Scalar, n Tensor) Error {

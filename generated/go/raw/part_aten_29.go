@@ -6,104 +6,155 @@ package raw
 #include "types.h"
 
 ab_error ab_aten_special_i0(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_special_i0(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_special_i0(p0, p1), p0); }
 ab_error ab_aten_special_i0_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_special_i0e(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_special_i0e(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_special_i0e(p0, p1), p0); }
 ab_error ab_aten_special_i0e_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_special_i1(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_special_i1(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_special_i1(p0, p1), p0); }
 ab_error ab_aten_special_i1_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_special_i1e(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_special_i1e(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_special_i1e(p0, p1), p0); }
 ab_error ab_aten_special_i1e_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_special_laguerre_polynomial_l(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_special_laguerre_polynomial_l(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_special_laguerre_polynomial_l(p0, p1, p2), p0); }
 ab_error ab_aten_special_laguerre_polynomial_l_n_scalar(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_special_laguerre_polynomial_l_n_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_special_laguerre_polynomial_l_n_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_special_laguerre_polynomial_l_n_scalar_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_special_laguerre_polynomial_l_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_special_laguerre_polynomial_l_x_scalar(ab_tensor *, const ab_scalar *, ab_tensor);
+static Weighed weighed_aten_special_laguerre_polynomial_l_x_scalar(ab_tensor * p0, const ab_scalar * p1, ab_tensor p2) { return weigh(ab_aten_special_laguerre_polynomial_l_x_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_special_laguerre_polynomial_l_x_scalar_out(ab_tensor *, ab_tensor, const ab_scalar *, ab_tensor);
 ab_error ab_aten_special_legendre_polynomial_p(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_special_legendre_polynomial_p(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_special_legendre_polynomial_p(p0, p1, p2), p0); }
 ab_error ab_aten_special_legendre_polynomial_p_n_scalar(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_special_legendre_polynomial_p_n_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_special_legendre_polynomial_p_n_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_special_legendre_polynomial_p_n_scalar_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_special_legendre_polynomial_p_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_special_legendre_polynomial_p_x_scalar(ab_tensor *, const ab_scalar *, ab_tensor);
+static Weighed weighed_aten_special_legendre_polynomial_p_x_scalar(ab_tensor * p0, const ab_scalar * p1, ab_tensor p2) { return weigh(ab_aten_special_legendre_polynomial_p_x_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_special_legendre_polynomial_p_x_scalar_out(ab_tensor *, ab_tensor, const ab_scalar *, ab_tensor);
 ab_error ab_aten_special_log1p(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_special_log1p(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_special_log1p(p0, p1), p0); }
 ab_error ab_aten_special_log1p_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_special_log_ndtr(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_special_log_ndtr(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_special_log_ndtr(p0, p1), p0); }
 ab_error ab_aten_special_log_ndtr_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_special_log_softmax(ab_tensor *, ab_tensor, int64_t, ab_dtype);
+static Weighed weighed_aten_special_log_softmax(ab_tensor * p0, ab_tensor p1, int64_t p2, ab_dtype p3) { return weigh(ab_aten_special_log_softmax(p0, p1, p2, p3), p0); }
 ab_error ab_aten_special_logit(ab_tensor *, ab_tensor, double, int);
+static Weighed weighed_aten_special_logit(ab_tensor * p0, ab_tensor p1, double p2, int p3) { return weigh(ab_aten_special_logit(p0, p1, p2, p3), p0); }
 ab_error ab_aten_special_logit_out(ab_tensor *, ab_tensor, ab_tensor, double, int);
 ab_error ab_aten_special_logsumexp(ab_tensor *, ab_tensor, const int64_t *, int, int);
+static Weighed weighed_aten_special_logsumexp(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int p4) { return weigh(ab_aten_special_logsumexp(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_special_logsumexp_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, int);
 ab_error ab_aten_special_modified_bessel_i0(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_special_modified_bessel_i0(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_special_modified_bessel_i0(p0, p1), p0); }
 ab_error ab_aten_special_modified_bessel_i0_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_special_modified_bessel_i1(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_special_modified_bessel_i1(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_special_modified_bessel_i1(p0, p1), p0); }
 ab_error ab_aten_special_modified_bessel_i1_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_special_modified_bessel_k0(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_special_modified_bessel_k0(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_special_modified_bessel_k0(p0, p1), p0); }
 ab_error ab_aten_special_modified_bessel_k0_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_special_modified_bessel_k1(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_special_modified_bessel_k1(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_special_modified_bessel_k1(p0, p1), p0); }
 ab_error ab_aten_special_modified_bessel_k1_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_special_multigammaln(ab_tensor *, ab_tensor, int64_t);
+static Weighed weighed_aten_special_multigammaln(ab_tensor * p0, ab_tensor p1, int64_t p2) { return weigh(ab_aten_special_multigammaln(p0, p1, p2), p0); }
 ab_error ab_aten_special_multigammaln_out(ab_tensor *, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten_special_ndtr(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_special_ndtr(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_special_ndtr(p0, p1), p0); }
 ab_error ab_aten_special_ndtr_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_special_ndtri(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_special_ndtri(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_special_ndtri(p0, p1), p0); }
 ab_error ab_aten_special_ndtri_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_special_polygamma(ab_tensor *, int64_t, ab_tensor);
+static Weighed weighed_aten_special_polygamma(ab_tensor * p0, int64_t p1, ab_tensor p2) { return weigh(ab_aten_special_polygamma(p0, p1, p2), p0); }
 ab_error ab_aten_special_polygamma_out(ab_tensor *, ab_tensor, int64_t, ab_tensor);
 ab_error ab_aten_special_psi(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_special_psi(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_special_psi(p0, p1), p0); }
 ab_error ab_aten_special_psi_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_special_round(ab_tensor *, ab_tensor, int64_t);
+static Weighed weighed_aten_special_round(ab_tensor * p0, ab_tensor p1, int64_t p2) { return weigh(ab_aten_special_round(p0, p1, p2), p0); }
 ab_error ab_aten_special_round_out(ab_tensor *, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten_special_scaled_modified_bessel_k0(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_special_scaled_modified_bessel_k0(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_special_scaled_modified_bessel_k0(p0, p1), p0); }
 ab_error ab_aten_special_scaled_modified_bessel_k0_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_special_scaled_modified_bessel_k1(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_special_scaled_modified_bessel_k1(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_special_scaled_modified_bessel_k1(p0, p1), p0); }
 ab_error ab_aten_special_scaled_modified_bessel_k1_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_special_shifted_chebyshev_polynomial_t(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_special_shifted_chebyshev_polynomial_t(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_special_shifted_chebyshev_polynomial_t(p0, p1, p2), p0); }
 ab_error ab_aten_special_shifted_chebyshev_polynomial_t_n_scalar(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_special_shifted_chebyshev_polynomial_t_n_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_special_shifted_chebyshev_polynomial_t_n_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_special_shifted_chebyshev_polynomial_t_n_scalar_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_special_shifted_chebyshev_polynomial_t_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_special_shifted_chebyshev_polynomial_t_x_scalar(ab_tensor *, const ab_scalar *, ab_tensor);
+static Weighed weighed_aten_special_shifted_chebyshev_polynomial_t_x_scalar(ab_tensor * p0, const ab_scalar * p1, ab_tensor p2) { return weigh(ab_aten_special_shifted_chebyshev_polynomial_t_x_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_special_shifted_chebyshev_polynomial_t_x_scalar_out(ab_tensor *, ab_tensor, const ab_scalar *, ab_tensor);
 ab_error ab_aten_special_shifted_chebyshev_polynomial_u(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_special_shifted_chebyshev_polynomial_u(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_special_shifted_chebyshev_polynomial_u(p0, p1, p2), p0); }
 ab_error ab_aten_special_shifted_chebyshev_polynomial_u_n_scalar(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_special_shifted_chebyshev_polynomial_u_n_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_special_shifted_chebyshev_polynomial_u_n_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_special_shifted_chebyshev_polynomial_u_n_scalar_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_special_shifted_chebyshev_polynomial_u_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_special_shifted_chebyshev_polynomial_u_x_scalar(ab_tensor *, const ab_scalar *, ab_tensor);
+static Weighed weighed_aten_special_shifted_chebyshev_polynomial_u_x_scalar(ab_tensor * p0, const ab_scalar * p1, ab_tensor p2) { return weigh(ab_aten_special_shifted_chebyshev_polynomial_u_x_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_special_shifted_chebyshev_polynomial_u_x_scalar_out(ab_tensor *, ab_tensor, const ab_scalar *, ab_tensor);
 ab_error ab_aten_special_shifted_chebyshev_polynomial_v(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_special_shifted_chebyshev_polynomial_v(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_special_shifted_chebyshev_polynomial_v(p0, p1, p2), p0); }
 ab_error ab_aten_special_shifted_chebyshev_polynomial_v_n_scalar(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_special_shifted_chebyshev_polynomial_v_n_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_special_shifted_chebyshev_polynomial_v_n_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_special_shifted_chebyshev_polynomial_v_n_scalar_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_special_shifted_chebyshev_polynomial_v_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_special_shifted_chebyshev_polynomial_v_x_scalar(ab_tensor *, const ab_scalar *, ab_tensor);
+static Weighed weighed_aten_special_shifted_chebyshev_polynomial_v_x_scalar(ab_tensor * p0, const ab_scalar * p1, ab_tensor p2) { return weigh(ab_aten_special_shifted_chebyshev_polynomial_v_x_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_special_shifted_chebyshev_polynomial_v_x_scalar_out(ab_tensor *, ab_tensor, const ab_scalar *, ab_tensor);
 ab_error ab_aten_special_shifted_chebyshev_polynomial_w(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_special_shifted_chebyshev_polynomial_w(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_special_shifted_chebyshev_polynomial_w(p0, p1, p2), p0); }
 ab_error ab_aten_special_shifted_chebyshev_polynomial_w_n_scalar(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_special_shifted_chebyshev_polynomial_w_n_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_special_shifted_chebyshev_polynomial_w_n_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_special_shifted_chebyshev_polynomial_w_n_scalar_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_special_shifted_chebyshev_polynomial_w_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_special_shifted_chebyshev_polynomial_w_x_scalar(ab_tensor *, const ab_scalar *, ab_tensor);
+static Weighed weighed_aten_special_shifted_chebyshev_polynomial_w_x_scalar(ab_tensor * p0, const ab_scalar * p1, ab_tensor p2) { return weigh(ab_aten_special_shifted_chebyshev_polynomial_w_x_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_special_shifted_chebyshev_polynomial_w_x_scalar_out(ab_tensor *, ab_tensor, const ab_scalar *, ab_tensor);
 ab_error ab_aten_special_sinc(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_special_sinc(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_special_sinc(p0, p1), p0); }
 ab_error ab_aten_special_sinc_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_special_softmax(ab_tensor *, ab_tensor, int64_t, ab_dtype);
+static Weighed weighed_aten_special_softmax(ab_tensor * p0, ab_tensor p1, int64_t p2, ab_dtype p3) { return weigh(ab_aten_special_softmax(p0, p1, p2, p3), p0); }
 ab_error ab_aten_special_spherical_bessel_j0(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_special_spherical_bessel_j0(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_special_spherical_bessel_j0(p0, p1), p0); }
 ab_error ab_aten_special_spherical_bessel_j0_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_special_xlog1py(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_special_xlog1py(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_special_xlog1py(p0, p1, p2), p0); }
 ab_error ab_aten_special_xlog1py_other_scalar(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_special_xlog1py_other_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_special_xlog1py_other_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_special_xlog1py_other_scalar_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_special_xlog1py_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_special_xlog1py_self_scalar(ab_tensor *, const ab_scalar *, ab_tensor);
+static Weighed weighed_aten_special_xlog1py_self_scalar(ab_tensor * p0, const ab_scalar * p1, ab_tensor p2) { return weigh(ab_aten_special_xlog1py_self_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_special_xlog1py_self_scalar_out(ab_tensor *, ab_tensor, const ab_scalar *, ab_tensor);
 ab_error ab_aten_special_xlogy(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_special_xlogy(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_special_xlogy(p0, p1, p2), p0); }
 ab_error ab_aten_special_xlogy_other_scalar(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_special_xlogy_other_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_special_xlogy_other_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_special_xlogy_other_scalar_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_special_xlogy_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_special_xlogy_self_scalar(ab_tensor *, const ab_scalar *, ab_tensor);
+static Weighed weighed_aten_special_xlogy_self_scalar(ab_tensor * p0, const ab_scalar * p1, ab_tensor p2) { return weigh(ab_aten_special_xlogy_self_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_special_xlogy_self_scalar_out(ab_tensor *, ab_tensor, const ab_scalar *, ab_tensor);
 ab_error ab_aten_special_zeta(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_special_zeta(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_special_zeta(p0, p1, p2), p0); }
 ab_error ab_aten_special_zeta_other_scalar(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_special_zeta_other_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_special_zeta_other_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_special_zeta_other_scalar_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_special_zeta_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_special_zeta_self_scalar(ab_tensor *, const ab_scalar *, ab_tensor);
+static Weighed weighed_aten_special_zeta_self_scalar(ab_tensor * p0, const ab_scalar * p1, ab_tensor p2) { return weigh(ab_aten_special_zeta_self_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_special_zeta_self_scalar_out(ab_tensor *, ab_tensor, const ab_scalar *, ab_tensor);
 ab_error ab_aten_split_copy_tensor(ab_tensor **, int *, ab_tensor, int64_t, int64_t);
 ab_error ab_aten_split_copy_tensor_out(const ab_tensor *, int, ab_tensor, int64_t, int64_t);
@@ -121,7 +172,11 @@ import "unsafe"
 var _ unsafe.Pointer
 
 func AtenSpecialI0(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_special_i0((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenSpecialI0_weighed(result, self).Failure
+}
+
+func AtenSpecialI0_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_i0((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenSpecialI0Out(result *Tensor, out Tensor, self Tensor) Error {
@@ -129,7 +184,11 @@ func AtenSpecialI0Out(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenSpecialI0e(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_special_i0e((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenSpecialI0e_weighed(result, self).Failure
+}
+
+func AtenSpecialI0e_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_i0e((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenSpecialI0eOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -137,7 +196,11 @@ func AtenSpecialI0eOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenSpecialI1(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_special_i1((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenSpecialI1_weighed(result, self).Failure
+}
+
+func AtenSpecialI1_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_i1((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenSpecialI1Out(result *Tensor, out Tensor, self Tensor) Error {
@@ -145,7 +208,11 @@ func AtenSpecialI1Out(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenSpecialI1e(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_special_i1e((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenSpecialI1e_weighed(result, self).Failure
+}
+
+func AtenSpecialI1e_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_i1e((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenSpecialI1eOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -153,11 +220,19 @@ func AtenSpecialI1eOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenSpecialLaguerrePolynomialL(result *Tensor, x Tensor, n Tensor) Error {
-	return Error(C.ab_aten_special_laguerre_polynomial_l((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(n)))
+	return AtenSpecialLaguerrePolynomialL_weighed(result, x, n).Failure
+}
+
+func AtenSpecialLaguerrePolynomialL_weighed(result *Tensor, x Tensor, n Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_laguerre_polynomial_l((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(n)))
 }
 
 func AtenSpecialLaguerrePolynomialLNScalar(result *Tensor, x Tensor, n *Scalar) Error {
-	return Error(C.ab_aten_special_laguerre_polynomial_l_n_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), (*C.ab_scalar)(unsafe.Pointer(n))))
+	return AtenSpecialLaguerrePolynomialLNScalar_weighed(result, x, n).Failure
+}
+
+func AtenSpecialLaguerrePolynomialLNScalar_weighed(result *Tensor, x Tensor, n *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_special_laguerre_polynomial_l_n_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), (*C.ab_scalar)(unsafe.Pointer(n))))
 }
 
 func AtenSpecialLaguerrePolynomialLNScalarOut(result *Tensor, out Tensor, x Tensor, n *Scalar) Error {
@@ -169,7 +244,11 @@ func AtenSpecialLaguerrePolynomialLOut(result *Tensor, out Tensor, x Tensor, n T
 }
 
 func AtenSpecialLaguerrePolynomialLXScalar(result *Tensor, x *Scalar, n Tensor) Error {
-	return Error(C.ab_aten_special_laguerre_polynomial_l_x_scalar((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(x)), C.ab_tensor(n)))
+	return AtenSpecialLaguerrePolynomialLXScalar_weighed(result, x, n).Failure
+}
+
+func AtenSpecialLaguerrePolynomialLXScalar_weighed(result *Tensor, x *Scalar, n Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_laguerre_polynomial_l_x_scalar((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(x)), C.ab_tensor(n)))
 }
 
 func AtenSpecialLaguerrePolynomialLXScalarOut(result *Tensor, out Tensor, x *Scalar, n Tensor) Error {
@@ -177,11 +256,19 @@ func AtenSpecialLaguerrePolynomialLXScalarOut(result *Tensor, out Tensor, x *Sca
 }
 
 func AtenSpecialLegendrePolynomialP(result *Tensor, x Tensor, n Tensor) Error {
-	return Error(C.ab_aten_special_legendre_polynomial_p((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(n)))
+	return AtenSpecialLegendrePolynomialP_weighed(result, x, n).Failure
+}
+
+func AtenSpecialLegendrePolynomialP_weighed(result *Tensor, x Tensor, n Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_legendre_polynomial_p((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(n)))
 }
 
 func AtenSpecialLegendrePolynomialPNScalar(result *Tensor, x Tensor, n *Scalar) Error {
-	return Error(C.ab_aten_special_legendre_polynomial_p_n_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), (*C.ab_scalar)(unsafe.Pointer(n))))
+	return AtenSpecialLegendrePolynomialPNScalar_weighed(result, x, n).Failure
+}
+
+func AtenSpecialLegendrePolynomialPNScalar_weighed(result *Tensor, x Tensor, n *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_special_legendre_polynomial_p_n_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), (*C.ab_scalar)(unsafe.Pointer(n))))
 }
 
 func AtenSpecialLegendrePolynomialPNScalarOut(result *Tensor, out Tensor, x Tensor, n *Scalar) Error {
@@ -193,7 +280,11 @@ func AtenSpecialLegendrePolynomialPOut(result *Tensor, out Tensor, x Tensor, n T
 }
 
 func AtenSpecialLegendrePolynomialPXScalar(result *Tensor, x *Scalar, n Tensor) Error {
-	return Error(C.ab_aten_special_legendre_polynomial_p_x_scalar((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(x)), C.ab_tensor(n)))
+	return AtenSpecialLegendrePolynomialPXScalar_weighed(result, x, n).Failure
+}
+
+func AtenSpecialLegendrePolynomialPXScalar_weighed(result *Tensor, x *Scalar, n Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_legendre_polynomial_p_x_scalar((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(x)), C.ab_tensor(n)))
 }
 
 func AtenSpecialLegendrePolynomialPXScalarOut(result *Tensor, out Tensor, x *Scalar, n Tensor) Error {
@@ -201,7 +292,11 @@ func AtenSpecialLegendrePolynomialPXScalarOut(result *Tensor, out Tensor, x *Sca
 }
 
 func AtenSpecialLog1p(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_special_log1p((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenSpecialLog1p_weighed(result, self).Failure
+}
+
+func AtenSpecialLog1p_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_log1p((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenSpecialLog1pOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -209,7 +304,11 @@ func AtenSpecialLog1pOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenSpecialLogNdtr(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_special_log_ndtr((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenSpecialLogNdtr_weighed(result, self).Failure
+}
+
+func AtenSpecialLogNdtr_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_log_ndtr((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenSpecialLogNdtrOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -217,11 +316,19 @@ func AtenSpecialLogNdtrOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenSpecialLogSoftmax(result *Tensor, self Tensor, dim int64, dtype Dtype) Error {
-	return Error(C.ab_aten_special_log_softmax((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.ab_dtype(dtype)))
+	return AtenSpecialLogSoftmax_weighed(result, self, dim, dtype).Failure
+}
+
+func AtenSpecialLogSoftmax_weighed(result *Tensor, self Tensor, dim int64, dtype Dtype) Weighed {
+	return weighedOf(C.weighed_aten_special_log_softmax((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.ab_dtype(dtype)))
 }
 
 func AtenSpecialLogit(result *Tensor, self Tensor, eps float64, eps_is_null int32) Error {
-	return Error(C.ab_aten_special_logit((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(eps), C.int(eps_is_null)))
+	return AtenSpecialLogit_weighed(result, self, eps, eps_is_null).Failure
+}
+
+func AtenSpecialLogit_weighed(result *Tensor, self Tensor, eps float64, eps_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_special_logit((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(eps), C.int(eps_is_null)))
 }
 
 func AtenSpecialLogitOut(result *Tensor, out Tensor, self Tensor, eps float64, eps_is_null int32) Error {
@@ -229,7 +336,11 @@ func AtenSpecialLogitOut(result *Tensor, out Tensor, self Tensor, eps float64, e
 }
 
 func AtenSpecialLogsumexp(result *Tensor, self Tensor, dim *int64, dim_len int32, keepdim int32) Error {
-	return Error(C.ab_aten_special_logsumexp((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(keepdim)))
+	return AtenSpecialLogsumexp_weighed(result, self, dim, dim_len, keepdim).Failure
+}
+
+func AtenSpecialLogsumexp_weighed(result *Tensor, self Tensor, dim *int64, dim_len int32, keepdim int32) Weighed {
+	return weighedOf(C.weighed_aten_special_logsumexp((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(keepdim)))
 }
 
 func AtenSpecialLogsumexpOut(result *Tensor, out Tensor, self Tensor, dim *int64, dim_len int32, keepdim int32) Error {
@@ -237,7 +348,11 @@ func AtenSpecialLogsumexpOut(result *Tensor, out Tensor, self Tensor, dim *int64
 }
 
 func AtenSpecialModifiedBesselI0(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_special_modified_bessel_i0((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenSpecialModifiedBesselI0_weighed(result, self).Failure
+}
+
+func AtenSpecialModifiedBesselI0_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_modified_bessel_i0((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenSpecialModifiedBesselI0Out(result *Tensor, out Tensor, self Tensor) Error {
@@ -245,7 +360,11 @@ func AtenSpecialModifiedBesselI0Out(result *Tensor, out Tensor, self Tensor) Err
 }
 
 func AtenSpecialModifiedBesselI1(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_special_modified_bessel_i1((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenSpecialModifiedBesselI1_weighed(result, self).Failure
+}
+
+func AtenSpecialModifiedBesselI1_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_modified_bessel_i1((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenSpecialModifiedBesselI1Out(result *Tensor, out Tensor, self Tensor) Error {
@@ -253,7 +372,11 @@ func AtenSpecialModifiedBesselI1Out(result *Tensor, out Tensor, self Tensor) Err
 }
 
 func AtenSpecialModifiedBesselK0(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_special_modified_bessel_k0((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenSpecialModifiedBesselK0_weighed(result, self).Failure
+}
+
+func AtenSpecialModifiedBesselK0_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_modified_bessel_k0((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenSpecialModifiedBesselK0Out(result *Tensor, out Tensor, self Tensor) Error {
@@ -261,7 +384,11 @@ func AtenSpecialModifiedBesselK0Out(result *Tensor, out Tensor, self Tensor) Err
 }
 
 func AtenSpecialModifiedBesselK1(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_special_modified_bessel_k1((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenSpecialModifiedBesselK1_weighed(result, self).Failure
+}
+
+func AtenSpecialModifiedBesselK1_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_modified_bessel_k1((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenSpecialModifiedBesselK1Out(result *Tensor, out Tensor, self Tensor) Error {
@@ -269,7 +396,11 @@ func AtenSpecialModifiedBesselK1Out(result *Tensor, out Tensor, self Tensor) Err
 }
 
 func AtenSpecialMultigammaln(result *Tensor, self Tensor, p int64) Error {
-	return Error(C.ab_aten_special_multigammaln((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(p)))
+	return AtenSpecialMultigammaln_weighed(result, self, p).Failure
+}
+
+func AtenSpecialMultigammaln_weighed(result *Tensor, self Tensor, p int64) Weighed {
+	return weighedOf(C.weighed_aten_special_multigammaln((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(p)))
 }
 
 func AtenSpecialMultigammalnOut(result *Tensor, out Tensor, self Tensor, p int64) Error {
@@ -277,7 +408,11 @@ func AtenSpecialMultigammalnOut(result *Tensor, out Tensor, self Tensor, p int64
 }
 
 func AtenSpecialNdtr(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_special_ndtr((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenSpecialNdtr_weighed(result, self).Failure
+}
+
+func AtenSpecialNdtr_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_ndtr((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenSpecialNdtrOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -285,7 +420,11 @@ func AtenSpecialNdtrOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenSpecialNdtri(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_special_ndtri((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenSpecialNdtri_weighed(result, self).Failure
+}
+
+func AtenSpecialNdtri_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_ndtri((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenSpecialNdtriOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -293,7 +432,11 @@ func AtenSpecialNdtriOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenSpecialPolygamma(result *Tensor, n int64, self Tensor) Error {
-	return Error(C.ab_aten_special_polygamma((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(n), C.ab_tensor(self)))
+	return AtenSpecialPolygamma_weighed(result, n, self).Failure
+}
+
+func AtenSpecialPolygamma_weighed(result *Tensor, n int64, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_polygamma((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(n), C.ab_tensor(self)))
 }
 
 func AtenSpecialPolygammaOut(result *Tensor, out Tensor, n int64, self Tensor) Error {
@@ -301,7 +444,11 @@ func AtenSpecialPolygammaOut(result *Tensor, out Tensor, n int64, self Tensor) E
 }
 
 func AtenSpecialPsi(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_special_psi((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenSpecialPsi_weighed(result, self).Failure
+}
+
+func AtenSpecialPsi_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_psi((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenSpecialPsiOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -309,7 +456,11 @@ func AtenSpecialPsiOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenSpecialRound(result *Tensor, self Tensor, decimals int64) Error {
-	return Error(C.ab_aten_special_round((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(decimals)))
+	return AtenSpecialRound_weighed(result, self, decimals).Failure
+}
+
+func AtenSpecialRound_weighed(result *Tensor, self Tensor, decimals int64) Weighed {
+	return weighedOf(C.weighed_aten_special_round((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(decimals)))
 }
 
 func AtenSpecialRoundOut(result *Tensor, out Tensor, self Tensor, decimals int64) Error {
@@ -317,7 +468,11 @@ func AtenSpecialRoundOut(result *Tensor, out Tensor, self Tensor, decimals int64
 }
 
 func AtenSpecialScaledModifiedBesselK0(result *Tensor, x Tensor) Error {
-	return Error(C.ab_aten_special_scaled_modified_bessel_k0((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x)))
+	return AtenSpecialScaledModifiedBesselK0_weighed(result, x).Failure
+}
+
+func AtenSpecialScaledModifiedBesselK0_weighed(result *Tensor, x Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_scaled_modified_bessel_k0((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x)))
 }
 
 func AtenSpecialScaledModifiedBesselK0Out(result *Tensor, out Tensor, x Tensor) Error {
@@ -325,7 +480,11 @@ func AtenSpecialScaledModifiedBesselK0Out(result *Tensor, out Tensor, x Tensor) 
 }
 
 func AtenSpecialScaledModifiedBesselK1(result *Tensor, x Tensor) Error {
-	return Error(C.ab_aten_special_scaled_modified_bessel_k1((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x)))
+	return AtenSpecialScaledModifiedBesselK1_weighed(result, x).Failure
+}
+
+func AtenSpecialScaledModifiedBesselK1_weighed(result *Tensor, x Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_scaled_modified_bessel_k1((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x)))
 }
 
 func AtenSpecialScaledModifiedBesselK1Out(result *Tensor, out Tensor, x Tensor) Error {
@@ -333,11 +492,19 @@ func AtenSpecialScaledModifiedBesselK1Out(result *Tensor, out Tensor, x Tensor) 
 }
 
 func AtenSpecialShiftedChebyshevPolynomialT(result *Tensor, x Tensor, n Tensor) Error {
-	return Error(C.ab_aten_special_shifted_chebyshev_polynomial_t((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(n)))
+	return AtenSpecialShiftedChebyshevPolynomialT_weighed(result, x, n).Failure
+}
+
+func AtenSpecialShiftedChebyshevPolynomialT_weighed(result *Tensor, x Tensor, n Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_shifted_chebyshev_polynomial_t((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(n)))
 }
 
 func AtenSpecialShiftedChebyshevPolynomialTNScalar(result *Tensor, x Tensor, n *Scalar) Error {
-	return Error(C.ab_aten_special_shifted_chebyshev_polynomial_t_n_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), (*C.ab_scalar)(unsafe.Pointer(n))))
+	return AtenSpecialShiftedChebyshevPolynomialTNScalar_weighed(result, x, n).Failure
+}
+
+func AtenSpecialShiftedChebyshevPolynomialTNScalar_weighed(result *Tensor, x Tensor, n *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_special_shifted_chebyshev_polynomial_t_n_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), (*C.ab_scalar)(unsafe.Pointer(n))))
 }
 
 func AtenSpecialShiftedChebyshevPolynomialTNScalarOut(result *Tensor, out Tensor, x Tensor, n *Scalar) Error {
@@ -349,7 +516,11 @@ func AtenSpecialShiftedChebyshevPolynomialTOut(result *Tensor, out Tensor, x Ten
 }
 
 func AtenSpecialShiftedChebyshevPolynomialTXScalar(result *Tensor, x *Scalar, n Tensor) Error {
-	return Error(C.ab_aten_special_shifted_chebyshev_polynomial_t_x_scalar((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(x)), C.ab_tensor(n)))
+	return AtenSpecialShiftedChebyshevPolynomialTXScalar_weighed(result, x, n).Failure
+}
+
+func AtenSpecialShiftedChebyshevPolynomialTXScalar_weighed(result *Tensor, x *Scalar, n Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_shifted_chebyshev_polynomial_t_x_scalar((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(x)), C.ab_tensor(n)))
 }
 
 func AtenSpecialShiftedChebyshevPolynomialTXScalarOut(result *Tensor, out Tensor, x *Scalar, n Tensor) Error {
@@ -357,11 +528,19 @@ func AtenSpecialShiftedChebyshevPolynomialTXScalarOut(result *Tensor, out Tensor
 }
 
 func AtenSpecialShiftedChebyshevPolynomialU(result *Tensor, x Tensor, n Tensor) Error {
-	return Error(C.ab_aten_special_shifted_chebyshev_polynomial_u((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(n)))
+	return AtenSpecialShiftedChebyshevPolynomialU_weighed(result, x, n).Failure
+}
+
+func AtenSpecialShiftedChebyshevPolynomialU_weighed(result *Tensor, x Tensor, n Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_shifted_chebyshev_polynomial_u((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(n)))
 }
 
 func AtenSpecialShiftedChebyshevPolynomialUNScalar(result *Tensor, x Tensor, n *Scalar) Error {
-	return Error(C.ab_aten_special_shifted_chebyshev_polynomial_u_n_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), (*C.ab_scalar)(unsafe.Pointer(n))))
+	return AtenSpecialShiftedChebyshevPolynomialUNScalar_weighed(result, x, n).Failure
+}
+
+func AtenSpecialShiftedChebyshevPolynomialUNScalar_weighed(result *Tensor, x Tensor, n *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_special_shifted_chebyshev_polynomial_u_n_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), (*C.ab_scalar)(unsafe.Pointer(n))))
 }
 
 func AtenSpecialShiftedChebyshevPolynomialUNScalarOut(result *Tensor, out Tensor, x Tensor, n *Scalar) Error {
@@ -373,7 +552,11 @@ func AtenSpecialShiftedChebyshevPolynomialUOut(result *Tensor, out Tensor, x Ten
 }
 
 func AtenSpecialShiftedChebyshevPolynomialUXScalar(result *Tensor, x *Scalar, n Tensor) Error {
-	return Error(C.ab_aten_special_shifted_chebyshev_polynomial_u_x_scalar((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(x)), C.ab_tensor(n)))
+	return AtenSpecialShiftedChebyshevPolynomialUXScalar_weighed(result, x, n).Failure
+}
+
+func AtenSpecialShiftedChebyshevPolynomialUXScalar_weighed(result *Tensor, x *Scalar, n Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_shifted_chebyshev_polynomial_u_x_scalar((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(x)), C.ab_tensor(n)))
 }
 
 func AtenSpecialShiftedChebyshevPolynomialUXScalarOut(result *Tensor, out Tensor, x *Scalar, n Tensor) Error {
@@ -381,11 +564,19 @@ func AtenSpecialShiftedChebyshevPolynomialUXScalarOut(result *Tensor, out Tensor
 }
 
 func AtenSpecialShiftedChebyshevPolynomialV(result *Tensor, x Tensor, n Tensor) Error {
-	return Error(C.ab_aten_special_shifted_chebyshev_polynomial_v((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(n)))
+	return AtenSpecialShiftedChebyshevPolynomialV_weighed(result, x, n).Failure
+}
+
+func AtenSpecialShiftedChebyshevPolynomialV_weighed(result *Tensor, x Tensor, n Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_shifted_chebyshev_polynomial_v((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(n)))
 }
 
 func AtenSpecialShiftedChebyshevPolynomialVNScalar(result *Tensor, x Tensor, n *Scalar) Error {
-	return Error(C.ab_aten_special_shifted_chebyshev_polynomial_v_n_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), (*C.ab_scalar)(unsafe.Pointer(n))))
+	return AtenSpecialShiftedChebyshevPolynomialVNScalar_weighed(result, x, n).Failure
+}
+
+func AtenSpecialShiftedChebyshevPolynomialVNScalar_weighed(result *Tensor, x Tensor, n *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_special_shifted_chebyshev_polynomial_v_n_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), (*C.ab_scalar)(unsafe.Pointer(n))))
 }
 
 func AtenSpecialShiftedChebyshevPolynomialVNScalarOut(result *Tensor, out Tensor, x Tensor, n *Scalar) Error {
@@ -397,7 +588,11 @@ func AtenSpecialShiftedChebyshevPolynomialVOut(result *Tensor, out Tensor, x Ten
 }
 
 func AtenSpecialShiftedChebyshevPolynomialVXScalar(result *Tensor, x *Scalar, n Tensor) Error {
-	return Error(C.ab_aten_special_shifted_chebyshev_polynomial_v_x_scalar((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(x)), C.ab_tensor(n)))
+	return AtenSpecialShiftedChebyshevPolynomialVXScalar_weighed(result, x, n).Failure
+}
+
+func AtenSpecialShiftedChebyshevPolynomialVXScalar_weighed(result *Tensor, x *Scalar, n Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_shifted_chebyshev_polynomial_v_x_scalar((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(x)), C.ab_tensor(n)))
 }
 
 func AtenSpecialShiftedChebyshevPolynomialVXScalarOut(result *Tensor, out Tensor, x *Scalar, n Tensor) Error {
@@ -405,11 +600,19 @@ func AtenSpecialShiftedChebyshevPolynomialVXScalarOut(result *Tensor, out Tensor
 }
 
 func AtenSpecialShiftedChebyshevPolynomialW(result *Tensor, x Tensor, n Tensor) Error {
-	return Error(C.ab_aten_special_shifted_chebyshev_polynomial_w((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(n)))
+	return AtenSpecialShiftedChebyshevPolynomialW_weighed(result, x, n).Failure
+}
+
+func AtenSpecialShiftedChebyshevPolynomialW_weighed(result *Tensor, x Tensor, n Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_shifted_chebyshev_polynomial_w((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(n)))
 }
 
 func AtenSpecialShiftedChebyshevPolynomialWNScalar(result *Tensor, x Tensor, n *Scalar) Error {
-	return Error(C.ab_aten_special_shifted_chebyshev_polynomial_w_n_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), (*C.ab_scalar)(unsafe.Pointer(n))))
+	return AtenSpecialShiftedChebyshevPolynomialWNScalar_weighed(result, x, n).Failure
+}
+
+func AtenSpecialShiftedChebyshevPolynomialWNScalar_weighed(result *Tensor, x Tensor, n *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_special_shifted_chebyshev_polynomial_w_n_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), (*C.ab_scalar)(unsafe.Pointer(n))))
 }
 
 func AtenSpecialShiftedChebyshevPolynomialWNScalarOut(result *Tensor, out Tensor, x Tensor, n *Scalar) Error {
@@ -421,7 +624,11 @@ func AtenSpecialShiftedChebyshevPolynomialWOut(result *Tensor, out Tensor, x Ten
 }
 
 func AtenSpecialShiftedChebyshevPolynomialWXScalar(result *Tensor, x *Scalar, n Tensor) Error {
-	return Error(C.ab_aten_special_shifted_chebyshev_polynomial_w_x_scalar((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(x)), C.ab_tensor(n)))
+	return AtenSpecialShiftedChebyshevPolynomialWXScalar_weighed(result, x, n).Failure
+}
+
+func AtenSpecialShiftedChebyshevPolynomialWXScalar_weighed(result *Tensor, x *Scalar, n Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_shifted_chebyshev_polynomial_w_x_scalar((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(x)), C.ab_tensor(n)))
 }
 
 func AtenSpecialShiftedChebyshevPolynomialWXScalarOut(result *Tensor, out Tensor, x *Scalar, n Tensor) Error {
@@ -429,7 +636,11 @@ func AtenSpecialShiftedChebyshevPolynomialWXScalarOut(result *Tensor, out Tensor
 }
 
 func AtenSpecialSinc(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_special_sinc((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenSpecialSinc_weighed(result, self).Failure
+}
+
+func AtenSpecialSinc_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_sinc((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenSpecialSincOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -437,11 +648,19 @@ func AtenSpecialSincOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenSpecialSoftmax(result *Tensor, self Tensor, dim int64, dtype Dtype) Error {
-	return Error(C.ab_aten_special_softmax((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.ab_dtype(dtype)))
+	return AtenSpecialSoftmax_weighed(result, self, dim, dtype).Failure
+}
+
+func AtenSpecialSoftmax_weighed(result *Tensor, self Tensor, dim int64, dtype Dtype) Weighed {
+	return weighedOf(C.weighed_aten_special_softmax((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.ab_dtype(dtype)))
 }
 
 func AtenSpecialSphericalBesselJ0(result *Tensor, x Tensor) Error {
-	return Error(C.ab_aten_special_spherical_bessel_j0((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x)))
+	return AtenSpecialSphericalBesselJ0_weighed(result, x).Failure
+}
+
+func AtenSpecialSphericalBesselJ0_weighed(result *Tensor, x Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_spherical_bessel_j0((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x)))
 }
 
 func AtenSpecialSphericalBesselJ0Out(result *Tensor, out Tensor, x Tensor) Error {
@@ -449,11 +668,19 @@ func AtenSpecialSphericalBesselJ0Out(result *Tensor, out Tensor, x Tensor) Error
 }
 
 func AtenSpecialXlog1py(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_special_xlog1py((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenSpecialXlog1py_weighed(result, self, other).Failure
+}
+
+func AtenSpecialXlog1py_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_xlog1py((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenSpecialXlog1pyOtherScalar(result *Tensor, self Tensor, other *Scalar) Error {
-	return Error(C.ab_aten_special_xlog1py_other_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
+	return AtenSpecialXlog1pyOtherScalar_weighed(result, self, other).Failure
+}
+
+func AtenSpecialXlog1pyOtherScalar_weighed(result *Tensor, self Tensor, other *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_special_xlog1py_other_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
 }
 
 func AtenSpecialXlog1pyOtherScalarOut(result *Tensor, out Tensor, self Tensor, other *Scalar) Error {
@@ -465,7 +692,11 @@ func AtenSpecialXlog1pyOut(result *Tensor, out Tensor, self Tensor, other Tensor
 }
 
 func AtenSpecialXlog1pySelfScalar(result *Tensor, self *Scalar, other Tensor) Error {
-	return Error(C.ab_aten_special_xlog1py_self_scalar((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(self)), C.ab_tensor(other)))
+	return AtenSpecialXlog1pySelfScalar_weighed(result, self, other).Failure
+}
+
+func AtenSpecialXlog1pySelfScalar_weighed(result *Tensor, self *Scalar, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_xlog1py_self_scalar((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(self)), C.ab_tensor(other)))
 }
 
 func AtenSpecialXlog1pySelfScalarOut(result *Tensor, out Tensor, self *Scalar, other Tensor) Error {
@@ -473,11 +704,19 @@ func AtenSpecialXlog1pySelfScalarOut(result *Tensor, out Tensor, self *Scalar, o
 }
 
 func AtenSpecialXlogy(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_special_xlogy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenSpecialXlogy_weighed(result, self, other).Failure
+}
+
+func AtenSpecialXlogy_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_xlogy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenSpecialXlogyOtherScalar(result *Tensor, self Tensor, other *Scalar) Error {
-	return Error(C.ab_aten_special_xlogy_other_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
+	return AtenSpecialXlogyOtherScalar_weighed(result, self, other).Failure
+}
+
+func AtenSpecialXlogyOtherScalar_weighed(result *Tensor, self Tensor, other *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_special_xlogy_other_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
 }
 
 func AtenSpecialXlogyOtherScalarOut(result *Tensor, out Tensor, self Tensor, other *Scalar) Error {
@@ -489,7 +728,11 @@ func AtenSpecialXlogyOut(result *Tensor, out Tensor, self Tensor, other Tensor) 
 }
 
 func AtenSpecialXlogySelfScalar(result *Tensor, self *Scalar, other Tensor) Error {
-	return Error(C.ab_aten_special_xlogy_self_scalar((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(self)), C.ab_tensor(other)))
+	return AtenSpecialXlogySelfScalar_weighed(result, self, other).Failure
+}
+
+func AtenSpecialXlogySelfScalar_weighed(result *Tensor, self *Scalar, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_xlogy_self_scalar((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(self)), C.ab_tensor(other)))
 }
 
 func AtenSpecialXlogySelfScalarOut(result *Tensor, out Tensor, self *Scalar, other Tensor) Error {
@@ -497,11 +740,19 @@ func AtenSpecialXlogySelfScalarOut(result *Tensor, out Tensor, self *Scalar, oth
 }
 
 func AtenSpecialZeta(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_special_zeta((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenSpecialZeta_weighed(result, self, other).Failure
+}
+
+func AtenSpecialZeta_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_zeta((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenSpecialZetaOtherScalar(result *Tensor, self Tensor, other *Scalar) Error {
-	return Error(C.ab_aten_special_zeta_other_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
+	return AtenSpecialZetaOtherScalar_weighed(result, self, other).Failure
+}
+
+func AtenSpecialZetaOtherScalar_weighed(result *Tensor, self Tensor, other *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_special_zeta_other_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
 }
 
 func AtenSpecialZetaOtherScalarOut(result *Tensor, out Tensor, self Tensor, other *Scalar) Error {
@@ -513,7 +764,11 @@ func AtenSpecialZetaOut(result *Tensor, out Tensor, self Tensor, other Tensor) E
 }
 
 func AtenSpecialZetaSelfScalar(result *Tensor, self *Scalar, other Tensor) Error {
-	return Error(C.ab_aten_special_zeta_self_scalar((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(self)), C.ab_tensor(other)))
+	return AtenSpecialZetaSelfScalar_weighed(result, self, other).Failure
+}
+
+func AtenSpecialZetaSelfScalar_weighed(result *Tensor, self *Scalar, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_special_zeta_self_scalar((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(self)), C.ab_tensor(other)))
 }
 
 func AtenSpecialZetaSelfScalarOut(result *Tensor, out Tensor, self *Scalar, other Tensor) Error {

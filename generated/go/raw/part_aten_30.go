@@ -6,61 +6,85 @@ package raw
 #include "types.h"
 
 ab_error ab_aten_sqrt(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_sqrt(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_sqrt(p0, p1), p0); }
 ab_error ab_aten_sqrt_(ab_tensor *, ab_tensor);
 ab_error ab_aten_sqrt_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_square(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_square(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_square(p0, p1), p0); }
 ab_error ab_aten_square_(ab_tensor *, ab_tensor);
 ab_error ab_aten_square_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_squeeze(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_squeeze(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_squeeze(p0, p1), p0); }
 ab_error ab_aten_squeeze_(ab_tensor *, ab_tensor);
 ab_error ab_aten_squeeze__dim(ab_tensor *, ab_tensor, int64_t);
 ab_error ab_aten_squeeze__dims(ab_tensor *, ab_tensor, const int64_t *, int);
 ab_error ab_aten_squeeze_copy(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_squeeze_copy(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_squeeze_copy(p0, p1), p0); }
 ab_error ab_aten_squeeze_copy_dim(ab_tensor *, ab_tensor, int64_t);
+static Weighed weighed_aten_squeeze_copy_dim(ab_tensor * p0, ab_tensor p1, int64_t p2) { return weigh(ab_aten_squeeze_copy_dim(p0, p1, p2), p0); }
 ab_error ab_aten_squeeze_copy_dim_out(ab_tensor *, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten_squeeze_copy_dims(ab_tensor *, ab_tensor, const int64_t *, int);
+static Weighed weighed_aten_squeeze_copy_dims(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3) { return weigh(ab_aten_squeeze_copy_dims(p0, p1, p2, p3), p0); }
 ab_error ab_aten_squeeze_copy_dims_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int);
 ab_error ab_aten_squeeze_copy_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_squeeze_dim(ab_tensor *, ab_tensor, int64_t);
+static Weighed weighed_aten_squeeze_dim(ab_tensor * p0, ab_tensor p1, int64_t p2) { return weigh(ab_aten_squeeze_dim(p0, p1, p2), p0); }
 ab_error ab_aten_squeeze_dims(ab_tensor *, ab_tensor, const int64_t *, int);
+static Weighed weighed_aten_squeeze_dims(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3) { return weigh(ab_aten_squeeze_dims(p0, p1, p2, p3), p0); }
 ab_error ab_aten_sspaddmm(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *);
+static Weighed weighed_aten_sspaddmm(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const ab_scalar * p4, const ab_scalar * p5) { return weigh(ab_aten_sspaddmm(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_sspaddmm_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *);
 ab_error ab_aten_stack(ab_tensor *, const ab_tensor *, int, int64_t);
+static Weighed weighed_aten_stack(ab_tensor * p0, const ab_tensor * p1, int p2, int64_t p3) { return weigh(ab_aten_stack(p0, p1, p2, p3), p0); }
 ab_error ab_aten_stack_out(ab_tensor *, ab_tensor, const ab_tensor *, int, int64_t);
 ab_error ab_aten_std(ab_tensor *, ab_tensor, int);
+static Weighed weighed_aten_std(ab_tensor * p0, ab_tensor p1, int p2) { return weigh(ab_aten_std(p0, p1, p2), p0); }
 ab_error ab_aten_std_correction(ab_tensor *, ab_tensor, const int64_t *, int, const ab_scalar *, int);
+static Weighed weighed_aten_std_correction(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const ab_scalar * p4, int p5) { return weigh(ab_aten_std_correction(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_std_correction_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const ab_scalar *, int);
 ab_error ab_aten_std_dim(ab_tensor *, ab_tensor, const int64_t *, int, int, int);
+static Weighed weighed_aten_std_dim(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int p4, int p5) { return weigh(ab_aten_std_dim(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_std_mean(ab_tensor *, ab_tensor, int);
 ab_error ab_aten_std_mean_correction(ab_tensor *, ab_tensor, const int64_t *, int, const ab_scalar *, int);
 ab_error ab_aten_std_mean_correction_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const ab_scalar *, int);
 ab_error ab_aten_std_mean_dim(ab_tensor *, ab_tensor, const int64_t *, int, int, int);
 ab_error ab_aten_std_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, int, int);
 ab_error ab_aten_stft(ab_tensor *, ab_tensor, int64_t, int64_t, int, int64_t, int, ab_tensor, int, int, int, int, int, int, int);
+static Weighed weighed_aten_stft(ab_tensor * p0, ab_tensor p1, int64_t p2, int64_t p3, int p4, int64_t p5, int p6, ab_tensor p7, int p8, int p9, int p10, int p11, int p12, int p13, int p14) { return weigh(ab_aten_stft(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14), p0); }
 ab_error ab_aten_stft_center(ab_tensor *, ab_tensor, int64_t, int64_t, int, int64_t, int, ab_tensor, int, const char *, int, int, int, int, int, int, int);
+static Weighed weighed_aten_stft_center(ab_tensor * p0, ab_tensor p1, int64_t p2, int64_t p3, int p4, int64_t p5, int p6, ab_tensor p7, int p8, const char * p9, int p10, int p11, int p12, int p13, int p14, int p15, int p16) { return weigh(ab_aten_stft_center(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16), p0); }
 ab_error ab_aten_storage_offset(int64_t *, ab_tensor);
 ab_error ab_aten_stride_int(int64_t *, ab_tensor, int64_t);
 ab_error ab_aten_sub__scalar(ab_tensor *, ab_tensor, const ab_scalar *, const ab_scalar *);
 ab_error ab_aten_sub__tensor(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_sub_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_sub_scalar(ab_tensor *, ab_tensor, const ab_scalar *, const ab_scalar *);
+static Weighed weighed_aten_sub_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2, const ab_scalar * p3) { return weigh(ab_aten_sub_scalar(p0, p1, p2, p3), p0); }
 ab_error ab_aten_sub_scalar_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *);
 ab_error ab_aten_sub_tensor(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_sub_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const ab_scalar * p3) { return weigh(ab_aten_sub_tensor(p0, p1, p2, p3), p0); }
 ab_error ab_aten_subtract__scalar(ab_tensor *, ab_tensor, const ab_scalar *, const ab_scalar *);
 ab_error ab_aten_subtract__tensor(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_subtract_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_subtract_scalar(ab_tensor *, ab_tensor, const ab_scalar *, const ab_scalar *);
+static Weighed weighed_aten_subtract_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2, const ab_scalar * p3) { return weigh(ab_aten_subtract_scalar(p0, p1, p2, p3), p0); }
 ab_error ab_aten_subtract_tensor(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_subtract_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const ab_scalar * p3) { return weigh(ab_aten_subtract_tensor(p0, p1, p2, p3), p0); }
 ab_error ab_aten_sum(ab_tensor *, ab_tensor, ab_dtype);
+static Weighed weighed_aten_sum(ab_tensor * p0, ab_tensor p1, ab_dtype p2) { return weigh(ab_aten_sum(p0, p1, p2), p0); }
 ab_error ab_aten_sum_dim_intlist(ab_tensor *, ab_tensor, const int64_t *, int, int, ab_dtype);
+static Weighed weighed_aten_sum_dim_intlist(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int p4, ab_dtype p5) { return weigh(ab_aten_sum_dim_intlist(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_sum_intlist_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, int, ab_dtype);
 ab_error ab_aten_sum_out(ab_tensor *, ab_tensor, ab_tensor, ab_dtype);
 ab_error ab_aten_sum_to_size(ab_tensor *, ab_tensor, const int64_t *, int);
+static Weighed weighed_aten_sum_to_size(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3) { return weigh(ab_aten_sum_to_size(p0, p1, p2, p3), p0); }
 ab_error ab_aten_svd(ab_tensor *, ab_tensor, int, int);
 ab_error ab_aten_svd_u(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, int);
 ab_error ab_aten_swapaxes(ab_tensor *, ab_tensor, int64_t, int64_t);
+static Weighed weighed_aten_swapaxes(ab_tensor * p0, ab_tensor p1, int64_t p2, int64_t p3) { return weigh(ab_aten_swapaxes(p0, p1, p2, p3), p0); }
 ab_error ab_aten_swapaxes_(ab_tensor *, ab_tensor, int64_t, int64_t);
 ab_error ab_aten_swapdims(ab_tensor *, ab_tensor, int64_t, int64_t);
+static Weighed weighed_aten_swapdims(ab_tensor * p0, ab_tensor p1, int64_t p2, int64_t p3) { return weigh(ab_aten_swapdims(p0, p1, p2, p3), p0); }
 ab_error ab_aten_swapdims_(ab_tensor *, ab_tensor, int64_t, int64_t);
 ab_error ab_aten_sym_constrain_range(const ab_scalar *, int64_t, int, int64_t, int);
 ab_error ab_aten_sym_constrain_range_for_size(const ab_scalar *, int64_t, int, int64_t, int);
@@ -70,86 +94,130 @@ ab_error ab_aten_sym_size_int(int64_t *, ab_tensor, int64_t);
 ab_error ab_aten_sym_storage_offset(int64_t *, ab_tensor);
 ab_error ab_aten_sym_stride_int(int64_t *, ab_tensor, int64_t);
 ab_error ab_aten_t(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_t(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_t(p0, p1), p0); }
 ab_error ab_aten_t_(ab_tensor *, ab_tensor);
 ab_error ab_aten_t_copy(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_t_copy(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_t_copy(p0, p1), p0); }
 ab_error ab_aten_t_copy_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_take(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_take(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_take(p0, p1, p2), p0); }
 ab_error ab_aten_take_along_dim(ab_tensor *, ab_tensor, ab_tensor, int64_t, int);
+static Weighed weighed_aten_take_along_dim(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3, int p4) { return weigh(ab_aten_take_along_dim(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_take_along_dim_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int);
 ab_error ab_aten_take_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_tan(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_tan(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_tan(p0, p1), p0); }
 ab_error ab_aten_tan_(ab_tensor *, ab_tensor);
 ab_error ab_aten_tan_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_tanh(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_tanh(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_tanh(p0, p1), p0); }
 ab_error ab_aten_tanh_(ab_tensor *, ab_tensor);
 ab_error ab_aten_tanh_backward(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_tanh_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_tanh_backward(p0, p1, p2), p0); }
 ab_error ab_aten_tanh_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_tanh_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_tensor_split_indices(ab_tensor **, int *, ab_tensor, const int64_t *, int, int64_t);
 ab_error ab_aten_tensor_split_sections(ab_tensor **, int *, ab_tensor, int64_t, int64_t);
 ab_error ab_aten_tensor_split_tensor_indices_or_sections(ab_tensor **, int *, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten_tensordot(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int);
+static Weighed weighed_aten_tensordot(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const int64_t * p3, int p4, const int64_t * p5, int p6) { return weigh(ab_aten_tensordot(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_tensordot_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int);
 ab_error ab_aten_thnn_conv2d(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, ab_tensor, const int64_t *, int, const int64_t *, int);
+static Weighed weighed_aten_thnn_conv2d(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const int64_t * p3, int p4, ab_tensor p5, const int64_t * p6, int p7, const int64_t * p8, int p9) { return weigh(ab_aten_thnn_conv2d(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9), p0); }
 ab_error ab_aten_thnn_conv2d_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, ab_tensor, const int64_t *, int, const int64_t *, int);
 ab_error ab_aten_threshold(ab_tensor *, ab_tensor, const ab_scalar *, const ab_scalar *);
+static Weighed weighed_aten_threshold(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2, const ab_scalar * p3) { return weigh(ab_aten_threshold(p0, p1, p2, p3), p0); }
 ab_error ab_aten_threshold_(ab_tensor *, ab_tensor, const ab_scalar *, const ab_scalar *);
 ab_error ab_aten_threshold_backward(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_threshold_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const ab_scalar * p3) { return weigh(ab_aten_threshold_backward(p0, p1, p2, p3), p0); }
 ab_error ab_aten_threshold_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *);
 ab_error ab_aten_threshold_out(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *);
 ab_error ab_aten_tile(ab_tensor *, ab_tensor, const int64_t *, int);
+static Weighed weighed_aten_tile(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3) { return weigh(ab_aten_tile(p0, p1, p2, p3), p0); }
 ab_error ab_aten_to_dense(ab_tensor *, ab_tensor, ab_dtype, int, int);
+static Weighed weighed_aten_to_dense(ab_tensor * p0, ab_tensor p1, ab_dtype p2, int p3, int p4) { return weigh(ab_aten_to_dense(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_to_dense_backward(ab_tensor *, ab_tensor, ab_tensor, int, int);
+static Weighed weighed_aten_to_dense_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int p3, int p4) { return weigh(ab_aten_to_dense_backward(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_to_device(ab_tensor *, ab_tensor, ab_device, ab_dtype, int, int, ab_memory_format);
+static Weighed weighed_aten_to_device(ab_tensor * p0, ab_tensor p1, ab_device p2, ab_dtype p3, int p4, int p5, ab_memory_format p6) { return weigh(ab_aten_to_device(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_to_dtype(ab_tensor *, ab_tensor, ab_dtype, int, int, ab_memory_format);
+static Weighed weighed_aten_to_dtype(ab_tensor * p0, ab_tensor p1, ab_dtype p2, int p3, int p4, ab_memory_format p5) { return weigh(ab_aten_to_dtype(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_to_dtype_layout(ab_tensor *, ab_tensor, ab_dtype, ab_layout, ab_device, int, int, int, int, ab_memory_format);
+static Weighed weighed_aten_to_dtype_layout(ab_tensor * p0, ab_tensor p1, ab_dtype p2, ab_layout p3, ab_device p4, int p5, int p6, int p7, int p8, ab_memory_format p9) { return weigh(ab_aten_to_dtype_layout(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9), p0); }
 ab_error ab_aten_to_mkldnn(ab_tensor *, ab_tensor, ab_dtype);
+static Weighed weighed_aten_to_mkldnn(ab_tensor * p0, ab_tensor p1, ab_dtype p2) { return weigh(ab_aten_to_mkldnn(p0, p1, p2), p0); }
 ab_error ab_aten_to_mkldnn_backward(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_to_mkldnn_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_to_mkldnn_backward(p0, p1, p2), p0); }
 ab_error ab_aten_to_mkldnn_out(ab_tensor *, ab_tensor, ab_tensor, ab_dtype);
 ab_error ab_aten_to_other(ab_tensor *, ab_tensor, ab_tensor, int, int, ab_memory_format);
+static Weighed weighed_aten_to_other(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int p3, int p4, ab_memory_format p5) { return weigh(ab_aten_to_other(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_to_padded_tensor(ab_tensor *, ab_tensor, double, const int64_t *, int);
+static Weighed weighed_aten_to_padded_tensor(ab_tensor * p0, ab_tensor p1, double p2, const int64_t * p3, int p4) { return weigh(ab_aten_to_padded_tensor(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_to_padded_tensor_out(ab_tensor *, ab_tensor, ab_tensor, double, const int64_t *, int);
 ab_error ab_aten_to_sparse(ab_tensor *, ab_tensor, ab_layout, const int64_t *, int, int64_t, int);
+static Weighed weighed_aten_to_sparse(ab_tensor * p0, ab_tensor p1, ab_layout p2, const int64_t * p3, int p4, int64_t p5, int p6) { return weigh(ab_aten_to_sparse(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_to_sparse_bsc(ab_tensor *, ab_tensor, const int64_t *, int, int64_t, int);
+static Weighed weighed_aten_to_sparse_bsc(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int64_t p4, int p5) { return weigh(ab_aten_to_sparse_bsc(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_to_sparse_bsr(ab_tensor *, ab_tensor, const int64_t *, int, int64_t, int);
+static Weighed weighed_aten_to_sparse_bsr(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int64_t p4, int p5) { return weigh(ab_aten_to_sparse_bsr(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_to_sparse_csc(ab_tensor *, ab_tensor, int64_t, int);
+static Weighed weighed_aten_to_sparse_csc(ab_tensor * p0, ab_tensor p1, int64_t p2, int p3) { return weigh(ab_aten_to_sparse_csc(p0, p1, p2, p3), p0); }
 ab_error ab_aten_to_sparse_csr(ab_tensor *, ab_tensor, int64_t, int);
+static Weighed weighed_aten_to_sparse_csr(ab_tensor * p0, ab_tensor p1, int64_t p2, int p3) { return weigh(ab_aten_to_sparse_csr(p0, p1, p2, p3), p0); }
 ab_error ab_aten_to_sparse_sparse_dim(ab_tensor *, ab_tensor, int64_t);
+static Weighed weighed_aten_to_sparse_sparse_dim(ab_tensor * p0, ab_tensor p1, int64_t p2) { return weigh(ab_aten_to_sparse_sparse_dim(p0, p1, p2), p0); }
 ab_error ab_aten_topk(ab_tensor *, ab_tensor, int64_t, int64_t, int, int);
 ab_error ab_aten_topk_values(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int, int);
 ab_error ab_aten_trace(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_trace(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_trace(p0, p1), p0); }
 ab_error ab_aten_trace_backward(ab_tensor *, ab_tensor, const int64_t *, int);
+static Weighed weighed_aten_trace_backward(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3) { return weigh(ab_aten_trace_backward(p0, p1, p2, p3), p0); }
 ab_error ab_aten_trace_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_transpose_(ab_tensor *, ab_tensor, int64_t, int64_t);
 ab_error ab_aten_transpose_copy_int(ab_tensor *, ab_tensor, int64_t, int64_t);
+static Weighed weighed_aten_transpose_copy_int(ab_tensor * p0, ab_tensor p1, int64_t p2, int64_t p3) { return weigh(ab_aten_transpose_copy_int(p0, p1, p2, p3), p0); }
 ab_error ab_aten_transpose_copy_int_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, int64_t);
 ab_error ab_aten_transpose_int(ab_tensor *, ab_tensor, int64_t, int64_t);
+static Weighed weighed_aten_transpose_int(ab_tensor * p0, ab_tensor p1, int64_t p2, int64_t p3) { return weigh(ab_aten_transpose_int(p0, p1, p2, p3), p0); }
 ab_error ab_aten_trapezoid_dx(ab_tensor *, ab_tensor, const ab_scalar *, int64_t);
+static Weighed weighed_aten_trapezoid_dx(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2, int64_t p3) { return weigh(ab_aten_trapezoid_dx(p0, p1, p2, p3), p0); }
 ab_error ab_aten_trapezoid_x(ab_tensor *, ab_tensor, ab_tensor, int64_t);
+static Weighed weighed_aten_trapezoid_x(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3) { return weigh(ab_aten_trapezoid_x(p0, p1, p2, p3), p0); }
 ab_error ab_aten_trapz_dx(ab_tensor *, ab_tensor, double, int64_t);
+static Weighed weighed_aten_trapz_dx(ab_tensor * p0, ab_tensor p1, double p2, int64_t p3) { return weigh(ab_aten_trapz_dx(p0, p1, p2, p3), p0); }
 ab_error ab_aten_trapz_x(ab_tensor *, ab_tensor, ab_tensor, int64_t);
+static Weighed weighed_aten_trapz_x(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3) { return weigh(ab_aten_trapz_x(p0, p1, p2, p3), p0); }
 ab_error ab_aten_triangular_solve(ab_tensor *, ab_tensor, ab_tensor, int, int, int);
 ab_error ab_aten_triangular_solve_x(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, int, int);
 ab_error ab_aten_tril(ab_tensor *, ab_tensor, int64_t);
+static Weighed weighed_aten_tril(ab_tensor * p0, ab_tensor p1, int64_t p2) { return weigh(ab_aten_tril(p0, p1, p2), p0); }
 ab_error ab_aten_tril_(ab_tensor *, ab_tensor, int64_t);
 ab_error ab_aten_tril_indices(ab_tensor *, int64_t, int64_t, int64_t, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_tril_indices(ab_tensor * p0, int64_t p1, int64_t p2, int64_t p3, ab_dtype p4, ab_layout p5, ab_device p6, int p7, int p8) { return weigh(ab_aten_tril_indices(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_aten_tril_indices_out(ab_tensor *, ab_tensor, int64_t, int64_t, int64_t);
 ab_error ab_aten_tril_out(ab_tensor *, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten_triplet_margin_loss(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, double, double, double, int, int64_t);
+static Weighed weighed_aten_triplet_margin_loss(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, double p4, double p5, double p6, int p7, int64_t p8) { return weigh(ab_aten_triplet_margin_loss(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_aten_triu(ab_tensor *, ab_tensor, int64_t);
+static Weighed weighed_aten_triu(ab_tensor * p0, ab_tensor p1, int64_t p2) { return weigh(ab_aten_triu(p0, p1, p2), p0); }
 ab_error ab_aten_triu_(ab_tensor *, ab_tensor, int64_t);
 ab_error ab_aten_triu_indices(ab_tensor *, int64_t, int64_t, int64_t, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_triu_indices(ab_tensor * p0, int64_t p1, int64_t p2, int64_t p3, ab_dtype p4, ab_layout p5, ab_device p6, int p7, int p8) { return weigh(ab_aten_triu_indices(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_aten_triu_indices_out(ab_tensor *, ab_tensor, int64_t, int64_t, int64_t);
 ab_error ab_aten_triu_out(ab_tensor *, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten_true_divide__scalar(ab_tensor *, ab_tensor, const ab_scalar *);
 ab_error ab_aten_true_divide__tensor(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_true_divide_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_true_divide_scalar(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_true_divide_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_true_divide_scalar(p0, p1, p2), p0); }
 ab_error ab_aten_true_divide_tensor(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_true_divide_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_true_divide_tensor(p0, p1, p2), p0); }
 ab_error ab_aten_trunc(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_trunc(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_trunc(p0, p1), p0); }
 ab_error ab_aten_trunc_(ab_tensor *, ab_tensor);
 ab_error ab_aten_trunc_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_type_as(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_type_as(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_type_as(p0, p1, p2), p0); }
 */
 import "C"
 
@@ -159,7 +227,11 @@ import "unsafe"
 var _ unsafe.Pointer
 
 func AtenSqrt(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_sqrt((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenSqrt_weighed(result, self).Failure
+}
+
+func AtenSqrt_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_sqrt((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenSqrt_(result *Tensor, self Tensor) Error {
@@ -171,7 +243,11 @@ func AtenSqrtOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenSquare(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_square((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenSquare_weighed(result, self).Failure
+}
+
+func AtenSquare_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_square((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenSquare_(result *Tensor, self Tensor) Error {
@@ -183,7 +259,11 @@ func AtenSquareOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenSqueeze(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_squeeze((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenSqueeze_weighed(result, self).Failure
+}
+
+func AtenSqueeze_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_squeeze((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenSqueeze_(result *Tensor, self Tensor) Error {
@@ -199,11 +279,19 @@ func AtenSqueeze_Dims(result *Tensor, self Tensor, dim *int64, dim_len int32) Er
 }
 
 func AtenSqueezeCopy(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_squeeze_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenSqueezeCopy_weighed(result, self).Failure
+}
+
+func AtenSqueezeCopy_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_squeeze_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenSqueezeCopyDim(result *Tensor, self Tensor, dim int64) Error {
-	return Error(C.ab_aten_squeeze_copy_dim((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim)))
+	return AtenSqueezeCopyDim_weighed(result, self, dim).Failure
+}
+
+func AtenSqueezeCopyDim_weighed(result *Tensor, self Tensor, dim int64) Weighed {
+	return weighedOf(C.weighed_aten_squeeze_copy_dim((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim)))
 }
 
 func AtenSqueezeCopyDimOut(result *Tensor, out Tensor, self Tensor, dim int64) Error {
@@ -211,7 +299,11 @@ func AtenSqueezeCopyDimOut(result *Tensor, out Tensor, self Tensor, dim int64) E
 }
 
 func AtenSqueezeCopyDims(result *Tensor, self Tensor, dim *int64, dim_len int32) Error {
-	return Error(C.ab_aten_squeeze_copy_dims((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len)))
+	return AtenSqueezeCopyDims_weighed(result, self, dim, dim_len).Failure
+}
+
+func AtenSqueezeCopyDims_weighed(result *Tensor, self Tensor, dim *int64, dim_len int32) Weighed {
+	return weighedOf(C.weighed_aten_squeeze_copy_dims((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len)))
 }
 
 func AtenSqueezeCopyDimsOut(result *Tensor, out Tensor, self Tensor, dim *int64, dim_len int32) Error {
@@ -223,15 +315,27 @@ func AtenSqueezeCopyOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenSqueezeDim(result *Tensor, self Tensor, dim int64) Error {
-	return Error(C.ab_aten_squeeze_dim((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim)))
+	return AtenSqueezeDim_weighed(result, self, dim).Failure
+}
+
+func AtenSqueezeDim_weighed(result *Tensor, self Tensor, dim int64) Weighed {
+	return weighedOf(C.weighed_aten_squeeze_dim((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim)))
 }
 
 func AtenSqueezeDims(result *Tensor, self Tensor, dim *int64, dim_len int32) Error {
-	return Error(C.ab_aten_squeeze_dims((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len)))
+	return AtenSqueezeDims_weighed(result, self, dim, dim_len).Failure
+}
+
+func AtenSqueezeDims_weighed(result *Tensor, self Tensor, dim *int64, dim_len int32) Weighed {
+	return weighedOf(C.weighed_aten_squeeze_dims((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len)))
 }
 
 func AtenSspaddmm(result *Tensor, self Tensor, mat1 Tensor, mat2 Tensor, beta *Scalar, alpha *Scalar) Error {
-	return Error(C.ab_aten_sspaddmm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mat1), C.ab_tensor(mat2), (*C.ab_scalar)(unsafe.Pointer(beta)), (*C.ab_scalar)(unsafe.Pointer(alpha))))
+	return AtenSspaddmm_weighed(result, self, mat1, mat2, beta, alpha).Failure
+}
+
+func AtenSspaddmm_weighed(result *Tensor, self Tensor, mat1 Tensor, mat2 Tensor, beta *Scalar, alpha *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_sspaddmm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mat1), C.ab_tensor(mat2), (*C.ab_scalar)(unsafe.Pointer(beta)), (*C.ab_scalar)(unsafe.Pointer(alpha))))
 }
 
 func AtenSspaddmmOut(result *Tensor, out Tensor, self Tensor, mat1 Tensor, mat2 Tensor, beta *Scalar, alpha *Scalar) Error {
@@ -239,7 +343,11 @@ func AtenSspaddmmOut(result *Tensor, out Tensor, self Tensor, mat1 Tensor, mat2 
 }
 
 func AtenStack(result *Tensor, tensors *Tensor, tensors_len int32, dim int64) Error {
-	return Error(C.ab_aten_stack((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_tensor)(unsafe.Pointer(tensors)), C.int(tensors_len), C.int64_t(dim)))
+	return AtenStack_weighed(result, tensors, tensors_len, dim).Failure
+}
+
+func AtenStack_weighed(result *Tensor, tensors *Tensor, tensors_len int32, dim int64) Weighed {
+	return weighedOf(C.weighed_aten_stack((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_tensor)(unsafe.Pointer(tensors)), C.int(tensors_len), C.int64_t(dim)))
 }
 
 func AtenStackOut(result *Tensor, out Tensor, tensors *Tensor, tensors_len int32, dim int64) Error {
@@ -247,11 +355,19 @@ func AtenStackOut(result *Tensor, out Tensor, tensors *Tensor, tensors_len int32
 }
 
 func AtenStd(result *Tensor, self Tensor, unbiased int32) Error {
-	return Error(C.ab_aten_std((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int(unbiased)))
+	return AtenStd_weighed(result, self, unbiased).Failure
+}
+
+func AtenStd_weighed(result *Tensor, self Tensor, unbiased int32) Weighed {
+	return weighedOf(C.weighed_aten_std((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int(unbiased)))
 }
 
 func AtenStdCorrection(result *Tensor, self Tensor, dim *int64, dim_len int32, correction *Scalar, keepdim int32) Error {
-	return Error(C.ab_aten_std_correction((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), (*C.ab_scalar)(unsafe.Pointer(correction)), C.int(keepdim)))
+	return AtenStdCorrection_weighed(result, self, dim, dim_len, correction, keepdim).Failure
+}
+
+func AtenStdCorrection_weighed(result *Tensor, self Tensor, dim *int64, dim_len int32, correction *Scalar, keepdim int32) Weighed {
+	return weighedOf(C.weighed_aten_std_correction((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), (*C.ab_scalar)(unsafe.Pointer(correction)), C.int(keepdim)))
 }
 
 func AtenStdCorrectionOut(result *Tensor, out Tensor, self Tensor, dim *int64, dim_len int32, correction *Scalar, keepdim int32) Error {
@@ -259,7 +375,11 @@ func AtenStdCorrectionOut(result *Tensor, out Tensor, self Tensor, dim *int64, d
 }
 
 func AtenStdDim(result *Tensor, self Tensor, dim *int64, dim_len int32, unbiased int32, keepdim int32) Error {
-	return Error(C.ab_aten_std_dim((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(unbiased), C.int(keepdim)))
+	return AtenStdDim_weighed(result, self, dim, dim_len, unbiased, keepdim).Failure
+}
+
+func AtenStdDim_weighed(result *Tensor, self Tensor, dim *int64, dim_len int32, unbiased int32, keepdim int32) Weighed {
+	return weighedOf(C.weighed_aten_std_dim((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(unbiased), C.int(keepdim)))
 }
 
 func AtenStdMean(result *Tensor, self Tensor, unbiased int32) Error {
@@ -283,11 +403,19 @@ func AtenStdOut(result *Tensor, out Tensor, self Tensor, dim *int64, dim_len int
 }
 
 func AtenStft(result *Tensor, self Tensor, n_fft int64, hop_length int64, hop_length_is_null int32, win_length int64, win_length_is_null int32, window Tensor, normalized int32, onesided int32, onesided_is_null int32, return_complex int32, return_complex_is_null int32, align_to_window int32, align_to_window_is_null int32) Error {
-	return Error(C.ab_aten_stft((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(n_fft), C.int64_t(hop_length), C.int(hop_length_is_null), C.int64_t(win_length), C.int(win_length_is_null), C.ab_tensor(window), C.int(normalized), C.int(onesided), C.int(onesided_is_null), C.int(return_complex), C.int(return_complex_is_null), C.int(align_to_window), C.int(align_to_window_is_null)))
+	return AtenStft_weighed(result, self, n_fft, hop_length, hop_length_is_null, win_length, win_length_is_null, window, normalized, onesided, onesided_is_null, return_complex, return_complex_is_null, align_to_window, align_to_window_is_null).Failure
+}
+
+func AtenStft_weighed(result *Tensor, self Tensor, n_fft int64, hop_length int64, hop_length_is_null int32, win_length int64, win_length_is_null int32, window Tensor, normalized int32, onesided int32, onesided_is_null int32, return_complex int32, return_complex_is_null int32, align_to_window int32, align_to_window_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_stft((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(n_fft), C.int64_t(hop_length), C.int(hop_length_is_null), C.int64_t(win_length), C.int(win_length_is_null), C.ab_tensor(window), C.int(normalized), C.int(onesided), C.int(onesided_is_null), C.int(return_complex), C.int(return_complex_is_null), C.int(align_to_window), C.int(align_to_window_is_null)))
 }
 
 func AtenStftCenter(result *Tensor, self Tensor, n_fft int64, hop_length int64, hop_length_is_null int32, win_length int64, win_length_is_null int32, window Tensor, center int32, pad_mode *byte, normalized int32, onesided int32, onesided_is_null int32, return_complex int32, return_complex_is_null int32, align_to_window int32, align_to_window_is_null int32) Error {
-	return Error(C.ab_aten_stft_center((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(n_fft), C.int64_t(hop_length), C.int(hop_length_is_null), C.int64_t(win_length), C.int(win_length_is_null), C.ab_tensor(window), C.int(center), (*C.char)(unsafe.Pointer(pad_mode)), C.int(normalized), C.int(onesided), C.int(onesided_is_null), C.int(return_complex), C.int(return_complex_is_null), C.int(align_to_window), C.int(align_to_window_is_null)))
+	return AtenStftCenter_weighed(result, self, n_fft, hop_length, hop_length_is_null, win_length, win_length_is_null, window, center, pad_mode, normalized, onesided, onesided_is_null, return_complex, return_complex_is_null, align_to_window, align_to_window_is_null).Failure
+}
+
+func AtenStftCenter_weighed(result *Tensor, self Tensor, n_fft int64, hop_length int64, hop_length_is_null int32, win_length int64, win_length_is_null int32, window Tensor, center int32, pad_mode *byte, normalized int32, onesided int32, onesided_is_null int32, return_complex int32, return_complex_is_null int32, align_to_window int32, align_to_window_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_stft_center((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(n_fft), C.int64_t(hop_length), C.int(hop_length_is_null), C.int64_t(win_length), C.int(win_length_is_null), C.ab_tensor(window), C.int(center), (*C.char)(unsafe.Pointer(pad_mode)), C.int(normalized), C.int(onesided), C.int(onesided_is_null), C.int(return_complex), C.int(return_complex_is_null), C.int(align_to_window), C.int(align_to_window_is_null)))
 }
 
 func AtenStorageOffset(result *int64, self Tensor) Error {
@@ -311,7 +439,11 @@ func AtenSubOut(result *Tensor, out Tensor, self Tensor, other Tensor, alpha *Sc
 }
 
 func AtenSubScalar(result *Tensor, self Tensor, other *Scalar, alpha *Scalar) Error {
-	return Error(C.ab_aten_sub_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other)), (*C.ab_scalar)(unsafe.Pointer(alpha))))
+	return AtenSubScalar_weighed(result, self, other, alpha).Failure
+}
+
+func AtenSubScalar_weighed(result *Tensor, self Tensor, other *Scalar, alpha *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_sub_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other)), (*C.ab_scalar)(unsafe.Pointer(alpha))))
 }
 
 func AtenSubScalarOut(result *Tensor, out Tensor, self Tensor, other *Scalar, alpha *Scalar) Error {
@@ -319,7 +451,11 @@ func AtenSubScalarOut(result *Tensor, out Tensor, self Tensor, other *Scalar, al
 }
 
 func AtenSubTensor(result *Tensor, self Tensor, other Tensor, alpha *Scalar) Error {
-	return Error(C.ab_aten_sub_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other), (*C.ab_scalar)(unsafe.Pointer(alpha))))
+	return AtenSubTensor_weighed(result, self, other, alpha).Failure
+}
+
+func AtenSubTensor_weighed(result *Tensor, self Tensor, other Tensor, alpha *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_sub_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other), (*C.ab_scalar)(unsafe.Pointer(alpha))))
 }
 
 func AtenSubtract_Scalar(result *Tensor, self Tensor, other *Scalar, alpha *Scalar) Error {
@@ -335,19 +471,35 @@ func AtenSubtractOut(result *Tensor, out Tensor, self Tensor, other Tensor, alph
 }
 
 func AtenSubtractScalar(result *Tensor, self Tensor, other *Scalar, alpha *Scalar) Error {
-	return Error(C.ab_aten_subtract_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other)), (*C.ab_scalar)(unsafe.Pointer(alpha))))
+	return AtenSubtractScalar_weighed(result, self, other, alpha).Failure
+}
+
+func AtenSubtractScalar_weighed(result *Tensor, self Tensor, other *Scalar, alpha *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_subtract_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other)), (*C.ab_scalar)(unsafe.Pointer(alpha))))
 }
 
 func AtenSubtractTensor(result *Tensor, self Tensor, other Tensor, alpha *Scalar) Error {
-	return Error(C.ab_aten_subtract_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other), (*C.ab_scalar)(unsafe.Pointer(alpha))))
+	return AtenSubtractTensor_weighed(result, self, other, alpha).Failure
+}
+
+func AtenSubtractTensor_weighed(result *Tensor, self Tensor, other Tensor, alpha *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_subtract_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other), (*C.ab_scalar)(unsafe.Pointer(alpha))))
 }
 
 func AtenSum(result *Tensor, self Tensor, dtype Dtype) Error {
-	return Error(C.ab_aten_sum((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_dtype(dtype)))
+	return AtenSum_weighed(result, self, dtype).Failure
+}
+
+func AtenSum_weighed(result *Tensor, self Tensor, dtype Dtype) Weighed {
+	return weighedOf(C.weighed_aten_sum((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_dtype(dtype)))
 }
 
 func AtenSumDimIntlist(result *Tensor, self Tensor, dim *int64, dim_len int32, keepdim int32, dtype Dtype) Error {
-	return Error(C.ab_aten_sum_dim_intlist((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(keepdim), C.ab_dtype(dtype)))
+	return AtenSumDimIntlist_weighed(result, self, dim, dim_len, keepdim, dtype).Failure
+}
+
+func AtenSumDimIntlist_weighed(result *Tensor, self Tensor, dim *int64, dim_len int32, keepdim int32, dtype Dtype) Weighed {
+	return weighedOf(C.weighed_aten_sum_dim_intlist((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(keepdim), C.ab_dtype(dtype)))
 }
 
 func AtenSumIntlistOut(result *Tensor, out Tensor, self Tensor, dim *int64, dim_len int32, keepdim int32, dtype Dtype) Error {
@@ -359,7 +511,11 @@ func AtenSumOut(result *Tensor, out Tensor, self Tensor, dtype Dtype) Error {
 }
 
 func AtenSumToSize(result *Tensor, self Tensor, size *int64, size_len int32) Error {
-	return Error(C.ab_aten_sum_to_size((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len)))
+	return AtenSumToSize_weighed(result, self, size, size_len).Failure
+}
+
+func AtenSumToSize_weighed(result *Tensor, self Tensor, size *int64, size_len int32) Weighed {
+	return weighedOf(C.weighed_aten_sum_to_size((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len)))
 }
 
 func AtenSvd(result *Tensor, self Tensor, some int32, compute_uv int32) Error {
@@ -371,7 +527,11 @@ func AtenSvdU(result *Tensor, u Tensor, s Tensor, v Tensor, self Tensor, some in
 }
 
 func AtenSwapaxes(result *Tensor, self Tensor, axis0 int64, axis1 int64) Error {
-	return Error(C.ab_aten_swapaxes((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(axis0), C.int64_t(axis1)))
+	return AtenSwapaxes_weighed(result, self, axis0, axis1).Failure
+}
+
+func AtenSwapaxes_weighed(result *Tensor, self Tensor, axis0 int64, axis1 int64) Weighed {
+	return weighedOf(C.weighed_aten_swapaxes((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(axis0), C.int64_t(axis1)))
 }
 
 func AtenSwapaxes_(result *Tensor, self Tensor, axis0 int64, axis1 int64) Error {
@@ -379,7 +539,11 @@ func AtenSwapaxes_(result *Tensor, self Tensor, axis0 int64, axis1 int64) Error 
 }
 
 func AtenSwapdims(result *Tensor, self Tensor, dim0 int64, dim1 int64) Error {
-	return Error(C.ab_aten_swapdims((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim0), C.int64_t(dim1)))
+	return AtenSwapdims_weighed(result, self, dim0, dim1).Failure
+}
+
+func AtenSwapdims_weighed(result *Tensor, self Tensor, dim0 int64, dim1 int64) Weighed {
+	return weighedOf(C.weighed_aten_swapdims((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim0), C.int64_t(dim1)))
 }
 
 func AtenSwapdims_(result *Tensor, self Tensor, dim0 int64, dim1 int64) Error {
@@ -415,7 +579,11 @@ func AtenSymStrideInt(result *int64, self Tensor, dim int64) Error {
 }
 
 func AtenT(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_t((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenT_weighed(result, self).Failure
+}
+
+func AtenT_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_t((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenT_(result *Tensor, self Tensor) Error {
@@ -423,7 +591,11 @@ func AtenT_(result *Tensor, self Tensor) Error {
 }
 
 func AtenTCopy(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_t_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenTCopy_weighed(result, self).Failure
+}
+
+func AtenTCopy_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_t_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenTCopyOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -431,11 +603,19 @@ func AtenTCopyOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenTake(result *Tensor, self Tensor, index Tensor) Error {
-	return Error(C.ab_aten_take((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(index)))
+	return AtenTake_weighed(result, self, index).Failure
+}
+
+func AtenTake_weighed(result *Tensor, self Tensor, index Tensor) Weighed {
+	return weighedOf(C.weighed_aten_take((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(index)))
 }
 
 func AtenTakeAlongDim(result *Tensor, self Tensor, indices Tensor, dim int64, dim_is_null int32) Error {
-	return Error(C.ab_aten_take_along_dim((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(indices), C.int64_t(dim), C.int(dim_is_null)))
+	return AtenTakeAlongDim_weighed(result, self, indices, dim, dim_is_null).Failure
+}
+
+func AtenTakeAlongDim_weighed(result *Tensor, self Tensor, indices Tensor, dim int64, dim_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_take_along_dim((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(indices), C.int64_t(dim), C.int(dim_is_null)))
 }
 
 func AtenTakeAlongDimOut(result *Tensor, out Tensor, self Tensor, indices Tensor, dim int64, dim_is_null int32) Error {
@@ -447,7 +627,11 @@ func AtenTakeOut(result *Tensor, out Tensor, self Tensor, index Tensor) Error {
 }
 
 func AtenTan(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_tan((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenTan_weighed(result, self).Failure
+}
+
+func AtenTan_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_tan((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenTan_(result *Tensor, self Tensor) Error {
@@ -459,7 +643,11 @@ func AtenTanOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenTanh(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_tanh((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenTanh_weighed(result, self).Failure
+}
+
+func AtenTanh_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_tanh((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenTanh_(result *Tensor, self Tensor) Error {
@@ -467,7 +655,11 @@ func AtenTanh_(result *Tensor, self Tensor) Error {
 }
 
 func AtenTanhBackward(result *Tensor, grad_output Tensor, output Tensor) Error {
-	return Error(C.ab_aten_tanh_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(output)))
+	return AtenTanhBackward_weighed(result, grad_output, output).Failure
+}
+
+func AtenTanhBackward_weighed(result *Tensor, grad_output Tensor, output Tensor) Weighed {
+	return weighedOf(C.weighed_aten_tanh_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(output)))
 }
 
 func AtenTanhBackwardGradInput(result *Tensor, grad_input Tensor, grad_output Tensor, output Tensor) Error {
@@ -491,7 +683,11 @@ func AtenTensorSplitTensorIndicesOrSections(result **Tensor, result_len *int32, 
 }
 
 func AtenTensordot(result *Tensor, self Tensor, other Tensor, dims_self *int64, dims_self_len int32, dims_other *int64, dims_other_len int32) Error {
-	return Error(C.ab_aten_tensordot((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other), (*C.int64_t)(unsafe.Pointer(dims_self)), C.int(dims_self_len), (*C.int64_t)(unsafe.Pointer(dims_other)), C.int(dims_other_len)))
+	return AtenTensordot_weighed(result, self, other, dims_self, dims_self_len, dims_other, dims_other_len).Failure
+}
+
+func AtenTensordot_weighed(result *Tensor, self Tensor, other Tensor, dims_self *int64, dims_self_len int32, dims_other *int64, dims_other_len int32) Weighed {
+	return weighedOf(C.weighed_aten_tensordot((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other), (*C.int64_t)(unsafe.Pointer(dims_self)), C.int(dims_self_len), (*C.int64_t)(unsafe.Pointer(dims_other)), C.int(dims_other_len)))
 }
 
 func AtenTensordotOut(result *Tensor, out Tensor, self Tensor, other Tensor, dims_self *int64, dims_self_len int32, dims_other *int64, dims_other_len int32) Error {
@@ -499,7 +695,11 @@ func AtenTensordotOut(result *Tensor, out Tensor, self Tensor, other Tensor, dim
 }
 
 func AtenThnnConv2d(result *Tensor, self Tensor, weight Tensor, kernel_size *int64, kernel_size_len int32, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32) Error {
-	return Error(C.ab_aten_thnn_conv2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len)))
+	return AtenThnnConv2d_weighed(result, self, weight, kernel_size, kernel_size_len, bias, stride, stride_len, padding, padding_len).Failure
+}
+
+func AtenThnnConv2d_weighed(result *Tensor, self Tensor, weight Tensor, kernel_size *int64, kernel_size_len int32, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32) Weighed {
+	return weighedOf(C.weighed_aten_thnn_conv2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(weight), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len)))
 }
 
 func AtenThnnConv2dOut(result *Tensor, out Tensor, self Tensor, weight Tensor, kernel_size *int64, kernel_size_len int32, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32) Error {
@@ -507,7 +707,11 @@ func AtenThnnConv2dOut(result *Tensor, out Tensor, self Tensor, weight Tensor, k
 }
 
 func AtenThreshold(result *Tensor, self Tensor, threshold *Scalar, value *Scalar) Error {
-	return Error(C.ab_aten_threshold((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(threshold)), (*C.ab_scalar)(unsafe.Pointer(value))))
+	return AtenThreshold_weighed(result, self, threshold, value).Failure
+}
+
+func AtenThreshold_weighed(result *Tensor, self Tensor, threshold *Scalar, value *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_threshold((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(threshold)), (*C.ab_scalar)(unsafe.Pointer(value))))
 }
 
 func AtenThreshold_(result *Tensor, self Tensor, threshold *Scalar, value *Scalar) Error {
@@ -515,7 +719,11 @@ func AtenThreshold_(result *Tensor, self Tensor, threshold *Scalar, value *Scala
 }
 
 func AtenThresholdBackward(result *Tensor, grad_output Tensor, self Tensor, threshold *Scalar) Error {
-	return Error(C.ab_aten_threshold_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(threshold))))
+	return AtenThresholdBackward_weighed(result, grad_output, self, threshold).Failure
+}
+
+func AtenThresholdBackward_weighed(result *Tensor, grad_output Tensor, self Tensor, threshold *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_threshold_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(threshold))))
 }
 
 func AtenThresholdBackwardGradInput(result *Tensor, grad_input Tensor, grad_output Tensor, self Tensor, threshold *Scalar) Error {
@@ -527,35 +735,67 @@ func AtenThresholdOut(result *Tensor, out Tensor, self Tensor, threshold *Scalar
 }
 
 func AtenTile(result *Tensor, self Tensor, dims *int64, dims_len int32) Error {
-	return Error(C.ab_aten_tile((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dims)), C.int(dims_len)))
+	return AtenTile_weighed(result, self, dims, dims_len).Failure
+}
+
+func AtenTile_weighed(result *Tensor, self Tensor, dims *int64, dims_len int32) Weighed {
+	return weighedOf(C.weighed_aten_tile((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dims)), C.int(dims_len)))
 }
 
 func AtenToDense(result *Tensor, self Tensor, dtype Dtype, masked_grad int32, masked_grad_is_null int32) Error {
-	return Error(C.ab_aten_to_dense((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_dtype(dtype), C.int(masked_grad), C.int(masked_grad_is_null)))
+	return AtenToDense_weighed(result, self, dtype, masked_grad, masked_grad_is_null).Failure
+}
+
+func AtenToDense_weighed(result *Tensor, self Tensor, dtype Dtype, masked_grad int32, masked_grad_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_to_dense((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_dtype(dtype), C.int(masked_grad), C.int(masked_grad_is_null)))
 }
 
 func AtenToDenseBackward(result *Tensor, grad Tensor, input Tensor, masked_grad int32, masked_grad_is_null int32) Error {
-	return Error(C.ab_aten_to_dense_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(input), C.int(masked_grad), C.int(masked_grad_is_null)))
+	return AtenToDenseBackward_weighed(result, grad, input, masked_grad, masked_grad_is_null).Failure
+}
+
+func AtenToDenseBackward_weighed(result *Tensor, grad Tensor, input Tensor, masked_grad int32, masked_grad_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_to_dense_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(input), C.int(masked_grad), C.int(masked_grad_is_null)))
 }
 
 func AtenToDevice(result *Tensor, self Tensor, device Device, dtype Dtype, non_blocking int32, copy int32, memory_format MemoryFormat) Error {
-	return Error(C.ab_aten_to_device((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_device(device), C.ab_dtype(dtype), C.int(non_blocking), C.int(copy), C.ab_memory_format(memory_format)))
+	return AtenToDevice_weighed(result, self, device, dtype, non_blocking, copy, memory_format).Failure
+}
+
+func AtenToDevice_weighed(result *Tensor, self Tensor, device Device, dtype Dtype, non_blocking int32, copy int32, memory_format MemoryFormat) Weighed {
+	return weighedOf(C.weighed_aten_to_device((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_device(device), C.ab_dtype(dtype), C.int(non_blocking), C.int(copy), C.ab_memory_format(memory_format)))
 }
 
 func AtenToDtype(result *Tensor, self Tensor, dtype Dtype, non_blocking int32, copy int32, memory_format MemoryFormat) Error {
-	return Error(C.ab_aten_to_dtype((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_dtype(dtype), C.int(non_blocking), C.int(copy), C.ab_memory_format(memory_format)))
+	return AtenToDtype_weighed(result, self, dtype, non_blocking, copy, memory_format).Failure
+}
+
+func AtenToDtype_weighed(result *Tensor, self Tensor, dtype Dtype, non_blocking int32, copy int32, memory_format MemoryFormat) Weighed {
+	return weighedOf(C.weighed_aten_to_dtype((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_dtype(dtype), C.int(non_blocking), C.int(copy), C.ab_memory_format(memory_format)))
 }
 
 func AtenToDtypeLayout(result *Tensor, self Tensor, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, non_blocking int32, copy int32, memory_format MemoryFormat) Error {
-	return Error(C.ab_aten_to_dtype_layout((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.int(non_blocking), C.int(copy), C.ab_memory_format(memory_format)))
+	return AtenToDtypeLayout_weighed(result, self, dtype, layout, device, pin_memory, pin_memory_is_null, non_blocking, copy, memory_format).Failure
+}
+
+func AtenToDtypeLayout_weighed(result *Tensor, self Tensor, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, non_blocking int32, copy int32, memory_format MemoryFormat) Weighed {
+	return weighedOf(C.weighed_aten_to_dtype_layout((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.int(non_blocking), C.int(copy), C.ab_memory_format(memory_format)))
 }
 
 func AtenToMkldnn(result *Tensor, self Tensor, dtype Dtype) Error {
-	return Error(C.ab_aten_to_mkldnn((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_dtype(dtype)))
+	return AtenToMkldnn_weighed(result, self, dtype).Failure
+}
+
+func AtenToMkldnn_weighed(result *Tensor, self Tensor, dtype Dtype) Weighed {
+	return weighedOf(C.weighed_aten_to_mkldnn((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_dtype(dtype)))
 }
 
 func AtenToMkldnnBackward(result *Tensor, grad Tensor, input Tensor) Error {
-	return Error(C.ab_aten_to_mkldnn_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(input)))
+	return AtenToMkldnnBackward_weighed(result, grad, input).Failure
+}
+
+func AtenToMkldnnBackward_weighed(result *Tensor, grad Tensor, input Tensor) Weighed {
+	return weighedOf(C.weighed_aten_to_mkldnn_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(input)))
 }
 
 func AtenToMkldnnOut(result *Tensor, out Tensor, self Tensor, dtype Dtype) Error {
@@ -563,11 +803,19 @@ func AtenToMkldnnOut(result *Tensor, out Tensor, self Tensor, dtype Dtype) Error
 }
 
 func AtenToOther(result *Tensor, self Tensor, other Tensor, non_blocking int32, copy int32, memory_format MemoryFormat) Error {
-	return Error(C.ab_aten_to_other((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other), C.int(non_blocking), C.int(copy), C.ab_memory_format(memory_format)))
+	return AtenToOther_weighed(result, self, other, non_blocking, copy, memory_format).Failure
+}
+
+func AtenToOther_weighed(result *Tensor, self Tensor, other Tensor, non_blocking int32, copy int32, memory_format MemoryFormat) Weighed {
+	return weighedOf(C.weighed_aten_to_other((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other), C.int(non_blocking), C.int(copy), C.ab_memory_format(memory_format)))
 }
 
 func AtenToPaddedTensor(result *Tensor, self Tensor, padding float64, output_size *int64, output_size_len int32) Error {
-	return Error(C.ab_aten_to_padded_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(padding), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len)))
+	return AtenToPaddedTensor_weighed(result, self, padding, output_size, output_size_len).Failure
+}
+
+func AtenToPaddedTensor_weighed(result *Tensor, self Tensor, padding float64, output_size *int64, output_size_len int32) Weighed {
+	return weighedOf(C.weighed_aten_to_padded_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(padding), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len)))
 }
 
 func AtenToPaddedTensorOut(result *Tensor, out Tensor, self Tensor, padding float64, output_size *int64, output_size_len int32) Error {
@@ -575,27 +823,51 @@ func AtenToPaddedTensorOut(result *Tensor, out Tensor, self Tensor, padding floa
 }
 
 func AtenToSparse(result *Tensor, self Tensor, layout Layout, blocksize *int64, blocksize_len int32, dense_dim int64, dense_dim_is_null int32) Error {
-	return Error(C.ab_aten_to_sparse((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_layout(layout), (*C.int64_t)(unsafe.Pointer(blocksize)), C.int(blocksize_len), C.int64_t(dense_dim), C.int(dense_dim_is_null)))
+	return AtenToSparse_weighed(result, self, layout, blocksize, blocksize_len, dense_dim, dense_dim_is_null).Failure
+}
+
+func AtenToSparse_weighed(result *Tensor, self Tensor, layout Layout, blocksize *int64, blocksize_len int32, dense_dim int64, dense_dim_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_to_sparse((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_layout(layout), (*C.int64_t)(unsafe.Pointer(blocksize)), C.int(blocksize_len), C.int64_t(dense_dim), C.int(dense_dim_is_null)))
 }
 
 func AtenToSparseBsc(result *Tensor, self Tensor, blocksize *int64, blocksize_len int32, dense_dim int64, dense_dim_is_null int32) Error {
-	return Error(C.ab_aten_to_sparse_bsc((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(blocksize)), C.int(blocksize_len), C.int64_t(dense_dim), C.int(dense_dim_is_null)))
+	return AtenToSparseBsc_weighed(result, self, blocksize, blocksize_len, dense_dim, dense_dim_is_null).Failure
+}
+
+func AtenToSparseBsc_weighed(result *Tensor, self Tensor, blocksize *int64, blocksize_len int32, dense_dim int64, dense_dim_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_to_sparse_bsc((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(blocksize)), C.int(blocksize_len), C.int64_t(dense_dim), C.int(dense_dim_is_null)))
 }
 
 func AtenToSparseBsr(result *Tensor, self Tensor, blocksize *int64, blocksize_len int32, dense_dim int64, dense_dim_is_null int32) Error {
-	return Error(C.ab_aten_to_sparse_bsr((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(blocksize)), C.int(blocksize_len), C.int64_t(dense_dim), C.int(dense_dim_is_null)))
+	return AtenToSparseBsr_weighed(result, self, blocksize, blocksize_len, dense_dim, dense_dim_is_null).Failure
+}
+
+func AtenToSparseBsr_weighed(result *Tensor, self Tensor, blocksize *int64, blocksize_len int32, dense_dim int64, dense_dim_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_to_sparse_bsr((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(blocksize)), C.int(blocksize_len), C.int64_t(dense_dim), C.int(dense_dim_is_null)))
 }
 
 func AtenToSparseCsc(result *Tensor, self Tensor, dense_dim int64, dense_dim_is_null int32) Error {
-	return Error(C.ab_aten_to_sparse_csc((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dense_dim), C.int(dense_dim_is_null)))
+	return AtenToSparseCsc_weighed(result, self, dense_dim, dense_dim_is_null).Failure
+}
+
+func AtenToSparseCsc_weighed(result *Tensor, self Tensor, dense_dim int64, dense_dim_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_to_sparse_csc((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dense_dim), C.int(dense_dim_is_null)))
 }
 
 func AtenToSparseCsr(result *Tensor, self Tensor, dense_dim int64, dense_dim_is_null int32) Error {
-	return Error(C.ab_aten_to_sparse_csr((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dense_dim), C.int(dense_dim_is_null)))
+	return AtenToSparseCsr_weighed(result, self, dense_dim, dense_dim_is_null).Failure
+}
+
+func AtenToSparseCsr_weighed(result *Tensor, self Tensor, dense_dim int64, dense_dim_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_to_sparse_csr((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dense_dim), C.int(dense_dim_is_null)))
 }
 
 func AtenToSparseSparseDim(result *Tensor, self Tensor, sparse_dim int64) Error {
-	return Error(C.ab_aten_to_sparse_sparse_dim((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(sparse_dim)))
+	return AtenToSparseSparseDim_weighed(result, self, sparse_dim).Failure
+}
+
+func AtenToSparseSparseDim_weighed(result *Tensor, self Tensor, sparse_dim int64) Weighed {
+	return weighedOf(C.weighed_aten_to_sparse_sparse_dim((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(sparse_dim)))
 }
 
 func AtenTopk(result *Tensor, self Tensor, k int64, dim int64, largest int32, sorted int32) Error {
@@ -607,11 +879,19 @@ func AtenTopkValues(result *Tensor, values Tensor, indices Tensor, self Tensor, 
 }
 
 func AtenTrace(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_trace((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenTrace_weighed(result, self).Failure
+}
+
+func AtenTrace_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_trace((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenTraceBackward(result *Tensor, grad Tensor, sizes *int64, sizes_len int32) Error {
-	return Error(C.ab_aten_trace_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), (*C.int64_t)(unsafe.Pointer(sizes)), C.int(sizes_len)))
+	return AtenTraceBackward_weighed(result, grad, sizes, sizes_len).Failure
+}
+
+func AtenTraceBackward_weighed(result *Tensor, grad Tensor, sizes *int64, sizes_len int32) Weighed {
+	return weighedOf(C.weighed_aten_trace_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), (*C.int64_t)(unsafe.Pointer(sizes)), C.int(sizes_len)))
 }
 
 func AtenTraceOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -623,7 +903,11 @@ func AtenTranspose_(result *Tensor, self Tensor, dim0 int64, dim1 int64) Error {
 }
 
 func AtenTransposeCopyInt(result *Tensor, self Tensor, dim0 int64, dim1 int64) Error {
-	return Error(C.ab_aten_transpose_copy_int((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim0), C.int64_t(dim1)))
+	return AtenTransposeCopyInt_weighed(result, self, dim0, dim1).Failure
+}
+
+func AtenTransposeCopyInt_weighed(result *Tensor, self Tensor, dim0 int64, dim1 int64) Weighed {
+	return weighedOf(C.weighed_aten_transpose_copy_int((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim0), C.int64_t(dim1)))
 }
 
 func AtenTransposeCopyIntOut(result *Tensor, out Tensor, self Tensor, dim0 int64, dim1 int64) Error {
@@ -631,23 +915,43 @@ func AtenTransposeCopyIntOut(result *Tensor, out Tensor, self Tensor, dim0 int64
 }
 
 func AtenTransposeInt(result *Tensor, self Tensor, dim0 int64, dim1 int64) Error {
-	return Error(C.ab_aten_transpose_int((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim0), C.int64_t(dim1)))
+	return AtenTransposeInt_weighed(result, self, dim0, dim1).Failure
+}
+
+func AtenTransposeInt_weighed(result *Tensor, self Tensor, dim0 int64, dim1 int64) Weighed {
+	return weighedOf(C.weighed_aten_transpose_int((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim0), C.int64_t(dim1)))
 }
 
 func AtenTrapezoidDx(result *Tensor, y Tensor, dx *Scalar, dim int64) Error {
-	return Error(C.ab_aten_trapezoid_dx((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(y), (*C.ab_scalar)(unsafe.Pointer(dx)), C.int64_t(dim)))
+	return AtenTrapezoidDx_weighed(result, y, dx, dim).Failure
+}
+
+func AtenTrapezoidDx_weighed(result *Tensor, y Tensor, dx *Scalar, dim int64) Weighed {
+	return weighedOf(C.weighed_aten_trapezoid_dx((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(y), (*C.ab_scalar)(unsafe.Pointer(dx)), C.int64_t(dim)))
 }
 
 func AtenTrapezoidX(result *Tensor, y Tensor, x Tensor, dim int64) Error {
-	return Error(C.ab_aten_trapezoid_x((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(y), C.ab_tensor(x), C.int64_t(dim)))
+	return AtenTrapezoidX_weighed(result, y, x, dim).Failure
+}
+
+func AtenTrapezoidX_weighed(result *Tensor, y Tensor, x Tensor, dim int64) Weighed {
+	return weighedOf(C.weighed_aten_trapezoid_x((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(y), C.ab_tensor(x), C.int64_t(dim)))
 }
 
 func AtenTrapzDx(result *Tensor, y Tensor, dx float64, dim int64) Error {
-	return Error(C.ab_aten_trapz_dx((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(y), C.double(dx), C.int64_t(dim)))
+	return AtenTrapzDx_weighed(result, y, dx, dim).Failure
+}
+
+func AtenTrapzDx_weighed(result *Tensor, y Tensor, dx float64, dim int64) Weighed {
+	return weighedOf(C.weighed_aten_trapz_dx((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(y), C.double(dx), C.int64_t(dim)))
 }
 
 func AtenTrapzX(result *Tensor, y Tensor, x Tensor, dim int64) Error {
-	return Error(C.ab_aten_trapz_x((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(y), C.ab_tensor(x), C.int64_t(dim)))
+	return AtenTrapzX_weighed(result, y, x, dim).Failure
+}
+
+func AtenTrapzX_weighed(result *Tensor, y Tensor, x Tensor, dim int64) Weighed {
+	return weighedOf(C.weighed_aten_trapz_x((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(y), C.ab_tensor(x), C.int64_t(dim)))
 }
 
 func AtenTriangularSolve(result *Tensor, self Tensor, a Tensor, upper int32, transpose int32, unitriangular int32) Error {
@@ -659,7 +963,11 @@ func AtenTriangularSolveX(result *Tensor, x Tensor, m Tensor, self Tensor, a Ten
 }
 
 func AtenTril(result *Tensor, self Tensor, diagonal int64) Error {
-	return Error(C.ab_aten_tril((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(diagonal)))
+	return AtenTril_weighed(result, self, diagonal).Failure
+}
+
+func AtenTril_weighed(result *Tensor, self Tensor, diagonal int64) Weighed {
+	return weighedOf(C.weighed_aten_tril((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(diagonal)))
 }
 
 func AtenTril_(result *Tensor, self Tensor, diagonal int64) Error {
@@ -667,7 +975,11 @@ func AtenTril_(result *Tensor, self Tensor, diagonal int64) Error {
 }
 
 func AtenTrilIndices(result *Tensor, row int64, col int64, offset int64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_tril_indices((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(row), C.int64_t(col), C.int64_t(offset), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenTrilIndices_weighed(result, row, col, offset, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenTrilIndices_weighed(result *Tensor, row int64, col int64, offset int64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_tril_indices((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(row), C.int64_t(col), C.int64_t(offset), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenTrilIndicesOut(result *Tensor, out Tensor, row int64, col int64, offset int64) Error {
@@ -679,11 +991,19 @@ func AtenTrilOut(result *Tensor, out Tensor, self Tensor, diagonal int64) Error 
 }
 
 func AtenTripletMarginLoss(result *Tensor, anchor Tensor, positive Tensor, negative Tensor, margin float64, p float64, eps float64, swap int32, reduction int64) Error {
-	return Error(C.ab_aten_triplet_margin_loss((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(anchor), C.ab_tensor(positive), C.ab_tensor(negative), C.double(margin), C.double(p), C.double(eps), C.int(swap), C.int64_t(reduction)))
+	return AtenTripletMarginLoss_weighed(result, anchor, positive, negative, margin, p, eps, swap, reduction).Failure
+}
+
+func AtenTripletMarginLoss_weighed(result *Tensor, anchor Tensor, positive Tensor, negative Tensor, margin float64, p float64, eps float64, swap int32, reduction int64) Weighed {
+	return weighedOf(C.weighed_aten_triplet_margin_loss((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(anchor), C.ab_tensor(positive), C.ab_tensor(negative), C.double(margin), C.double(p), C.double(eps), C.int(swap), C.int64_t(reduction)))
 }
 
 func AtenTriu(result *Tensor, self Tensor, diagonal int64) Error {
-	return Error(C.ab_aten_triu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(diagonal)))
+	return AtenTriu_weighed(result, self, diagonal).Failure
+}
+
+func AtenTriu_weighed(result *Tensor, self Tensor, diagonal int64) Weighed {
+	return weighedOf(C.weighed_aten_triu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(diagonal)))
 }
 
 func AtenTriu_(result *Tensor, self Tensor, diagonal int64) Error {
@@ -691,7 +1011,11 @@ func AtenTriu_(result *Tensor, self Tensor, diagonal int64) Error {
 }
 
 func AtenTriuIndices(result *Tensor, row int64, col int64, offset int64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_triu_indices((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(row), C.int64_t(col), C.int64_t(offset), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenTriuIndices_weighed(result, row, col, offset, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenTriuIndices_weighed(result *Tensor, row int64, col int64, offset int64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_triu_indices((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(row), C.int64_t(col), C.int64_t(offset), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenTriuIndicesOut(result *Tensor, out Tensor, row int64, col int64, offset int64) Error {
@@ -715,15 +1039,27 @@ func AtenTrueDivideOut(result *Tensor, out Tensor, self Tensor, other Tensor) Er
 }
 
 func AtenTrueDivideScalar(result *Tensor, self Tensor, other *Scalar) Error {
-	return Error(C.ab_aten_true_divide_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
+	return AtenTrueDivideScalar_weighed(result, self, other).Failure
+}
+
+func AtenTrueDivideScalar_weighed(result *Tensor, self Tensor, other *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_true_divide_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
 }
 
 func AtenTrueDivideTensor(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_true_divide_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenTrueDivideTensor_weighed(result, self, other).Failure
+}
+
+func AtenTrueDivideTensor_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_true_divide_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenTrunc(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_trunc((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenTrunc_weighed(result, self).Failure
+}
+
+func AtenTrunc_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_trunc((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenTrunc_(result *Tensor, self Tensor) Error {
@@ -735,5 +1071,9 @@ func AtenTruncOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenTypeAs(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_type_as((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenTypeAs_weighed(result, self, other).Failure
+}
+
+func AtenTypeAs_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_type_as((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }

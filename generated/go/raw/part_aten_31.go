@@ -10,12 +10,17 @@ ab_error ab_aten_unbind_copy_int_out(const ab_tensor *, int, ab_tensor, int64_t)
 ab_error ab_aten_unbind_int(ab_tensor **, int *, ab_tensor, int64_t);
 ab_error ab_aten_unflatten_dense_tensors(ab_tensor **, int *, ab_tensor, const ab_tensor *, int);
 ab_error ab_aten_unflatten_int(ab_tensor *, ab_tensor, int64_t, const int64_t *, int);
+static Weighed weighed_aten_unflatten_int(ab_tensor * p0, ab_tensor p1, int64_t p2, const int64_t * p3, int p4) { return weigh(ab_aten_unflatten_int(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_unfold(ab_tensor *, ab_tensor, int64_t, int64_t, int64_t);
+static Weighed weighed_aten_unfold(ab_tensor * p0, ab_tensor p1, int64_t p2, int64_t p3, int64_t p4) { return weigh(ab_aten_unfold(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_unfold_backward(ab_tensor *, ab_tensor, const int64_t *, int, int64_t, int64_t, int64_t);
+static Weighed weighed_aten_unfold_backward(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int64_t p4, int64_t p5, int64_t p6) { return weigh(ab_aten_unfold_backward(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_unfold_backward_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, int64_t, int64_t, int64_t);
 ab_error ab_aten_unfold_copy(ab_tensor *, ab_tensor, int64_t, int64_t, int64_t);
+static Weighed weighed_aten_unfold_copy(ab_tensor * p0, ab_tensor p1, int64_t p2, int64_t p3, int64_t p4) { return weigh(ab_aten_unfold_copy(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_unfold_copy_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, int64_t, int64_t);
 ab_error ab_aten_uniform(ab_tensor *, ab_tensor, double, double, ab_generator);
+static Weighed weighed_aten_uniform(ab_tensor * p0, ab_tensor p1, double p2, double p3, ab_generator p4) { return weigh(ab_aten_uniform(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_uniform_(ab_tensor *, ab_tensor, double, double, ab_generator);
 ab_error ab_aten_uniform_out(ab_tensor *, ab_tensor, ab_tensor, double, double, ab_generator);
 ab_error ab_aten_unique_consecutive(ab_tensor *, ab_tensor, int, int, int64_t, int);
@@ -30,84 +35,129 @@ ab_error ab_aten_unsafe_split_tensor_out(const ab_tensor *, int, ab_tensor, int6
 ab_error ab_aten_unsafe_split_with_sizes(ab_tensor **, int *, ab_tensor, const int64_t *, int, int64_t);
 ab_error ab_aten_unsafe_split_with_sizes_out(const ab_tensor *, int, ab_tensor, const int64_t *, int, int64_t);
 ab_error ab_aten_unsqueeze(ab_tensor *, ab_tensor, int64_t);
+static Weighed weighed_aten_unsqueeze(ab_tensor * p0, ab_tensor p1, int64_t p2) { return weigh(ab_aten_unsqueeze(p0, p1, p2), p0); }
 ab_error ab_aten_unsqueeze_(ab_tensor *, ab_tensor, int64_t);
 ab_error ab_aten_unsqueeze_copy(ab_tensor *, ab_tensor, int64_t);
+static Weighed weighed_aten_unsqueeze_copy(ab_tensor * p0, ab_tensor p1, int64_t p2) { return weigh(ab_aten_unsqueeze_copy(p0, p1, p2), p0); }
 ab_error ab_aten_unsqueeze_copy_out(ab_tensor *, ab_tensor, ab_tensor, int64_t);
 ab_error ab_aten_upsample_bicubic2d(ab_tensor *, ab_tensor, const int64_t *, int, int, double, int, double, int);
+static Weighed weighed_aten_upsample_bicubic2d(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int p4, double p5, int p6, double p7, int p8) { return weigh(ab_aten_upsample_bicubic2d(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_aten_upsample_bicubic2d_backward(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, int, double, int, double, int);
+static Weighed weighed_aten_upsample_bicubic2d_backward(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5, int p6, double p7, int p8, double p9, int p10) { return weigh(ab_aten_upsample_bicubic2d_backward(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10), p0); }
 ab_error ab_aten_upsample_bicubic2d_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, int, double, int, double, int);
 ab_error ab_aten_upsample_bicubic2d_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, int, double, int, double, int);
 ab_error ab_aten_upsample_bicubic2d_vec(ab_tensor *, ab_tensor, const int64_t *, int, int, const double *, int);
+static Weighed weighed_aten_upsample_bicubic2d_vec(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int p4, const double * p5, int p6) { return weigh(ab_aten_upsample_bicubic2d_vec(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_upsample_bilinear2d(ab_tensor *, ab_tensor, const int64_t *, int, int, double, int, double, int);
+static Weighed weighed_aten_upsample_bilinear2d(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int p4, double p5, int p6, double p7, int p8) { return weigh(ab_aten_upsample_bilinear2d(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_aten_upsample_bilinear2d_backward(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, int, double, int, double, int);
+static Weighed weighed_aten_upsample_bilinear2d_backward(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5, int p6, double p7, int p8, double p9, int p10) { return weigh(ab_aten_upsample_bilinear2d_backward(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10), p0); }
 ab_error ab_aten_upsample_bilinear2d_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, int, double, int, double, int);
 ab_error ab_aten_upsample_bilinear2d_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, int, double, int, double, int);
 ab_error ab_aten_upsample_bilinear2d_vec(ab_tensor *, ab_tensor, const int64_t *, int, int, const double *, int);
+static Weighed weighed_aten_upsample_bilinear2d_vec(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int p4, const double * p5, int p6) { return weigh(ab_aten_upsample_bilinear2d_vec(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_upsample_bilinear2d_vec_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, int, const double *, int);
 ab_error ab_aten_upsample_linear1d(ab_tensor *, ab_tensor, const int64_t *, int, int, double, int);
+static Weighed weighed_aten_upsample_linear1d(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int p4, double p5, int p6) { return weigh(ab_aten_upsample_linear1d(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_upsample_linear1d_backward(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, int, double, int);
+static Weighed weighed_aten_upsample_linear1d_backward(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5, int p6, double p7, int p8) { return weigh(ab_aten_upsample_linear1d_backward(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_aten_upsample_linear1d_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, int, double, int);
 ab_error ab_aten_upsample_linear1d_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, int, double, int);
 ab_error ab_aten_upsample_linear1d_vec(ab_tensor *, ab_tensor, const int64_t *, int, int, const double *, int);
+static Weighed weighed_aten_upsample_linear1d_vec(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int p4, const double * p5, int p6) { return weigh(ab_aten_upsample_linear1d_vec(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_upsample_nearest1d(ab_tensor *, ab_tensor, const int64_t *, int, double, int);
+static Weighed weighed_aten_upsample_nearest1d(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, double p4, int p5) { return weigh(ab_aten_upsample_nearest1d(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_upsample_nearest1d_backward(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, double, int);
+static Weighed weighed_aten_upsample_nearest1d_backward(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5, double p6, int p7) { return weigh(ab_aten_upsample_nearest1d_backward(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_aten_upsample_nearest1d_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, double, int);
 ab_error ab_aten_upsample_nearest1d_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, double, int);
 ab_error ab_aten_upsample_nearest1d_vec(ab_tensor *, ab_tensor, const int64_t *, int, const double *, int);
+static Weighed weighed_aten_upsample_nearest1d_vec(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const double * p4, int p5) { return weigh(ab_aten_upsample_nearest1d_vec(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_upsample_nearest2d(ab_tensor *, ab_tensor, const int64_t *, int, double, int, double, int);
+static Weighed weighed_aten_upsample_nearest2d(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, double p4, int p5, double p6, int p7) { return weigh(ab_aten_upsample_nearest2d(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_aten_upsample_nearest2d_backward(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, double, int, double, int);
+static Weighed weighed_aten_upsample_nearest2d_backward(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5, double p6, int p7, double p8, int p9) { return weigh(ab_aten_upsample_nearest2d_backward(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9), p0); }
 ab_error ab_aten_upsample_nearest2d_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, double, int, double, int);
 ab_error ab_aten_upsample_nearest2d_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, double, int, double, int);
 ab_error ab_aten_upsample_nearest2d_vec(ab_tensor *, ab_tensor, const int64_t *, int, const double *, int);
+static Weighed weighed_aten_upsample_nearest2d_vec(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const double * p4, int p5) { return weigh(ab_aten_upsample_nearest2d_vec(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_upsample_nearest2d_vec_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const double *, int);
 ab_error ab_aten_upsample_nearest3d(ab_tensor *, ab_tensor, const int64_t *, int, double, int, double, int, double, int);
+static Weighed weighed_aten_upsample_nearest3d(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, double p4, int p5, double p6, int p7, double p8, int p9) { return weigh(ab_aten_upsample_nearest3d(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9), p0); }
 ab_error ab_aten_upsample_nearest3d_backward(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, double, int, double, int, double, int);
+static Weighed weighed_aten_upsample_nearest3d_backward(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5, double p6, int p7, double p8, int p9, double p10, int p11) { return weigh(ab_aten_upsample_nearest3d_backward(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11), p0); }
 ab_error ab_aten_upsample_nearest3d_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, double, int, double, int, double, int);
 ab_error ab_aten_upsample_nearest3d_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, double, int, double, int, double, int);
 ab_error ab_aten_upsample_nearest3d_vec(ab_tensor *, ab_tensor, const int64_t *, int, const double *, int);
+static Weighed weighed_aten_upsample_nearest3d_vec(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const double * p4, int p5) { return weigh(ab_aten_upsample_nearest3d_vec(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_upsample_trilinear3d(ab_tensor *, ab_tensor, const int64_t *, int, int, double, int, double, int, double, int);
+static Weighed weighed_aten_upsample_trilinear3d(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int p4, double p5, int p6, double p7, int p8, double p9, int p10) { return weigh(ab_aten_upsample_trilinear3d(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10), p0); }
 ab_error ab_aten_upsample_trilinear3d_backward(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, int, double, int, double, int, double, int);
+static Weighed weighed_aten_upsample_trilinear3d_backward(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5, int p6, double p7, int p8, double p9, int p10, double p11, int p12) { return weigh(ab_aten_upsample_trilinear3d_backward(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12), p0); }
 ab_error ab_aten_upsample_trilinear3d_backward_grad_input(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, int, double, int, double, int, double, int);
 ab_error ab_aten_upsample_trilinear3d_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, int, double, int, double, int, double, int);
 ab_error ab_aten_upsample_trilinear3d_vec(ab_tensor *, ab_tensor, const int64_t *, int, int, const double *, int);
+static Weighed weighed_aten_upsample_trilinear3d_vec(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int p4, const double * p5, int p6) { return weigh(ab_aten_upsample_trilinear3d_vec(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_value_selecting_reduction_backward(ab_tensor *, ab_tensor, int64_t, ab_tensor, const int64_t *, int, int);
+static Weighed weighed_aten_value_selecting_reduction_backward(ab_tensor * p0, ab_tensor p1, int64_t p2, ab_tensor p3, const int64_t * p4, int p5, int p6) { return weigh(ab_aten_value_selecting_reduction_backward(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_aten_values(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_values(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_values(p0, p1), p0); }
 ab_error ab_aten_values_copy(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_values_copy(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_values_copy(p0, p1), p0); }
 ab_error ab_aten_values_copy_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_vander(ab_tensor *, ab_tensor, int64_t, int, int);
+static Weighed weighed_aten_vander(ab_tensor * p0, ab_tensor p1, int64_t p2, int p3, int p4) { return weigh(ab_aten_vander(p0, p1, p2, p3, p4), p0); }
 ab_error ab_aten_var(ab_tensor *, ab_tensor, int);
+static Weighed weighed_aten_var(ab_tensor * p0, ab_tensor p1, int p2) { return weigh(ab_aten_var(p0, p1, p2), p0); }
 ab_error ab_aten_var_correction(ab_tensor *, ab_tensor, const int64_t *, int, const ab_scalar *, int);
+static Weighed weighed_aten_var_correction(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const ab_scalar * p4, int p5) { return weigh(ab_aten_var_correction(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_var_correction_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const ab_scalar *, int);
 ab_error ab_aten_var_dim(ab_tensor *, ab_tensor, const int64_t *, int, int, int);
+static Weighed weighed_aten_var_dim(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int p4, int p5) { return weigh(ab_aten_var_dim(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_aten_var_mean(ab_tensor *, ab_tensor, int);
 ab_error ab_aten_var_mean_correction(ab_tensor *, ab_tensor, const int64_t *, int, const ab_scalar *, int);
 ab_error ab_aten_var_mean_correction_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const ab_scalar *, int);
 ab_error ab_aten_var_mean_dim(ab_tensor *, ab_tensor, const int64_t *, int, int, int);
 ab_error ab_aten_var_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, int, int);
 ab_error ab_aten_vdot(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_vdot(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_vdot(p0, p1, p2), p0); }
 ab_error ab_aten_vdot_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_view(ab_tensor *, ab_tensor, const int64_t *, int);
+static Weighed weighed_aten_view(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3) { return weigh(ab_aten_view(p0, p1, p2, p3), p0); }
 ab_error ab_aten_view_as(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_view_as(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_view_as(p0, p1, p2), p0); }
 ab_error ab_aten_view_as_complex(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_view_as_complex(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_view_as_complex(p0, p1), p0); }
 ab_error ab_aten_view_as_complex_copy(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_view_as_complex_copy(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_view_as_complex_copy(p0, p1), p0); }
 ab_error ab_aten_view_as_complex_copy_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_view_as_real(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_view_as_real(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_view_as_real(p0, p1), p0); }
 ab_error ab_aten_view_as_real_copy(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_view_as_real_copy(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_view_as_real_copy(p0, p1), p0); }
 ab_error ab_aten_view_as_real_copy_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_view_copy(ab_tensor *, ab_tensor, const int64_t *, int);
+static Weighed weighed_aten_view_copy(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3) { return weigh(ab_aten_view_copy(p0, p1, p2, p3), p0); }
 ab_error ab_aten_view_copy_dtype(ab_tensor *, ab_tensor, ab_dtype);
+static Weighed weighed_aten_view_copy_dtype(ab_tensor * p0, ab_tensor p1, ab_dtype p2) { return weigh(ab_aten_view_copy_dtype(p0, p1, p2), p0); }
 ab_error ab_aten_view_copy_dtype_out(ab_tensor *, ab_tensor, ab_tensor, ab_dtype);
 ab_error ab_aten_view_copy_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int);
 ab_error ab_aten_view_dtype(ab_tensor *, ab_tensor, ab_dtype);
+static Weighed weighed_aten_view_dtype(ab_tensor * p0, ab_tensor p1, ab_dtype p2) { return weigh(ab_aten_view_dtype(p0, p1, p2), p0); }
 ab_error ab_aten_vsplit_array(ab_tensor **, int *, ab_tensor, const int64_t *, int);
 ab_error ab_aten_vsplit_int(ab_tensor **, int *, ab_tensor, int64_t);
 ab_error ab_aten_vstack(ab_tensor *, const ab_tensor *, int);
+static Weighed weighed_aten_vstack(ab_tensor * p0, const ab_tensor * p1, int p2) { return weigh(ab_aten_vstack(p0, p1, p2), p0); }
 ab_error ab_aten_vstack_out(ab_tensor *, ab_tensor, const ab_tensor *, int);
 ab_error ab_aten_where(ab_tensor **, int *, ab_tensor);
 ab_error ab_aten_where_scalar(ab_tensor *, ab_tensor, const ab_scalar *, const ab_scalar *);
+static Weighed weighed_aten_where_scalar(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2, const ab_scalar * p3) { return weigh(ab_aten_where_scalar(p0, p1, p2, p3), p0); }
 ab_error ab_aten_where_scalarother(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_where_scalarother(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const ab_scalar * p3) { return weigh(ab_aten_where_scalarother(p0, p1, p2, p3), p0); }
 ab_error ab_aten_where_scalarself(ab_tensor *, ab_tensor, const ab_scalar *, ab_tensor);
+static Weighed weighed_aten_where_scalarself(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2, ab_tensor p3) { return weigh(ab_aten_where_scalarself(p0, p1, p2, p3), p0); }
 ab_error ab_aten_where_self(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
+static Weighed weighed_aten_where_self(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3) { return weigh(ab_aten_where_self(p0, p1, p2, p3), p0); }
 ab_error ab_aten_where_self_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_xlogy__scalar_other(ab_tensor *, ab_tensor, const ab_scalar *);
 ab_error ab_aten_xlogy__tensor(ab_tensor *, ab_tensor, ab_tensor);
@@ -115,13 +165,19 @@ ab_error ab_aten_xlogy_outscalar_other(ab_tensor *, ab_tensor, ab_tensor, const 
 ab_error ab_aten_xlogy_outscalar_self(ab_tensor *, ab_tensor, const ab_scalar *, ab_tensor);
 ab_error ab_aten_xlogy_outtensor(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten_xlogy_scalar_other(ab_tensor *, ab_tensor, const ab_scalar *);
+static Weighed weighed_aten_xlogy_scalar_other(ab_tensor * p0, ab_tensor p1, const ab_scalar * p2) { return weigh(ab_aten_xlogy_scalar_other(p0, p1, p2), p0); }
 ab_error ab_aten_xlogy_scalar_self(ab_tensor *, const ab_scalar *, ab_tensor);
+static Weighed weighed_aten_xlogy_scalar_self(ab_tensor * p0, const ab_scalar * p1, ab_tensor p2) { return weigh(ab_aten_xlogy_scalar_self(p0, p1, p2), p0); }
 ab_error ab_aten_xlogy_tensor(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_aten_xlogy_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_aten_xlogy_tensor(p0, p1, p2), p0); }
 ab_error ab_aten_zero(ab_tensor *, ab_tensor);
+static Weighed weighed_aten_zero(ab_tensor * p0, ab_tensor p1) { return weigh(ab_aten_zero(p0, p1), p0); }
 ab_error ab_aten_zero_(ab_tensor *, ab_tensor);
 ab_error ab_aten_zero_out(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_aten_zeros(ab_tensor *, const int64_t *, int, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_aten_zeros(ab_tensor * p0, const int64_t * p1, int p2, ab_dtype p3, ab_layout p4, ab_device p5, int p6, int p7) { return weigh(ab_aten_zeros(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_aten_zeros_like(ab_tensor *, ab_tensor, ab_dtype, ab_layout, ab_device, int, int, ab_memory_format);
+static Weighed weighed_aten_zeros_like(ab_tensor * p0, ab_tensor p1, ab_dtype p2, ab_layout p3, ab_device p4, int p5, int p6, ab_memory_format p7) { return weigh(ab_aten_zeros_like(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_aten_zeros_like_out(ab_tensor *, ab_tensor, ab_tensor, ab_memory_format);
 ab_error ab_aten_zeros_out(ab_tensor *, ab_tensor, const int64_t *, int);
 */
@@ -149,15 +205,27 @@ func AtenUnflattenDenseTensors(result **Tensor, result_len *int32, flat Tensor, 
 }
 
 func AtenUnflattenInt(result *Tensor, self Tensor, dim int64, sizes *int64, sizes_len int32) Error {
-	return Error(C.ab_aten_unflatten_int((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), (*C.int64_t)(unsafe.Pointer(sizes)), C.int(sizes_len)))
+	return AtenUnflattenInt_weighed(result, self, dim, sizes, sizes_len).Failure
+}
+
+func AtenUnflattenInt_weighed(result *Tensor, self Tensor, dim int64, sizes *int64, sizes_len int32) Weighed {
+	return weighedOf(C.weighed_aten_unflatten_int((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), (*C.int64_t)(unsafe.Pointer(sizes)), C.int(sizes_len)))
 }
 
 func AtenUnfold(result *Tensor, self Tensor, dimension int64, size int64, step int64) Error {
-	return Error(C.ab_aten_unfold((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dimension), C.int64_t(size), C.int64_t(step)))
+	return AtenUnfold_weighed(result, self, dimension, size, step).Failure
+}
+
+func AtenUnfold_weighed(result *Tensor, self Tensor, dimension int64, size int64, step int64) Weighed {
+	return weighedOf(C.weighed_aten_unfold((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dimension), C.int64_t(size), C.int64_t(step)))
 }
 
 func AtenUnfoldBackward(result *Tensor, grad_in Tensor, input_sizes *int64, input_sizes_len int32, dim int64, size int64, step int64) Error {
-	return Error(C.ab_aten_unfold_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_in), (*C.int64_t)(unsafe.Pointer(input_sizes)), C.int(input_sizes_len), C.int64_t(dim), C.int64_t(size), C.int64_t(step)))
+	return AtenUnfoldBackward_weighed(result, grad_in, input_sizes, input_sizes_len, dim, size, step).Failure
+}
+
+func AtenUnfoldBackward_weighed(result *Tensor, grad_in Tensor, input_sizes *int64, input_sizes_len int32, dim int64, size int64, step int64) Weighed {
+	return weighedOf(C.weighed_aten_unfold_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_in), (*C.int64_t)(unsafe.Pointer(input_sizes)), C.int(input_sizes_len), C.int64_t(dim), C.int64_t(size), C.int64_t(step)))
 }
 
 func AtenUnfoldBackwardOut(result *Tensor, out Tensor, grad_in Tensor, input_sizes *int64, input_sizes_len int32, dim int64, size int64, step int64) Error {
@@ -165,7 +233,11 @@ func AtenUnfoldBackwardOut(result *Tensor, out Tensor, grad_in Tensor, input_siz
 }
 
 func AtenUnfoldCopy(result *Tensor, self Tensor, dimension int64, size int64, step int64) Error {
-	return Error(C.ab_aten_unfold_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dimension), C.int64_t(size), C.int64_t(step)))
+	return AtenUnfoldCopy_weighed(result, self, dimension, size, step).Failure
+}
+
+func AtenUnfoldCopy_weighed(result *Tensor, self Tensor, dimension int64, size int64, step int64) Weighed {
+	return weighedOf(C.weighed_aten_unfold_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dimension), C.int64_t(size), C.int64_t(step)))
 }
 
 func AtenUnfoldCopyOut(result *Tensor, out Tensor, self Tensor, dimension int64, size int64, step int64) Error {
@@ -173,7 +245,11 @@ func AtenUnfoldCopyOut(result *Tensor, out Tensor, self Tensor, dimension int64,
 }
 
 func AtenUniform(result *Tensor, self Tensor, from float64, to float64, generator Generator) Error {
-	return Error(C.ab_aten_uniform((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(from), C.double(to), C.ab_generator(generator)))
+	return AtenUniform_weighed(result, self, from, to, generator).Failure
+}
+
+func AtenUniform_weighed(result *Tensor, self Tensor, from float64, to float64, generator Generator) Weighed {
+	return weighedOf(C.weighed_aten_uniform((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(from), C.double(to), C.ab_generator(generator)))
 }
 
 func AtenUniform_(result *Tensor, self Tensor, from float64, to float64, generator Generator) Error {
@@ -229,7 +305,11 @@ func AtenUnsafeSplitWithSizesOut(out *Tensor, out_len int32, self Tensor, split_
 }
 
 func AtenUnsqueeze(result *Tensor, self Tensor, dim int64) Error {
-	return Error(C.ab_aten_unsqueeze((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim)))
+	return AtenUnsqueeze_weighed(result, self, dim).Failure
+}
+
+func AtenUnsqueeze_weighed(result *Tensor, self Tensor, dim int64) Weighed {
+	return weighedOf(C.weighed_aten_unsqueeze((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim)))
 }
 
 func AtenUnsqueeze_(result *Tensor, self Tensor, dim int64) Error {
@@ -237,7 +317,11 @@ func AtenUnsqueeze_(result *Tensor, self Tensor, dim int64) Error {
 }
 
 func AtenUnsqueezeCopy(result *Tensor, self Tensor, dim int64) Error {
-	return Error(C.ab_aten_unsqueeze_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim)))
+	return AtenUnsqueezeCopy_weighed(result, self, dim).Failure
+}
+
+func AtenUnsqueezeCopy_weighed(result *Tensor, self Tensor, dim int64) Weighed {
+	return weighedOf(C.weighed_aten_unsqueeze_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim)))
 }
 
 func AtenUnsqueezeCopyOut(result *Tensor, out Tensor, self Tensor, dim int64) Error {
@@ -245,11 +329,19 @@ func AtenUnsqueezeCopyOut(result *Tensor, out Tensor, self Tensor, dim int64) Er
 }
 
 func AtenUpsampleBicubic2d(result *Tensor, self Tensor, output_size *int64, output_size_len int32, align_corners int32, scales_h float64, scales_h_is_null int32, scales_w float64, scales_w_is_null int32) Error {
-	return Error(C.ab_aten_upsample_bicubic2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), C.int(align_corners), C.double(scales_h), C.int(scales_h_is_null), C.double(scales_w), C.int(scales_w_is_null)))
+	return AtenUpsampleBicubic2d_weighed(result, self, output_size, output_size_len, align_corners, scales_h, scales_h_is_null, scales_w, scales_w_is_null).Failure
+}
+
+func AtenUpsampleBicubic2d_weighed(result *Tensor, self Tensor, output_size *int64, output_size_len int32, align_corners int32, scales_h float64, scales_h_is_null int32, scales_w float64, scales_w_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_upsample_bicubic2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), C.int(align_corners), C.double(scales_h), C.int(scales_h_is_null), C.double(scales_w), C.int(scales_w_is_null)))
 }
 
 func AtenUpsampleBicubic2dBackward(result *Tensor, grad_output Tensor, output_size *int64, output_size_len int32, input_size *int64, input_size_len int32, align_corners int32, scales_h float64, scales_h_is_null int32, scales_w float64, scales_w_is_null int32) Error {
-	return Error(C.ab_aten_upsample_bicubic2d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), (*C.int64_t)(unsafe.Pointer(input_size)), C.int(input_size_len), C.int(align_corners), C.double(scales_h), C.int(scales_h_is_null), C.double(scales_w), C.int(scales_w_is_null)))
+	return AtenUpsampleBicubic2dBackward_weighed(result, grad_output, output_size, output_size_len, input_size, input_size_len, align_corners, scales_h, scales_h_is_null, scales_w, scales_w_is_null).Failure
+}
+
+func AtenUpsampleBicubic2dBackward_weighed(result *Tensor, grad_output Tensor, output_size *int64, output_size_len int32, input_size *int64, input_size_len int32, align_corners int32, scales_h float64, scales_h_is_null int32, scales_w float64, scales_w_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_upsample_bicubic2d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), (*C.int64_t)(unsafe.Pointer(input_size)), C.int(input_size_len), C.int(align_corners), C.double(scales_h), C.int(scales_h_is_null), C.double(scales_w), C.int(scales_w_is_null)))
 }
 
 func AtenUpsampleBicubic2dBackwardGradInput(result *Tensor, grad_input Tensor, grad_output Tensor, output_size *int64, output_size_len int32, input_size *int64, input_size_len int32, align_corners int32, scales_h float64, scales_h_is_null int32, scales_w float64, scales_w_is_null int32) Error {
@@ -261,15 +353,27 @@ func AtenUpsampleBicubic2dOut(result *Tensor, out Tensor, self Tensor, output_si
 }
 
 func AtenUpsampleBicubic2dVec(result *Tensor, input Tensor, output_size *int64, output_size_len int32, align_corners int32, scale_factors *float64, scale_factors_len int32) Error {
-	return Error(C.ab_aten_upsample_bicubic2d_vec((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), C.int(align_corners), (*C.double)(unsafe.Pointer(scale_factors)), C.int(scale_factors_len)))
+	return AtenUpsampleBicubic2dVec_weighed(result, input, output_size, output_size_len, align_corners, scale_factors, scale_factors_len).Failure
+}
+
+func AtenUpsampleBicubic2dVec_weighed(result *Tensor, input Tensor, output_size *int64, output_size_len int32, align_corners int32, scale_factors *float64, scale_factors_len int32) Weighed {
+	return weighedOf(C.weighed_aten_upsample_bicubic2d_vec((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), C.int(align_corners), (*C.double)(unsafe.Pointer(scale_factors)), C.int(scale_factors_len)))
 }
 
 func AtenUpsampleBilinear2d(result *Tensor, self Tensor, output_size *int64, output_size_len int32, align_corners int32, scales_h float64, scales_h_is_null int32, scales_w float64, scales_w_is_null int32) Error {
-	return Error(C.ab_aten_upsample_bilinear2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), C.int(align_corners), C.double(scales_h), C.int(scales_h_is_null), C.double(scales_w), C.int(scales_w_is_null)))
+	return AtenUpsampleBilinear2d_weighed(result, self, output_size, output_size_len, align_corners, scales_h, scales_h_is_null, scales_w, scales_w_is_null).Failure
+}
+
+func AtenUpsampleBilinear2d_weighed(result *Tensor, self Tensor, output_size *int64, output_size_len int32, align_corners int32, scales_h float64, scales_h_is_null int32, scales_w float64, scales_w_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_upsample_bilinear2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), C.int(align_corners), C.double(scales_h), C.int(scales_h_is_null), C.double(scales_w), C.int(scales_w_is_null)))
 }
 
 func AtenUpsampleBilinear2dBackward(result *Tensor, grad_output Tensor, output_size *int64, output_size_len int32, input_size *int64, input_size_len int32, align_corners int32, scales_h float64, scales_h_is_null int32, scales_w float64, scales_w_is_null int32) Error {
-	return Error(C.ab_aten_upsample_bilinear2d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), (*C.int64_t)(unsafe.Pointer(input_size)), C.int(input_size_len), C.int(align_corners), C.double(scales_h), C.int(scales_h_is_null), C.double(scales_w), C.int(scales_w_is_null)))
+	return AtenUpsampleBilinear2dBackward_weighed(result, grad_output, output_size, output_size_len, input_size, input_size_len, align_corners, scales_h, scales_h_is_null, scales_w, scales_w_is_null).Failure
+}
+
+func AtenUpsampleBilinear2dBackward_weighed(result *Tensor, grad_output Tensor, output_size *int64, output_size_len int32, input_size *int64, input_size_len int32, align_corners int32, scales_h float64, scales_h_is_null int32, scales_w float64, scales_w_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_upsample_bilinear2d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), (*C.int64_t)(unsafe.Pointer(input_size)), C.int(input_size_len), C.int(align_corners), C.double(scales_h), C.int(scales_h_is_null), C.double(scales_w), C.int(scales_w_is_null)))
 }
 
 func AtenUpsampleBilinear2dBackwardGradInput(result *Tensor, grad_input Tensor, grad_output Tensor, output_size *int64, output_size_len int32, input_size *int64, input_size_len int32, align_corners int32, scales_h float64, scales_h_is_null int32, scales_w float64, scales_w_is_null int32) Error {
@@ -281,7 +385,11 @@ func AtenUpsampleBilinear2dOut(result *Tensor, out Tensor, self Tensor, output_s
 }
 
 func AtenUpsampleBilinear2dVec(result *Tensor, input Tensor, output_size *int64, output_size_len int32, align_corners int32, scale_factors *float64, scale_factors_len int32) Error {
-	return Error(C.ab_aten_upsample_bilinear2d_vec((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), C.int(align_corners), (*C.double)(unsafe.Pointer(scale_factors)), C.int(scale_factors_len)))
+	return AtenUpsampleBilinear2dVec_weighed(result, input, output_size, output_size_len, align_corners, scale_factors, scale_factors_len).Failure
+}
+
+func AtenUpsampleBilinear2dVec_weighed(result *Tensor, input Tensor, output_size *int64, output_size_len int32, align_corners int32, scale_factors *float64, scale_factors_len int32) Weighed {
+	return weighedOf(C.weighed_aten_upsample_bilinear2d_vec((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), C.int(align_corners), (*C.double)(unsafe.Pointer(scale_factors)), C.int(scale_factors_len)))
 }
 
 func AtenUpsampleBilinear2dVecOut(result *Tensor, out Tensor, input Tensor, output_size *int64, output_size_len int32, align_corners int32, scale_factors *float64, scale_factors_len int32) Error {
@@ -289,11 +397,19 @@ func AtenUpsampleBilinear2dVecOut(result *Tensor, out Tensor, input Tensor, outp
 }
 
 func AtenUpsampleLinear1d(result *Tensor, self Tensor, output_size *int64, output_size_len int32, align_corners int32, scales float64, scales_is_null int32) Error {
-	return Error(C.ab_aten_upsample_linear1d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), C.int(align_corners), C.double(scales), C.int(scales_is_null)))
+	return AtenUpsampleLinear1d_weighed(result, self, output_size, output_size_len, align_corners, scales, scales_is_null).Failure
+}
+
+func AtenUpsampleLinear1d_weighed(result *Tensor, self Tensor, output_size *int64, output_size_len int32, align_corners int32, scales float64, scales_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_upsample_linear1d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), C.int(align_corners), C.double(scales), C.int(scales_is_null)))
 }
 
 func AtenUpsampleLinear1dBackward(result *Tensor, grad_output Tensor, output_size *int64, output_size_len int32, input_size *int64, input_size_len int32, align_corners int32, scales float64, scales_is_null int32) Error {
-	return Error(C.ab_aten_upsample_linear1d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), (*C.int64_t)(unsafe.Pointer(input_size)), C.int(input_size_len), C.int(align_corners), C.double(scales), C.int(scales_is_null)))
+	return AtenUpsampleLinear1dBackward_weighed(result, grad_output, output_size, output_size_len, input_size, input_size_len, align_corners, scales, scales_is_null).Failure
+}
+
+func AtenUpsampleLinear1dBackward_weighed(result *Tensor, grad_output Tensor, output_size *int64, output_size_len int32, input_size *int64, input_size_len int32, align_corners int32, scales float64, scales_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_upsample_linear1d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), (*C.int64_t)(unsafe.Pointer(input_size)), C.int(input_size_len), C.int(align_corners), C.double(scales), C.int(scales_is_null)))
 }
 
 func AtenUpsampleLinear1dBackwardGradInput(result *Tensor, grad_input Tensor, grad_output Tensor, output_size *int64, output_size_len int32, input_size *int64, input_size_len int32, align_corners int32, scales float64, scales_is_null int32) Error {
@@ -305,15 +421,27 @@ func AtenUpsampleLinear1dOut(result *Tensor, out Tensor, self Tensor, output_siz
 }
 
 func AtenUpsampleLinear1dVec(result *Tensor, input Tensor, output_size *int64, output_size_len int32, align_corners int32, scale_factors *float64, scale_factors_len int32) Error {
-	return Error(C.ab_aten_upsample_linear1d_vec((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), C.int(align_corners), (*C.double)(unsafe.Pointer(scale_factors)), C.int(scale_factors_len)))
+	return AtenUpsampleLinear1dVec_weighed(result, input, output_size, output_size_len, align_corners, scale_factors, scale_factors_len).Failure
+}
+
+func AtenUpsampleLinear1dVec_weighed(result *Tensor, input Tensor, output_size *int64, output_size_len int32, align_corners int32, scale_factors *float64, scale_factors_len int32) Weighed {
+	return weighedOf(C.weighed_aten_upsample_linear1d_vec((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), C.int(align_corners), (*C.double)(unsafe.Pointer(scale_factors)), C.int(scale_factors_len)))
 }
 
 func AtenUpsampleNearest1d(result *Tensor, self Tensor, output_size *int64, output_size_len int32, scales float64, scales_is_null int32) Error {
-	return Error(C.ab_aten_upsample_nearest1d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), C.double(scales), C.int(scales_is_null)))
+	return AtenUpsampleNearest1d_weighed(result, self, output_size, output_size_len, scales, scales_is_null).Failure
+}
+
+func AtenUpsampleNearest1d_weighed(result *Tensor, self Tensor, output_size *int64, output_size_len int32, scales float64, scales_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_upsample_nearest1d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), C.double(scales), C.int(scales_is_null)))
 }
 
 func AtenUpsampleNearest1dBackward(result *Tensor, grad_output Tensor, output_size *int64, output_size_len int32, input_size *int64, input_size_len int32, scales float64, scales_is_null int32) Error {
-	return Error(C.ab_aten_upsample_nearest1d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), (*C.int64_t)(unsafe.Pointer(input_size)), C.int(input_size_len), C.double(scales), C.int(scales_is_null)))
+	return AtenUpsampleNearest1dBackward_weighed(result, grad_output, output_size, output_size_len, input_size, input_size_len, scales, scales_is_null).Failure
+}
+
+func AtenUpsampleNearest1dBackward_weighed(result *Tensor, grad_output Tensor, output_size *int64, output_size_len int32, input_size *int64, input_size_len int32, scales float64, scales_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_upsample_nearest1d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), (*C.int64_t)(unsafe.Pointer(input_size)), C.int(input_size_len), C.double(scales), C.int(scales_is_null)))
 }
 
 func AtenUpsampleNearest1dBackwardGradInput(result *Tensor, grad_input Tensor, grad_output Tensor, output_size *int64, output_size_len int32, input_size *int64, input_size_len int32, scales float64, scales_is_null int32) Error {
@@ -325,15 +453,27 @@ func AtenUpsampleNearest1dOut(result *Tensor, out Tensor, self Tensor, output_si
 }
 
 func AtenUpsampleNearest1dVec(result *Tensor, input Tensor, output_size *int64, output_size_len int32, scale_factors *float64, scale_factors_len int32) Error {
-	return Error(C.ab_aten_upsample_nearest1d_vec((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), (*C.double)(unsafe.Pointer(scale_factors)), C.int(scale_factors_len)))
+	return AtenUpsampleNearest1dVec_weighed(result, input, output_size, output_size_len, scale_factors, scale_factors_len).Failure
+}
+
+func AtenUpsampleNearest1dVec_weighed(result *Tensor, input Tensor, output_size *int64, output_size_len int32, scale_factors *float64, scale_factors_len int32) Weighed {
+	return weighedOf(C.weighed_aten_upsample_nearest1d_vec((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), (*C.double)(unsafe.Pointer(scale_factors)), C.int(scale_factors_len)))
 }
 
 func AtenUpsampleNearest2d(result *Tensor, self Tensor, output_size *int64, output_size_len int32, scales_h float64, scales_h_is_null int32, scales_w float64, scales_w_is_null int32) Error {
-	return Error(C.ab_aten_upsample_nearest2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), C.double(scales_h), C.int(scales_h_is_null), C.double(scales_w), C.int(scales_w_is_null)))
+	return AtenUpsampleNearest2d_weighed(result, self, output_size, output_size_len, scales_h, scales_h_is_null, scales_w, scales_w_is_null).Failure
+}
+
+func AtenUpsampleNearest2d_weighed(result *Tensor, self Tensor, output_size *int64, output_size_len int32, scales_h float64, scales_h_is_null int32, scales_w float64, scales_w_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_upsample_nearest2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), C.double(scales_h), C.int(scales_h_is_null), C.double(scales_w), C.int(scales_w_is_null)))
 }
 
 func AtenUpsampleNearest2dBackward(result *Tensor, grad_output Tensor, output_size *int64, output_size_len int32, input_size *int64, input_size_len int32, scales_h float64, scales_h_is_null int32, scales_w float64, scales_w_is_null int32) Error {
-	return Error(C.ab_aten_upsample_nearest2d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), (*C.int64_t)(unsafe.Pointer(input_size)), C.int(input_size_len), C.double(scales_h), C.int(scales_h_is_null), C.double(scales_w), C.int(scales_w_is_null)))
+	return AtenUpsampleNearest2dBackward_weighed(result, grad_output, output_size, output_size_len, input_size, input_size_len, scales_h, scales_h_is_null, scales_w, scales_w_is_null).Failure
+}
+
+func AtenUpsampleNearest2dBackward_weighed(result *Tensor, grad_output Tensor, output_size *int64, output_size_len int32, input_size *int64, input_size_len int32, scales_h float64, scales_h_is_null int32, scales_w float64, scales_w_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_upsample_nearest2d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), (*C.int64_t)(unsafe.Pointer(input_size)), C.int(input_size_len), C.double(scales_h), C.int(scales_h_is_null), C.double(scales_w), C.int(scales_w_is_null)))
 }
 
 func AtenUpsampleNearest2dBackwardGradInput(result *Tensor, grad_input Tensor, grad_output Tensor, output_size *int64, output_size_len int32, input_size *int64, input_size_len int32, scales_h float64, scales_h_is_null int32, scales_w float64, scales_w_is_null int32) Error {
@@ -345,7 +485,11 @@ func AtenUpsampleNearest2dOut(result *Tensor, out Tensor, self Tensor, output_si
 }
 
 func AtenUpsampleNearest2dVec(result *Tensor, input Tensor, output_size *int64, output_size_len int32, scale_factors *float64, scale_factors_len int32) Error {
-	return Error(C.ab_aten_upsample_nearest2d_vec((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), (*C.double)(unsafe.Pointer(scale_factors)), C.int(scale_factors_len)))
+	return AtenUpsampleNearest2dVec_weighed(result, input, output_size, output_size_len, scale_factors, scale_factors_len).Failure
+}
+
+func AtenUpsampleNearest2dVec_weighed(result *Tensor, input Tensor, output_size *int64, output_size_len int32, scale_factors *float64, scale_factors_len int32) Weighed {
+	return weighedOf(C.weighed_aten_upsample_nearest2d_vec((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), (*C.double)(unsafe.Pointer(scale_factors)), C.int(scale_factors_len)))
 }
 
 func AtenUpsampleNearest2dVecOut(result *Tensor, out Tensor, input Tensor, output_size *int64, output_size_len int32, scale_factors *float64, scale_factors_len int32) Error {
@@ -353,11 +497,19 @@ func AtenUpsampleNearest2dVecOut(result *Tensor, out Tensor, input Tensor, outpu
 }
 
 func AtenUpsampleNearest3d(result *Tensor, self Tensor, output_size *int64, output_size_len int32, scales_d float64, scales_d_is_null int32, scales_h float64, scales_h_is_null int32, scales_w float64, scales_w_is_null int32) Error {
-	return Error(C.ab_aten_upsample_nearest3d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), C.double(scales_d), C.int(scales_d_is_null), C.double(scales_h), C.int(scales_h_is_null), C.double(scales_w), C.int(scales_w_is_null)))
+	return AtenUpsampleNearest3d_weighed(result, self, output_size, output_size_len, scales_d, scales_d_is_null, scales_h, scales_h_is_null, scales_w, scales_w_is_null).Failure
+}
+
+func AtenUpsampleNearest3d_weighed(result *Tensor, self Tensor, output_size *int64, output_size_len int32, scales_d float64, scales_d_is_null int32, scales_h float64, scales_h_is_null int32, scales_w float64, scales_w_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_upsample_nearest3d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), C.double(scales_d), C.int(scales_d_is_null), C.double(scales_h), C.int(scales_h_is_null), C.double(scales_w), C.int(scales_w_is_null)))
 }
 
 func AtenUpsampleNearest3dBackward(result *Tensor, grad_output Tensor, output_size *int64, output_size_len int32, input_size *int64, input_size_len int32, scales_d float64, scales_d_is_null int32, scales_h float64, scales_h_is_null int32, scales_w float64, scales_w_is_null int32) Error {
-	return Error(C.ab_aten_upsample_nearest3d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), (*C.int64_t)(unsafe.Pointer(input_size)), C.int(input_size_len), C.double(scales_d), C.int(scales_d_is_null), C.double(scales_h), C.int(scales_h_is_null), C.double(scales_w), C.int(scales_w_is_null)))
+	return AtenUpsampleNearest3dBackward_weighed(result, grad_output, output_size, output_size_len, input_size, input_size_len, scales_d, scales_d_is_null, scales_h, scales_h_is_null, scales_w, scales_w_is_null).Failure
+}
+
+func AtenUpsampleNearest3dBackward_weighed(result *Tensor, grad_output Tensor, output_size *int64, output_size_len int32, input_size *int64, input_size_len int32, scales_d float64, scales_d_is_null int32, scales_h float64, scales_h_is_null int32, scales_w float64, scales_w_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_upsample_nearest3d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), (*C.int64_t)(unsafe.Pointer(input_size)), C.int(input_size_len), C.double(scales_d), C.int(scales_d_is_null), C.double(scales_h), C.int(scales_h_is_null), C.double(scales_w), C.int(scales_w_is_null)))
 }
 
 func AtenUpsampleNearest3dBackwardGradInput(result *Tensor, grad_input Tensor, grad_output Tensor, output_size *int64, output_size_len int32, input_size *int64, input_size_len int32, scales_d float64, scales_d_is_null int32, scales_h float64, scales_h_is_null int32, scales_w float64, scales_w_is_null int32) Error {
@@ -369,15 +521,27 @@ func AtenUpsampleNearest3dOut(result *Tensor, out Tensor, self Tensor, output_si
 }
 
 func AtenUpsampleNearest3dVec(result *Tensor, input Tensor, output_size *int64, output_size_len int32, scale_factors *float64, scale_factors_len int32) Error {
-	return Error(C.ab_aten_upsample_nearest3d_vec((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), (*C.double)(unsafe.Pointer(scale_factors)), C.int(scale_factors_len)))
+	return AtenUpsampleNearest3dVec_weighed(result, input, output_size, output_size_len, scale_factors, scale_factors_len).Failure
+}
+
+func AtenUpsampleNearest3dVec_weighed(result *Tensor, input Tensor, output_size *int64, output_size_len int32, scale_factors *float64, scale_factors_len int32) Weighed {
+	return weighedOf(C.weighed_aten_upsample_nearest3d_vec((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), (*C.double)(unsafe.Pointer(scale_factors)), C.int(scale_factors_len)))
 }
 
 func AtenUpsampleTrilinear3d(result *Tensor, self Tensor, output_size *int64, output_size_len int32, align_corners int32, scales_d float64, scales_d_is_null int32, scales_h float64, scales_h_is_null int32, scales_w float64, scales_w_is_null int32) Error {
-	return Error(C.ab_aten_upsample_trilinear3d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), C.int(align_corners), C.double(scales_d), C.int(scales_d_is_null), C.double(scales_h), C.int(scales_h_is_null), C.double(scales_w), C.int(scales_w_is_null)))
+	return AtenUpsampleTrilinear3d_weighed(result, self, output_size, output_size_len, align_corners, scales_d, scales_d_is_null, scales_h, scales_h_is_null, scales_w, scales_w_is_null).Failure
+}
+
+func AtenUpsampleTrilinear3d_weighed(result *Tensor, self Tensor, output_size *int64, output_size_len int32, align_corners int32, scales_d float64, scales_d_is_null int32, scales_h float64, scales_h_is_null int32, scales_w float64, scales_w_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_upsample_trilinear3d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), C.int(align_corners), C.double(scales_d), C.int(scales_d_is_null), C.double(scales_h), C.int(scales_h_is_null), C.double(scales_w), C.int(scales_w_is_null)))
 }
 
 func AtenUpsampleTrilinear3dBackward(result *Tensor, grad_output Tensor, output_size *int64, output_size_len int32, input_size *int64, input_size_len int32, align_corners int32, scales_d float64, scales_d_is_null int32, scales_h float64, scales_h_is_null int32, scales_w float64, scales_w_is_null int32) Error {
-	return Error(C.ab_aten_upsample_trilinear3d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), (*C.int64_t)(unsafe.Pointer(input_size)), C.int(input_size_len), C.int(align_corners), C.double(scales_d), C.int(scales_d_is_null), C.double(scales_h), C.int(scales_h_is_null), C.double(scales_w), C.int(scales_w_is_null)))
+	return AtenUpsampleTrilinear3dBackward_weighed(result, grad_output, output_size, output_size_len, input_size, input_size_len, align_corners, scales_d, scales_d_is_null, scales_h, scales_h_is_null, scales_w, scales_w_is_null).Failure
+}
+
+func AtenUpsampleTrilinear3dBackward_weighed(result *Tensor, grad_output Tensor, output_size *int64, output_size_len int32, input_size *int64, input_size_len int32, align_corners int32, scales_d float64, scales_d_is_null int32, scales_h float64, scales_h_is_null int32, scales_w float64, scales_w_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_upsample_trilinear3d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), (*C.int64_t)(unsafe.Pointer(input_size)), C.int(input_size_len), C.int(align_corners), C.double(scales_d), C.int(scales_d_is_null), C.double(scales_h), C.int(scales_h_is_null), C.double(scales_w), C.int(scales_w_is_null)))
 }
 
 func AtenUpsampleTrilinear3dBackwardGradInput(result *Tensor, grad_input Tensor, grad_output Tensor, output_size *int64, output_size_len int32, input_size *int64, input_size_len int32, align_corners int32, scales_d float64, scales_d_is_null int32, scales_h float64, scales_h_is_null int32, scales_w float64, scales_w_is_null int32) Error {
@@ -389,19 +553,35 @@ func AtenUpsampleTrilinear3dOut(result *Tensor, out Tensor, self Tensor, output_
 }
 
 func AtenUpsampleTrilinear3dVec(result *Tensor, input Tensor, output_size *int64, output_size_len int32, align_corners int32, scale_factors *float64, scale_factors_len int32) Error {
-	return Error(C.ab_aten_upsample_trilinear3d_vec((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), C.int(align_corners), (*C.double)(unsafe.Pointer(scale_factors)), C.int(scale_factors_len)))
+	return AtenUpsampleTrilinear3dVec_weighed(result, input, output_size, output_size_len, align_corners, scale_factors, scale_factors_len).Failure
+}
+
+func AtenUpsampleTrilinear3dVec_weighed(result *Tensor, input Tensor, output_size *int64, output_size_len int32, align_corners int32, scale_factors *float64, scale_factors_len int32) Weighed {
+	return weighedOf(C.weighed_aten_upsample_trilinear3d_vec((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), (*C.int64_t)(unsafe.Pointer(output_size)), C.int(output_size_len), C.int(align_corners), (*C.double)(unsafe.Pointer(scale_factors)), C.int(scale_factors_len)))
 }
 
 func AtenValueSelectingReductionBackward(result *Tensor, grad Tensor, dim int64, indices Tensor, sizes *int64, sizes_len int32, keepdim int32) Error {
-	return Error(C.ab_aten_value_selecting_reduction_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.int64_t(dim), C.ab_tensor(indices), (*C.int64_t)(unsafe.Pointer(sizes)), C.int(sizes_len), C.int(keepdim)))
+	return AtenValueSelectingReductionBackward_weighed(result, grad, dim, indices, sizes, sizes_len, keepdim).Failure
+}
+
+func AtenValueSelectingReductionBackward_weighed(result *Tensor, grad Tensor, dim int64, indices Tensor, sizes *int64, sizes_len int32, keepdim int32) Weighed {
+	return weighedOf(C.weighed_aten_value_selecting_reduction_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.int64_t(dim), C.ab_tensor(indices), (*C.int64_t)(unsafe.Pointer(sizes)), C.int(sizes_len), C.int(keepdim)))
 }
 
 func AtenValues(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_values((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenValues_weighed(result, self).Failure
+}
+
+func AtenValues_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_values((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenValuesCopy(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_values_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenValuesCopy_weighed(result, self).Failure
+}
+
+func AtenValuesCopy_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_values_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenValuesCopyOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -409,15 +589,27 @@ func AtenValuesCopyOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenVander(result *Tensor, x Tensor, n int64, n_is_null int32, increasing int32) Error {
-	return Error(C.ab_aten_vander((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.int64_t(n), C.int(n_is_null), C.int(increasing)))
+	return AtenVander_weighed(result, x, n, n_is_null, increasing).Failure
+}
+
+func AtenVander_weighed(result *Tensor, x Tensor, n int64, n_is_null int32, increasing int32) Weighed {
+	return weighedOf(C.weighed_aten_vander((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.int64_t(n), C.int(n_is_null), C.int(increasing)))
 }
 
 func AtenVar(result *Tensor, self Tensor, unbiased int32) Error {
-	return Error(C.ab_aten_var((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int(unbiased)))
+	return AtenVar_weighed(result, self, unbiased).Failure
+}
+
+func AtenVar_weighed(result *Tensor, self Tensor, unbiased int32) Weighed {
+	return weighedOf(C.weighed_aten_var((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int(unbiased)))
 }
 
 func AtenVarCorrection(result *Tensor, self Tensor, dim *int64, dim_len int32, correction *Scalar, keepdim int32) Error {
-	return Error(C.ab_aten_var_correction((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), (*C.ab_scalar)(unsafe.Pointer(correction)), C.int(keepdim)))
+	return AtenVarCorrection_weighed(result, self, dim, dim_len, correction, keepdim).Failure
+}
+
+func AtenVarCorrection_weighed(result *Tensor, self Tensor, dim *int64, dim_len int32, correction *Scalar, keepdim int32) Weighed {
+	return weighedOf(C.weighed_aten_var_correction((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), (*C.ab_scalar)(unsafe.Pointer(correction)), C.int(keepdim)))
 }
 
 func AtenVarCorrectionOut(result *Tensor, out Tensor, self Tensor, dim *int64, dim_len int32, correction *Scalar, keepdim int32) Error {
@@ -425,7 +617,11 @@ func AtenVarCorrectionOut(result *Tensor, out Tensor, self Tensor, dim *int64, d
 }
 
 func AtenVarDim(result *Tensor, self Tensor, dim *int64, dim_len int32, unbiased int32, keepdim int32) Error {
-	return Error(C.ab_aten_var_dim((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(unbiased), C.int(keepdim)))
+	return AtenVarDim_weighed(result, self, dim, dim_len, unbiased, keepdim).Failure
+}
+
+func AtenVarDim_weighed(result *Tensor, self Tensor, dim *int64, dim_len int32, unbiased int32, keepdim int32) Weighed {
+	return weighedOf(C.weighed_aten_var_dim((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int(unbiased), C.int(keepdim)))
 }
 
 func AtenVarMean(result *Tensor, self Tensor, unbiased int32) Error {
@@ -449,7 +645,11 @@ func AtenVarOut(result *Tensor, out Tensor, self Tensor, dim *int64, dim_len int
 }
 
 func AtenVdot(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_vdot((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenVdot_weighed(result, self, other).Failure
+}
+
+func AtenVdot_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_vdot((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenVdotOut(result *Tensor, out Tensor, self Tensor, other Tensor) Error {
@@ -457,19 +657,35 @@ func AtenVdotOut(result *Tensor, out Tensor, self Tensor, other Tensor) Error {
 }
 
 func AtenView(result *Tensor, self Tensor, size *int64, size_len int32) Error {
-	return Error(C.ab_aten_view((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len)))
+	return AtenView_weighed(result, self, size, size_len).Failure
+}
+
+func AtenView_weighed(result *Tensor, self Tensor, size *int64, size_len int32) Weighed {
+	return weighedOf(C.weighed_aten_view((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len)))
 }
 
 func AtenViewAs(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_view_as((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenViewAs_weighed(result, self, other).Failure
+}
+
+func AtenViewAs_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_view_as((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenViewAsComplex(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_view_as_complex((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenViewAsComplex_weighed(result, self).Failure
+}
+
+func AtenViewAsComplex_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_view_as_complex((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenViewAsComplexCopy(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_view_as_complex_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenViewAsComplexCopy_weighed(result, self).Failure
+}
+
+func AtenViewAsComplexCopy_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_view_as_complex_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenViewAsComplexCopyOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -477,11 +693,19 @@ func AtenViewAsComplexCopyOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenViewAsReal(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_view_as_real((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenViewAsReal_weighed(result, self).Failure
+}
+
+func AtenViewAsReal_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_view_as_real((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenViewAsRealCopy(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_view_as_real_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenViewAsRealCopy_weighed(result, self).Failure
+}
+
+func AtenViewAsRealCopy_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_view_as_real_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenViewAsRealCopyOut(result *Tensor, out Tensor, self Tensor) Error {
@@ -489,11 +713,19 @@ func AtenViewAsRealCopyOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenViewCopy(result *Tensor, self Tensor, size *int64, size_len int32) Error {
-	return Error(C.ab_aten_view_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len)))
+	return AtenViewCopy_weighed(result, self, size, size_len).Failure
+}
+
+func AtenViewCopy_weighed(result *Tensor, self Tensor, size *int64, size_len int32) Weighed {
+	return weighedOf(C.weighed_aten_view_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len)))
 }
 
 func AtenViewCopyDtype(result *Tensor, self Tensor, dtype Dtype) Error {
-	return Error(C.ab_aten_view_copy_dtype((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_dtype(dtype)))
+	return AtenViewCopyDtype_weighed(result, self, dtype).Failure
+}
+
+func AtenViewCopyDtype_weighed(result *Tensor, self Tensor, dtype Dtype) Weighed {
+	return weighedOf(C.weighed_aten_view_copy_dtype((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_dtype(dtype)))
 }
 
 func AtenViewCopyDtypeOut(result *Tensor, out Tensor, self Tensor, dtype Dtype) Error {
@@ -505,7 +737,11 @@ func AtenViewCopyOut(result *Tensor, out Tensor, self Tensor, size *int64, size_
 }
 
 func AtenViewDtype(result *Tensor, self Tensor, dtype Dtype) Error {
-	return Error(C.ab_aten_view_dtype((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_dtype(dtype)))
+	return AtenViewDtype_weighed(result, self, dtype).Failure
+}
+
+func AtenViewDtype_weighed(result *Tensor, self Tensor, dtype Dtype) Weighed {
+	return weighedOf(C.weighed_aten_view_dtype((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_dtype(dtype)))
 }
 
 func AtenVsplitArray(result **Tensor, result_len *int32, self Tensor, indices *int64, indices_len int32) Error {
@@ -517,7 +753,11 @@ func AtenVsplitInt(result **Tensor, result_len *int32, self Tensor, sections int
 }
 
 func AtenVstack(result *Tensor, tensors *Tensor, tensors_len int32) Error {
-	return Error(C.ab_aten_vstack((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_tensor)(unsafe.Pointer(tensors)), C.int(tensors_len)))
+	return AtenVstack_weighed(result, tensors, tensors_len).Failure
+}
+
+func AtenVstack_weighed(result *Tensor, tensors *Tensor, tensors_len int32) Weighed {
+	return weighedOf(C.weighed_aten_vstack((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_tensor)(unsafe.Pointer(tensors)), C.int(tensors_len)))
 }
 
 func AtenVstackOut(result *Tensor, out Tensor, tensors *Tensor, tensors_len int32) Error {
@@ -529,19 +769,35 @@ func AtenWhere(result **Tensor, result_len *int32, condition Tensor) Error {
 }
 
 func AtenWhereScalar(result *Tensor, condition Tensor, self *Scalar, other *Scalar) Error {
-	return Error(C.ab_aten_where_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(condition), (*C.ab_scalar)(unsafe.Pointer(self)), (*C.ab_scalar)(unsafe.Pointer(other))))
+	return AtenWhereScalar_weighed(result, condition, self, other).Failure
+}
+
+func AtenWhereScalar_weighed(result *Tensor, condition Tensor, self *Scalar, other *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_where_scalar((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(condition), (*C.ab_scalar)(unsafe.Pointer(self)), (*C.ab_scalar)(unsafe.Pointer(other))))
 }
 
 func AtenWhereScalarother(result *Tensor, condition Tensor, self Tensor, other *Scalar) Error {
-	return Error(C.ab_aten_where_scalarother((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(condition), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
+	return AtenWhereScalarother_weighed(result, condition, self, other).Failure
+}
+
+func AtenWhereScalarother_weighed(result *Tensor, condition Tensor, self Tensor, other *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_where_scalarother((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(condition), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
 }
 
 func AtenWhereScalarself(result *Tensor, condition Tensor, self *Scalar, other Tensor) Error {
-	return Error(C.ab_aten_where_scalarself((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(condition), (*C.ab_scalar)(unsafe.Pointer(self)), C.ab_tensor(other)))
+	return AtenWhereScalarself_weighed(result, condition, self, other).Failure
+}
+
+func AtenWhereScalarself_weighed(result *Tensor, condition Tensor, self *Scalar, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_where_scalarself((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(condition), (*C.ab_scalar)(unsafe.Pointer(self)), C.ab_tensor(other)))
 }
 
 func AtenWhereSelf(result *Tensor, condition Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_where_self((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(condition), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenWhereSelf_weighed(result, condition, self, other).Failure
+}
+
+func AtenWhereSelf_weighed(result *Tensor, condition Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_where_self((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(condition), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenWhereSelfOut(result *Tensor, out Tensor, condition Tensor, self Tensor, other Tensor) Error {
@@ -569,19 +825,35 @@ func AtenXlogyOuttensor(result *Tensor, out Tensor, self Tensor, other Tensor) E
 }
 
 func AtenXlogyScalarOther(result *Tensor, self Tensor, other *Scalar) Error {
-	return Error(C.ab_aten_xlogy_scalar_other((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
+	return AtenXlogyScalarOther_weighed(result, self, other).Failure
+}
+
+func AtenXlogyScalarOther_weighed(result *Tensor, self Tensor, other *Scalar) Weighed {
+	return weighedOf(C.weighed_aten_xlogy_scalar_other((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(other))))
 }
 
 func AtenXlogyScalarSelf(result *Tensor, self *Scalar, other Tensor) Error {
-	return Error(C.ab_aten_xlogy_scalar_self((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(self)), C.ab_tensor(other)))
+	return AtenXlogyScalarSelf_weighed(result, self, other).Failure
+}
+
+func AtenXlogyScalarSelf_weighed(result *Tensor, self *Scalar, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_xlogy_scalar_self((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(self)), C.ab_tensor(other)))
 }
 
 func AtenXlogyTensor(result *Tensor, self Tensor, other Tensor) Error {
-	return Error(C.ab_aten_xlogy_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
+	return AtenXlogyTensor_weighed(result, self, other).Failure
+}
+
+func AtenXlogyTensor_weighed(result *Tensor, self Tensor, other Tensor) Weighed {
+	return weighedOf(C.weighed_aten_xlogy_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other)))
 }
 
 func AtenZero(result *Tensor, self Tensor) Error {
-	return Error(C.ab_aten_zero((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return AtenZero_weighed(result, self).Failure
+}
+
+func AtenZero_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_aten_zero((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func AtenZero_(result *Tensor, self Tensor) Error {
@@ -593,11 +865,19 @@ func AtenZeroOut(result *Tensor, out Tensor, self Tensor) Error {
 }
 
 func AtenZeros(result *Tensor, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_aten_zeros((*C.ab_tensor)(unsafe.Pointer(result)), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return AtenZeros_weighed(result, size, size_len, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func AtenZeros_weighed(result *Tensor, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_aten_zeros((*C.ab_tensor)(unsafe.Pointer(result)), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func AtenZerosLike(result *Tensor, self Tensor, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, memory_format MemoryFormat) Error {
-	return Error(C.ab_aten_zeros_like((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.ab_memory_format(memory_format)))
+	return AtenZerosLike_weighed(result, self, dtype, layout, device, pin_memory, pin_memory_is_null, memory_format).Failure
+}
+
+func AtenZerosLike_weighed(result *Tensor, self Tensor, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, memory_format MemoryFormat) Weighed {
+	return weighedOf(C.weighed_aten_zeros_like((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.ab_memory_format(memory_format)))
 }
 
 func AtenZerosLikeOut(result *Tensor, out Tensor, self Tensor, memory_format MemoryFormat) Error {

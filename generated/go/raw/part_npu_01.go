@@ -7,6 +7,7 @@ package raw
 
 ab_error ab_npu__dropout_with_byte_mask(ab_tensor *, ab_tensor, double);
 ab_error ab_npu__dropout_with_byte_mask_backward(ab_tensor *, ab_tensor, ab_tensor, double);
+static Weighed weighed_npu__dropout_with_byte_mask_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, double p3) { return weigh(ab_npu__dropout_with_byte_mask_backward(p0, p1, p2, p3), p0); }
 */
 import "C"
 
@@ -20,5 +21,9 @@ func Npu_DropoutWithByteMask(result *Tensor, self Tensor, p float64) Error {
 }
 
 func Npu_DropoutWithByteMaskBackward(result *Tensor, grad_output Tensor, mask Tensor, p float64) Error {
-	return Error(C.ab_npu__dropout_with_byte_mask_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(mask), C.double(p)))
+	return Npu_DropoutWithByteMaskBackward_weighed(result, grad_output, mask, p).Failure
+}
+
+func Npu_DropoutWithByteMaskBackward_weighed(result *Tensor, grad_output Tensor, mask Tensor, p float64) Weighed {
+	return weighedOf(C.weighed_npu__dropout_with_byte_mask_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(mask), C.double(p)))
 }

@@ -6,6 +6,7 @@ package raw
 #include "types.h"
 
 ab_error ab_npu_attention_worker_scheduler(ab_tensor *, ab_tensor);
+static Weighed weighed_npu_attention_worker_scheduler(ab_tensor * p0, ab_tensor p1) { return weigh(ab_npu_attention_worker_scheduler(p0, p1), p0); }
 ab_error ab_npu_attention_worker_scheduler_(ab_tensor *, ab_tensor);
 ab_error ab_npu_batch_norm_gather_stats_update(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, double, ab_tensor);
 ab_error ab_npu_batch_norm_reduce(ab_tensor *, ab_tensor, double);
@@ -18,7 +19,11 @@ import "unsafe"
 var _ unsafe.Pointer
 
 func NpuAttentionWorkerScheduler(result *Tensor, self Tensor) Error {
-	return Error(C.ab_npu_attention_worker_scheduler((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return NpuAttentionWorkerScheduler_weighed(result, self).Failure
+}
+
+func NpuAttentionWorkerScheduler_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_npu_attention_worker_scheduler((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func NpuAttentionWorkerScheduler_(result *Tensor, self Tensor) Error {

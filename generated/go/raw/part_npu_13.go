@@ -6,6 +6,7 @@ package raw
 #include "types.h"
 
 ab_error ab_npu_crop_and_resize(ab_tensor *, ab_tensor, const double *, int, const int64_t *, int, const int64_t *, int, double, const char *);
+static Weighed weighed_npu_crop_and_resize(ab_tensor * p0, ab_tensor p1, const double * p2, int p3, const int64_t * p4, int p5, const int64_t * p6, int p7, double p8, const char * p9) { return weigh(ab_npu_crop_and_resize(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9), p0); }
 */
 import "C"
 
@@ -15,5 +16,9 @@ import "unsafe"
 var _ unsafe.Pointer
 
 func NpuCropAndResize(result *Tensor, self Tensor, boxes *float64, boxes_len int32, box_index *int64, box_index_len int32, crop_size *int64, crop_size_len int32, extrapolation_value float64, method *byte) Error {
-	return Error(C.ab_npu_crop_and_resize((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.double)(unsafe.Pointer(boxes)), C.int(boxes_len), (*C.int64_t)(unsafe.Pointer(box_index)), C.int(box_index_len), (*C.int64_t)(unsafe.Pointer(crop_size)), C.int(crop_size_len), C.double(extrapolation_value), (*C.char)(unsafe.Pointer(method))))
+	return NpuCropAndResize_weighed(result, self, boxes, boxes_len, box_index, box_index_len, crop_size, crop_size_len, extrapolation_value, method).Failure
+}
+
+func NpuCropAndResize_weighed(result *Tensor, self Tensor, boxes *float64, boxes_len int32, box_index *int64, box_index_len int32, crop_size *int64, crop_size_len int32, extrapolation_value float64, method *byte) Weighed {
+	return weighedOf(C.weighed_npu_crop_and_resize((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.double)(unsafe.Pointer(boxes)), C.int(boxes_len), (*C.int64_t)(unsafe.Pointer(box_index)), C.int(box_index_len), (*C.int64_t)(unsafe.Pointer(crop_size)), C.int(crop_size_len), C.double(extrapolation_value), (*C.char)(unsafe.Pointer(method))))
 }

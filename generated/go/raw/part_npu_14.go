@@ -6,9 +6,13 @@ package raw
 #include "types.h"
 
 ab_error ab_npu_decode_jpeg(ab_tensor *, ab_tensor, const int64_t *, int, int64_t, int);
+static Weighed weighed_npu_decode_jpeg(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int64_t p4, int p5) { return weigh(ab_npu_decode_jpeg(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_npu_dropout_with_byte_mask(ab_tensor *, ab_tensor, double, int);
+static Weighed weighed_npu_dropout_with_byte_mask(ab_tensor * p0, ab_tensor p1, double p2, int p3) { return weigh(ab_npu_dropout_with_byte_mask(p0, p1, p2, p3), p0); }
 ab_error ab_npu_empty_with_format(ab_tensor *, const int64_t *, int, ab_dtype, ab_layout, ab_device, int, int, int64_t, int64_t, int);
+static Weighed weighed_npu_empty_with_format(ab_tensor * p0, const int64_t * p1, int p2, ab_dtype p3, ab_layout p4, ab_device p5, int p6, int p7, int64_t p8, int64_t p9, int p10) { return weigh(ab_npu_empty_with_format(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10), p0); }
 ab_error ab_npu_empty_with_swapped_memory(ab_tensor *, const int64_t *, int, ab_dtype, ab_device);
+static Weighed weighed_npu_empty_with_swapped_memory(ab_tensor * p0, const int64_t * p1, int p2, ab_dtype p3, ab_device p4) { return weigh(ab_npu_empty_with_swapped_memory(p0, p1, p2, p3, p4), p0); }
 */
 import "C"
 
@@ -18,17 +22,33 @@ import "unsafe"
 var _ unsafe.Pointer
 
 func NpuDecodeJpeg(result *Tensor, self Tensor, image_shape *int64, image_shape_len int32, channels int64, try_recover_truncated int32) Error {
-	return Error(C.ab_npu_decode_jpeg((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(image_shape)), C.int(image_shape_len), C.int64_t(channels), C.int(try_recover_truncated)))
+	return NpuDecodeJpeg_weighed(result, self, image_shape, image_shape_len, channels, try_recover_truncated).Failure
+}
+
+func NpuDecodeJpeg_weighed(result *Tensor, self Tensor, image_shape *int64, image_shape_len int32, channels int64, try_recover_truncated int32) Weighed {
+	return weighedOf(C.weighed_npu_decode_jpeg((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(image_shape)), C.int(image_shape_len), C.int64_t(channels), C.int(try_recover_truncated)))
 }
 
 func NpuDropoutWithByteMask(result *Tensor, self Tensor, p float64, train int32) Error {
-	return Error(C.ab_npu_dropout_with_byte_mask((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(p), C.int(train)))
+	return NpuDropoutWithByteMask_weighed(result, self, p, train).Failure
+}
+
+func NpuDropoutWithByteMask_weighed(result *Tensor, self Tensor, p float64, train int32) Weighed {
+	return weighedOf(C.weighed_npu_dropout_with_byte_mask((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(p), C.int(train)))
 }
 
 func NpuEmptyWithFormat(result *Tensor, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, acl_format int64, base_addr_aligned_kb int64, base_addr_aligned_kb_is_null int32) Error {
-	return Error(C.ab_npu_empty_with_format((*C.ab_tensor)(unsafe.Pointer(result)), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.int64_t(acl_format), C.int64_t(base_addr_aligned_kb), C.int(base_addr_aligned_kb_is_null)))
+	return NpuEmptyWithFormat_weighed(result, size, size_len, dtype, layout, device, pin_memory, pin_memory_is_null, acl_format, base_addr_aligned_kb, base_addr_aligned_kb_is_null).Failure
+}
+
+func NpuEmptyWithFormat_weighed(result *Tensor, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, acl_format int64, base_addr_aligned_kb int64, base_addr_aligned_kb_is_null int32) Weighed {
+	return weighedOf(C.weighed_npu_empty_with_format((*C.ab_tensor)(unsafe.Pointer(result)), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.int64_t(acl_format), C.int64_t(base_addr_aligned_kb), C.int(base_addr_aligned_kb_is_null)))
 }
 
 func NpuEmptyWithSwappedMemory(result *Tensor, size *int64, size_len int32, dtype Dtype, device Device) Error {
-	return Error(C.ab_npu_empty_with_swapped_memory((*C.ab_tensor)(unsafe.Pointer(result)), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_device(device)))
+	return NpuEmptyWithSwappedMemory_weighed(result, size, size_len, dtype, device).Failure
+}
+
+func NpuEmptyWithSwappedMemory_weighed(result *Tensor, size *int64, size_len int32, dtype Dtype, device Device) Weighed {
+	return weighedOf(C.weighed_npu_empty_with_swapped_memory((*C.ab_tensor)(unsafe.Pointer(result)), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_device(device)))
 }

@@ -6,10 +6,14 @@ package raw
 #include "types.h"
 
 ab_error ab_npu_fast_gelu(ab_tensor *, ab_tensor);
+static Weighed weighed_npu_fast_gelu(ab_tensor * p0, ab_tensor p1) { return weigh(ab_npu_fast_gelu(p0, p1), p0); }
 ab_error ab_npu_ffn_worker_scheduler(ab_tensor *, ab_tensor, int64_t, int64_t);
+static Weighed weighed_npu_ffn_worker_scheduler(ab_tensor * p0, ab_tensor p1, int64_t p2, int64_t p3) { return weigh(ab_npu_ffn_worker_scheduler(p0, p1, p2, p3), p0); }
 ab_error ab_npu_ffn_worker_scheduler_(ab_tensor *, ab_tensor, int64_t, int64_t);
 ab_error ab_npu_fft_c2r_backward(ab_tensor *, ab_tensor, const int64_t *, int, int64_t);
+static Weighed weighed_npu_fft_c2r_backward(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int64_t p4) { return weigh(ab_npu_fft_c2r_backward(p0, p1, p2, p3, p4), p0); }
 ab_error ab_npu_fft_r2c_backward(ab_tensor *, ab_tensor, const int64_t *, int, int64_t, int, int64_t);
+static Weighed weighed_npu_fft_r2c_backward(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int64_t p4, int p5, int64_t p6) { return weigh(ab_npu_fft_r2c_backward(p0, p1, p2, p3, p4, p5, p6), p0); }
 */
 import "C"
 
@@ -19,11 +23,19 @@ import "unsafe"
 var _ unsafe.Pointer
 
 func NpuFastGelu(result *Tensor, self Tensor) Error {
-	return Error(C.ab_npu_fast_gelu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return NpuFastGelu_weighed(result, self).Failure
+}
+
+func NpuFastGelu_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_npu_fast_gelu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func NpuFfnWorkerScheduler(result *Tensor, self Tensor, sync_group_size int64, execute_mode int64) Error {
-	return Error(C.ab_npu_ffn_worker_scheduler((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(sync_group_size), C.int64_t(execute_mode)))
+	return NpuFfnWorkerScheduler_weighed(result, self, sync_group_size, execute_mode).Failure
+}
+
+func NpuFfnWorkerScheduler_weighed(result *Tensor, self Tensor, sync_group_size int64, execute_mode int64) Weighed {
+	return weighedOf(C.weighed_npu_ffn_worker_scheduler((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(sync_group_size), C.int64_t(execute_mode)))
 }
 
 func NpuFfnWorkerScheduler_(result *Tensor, self Tensor, sync_group_size int64, execute_mode int64) Error {
@@ -31,9 +43,17 @@ func NpuFfnWorkerScheduler_(result *Tensor, self Tensor, sync_group_size int64, 
 }
 
 func NpuFftC2rBackward(result *Tensor, grad Tensor, dim *int64, dim_len int32, normalization int64) Error {
-	return Error(C.ab_npu_fft_c2r_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int64_t(normalization)))
+	return NpuFftC2rBackward_weighed(result, grad, dim, dim_len, normalization).Failure
+}
+
+func NpuFftC2rBackward_weighed(result *Tensor, grad Tensor, dim *int64, dim_len int32, normalization int64) Weighed {
+	return weighedOf(C.weighed_npu_fft_c2r_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int64_t(normalization)))
 }
 
 func NpuFftR2cBackward(result *Tensor, grad Tensor, dim *int64, dim_len int32, normalization int64, onesided int32, last_dim_size int64) Error {
-	return Error(C.ab_npu_fft_r2c_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int64_t(normalization), C.int(onesided), C.int64_t(last_dim_size)))
+	return NpuFftR2cBackward_weighed(result, grad, dim, dim_len, normalization, onesided, last_dim_size).Failure
+}
+
+func NpuFftR2cBackward_weighed(result *Tensor, grad Tensor, dim *int64, dim_len int32, normalization int64, onesided int32, last_dim_size int64) Weighed {
+	return weighedOf(C.weighed_npu_fft_r2c_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int64_t(normalization), C.int(onesided), C.int64_t(last_dim_size)))
 }

@@ -6,8 +6,10 @@ package raw
 #include "types.h"
 
 ab_error ab_npu_image_normalize(ab_tensor *, ab_tensor, const double *, int, const double *, int, int64_t);
+static Weighed weighed_npu_image_normalize(ab_tensor * p0, ab_tensor p1, const double * p2, int p3, const double * p4, int p5, int64_t p6) { return weigh(ab_npu_image_normalize(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_npu_image_normalize_(ab_tensor *, ab_tensor, const double *, int, const double *, int, int64_t);
 ab_error ab_npu_img_to_tensor(ab_tensor *, ab_tensor);
+static Weighed weighed_npu_img_to_tensor(ab_tensor * p0, ab_tensor p1) { return weigh(ab_npu_img_to_tensor(p0, p1), p0); }
 */
 import "C"
 
@@ -17,7 +19,11 @@ import "unsafe"
 var _ unsafe.Pointer
 
 func NpuImageNormalize(result *Tensor, self Tensor, mean *float64, mean_len int32, variance *float64, variance_len int32, dtype int64) Error {
-	return Error(C.ab_npu_image_normalize((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.double)(unsafe.Pointer(mean)), C.int(mean_len), (*C.double)(unsafe.Pointer(variance)), C.int(variance_len), C.int64_t(dtype)))
+	return NpuImageNormalize_weighed(result, self, mean, mean_len, variance, variance_len, dtype).Failure
+}
+
+func NpuImageNormalize_weighed(result *Tensor, self Tensor, mean *float64, mean_len int32, variance *float64, variance_len int32, dtype int64) Weighed {
+	return weighedOf(C.weighed_npu_image_normalize((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.double)(unsafe.Pointer(mean)), C.int(mean_len), (*C.double)(unsafe.Pointer(variance)), C.int(variance_len), C.int64_t(dtype)))
 }
 
 func NpuImageNormalize_(result *Tensor, self Tensor, mean *float64, mean_len int32, variance *float64, variance_len int32, dtype int64) Error {
@@ -25,5 +31,9 @@ func NpuImageNormalize_(result *Tensor, self Tensor, mean *float64, mean_len int
 }
 
 func NpuImgToTensor(result *Tensor, self Tensor) Error {
-	return Error(C.ab_npu_img_to_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return NpuImgToTensor_weighed(result, self).Failure
+}
+
+func NpuImgToTensor_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_npu_img_to_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }

@@ -6,8 +6,11 @@ package raw
 #include "types.h"
 
 ab_error ab_npu_kl_div_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int);
+static Weighed weighed_npu_kl_div_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, int64_t p4, int p5) { return weigh(ab_npu_kl_div_backward(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_npu_kl_div_target_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int);
+static Weighed weighed_npu_kl_div_target_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, int64_t p4, int p5) { return weigh(ab_npu_kl_div_target_backward(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_npu_l1_loss_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t);
+static Weighed weighed_npu_l1_loss_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, int64_t p4) { return weigh(ab_npu_l1_loss_backward(p0, p1, p2, p3, p4), p0); }
 */
 import "C"
 
@@ -17,13 +20,25 @@ import "unsafe"
 var _ unsafe.Pointer
 
 func NpuKlDivBackward(result *Tensor, grad_output Tensor, self Tensor, target Tensor, reduction int64, log_target int32) Error {
-	return Error(C.ab_npu_kl_div_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), C.ab_tensor(target), C.int64_t(reduction), C.int(log_target)))
+	return NpuKlDivBackward_weighed(result, grad_output, self, target, reduction, log_target).Failure
+}
+
+func NpuKlDivBackward_weighed(result *Tensor, grad_output Tensor, self Tensor, target Tensor, reduction int64, log_target int32) Weighed {
+	return weighedOf(C.weighed_npu_kl_div_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), C.ab_tensor(target), C.int64_t(reduction), C.int(log_target)))
 }
 
 func NpuKlDivTargetBackward(result *Tensor, grad_output Tensor, self Tensor, target Tensor, reduction int64, log_target int32) Error {
-	return Error(C.ab_npu_kl_div_target_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), C.ab_tensor(target), C.int64_t(reduction), C.int(log_target)))
+	return NpuKlDivTargetBackward_weighed(result, grad_output, self, target, reduction, log_target).Failure
+}
+
+func NpuKlDivTargetBackward_weighed(result *Tensor, grad_output Tensor, self Tensor, target Tensor, reduction int64, log_target int32) Weighed {
+	return weighedOf(C.weighed_npu_kl_div_target_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), C.ab_tensor(target), C.int64_t(reduction), C.int(log_target)))
 }
 
 func NpuL1LossBackward(result *Tensor, grad_output Tensor, self Tensor, target Tensor, reduction int64) Error {
-	return Error(C.ab_npu_l1_loss_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), C.ab_tensor(target), C.int64_t(reduction)))
+	return NpuL1LossBackward_weighed(result, grad_output, self, target, reduction).Failure
+}
+
+func NpuL1LossBackward_weighed(result *Tensor, grad_output Tensor, self Tensor, target Tensor, reduction int64) Weighed {
+	return weighedOf(C.weighed_npu_l1_loss_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), C.ab_tensor(target), C.int64_t(reduction)))
 }

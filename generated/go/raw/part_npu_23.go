@@ -8,8 +8,10 @@ package raw
 ab_error ab_npu_npu_add_layer_norm(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, int);
 ab_error ab_npu_npu_add_layer_norm_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_npu_npu_add_quant_gmm(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int, const int64_t *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int);
+static Weighed weighed_npu_npu_add_quant_gmm(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_tensor p5, ab_tensor p6, int64_t p7, int p8, const int64_t * p9, int p10, int64_t p11, int p12, int64_t p13, int p14, int64_t p15, int p16, int64_t p17, int p18) { return weigh(ab_npu_npu_add_quant_gmm(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17, p18), p0); }
 ab_error ab_npu_npu_add_quant_gmm_(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int, const int64_t *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int);
 ab_error ab_npu_npu_add_quant_matmul(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int);
+static Weighed weighed_npu_npu_add_quant_matmul(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_tensor p5, const int64_t * p6, int p7, int64_t p8, int p9, int64_t p10, int p11, int64_t p12, int p13, int64_t p14, int p15) { return weigh(ab_npu_npu_add_quant_matmul(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15), p0); }
 ab_error ab_npu_npu_add_quant_matmul_(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int);
 ab_error ab_npu_npu_add_rms_norm(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, double);
 ab_error ab_npu_npu_add_rms_norm_cast(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, double);
@@ -17,6 +19,7 @@ ab_error ab_npu_npu_add_rms_norm_dynamic_mx_quant(ab_tensor *, ab_tensor, ab_ten
 ab_error ab_npu_npu_add_rms_norm_dynamic_quant(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, const int *, int, int64_t, int);
 ab_error ab_npu_npu_add_rms_norm_quant(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, double, int, int64_t, int);
 ab_error ab_npu_npu_add_rms_norm_v2(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, double);
+static Weighed weighed_npu_npu_add_rms_norm_v2(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, double p4) { return weigh(ab_npu_npu_add_rms_norm_v2(p0, p1, p2, p3, p4), p0); }
 ab_error ab_npu_npu_add_rms_norm_v2_functional(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, double);
 ab_error ab_npu_npu_advance_step_flashattn(ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int64_t, ab_tensor, ab_tensor);
 ab_error ab_npu_npu_all_gather_base_mm(ab_tensor *, ab_tensor, ab_tensor, const char *, int64_t, ab_tensor, ab_tensor, ab_tensor, int64_t, int, int64_t, ab_dtype, const char *);
@@ -24,11 +27,15 @@ ab_error ab_npu_npu_all_gather_quant_mm(ab_tensor *, ab_tensor, ab_tensor, const
 ab_error ab_npu_npu_all_to_all_matmul(ab_tensor *, ab_tensor, ab_tensor, const char *, int64_t, ab_tensor, const int64_t *, int, int, const char *);
 ab_error ab_npu_npu_all_to_all_quant_matmul(ab_tensor *, ab_tensor, ab_tensor, const char *, int64_t, int, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int, int64_t, int, int64_t, int, const int64_t *, int, const int64_t *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, const char *);
 ab_error ab_npu_npu_alloc_float_status(ab_tensor *, ab_tensor);
+static Weighed weighed_npu_npu_alloc_float_status(ab_tensor * p0, ab_tensor p1) { return weigh(ab_npu_npu_alloc_float_status(p0, p1), p0); }
 ab_error ab_npu_npu_alltoallv_gmm(ab_tensor *, ab_tensor, ab_tensor, const char *, int64_t, const int64_t *, int, const int64_t *, int, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, int, int, const char *);
 ab_error ab_npu_npu_alltoallv_quant_gmm(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *, int64_t, const int64_t *, int, const int64_t *, int, int64_t, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int, const int64_t *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, const char *);
 ab_error ab_npu_npu_anchor_response_flags(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, int64_t);
+static Weighed weighed_npu_npu_anchor_response_flags(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5, int64_t p6) { return weigh(ab_npu_npu_anchor_response_flags(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_npu_npu_anti_mx_quant(ab_tensor *, ab_tensor, ab_tensor, int64_t, int, int64_t, int, int64_t, int);
+static Weighed weighed_npu_npu_anti_mx_quant(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3, int p4, int64_t p5, int p6, int64_t p7, int p8) { return weigh(ab_npu_npu_anti_mx_quant(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_npu_npu_anti_quant(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int, int64_t, int);
+static Weighed weighed_npu_npu_anti_quant(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, int64_t p4, int p5, int64_t p6, int p7) { return weigh(ab_npu_npu_anti_quant(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_npu_npu_apply_adam(ab_tensor *, const ab_scalar *, const ab_scalar *, const ab_scalar *, const ab_scalar *, const ab_scalar *, const ab_scalar *, ab_tensor, int, int, int, int);
 ab_error ab_npu_npu_apply_adam_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *, const ab_scalar *, const ab_scalar *, const ab_scalar *, const ab_scalar *, ab_tensor, int, int, int, int);
 ab_error ab_npu_npu_apply_adam_w(ab_tensor *, const ab_scalar *, const ab_scalar *, const ab_scalar *, const ab_scalar *, const ab_scalar *, const ab_scalar *, const ab_scalar *, ab_tensor, ab_tensor, int, int, int, int);
@@ -40,44 +47,64 @@ ab_error ab_npu_npu_attention_worker_combine(ab_tensor *, ab_tensor, ab_tensor, 
 ab_error ab_npu_npu_attn_softmax_(ab_tensor *, ab_tensor);
 ab_error ab_npu_npu_attn_softmax_backward_(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_npu_npu_batch_gather_matmul(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, double, int64_t, int64_t);
+static Weighed weighed_npu_npu_batch_gather_matmul(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_tensor p5, int64_t p6, double p7, int64_t p8, int64_t p9) { return weigh(ab_npu_npu_batch_gather_matmul(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9), p0); }
 ab_error ab_npu_npu_batch_gather_matmul_(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, double, int64_t, int64_t);
 ab_error ab_npu_npu_batch_nms(ab_tensor *, ab_tensor, ab_tensor, double, double, int64_t, int64_t, int, int);
 ab_error ab_npu_npu_bert_apply_adam(ab_tensor *, const ab_scalar *, const ab_scalar *, const ab_scalar *, const ab_scalar *, ab_tensor, const ab_scalar *, const ab_scalar *, const ab_scalar *, const ab_scalar *, int64_t);
 ab_error ab_npu_npu_bert_apply_adam_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *, const ab_scalar *, const ab_scalar *, ab_tensor, const ab_scalar *, const ab_scalar *, const ab_scalar *, const ab_scalar *, int64_t);
 ab_error ab_npu_npu_binary_cross_entropy_with_logits_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t);
+static Weighed weighed_npu_npu_binary_cross_entropy_with_logits_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_tensor p5, int64_t p6) { return weigh(ab_npu_npu_binary_cross_entropy_with_logits_backward(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_npu_npu_block_sparse_attention(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const char *, const char *, int64_t, double, int64_t, const int64_t *, int, const int64_t *, int, int64_t, int);
 ab_error ab_npu_npu_block_sparse_attention_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const char *, const char *, int64_t, double);
 ab_error ab_npu_npu_bmm_v2_mat1_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int);
+static Weighed weighed_npu_npu_bmm_v2_mat1_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const int64_t * p4, int p5) { return weigh(ab_npu_npu_bmm_v2_mat1_backward(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_npu_npu_bmm_v2_mat2_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int);
+static Weighed weighed_npu_npu_bmm_v2_mat2_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const int64_t * p4, int p5) { return weigh(ab_npu_npu_bmm_v2_mat2_backward(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_npu_npu_bmmv2(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int);
+static Weighed weighed_npu_npu_bmmv2(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const int64_t * p3, int p4) { return weigh(ab_npu_npu_bmmv2(p0, p1, p2, p3, p4), p0); }
 ab_error ab_npu_npu_bounding_box_decode(ab_tensor *, ab_tensor, ab_tensor, double, double, double, double, double, double, double, double, const int64_t *, int, double);
+static Weighed weighed_npu_npu_bounding_box_decode(ab_tensor * p0, ab_tensor p1, ab_tensor p2, double p3, double p4, double p5, double p6, double p7, double p8, double p9, double p10, const int64_t * p11, int p12, double p13) { return weigh(ab_npu_npu_bounding_box_decode(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13), p0); }
 ab_error ab_npu_npu_bounding_box_encode(ab_tensor *, ab_tensor, ab_tensor, double, double, double, double, double, double, double, double);
+static Weighed weighed_npu_npu_bounding_box_encode(ab_tensor * p0, ab_tensor p1, ab_tensor p2, double p3, double p4, double p5, double p6, double p7, double p8, double p9, double p10) { return weigh(ab_npu_npu_bounding_box_encode(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10), p0); }
 ab_error ab_npu_npu_broadcast(ab_tensor *, ab_tensor, const int64_t *, int);
+static Weighed weighed_npu_npu_broadcast(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3) { return weigh(ab_npu_npu_broadcast(p0, p1, p2, p3), p0); }
 ab_error ab_npu_npu_broadcast_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int);
 ab_error ab_npu_npu_change_data_ptr(int64_t *, ab_tensor, ab_tensor, int64_t);
 ab_error ab_npu_npu_chunk_gated_delta_rule(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, int, ab_tensor);
 ab_error ab_npu_npu_ciou(ab_tensor *, ab_tensor, ab_tensor, int, int, int64_t, int);
+static Weighed weighed_npu_npu_ciou(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int p3, int p4, int64_t p5, int p6) { return weigh(ab_npu_npu_ciou(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_npu_npu_ciou_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, int, int64_t);
 ab_error ab_npu_npu_clear_float_status(ab_tensor *, ab_tensor, int64_t);
+static Weighed weighed_npu_npu_clear_float_status(ab_tensor * p0, ab_tensor p1, int64_t p2) { return weigh(ab_npu_npu_clear_float_status(p0, p1, p2), p0); }
 ab_error ab_npu_npu_clipped_swiglu(ab_tensor *, ab_tensor, ab_tensor, int64_t, double, double, double, int);
+static Weighed weighed_npu_npu_clipped_swiglu(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3, double p4, double p5, double p6, int p7) { return weigh(ab_npu_npu_clipped_swiglu(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_npu_npu_confusion_transpose(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, int);
+static Weighed weighed_npu_npu_confusion_transpose(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5, int p6) { return weigh(ab_npu_npu_confusion_transpose(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_npu_npu_confusion_transpose_backward(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, int);
+static Weighed weighed_npu_npu_confusion_transpose_backward(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5, int p6) { return weigh(ab_npu_npu_confusion_transpose_backward(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_npu_npu_conv2d(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t);
+static Weighed weighed_npu_npu_conv2d(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const int64_t * p4, int p5, const int64_t * p6, int p7, const int64_t * p8, int p9, int64_t p10) { return weigh(ab_npu_npu_conv2d(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10), p0); }
 ab_error ab_npu_npu_conv2d_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, const int *, int);
 ab_error ab_npu_npu_conv2d_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t);
 ab_error ab_npu_npu_conv3d(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t);
+static Weighed weighed_npu_npu_conv3d(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const int64_t * p4, int p5, const int64_t * p6, int p7, const int64_t * p8, int p9, int64_t p10) { return weigh(ab_npu_npu_conv3d(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10), p0); }
 ab_error ab_npu_npu_conv3d_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, const int *, int);
 ab_error ab_npu_npu_conv3d_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t);
 ab_error ab_npu_npu_conv_transpose2d(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t);
+static Weighed weighed_npu_npu_conv_transpose2d(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const int64_t * p4, int p5, const int64_t * p6, int p7, const int64_t * p8, int p9, const int64_t * p10, int p11, int64_t p12) { return weigh(ab_npu_npu_conv_transpose2d(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12), p0); }
 ab_error ab_npu_npu_conv_transpose2d_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, const int *, int);
 ab_error ab_npu_npu_conv_transpose3d_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, const int *, int);
 ab_error ab_npu_npu_convert_weight_to_int4pack(ab_tensor *, ab_tensor, int64_t);
+static Weighed weighed_npu_npu_convert_weight_to_int4pack(ab_tensor * p0, ab_tensor p1, int64_t p2) { return weigh(ab_npu_npu_convert_weight_to_int4pack(p0, p1, p2), p0); }
 ab_error ab_npu_npu_convolution(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t);
+static Weighed weighed_npu_npu_convolution(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const int64_t * p4, int p5, const int64_t * p6, int p7, const int64_t * p8, int p9, int64_t p10) { return weigh(ab_npu_npu_convolution(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10), p0); }
 ab_error ab_npu_npu_convolution_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, const int *, int);
 ab_error ab_npu_npu_convolution_transpose(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t);
+static Weighed weighed_npu_npu_convolution_transpose(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const int64_t * p4, int p5, const int64_t * p6, int p7, const int64_t * p8, int p9, const int64_t * p10, int p11, int64_t p12) { return weigh(ab_npu_npu_convolution_transpose(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12), p0); }
 ab_error ab_npu_npu_convolution_transpose_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, const int *, int);
 ab_error ab_npu_npu_cross_entropy_loss(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const char *, int64_t, double, double, int);
 ab_error ab_npu_npu_cross_entropy_loss_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *, int64_t, double, double);
+static Weighed weighed_npu_npu_cross_entropy_loss_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_tensor p5, ab_tensor p6, const char * p7, int64_t p8, double p9, double p10) { return weigh(ab_npu_npu_cross_entropy_loss_backward(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10), p0); }
 ab_error ab_npu_npu_deep_norm(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, double);
 ab_error ab_npu_npu_deep_norm_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double);
 ab_error ab_npu_npu_deformable_conv2d(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, int64_t, int);
@@ -85,19 +112,26 @@ ab_error ab_npu_npu_deformable_conv2dbk(ab_tensor *, ab_tensor, ab_tensor, ab_te
 ab_error ab_npu_npu_dense_lightning_indexer_grad_kl_loss(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const char *, int64_t, int, int64_t, int, int64_t, int);
 ab_error ab_npu_npu_dense_lightning_indexer_softmax_lse(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const char *, int64_t, int, int64_t, int, int64_t, int);
 ab_error ab_npu_npu_dequant_bias(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_dtype);
+static Weighed weighed_npu_npu_dequant_bias(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_dtype p5) { return weigh(ab_npu_npu_dequant_bias(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_npu_npu_dequant_rope_quant_kvcache(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, const char *, int, const char *);
 ab_error ab_npu_npu_dequant_swiglu_quant(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, int64_t, int64_t, int, int64_t, int, int64_t, int, int64_t, double, double, double);
 ab_error ab_npu_npu_diou(ab_tensor *, ab_tensor, ab_tensor, int, int, int64_t);
+static Weighed weighed_npu_npu_diou(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int p3, int p4, int64_t p5) { return weigh(ab_npu_npu_diou(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_npu_npu_diou_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int, int, int64_t);
 ab_error ab_npu_npu_dropout_backward(ab_tensor *, ab_tensor, ab_tensor, double);
+static Weighed weighed_npu_npu_dropout_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, double p3) { return weigh(ab_npu_npu_dropout_backward(p0, p1, p2, p3), p0); }
 ab_error ab_npu_npu_dropout_do_mask(ab_tensor *, ab_tensor, ab_tensor, double);
 ab_error ab_npu_npu_dropout_gen_mask(ab_tensor *, const int64_t *, int, double, ab_dtype, ab_layout, ab_device, int, int);
+static Weighed weighed_npu_npu_dropout_gen_mask(ab_tensor * p0, const int64_t * p1, int p2, double p3, ab_dtype p4, ab_layout p5, ab_device p6, int p7, int p8) { return weigh(ab_npu_npu_dropout_gen_mask(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_npu_npu_dropout_with_add_softmax(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *, double, int64_t);
 ab_error ab_npu_npu_dropout_with_add_softmax_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, double, int64_t);
 ab_error ab_npu_npu_dtype_cast(ab_tensor *, ab_tensor, int64_t, int64_t, int);
+static Weighed weighed_npu_npu_dtype_cast(ab_tensor * p0, ab_tensor p1, int64_t p2, int64_t p3, int p4) { return weigh(ab_npu_npu_dtype_cast(p0, p1, p2, p3, p4), p0); }
 ab_error ab_npu_npu_dtype_cast_(ab_tensor *, ab_tensor, ab_tensor);
 ab_error ab_npu_npu_dtype_cast_backward(ab_tensor *, ab_tensor, ab_dtype, int64_t, int, int64_t, int);
+static Weighed weighed_npu_npu_dtype_cast_backward(ab_tensor * p0, ab_tensor p1, ab_dtype p2, int64_t p3, int p4, int64_t p5, int p6) { return weigh(ab_npu_npu_dtype_cast_backward(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_npu_npu_dual_level_quant_matmul(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t);
+static Weighed weighed_npu_npu_dual_level_quant_matmul(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_tensor p5, ab_tensor p6, ab_tensor p7, int64_t p8) { return weigh(ab_npu_npu_dual_level_quant_matmul(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_npu_npu_dynamic_block_mx_quant(ab_tensor *, ab_tensor, const char *, int64_t, int64_t, double);
 ab_error ab_npu_npu_dynamic_block_quant(ab_tensor *, ab_tensor, double, const char *, int64_t, int64_t, int64_t, double);
 ab_error ab_npu_npu_dynamic_dual_level_mx_quant(ab_tensor *, ab_tensor, ab_tensor, const char *);
@@ -106,21 +140,28 @@ ab_error ab_npu_npu_dynamic_mx_quant_with_dual_axis(ab_tensor *, ab_tensor, cons
 ab_error ab_npu_npu_dynamic_quant(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int, const char *, double);
 ab_error ab_npu_npu_dynamic_quant_asymmetric(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int, const char *, double);
 ab_error ab_npu_npu_fast_gelu(ab_tensor *, ab_tensor);
+static Weighed weighed_npu_npu_fast_gelu(ab_tensor * p0, ab_tensor p1) { return weigh(ab_npu_npu_fast_gelu(p0, p1), p0); }
 ab_error ab_npu_npu_fast_gelu_backward(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_npu_npu_fast_gelu_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_npu_npu_fast_gelu_backward(p0, p1, p2), p0); }
 ab_error ab_npu_npu_ffn(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const char *, const int64_t *, int, const int64_t *, int, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int, ab_dtype);
+static Weighed weighed_npu_npu_ffn(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const char * p4, const int64_t * p5, int p6, const int64_t * p7, int p8, ab_tensor p9, ab_tensor p10, ab_tensor p11, ab_tensor p12, ab_tensor p13, ab_tensor p14, ab_tensor p15, ab_tensor p16, ab_tensor p17, ab_tensor p18, int64_t p19, int p20, ab_dtype p21) { return weigh(ab_npu_npu_ffn(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p20, p21), p0); }
 ab_error ab_npu_npu_ffn_to_attention(ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *, int64_t, const int64_t *, int, const int64_t *, int, ab_tensor);
 ab_error ab_npu_npu_ffn_worker_batching(ab_tensor *, ab_tensor, int64_t, const int64_t *, int, int64_t, int64_t, int64_t);
 ab_error ab_npu_npu_format_cast(ab_tensor *, ab_tensor, int64_t, int64_t, int, int64_t, int);
+static Weighed weighed_npu_npu_format_cast(ab_tensor * p0, ab_tensor p1, int64_t p2, int64_t p3, int p4, int64_t p5, int p6) { return weigh(ab_npu_npu_format_cast(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_npu_npu_format_cast_(ab_tensor *, ab_tensor, ab_tensor, int64_t, int, int64_t, int);
 ab_error ab_npu_npu_format_cast__acl_format(ab_tensor *, ab_tensor, int64_t, int64_t, int, int64_t, int);
 ab_error ab_npu_npu_format_cast_tensor(ab_tensor *, ab_tensor, ab_tensor, int64_t, int, int64_t, int);
+static Weighed weighed_npu_npu_format_cast_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3, int p4, int64_t p5, int p6) { return weigh(ab_npu_npu_format_cast_tensor(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_npu_npu_fused_attention_layernorm_qkv_fwd(ab_tensor **, int *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, double);
 ab_error ab_npu_npu_fused_attention_qkv_grad(ab_tensor **, int *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_npu_npu_fused_attention_score(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, double, int, int, int, int, int, int);
+static Weighed weighed_npu_npu_fused_attention_score(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, const ab_scalar * p5, double p6, int p7, int p8, int p9, int p10, int p11, int p12) { return weigh(ab_npu_npu_fused_attention_score(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12), p0); }
 ab_error ab_npu_npu_fused_attention_score_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, double, int, int, int, int);
 ab_error ab_npu_npu_fused_attention_score_fwd(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, double, int, int, int, int, int, int);
 ab_error ab_npu_npu_fused_attention_score_grad(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, double, int, int, int, int);
 ab_error ab_npu_npu_fused_causal_conv1d(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *, int64_t, int, int64_t, int, int64_t, int, int64_t, int, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int, const char *);
+static Weighed weighed_npu_npu_fused_causal_conv1d(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_tensor p5, ab_tensor p6, ab_tensor p7, ab_tensor p8, const char * p9, int64_t p10, int p11, int64_t p12, int p13, int64_t p14, int p15, int64_t p16, int p17, ab_tensor p18, ab_tensor p19, ab_tensor p20, ab_tensor p21, int64_t p22, int p23, const char * p24) { return weigh(ab_npu_npu_fused_causal_conv1d(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p20, p21, p22, p23, p24), p0); }
 ab_error ab_npu_npu_fused_causal_conv1d_v2(ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *, int64_t, int, int64_t, int, int64_t, int, int64_t, int, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int, const char *);
 ab_error ab_npu_npu_fused_cross_entropy_loss_with_max_sum(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, double, int, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_npu_npu_fused_floyd_attention(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double);
@@ -132,6 +173,7 @@ ab_error ab_npu_npu_fused_infer_attention_score_v2_out(ab_tensor *, ab_tensor, a
 ab_error ab_npu_npu_fused_linear_cross_entropy_loss_with_max_sum_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_npu_npu_fused_linear_online_max_sum(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int);
 ab_error ab_npu_npu_fused_matmul(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *);
+static Weighed weighed_npu_npu_fused_matmul(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, const char * p5) { return weigh(ab_npu_npu_fused_matmul(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_npu_npu_fusion_attention(ab_tensor *, int64_t *, int64_t *, int64_t *, ab_tensor, ab_tensor, ab_tensor, int64_t, const char *, ab_tensor, ab_tensor, ab_tensor, double, double, int64_t, int64_t, int64_t, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, int, int, const char *, ab_tensor, ab_tensor, int64_t, int64_t);
 ab_error ab_npu_npu_fusion_attention_grad(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, const char *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, double, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, int, int, const char *, ab_tensor);
 ab_error ab_npu_npu_fusion_attention_grad_v2(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, const char *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, double, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, int, int, int64_t, const int64_t *, int, const int64_t *, int, const char *, ab_tensor);
@@ -141,32 +183,45 @@ ab_error ab_npu_npu_fusion_attention_v2(ab_tensor *, int64_t *, int64_t *, int64
 ab_error ab_npu_npu_fusion_attention_v3(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, const char *, ab_tensor, ab_tensor, ab_tensor, double, double, int64_t, int64_t, int64_t, const int64_t *, int, ab_tensor, ab_tensor, int64_t, int, int, const char *, ab_tensor);
 ab_error ab_npu_npu_fusion_attention_v3_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, const char *, ab_tensor, ab_tensor, ab_tensor, double, double, int64_t, int64_t, int64_t, const int64_t *, int, ab_tensor, ab_tensor, int64_t, int, int, const char *, ab_tensor, ab_tensor);
 ab_error ab_npu_npu_gather_backward(ab_tensor *, ab_tensor, const int64_t *, int, int64_t, ab_tensor, int);
+static Weighed weighed_npu_npu_gather_backward(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int64_t p4, ab_tensor p5, int p6) { return weigh(ab_npu_npu_gather_backward(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_npu_npu_gather_pa_kv_cache(ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int);
 ab_error ab_npu_npu_gather_pa_kv_cache_functional(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int);
 ab_error ab_npu_npu_gather_sparse_index(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_npu_npu_gather_sparse_index(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_npu_npu_gather_sparse_index(p0, p1, p2), p0); }
 ab_error ab_npu_npu_gather_sparse_index_backward(ab_tensor *, ab_tensor, const int64_t *, int, ab_tensor);
+static Weighed weighed_npu_npu_gather_sparse_index_backward(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, ab_tensor p4) { return weigh(ab_npu_npu_gather_sparse_index_backward(p0, p1, p2, p3, p4), p0); }
 ab_error ab_npu_npu_geglu(ab_tensor *, ab_tensor, int64_t, int64_t, int);
 ab_error ab_npu_npu_geglu_grad(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int);
+static Weighed weighed_npu_npu_geglu_grad(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, int64_t p4, int64_t p5, int p6) { return weigh(ab_npu_npu_geglu_grad(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_npu_npu_gelu(ab_tensor *, ab_tensor, const char *);
+static Weighed weighed_npu_npu_gelu(ab_tensor * p0, ab_tensor p1, const char * p2) { return weigh(ab_npu_npu_gelu(p0, p1, p2), p0); }
 ab_error ab_npu_npu_gelu_backward(ab_tensor *, ab_tensor, ab_tensor, const char *);
+static Weighed weighed_npu_npu_gelu_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const char * p3) { return weigh(ab_npu_npu_gelu_backward(p0, p1, p2, p3), p0); }
 ab_error ab_npu_npu_gelu_mul(ab_tensor *, ab_tensor, const char *);
+static Weighed weighed_npu_npu_gelu_mul(ab_tensor * p0, ab_tensor p1, const char * p2) { return weigh(ab_npu_npu_gelu_mul(p0, p1, p2), p0); }
 ab_error ab_npu_npu_gelu_quant(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const char *, const char *, int64_t, int, const char *);
 ab_error ab_npu_npu_gemma_rms_norm(ab_tensor *, ab_tensor, ab_tensor, double);
 ab_error ab_npu_npu_get_float_status(ab_tensor *, ab_tensor, int64_t);
+static Weighed weighed_npu_npu_get_float_status(ab_tensor * p0, ab_tensor p1, int64_t p2) { return weigh(ab_npu_npu_get_float_status(p0, p1, p2), p0); }
 ab_error ab_npu_npu_giou(ab_tensor *, ab_tensor, ab_tensor, int, int, int64_t);
+static Weighed weighed_npu_npu_giou(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int p3, int p4, int64_t p5) { return weigh(ab_npu_npu_giou(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_npu_npu_giou_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int, int, int64_t);
 ab_error ab_npu_npu_gmm_alltoallv(ab_tensor *, ab_tensor, ab_tensor, const char *, int64_t, const int64_t *, int, const int64_t *, int, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, int, const char *);
 ab_error ab_npu_npu_grid_assign_positive(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, double, double, int);
+static Weighed weighed_npu_npu_grid_assign_positive(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_tensor p5, ab_tensor p6, ab_tensor p7, int64_t p8, double p9, double p10, int p11) { return weigh(ab_npu_npu_grid_assign_positive(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11), p0); }
 ab_error ab_npu_npu_group_norm_silu(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, double);
 ab_error ab_npu_npu_group_norm_swish(ab_tensor *, ab_tensor, int64_t, ab_tensor, ab_tensor, double, int, double, int);
 ab_error ab_npu_npu_group_norm_swish_grad(ab_tensor *, ab_tensor, ab_tensor, int64_t, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int *, int, double, int);
 ab_error ab_npu_npu_group_quant(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_dtype);
+static Weighed weighed_npu_npu_group_quant(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_dtype p5) { return weigh(ab_npu_npu_group_quant(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_npu_npu_grouped_dynamic_block_quant(ab_tensor *, ab_tensor, ab_tensor, double, const char *, int64_t, int64_t, int64_t, int64_t, double);
 ab_error ab_npu_npu_grouped_dynamic_mx_quant(ab_tensor *, ab_tensor, ab_tensor, const char *, int64_t, int64_t, int64_t, int, double, int);
 ab_error ab_npu_npu_grouped_matmul(ab_tensor **, int *, const ab_tensor *, int, const ab_tensor *, int, const ab_tensor *, int, const ab_tensor *, int, const ab_tensor *, int, const ab_tensor *, int, const ab_tensor *, int, const ab_tensor *, int, ab_tensor, const ab_tensor *, int, const ab_tensor *, int, const ab_tensor *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, const int64_t *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int);
 ab_error ab_npu_npu_grouped_matmul_add(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, int, int64_t, int64_t, int);
+static Weighed weighed_npu_npu_grouped_matmul_add(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, int p5, int p6, int64_t p7, int64_t p8, int p9) { return weigh(ab_npu_npu_grouped_matmul_add(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9), p0); }
 ab_error ab_npu_npu_grouped_matmul_add_(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, int, int64_t, int64_t, int);
 ab_error ab_npu_npu_grouped_matmul_finalize_routing(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_dtype, double, int, int64_t, int, int64_t, int, int64_t, int, const int64_t *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int);
+static Weighed weighed_npu_npu_grouped_matmul_finalize_routing(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_tensor p5, ab_tensor p6, ab_tensor p7, ab_tensor p8, ab_tensor p9, ab_tensor p10, ab_dtype p11, double p12, int p13, int64_t p14, int p15, int64_t p16, int p17, int64_t p18, int p19, const int64_t * p20, int p21, int64_t p22, int p23, int64_t p24, int p25, int64_t p26, int p27, int64_t p28, int p29) { return weigh(ab_npu_npu_grouped_matmul_finalize_routing(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p20, p21, p22, p23, p24, p25, p26, p27, p28, p29), p0); }
 ab_error ab_npu_npu_grouped_matmul_list(ab_tensor **, int *, const ab_tensor *, int, const ab_tensor *, int, const ab_tensor *, int, const ab_tensor *, int, const ab_tensor *, int, const ab_tensor *, int, const ab_tensor *, int, const ab_tensor *, int, const int64_t *, int, const ab_tensor *, int, const ab_tensor *, int, const ab_tensor *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, ab_dtype);
 ab_error ab_npu_npu_grouped_matmul_swiglu_quant(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_npu_npu_grouped_matmul_swiglu_quant_v2(ab_tensor *, ab_tensor, const ab_tensor *, int, const ab_tensor *, int, ab_tensor, ab_tensor, ab_tensor, const ab_tensor *, int, ab_tensor, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, const int64_t *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int);
@@ -176,21 +231,28 @@ ab_error ab_npu_npu_hans_decode_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor
 ab_error ab_npu_npu_hans_encode_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, int);
 ab_error ab_npu_npu_ifmr(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, double, double, double, double, int);
 ab_error ab_npu_npu_incre_flash_attention(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, double, const char *, int64_t, int64_t, int64_t);
+static Weighed weighed_npu_npu_incre_flash_attention(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_tensor p5, ab_tensor p6, const int64_t * p7, int p8, ab_tensor p9, ab_tensor p10, ab_tensor p11, ab_tensor p12, ab_tensor p13, ab_tensor p14, ab_tensor p15, ab_tensor p16, ab_tensor p17, int64_t p18, double p19, const char * p20, int64_t p21, int64_t p22, int64_t p23) { return weigh(ab_npu_npu_incre_flash_attention(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p20, p21, p22, p23), p0); }
 ab_error ab_npu_npu_indexing(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, int64_t, int64_t, int64_t, int64_t);
+static Weighed weighed_npu_npu_indexing(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5, const int64_t * p6, int p7, int64_t p8, int64_t p9, int64_t p10, int64_t p11, int64_t p12) { return weigh(ab_npu_npu_indexing(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12), p0); }
 ab_error ab_npu_npu_indexing_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, int64_t, int64_t, int64_t, int64_t);
 ab_error ab_npu_npu_indexing_trans_contiguous_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, int64_t, int64_t, int64_t, int64_t);
 ab_error ab_npu_npu_interleave_rope(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
+static Weighed weighed_npu_npu_interleave_rope(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3) { return weigh(ab_npu_npu_interleave_rope(p0, p1, p2, p3), p0); }
 ab_error ab_npu_npu_iou(ab_tensor *, ab_tensor, ab_tensor, int64_t);
+static Weighed weighed_npu_npu_iou(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3) { return weigh(ab_npu_npu_iou(p0, p1, p2, p3), p0); }
 ab_error ab_npu_npu_kronecker_quant(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, double, int, int64_t, int, double, int);
 ab_error ab_npu_npu_kv_quant_sparse_flash_attention(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, int64_t, int64_t, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, const char *, const char *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int, int64_t, int, ab_tensor);
+static Weighed weighed_npu_npu_kv_quant_sparse_flash_attention(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, double p5, int64_t p6, int64_t p7, ab_tensor p8, ab_tensor p9, ab_tensor p10, ab_tensor p11, ab_tensor p12, int64_t p13, const char * p14, const char * p15, int64_t p16, int64_t p17, int64_t p18, int64_t p19, int64_t p20, int64_t p21, int64_t p22, int64_t p23, int p24, int64_t p25, int p26, ab_tensor p27) { return weigh(ab_npu_npu_kv_quant_sparse_flash_attention(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p20, p21, p22, p23, p24, p25, p26, p27), p0); }
 ab_error ab_npu_npu_kv_rmsnorm_rope_cache(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, const char *, int);
 ab_error ab_npu_npu_kv_rmsnorm_rope_cache_v2(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, const char *, int, int64_t, int, int64_t, int);
 ab_error ab_npu_npu_kv_rmsnorm_rope_cache_v2_functional(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, const char *, int, int64_t, int, int64_t, int);
 ab_error ab_npu_npu_layer_norm_eval(ab_tensor *, ab_tensor, const int64_t *, int, ab_tensor, ab_tensor, double);
+static Weighed weighed_npu_npu_layer_norm_eval(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, ab_tensor p4, ab_tensor p5, double p6) { return weigh(ab_npu_npu_layer_norm_eval(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_npu_npu_layernorm_grad(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_npu_npu_lightning_indexer(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *, const char *, int64_t, int64_t, int64_t, int64_t, int);
 ab_error ab_npu_npu_lightning_indexer_grad(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *, int64_t, int, int64_t, int, int64_t, int);
 ab_error ab_npu_npu_linear(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
+static Weighed weighed_npu_npu_linear(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3) { return weigh(ab_npu_npu_linear(p0, p1, p2, p3), p0); }
 ab_error ab_npu_npu_linear_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_npu_npu_lstm(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, int64_t, double, int, int, int, int, int);
 ab_error ab_npu_npu_lstm_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
@@ -199,42 +261,61 @@ ab_error ab_npu_npu_lstm_cell_backward(ab_tensor *, ab_tensor, ab_tensor, ab_ten
 ab_error ab_npu_npu_lstm_data(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, int64_t, double, int, int, int, int, int);
 ab_error ab_npu_npu_lstm_data_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int);
 ab_error ab_npu_npu_masked_causal_conv1d(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
+static Weighed weighed_npu_npu_masked_causal_conv1d(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3) { return weigh(ab_npu_npu_masked_causal_conv1d(p0, p1, p2, p3), p0); }
 ab_error ab_npu_npu_masked_causal_conv1d_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_npu_npu_masked_fill_range(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t);
+static Weighed weighed_npu_npu_masked_fill_range(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, int64_t p5) { return weigh(ab_npu_npu_masked_fill_range(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_npu_npu_masked_softmax_with_rel_pos_bias(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, double, int64_t);
+static Weighed weighed_npu_npu_masked_softmax_with_rel_pos_bias(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, double p4, int64_t p5) { return weigh(ab_npu_npu_masked_softmax_with_rel_pos_bias(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_npu_npu_matmul_all_to_all(ab_tensor *, ab_tensor, ab_tensor, const char *, int64_t, ab_tensor, const int64_t *, int, const char *);
+static Weighed weighed_npu_npu_matmul_all_to_all(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const char * p3, int64_t p4, ab_tensor p5, const int64_t * p6, int p7, const char * p8) { return weigh(ab_npu_npu_matmul_all_to_all(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_npu_npu_matmul_compress_dequant(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int);
+static Weighed weighed_npu_npu_matmul_compress_dequant(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_tensor p5, ab_tensor p6, int64_t p7, int p8) { return weigh(ab_npu_npu_matmul_compress_dequant(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_npu_npu_max_backward(ab_tensor *, ab_tensor, int64_t, ab_tensor, const int64_t *, int, int);
+static Weighed weighed_npu_npu_max_backward(ab_tensor * p0, ab_tensor p1, int64_t p2, ab_tensor p3, const int64_t * p4, int p5, int p6) { return weigh(ab_npu_npu_max_backward(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_npu_npu_max_dim(ab_tensor *, ab_tensor, int64_t, int);
 ab_error ab_npu_npu_mhc_post(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
+static Weighed weighed_npu_npu_mhc_post(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4) { return weigh(ab_npu_npu_mhc_post(p0, p1, p2, p3, p4), p0); }
 ab_error ab_npu_npu_mhc_post_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_npu_npu_mhc_pre(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, double, int64_t, int64_t);
 ab_error ab_npu_npu_mhc_pre_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, ab_tensor);
 ab_error ab_npu_npu_mhc_sinkhorn(ab_tensor *, ab_tensor, double, int64_t, int64_t);
 ab_error ab_npu_npu_mhc_sinkhorn_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
+static Weighed weighed_npu_npu_mhc_sinkhorn_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3) { return weigh(ab_npu_npu_mhc_sinkhorn_backward(p0, p1, p2, p3), p0); }
 ab_error ab_npu_npu_min_backward(ab_tensor *, ab_tensor, int64_t, ab_tensor, const int64_t *, int, int);
+static Weighed weighed_npu_npu_min_backward(ab_tensor * p0, ab_tensor p1, int64_t p2, ab_tensor p3, const int64_t * p4, int p5, int p6) { return weigh(ab_npu_npu_min_backward(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_npu_npu_min_dim(ab_tensor *, ab_tensor, int64_t, int);
 ab_error ab_npu_npu_mish(ab_tensor *, ab_tensor);
+static Weighed weighed_npu_npu_mish(ab_tensor * p0, ab_tensor p1) { return weigh(ab_npu_npu_mish(p0, p1), p0); }
 ab_error ab_npu_npu_mish_backward(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_npu_npu_mish_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_npu_npu_mish_backward(p0, p1, p2), p0); }
 ab_error ab_npu_npu_mla_prolog(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, double, const char *);
 ab_error ab_npu_npu_mla_prolog_v2(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, double, const char *);
 ab_error ab_npu_npu_mla_prolog_v3(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, double, const char *, int, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, double, double, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int);
 ab_error ab_npu_npu_mla_prolog_v3_functional(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, double, const char *, int, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, double, double, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int);
 ab_error ab_npu_npu_mm_all_reduce_base(ab_tensor *, ab_tensor, ab_tensor, const char *, const char *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, const int64_t *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, const char *);
+static Weighed weighed_npu_npu_mm_all_reduce_base(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const char * p3, const char * p4, ab_tensor p5, ab_tensor p6, ab_tensor p7, ab_tensor p8, ab_tensor p9, ab_tensor p10, ab_tensor p11, ab_tensor p12, int64_t p13, int64_t p14, const int64_t * p15, int p16, int64_t p17, int p18, int64_t p19, int p20, int64_t p21, int p22, int64_t p23, int p24, int64_t p25, int p26, int64_t p27, const char * p28) { return weigh(ab_npu_npu_mm_all_reduce_base(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p20, p21, p22, p23, p24, p25, p26, p27, p28), p0); }
 ab_error ab_npu_npu_mm_reduce_scatter_base(ab_tensor *, ab_tensor, ab_tensor, const char *, int64_t, const char *, ab_tensor, ab_tensor, ab_tensor, int64_t, ab_dtype, const char *);
+static Weighed weighed_npu_npu_mm_reduce_scatter_base(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const char * p3, int64_t p4, const char * p5, ab_tensor p6, ab_tensor p7, ab_tensor p8, int64_t p9, ab_dtype p10, const char * p11) { return weigh(ab_npu_npu_mm_reduce_scatter_base(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11), p0); }
 ab_error ab_npu_npu_moe_compute_expert_tokens(ab_tensor *, ab_tensor, int64_t);
+static Weighed weighed_npu_npu_moe_compute_expert_tokens(ab_tensor * p0, ab_tensor p1, int64_t p2) { return weigh(ab_npu_npu_moe_compute_expert_tokens(p0, p1, p2), p0); }
 ab_error ab_npu_npu_moe_distribute_combine(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *, int64_t, int64_t, int64_t, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t);
+static Weighed weighed_npu_npu_moe_distribute_combine(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_tensor p5, const char * p6, int64_t p7, int64_t p8, int64_t p9, ab_tensor p10, ab_tensor p11, ab_tensor p12, ab_tensor p13, ab_tensor p14, ab_tensor p15, ab_tensor p16, const char * p17, int64_t p18, int64_t p19, int64_t p20, int64_t p21, int64_t p22, int64_t p23, int64_t p24, int64_t p25, int64_t p26) { return weigh(ab_npu_npu_moe_distribute_combine(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p20, p21, p22, p23, p24, p25, p26), p0); }
 ab_error ab_npu_npu_moe_distribute_combine_add_rms_norm(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *, int64_t, int64_t, int64_t, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, const char *, double, int64_t, int64_t, int64_t);
 ab_error ab_npu_npu_moe_distribute_combine_setup(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const char *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, const char *);
 ab_error ab_npu_npu_moe_distribute_combine_teardown(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *, int64_t, int64_t, int64_t, ab_tensor, ab_tensor, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, const char *);
+static Weighed weighed_npu_npu_moe_distribute_combine_teardown(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_tensor p5, ab_tensor p6, const char * p7, int64_t p8, int64_t p9, int64_t p10, ab_tensor p11, ab_tensor p12, int64_t p13, int64_t p14, int64_t p15, int64_t p16, int64_t p17, int64_t p18, const char * p19) { return weigh(ab_npu_npu_moe_distribute_combine_teardown(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19), p0); }
 ab_error ab_npu_npu_moe_distribute_combine_v2(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *, int64_t, int64_t, int64_t, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, const char *, int64_t, int64_t, int64_t);
+static Weighed weighed_npu_npu_moe_distribute_combine_v2(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_tensor p5, const char * p6, int64_t p7, int64_t p8, int64_t p9, ab_tensor p10, ab_tensor p11, ab_tensor p12, ab_tensor p13, ab_tensor p14, ab_tensor p15, ab_tensor p16, ab_tensor p17, ab_tensor p18, ab_tensor p19, const char * p20, int64_t p21, int64_t p22, int64_t p23, int64_t p24, int64_t p25, int64_t p26, int64_t p27, const char * p28, int64_t p29, int64_t p30, int64_t p31) { return weigh(ab_npu_npu_moe_distribute_combine_v2(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p20, p21, p22, p23, p24, p25, p26, p27, p28, p29, p30, p31), p0); }
 ab_error ab_npu_npu_moe_distribute_dispatch(ab_tensor *, ab_tensor, ab_tensor, const char *, int64_t, int64_t, int64_t, ab_tensor, ab_tensor, ab_tensor, const char *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t);
 ab_error ab_npu_npu_moe_distribute_dispatch_setup(ab_tensor *, ab_tensor, ab_tensor, const char *, int64_t, int64_t, int64_t, ab_tensor, ab_tensor, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, const char *, int64_t, int);
 ab_error ab_npu_npu_moe_distribute_dispatch_teardown(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, const char *);
 ab_error ab_npu_npu_moe_distribute_dispatch_v2(ab_tensor *, ab_tensor, ab_tensor, const char *, int64_t, int64_t, int64_t, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, const char *, int64_t, int64_t, int64_t, int64_t, int, int64_t, int, int64_t, int);
 ab_error ab_npu_npu_moe_finalize_routing(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int, int64_t, int);
+static Weighed weighed_npu_npu_moe_finalize_routing(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_tensor p5, ab_tensor p6, ab_tensor p7, int64_t p8, int p9, int64_t p10, int p11) { return weigh(ab_npu_npu_moe_finalize_routing(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11), p0); }
 ab_error ab_npu_npu_moe_gating_top_k(ab_tensor *, ab_tensor, int64_t, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int64_t, int64_t, int64_t, int, double, double);
 ab_error ab_npu_npu_moe_gating_top_k_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, double, double);
+static Weighed weighed_npu_npu_moe_gating_top_k_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, int64_t p4, int64_t p5, double p6, double p7) { return weigh(ab_npu_npu_moe_gating_top_k_backward(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_npu_npu_moe_gating_top_k_softmax(ab_tensor *, ab_tensor, ab_tensor, int64_t);
 ab_error ab_npu_npu_moe_gating_top_k_softmax_v2(ab_tensor *, ab_tensor, int64_t, ab_tensor, int64_t, int, int, int);
 ab_error ab_npu_npu_moe_init_routing(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t);
@@ -243,13 +324,17 @@ ab_error ab_npu_npu_moe_init_routing_v2(ab_tensor *, ab_tensor, ab_tensor, ab_te
 ab_error ab_npu_npu_moe_re_routing(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int64_t, int);
 ab_error ab_npu_npu_moe_token_permute(ab_tensor *, ab_tensor, ab_tensor, int64_t, int, int);
 ab_error ab_npu_npu_moe_token_permute_grad(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int);
+static Weighed weighed_npu_npu_moe_token_permute_grad(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, int p5) { return weigh(ab_npu_npu_moe_token_permute_grad(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_npu_npu_moe_token_permute_grad_v2(ab_tensor *, ab_tensor, ab_tensor, int64_t, ab_dtype, int64_t, int);
+static Weighed weighed_npu_npu_moe_token_permute_grad_v2(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3, ab_dtype p4, int64_t p5, int p6) { return weigh(ab_npu_npu_moe_token_permute_grad_v2(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_npu_npu_moe_token_permute_with_routing_map(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int, int);
 ab_error ab_npu_npu_moe_token_permute_with_routing_map_grad(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int);
 ab_error ab_npu_npu_moe_token_unpermute(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int, const int64_t *, int);
+static Weighed weighed_npu_npu_moe_token_unpermute(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, int p4, const int64_t * p5, int p6) { return weigh(ab_npu_npu_moe_token_unpermute(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_npu_npu_moe_token_unpermute_grad(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, const int64_t *, int);
 ab_error ab_npu_npu_moe_token_unpermute_grad_v2(ab_tensor *, ab_tensor, ab_tensor, int64_t, ab_dtype, ab_tensor, int, const int64_t *, int, ab_tensor);
 ab_error ab_npu_npu_moe_token_unpermute_with_routing_map(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, ab_tensor, ab_tensor, int);
+static Weighed weighed_npu_npu_moe_token_unpermute_with_routing_map(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const int64_t * p3, int p4, ab_tensor p5, ab_tensor p6, int p7) { return weigh(ab_npu_npu_moe_token_unpermute_with_routing_map(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_npu_npu_moe_token_unpermute_with_routing_map_grad(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, const int64_t *, int);
 ab_error ab_npu_npu_moe_update_expert(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int64_t);
 ab_error ab_npu_npu_mrope(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, const int64_t *, int, const char *, const char *);
@@ -259,7 +344,9 @@ ab_error ab_npu_npu_nms_rotated(ab_tensor *, ab_tensor, ab_tensor, double, doubl
 ab_error ab_npu_npu_nms_v4(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *, ab_tensor, ab_tensor, int);
 ab_error ab_npu_npu_nms_with_mask(ab_tensor *, ab_tensor, const ab_scalar *);
 ab_error ab_npu_npu_normalize_batch(ab_tensor *, ab_tensor, ab_tensor, int64_t);
+static Weighed weighed_npu_npu_normalize_batch(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3) { return weigh(ab_npu_npu_normalize_batch(p0, p1, p2, p3), p0); }
 ab_error ab_npu_npu_nsa_compress(ab_tensor *, ab_tensor, ab_tensor, int64_t, int64_t, const int64_t *, int);
+static Weighed weighed_npu_npu_nsa_compress(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3, int64_t p4, const int64_t * p5, int p6) { return weigh(ab_npu_npu_nsa_compress(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_npu_npu_nsa_compress_attention(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, double, int64_t, int64_t, int64_t, int64_t, int64_t, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int);
 ab_error ab_npu_npu_nsa_compress_attention_infer(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, double, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, const char *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int);
 ab_error ab_npu_npu_nsa_compress_grad(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, const int64_t *, int);
@@ -267,104 +354,159 @@ ab_error ab_npu_npu_nsa_compress_infer_cache(ab_tensor *, ab_tensor, ab_tensor, 
 ab_error ab_npu_npu_nsa_select_attention(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, int64_t, int64_t, int64_t, ab_tensor, const int64_t *, int, const int64_t *, int);
 ab_error ab_npu_npu_nsa_select_attention_grad(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, int64_t, int64_t, int64_t, ab_tensor, const int64_t *, int, const int64_t *, int);
 ab_error ab_npu_npu_nsa_select_attention_infer(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, int64_t, int64_t, int64_t, int64_t, int64_t, const char *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int);
+static Weighed weighed_npu_npu_nsa_select_attention_infer(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, double p5, int64_t p6, int64_t p7, int64_t p8, int64_t p9, int64_t p10, const char * p11, ab_tensor p12, ab_tensor p13, const int64_t * p14, int p15, const int64_t * p16, int p17) { return weigh(ab_npu_npu_nsa_select_attention_infer(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17), p0); }
 ab_error ab_npu_npu_one_hot(ab_tensor *, ab_tensor, int64_t, int64_t, const ab_scalar *, const ab_scalar *);
+static Weighed weighed_npu_npu_one_hot(ab_tensor * p0, ab_tensor p1, int64_t p2, int64_t p3, const ab_scalar * p4, const ab_scalar * p5) { return weigh(ab_npu_npu_one_hot(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_npu_npu_pad(ab_tensor *, ab_tensor, const int64_t *, int);
+static Weighed weighed_npu_npu_pad(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3) { return weigh(ab_npu_npu_pad(p0, p1, p2, p3), p0); }
 ab_error ab_npu_npu_prefetch(ab_tensor, ab_tensor, int64_t, int64_t);
 ab_error ab_npu_npu_prompt_flash_attention(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, double, int64_t, int64_t, const char *, int64_t, const int64_t *, int, int64_t);
+static Weighed weighed_npu_npu_prompt_flash_attention(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_tensor p5, ab_tensor p6, const int64_t * p7, int p8, ab_tensor p9, ab_tensor p10, ab_tensor p11, ab_tensor p12, ab_tensor p13, int64_t p14, double p15, int64_t p16, int64_t p17, const char * p18, int64_t p19, const int64_t * p20, int p21, int64_t p22) { return weigh(ab_npu_npu_prompt_flash_attention(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p20, p21, p22), p0); }
 ab_error ab_npu_npu_ps_roi_pooling(ab_tensor *, ab_tensor, ab_tensor, double, int64_t, int64_t);
+static Weighed weighed_npu_npu_ps_roi_pooling(ab_tensor * p0, ab_tensor p1, ab_tensor p2, double p3, int64_t p4, int64_t p5) { return weigh(ab_npu_npu_ps_roi_pooling(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_npu_npu_ps_roi_pooling_backward(ab_tensor *, ab_tensor, ab_tensor, double, int64_t, int64_t, const int64_t *, int);
+static Weighed weighed_npu_npu_ps_roi_pooling_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, double p3, int64_t p4, int64_t p5, const int64_t * p6, int p7) { return weigh(ab_npu_npu_ps_roi_pooling_backward(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_npu_npu_ptiou(ab_tensor *, ab_tensor, ab_tensor, int64_t);
+static Weighed weighed_npu_npu_ptiou(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3) { return weigh(ab_npu_npu_ptiou(p0, p1, p2, p3), p0); }
 ab_error ab_npu_npu_qkv_rms_norm_rope_cache(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, const char *, int);
 ab_error ab_npu_npu_qkv_rms_norm_rope_cache_functional(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, const char *, int);
 ab_error ab_npu_npu_quant_conv2d(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, int64_t, const char *, int64_t, int, ab_tensor, ab_tensor, int64_t, int, int64_t, int);
+static Weighed weighed_npu_npu_quant_conv2d(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const int64_t * p4, int p5, const int64_t * p6, int p7, const int64_t * p8, int p9, int64_t p10, int64_t p11, const char * p12, int64_t p13, int p14, ab_tensor p15, ab_tensor p16, int64_t p17, int p18, int64_t p19, int p20) { return weigh(ab_npu_npu_quant_conv2d(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p20), p0); }
 ab_error ab_npu_npu_quant_fusion_attention(ab_tensor *, int64_t *, int64_t *, int64_t *, ab_tensor, ab_tensor, ab_tensor, int64_t, const char *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, int64_t, int);
 ab_error ab_npu_npu_quant_fusion_attention_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, const char *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, int64_t, int);
 ab_error ab_npu_npu_quant_gmm_alltoallv(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *, int64_t, const int64_t *, int, const int64_t *, int, int64_t, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, const int64_t *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, const char *);
 ab_error ab_npu_npu_quant_grouped_matmul_dequant(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *);
+static Weighed weighed_npu_npu_quant_grouped_matmul_dequant(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_tensor p5, ab_tensor p6, ab_tensor p7, ab_tensor p8, const char * p9) { return weigh(ab_npu_npu_quant_grouped_matmul_dequant(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9), p0); }
 ab_error ab_npu_npu_quant_lightning_indexer(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, ab_tensor, ab_tensor, ab_tensor, const char *, const char *, int64_t, int64_t, int64_t, int64_t, int64_t, int, int64_t, int);
+static Weighed weighed_npu_npu_quant_lightning_indexer(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_tensor p5, int64_t p6, int64_t p7, ab_tensor p8, ab_tensor p9, ab_tensor p10, const char * p11, const char * p12, int64_t p13, int64_t p14, int64_t p15, int64_t p16, int64_t p17, int p18, int64_t p19, int p20) { return weigh(ab_npu_npu_quant_lightning_indexer(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p20), p0); }
 ab_error ab_npu_npu_quant_matmul(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, const int64_t *, int, ab_tensor);
+static Weighed weighed_npu_npu_quant_matmul(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_tensor p5, ab_tensor p6, int64_t p7, int p8, int64_t p9, int p10, int64_t p11, int p12, int64_t p13, int p14, int64_t p15, int p16, const int64_t * p17, int p18, ab_tensor p19) { return weigh(ab_npu_npu_quant_matmul(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19), p0); }
 ab_error ab_npu_npu_quant_matmul_all_to_all(ab_tensor *, ab_tensor, ab_tensor, const char *, int64_t, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int, int64_t, int, int64_t, int, const int64_t *, int, const int64_t *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, const char *);
+static Weighed weighed_npu_npu_quant_matmul_all_to_all(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const char * p3, int64_t p4, ab_tensor p5, ab_tensor p6, ab_tensor p7, ab_tensor p8, ab_tensor p9, ab_tensor p10, int64_t p11, int p12, int64_t p13, int p14, int64_t p15, int p16, const int64_t * p17, int p18, const int64_t * p19, int p20, int64_t p21, int p22, int64_t p23, int p24, int64_t p25, int p26, int64_t p27, int p28, int64_t p29, int p30, int64_t p31, int p32, int64_t p33, int p34, int64_t p35, int p36, const char * p37) { return weigh(ab_npu_npu_quant_matmul_all_to_all(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p20, p21, p22, p23, p24, p25, p26, p27, p28, p29, p30, p31, p32, p33, p34, p35, p36, p37), p0); }
 ab_error ab_npu_npu_quant_matmul_dequant(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *);
+static Weighed weighed_npu_npu_quant_matmul_dequant(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_tensor p5, ab_tensor p6, ab_tensor p7, const char * p8) { return weigh(ab_npu_npu_quant_matmul_dequant(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_npu_npu_quant_matmul_gelu(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *);
+static Weighed weighed_npu_npu_quant_matmul_gelu(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_tensor p5, const char * p6) { return weigh(ab_npu_npu_quant_matmul_gelu(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_npu_npu_quant_matmul_reduce_sum(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
+static Weighed weighed_npu_npu_quant_matmul_reduce_sum(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4) { return weigh(ab_npu_npu_quant_matmul_reduce_sum(p0, p1, p2, p3, p4), p0); }
 ab_error ab_npu_npu_quant_max(ab_tensor *, ab_tensor, ab_tensor, const char *, int64_t, ab_tensor);
 ab_error ab_npu_npu_quant_mm_reduce_scatter(ab_tensor *, ab_tensor, ab_tensor, const char *, int64_t, const char *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, const int64_t *, int, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, const char *);
 ab_error ab_npu_npu_quant_scatter(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, const char *, int64_t, int, const char *);
+static Weighed weighed_npu_npu_quant_scatter(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_tensor p5, int64_t p6, int64_t p7, const char * p8, int64_t p9, int p10, const char * p11) { return weigh(ab_npu_npu_quant_scatter(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11), p0); }
 ab_error ab_npu_npu_quant_scatter_(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, const char *, int64_t, int, const char *);
 ab_error ab_npu_npu_quantize(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int);
+static Weighed weighed_npu_npu_quantize(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, int64_t p4, int64_t p5, int p6) { return weigh(ab_npu_npu_quantize(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_npu_npu_random_choice_with_mask(ab_tensor *, ab_tensor, int64_t, int64_t, int64_t);
 ab_error ab_npu_npu_recurrent_gated_delta_rule(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, int, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
+static Weighed weighed_npu_npu_recurrent_gated_delta_rule(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_tensor p5, double p6, int p7, ab_tensor p8, ab_tensor p9, ab_tensor p10, ab_tensor p11, ab_tensor p12) { return weigh(ab_npu_npu_recurrent_gated_delta_rule(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12), p0); }
 ab_error ab_npu_npu_recurrent_gated_delta_rule_functional(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, int, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_npu_npu_renorm_backward(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *, int64_t, const ab_scalar *);
+static Weighed weighed_npu_npu_renorm_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const ab_scalar * p3, int64_t p4, const ab_scalar * p5) { return weigh(ab_npu_npu_renorm_backward(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_npu_npu_reshape(ab_tensor *, ab_tensor, const int64_t *, int, int);
+static Weighed weighed_npu_npu_reshape(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int p4) { return weigh(ab_npu_npu_reshape(p0, p1, p2, p3, p4), p0); }
 ab_error ab_npu_npu_reshape_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, int);
 ab_error ab_npu_npu_ring_attention_update(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *, const char *);
 ab_error ab_npu_npu_rms_norm(ab_tensor *, ab_tensor, ab_tensor, double);
 ab_error ab_npu_npu_rms_norm_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_npu_npu_rms_norm_dynamic_mx_quant(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, double, int64_t, const char *, int64_t);
 ab_error ab_npu_npu_rms_norm_quant(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, int64_t, int);
+static Weighed weighed_npu_npu_rms_norm_quant(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_tensor p5, double p6, int64_t p7, int p8) { return weigh(ab_npu_npu_rms_norm_quant(p0, p1, p2, p3, p4, p5, p6, p7, p8), p0); }
 ab_error ab_npu_npu_rms_norm_quant_v2(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, int, int64_t, int);
 ab_error ab_npu_npu_roi_align(ab_tensor *, ab_tensor, ab_tensor, double, int64_t, int64_t, int64_t, int64_t);
+static Weighed weighed_npu_npu_roi_align(ab_tensor * p0, ab_tensor p1, ab_tensor p2, double p3, int64_t p4, int64_t p5, int64_t p6, int64_t p7) { return weigh(ab_npu_npu_roi_align(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_npu_npu_roi_alignbk(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, int64_t, int64_t, double, int64_t, int64_t, int);
+static Weighed weighed_npu_npu_roi_alignbk(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const int64_t * p3, int p4, int64_t p5, int64_t p6, double p7, int64_t p8, int64_t p9, int p10) { return weigh(ab_npu_npu_roi_alignbk(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10), p0); }
 ab_error ab_npu_npu_rope_quant_kvcache(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, ab_tensor, ab_tensor, int64_t, const char *, int, const char *);
 ab_error ab_npu_npu_rotary_mul(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const char *, ab_tensor);
+static Weighed weighed_npu_npu_rotary_mul(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const char * p4, ab_tensor p5) { return weigh(ab_npu_npu_rotary_mul(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_npu_npu_rotary_mul_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *);
 ab_error ab_npu_npu_rotate_quant(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int, int64_t, int, const char *, int64_t, int, double, int, int, int);
 ab_error ab_npu_npu_rotated_box_decode(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
+static Weighed weighed_npu_npu_rotated_box_decode(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3) { return weigh(ab_npu_npu_rotated_box_decode(p0, p1, p2, p3), p0); }
 ab_error ab_npu_npu_rotated_box_encode(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
+static Weighed weighed_npu_npu_rotated_box_encode(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3) { return weigh(ab_npu_npu_rotated_box_encode(p0, p1, p2, p3), p0); }
 ab_error ab_npu_npu_rotated_iou(ab_tensor *, ab_tensor, ab_tensor, int, int64_t, int, double, double);
+static Weighed weighed_npu_npu_rotated_iou(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int p3, int64_t p4, int p5, double p6, double p7) { return weigh(ab_npu_npu_rotated_iou(p0, p1, p2, p3, p4, p5, p6, p7), p0); }
 ab_error ab_npu_npu_rotated_overlaps(ab_tensor *, ab_tensor, ab_tensor, int);
+static Weighed weighed_npu_npu_rotated_overlaps(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int p3) { return weigh(ab_npu_npu_rotated_overlaps(p0, p1, p2, p3), p0); }
 ab_error ab_npu_npu_scaled_masked_softmax(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *, int);
+static Weighed weighed_npu_npu_scaled_masked_softmax(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const ab_scalar * p3, int p4) { return weigh(ab_npu_npu_scaled_masked_softmax(p0, p1, p2, p3, p4), p0); }
 ab_error ab_npu_npu_scaled_masked_softmax_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, int);
+static Weighed weighed_npu_npu_scaled_masked_softmax_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, const ab_scalar * p4, int p5) { return weigh(ab_npu_npu_scaled_masked_softmax_backward(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_npu_npu_scatter(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t);
+static Weighed weighed_npu_npu_scatter(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, int64_t p4) { return weigh(ab_npu_npu_scatter(p0, p1, p2, p3, p4), p0); }
 ab_error ab_npu_npu_scatter_list(ab_tensor **, int *, const ab_tensor *, int, ab_tensor, ab_tensor, ab_tensor, const char *, int64_t);
 ab_error ab_npu_npu_scatter_list_(const ab_tensor *, int, ab_tensor, ab_tensor, ab_tensor, const char *, int64_t);
 ab_error ab_npu_npu_scatter_nd_update(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
+static Weighed weighed_npu_npu_scatter_nd_update(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3) { return weigh(ab_npu_npu_scatter_nd_update(p0, p1, p2, p3), p0); }
 ab_error ab_npu_npu_scatter_nd_update_(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_npu_npu_scatter_pa_cache_value(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_npu_npu_scatter_pa_kv_cache(ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *);
 ab_error ab_npu_npu_scatter_pa_kv_cache_functional(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *);
 ab_error ab_npu_npu_sign_bits_pack(ab_tensor *, ab_tensor, int64_t);
+static Weighed weighed_npu_npu_sign_bits_pack(ab_tensor * p0, ab_tensor p1, int64_t p2) { return weigh(ab_npu_npu_sign_bits_pack(p0, p1, p2), p0); }
 ab_error ab_npu_npu_sign_bits_unpack(ab_tensor *, ab_tensor, int64_t, ab_dtype);
+static Weighed weighed_npu_npu_sign_bits_unpack(ab_tensor * p0, ab_tensor p1, int64_t p2, ab_dtype p3) { return weigh(ab_npu_npu_sign_bits_unpack(p0, p1, p2, p3), p0); }
 ab_error ab_npu_npu_silu(ab_tensor *, ab_tensor);
+static Weighed weighed_npu_npu_silu(ab_tensor * p0, ab_tensor p1) { return weigh(ab_npu_npu_silu(p0, p1), p0); }
 ab_error ab_npu_npu_silu_(ab_tensor *, ab_tensor);
 ab_error ab_npu_npu_silu_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
+static Weighed weighed_npu_npu_silu_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3) { return weigh(ab_npu_npu_silu_backward(p0, p1, p2, p3), p0); }
 ab_error ab_npu_npu_sim_exponential_(ab_tensor *, ab_tensor, double, ab_generator);
 ab_error ab_npu_npu_slice(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int);
+static Weighed weighed_npu_npu_slice(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5) { return weigh(ab_npu_npu_slice(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_npu_npu_slice_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int);
 ab_error ab_npu_npu_softmax_cross_entropy_with_logits(ab_tensor *, ab_tensor, ab_tensor);
+static Weighed weighed_npu_npu_softmax_cross_entropy_with_logits(ab_tensor * p0, ab_tensor p1, ab_tensor p2) { return weigh(ab_npu_npu_softmax_cross_entropy_with_logits(p0, p1, p2), p0); }
 ab_error ab_npu_npu_softmax_cross_entropy_with_logits_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
+static Weighed weighed_npu_npu_softmax_cross_entropy_with_logits_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3) { return weigh(ab_npu_npu_softmax_cross_entropy_with_logits_backward(p0, p1, p2, p3), p0); }
 ab_error ab_npu_npu_sort_v2(ab_tensor *, ab_tensor, int64_t, int);
+static Weighed weighed_npu_npu_sort_v2(ab_tensor * p0, ab_tensor p1, int64_t p2, int p3) { return weigh(ab_npu_npu_sort_v2(p0, p1, p2, p3), p0); }
 ab_error ab_npu_npu_sort_v2_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, int);
 ab_error ab_npu_npu_sparse_flash_attention(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, const char *, const char *, int64_t, int64_t, int64_t, int64_t, int, ab_tensor);
 ab_error ab_npu_npu_sparse_flash_attention_grad(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, int64_t, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *, int64_t, int, int64_t, int, int64_t, int, int64_t, int);
 ab_error ab_npu_npu_sparse_lightning_indexer_grad_kl_loss(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const char *, int64_t, int, int64_t, int, int64_t, int, ab_tensor);
 ab_error ab_npu_npu_stride_add(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *, const ab_scalar *);
+static Weighed weighed_npu_npu_stride_add(ab_tensor * p0, ab_tensor p1, ab_tensor p2, const ab_scalar * p3, const ab_scalar * p4, const ab_scalar * p5) { return weigh(ab_npu_npu_stride_add(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_npu_npu_stride_copy(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, const ab_scalar *);
+static Weighed weighed_npu_npu_stride_copy(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const int64_t * p4, int p5, const ab_scalar * p6) { return weigh(ab_npu_npu_stride_copy(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_npu_npu_stride_copy_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const ab_scalar *);
 ab_error ab_npu_npu_sub_sample(ab_tensor *, ab_tensor, int64_t, double);
+static Weighed weighed_npu_npu_sub_sample(ab_tensor * p0, ab_tensor p1, int64_t p2, double p3) { return weigh(ab_npu_npu_sub_sample(p0, p1, p2, p3), p0); }
 ab_error ab_npu_npu_swiglu(ab_tensor *, ab_tensor, int64_t);
+static Weighed weighed_npu_npu_swiglu(ab_tensor * p0, ab_tensor p1, int64_t p2) { return weigh(ab_npu_npu_swiglu(p0, p1, p2), p0); }
 ab_error ab_npu_npu_swiglu_backward(ab_tensor *, ab_tensor, ab_tensor, int64_t);
+static Weighed weighed_npu_npu_swiglu_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3) { return weigh(ab_npu_npu_swiglu_backward(p0, p1, p2, p3), p0); }
 ab_error ab_npu_npu_swiglu_group_quant(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int64_t, int, double, double, int);
 ab_error ab_npu_npu_swiglu_group_quant_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double);
 ab_error ab_npu_npu_swiglu_mx_quant(ab_tensor *, ab_tensor, ab_tensor, int64_t, int, int64_t, double, double, double, int64_t, int64_t, int64_t, const char *, int64_t, double);
 ab_error ab_npu_npu_swiglu_mx_quant_with_dual_axis(ab_tensor *, ab_tensor, ab_tensor, int, const char *, int64_t, int64_t, double);
 ab_error ab_npu_npu_swiglu_quant(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, int64_t, int64_t, ab_dtype);
 ab_error ab_npu_npu_top_k_top_p(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
+static Weighed weighed_npu_npu_top_k_top_p(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3) { return weigh(ab_npu_npu_top_k_top_p(p0, p1, p2, p3), p0); }
 ab_error ab_npu_npu_top_k_top_p_sample(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, int, int, int, int64_t, int, ab_tensor, int64_t, int, int, int, const char *, ab_generator);
 ab_error ab_npu_npu_trans_quant_param(ab_tensor *, ab_tensor, ab_tensor, int64_t, int);
+static Weighed weighed_npu_npu_trans_quant_param(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3, int p4) { return weigh(ab_npu_npu_trans_quant_param(p0, p1, p2, p3, p4), p0); }
 ab_error ab_npu_npu_transpose(ab_tensor *, ab_tensor, const int64_t *, int, int);
+static Weighed weighed_npu_npu_transpose(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, int p4) { return weigh(ab_npu_npu_transpose(p0, p1, p2, p3, p4), p0); }
 ab_error ab_npu_npu_transpose_batchmatmul(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, int);
+static Weighed weighed_npu_npu_transpose_batchmatmul(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, const int64_t * p5, int p6, const int64_t * p7, int p8, const int64_t * p9, int p10, int64_t p11, int p12) { return weigh(ab_npu_npu_transpose_batchmatmul(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12), p0); }
 ab_error ab_npu_npu_transpose_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, int);
 ab_error ab_npu_npu_transpose_quant_batchmatmul(ab_tensor *, ab_tensor, ab_tensor, int64_t, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, int, int64_t, int, int64_t, int);
+static Weighed weighed_npu_npu_transpose_quant_batchmatmul(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3, ab_tensor p4, ab_tensor p5, ab_tensor p6, const int64_t * p7, int p8, const int64_t * p9, int p10, const int64_t * p11, int p12, const int64_t * p13, int p14, int64_t p15, int p16, int64_t p17, int p18, int64_t p19, int p20) { return weigh(ab_npu_npu_transpose_quant_batchmatmul(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p20), p0); }
 ab_error ab_npu_npu_transpose_trans_contiguous_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, int);
 ab_error ab_npu_npu_view_copy(ab_tensor *, ab_tensor, ab_tensor, int);
 ab_error ab_npu_npu_weight_quant_batchmatmul(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int64_t, int);
+static Weighed weighed_npu_npu_weight_quant_batchmatmul(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, ab_tensor p4, ab_tensor p5, ab_tensor p6, ab_tensor p7, int64_t p8, int64_t p9, int64_t p10, int p11) { return weigh(ab_npu_npu_weight_quant_batchmatmul(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11), p0); }
 ab_error ab_npu_npu_weight_quant_preprocess(ab_tensor *, ab_tensor, ab_tensor, int64_t, int64_t, int64_t, ab_tensor, ab_tensor, int64_t, int, int64_t, int);
 ab_error ab_npu_npu_yolo_boxes_encode(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int);
+static Weighed weighed_npu_npu_yolo_boxes_encode(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, int p4) { return weigh(ab_npu_npu_yolo_boxes_encode(p0, p1, p2, p3, p4), p0); }
 ab_error ab_npu_obfuscation_calculate(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, double, int);
+static Weighed weighed_npu_obfuscation_calculate(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, double p4, int p5) { return weigh(ab_npu_obfuscation_calculate(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_npu_obfuscation_finalize(ab_tensor *, ab_tensor);
+static Weighed weighed_npu_obfuscation_finalize(ab_tensor * p0, ab_tensor p1) { return weigh(ab_npu_obfuscation_finalize(p0, p1), p0); }
 ab_error ab_npu_obfuscation_initialize(ab_tensor *, int64_t, int64_t, int64_t, ab_dtype, int64_t, int, int64_t, int, int64_t, int, double, int);
+static Weighed weighed_npu_obfuscation_initialize(ab_tensor * p0, int64_t p1, int64_t p2, int64_t p3, ab_dtype p4, int64_t p5, int p6, int64_t p7, int p8, int64_t p9, int p10, double p11, int p12) { return weigh(ab_npu_obfuscation_initialize(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12), p0); }
 ab_error ab_npu_one_(ab_tensor *, ab_tensor);
 */
 import "C"
@@ -383,7 +525,11 @@ func NpuNpuAddLayerNormBackward(result *Tensor, dy_opt Tensor, x1 Tensor, x2 Ten
 }
 
 func NpuNpuAddQuantGmm(result *Tensor, self Tensor, x1 Tensor, x2 Tensor, x2_scale Tensor, group_list Tensor, x1_scale Tensor, group_list_type int64, group_list_type_is_null int32, group_sizes *int64, group_sizes_len int32, x1_dtype int64, x1_dtype_is_null int32, x2_dtype int64, x2_dtype_is_null int32, x1_scale_dtype int64, x1_scale_dtype_is_null int32, x2_scale_dtype int64, x2_scale_dtype_is_null int32) Error {
-	return Error(C.ab_npu_npu_add_quant_gmm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(x1), C.ab_tensor(x2), C.ab_tensor(x2_scale), C.ab_tensor(group_list), C.ab_tensor(x1_scale), C.int64_t(group_list_type), C.int(group_list_type_is_null), (*C.int64_t)(unsafe.Pointer(group_sizes)), C.int(group_sizes_len), C.int64_t(x1_dtype), C.int(x1_dtype_is_null), C.int64_t(x2_dtype), C.int(x2_dtype_is_null), C.int64_t(x1_scale_dtype), C.int(x1_scale_dtype_is_null), C.int64_t(x2_scale_dtype), C.int(x2_scale_dtype_is_null)))
+	return NpuNpuAddQuantGmm_weighed(result, self, x1, x2, x2_scale, group_list, x1_scale, group_list_type, group_list_type_is_null, group_sizes, group_sizes_len, x1_dtype, x1_dtype_is_null, x2_dtype, x2_dtype_is_null, x1_scale_dtype, x1_scale_dtype_is_null, x2_scale_dtype, x2_scale_dtype_is_null).Failure
+}
+
+func NpuNpuAddQuantGmm_weighed(result *Tensor, self Tensor, x1 Tensor, x2 Tensor, x2_scale Tensor, group_list Tensor, x1_scale Tensor, group_list_type int64, group_list_type_is_null int32, group_sizes *int64, group_sizes_len int32, x1_dtype int64, x1_dtype_is_null int32, x2_dtype int64, x2_dtype_is_null int32, x1_scale_dtype int64, x1_scale_dtype_is_null int32, x2_scale_dtype int64, x2_scale_dtype_is_null int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_add_quant_gmm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(x1), C.ab_tensor(x2), C.ab_tensor(x2_scale), C.ab_tensor(group_list), C.ab_tensor(x1_scale), C.int64_t(group_list_type), C.int(group_list_type_is_null), (*C.int64_t)(unsafe.Pointer(group_sizes)), C.int(group_sizes_len), C.int64_t(x1_dtype), C.int(x1_dtype_is_null), C.int64_t(x2_dtype), C.int(x2_dtype_is_null), C.int64_t(x1_scale_dtype), C.int(x1_scale_dtype_is_null), C.int64_t(x2_scale_dtype), C.int(x2_scale_dtype_is_null)))
 }
 
 func NpuNpuAddQuantGmm_(result *Tensor, self Tensor, x1 Tensor, x2 Tensor, x2_scale Tensor, group_list Tensor, x1_scale Tensor, group_list_type int64, group_list_type_is_null int32, group_sizes *int64, group_sizes_len int32, x1_dtype int64, x1_dtype_is_null int32, x2_dtype int64, x2_dtype_is_null int32, x1_scale_dtype int64, x1_scale_dtype_is_null int32, x2_scale_dtype int64, x2_scale_dtype_is_null int32) Error {
@@ -391,7 +537,11 @@ func NpuNpuAddQuantGmm_(result *Tensor, self Tensor, x1 Tensor, x2 Tensor, x2_sc
 }
 
 func NpuNpuAddQuantMatmul(result *Tensor, self Tensor, x1 Tensor, x2 Tensor, x2_scale Tensor, x1_scale Tensor, group_sizes *int64, group_sizes_len int32, x1_dtype int64, x1_dtype_is_null int32, x2_dtype int64, x2_dtype_is_null int32, x1_scale_dtype int64, x1_scale_dtype_is_null int32, x2_scale_dtype int64, x2_scale_dtype_is_null int32) Error {
-	return Error(C.ab_npu_npu_add_quant_matmul((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(x1), C.ab_tensor(x2), C.ab_tensor(x2_scale), C.ab_tensor(x1_scale), (*C.int64_t)(unsafe.Pointer(group_sizes)), C.int(group_sizes_len), C.int64_t(x1_dtype), C.int(x1_dtype_is_null), C.int64_t(x2_dtype), C.int(x2_dtype_is_null), C.int64_t(x1_scale_dtype), C.int(x1_scale_dtype_is_null), C.int64_t(x2_scale_dtype), C.int(x2_scale_dtype_is_null)))
+	return NpuNpuAddQuantMatmul_weighed(result, self, x1, x2, x2_scale, x1_scale, group_sizes, group_sizes_len, x1_dtype, x1_dtype_is_null, x2_dtype, x2_dtype_is_null, x1_scale_dtype, x1_scale_dtype_is_null, x2_scale_dtype, x2_scale_dtype_is_null).Failure
+}
+
+func NpuNpuAddQuantMatmul_weighed(result *Tensor, self Tensor, x1 Tensor, x2 Tensor, x2_scale Tensor, x1_scale Tensor, group_sizes *int64, group_sizes_len int32, x1_dtype int64, x1_dtype_is_null int32, x2_dtype int64, x2_dtype_is_null int32, x1_scale_dtype int64, x1_scale_dtype_is_null int32, x2_scale_dtype int64, x2_scale_dtype_is_null int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_add_quant_matmul((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(x1), C.ab_tensor(x2), C.ab_tensor(x2_scale), C.ab_tensor(x1_scale), (*C.int64_t)(unsafe.Pointer(group_sizes)), C.int(group_sizes_len), C.int64_t(x1_dtype), C.int(x1_dtype_is_null), C.int64_t(x2_dtype), C.int(x2_dtype_is_null), C.int64_t(x1_scale_dtype), C.int(x1_scale_dtype_is_null), C.int64_t(x2_scale_dtype), C.int(x2_scale_dtype_is_null)))
 }
 
 func NpuNpuAddQuantMatmul_(result *Tensor, self Tensor, x1 Tensor, x2 Tensor, x2_scale Tensor, x1_scale Tensor, group_sizes *int64, group_sizes_len int32, x1_dtype int64, x1_dtype_is_null int32, x2_dtype int64, x2_dtype_is_null int32, x1_scale_dtype int64, x1_scale_dtype_is_null int32, x2_scale_dtype int64, x2_scale_dtype_is_null int32) Error {
@@ -419,7 +569,11 @@ func NpuNpuAddRmsNormQuant(result *Tensor, x1 Tensor, x2 Tensor, gamma Tensor, s
 }
 
 func NpuNpuAddRmsNormV2(result *Tensor, x1 Tensor, x2 Tensor, gamma Tensor, epsilon float64) Error {
-	return Error(C.ab_npu_npu_add_rms_norm_v2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2), C.ab_tensor(gamma), C.double(epsilon)))
+	return NpuNpuAddRmsNormV2_weighed(result, x1, x2, gamma, epsilon).Failure
+}
+
+func NpuNpuAddRmsNormV2_weighed(result *Tensor, x1 Tensor, x2 Tensor, gamma Tensor, epsilon float64) Weighed {
+	return weighedOf(C.weighed_npu_npu_add_rms_norm_v2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2), C.ab_tensor(gamma), C.double(epsilon)))
 }
 
 func NpuNpuAddRmsNormV2Functional(result *Tensor, x1 Tensor, x2 Tensor, gamma Tensor, epsilon float64) Error {
@@ -447,7 +601,11 @@ func NpuNpuAllToAllQuantMatmul(result *Tensor, x1 Tensor, x2 Tensor, hcom *byte,
 }
 
 func NpuNpuAllocFloatStatus(result *Tensor, self Tensor) Error {
-	return Error(C.ab_npu_npu_alloc_float_status((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return NpuNpuAllocFloatStatus_weighed(result, self).Failure
+}
+
+func NpuNpuAllocFloatStatus_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_npu_npu_alloc_float_status((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func NpuNpuAlltoallvGmm(result *Tensor, gmm_x Tensor, gmm_weight Tensor, hcom *byte, ep_world_size int64, send_counts *int64, send_counts_len int32, recv_counts *int64, recv_counts_len int32, send_counts_tensor Tensor, recv_counts_tensor Tensor, mm_x Tensor, mm_weight Tensor, trans_gmm_weight int32, trans_mm_weight int32, permute_out_flag int32, comm_mode *byte) Error {
@@ -459,15 +617,27 @@ func NpuNpuAlltoallvQuantGmm(result *Tensor, gmm_x Tensor, gmm_weight Tensor, gm
 }
 
 func NpuNpuAnchorResponseFlags(result *Tensor, self Tensor, featmap_size *int64, featmap_size_len int32, stride *int64, stride_len int32, num_base_anchors int64) Error {
-	return Error(C.ab_npu_npu_anchor_response_flags((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(featmap_size)), C.int(featmap_size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), C.int64_t(num_base_anchors)))
+	return NpuNpuAnchorResponseFlags_weighed(result, self, featmap_size, featmap_size_len, stride, stride_len, num_base_anchors).Failure
+}
+
+func NpuNpuAnchorResponseFlags_weighed(result *Tensor, self Tensor, featmap_size *int64, featmap_size_len int32, stride *int64, stride_len int32, num_base_anchors int64) Weighed {
+	return weighedOf(C.weighed_npu_npu_anchor_response_flags((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(featmap_size)), C.int(featmap_size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), C.int64_t(num_base_anchors)))
 }
 
 func NpuNpuAntiMxQuant(result *Tensor, x Tensor, mxscale Tensor, axis int64, axis_is_null int32, dst_type int64, dst_type_is_null int32, src_type int64, src_type_is_null int32) Error {
-	return Error(C.ab_npu_npu_anti_mx_quant((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(mxscale), C.int64_t(axis), C.int(axis_is_null), C.int64_t(dst_type), C.int(dst_type_is_null), C.int64_t(src_type), C.int(src_type_is_null)))
+	return NpuNpuAntiMxQuant_weighed(result, x, mxscale, axis, axis_is_null, dst_type, dst_type_is_null, src_type, src_type_is_null).Failure
+}
+
+func NpuNpuAntiMxQuant_weighed(result *Tensor, x Tensor, mxscale Tensor, axis int64, axis_is_null int32, dst_type int64, dst_type_is_null int32, src_type int64, src_type_is_null int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_anti_mx_quant((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(mxscale), C.int64_t(axis), C.int(axis_is_null), C.int64_t(dst_type), C.int(dst_type_is_null), C.int64_t(src_type), C.int(src_type_is_null)))
 }
 
 func NpuNpuAntiQuant(result *Tensor, x Tensor, scale Tensor, offset Tensor, dst_dtype int64, dst_dtype_is_null int32, src_dtype int64, src_dtype_is_null int32) Error {
-	return Error(C.ab_npu_npu_anti_quant((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(scale), C.ab_tensor(offset), C.int64_t(dst_dtype), C.int(dst_dtype_is_null), C.int64_t(src_dtype), C.int(src_dtype_is_null)))
+	return NpuNpuAntiQuant_weighed(result, x, scale, offset, dst_dtype, dst_dtype_is_null, src_dtype, src_dtype_is_null).Failure
+}
+
+func NpuNpuAntiQuant_weighed(result *Tensor, x Tensor, scale Tensor, offset Tensor, dst_dtype int64, dst_dtype_is_null int32, src_dtype int64, src_dtype_is_null int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_anti_quant((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(scale), C.ab_tensor(offset), C.int64_t(dst_dtype), C.int(dst_dtype_is_null), C.int64_t(src_dtype), C.int(src_dtype_is_null)))
 }
 
 func NpuNpuApplyAdam(result *Tensor, beta1_power *Scalar, beta2_power *Scalar, lr *Scalar, beta1 *Scalar, beta2 *Scalar, epsilon *Scalar, grad Tensor, use_locking int32, use_locking_is_null int32, use_nesterov int32, use_nesterov_is_null int32) Error {
@@ -511,7 +681,11 @@ func NpuNpuAttnSoftmaxBackward_(result *Tensor, self Tensor, grad_output Tensor,
 }
 
 func NpuNpuBatchGatherMatmul(result *Tensor, self Tensor, x Tensor, weight_b Tensor, indices Tensor, weight_a Tensor, layer_idx int64, scale float64, y_offset int64, y_slice_size int64) Error {
-	return Error(C.ab_npu_npu_batch_gather_matmul((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(x), C.ab_tensor(weight_b), C.ab_tensor(indices), C.ab_tensor(weight_a), C.int64_t(layer_idx), C.double(scale), C.int64_t(y_offset), C.int64_t(y_slice_size)))
+	return NpuNpuBatchGatherMatmul_weighed(result, self, x, weight_b, indices, weight_a, layer_idx, scale, y_offset, y_slice_size).Failure
+}
+
+func NpuNpuBatchGatherMatmul_weighed(result *Tensor, self Tensor, x Tensor, weight_b Tensor, indices Tensor, weight_a Tensor, layer_idx int64, scale float64, y_offset int64, y_slice_size int64) Weighed {
+	return weighedOf(C.weighed_npu_npu_batch_gather_matmul((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(x), C.ab_tensor(weight_b), C.ab_tensor(indices), C.ab_tensor(weight_a), C.int64_t(layer_idx), C.double(scale), C.int64_t(y_offset), C.int64_t(y_slice_size)))
 }
 
 func NpuNpuBatchGatherMatmul_(result *Tensor, self Tensor, x Tensor, weight_b Tensor, indices Tensor, weight_a Tensor, layer_idx int64, scale float64, y_offset int64, y_slice_size int64) Error {
@@ -531,7 +705,11 @@ func NpuNpuBertApplyAdamOut(result *Tensor, var_ Tensor, m Tensor, v Tensor, lr 
 }
 
 func NpuNpuBinaryCrossEntropyWithLogitsBackward(result *Tensor, grad_output Tensor, self Tensor, target Tensor, weight_opt Tensor, pos_weight_opt Tensor, reduction int64) Error {
-	return Error(C.ab_npu_npu_binary_cross_entropy_with_logits_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), C.ab_tensor(target), C.ab_tensor(weight_opt), C.ab_tensor(pos_weight_opt), C.int64_t(reduction)))
+	return NpuNpuBinaryCrossEntropyWithLogitsBackward_weighed(result, grad_output, self, target, weight_opt, pos_weight_opt, reduction).Failure
+}
+
+func NpuNpuBinaryCrossEntropyWithLogitsBackward_weighed(result *Tensor, grad_output Tensor, self Tensor, target Tensor, weight_opt Tensor, pos_weight_opt Tensor, reduction int64) Weighed {
+	return weighedOf(C.weighed_npu_npu_binary_cross_entropy_with_logits_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), C.ab_tensor(target), C.ab_tensor(weight_opt), C.ab_tensor(pos_weight_opt), C.int64_t(reduction)))
 }
 
 func NpuNpuBlockSparseAttention(result *Tensor, query Tensor, key Tensor, value Tensor, block_sparse_mask Tensor, block_shape *int64, block_shape_len int32, q_input_layout *byte, kv_input_layout *byte, num_key_value_heads int64, scale_value float64, inner_precise int64, actual_seq_lengths *int64, actual_seq_lengths_len int32, actual_seq_lengths_kv *int64, actual_seq_lengths_kv_len int32, softmax_lse_flag int64, softmax_lse_flag_is_null int32) Error {
@@ -543,27 +721,51 @@ func NpuNpuBlockSparseAttentionBackward(result *Tensor, d_out Tensor, query Tens
 }
 
 func NpuNpuBmmV2Mat1Backward(result *Tensor, grad Tensor, mat1 Tensor, mat2 Tensor, size *int64, size_len int32) Error {
-	return Error(C.ab_npu_npu_bmm_v2_mat1_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(mat1), C.ab_tensor(mat2), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len)))
+	return NpuNpuBmmV2Mat1Backward_weighed(result, grad, mat1, mat2, size, size_len).Failure
+}
+
+func NpuNpuBmmV2Mat1Backward_weighed(result *Tensor, grad Tensor, mat1 Tensor, mat2 Tensor, size *int64, size_len int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_bmm_v2_mat1_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(mat1), C.ab_tensor(mat2), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len)))
 }
 
 func NpuNpuBmmV2Mat2Backward(result *Tensor, grad Tensor, mat1 Tensor, mat2 Tensor, size *int64, size_len int32) Error {
-	return Error(C.ab_npu_npu_bmm_v2_mat2_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(mat1), C.ab_tensor(mat2), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len)))
+	return NpuNpuBmmV2Mat2Backward_weighed(result, grad, mat1, mat2, size, size_len).Failure
+}
+
+func NpuNpuBmmV2Mat2Backward_weighed(result *Tensor, grad Tensor, mat1 Tensor, mat2 Tensor, size *int64, size_len int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_bmm_v2_mat2_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(mat1), C.ab_tensor(mat2), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len)))
 }
 
 func NpuNpuBmmv2(result *Tensor, self Tensor, mat2 Tensor, output_sizes *int64, output_sizes_len int32) Error {
-	return Error(C.ab_npu_npu_bmmv2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mat2), (*C.int64_t)(unsafe.Pointer(output_sizes)), C.int(output_sizes_len)))
+	return NpuNpuBmmv2_weighed(result, self, mat2, output_sizes, output_sizes_len).Failure
+}
+
+func NpuNpuBmmv2_weighed(result *Tensor, self Tensor, mat2 Tensor, output_sizes *int64, output_sizes_len int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_bmmv2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mat2), (*C.int64_t)(unsafe.Pointer(output_sizes)), C.int(output_sizes_len)))
 }
 
 func NpuNpuBoundingBoxDecode(result *Tensor, rois Tensor, deltas Tensor, means0 float64, means1 float64, means2 float64, means3 float64, stds0 float64, stds1 float64, stds2 float64, stds3 float64, max_shape *int64, max_shape_len int32, wh_ratio_clip float64) Error {
-	return Error(C.ab_npu_npu_bounding_box_decode((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(rois), C.ab_tensor(deltas), C.double(means0), C.double(means1), C.double(means2), C.double(means3), C.double(stds0), C.double(stds1), C.double(stds2), C.double(stds3), (*C.int64_t)(unsafe.Pointer(max_shape)), C.int(max_shape_len), C.double(wh_ratio_clip)))
+	return NpuNpuBoundingBoxDecode_weighed(result, rois, deltas, means0, means1, means2, means3, stds0, stds1, stds2, stds3, max_shape, max_shape_len, wh_ratio_clip).Failure
+}
+
+func NpuNpuBoundingBoxDecode_weighed(result *Tensor, rois Tensor, deltas Tensor, means0 float64, means1 float64, means2 float64, means3 float64, stds0 float64, stds1 float64, stds2 float64, stds3 float64, max_shape *int64, max_shape_len int32, wh_ratio_clip float64) Weighed {
+	return weighedOf(C.weighed_npu_npu_bounding_box_decode((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(rois), C.ab_tensor(deltas), C.double(means0), C.double(means1), C.double(means2), C.double(means3), C.double(stds0), C.double(stds1), C.double(stds2), C.double(stds3), (*C.int64_t)(unsafe.Pointer(max_shape)), C.int(max_shape_len), C.double(wh_ratio_clip)))
 }
 
 func NpuNpuBoundingBoxEncode(result *Tensor, anchor_box Tensor, ground_truth_box Tensor, means0 float64, means1 float64, means2 float64, means3 float64, stds0 float64, stds1 float64, stds2 float64, stds3 float64) Error {
-	return Error(C.ab_npu_npu_bounding_box_encode((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(anchor_box), C.ab_tensor(ground_truth_box), C.double(means0), C.double(means1), C.double(means2), C.double(means3), C.double(stds0), C.double(stds1), C.double(stds2), C.double(stds3)))
+	return NpuNpuBoundingBoxEncode_weighed(result, anchor_box, ground_truth_box, means0, means1, means2, means3, stds0, stds1, stds2, stds3).Failure
+}
+
+func NpuNpuBoundingBoxEncode_weighed(result *Tensor, anchor_box Tensor, ground_truth_box Tensor, means0 float64, means1 float64, means2 float64, means3 float64, stds0 float64, stds1 float64, stds2 float64, stds3 float64) Weighed {
+	return weighedOf(C.weighed_npu_npu_bounding_box_encode((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(anchor_box), C.ab_tensor(ground_truth_box), C.double(means0), C.double(means1), C.double(means2), C.double(means3), C.double(stds0), C.double(stds1), C.double(stds2), C.double(stds3)))
 }
 
 func NpuNpuBroadcast(result *Tensor, self Tensor, size *int64, size_len int32) Error {
-	return Error(C.ab_npu_npu_broadcast((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len)))
+	return NpuNpuBroadcast_weighed(result, self, size, size_len).Failure
+}
+
+func NpuNpuBroadcast_weighed(result *Tensor, self Tensor, size *int64, size_len int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_broadcast((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len)))
 }
 
 func NpuNpuBroadcastOut(result *Tensor, out Tensor, self Tensor, size *int64, size_len int32) Error {
@@ -579,7 +781,11 @@ func NpuNpuChunkGatedDeltaRule(result *Tensor, query Tensor, key Tensor, value T
 }
 
 func NpuNpuCiou(result *Tensor, self Tensor, gtboxes Tensor, trans int32, is_cross int32, mode int64, atan_sub_flag int32) Error {
-	return Error(C.ab_npu_npu_ciou((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(gtboxes), C.int(trans), C.int(is_cross), C.int64_t(mode), C.int(atan_sub_flag)))
+	return NpuNpuCiou_weighed(result, self, gtboxes, trans, is_cross, mode, atan_sub_flag).Failure
+}
+
+func NpuNpuCiou_weighed(result *Tensor, self Tensor, gtboxes Tensor, trans int32, is_cross int32, mode int64, atan_sub_flag int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_ciou((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(gtboxes), C.int(trans), C.int(is_cross), C.int64_t(mode), C.int(atan_sub_flag)))
 }
 
 func NpuNpuCiouBackward(result *Tensor, grad Tensor, bboxes Tensor, gtboxes Tensor, atan_sub Tensor, trans int32, is_cross int32, mode int64) Error {
@@ -587,23 +793,43 @@ func NpuNpuCiouBackward(result *Tensor, grad Tensor, bboxes Tensor, gtboxes Tens
 }
 
 func NpuNpuClearFloatStatus(result *Tensor, self Tensor, mode int64) Error {
-	return Error(C.ab_npu_npu_clear_float_status((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(mode)))
+	return NpuNpuClearFloatStatus_weighed(result, self, mode).Failure
+}
+
+func NpuNpuClearFloatStatus_weighed(result *Tensor, self Tensor, mode int64) Weighed {
+	return weighedOf(C.weighed_npu_npu_clear_float_status((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(mode)))
 }
 
 func NpuNpuClippedSwiglu(result *Tensor, x Tensor, group_index Tensor, dim int64, alpha float64, limit float64, bias float64, interleaved int32) Error {
-	return Error(C.ab_npu_npu_clipped_swiglu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(group_index), C.int64_t(dim), C.double(alpha), C.double(limit), C.double(bias), C.int(interleaved)))
+	return NpuNpuClippedSwiglu_weighed(result, x, group_index, dim, alpha, limit, bias, interleaved).Failure
+}
+
+func NpuNpuClippedSwiglu_weighed(result *Tensor, x Tensor, group_index Tensor, dim int64, alpha float64, limit float64, bias float64, interleaved int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_clipped_swiglu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(group_index), C.int64_t(dim), C.double(alpha), C.double(limit), C.double(bias), C.int(interleaved)))
 }
 
 func NpuNpuConfusionTranspose(result *Tensor, self Tensor, perm *int64, perm_len int32, shape *int64, shape_len int32, transpose_first int32) Error {
-	return Error(C.ab_npu_npu_confusion_transpose((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(perm)), C.int(perm_len), (*C.int64_t)(unsafe.Pointer(shape)), C.int(shape_len), C.int(transpose_first)))
+	return NpuNpuConfusionTranspose_weighed(result, self, perm, perm_len, shape, shape_len, transpose_first).Failure
+}
+
+func NpuNpuConfusionTranspose_weighed(result *Tensor, self Tensor, perm *int64, perm_len int32, shape *int64, shape_len int32, transpose_first int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_confusion_transpose((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(perm)), C.int(perm_len), (*C.int64_t)(unsafe.Pointer(shape)), C.int(shape_len), C.int(transpose_first)))
 }
 
 func NpuNpuConfusionTransposeBackward(result *Tensor, grad Tensor, perm *int64, perm_len int32, shape *int64, shape_len int32, transpose_first int32) Error {
-	return Error(C.ab_npu_npu_confusion_transpose_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), (*C.int64_t)(unsafe.Pointer(perm)), C.int(perm_len), (*C.int64_t)(unsafe.Pointer(shape)), C.int(shape_len), C.int(transpose_first)))
+	return NpuNpuConfusionTransposeBackward_weighed(result, grad, perm, perm_len, shape, shape_len, transpose_first).Failure
+}
+
+func NpuNpuConfusionTransposeBackward_weighed(result *Tensor, grad Tensor, perm *int64, perm_len int32, shape *int64, shape_len int32, transpose_first int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_confusion_transpose_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), (*C.int64_t)(unsafe.Pointer(perm)), C.int(perm_len), (*C.int64_t)(unsafe.Pointer(shape)), C.int(shape_len), C.int(transpose_first)))
 }
 
 func NpuNpuConv2d(result *Tensor, input Tensor, weight Tensor, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, groups int64) Error {
-	return Error(C.ab_npu_npu_conv2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups)))
+	return NpuNpuConv2d_weighed(result, input, weight, bias, stride, stride_len, padding, padding_len, dilation, dilation_len, groups).Failure
+}
+
+func NpuNpuConv2d_weighed(result *Tensor, input Tensor, weight Tensor, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, groups int64) Weighed {
+	return weighedOf(C.weighed_npu_npu_conv2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups)))
 }
 
 func NpuNpuConv2dBackward(result *Tensor, input Tensor, grad_output Tensor, weight Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, groups int64, output_mask *int32, output_mask_len int32) Error {
@@ -615,7 +841,11 @@ func NpuNpuConv2dOut(result *Tensor, out Tensor, input Tensor, weight Tensor, bi
 }
 
 func NpuNpuConv3d(result *Tensor, input Tensor, weight Tensor, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, groups int64) Error {
-	return Error(C.ab_npu_npu_conv3d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups)))
+	return NpuNpuConv3d_weighed(result, input, weight, bias, stride, stride_len, padding, padding_len, dilation, dilation_len, groups).Failure
+}
+
+func NpuNpuConv3d_weighed(result *Tensor, input Tensor, weight Tensor, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, groups int64) Weighed {
+	return weighedOf(C.weighed_npu_npu_conv3d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups)))
 }
 
 func NpuNpuConv3dBackward(result *Tensor, input Tensor, grad Tensor, weight Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, groups int64, output_mask *int32, output_mask_len int32) Error {
@@ -627,7 +857,11 @@ func NpuNpuConv3dOut(result *Tensor, out Tensor, input Tensor, weight Tensor, bi
 }
 
 func NpuNpuConvTranspose2d(result *Tensor, input Tensor, weight Tensor, bias Tensor, padding *int64, padding_len int32, output_padding *int64, output_padding_len int32, stride *int64, stride_len int32, dilation *int64, dilation_len int32, groups int64) Error {
-	return Error(C.ab_npu_npu_conv_transpose2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(output_padding)), C.int(output_padding_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups)))
+	return NpuNpuConvTranspose2d_weighed(result, input, weight, bias, padding, padding_len, output_padding, output_padding_len, stride, stride_len, dilation, dilation_len, groups).Failure
+}
+
+func NpuNpuConvTranspose2d_weighed(result *Tensor, input Tensor, weight Tensor, bias Tensor, padding *int64, padding_len int32, output_padding *int64, output_padding_len int32, stride *int64, stride_len int32, dilation *int64, dilation_len int32, groups int64) Weighed {
+	return weighedOf(C.weighed_npu_npu_conv_transpose2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(output_padding)), C.int(output_padding_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups)))
 }
 
 func NpuNpuConvTranspose2dBackward(result *Tensor, input Tensor, grad_output Tensor, weight Tensor, padding *int64, padding_len int32, output_padding *int64, output_padding_len int32, stride *int64, stride_len int32, dilation *int64, dilation_len int32, groups int64, output_mask *int32, output_mask_len int32) Error {
@@ -639,11 +873,19 @@ func NpuNpuConvTranspose3dBackward(result *Tensor, input Tensor, grad_output Ten
 }
 
 func NpuNpuConvertWeightToInt4pack(result *Tensor, weight Tensor, inner_k_tiles int64) Error {
-	return Error(C.ab_npu_npu_convert_weight_to_int4pack((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(weight), C.int64_t(inner_k_tiles)))
+	return NpuNpuConvertWeightToInt4pack_weighed(result, weight, inner_k_tiles).Failure
+}
+
+func NpuNpuConvertWeightToInt4pack_weighed(result *Tensor, weight Tensor, inner_k_tiles int64) Weighed {
+	return weighedOf(C.weighed_npu_npu_convert_weight_to_int4pack((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(weight), C.int64_t(inner_k_tiles)))
 }
 
 func NpuNpuConvolution(result *Tensor, input Tensor, weight Tensor, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, groups int64) Error {
-	return Error(C.ab_npu_npu_convolution((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups)))
+	return NpuNpuConvolution_weighed(result, input, weight, bias, stride, stride_len, padding, padding_len, dilation, dilation_len, groups).Failure
+}
+
+func NpuNpuConvolution_weighed(result *Tensor, input Tensor, weight Tensor, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, groups int64) Weighed {
+	return weighedOf(C.weighed_npu_npu_convolution((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups)))
 }
 
 func NpuNpuConvolutionBackward(result *Tensor, input Tensor, grad_output Tensor, weight Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, groups int64, output_mask *int32, output_mask_len int32) Error {
@@ -651,7 +893,11 @@ func NpuNpuConvolutionBackward(result *Tensor, input Tensor, grad_output Tensor,
 }
 
 func NpuNpuConvolutionTranspose(result *Tensor, input Tensor, weight Tensor, bias Tensor, padding *int64, padding_len int32, output_padding *int64, output_padding_len int32, stride *int64, stride_len int32, dilation *int64, dilation_len int32, groups int64) Error {
-	return Error(C.ab_npu_npu_convolution_transpose((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(output_padding)), C.int(output_padding_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups)))
+	return NpuNpuConvolutionTranspose_weighed(result, input, weight, bias, padding, padding_len, output_padding, output_padding_len, stride, stride_len, dilation, dilation_len, groups).Failure
+}
+
+func NpuNpuConvolutionTranspose_weighed(result *Tensor, input Tensor, weight Tensor, bias Tensor, padding *int64, padding_len int32, output_padding *int64, output_padding_len int32, stride *int64, stride_len int32, dilation *int64, dilation_len int32, groups int64) Weighed {
+	return weighedOf(C.weighed_npu_npu_convolution_transpose((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(output_padding)), C.int(output_padding_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups)))
 }
 
 func NpuNpuConvolutionTransposeBackward(result *Tensor, input Tensor, grad Tensor, weight Tensor, padding *int64, padding_len int32, output_padding *int64, output_padding_len int32, stride *int64, stride_len int32, dilation *int64, dilation_len int32, groups int64, grad_input_mask *int32, grad_input_mask_len int32) Error {
@@ -663,7 +909,11 @@ func NpuNpuCrossEntropyLoss(result *Tensor, input Tensor, target Tensor, weight 
 }
 
 func NpuNpuCrossEntropyLossBackward(result *Tensor, grad_loss Tensor, log_prob Tensor, target Tensor, weight Tensor, grad_zloss Tensor, lse_for_zloss Tensor, reduction *byte, ignore_index int64, label_smoothing float64, lse_square_scale_for_zloss float64) Error {
-	return Error(C.ab_npu_npu_cross_entropy_loss_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_loss), C.ab_tensor(log_prob), C.ab_tensor(target), C.ab_tensor(weight), C.ab_tensor(grad_zloss), C.ab_tensor(lse_for_zloss), (*C.char)(unsafe.Pointer(reduction)), C.int64_t(ignore_index), C.double(label_smoothing), C.double(lse_square_scale_for_zloss)))
+	return NpuNpuCrossEntropyLossBackward_weighed(result, grad_loss, log_prob, target, weight, grad_zloss, lse_for_zloss, reduction, ignore_index, label_smoothing, lse_square_scale_for_zloss).Failure
+}
+
+func NpuNpuCrossEntropyLossBackward_weighed(result *Tensor, grad_loss Tensor, log_prob Tensor, target Tensor, weight Tensor, grad_zloss Tensor, lse_for_zloss Tensor, reduction *byte, ignore_index int64, label_smoothing float64, lse_square_scale_for_zloss float64) Weighed {
+	return weighedOf(C.weighed_npu_npu_cross_entropy_loss_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_loss), C.ab_tensor(log_prob), C.ab_tensor(target), C.ab_tensor(weight), C.ab_tensor(grad_zloss), C.ab_tensor(lse_for_zloss), (*C.char)(unsafe.Pointer(reduction)), C.int64_t(ignore_index), C.double(label_smoothing), C.double(lse_square_scale_for_zloss)))
 }
 
 func NpuNpuDeepNorm(result *Tensor, x Tensor, gx Tensor, beta Tensor, gamma Tensor, alpha float64, epsilon float64) Error {
@@ -691,7 +941,11 @@ func NpuNpuDenseLightningIndexerSoftmaxLse(result *Tensor, query_index Tensor, k
 }
 
 func NpuNpuDequantBias(result *Tensor, x Tensor, weight_scale Tensor, activation_scale Tensor, bias Tensor, output_dtype Dtype) Error {
-	return Error(C.ab_npu_npu_dequant_bias((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(weight_scale), C.ab_tensor(activation_scale), C.ab_tensor(bias), C.ab_dtype(output_dtype)))
+	return NpuNpuDequantBias_weighed(result, x, weight_scale, activation_scale, bias, output_dtype).Failure
+}
+
+func NpuNpuDequantBias_weighed(result *Tensor, x Tensor, weight_scale Tensor, activation_scale Tensor, bias Tensor, output_dtype Dtype) Weighed {
+	return weighedOf(C.weighed_npu_npu_dequant_bias((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(weight_scale), C.ab_tensor(activation_scale), C.ab_tensor(bias), C.ab_dtype(output_dtype)))
 }
 
 func NpuNpuDequantRopeQuantKvcache(result *Tensor, x Tensor, cos Tensor, sin Tensor, k_cache Tensor, v_cache Tensor, indices Tensor, scale_k Tensor, scale_v Tensor, size_splits *int64, size_splits_len int32, offset_k Tensor, offset_v Tensor, weight_scale Tensor, activation_scale Tensor, bias Tensor, quant_mode int64, input_layout *byte, kv_output int32, cache_mode *byte) Error {
@@ -703,7 +957,11 @@ func NpuNpuDequantSwigluQuant(result *Tensor, x Tensor, weight_scale Tensor, act
 }
 
 func NpuNpuDiou(result *Tensor, self Tensor, gtboxes Tensor, trans int32, is_cross int32, mode int64) Error {
-	return Error(C.ab_npu_npu_diou((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(gtboxes), C.int(trans), C.int(is_cross), C.int64_t(mode)))
+	return NpuNpuDiou_weighed(result, self, gtboxes, trans, is_cross, mode).Failure
+}
+
+func NpuNpuDiou_weighed(result *Tensor, self Tensor, gtboxes Tensor, trans int32, is_cross int32, mode int64) Weighed {
+	return weighedOf(C.weighed_npu_npu_diou((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(gtboxes), C.int(trans), C.int(is_cross), C.int64_t(mode)))
 }
 
 func NpuNpuDiouBackward(result *Tensor, grad Tensor, bboxes Tensor, gtboxes Tensor, trans int32, is_cross int32, mode int64) Error {
@@ -711,7 +969,11 @@ func NpuNpuDiouBackward(result *Tensor, grad Tensor, bboxes Tensor, gtboxes Tens
 }
 
 func NpuNpuDropoutBackward(result *Tensor, grad_output Tensor, mask Tensor, p float64) Error {
-	return Error(C.ab_npu_npu_dropout_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(mask), C.double(p)))
+	return NpuNpuDropoutBackward_weighed(result, grad_output, mask, p).Failure
+}
+
+func NpuNpuDropoutBackward_weighed(result *Tensor, grad_output Tensor, mask Tensor, p float64) Weighed {
+	return weighedOf(C.weighed_npu_npu_dropout_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(mask), C.double(p)))
 }
 
 func NpuNpuDropoutDoMask(result *Tensor, self Tensor, mask Tensor, p float64) Error {
@@ -719,7 +981,11 @@ func NpuNpuDropoutDoMask(result *Tensor, self Tensor, mask Tensor, p float64) Er
 }
 
 func NpuNpuDropoutGenMask(result *Tensor, size *int64, size_len int32, p float64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
-	return Error(C.ab_npu_npu_dropout_gen_mask((*C.ab_tensor)(unsafe.Pointer(result)), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.double(p), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+	return NpuNpuDropoutGenMask_weighed(result, size, size_len, p, dtype, layout, device, pin_memory, pin_memory_is_null).Failure
+}
+
+func NpuNpuDropoutGenMask_weighed(result *Tensor, size *int64, size_len int32, p float64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_dropout_gen_mask((*C.ab_tensor)(unsafe.Pointer(result)), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.double(p), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
 }
 
 func NpuNpuDropoutWithAddSoftmax(result *Tensor, self Tensor, x1 Tensor, alpha *Scalar, prob float64, dim int64) Error {
@@ -731,7 +997,11 @@ func NpuNpuDropoutWithAddSoftmaxBackward(result *Tensor, grad Tensor, mask Tenso
 }
 
 func NpuNpuDtypeCast(result *Tensor, self Tensor, dtype int64, input_dtype int64, input_dtype_is_null int32) Error {
-	return Error(C.ab_npu_npu_dtype_cast((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dtype), C.int64_t(input_dtype), C.int(input_dtype_is_null)))
+	return NpuNpuDtypeCast_weighed(result, self, dtype, input_dtype, input_dtype_is_null).Failure
+}
+
+func NpuNpuDtypeCast_weighed(result *Tensor, self Tensor, dtype int64, input_dtype int64, input_dtype_is_null int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_dtype_cast((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dtype), C.int64_t(input_dtype), C.int(input_dtype_is_null)))
 }
 
 func NpuNpuDtypeCast_(result *Tensor, self Tensor, src Tensor) Error {
@@ -739,11 +1009,19 @@ func NpuNpuDtypeCast_(result *Tensor, self Tensor, src Tensor) Error {
 }
 
 func NpuNpuDtypeCastBackward(result *Tensor, grad Tensor, dtype Dtype, grad_dtype int64, grad_dtype_is_null int32, input_dtype int64, input_dtype_is_null int32) Error {
-	return Error(C.ab_npu_npu_dtype_cast_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_dtype(dtype), C.int64_t(grad_dtype), C.int(grad_dtype_is_null), C.int64_t(input_dtype), C.int(input_dtype_is_null)))
+	return NpuNpuDtypeCastBackward_weighed(result, grad, dtype, grad_dtype, grad_dtype_is_null, input_dtype, input_dtype_is_null).Failure
+}
+
+func NpuNpuDtypeCastBackward_weighed(result *Tensor, grad Tensor, dtype Dtype, grad_dtype int64, grad_dtype_is_null int32, input_dtype int64, input_dtype_is_null int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_dtype_cast_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_dtype(dtype), C.int64_t(grad_dtype), C.int(grad_dtype_is_null), C.int64_t(input_dtype), C.int(input_dtype_is_null)))
 }
 
 func NpuNpuDualLevelQuantMatmul(result *Tensor, x1 Tensor, x2 Tensor, x1_level0_scale Tensor, x2_level0_scale Tensor, x1_level1_scale Tensor, x2_level1_scale Tensor, bias Tensor, output_dtype int64) Error {
-	return Error(C.ab_npu_npu_dual_level_quant_matmul((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2), C.ab_tensor(x1_level0_scale), C.ab_tensor(x2_level0_scale), C.ab_tensor(x1_level1_scale), C.ab_tensor(x2_level1_scale), C.ab_tensor(bias), C.int64_t(output_dtype)))
+	return NpuNpuDualLevelQuantMatmul_weighed(result, x1, x2, x1_level0_scale, x2_level0_scale, x1_level1_scale, x2_level1_scale, bias, output_dtype).Failure
+}
+
+func NpuNpuDualLevelQuantMatmul_weighed(result *Tensor, x1 Tensor, x2 Tensor, x1_level0_scale Tensor, x2_level0_scale Tensor, x1_level1_scale Tensor, x2_level1_scale Tensor, bias Tensor, output_dtype int64) Weighed {
+	return weighedOf(C.weighed_npu_npu_dual_level_quant_matmul((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2), C.ab_tensor(x1_level0_scale), C.ab_tensor(x2_level0_scale), C.ab_tensor(x1_level1_scale), C.ab_tensor(x2_level1_scale), C.ab_tensor(bias), C.int64_t(output_dtype)))
 }
 
 func NpuNpuDynamicBlockMxQuant(result *Tensor, input Tensor, round_mode *byte, dst_type int64, scale_alg int64, dst_type_max float64) Error {
@@ -775,15 +1053,27 @@ func NpuNpuDynamicQuantAsymmetric(result *Tensor, input Tensor, smooth_scales Te
 }
 
 func NpuNpuFastGelu(result *Tensor, self Tensor) Error {
-	return Error(C.ab_npu_npu_fast_gelu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return NpuNpuFastGelu_weighed(result, self).Failure
+}
+
+func NpuNpuFastGelu_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_npu_npu_fast_gelu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func NpuNpuFastGeluBackward(result *Tensor, grad Tensor, self Tensor) Error {
-	return Error(C.ab_npu_npu_fast_gelu_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(self)))
+	return NpuNpuFastGeluBackward_weighed(result, grad, self).Failure
+}
+
+func NpuNpuFastGeluBackward_weighed(result *Tensor, grad Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_npu_npu_fast_gelu_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(self)))
 }
 
 func NpuNpuFfn(result *Tensor, x Tensor, weight1 Tensor, weight2 Tensor, activation *byte, expert_tokens *int64, expert_tokens_len int32, expert_tokens_index *int64, expert_tokens_index_len int32, bias1 Tensor, bias2 Tensor, scale Tensor, offset Tensor, deq_scale1 Tensor, deq_scale2 Tensor, antiquant_scale1 Tensor, antiquant_scale2 Tensor, antiquant_offset1 Tensor, antiquant_offset2 Tensor, inner_precise int64, inner_precise_is_null int32, output_dtype Dtype) Error {
-	return Error(C.ab_npu_npu_ffn((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(weight1), C.ab_tensor(weight2), (*C.char)(unsafe.Pointer(activation)), (*C.int64_t)(unsafe.Pointer(expert_tokens)), C.int(expert_tokens_len), (*C.int64_t)(unsafe.Pointer(expert_tokens_index)), C.int(expert_tokens_index_len), C.ab_tensor(bias1), C.ab_tensor(bias2), C.ab_tensor(scale), C.ab_tensor(offset), C.ab_tensor(deq_scale1), C.ab_tensor(deq_scale2), C.ab_tensor(antiquant_scale1), C.ab_tensor(antiquant_scale2), C.ab_tensor(antiquant_offset1), C.ab_tensor(antiquant_offset2), C.int64_t(inner_precise), C.int(inner_precise_is_null), C.ab_dtype(output_dtype)))
+	return NpuNpuFfn_weighed(result, x, weight1, weight2, activation, expert_tokens, expert_tokens_len, expert_tokens_index, expert_tokens_index_len, bias1, bias2, scale, offset, deq_scale1, deq_scale2, antiquant_scale1, antiquant_scale2, antiquant_offset1, antiquant_offset2, inner_precise, inner_precise_is_null, output_dtype).Failure
+}
+
+func NpuNpuFfn_weighed(result *Tensor, x Tensor, weight1 Tensor, weight2 Tensor, activation *byte, expert_tokens *int64, expert_tokens_len int32, expert_tokens_index *int64, expert_tokens_index_len int32, bias1 Tensor, bias2 Tensor, scale Tensor, offset Tensor, deq_scale1 Tensor, deq_scale2 Tensor, antiquant_scale1 Tensor, antiquant_scale2 Tensor, antiquant_offset1 Tensor, antiquant_offset2 Tensor, inner_precise int64, inner_precise_is_null int32, output_dtype Dtype) Weighed {
+	return weighedOf(C.weighed_npu_npu_ffn((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(weight1), C.ab_tensor(weight2), (*C.char)(unsafe.Pointer(activation)), (*C.int64_t)(unsafe.Pointer(expert_tokens)), C.int(expert_tokens_len), (*C.int64_t)(unsafe.Pointer(expert_tokens_index)), C.int(expert_tokens_index_len), C.ab_tensor(bias1), C.ab_tensor(bias2), C.ab_tensor(scale), C.ab_tensor(offset), C.ab_tensor(deq_scale1), C.ab_tensor(deq_scale2), C.ab_tensor(antiquant_scale1), C.ab_tensor(antiquant_scale2), C.ab_tensor(antiquant_offset1), C.ab_tensor(antiquant_offset2), C.int64_t(inner_precise), C.int(inner_precise_is_null), C.ab_dtype(output_dtype)))
 }
 
 func NpuNpuFfnToAttention(x Tensor, session_ids Tensor, micro_batch_ids Tensor, token_ids Tensor, expert_offsets Tensor, actual_token_num Tensor, group *byte, world_size int64, token_info_table_shape *int64, token_info_table_shape_len int32, token_data_shape *int64, token_data_shape_len int32, attn_rank_table Tensor) Error {
@@ -795,7 +1085,11 @@ func NpuNpuFfnWorkerBatching(result *Tensor, schedule_context Tensor, expert_num
 }
 
 func NpuNpuFormatCast(result *Tensor, self Tensor, acl_format int64, customize_dtype int64, customize_dtype_is_null int32, input_dtype int64, input_dtype_is_null int32) Error {
-	return Error(C.ab_npu_npu_format_cast((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(acl_format), C.int64_t(customize_dtype), C.int(customize_dtype_is_null), C.int64_t(input_dtype), C.int(input_dtype_is_null)))
+	return NpuNpuFormatCast_weighed(result, self, acl_format, customize_dtype, customize_dtype_is_null, input_dtype, input_dtype_is_null).Failure
+}
+
+func NpuNpuFormatCast_weighed(result *Tensor, self Tensor, acl_format int64, customize_dtype int64, customize_dtype_is_null int32, input_dtype int64, input_dtype_is_null int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_format_cast((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(acl_format), C.int64_t(customize_dtype), C.int(customize_dtype_is_null), C.int64_t(input_dtype), C.int(input_dtype_is_null)))
 }
 
 func NpuNpuFormatCast_(result *Tensor, self Tensor, src Tensor, customize_dtype int64, customize_dtype_is_null int32, input_dtype int64, input_dtype_is_null int32) Error {
@@ -807,7 +1101,11 @@ func NpuNpuFormatCast_AclFormat(result *Tensor, self Tensor, acl_format int64, c
 }
 
 func NpuNpuFormatCastTensor(result *Tensor, self Tensor, dst Tensor, customize_dtype int64, customize_dtype_is_null int32, input_dtype int64, input_dtype_is_null int32) Error {
-	return Error(C.ab_npu_npu_format_cast_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(dst), C.int64_t(customize_dtype), C.int(customize_dtype_is_null), C.int64_t(input_dtype), C.int(input_dtype_is_null)))
+	return NpuNpuFormatCastTensor_weighed(result, self, dst, customize_dtype, customize_dtype_is_null, input_dtype, input_dtype_is_null).Failure
+}
+
+func NpuNpuFormatCastTensor_weighed(result *Tensor, self Tensor, dst Tensor, customize_dtype int64, customize_dtype_is_null int32, input_dtype int64, input_dtype_is_null int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_format_cast_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(dst), C.int64_t(customize_dtype), C.int(customize_dtype_is_null), C.int64_t(input_dtype), C.int(input_dtype_is_null)))
 }
 
 func NpuNpuFusedAttentionLayernormQkvFwd(result **Tensor, result_len *int32, x Tensor, kernel_query Tensor, kernel_key Tensor, kernel_value Tensor, gamma Tensor, beta Tensor, bias_query Tensor, bias_key Tensor, bias_value Tensor, seq_len int64, num_heads int64, eps float64) Error {
@@ -819,7 +1117,11 @@ func NpuNpuFusedAttentionQkvGrad(result **Tensor, result_len *int32, grad_output
 }
 
 func NpuNpuFusedAttentionScore(result *Tensor, query_layer Tensor, key_layer Tensor, value_layer Tensor, attention_mask Tensor, scale *Scalar, keep_prob float64, query_transpose int32, key_transpose int32, bmm_score_transpose_a int32, bmm_score_transpose_b int32, value_transpose int32, dx_transpose int32) Error {
-	return Error(C.ab_npu_npu_fused_attention_score((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query_layer), C.ab_tensor(key_layer), C.ab_tensor(value_layer), C.ab_tensor(attention_mask), (*C.ab_scalar)(unsafe.Pointer(scale)), C.double(keep_prob), C.int(query_transpose), C.int(key_transpose), C.int(bmm_score_transpose_a), C.int(bmm_score_transpose_b), C.int(value_transpose), C.int(dx_transpose)))
+	return NpuNpuFusedAttentionScore_weighed(result, query_layer, key_layer, value_layer, attention_mask, scale, keep_prob, query_transpose, key_transpose, bmm_score_transpose_a, bmm_score_transpose_b, value_transpose, dx_transpose).Failure
+}
+
+func NpuNpuFusedAttentionScore_weighed(result *Tensor, query_layer Tensor, key_layer Tensor, value_layer Tensor, attention_mask Tensor, scale *Scalar, keep_prob float64, query_transpose int32, key_transpose int32, bmm_score_transpose_a int32, bmm_score_transpose_b int32, value_transpose int32, dx_transpose int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_fused_attention_score((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query_layer), C.ab_tensor(key_layer), C.ab_tensor(value_layer), C.ab_tensor(attention_mask), (*C.ab_scalar)(unsafe.Pointer(scale)), C.double(keep_prob), C.int(query_transpose), C.int(key_transpose), C.int(bmm_score_transpose_a), C.int(bmm_score_transpose_b), C.int(value_transpose), C.int(dx_transpose)))
 }
 
 func NpuNpuFusedAttentionScoreBackward(result *Tensor, grad_output Tensor, softmax_output Tensor, query_layer Tensor, key_layer Tensor, value_layer Tensor, mask Tensor, scale *Scalar, keep_prob float64, query_transpose int32, key_transpose int32, value_transpose int32, dx_transpose int32) Error {
@@ -835,7 +1137,11 @@ func NpuNpuFusedAttentionScoreGrad(result *Tensor, grad_output Tensor, softmax_o
 }
 
 func NpuNpuFusedCausalConv1d(result *Tensor, x Tensor, weight Tensor, conv_states Tensor, query_start_loc Tensor, cache_indices Tensor, initial_state_mode Tensor, bias Tensor, num_accepted_tokens Tensor, activation *byte, pad_slot_id int64, pad_slot_id_is_null int32, run_mode int64, run_mode_is_null int32, residual_connection int64, residual_connection_is_null int32, max_query_len int64, max_query_len_is_null int32, num_computed_tokens Tensor, block_idx_first_scheduled_token Tensor, block_idx_last_scheduled_token Tensor, initial_state_idx Tensor, block_size int64, block_size_is_null int32, conv_mode *byte) Error {
-	return Error(C.ab_npu_npu_fused_causal_conv1d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(weight), C.ab_tensor(conv_states), C.ab_tensor(query_start_loc), C.ab_tensor(cache_indices), C.ab_tensor(initial_state_mode), C.ab_tensor(bias), C.ab_tensor(num_accepted_tokens), (*C.char)(unsafe.Pointer(activation)), C.int64_t(pad_slot_id), C.int(pad_slot_id_is_null), C.int64_t(run_mode), C.int(run_mode_is_null), C.int64_t(residual_connection), C.int(residual_connection_is_null), C.int64_t(max_query_len), C.int(max_query_len_is_null), C.ab_tensor(num_computed_tokens), C.ab_tensor(block_idx_first_scheduled_token), C.ab_tensor(block_idx_last_scheduled_token), C.ab_tensor(initial_state_idx), C.int64_t(block_size), C.int(block_size_is_null), (*C.char)(unsafe.Pointer(conv_mode))))
+	return NpuNpuFusedCausalConv1d_weighed(result, x, weight, conv_states, query_start_loc, cache_indices, initial_state_mode, bias, num_accepted_tokens, activation, pad_slot_id, pad_slot_id_is_null, run_mode, run_mode_is_null, residual_connection, residual_connection_is_null, max_query_len, max_query_len_is_null, num_computed_tokens, block_idx_first_scheduled_token, block_idx_last_scheduled_token, initial_state_idx, block_size, block_size_is_null, conv_mode).Failure
+}
+
+func NpuNpuFusedCausalConv1d_weighed(result *Tensor, x Tensor, weight Tensor, conv_states Tensor, query_start_loc Tensor, cache_indices Tensor, initial_state_mode Tensor, bias Tensor, num_accepted_tokens Tensor, activation *byte, pad_slot_id int64, pad_slot_id_is_null int32, run_mode int64, run_mode_is_null int32, residual_connection int64, residual_connection_is_null int32, max_query_len int64, max_query_len_is_null int32, num_computed_tokens Tensor, block_idx_first_scheduled_token Tensor, block_idx_last_scheduled_token Tensor, initial_state_idx Tensor, block_size int64, block_size_is_null int32, conv_mode *byte) Weighed {
+	return weighedOf(C.weighed_npu_npu_fused_causal_conv1d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(weight), C.ab_tensor(conv_states), C.ab_tensor(query_start_loc), C.ab_tensor(cache_indices), C.ab_tensor(initial_state_mode), C.ab_tensor(bias), C.ab_tensor(num_accepted_tokens), (*C.char)(unsafe.Pointer(activation)), C.int64_t(pad_slot_id), C.int(pad_slot_id_is_null), C.int64_t(run_mode), C.int(run_mode_is_null), C.int64_t(residual_connection), C.int(residual_connection_is_null), C.int64_t(max_query_len), C.int(max_query_len_is_null), C.ab_tensor(num_computed_tokens), C.ab_tensor(block_idx_first_scheduled_token), C.ab_tensor(block_idx_last_scheduled_token), C.ab_tensor(initial_state_idx), C.int64_t(block_size), C.int(block_size_is_null), (*C.char)(unsafe.Pointer(conv_mode))))
 }
 
 func NpuNpuFusedCausalConv1dV2(x Tensor, weight Tensor, conv_states Tensor, query_start_loc Tensor, cache_indices Tensor, initial_state_mode Tensor, bias Tensor, num_accepted_tokens Tensor, activation *byte, pad_slot_id int64, pad_slot_id_is_null int32, run_mode int64, run_mode_is_null int32, residual_connection int64, residual_connection_is_null int32, max_query_len int64, max_query_len_is_null int32, num_computed_tokens Tensor, block_idx_first_scheduled_token Tensor, block_idx_last_scheduled_token Tensor, initial_state_idx Tensor, block_size int64, block_size_is_null int32, conv_mode *byte) Error {
@@ -879,7 +1185,11 @@ func NpuNpuFusedLinearOnlineMaxSum(result *Tensor, input Tensor, weight Tensor, 
 }
 
 func NpuNpuFusedMatmul(result *Tensor, x1 Tensor, x2 Tensor, bias Tensor, x3 Tensor, fused_op_type *byte) Error {
-	return Error(C.ab_npu_npu_fused_matmul((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2), C.ab_tensor(bias), C.ab_tensor(x3), (*C.char)(unsafe.Pointer(fused_op_type))))
+	return NpuNpuFusedMatmul_weighed(result, x1, x2, bias, x3, fused_op_type).Failure
+}
+
+func NpuNpuFusedMatmul_weighed(result *Tensor, x1 Tensor, x2 Tensor, bias Tensor, x3 Tensor, fused_op_type *byte) Weighed {
+	return weighedOf(C.weighed_npu_npu_fused_matmul((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2), C.ab_tensor(bias), C.ab_tensor(x3), (*C.char)(unsafe.Pointer(fused_op_type))))
 }
 
 func NpuNpuFusionAttention(result *Tensor, result4 *int64, result5 *int64, result6 *int64, query Tensor, key Tensor, value Tensor, head_num int64, input_layout *byte, pse Tensor, padding_mask Tensor, atten_mask Tensor, scale float64, keep_prob float64, pre_tockens int64, next_tockens int64, inner_precise int64, prefix *int64, prefix_len int32, actual_seq_qlen *int64, actual_seq_qlen_len int32, actual_seq_kvlen *int64, actual_seq_kvlen_len int32, sparse_mode int64, gen_mask_parallel int32, sync int32, softmax_layout *byte, sink Tensor, dropout_mask Tensor, seed int64, offset int64) Error {
@@ -915,7 +1225,11 @@ func NpuNpuFusionAttentionV3Out(result *Tensor, attention_score Tensor, softmax_
 }
 
 func NpuNpuGatherBackward(result *Tensor, grad Tensor, self_size *int64, self_size_len int32, dim int64, index Tensor, sparse_grad int32) Error {
-	return Error(C.ab_npu_npu_gather_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), (*C.int64_t)(unsafe.Pointer(self_size)), C.int(self_size_len), C.int64_t(dim), C.ab_tensor(index), C.int(sparse_grad)))
+	return NpuNpuGatherBackward_weighed(result, grad, self_size, self_size_len, dim, index, sparse_grad).Failure
+}
+
+func NpuNpuGatherBackward_weighed(result *Tensor, grad Tensor, self_size *int64, self_size_len int32, dim int64, index Tensor, sparse_grad int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_gather_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), (*C.int64_t)(unsafe.Pointer(self_size)), C.int(self_size_len), C.int64_t(dim), C.ab_tensor(index), C.int(sparse_grad)))
 }
 
 func NpuNpuGatherPaKvCache(key_cache Tensor, value_cache Tensor, block_tables Tensor, seq_lens Tensor, key Tensor, value Tensor, seq_offset Tensor, is_seq_lens_cumsum int32) Error {
@@ -927,11 +1241,19 @@ func NpuNpuGatherPaKvCacheFunctional(result *Tensor, key_cache Tensor, value_cac
 }
 
 func NpuNpuGatherSparseIndex(result *Tensor, input Tensor, index Tensor) Error {
-	return Error(C.ab_npu_npu_gather_sparse_index((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(index)))
+	return NpuNpuGatherSparseIndex_weighed(result, input, index).Failure
+}
+
+func NpuNpuGatherSparseIndex_weighed(result *Tensor, input Tensor, index Tensor) Weighed {
+	return weighedOf(C.weighed_npu_npu_gather_sparse_index((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(index)))
 }
 
 func NpuNpuGatherSparseIndexBackward(result *Tensor, grad Tensor, self_sizes *int64, self_sizes_len int32, index Tensor) Error {
-	return Error(C.ab_npu_npu_gather_sparse_index_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), (*C.int64_t)(unsafe.Pointer(self_sizes)), C.int(self_sizes_len), C.ab_tensor(index)))
+	return NpuNpuGatherSparseIndexBackward_weighed(result, grad, self_sizes, self_sizes_len, index).Failure
+}
+
+func NpuNpuGatherSparseIndexBackward_weighed(result *Tensor, grad Tensor, self_sizes *int64, self_sizes_len int32, index Tensor) Weighed {
+	return weighedOf(C.weighed_npu_npu_gather_sparse_index_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), (*C.int64_t)(unsafe.Pointer(self_sizes)), C.int(self_sizes_len), C.ab_tensor(index)))
 }
 
 func NpuNpuGeglu(result *Tensor, self Tensor, dim int64, approximate int64, activate_left int32) Error {
@@ -939,19 +1261,35 @@ func NpuNpuGeglu(result *Tensor, self Tensor, dim int64, approximate int64, acti
 }
 
 func NpuNpuGegluGrad(result *Tensor, grad_output Tensor, self Tensor, gelu Tensor, dim int64, approximate int64, activate_left int32) Error {
-	return Error(C.ab_npu_npu_geglu_grad((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), C.ab_tensor(gelu), C.int64_t(dim), C.int64_t(approximate), C.int(activate_left)))
+	return NpuNpuGegluGrad_weighed(result, grad_output, self, gelu, dim, approximate, activate_left).Failure
+}
+
+func NpuNpuGegluGrad_weighed(result *Tensor, grad_output Tensor, self Tensor, gelu Tensor, dim int64, approximate int64, activate_left int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_geglu_grad((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), C.ab_tensor(gelu), C.int64_t(dim), C.int64_t(approximate), C.int(activate_left)))
 }
 
 func NpuNpuGelu(result *Tensor, self Tensor, approximate *byte) Error {
-	return Error(C.ab_npu_npu_gelu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.char)(unsafe.Pointer(approximate))))
+	return NpuNpuGelu_weighed(result, self, approximate).Failure
+}
+
+func NpuNpuGelu_weighed(result *Tensor, self Tensor, approximate *byte) Weighed {
+	return weighedOf(C.weighed_npu_npu_gelu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.char)(unsafe.Pointer(approximate))))
 }
 
 func NpuNpuGeluBackward(result *Tensor, grad_output Tensor, self Tensor, approximate *byte) Error {
-	return Error(C.ab_npu_npu_gelu_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), (*C.char)(unsafe.Pointer(approximate))))
+	return NpuNpuGeluBackward_weighed(result, grad_output, self, approximate).Failure
+}
+
+func NpuNpuGeluBackward_weighed(result *Tensor, grad_output Tensor, self Tensor, approximate *byte) Weighed {
+	return weighedOf(C.weighed_npu_npu_gelu_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), (*C.char)(unsafe.Pointer(approximate))))
 }
 
 func NpuNpuGeluMul(result *Tensor, input Tensor, approximate *byte) Error {
-	return Error(C.ab_npu_npu_gelu_mul((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), (*C.char)(unsafe.Pointer(approximate))))
+	return NpuNpuGeluMul_weighed(result, input, approximate).Failure
+}
+
+func NpuNpuGeluMul_weighed(result *Tensor, input Tensor, approximate *byte) Weighed {
+	return weighedOf(C.weighed_npu_npu_gelu_mul((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), (*C.char)(unsafe.Pointer(approximate))))
 }
 
 func NpuNpuGeluQuant(result *Tensor, self Tensor, input_scale Tensor, input_offset Tensor, approximate *byte, quant_mode *byte, dst_type int64, dst_type_is_null int32, round_mode *byte) Error {
@@ -963,11 +1301,19 @@ func NpuNpuGemmaRmsNorm(result *Tensor, self Tensor, gamma Tensor, epsilon float
 }
 
 func NpuNpuGetFloatStatus(result *Tensor, self Tensor, mode int64) Error {
-	return Error(C.ab_npu_npu_get_float_status((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(mode)))
+	return NpuNpuGetFloatStatus_weighed(result, self, mode).Failure
+}
+
+func NpuNpuGetFloatStatus_weighed(result *Tensor, self Tensor, mode int64) Weighed {
+	return weighedOf(C.weighed_npu_npu_get_float_status((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(mode)))
 }
 
 func NpuNpuGiou(result *Tensor, self Tensor, gtboxes Tensor, trans int32, is_cross int32, mode int64) Error {
-	return Error(C.ab_npu_npu_giou((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(gtboxes), C.int(trans), C.int(is_cross), C.int64_t(mode)))
+	return NpuNpuGiou_weighed(result, self, gtboxes, trans, is_cross, mode).Failure
+}
+
+func NpuNpuGiou_weighed(result *Tensor, self Tensor, gtboxes Tensor, trans int32, is_cross int32, mode int64) Weighed {
+	return weighedOf(C.weighed_npu_npu_giou((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(gtboxes), C.int(trans), C.int(is_cross), C.int64_t(mode)))
 }
 
 func NpuNpuGiouBackward(result *Tensor, grad Tensor, bboxes Tensor, gtboxes Tensor, trans int32, is_cross int32, mode int64) Error {
@@ -979,7 +1325,11 @@ func NpuNpuGmmAlltoallv(result *Tensor, gmm_x Tensor, gmm_weight Tensor, hcom *b
 }
 
 func NpuNpuGridAssignPositive(result *Tensor, self Tensor, overlaps Tensor, box_responsible_flags Tensor, max_overlaps Tensor, argmax_overlaps Tensor, gt_max_overlaps Tensor, gt_argmax_overlaps Tensor, num_gts int64, pos_iou_thr float64, min_pos_iou float64, gt_max_assign_all int32) Error {
-	return Error(C.ab_npu_npu_grid_assign_positive((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(overlaps), C.ab_tensor(box_responsible_flags), C.ab_tensor(max_overlaps), C.ab_tensor(argmax_overlaps), C.ab_tensor(gt_max_overlaps), C.ab_tensor(gt_argmax_overlaps), C.int64_t(num_gts), C.double(pos_iou_thr), C.double(min_pos_iou), C.int(gt_max_assign_all)))
+	return NpuNpuGridAssignPositive_weighed(result, self, overlaps, box_responsible_flags, max_overlaps, argmax_overlaps, gt_max_overlaps, gt_argmax_overlaps, num_gts, pos_iou_thr, min_pos_iou, gt_max_assign_all).Failure
+}
+
+func NpuNpuGridAssignPositive_weighed(result *Tensor, self Tensor, overlaps Tensor, box_responsible_flags Tensor, max_overlaps Tensor, argmax_overlaps Tensor, gt_max_overlaps Tensor, gt_argmax_overlaps Tensor, num_gts int64, pos_iou_thr float64, min_pos_iou float64, gt_max_assign_all int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_grid_assign_positive((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(overlaps), C.ab_tensor(box_responsible_flags), C.ab_tensor(max_overlaps), C.ab_tensor(argmax_overlaps), C.ab_tensor(gt_max_overlaps), C.ab_tensor(gt_argmax_overlaps), C.int64_t(num_gts), C.double(pos_iou_thr), C.double(min_pos_iou), C.int(gt_max_assign_all)))
 }
 
 func NpuNpuGroupNormSilu(result *Tensor, input Tensor, weight Tensor, bias Tensor, group int64, eps float64) Error {
@@ -995,7 +1345,11 @@ func NpuNpuGroupNormSwishGrad(result *Tensor, grad Tensor, input Tensor, num_gro
 }
 
 func NpuNpuGroupQuant(result *Tensor, x Tensor, scale Tensor, group_index Tensor, offset Tensor, dst_dtype Dtype) Error {
-	return Error(C.ab_npu_npu_group_quant((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(scale), C.ab_tensor(group_index), C.ab_tensor(offset), C.ab_dtype(dst_dtype)))
+	return NpuNpuGroupQuant_weighed(result, x, scale, group_index, offset, dst_dtype).Failure
+}
+
+func NpuNpuGroupQuant_weighed(result *Tensor, x Tensor, scale Tensor, group_index Tensor, offset Tensor, dst_dtype Dtype) Weighed {
+	return weighedOf(C.weighed_npu_npu_group_quant((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(scale), C.ab_tensor(group_index), C.ab_tensor(offset), C.ab_dtype(dst_dtype)))
 }
 
 func NpuNpuGroupedDynamicBlockQuant(result *Tensor, x Tensor, group_list Tensor, min_scale float64, round_mode *byte, dst_type int64, row_block_size int64, col_block_size int64, group_list_type int64, dst_type_max float64) Error {
@@ -1011,7 +1365,11 @@ func NpuNpuGroupedMatmul(result **Tensor, result_len *int32, x *Tensor, x_len in
 }
 
 func NpuNpuGroupedMatmulAdd(result *Tensor, self Tensor, x Tensor, weight Tensor, group_list Tensor, transpose_x int32, transpose_weight int32, group_type int64, group_list_type int64, group_list_type_is_null int32) Error {
-	return Error(C.ab_npu_npu_grouped_matmul_add((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(x), C.ab_tensor(weight), C.ab_tensor(group_list), C.int(transpose_x), C.int(transpose_weight), C.int64_t(group_type), C.int64_t(group_list_type), C.int(group_list_type_is_null)))
+	return NpuNpuGroupedMatmulAdd_weighed(result, self, x, weight, group_list, transpose_x, transpose_weight, group_type, group_list_type, group_list_type_is_null).Failure
+}
+
+func NpuNpuGroupedMatmulAdd_weighed(result *Tensor, self Tensor, x Tensor, weight Tensor, group_list Tensor, transpose_x int32, transpose_weight int32, group_type int64, group_list_type int64, group_list_type_is_null int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_grouped_matmul_add((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(x), C.ab_tensor(weight), C.ab_tensor(group_list), C.int(transpose_x), C.int(transpose_weight), C.int64_t(group_type), C.int64_t(group_list_type), C.int(group_list_type_is_null)))
 }
 
 func NpuNpuGroupedMatmulAdd_(result *Tensor, self Tensor, x Tensor, weight Tensor, group_list Tensor, transpose_x int32, transpose_weight int32, group_type int64, group_list_type int64, group_list_type_is_null int32) Error {
@@ -1019,7 +1377,11 @@ func NpuNpuGroupedMatmulAdd_(result *Tensor, self Tensor, x Tensor, weight Tenso
 }
 
 func NpuNpuGroupedMatmulFinalizeRouting(result *Tensor, x Tensor, w Tensor, group_list Tensor, scale Tensor, bias Tensor, offset Tensor, pertoken_scale Tensor, shared_input Tensor, logit Tensor, row_index Tensor, dtype Dtype, shared_input_weight float64, shared_input_weight_is_null int32, shared_input_offset int64, shared_input_offset_is_null int32, output_bs int64, output_bs_is_null int32, group_list_type int64, group_list_type_is_null int32, tuning_config *int64, tuning_config_len int32, x_dtype int64, x_dtype_is_null int32, w_dtype int64, w_dtype_is_null int32, scale_dtype int64, scale_dtype_is_null int32, pertoken_scale_dtype int64, pertoken_scale_dtype_is_null int32) Error {
-	return Error(C.ab_npu_npu_grouped_matmul_finalize_routing((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(w), C.ab_tensor(group_list), C.ab_tensor(scale), C.ab_tensor(bias), C.ab_tensor(offset), C.ab_tensor(pertoken_scale), C.ab_tensor(shared_input), C.ab_tensor(logit), C.ab_tensor(row_index), C.ab_dtype(dtype), C.double(shared_input_weight), C.int(shared_input_weight_is_null), C.int64_t(shared_input_offset), C.int(shared_input_offset_is_null), C.int64_t(output_bs), C.int(output_bs_is_null), C.int64_t(group_list_type), C.int(group_list_type_is_null), (*C.int64_t)(unsafe.Pointer(tuning_config)), C.int(tuning_config_len), C.int64_t(x_dtype), C.int(x_dtype_is_null), C.int64_t(w_dtype), C.int(w_dtype_is_null), C.int64_t(scale_dtype), C.int(scale_dtype_is_null), C.int64_t(pertoken_scale_dtype), C.int(pertoken_scale_dtype_is_null)))
+	return NpuNpuGroupedMatmulFinalizeRouting_weighed(result, x, w, group_list, scale, bias, offset, pertoken_scale, shared_input, logit, row_index, dtype, shared_input_weight, shared_input_weight_is_null, shared_input_offset, shared_input_offset_is_null, output_bs, output_bs_is_null, group_list_type, group_list_type_is_null, tuning_config, tuning_config_len, x_dtype, x_dtype_is_null, w_dtype, w_dtype_is_null, scale_dtype, scale_dtype_is_null, pertoken_scale_dtype, pertoken_scale_dtype_is_null).Failure
+}
+
+func NpuNpuGroupedMatmulFinalizeRouting_weighed(result *Tensor, x Tensor, w Tensor, group_list Tensor, scale Tensor, bias Tensor, offset Tensor, pertoken_scale Tensor, shared_input Tensor, logit Tensor, row_index Tensor, dtype Dtype, shared_input_weight float64, shared_input_weight_is_null int32, shared_input_offset int64, shared_input_offset_is_null int32, output_bs int64, output_bs_is_null int32, group_list_type int64, group_list_type_is_null int32, tuning_config *int64, tuning_config_len int32, x_dtype int64, x_dtype_is_null int32, w_dtype int64, w_dtype_is_null int32, scale_dtype int64, scale_dtype_is_null int32, pertoken_scale_dtype int64, pertoken_scale_dtype_is_null int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_grouped_matmul_finalize_routing((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(w), C.ab_tensor(group_list), C.ab_tensor(scale), C.ab_tensor(bias), C.ab_tensor(offset), C.ab_tensor(pertoken_scale), C.ab_tensor(shared_input), C.ab_tensor(logit), C.ab_tensor(row_index), C.ab_dtype(dtype), C.double(shared_input_weight), C.int(shared_input_weight_is_null), C.int64_t(shared_input_offset), C.int(shared_input_offset_is_null), C.int64_t(output_bs), C.int(output_bs_is_null), C.int64_t(group_list_type), C.int(group_list_type_is_null), (*C.int64_t)(unsafe.Pointer(tuning_config)), C.int(tuning_config_len), C.int64_t(x_dtype), C.int(x_dtype_is_null), C.int64_t(w_dtype), C.int(w_dtype_is_null), C.int64_t(scale_dtype), C.int(scale_dtype_is_null), C.int64_t(pertoken_scale_dtype), C.int(pertoken_scale_dtype_is_null)))
 }
 
 func NpuNpuGroupedMatmulList(result **Tensor, result_len *int32, x *Tensor, x_len int32, weight *Tensor, weight_len int32, bias *Tensor, bias_len int32, scale *Tensor, scale_len int32, offset *Tensor, offset_len int32, antiquant_scale *Tensor, antiquant_scale_len int32, antiquant_offset *Tensor, antiquant_offset_len int32, per_token_scale *Tensor, per_token_scale_len int32, group_list *int64, group_list_len int32, activation_input *Tensor, activation_input_len int32, activation_quant_scale *Tensor, activation_quant_scale_len int32, activation_quant_offset *Tensor, activation_quant_offset_len int32, split_item int64, split_item_is_null int32, group_type int64, group_type_is_null int32, group_list_type int64, group_list_type_is_null int32, act_type int64, act_type_is_null int32, output_dtype Dtype) Error {
@@ -1055,11 +1417,19 @@ func NpuNpuIfmr(result *Tensor, data Tensor, data_min Tensor, data_max Tensor, c
 }
 
 func NpuNpuIncreFlashAttention(result *Tensor, query Tensor, key Tensor, value Tensor, padding_mask Tensor, atten_mask Tensor, pse_shift Tensor, actual_seq_lengths *int64, actual_seq_lengths_len int32, antiquant_scale Tensor, antiquant_offset Tensor, block_table Tensor, dequant_scale1 Tensor, quant_scale1 Tensor, dequant_scale2 Tensor, quant_scale2 Tensor, quant_offset2 Tensor, kv_padding_size Tensor, num_heads int64, scale_value float64, input_layout *byte, num_key_value_heads int64, block_size int64, inner_precise int64) Error {
-	return Error(C.ab_npu_npu_incre_flash_attention((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(value), C.ab_tensor(padding_mask), C.ab_tensor(atten_mask), C.ab_tensor(pse_shift), (*C.int64_t)(unsafe.Pointer(actual_seq_lengths)), C.int(actual_seq_lengths_len), C.ab_tensor(antiquant_scale), C.ab_tensor(antiquant_offset), C.ab_tensor(block_table), C.ab_tensor(dequant_scale1), C.ab_tensor(quant_scale1), C.ab_tensor(dequant_scale2), C.ab_tensor(quant_scale2), C.ab_tensor(quant_offset2), C.ab_tensor(kv_padding_size), C.int64_t(num_heads), C.double(scale_value), (*C.char)(unsafe.Pointer(input_layout)), C.int64_t(num_key_value_heads), C.int64_t(block_size), C.int64_t(inner_precise)))
+	return NpuNpuIncreFlashAttention_weighed(result, query, key, value, padding_mask, atten_mask, pse_shift, actual_seq_lengths, actual_seq_lengths_len, antiquant_scale, antiquant_offset, block_table, dequant_scale1, quant_scale1, dequant_scale2, quant_scale2, quant_offset2, kv_padding_size, num_heads, scale_value, input_layout, num_key_value_heads, block_size, inner_precise).Failure
+}
+
+func NpuNpuIncreFlashAttention_weighed(result *Tensor, query Tensor, key Tensor, value Tensor, padding_mask Tensor, atten_mask Tensor, pse_shift Tensor, actual_seq_lengths *int64, actual_seq_lengths_len int32, antiquant_scale Tensor, antiquant_offset Tensor, block_table Tensor, dequant_scale1 Tensor, quant_scale1 Tensor, dequant_scale2 Tensor, quant_scale2 Tensor, quant_offset2 Tensor, kv_padding_size Tensor, num_heads int64, scale_value float64, input_layout *byte, num_key_value_heads int64, block_size int64, inner_precise int64) Weighed {
+	return weighedOf(C.weighed_npu_npu_incre_flash_attention((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(value), C.ab_tensor(padding_mask), C.ab_tensor(atten_mask), C.ab_tensor(pse_shift), (*C.int64_t)(unsafe.Pointer(actual_seq_lengths)), C.int(actual_seq_lengths_len), C.ab_tensor(antiquant_scale), C.ab_tensor(antiquant_offset), C.ab_tensor(block_table), C.ab_tensor(dequant_scale1), C.ab_tensor(quant_scale1), C.ab_tensor(dequant_scale2), C.ab_tensor(quant_scale2), C.ab_tensor(quant_offset2), C.ab_tensor(kv_padding_size), C.int64_t(num_heads), C.double(scale_value), (*C.char)(unsafe.Pointer(input_layout)), C.int64_t(num_key_value_heads), C.int64_t(block_size), C.int64_t(inner_precise)))
 }
 
 func NpuNpuIndexing(result *Tensor, self Tensor, begin *int64, begin_len int32, end *int64, end_len int32, strides *int64, strides_len int32, begin_mask int64, end_mask int64, ellipsis_mask int64, new_axis_mask int64, shrink_axis_mask int64) Error {
-	return Error(C.ab_npu_npu_indexing((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(begin)), C.int(begin_len), (*C.int64_t)(unsafe.Pointer(end)), C.int(end_len), (*C.int64_t)(unsafe.Pointer(strides)), C.int(strides_len), C.int64_t(begin_mask), C.int64_t(end_mask), C.int64_t(ellipsis_mask), C.int64_t(new_axis_mask), C.int64_t(shrink_axis_mask)))
+	return NpuNpuIndexing_weighed(result, self, begin, begin_len, end, end_len, strides, strides_len, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask).Failure
+}
+
+func NpuNpuIndexing_weighed(result *Tensor, self Tensor, begin *int64, begin_len int32, end *int64, end_len int32, strides *int64, strides_len int32, begin_mask int64, end_mask int64, ellipsis_mask int64, new_axis_mask int64, shrink_axis_mask int64) Weighed {
+	return weighedOf(C.weighed_npu_npu_indexing((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(begin)), C.int(begin_len), (*C.int64_t)(unsafe.Pointer(end)), C.int(end_len), (*C.int64_t)(unsafe.Pointer(strides)), C.int(strides_len), C.int64_t(begin_mask), C.int64_t(end_mask), C.int64_t(ellipsis_mask), C.int64_t(new_axis_mask), C.int64_t(shrink_axis_mask)))
 }
 
 func NpuNpuIndexingOut(result *Tensor, out Tensor, self Tensor, begin *int64, begin_len int32, end *int64, end_len int32, strides *int64, strides_len int32, begin_mask int64, end_mask int64, ellipsis_mask int64, new_axis_mask int64, shrink_axis_mask int64) Error {
@@ -1071,11 +1441,19 @@ func NpuNpuIndexingTransContiguousOut(result *Tensor, out Tensor, self Tensor, b
 }
 
 func NpuNpuInterleaveRope(result *Tensor, x Tensor, cos Tensor, sin Tensor) Error {
-	return Error(C.ab_npu_npu_interleave_rope((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(cos), C.ab_tensor(sin)))
+	return NpuNpuInterleaveRope_weighed(result, x, cos, sin).Failure
+}
+
+func NpuNpuInterleaveRope_weighed(result *Tensor, x Tensor, cos Tensor, sin Tensor) Weighed {
+	return weighedOf(C.weighed_npu_npu_interleave_rope((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(cos), C.ab_tensor(sin)))
 }
 
 func NpuNpuIou(result *Tensor, bboxes Tensor, gtboxes Tensor, mode int64) Error {
-	return Error(C.ab_npu_npu_iou((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(bboxes), C.ab_tensor(gtboxes), C.int64_t(mode)))
+	return NpuNpuIou_weighed(result, bboxes, gtboxes, mode).Failure
+}
+
+func NpuNpuIou_weighed(result *Tensor, bboxes Tensor, gtboxes Tensor, mode int64) Weighed {
+	return weighedOf(C.weighed_npu_npu_iou((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(bboxes), C.ab_tensor(gtboxes), C.int64_t(mode)))
 }
 
 func NpuNpuKroneckerQuant(result *Tensor, x Tensor, kronecker_p1 Tensor, kronecker_p2 Tensor, clip_ratio float64, clip_ratio_is_null int32, dst_dtype int64, dst_dtype_is_null int32, dst_type_max float64, dst_type_max_is_null int32) Error {
@@ -1083,7 +1461,11 @@ func NpuNpuKroneckerQuant(result *Tensor, x Tensor, kronecker_p1 Tensor, kroneck
 }
 
 func NpuNpuKvQuantSparseFlashAttention(result *Tensor, query Tensor, key Tensor, value Tensor, sparse_indices Tensor, scale_value float64, key_quant_mode int64, value_quant_mode int64, key_dequant_scale Tensor, value_dequant_scale Tensor, block_table Tensor, actual_seq_lengths_query Tensor, actual_seq_lengths_kv Tensor, sparse_block_size int64, layout_query *byte, layout_kv *byte, sparse_mode int64, pre_tokens int64, next_tokens int64, attention_mode int64, quant_scale_repo_mode int64, tile_size int64, rope_head_dim int64, key_dtype int64, key_dtype_is_null int32, value_dtype int64, value_dtype_is_null int32, sinks Tensor) Error {
-	return Error(C.ab_npu_npu_kv_quant_sparse_flash_attention((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(value), C.ab_tensor(sparse_indices), C.double(scale_value), C.int64_t(key_quant_mode), C.int64_t(value_quant_mode), C.ab_tensor(key_dequant_scale), C.ab_tensor(value_dequant_scale), C.ab_tensor(block_table), C.ab_tensor(actual_seq_lengths_query), C.ab_tensor(actual_seq_lengths_kv), C.int64_t(sparse_block_size), (*C.char)(unsafe.Pointer(layout_query)), (*C.char)(unsafe.Pointer(layout_kv)), C.int64_t(sparse_mode), C.int64_t(pre_tokens), C.int64_t(next_tokens), C.int64_t(attention_mode), C.int64_t(quant_scale_repo_mode), C.int64_t(tile_size), C.int64_t(rope_head_dim), C.int64_t(key_dtype), C.int(key_dtype_is_null), C.int64_t(value_dtype), C.int(value_dtype_is_null), C.ab_tensor(sinks)))
+	return NpuNpuKvQuantSparseFlashAttention_weighed(result, query, key, value, sparse_indices, scale_value, key_quant_mode, value_quant_mode, key_dequant_scale, value_dequant_scale, block_table, actual_seq_lengths_query, actual_seq_lengths_kv, sparse_block_size, layout_query, layout_kv, sparse_mode, pre_tokens, next_tokens, attention_mode, quant_scale_repo_mode, tile_size, rope_head_dim, key_dtype, key_dtype_is_null, value_dtype, value_dtype_is_null, sinks).Failure
+}
+
+func NpuNpuKvQuantSparseFlashAttention_weighed(result *Tensor, query Tensor, key Tensor, value Tensor, sparse_indices Tensor, scale_value float64, key_quant_mode int64, value_quant_mode int64, key_dequant_scale Tensor, value_dequant_scale Tensor, block_table Tensor, actual_seq_lengths_query Tensor, actual_seq_lengths_kv Tensor, sparse_block_size int64, layout_query *byte, layout_kv *byte, sparse_mode int64, pre_tokens int64, next_tokens int64, attention_mode int64, quant_scale_repo_mode int64, tile_size int64, rope_head_dim int64, key_dtype int64, key_dtype_is_null int32, value_dtype int64, value_dtype_is_null int32, sinks Tensor) Weighed {
+	return weighedOf(C.weighed_npu_npu_kv_quant_sparse_flash_attention((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(value), C.ab_tensor(sparse_indices), C.double(scale_value), C.int64_t(key_quant_mode), C.int64_t(value_quant_mode), C.ab_tensor(key_dequant_scale), C.ab_tensor(value_dequant_scale), C.ab_tensor(block_table), C.ab_tensor(actual_seq_lengths_query), C.ab_tensor(actual_seq_lengths_kv), C.int64_t(sparse_block_size), (*C.char)(unsafe.Pointer(layout_query)), (*C.char)(unsafe.Pointer(layout_kv)), C.int64_t(sparse_mode), C.int64_t(pre_tokens), C.int64_t(next_tokens), C.int64_t(attention_mode), C.int64_t(quant_scale_repo_mode), C.int64_t(tile_size), C.int64_t(rope_head_dim), C.int64_t(key_dtype), C.int(key_dtype_is_null), C.int64_t(value_dtype), C.int(value_dtype_is_null), C.ab_tensor(sinks)))
 }
 
 func NpuNpuKvRmsnormRopeCache(result *Tensor, kv Tensor, gamma Tensor, cos Tensor, sin Tensor, index Tensor, k_cache Tensor, ckv_cache Tensor, k_rope_scale Tensor, c_kv_scale Tensor, k_rope_offset Tensor, c_kv_offset Tensor, v Tensor, epsilon float64, cache_mode *byte, is_output_kv int32) Error {
@@ -1099,7 +1481,11 @@ func NpuNpuKvRmsnormRopeCacheV2Functional(result *Tensor, kv Tensor, gamma Tenso
 }
 
 func NpuNpuLayerNormEval(result *Tensor, input Tensor, normalized_shape *int64, normalized_shape_len int32, weight Tensor, bias Tensor, eps float64) Error {
-	return Error(C.ab_npu_npu_layer_norm_eval((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), (*C.int64_t)(unsafe.Pointer(normalized_shape)), C.int(normalized_shape_len), C.ab_tensor(weight), C.ab_tensor(bias), C.double(eps)))
+	return NpuNpuLayerNormEval_weighed(result, input, normalized_shape, normalized_shape_len, weight, bias, eps).Failure
+}
+
+func NpuNpuLayerNormEval_weighed(result *Tensor, input Tensor, normalized_shape *int64, normalized_shape_len int32, weight Tensor, bias Tensor, eps float64) Weighed {
+	return weighedOf(C.weighed_npu_npu_layer_norm_eval((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), (*C.int64_t)(unsafe.Pointer(normalized_shape)), C.int(normalized_shape_len), C.ab_tensor(weight), C.ab_tensor(bias), C.double(eps)))
 }
 
 func NpuNpuLayernormGrad(result *Tensor, grad_out Tensor, input Tensor, normalized_shape *int64, normalized_shape_len int32, mean Tensor, rstd Tensor, weight Tensor, bias Tensor) Error {
@@ -1115,7 +1501,11 @@ func NpuNpuLightningIndexerGrad(result *Tensor, query Tensor, key Tensor, dy Ten
 }
 
 func NpuNpuLinear(result *Tensor, input Tensor, weight Tensor, bias Tensor) Error {
-	return Error(C.ab_npu_npu_linear((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias)))
+	return NpuNpuLinear_weighed(result, input, weight, bias).Failure
+}
+
+func NpuNpuLinear_weighed(result *Tensor, input Tensor, weight Tensor, bias Tensor) Weighed {
+	return weighedOf(C.weighed_npu_npu_linear((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias)))
 }
 
 func NpuNpuLinearBackward(result *Tensor, grad Tensor, input Tensor, weight Tensor) Error {
@@ -1147,7 +1537,11 @@ func NpuNpuLstmDataBackward(result *Tensor, grady_opt Tensor, gradh_opt Tensor, 
 }
 
 func NpuNpuMaskedCausalConv1d(result *Tensor, input Tensor, weight Tensor, mask Tensor) Error {
-	return Error(C.ab_npu_npu_masked_causal_conv1d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(mask)))
+	return NpuNpuMaskedCausalConv1d_weighed(result, input, weight, mask).Failure
+}
+
+func NpuNpuMaskedCausalConv1d_weighed(result *Tensor, input Tensor, weight Tensor, mask Tensor) Weighed {
+	return weighedOf(C.weighed_npu_npu_masked_causal_conv1d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(mask)))
 }
 
 func NpuNpuMaskedCausalConv1dBackward(result *Tensor, grad_output Tensor, input Tensor, weight Tensor, mask Tensor) Error {
@@ -1155,23 +1549,43 @@ func NpuNpuMaskedCausalConv1dBackward(result *Tensor, grad_output Tensor, input 
 }
 
 func NpuNpuMaskedFillRange(result *Tensor, self Tensor, start Tensor, end Tensor, value Tensor, axis int64) Error {
-	return Error(C.ab_npu_npu_masked_fill_range((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(start), C.ab_tensor(end), C.ab_tensor(value), C.int64_t(axis)))
+	return NpuNpuMaskedFillRange_weighed(result, self, start, end, value, axis).Failure
+}
+
+func NpuNpuMaskedFillRange_weighed(result *Tensor, self Tensor, start Tensor, end Tensor, value Tensor, axis int64) Weighed {
+	return weighedOf(C.weighed_npu_npu_masked_fill_range((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(start), C.ab_tensor(end), C.ab_tensor(value), C.int64_t(axis)))
 }
 
 func NpuNpuMaskedSoftmaxWithRelPosBias(result *Tensor, x Tensor, atten_mask Tensor, relative_pos_bias Tensor, scale_value float64, inner_precision_mode int64) Error {
-	return Error(C.ab_npu_npu_masked_softmax_with_rel_pos_bias((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(atten_mask), C.ab_tensor(relative_pos_bias), C.double(scale_value), C.int64_t(inner_precision_mode)))
+	return NpuNpuMaskedSoftmaxWithRelPosBias_weighed(result, x, atten_mask, relative_pos_bias, scale_value, inner_precision_mode).Failure
+}
+
+func NpuNpuMaskedSoftmaxWithRelPosBias_weighed(result *Tensor, x Tensor, atten_mask Tensor, relative_pos_bias Tensor, scale_value float64, inner_precision_mode int64) Weighed {
+	return weighedOf(C.weighed_npu_npu_masked_softmax_with_rel_pos_bias((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(atten_mask), C.ab_tensor(relative_pos_bias), C.double(scale_value), C.int64_t(inner_precision_mode)))
 }
 
 func NpuNpuMatmulAllToAll(result *Tensor, x1 Tensor, x2 Tensor, hcom *byte, world_size int64, bias Tensor, all2all_axes *int64, all2all_axes_len int32, comm_mode *byte) Error {
-	return Error(C.ab_npu_npu_matmul_all_to_all((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2), (*C.char)(unsafe.Pointer(hcom)), C.int64_t(world_size), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(all2all_axes)), C.int(all2all_axes_len), (*C.char)(unsafe.Pointer(comm_mode))))
+	return NpuNpuMatmulAllToAll_weighed(result, x1, x2, hcom, world_size, bias, all2all_axes, all2all_axes_len, comm_mode).Failure
+}
+
+func NpuNpuMatmulAllToAll_weighed(result *Tensor, x1 Tensor, x2 Tensor, hcom *byte, world_size int64, bias Tensor, all2all_axes *int64, all2all_axes_len int32, comm_mode *byte) Weighed {
+	return weighedOf(C.weighed_npu_npu_matmul_all_to_all((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2), (*C.char)(unsafe.Pointer(hcom)), C.int64_t(world_size), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(all2all_axes)), C.int(all2all_axes_len), (*C.char)(unsafe.Pointer(comm_mode))))
 }
 
 func NpuNpuMatmulCompressDequant(result *Tensor, x1 Tensor, x2 Tensor, compress_index Tensor, bias Tensor, scale Tensor, offsetw Tensor, offsetx int64, offsetx_is_null int32) Error {
-	return Error(C.ab_npu_npu_matmul_compress_dequant((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2), C.ab_tensor(compress_index), C.ab_tensor(bias), C.ab_tensor(scale), C.ab_tensor(offsetw), C.int64_t(offsetx), C.int(offsetx_is_null)))
+	return NpuNpuMatmulCompressDequant_weighed(result, x1, x2, compress_index, bias, scale, offsetw, offsetx, offsetx_is_null).Failure
+}
+
+func NpuNpuMatmulCompressDequant_weighed(result *Tensor, x1 Tensor, x2 Tensor, compress_index Tensor, bias Tensor, scale Tensor, offsetw Tensor, offsetx int64, offsetx_is_null int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_matmul_compress_dequant((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2), C.ab_tensor(compress_index), C.ab_tensor(bias), C.ab_tensor(scale), C.ab_tensor(offsetw), C.int64_t(offsetx), C.int(offsetx_is_null)))
 }
 
 func NpuNpuMaxBackward(result *Tensor, grad Tensor, dim int64, indices Tensor, sizes *int64, sizes_len int32, keepdim int32) Error {
-	return Error(C.ab_npu_npu_max_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.int64_t(dim), C.ab_tensor(indices), (*C.int64_t)(unsafe.Pointer(sizes)), C.int(sizes_len), C.int(keepdim)))
+	return NpuNpuMaxBackward_weighed(result, grad, dim, indices, sizes, sizes_len, keepdim).Failure
+}
+
+func NpuNpuMaxBackward_weighed(result *Tensor, grad Tensor, dim int64, indices Tensor, sizes *int64, sizes_len int32, keepdim int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_max_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.int64_t(dim), C.ab_tensor(indices), (*C.int64_t)(unsafe.Pointer(sizes)), C.int(sizes_len), C.int(keepdim)))
 }
 
 func NpuNpuMaxDim(result *Tensor, self Tensor, dim int64, keepdim int32) Error {
@@ -1179,7 +1593,11 @@ func NpuNpuMaxDim(result *Tensor, self Tensor, dim int64, keepdim int32) Error {
 }
 
 func NpuNpuMhcPost(result *Tensor, x Tensor, h_res Tensor, h_out Tensor, h_post Tensor) Error {
-	return Error(C.ab_npu_npu_mhc_post((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(h_res), C.ab_tensor(h_out), C.ab_tensor(h_post)))
+	return NpuNpuMhcPost_weighed(result, x, h_res, h_out, h_post).Failure
+}
+
+func NpuNpuMhcPost_weighed(result *Tensor, x Tensor, h_res Tensor, h_out Tensor, h_post Tensor) Weighed {
+	return weighedOf(C.weighed_npu_npu_mhc_post((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(h_res), C.ab_tensor(h_out), C.ab_tensor(h_post)))
 }
 
 func NpuNpuMhcPostBackward(result *Tensor, grad_y Tensor, x Tensor, h_res Tensor, h_out Tensor, h_post Tensor) Error {
@@ -1199,11 +1617,19 @@ func NpuNpuMhcSinkhorn(result *Tensor, x Tensor, eps float64, num_iters int64, o
 }
 
 func NpuNpuMhcSinkhornBackward(result *Tensor, grad_y Tensor, norm Tensor, sum Tensor) Error {
-	return Error(C.ab_npu_npu_mhc_sinkhorn_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_y), C.ab_tensor(norm), C.ab_tensor(sum)))
+	return NpuNpuMhcSinkhornBackward_weighed(result, grad_y, norm, sum).Failure
+}
+
+func NpuNpuMhcSinkhornBackward_weighed(result *Tensor, grad_y Tensor, norm Tensor, sum Tensor) Weighed {
+	return weighedOf(C.weighed_npu_npu_mhc_sinkhorn_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_y), C.ab_tensor(norm), C.ab_tensor(sum)))
 }
 
 func NpuNpuMinBackward(result *Tensor, grad Tensor, dim int64, indices Tensor, sizes *int64, sizes_len int32, keepdim int32) Error {
-	return Error(C.ab_npu_npu_min_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.int64_t(dim), C.ab_tensor(indices), (*C.int64_t)(unsafe.Pointer(sizes)), C.int(sizes_len), C.int(keepdim)))
+	return NpuNpuMinBackward_weighed(result, grad, dim, indices, sizes, sizes_len, keepdim).Failure
+}
+
+func NpuNpuMinBackward_weighed(result *Tensor, grad Tensor, dim int64, indices Tensor, sizes *int64, sizes_len int32, keepdim int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_min_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.int64_t(dim), C.ab_tensor(indices), (*C.int64_t)(unsafe.Pointer(sizes)), C.int(sizes_len), C.int(keepdim)))
 }
 
 func NpuNpuMinDim(result *Tensor, self Tensor, dim int64, keepdim int32) Error {
@@ -1211,11 +1637,19 @@ func NpuNpuMinDim(result *Tensor, self Tensor, dim int64, keepdim int32) Error {
 }
 
 func NpuNpuMish(result *Tensor, self Tensor) Error {
-	return Error(C.ab_npu_npu_mish((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return NpuNpuMish_weighed(result, self).Failure
+}
+
+func NpuNpuMish_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_npu_npu_mish((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func NpuNpuMishBackward(result *Tensor, grad Tensor, input Tensor) Error {
-	return Error(C.ab_npu_npu_mish_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(input)))
+	return NpuNpuMishBackward_weighed(result, grad, input).Failure
+}
+
+func NpuNpuMishBackward_weighed(result *Tensor, grad Tensor, input Tensor) Weighed {
+	return weighedOf(C.weighed_npu_npu_mish_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(input)))
 }
 
 func NpuNpuMlaProlog(result *Tensor, token_x Tensor, weight_dq Tensor, weight_uq_qr Tensor, weight_uk Tensor, weight_dkv_kr Tensor, rmsnorm_gamma_cq Tensor, rmsnorm_gamma_ckv Tensor, rope_sin Tensor, rope_cos Tensor, cache_index Tensor, kv_cache Tensor, kr_cache Tensor, dequant_scale_x Tensor, dequant_scale_w_dq Tensor, dequant_scale_w_uq_qr Tensor, dequant_scale_w_dkv_kr Tensor, quant_scale_ckv Tensor, quant_scale_ckr Tensor, smooth_scales_cq Tensor, rmsnorm_epsilon_cq float64, rmsnorm_epsilon_ckv float64, cache_mode *byte) Error {
@@ -1235,19 +1669,35 @@ func NpuNpuMlaPrologV3Functional(result *Tensor, token_x Tensor, weight_dq Tenso
 }
 
 func NpuNpuMmAllReduceBase(result *Tensor, x1 Tensor, x2 Tensor, hcom *byte, reduce_op *byte, bias Tensor, antiquant_scale Tensor, antiquant_offset Tensor, x3 Tensor, dequant_scale Tensor, pertoken_scale Tensor, comm_quant_scale_1 Tensor, comm_quant_scale_2 Tensor, antiquant_group_size int64, comm_turn int64, group_sizes *int64, group_sizes_len int32, y_dtype int64, y_dtype_is_null int32, x1_dtype int64, x1_dtype_is_null int32, x2_dtype int64, x2_dtype_is_null int32, dequant_scale_dtype int64, dequant_scale_dtype_is_null int32, pertoken_scale_dtype int64, pertoken_scale_dtype_is_null int32, comm_quant_mode int64, comm_mode *byte) Error {
-	return Error(C.ab_npu_npu_mm_all_reduce_base((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2), (*C.char)(unsafe.Pointer(hcom)), (*C.char)(unsafe.Pointer(reduce_op)), C.ab_tensor(bias), C.ab_tensor(antiquant_scale), C.ab_tensor(antiquant_offset), C.ab_tensor(x3), C.ab_tensor(dequant_scale), C.ab_tensor(pertoken_scale), C.ab_tensor(comm_quant_scale_1), C.ab_tensor(comm_quant_scale_2), C.int64_t(antiquant_group_size), C.int64_t(comm_turn), (*C.int64_t)(unsafe.Pointer(group_sizes)), C.int(group_sizes_len), C.int64_t(y_dtype), C.int(y_dtype_is_null), C.int64_t(x1_dtype), C.int(x1_dtype_is_null), C.int64_t(x2_dtype), C.int(x2_dtype_is_null), C.int64_t(dequant_scale_dtype), C.int(dequant_scale_dtype_is_null), C.int64_t(pertoken_scale_dtype), C.int(pertoken_scale_dtype_is_null), C.int64_t(comm_quant_mode), (*C.char)(unsafe.Pointer(comm_mode))))
+	return NpuNpuMmAllReduceBase_weighed(result, x1, x2, hcom, reduce_op, bias, antiquant_scale, antiquant_offset, x3, dequant_scale, pertoken_scale, comm_quant_scale_1, comm_quant_scale_2, antiquant_group_size, comm_turn, group_sizes, group_sizes_len, y_dtype, y_dtype_is_null, x1_dtype, x1_dtype_is_null, x2_dtype, x2_dtype_is_null, dequant_scale_dtype, dequant_scale_dtype_is_null, pertoken_scale_dtype, pertoken_scale_dtype_is_null, comm_quant_mode, comm_mode).Failure
+}
+
+func NpuNpuMmAllReduceBase_weighed(result *Tensor, x1 Tensor, x2 Tensor, hcom *byte, reduce_op *byte, bias Tensor, antiquant_scale Tensor, antiquant_offset Tensor, x3 Tensor, dequant_scale Tensor, pertoken_scale Tensor, comm_quant_scale_1 Tensor, comm_quant_scale_2 Tensor, antiquant_group_size int64, comm_turn int64, group_sizes *int64, group_sizes_len int32, y_dtype int64, y_dtype_is_null int32, x1_dtype int64, x1_dtype_is_null int32, x2_dtype int64, x2_dtype_is_null int32, dequant_scale_dtype int64, dequant_scale_dtype_is_null int32, pertoken_scale_dtype int64, pertoken_scale_dtype_is_null int32, comm_quant_mode int64, comm_mode *byte) Weighed {
+	return weighedOf(C.weighed_npu_npu_mm_all_reduce_base((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2), (*C.char)(unsafe.Pointer(hcom)), (*C.char)(unsafe.Pointer(reduce_op)), C.ab_tensor(bias), C.ab_tensor(antiquant_scale), C.ab_tensor(antiquant_offset), C.ab_tensor(x3), C.ab_tensor(dequant_scale), C.ab_tensor(pertoken_scale), C.ab_tensor(comm_quant_scale_1), C.ab_tensor(comm_quant_scale_2), C.int64_t(antiquant_group_size), C.int64_t(comm_turn), (*C.int64_t)(unsafe.Pointer(group_sizes)), C.int(group_sizes_len), C.int64_t(y_dtype), C.int(y_dtype_is_null), C.int64_t(x1_dtype), C.int(x1_dtype_is_null), C.int64_t(x2_dtype), C.int(x2_dtype_is_null), C.int64_t(dequant_scale_dtype), C.int(dequant_scale_dtype_is_null), C.int64_t(pertoken_scale_dtype), C.int(pertoken_scale_dtype_is_null), C.int64_t(comm_quant_mode), (*C.char)(unsafe.Pointer(comm_mode))))
 }
 
 func NpuNpuMmReduceScatterBase(result *Tensor, self Tensor, x2 Tensor, hcom *byte, world_size int64, reduce_op *byte, bias Tensor, x1_scale Tensor, x2_scale Tensor, comm_turn int64, output_dtype Dtype, comm_mode *byte) Error {
-	return Error(C.ab_npu_npu_mm_reduce_scatter_base((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(x2), (*C.char)(unsafe.Pointer(hcom)), C.int64_t(world_size), (*C.char)(unsafe.Pointer(reduce_op)), C.ab_tensor(bias), C.ab_tensor(x1_scale), C.ab_tensor(x2_scale), C.int64_t(comm_turn), C.ab_dtype(output_dtype), (*C.char)(unsafe.Pointer(comm_mode))))
+	return NpuNpuMmReduceScatterBase_weighed(result, self, x2, hcom, world_size, reduce_op, bias, x1_scale, x2_scale, comm_turn, output_dtype, comm_mode).Failure
+}
+
+func NpuNpuMmReduceScatterBase_weighed(result *Tensor, self Tensor, x2 Tensor, hcom *byte, world_size int64, reduce_op *byte, bias Tensor, x1_scale Tensor, x2_scale Tensor, comm_turn int64, output_dtype Dtype, comm_mode *byte) Weighed {
+	return weighedOf(C.weighed_npu_npu_mm_reduce_scatter_base((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(x2), (*C.char)(unsafe.Pointer(hcom)), C.int64_t(world_size), (*C.char)(unsafe.Pointer(reduce_op)), C.ab_tensor(bias), C.ab_tensor(x1_scale), C.ab_tensor(x2_scale), C.int64_t(comm_turn), C.ab_dtype(output_dtype), (*C.char)(unsafe.Pointer(comm_mode))))
 }
 
 func NpuNpuMoeComputeExpertTokens(result *Tensor, sorted_expert_for_source_row Tensor, num_expert int64) Error {
-	return Error(C.ab_npu_npu_moe_compute_expert_tokens((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(sorted_expert_for_source_row), C.int64_t(num_expert)))
+	return NpuNpuMoeComputeExpertTokens_weighed(result, sorted_expert_for_source_row, num_expert).Failure
+}
+
+func NpuNpuMoeComputeExpertTokens_weighed(result *Tensor, sorted_expert_for_source_row Tensor, num_expert int64) Weighed {
+	return weighedOf(C.weighed_npu_npu_moe_compute_expert_tokens((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(sorted_expert_for_source_row), C.int64_t(num_expert)))
 }
 
 func NpuNpuMoeDistributeCombine(result *Tensor, expand_x Tensor, expert_ids Tensor, expand_idx Tensor, ep_send_counts Tensor, expert_scales Tensor, group_ep *byte, ep_world_size int64, ep_rank_id int64, moe_expert_num int64, tp_send_counts Tensor, x_active_mask Tensor, activation_scale Tensor, weight_scale Tensor, group_list Tensor, expand_scales Tensor, shared_expert_x Tensor, group_tp *byte, tp_world_size int64, tp_rank_id int64, expert_shard_type int64, shared_expert_num int64, shared_expert_rank_num int64, global_bs int64, out_dtype int64, comm_quant_mode int64, group_list_type int64) Error {
-	return Error(C.ab_npu_npu_moe_distribute_combine((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(expand_x), C.ab_tensor(expert_ids), C.ab_tensor(expand_idx), C.ab_tensor(ep_send_counts), C.ab_tensor(expert_scales), (*C.char)(unsafe.Pointer(group_ep)), C.int64_t(ep_world_size), C.int64_t(ep_rank_id), C.int64_t(moe_expert_num), C.ab_tensor(tp_send_counts), C.ab_tensor(x_active_mask), C.ab_tensor(activation_scale), C.ab_tensor(weight_scale), C.ab_tensor(group_list), C.ab_tensor(expand_scales), C.ab_tensor(shared_expert_x), (*C.char)(unsafe.Pointer(group_tp)), C.int64_t(tp_world_size), C.int64_t(tp_rank_id), C.int64_t(expert_shard_type), C.int64_t(shared_expert_num), C.int64_t(shared_expert_rank_num), C.int64_t(global_bs), C.int64_t(out_dtype), C.int64_t(comm_quant_mode), C.int64_t(group_list_type)))
+	return NpuNpuMoeDistributeCombine_weighed(result, expand_x, expert_ids, expand_idx, ep_send_counts, expert_scales, group_ep, ep_world_size, ep_rank_id, moe_expert_num, tp_send_counts, x_active_mask, activation_scale, weight_scale, group_list, expand_scales, shared_expert_x, group_tp, tp_world_size, tp_rank_id, expert_shard_type, shared_expert_num, shared_expert_rank_num, global_bs, out_dtype, comm_quant_mode, group_list_type).Failure
+}
+
+func NpuNpuMoeDistributeCombine_weighed(result *Tensor, expand_x Tensor, expert_ids Tensor, expand_idx Tensor, ep_send_counts Tensor, expert_scales Tensor, group_ep *byte, ep_world_size int64, ep_rank_id int64, moe_expert_num int64, tp_send_counts Tensor, x_active_mask Tensor, activation_scale Tensor, weight_scale Tensor, group_list Tensor, expand_scales Tensor, shared_expert_x Tensor, group_tp *byte, tp_world_size int64, tp_rank_id int64, expert_shard_type int64, shared_expert_num int64, shared_expert_rank_num int64, global_bs int64, out_dtype int64, comm_quant_mode int64, group_list_type int64) Weighed {
+	return weighedOf(C.weighed_npu_npu_moe_distribute_combine((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(expand_x), C.ab_tensor(expert_ids), C.ab_tensor(expand_idx), C.ab_tensor(ep_send_counts), C.ab_tensor(expert_scales), (*C.char)(unsafe.Pointer(group_ep)), C.int64_t(ep_world_size), C.int64_t(ep_rank_id), C.int64_t(moe_expert_num), C.ab_tensor(tp_send_counts), C.ab_tensor(x_active_mask), C.ab_tensor(activation_scale), C.ab_tensor(weight_scale), C.ab_tensor(group_list), C.ab_tensor(expand_scales), C.ab_tensor(shared_expert_x), (*C.char)(unsafe.Pointer(group_tp)), C.int64_t(tp_world_size), C.int64_t(tp_rank_id), C.int64_t(expert_shard_type), C.int64_t(shared_expert_num), C.int64_t(shared_expert_rank_num), C.int64_t(global_bs), C.int64_t(out_dtype), C.int64_t(comm_quant_mode), C.int64_t(group_list_type)))
 }
 
 func NpuNpuMoeDistributeCombineAddRmsNorm(result *Tensor, expand_x Tensor, expert_ids Tensor, expand_idx Tensor, ep_send_counts Tensor, expert_scales Tensor, residual_x Tensor, gamma Tensor, group_ep *byte, ep_world_size int64, ep_rank_id int64, moe_expert_num int64, tp_send_counts Tensor, x_active_mask Tensor, activation_scale Tensor, weight_scale Tensor, group_list Tensor, expand_scales Tensor, shared_expert_x Tensor, elastic_info Tensor, ori_x Tensor, const_expert_alpha_1 Tensor, const_expert_alpha_2 Tensor, const_expert_v Tensor, group_tp *byte, tp_world_size int64, tp_rank_id int64, expert_shard_type int64, shared_expert_num int64, shared_expert_rank_num int64, global_bs int64, out_dtype int64, comm_quant_mode int64, group_list_type int64, comm_alg *byte, norm_eps float64, zero_expert_num int64, copy_expert_num int64, const_expert_num int64) Error {
@@ -1259,11 +1709,19 @@ func NpuNpuMoeDistributeCombineSetup(result *Tensor, expand_x Tensor, expert_ids
 }
 
 func NpuNpuMoeDistributeCombineTeardown(result *Tensor, expand_x Tensor, quant_expand_x Tensor, expert_ids Tensor, expand_idx Tensor, expert_scales Tensor, comm_cmd_info Tensor, group_ep *byte, ep_world_size int64, ep_rank_id int64, moe_expert_num int64, x_active_mask Tensor, shared_expert_x Tensor, expert_shard_type int64, shared_expert_num int64, shared_expert_rank_num int64, global_bs int64, comm_quant_mode int64, comm_type int64, comm_alg *byte) Error {
-	return Error(C.ab_npu_npu_moe_distribute_combine_teardown((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(expand_x), C.ab_tensor(quant_expand_x), C.ab_tensor(expert_ids), C.ab_tensor(expand_idx), C.ab_tensor(expert_scales), C.ab_tensor(comm_cmd_info), (*C.char)(unsafe.Pointer(group_ep)), C.int64_t(ep_world_size), C.int64_t(ep_rank_id), C.int64_t(moe_expert_num), C.ab_tensor(x_active_mask), C.ab_tensor(shared_expert_x), C.int64_t(expert_shard_type), C.int64_t(shared_expert_num), C.int64_t(shared_expert_rank_num), C.int64_t(global_bs), C.int64_t(comm_quant_mode), C.int64_t(comm_type), (*C.char)(unsafe.Pointer(comm_alg))))
+	return NpuNpuMoeDistributeCombineTeardown_weighed(result, expand_x, quant_expand_x, expert_ids, expand_idx, expert_scales, comm_cmd_info, group_ep, ep_world_size, ep_rank_id, moe_expert_num, x_active_mask, shared_expert_x, expert_shard_type, shared_expert_num, shared_expert_rank_num, global_bs, comm_quant_mode, comm_type, comm_alg).Failure
+}
+
+func NpuNpuMoeDistributeCombineTeardown_weighed(result *Tensor, expand_x Tensor, quant_expand_x Tensor, expert_ids Tensor, expand_idx Tensor, expert_scales Tensor, comm_cmd_info Tensor, group_ep *byte, ep_world_size int64, ep_rank_id int64, moe_expert_num int64, x_active_mask Tensor, shared_expert_x Tensor, expert_shard_type int64, shared_expert_num int64, shared_expert_rank_num int64, global_bs int64, comm_quant_mode int64, comm_type int64, comm_alg *byte) Weighed {
+	return weighedOf(C.weighed_npu_npu_moe_distribute_combine_teardown((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(expand_x), C.ab_tensor(quant_expand_x), C.ab_tensor(expert_ids), C.ab_tensor(expand_idx), C.ab_tensor(expert_scales), C.ab_tensor(comm_cmd_info), (*C.char)(unsafe.Pointer(group_ep)), C.int64_t(ep_world_size), C.int64_t(ep_rank_id), C.int64_t(moe_expert_num), C.ab_tensor(x_active_mask), C.ab_tensor(shared_expert_x), C.int64_t(expert_shard_type), C.int64_t(shared_expert_num), C.int64_t(shared_expert_rank_num), C.int64_t(global_bs), C.int64_t(comm_quant_mode), C.int64_t(comm_type), (*C.char)(unsafe.Pointer(comm_alg))))
 }
 
 func NpuNpuMoeDistributeCombineV2(result *Tensor, expand_x Tensor, expert_ids Tensor, assist_info_for_combine Tensor, ep_send_counts Tensor, expert_scales Tensor, group_ep *byte, ep_world_size int64, ep_rank_id int64, moe_expert_num int64, tp_send_counts Tensor, x_active_mask Tensor, expand_scales Tensor, shared_expert_x Tensor, elastic_info Tensor, ori_x Tensor, const_expert_alpha_1 Tensor, const_expert_alpha_2 Tensor, const_expert_v Tensor, performance_info Tensor, group_tp *byte, tp_world_size int64, tp_rank_id int64, expert_shard_type int64, shared_expert_num int64, shared_expert_rank_num int64, global_bs int64, comm_quant_mode int64, comm_alg *byte, zero_expert_num int64, copy_expert_num int64, const_expert_num int64) Error {
-	return Error(C.ab_npu_npu_moe_distribute_combine_v2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(expand_x), C.ab_tensor(expert_ids), C.ab_tensor(assist_info_for_combine), C.ab_tensor(ep_send_counts), C.ab_tensor(expert_scales), (*C.char)(unsafe.Pointer(group_ep)), C.int64_t(ep_world_size), C.int64_t(ep_rank_id), C.int64_t(moe_expert_num), C.ab_tensor(tp_send_counts), C.ab_tensor(x_active_mask), C.ab_tensor(expand_scales), C.ab_tensor(shared_expert_x), C.ab_tensor(elastic_info), C.ab_tensor(ori_x), C.ab_tensor(const_expert_alpha_1), C.ab_tensor(const_expert_alpha_2), C.ab_tensor(const_expert_v), C.ab_tensor(performance_info), (*C.char)(unsafe.Pointer(group_tp)), C.int64_t(tp_world_size), C.int64_t(tp_rank_id), C.int64_t(expert_shard_type), C.int64_t(shared_expert_num), C.int64_t(shared_expert_rank_num), C.int64_t(global_bs), C.int64_t(comm_quant_mode), (*C.char)(unsafe.Pointer(comm_alg)), C.int64_t(zero_expert_num), C.int64_t(copy_expert_num), C.int64_t(const_expert_num)))
+	return NpuNpuMoeDistributeCombineV2_weighed(result, expand_x, expert_ids, assist_info_for_combine, ep_send_counts, expert_scales, group_ep, ep_world_size, ep_rank_id, moe_expert_num, tp_send_counts, x_active_mask, expand_scales, shared_expert_x, elastic_info, ori_x, const_expert_alpha_1, const_expert_alpha_2, const_expert_v, performance_info, group_tp, tp_world_size, tp_rank_id, expert_shard_type, shared_expert_num, shared_expert_rank_num, global_bs, comm_quant_mode, comm_alg, zero_expert_num, copy_expert_num, const_expert_num).Failure
+}
+
+func NpuNpuMoeDistributeCombineV2_weighed(result *Tensor, expand_x Tensor, expert_ids Tensor, assist_info_for_combine Tensor, ep_send_counts Tensor, expert_scales Tensor, group_ep *byte, ep_world_size int64, ep_rank_id int64, moe_expert_num int64, tp_send_counts Tensor, x_active_mask Tensor, expand_scales Tensor, shared_expert_x Tensor, elastic_info Tensor, ori_x Tensor, const_expert_alpha_1 Tensor, const_expert_alpha_2 Tensor, const_expert_v Tensor, performance_info Tensor, group_tp *byte, tp_world_size int64, tp_rank_id int64, expert_shard_type int64, shared_expert_num int64, shared_expert_rank_num int64, global_bs int64, comm_quant_mode int64, comm_alg *byte, zero_expert_num int64, copy_expert_num int64, const_expert_num int64) Weighed {
+	return weighedOf(C.weighed_npu_npu_moe_distribute_combine_v2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(expand_x), C.ab_tensor(expert_ids), C.ab_tensor(assist_info_for_combine), C.ab_tensor(ep_send_counts), C.ab_tensor(expert_scales), (*C.char)(unsafe.Pointer(group_ep)), C.int64_t(ep_world_size), C.int64_t(ep_rank_id), C.int64_t(moe_expert_num), C.ab_tensor(tp_send_counts), C.ab_tensor(x_active_mask), C.ab_tensor(expand_scales), C.ab_tensor(shared_expert_x), C.ab_tensor(elastic_info), C.ab_tensor(ori_x), C.ab_tensor(const_expert_alpha_1), C.ab_tensor(const_expert_alpha_2), C.ab_tensor(const_expert_v), C.ab_tensor(performance_info), (*C.char)(unsafe.Pointer(group_tp)), C.int64_t(tp_world_size), C.int64_t(tp_rank_id), C.int64_t(expert_shard_type), C.int64_t(shared_expert_num), C.int64_t(shared_expert_rank_num), C.int64_t(global_bs), C.int64_t(comm_quant_mode), (*C.char)(unsafe.Pointer(comm_alg)), C.int64_t(zero_expert_num), C.int64_t(copy_expert_num), C.int64_t(const_expert_num)))
 }
 
 func NpuNpuMoeDistributeDispatch(result *Tensor, x Tensor, expert_ids Tensor, group_ep *byte, ep_world_size int64, ep_rank_id int64, moe_expert_num int64, scales Tensor, x_active_mask Tensor, expert_scales Tensor, group_tp *byte, tp_world_size int64, tp_rank_id int64, expert_shard_type int64, shared_expert_num int64, shared_expert_rank_num int64, quant_mode int64, global_bs int64, expert_token_nums_type int64) Error {
@@ -1283,7 +1741,11 @@ func NpuNpuMoeDistributeDispatchV2(result *Tensor, x Tensor, expert_ids Tensor, 
 }
 
 func NpuNpuMoeFinalizeRouting(result *Tensor, expanded_permuted_rows Tensor, skip1 Tensor, skip2 Tensor, bias Tensor, scales Tensor, expanded_src_to_dst_row Tensor, export_for_source_row Tensor, drop_pad_mode int64, drop_pad_mode_is_null int32, k int64, k_is_null int32) Error {
-	return Error(C.ab_npu_npu_moe_finalize_routing((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(expanded_permuted_rows), C.ab_tensor(skip1), C.ab_tensor(skip2), C.ab_tensor(bias), C.ab_tensor(scales), C.ab_tensor(expanded_src_to_dst_row), C.ab_tensor(export_for_source_row), C.int64_t(drop_pad_mode), C.int(drop_pad_mode_is_null), C.int64_t(k), C.int(k_is_null)))
+	return NpuNpuMoeFinalizeRouting_weighed(result, expanded_permuted_rows, skip1, skip2, bias, scales, expanded_src_to_dst_row, export_for_source_row, drop_pad_mode, drop_pad_mode_is_null, k, k_is_null).Failure
+}
+
+func NpuNpuMoeFinalizeRouting_weighed(result *Tensor, expanded_permuted_rows Tensor, skip1 Tensor, skip2 Tensor, bias Tensor, scales Tensor, expanded_src_to_dst_row Tensor, export_for_source_row Tensor, drop_pad_mode int64, drop_pad_mode_is_null int32, k int64, k_is_null int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_moe_finalize_routing((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(expanded_permuted_rows), C.ab_tensor(skip1), C.ab_tensor(skip2), C.ab_tensor(bias), C.ab_tensor(scales), C.ab_tensor(expanded_src_to_dst_row), C.ab_tensor(export_for_source_row), C.int64_t(drop_pad_mode), C.int(drop_pad_mode_is_null), C.int64_t(k), C.int(k_is_null)))
 }
 
 func NpuNpuMoeGatingTopK(result *Tensor, x Tensor, k int64, bias Tensor, input_ids Tensor, tid2eid Tensor, k_group int64, group_count int64, group_select_mode int64, renorm int64, norm_type int64, out_flag int32, routed_scaling_factor float64, eps float64) Error {
@@ -1291,7 +1753,11 @@ func NpuNpuMoeGatingTopK(result *Tensor, x Tensor, k int64, bias Tensor, input_i
 }
 
 func NpuNpuMoeGatingTopKBackward(result *Tensor, x_norm Tensor, grad_y Tensor, expertidx Tensor, renorm int64, norm_type int64, routed_scaling_factor float64, eps float64) Error {
-	return Error(C.ab_npu_npu_moe_gating_top_k_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x_norm), C.ab_tensor(grad_y), C.ab_tensor(expertidx), C.int64_t(renorm), C.int64_t(norm_type), C.double(routed_scaling_factor), C.double(eps)))
+	return NpuNpuMoeGatingTopKBackward_weighed(result, x_norm, grad_y, expertidx, renorm, norm_type, routed_scaling_factor, eps).Failure
+}
+
+func NpuNpuMoeGatingTopKBackward_weighed(result *Tensor, x_norm Tensor, grad_y Tensor, expertidx Tensor, renorm int64, norm_type int64, routed_scaling_factor float64, eps float64) Weighed {
+	return weighedOf(C.weighed_npu_npu_moe_gating_top_k_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x_norm), C.ab_tensor(grad_y), C.ab_tensor(expertidx), C.int64_t(renorm), C.int64_t(norm_type), C.double(routed_scaling_factor), C.double(eps)))
 }
 
 func NpuNpuMoeGatingTopKSoftmax(result *Tensor, x Tensor, finished Tensor, k int64) Error {
@@ -1323,11 +1789,19 @@ func NpuNpuMoeTokenPermute(result *Tensor, tokens Tensor, indices Tensor, num_ou
 }
 
 func NpuNpuMoeTokenPermuteGrad(result *Tensor, tokens Tensor, grad_permuted_tokens Tensor, indices Tensor, sorted_indices Tensor, padded_mode int32) Error {
-	return Error(C.ab_npu_npu_moe_token_permute_grad((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(tokens), C.ab_tensor(grad_permuted_tokens), C.ab_tensor(indices), C.ab_tensor(sorted_indices), C.int(padded_mode)))
+	return NpuNpuMoeTokenPermuteGrad_weighed(result, tokens, grad_permuted_tokens, indices, sorted_indices, padded_mode).Failure
+}
+
+func NpuNpuMoeTokenPermuteGrad_weighed(result *Tensor, tokens Tensor, grad_permuted_tokens Tensor, indices Tensor, sorted_indices Tensor, padded_mode int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_moe_token_permute_grad((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(tokens), C.ab_tensor(grad_permuted_tokens), C.ab_tensor(indices), C.ab_tensor(sorted_indices), C.int(padded_mode)))
 }
 
 func NpuNpuMoeTokenPermuteGradV2(result *Tensor, grad_permuted_tokens Tensor, sorted_indices Tensor, tokens_size_0 int64, tokens_dtype Dtype, num_topk int64, padded_mode int32) Error {
-	return Error(C.ab_npu_npu_moe_token_permute_grad_v2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_permuted_tokens), C.ab_tensor(sorted_indices), C.int64_t(tokens_size_0), C.ab_dtype(tokens_dtype), C.int64_t(num_topk), C.int(padded_mode)))
+	return NpuNpuMoeTokenPermuteGradV2_weighed(result, grad_permuted_tokens, sorted_indices, tokens_size_0, tokens_dtype, num_topk, padded_mode).Failure
+}
+
+func NpuNpuMoeTokenPermuteGradV2_weighed(result *Tensor, grad_permuted_tokens Tensor, sorted_indices Tensor, tokens_size_0 int64, tokens_dtype Dtype, num_topk int64, padded_mode int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_moe_token_permute_grad_v2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_permuted_tokens), C.ab_tensor(sorted_indices), C.int64_t(tokens_size_0), C.ab_dtype(tokens_dtype), C.int64_t(num_topk), C.int(padded_mode)))
 }
 
 func NpuNpuMoeTokenPermuteWithRoutingMap(result *Tensor, tokens Tensor, routing_map Tensor, probs Tensor, num_out_tokens int64, num_out_tokens_is_null int32, drop_and_pad int32) Error {
@@ -1339,7 +1813,11 @@ func NpuNpuMoeTokenPermuteWithRoutingMapGrad(result *Tensor, permuted_token_out_
 }
 
 func NpuNpuMoeTokenUnpermute(result *Tensor, permuted_tokens Tensor, sorted_indices Tensor, probs Tensor, padded_mode int32, restore_shape *int64, restore_shape_len int32) Error {
-	return Error(C.ab_npu_npu_moe_token_unpermute((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(permuted_tokens), C.ab_tensor(sorted_indices), C.ab_tensor(probs), C.int(padded_mode), (*C.int64_t)(unsafe.Pointer(restore_shape)), C.int(restore_shape_len)))
+	return NpuNpuMoeTokenUnpermute_weighed(result, permuted_tokens, sorted_indices, probs, padded_mode, restore_shape, restore_shape_len).Failure
+}
+
+func NpuNpuMoeTokenUnpermute_weighed(result *Tensor, permuted_tokens Tensor, sorted_indices Tensor, probs Tensor, padded_mode int32, restore_shape *int64, restore_shape_len int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_moe_token_unpermute((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(permuted_tokens), C.ab_tensor(sorted_indices), C.ab_tensor(probs), C.int(padded_mode), (*C.int64_t)(unsafe.Pointer(restore_shape)), C.int(restore_shape_len)))
 }
 
 func NpuNpuMoeTokenUnpermuteGrad(result *Tensor, permuted_tokens Tensor, grad_unpermuted_tokens Tensor, sorted_indices Tensor, probs Tensor, padded_mode int32, restore_shape *int64, restore_shape_len int32) Error {
@@ -1351,7 +1829,11 @@ func NpuNpuMoeTokenUnpermuteGradV2(result *Tensor, grad_unpermuted_tokens Tensor
 }
 
 func NpuNpuMoeTokenUnpermuteWithRoutingMap(result *Tensor, permuted_tokens Tensor, sorted_indices Tensor, restore_shape *int64, restore_shape_len int32, probs Tensor, routing_map Tensor, drop_and_pad int32) Error {
-	return Error(C.ab_npu_npu_moe_token_unpermute_with_routing_map((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(permuted_tokens), C.ab_tensor(sorted_indices), (*C.int64_t)(unsafe.Pointer(restore_shape)), C.int(restore_shape_len), C.ab_tensor(probs), C.ab_tensor(routing_map), C.int(drop_and_pad)))
+	return NpuNpuMoeTokenUnpermuteWithRoutingMap_weighed(result, permuted_tokens, sorted_indices, restore_shape, restore_shape_len, probs, routing_map, drop_and_pad).Failure
+}
+
+func NpuNpuMoeTokenUnpermuteWithRoutingMap_weighed(result *Tensor, permuted_tokens Tensor, sorted_indices Tensor, restore_shape *int64, restore_shape_len int32, probs Tensor, routing_map Tensor, drop_and_pad int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_moe_token_unpermute_with_routing_map((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(permuted_tokens), C.ab_tensor(sorted_indices), (*C.int64_t)(unsafe.Pointer(restore_shape)), C.int(restore_shape_len), C.ab_tensor(probs), C.ab_tensor(routing_map), C.int(drop_and_pad)))
 }
 
 func NpuNpuMoeTokenUnpermuteWithRoutingMapGrad(result *Tensor, unpermuted_tokens_grad Tensor, out_index Tensor, permuted_token_id Tensor, routing_map Tensor, permuted_tokens Tensor, probs Tensor, drop_and_pad int32, restore_shape *int64, restore_shape_len int32) Error {
@@ -1387,11 +1869,19 @@ func NpuNpuNmsWithMask(result *Tensor, input Tensor, iou_threshold *Scalar) Erro
 }
 
 func NpuNpuNormalizeBatch(result *Tensor, self Tensor, seq_len Tensor, normalize_type int64) Error {
-	return Error(C.ab_npu_npu_normalize_batch((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(seq_len), C.int64_t(normalize_type)))
+	return NpuNpuNormalizeBatch_weighed(result, self, seq_len, normalize_type).Failure
+}
+
+func NpuNpuNormalizeBatch_weighed(result *Tensor, self Tensor, seq_len Tensor, normalize_type int64) Weighed {
+	return weighedOf(C.weighed_npu_npu_normalize_batch((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(seq_len), C.int64_t(normalize_type)))
 }
 
 func NpuNpuNsaCompress(result *Tensor, input Tensor, weight Tensor, compress_block_size int64, compress_stride int64, actual_seq_len *int64, actual_seq_len_len int32) Error {
-	return Error(C.ab_npu_npu_nsa_compress((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.int64_t(compress_block_size), C.int64_t(compress_stride), (*C.int64_t)(unsafe.Pointer(actual_seq_len)), C.int(actual_seq_len_len)))
+	return NpuNpuNsaCompress_weighed(result, input, weight, compress_block_size, compress_stride, actual_seq_len, actual_seq_len_len).Failure
+}
+
+func NpuNpuNsaCompress_weighed(result *Tensor, input Tensor, weight Tensor, compress_block_size int64, compress_stride int64, actual_seq_len *int64, actual_seq_len_len int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_nsa_compress((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.int64_t(compress_block_size), C.int64_t(compress_stride), (*C.int64_t)(unsafe.Pointer(actual_seq_len)), C.int(actual_seq_len_len)))
 }
 
 func NpuNpuNsaCompressAttention(result *Tensor, query Tensor, key Tensor, value Tensor, scale_value float64, head_num int64, compress_block_size int64, compress_stride int64, select_block_size int64, select_block_count int64, topk_mask Tensor, atten_mask Tensor, actual_seq_qlen *int64, actual_seq_qlen_len int32, actual_cmp_seq_kvlen *int64, actual_cmp_seq_kvlen_len int32, actual_sel_seq_kvlen *int64, actual_sel_seq_kvlen_len int32) Error {
@@ -1419,15 +1909,27 @@ func NpuNpuNsaSelectAttentionGrad(result *Tensor, grad Tensor, query Tensor, key
 }
 
 func NpuNpuNsaSelectAttentionInfer(result *Tensor, query Tensor, key Tensor, value Tensor, topk_indices Tensor, scale_value float64, head_num int64, key_value_head_num int64, select_block_size int64, select_block_count int64, page_block_size int64, layout *byte, atten_mask Tensor, block_table Tensor, actual_seq_qlen *int64, actual_seq_qlen_len int32, actual_seq_kvlen *int64, actual_seq_kvlen_len int32) Error {
-	return Error(C.ab_npu_npu_nsa_select_attention_infer((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(value), C.ab_tensor(topk_indices), C.double(scale_value), C.int64_t(head_num), C.int64_t(key_value_head_num), C.int64_t(select_block_size), C.int64_t(select_block_count), C.int64_t(page_block_size), (*C.char)(unsafe.Pointer(layout)), C.ab_tensor(atten_mask), C.ab_tensor(block_table), (*C.int64_t)(unsafe.Pointer(actual_seq_qlen)), C.int(actual_seq_qlen_len), (*C.int64_t)(unsafe.Pointer(actual_seq_kvlen)), C.int(actual_seq_kvlen_len)))
+	return NpuNpuNsaSelectAttentionInfer_weighed(result, query, key, value, topk_indices, scale_value, head_num, key_value_head_num, select_block_size, select_block_count, page_block_size, layout, atten_mask, block_table, actual_seq_qlen, actual_seq_qlen_len, actual_seq_kvlen, actual_seq_kvlen_len).Failure
+}
+
+func NpuNpuNsaSelectAttentionInfer_weighed(result *Tensor, query Tensor, key Tensor, value Tensor, topk_indices Tensor, scale_value float64, head_num int64, key_value_head_num int64, select_block_size int64, select_block_count int64, page_block_size int64, layout *byte, atten_mask Tensor, block_table Tensor, actual_seq_qlen *int64, actual_seq_qlen_len int32, actual_seq_kvlen *int64, actual_seq_kvlen_len int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_nsa_select_attention_infer((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(value), C.ab_tensor(topk_indices), C.double(scale_value), C.int64_t(head_num), C.int64_t(key_value_head_num), C.int64_t(select_block_size), C.int64_t(select_block_count), C.int64_t(page_block_size), (*C.char)(unsafe.Pointer(layout)), C.ab_tensor(atten_mask), C.ab_tensor(block_table), (*C.int64_t)(unsafe.Pointer(actual_seq_qlen)), C.int(actual_seq_qlen_len), (*C.int64_t)(unsafe.Pointer(actual_seq_kvlen)), C.int(actual_seq_kvlen_len)))
 }
 
 func NpuNpuOneHot(result *Tensor, self Tensor, num_classes int64, depth int64, on_value *Scalar, off_value *Scalar) Error {
-	return Error(C.ab_npu_npu_one_hot((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(num_classes), C.int64_t(depth), (*C.ab_scalar)(unsafe.Pointer(on_value)), (*C.ab_scalar)(unsafe.Pointer(off_value))))
+	return NpuNpuOneHot_weighed(result, self, num_classes, depth, on_value, off_value).Failure
+}
+
+func NpuNpuOneHot_weighed(result *Tensor, self Tensor, num_classes int64, depth int64, on_value *Scalar, off_value *Scalar) Weighed {
+	return weighedOf(C.weighed_npu_npu_one_hot((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(num_classes), C.int64_t(depth), (*C.ab_scalar)(unsafe.Pointer(on_value)), (*C.ab_scalar)(unsafe.Pointer(off_value))))
 }
 
 func NpuNpuPad(result *Tensor, input Tensor, paddings *int64, paddings_len int32) Error {
-	return Error(C.ab_npu_npu_pad((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), (*C.int64_t)(unsafe.Pointer(paddings)), C.int(paddings_len)))
+	return NpuNpuPad_weighed(result, input, paddings, paddings_len).Failure
+}
+
+func NpuNpuPad_weighed(result *Tensor, input Tensor, paddings *int64, paddings_len int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_pad((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), (*C.int64_t)(unsafe.Pointer(paddings)), C.int(paddings_len)))
 }
 
 func NpuNpuPrefetch(self Tensor, dependency Tensor, max_size int64, offset int64) Error {
@@ -1435,19 +1937,35 @@ func NpuNpuPrefetch(self Tensor, dependency Tensor, max_size int64, offset int64
 }
 
 func NpuNpuPromptFlashAttention(result *Tensor, query Tensor, key Tensor, value Tensor, padding_mask Tensor, atten_mask Tensor, pse_shift Tensor, actual_seq_lengths *int64, actual_seq_lengths_len int32, deq_scale1 Tensor, quant_scale1 Tensor, deq_scale2 Tensor, quant_scale2 Tensor, quant_offset2 Tensor, num_heads int64, scale_value float64, pre_tokens int64, next_tokens int64, input_layout *byte, num_key_value_heads int64, actual_seq_lengths_kv *int64, actual_seq_lengths_kv_len int32, sparse_mode int64) Error {
-	return Error(C.ab_npu_npu_prompt_flash_attention((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(value), C.ab_tensor(padding_mask), C.ab_tensor(atten_mask), C.ab_tensor(pse_shift), (*C.int64_t)(unsafe.Pointer(actual_seq_lengths)), C.int(actual_seq_lengths_len), C.ab_tensor(deq_scale1), C.ab_tensor(quant_scale1), C.ab_tensor(deq_scale2), C.ab_tensor(quant_scale2), C.ab_tensor(quant_offset2), C.int64_t(num_heads), C.double(scale_value), C.int64_t(pre_tokens), C.int64_t(next_tokens), (*C.char)(unsafe.Pointer(input_layout)), C.int64_t(num_key_value_heads), (*C.int64_t)(unsafe.Pointer(actual_seq_lengths_kv)), C.int(actual_seq_lengths_kv_len), C.int64_t(sparse_mode)))
+	return NpuNpuPromptFlashAttention_weighed(result, query, key, value, padding_mask, atten_mask, pse_shift, actual_seq_lengths, actual_seq_lengths_len, deq_scale1, quant_scale1, deq_scale2, quant_scale2, quant_offset2, num_heads, scale_value, pre_tokens, next_tokens, input_layout, num_key_value_heads, actual_seq_lengths_kv, actual_seq_lengths_kv_len, sparse_mode).Failure
+}
+
+func NpuNpuPromptFlashAttention_weighed(result *Tensor, query Tensor, key Tensor, value Tensor, padding_mask Tensor, atten_mask Tensor, pse_shift Tensor, actual_seq_lengths *int64, actual_seq_lengths_len int32, deq_scale1 Tensor, quant_scale1 Tensor, deq_scale2 Tensor, quant_scale2 Tensor, quant_offset2 Tensor, num_heads int64, scale_value float64, pre_tokens int64, next_tokens int64, input_layout *byte, num_key_value_heads int64, actual_seq_lengths_kv *int64, actual_seq_lengths_kv_len int32, sparse_mode int64) Weighed {
+	return weighedOf(C.weighed_npu_npu_prompt_flash_attention((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(value), C.ab_tensor(padding_mask), C.ab_tensor(atten_mask), C.ab_tensor(pse_shift), (*C.int64_t)(unsafe.Pointer(actual_seq_lengths)), C.int(actual_seq_lengths_len), C.ab_tensor(deq_scale1), C.ab_tensor(quant_scale1), C.ab_tensor(deq_scale2), C.ab_tensor(quant_scale2), C.ab_tensor(quant_offset2), C.int64_t(num_heads), C.double(scale_value), C.int64_t(pre_tokens), C.int64_t(next_tokens), (*C.char)(unsafe.Pointer(input_layout)), C.int64_t(num_key_value_heads), (*C.int64_t)(unsafe.Pointer(actual_seq_lengths_kv)), C.int(actual_seq_lengths_kv_len), C.int64_t(sparse_mode)))
 }
 
 func NpuNpuPsRoiPooling(result *Tensor, self Tensor, rois Tensor, spatial_scale float64, group_size int64, output_dim int64) Error {
-	return Error(C.ab_npu_npu_ps_roi_pooling((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(rois), C.double(spatial_scale), C.int64_t(group_size), C.int64_t(output_dim)))
+	return NpuNpuPsRoiPooling_weighed(result, self, rois, spatial_scale, group_size, output_dim).Failure
+}
+
+func NpuNpuPsRoiPooling_weighed(result *Tensor, self Tensor, rois Tensor, spatial_scale float64, group_size int64, output_dim int64) Weighed {
+	return weighedOf(C.weighed_npu_npu_ps_roi_pooling((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(rois), C.double(spatial_scale), C.int64_t(group_size), C.int64_t(output_dim)))
 }
 
 func NpuNpuPsRoiPoolingBackward(result *Tensor, output_grad Tensor, rois Tensor, spatial_scale float64, group_size int64, output_dim int64, input_size *int64, input_size_len int32) Error {
-	return Error(C.ab_npu_npu_ps_roi_pooling_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(output_grad), C.ab_tensor(rois), C.double(spatial_scale), C.int64_t(group_size), C.int64_t(output_dim), (*C.int64_t)(unsafe.Pointer(input_size)), C.int(input_size_len)))
+	return NpuNpuPsRoiPoolingBackward_weighed(result, output_grad, rois, spatial_scale, group_size, output_dim, input_size, input_size_len).Failure
+}
+
+func NpuNpuPsRoiPoolingBackward_weighed(result *Tensor, output_grad Tensor, rois Tensor, spatial_scale float64, group_size int64, output_dim int64, input_size *int64, input_size_len int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_ps_roi_pooling_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(output_grad), C.ab_tensor(rois), C.double(spatial_scale), C.int64_t(group_size), C.int64_t(output_dim), (*C.int64_t)(unsafe.Pointer(input_size)), C.int(input_size_len)))
 }
 
 func NpuNpuPtiou(result *Tensor, bboxes Tensor, gtboxes Tensor, mode int64) Error {
-	return Error(C.ab_npu_npu_ptiou((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(bboxes), C.ab_tensor(gtboxes), C.int64_t(mode)))
+	return NpuNpuPtiou_weighed(result, bboxes, gtboxes, mode).Failure
+}
+
+func NpuNpuPtiou_weighed(result *Tensor, bboxes Tensor, gtboxes Tensor, mode int64) Weighed {
+	return weighedOf(C.weighed_npu_npu_ptiou((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(bboxes), C.ab_tensor(gtboxes), C.int64_t(mode)))
 }
 
 func NpuNpuQkvRmsNormRopeCache(result *Tensor, qkv Tensor, q_gamma Tensor, k_gamma Tensor, cos Tensor, sin Tensor, index Tensor, q_out Tensor, k_cache Tensor, v_cache Tensor, qkv_size *int64, qkv_size_len int32, head_nums *int64, head_nums_len int32, k_scale Tensor, v_scale Tensor, k_offset Tensor, v_offset Tensor, epsilon float64, cache_mode *byte, is_output_qkv int32) Error {
@@ -1459,7 +1977,11 @@ func NpuNpuQkvRmsNormRopeCacheFunctional(result *Tensor, qkv Tensor, q_gamma Ten
 }
 
 func NpuNpuQuantConv2d(result *Tensor, input Tensor, weight Tensor, scale Tensor, strides *int64, strides_len int32, pads *int64, pads_len int32, dilations *int64, dilations_len int32, groups int64, offset_x int64, round_mode *byte, output_dtype int64, output_dtype_is_null int32, bias Tensor, offset Tensor, input_dtype int64, input_dtype_is_null int32, weight_dtype int64, weight_dtype_is_null int32) Error {
-	return Error(C.ab_npu_npu_quant_conv2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(scale), (*C.int64_t)(unsafe.Pointer(strides)), C.int(strides_len), (*C.int64_t)(unsafe.Pointer(pads)), C.int(pads_len), (*C.int64_t)(unsafe.Pointer(dilations)), C.int(dilations_len), C.int64_t(groups), C.int64_t(offset_x), (*C.char)(unsafe.Pointer(round_mode)), C.int64_t(output_dtype), C.int(output_dtype_is_null), C.ab_tensor(bias), C.ab_tensor(offset), C.int64_t(input_dtype), C.int(input_dtype_is_null), C.int64_t(weight_dtype), C.int(weight_dtype_is_null)))
+	return NpuNpuQuantConv2d_weighed(result, input, weight, scale, strides, strides_len, pads, pads_len, dilations, dilations_len, groups, offset_x, round_mode, output_dtype, output_dtype_is_null, bias, offset, input_dtype, input_dtype_is_null, weight_dtype, weight_dtype_is_null).Failure
+}
+
+func NpuNpuQuantConv2d_weighed(result *Tensor, input Tensor, weight Tensor, scale Tensor, strides *int64, strides_len int32, pads *int64, pads_len int32, dilations *int64, dilations_len int32, groups int64, offset_x int64, round_mode *byte, output_dtype int64, output_dtype_is_null int32, bias Tensor, offset Tensor, input_dtype int64, input_dtype_is_null int32, weight_dtype int64, weight_dtype_is_null int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_quant_conv2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(scale), (*C.int64_t)(unsafe.Pointer(strides)), C.int(strides_len), (*C.int64_t)(unsafe.Pointer(pads)), C.int(pads_len), (*C.int64_t)(unsafe.Pointer(dilations)), C.int(dilations_len), C.int64_t(groups), C.int64_t(offset_x), (*C.char)(unsafe.Pointer(round_mode)), C.int64_t(output_dtype), C.int(output_dtype_is_null), C.ab_tensor(bias), C.ab_tensor(offset), C.int64_t(input_dtype), C.int(input_dtype_is_null), C.int64_t(weight_dtype), C.int(weight_dtype_is_null)))
 }
 
 func NpuNpuQuantFusionAttention(result *Tensor, result4 *int64, result5 *int64, result6 *int64, query Tensor, key Tensor, value Tensor, head_num int64, input_layout *byte, d_scale_q Tensor, d_scale_k Tensor, d_scale_v Tensor, p_scale Tensor, scale float64, query_dtype int64, query_dtype_is_null int32) Error {
@@ -1475,31 +1997,59 @@ func NpuNpuQuantGmmAlltoallv(result *Tensor, gmm_x Tensor, gmm_weight Tensor, gm
 }
 
 func NpuNpuQuantGroupedMatmulDequant(result *Tensor, x Tensor, quantized_weight Tensor, weight_scale Tensor, group_list Tensor, bias Tensor, x_scale Tensor, x_offset Tensor, smooth_scale Tensor, quant_mode *byte) Error {
-	return Error(C.ab_npu_npu_quant_grouped_matmul_dequant((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(quantized_weight), C.ab_tensor(weight_scale), C.ab_tensor(group_list), C.ab_tensor(bias), C.ab_tensor(x_scale), C.ab_tensor(x_offset), C.ab_tensor(smooth_scale), (*C.char)(unsafe.Pointer(quant_mode))))
+	return NpuNpuQuantGroupedMatmulDequant_weighed(result, x, quantized_weight, weight_scale, group_list, bias, x_scale, x_offset, smooth_scale, quant_mode).Failure
+}
+
+func NpuNpuQuantGroupedMatmulDequant_weighed(result *Tensor, x Tensor, quantized_weight Tensor, weight_scale Tensor, group_list Tensor, bias Tensor, x_scale Tensor, x_offset Tensor, smooth_scale Tensor, quant_mode *byte) Weighed {
+	return weighedOf(C.weighed_npu_npu_quant_grouped_matmul_dequant((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(quantized_weight), C.ab_tensor(weight_scale), C.ab_tensor(group_list), C.ab_tensor(bias), C.ab_tensor(x_scale), C.ab_tensor(x_offset), C.ab_tensor(smooth_scale), (*C.char)(unsafe.Pointer(quant_mode))))
 }
 
 func NpuNpuQuantLightningIndexer(result *Tensor, query Tensor, key Tensor, weights Tensor, query_dequant_scale Tensor, key_dequant_scale Tensor, query_quant_mode int64, key_quant_mode int64, actual_seq_lengths_query Tensor, actual_seq_lengths_key Tensor, block_table Tensor, layout_query *byte, layout_key *byte, sparse_count int64, sparse_mode int64, pre_tokens int64, next_tokens int64, query_dtype int64, query_dtype_is_null int32, key_dtype int64, key_dtype_is_null int32) Error {
-	return Error(C.ab_npu_npu_quant_lightning_indexer((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(weights), C.ab_tensor(query_dequant_scale), C.ab_tensor(key_dequant_scale), C.int64_t(query_quant_mode), C.int64_t(key_quant_mode), C.ab_tensor(actual_seq_lengths_query), C.ab_tensor(actual_seq_lengths_key), C.ab_tensor(block_table), (*C.char)(unsafe.Pointer(layout_query)), (*C.char)(unsafe.Pointer(layout_key)), C.int64_t(sparse_count), C.int64_t(sparse_mode), C.int64_t(pre_tokens), C.int64_t(next_tokens), C.int64_t(query_dtype), C.int(query_dtype_is_null), C.int64_t(key_dtype), C.int(key_dtype_is_null)))
+	return NpuNpuQuantLightningIndexer_weighed(result, query, key, weights, query_dequant_scale, key_dequant_scale, query_quant_mode, key_quant_mode, actual_seq_lengths_query, actual_seq_lengths_key, block_table, layout_query, layout_key, sparse_count, sparse_mode, pre_tokens, next_tokens, query_dtype, query_dtype_is_null, key_dtype, key_dtype_is_null).Failure
+}
+
+func NpuNpuQuantLightningIndexer_weighed(result *Tensor, query Tensor, key Tensor, weights Tensor, query_dequant_scale Tensor, key_dequant_scale Tensor, query_quant_mode int64, key_quant_mode int64, actual_seq_lengths_query Tensor, actual_seq_lengths_key Tensor, block_table Tensor, layout_query *byte, layout_key *byte, sparse_count int64, sparse_mode int64, pre_tokens int64, next_tokens int64, query_dtype int64, query_dtype_is_null int32, key_dtype int64, key_dtype_is_null int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_quant_lightning_indexer((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(weights), C.ab_tensor(query_dequant_scale), C.ab_tensor(key_dequant_scale), C.int64_t(query_quant_mode), C.int64_t(key_quant_mode), C.ab_tensor(actual_seq_lengths_query), C.ab_tensor(actual_seq_lengths_key), C.ab_tensor(block_table), (*C.char)(unsafe.Pointer(layout_query)), (*C.char)(unsafe.Pointer(layout_key)), C.int64_t(sparse_count), C.int64_t(sparse_mode), C.int64_t(pre_tokens), C.int64_t(next_tokens), C.int64_t(query_dtype), C.int(query_dtype_is_null), C.int64_t(key_dtype), C.int(key_dtype_is_null)))
 }
 
 func NpuNpuQuantMatmul(result *Tensor, x1 Tensor, x2 Tensor, scale Tensor, offset Tensor, pertoken_scale Tensor, bias Tensor, output_dtype int64, output_dtype_is_null int32, x1_dtype int64, x1_dtype_is_null int32, x2_dtype int64, x2_dtype_is_null int32, pertoken_scale_dtype int64, pertoken_scale_dtype_is_null int32, scale_dtype int64, scale_dtype_is_null int32, group_sizes *int64, group_sizes_len int32, y_scale Tensor) Error {
-	return Error(C.ab_npu_npu_quant_matmul((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2), C.ab_tensor(scale), C.ab_tensor(offset), C.ab_tensor(pertoken_scale), C.ab_tensor(bias), C.int64_t(output_dtype), C.int(output_dtype_is_null), C.int64_t(x1_dtype), C.int(x1_dtype_is_null), C.int64_t(x2_dtype), C.int(x2_dtype_is_null), C.int64_t(pertoken_scale_dtype), C.int(pertoken_scale_dtype_is_null), C.int64_t(scale_dtype), C.int(scale_dtype_is_null), (*C.int64_t)(unsafe.Pointer(group_sizes)), C.int(group_sizes_len), C.ab_tensor(y_scale)))
+	return NpuNpuQuantMatmul_weighed(result, x1, x2, scale, offset, pertoken_scale, bias, output_dtype, output_dtype_is_null, x1_dtype, x1_dtype_is_null, x2_dtype, x2_dtype_is_null, pertoken_scale_dtype, pertoken_scale_dtype_is_null, scale_dtype, scale_dtype_is_null, group_sizes, group_sizes_len, y_scale).Failure
+}
+
+func NpuNpuQuantMatmul_weighed(result *Tensor, x1 Tensor, x2 Tensor, scale Tensor, offset Tensor, pertoken_scale Tensor, bias Tensor, output_dtype int64, output_dtype_is_null int32, x1_dtype int64, x1_dtype_is_null int32, x2_dtype int64, x2_dtype_is_null int32, pertoken_scale_dtype int64, pertoken_scale_dtype_is_null int32, scale_dtype int64, scale_dtype_is_null int32, group_sizes *int64, group_sizes_len int32, y_scale Tensor) Weighed {
+	return weighedOf(C.weighed_npu_npu_quant_matmul((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2), C.ab_tensor(scale), C.ab_tensor(offset), C.ab_tensor(pertoken_scale), C.ab_tensor(bias), C.int64_t(output_dtype), C.int(output_dtype_is_null), C.int64_t(x1_dtype), C.int(x1_dtype_is_null), C.int64_t(x2_dtype), C.int(x2_dtype_is_null), C.int64_t(pertoken_scale_dtype), C.int(pertoken_scale_dtype_is_null), C.int64_t(scale_dtype), C.int(scale_dtype_is_null), (*C.int64_t)(unsafe.Pointer(group_sizes)), C.int(group_sizes_len), C.ab_tensor(y_scale)))
 }
 
 func NpuNpuQuantMatmulAllToAll(result *Tensor, x1 Tensor, x2 Tensor, hcom *byte, world_size int64, bias Tensor, x1_scale Tensor, x2_scale Tensor, common_scale Tensor, x1_offset Tensor, x2_offset Tensor, x1_quant_mode int64, x1_quant_mode_is_null int32, x2_quant_mode int64, x2_quant_mode_is_null int32, common_quant_mode int64, common_quant_mode_is_null int32, group_sizes *int64, group_sizes_len int32, all2all_axes *int64, all2all_axes_len int32, comm_quant_dtype int64, comm_quant_dtype_is_null int32, x1_dtype int64, x1_dtype_is_null int32, x2_dtype int64, x2_dtype_is_null int32, x1_scale_dtype int64, x1_scale_dtype_is_null int32, x2_scale_dtype int64, x2_scale_dtype_is_null int32, output_scale_dtype int64, output_scale_dtype_is_null int32, comm_scale_dtype int64, comm_scale_dtype_is_null int32, y_dtype int64, y_dtype_is_null int32, comm_mode *byte) Error {
-	return Error(C.ab_npu_npu_quant_matmul_all_to_all((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2), (*C.char)(unsafe.Pointer(hcom)), C.int64_t(world_size), C.ab_tensor(bias), C.ab_tensor(x1_scale), C.ab_tensor(x2_scale), C.ab_tensor(common_scale), C.ab_tensor(x1_offset), C.ab_tensor(x2_offset), C.int64_t(x1_quant_mode), C.int(x1_quant_mode_is_null), C.int64_t(x2_quant_mode), C.int(x2_quant_mode_is_null), C.int64_t(common_quant_mode), C.int(common_quant_mode_is_null), (*C.int64_t)(unsafe.Pointer(group_sizes)), C.int(group_sizes_len), (*C.int64_t)(unsafe.Pointer(all2all_axes)), C.int(all2all_axes_len), C.int64_t(comm_quant_dtype), C.int(comm_quant_dtype_is_null), C.int64_t(x1_dtype), C.int(x1_dtype_is_null), C.int64_t(x2_dtype), C.int(x2_dtype_is_null), C.int64_t(x1_scale_dtype), C.int(x1_scale_dtype_is_null), C.int64_t(x2_scale_dtype), C.int(x2_scale_dtype_is_null), C.int64_t(output_scale_dtype), C.int(output_scale_dtype_is_null), C.int64_t(comm_scale_dtype), C.int(comm_scale_dtype_is_null), C.int64_t(y_dtype), C.int(y_dtype_is_null), (*C.char)(unsafe.Pointer(comm_mode))))
+	return NpuNpuQuantMatmulAllToAll_weighed(result, x1, x2, hcom, world_size, bias, x1_scale, x2_scale, common_scale, x1_offset, x2_offset, x1_quant_mode, x1_quant_mode_is_null, x2_quant_mode, x2_quant_mode_is_null, common_quant_mode, common_quant_mode_is_null, group_sizes, group_sizes_len, all2all_axes, all2all_axes_len, comm_quant_dtype, comm_quant_dtype_is_null, x1_dtype, x1_dtype_is_null, x2_dtype, x2_dtype_is_null, x1_scale_dtype, x1_scale_dtype_is_null, x2_scale_dtype, x2_scale_dtype_is_null, output_scale_dtype, output_scale_dtype_is_null, comm_scale_dtype, comm_scale_dtype_is_null, y_dtype, y_dtype_is_null, comm_mode).Failure
+}
+
+func NpuNpuQuantMatmulAllToAll_weighed(result *Tensor, x1 Tensor, x2 Tensor, hcom *byte, world_size int64, bias Tensor, x1_scale Tensor, x2_scale Tensor, common_scale Tensor, x1_offset Tensor, x2_offset Tensor, x1_quant_mode int64, x1_quant_mode_is_null int32, x2_quant_mode int64, x2_quant_mode_is_null int32, common_quant_mode int64, common_quant_mode_is_null int32, group_sizes *int64, group_sizes_len int32, all2all_axes *int64, all2all_axes_len int32, comm_quant_dtype int64, comm_quant_dtype_is_null int32, x1_dtype int64, x1_dtype_is_null int32, x2_dtype int64, x2_dtype_is_null int32, x1_scale_dtype int64, x1_scale_dtype_is_null int32, x2_scale_dtype int64, x2_scale_dtype_is_null int32, output_scale_dtype int64, output_scale_dtype_is_null int32, comm_scale_dtype int64, comm_scale_dtype_is_null int32, y_dtype int64, y_dtype_is_null int32, comm_mode *byte) Weighed {
+	return weighedOf(C.weighed_npu_npu_quant_matmul_all_to_all((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2), (*C.char)(unsafe.Pointer(hcom)), C.int64_t(world_size), C.ab_tensor(bias), C.ab_tensor(x1_scale), C.ab_tensor(x2_scale), C.ab_tensor(common_scale), C.ab_tensor(x1_offset), C.ab_tensor(x2_offset), C.int64_t(x1_quant_mode), C.int(x1_quant_mode_is_null), C.int64_t(x2_quant_mode), C.int(x2_quant_mode_is_null), C.int64_t(common_quant_mode), C.int(common_quant_mode_is_null), (*C.int64_t)(unsafe.Pointer(group_sizes)), C.int(group_sizes_len), (*C.int64_t)(unsafe.Pointer(all2all_axes)), C.int(all2all_axes_len), C.int64_t(comm_quant_dtype), C.int(comm_quant_dtype_is_null), C.int64_t(x1_dtype), C.int(x1_dtype_is_null), C.int64_t(x2_dtype), C.int(x2_dtype_is_null), C.int64_t(x1_scale_dtype), C.int(x1_scale_dtype_is_null), C.int64_t(x2_scale_dtype), C.int(x2_scale_dtype_is_null), C.int64_t(output_scale_dtype), C.int(output_scale_dtype_is_null), C.int64_t(comm_scale_dtype), C.int(comm_scale_dtype_is_null), C.int64_t(y_dtype), C.int(y_dtype_is_null), (*C.char)(unsafe.Pointer(comm_mode))))
 }
 
 func NpuNpuQuantMatmulDequant(result *Tensor, x Tensor, quantized_weight Tensor, weight_scale Tensor, bias Tensor, x_scale Tensor, x_offset Tensor, smooth_scale Tensor, quant_mode *byte) Error {
-	return Error(C.ab_npu_npu_quant_matmul_dequant((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(quantized_weight), C.ab_tensor(weight_scale), C.ab_tensor(bias), C.ab_tensor(x_scale), C.ab_tensor(x_offset), C.ab_tensor(smooth_scale), (*C.char)(unsafe.Pointer(quant_mode))))
+	return NpuNpuQuantMatmulDequant_weighed(result, x, quantized_weight, weight_scale, bias, x_scale, x_offset, smooth_scale, quant_mode).Failure
+}
+
+func NpuNpuQuantMatmulDequant_weighed(result *Tensor, x Tensor, quantized_weight Tensor, weight_scale Tensor, bias Tensor, x_scale Tensor, x_offset Tensor, smooth_scale Tensor, quant_mode *byte) Weighed {
+	return weighedOf(C.weighed_npu_npu_quant_matmul_dequant((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(quantized_weight), C.ab_tensor(weight_scale), C.ab_tensor(bias), C.ab_tensor(x_scale), C.ab_tensor(x_offset), C.ab_tensor(smooth_scale), (*C.char)(unsafe.Pointer(quant_mode))))
 }
 
 func NpuNpuQuantMatmulGelu(result *Tensor, x1 Tensor, x2 Tensor, x1_scale Tensor, x2_scale Tensor, bias Tensor, approximate *byte) Error {
-	return Error(C.ab_npu_npu_quant_matmul_gelu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2), C.ab_tensor(x1_scale), C.ab_tensor(x2_scale), C.ab_tensor(bias), (*C.char)(unsafe.Pointer(approximate))))
+	return NpuNpuQuantMatmulGelu_weighed(result, x1, x2, x1_scale, x2_scale, bias, approximate).Failure
+}
+
+func NpuNpuQuantMatmulGelu_weighed(result *Tensor, x1 Tensor, x2 Tensor, x1_scale Tensor, x2_scale Tensor, bias Tensor, approximate *byte) Weighed {
+	return weighedOf(C.weighed_npu_npu_quant_matmul_gelu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2), C.ab_tensor(x1_scale), C.ab_tensor(x2_scale), C.ab_tensor(bias), (*C.char)(unsafe.Pointer(approximate))))
 }
 
 func NpuNpuQuantMatmulReduceSum(result *Tensor, x1 Tensor, x2 Tensor, x1_scale Tensor, x2_scale Tensor) Error {
-	return Error(C.ab_npu_npu_quant_matmul_reduce_sum((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2), C.ab_tensor(x1_scale), C.ab_tensor(x2_scale)))
+	return NpuNpuQuantMatmulReduceSum_weighed(result, x1, x2, x1_scale, x2_scale).Failure
+}
+
+func NpuNpuQuantMatmulReduceSum_weighed(result *Tensor, x1 Tensor, x2 Tensor, x1_scale Tensor, x2_scale Tensor) Weighed {
+	return weighedOf(C.weighed_npu_npu_quant_matmul_reduce_sum((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2), C.ab_tensor(x1_scale), C.ab_tensor(x2_scale)))
 }
 
 func NpuNpuQuantMax(result *Tensor, x Tensor, scale Tensor, round_mode *byte, dst_dtype int64, group_list Tensor) Error {
@@ -1511,7 +2061,11 @@ func NpuNpuQuantMmReduceScatter(result *Tensor, self Tensor, x2 Tensor, hcom *by
 }
 
 func NpuNpuQuantScatter(result *Tensor, self Tensor, indices Tensor, updates Tensor, quant_scales Tensor, quant_zero_points Tensor, axis int64, quant_axis int64, reduce *byte, dst_type int64, dst_type_is_null int32, round_mode *byte) Error {
-	return Error(C.ab_npu_npu_quant_scatter((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(indices), C.ab_tensor(updates), C.ab_tensor(quant_scales), C.ab_tensor(quant_zero_points), C.int64_t(axis), C.int64_t(quant_axis), (*C.char)(unsafe.Pointer(reduce)), C.int64_t(dst_type), C.int(dst_type_is_null), (*C.char)(unsafe.Pointer(round_mode))))
+	return NpuNpuQuantScatter_weighed(result, self, indices, updates, quant_scales, quant_zero_points, axis, quant_axis, reduce, dst_type, dst_type_is_null, round_mode).Failure
+}
+
+func NpuNpuQuantScatter_weighed(result *Tensor, self Tensor, indices Tensor, updates Tensor, quant_scales Tensor, quant_zero_points Tensor, axis int64, quant_axis int64, reduce *byte, dst_type int64, dst_type_is_null int32, round_mode *byte) Weighed {
+	return weighedOf(C.weighed_npu_npu_quant_scatter((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(indices), C.ab_tensor(updates), C.ab_tensor(quant_scales), C.ab_tensor(quant_zero_points), C.int64_t(axis), C.int64_t(quant_axis), (*C.char)(unsafe.Pointer(reduce)), C.int64_t(dst_type), C.int(dst_type_is_null), (*C.char)(unsafe.Pointer(round_mode))))
 }
 
 func NpuNpuQuantScatter_(result *Tensor, self Tensor, indices Tensor, updates Tensor, quant_scales Tensor, quant_zero_points Tensor, axis int64, quant_axis int64, reduce *byte, dst_type int64, dst_type_is_null int32, round_mode *byte) Error {
@@ -1519,7 +2073,11 @@ func NpuNpuQuantScatter_(result *Tensor, self Tensor, indices Tensor, updates Te
 }
 
 func NpuNpuQuantize(result *Tensor, self Tensor, scales Tensor, zero_points Tensor, dtype int64, axis int64, div_mode int32) Error {
-	return Error(C.ab_npu_npu_quantize((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(scales), C.ab_tensor(zero_points), C.int64_t(dtype), C.int64_t(axis), C.int(div_mode)))
+	return NpuNpuQuantize_weighed(result, self, scales, zero_points, dtype, axis, div_mode).Failure
+}
+
+func NpuNpuQuantize_weighed(result *Tensor, self Tensor, scales Tensor, zero_points Tensor, dtype int64, axis int64, div_mode int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_quantize((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(scales), C.ab_tensor(zero_points), C.int64_t(dtype), C.int64_t(axis), C.int(div_mode)))
 }
 
 func NpuNpuRandomChoiceWithMask(result *Tensor, x Tensor, count int64, seed int64, seed2 int64) Error {
@@ -1527,7 +2085,11 @@ func NpuNpuRandomChoiceWithMask(result *Tensor, x Tensor, count int64, seed int6
 }
 
 func NpuNpuRecurrentGatedDeltaRule(result *Tensor, query Tensor, key Tensor, value Tensor, state Tensor, beta Tensor, scale float64, scale_is_null int32, actual_seq_lengths Tensor, ssm_state_indices Tensor, num_accepted_tokens Tensor, g Tensor, gk Tensor) Error {
-	return Error(C.ab_npu_npu_recurrent_gated_delta_rule((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(value), C.ab_tensor(state), C.ab_tensor(beta), C.double(scale), C.int(scale_is_null), C.ab_tensor(actual_seq_lengths), C.ab_tensor(ssm_state_indices), C.ab_tensor(num_accepted_tokens), C.ab_tensor(g), C.ab_tensor(gk)))
+	return NpuNpuRecurrentGatedDeltaRule_weighed(result, query, key, value, state, beta, scale, scale_is_null, actual_seq_lengths, ssm_state_indices, num_accepted_tokens, g, gk).Failure
+}
+
+func NpuNpuRecurrentGatedDeltaRule_weighed(result *Tensor, query Tensor, key Tensor, value Tensor, state Tensor, beta Tensor, scale float64, scale_is_null int32, actual_seq_lengths Tensor, ssm_state_indices Tensor, num_accepted_tokens Tensor, g Tensor, gk Tensor) Weighed {
+	return weighedOf(C.weighed_npu_npu_recurrent_gated_delta_rule((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(value), C.ab_tensor(state), C.ab_tensor(beta), C.double(scale), C.int(scale_is_null), C.ab_tensor(actual_seq_lengths), C.ab_tensor(ssm_state_indices), C.ab_tensor(num_accepted_tokens), C.ab_tensor(g), C.ab_tensor(gk)))
 }
 
 func NpuNpuRecurrentGatedDeltaRuleFunctional(result *Tensor, query Tensor, key Tensor, value Tensor, state Tensor, beta Tensor, scale float64, scale_is_null int32, actual_seq_lengths Tensor, ssm_state_indices Tensor, num_accepted_tokens Tensor, g Tensor, gk Tensor) Error {
@@ -1535,11 +2097,19 @@ func NpuNpuRecurrentGatedDeltaRuleFunctional(result *Tensor, query Tensor, key T
 }
 
 func NpuNpuRenormBackward(result *Tensor, grad Tensor, self Tensor, p *Scalar, dim int64, maxnorm *Scalar) Error {
-	return Error(C.ab_npu_npu_renorm_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(p)), C.int64_t(dim), (*C.ab_scalar)(unsafe.Pointer(maxnorm))))
+	return NpuNpuRenormBackward_weighed(result, grad, self, p, dim, maxnorm).Failure
+}
+
+func NpuNpuRenormBackward_weighed(result *Tensor, grad Tensor, self Tensor, p *Scalar, dim int64, maxnorm *Scalar) Weighed {
+	return weighedOf(C.weighed_npu_npu_renorm_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(p)), C.int64_t(dim), (*C.ab_scalar)(unsafe.Pointer(maxnorm))))
 }
 
 func NpuNpuReshape(result *Tensor, self Tensor, shape *int64, shape_len int32, can_refresh int32) Error {
-	return Error(C.ab_npu_npu_reshape((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(shape)), C.int(shape_len), C.int(can_refresh)))
+	return NpuNpuReshape_weighed(result, self, shape, shape_len, can_refresh).Failure
+}
+
+func NpuNpuReshape_weighed(result *Tensor, self Tensor, shape *int64, shape_len int32, can_refresh int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_reshape((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(shape)), C.int(shape_len), C.int(can_refresh)))
 }
 
 func NpuNpuReshapeOut(result *Tensor, out Tensor, self Tensor, shape *int64, shape_len int32, can_refresh int32) Error {
@@ -1563,7 +2133,11 @@ func NpuNpuRmsNormDynamicMxQuant(result *Tensor, x Tensor, gamma Tensor, beta Te
 }
 
 func NpuNpuRmsNormQuant(result *Tensor, x Tensor, gamma Tensor, beta Tensor, scale Tensor, offset Tensor, epsilon float64, dst_dtype int64, dst_dtype_is_null int32) Error {
-	return Error(C.ab_npu_npu_rms_norm_quant((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(gamma), C.ab_tensor(beta), C.ab_tensor(scale), C.ab_tensor(offset), C.double(epsilon), C.int64_t(dst_dtype), C.int(dst_dtype_is_null)))
+	return NpuNpuRmsNormQuant_weighed(result, x, gamma, beta, scale, offset, epsilon, dst_dtype, dst_dtype_is_null).Failure
+}
+
+func NpuNpuRmsNormQuant_weighed(result *Tensor, x Tensor, gamma Tensor, beta Tensor, scale Tensor, offset Tensor, epsilon float64, dst_dtype int64, dst_dtype_is_null int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_rms_norm_quant((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(gamma), C.ab_tensor(beta), C.ab_tensor(scale), C.ab_tensor(offset), C.double(epsilon), C.int64_t(dst_dtype), C.int(dst_dtype_is_null)))
 }
 
 func NpuNpuRmsNormQuantV2(result *Tensor, x Tensor, gamma Tensor, scale Tensor, offset Tensor, beta Tensor, epsilon float64, div_mode int32, dst_dtype int64, dst_dtype_is_null int32) Error {
@@ -1571,11 +2145,19 @@ func NpuNpuRmsNormQuantV2(result *Tensor, x Tensor, gamma Tensor, scale Tensor, 
 }
 
 func NpuNpuRoiAlign(result *Tensor, self Tensor, rois Tensor, spatial_scale float64, pooled_height int64, pooled_width int64, sample_num int64, roi_end_mode int64) Error {
-	return Error(C.ab_npu_npu_roi_align((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(rois), C.double(spatial_scale), C.int64_t(pooled_height), C.int64_t(pooled_width), C.int64_t(sample_num), C.int64_t(roi_end_mode)))
+	return NpuNpuRoiAlign_weighed(result, self, rois, spatial_scale, pooled_height, pooled_width, sample_num, roi_end_mode).Failure
+}
+
+func NpuNpuRoiAlign_weighed(result *Tensor, self Tensor, rois Tensor, spatial_scale float64, pooled_height int64, pooled_width int64, sample_num int64, roi_end_mode int64) Weighed {
+	return weighedOf(C.weighed_npu_npu_roi_align((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(rois), C.double(spatial_scale), C.int64_t(pooled_height), C.int64_t(pooled_width), C.int64_t(sample_num), C.int64_t(roi_end_mode)))
 }
 
 func NpuNpuRoiAlignbk(result *Tensor, self Tensor, rois Tensor, xdiff_shape *int64, xdiff_shape_len int32, pooled_width int64, pooled_height int64, spatial_scale float64, sample_num int64, roi_end_mode int64, roi_end_mode_is_null int32) Error {
-	return Error(C.ab_npu_npu_roi_alignbk((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(rois), (*C.int64_t)(unsafe.Pointer(xdiff_shape)), C.int(xdiff_shape_len), C.int64_t(pooled_width), C.int64_t(pooled_height), C.double(spatial_scale), C.int64_t(sample_num), C.int64_t(roi_end_mode), C.int(roi_end_mode_is_null)))
+	return NpuNpuRoiAlignbk_weighed(result, self, rois, xdiff_shape, xdiff_shape_len, pooled_width, pooled_height, spatial_scale, sample_num, roi_end_mode, roi_end_mode_is_null).Failure
+}
+
+func NpuNpuRoiAlignbk_weighed(result *Tensor, self Tensor, rois Tensor, xdiff_shape *int64, xdiff_shape_len int32, pooled_width int64, pooled_height int64, spatial_scale float64, sample_num int64, roi_end_mode int64, roi_end_mode_is_null int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_roi_alignbk((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(rois), (*C.int64_t)(unsafe.Pointer(xdiff_shape)), C.int(xdiff_shape_len), C.int64_t(pooled_width), C.int64_t(pooled_height), C.double(spatial_scale), C.int64_t(sample_num), C.int64_t(roi_end_mode), C.int(roi_end_mode_is_null)))
 }
 
 func NpuNpuRopeQuantKvcache(result *Tensor, x Tensor, cos Tensor, sin Tensor, k_cache Tensor, v_cache Tensor, indices Tensor, scale_k Tensor, scale_v Tensor, size_splits *int64, size_splits_len int32, offset_k Tensor, offset_v Tensor, quant_mode int64, input_layout *byte, kv_output int32, cache_mode *byte) Error {
@@ -1583,7 +2165,11 @@ func NpuNpuRopeQuantKvcache(result *Tensor, x Tensor, cos Tensor, sin Tensor, k_
 }
 
 func NpuNpuRotaryMul(result *Tensor, self Tensor, r1 Tensor, r2 Tensor, rotary_mode *byte, rotate Tensor) Error {
-	return Error(C.ab_npu_npu_rotary_mul((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(r1), C.ab_tensor(r2), (*C.char)(unsafe.Pointer(rotary_mode)), C.ab_tensor(rotate)))
+	return NpuNpuRotaryMul_weighed(result, self, r1, r2, rotary_mode, rotate).Failure
+}
+
+func NpuNpuRotaryMul_weighed(result *Tensor, self Tensor, r1 Tensor, r2 Tensor, rotary_mode *byte, rotate Tensor) Weighed {
+	return weighedOf(C.weighed_npu_npu_rotary_mul((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(r1), C.ab_tensor(r2), (*C.char)(unsafe.Pointer(rotary_mode)), C.ab_tensor(rotate)))
 }
 
 func NpuNpuRotaryMulBackward(result *Tensor, grad Tensor, self Tensor, r1 Tensor, r2 Tensor, rotary_mode *byte) Error {
@@ -1595,31 +2181,59 @@ func NpuNpuRotateQuant(result *Tensor, x Tensor, rotation Tensor, alpha Tensor, 
 }
 
 func NpuNpuRotatedBoxDecode(result *Tensor, self Tensor, deltas Tensor, weight Tensor) Error {
-	return Error(C.ab_npu_npu_rotated_box_decode((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(deltas), C.ab_tensor(weight)))
+	return NpuNpuRotatedBoxDecode_weighed(result, self, deltas, weight).Failure
+}
+
+func NpuNpuRotatedBoxDecode_weighed(result *Tensor, self Tensor, deltas Tensor, weight Tensor) Weighed {
+	return weighedOf(C.weighed_npu_npu_rotated_box_decode((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(deltas), C.ab_tensor(weight)))
 }
 
 func NpuNpuRotatedBoxEncode(result *Tensor, self Tensor, gt_bboxes Tensor, weight Tensor) Error {
-	return Error(C.ab_npu_npu_rotated_box_encode((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(gt_bboxes), C.ab_tensor(weight)))
+	return NpuNpuRotatedBoxEncode_weighed(result, self, gt_bboxes, weight).Failure
+}
+
+func NpuNpuRotatedBoxEncode_weighed(result *Tensor, self Tensor, gt_bboxes Tensor, weight Tensor) Weighed {
+	return weighedOf(C.weighed_npu_npu_rotated_box_encode((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(gt_bboxes), C.ab_tensor(weight)))
 }
 
 func NpuNpuRotatedIou(result *Tensor, self Tensor, query_boxes Tensor, trans int32, mode int64, is_cross int32, v_threshold float64, e_threshold float64) Error {
-	return Error(C.ab_npu_npu_rotated_iou((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(query_boxes), C.int(trans), C.int64_t(mode), C.int(is_cross), C.double(v_threshold), C.double(e_threshold)))
+	return NpuNpuRotatedIou_weighed(result, self, query_boxes, trans, mode, is_cross, v_threshold, e_threshold).Failure
+}
+
+func NpuNpuRotatedIou_weighed(result *Tensor, self Tensor, query_boxes Tensor, trans int32, mode int64, is_cross int32, v_threshold float64, e_threshold float64) Weighed {
+	return weighedOf(C.weighed_npu_npu_rotated_iou((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(query_boxes), C.int(trans), C.int64_t(mode), C.int(is_cross), C.double(v_threshold), C.double(e_threshold)))
 }
 
 func NpuNpuRotatedOverlaps(result *Tensor, self Tensor, query_boxes Tensor, trans int32) Error {
-	return Error(C.ab_npu_npu_rotated_overlaps((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(query_boxes), C.int(trans)))
+	return NpuNpuRotatedOverlaps_weighed(result, self, query_boxes, trans).Failure
+}
+
+func NpuNpuRotatedOverlaps_weighed(result *Tensor, self Tensor, query_boxes Tensor, trans int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_rotated_overlaps((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(query_boxes), C.int(trans)))
 }
 
 func NpuNpuScaledMaskedSoftmax(result *Tensor, x Tensor, mask Tensor, scale *Scalar, fixed_triu_mask int32) Error {
-	return Error(C.ab_npu_npu_scaled_masked_softmax((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(mask), (*C.ab_scalar)(unsafe.Pointer(scale)), C.int(fixed_triu_mask)))
+	return NpuNpuScaledMaskedSoftmax_weighed(result, x, mask, scale, fixed_triu_mask).Failure
+}
+
+func NpuNpuScaledMaskedSoftmax_weighed(result *Tensor, x Tensor, mask Tensor, scale *Scalar, fixed_triu_mask int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_scaled_masked_softmax((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(mask), (*C.ab_scalar)(unsafe.Pointer(scale)), C.int(fixed_triu_mask)))
 }
 
 func NpuNpuScaledMaskedSoftmaxBackward(result *Tensor, y_grad Tensor, y Tensor, mask Tensor, scale *Scalar, fixed_triu_mask int32) Error {
-	return Error(C.ab_npu_npu_scaled_masked_softmax_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(y_grad), C.ab_tensor(y), C.ab_tensor(mask), (*C.ab_scalar)(unsafe.Pointer(scale)), C.int(fixed_triu_mask)))
+	return NpuNpuScaledMaskedSoftmaxBackward_weighed(result, y_grad, y, mask, scale, fixed_triu_mask).Failure
+}
+
+func NpuNpuScaledMaskedSoftmaxBackward_weighed(result *Tensor, y_grad Tensor, y Tensor, mask Tensor, scale *Scalar, fixed_triu_mask int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_scaled_masked_softmax_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(y_grad), C.ab_tensor(y), C.ab_tensor(mask), (*C.ab_scalar)(unsafe.Pointer(scale)), C.int(fixed_triu_mask)))
 }
 
 func NpuNpuScatter(result *Tensor, self Tensor, indices Tensor, updates Tensor, dim int64) Error {
-	return Error(C.ab_npu_npu_scatter((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(indices), C.ab_tensor(updates), C.int64_t(dim)))
+	return NpuNpuScatter_weighed(result, self, indices, updates, dim).Failure
+}
+
+func NpuNpuScatter_weighed(result *Tensor, self Tensor, indices Tensor, updates Tensor, dim int64) Weighed {
+	return weighedOf(C.weighed_npu_npu_scatter((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(indices), C.ab_tensor(updates), C.int64_t(dim)))
 }
 
 func NpuNpuScatterList(result **Tensor, result_len *int32, self *Tensor, self_len int32, indices Tensor, updates Tensor, mask Tensor, reduce *byte, axis int64) Error {
@@ -1631,7 +2245,11 @@ func NpuNpuScatterList_(self *Tensor, self_len int32, indices Tensor, updates Te
 }
 
 func NpuNpuScatterNdUpdate(result *Tensor, self Tensor, indices Tensor, updates Tensor) Error {
-	return Error(C.ab_npu_npu_scatter_nd_update((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(indices), C.ab_tensor(updates)))
+	return NpuNpuScatterNdUpdate_weighed(result, self, indices, updates).Failure
+}
+
+func NpuNpuScatterNdUpdate_weighed(result *Tensor, self Tensor, indices Tensor, updates Tensor) Weighed {
+	return weighedOf(C.weighed_npu_npu_scatter_nd_update((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(indices), C.ab_tensor(updates)))
 }
 
 func NpuNpuScatterNdUpdate_(result *Tensor, self Tensor, indices Tensor, updates Tensor) Error {
@@ -1651,15 +2269,27 @@ func NpuNpuScatterPaKvCacheFunctional(result *Tensor, key Tensor, value Tensor, 
 }
 
 func NpuNpuSignBitsPack(result *Tensor, self Tensor, size int64) Error {
-	return Error(C.ab_npu_npu_sign_bits_pack((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(size)))
+	return NpuNpuSignBitsPack_weighed(result, self, size).Failure
+}
+
+func NpuNpuSignBitsPack_weighed(result *Tensor, self Tensor, size int64) Weighed {
+	return weighedOf(C.weighed_npu_npu_sign_bits_pack((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(size)))
 }
 
 func NpuNpuSignBitsUnpack(result *Tensor, input Tensor, size int64, dtype Dtype) Error {
-	return Error(C.ab_npu_npu_sign_bits_unpack((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.int64_t(size), C.ab_dtype(dtype)))
+	return NpuNpuSignBitsUnpack_weighed(result, input, size, dtype).Failure
+}
+
+func NpuNpuSignBitsUnpack_weighed(result *Tensor, input Tensor, size int64, dtype Dtype) Weighed {
+	return weighedOf(C.weighed_npu_npu_sign_bits_unpack((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.int64_t(size), C.ab_dtype(dtype)))
 }
 
 func NpuNpuSilu(result *Tensor, self Tensor) Error {
-	return Error(C.ab_npu_npu_silu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return NpuNpuSilu_weighed(result, self).Failure
+}
+
+func NpuNpuSilu_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_npu_npu_silu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func NpuNpuSilu_(result *Tensor, self Tensor) Error {
@@ -1667,7 +2297,11 @@ func NpuNpuSilu_(result *Tensor, self Tensor) Error {
 }
 
 func NpuNpuSiluBackward(result *Tensor, grad_output Tensor, x0 Tensor, x1 Tensor) Error {
-	return Error(C.ab_npu_npu_silu_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(x0), C.ab_tensor(x1)))
+	return NpuNpuSiluBackward_weighed(result, grad_output, x0, x1).Failure
+}
+
+func NpuNpuSiluBackward_weighed(result *Tensor, grad_output Tensor, x0 Tensor, x1 Tensor) Weighed {
+	return weighedOf(C.weighed_npu_npu_silu_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(x0), C.ab_tensor(x1)))
 }
 
 func NpuNpuSimExponential_(result *Tensor, self Tensor, lambd float64, generator Generator) Error {
@@ -1675,7 +2309,11 @@ func NpuNpuSimExponential_(result *Tensor, self Tensor, lambd float64, generator
 }
 
 func NpuNpuSlice(result *Tensor, self Tensor, offsets *int64, offsets_len int32, size *int64, size_len int32) Error {
-	return Error(C.ab_npu_npu_slice((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(offsets)), C.int(offsets_len), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len)))
+	return NpuNpuSlice_weighed(result, self, offsets, offsets_len, size, size_len).Failure
+}
+
+func NpuNpuSlice_weighed(result *Tensor, self Tensor, offsets *int64, offsets_len int32, size *int64, size_len int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_slice((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(offsets)), C.int(offsets_len), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len)))
 }
 
 func NpuNpuSliceOut(result *Tensor, out Tensor, self Tensor, offsets *int64, offsets_len int32, size *int64, size_len int32) Error {
@@ -1683,15 +2321,27 @@ func NpuNpuSliceOut(result *Tensor, out Tensor, self Tensor, offsets *int64, off
 }
 
 func NpuNpuSoftmaxCrossEntropyWithLogits(result *Tensor, self Tensor, labels Tensor) Error {
-	return Error(C.ab_npu_npu_softmax_cross_entropy_with_logits((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(labels)))
+	return NpuNpuSoftmaxCrossEntropyWithLogits_weighed(result, self, labels).Failure
+}
+
+func NpuNpuSoftmaxCrossEntropyWithLogits_weighed(result *Tensor, self Tensor, labels Tensor) Weighed {
+	return weighedOf(C.weighed_npu_npu_softmax_cross_entropy_with_logits((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(labels)))
 }
 
 func NpuNpuSoftmaxCrossEntropyWithLogitsBackward(result *Tensor, grad Tensor, self Tensor, labels Tensor) Error {
-	return Error(C.ab_npu_npu_softmax_cross_entropy_with_logits_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(self), C.ab_tensor(labels)))
+	return NpuNpuSoftmaxCrossEntropyWithLogitsBackward_weighed(result, grad, self, labels).Failure
+}
+
+func NpuNpuSoftmaxCrossEntropyWithLogitsBackward_weighed(result *Tensor, grad Tensor, self Tensor, labels Tensor) Weighed {
+	return weighedOf(C.weighed_npu_npu_softmax_cross_entropy_with_logits_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(self), C.ab_tensor(labels)))
 }
 
 func NpuNpuSortV2(result *Tensor, self Tensor, dim int64, descending int32) Error {
-	return Error(C.ab_npu_npu_sort_v2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.int(descending)))
+	return NpuNpuSortV2_weighed(result, self, dim, descending).Failure
+}
+
+func NpuNpuSortV2_weighed(result *Tensor, self Tensor, dim int64, descending int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_sort_v2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.int(descending)))
 }
 
 func NpuNpuSortV2Out(result *Tensor, out Tensor, self Tensor, dim int64, descending int32) Error {
@@ -1711,11 +2361,19 @@ func NpuNpuSparseLightningIndexerGradKlLoss(result *Tensor, query Tensor, key Te
 }
 
 func NpuNpuStrideAdd(result *Tensor, self Tensor, other Tensor, offset1 *Scalar, offset2 *Scalar, c1_len *Scalar) Error {
-	return Error(C.ab_npu_npu_stride_add((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other), (*C.ab_scalar)(unsafe.Pointer(offset1)), (*C.ab_scalar)(unsafe.Pointer(offset2)), (*C.ab_scalar)(unsafe.Pointer(c1_len))))
+	return NpuNpuStrideAdd_weighed(result, self, other, offset1, offset2, c1_len).Failure
+}
+
+func NpuNpuStrideAdd_weighed(result *Tensor, self Tensor, other Tensor, offset1 *Scalar, offset2 *Scalar, c1_len *Scalar) Weighed {
+	return weighedOf(C.weighed_npu_npu_stride_add((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other), (*C.ab_scalar)(unsafe.Pointer(offset1)), (*C.ab_scalar)(unsafe.Pointer(offset2)), (*C.ab_scalar)(unsafe.Pointer(c1_len))))
 }
 
 func NpuNpuStrideCopy(result *Tensor, self Tensor, shape *int64, shape_len int32, stride *int64, stride_len int32, storage_offset *Scalar) Error {
-	return Error(C.ab_npu_npu_stride_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(shape)), C.int(shape_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.ab_scalar)(unsafe.Pointer(storage_offset))))
+	return NpuNpuStrideCopy_weighed(result, self, shape, shape_len, stride, stride_len, storage_offset).Failure
+}
+
+func NpuNpuStrideCopy_weighed(result *Tensor, self Tensor, shape *int64, shape_len int32, stride *int64, stride_len int32, storage_offset *Scalar) Weighed {
+	return weighedOf(C.weighed_npu_npu_stride_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(shape)), C.int(shape_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.ab_scalar)(unsafe.Pointer(storage_offset))))
 }
 
 func NpuNpuStrideCopyOut(result *Tensor, out Tensor, self Tensor, shape *int64, shape_len int32, stride *int64, stride_len int32, storage_offset *Scalar) Error {
@@ -1723,15 +2381,27 @@ func NpuNpuStrideCopyOut(result *Tensor, out Tensor, self Tensor, shape *int64, 
 }
 
 func NpuNpuSubSample(result *Tensor, self Tensor, per_images int64, positive_fraction float64) Error {
-	return Error(C.ab_npu_npu_sub_sample((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(per_images), C.double(positive_fraction)))
+	return NpuNpuSubSample_weighed(result, self, per_images, positive_fraction).Failure
+}
+
+func NpuNpuSubSample_weighed(result *Tensor, self Tensor, per_images int64, positive_fraction float64) Weighed {
+	return weighedOf(C.weighed_npu_npu_sub_sample((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(per_images), C.double(positive_fraction)))
 }
 
 func NpuNpuSwiglu(result *Tensor, self Tensor, dim int64) Error {
-	return Error(C.ab_npu_npu_swiglu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim)))
+	return NpuNpuSwiglu_weighed(result, self, dim).Failure
+}
+
+func NpuNpuSwiglu_weighed(result *Tensor, self Tensor, dim int64) Weighed {
+	return weighedOf(C.weighed_npu_npu_swiglu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim)))
 }
 
 func NpuNpuSwigluBackward(result *Tensor, grad_output Tensor, self Tensor, dim int64) Error {
-	return Error(C.ab_npu_npu_swiglu_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), C.int64_t(dim)))
+	return NpuNpuSwigluBackward_weighed(result, grad_output, self, dim).Failure
+}
+
+func NpuNpuSwigluBackward_weighed(result *Tensor, grad_output Tensor, self Tensor, dim int64) Weighed {
+	return weighedOf(C.weighed_npu_npu_swiglu_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), C.int64_t(dim)))
 }
 
 func NpuNpuSwigluGroupQuant(result *Tensor, x Tensor, weight Tensor, group_index Tensor, scale Tensor, dst_type int64, quant_mode int64, block_size int64, round_scale int32, clamp_limit float64, dst_type_max float64, output_origin int32) Error {
@@ -1755,7 +2425,11 @@ func NpuNpuSwigluQuant(result *Tensor, x Tensor, smooth_scales Tensor, offsets T
 }
 
 func NpuNpuTopKTopP(result *Tensor, logits Tensor, p Tensor, k Tensor) Error {
-	return Error(C.ab_npu_npu_top_k_top_p((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(logits), C.ab_tensor(p), C.ab_tensor(k)))
+	return NpuNpuTopKTopP_weighed(result, logits, p, k).Failure
+}
+
+func NpuNpuTopKTopP_weighed(result *Tensor, logits Tensor, p Tensor, k Tensor) Weighed {
+	return weighedOf(C.weighed_npu_npu_top_k_top_p((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(logits), C.ab_tensor(p), C.ab_tensor(k)))
 }
 
 func NpuNpuTopKTopPSample(result *Tensor, logits Tensor, top_k Tensor, top_p Tensor, q Tensor, eps float64, eps_is_null int32, is_need_logits int32, is_need_logits_is_null int32, top_k_guess int64, top_k_guess_is_null int32, min_ps Tensor, ks_max int64, ks_max_is_null int32, input_is_logits int32, input_is_logits_is_null int32, post_sample *byte, generator Generator) Error {
@@ -1763,15 +2437,27 @@ func NpuNpuTopKTopPSample(result *Tensor, logits Tensor, top_k Tensor, top_p Ten
 }
 
 func NpuNpuTransQuantParam(result *Tensor, scale Tensor, offset Tensor, round_mode int64, round_mode_is_null int32) Error {
-	return Error(C.ab_npu_npu_trans_quant_param((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(scale), C.ab_tensor(offset), C.int64_t(round_mode), C.int(round_mode_is_null)))
+	return NpuNpuTransQuantParam_weighed(result, scale, offset, round_mode, round_mode_is_null).Failure
+}
+
+func NpuNpuTransQuantParam_weighed(result *Tensor, scale Tensor, offset Tensor, round_mode int64, round_mode_is_null int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_trans_quant_param((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(scale), C.ab_tensor(offset), C.int64_t(round_mode), C.int(round_mode_is_null)))
 }
 
 func NpuNpuTranspose(result *Tensor, self Tensor, perm *int64, perm_len int32, require_contiguous int32) Error {
-	return Error(C.ab_npu_npu_transpose((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(perm)), C.int(perm_len), C.int(require_contiguous)))
+	return NpuNpuTranspose_weighed(result, self, perm, perm_len, require_contiguous).Failure
+}
+
+func NpuNpuTranspose_weighed(result *Tensor, self Tensor, perm *int64, perm_len int32, require_contiguous int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_transpose((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(perm)), C.int(perm_len), C.int(require_contiguous)))
 }
 
 func NpuNpuTransposeBatchmatmul(result *Tensor, input Tensor, weight Tensor, bias Tensor, scale Tensor, perm_x1 *int64, perm_x1_len int32, perm_x2 *int64, perm_x2_len int32, perm_y *int64, perm_y_len int32, batch_split_factor int64, batch_split_factor_is_null int32) Error {
-	return Error(C.ab_npu_npu_transpose_batchmatmul((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), C.ab_tensor(scale), (*C.int64_t)(unsafe.Pointer(perm_x1)), C.int(perm_x1_len), (*C.int64_t)(unsafe.Pointer(perm_x2)), C.int(perm_x2_len), (*C.int64_t)(unsafe.Pointer(perm_y)), C.int(perm_y_len), C.int64_t(batch_split_factor), C.int(batch_split_factor_is_null)))
+	return NpuNpuTransposeBatchmatmul_weighed(result, input, weight, bias, scale, perm_x1, perm_x1_len, perm_x2, perm_x2_len, perm_y, perm_y_len, batch_split_factor, batch_split_factor_is_null).Failure
+}
+
+func NpuNpuTransposeBatchmatmul_weighed(result *Tensor, input Tensor, weight Tensor, bias Tensor, scale Tensor, perm_x1 *int64, perm_x1_len int32, perm_x2 *int64, perm_x2_len int32, perm_y *int64, perm_y_len int32, batch_split_factor int64, batch_split_factor_is_null int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_transpose_batchmatmul((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), C.ab_tensor(scale), (*C.int64_t)(unsafe.Pointer(perm_x1)), C.int(perm_x1_len), (*C.int64_t)(unsafe.Pointer(perm_x2)), C.int(perm_x2_len), (*C.int64_t)(unsafe.Pointer(perm_y)), C.int(perm_y_len), C.int64_t(batch_split_factor), C.int(batch_split_factor_is_null)))
 }
 
 func NpuNpuTransposeOut(result *Tensor, out Tensor, self Tensor, perm *int64, perm_len int32, require_contiguous int32) Error {
@@ -1779,7 +2465,11 @@ func NpuNpuTransposeOut(result *Tensor, out Tensor, self Tensor, perm *int64, pe
 }
 
 func NpuNpuTransposeQuantBatchmatmul(result *Tensor, x1 Tensor, x2 Tensor, dtype int64, bias Tensor, x1_scale Tensor, x2_scale Tensor, group_sizes *int64, group_sizes_len int32, perm_x1 *int64, perm_x1_len int32, perm_x2 *int64, perm_x2_len int32, perm_y *int64, perm_y_len int32, batch_split_factor int64, batch_split_factor_is_null int32, x1_dtype int64, x1_dtype_is_null int32, x2_dtype int64, x2_dtype_is_null int32) Error {
-	return Error(C.ab_npu_npu_transpose_quant_batchmatmul((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2), C.int64_t(dtype), C.ab_tensor(bias), C.ab_tensor(x1_scale), C.ab_tensor(x2_scale), (*C.int64_t)(unsafe.Pointer(group_sizes)), C.int(group_sizes_len), (*C.int64_t)(unsafe.Pointer(perm_x1)), C.int(perm_x1_len), (*C.int64_t)(unsafe.Pointer(perm_x2)), C.int(perm_x2_len), (*C.int64_t)(unsafe.Pointer(perm_y)), C.int(perm_y_len), C.int64_t(batch_split_factor), C.int(batch_split_factor_is_null), C.int64_t(x1_dtype), C.int(x1_dtype_is_null), C.int64_t(x2_dtype), C.int(x2_dtype_is_null)))
+	return NpuNpuTransposeQuantBatchmatmul_weighed(result, x1, x2, dtype, bias, x1_scale, x2_scale, group_sizes, group_sizes_len, perm_x1, perm_x1_len, perm_x2, perm_x2_len, perm_y, perm_y_len, batch_split_factor, batch_split_factor_is_null, x1_dtype, x1_dtype_is_null, x2_dtype, x2_dtype_is_null).Failure
+}
+
+func NpuNpuTransposeQuantBatchmatmul_weighed(result *Tensor, x1 Tensor, x2 Tensor, dtype int64, bias Tensor, x1_scale Tensor, x2_scale Tensor, group_sizes *int64, group_sizes_len int32, perm_x1 *int64, perm_x1_len int32, perm_x2 *int64, perm_x2_len int32, perm_y *int64, perm_y_len int32, batch_split_factor int64, batch_split_factor_is_null int32, x1_dtype int64, x1_dtype_is_null int32, x2_dtype int64, x2_dtype_is_null int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_transpose_quant_batchmatmul((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2), C.int64_t(dtype), C.ab_tensor(bias), C.ab_tensor(x1_scale), C.ab_tensor(x2_scale), (*C.int64_t)(unsafe.Pointer(group_sizes)), C.int(group_sizes_len), (*C.int64_t)(unsafe.Pointer(perm_x1)), C.int(perm_x1_len), (*C.int64_t)(unsafe.Pointer(perm_x2)), C.int(perm_x2_len), (*C.int64_t)(unsafe.Pointer(perm_y)), C.int(perm_y_len), C.int64_t(batch_split_factor), C.int(batch_split_factor_is_null), C.int64_t(x1_dtype), C.int(x1_dtype_is_null), C.int64_t(x2_dtype), C.int(x2_dtype_is_null)))
 }
 
 func NpuNpuTransposeTransContiguousOut(result *Tensor, out Tensor, self Tensor, perm *int64, perm_len int32, require_contiguous int32) Error {
@@ -1791,7 +2481,11 @@ func NpuNpuViewCopy(result *Tensor, self Tensor, other Tensor, non_blocking int3
 }
 
 func NpuNpuWeightQuantBatchmatmul(result *Tensor, x Tensor, weight Tensor, antiquant_scale Tensor, antiquant_offset Tensor, quant_scale Tensor, quant_offset Tensor, bias Tensor, antiquant_group_size int64, inner_precise int64, weight_dtype int64, weight_dtype_is_null int32) Error {
-	return Error(C.ab_npu_npu_weight_quant_batchmatmul((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(weight), C.ab_tensor(antiquant_scale), C.ab_tensor(antiquant_offset), C.ab_tensor(quant_scale), C.ab_tensor(quant_offset), C.ab_tensor(bias), C.int64_t(antiquant_group_size), C.int64_t(inner_precise), C.int64_t(weight_dtype), C.int(weight_dtype_is_null)))
+	return NpuNpuWeightQuantBatchmatmul_weighed(result, x, weight, antiquant_scale, antiquant_offset, quant_scale, quant_offset, bias, antiquant_group_size, inner_precise, weight_dtype, weight_dtype_is_null).Failure
+}
+
+func NpuNpuWeightQuantBatchmatmul_weighed(result *Tensor, x Tensor, weight Tensor, antiquant_scale Tensor, antiquant_offset Tensor, quant_scale Tensor, quant_offset Tensor, bias Tensor, antiquant_group_size int64, inner_precise int64, weight_dtype int64, weight_dtype_is_null int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_weight_quant_batchmatmul((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(weight), C.ab_tensor(antiquant_scale), C.ab_tensor(antiquant_offset), C.ab_tensor(quant_scale), C.ab_tensor(quant_offset), C.ab_tensor(bias), C.int64_t(antiquant_group_size), C.int64_t(inner_precise), C.int64_t(weight_dtype), C.int(weight_dtype_is_null)))
 }
 
 func NpuNpuWeightQuantPreprocess(result *Tensor, weight Tensor, weight_scale Tensor, x_dtype int64, weight_dtype int64, weight_scale_dtype int64, weight_offset Tensor, bias Tensor, x_scale_dtype int64, x_scale_dtype_is_null int32, k_group_size int64, k_group_size_is_null int32) Error {
@@ -1799,19 +2493,35 @@ func NpuNpuWeightQuantPreprocess(result *Tensor, weight Tensor, weight_scale Ten
 }
 
 func NpuNpuYoloBoxesEncode(result *Tensor, self Tensor, gt_bboxes Tensor, stride Tensor, performance_mode int32) Error {
-	return Error(C.ab_npu_npu_yolo_boxes_encode((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(gt_bboxes), C.ab_tensor(stride), C.int(performance_mode)))
+	return NpuNpuYoloBoxesEncode_weighed(result, self, gt_bboxes, stride, performance_mode).Failure
+}
+
+func NpuNpuYoloBoxesEncode_weighed(result *Tensor, self Tensor, gt_bboxes Tensor, stride Tensor, performance_mode int32) Weighed {
+	return weighedOf(C.weighed_npu_npu_yolo_boxes_encode((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(gt_bboxes), C.ab_tensor(stride), C.int(performance_mode)))
 }
 
 func NpuObfuscationCalculate(result *Tensor, fd Tensor, x Tensor, param Tensor, obf_coefficient float64, obf_coefficient_is_null int32) Error {
-	return Error(C.ab_npu_obfuscation_calculate((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(fd), C.ab_tensor(x), C.ab_tensor(param), C.double(obf_coefficient), C.int(obf_coefficient_is_null)))
+	return NpuObfuscationCalculate_weighed(result, fd, x, param, obf_coefficient, obf_coefficient_is_null).Failure
+}
+
+func NpuObfuscationCalculate_weighed(result *Tensor, fd Tensor, x Tensor, param Tensor, obf_coefficient float64, obf_coefficient_is_null int32) Weighed {
+	return weighedOf(C.weighed_npu_obfuscation_calculate((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(fd), C.ab_tensor(x), C.ab_tensor(param), C.double(obf_coefficient), C.int(obf_coefficient_is_null)))
 }
 
 func NpuObfuscationFinalize(result *Tensor, fd_to_close Tensor) Error {
-	return Error(C.ab_npu_obfuscation_finalize((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(fd_to_close)))
+	return NpuObfuscationFinalize_weighed(result, fd_to_close).Failure
+}
+
+func NpuObfuscationFinalize_weighed(result *Tensor, fd_to_close Tensor) Weighed {
+	return weighedOf(C.weighed_npu_obfuscation_finalize((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(fd_to_close)))
 }
 
 func NpuObfuscationInitialize(result *Tensor, hidden_size int64, tp_rank int64, cmd int64, data_type Dtype, model_obf_seed_id int64, model_obf_seed_id_is_null int32, data_obf_seed_id int64, data_obf_seed_id_is_null int32, thread_num int64, thread_num_is_null int32, obf_coefficient float64, obf_coefficient_is_null int32) Error {
-	return Error(C.ab_npu_obfuscation_initialize((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(hidden_size), C.int64_t(tp_rank), C.int64_t(cmd), C.ab_dtype(data_type), C.int64_t(model_obf_seed_id), C.int(model_obf_seed_id_is_null), C.int64_t(data_obf_seed_id), C.int(data_obf_seed_id_is_null), C.int64_t(thread_num), C.int(thread_num_is_null), C.double(obf_coefficient), C.int(obf_coefficient_is_null)))
+	return NpuObfuscationInitialize_weighed(result, hidden_size, tp_rank, cmd, data_type, model_obf_seed_id, model_obf_seed_id_is_null, data_obf_seed_id, data_obf_seed_id_is_null, thread_num, thread_num_is_null, obf_coefficient, obf_coefficient_is_null).Failure
+}
+
+func NpuObfuscationInitialize_weighed(result *Tensor, hidden_size int64, tp_rank int64, cmd int64, data_type Dtype, model_obf_seed_id int64, model_obf_seed_id_is_null int32, data_obf_seed_id int64, data_obf_seed_id_is_null int32, thread_num int64, thread_num_is_null int32, obf_coefficient float64, obf_coefficient_is_null int32) Weighed {
+	return weighedOf(C.weighed_npu_obfuscation_initialize((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(hidden_size), C.int64_t(tp_rank), C.int64_t(cmd), C.ab_dtype(data_type), C.int64_t(model_obf_seed_id), C.int(model_obf_seed_id_is_null), C.int64_t(data_obf_seed_id), C.int(data_obf_seed_id_is_null), C.int64_t(thread_num), C.int(thread_num_is_null), C.double(obf_coefficient), C.int(obf_coefficient_is_null)))
 }
 
 func NpuOne_(result *Tensor, self Tensor) Error {

@@ -6,8 +6,11 @@ package raw
 #include "types.h"
 
 ab_error ab_npu_repeat_interleave_backward_int(ab_tensor *, ab_tensor, ab_tensor, int64_t, int64_t, int);
+static Weighed weighed_npu_repeat_interleave_backward_int(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3, int64_t p4, int p5) { return weigh(ab_npu_repeat_interleave_backward_int(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_npu_repeat_interleave_backward_tensor(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int);
+static Weighed weighed_npu_repeat_interleave_backward_tensor(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, int64_t p4, int p5) { return weigh(ab_npu_repeat_interleave_backward_tensor(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_npu_reverse(ab_tensor *, ab_tensor, const int64_t *, int);
+static Weighed weighed_npu_reverse(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3) { return weigh(ab_npu_reverse(p0, p1, p2, p3), p0); }
 */
 import "C"
 
@@ -17,13 +20,25 @@ import "unsafe"
 var _ unsafe.Pointer
 
 func NpuRepeatInterleaveBackwardInt(result *Tensor, grad Tensor, self Tensor, repeats int64, dim int64, dim_is_null int32) Error {
-	return Error(C.ab_npu_repeat_interleave_backward_int((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(self), C.int64_t(repeats), C.int64_t(dim), C.int(dim_is_null)))
+	return NpuRepeatInterleaveBackwardInt_weighed(result, grad, self, repeats, dim, dim_is_null).Failure
+}
+
+func NpuRepeatInterleaveBackwardInt_weighed(result *Tensor, grad Tensor, self Tensor, repeats int64, dim int64, dim_is_null int32) Weighed {
+	return weighedOf(C.weighed_npu_repeat_interleave_backward_int((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(self), C.int64_t(repeats), C.int64_t(dim), C.int(dim_is_null)))
 }
 
 func NpuRepeatInterleaveBackwardTensor(result *Tensor, grad Tensor, self Tensor, repeats Tensor, dim int64, dim_is_null int32) Error {
-	return Error(C.ab_npu_repeat_interleave_backward_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(self), C.ab_tensor(repeats), C.int64_t(dim), C.int(dim_is_null)))
+	return NpuRepeatInterleaveBackwardTensor_weighed(result, grad, self, repeats, dim, dim_is_null).Failure
+}
+
+func NpuRepeatInterleaveBackwardTensor_weighed(result *Tensor, grad Tensor, self Tensor, repeats Tensor, dim int64, dim_is_null int32) Weighed {
+	return weighedOf(C.weighed_npu_repeat_interleave_backward_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(self), C.ab_tensor(repeats), C.int64_t(dim), C.int(dim_is_null)))
 }
 
 func NpuReverse(result *Tensor, self Tensor, axis *int64, axis_len int32) Error {
-	return Error(C.ab_npu_reverse((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(axis)), C.int(axis_len)))
+	return NpuReverse_weighed(result, self, axis, axis_len).Failure
+}
+
+func NpuReverse_weighed(result *Tensor, self Tensor, axis *int64, axis_len int32) Weighed {
+	return weighedOf(C.weighed_npu_reverse((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(axis)), C.int(axis_len)))
 }

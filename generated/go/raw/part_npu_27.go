@@ -6,6 +6,7 @@ package raw
 #include "types.h"
 
 ab_error ab_npu_scatter_update(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t);
+static Weighed weighed_npu_scatter_update(ab_tensor * p0, ab_tensor p1, ab_tensor p2, ab_tensor p3, int64_t p4) { return weigh(ab_npu_scatter_update(p0, p1, p2, p3, p4), p0); }
 ab_error ab_npu_scatter_update_(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t);
 */
 import "C"
@@ -16,7 +17,11 @@ import "unsafe"
 var _ unsafe.Pointer
 
 func NpuScatterUpdate(result *Tensor, self Tensor, indices Tensor, updates Tensor, axis int64) Error {
-	return Error(C.ab_npu_scatter_update((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(indices), C.ab_tensor(updates), C.int64_t(axis)))
+	return NpuScatterUpdate_weighed(result, self, indices, updates, axis).Failure
+}
+
+func NpuScatterUpdate_weighed(result *Tensor, self Tensor, indices Tensor, updates Tensor, axis int64) Weighed {
+	return weighedOf(C.weighed_npu_scatter_update((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(indices), C.ab_tensor(updates), C.int64_t(axis)))
 }
 
 func NpuScatterUpdate_(result *Tensor, self Tensor, indices Tensor, updates Tensor, axis int64) Error {

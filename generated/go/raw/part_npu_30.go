@@ -6,6 +6,7 @@ package raw
 #include "types.h"
 
 ab_error ab_npu_stft_backward(ab_tensor *, ab_tensor, ab_tensor, int64_t, int64_t, int, int64_t, int, ab_tensor, int, int, int, int, int);
+static Weighed weighed_npu_stft_backward(ab_tensor * p0, ab_tensor p1, ab_tensor p2, int64_t p3, int64_t p4, int p5, int64_t p6, int p7, ab_tensor p8, int p9, int p10, int p11, int p12, int p13) { return weigh(ab_npu_stft_backward(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13), p0); }
 */
 import "C"
 
@@ -15,5 +16,9 @@ import "unsafe"
 var _ unsafe.Pointer
 
 func NpuStftBackward(result *Tensor, grad_output Tensor, self Tensor, n_fft int64, hop_length int64, hop_length_is_null int32, win_length int64, win_length_is_null int32, window Tensor, normalized int32, onesided int32, onesided_is_null int32, return_complex int32, return_complex_is_null int32) Error {
-	return Error(C.ab_npu_stft_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), C.int64_t(n_fft), C.int64_t(hop_length), C.int(hop_length_is_null), C.int64_t(win_length), C.int(win_length_is_null), C.ab_tensor(window), C.int(normalized), C.int(onesided), C.int(onesided_is_null), C.int(return_complex), C.int(return_complex_is_null)))
+	return NpuStftBackward_weighed(result, grad_output, self, n_fft, hop_length, hop_length_is_null, win_length, win_length_is_null, window, normalized, onesided, onesided_is_null, return_complex, return_complex_is_null).Failure
+}
+
+func NpuStftBackward_weighed(result *Tensor, grad_output Tensor, self Tensor, n_fft int64, hop_length int64, hop_length_is_null int32, win_length int64, win_length_is_null int32, window Tensor, normalized int32, onesided int32, onesided_is_null int32, return_complex int32, return_complex_is_null int32) Weighed {
+	return weighedOf(C.weighed_npu_stft_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), C.int64_t(n_fft), C.int64_t(hop_length), C.int(hop_length_is_null), C.int64_t(win_length), C.int(win_length_is_null), C.ab_tensor(window), C.int(normalized), C.int(onesided), C.int(onesided_is_null), C.int(return_complex), C.int(return_complex_is_null)))
 }

@@ -6,6 +6,7 @@ package raw
 #include "types.h"
 
 ab_error ab_npu_unsafe_empty_with_format(ab_tensor *, const int64_t *, int, ab_dtype, ab_layout, ab_device, int, int, int64_t, int);
+static Weighed weighed_npu_unsafe_empty_with_format(ab_tensor * p0, const int64_t * p1, int p2, ab_dtype p3, ab_layout p4, ab_device p5, int p6, int p7, int64_t p8, int p9) { return weigh(ab_npu_unsafe_empty_with_format(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9), p0); }
 */
 import "C"
 
@@ -15,5 +16,9 @@ import "unsafe"
 var _ unsafe.Pointer
 
 func NpuUnsafeEmptyWithFormat(result *Tensor, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, acl_format int64, keep_format int32) Error {
-	return Error(C.ab_npu_unsafe_empty_with_format((*C.ab_tensor)(unsafe.Pointer(result)), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.int64_t(acl_format), C.int(keep_format)))
+	return NpuUnsafeEmptyWithFormat_weighed(result, size, size_len, dtype, layout, device, pin_memory, pin_memory_is_null, acl_format, keep_format).Failure
+}
+
+func NpuUnsafeEmptyWithFormat_weighed(result *Tensor, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, acl_format int64, keep_format int32) Weighed {
+	return weighedOf(C.weighed_npu_unsafe_empty_with_format((*C.ab_tensor)(unsafe.Pointer(result)), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.int64_t(acl_format), C.int(keep_format)))
 }

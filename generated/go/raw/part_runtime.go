@@ -32,11 +32,16 @@ ab_error ab_device_synchronize(ab_device);
 ab_error ab_device_manual_seed(ab_device, uint64_t);
 ab_error ab_dtype_size(int64_t *, ab_dtype);
 ab_error ab_tensor_from_data(ab_tensor *, const void *, size_t, const int64_t *, int, ab_dtype, ab_device);
+static Weighed weighed_tensor_from_data(ab_tensor * p0, const void * p1, size_t p2, const int64_t * p3, int p4, ab_dtype p5, ab_device p6) { return weigh(ab_tensor_from_data(p0, p1, p2, p3, p4, p5, p6), p0); }
 ab_error ab_tensor_from_number(ab_tensor *, const ab_scalar *);
+static Weighed weighed_tensor_from_number(ab_tensor * p0, const ab_scalar * p1) { return weigh(ab_tensor_from_number(p0, p1), p0); }
 ab_error ab_tensor_copy_data(ab_tensor, void *, size_t);
 ab_error ab_tensor_retain(ab_tensor *, ab_tensor);
+static Weighed weighed_tensor_retain(ab_tensor * p0, ab_tensor p1) { return weigh(ab_tensor_retain(p0, p1), p0); }
 ab_error ab_tensor_lazy_copy(ab_tensor *, ab_tensor);
+static Weighed weighed_tensor_lazy_copy(ab_tensor * p0, ab_tensor p1) { return weigh(ab_tensor_lazy_copy(p0, p1), p0); }
 ab_error ab_tensor_from_impl(ab_tensor *, void *);
+static Weighed weighed_tensor_from_impl(ab_tensor * p0, void * p1) { return weigh(ab_tensor_from_impl(p0, p1), p0); }
 void ab_tensor_free(ab_tensor);
 ab_error ab_tensor_ndim(int *, ab_tensor);
 ab_error ab_tensor_numel(int64_t *, ab_tensor);
@@ -55,9 +60,11 @@ void ab_storage_free(ab_storage);
 void ab_stream_free(ab_stream);
 ab_error ab_tensor_to_dlpack(void **, ab_tensor, int);
 ab_error ab_tensor_from_dlpack(ab_tensor *, void *, int);
+static Weighed weighed_tensor_from_dlpack(ab_tensor * p0, void * p1, int p2) { return weigh(ab_tensor_from_dlpack(p0, p1, p2), p0); }
 ab_error ab_tensor_to_string(char **, ab_tensor);
 ab_error ab_tensor_values_to_string(char **, ab_tensor, int);
 ab_error ab_tensor_get_item(ab_tensor *, ab_tensor, const int64_t *, int, const ab_tensor *, int);
+static Weighed weighed_tensor_get_item(ab_tensor * p0, ab_tensor p1, const int64_t * p2, int p3, const ab_tensor * p4, int p5) { return weigh(ab_tensor_get_item(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_tensor_set_item(ab_tensor, const int64_t *, int, const ab_tensor *, int, ab_tensor);
 ab_error ab_tensor_fill_item(ab_tensor, const int64_t *, int, const ab_tensor *, int, const ab_scalar *);
 ab_error ab_value_from_none(ab_value *);
@@ -76,6 +83,7 @@ ab_error ab_value_as_int(int64_t *, ab_value);
 ab_error ab_value_as_float(double *, ab_value);
 ab_error ab_value_as_string(char **, ab_value);
 ab_error ab_value_as_tensor(ab_tensor *, ab_value);
+static Weighed weighed_value_as_tensor(ab_tensor * p0, ab_value p1) { return weigh(ab_value_as_tensor(p0, p1), p0); }
 ab_error ab_value_items(ab_value **, int *, ab_value);
 ab_error ab_value_keys(ab_value **, int *, ab_value);
 ab_error ab_value_get(ab_value *, ab_value, const char *);
@@ -99,6 +107,7 @@ ab_error ab_tensor_requires_grad(int *, ab_tensor);
 ab_error ab_tensor_set_requires_grad(ab_tensor, int);
 ab_error ab_tensor_backward(ab_tensor, ab_tensor, int, int);
 ab_error ab_tensor_grad(ab_tensor *, ab_tensor);
+static Weighed weighed_tensor_grad(ab_tensor * p0, ab_tensor p1) { return weigh(ab_tensor_grad(p0, p1), p0); }
 ab_error ab_tensor_set_grad(ab_tensor, ab_tensor);
 ab_error ab_autograd_grad(ab_tensor **, int *, const ab_tensor *, int, const ab_tensor *, int, const ab_tensor *, int, int, int, int);
 ab_error ab_tensor_register_hook(int64_t *, ab_tensor, ab_closure);
@@ -127,9 +136,11 @@ ab_error ab_optimizer_state_dict(ab_value *, ab_optimizer);
 ab_error ab_optimizer_load_state_dict(ab_optimizer, ab_value);
 void ab_optimizer_free(ab_optimizer);
 ab_error ab_clip_grad_norm(ab_tensor *, const ab_tensor *, int, double, double, int);
+static Weighed weighed_clip_grad_norm(ab_tensor * p0, const ab_tensor * p1, int p2, double p3, double p4, int p5) { return weigh(ab_clip_grad_norm(p0, p1, p2, p3, p4, p5), p0); }
 ab_error ab_clip_grad_value(const ab_tensor *, int, double);
 ab_error ab_scaler_new(ab_scaler *, double, double, double, int64_t);
 ab_error ab_scaler_scale(ab_tensor *, ab_scaler, ab_tensor);
+static Weighed weighed_scaler_scale(ab_tensor * p0, ab_scaler p1, ab_tensor p2) { return weigh(ab_scaler_scale(p0, p1, p2), p0); }
 ab_error ab_scaler_unscale(ab_scaler, ab_optimizer);
 ab_error ab_scaler_step(int *, ab_scaler, ab_optimizer);
 ab_error ab_scaler_update(ab_scaler, double, int);
@@ -151,6 +162,7 @@ ab_error ab_program_parameters(ab_tensor **, int *, ab_program);
 ab_error ab_program_buffer_names(char ***, int *, ab_program);
 ab_error ab_program_buffers(ab_tensor **, int *, ab_program);
 ab_error ab_program_weight(ab_tensor *, ab_program, const char *);
+static Weighed weighed_program_weight(ab_tensor * p0, ab_program p1, const char * p2) { return weigh(ab_program_weight(p0, p1, p2), p0); }
 void ab_program_free(ab_program);
 ab_error ab_record_begin(const ab_tensor *, int, int);
 ab_error ab_record_begin_call(ab_value, ab_value, int);
@@ -165,6 +177,7 @@ ab_error ab_generator_device(ab_device *, ab_generator);
 ab_error ab_generator_manual_seed(ab_generator, uint64_t);
 ab_error ab_generator_initial_seed(uint64_t *, ab_generator);
 ab_error ab_generator_get_state(ab_tensor *, ab_generator);
+static Weighed weighed_generator_get_state(ab_tensor * p0, ab_generator p1) { return weigh(ab_generator_get_state(p0, p1), p0); }
 ab_error ab_generator_set_state(ab_generator, ab_tensor);
 ab_error ab_generator_get_offset(uint64_t *, ab_generator);
 ab_error ab_generator_set_offset(ab_generator, uint64_t);
@@ -222,6 +235,7 @@ ab_error ab_npu_set_allocator_settings(const char *);
 ab_error ab_npu_raw_alloc(void **, int64_t, ab_stream);
 ab_error ab_npu_raw_delete(void *);
 ab_error ab_npu_borrow_memory(ab_tensor *, void *, int64_t);
+static Weighed weighed_npu_borrow_memory(ab_tensor * p0, void * p1, int64_t p2) { return weigh(ab_npu_borrow_memory(p0, p1, p2), p0); }
 ab_error ab_npu_erase_stream(ab_tensor, ab_stream);
 ab_error ab_npu_add_oom_hook(ab_npu_oom_hook, void *);
 ab_error ab_npu_remove_oom_hook(ab_npu_oom_hook, void *);
@@ -388,11 +402,19 @@ func DtypeSize(result *int64, dtype Dtype) Error {
 }
 
 func TensorFromData(result *Tensor, data unsafe.Pointer, nbytes uint64, shape *int64, ndim int32, dtype Dtype, device Device) Error {
-	return Error(C.ab_tensor_from_data((*C.ab_tensor)(unsafe.Pointer(result)), data, C.size_t(nbytes), (*C.int64_t)(unsafe.Pointer(shape)), C.int(ndim), C.ab_dtype(dtype), C.ab_device(device)))
+	return TensorFromData_weighed(result, data, nbytes, shape, ndim, dtype, device).Failure
+}
+
+func TensorFromData_weighed(result *Tensor, data unsafe.Pointer, nbytes uint64, shape *int64, ndim int32, dtype Dtype, device Device) Weighed {
+	return weighedOf(C.weighed_tensor_from_data((*C.ab_tensor)(unsafe.Pointer(result)), data, C.size_t(nbytes), (*C.int64_t)(unsafe.Pointer(shape)), C.int(ndim), C.ab_dtype(dtype), C.ab_device(device)))
 }
 
 func TensorFromNumber(result *Tensor, value *Scalar) Error {
-	return Error(C.ab_tensor_from_number((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(value))))
+	return TensorFromNumber_weighed(result, value).Failure
+}
+
+func TensorFromNumber_weighed(result *Tensor, value *Scalar) Weighed {
+	return weighedOf(C.weighed_tensor_from_number((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(value))))
 }
 
 func TensorCopyData(self Tensor, destination unsafe.Pointer, nbytes uint64) Error {
@@ -400,15 +422,27 @@ func TensorCopyData(self Tensor, destination unsafe.Pointer, nbytes uint64) Erro
 }
 
 func TensorRetain(result *Tensor, self Tensor) Error {
-	return Error(C.ab_tensor_retain((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return TensorRetain_weighed(result, self).Failure
+}
+
+func TensorRetain_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_tensor_retain((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func TensorLazyCopy(result *Tensor, self Tensor) Error {
-	return Error(C.ab_tensor_lazy_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return TensorLazyCopy_weighed(result, self).Failure
+}
+
+func TensorLazyCopy_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_tensor_lazy_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func TensorFromImpl(result *Tensor, impl unsafe.Pointer) Error {
-	return Error(C.ab_tensor_from_impl((*C.ab_tensor)(unsafe.Pointer(result)), impl))
+	return TensorFromImpl_weighed(result, impl).Failure
+}
+
+func TensorFromImpl_weighed(result *Tensor, impl unsafe.Pointer) Weighed {
+	return weighedOf(C.weighed_tensor_from_impl((*C.ab_tensor)(unsafe.Pointer(result)), impl))
 }
 
 func TensorFree(self Tensor) {
@@ -480,7 +514,11 @@ func TensorToDlpack(result *unsafe.Pointer, self Tensor, versioned int32) Error 
 }
 
 func TensorFromDlpack(result *Tensor, managed unsafe.Pointer, versioned int32) Error {
-	return Error(C.ab_tensor_from_dlpack((*C.ab_tensor)(unsafe.Pointer(result)), managed, C.int(versioned)))
+	return TensorFromDlpack_weighed(result, managed, versioned).Failure
+}
+
+func TensorFromDlpack_weighed(result *Tensor, managed unsafe.Pointer, versioned int32) Weighed {
+	return weighedOf(C.weighed_tensor_from_dlpack((*C.ab_tensor)(unsafe.Pointer(result)), managed, C.int(versioned)))
 }
 
 func TensorToString(result **byte, self Tensor) Error {
@@ -492,7 +530,11 @@ func TensorValuesToString(result **byte, self Tensor, indent int32) Error {
 }
 
 func TensorGetItem(result *Tensor, self Tensor, indices *int64, indices_len int32, tensors *Tensor, tensors_len int32) Error {
-	return Error(C.ab_tensor_get_item((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(indices)), C.int(indices_len), (*C.ab_tensor)(unsafe.Pointer(tensors)), C.int(tensors_len)))
+	return TensorGetItem_weighed(result, self, indices, indices_len, tensors, tensors_len).Failure
+}
+
+func TensorGetItem_weighed(result *Tensor, self Tensor, indices *int64, indices_len int32, tensors *Tensor, tensors_len int32) Weighed {
+	return weighedOf(C.weighed_tensor_get_item((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(indices)), C.int(indices_len), (*C.ab_tensor)(unsafe.Pointer(tensors)), C.int(tensors_len)))
 }
 
 func TensorSetItem(self Tensor, indices *int64, indices_len int32, tensors *Tensor, tensors_len int32, value Tensor) Error {
@@ -564,7 +606,11 @@ func ValueAsString(result **byte, self Value) Error {
 }
 
 func ValueAsTensor(result *Tensor, self Value) Error {
-	return Error(C.ab_value_as_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_value(self)))
+	return ValueAsTensor_weighed(result, self).Failure
+}
+
+func ValueAsTensor_weighed(result *Tensor, self Value) Weighed {
+	return weighedOf(C.weighed_value_as_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_value(self)))
 }
 
 func ValueItems(result **Value, result_len *int32, self Value) Error {
@@ -656,7 +702,11 @@ func TensorBackward(self Tensor, gradient Tensor, retain_graph int32, create_gra
 }
 
 func TensorGrad(result *Tensor, self Tensor) Error {
-	return Error(C.ab_tensor_grad((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+	return TensorGrad_weighed(result, self).Failure
+}
+
+func TensorGrad_weighed(result *Tensor, self Tensor) Weighed {
+	return weighedOf(C.weighed_tensor_grad((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func TensorSetGrad(self Tensor, gradient Tensor) Error {
@@ -768,7 +818,11 @@ func OptimizerFree(self Optimizer) {
 }
 
 func ClipGradNorm(result *Tensor, parameters *Tensor, parameters_len int32, max_norm float64, norm_type float64, error_if_nonfinite int32) Error {
-	return Error(C.ab_clip_grad_norm((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_tensor)(unsafe.Pointer(parameters)), C.int(parameters_len), C.double(max_norm), C.double(norm_type), C.int(error_if_nonfinite)))
+	return ClipGradNorm_weighed(result, parameters, parameters_len, max_norm, norm_type, error_if_nonfinite).Failure
+}
+
+func ClipGradNorm_weighed(result *Tensor, parameters *Tensor, parameters_len int32, max_norm float64, norm_type float64, error_if_nonfinite int32) Weighed {
+	return weighedOf(C.weighed_clip_grad_norm((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_tensor)(unsafe.Pointer(parameters)), C.int(parameters_len), C.double(max_norm), C.double(norm_type), C.int(error_if_nonfinite)))
 }
 
 func ClipGradValue(parameters *Tensor, parameters_len int32, clip_value float64) Error {
@@ -780,7 +834,11 @@ func ScalerNew(result *Scaler, init_scale float64, growth_factor float64, backof
 }
 
 func ScalerScale(result *Tensor, self Scaler, loss Tensor) Error {
-	return Error(C.ab_scaler_scale((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_scaler(self), C.ab_tensor(loss)))
+	return ScalerScale_weighed(result, self, loss).Failure
+}
+
+func ScalerScale_weighed(result *Tensor, self Scaler, loss Tensor) Weighed {
+	return weighedOf(C.weighed_scaler_scale((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_scaler(self), C.ab_tensor(loss)))
 }
 
 func ScalerUnscale(self Scaler, optimizer Optimizer) Error {
@@ -864,7 +922,11 @@ func ProgramBuffers(result **Tensor, result_len *int32, self Program) Error {
 }
 
 func ProgramWeight(result *Tensor, self Program, name *byte) Error {
-	return Error(C.ab_program_weight((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_program(self), (*C.char)(unsafe.Pointer(name))))
+	return ProgramWeight_weighed(result, self, name).Failure
+}
+
+func ProgramWeight_weighed(result *Tensor, self Program, name *byte) Weighed {
+	return weighedOf(C.weighed_program_weight((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_program(self), (*C.char)(unsafe.Pointer(name))))
 }
 
 func ProgramFree(self Program) {
@@ -920,7 +982,11 @@ func GeneratorInitialSeed(result *uint64, self Generator) Error {
 }
 
 func GeneratorGetState(result *Tensor, self Generator) Error {
-	return Error(C.ab_generator_get_state((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_generator(self)))
+	return GeneratorGetState_weighed(result, self).Failure
+}
+
+func GeneratorGetState_weighed(result *Tensor, self Generator) Weighed {
+	return weighedOf(C.weighed_generator_get_state((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_generator(self)))
 }
 
 func GeneratorSetState(self Generator, state Tensor) Error {
@@ -1148,7 +1214,11 @@ func NpuRawDelete(pointer unsafe.Pointer) Error {
 }
 
 func NpuBorrowMemory(result *Tensor, address unsafe.Pointer, nbytes int64) Error {
-	return Error(C.ab_npu_borrow_memory((*C.ab_tensor)(unsafe.Pointer(result)), address, C.int64_t(nbytes)))
+	return NpuBorrowMemory_weighed(result, address, nbytes).Failure
+}
+
+func NpuBorrowMemory_weighed(result *Tensor, address unsafe.Pointer, nbytes int64) Weighed {
+	return weighedOf(C.weighed_npu_borrow_memory((*C.ab_tensor)(unsafe.Pointer(result)), address, C.int64_t(nbytes)))
 }
 
 func NpuEraseStream(self Tensor, stream Stream) Error {

@@ -8,6 +8,7 @@ package raw
 #cgo LDFLAGS: -Wl,-rpath,$ORIGIN/../lib
 // cgo's own wrappers only pass arguments on, and optimising thousands of them takes long.
 #cgo CFLAGS: -O0
+#include "types.h"
 */
 import "C"
 
@@ -25,6 +26,14 @@ const AB_PADDING_REFLECTION = 2
 const AB_BAG_SUM = 0
 const AB_BAG_MEAN = 1
 const AB_BAG_MAX = 2
+
+// Weighed is what a function's _weighed form returns: its error, and TensorHeldBytes of its one result.
+type Weighed struct {
+	Failure Error
+	Bytes   uint64
+}
+
+func weighedOf(given C.Weighed) Weighed { return Weighed{Error(given.failure), uint64(given.bytes)} }
 
 type Error uintptr
 type Tensor uintptr

@@ -5,6 +5,8 @@ import (
 	ab "atenbind"
 	"errors"
 	"fmt"
+	"strings"
+	"sync/atomic"
 )
 
 func each(tensors ...*ab.Tensor) {
@@ -205,4 +207,53 @@ func copyOddTensors() {
 	showFailure(ab.ToSlice[float32](huge))
 	flags := must(ab.ToSlice[bool](vector[uint8]("cpu", 0, 2).ViewDtype(ab.DtypeBool)))
 	show([]bool{!flags[0], !flags[1], flags[1] == !flags[0]}, nil)
+}
+
+// Each goroutine keeps a thread that has run an operator before the count is set on another.
+func setThreadCount() {
+	x, ready, counts := vector[float32]("cpu", 1), make(chan error), make([]int32, 4)
+	set, seen := make(chan struct{}), make(chan int32)
+	for range counts {
+		go ab.NoGrad(func() error {
+			ready <- x.Expand([]int64{1 << 20}, nil).Sum(nil).Err()
+			<-set
+			seen <- must(ab.GetNumThreads())
+			return nil
+		})
+		check(<-ready)
+	}
+	check(ab.SetNumThreads(3))
+	close(set)
+	for index := range counts {
+		counts[index] = <-seen
+	}
+	show(counts, nil)
+}
+
+// Each tensor holds its own number, so a call that got a closed one's successor would show.
+func closeAtAnyTime() {
+	var current atomic.Pointer[numbered]
+	current.Store(&numbered{0, vector[int64]("cpu", 0)})
+	done := make(chan bool)
+	for reader := 0; reader < 4; reader++ {
+		go func() {
+			holds := true
+			for seen := current.Load(); seen != nil; seen = current.Load() {
+				number, err := seen.tensor.Int64()
+				holds = holds && (err == nil && number == seen.number || err != nil && strings.HasSuffix(err.Error(), "closed"))
+			}
+			done <- holds
+		}()
+	}
+	for number := int64(1); number < 20_000; number++ {
+		current.Swap(&numbered{number, vector("cpu", number)}).tensor.Close()
+	}
+	current.Swap(nil).tensor.Close()
+	holds := []bool{<-done, <-done, <-done, <-done}
+	show(holds, ab.LiveHandles(), nil)
+}
+
+type numbered struct {
+	number int64
+	tensor *ab.Tensor
 }

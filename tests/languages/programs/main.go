@@ -150,6 +150,10 @@ func main() {
 		closeDuringCall()
 	case "copy":
 		copyOddTensors()
+	case "churn":
+		closeAtAnyTime()
+	case "count":
+		setThreadCount()
 	case "leaks":
 		x := vector[float32]("cpu", 1)
 		for left := must(strconv.Atoi(os.Args[2])); left > 0; left-- {
