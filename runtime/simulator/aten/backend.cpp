@@ -129,7 +129,7 @@ void register_backend() {
   install_host_limit();
   at::setHostAllocator(kNpu, pinned::allocator());
   at::RegisterPrivateUse1HooksInterface(new Hooks);
-  c10::impl::registerDeviceGuard(kNpu, new Guard);
+  const c10::impl::DeviceGuardImplRegistrar registrar(kNpu, new Guard);
   at::globalContext().lazyInitDevice(kNpu);
   register_accelerator_graph();
   register_aten_operators();
