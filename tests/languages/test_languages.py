@@ -250,6 +250,47 @@ def test_the_ocaml_toplevel_prints_a_tensor():
     assert "[1.5000, 2.5000]" in done.stdout, done
 
 
+@cache
+def renamed_packages():
+    names = '[package]\ngo-module = "example.com/team/my-ops"\nopam = "my-ops"\n'
+    write(FOLDER / "renamed/atenbind.toml", names)
+    options = ("--target", "go,ocaml", "--only", "neg.default", "-o", ".")
+    atenbind("generate", FOLDER / "declarations.yaml", *options, cwd=FOLDER / "renamed")
+    return FOLDER / "renamed"
+
+
+def test_a_go_module_of_your_own_stands_beside_ours():
+    built("go")
+    folder, modules = FOLDER / "two-modules", {"atenbind": BINDINGS, "example.com/team/my-ops": renamed_packages()}
+    lines = [f"require {name} v0.0.0\nreplace {name} => {path}/go\n" for name, path in modules.items()]
+    write(folder / "go.mod", "module two\ngo 1.19\n" + "".join(lines))
+    source = """
+        package main
+        import (ab "atenbind"; mine "example.com/team/my-ops"; "fmt")
+        func main() {
+            x, _ := ab.FromSlice([]int64{2}, nil, ab.DeviceCpu)
+            y, _ := mine.FromSlice([]int64{3}, nil, mine.DeviceCpu)
+            fmt.Println(ab.ToSlice[int64](x.Mul(x)))
+            fmt.Println(mine.ToSlice[int64](y.Neg()))
+        }"""
+    write(folder / "main.go", source)
+    assert run("go", "run", ".", cwd=folder, env=environment()).stdout == "[4] <nil>\n[-3] <nil>\n"
+
+
+def test_an_opam_package_of_your_own_stands_beside_ours():
+    built("ocaml")
+    folder, package = FOLDER / "ocaml", renamed_packages() / "ocaml"
+    if not (folder / "mine").exists():
+        (folder / "mine").symlink_to(package)
+    write(folder / "two/dune", "(executable (name two) (libraries atenbind my-ops))\n")
+    source = """
+        let () = print_int Atenbind.Tensor.(to_int (mul (of_int 2) (of_int 2)))
+        let () = print_int (My_ops.Tensor.(to_array Bigarray.int64 (neg (of_int 3))).(0) |> Int64.to_int)
+    """
+    write(folder / "two/two.ml", source)
+    assert run("dune", "exec", "--root", ".", "two/two.exe", cwd=folder, env=environment()).stdout == "4-3"
+
+
 def test_the_cases_from_python():
     settings = environment() | {"PYTHONPATH": f"{PROGRAMS.parent}{os.pathsep}{ROOT / 'src'}"}
     done = run(sys.executable, PROGRAMS / "main.py", BINDINGS, odd_library(), env=settings)
