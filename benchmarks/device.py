@@ -1,4 +1,4 @@
-"""What simulating the NPU costs, with the race checker on."""
+"""What simulating the NPU costs, with the race checker on and locations recorded."""
 
 from __future__ import annotations
 
@@ -24,6 +24,56 @@ def tiny_add_from_c() -> Row:
         subprocess.run(["cc", "-O2", source, "-o", program, *shlex.split(flags)], check=True)
         cpu, npu = map(float, subprocess.check_output([program]).split())
     return ratio("tiny add from C: npu against CPU", npu, cpu, 2.5)
+
+
+def tiny_add_from_python() -> Row:
+    on_npu, on_cpu = aten.ones([4], device="npu"), aten.ones([4])
+    times = fastest(lambda: on_npu + on_npu, lambda: on_cpu + on_cpu, calls=500, rounds=300)
+    return ratio("tiny add from Python: npu against CPU", *times, 2.5)
+
+
+def rows_on_two_streams(steps: int) -> None:
+    x, streams = aten.zeros([steps, 4], device="npu"), (ab.npu.Stream(), ab.npu.Stream())
+    ab.npu.synchronize()
+    for step in range(steps):
+        with streams[step % 2]:
+            x[step].fill_(1.0)
+
+
+def an_event_for_each_row(steps: int) -> None:
+    x, producer, consumer = aten.zeros([steps, 4], device="npu"), ab.npu.Stream(), ab.npu.Stream()
+    ab.npu.synchronize()
+    with producer:
+        events = [(x[step].fill_(1.0), producer.record_event())[1] for step in range(steps)]
+    with consumer:
+        for step, event in enumerate(events):
+            consumer.wait_event(event)
+            x[step].sum()
+
+
+def rows_of_a_pinned_tensor(steps: int) -> None:
+    host, device = aten.ones([steps, 4]).pin_memory(), aten.ones([steps, 4], device="npu")
+    for step in range(steps):
+        device[step].copy_(host[step], non_blocking=True)
+
+
+def live_graphs(steps: int) -> None:
+    x, graphs = aten.ones([4], device="npu"), [ab.npu.NPUGraph() for _ in range(steps)]
+    for graph in graphs:
+        with ab.npu.graph(graph):
+            x * 2
+
+
+def growth(pattern: Callable[[int], None], steps: int) -> Row:
+    """The short run is timed ten times over, so that both timings last as long and meet as much noise."""
+
+    def run(count: int, times: int) -> None:
+        for _ in range(times):
+            pattern(count)
+            ab.npu.synchronize()
+
+    long, short = fastest(lambda: run(10 * steps, 1), lambda: run(steps, 10), rounds=5)
+    return ratio(f"{pattern.__name__.replace('_', ' ')}: {10 * steps:,} steps against {steps:,}", long, short / 10, 13)
 
 
 def graph_replay() -> Row:
@@ -61,10 +111,10 @@ def checker_memory() -> Row:
         return resident_mib()
 
     before = run(100_000)
-    growth = run(1_000_000) - before
+    gained = run(1_000_000) - before
     ab.npu.set_stream(streams[0])
     ab.npu.synchronize()
-    return Row("memory gained over a million operators on npu", growth, 1, unit=" MiB")
+    return Row("memory gained over a million operators on npu", gained, 1, unit=" MiB")
 
 
 def transformer_step() -> Row:
@@ -98,4 +148,6 @@ def transformer_step() -> Row:
 
 def measure() -> list[Row]:
     ab.npu.set_race_mode("error")
-    return [tiny_add_from_c(), graph_replay(), checker_memory(), transformer_step()]
+    rows = [tiny_add_from_c(), tiny_add_from_python(), graph_replay(), checker_memory()]
+    rows += [growth(pattern, 3000) for pattern in (rows_on_two_streams, an_event_for_each_row, rows_of_a_pinned_tensor)]
+    return [*rows, growth(live_graphs, 600), transformer_step()]

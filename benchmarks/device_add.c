@@ -1,4 +1,5 @@
-/* Prints the best seconds per four-element add on the CPU and on the npu, from interleaved rounds. */
+/* Prints the best seconds per four-element add on the CPU and on the npu, from interleaved rounds.
+ * Each operator on the npu asks for its location, as under a frontend that supplies one. */
 #define _POSIX_C_SOURCE 199309L
 #include <atenbind.h>
 #include <stdio.h>
@@ -19,6 +20,11 @@ static double now(void) {
   return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
 }
 
+static void locate(void* context) {
+  (void)context;
+  check(ab_npu_set_location(__FILE__, __LINE__, __func__));
+}
+
 static double seconds_per_add(ab_tensor left, ab_tensor right) {
   const double start = now();
   for (int i = 0; i < CALLS; ++i) {
@@ -35,6 +41,7 @@ int main(void) {
   const ab_device devices[] = {AB_CPU, AB_NPU};
   ab_tensor operands[2][2];
   double best[] = {1, 1};
+  check(ab_npu_set_locator(locate, NULL));
   for (int i = 0; i < 4; ++i) {
     check(ab_tensor_from_data(&operands[i / 2][i % 2], values, sizeof values, shape, 1, AB_FLOAT32, devices[i / 2]));
   }

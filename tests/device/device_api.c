@@ -35,6 +35,8 @@ static float value_of(ab_tensor tensor) {
   return value;
 }
 
+static void locate(void* file) { ab_error_free(ab_npu_set_location(file, 34, "consume")); }
+
 static void race_and_mend(ab_stream side) {
   ab_tensor x = number(2);
   ab_stream home;
@@ -43,11 +45,15 @@ static void race_and_mend(ab_stream side) {
   OK(ab_stream_current(&home, -1));
   OK(ab_event_new(&done, AB_EVENT_DEFAULT));
   OK(ab_stream_set_current(side));
+  OK(ab_npu_set_location("producer.ml", 12, NULL));
   OK(ab_aten_neg_(NULL, x));
   OK(ab_event_record(done, NULL));
   OK(ab_stream_set_current(home));
 
+  OK(ab_npu_set_locator(locate, "consumer.ml"));
   FAILS(ab_aten_neg(NULL, x), AB_ERROR_RACE);
+  EXPECT(strstr(last_message, "earlier: aten::neg_ at producer.ml:12") && strstr(last_message, "at consumer.ml:34"));
+  OK(ab_npu_set_locator(NULL, NULL));
   OK(ab_event_query(&finished, done));
   EXPECT(!finished);
   OK(ab_event_wait(done, NULL));

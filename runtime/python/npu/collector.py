@@ -18,8 +18,9 @@ def _collect(context: object) -> None:
 
 def install() -> None:
     if not _hooks:
-        _hooks.append(ffi.callback("ab_npu_oom_hook", _collect))
-        raw.npu_add_oom_hook(_hooks[0], None)
+        hook = ffi.callback("ab_npu_oom_hook", _collect)
+        raw.npu_add_oom_hook(hook, None)
+        _hooks.append(hook)
         # The library outlives the interpreter, and must not call into a finalised one.
         atexit.register(remove)
 
