@@ -205,8 +205,10 @@ def _plan(operator: str, arguments: dict[str, Any], count: int, reduction: str |
         raise errors.ValueError(f"{name} was given rank {root}, but the group has {gloo.size()} ranks")
     if count > 1 and route in (_reduce, _broadcast, _message):
         raise errors.ValueError(f"{name} takes one tensor, not {count}")
-    details = [reduction, "root_rank" in arguments and f"root {root}", "coalesced" in operator and f"{count} tensors"]
-    operation = f"{name}({', '.join(filter(None, details))})" if any(details) else name
+    details = [reduction] if reduction else []
+    details += [f"root {root}"] if "root_rank" in arguments else []
+    details += [f"{count} tensors"] if count > 1 and "coalesced" in operator else []
+    operation = f"{name}({', '.join(details)})" if details else name
     milliseconds = arguments.get("timeout", -1)
     timeout = timedelta(milliseconds=milliseconds) if milliseconds > 0 else gloo.options._timeout
     peers, tag = ([root], arguments["tag"] + 1) if route is _message else (range(gloo.size()), 0)

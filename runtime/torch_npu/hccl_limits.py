@@ -45,7 +45,7 @@ def _is_contiguous(tensor: torch.Tensor) -> bool:
 
 
 def _is_dense(tensor: torch.Tensor) -> bool:
-    return tensor.permute(sorted(range(tensor.dim()), key=tensor.stride, reverse=True)).is_contiguous()
+    return bool(tensor.permute(sorted(range(tensor.dim()), key=tensor.stride, reverse=True)).is_contiguous())
 
 
 def check(subject: str, operator: str, arguments: Mapping[str, Any], reduction: str | None) -> None:

@@ -7,8 +7,7 @@ import numbers
 import os
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from atenbind.generated.python import raw
 from atenbind.runtime.python.scopes import Scope
@@ -120,8 +119,7 @@ def synchronize(device: DeviceLike = None) -> None:
     raw.npu_synchronize(index_of(device))
 
 
-@dataclass(frozen=True)
-class _NPUDeviceProperties:
+class _NPUDeviceProperties(NamedTuple):
     name: str
     total_memory: int
     cube_core_num: int
@@ -142,7 +140,7 @@ class _NPUDeviceProperties:
 
 def get_device_properties(device_name: DeviceLike = None) -> _NPUDeviceProperties:
     found = json.loads(raw.npu_device_properties(index_of(device_name)))
-    return _NPUDeviceProperties(**{key: found[key] for key in found.keys() & _NPUDeviceProperties.__annotations__})
+    return _NPUDeviceProperties(**{key: found[key] for key in found.keys() & _NPUDeviceProperties._fields})
 
 
 def get_device_name(device_name: DeviceLike = None) -> str:

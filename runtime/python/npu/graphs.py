@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import os
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from atenbind.generated.python import handles, raw
 from atenbind.generated.python.enums import GraphCaptureMode
@@ -105,8 +104,7 @@ class graph:
             self.npu_graph.reset()
 
 
-@dataclass(frozen=True)
-class _TaskGroup:
+class _TaskGroup(NamedTuple):
     id: int
 
 

@@ -116,7 +116,13 @@ void History::record(StreamKey stream, Access&& access, const Clock& host) {
   auto& accesses = trail->accesses;
   const size_t oldest =
       std::max(accesses.size() - std::min(accesses.size(), kRecent), trail->index ? trail->index->count : 0);
-  for (size_t i = accesses.size(); !access.inherited && !access.picks && i-- > oldest;) {
+  const bool plain = !access.inherited && !access.picks;
+  if (plain && accesses.size() > oldest && accesses.back().write == access.write &&
+      accesses.back().region == access.region) {
+    accesses.back() = std::move(access);
+    return;
+  }
+  for (size_t i = accesses.size(); plain && i-- > oldest;) {
     const Access& earlier = accesses[i];
     // Whatever would race with a covered access also races with the one that covers it.
     if (((access.write || !earlier.write) && access.region.covers(earlier.region)) || absorb(access, earlier)) {
