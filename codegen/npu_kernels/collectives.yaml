@@ -15,3 +15,22 @@ Products and routing across ranks:
     does: Sums `self @ x2 + bias` over the ranks, and returns this rank's share of the rows.
     ignored: [comm_mode]
     unsupported: ["A `reduce_op` other than `sum`, and `comm_turn`."]
+  npu_moe_distribute_dispatch:
+    does: >-
+      Sends each token to the ranks of its experts. Returns the rows that arrive, by expert and then by rank, their int8
+      scales with `quant_mode` 2, and each local expert's count.
+    unsupported: &ranks ["A tensor-parallel group, ranks for shared experts, special experts, `elastic_info` and `performance_info`."]
+    guesses: &notes ["The results that only the combining operator reads are zero, as are the rows past the last."]
+  npu_moe_distribute_dispatch_v2:
+    does: The same.
+    ignored: [comm_alg]
+    unsupported: *ranks
+    guesses: *notes
+  npu_moe_distribute_combine:
+    does: Sends those rows back, and sums each token's with the weights `expert_scales`. It finds the way from `expert_ids`.
+    ignored: [expand_idx, ep_send_counts, tp_send_counts, expand_scales, comm_quant_mode]
+    unsupported: *ranks
+  npu_moe_distribute_combine_v2:
+    does: The same.
+    ignored: [assist_info_for_combine, ep_send_counts, tp_send_counts, expand_scales, comm_quant_mode, comm_alg]
+    unsupported: *ranks

@@ -60,3 +60,9 @@ Mixture of experts and sampling:
     guesses: ["Without `drop_and_pad` both indices, undefined on hardware, are `sorted_indices`."]
   npu_moe_token_unpermute_with_routing_map_grad:
     does: Its gradients.
+  npu_top_k_top_p_sample:
+    does: Filters by top-k, top-p and min-p, then takes the best token, the best by `probability / q`, or a random one.
+    ignored: [top_k_guess]
+    random: "`post_sample` `multiNomial`."
+    unsupported: ["Seeds in `q`."]
+    guesses: ["`q` goes by rank in a row that top-k or top-p filters, and otherwise by token.", The token that crosses `top_p` is kept.]

@@ -38,3 +38,6 @@ Quantisation:
       `quant_scale`; 1 multiplies by it, and finds a scale for each row.
     unsupported: ["`round_mode`, an `activate_dim` other than the last, and 8-bit float types."]
     guesses: *spare
+  npu_rotate_quant:
+    does: Multiplies each run of a row by `rotation`, then quantises with a scale for each row.
+    unsupported: ["`alpha`, `round_mode`, `scale_alg`, `dst_type_max`, `transpose_y`, and 8-bit and 4-bit float types."]

@@ -82,3 +82,4 @@ Shapes, indexing and casts:
     does: The same with a count for each entry.
   npu_prefetch:
     does: Checks its arguments and counts as a read of `self`. On a card it fills a cache, which changes no value.
+    ignored: [dependency]

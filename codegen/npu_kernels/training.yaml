@@ -51,3 +51,19 @@ Dropout, losses and optimisers:
     does: Eight int32 values, of which the first is 1 if a result has saturated since the flag was cleared.
   npu_clear_float_status:
     does: Clears that flag, and returns eight zeros.
+  npu_cross_entropy_loss:
+    does: PyTorch's `cross_entropy`, of shape (1,) if reduced, and the log-probabilities. Two empty tensors follow.
+    gradients: [input]
+    unsupported: [The z-loss.]
+  npu_cross_entropy_loss_backward:
+    does: Its gradient, from those log-probabilities.
+    unsupported: [The z-loss.]
+  npu_fused_linear_online_max_sum:
+    does: Over one rank's part of the vocabulary, the maximum and the sum of `input @ weight.T`, and the target's logit.
+    guesses: [The mask's bits come least significant first.]
+  npu_fused_cross_entropy_loss_with_max_sum:
+    does: The loss and the softmax, from those values reduced over the ranks.
+    unsupported: ["`label_smoothing`, `input` and `weight`."]
+  npu_fused_linear_cross_entropy_loss_with_max_sum_backward:
+    does: This rank's gradients of `input` and `weight`.
+    unsupported: ["`label_smoothing`."]

@@ -4,8 +4,9 @@ import random
 
 import pytest
 import torch
+import torch.nn.functional as F
 from npu_harness import valid_calls
-from support import FULL
+from support import FULL, ROOT, compile_c, run
 from torch._subclasses import FakeTensorMode
 from torch.fx.experimental.symbolic_shapes import ShapeEnv
 from torch.utils._pytree import tree_leaves, tree_map_only
@@ -82,3 +83,28 @@ def test_shapes_that_depend_on_values_need_data(name):
     with pytest.raises(NotImplementedError, match="a call without data is not supported"):
         operator(*args, **kwargs)
     assert "depend" in kernel.opcheck
+
+
+def test_an_exported_program_with_npu_operators_runs_from_c(tmp_path):
+    class Block(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.gamma = torch.nn.Parameter(torch.rand(32))
+
+        def forward(self, x):
+            normed, _ = torch.ops.npu.npu_rms_norm(x, self.gamma)
+            mixed = torch.ops.npu.npu_fusion_attention(normed, normed, x, 2, "BSH", scale=0.25)[0]
+            return torch.ops.npu.npu_swiglu(mixed)
+
+    block, x = Block().to("npu"), torch.randn(2, 9, 32)
+    exported = torch.export.export(block, (x[:, :5].to("npu"),), dynamic_shapes=({1: torch.export.Dim("length")},))
+    torch.export.save(exported, tmp_path / "block.pt2")
+    ab.save({"x": ab.from_torch(x)}, tmp_path / "inputs.safetensors")
+    compile_c(ROOT / "examples/programs/run.c", tmp_path / "run")
+    run(tmp_path / "run", "block.pt2", "npu", "inputs.safetensors", "results.pt", cwd=tmp_path)
+
+    normed = F.rms_norm(x, [32], block.gamma.detach().cpu(), 1e-6)
+    heads = (tensor.unflatten(2, (2, 16)).transpose(1, 2) for tensor in (normed, normed, x))
+    gate, linear = F.scaled_dot_product_attention(*heads).unbind(1)
+    (result,) = tree_leaves(ab.load(tmp_path / "results.pt", device="cpu"))
+    torch.testing.assert_close(result.to_torch(), F.silu(gate) * linear)

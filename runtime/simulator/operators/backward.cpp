@@ -167,6 +167,8 @@ torch::CppFunction autograd_kernel(const Declaration& declaration, const c10::Fu
   internal.impl(name.c_str(), torch::dispatch(c10::DispatchKey::Meta,
                                               torch::CppFunction::makeFromBoxedFunction<backward_without_data>()));
   const c10::OperatorHandle handle = *c10::Dispatcher::singleton().findSchema(backward.operator_name());
+  if (!declaration.host.empty())
+    device::declare_host_arguments(handle, {declaration.host.begin(), declaration.host.end()});
   return torch::CppFunction::makeFromBoxedFunctor(std::make_unique<AutogradKernel>(declaration, handle));
 }
 

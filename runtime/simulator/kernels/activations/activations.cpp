@@ -38,6 +38,7 @@ std::tuple<Tensor, Tensor> activations::npu_geglu(const Tensor& self, int64_t di
   const int64_t axis = gate_axis("self", self, dim);
   const Result half(halved(self, axis), self.scalar_type());
   if (!yields({half, half})) return {};
+  guessing(activate_left, "activate_left swaps the halves of npu_geglu");
   const Tensors halves = f32(self).chunk(2, axis);
   const Tensor gate = at::gelu(halves[activate_left ? 0 : 1], approximate ? "tanh" : "none");
   return {halves[activate_left ? 1 : 0] * gate, gate};

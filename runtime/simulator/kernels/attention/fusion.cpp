@@ -144,6 +144,9 @@ Fused fuse(const Fusion& call) {
   const int64_t scores =
       head_num * std::inner_product(q_lengths.begin(), q_lengths.end(), kv_lengths.begin(), int64_t{});
 
+  guessing(dropout_mask.has_value(), "the bits of dropout_mask run over (batch, head, query, key)");
+  guessing(packed && attention_in && softmax_layout.empty(),
+           "TND softmax statistics are head-major within each sequence");
   Check("pse", pse).like(query);
   unsupported(pse && sparse_mode >= 7, "pse with sparse_mode 7 or 8");
   const Tensors biases = pse ? sequence_biases(*pse, head_num, q_lengths, kv_lengths, packed) : Tensors();

@@ -22,6 +22,7 @@ Tensor attention::npu_fused_attention_score(const Tensor& query_layer, const Ten
   if (!yields({{{query_layer.sym_size(0) * query_layer.sym_size(2), query_layer.sym_size(1) * value_layer.sym_size(3)},
                 at::kHalf}}))
     return {};
+  guessing(true, "npu_fused_attention_score adds attention_mask to the scaled scores");
   require(query_layer.numel() > 0, "query_layer must not be empty");
   const int64_t batch = query_layer.size(0), heads = query_layer.size(1);
   Check("key_layer", key_layer).dtype(at::kHalf).shape({batch, heads, kAny, query_layer.size(3)});

@@ -36,6 +36,7 @@ std::tuple<Tensor, Tensor, Tensor> attention::npu_ring_attention_update(
   Check("cur_softmax_sum", cur_softmax_sum).same(prev_softmax_max);
   if (!yields({prev_attn_out, prev_softmax_max, prev_softmax_max})) return {};
 
+  guessing(packed && input_softmax_layout != "TND", "TND softmax statistics are head-major within each sequence");
   const int64_t heads = prev_softmax_max.size(1);
   const Sizes lengths =
       packed ? group_sizes_of("actual_seq_qlen", *actual_seq_qlen, false, prev_attn_out.size(0)) : Sizes();

@@ -33,6 +33,7 @@ void store_tokens(std::string_view name, const Tensor& cache, const Tensor& toke
   const bool plain = cache.sizes().slice(2) == tokens.sizes().slice(1);
   require(plain || cache.size(1) * cache.size(3) == tokens.size(1) * tokens.size(2), name, " must have shape (*, *, ",
           tokens.size(1), ", ", tokens.size(2), ") or its NZ form, not ", cache.sizes());
+  guessing(!plain, "a paged cache is told to be NZ by its shape, not by its storage format");
   const Tensor by_slot = plain ? cache : cache.transpose(1, 2);
   Check(slots_name, slots)
       .dtype(kIndices)
@@ -81,6 +82,7 @@ void caches::npu_gather_pa_kv_cache(const Tensor& key_cache, const Tensor& value
   if (!yields({})) return;
   // Upstream tells an NZ cache by its storage format. With one, key and value have no head axis.
   const bool nz = key.dim() == 2;
+  guessing(nz, "a paged cache is told to be NZ by its shape, not by its storage format");
   const auto by_slot = [&](const std::string& name, const Tensor& cache, const Tensor& tokens) {
     Check(name + "_cache", cache).rank(4);
     const Sizes sizes = nz ? Sizes{kAny, cache.size(1) * cache.size(3)} : Sizes{kAny, cache.size(2), cache.size(3)};

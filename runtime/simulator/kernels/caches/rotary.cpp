@@ -59,6 +59,7 @@ std::tuple<Tensor, Tensor> caches::npu_apply_rotary_pos_emb(const Tensor& query,
   if (!yields({itself(query), itself(key)})) return {};
   require(query.size(-1) == 64 || query.size(-1) == 128, "query must have a head size of 64 or 128, not ",
           query.size(-1));
+  guessing(rotary_mode == "quarter", "rotary_mode 'quarter' is 'half' within each half of a head");
   Sizes sizes = query.sizes().vec();
   int64_t& heads = sizes[layout == "BNSD" || layout == "TND" ? 1 : 2];
   heads = kAny;

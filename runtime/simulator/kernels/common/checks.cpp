@@ -61,6 +61,10 @@ void card_refuses(bool refused, std::string_view op, std::string_view detail) {
   if (refused && has_data()) device::report_limit(op, detail);
 }
 
+void guessing(bool relied_on, std::string_view what) {
+  if (relied_on && has_data()) device::note_guess(what);
+}
+
 void require_range(std::string_view name, int64_t value, int64_t low, int64_t high) {
   require(low <= value && value <= high, name, " must be in ", low, "..", high, ", not ", value);
 }

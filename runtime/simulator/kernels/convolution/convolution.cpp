@@ -169,6 +169,7 @@ Tensor convolution::npu_quant_conv2d(const Tensor& input, const Tensor& weight, 
   Check("scale", scale).dtype(kPackedScales).shape({sizes[1]});
   Check("bias", bias).dtype(at::kInt).shape({sizes[1]});
   if (!yields({{sizes, dtype_argument("output_dtype", output_dtype, at::kHalf)}})) return {};
+  guessing(offset_x != 0, "offset_x of npu_quant_conv2d is the value of the padding");
   // Float64 holds these sums exactly.
   const Tensor padded = at::constant_pad_nd(input.to(at::kDouble), {pads[1], pads[1], pads[0], pads[0]}, offset_x);
   const Tensor sums = at::conv2d(padded, weight.to(at::kDouble), {}, strides, at::IntArrayRef{0, 0}, dilations, groups);

@@ -65,6 +65,7 @@ Tensor detection::npu_roi_align(const Tensor& self, const Tensor& rois, double s
   require(self.size(2) > 0 && self.size(3) > 0, "self must not be empty");
   const Tensor regions = read_rois(rois, self.size(0), spatial_scale), images = f32(self);
   const Tensor result = at::empty({rois.size(0), self.size(1), pooled_height, pooled_width}, self.scalar_type());
+  guessing(roi_end_mode == 1, "roi_end_mode 1 adds 1 to x2 and y2 before scaling");
   const bool aligned = roi_end_mode == 3;
   const float scale = spatial_scale;
   for (int64_t r = 0; r < rois.size(0); ++r) {

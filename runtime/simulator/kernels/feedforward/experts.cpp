@@ -43,6 +43,7 @@ Tensor scaled_products(const Tensor& x, std::string_view name, const Tensor& wei
 
 // What a card adds to undo its shift of the low half of an int8 operand by 8, which an exact product does not need.
 void check_correction(std::string_view name, const OptionalTensor& correction, const Tensor& x, const Tensor& weight) {
+  guessing(correction.has_value(), "the correction that comes with int4 weights is taken to be right, and is not read");
   require(!correction || (x.scalar_type() == at::kChar && weight.scalar_type() == at::kInt), name,
           " needs an int8 x and an int4 weight");
 }

@@ -89,6 +89,7 @@ Tensor feedforward::npu_ffn(const Tensor& x, const Tensor& weight1, const Tensor
                                               integer ? Dtypes(kHalves) : Dtypes(usual));
   if (!yields({{Shape(x).with(-1, unpacked(weight2)[-1]), dtype}})) return {};
 
+  guessing(activation.ends_with("glu"), "a gated activation of npu_ffn acts on the first half");
   const Tensor rows = as_rows(x);
   const Sizes sizes = experts ? group_sizes_of(ends.empty() ? "expert_tokens" : "expert_tokens_index",
                                                at::tensor(ends.empty() ? counts : ends), ends.empty(), rows.size(0))

@@ -70,6 +70,7 @@ Tensor matmul::npu_quant_matmul(const Tensor& x1, const Tensor& x2, const Tensor
           "a bfloat16 scale needs output_dtype bfloat16 or int32");
   require(!is_packed_scale(scale) || !pertoken_scale, "pertoken_scale needs a floating scale, not a packed one");
 
+  guessing(dtype == at::kInt, "an int32 result of npu_quant_matmul is not scaled");
   if (dtype == at::kInt) return integer_matmul(a, b, bias, std::nullopt, std::nullopt);
   const Affine map = read_scale(scale, offset);
   const Tensor y = integer_matmul(a, b, bias, map.scale, pertoken_scale);

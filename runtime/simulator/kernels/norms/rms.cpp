@@ -38,6 +38,7 @@ Tensor rms_norm_quant(const Tensor& x, const Tensor& gamma, const Tensor& beta, 
   Check("gamma", gamma).like(x).shapes({{x.size(-1)}, {1, x.size(-1)}});
   Check("scale", scale).like(x).shape({1});
   Check("offset", offset).dtype(at::kChar).shape({1});
+  guessing(true, "the RMS norms with one quantisation scale divide by it");
   return saturate(shifted_rms_norm(x, gamma.flatten(), beta, epsilon) / scale + offset, target);
 }
 

@@ -142,6 +142,7 @@ std::tuple<Tensor, Tensor> quantization::npu_dynamic_block_quant(const Tensor& x
   if (!yields({{x, target_argument("dst_type", dst_type, at::kChar)},
                {Shape(x).with(-1, ceil_div(x.sym_size(-1), kBlock)), at::kFloat}}))
     return {};
+  guessing(min_scale > 0, "min_scale of npu_dynamic_block_quant is a lower bound of the scale");
   const int64_t width = x.size(-1);
   const Tensor blocks =
       at::constant_pad_nd(f32(x), {0, -width & (kBlock - 1)}).unflatten(-1, {ceil_div(width, kBlock), kBlock});
@@ -165,6 +166,25 @@ std::tuple<Tensor, Tensor> quantization::npu_kronecker_quant(const Tensor& x, co
   const Tensor y = f32(kronecker_p1).matmul(f32(x).matmul(f32(kronecker_p2)));
   const Tensor scale = y.abs().amax({1, 2}, true) * (ratio / 7);
   return {saturate(y / scale, kInt4), scale};
+}
+
+std::tuple<Tensor, Tensor> quantization::npu_rotate_quant(
+    const Tensor& x, const Tensor& rotation, const OptionalTensor& alpha, std::optional<int64_t> dst_dtype,
+    std::optional<int64_t> axis, std::optional<std::string_view> round_mode, std::optional<int64_t> scale_alg,
+    std::optional<double> dst_type_max, std::optional<bool> transpose_y) {
+  unsupported(alpha || scale_alg.value_or(0) != 0 || dst_type_max.value_or(0) != 0 || transpose_y == true,
+              "alpha, scale_alg, dst_type_max or transpose_y");
+  unsupported(round_mode.value_or("rint") != "rint", "a round_mode other than 'rint'");
+  require(wrap_axis("axis", axis.value_or(-1), 2) == 1, "axis must be the last");
+  const at::ScalarType target = target_argument("dst_dtype", dst_dtype, {at::kChar, kInt4});
+  Check("x", x).dtype(kHalves).rank(2);
+  Check("rotation", rotation).like(x).rank(2).shape({rotation.sym_size(1), rotation.sym_size(1)});
+  require_divides("the size of rotation", rotation.sym_size(0), x.sym_size(1), "columns of x");
+  if (!yields({stored_as("x", x, target), {{x.sym_size(0)}, at::kFloat}})) return {};
+  const int64_t side = rotation.size(0);
+  const Quantized result =
+      quantize_tokens(f32(x).unflatten(1, {x.size(1) / side, side}).matmul(f32(rotation)).flatten(1), target);
+  return {result.values, result.scale};
 }
 
 }  // namespace ab::kernels

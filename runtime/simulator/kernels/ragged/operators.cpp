@@ -232,6 +232,7 @@ void ragged::private_npu_paged_attention_quant(const Tensor& query, const Tensor
       .dtype(at::kFloat)
       .shape({per_head ? num_heads : value_cache.sym_size(3) * num_kv_heads});
   if (!yields({})) return;
+  guessing(per_head, "_npu_paged_attention_quant keeps its probabilities exact");
   Ragged call{per_head ? query * k_descale.unsqueeze(1) : query,
               key_cache,
               value_cache,

@@ -77,6 +77,7 @@ std::pair<Tensor, Tensor> attend_ragged(const Ragged& call) {
     require(call.block_table->size(0) >= count, "block_table must have a row for each of the ", count, " sequences");
     require_positive("the block size of key_cache", call.key.size(1));
   }
+  guessing(call.slopes.has_value(), "a compressed ALiBi mask is taken to hold the distances, and is not read");
   check_mask(call);
 
   const Tensor q = call.query.reshape({tokens, heads, width}).transpose(0, 1);

@@ -222,6 +222,11 @@ std::tuple<Tensor, Tensor> infer(const Inference& call) {
                {call.wants_lse ? lse_sizes : Shape{0}, at::kFloat}}))
     return {};
 
+  guessing(call.pse_shift.has_value(), "inference attention adds pse_shift after scaling");
+  guessing(call.quant_scale1.has_value(), "quant_scale1 rounds the normalised probabilities");
+  guessing(call.key.offset.has_value(), "a quantised cache is restored as (kv + offset) * scale");
+  guessing(call.key.shared_prefix.has_value(), "a shared prefix goes before each sequence's own keys");
+  guessing(call.sink && call.wants_lse, "learnable_sink counts towards the log-sum-exp");
   check_dtypes(call);
   Tensor q = to_bnsd("query", call.query, layout, call.heads);
   require_range("the head size of query", q.size(3), 1, 512);

@@ -51,6 +51,7 @@ std::tuple<Tensor, Tensor, Tensor> training::npu_apply_adam_w_out(
   require(amsgrad != true || max_grad_norm, "amsgrad needs max_grad_norm");
   if (amsgrad == true) Check("max_grad_norm", max_grad_norm).dtype(kFloats).shape(var);
   if (!yields_state(grad, var, m, v)) return {};
+  guessing(amsgrad == true, "npu_apply_adam_w reads max_grad_norm but does not update it");
   const auto [mean, square] = advance_moments(maximize == true ? -f32(grad) : f32(grad), m, v, beta1, beta2);
   const Tensor spread = (amsgrad == true ? at::maximum(square, *max_grad_norm) : square) /
                         (1 - beta2_power.toDouble() * beta2.toDouble());
@@ -68,6 +69,7 @@ std::tuple<Tensor, Tensor, Tensor> training::npu_bert_apply_adam_out(
   if (!yields_state(grad, var, m, v)) return {};
   const double limit = max_grad_norm.toDouble(),
                excess = limit > 0 ? std::max(global_grad_norm.toDouble() / limit, 1.0) : 1;
+  guessing(excess > 1, "npu_bert_apply_adam clips the gradient by global_grad_norm / max_grad_norm");
   const auto [mean, square] = advance_moments(f32(grad) / excess, m, v, beta1, beta2);
   return {var.copy_(var - (mean / (square.sqrt() + epsilon) + f32(var) * weight_decay) * lr), m, v};
 }
