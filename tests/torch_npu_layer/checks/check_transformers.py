@@ -1,28 +1,36 @@
 """Libraries that were never told about the simulator."""
 
 import accelerate
+import pytest
 import torch
 import transformers
+from support import skip_outside_ci
 
 import atenbind as ab
 
 MODEL = "distilbert/distilgpt2"
 
 
+@pytest.fixture
+def model():
+    try:
+        return transformers.AutoModelForCausalLM.from_pretrained(MODEL)
+    except OSError:
+        skip_outside_ci(f"{MODEL} could not be downloaded")
+
+
 def test_they_find_the_npu():
     assert transformers.is_torch_npu_available() and accelerate.utils.is_npu_available()
 
 
-def test_distilgpt2_generates_the_cpu_s_tokens():
-    model = transformers.AutoModelForCausalLM.from_pretrained(MODEL)
+def test_distilgpt2_generates_the_cpu_s_tokens(model):
     prompt = transformers.AutoTokenizer.from_pretrained(MODEL)("The simulator runs", return_tensors="pt")
     expected = model.generate(**prompt, max_new_tokens=12, do_sample=False)
     tokens = model.npu().generate(**prompt.to("npu"), max_new_tokens=12, do_sample=False)
     assert tokens.is_npu and tokens.tolist() == expected.tolist() and ab.npu.race_count() == 0
 
 
-def test_trainer_fine_tunes_under_bfloat16_autocast(tmp_path):
-    model = transformers.AutoModelForCausalLM.from_pretrained(MODEL)
+def test_trainer_fine_tunes_under_bfloat16_autocast(model, tmp_path):
     # Two cores cannot afford Adam on the embeddings.
     model.transformer.wte.requires_grad_(False)
     seen = set()

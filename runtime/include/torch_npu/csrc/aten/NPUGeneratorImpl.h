@@ -1,10 +1,8 @@
-// The device's generators: a seed and an offset. The simulator's own are of this class, so extensions may cast to it.
+// The device's generators: a seed and an offset, which one of the simulator's own keeps.
 #pragma once
 
-#include <ATen/EmptyTensor.h>
 #include <ATen/core/Generator.h>
 
-#include <cstring>
 #include <memory>
 #include <utility>
 
@@ -23,38 +21,36 @@ struct PhiloxNpuState {
   bool captured_ = false;
 };
 
-// As with every generator, callers hold its mutex_.
+// As with every generator, callers hold its mutex_. Extensions also cast the simulator's own generators to this class,
+// so the functions that it adds use only the virtual ones.
 struct NPUGeneratorImpl : c10::GeneratorImpl {
-  // Philox, which a card uses, makes four numbers at a time.
-  static constexpr uint64_t kOffsetStep = 4;
-
   NPUGeneratorImpl(c10::DeviceIndex device_index = -1)
-      : GeneratorImpl(c10::Device(device_type(), device_index), c10::DispatchKeySet(c10::DispatchKey::PrivateUse1)) {}
+      : NPUGeneratorImpl(c10_npu::get_npu_hooks()->getNewGenerator(device_index).getIntrusivePtr()) {}
 
   static c10::DeviceType device_type() { return c10::kPrivateUse1; }
-  std::shared_ptr<NPUGeneratorImpl> clone() const { return std::shared_ptr<NPUGeneratorImpl>(clone_impl()); }
-
-  void set_current_seed(uint64_t seed) override { state_ = {seed, 0}; }
-  uint64_t current_seed() const override { return state_.seed; }
-
-  uint64_t seed() override {
-    set_current_seed(c10::detail::getNonDeterministicRandom(/*is_cuda=*/true));
-    return state_.seed;
+  std::shared_ptr<NPUGeneratorImpl> clone() const {
+    return std::shared_ptr<NPUGeneratorImpl>(new NPUGeneratorImpl(GeneratorImpl::clone()));
   }
 
-  void set_offset(uint64_t offset) override {
-    TORCH_CHECK_VALUE(offset % kOffsetStep == 0, "offset must be a multiple of 4, but is ", offset);
-    state_.offset = offset;
+  void set_current_seed(uint64_t seed) override { inner_->set_current_seed(seed); }
+  uint64_t current_seed() const override { return inner_->current_seed(); }
+  uint64_t seed() override { return inner_->seed(); }
+  void set_offset(uint64_t offset) override { inner_->set_offset(offset); }
+  uint64_t get_offset() const override { return inner_->get_offset(); }
+  c10::intrusive_ptr<c10::TensorImpl> get_state() const override { return inner_->get_state(); }
+  void set_state(const c10::TensorImpl& new_state) override { inner_->set_state(new_state); }
+  c10::intrusive_ptr<GeneratorImpl> graphsafe_get_state() const override { return inner_->graphsafe_get_state(); }
+  void graphsafe_set_state(const c10::intrusive_ptr<GeneratorImpl>& state) override {
+    inner_->graphsafe_set_state(state);
   }
-  uint64_t get_offset() const override { return state_.offset; }
+
   void set_philox_offset_per_thread(uint64_t offset) { set_offset(offset); }
   uint64_t philox_offset_per_thread() const { return get_offset(); }
 
   // The seed and offset for a kernel that draws `increment` numbers. The generator moves past them.
   std::pair<uint64_t, uint64_t> philox_engine_inputs(uint64_t increment) {
-    const uint64_t rounded = (increment + kOffsetStep - 1) / kOffsetStep * kOffsetStep;
     const uint64_t offset = get_offset();
-    set_offset(offset + rounded);
+    set_offset(offset + (increment + kOffsetStep - 1) / kOffsetStep * kOffsetStep);
     return {current_seed(), offset};
   }
 
@@ -63,35 +59,16 @@ struct NPUGeneratorImpl : c10::GeneratorImpl {
     return {{seed}, {offset}};
   }
 
-  c10::intrusive_ptr<c10::TensorImpl> get_state() const override {
-    const at::TensorBase bytes = at::detail::empty_cpu({sizeof state_}, at::kByte);
-    std::memcpy(bytes.mutable_data_ptr(), &state_, sizeof state_);
-    return bytes.getIntrusivePtr();
-  }
-
-  void set_state(const c10::TensorImpl& new_state) override {
-    at::detail::check_rng_state(new_state);
-    State state;
-    TORCH_CHECK_VALUE(new_state.numel() == sizeof state, "the state of an NPU generator has ", sizeof state,
-                      " bytes, not ", new_state.numel());
-    std::memcpy(&state, new_state.data(), sizeof state);
-    set_offset(state.offset);
-    state_.seed = state.seed;
-  }
-
  private:
-  struct State {
-    uint64_t seed;
-    uint64_t offset;
-  };
+  // Philox, which a card uses, makes four numbers at a time.
+  static constexpr uint64_t kOffsetStep = 4;
 
-  NPUGeneratorImpl* clone_impl() const override {
-    auto* copy = new NPUGeneratorImpl(device().index());
-    copy->state_ = state_;
-    return copy;
-  }
+  explicit NPUGeneratorImpl(c10::intrusive_ptr<GeneratorImpl> inner)
+      : GeneratorImpl(inner->device(), inner->key_set()), inner_(std::move(inner)) {}
 
-  State state_{c10::default_rng_seed_val, 0};
+  GeneratorImpl* clone_impl() const override { return new NPUGeneratorImpl(inner_->clone()); }
+
+  c10::intrusive_ptr<GeneratorImpl> inner_;
 };
 
 namespace detail {
