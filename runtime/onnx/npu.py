@@ -34,6 +34,43 @@ def npu_add_rms_norm(x1: Tensor, x2: Tensor, gamma: Tensor, epsilon: float = 1e-
     return *npu_rms_norm(total, gamma, epsilon), total
 
 
+def npu_gemma_rms_norm(self: Tensor, gamma: Tensor, epsilon: float = 1e-6) -> tuple[Tensor, Tensor]:
+    return npu_rms_norm(self, gamma.float() + 1, epsilon)
+
+
+def _layer_norm(x: Tensor, gamma: Tensor, beta: Tensor, epsilon: float) -> tuple[Tensor, Tensor, Tensor]:
+    """The result, the mean and the reciprocal of the deviation."""
+    mean = x.mean(list(range(-gamma.dim(), 0)), keepdim=True)
+    y, rstd = npu_rms_norm(x - mean, gamma, epsilon)
+    return y + beta.float(), mean, rstd
+
+
+def npu_add_layer_norm(
+    x1: Tensor, x2: Tensor, gamma: Tensor, beta: Tensor, epsilon: float = 1e-5, additional_output: bool = False
+) -> tuple[Tensor, ...]:
+    total = x1.float() + x2.float()
+    y, mean, rstd = _layer_norm(total, gamma, beta, epsilon)
+    return y.to(x1.dtype), mean, rstd, total.to(x1.dtype) if additional_output else torch.zeros_like(x1)
+
+
+def npu_deep_norm(
+    x: Tensor, gx: Tensor, beta: Tensor, gamma: Tensor, alpha: float = 0.3, epsilon: float = 1e-6
+) -> tuple[Tensor, ...]:
+    y, mean, rstd = _layer_norm(x.float() * alpha + gx.float(), gamma, beta, epsilon)
+    return mean, rstd, y.to(x.dtype)
+
+
+def npu_layer_norm_eval(
+    input: Tensor,
+    normalized_shape: list[int],
+    weight: Tensor | None = None,
+    bias: Tensor | None = None,
+    eps: float = 1e-5,
+) -> Tensor:
+    scale, shift = (None if x is None else x.float() for x in (weight, bias))
+    return functional.layer_norm(input.float(), normalized_shape, scale, shift, eps).to(input.dtype)
+
+
 def npu_group_norm_silu(
     input: Tensor, weight: Tensor | None, bias: Tensor | None, group: int, eps: float = 1e-5
 ) -> tuple[Tensor, ...]:
@@ -59,6 +96,15 @@ def npu_geglu(self: Tensor, dim: int = -1, approximate: int = 1, activate_left: 
     left, right = self.float().chunk(2, dim)
     gate = npu_gelu(left if activate_left else right, "tanh" if approximate else "none")
     return ((right if activate_left else left) * gate).to(self.dtype), gate.to(self.dtype)
+
+
+def npu_gelu_mul(input: Tensor, approximate: str = "none") -> Tensor:
+    gate, value = input.float().chunk(2, -1)
+    return (npu_gelu(gate, approximate) * value).to(input.dtype)
+
+
+def npu_silu(self: Tensor) -> Tensor:
+    return functional.silu(self.float()).to(self.dtype)
 
 
 def npu_swiglu(self: Tensor, dim: int = -1) -> Tensor:
@@ -199,7 +245,8 @@ def npu_fused_infer_attention_score(
 
 
 _FUNCTIONS: tuple[Callable[..., Any], ...] = (
-    npu_rms_norm, npu_add_rms_norm, npu_group_norm_silu, fast_gelu, npu_gelu, npu_geglu, npu_swiglu, npu_rotary_mul,
+    npu_rms_norm, npu_add_rms_norm, npu_gemma_rms_norm, npu_add_layer_norm, npu_deep_norm, npu_layer_norm_eval,
+    npu_group_norm_silu, fast_gelu, npu_gelu, npu_geglu, npu_gelu_mul, npu_silu, npu_swiglu, npu_rotary_mul,
     npu_apply_rotary_pos_emb, npu_interleave_rope, npu_scaled_masked_softmax, npu_fusion_attention,
     npu_prompt_flash_attention, npu_incre_flash_attention, npu_fused_infer_attention_score,
 )  # fmt: skip

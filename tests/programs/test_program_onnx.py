@@ -67,6 +67,11 @@ def _npu_cases():
         "npu_rms_norm": (x, gamma),
         "npu_rms_norm#half": (x.half(), gamma.half(), 1e-3),
         "npu_add_rms_norm": (x, x + 1, gamma),
+        "npu_gemma_rms_norm": (x, gamma),
+        "npu_add_layer_norm": (x, x + 1, gamma, real(64), 1e-5, True),
+        "npu_deep_norm": (x, x + 1, real(64), gamma),
+        "npu_layer_norm_eval": (x, [64], gamma, real(64)),
+        **dict.fromkeys(["npu_gelu_mul", "npu_silu"], (x,)),
         "npu_group_norm_silu": (real(2, 4, 3), real(4), real(4), 2),
         **dict.fromkeys(["fast_gelu", "npu_fast_gelu", "npu_gelu", "npu_geglu", "npu_swiglu"], (x,)),
         "npu_gelu#tanh": (x, Keywords(approximate="tanh")),
@@ -103,6 +108,18 @@ def test_npu_operators_match_their_kernels(file):
     ab.record(function, ours(calls.inputs(), "npu")).save(file)
     convert(file)
     assert_all_close(run_onnx(file, calls.inputs()), theirs(function(ours(calls.inputs(), "npu"))))
+
+
+def test_a_model_exported_on_the_npu_converts_with_dynamic_shapes(file):
+    def forward(self, x):
+        normal = torch.ops.npu.npu_rms_norm(x, self.gamma)[0]
+        return torch.ops.npu.npu_fusion_attention(normal, x, torch.ops.npu.npu_gelu(x), 2, "BSH", scale=0.2)[0]
+
+    ab.npu.init()
+    model, x = Lambda(forward, gamma=nn.Parameter(torch.randn(32).to("npu"))), torch.randn(3, 7, 32)
+    export(file, model, torch.randn(2, 5, 32).to("npu"), shapes=({0: Dim.DYNAMIC, 1: Dim.DYNAMIC},))
+    convert(file, "--check")
+    torch.testing.assert_close(run_onnx(file, [x]), [model(x.to("npu")).cpu()])
 
 
 def test_dynamic_shapes_stay_dynamic_and_the_check_passes(file):
