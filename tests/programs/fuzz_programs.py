@@ -5,6 +5,7 @@ Each must load or give an error. It prints how many did which; after a crash, th
 
 import json
 import random
+import resource
 import sys
 import zipfile
 from pathlib import Path
@@ -81,6 +82,8 @@ def damage_bytes(data):
 
 def main(source, folder, rounds, seed=0):
     random.seed(int(seed))
+    # A damaged size can make a valid program that fills the machine's memory.
+    resource.setrlimit(resource.RLIMIT_DATA, (2**31, 2**31))
     with zipfile.ZipFile(source) as archive:
         records = {name: archive.read(name) for name in archive.namelist()}
     documents = [name for name in records if name.endswith(".json") for _ in range(8 if "models/" in name else 1)]
