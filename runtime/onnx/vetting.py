@@ -9,7 +9,10 @@ from typing import Any
 
 # Nothing that could end a name, or call one.
 _NAME = re.compile(r"[\w.+\- /]*")
-_TARGET = re.compile(r"torch\.ops(\.\w+){2,3}|(_operator|math|builtins)\.\w+|torch\._?sym_\w+")
+_TARGET = re.compile(
+    r"torch\.ops(\.\w+){2,3}|torch\._?sym_\w+|math\.\w+|builtins\.round"
+    r"|_operator\.(getitem|add|sub|mul|truediv|floordiv|mod|pow|neg|pos|abs|eq|ne|[lg][te]|and_|or_|xor|[lr]shift)"
+)
 _SYMPY_FUNCTION = re.compile(r"[A-Z]\w*|floor|ceiling")
 _ARITHMETIC = (
     ast.Expression, ast.Name, ast.Load, ast.keyword, ast.Tuple, ast.BinOp, ast.UnaryOp, ast.Compare, ast.operator,
@@ -45,7 +48,7 @@ def _flatten_call(module: dict[str, Any]) -> None:
         argument.get("as_tensor", {}).get("name") or argument.get("as_sym_int", {}).get("as_name") or f"fixed_{at}"
         for at, argument in enumerate(given)
     ]
-    flat = {"inputs": [], "outputs": [], "forward_arg_names": names}
+    flat: dict[str, Any] = {"inputs": [], "outputs": [], "forward_arg_names": names}
     flat |= {key: json.dumps([1, spec]) for key, spec in specs.items()}
     module.update(module_call_graph=[{"fqn": "", "signature": flat}], treespec_namedtuple_fields={})
 
