@@ -159,7 +159,8 @@ RandomState Running::next_random_state(const std::optional<at::Generator>& given
     fail(AB_ERROR_RUNTIME, "Expected a 'npu' device type for generator but found '", generator.device().type(), "'");
   }
   const std::lock_guard generator_held(generator.mutex());
-  const auto& state = generator.get<Generator>()->state();
+  // An extension's NPUGeneratorImpl is of another class, but gives one of these for its state.
+  const auto state = generator.graphsafe_get_state().get<Generator>()->state();
   if (!is_rehearsal()) return {state->seed, state->offset.fetch_add(kOffsetStep)};
   const auto held = lock();
   if (!stream_.capture) return {state->seed, state->offset};
