@@ -145,7 +145,7 @@ MODULES: dict[str, dict[str, str]] = {
         ".random": f"{_RNG_STATE} _get_generator _get_rng_state_offset _set_rng_state_offset default_generators",
         ".scopes": "device device_of use_mem_pool",
         ".streams": f"{_STREAMS} _sleep current_stream default_stream synchronize",
-        ".switches": f"{_SDP} are_compatible_impl_enabled set_deterministic_level use_compatible_impl",
+        ".switches": f"{_SDP} are_compatible_impl_enabled config set_deterministic_level use_compatible_impl",
     },
     "npu._backends": {_NPU: f"{_SDP} get_soc_version"},
     "npu.aclnn": {".hardware": "version"},
@@ -191,7 +191,8 @@ MODULES: dict[str, dict[str, str]] = {
     },
     "_C": {
         ".internals": "_NPUTaskGroupHandle _construct_NPU_Tensor_From_Storage_And_Metadata "
-        "_construct_storage_from_data_pointer _npu_getCurrentRawStream _tensor_construct_from_storage _weak_ref_tensor"
+        "_construct_storage_from_data_pointer _npu_getCurrentRawStream _tensor_construct_from_storage _weak_ref_tensor",
+        ".switches": "_npu_getOption",
     },
     "_C._cd": {".internals": "DType"},
     "_C._distributed_c10d": {".hccl": "ProcessGroupHCCL"},

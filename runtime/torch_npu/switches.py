@@ -23,6 +23,30 @@ from atenbind.runtime.support import errors
 _COMPATIBLE = "TORCH_NPU_USE_COMPATIBLE_IMPL"
 
 
+class _Config:
+    # No instance dictionary, so that a misspelt setting is an error.
+    __slots__ = ()
+
+    @property
+    def allow_internal_format(self) -> bool:
+        """Whether operators may give their results a padded storage format. It is set by any value's truth."""
+        return npu.config.allow_internal_format
+
+    @allow_internal_format.setter
+    def allow_internal_format(self, allow: object) -> None:
+        npu.config.allow_internal_format = bool(allow)
+
+
+config = _Config()
+
+
+def _npu_getOption(name: str) -> bytes | None:
+    """What `set_option` or a switch gave the option, if anything did."""
+    options = npu.settings()["options"]
+    options["ALLOW_INTERNAL_FORMAT"] = "enable" if config.allow_internal_format else "disable"
+    return options[name].encode() if name in options else None
+
+
 class Aclnn(ModuleType):
     """The class of `torch.npu.aclnn`, which has a switch as `torch.backends.cudnn` does."""
 

@@ -175,6 +175,14 @@ def test_aclnn_s_switch_is_that_of_convolutions(monkeypatch):
     assert not torch.npu.conv.allow_hf32
 
 
+def test_options_are_read_back_as_bytes(monkeypatch):
+    for value, expected in ((None, b"disable"), (b"enable", b"enable")):
+        monkeypatch.setattr(torch.npu.config, "allow_internal_format", value)
+        assert torch_npu._C._npu_getOption("ALLOW_INTERNAL_FORMAT") == expected
+    torch.npu.set_option({"ACL_OP_DEBUG_LEVEL": 0})
+    assert [torch_npu._C._npu_getOption(name) for name in ("ACL_OP_DEBUG_LEVEL", "ACL_DEBUG_DIR")] == [b"0", None]
+
+
 def test_a_stream_is_found_by_its_number_and_a_generator_by_its_device():
     side = torch.npu.Stream(1)
     assert torch.npu.ExternalStream(side.npu_stream) == side
