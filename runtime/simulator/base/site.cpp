@@ -3,6 +3,7 @@
 #include <ATen/SequenceNumber.h>
 #include <torch/csrc/autograd/function.h>
 
+#include <cstring>
 #include <thread>
 
 #include "simulator/base/leaf_lock.h"
@@ -82,13 +83,17 @@ void set_location(const char* file, int line, const char* function) {
     current = nullptr;
     return;
   }
-  const LocationKey key(line, file, function != nullptr ? function : "");
+  if (function == nullptr) function = "";
+  if (current != nullptr && current->line == line && std::strcmp(current->file.c_str(), file) == 0 &&
+      std::strcmp(current->function.c_str(), function) == 0) {
+    return;
+  }
+  const LocationKey key(line, file, function);
   const auto key_of = [](const Location& known) { return LocationKey(known.line, known.file, known.function); };
-  if (current != nullptr && key_of(*current) == key) return;
   const std::lock_guard held(leaf_mutex);
   auto found = tables().locations.find(key);
   if (found == tables().locations.end()) {
-    const auto* made = new Location{file, line, std::string(std::get<2>(key))};
+    const auto* made = new Location{file, line, function};
     found = tables().locations.emplace(key_of(*made), made).first;
   }
   current = found->second;

@@ -22,7 +22,7 @@ void change(c10::CachingAllocator::Stat& stat, int64_t amount) {
   amount >= 0 ? stat.increase(amount) : stat.decrease(-amount);
 }
 
-void change(c10::CachingAllocator::StatArray& stats, bool small, int64_t amount) {
+[[gnu::always_inline]] inline void change(c10::CachingAllocator::StatArray& stats, bool small, int64_t amount) {
   change(stats[0], amount);
   change(stats[small ? 1 : 2], amount);
 }
@@ -97,7 +97,7 @@ Block* CachingAllocator::allocate(size_t request, PoolId pool, StreamKey stream)
   change(stats.active_bytes, arena.small, block->size);
   change(stats.requested_bytes, arena.small, request);
   peak = std::max(peak, stats.allocated_bytes[0].current);
-  note("alloc", block->address, request, stream);
+  if (history_limit != 0) note("alloc", block->address, request, stream);
   block->oversize_allocation = block->size >= options.max_split_size;
   if (block->oversize_allocation) stats.oversize_allocations.increase(1);
   return block;
@@ -117,7 +117,7 @@ void CachingAllocator::free_uncached(Block* block) {
 
 void CachingAllocator::deallocate(Block* block) {
   block->state = Block::kAwaitingStreams;
-  note("free_requested", block->address, block->requested, block->arena.stream);
+  if (history_limit != 0) note("free_requested", block->address, block->requested, block->arena.stream);
   change(stats.allocation, block->arena.small, -1);
   change(stats.allocated_bytes, block->arena.small, minus(block->size));
   if (block->oversize_allocation) stats.oversize_allocations.decrease(1);
@@ -125,7 +125,7 @@ void CachingAllocator::deallocate(Block* block) {
 
 void CachingAllocator::recycle(Block* block) {
   const bool small = block->arena.small;
-  note("free_completed", block->address, block->requested, block->arena.stream);
+  if (history_limit != 0) note("free_completed", block->address, block->requested, block->arena.stream);
   if (block->arena.pool != 0) revisit(block->arena.pool);
   change(stats.active, small, -1);
   change(stats.active_bytes, small, minus(block->size));
@@ -315,7 +315,7 @@ void CachingAllocator::uncache(Block* block) {
 }
 
 void CachingAllocator::publish_splits(bool small) {
-  change(stats.inactive_split, small, std::exchange(split_count_change_, 0));
+  if (split_count_change_ != 0) change(stats.inactive_split, small, std::exchange(split_count_change_, 0));
   change(stats.inactive_split_bytes, small, std::exchange(split_bytes_change_, 0));
 }
 
