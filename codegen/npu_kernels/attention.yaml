@@ -7,7 +7,9 @@ Attention for training:
     gradients: [query, key, value, pse, sink]
     ignored: [padding_mask, inner_precise, gen_mask_parallel, sync]
     random: &dropout The dropout.
-    opcheck: &count With symbolic sizes the number of scores is 0, since the schema has no room for a symbol.
+    opcheck: &count >-
+      With symbolic sizes the number of scores is 0, since the schema has no room for a symbol. The gradient of its dropout
+      is not supported in a traced program.
     unsupported:
       - "`pse` compressed to 1024 rows, or with `sparse_mode` 7 or 8."
       - "`sparse_mode` 5 with layout TND."
@@ -31,6 +33,7 @@ Attention for training:
     host: [actual_seq_qlen, actual_seq_kvlen]
     ignored: [padding_mask, inner_precise, gen_mask_parallel, sync, workspace]
     random: *dropout
+    opcheck: The gradient of its dropout is not supported in a traced program. `npu_fusion_attention_grad_v3` is.
   _npu_fusion_attention_v3_get_max_workspace:
     does: Scratch memory for that call.
     same_as: npu_fusion_attention_v3
@@ -62,9 +65,10 @@ Attention for training:
     does: Joins two results of `npu_fusion_attention` over different keys, with their statistics.
     guesses: ["With layout TND the statistics are head-major within each sequence, unless `input_softmax_layout` is TND."]
   npu_fused_attention_score:
-    random: *dropout
     does: Float16 attention with dropout. The result is (B * S, N * D).
     gradients: [query_layer, key_layer, value_layer]
+    random: *dropout
+    opcheck: &traced The gradient of its dropout is not supported in a traced program.
     unsupported: [Any of the six transpose flags.]
     guesses: ["`attention_mask` is added to the scaled scores.", "Any storage format is taken; hardware wants NZ."]
   npu_multi_head_attention:
@@ -72,6 +76,7 @@ Attention for training:
     gradients: [query, key, value, query_weight, key_weight, value_weight, out_proj_weight, query_bias, key_bias,
                 value_bias, out_proj_bias]
     ignored: [softmax_use_float]
+    opcheck: *traced
     random: *dropout
     unsupported: ["A `dropout_mask` that is not empty."]
     guesses: ["The returned mask is packed bits, least significant first, with 1 for kept."]

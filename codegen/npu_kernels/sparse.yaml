@@ -3,6 +3,7 @@ Sparse attention:
     does: For each query, the `sparse_count` keys with the highest `sum(weights * relu(q . k))`, best first and filled up with -1.
     gradients: [query, key, weights]
     through: [1]
+    opcheck: torch's check of gradients cannot add floats to a first result that is an integer.
     indexed: [key]
     unsupported: &band ["`pre_tokens` and `next_tokens`."]
     guesses: [A tie goes to the first key., The value of a filler is -inf.]

@@ -1,10 +1,9 @@
 Dropout, losses and optimisers:
   npu_dropout_gen_mask:
     does: >-
-      A mask with a bit for each element, least significant first and set with probability `1 - p`, padded to 128 bits. It is on `device`, or on the current one.
+      A mask with a bit for each element, least significant first and set with probability `1 - p`, padded to 128 bits. It is on `device`, or on the current one; a traced call must give `device`.
     ignored: [dtype, layout, pin_memory]
     random: &mask The mask.
-    opcheck: It takes no tensor, so a fake call gives a real result.
   _npu_dropout_gen_mask:
     does: The same from a seed and an offset. It is the mask that `npu_fusion_attention` uses with them.
     overloads: [Tensor]
@@ -18,14 +17,17 @@ Dropout, losses and optimisers:
     does: Dropout, and its mask of bits.
     gradients: [self]
     random: *mask
+    opcheck: &traced The gradient of its dropout is not supported in a traced program.
   _dropout_with_byte_mask:
     does: Dropout, and a mask with a byte for each element.
     gradients: [self]
     random: *mask
+    opcheck: *traced
   dropout_with_byte_mask:
     does: Dropout, if `train` is set.
     gradients: [self]
     random: *mask
+    opcheck: *traced
   npu_sim_exponential_:
     does: PyTorch's `exponential_`.
     random: The values.

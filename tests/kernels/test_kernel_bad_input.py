@@ -30,7 +30,7 @@ def odd_values(value):
         yield from NUMBERS
     elif isinstance(value, float):
         yield from (-1.0, 0.0, 1e30, torch.inf, torch.nan)
-    elif isinstance(value, str):
+    elif isinstance(value, str) and value != "npu":
         yield from ("", "_", "TND", "BSH", "BNSD")
 
 

@@ -301,7 +301,7 @@ test_decode_errors = rejections(
 )
 test_yolo_errors = rejections(
     "npu_yolo_boxes_encode",
-    {"self": ROWS, "gt_bboxes": ROWS, "stride": int32([1] * 3)},
+    {"self": ROWS + torch.arange(4), "gt_bboxes": ROWS + torch.arange(4), "stride": int32([1] * 3)},
     ("stride must be int32", {"stride": ones(3)}),
 )
 test_anchor_response_flags_errors = rejections(

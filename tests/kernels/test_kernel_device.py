@@ -26,11 +26,13 @@ def in_place_calls():
         "scatter_cache": lambda: npu.npu_scatter_pa_kv_cache(token, token, cache, angle, slot, cache_mode="Norm"),
         "gather_cache": lambda: npu.npu_gather_pa_kv_cache(head, head, index, one, rows, angle[0]),
         "scatter_nd": lambda: npu.npu_scatter_nd_update_(cache, index, head),
+        "list": lambda: npu.npu_scatter_list_([cache], slot, head.unsqueeze(0)),
+        "atb_cache": lambda: ab.ops.atb._npu_reshape_and_cache_siso(token, cache, slot),
         "out": lambda: npu.npu_transpose.out(head, [0, 1, 2, 3], out=cache),
     }
 
 
-WRITERS = ["apply_rotary", "rope_cache", "scatter_cache", "gather_cache", "scatter_nd", "out"]
+WRITERS = ["apply_rotary", "rope_cache", "scatter_cache", "gather_cache", "scatter_nd", "list", "atb_cache", "out"]
 
 
 @pytest.fixture(autouse=True)
@@ -46,7 +48,7 @@ def test_the_race_checker_sees_in_place_operators_write(name):
     ab.npu.synchronize()
     with ab.npu.stream(side):
         written.sum()
-    with pytest.raises(ab.RaceError, match="npu::"):
+    with pytest.raises(ab.RaceError, match=r"(npu|atb)::"):
         calls[name]()
     ab.npu.current_stream().wait_stream(side)
     calls[name]()

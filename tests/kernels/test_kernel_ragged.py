@@ -2,7 +2,7 @@
 
 import torch
 from attention_reference import attention, excluded, scores_of
-from npu_harness import gradients, int32, integers, matches, randn, uniform, zeros
+from npu_harness import gradients, int32, integers, matches, randn, rejections, uniform, zeros
 
 HALF = torch.float16
 Q_LENGTHS, KV_LENGTHS = [2, 3], [6, 3]
@@ -385,9 +385,7 @@ test_quant_scatter = matches(
     PAST_THE_END,
 )
 test_scatter_list = matches("npu_scatter_list", LISTED, scatter_list, ("reduce must be", {"reduce": "add"}))
-test_scatter_list_in_place = matches(
-    "npu_scatter_list_", LISTED, lambda a: None, ("axis must not be the first", {"axis": 0})
-)
+test_scatter_list_errors = rejections("npu_scatter_list_", LISTED, ("axis must not be the first", {"axis": 0}))
 test_advance_step = matches(
     "npu_advance_step_flashattn",
     STEP

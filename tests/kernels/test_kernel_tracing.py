@@ -32,12 +32,7 @@ def prepared(name):
     base, _, overload = local.partition(".")
     operator = getattr(getattr(getattr(torch.ops, namespace), base), overload or "default")
     kernel = load_kernels()[qualified(name)]
-    # Fake tensors cannot tell the device of a result whose operands are on two.
-    on_host = () if operator._schema.returns else kernel.host
-    given = {
-        key: value if key in on_host else tree_map_only(torch.Tensor, lambda x: x.to("npu"), value)
-        for key, value in CALLS[name].items()
-    }
+    given = tree_map_only(torch.Tensor, lambda x: x.to("npu"), CALLS[name])
     schema = operator._schema.arguments
     args = tuple(given.pop(item.name, item.default_value) for item in schema if not item.kwarg_only)
     return operator, kernel, args, given

@@ -29,7 +29,7 @@ def bits(mask, count=150):
     return (mask[:, None] >> torch.arange(8) & 1).flatten()[:count]
 
 
-test_gen_mask_errors = rejections("npu_dropout_gen_mask", {"size": [3, 50], "p": 0.25}, BAD_P)
+test_gen_mask_errors = rejections("npu_dropout_gen_mask", {"size": [3, 50], "p": 0.25, "device": "npu"}, BAD_P)
 test_seeded_mask_errors = rejections(
     "_npu_dropout_gen_mask.Tensor", {"self": X, "size": [3, 50], "p": 0.25, "seed": 1, "offset": 0}, BAD_P
 )

@@ -155,7 +155,6 @@ def test_a_cast_of_format_is_traced():
     assert compiled(torch.ones(2, 2).half().npu()).tolist() == [[2, 2]] * 2
 
 
-@pytest.mark.xfail(reason="the derivative refuses lengths on the CPU")
 def test_an_operator_with_lengths_on_the_cpu_is_traced_both_ways():
     def packed(x, ends):
         return torch_npu.npu_fusion_attention_v3(x, x, x, 2, "TND", actual_seq_qlen=ends, actual_seq_kvlen=ends)[0]

@@ -102,7 +102,8 @@ std::tuple<Tensor, Tensor, Tensor, Tensor> experts::npu_moe_init_routing_v2(
   require(quant_mode == 0 || !offset, "offset needs quant_mode 0");
   if (quant_mode == -1) Check("scale", scale).shape({x.sym_size(0)});
   if (quant_mode == 0) Check("scale", scale).elements({1});
-  if (quant_mode == 1) Check("scale", scale).shapes({{end - first, x.sym_size(1)}, {1, x.sym_size(1)}});
+  if (quant_mode == 1 && x.sym_size(0).maybe_as_int() != 0)
+    Check("scale", scale).shapes({{end - first, x.sym_size(1)}, {1, x.sym_size(1)}});
 
   const Size copies = expert_idx.sym_numel();
   const Size places = padded ? Size(experts * expert_capacity) : active_num > 0 ? copies.min(active_num) : copies;
@@ -134,7 +135,7 @@ std::tuple<Tensor, Tensor, Tensor, Tensor> experts::npu_moe_init_routing_v2(
   Tensor expanded =
       rows_or_zeros(quant_mode == 0 ? quantize(x, {scale->flatten(), offset->flatten()}, at::kChar) : x, token);
   Tensor scales = quant_mode == -1 && scale ? rows_or_zeros(*scale, token) : at::zeros({rows}, at::kFloat);
-  if (quant_mode == 1) {
+  if (quant_mode == 1 && entries > 0) {
     OptionalTensor smooth = scale;
     if (scale && scale->size(0) > 1) smooth = rows_or_zeros(*scale, rows_or_zeros(ids - first, entry_of_row));
     const Quantized result = quantize_rows(times(f32(expanded), smooth), at::kChar, true);
