@@ -251,6 +251,16 @@ def test_without_the_simulator_the_cpu_works_and_the_npu_is_unavailable(project)
     assert without.stderr == "" and library_of(without).parent != Build.locate(project.folder / "out").folder
 
 
+def test_python_works_without_the_simulator():
+    code = """
+        import pytest, atenbind as ab
+        assert (ab.tensor([1, 2]) * 2).tolist() == [2, 4]
+        with pytest.raises(ab.UnavailableError, match="--no-simulator"):
+            ab.tensor([1], device="npu")
+    """
+    python(code, env={"ATENBIND_NO_SIMULATOR": 1})
+
+
 def test_programs_and_crates_of_the_release_still_find_the_library(tmp_path):
     build = ensure_built()
     parts = (build.bindings, os.path.realpath(RUNTIME), build.torch.root, build.compiler, build.extra_flags)

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 import shutil
 from pathlib import Path
 
@@ -14,8 +13,8 @@ from atenbind.runtime.builder import ensure_built
 
 FOLDERS = [Path(folder) for folder in os.environ.get("ATENBIND_OTHER_LIBTORCHES", "").split(":") if folder]
 SOURCES = (ROOT / "tests/abi/calls.c", ROOT / "tests/device/device_api.c", EXAMPLES / "c/train.c")
-# Each is a whole build, and this halves it.
-QUICKLY = {"ATENBIND_CXXFLAGS": os.environ.get("ATENBIND_CXXFLAGS") or "-O0"}
+# Each is a whole build. `make test-oldest` uses the same flags, and so the same library.
+QUICKLY = {"ATENBIND_CXXFLAGS": "-O0 " + re.sub(r"-O\w*", "", os.environ.get("ATENBIND_CXXFLAGS", ""))}
 
 pytestmark = [
     pytest.mark.skipif(not FOLDERS, reason="`make test-oldest` runs these"),
@@ -28,7 +27,7 @@ def binaries(tmp_path_factory):
     """Compiled once, from a bundle for the installed torch."""
     prefix = tmp_path_factory.mktemp("installed")
     atenbind("bundle", "-o", prefix, "--without-libtorch")
-    flags = shlex.split("-Iinclude -Llib -latenbind -lm -pthread -Wl,-rpath,$ORIGIN/../lib")
+    flags = ("-Iinclude", "-Llib", "-latenbind", "-lm", "-pthread", "-Wl,-rpath,$ORIGIN/../lib")
     (prefix / "bin").mkdir()
     for source in SOURCES:
         libtorch = f"-Wl,-rpath-link,{ensure_built().torch.lib}"
