@@ -3,6 +3,7 @@
 #include <ATen/core/CachingHostAllocator.h>
 #include <ATen/detail/PrivateUse1HooksInterface.h>
 #include <c10/core/impl/DeviceGuardImplInterface.h>
+#include <torch/csrc/autograd/autograd_not_implemented_fallback.h>
 #include <torch/csrc/autograd/engine.h>
 
 #include "core/compat.h"
@@ -119,6 +120,13 @@ void start_autograd_without_device_threads() {
   }
 }
 
+// For operators with no autograd kernel of their own. libtorch registers this itself from 2.10 on.
+void register_autograd_fallback() {
+  constexpr auto key = c10::DispatchKey::AutogradPrivateUse1;
+  if (!c10::Dispatcher::singleton().hasBackendFallbackForDispatchKey(key))
+    library("_", key).fallback(torch::autograd::basicAutogradNotImplementedFallback());
+}
+
 }  // namespace
 
 void register_backend() {
@@ -132,6 +140,7 @@ void register_backend() {
   const c10::impl::DeviceGuardImplRegistrar registrar(kNpu, new Guard);
   at::globalContext().lazyInitDevice(kNpu);
   register_accelerator_graph();
+  register_autograd_fallback();
   register_aten_operators();
   register_host_functions();
   register_collectives();
