@@ -64,7 +64,8 @@ class Guard final : public compat::DeviceGuard {
   }
 
   void record(void** event, const c10::Stream& stream, DeviceIndex, c10::EventFlag flag) const override {
-    const bool timing = flag == c10::EventFlag::BACKEND_DEFAULT;
+    // The lowest bit is BACKEND_DEFAULT, which 2.16 calls TIMING and lets other flags join.
+    const bool timing = static_cast<int>(flag) & 1;
     if (*event == nullptr) *event = new Event(timing ? AB_EVENT_TIMING : AB_EVENT_DEFAULT);
     event_of(*event).record(find_stream(stream));
   }
