@@ -170,7 +170,8 @@ def test_rust_fine_tunes_an_exported_model_as_torch_does(tmp_path):
 
     assert losses(output) == pytest.approx(tuning_losses(model, loss, lr=1e-4), rel=1e-4)
     tuned = torch.export.load(tmp_path / "tuned.pt2").module()
-    torch.testing.assert_close(tuned(*inputs), model(*inputs), rtol=1e-3, atol=1e-3)
+    # The loss cannot see a shift of all logits, so there Adam follows rounding errors.
+    torch.testing.assert_close(tuned(*inputs).log_softmax(-1), model(*inputs).log_softmax(-1), rtol=1e-3, atol=1e-3)
     for large in ("model.pt2", "tuned.pt2"):
         (tmp_path / large).unlink()
 
