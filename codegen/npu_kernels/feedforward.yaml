@@ -2,7 +2,7 @@ Feed-forward layers:
   npu_ffn:
     does: "`activation(x @ weight1 + bias1) @ weight2 + bias2`, for one expert or many, plain or quantised."
     ignored: [inner_precise]
-    guesses: [The hidden layer is rounded to the result's dtype before and after the activation., A gated activation acts on the first half.]
+    guesses: [Restored weights and every step on the hidden layer are rounded to the result's dtype., A gated activation acts on the first half.]
   npu_grouped_matmul_swiglu_quant:
     does: A quantised product for each group of rows, then SwiGLU, then int8 with a scale for each row. The third result is a zero.
     unsupported: ["`offset`."]

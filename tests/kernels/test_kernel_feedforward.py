@@ -55,7 +55,9 @@ def ffn(a):
         weight, bias, scale, factor = (
             getattr(a, name + number) for name in ("weight", "bias", "antiquant_scale", "deq_scale")
         )
-        y = x.double() @ (weight[e].double() * (1 if scale is None else scale[e])) + (0 if bias is None else bias[e])
+        y = x.double() @ (weight[e] if scale is None else weight[e] * scale[e]).half().double() + (
+            0 if bias is None else bias[e]
+        )
         return y if factor is None else y * factor[e]
 
     def expert(x, e):

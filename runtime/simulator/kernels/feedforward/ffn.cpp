@@ -43,7 +43,9 @@ Tensor apply_layer(const Tensor& x, const Layer& layer, int64_t expert, int64_t 
     Check("antiquant_offset" + layer.number, offset).same(*scale);
     const int64_t bands = scale->dim() == 2 ? scale->size(0) : 1;
     require_divides("the groups of antiquant_scale" + layer.number, bands, weight.size(0), "rows of the weight");
-    weight = restore_weight(weight, {*scale, offset}, bands > 1 ? weight.size(0) / bands : 0);
+    const Sizes by_band{bands, 1, columns};
+    const Tensor values = weight.to(scale->scalar_type()).unflatten(0, {bands, weight.size(0) / bands});
+    weight = (plus(values, reshaped(offset, by_band)) * scale->reshape(by_band)).flatten(0, 1);
   }
   return plus(f32(x).mm(f32(weight)), bias);
 }
@@ -101,13 +103,13 @@ Tensor feedforward::npu_ffn(const Tensor& x, const Tensor& weight1, const Tensor
   Tensors results;
   for (const Tensor& part : rows.split_with_sizes(sizes)) {
     const int64_t expert = experts ? std::ssize(results) : -1;
-    // A card keeps the hidden layer in half precision.
+    // A card restores weights, and keeps and quantises the hidden layer, in half precision.
     Tensor hidden = activated(f32(apply_layer(part, first, expert, experts).to(dtype)), activation).to(dtype);
     if (integer) {
       const Affine map{*part_of("scale", scale, expert, experts), part_of("offset", offset, expert, experts)};
       Check("scale", map.scale).dtype(at::kFloat).rank(0, 1).elements({1, hidden.size(1)});
       Check("offset", map.offset).dtype(at::kFloat).rank(0, 1).elements({1});
-      hidden = quantize(hidden, map, at::kChar);
+      hidden = saturate(plus(hidden * map.scale.to(dtype), map.offset ? map.offset->to(dtype) : map.offset), at::kChar);
     }
     results.push_back(apply_layer(hidden, second, expert, experts));
   }
