@@ -4,7 +4,7 @@ TORCH ?= torch==2.13.0
 BIN := .venv/bin
 C_FILES = $(shell git ls-files -co --exclude-standard '*.c' '*.cpp' '*.h' ':!generated')
 
-.PHONY: demo generate build test test-full check-generated lint format bench
+.PHONY: demo generate build test test-full test-oldest check-generated lint format bench
 .NOTPARALLEL:
 
 demo: generate build
@@ -27,6 +27,16 @@ test: build
 
 test-full:
 	ATENBIND_FULL_TESTS=1 $(MAKE) test
+
+OLDEST ?= build/libtorch-2.9
+$(OLDEST):
+	micromamba create --yes --quiet --prefix $(abspath $@) --channel conda-forge 'libtorch=2.9.*=cpu_generic*'
+
+# Unoptimised, since compiling is nearly all of its time.
+test-oldest: build $(OLDEST)
+	LIBTORCH=$(abspath $(OLDEST)) ATENBIND_CXXFLAGS="-O0 $(filter-out -O%,$(ATENBIND_CXXFLAGS))" $(BIN)/pytest \
+	  tests/abi/test_symbols.py tests/abi/test_every_stub.py -k 'not senseless'
+	ATENBIND_OTHER_LIBTORCHES=$(abspath $(OLDEST)) $(BIN)/pytest tests/builder/test_other_releases.py
 
 check-generated: .venv/installed
 	$(BIN)/atenbind generate --check
