@@ -62,7 +62,7 @@ def test_c(code, tmp_path):
     source.write_text(
         code if "int main" in code else f"#include <atenbind.h>\n{code}\nint main(void) {{ return 0; }}\n"
     )
-    run(compile_c(source, tmp_path / "snippet"))
+    run(compile_c(source, tmp_path / "snippet"), cwd=tmp_path)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
