@@ -18,7 +18,7 @@ def command(program: Path, output: Path, opset: int | None, check: bool) -> None
     """Convert PROGRAM, a .pt2 from torch.export or a recording, to ONNX."""
     needed = ["onnx", "onnxscript", *["onnxruntime"] * check]
     if missing := [name for name in needed if not importlib.util.find_spec(name)]:
-        raise InputError(f"this needs {' and '.join(missing)}: pip install 'atenbind[onnx]'")
+        raise InputError(f"this needs {' and '.join(missing)}: pip install {' '.join(missing)}")
     if output.exists() and output.samefile(program):
         raise InputError(f"{output} is the program itself")
     # Only now, since it imports torch, and `atenbind --help` imports every command.
