@@ -13,7 +13,7 @@ from support import atenbind, run
 from atenbind.runtime.builder import ensure_built
 
 TRAIN = EXAMPLES / "c" / "train.c"
-USED = f"{operators_in(TRAIN)},randn,mul.*,sin,sum.*,linear,tanh,mse_loss,item"
+USED = f"{operators_in(TRAIN)},randn,mul.*,sin,sum.*,linear,tanh,mse_loss,item,detach,to.*,requires_grad_"
 TOOLS = {"c": (), "cmake": ("cmake", "make"), "rust": ("cargo",), "go": ("go",), "ocaml": ("dune", "ocamlopt")}
 # Each runs in a copy of the example, with the bundle in $B, and leaves its program in $B/bin.
 RECIPES = {

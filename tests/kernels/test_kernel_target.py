@@ -76,7 +76,7 @@ def test_gradients_are_where_upstream_has_them(corpus):
         ("norms", "gradients: [self, gamma]", "gradients: self", "must be a list"),
         ("activations", "same_as: fast_gelu", "same_as: fast_gel", "not an operator with a kernel"),
         ("serving", "form: fills", "form: fill", "unknown form"),
-        ("absent", "- npu_dynamic_mx_quant\n", "- npu_dynamic_mx_qant\n", "not a declared operator"),
+        ("absent", "npu_dynamic_mx_quant,", "npu_dynamic_mx_qant,", "not a declared operator"),
     ],
 )
 def test_a_wrong_description_is_an_error_with_its_line(file, right, wrong, message, tmp_path, monkeypatch):

@@ -18,27 +18,36 @@ from atenbind.runtime.support import errors
 from atenbind.runtime.torch_npu import streams
 from atenbind.runtime.torch_npu.compiler.streamed import PRIORITY, TAG, WAITS, tagged_stream
 
+_CAN_ANNOTATE = hasattr(traceback, "annotate")
 _air = torch.ops.air
 _library = torch.library.Library("air", "FRAGMENT")
 _events: dict[str, streams.Event] = {}
 
 
+def _scope(notes: dict[str, Any]) -> Any:
+    if not _CAN_ANNOTATE:
+        raise errors.NotImplementedError(
+            f"torchair's scopes need torch.fx.traceback.annotate: {torch.__version__} lacks it"
+        )
+    return traceback.annotate(notes)
+
+
 def npu_stream_switch(stream_tag: str, stream_priority: int = 0, enable_inner_parallel: bool = True) -> Any:
-    return traceback.annotate({TAG: stream_tag, PRIORITY: stream_priority, "npu_inner_parallel": enable_inner_parallel})
+    return _scope({TAG: stream_tag, PRIORITY: stream_priority, "npu_inner_parallel": enable_inner_parallel})
 
 
 def super_kernel(scope: str, options: str = "") -> Any:
-    return traceback.annotate({"npu_super_kernel": scope, "npu_super_kernel_options": options})
+    return _scope({"npu_super_kernel": scope, "npu_super_kernel_options": options})
 
 
 def limit_core_num(op_aicore_num: int, op_vectorcore_num: int) -> Any:
-    return traceback.annotate({"npu_aicore_num": op_aicore_num, "npu_vectorcore_num": op_vectorcore_num})
+    return _scope({"npu_aicore_num": op_aicore_num, "npu_vectorcore_num": op_vectorcore_num})
 
 
 def op_never_timeout(enable: bool = True) -> Any:
     if not isinstance(enable, bool):
         raise errors.TypeError(f"argument 'enable' must be a bool, not {type(enable).__name__}")
-    return traceback.annotate({"npu_never_timeout": enable})
+    return _scope({"npu_never_timeout": enable})
 
 
 def _define(schema: str, kernel: Callable[..., Any], fake: Callable[..., Any] = lambda *args: None) -> None:
@@ -90,7 +99,7 @@ def wait(tensors: list[Tensor]) -> None:
     """Later work on the current stream waits until these have been computed."""
     if not tensors or not all(isinstance(tensor, Tensor) for tensor in tensors):
         raise errors.ValueError("argument 'tensors' must be a list of one or more tensors")
-    with traceback.annotate({WAITS: True}):
+    with _scope({WAITS: True}):
         _air.wait(tensors)
 
 
