@@ -22,7 +22,9 @@ def tiny_add_from_c() -> Row:
         program = Path(folder) / "add"
         source = Path(__file__).with_name("device_add.c")
         subprocess.run(["cc", "-O2", source, "-o", program, *shlex.split(flags)], check=True)
-        cpu, npu = map(float, subprocess.check_output([program]).split())
+        # As in c_calls: a process's address layout can slow either side by several percent.
+        starts = [map(float, subprocess.check_output([program]).split()) for _ in range(10)]
+        cpu, npu = map(min, zip(*starts, strict=True))
     return ratio("tiny add from C: npu against CPU", npu, cpu, 2.5)
 
 

@@ -18,6 +18,12 @@ namespace {
 // Deflate cannot do better than about this, so a larger claim is false.
 constexpr size_t kBestCompression = 1032;
 constexpr size_t kZipMethodOffset = 8;
+// Older safetensors files are not padded, so their tensors lie at odd addresses. x86-64 reads those as any other.
+#ifdef __x86_64__
+constexpr size_t kWidestUnaligned = 8;
+#else
+constexpr size_t kWidestUnaligned = 1;
+#endif
 
 [[noreturn]] void fail_system(const char* action, int number) {
   fail(AB_ERROR_RUNTIME, "cannot ", action, ": ", std::generic_category().message(number));
@@ -83,7 +89,7 @@ at::Tensor Bytes::tensor(c10::ScalarType dtype) const {
   const size_t element = c10::elementSize(dtype);
   const int64_t count = view_.size() / element;
   const auto options = at::TensorOptions(dtype).device(at::kCPU);
-  if (count > 0 && reinterpret_cast<uintptr_t>(view_.data()) % element == 0) {
+  if (count > 0 && (element <= kWidestUnaligned || reinterpret_cast<uintptr_t>(view_.data()) % element == 0)) {
     return at::from_blob(const_cast<char*>(view_.data()), {count}, [owner = owner_](void*) {}, options);
   }
   at::Tensor copy = at::empty({count}, options);

@@ -42,7 +42,7 @@ class Bytes {
   size_t size() const { return view_.size(); }
   // Fails, naming `what`, unless the part lies within.
   Bytes slice(uint64_t offset, uint64_t size, std::string_view what) const;
-  // A CPU tensor of one dimension over the same memory, or over a copy if that is not aligned for the dtype.
+  // A CPU tensor of one dimension over the same memory, or over a copy if the processor needs it aligned.
   at::Tensor tensor(c10::ScalarType dtype) const;
 
  private:

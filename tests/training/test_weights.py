@@ -202,6 +202,16 @@ def entry(begin, end, shape=None, dtype="U8"):
     return {"dtype": dtype, "shape": [end - begin] if shape is None else shape, "data_offsets": [begin, end]}
 
 
+@pytest.mark.parametrize("padding", range(8))
+def test_a_file_whose_header_is_not_padded_computes_the_same(tmp_path, padding):
+    weight = torch.randn(64, 64, dtype=torch.float64)
+    header = json.dumps({"w": entry(0, weight.nbytes, [64, 64], "F64")}).encode() + b" " * padding
+    (tmp_path / "old").write_bytes(by_hand(header, weight.numpy().tobytes()))
+    w = ab.load(tmp_path / "old")["w"]
+    torch.testing.assert_close((w.mul_(2) @ w).softmax(0).to_torch(), (weight.mul_(2) @ weight).softmax(0))
+    assert w.tolist() == weight.tolist()
+
+
 BAD_FILES = {
     "is empty": b"",
     "neither safetensors": b"\x89PNG\r\n\x1a\n" + bytes(40),
