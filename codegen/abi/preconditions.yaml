@@ -85,6 +85,30 @@
 - of: ["*adaptive_???_pool3d_backward"]
   needs: ["same_batch(grad_output, self, 3)", "alike(indices, grad_output)"]
 
+# These two skip an index of -1.
+- of: [max_pool2d_with_indices_backward]
+  needs: ["places_in(indices, self, 2, -1)"]
+- of: [max_pool3d_with_indices_backward]
+  needs: ["places_in(indices, self, 3, -1)"]
+- of: [adaptive_max_pool2d_backward, fractional_max_pool2d_backward]
+  needs: ["places_in(indices, self, 2)"]
+- of: [adaptive_max_pool3d_backward, fractional_max_pool3d_backward]
+  needs: ["places_in(indices, self, 3)"]
+
+- of: [_cdist_backward]
+  needs: ["distances_of(cdist, x1, x2)", "alike(grad, cdist)"]
+- of: [_pdist_backward]
+  needs: ["pairs_of(pdist, self)", "alike(grad, pdist)"]
+
+- of: ["rrelu_with_noise.out"]
+  needs: ["alike(out, self, training)"]
+
+- of: ["*fused_moving_avg_obs_*"]
+  needs: ["observer_of(running_min, running_max, scale, zero_point, self, ch_axis, per_row_fake_quant)"]
+
+- of: [_foreach_copy]
+  needs: ["one_for_each(src, self)"]
+
 - of: [_softmax_backward_data, _log_softmax_backward_data]
   needs: ["alike(grad_output, output)"]
 
@@ -113,6 +137,12 @@
   needs: ["gates(input_gates, 3)", "gates(hidden_gates, 3)", "rank(input_bias, 0, 2)", "rank(hidden_bias, 0, 2)"]
 - of: [_thnn_differentiable_lstm_cell_backward]
   needs: ["gates(input_gates, 4)", "alike(hidden_gates, input_gates)", "rank(input_bias, 0, 2)", "rank(hidden_bias, 0, 2)"]
+- of: [lstm.input]
+  needs: ["lstm_of(params, hx, input, has_biases, num_layers, bidirectional, batch_first)"]
+- of: [mkldnn_rnn_layer]
+  needs: ["lstm_layer_of(weight0, weight1, weight2, weight3, hx_, cx_, input, hidden_size, has_biases)"]
+- of: [mkldnn_rnn_layer_backward]
+  needs: ["lstm_layer_of(weight1, weight2, weight3, weight4, hx_, cx_tmp, input, hidden_size, has_biases)"]
 - of: [quantized_lstm_cell]
   needs: ["length(hx, 2, 2)"]
 

@@ -557,6 +557,8 @@ ab_error *ab_aten__cast_short(ab_tensor *result, ab_tensor self, int non_blockin
 // aten::_cdist_backward(Tensor grad, Tensor x1, Tensor x2, float p, Tensor cdist) -> Tensor
 ab_error *ab_aten__cdist_backward(ab_tensor *result, ab_tensor grad, ab_tensor x1, ab_tensor x2, double p, ab_tensor cdist) {
   return guarded("aten::_cdist_backward", [&] {
+    needs::distances_of(needs::Tensor{"cdist", in::tensor(cdist, "cdist")}, needs::Tensor{"x1", in::tensor(x1, "x1")}, needs::Tensor{"x2", in::tensor(x2, "x2")});
+    needs::alike(needs::Tensor{"grad", in::tensor(grad, "grad")}, needs::Tensor{"cdist", in::tensor(cdist, "cdist")});
     give(op::aten__cdist_backward::call(in::tensor(grad, "grad"), in::tensor(x1, "x1"), in::tensor(x2, "x2"), p, in::tensor(cdist, "cdist")), out::Tensor(result));
   });
 }
@@ -564,6 +566,8 @@ ab_error *ab_aten__cdist_backward(ab_tensor *result, ab_tensor grad, ab_tensor x
 // aten::_cdist_backward.out(Tensor grad, Tensor x1, Tensor x2, float p, Tensor cdist, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__cdist_backward_out(ab_tensor *result, ab_tensor out, ab_tensor grad, ab_tensor x1, ab_tensor x2, double p, ab_tensor cdist) {
   return guarded("aten::_cdist_backward.out", [&] {
+    needs::distances_of(needs::Tensor{"cdist", in::tensor(cdist, "cdist")}, needs::Tensor{"x1", in::tensor(x1, "x1")}, needs::Tensor{"x2", in::tensor(x2, "x2")});
+    needs::alike(needs::Tensor{"grad", in::tensor(grad, "grad")}, needs::Tensor{"cdist", in::tensor(cdist, "cdist")});
     give(op::aten__cdist_backward_out::call(in::tensor(grad, "grad"), in::tensor(x1, "x1"), in::tensor(x2, "x2"), p, in::tensor(cdist, "cdist"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
@@ -1842,6 +1846,7 @@ ab_error *ab_aten__foreach_clone_out(const ab_tensor *out, int out_len, const ab
 // aten::_foreach_copy(Tensor[] self, Tensor[] src, bool non_blocking=False) -> Tensor[] self_out
 ab_error *ab_aten__foreach_copy(ab_tensor **result, int *result_len, const ab_tensor *self, int self_len, const ab_tensor *src, int src_len, int non_blocking) {
   return guarded("aten::_foreach_copy", [&] {
+    needs::one_for_each(needs::Tensors{"src", in::tensors(src, src_len, "src")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
     give(op::aten__foreach_copy::call(in::tensors(self, self_len, "self"), in::tensors(src, src_len, "src"), non_blocking != 0), out::Tensors(result, result_len));
   });
 }
@@ -1856,6 +1861,7 @@ ab_error *ab_aten__foreach_copy_(const ab_tensor *self, int self_len, const ab_t
 // aten::_foreach_copy.out(Tensor[] self, Tensor[] src, bool non_blocking=False, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_copy_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_tensor *src, int src_len, int non_blocking) {
   return guarded("aten::_foreach_copy.out", [&] {
+    needs::one_for_each(needs::Tensors{"src", in::tensors(src, src_len, "src")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
     op::aten__foreach_copy_out::call(in::tensors(self, self_len, "self"), in::tensors(src, src_len, "src"), non_blocking != 0, in::resizable_tensors(out, out_len, "out"));
   });
 }

@@ -479,6 +479,8 @@ ab_error *ab_aten__padded_dense_to_jagged_forward(ab_tensor *result, ab_tensor d
 // aten::_pdist_backward(Tensor grad, Tensor self, float p, Tensor pdist) -> Tensor
 ab_error *ab_aten__pdist_backward(ab_tensor *result, ab_tensor grad, ab_tensor self, double p, ab_tensor pdist) {
   return guarded("aten::_pdist_backward", [&] {
+    needs::pairs_of(needs::Tensor{"pdist", in::tensor(pdist, "pdist")}, needs::Tensor{"self", in::tensor(self, "self")});
+    needs::alike(needs::Tensor{"grad", in::tensor(grad, "grad")}, needs::Tensor{"pdist", in::tensor(pdist, "pdist")});
     give(op::aten__pdist_backward::call(in::tensor(grad, "grad"), in::tensor(self, "self"), p, in::tensor(pdist, "pdist")), out::Tensor(result));
   });
 }
@@ -486,6 +488,8 @@ ab_error *ab_aten__pdist_backward(ab_tensor *result, ab_tensor grad, ab_tensor s
 // aten::_pdist_backward.out(Tensor grad, Tensor self, float p, Tensor pdist, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__pdist_backward_out(ab_tensor *result, ab_tensor out, ab_tensor grad, ab_tensor self, double p, ab_tensor pdist) {
   return guarded("aten::_pdist_backward.out", [&] {
+    needs::pairs_of(needs::Tensor{"pdist", in::tensor(pdist, "pdist")}, needs::Tensor{"self", in::tensor(self, "self")});
+    needs::alike(needs::Tensor{"grad", in::tensor(grad, "grad")}, needs::Tensor{"pdist", in::tensor(pdist, "pdist")});
     give(op::aten__pdist_backward_out::call(in::tensor(grad, "grad"), in::tensor(self, "self"), p, in::tensor(pdist, "pdist"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }

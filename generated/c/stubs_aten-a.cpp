@@ -161,6 +161,7 @@ ab_error *ab_aten_adaptive_max_pool2d_backward(ab_tensor *result, ab_tensor grad
   return guarded("aten::adaptive_max_pool2d_backward", [&] {
     needs::same_batch(needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")}, needs::Tensor{"self", in::tensor(self, "self")}, 2);
     needs::alike(needs::Tensor{"indices", in::tensor(indices, "indices")}, needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")});
+    needs::places_in(needs::Tensor{"indices", in::tensor(indices, "indices")}, needs::Tensor{"self", in::tensor(self, "self")}, 2);
     give(op::aten_adaptive_max_pool2d_backward::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(indices, "indices")), out::Tensor(result));
   });
 }
@@ -170,6 +171,7 @@ ab_error *ab_aten_adaptive_max_pool2d_backward_grad_input(ab_tensor *result, ab_
   return guarded("aten::adaptive_max_pool2d_backward.grad_input", [&] {
     needs::same_batch(needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")}, needs::Tensor{"self", in::tensor(self, "self")}, 2);
     needs::alike(needs::Tensor{"indices", in::tensor(indices, "indices")}, needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")});
+    needs::places_in(needs::Tensor{"indices", in::tensor(indices, "indices")}, needs::Tensor{"self", in::tensor(self, "self")}, 2);
     give(op::aten_adaptive_max_pool2d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(indices, "indices"), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
@@ -193,6 +195,7 @@ ab_error *ab_aten_adaptive_max_pool3d_backward(ab_tensor *result, ab_tensor grad
   return guarded("aten::adaptive_max_pool3d_backward", [&] {
     needs::same_batch(needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")}, needs::Tensor{"self", in::tensor(self, "self")}, 3);
     needs::alike(needs::Tensor{"indices", in::tensor(indices, "indices")}, needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")});
+    needs::places_in(needs::Tensor{"indices", in::tensor(indices, "indices")}, needs::Tensor{"self", in::tensor(self, "self")}, 3);
     give(op::aten_adaptive_max_pool3d_backward::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(indices, "indices")), out::Tensor(result));
   });
 }
@@ -202,6 +205,7 @@ ab_error *ab_aten_adaptive_max_pool3d_backward_grad_input(ab_tensor *result, ab_
   return guarded("aten::adaptive_max_pool3d_backward.grad_input", [&] {
     needs::same_batch(needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")}, needs::Tensor{"self", in::tensor(self, "self")}, 3);
     needs::alike(needs::Tensor{"indices", in::tensor(indices, "indices")}, needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")});
+    needs::places_in(needs::Tensor{"indices", in::tensor(indices, "indices")}, needs::Tensor{"self", in::tensor(self, "self")}, 3);
     give(op::aten_adaptive_max_pool3d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(indices, "indices"), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }

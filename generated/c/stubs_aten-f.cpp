@@ -798,6 +798,7 @@ ab_error *ab_aten_fractional_max_pool2d_backward(ab_tensor *result, ab_tensor gr
     needs::same_batch(needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")}, needs::Tensor{"self", in::tensor(self, "self")}, 2);
     needs::length(needs::Numbers{"output_size", in::ints<2>(output_size, output_size_len, "output_size")}, 2, 2);
     needs::alike(needs::Tensor{"indices", in::tensor(indices, "indices")}, needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")});
+    needs::places_in(needs::Tensor{"indices", in::tensor(indices, "indices")}, needs::Tensor{"self", in::tensor(self, "self")}, 2);
     give(op::aten_fractional_max_pool2d_backward::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::ints<2>(kernel_size, kernel_size_len, "kernel_size"), in::ints<2>(output_size, output_size_len, "output_size"), in::tensor(indices, "indices")), out::Tensor(result));
   });
 }
@@ -808,6 +809,7 @@ ab_error *ab_aten_fractional_max_pool2d_backward_grad_input(ab_tensor *result, a
     needs::same_batch(needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")}, needs::Tensor{"self", in::tensor(self, "self")}, 2);
     needs::length(needs::Numbers{"output_size", in::ints<2>(output_size, output_size_len, "output_size")}, 2, 2);
     needs::alike(needs::Tensor{"indices", in::tensor(indices, "indices")}, needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")});
+    needs::places_in(needs::Tensor{"indices", in::tensor(indices, "indices")}, needs::Tensor{"self", in::tensor(self, "self")}, 2);
     give(op::aten_fractional_max_pool2d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::ints<2>(kernel_size, kernel_size_len, "kernel_size"), in::ints<2>(output_size, output_size_len, "output_size"), in::tensor(indices, "indices"), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
@@ -832,6 +834,7 @@ ab_error *ab_aten_fractional_max_pool3d_backward(ab_tensor *result, ab_tensor gr
     needs::same_batch(needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")}, needs::Tensor{"self", in::tensor(self, "self")}, 3);
     needs::length(needs::Numbers{"output_size", in::ints<3>(output_size, output_size_len, "output_size")}, 3, 3);
     needs::alike(needs::Tensor{"indices", in::tensor(indices, "indices")}, needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")});
+    needs::places_in(needs::Tensor{"indices", in::tensor(indices, "indices")}, needs::Tensor{"self", in::tensor(self, "self")}, 3);
     give(op::aten_fractional_max_pool3d_backward::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::ints<3>(kernel_size, kernel_size_len, "kernel_size"), in::ints<3>(output_size, output_size_len, "output_size"), in::tensor(indices, "indices")), out::Tensor(result));
   });
 }
@@ -842,6 +845,7 @@ ab_error *ab_aten_fractional_max_pool3d_backward_grad_input(ab_tensor *result, a
     needs::same_batch(needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")}, needs::Tensor{"self", in::tensor(self, "self")}, 3);
     needs::length(needs::Numbers{"output_size", in::ints<3>(output_size, output_size_len, "output_size")}, 3, 3);
     needs::alike(needs::Tensor{"indices", in::tensor(indices, "indices")}, needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")});
+    needs::places_in(needs::Tensor{"indices", in::tensor(indices, "indices")}, needs::Tensor{"self", in::tensor(self, "self")}, 3);
     give(op::aten_fractional_max_pool3d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::ints<3>(kernel_size, kernel_size_len, "kernel_size"), in::ints<3>(output_size, output_size_len, "output_size"), in::tensor(indices, "indices"), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
@@ -926,6 +930,7 @@ ab_error *ab_aten_full_out(ab_tensor *result, ab_tensor out, const int64_t *size
 // aten::fused_moving_avg_obs_fake_quant(Tensor self, Tensor observer_on, Tensor fake_quant_on, Tensor(a!) running_min, Tensor(b!) running_max, Tensor(c!) scale, Tensor(d!) zero_point, float averaging_const, int quant_min, int quant_max, int ch_axis, bool per_row_fake_quant=False, bool symmetric_quant=False) -> Tensor
 ab_error *ab_aten_fused_moving_avg_obs_fake_quant(ab_tensor *result, ab_tensor self, ab_tensor observer_on, ab_tensor fake_quant_on, ab_tensor running_min, ab_tensor running_max, ab_tensor scale, ab_tensor zero_point, double averaging_const, int64_t quant_min, int64_t quant_max, int64_t ch_axis, int per_row_fake_quant, int symmetric_quant) {
   return guarded("aten::fused_moving_avg_obs_fake_quant", [&] {
+    needs::observer_of(needs::Tensor{"running_min", in::tensor(running_min, "running_min")}, needs::Tensor{"running_max", in::tensor(running_max, "running_max")}, needs::Tensor{"scale", in::tensor(scale, "scale")}, needs::Tensor{"zero_point", in::tensor(zero_point, "zero_point")}, needs::Tensor{"self", in::tensor(self, "self")}, needs::Number{"ch_axis", ch_axis}, needs::Number{"per_row_fake_quant", per_row_fake_quant != 0});
     give(op::aten_fused_moving_avg_obs_fake_quant::call(in::tensor(self, "self"), in::tensor(observer_on, "observer_on"), in::tensor(fake_quant_on, "fake_quant_on"), in::mutable_tensor(running_min, "running_min"), in::mutable_tensor(running_max, "running_max"), in::mutable_tensor(scale, "scale"), in::mutable_tensor(zero_point, "zero_point"), averaging_const, quant_min, quant_max, ch_axis, per_row_fake_quant != 0, symmetric_quant != 0), out::Tensor(result));
   });
 }

@@ -2078,6 +2078,7 @@ ab_error *ab_aten_lstm_data(ab_tensor *result, ab_tensor data, ab_tensor batch_s
 // aten::lstm.input(Tensor input, Tensor[] hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first) -> (Tensor, Tensor, Tensor)
 ab_error *ab_aten_lstm_input(ab_tensor *result, ab_tensor input, const ab_tensor *hx, int hx_len, const ab_tensor *params, int params_len, int has_biases, int64_t num_layers, double dropout, int train, int bidirectional, int batch_first) {
   return guarded("aten::lstm.input", [&] {
+    needs::lstm_of(needs::Tensors{"params", in::tensors(params, params_len, "params")}, needs::Tensors{"hx", in::tensors(hx, hx_len, "hx")}, needs::Tensor{"input", in::tensor(input, "input")}, needs::Number{"has_biases", has_biases != 0}, needs::Number{"num_layers", num_layers}, needs::Number{"bidirectional", bidirectional != 0}, needs::Number{"batch_first", batch_first != 0});
     give(op::aten_lstm_input::call(in::tensor(input, "input"), in::tensors(hx, hx_len, "hx"), in::tensors(params, params_len, "params"), has_biases != 0, num_layers, dropout, train != 0, bidirectional != 0, batch_first != 0), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }

@@ -1748,6 +1748,7 @@ ab_error *ab_aten_rrelu_with_noise_functional(ab_tensor *result, ab_tensor self,
 // aten::rrelu_with_noise.out(Tensor self, Tensor(b!) noise, Scalar lower=0.125, Scalar upper=0.3333333333333333, bool training=False, Generator? generator=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_rrelu_with_noise_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor noise, const ab_scalar *lower, const ab_scalar *upper, int training, ab_generator generator) {
   return guarded("aten::rrelu_with_noise.out", [&] {
+    needs::alike(needs::Tensor{"out", in::tensor(out, "out")}, needs::Tensor{"self", in::tensor(self, "self")}, needs::Number{"training", training != 0});
     give(op::aten_rrelu_with_noise_out::call(in::tensor(self, "self"), in::mutable_tensor(noise, "noise"), in::scalar_or(lower, "lower", 0.125), in::scalar_or(upper, "upper", 0.3333333333333333), training != 0, in::optional_generator(generator, "generator"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }

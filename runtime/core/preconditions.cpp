@@ -1,6 +1,7 @@
 #include "core/preconditions.h"
 
 #include <ATen/EmptyTensor.h>
+#include <ATen/ExpandUtils.h>
 
 namespace ab::needs {
 namespace {
@@ -30,6 +31,15 @@ bool has_shape(const Tensor& tensor) {
          other.value->sizes());
 }
 
+void check_shape(const Tensor& tensor, c10::IntArrayRef sizes) {
+  if (has_shape(tensor) && tensor.value->sizes() != sizes)
+    refuse(tensor.name, "has the shape ", tensor.value->sizes(), ", but needs ", sizes);
+}
+
+void check_count(const Tensor& tensor, int64_t least, int64_t most) {
+  if (has_shape(tensor)) check_length(tensor.name, tensor.value->numel(), least, most);
+}
+
 }  // namespace
 
 void between(const Number& number, int64_t least, int64_t most) {
@@ -56,6 +66,10 @@ void length(const Tensors& tensors, size_t least, size_t most) {
   check_length(tensors.name, tensors.value.size(), least, most);
 }
 
+void one_for_each(const Tensors& tensors, const Tensors& others) {
+  length(tensors, others.value.size(), others.value.size());
+}
+
 void rank(const Tensor& tensor, int64_t least, int64_t most) {
   if (!tensor.value) return;
   const int64_t count = tensor.value->dim();
@@ -67,8 +81,8 @@ void elements(const Tensor& tensor) {
   if (has_shape(tensor) && tensor.value->numel() == 0) refuse(tensor.name, "is empty");
 }
 
-void alike(const Tensor& tensor, const Tensor& other) {
-  if (has_shape(tensor) && has_shape(other) && tensor.value->sizes() != other.value->sizes())
+void alike(const Tensor& tensor, const Tensor& other, bool applies) {
+  if (applies && has_shape(tensor) && has_shape(other) && tensor.value->sizes() != other.value->sizes())
     refuse_shape(tensor, other);
 }
 
@@ -132,6 +146,83 @@ void norms_of(const Tensor& norms, const Tensor& weight, int64_t dim) {
   rank(weight, 1);
   elements(weight);
   per_index(norms, weight, dim, true);
+}
+
+void places_in(const Tensor& indices, const Tensor& tensor, int64_t spatial, int64_t least) {
+  rank(tensor, spatial);
+  const at::Tensor& places = *indices.value;
+  if (!has_shape(indices) || !has_shape(tensor) || places.scalar_type() != at::kLong || !places.is_cpu()) return;
+  // A fake tensor claims the CPU, and has no values.
+  if (places.key_set().has(c10::DispatchKey::Python) || !places.has_storage() || !places.numel()) return;
+  const c10::IntArrayRef sizes = tensor.value->sizes();
+  const at::Tensor dense = places.contiguous();
+  between(Numbers{indices.name, {dense.const_data_ptr<int64_t>(), static_cast<size_t>(dense.numel())}}, least,
+          c10::multiply_integers(sizes.end() - spatial, sizes.end()) - 1);
+}
+
+void distances_of(const Tensor& distances, const Tensor& rows, const Tensor& other_rows) {
+  rank(rows, 2);
+  rank(other_rows, 2);
+  if (!has_shape(rows) || !has_shape(other_rows)) return;
+  const c10::IntArrayRef left = rows.value->sizes(), right = other_rows.value->sizes();
+  if (left.back() != right.back()) refuse_shape(other_rows, rows);
+  std::vector<int64_t> sizes = at::infer_size(left.slice(0, left.size() - 2), right.slice(0, right.size() - 2));
+  sizes.insert(sizes.end(), {left.end()[-2], right.end()[-2]});
+  check_shape(distances, sizes);
+}
+
+void pairs_of(const Tensor& distances, const Tensor& rows) {
+  rank(rows, 2, 2);
+  if (has_shape(rows)) check_shape(distances, rows.value->size(0) * (rows.value->size(0) - 1) / 2);
+}
+
+void observer_of(const Tensor& least, const Tensor& most, const Tensor& scale, const Tensor& zero_point,
+                 const Tensor& input, const Number& axis, bool per_row) {
+  if (per_row) between(axis, 0, input.value->dim() - 1);
+  // The kernel sizes an empty observer of rows itself.
+  if (!has_shape(input) || !has_shape(least) || (per_row && least.value->numel() == 0)) return;
+  const int64_t count = per_row ? input.value->size(axis) : 1;
+  for (const Tensor* state : {&least, &most, &scale, &zero_point}) check_count(*state, count, INT64_MAX);
+}
+
+void lstm_of(const Tensors& parameters, const Tensors& state, const Tensor& input, bool has_biases,
+             const Number& layers, bool bidirectional, bool batch_first) {
+  between(layers, 1, INT32_MAX);
+  length(state, 2, 2);
+  const Tensor hidden{state.name, state.value[0]}, cell{state.name, state.value[1]};
+  for (const Tensor* tensor : {&input, &hidden, &cell}) rank(*tensor, 3, 3);
+  if (!has_shape(input) || !has_shape(hidden) || !has_shape(cell)) return;
+  const int64_t directions = 1 + bidirectional, batch = input.value->size(!batch_first), size = cell.value->size(2),
+                projected = hidden.value->size(2);
+  check_shape(hidden, {layers * directions, batch, projected});
+  check_shape(cell, {layers * directions, batch, size});
+  const size_t count = layers * directions * (2 + 2 * has_biases + (projected != size));
+  length(parameters, count, count);
+  const at::Tensor* parameter = parameters.value.begin();
+  const auto next_is = [&](c10::IntArrayRef sizes) { check_shape({parameters.name, *parameter++}, sizes); };
+  for (int64_t i = 0; i < layers * directions; ++i) {
+    next_is({4 * size, i < directions ? input.value->size(2) : directions * projected});
+    next_is({4 * size, projected});
+    for (int bias = 0; bias < 2 * has_biases; ++bias) next_is(4 * size);
+    if (projected != size) next_is({projected, size});
+  }
+}
+
+void lstm_layer_of(const Tensor& input_weight, const Tensor& hidden_weight, const Tensor& input_bias,
+                   const Tensor& hidden_bias, const Tensor& hidden, const Tensor& cell, const Tensor& input,
+                   const Number& size, bool has_biases) {
+  between(size, 1, INT32_MAX);
+  rank(input, 3, 3);
+  if (!has_shape(input)) return;
+  check_shape(input_weight, {4 * size, input.value->size(2)});
+  check_shape(hidden_weight, {4 * size, size});
+  if (has_biases) {
+    check_shape(input_bias, 4 * size);
+    check_shape(hidden_bias, 4 * size);
+  }
+  const int64_t count = input.value->size(1) * size;
+  check_count(hidden, count, count);
+  check_count(cell, count, count);
 }
 
 void gates(const Tensor& tensor, int64_t count) {

@@ -24,12 +24,13 @@ void between(const Numbers& numbers, int64_t least, int64_t most);
 void at_most(const Scalar& number, int64_t most);
 void length(const Numbers& numbers, size_t least, size_t most = INT64_MAX);
 void length(const Tensors& tensors, size_t least, size_t most = INT64_MAX);
+void one_for_each(const Tensors& tensors, const Tensors& others);
 
 void rank(const Tensor& tensor, int64_t least, int64_t most = INT64_MAX);
 // At least one.
 void elements(const Tensor& tensor);
 // The same shape.
-void alike(const Tensor& tensor, const Tensor& other);
+void alike(const Tensor& tensor, const Tensor& other, bool applies = true);
 // As many elements, tensor by tensor.
 void alike(const Tensors& tensors, const Tensors& others);
 // One or two leading dimensions that agree, and then `spatial` more.
@@ -44,6 +45,18 @@ void place_in(const Number& dim, const Tensor& tensor);
 void view_of(const Numbers& size, const Numbers& stride, const Tensor& tensor);
 void reflections_of(const Numbers& padding, const Tensor& tensor);
 void norms_of(const Tensor& norms, const Tensor& weight, int64_t dim);
+// Positions within the last `spatial` dimensions. It passes all but the CPU's, since reading them would wait for a
+// device.
+void places_in(const Tensor& indices, const Tensor& tensor, int64_t spatial, int64_t least = 0);
+void distances_of(const Tensor& distances, const Tensor& rows, const Tensor& other_rows);
+void pairs_of(const Tensor& distances, const Tensor& rows);
+void observer_of(const Tensor& least, const Tensor& most, const Tensor& scale, const Tensor& zero_point,
+                 const Tensor& input, const Number& axis, bool per_row);
+void lstm_of(const Tensors& parameters, const Tensors& state, const Tensor& input, bool has_biases,
+             const Number& layers, bool bidirectional, bool batch_first);
+void lstm_layer_of(const Tensor& input_weight, const Tensor& hidden_weight, const Tensor& input_bias,
+                   const Tensor& hidden_bias, const Tensor& hidden, const Tensor& cell, const Tensor& input,
+                   const Number& size, bool has_biases);
 // A matrix whose columns fall into that many equal parts.
 void gates(const Tensor& tensor, int64_t count);
 void packed_4bit(const Tensor& packed, const Tensor& input, int64_t block_size, int64_t in_features,

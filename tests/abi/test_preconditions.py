@@ -17,6 +17,9 @@ X, C = r(2, 3, 4, 4), r(3)
 POOLED = r(2, 3, 2, 2)
 PICKED = torch.zeros(2, 3, 2, 2, dtype=torch.int64)
 ALL = [True] * 3
+WINDOW = [2, 2], [2, 2], [0, 0], [1, 1]
+ON, OBSERVER = torch.ones(1, dtype=torch.int64), [C, C * 2, C, torch.zeros(3, dtype=torch.int32)]
+STATE, LAYER = [r(1, 2, 4), r(1, 2, 4)], [r(16, 3), r(16, 4), r(16), r(16)]
 PACKED = torch.ops.aten._dyn_quant_pack_4bit_weight(torch.ones(2, 16, dtype=torch.uint8), r(2), None, 32, 32, 2)
 # An operator, sound arguments, and one of them made wrong: its place, its name and its new value.
 CASES = [
@@ -42,6 +45,20 @@ CASES = [
     ("_adaptive_avg_pool2d_backward", [POOLED, X], 0, "grad_output", POOLED[:1]),
     ("reflection_pad1d_backward", [r(3, 6), r(3, 4), [-1, 3]], 0, "grad_output", r(1, 6)),
     ("reflection_pad2d_backward", [r(1, 3, 6), r(1, 3, 4), [1, 1, 0, 0]], 2, "padding", [-2, 4, 0, 0]),
+    ("adaptive_max_pool2d_backward", [POOLED, X, PICKED + 15], 2, "indices", PICKED + 16),
+    ("max_pool2d_with_indices_backward", [POOLED, X, *WINDOW, False, PICKED - 1], 7, "indices", PICKED - (1 << 40)),
+    ("_cdist_backward", [r(2, 3, 5), r(2, 3, 4), r(1, 5, 4), 3.0, r(2, 3, 5)], 4, "cdist", r(3, 5)),
+    ("_pdist_backward", [r(6), r(4, 2), 2.0, r(6)], 0, "grad", r(5)),
+    ("_foreach_copy", [[C, C], [C * 2, C * 3]], 1, "src", [C]),
+    (
+        "_fused_moving_avg_obs_fq_helper_functional",
+        [r(3, 2), ON, ON, *OBSERVER, 0.1, 0, 255, 0, True],
+        4,
+        "running_max",
+        r(1),
+    ),
+    ("lstm.input", [r(5, 2, 3), STATE, LAYER, True, 1, 0.0, False, False, False], 2, "params", [r(4, 3), *LAYER[1:]]),
+    ("lstm.input", [r(2, 5, 3), STATE, LAYER[:2], False, 1, 0.0, False, False, True], 0, "hx", r(9, 5, 3)),
     ("_softmax_backward_data", [X, X, 1, torch.float32], 0, "grad_output", POOLED),
     ("_fused_sgd", [[C], [C], []], 1, "grads", [r(2)]),
     ("_thnn_differentiable_gru_cell_backward", [r(2, 1), r(2, 3), r(2, 3), r(2, 1), C, C], 1, "input_gates", r(2, 2)),
@@ -73,6 +90,23 @@ def test_a_sound_call_matches_torch_and_a_wrong_one_names_its_argument(operator,
     torch.testing.assert_close(flat(mine(*ours(sound), **options)), flat(theirs(*sound, **options)))
     with pytest.raises(ab.ValueError, match=f"argument '{name}'"):
         mine(*ours([*sound[:place], wrong, *sound[place + 1 :]]), **options)
+
+
+@pytest.mark.parametrize("options", [{}, {"proj_size": 2, "bias": False}, {"bidirectional": True, "batch_first": True}])
+def test_every_layout_of_an_lstm_passes(options):
+    layers, x = torch.nn.LSTM(3, 4, 2, **options).requires_grad_(False), r(5, 5, 3)
+    state = [r(*tensor.shape) for tensor in layers(x)[1]]
+    flags = layers.bias, 2, 0.0, False, layers.bidirectional, layers.batch_first
+    result = ab.ops.aten.lstm.input(*ours([x, state, [item.data for item in layers.parameters()]]), *flags)
+    torch.testing.assert_close(flat(result), flat(layers(x, state)))
+
+
+def test_an_out_argument_that_its_kernel_would_not_resize_is_refused():
+    x, noise, small = ours([-C, r(3), r(1)])
+    with pytest.raises(ab.ValueError, match="argument 'out'"):
+        ab.ops.aten.rrelu_with_noise.out(x, noise, 0.5, 0.5, True, out=small)
+    result = ab.ops.aten.rrelu_with_noise.out(x, noise, 0.5, 0.5, False, out=ab.zeros(0))
+    torch.testing.assert_close(result.to_torch(), -C / 2)
 
 
 def test_every_row_of_the_table_reaches_a_stub():
