@@ -133,6 +133,13 @@ def test_dropout_keeps_the_right_share_and_scales_it():
         assert x.grad.equal(y)
 
 
+def test_the_gradients_of_repeats_are_summed_in_float32():
+    x = aten.ones([2], dtype=ab.bfloat16, device="npu").requires_grad_()
+    repeated = x.repeat_interleave(ab.tensor([512, 3], device="npu"))
+    repeated.sum().backward()
+    assert repeated.dtype == ab.bfloat16 and x.grad.tolist() == [512, 3]
+
+
 def test_a_generator_resumes_from_its_state_or_its_offset():
     def draw():
         return aten.rand([3], generator=generator, device="npu").tolist()

@@ -29,6 +29,17 @@ at::Tensor contiguous(const at::Tensor& self, at::MemoryFormat format) {
   return result;
 }
 
+// A card sums the gradients of the copies in float32. PyTorch's parts would round after each one.
+at::Tensor repeat_interleave(const at::Tensor& self, const at::Tensor& repeats, std::optional<int64_t> dim,
+                             std::optional<c10::SymInt> size) {
+  static const auto op = c10::Dispatcher::singleton().findSchemaOrThrow("aten::repeat_interleave", "self_Tensor");
+  static WholeKernel whole(op.schema());
+  const bool widens = self.requires_grad() && at::GradMode::is_enabled() && self.element_size() == 2;
+  Stack stack{widens ? self.to(at::kFloat) : self, repeats, dim, std::move(size)};
+  whole(op, {}, &stack);
+  return stack.back().toTensor().to(self.scalar_type());
+}
+
 at::Tensor one_hot(const at::Tensor& self, int64_t classes) {
   return at::native::one_hot(self.scalar_type() == at::kInt ? self.to(at::kLong) : self, classes);
 }
@@ -39,7 +50,6 @@ void register_composites(torch::Library& aten, torch::Library& autograd) {
   const c10::OperatorName whole[] = {{"aten::matmul", ""},
                                      {"aten::matmul", "out"},
                                      {"aten::repeat_interleave", "self_int"},
-                                     {"aten::repeat_interleave", "self_Tensor"},
                                      {"aten::inverse", ""},
                                      {"aten::inverse", "out"},
                                      {"aten::linalg_cholesky", ""},
@@ -51,6 +61,7 @@ void register_composites(torch::Library& aten, torch::Library& autograd) {
       keyed->impl(c10::toString(name).c_str(), torch::CppFunction::makeFromBoxedFunctor(std::move(kernel)));
     }
     keyed->impl("contiguous", TORCH_FN(contiguous));
+    keyed->impl("repeat_interleave.self_Tensor", TORCH_FN(repeat_interleave));
     keyed->impl("one_hot", TORCH_FN(one_hot));
   }
 }
