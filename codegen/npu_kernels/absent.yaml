@@ -37,8 +37,8 @@ it is a step of upstream's autograd; call the forward operator and differentiate
   npu_gather_backward, npu_gather_sparse_index_backward, npu_geglu_grad, npu_giou_backward, npu_group_norm_swish_grad,
   npu_gru_backward, npu_layernorm_grad, npu_lightning_indexer_grad, npu_linear_backward, npu_lstm_backward,
   npu_lstm_cell_backward, npu_lstm_data_backward, npu_max_backward, npu_min_backward, npu_mish_backward,
-  npu_moe_gating_top_k_backward, npu_moe_token_permute_grad, npu_moe_token_permute_grad_v2,
-  npu_moe_token_unpermute_grad, npu_moe_token_unpermute_grad_v2, npu_multi_head_attention_backward,
+  npu_moe_token_permute_grad, npu_moe_token_permute_grad_v2, npu_moe_token_unpermute_grad,
+  npu_moe_token_unpermute_grad_v2, npu_multi_head_attention_backward,
   npu_nsa_compress_grad, npu_nsa_select_attention_grad, npu_ps_roi_pooling_backward, npu_renorm_backward,
   npu_silu_backward, npu_softmax_cross_entropy_with_logits_backward, npu_sparse_flash_attention_grad,
   slow_conv_dilated2d_backward, slow_conv_transpose2d_backward, stft_backward]

@@ -30,8 +30,12 @@ Mixture of experts and sampling:
     does: >-
       Chooses `k` experts from the best `k_group` groups by softmax or sigmoid scores plus `bias`, or looks them up in
       `tid2eid`. Sigmoid weights are divided by their sum.
+    gradients: [x]
     unsupported: ["`renorm` 1."]
     guesses: ["Without `out_flag` the third result, undefined on hardware, is zero."]
+  npu_moe_gating_top_k_backward:
+    does: Its gradient, from the sigmoid scores of all experts. A card has none for softmax scores.
+    unsupported: ["`norm_type` 0, and `renorm` 1."]
   atb::_npu_group_topk:
     does: Zeroes the scores outside the `k` best groups, each judged by its `n` best scores.
     writes: [self]

@@ -523,6 +523,12 @@ Stack npu_npu_moe_gating_top_k_softmax_v2(Arguments& in) {
 Stack npu_npu_moe_gating_top_k(Arguments& in) {
   return box(kernels::experts::npu_moe_gating_top_k(in.get<at::Tensor>(0), in.get<int64_t>(1), in.get<std::optional<at::Tensor>>(2), in.get<std::optional<at::Tensor>>(3), in.get<std::optional<at::Tensor>>(4), in.get<int64_t>(5), in.get<int64_t>(6), in.get<int64_t>(7), in.get<int64_t>(8), in.get<int64_t>(9), in.get<bool>(10), in.get<double>(11), in.get<double>(12)));
 }
+constexpr int64_t npu_npu_moe_gating_top_k_gradients[] = {0};
+constexpr int64_t npu_npu_moe_gating_top_k_through[] = {0};
+
+Stack npu_npu_moe_gating_top_k_backward(Arguments& in) {
+  return box(kernels::experts::npu_moe_gating_top_k_backward(in.get<at::Tensor>(0), in.get<at::Tensor>(1), in.get<at::Tensor>(2), in.get<int64_t>(3), in.get<int64_t>(4), in.get<double>(5), in.get<double>(6)));
+}
 
 Stack atb__npu_group_topk(Arguments& in) {
   kernels::experts::private_npu_group_topk(in.get<at::Tensor>(0), in.get<int64_t>(1), in.get<int64_t>(2), in.get<int64_t>(3));
@@ -1822,6 +1828,12 @@ constexpr Declaration kTable[] = {
     {
         .schema = "npu::npu_moe_gating_top_k(Tensor x, int k, *, Tensor? bias=None, Tensor? input_ids=None, Tensor? tid2eid=None, int k_group=1, int group_count=1, int group_select_mode=0, int renorm=0, int norm_type=0, bool out_flag=False, float routed_scaling_factor=1.0, float eps=1e-20) -> (Tensor, Tensor, Tensor)",
         .kernel = npu_npu_moe_gating_top_k,
+        .gradients = npu_npu_moe_gating_top_k_gradients,
+        .through = npu_npu_moe_gating_top_k_through,
+    },
+    {
+        .schema = "npu::npu_moe_gating_top_k_backward(Tensor x_norm, Tensor grad_y, Tensor expertIdx, *, int renorm=0, int norm_type=0, float routed_scaling_factor=1.0, float eps=1e-20) -> Tensor",
+        .kernel = npu_npu_moe_gating_top_k_backward,
     },
     {
         .schema = "atb::_npu_group_topk(Tensor self, int k=0, int group_num=1, int n=1) -> ()",
@@ -2736,7 +2748,6 @@ constexpr Declaration kTable[] = {
     {.schema = "npu::npu_max_backward(Tensor grad, int dim, Tensor indices, SymInt[] sizes, bool keepdim) -> Tensor", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
     {.schema = "npu::npu_min_backward(Tensor grad, int dim, Tensor indices, SymInt[] sizes, bool keepdim) -> Tensor", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
     {.schema = "npu::npu_mish_backward(Tensor grad, Tensor input) -> Tensor", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::npu_moe_gating_top_k_backward(Tensor x_norm, Tensor grad_y, Tensor expertIdx, *, int renorm=0, int norm_type=0, float routed_scaling_factor=1.0, float eps=1e-20) -> Tensor", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
     {.schema = "npu::npu_moe_token_permute_grad(Tensor tokens, Tensor grad_permuted_tokens, Tensor indices, Tensor sorted_indices, bool padded_mode=False) -> Tensor", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
     {.schema = "npu::npu_moe_token_permute_grad_v2(Tensor grad_permuted_tokens, Tensor sorted_indices, int tokens_size_0, ScalarType tokens_dtype, int num_topK, bool padded_mode=False) -> Tensor", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
     {.schema = "npu::npu_moe_token_unpermute_grad(Tensor permuted_tokens, Tensor grad_unpermuted_tokens, Tensor sorted_indices, Tensor? probs=None, bool padded_mode=False, int[]? restore_shape=None) -> (Tensor, Tensor)", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},

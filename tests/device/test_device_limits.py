@@ -28,12 +28,17 @@ def ranked(rank):
     return aten.ones([2] * rank).npu()
 
 
+def gated(norm_type):
+    return ab.ops.npu.npu_moe_gating_top_k(ranked(2).requires_grad_(), 1, norm_type=norm_type)[0].sum()
+
+
 REFUSED = {
     "aten::neg .* 'self' has 9 dimensions, but a card takes at most 8": lambda: ranked(9).neg(),
     "aten::copy_ .* has 9 dimensions": lambda: ranked(9).transpose(0, 8).contiguous(),
     "aten::matmul .* has 7 dimensions, but a card takes at most 6": lambda: ranked(7) @ ranked(2),
     "aten::expm1 .* 'self' is float64": lambda: doubles(2).expm1(),
     "aten::repeat_interleave .* is float64": lambda: doubles(2).repeat_interleave(2),
+    "gating_top_k_backward .* 'norm_type' is 0": lambda: gated(0).backward(),
     "aten::tanh .* is complex": lambda: ab.tensor([1j], device="npu").tanh(),
     "aten::contiguous .* channels_last": lambda: ranked(4).contiguous(memory_format=ab.channels_last),
     "aten::empty .* channels_last": lambda: aten.empty([2] * 4, device="npu", memory_format=ab.channels_last),
@@ -51,6 +56,7 @@ TAKEN = {
     "ten dimensions to the host": lambda: ranked(10).cpu(),
     "matmul of six": lambda: ranked(6) @ ranked(2),
     "float64 arithmetic": lambda: (doubles(2) + doubles(2)).cos().sum(),
+    "softmax gating, and the gradient of sigmoid gating": lambda: (gated(0), gated(1).backward()),
     "dropout in a capture": lambda: captured(lambda: aten.dropout(aten.ones([4], device="npu"), 0.5, True)),
 }
 

@@ -28,6 +28,14 @@ def gating(a):
     return [2.5 * (weights / weights.sum(1, True) if a.norm_type else weights), chosen.int(), scores]
 
 
+def gating_backward(a):
+    def weights(x):
+        chosen = x.sigmoid().gather(1, a.expertIdx.long())
+        return 2.5 * chosen / chosen.sum(1, True)
+
+    return gradients(weights, a.grad_y, a.x_norm.logit())[0]
+
+
 def softmax_v2(a):
     weights, chosen = a.x.softmax(1).topk(3)
     return (
@@ -111,6 +119,19 @@ test_gating_top_k = matches(
     BAD_K,
     {"norm_type": 1, "group_select_mode": 1},
     {"input_ids": torch.tensor([1, 0, 1, 1, 0]), "tid2eid": int32([[4, 1, 9], [0, 11, 2]])},
+)
+test_gating_top_k_backward = matches(
+    "npu_moe_gating_top_k_backward",
+    {
+        "grad_y": randn(5, 2),
+        "x_norm": SCORES.sigmoid(),
+        "expertIdx": CHOICES,
+        "norm_type": 1,
+        "routed_scaling_factor": 2.5,
+    },
+    gating_backward,
+    ("norm_type other than 1 is not supported", {"norm_type": 0}),
+    {"grad_y": randn(5, 2).bfloat16()},
 )
 test_softmax_v2 = matches(
     "npu_moe_gating_top_k_softmax_v2", {"x": SCORES, "k": 3, "output_softmax": True}, softmax_v2, BAD_K, {"renorm": 1}

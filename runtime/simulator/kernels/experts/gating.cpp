@@ -73,6 +73,9 @@ std::tuple<Tensor, Tensor, Tensor> experts::npu_moe_gating_top_k(const Tensor& x
   Check("tid2eid", tid2eid).dtype(kIndices).shape({kAny, k});
   const Shape sizes{x.sym_size(0), k};
   if (!yields({{sizes, x.scalar_type()}, {sizes, at::kInt}, {x, at::kFloat}})) return {};
+  // Only the backward pass runs a kernel on a tensor that requires a gradient.
+  card_refuses(x.requires_grad() && norm_type == 0, "npu::npu_moe_gating_top_k_backward",
+               "argument 'norm_type' is 0, but a card has the gradient of sigmoid scores only");
   check_groups(x, "group_count", group_count, "k_group", k_group, 1 + group_select_mode);
   require_range("k", k, 1, x.size(1) / group_count * k_group);
   const Tensor scores = norm_type ? f32(x).sigmoid() : f32(x).softmax(1), ranked = plus(scores, bias);
@@ -86,6 +89,22 @@ std::tuple<Tensor, Tensor, Tensor> experts::npu_moe_gating_top_k(const Tensor& x
   const Tensor weights = scores.gather(1, chosen);
   return {(norm_type ? weights / (weights.sum(1, true) + eps) : weights) * routed_scaling_factor, chosen,
           out_flag ? scores : Tensor()};
+}
+
+Tensor experts::npu_moe_gating_top_k_backward(const Tensor& x_norm, const Tensor& grad_y, const Tensor& expertIdx,
+                                              int64_t renorm, int64_t norm_type, double routed_scaling_factor,
+                                              double eps) {
+  unsupported(renorm != 0, "renorm other than 0");
+  unsupported(norm_type != 1, "norm_type other than 1");
+  Check("x_norm", x_norm).dtype(at::kFloat).rank(2);
+  require_range("the number of experts", x_norm.sym_size(1), 2, 2048);
+  Check("grad_y", grad_y).dtype(kFloats).shape({x_norm.sym_size(0), kAny});
+  Check("expertIdx", expertIdx).dtype(at::kInt).shape(grad_y);
+  if (!yields({{x_norm, grad_y.scalar_type()}})) return {};
+  Check("expertIdx", expertIdx).values(0, x_norm.size(1) - 1);
+  const Tensor chosen = expertIdx.to(at::kLong), scores = x_norm.gather(1, chosen), total = scores.sum(1, true) + eps;
+  const Tensor by_score = (grad_y - (grad_y * scores).sum(1, true) / total) / total * routed_scaling_factor;
+  return at::zeros_like(x_norm).scatter_add_(1, chosen, by_score * scores * (1 - scores));
 }
 
 void experts::private_npu_group_topk(const Tensor& self, int64_t k, int64_t group_num, int64_t n) {
