@@ -3,6 +3,7 @@
 #include <ATen/ATen.h>
 #include <ATen/EmptyTensor.h>
 #include <ATen/MemoryOverlap.h>
+#include <c10/core/impl/TorchDispatchModeTLS.h>
 #include <torch/csrc/jit/serialization/pickler.h>
 
 #include "core/error.h"
@@ -116,6 +117,17 @@ bool is_traced(const Tensor& tensor) {
            tensor.storage().unsafeGetStorageImpl()->_mutable_data_ptr_no_checks().get() == nullptr));
 }
 
+// The same for a factory, which has no tensor to ask.
+std::optional<Tensor> traced_empty(at::IntArrayRef size, at::ScalarType dtype, std::optional<c10::Device> device) {
+  const bool fake = c10::impl::TorchDispatchModeTLS::get_mode(c10::impl::TorchDispatchModeKey::FAKE).has_value();
+  if (!fake && !(device && device->is_meta())) return {};
+  return at::empty(size, at::dtype(dtype).device(device.value_or(kNpu)));
+}
+
+void refuse_traced(const Tensor& tensor) {
+  TORCH_CHECK_NOT_IMPLEMENTED(!is_traced(tensor), "a call without data is not supported: it works on raw memory");
+}
+
 int64_t get_npu_format(const Tensor& self) {
   return is_traced(self) ? default_format(self.dim()) : format_id(allocation(self, "self"));
 }
@@ -172,6 +184,7 @@ Tensor empty_with_format(at::IntArrayRef size, std::optional<at::ScalarType> dty
     fail(AB_ERROR_VALUE, "argument 'base_addr_aligned_kb' must be from 0 to 1048576, but is ", *aligned_kb);
   }
   const at::ScalarType type = c10::dtype_or_default(dtype);
+  if (auto traced = traced_empty(size, type, device)) return *traced;
   nbytes_of(size, type);  // Refuses sizes whose padding could overflow.
   StorageFormat format = format_for(id, size, c10::elementSize(type));
   const size_t nbytes = nbytes_of(format.sizes, type);
@@ -200,6 +213,7 @@ Tensor unsafe_empty_with_format(at::IntArrayRef size, std::optional<at::ScalarTy
 Tensor empty_with_swapped_memory(at::IntArrayRef size, std::optional<at::ScalarType> dtype,
                                  std::optional<c10::Device> device) {
   const at::ScalarType type = c10::dtype_or_default(dtype);
+  if (auto traced = traced_empty(size, type, device)) return *traced;
   auto made = c10::make_intrusive<Allocation>();
   made->device = stream_for(device).device;
   made->host = poisoned_storage(nbytes_of(size, type));
@@ -263,6 +277,7 @@ Tensor& format_cast_from(Tensor& self, const Tensor& src, OptionalInt customize_
 }
 
 Tensor& copy_memory_(Tensor& self, const Tensor& src, bool non_blocking) {
+  refuse_traced(self);
   const bool padded = !is_base(format_id(allocation(self, "self")));
   allocation(src, "src");
   if (self.dtype() != src.dtype() || self.device() != src.device()) {
@@ -286,6 +301,7 @@ Tensor& copy_memory_(Tensor& self, const Tensor& src, bool non_blocking) {
 }
 
 int64_t change_data_ptr(const Tensor& dst, const Tensor& src, int64_t index) {
+  refuse_traced(dst);
   const Allocation& old = allocation(dst, "dst");
   Allocation& source = allocation(src, "src");
   const at::ScalarType dtype = src.scalar_type();
