@@ -11,8 +11,10 @@ Matrix products:
       - "`bias`, and `scale` with `batch_split_factor`."
       - Any permutation but [0, 1, 2] or [1, 0, 2] for `perm_x1`, [0, 1, 2] for `perm_x2` and [1, 0, 2] for `perm_y`.
   npu_quant_matmul:
-    does: "`(x1 @ x2 + bias) * scale * pertoken_scale + offset` on int8 or packed int4. A floating bias is added last."
-    unsupported: ["`group_sizes` and `y_scale`.", &reinterpreting "A `*_dtype` argument that reinterprets a tensor."]
+    does: >-
+      `(x1 @ x2 + bias) * scale * pertoken_scale + offset` on int8 or packed int4. A floating bias is added last. With
+      `group_sizes`, an int8 `x1` and an int4 `x2` give `((x1 - 8) @ (x2 * scale) + offset) * pertoken_scale`.
+    unsupported: ["`y_scale`, and `group_sizes` with other dtypes or a `bias`.", &reinterpreting "A `*_dtype` argument that reinterprets a tensor."]
     guesses: [An int32 result is not scaled., A float32 scale keeps all its bits.]
   npu_weight_quant_batchmatmul:
     does: "`x @ ((weight + antiquant_offset) * antiquant_scale) + bias`, in int8 with `quant_scale`."

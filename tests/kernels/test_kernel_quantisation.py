@@ -175,6 +175,19 @@ def test_quant_matmul(batches, bits):
     close(y, sums * scale.bfloat16() * tokens[:, None] + offset, torch.bfloat16)
 
 
+@every_half
+def test_quant_matmul_of_int8_by_int4_is_the_true_product_with_the_offset_that_it_expects(dtype):
+    a, b, tokens = integers(3, 32), int4s(32, 16), uniform(3, 1) / 100
+    words, kept = pack_scale(uniform(2, 16))
+    weight = b * kept.repeat_interleave(16, 0)
+    options = {"pertoken_scale": tokens, "output_dtype": FLOAT16 if dtype == HALF else BFLOAT16}
+    options["offset"] = 8 * weight.sum(0).float()
+    y = call("npu_quant_matmul", a, pack4(b), words, group_sizes=[0, 0, 16], **options)
+    close(y, a.double() @ weight * tokens, dtype)
+    with pytest.raises(ValueError, match="scale must have shape"):
+        call("npu_quant_matmul", a, pack4(b), words, group_sizes=[0, 0, 8], **options)
+
+
 def test_quant_matmul_takes_a_bias_for_each_batch():
     a, b, bias = integers(2, 3, 8), integers(8, 4), integers(2, 1, 4, dtype=torch.int32)
     same(call("npu_quant_matmul", a, b, ones(1), bias=bias, output_dtype=INT32), a.int() @ b.int() + bias)

@@ -3,6 +3,31 @@
 #include "simulator/kernels/common/quant_core.h"
 
 namespace ab::kernels {
+namespace {
+
+// A card splits each int8 into two int4, which takes 8 from it. The caller's offset is meant to put that back.
+Tensor int8_by_int4(const Tensor& x1, const Tensor& x2, const Tensor& scale, const OptionalTensor& offset,
+                    const OptionalTensor& pertoken_scale, std::optional<int64_t> output_dtype,
+                    at::IntArrayRef group_sizes) {
+  require(group_sizes.size() == 3 && group_sizes[0] == 0 && group_sizes[1] == 0 && group_sizes[2] > 0,
+          "group_sizes must be [0, 0, rows of x2 in a group] for int8 by int4, not ", group_sizes);
+  require(offset && pertoken_scale && output_dtype, "int8 by int4 needs offset, pertoken_scale and output_dtype");
+  const at::ScalarType dtype = dtype_argument("output_dtype", output_dtype, kHalves);
+  Check("x1", x1).rank(2);
+  Check("x2", x2).rank(2);
+  if (!yields({{{x1.sym_size(0), unpacked_weight(x2, x1.sym_size(1))[1]}, dtype}})) return {};
+  const Tensor weight = unpack_weight(x2, x1.size(1));
+  require(weight.size(0) == x1.size(1), "x2 must have ", x1.size(1), " rows, not ", weight.size(0));
+  require_divides("the last of group_sizes", group_sizes[2], weight.size(0), "rows of x2");
+  Check("scale", scale).dtype(kPackedScales).shape({weight.size(0) / group_sizes[2], weight.size(1)});
+  Check("offset", offset).dtype(at::kFloat).shape({weight.size(1)});
+  Check("pertoken_scale", pertoken_scale).dtype(at::kFloat).shape({x1.size(0), 1});
+  const Tensor restored = restore_weight(weight, {read_scale(scale, {}).scale}, group_sizes[2]);
+  return ((f32(x1) - 8).mm(restored) + *offset) * *pertoken_scale;
+}
+
+}  // namespace
+
 Tensor matmul::npu_weight_quant_batchmatmul(const Tensor& x, const Tensor& weight, const Tensor& antiquant_scale,
                                             const OptionalTensor& antiquant_offset, const OptionalTensor& quant_scale,
                                             const OptionalTensor& quant_offset, const OptionalTensor& bias,
@@ -37,8 +62,13 @@ Tensor matmul::npu_quant_matmul(const Tensor& x1, const Tensor& x2, const Tensor
   require_own_dtype("x2_dtype", x2_dtype, x2);
   require_own_dtype("pertoken_scale_dtype", pertoken_scale_dtype, pertoken_scale);
   require_own_dtype("scale_dtype", scale_dtype, scale);
-  unsupported(group_sizes && !group_sizes->empty(), "group_sizes");
   unsupported(y_scale.has_value(), "y_scale");
+  if (group_sizes && !group_sizes->empty()) {
+    unsupported(x1.scalar_type() != at::kChar || x2.scalar_type() != at::kInt,
+                "unless x1 is int8 and x2 int4, group_sizes");
+    unsupported(bias.has_value(), "with group_sizes, bias");
+    return int8_by_int4(x1, x2, scale, offset, pertoken_scale, output_dtype, *group_sizes);
+  }
   const at::ScalarType dtype =
       dtype_argument("output_dtype", output_dtype, {at::kChar, at::kHalf, at::kBFloat16, at::kInt});
   Check("x1", x1).dtype(kInt8OrInt4).rank(2, 6);
