@@ -57,6 +57,9 @@ TAKEN = {
     "matmul of six": lambda: ranked(6) @ ranked(2),
     "float64 arithmetic": lambda: (doubles(2) + doubles(2)).cos().sum(),
     "softmax gating, and the gradient of sigmoid gating": lambda: (gated(0), gated(1).backward()),
+    "the gradient of a complex stft": lambda: (
+        aten.stft(aten.ones([10], dtype=ab.complex64, device="npu").requires_grad_(), 8).abs().sum().backward()
+    ),
     "dropout in a capture": lambda: captured(lambda: aten.dropout(aten.ones([4], device="npu"), 0.5, True)),
 }
 

@@ -140,6 +140,12 @@ def test_the_gradients_of_repeats_are_summed_in_float32():
     assert repeated.dtype == ab.bfloat16 and x.grad.tolist() == [512, 3]
 
 
+def test_normal_numbers_can_be_integers():
+    drawn = aten.empty([10_000], dtype=ab.int32, device="npu").normal_(1000, 100)
+    assert drawn.dtype == ab.int32
+    assert (drawn.float().mean().item(), drawn.float().std().item()) == pytest.approx((1000, 100), abs=5)
+
+
 def test_a_generator_resumes_from_its_state_or_its_offset():
     def draw():
         return aten.rand([3], generator=generator, device="npu").tolist()

@@ -15,6 +15,8 @@ bool lacks_half(std::string_view op) {
                         "aten::rrelu_with_noise", "aten::rrelu_with_noise_"});
 }
 
+bool lacks_integers(std::string_view op) { return is_one_of(op, {"aten::histc", "aten::normal_"}); }
+
 bool lacks_int32_indices(std::string_view op) {
   return is_one_of(op, {"aten::nll_loss_forward", "aten::nll_loss_backward", "aten::nll_loss2d_forward",
                         "aten::nll_loss2d_backward", "aten::multilabel_margin_loss_forward",
@@ -24,14 +26,14 @@ bool lacks_int32_indices(std::string_view op) {
 
 at::ScalarType wider(std::string_view op, std::string_view argument, at::ScalarType dtype) {
   if (dtype == at::kHalf || dtype == at::kBFloat16) return lacks_half(op) ? at::kFloat : dtype;
-  if (op == "aten::histc") return c10::isIntegralType(dtype, /*includeBool=*/false) ? at::kDouble : dtype;
+  if (lacks_integers(op)) return c10::isIntegralType(dtype, /*includeBool=*/false) ? at::kDouble : dtype;
   const bool indexes = is_one_of(argument, {"target", "index", "indices"}) && lacks_int32_indices(op);
   return dtype == at::kInt && indexes ? at::kLong : dtype;
 }
 
 }  // namespace
 
-bool needs_widening(std::string_view op) { return lacks_half(op) || lacks_int32_indices(op) || op == "aten::histc"; }
+bool needs_widening(std::string_view op) { return lacks_half(op) || lacks_int32_indices(op) || lacks_integers(op); }
 
 void run_widened(const Operator& op, Stack* stack, c10::function_ref<void()> kernel) {
   c10::IValue* arguments = stack->data() + stack->size() - op.roles.size();
