@@ -26,7 +26,7 @@ bool lacks_int32_indices(std::string_view op) {
 
 at::ScalarType wider(std::string_view op, std::string_view argument, at::ScalarType dtype) {
   if (dtype == at::kHalf || dtype == at::kBFloat16) return lacks_half(op) ? at::kFloat : dtype;
-  if (lacks_integers(op)) return c10::isIntegralType(dtype, /*includeBool=*/false) ? at::kDouble : dtype;
+  if (lacks_integers(op)) return c10::isIntegralType(dtype, /*includeBool=*/op != "aten::histc") ? at::kDouble : dtype;
   const bool indexes = is_one_of(argument, {"target", "index", "indices"}) && lacks_int32_indices(op);
   return dtype == at::kInt && indexes ? at::kLong : dtype;
 }
