@@ -1,8 +1,8 @@
-"""The copies between devices that `nn.DataParallel` needs, and that only torch's build for CUDA has."""
+"""The copies between devices that `nn.DataParallel` needs, and that torch has only for CUDA."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -35,6 +35,11 @@ def _gather(tensors: Sequence[Tensor], dim: int, destination: int) -> Tensor:
     return torch.cat([tensor.to("cpu" if destination == -1 else f"npu:{destination}") for tensor in tensors], dim)
 
 
+def _beside_cuda(ours: Callable[..., Any]) -> Callable[..., Any]:
+    theirs = getattr(torch._C, ours.__name__, ours)
+    return lambda *args: (ours if torch._utils._get_available_device_type() == "npu" else theirs)(*args)
+
+
 def install() -> None:
     for function in (_broadcast, _broadcast_coalesced, _scatter, _gather):
-        vars(torch._C).setdefault(function.__name__, function)
+        setattr(torch._C, function.__name__, _beside_cuda(function))

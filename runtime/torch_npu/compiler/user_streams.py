@@ -26,9 +26,12 @@ def from_current_stream() -> Iterator[None]:
     if not ARE_TRACED:
         yield
         return
-    before = dict(_table.index_to_external_object_weakref)
+    # A dict by index, or in later releases a list.
+    objects = _table.index_to_external_object_weakref
+    before = objects.copy()
     _table.set_external_object_by_index(CALLER, torch.accelerator.current_stream())
     try:
         yield
     finally:
-        _table.index_to_external_object_weakref.update(before)
+        if before:
+            objects[CALLER] = before[CALLER]

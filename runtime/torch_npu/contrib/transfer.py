@@ -16,6 +16,7 @@ from typing import Any
 
 import torch
 import torch.utils._device
+import torch.utils._triton
 
 from atenbind.runtime.torch_npu.import_hooks import after_import
 from atenbind.runtime.torch_npu.profiler import config, output, profile, scheduler
@@ -116,6 +117,8 @@ def _device_type() -> None:
     """torch asks CUDA first, which now answers."""
     for module in ("torch._utils", "torch.nn.parallel.data_parallel", "torch.distributed.checkpoint.filesystem"):
         after_import(module, lambda found: setattr(found, "_get_available_device_type", lambda: "npu"))
+    # The wheel for CUDA brings Triton, for which Dynamo would ask the NPU its compute capability.
+    torch.utils._triton.has_triton_package = lambda: False
 
 
 def _tensors_and_modules() -> None:

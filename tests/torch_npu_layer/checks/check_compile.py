@@ -11,6 +11,10 @@ from torch.testing import assert_close
 
 import atenbind as ab
 
+needs_annotations = pytest.mark.skipif(
+    not hasattr(torch.fx.traceback, "annotate"), reason="this torch traces no streams"
+)
+
 
 @pytest.fixture(autouse=True)
 def _fresh():
@@ -121,6 +125,7 @@ def test_inputs_on_the_cpu_are_not_frozen_into_a_capture():
 
 
 @pytest.mark.parametrize("name", ["inductor", "npugraph_ex"])
+@needs_annotations
 def test_torch_npu_s_own_streams_and_questions_are_traced(name, runs):
     side = torch.npu.Stream()
 
@@ -219,6 +224,7 @@ def test_passes_replacements_and_decompositions_change_the_graph():
     assert torch.compile(lambda x: x.tan().sinh().cosh().exp(), backend=changing)(x).tolist() == [-40, -40]
 
 
+@needs_annotations
 def test_the_graph_engine_orders_tagged_streams_by_their_data(runs):
     def model(x):
         doubled = x * 2
@@ -234,6 +240,7 @@ def test_the_graph_engine_orders_tagged_streams_by_their_data(runs):
 
 
 @pytest.mark.parametrize("way", ["event", "token", "tensor", "none"])
+@needs_annotations
 def test_in_a_capture_the_program_must_order_them(way):
     event = torchair.ops.npu_create_tagged_event(way)
 

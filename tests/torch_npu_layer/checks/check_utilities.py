@@ -70,6 +70,10 @@ def normed(x: torch.Tensor, gamma: torch.Tensor):
     return torch_npu.npu_swiglu(torch_npu.npu_rms_norm(x, gamma, epsilon=0.5)[0])
 
 
+needs_torchscript = pytest.mark.skipif(not hasattr(torch.jit, "script"), reason="this torch has dropped TorchScript")
+
+
+@needs_torchscript
 def test_npu_functions_script_and_trace():
     x, gamma = torch.randn(2, 8).npu(), torch.randn(8).npu()
     for compiled in (torch.jit.script(normed), torch.jit.trace(normed, (x + 1, gamma))):
@@ -77,6 +81,7 @@ def test_npu_functions_script_and_trace():
         assert_close(compiled(x, gamma), normed(x, gamma))
 
 
+@needs_torchscript
 def test_optimize_makes_the_exact_gelu_fast():
     x = torch.linspace(-3, 3, 7)
     scripted = torch.jit.script(torch.nn.Sequential(torch.nn.GELU(), torch.nn.GELU("tanh")))
