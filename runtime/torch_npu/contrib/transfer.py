@@ -117,7 +117,8 @@ def _device_type() -> None:
     """torch asks CUDA first, which now answers."""
     for module in ("torch._utils", "torch.nn.parallel.data_parallel", "torch.distributed.checkpoint.filesystem"):
         after_import(module, lambda found: setattr(found, "_get_available_device_type", lambda: "npu"))
-    # The wheel for CUDA brings Triton, for which Dynamo would ask the NPU its compute capability.
+    # The wheel for CUDA brings these two, and torch would now hand them the NPU's work.
+    torch.cuda.nccl.is_available = lambda tensors: False
     torch.utils._triton.has_triton_package = lambda: False
 
 
