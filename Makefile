@@ -25,8 +25,8 @@ build: .venv/installed
 test: build
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=2 --dist=loadfile $(PYTEST_FLAGS)
 
-test-full:
-	ATENBIND_FULL_TESTS=1 $(MAKE) test
+test-full: export ATENBIND_FULL_TESTS = 1
+test-full: test
 
 OLDEST ?= build/libtorch-2.9
 $(OLDEST):

@@ -33,6 +33,7 @@ def test_a_program_for_2_6_calls_stft_unrecompiled_after_a_sync(cli, write, tmp_
 
 
 def test_the_custom_operator_example(tmp_path):
-    done = run("make", "-s", "-C", ROOT / "examples/custom_op", f"BUILD={tmp_path}", f"PYTHON={sys.executable}")
+    settings = f"BUILD={tmp_path}", f"PYTHON={sys.executable}"
+    done = run("make", "--silent", "--no-print-directory", *settings, cwd=ROOT / "examples/custom_op")
     assert done.stdout.splitlines()[-2:] == ["from C: 10 20 30", "from Python: [3.0, 6.0, 9.0]"]
     assert "from C" not in run(tmp_path / "main", tmp_path / "absent.so", status=1).stdout
