@@ -53,6 +53,8 @@ end
 
 function scenarios.features(device, folder)
   assert(loadfile((arg[0]:gsub("main.lua$", "features.lua"))))(case, show, device, folder)
+  -- A compiled trace may hold a tensor as a constant.
+  jit.flush()
   -- What a callback captured is let go by one collection, and freed by the next.
   for _ = 1, 3 do
     collectgarbage()
