@@ -3,7 +3,7 @@ import sys
 from support import ROOT, python, run
 
 
-def test_distilgpt2_continues_on_the_npu_as_transformers_does_on_the_cpu():
+def test_distilgpt2_continues_on_the_npu_as_transformers_does_on_the_cpu(distilgpt2):
     ours = run(sys.executable, ROOT / "examples" / "gpt2.py")
     theirs = python("""
         from transformers import AutoModelForCausalLM, AutoTokenizer

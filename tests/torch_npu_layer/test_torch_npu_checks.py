@@ -38,7 +38,7 @@ def test_operators_against_the_cpu():
     run_checks("opinfo")
 
 
-def test_transformers_and_accelerate():
+def test_transformers_and_accelerate(distilgpt2):
     run_checks("transformers")
 
 
