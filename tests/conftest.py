@@ -21,18 +21,6 @@ def corpus():
     return Path(folder)
 
 
-@pytest.fixture(scope="session")
-def distilgpt2():
-    """Puts the model in the hub's cache, where the programs under test find it by name."""
-    from huggingface_hub import hf_hub_download
-    from support import skip_outside_ci
-
-    try:
-        hf_hub_download("distilbert/distilgpt2", "model.safetensors")
-    except OSError as fault:
-        skip_outside_ci(f"cannot download distilgpt2: {fault}")
-
-
 @pytest.fixture(scope="session", autouse=True)
 def _children_import_this_checkout():
     with pytest.MonkeyPatch.context() as patch:

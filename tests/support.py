@@ -22,6 +22,16 @@ def skip_outside_ci(reason):
     (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
+def download_weights(model):
+    """The model's file in the hub's cache, where the programs under test also find it by name."""
+    from huggingface_hub import hf_hub_download
+
+    try:
+        return hf_hub_download(model, "model.safetensors")
+    except OSError as fault:
+        skip_outside_ci(f"cannot download {model}: {fault}")
+
+
 def run(*command, status=0, env=None, **options):
     """Runs a command and checks its exit status (unless that is None). `env` adds to the environment."""
     environment = os.environ | {name: str(value) for name, value in (env or {}).items()}

@@ -13,7 +13,7 @@ import pytest
 import safetensors.torch
 import torch
 from language_toolchains import LANGUAGES, require
-from support import FULL, ROOT, atenbind, release_tree, run, skip_outside_ci
+from support import FULL, ROOT, atenbind, download_weights, release_tree, run
 
 BIN = Path(sys.executable).parent
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
@@ -117,14 +117,10 @@ def tuning_losses(model, get_loss, lr):
 
 def test_rust_fine_tunes_minilm_as_torch_does(tmp_path):
     require("rust")
-    from huggingface_hub import hf_hub_download
     from transformers import AutoModel, AutoTokenizer
 
-    try:
-        tokenizer, model = AutoTokenizer.from_pretrained(MINILM), AutoModel.from_pretrained(MINILM).eval()
-        file = hf_hub_download(MINILM, "model.safetensors")
-    except OSError as fault:
-        skip_outside_ci(f"cannot download {MINILM}: {fault}")
+    file = download_weights(MINILM)
+    tokenizer, model = AutoTokenizer.from_pretrained(MINILM), AutoModel.from_pretrained(MINILM).eval()
     lines = [" ".join(map(str, ids)) for ids in tokenizer(SENTENCES).input_ids]
     (tmp_path / "tokens.txt").write_text("\n".join(lines))
     output = cargo_run(f"minilm {shlex.quote(file)} tokens.txt .", tmp_path)

@@ -1,9 +1,10 @@
 import sys
 
-from support import ROOT, python, run
+from support import ROOT, download_weights, python, run
 
 
-def test_distilgpt2_continues_on_the_npu_as_transformers_does_on_the_cpu(distilgpt2):
+def test_distilgpt2_continues_on_the_npu_as_transformers_does_on_the_cpu():
+    download_weights("distilbert/distilgpt2")
     ours = run(sys.executable, ROOT / "examples" / "gpt2.py")
     theirs = python("""
         from transformers import AutoModelForCausalLM, AutoTokenizer

@@ -6,7 +6,7 @@ import socket
 import sys
 from pathlib import Path
 
-from support import ROOT, atenbind, run
+from support import ROOT, atenbind, download_weights, run
 
 CHECKS = Path(__file__).parent / "checks"
 
@@ -38,7 +38,8 @@ def test_operators_against_the_cpu():
     run_checks("opinfo")
 
 
-def test_transformers_and_accelerate(distilgpt2):
+def test_transformers_and_accelerate():
+    download_weights("distilbert/distilgpt2")
     run_checks("transformers")
 
 

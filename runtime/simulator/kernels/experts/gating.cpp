@@ -73,8 +73,7 @@ std::tuple<Tensor, Tensor, Tensor> experts::npu_moe_gating_top_k(const Tensor& x
   Check("tid2eid", tid2eid).dtype(kIndices).shape({kAny, k});
   const Shape sizes{x.sym_size(0), k};
   if (!yields({{sizes, x.scalar_type()}, {sizes, at::kInt}, {x, at::kFloat}})) return {};
-  // Only the backward pass runs a kernel on a tensor that requires a gradient.
-  card_refuses(x.requires_grad() && norm_type == 0, "npu::npu_moe_gating_top_k_backward",
+  card_refuses(differentiating() && norm_type == 0, "npu::npu_moe_gating_top_k_backward",
                "argument 'norm_type' is 0, but a card has the gradient of sigmoid scores only");
   check_groups(x, "group_count", group_count, "k_group", k_group, 1 + group_select_mode);
   require_range("k", k, 1, x.size(1) / group_count * k_group);
