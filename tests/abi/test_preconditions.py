@@ -101,6 +101,16 @@ def test_every_layout_of_an_lstm_passes(options):
     torch.testing.assert_close(flat(result), flat(layers(x, state)))
 
 
+def test_one_layer_of_onednn_s_lstm_matches_torch_and_checks_its_weights():
+    x, flags = r(5, 2, 3), [False, [], 2, 4, 1, True, False, False, False]
+    layer = ab.ops.aten.mkldnn_rnn_layer
+    with ab.no_grad():
+        output = layer(*ours([x, *LAYER, *STATE]), *flags)[0]
+    torch.testing.assert_close(output.to_torch(), torch.lstm(x, STATE, LAYER, True, 1, 0.0, False, False, False)[0])
+    with pytest.raises(ab.ValueError, match="argument 'weight1'"):
+        layer(*ours([x, LAYER[0], r(16, 2), *LAYER[2:], *STATE]), *flags)
+
+
 def test_an_out_argument_that_its_kernel_would_not_resize_is_refused():
     x, noise, small = ours([-C, r(3), r(1)])
     with pytest.raises(ab.ValueError, match="argument 'out'"):
