@@ -108,6 +108,18 @@ atenbind_core.h:
     closure: A function of the host language, with what it has captured.
     call: One call of a closure, which reads its inputs from here and leaves its results or its error here.
     optimizer: Parameters in groups, a rule that updates them from their gradients, and that rule's state.
+    process_group:
+      doc: Processes that exchange tensors, on one machine or several. Each of them is a rank.
+      shared: true
+    work:
+      doc: An exchange with other ranks that has been started.
+      shared: true
+    data_parallel:
+      doc: Averages the gradients of some parameters over the ranks, in each backward pass.
+      shared: true
+    profile:
+      doc: What the profiler saw.
+      shared: true
     scaler: Scales a loss so that small gradients survive in float16, as torch.amp.GradScaler does.
     program:
       doc: A model that runs without its source code, with its weights. Several threads may call one at once.
@@ -134,6 +146,15 @@ atenbind_core.h:
       doc: What kind of file a program came from. A recording counts as exported.
       prefix: program
       members: {exported: 0, aot_inductor: 1, torchscript: 2}
+    reduce_op:
+      doc: How the ranks' tensors are combined. The last three work on the bits of whole numbers.
+      prefix: reduce
+      members: {sum: 0, avg: 1, product: 2, min: 3, max: 4, band: 5, bor: 6, bxor: 7}
+    backend_flag:
+      doc: A switch of torch.backends, for the whole process.
+      prefix: flag
+      members: {cudnn_enabled: 0, cudnn_benchmark: 1, cudnn_deterministic: 2, cudnn_allow_tf32: 3,
+                cuda_matmul_allow_tf32: 4}
     index_kind:
       doc: >
         The first of the four numbers of one index. An integer has its position next, and a boolean 0 or 1. A slice has
@@ -507,6 +528,126 @@ atenbind_core.h:
         infallible: true
         thread: true
         doc: Enters inference mode, which turns grad mode off, or leaves it, which turns grad mode on.
+
+    Switches:
+      - func: use_deterministic_algorithms(bool enabled, bool warn_only=False)
+        doc: Has every operator use an algorithm that repeats its results, and fail, or else warn, if it has none.
+      - func: deterministic_algorithms() -> (bool enabled, bool warn_only)
+        doc: What ab_use_deterministic_algorithms last set.
+      - func: set_float32_matmul_precision(string precision)
+        doc: '"highest" computes float32 products in float32. "high" allows TF32, and "medium" bfloat16.'
+      - func: get_float32_matmul_precision() -> string
+        doc: What ab_set_float32_matmul_precision last set.
+      - func: set_backend_flag(backend_flag flag, bool enabled)
+        doc: Sets one of cuDNN's or cuBLAS's switches.
+      - func: get_backend_flag(backend_flag flag) -> bool
+        doc: One of cuDNN's or cuBLAS's switches.
+      - func: set_detect_anomaly(bool enabled, bool check_nan=True)
+        doc: >
+          Has a failed backward pass warn of where the forward operator was called. With check_nan, a derivative that
+          gives NaN is such a failure. It slows every thread.
+      - func: get_detect_anomaly() -> (bool enabled, bool check_nan)
+        doc: What ab_set_detect_anomaly last set.
+
+    The profiler:
+      - func: profiler_run(host_function function, bool record_shapes=False, bool profile_memory=False) -> profile
+        doc: >
+          Calls the function, and times the operators that it calls on this thread. The options add the shapes of their
+          inputs, and each allocation, to the trace. One profiler can run at a time.
+      - func: profiler_start(bool record_shapes=False, bool profile_memory=False)
+        thread: true
+        doc: As ab_profiler_run, for what this thread does until it calls ab_profiler_stop.
+      - func: profiler_stop() -> profile
+        thread: true
+        doc: Stops the profiler that this thread started.
+      - func: profile_table(profile self, int row_limit=30) -> string
+        doc: Each operator's calls and time, longest first, for people to read. A limit of -1 shows all.
+      - func: profile_rows(profile self) -> value
+        doc: >
+          The same as a list of dicts, with "name", "calls", "self_seconds", "total_seconds" and "device_seconds". Self
+          time leaves out the operators that one called.
+      - func: profile_export_chrome_trace(profile self, string path)
+        doc: Writes every call as JSON for Perfetto or chrome://tracing, whole or not at all.
+      - func: profile_free(profile self)
+        infallible: true
+        consumes: self
+        doc: Gives up a handle.
+
+    Several processes:
+      - func: >
+          process_group_new(string backend="gloo", float timeout=1800.0, int? rank=None, int? world_size=None,
+          string? address=None, int? port=None) -> process_group
+        doc: >
+          Waits for the other ranks, and connects to them with "gloo" or "nccl". What is not given comes from torchrun's
+          RANK, WORLD_SIZE, MASTER_ADDR and MASTER_PORT; with no address, all stays on loopback. The timeout, in seconds,
+          is also that of each later exchange.
+      - func: process_group_rank(process_group self) -> int
+        doc: This process's number, from 0.
+      - func: process_group_local_rank(process_group self) -> int
+        doc: This process's number among the ranks of its machine, by which it chooses its device.
+      - func: process_group_world_size(process_group self) -> int
+        doc: How many ranks there are.
+      - func: process_group_backend(process_group self) -> string
+        doc: '"gloo" or "nccl".'
+      - func: process_group_barrier(process_group self)
+        doc: Returns once every rank has called it. The results of earlier collectives have then been written.
+      - func: >
+          process_group_all_reduce(process_group self, tensor tensor, reduce_op op=sum, bool async_op=False) -> work
+        doc: >
+          Combines the ranks' tensors, and writes the result into each. Like every exchange, it has read its inputs when
+          it returns, and has written its results too unless async_op is set: then ab_work_wait writes them.
+      - func: >
+          process_group_reduce(process_group self, tensor tensor, int dst, reduce_op op=sum, bool async_op=False) -> work
+        doc: Combines the ranks' tensors, and writes the result into that of rank dst.
+      - func: process_group_broadcast(process_group self, tensor tensor, int src, bool async_op=False) -> work
+        doc: Copies the tensor of rank src into that of every other rank.
+      - func: process_group_all_gather(process_group self, tensor[] outputs, tensor input, bool async_op=False) -> work
+        doc: Copies each rank's input into that rank's place in the outputs of all.
+      - func: >
+          process_group_gather(process_group self, tensor[] outputs, tensor input, int dst, bool async_op=False) -> work
+        doc: Copies each rank's input into the outputs of rank dst. The other ranks give no outputs.
+      - func: >
+          process_group_scatter(process_group self, tensor output, tensor[] inputs, int src, bool async_op=False) -> work
+        doc: Gives each rank its own of the inputs of rank src. The other ranks give no inputs.
+      - func: >
+          process_group_reduce_scatter(process_group self, tensor output, tensor[] inputs, reduce_op op=sum,
+          bool async_op=False) -> work
+        doc: Gives each rank the combination of the inputs that all ranks have in its place.
+      - func: >
+          process_group_all_to_all(process_group self, tensor[] outputs, tensor[] inputs, bool async_op=False) -> work
+        doc: Sends each rank its own of the inputs, and receives an output from each. Their sizes may differ.
+      - func: process_group_send(process_group self, tensor tensor, int dst, int tag=0, bool async_op=False) -> work
+        doc: Sends the tensor to rank dst, which receives it with the same tag. Messages of one tag keep their order.
+      - func: process_group_recv(process_group self, tensor tensor, int src, int tag=0, bool async_op=False) -> work
+        doc: Fills the tensor with a message from rank src, which must have its dtype and as many elements.
+      - func: process_group_destroy(process_group self)
+        doc: Waits for the exchanges that nobody has waited for, reports their first error, and disconnects.
+      - func: process_group_free(process_group self)
+        infallible: true
+        consumes: self
+        doc: Gives up a handle. The group stays while a data_parallel uses it.
+      - func: work_wait(work self)
+        doc: Waits until the exchange is over, and writes its results. One that fails writes nothing.
+      - func: work_is_completed(work self) -> bool
+        doc: As ab_work_wait if the exchange is over; otherwise returns false at once.
+      - func: work_free(work self)
+        infallible: true
+        consumes: self
+        doc: Gives up a handle. The exchange goes on.
+      - func: data_parallel_new(process_group group, tensor[] parameters, float bucket_cap_mb=25.0) -> data_parallel
+        doc: >
+          Copies rank 0's parameters to the other ranks. From now on, each backward pass that reaches one of them averages
+          the gradients of all, in buckets of about this size, while it runs.
+      - func: data_parallel_set_sync_enabled(data_parallel self, bool enabled)
+        doc: While this is off, gradients add up on each rank. The next pass with it on averages the sums.
+      - func: data_parallel_sync_enabled(data_parallel self) -> bool
+        doc: Whether a backward pass averages the gradients.
+      - func: data_parallel_remove(data_parallel self)
+        doc: Ends the averaging for good.
+      - func: data_parallel_free(data_parallel self)
+        infallible: true
+        consumes: self
+        doc: Gives up a handle. The averaging goes on while the parameters live.
 
     Autocast:
       - func: autocast_get(device device) -> (bool enabled, dtype dtype)

@@ -964,6 +964,499 @@ func setInferenceEnabled(enabled bool) {
 	raw.SetInferenceEnabled(boolArg(enabled))
 }
 
+// UseDeterministicAlgorithms calls ab_use_deterministic_algorithms. Has every operator use an algorithm that repeats its results, and fail, or else warn, if it has none.
+func UseDeterministicAlgorithms(enabled bool, warn_only *bool) (err error) {
+	inCall := call{operator: "ab_use_deterministic_algorithms"}
+	if inCall.refusal == nil {
+		inCall.Failure = raw.UseDeterministicAlgorithms(boolArg(enabled), boolArg(valueOr[bool](warn_only, false)))
+	}
+	return inCall.finish()
+}
+
+// DeterministicAlgorithms calls ab_deterministic_algorithms. What ab_use_deterministic_algorithms last set.
+func DeterministicAlgorithms() (_ bool, _ bool, err error) {
+	inCall := call{operator: "ab_deterministic_algorithms"}
+	var cEnabled int32
+	var cWarnOnly int32
+	if inCall.refusal == nil {
+		inCall.Failure = raw.DeterministicAlgorithms(&cEnabled, &cWarnOnly)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeBool(cEnabled), takeBool(cWarnOnly), nil
+}
+
+// SetFloat32MatmulPrecision calls ab_set_float32_matmul_precision. "highest" computes float32 products in float32. "high" allows TF32, and "medium" bfloat16.
+func SetFloat32MatmulPrecision(precision string) (err error) {
+	inCall := call{operator: "ab_set_float32_matmul_precision"}
+	precisionC := inCall.text("precision", precision)
+	if inCall.refusal == nil {
+		inCall.Failure = raw.SetFloat32MatmulPrecision(precisionC)
+	}
+	return inCall.finish()
+}
+
+// GetFloat32MatmulPrecision calls ab_get_float32_matmul_precision. What ab_set_float32_matmul_precision last set.
+func GetFloat32MatmulPrecision() (_ string, err error) {
+	inCall := call{operator: "ab_get_float32_matmul_precision"}
+	var cResult *byte
+	if inCall.refusal == nil {
+		inCall.Failure = raw.GetFloat32MatmulPrecision(&cResult)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeString(cResult), nil
+}
+
+// SetBackendFlag calls ab_set_backend_flag. Sets one of cuDNN's or cuBLAS's switches.
+func SetBackendFlag(flag BackendFlag, enabled bool) (err error) {
+	inCall := call{operator: "ab_set_backend_flag"}
+	if inCall.refusal == nil {
+		inCall.Failure = raw.SetBackendFlag(raw.BackendFlag(flag), boolArg(enabled))
+	}
+	return inCall.finish()
+}
+
+// GetBackendFlag calls ab_get_backend_flag. One of cuDNN's or cuBLAS's switches.
+func GetBackendFlag(flag BackendFlag) (_ bool, err error) {
+	inCall := call{operator: "ab_get_backend_flag"}
+	var cResult int32
+	if inCall.refusal == nil {
+		inCall.Failure = raw.GetBackendFlag(&cResult, raw.BackendFlag(flag))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeBool(cResult), nil
+}
+
+// SetDetectAnomaly calls ab_set_detect_anomaly. Has a failed backward pass warn of where the forward operator was called. With check_nan, a derivative that gives NaN is such a failure. It slows every thread.
+func SetDetectAnomaly(enabled bool, check_nan *bool) (err error) {
+	inCall := call{operator: "ab_set_detect_anomaly"}
+	if inCall.refusal == nil {
+		inCall.Failure = raw.SetDetectAnomaly(boolArg(enabled), boolArg(valueOr[bool](check_nan, true)))
+	}
+	return inCall.finish()
+}
+
+// GetDetectAnomaly calls ab_get_detect_anomaly. What ab_set_detect_anomaly last set.
+func GetDetectAnomaly() (_ bool, _ bool, err error) {
+	inCall := call{operator: "ab_get_detect_anomaly"}
+	var cEnabled int32
+	var cCheckNan int32
+	if inCall.refusal == nil {
+		inCall.Failure = raw.GetDetectAnomaly(&cEnabled, &cCheckNan)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeBool(cEnabled), takeBool(cCheckNan), nil
+}
+
+// ProfilerRun calls ab_profiler_run. Calls the function, and times the operators that it calls on this thread. The options add the shapes of their inputs, and each allocation, to the trace. One profiler can run at a time. `function` is a host_function.
+func ProfilerRun(function func() error, record_shapes *bool, profile_memory *bool) (_ *Profile, err error) {
+	functionClosure, err := NewHostFunction(function)
+	if err != nil {
+		return
+	}
+	defer functionClosure.Close()
+	inCall := call{operator: "ab_profiler_run"}
+	functionC := inCall.lendClosure("function", functionClosure)
+	var cResult raw.Profile
+	if inCall.refusal == nil {
+		inCall.Failure = raw.ProfilerRun(&cResult, functionC, boolArg(valueOr[bool](record_shapes, false)), boolArg(valueOr[bool](profile_memory, false)))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeProfile(cResult), nil
+}
+
+// profilerStart calls ab_profiler_start. As ab_profiler_run, for what this thread does until it calls ab_profiler_stop.
+func profilerStart(record_shapes *bool, profile_memory *bool) (err error) {
+	inCall := call{operator: "ab_profiler_start"}
+	if inCall.refusal == nil {
+		inCall.Failure = raw.ProfilerStart(boolArg(valueOr[bool](record_shapes, false)), boolArg(valueOr[bool](profile_memory, false)))
+	}
+	return inCall.finish()
+}
+
+// ProfilerStop calls ab_profiler_stop. Stops the profiler that this thread started.
+func ProfilerStop() (_ *Profile, err error) {
+	inCall := call{operator: "ab_profiler_stop"}
+	var cResult raw.Profile
+	if inCall.refusal == nil {
+		inCall.Failure = raw.ProfilerStop(&cResult)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeProfile(cResult), nil
+}
+
+// Table calls ab_profile_table. Each operator's calls and time, longest first, for people to read. A limit of -1 shows all.
+func (self *Profile) Table(row_limit *int64) (_ string, err error) {
+	inCall := call{operator: "ab_profile_table"}
+	selfC := inCall.lendProfile("self", self)
+	var cResult *byte
+	if inCall.refusal == nil {
+		inCall.Failure = raw.ProfileTable(&cResult, selfC, valueOr[int64](row_limit, 30))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeString(cResult), nil
+}
+
+// Rows calls ab_profile_rows. The same as a list of dicts, with "name", "calls", "self_seconds", "total_seconds" and "device_seconds". Self time leaves out the operators that one called.
+func (self *Profile) Rows() (_ *Value, err error) {
+	inCall := call{operator: "ab_profile_rows"}
+	selfC := inCall.lendProfile("self", self)
+	var cResult raw.Value
+	if inCall.refusal == nil {
+		inCall.Failure = raw.ProfileRows(&cResult, selfC)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeValue(cResult), nil
+}
+
+// ExportChromeTrace calls ab_profile_export_chrome_trace. Writes every call as JSON for Perfetto or chrome://tracing, whole or not at all.
+func (self *Profile) ExportChromeTrace(path string) (err error) {
+	inCall := call{operator: "ab_profile_export_chrome_trace"}
+	selfC := inCall.lendProfile("self", self)
+	pathC := inCall.text("path", path)
+	if inCall.refusal == nil {
+		inCall.Failure = raw.ProfileExportChromeTrace(selfC, pathC)
+	}
+	return inCall.finish()
+}
+
+// ProcessGroupNew calls ab_process_group_new. Waits for the other ranks, and connects to them with "gloo" or "nccl". What is not given comes from torchrun's RANK, WORLD_SIZE, MASTER_ADDR and MASTER_PORT; with no address, all stays on loopback. The timeout, in seconds, is also that of each later exchange.
+func ProcessGroupNew(backend *string, timeout *float64, rank *int64, world_size *int64, address *string, port *int64) (_ *ProcessGroup, err error) {
+	inCall := call{operator: "ab_process_group_new"}
+	backendC := inCall.text("backend", valueOr[string](backend, "gloo"))
+	rankC, rankIsNull := optionalArg(rank)
+	world_sizeC, world_sizeIsNull := optionalArg(world_size)
+	addressC := inCall.optionalText("address", address)
+	portC, portIsNull := optionalArg(port)
+	var cResult raw.ProcessGroup
+	if inCall.refusal == nil {
+		inCall.Failure = raw.ProcessGroupNew(&cResult, backendC, valueOr[float64](timeout, 1800.0), rankC, rankIsNull, world_sizeC, world_sizeIsNull, addressC, portC, portIsNull)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeProcessGroup(cResult), nil
+}
+
+// Rank calls ab_process_group_rank. This process's number, from 0.
+func (self *ProcessGroup) Rank() (_ int64, err error) {
+	inCall := call{operator: "ab_process_group_rank"}
+	selfC := inCall.lendProcessGroup("self", self)
+	var cResult int64
+	if inCall.refusal == nil {
+		inCall.Failure = raw.ProcessGroupRank(&cResult, selfC)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return cResult, nil
+}
+
+// LocalRank calls ab_process_group_local_rank. This process's number among the ranks of its machine, by which it chooses its device.
+func (self *ProcessGroup) LocalRank() (_ int64, err error) {
+	inCall := call{operator: "ab_process_group_local_rank"}
+	selfC := inCall.lendProcessGroup("self", self)
+	var cResult int64
+	if inCall.refusal == nil {
+		inCall.Failure = raw.ProcessGroupLocalRank(&cResult, selfC)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return cResult, nil
+}
+
+// WorldSize calls ab_process_group_world_size. How many ranks there are.
+func (self *ProcessGroup) WorldSize() (_ int64, err error) {
+	inCall := call{operator: "ab_process_group_world_size"}
+	selfC := inCall.lendProcessGroup("self", self)
+	var cResult int64
+	if inCall.refusal == nil {
+		inCall.Failure = raw.ProcessGroupWorldSize(&cResult, selfC)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return cResult, nil
+}
+
+// Backend calls ab_process_group_backend. "gloo" or "nccl".
+func (self *ProcessGroup) Backend() (_ string, err error) {
+	inCall := call{operator: "ab_process_group_backend"}
+	selfC := inCall.lendProcessGroup("self", self)
+	var cResult *byte
+	if inCall.refusal == nil {
+		inCall.Failure = raw.ProcessGroupBackend(&cResult, selfC)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeString(cResult), nil
+}
+
+// Barrier calls ab_process_group_barrier. Returns once every rank has called it. The results of earlier collectives have then been written.
+func (self *ProcessGroup) Barrier() (err error) {
+	inCall := call{operator: "ab_process_group_barrier"}
+	selfC := inCall.lendProcessGroup("self", self)
+	if inCall.refusal == nil {
+		inCall.Failure = raw.ProcessGroupBarrier(selfC)
+	}
+	return inCall.finish()
+}
+
+// AllReduce calls ab_process_group_all_reduce. Combines the ranks' tensors, and writes the result into each. Like every exchange, it has read its inputs when it returns, and has written its results too unless async_op is set: then ab_work_wait writes them.
+func (self *ProcessGroup) AllReduce(tensor *Tensor, op *ReduceOp, async_op *bool) (_ *Work, err error) {
+	inCall := call{operator: "ab_process_group_all_reduce"}
+	selfC := inCall.lendProcessGroup("self", self)
+	tensorC := inCall.lendTensor("tensor", tensor)
+	var cResult raw.Work
+	if inCall.refusal == nil {
+		inCall.Failure = raw.ProcessGroupAllReduce(&cResult, selfC, tensorC, raw.ReduceOp(valueOr[ReduceOp](op, ReduceOpSum)), boolArg(valueOr[bool](async_op, false)))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeWork(cResult), nil
+}
+
+// Reduce calls ab_process_group_reduce. Combines the ranks' tensors, and writes the result into that of rank dst.
+func (self *ProcessGroup) Reduce(tensor *Tensor, dst int64, op *ReduceOp, async_op *bool) (_ *Work, err error) {
+	inCall := call{operator: "ab_process_group_reduce"}
+	selfC := inCall.lendProcessGroup("self", self)
+	tensorC := inCall.lendTensor("tensor", tensor)
+	var cResult raw.Work
+	if inCall.refusal == nil {
+		inCall.Failure = raw.ProcessGroupReduce(&cResult, selfC, tensorC, dst, raw.ReduceOp(valueOr[ReduceOp](op, ReduceOpSum)), boolArg(valueOr[bool](async_op, false)))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeWork(cResult), nil
+}
+
+// Broadcast calls ab_process_group_broadcast. Copies the tensor of rank src into that of every other rank.
+func (self *ProcessGroup) Broadcast(tensor *Tensor, src int64, async_op *bool) (_ *Work, err error) {
+	inCall := call{operator: "ab_process_group_broadcast"}
+	selfC := inCall.lendProcessGroup("self", self)
+	tensorC := inCall.lendTensor("tensor", tensor)
+	var cResult raw.Work
+	if inCall.refusal == nil {
+		inCall.Failure = raw.ProcessGroupBroadcast(&cResult, selfC, tensorC, src, boolArg(valueOr[bool](async_op, false)))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeWork(cResult), nil
+}
+
+// AllGather calls ab_process_group_all_gather. Copies each rank's input into that rank's place in the outputs of all.
+func (self *ProcessGroup) AllGather(outputs []*Tensor, input *Tensor, async_op *bool) (_ *Work, err error) {
+	inCall := call{operator: "ab_process_group_all_gather"}
+	selfC := inCall.lendProcessGroup("self", self)
+	outputsC, outputsLen := listArg(inCall.lendEachTensor("outputs", outputs))
+	inputC := inCall.lendTensor("input", input)
+	var cResult raw.Work
+	if inCall.refusal == nil {
+		inCall.Failure = raw.ProcessGroupAllGather(&cResult, selfC, outputsC, outputsLen, inputC, boolArg(valueOr[bool](async_op, false)))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeWork(cResult), nil
+}
+
+// Gather calls ab_process_group_gather. Copies each rank's input into the outputs of rank dst. The other ranks give no outputs.
+func (self *ProcessGroup) Gather(outputs []*Tensor, input *Tensor, dst int64, async_op *bool) (_ *Work, err error) {
+	inCall := call{operator: "ab_process_group_gather"}
+	selfC := inCall.lendProcessGroup("self", self)
+	outputsC, outputsLen := listArg(inCall.lendEachTensor("outputs", outputs))
+	inputC := inCall.lendTensor("input", input)
+	var cResult raw.Work
+	if inCall.refusal == nil {
+		inCall.Failure = raw.ProcessGroupGather(&cResult, selfC, outputsC, outputsLen, inputC, dst, boolArg(valueOr[bool](async_op, false)))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeWork(cResult), nil
+}
+
+// Scatter calls ab_process_group_scatter. Gives each rank its own of the inputs of rank src. The other ranks give no inputs.
+func (self *ProcessGroup) Scatter(output *Tensor, inputs []*Tensor, src int64, async_op *bool) (_ *Work, err error) {
+	inCall := call{operator: "ab_process_group_scatter"}
+	selfC := inCall.lendProcessGroup("self", self)
+	outputC := inCall.lendTensor("output", output)
+	inputsC, inputsLen := listArg(inCall.lendEachTensor("inputs", inputs))
+	var cResult raw.Work
+	if inCall.refusal == nil {
+		inCall.Failure = raw.ProcessGroupScatter(&cResult, selfC, outputC, inputsC, inputsLen, src, boolArg(valueOr[bool](async_op, false)))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeWork(cResult), nil
+}
+
+// ReduceScatter calls ab_process_group_reduce_scatter. Gives each rank the combination of the inputs that all ranks have in its place.
+func (self *ProcessGroup) ReduceScatter(output *Tensor, inputs []*Tensor, op *ReduceOp, async_op *bool) (_ *Work, err error) {
+	inCall := call{operator: "ab_process_group_reduce_scatter"}
+	selfC := inCall.lendProcessGroup("self", self)
+	outputC := inCall.lendTensor("output", output)
+	inputsC, inputsLen := listArg(inCall.lendEachTensor("inputs", inputs))
+	var cResult raw.Work
+	if inCall.refusal == nil {
+		inCall.Failure = raw.ProcessGroupReduceScatter(&cResult, selfC, outputC, inputsC, inputsLen, raw.ReduceOp(valueOr[ReduceOp](op, ReduceOpSum)), boolArg(valueOr[bool](async_op, false)))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeWork(cResult), nil
+}
+
+// AllToAll calls ab_process_group_all_to_all. Sends each rank its own of the inputs, and receives an output from each. Their sizes may differ.
+func (self *ProcessGroup) AllToAll(outputs []*Tensor, inputs []*Tensor, async_op *bool) (_ *Work, err error) {
+	inCall := call{operator: "ab_process_group_all_to_all"}
+	selfC := inCall.lendProcessGroup("self", self)
+	outputsC, outputsLen := listArg(inCall.lendEachTensor("outputs", outputs))
+	inputsC, inputsLen := listArg(inCall.lendEachTensor("inputs", inputs))
+	var cResult raw.Work
+	if inCall.refusal == nil {
+		inCall.Failure = raw.ProcessGroupAllToAll(&cResult, selfC, outputsC, outputsLen, inputsC, inputsLen, boolArg(valueOr[bool](async_op, false)))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeWork(cResult), nil
+}
+
+// Send calls ab_process_group_send. Sends the tensor to rank dst, which receives it with the same tag. Messages of one tag keep their order.
+func (self *ProcessGroup) Send(tensor *Tensor, dst int64, tag *int64, async_op *bool) (_ *Work, err error) {
+	inCall := call{operator: "ab_process_group_send"}
+	selfC := inCall.lendProcessGroup("self", self)
+	tensorC := inCall.lendTensor("tensor", tensor)
+	var cResult raw.Work
+	if inCall.refusal == nil {
+		inCall.Failure = raw.ProcessGroupSend(&cResult, selfC, tensorC, dst, valueOr[int64](tag, 0), boolArg(valueOr[bool](async_op, false)))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeWork(cResult), nil
+}
+
+// Recv calls ab_process_group_recv. Fills the tensor with a message from rank src, which must have its dtype and as many elements.
+func (self *ProcessGroup) Recv(tensor *Tensor, src int64, tag *int64, async_op *bool) (_ *Work, err error) {
+	inCall := call{operator: "ab_process_group_recv"}
+	selfC := inCall.lendProcessGroup("self", self)
+	tensorC := inCall.lendTensor("tensor", tensor)
+	var cResult raw.Work
+	if inCall.refusal == nil {
+		inCall.Failure = raw.ProcessGroupRecv(&cResult, selfC, tensorC, src, valueOr[int64](tag, 0), boolArg(valueOr[bool](async_op, false)))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeWork(cResult), nil
+}
+
+// Destroy calls ab_process_group_destroy. Waits for the exchanges that nobody has waited for, reports their first error, and disconnects.
+func (self *ProcessGroup) Destroy() (err error) {
+	inCall := call{operator: "ab_process_group_destroy"}
+	selfC := inCall.lendProcessGroup("self", self)
+	if inCall.refusal == nil {
+		inCall.Failure = raw.ProcessGroupDestroy(selfC)
+	}
+	return inCall.finish()
+}
+
+// Wait calls ab_work_wait. Waits until the exchange is over, and writes its results. One that fails writes nothing.
+func (self *Work) Wait() (err error) {
+	inCall := call{operator: "ab_work_wait"}
+	selfC := inCall.lendWork("self", self)
+	if inCall.refusal == nil {
+		inCall.Failure = raw.WorkWait(selfC)
+	}
+	return inCall.finish()
+}
+
+// IsCompleted calls ab_work_is_completed. As ab_work_wait if the exchange is over; otherwise returns false at once.
+func (self *Work) IsCompleted() (_ bool, err error) {
+	inCall := call{operator: "ab_work_is_completed"}
+	selfC := inCall.lendWork("self", self)
+	var cResult int32
+	if inCall.refusal == nil {
+		inCall.Failure = raw.WorkIsCompleted(&cResult, selfC)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeBool(cResult), nil
+}
+
+// DataParallelNew calls ab_data_parallel_new. Copies rank 0's parameters to the other ranks. From now on, each backward pass that reaches one of them averages the gradients of all, in buckets of about this size, while it runs.
+func DataParallelNew(group *ProcessGroup, parameters []*Tensor, bucket_cap_mb *float64) (_ *DataParallel, err error) {
+	inCall := call{operator: "ab_data_parallel_new"}
+	groupC := inCall.lendProcessGroup("group", group)
+	parametersC, parametersLen := listArg(inCall.lendEachTensor("parameters", parameters))
+	var cResult raw.DataParallel
+	if inCall.refusal == nil {
+		inCall.Failure = raw.DataParallelNew(&cResult, groupC, parametersC, parametersLen, valueOr[float64](bucket_cap_mb, 25.0))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeDataParallel(cResult), nil
+}
+
+// SetSyncEnabled calls ab_data_parallel_set_sync_enabled. While this is off, gradients add up on each rank. The next pass with it on averages the sums.
+func (self *DataParallel) SetSyncEnabled(enabled bool) (err error) {
+	inCall := call{operator: "ab_data_parallel_set_sync_enabled"}
+	selfC := inCall.lendDataParallel("self", self)
+	if inCall.refusal == nil {
+		inCall.Failure = raw.DataParallelSetSyncEnabled(selfC, boolArg(enabled))
+	}
+	return inCall.finish()
+}
+
+// SyncEnabled calls ab_data_parallel_sync_enabled. Whether a backward pass averages the gradients.
+func (self *DataParallel) SyncEnabled() (_ bool, err error) {
+	inCall := call{operator: "ab_data_parallel_sync_enabled"}
+	selfC := inCall.lendDataParallel("self", self)
+	var cResult int32
+	if inCall.refusal == nil {
+		inCall.Failure = raw.DataParallelSyncEnabled(&cResult, selfC)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeBool(cResult), nil
+}
+
+// Remove calls ab_data_parallel_remove. Ends the averaging for good.
+func (self *DataParallel) Remove() (err error) {
+	inCall := call{operator: "ab_data_parallel_remove"}
+	selfC := inCall.lendDataParallel("self", self)
+	if inCall.refusal == nil {
+		inCall.Failure = raw.DataParallelRemove(selfC)
+	}
+	return inCall.finish()
+}
+
 // AutocastGet calls ab_autocast_get. Whether operators on this type of device run in lower precision where that is safe, and in which.
 func AutocastGet(device Device) (_ bool, _ Dtype, err error) {
 	inCall := call{operator: "ab_autocast_get"}

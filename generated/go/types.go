@@ -391,6 +391,198 @@ func (self *call) lendEachOptimizer(argument string, values []*Optimizer) []raw.
 	return mapList(values, func(value *Optimizer) raw.Optimizer { return self.lendOptimizer(argument, value) })
 }
 
+// ProcessGroup owns an ab_process_group. Processes that exchange tensors, on one machine or several. Each of them is a rank. If it is not closed, the collector frees it.
+type ProcessGroup struct{ owner }
+
+// Close frees the handle, as soon as no call uses it. It never fails, and does nothing when repeated.
+func (self *ProcessGroup) Close() error {
+	if self != nil {
+		self.close()
+	}
+	return nil
+}
+
+// Raw lends the handle for use with package raw. Follow that use with runtime.KeepAlive.
+func (self *ProcessGroup) Raw() raw.ProcessGroup {
+	if self == nil {
+		return 0
+	}
+	return raw.ProcessGroup(self.address())
+}
+
+// ProcessGroupFromRaw takes over a handle that package raw returned.
+func ProcessGroupFromRaw(handle raw.ProcessGroup) *ProcessGroup { return takeProcessGroup(handle) }
+
+func takeProcessGroup(handle raw.ProcessGroup) *ProcessGroup {
+	held := newCell()
+	held.handle = uintptr(handle)
+	return held.asProcessGroup(raw.AllocatedBytes(0))
+}
+
+func (self *cell) asProcessGroup(allocated uint64) *ProcessGroup {
+	if !self.open(allocated, freeProcessGroup) {
+		return nil
+	}
+	return &ProcessGroup{ownerOf(self)}
+}
+
+func freeProcessGroup(handle uintptr) { raw.ProcessGroupFree(raw.ProcessGroup(handle)) }
+
+func (self *call) lendProcessGroup(argument string, value *ProcessGroup) raw.ProcessGroup {
+	if value == nil {
+		return 0
+	}
+	return raw.ProcessGroup(self.hold(argument, &value.owner))
+}
+
+func (self *call) lendEachProcessGroup(argument string, values []*ProcessGroup) []raw.ProcessGroup {
+	return mapList(values, func(value *ProcessGroup) raw.ProcessGroup { return self.lendProcessGroup(argument, value) })
+}
+
+// Work owns an ab_work. An exchange with other ranks that has been started. If it is not closed, the collector frees it.
+type Work struct{ owner }
+
+// Close frees the handle, as soon as no call uses it. It never fails, and does nothing when repeated.
+func (self *Work) Close() error {
+	if self != nil {
+		self.close()
+	}
+	return nil
+}
+
+// Raw lends the handle for use with package raw. Follow that use with runtime.KeepAlive.
+func (self *Work) Raw() raw.Work {
+	if self == nil {
+		return 0
+	}
+	return raw.Work(self.address())
+}
+
+// WorkFromRaw takes over a handle that package raw returned.
+func WorkFromRaw(handle raw.Work) *Work { return takeWork(handle) }
+
+func takeWork(handle raw.Work) *Work {
+	held := newCell()
+	held.handle = uintptr(handle)
+	return held.asWork(raw.AllocatedBytes(0))
+}
+
+func (self *cell) asWork(allocated uint64) *Work {
+	if !self.open(allocated, freeWork) {
+		return nil
+	}
+	return &Work{ownerOf(self)}
+}
+
+func freeWork(handle uintptr) { raw.WorkFree(raw.Work(handle)) }
+
+func (self *call) lendWork(argument string, value *Work) raw.Work {
+	if value == nil {
+		return 0
+	}
+	return raw.Work(self.hold(argument, &value.owner))
+}
+
+func (self *call) lendEachWork(argument string, values []*Work) []raw.Work {
+	return mapList(values, func(value *Work) raw.Work { return self.lendWork(argument, value) })
+}
+
+// DataParallel owns an ab_data_parallel. Averages the gradients of some parameters over the ranks, in each backward pass. If it is not closed, the collector frees it.
+type DataParallel struct{ owner }
+
+// Close frees the handle, as soon as no call uses it. It never fails, and does nothing when repeated.
+func (self *DataParallel) Close() error {
+	if self != nil {
+		self.close()
+	}
+	return nil
+}
+
+// Raw lends the handle for use with package raw. Follow that use with runtime.KeepAlive.
+func (self *DataParallel) Raw() raw.DataParallel {
+	if self == nil {
+		return 0
+	}
+	return raw.DataParallel(self.address())
+}
+
+// DataParallelFromRaw takes over a handle that package raw returned.
+func DataParallelFromRaw(handle raw.DataParallel) *DataParallel { return takeDataParallel(handle) }
+
+func takeDataParallel(handle raw.DataParallel) *DataParallel {
+	held := newCell()
+	held.handle = uintptr(handle)
+	return held.asDataParallel(raw.AllocatedBytes(0))
+}
+
+func (self *cell) asDataParallel(allocated uint64) *DataParallel {
+	if !self.open(allocated, freeDataParallel) {
+		return nil
+	}
+	return &DataParallel{ownerOf(self)}
+}
+
+func freeDataParallel(handle uintptr) { raw.DataParallelFree(raw.DataParallel(handle)) }
+
+func (self *call) lendDataParallel(argument string, value *DataParallel) raw.DataParallel {
+	if value == nil {
+		return 0
+	}
+	return raw.DataParallel(self.hold(argument, &value.owner))
+}
+
+func (self *call) lendEachDataParallel(argument string, values []*DataParallel) []raw.DataParallel {
+	return mapList(values, func(value *DataParallel) raw.DataParallel { return self.lendDataParallel(argument, value) })
+}
+
+// Profile owns an ab_profile. What the profiler saw. If it is not closed, the collector frees it.
+type Profile struct{ owner }
+
+// Close frees the handle, as soon as no call uses it. It never fails, and does nothing when repeated.
+func (self *Profile) Close() error {
+	if self != nil {
+		self.close()
+	}
+	return nil
+}
+
+// Raw lends the handle for use with package raw. Follow that use with runtime.KeepAlive.
+func (self *Profile) Raw() raw.Profile {
+	if self == nil {
+		return 0
+	}
+	return raw.Profile(self.address())
+}
+
+// ProfileFromRaw takes over a handle that package raw returned.
+func ProfileFromRaw(handle raw.Profile) *Profile { return takeProfile(handle) }
+
+func takeProfile(handle raw.Profile) *Profile {
+	held := newCell()
+	held.handle = uintptr(handle)
+	return held.asProfile(raw.AllocatedBytes(0))
+}
+
+func (self *cell) asProfile(allocated uint64) *Profile {
+	if !self.open(allocated, freeProfile) {
+		return nil
+	}
+	return &Profile{ownerOf(self)}
+}
+
+func freeProfile(handle uintptr) { raw.ProfileFree(raw.Profile(handle)) }
+
+func (self *call) lendProfile(argument string, value *Profile) raw.Profile {
+	if value == nil {
+		return 0
+	}
+	return raw.Profile(self.hold(argument, &value.owner))
+}
+
+func (self *call) lendEachProfile(argument string, values []*Profile) []raw.Profile {
+	return mapList(values, func(value *Profile) raw.Profile { return self.lendProfile(argument, value) })
+}
+
 // Scaler owns an ab_scaler. Scales a loss so that small gradients survive in float16, as torch.amp.GradScaler does. If it is not closed, the collector frees it.
 type Scaler struct{ owner }
 
@@ -1051,6 +1243,65 @@ func (self ProgramKind) String() string {
 	return self.unlisted()
 }
 
+// ReduceOp is an ab_reduce_op. How the ranks' tensors are combined. The last three work on the bits of whole numbers.
+type ReduceOp int32
+
+const ReduceOpSum ReduceOp = 0
+const ReduceOpAvg ReduceOp = 1
+const ReduceOpProduct ReduceOp = 2
+const ReduceOpMin ReduceOp = 3
+const ReduceOpMax ReduceOp = 4
+const ReduceOpBand ReduceOp = 5
+const ReduceOpBor ReduceOp = 6
+const ReduceOpBxor ReduceOp = 7
+
+func (self ReduceOp) String() string {
+	switch self {
+	case 0:
+		return "sum"
+	case 1:
+		return "avg"
+	case 2:
+		return "product"
+	case 3:
+		return "min"
+	case 4:
+		return "max"
+	case 5:
+		return "band"
+	case 6:
+		return "bor"
+	case 7:
+		return "bxor"
+	}
+	return self.unlisted()
+}
+
+// BackendFlag is an ab_backend_flag. A switch of torch.backends, for the whole process.
+type BackendFlag int32
+
+const BackendFlagCudnnEnabled BackendFlag = 0
+const BackendFlagCudnnBenchmark BackendFlag = 1
+const BackendFlagCudnnDeterministic BackendFlag = 2
+const BackendFlagCudnnAllowTf32 BackendFlag = 3
+const BackendFlagCudaMatmulAllowTf32 BackendFlag = 4
+
+func (self BackendFlag) String() string {
+	switch self {
+	case 0:
+		return "cudnn_enabled"
+	case 1:
+		return "cudnn_benchmark"
+	case 2:
+		return "cudnn_deterministic"
+	case 3:
+		return "cudnn_allow_tf32"
+	case 4:
+		return "cuda_matmul_allow_tf32"
+	}
+	return self.unlisted()
+}
+
 func (self ErrorKind) unlisted() string {
 	return fmt.Sprintf("ErrorKind(%d)", int32(self))
 }
@@ -1093,6 +1344,14 @@ func (self ValueKind) unlisted() string {
 
 func (self ProgramKind) unlisted() string {
 	return fmt.Sprintf("ProgramKind(%d)", int32(self))
+}
+
+func (self ReduceOp) unlisted() string {
+	return fmt.Sprintf("ReduceOp(%d)", int32(self))
+}
+
+func (self BackendFlag) unlisted() string {
+	return fmt.Sprintf("BackendFlag(%d)", int32(self))
 }
 
 func (self Device) unlisted() string { return textOrError(self.ToString()) }

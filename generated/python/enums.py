@@ -216,6 +216,29 @@ class ProgramKind(enum.IntEnum):
     TORCHSCRIPT = 2
 
 
+class ReduceOp(enum.IntEnum):
+    """How the ranks' tensors are combined. The last three work on the bits of whole numbers."""
+
+    SUM = 0
+    AVG = 1
+    PRODUCT = 2
+    MIN = 3
+    MAX = 4
+    BAND = 5
+    BOR = 6
+    BXOR = 7
+
+
+class BackendFlag(enum.IntEnum):
+    """A switch of torch.backends, for the whole process."""
+
+    CUDNN_ENABLED = 0
+    CUDNN_BENCHMARK = 1
+    CUDNN_DETERMINISTIC = 2
+    CUDNN_ALLOW_TF32 = 3
+    CUDA_MATMUL_ALLOW_TF32 = 4
+
+
 class IndexKind(enum.IntEnum):
     """The first of the four numbers of one index. An integer has its position next, and a boolean 0 or 1. A slice
     has its start, stop and step, with 0 and a very large stop for open ends. A tensor takes the next of the
@@ -321,5 +344,7 @@ BY_KIND: dict[str, type[enum.Enum]] = {
     "graph_capture_mode": GraphCaptureMode,
     "value_kind": ValueKind,
     "program_kind": ProgramKind,
+    "reduce_op": ReduceOp,
+    "backend_flag": BackendFlag,
     "index_kind": IndexKind,
 }

@@ -48,6 +48,11 @@ static void call_p_i(double words) {
   w[0].pointer = ((void * (*)(int))w[0].pointer)(w[1].narrow);
 }
 
+static void call_p_ii(double words) {
+  Word *w = (Word *)(intptr_t)words;
+  w[0].pointer = ((void * (*)(int, int))w[0].pointer)(w[1].narrow, w[2].narrow);
+}
+
 static void call_p_iii(double words) {
   Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(int, int, int))w[0].pointer)(w[1].narrow, w[2].narrow, w[3].narrow);
@@ -461,6 +466,11 @@ static void call_p_ppdli(double words) {
 static void call_p_ppdliip(double words) {
   Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, double, int64_t, int, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].real, w[4].wide, w[5].narrow, w[6].narrow, w[7].pointer);
+}
+
+static void call_p_ppdlilipli(double words) {
+  Word *w = (Word *)(intptr_t)words;
+  w[0].pointer = ((void * (*)(void *, void *, double, int64_t, int, int64_t, int, void *, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].real, w[4].wide, w[5].narrow, w[6].wide, w[7].narrow, w[8].pointer, w[9].wide, w[10].narrow);
 }
 
 static void call_p_ppdll(double words) {
@@ -1048,6 +1058,11 @@ static void call_p_pppi(double words) {
   w[0].pointer = ((void * (*)(void *, void *, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow);
 }
 
+static void call_p_pppid(double words) {
+  Word *w = (Word *)(intptr_t)words;
+  w[0].pointer = ((void * (*)(void *, void *, void *, int, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].real);
+}
+
 static void call_p_pppidi(double words) {
   Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].real, w[6].narrow);
@@ -1371,6 +1386,11 @@ static void call_p_pppipippppiplililililipilililili(double words) {
 static void call_p_pppipl(double words) {
   Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, void *, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].pointer, w[6].wide);
+}
+
+static void call_p_pppipli(double words) {
+  Word *w = (Word *)(intptr_t)words;
+  w[0].pointer = ((void * (*)(void *, void *, void *, int, void *, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].pointer, w[6].wide, w[7].narrow);
 }
 
 static void call_p_pppiplld(double words) {

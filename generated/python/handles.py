@@ -52,6 +52,30 @@ class Optimizer(Owner):
     _C_TYPE = "ab_optimizer"
 
 
+class ProcessGroup(Owner):
+    """Processes that exchange tensors, on one machine or several. Each of them is a rank."""
+
+    _C_TYPE = "ab_process_group"
+
+
+class Work(Owner):
+    """An exchange with other ranks that has been started."""
+
+    _C_TYPE = "ab_work"
+
+
+class DataParallel(Owner):
+    """Averages the gradients of some parameters over the ranks, in each backward pass."""
+
+    _C_TYPE = "ab_data_parallel"
+
+
+class Profile(Owner):
+    """What the profiler saw."""
+
+    _C_TYPE = "ab_profile"
+
+
 class Scaler(Owner):
     """Scales a loss so that small gradients survive in float16, as torch.amp.GradScaler does."""
 
@@ -85,6 +109,10 @@ BY_KIND: dict[str, type[Owner]] = {
     "closure": Closure,
     "call": Call,
     "optimizer": Optimizer,
+    "process_group": ProcessGroup,
+    "work": Work,
+    "data_parallel": DataParallel,
+    "profile": Profile,
     "scaler": Scaler,
     "program": Program,
     "event": Event,

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from os import PathLike
     from typing import Any
 
-    from atenbind.generated.python.handles import Generator, Storage, Stream, ThreadState, Value, Closure, Call, Optimizer, Scaler, Program, Event, Graph
+    from atenbind.generated.python.handles import Generator, Storage, Stream, ThreadState, Value, Closure, Call, Optimizer, ProcessGroup, Work, DataParallel, Profile, Scaler, Program, Event, Graph
     from atenbind.runtime.python.devices import device
     from atenbind.runtime.python.tensor import Tensor
 
@@ -654,6 +654,235 @@ _ab_set_inference_enabled = _bind("ab_set_inference_enabled", "call_v_i", "bool 
 def set_inference_enabled(enabled: bool) -> None:
     """Enters inference mode, which turns grad mode off, or leaves it, which turns grad mode on."""
     _ab_set_inference_enabled(enabled)
+
+
+_ab_use_deterministic_algorithms = _bind("ab_use_deterministic_algorithms", "call_p_ii", "bool enabled, bool warn_only", "")
+def use_deterministic_algorithms(enabled: bool, warn_only: bool = False) -> None:
+    """Has every operator use an algorithm that repeats its results, and fail, or else warn, if it has none."""
+    _ab_use_deterministic_algorithms(enabled, warn_only)
+
+
+_ab_deterministic_algorithms = _bind("ab_deterministic_algorithms", "call_p_pp", "", "bool enabled, bool warn_only")
+def deterministic_algorithms() -> tuple[bool, bool]:
+    """What ab_use_deterministic_algorithms last set."""
+    return _ab_deterministic_algorithms()
+
+
+_ab_set_float32_matmul_precision = _bind("ab_set_float32_matmul_precision", "call_p_p", "text precision", "")
+def set_float32_matmul_precision(precision: str | PathLike[str]) -> None:
+    """"highest" computes float32 products in float32. "high" allows TF32, and "medium" bfloat16."""
+    _ab_set_float32_matmul_precision(precision)
+
+
+_ab_get_float32_matmul_precision = _bind("ab_get_float32_matmul_precision", "call_p_p", "", "string")
+def get_float32_matmul_precision() -> str:
+    """What ab_set_float32_matmul_precision last set."""
+    return _ab_get_float32_matmul_precision()
+
+
+_ab_set_backend_flag = _bind("ab_set_backend_flag", "call_p_ii", "backend_flag flag, bool enabled", "")
+def set_backend_flag(flag: enums.BackendFlag | int, enabled: bool) -> None:
+    """Sets one of cuDNN's or cuBLAS's switches."""
+    _ab_set_backend_flag(flag, enabled)
+
+
+_ab_get_backend_flag = _bind("ab_get_backend_flag", "call_p_pi", "backend_flag flag", "bool")
+def get_backend_flag(flag: enums.BackendFlag | int) -> bool:
+    """One of cuDNN's or cuBLAS's switches."""
+    return _ab_get_backend_flag(flag)
+
+
+_ab_set_detect_anomaly = _bind("ab_set_detect_anomaly", "call_p_ii", "bool enabled, bool check_nan", "")
+def set_detect_anomaly(enabled: bool, check_nan: bool = True) -> None:
+    """Has a failed backward pass warn of where the forward operator was called. With check_nan, a derivative that
+    gives NaN is such a failure. It slows every thread."""
+    _ab_set_detect_anomaly(enabled, check_nan)
+
+
+_ab_get_detect_anomaly = _bind("ab_get_detect_anomaly", "call_p_pp", "", "bool enabled, bool check_nan")
+def get_detect_anomaly() -> tuple[bool, bool]:
+    """What ab_set_detect_anomaly last set."""
+    return _ab_get_detect_anomaly()
+
+
+_ab_profiler_run = _bind("ab_profiler_run", "call_p_ppii", "closure function, bool record_shapes, bool profile_memory", "profile")
+def profiler_run(function: Callable[[], object], record_shapes: bool = False, profile_memory: bool = False) -> Profile:
+    """Calls the function, and times the operators that it calls on this thread. The options add the shapes of their
+    inputs, and each allocation, to the trace. One profiler can run at a time. `function` is a host_function."""
+    return _ab_profiler_run(new_host_function(function), record_shapes, profile_memory)
+
+
+_ab_profiler_start = _bind("ab_profiler_start", "call_p_ii", "bool record_shapes, bool profile_memory", "")
+def profiler_start(record_shapes: bool = False, profile_memory: bool = False) -> None:
+    """As ab_profiler_run, for what this thread does until it calls ab_profiler_stop."""
+    _ab_profiler_start(record_shapes, profile_memory)
+
+
+_ab_profiler_stop = _bind("ab_profiler_stop", "call_p_p", "", "profile")
+def profiler_stop() -> Profile:
+    """Stops the profiler that this thread started."""
+    return _ab_profiler_stop()
+
+
+_ab_profile_table = _bind("ab_profile_table", "call_p_ppl", "profile self, int row_limit", "string")
+def profile_table(self: Profile, row_limit: int = 30) -> str:
+    """Each operator's calls and time, longest first, for people to read. A limit of -1 shows all."""
+    return _ab_profile_table(self, row_limit)
+
+
+_ab_profile_rows = _bind("ab_profile_rows", "call_p_pp", "profile self", "value")
+def profile_rows(self: Profile) -> Value:
+    """The same as a list of dicts, with "name", "calls", "self_seconds", "total_seconds" and "device_seconds". Self
+    time leaves out the operators that one called."""
+    return _ab_profile_rows(self)
+
+
+_ab_profile_export_chrome_trace = _bind("ab_profile_export_chrome_trace", "call_p_pp", "profile self, text path", "")
+def profile_export_chrome_trace(self: Profile, path: str | PathLike[str]) -> None:
+    """Writes every call as JSON for Perfetto or chrome://tracing, whole or not at all."""
+    _ab_profile_export_chrome_trace(self, path)
+
+
+_ab_process_group_new = _bind("ab_process_group_new", "call_p_ppdlilipli", "text backend, float timeout, int? rank, int? world_size, text? address, int? port", "process_group")
+def process_group_new(backend: str | PathLike[str] = 'gloo', timeout: float = 1800.0, rank: int | None = None, world_size: int | None = None, address: str | PathLike[str] | None = None, port: int | None = None) -> ProcessGroup:
+    """Waits for the other ranks, and connects to them with "gloo" or "nccl". What is not given comes from torchrun's
+    RANK, WORLD_SIZE, MASTER_ADDR and MASTER_PORT; with no address, all stays on loopback. The timeout, in
+    seconds, is also that of each later exchange."""
+    return _ab_process_group_new(backend, timeout, rank, world_size, address, port)
+
+
+_ab_process_group_rank = _bind("ab_process_group_rank", "call_p_pp", "process_group self", "int")
+def process_group_rank(self: ProcessGroup) -> int:
+    """This process's number, from 0."""
+    return _ab_process_group_rank(self)
+
+
+_ab_process_group_local_rank = _bind("ab_process_group_local_rank", "call_p_pp", "process_group self", "int")
+def process_group_local_rank(self: ProcessGroup) -> int:
+    """This process's number among the ranks of its machine, by which it chooses its device."""
+    return _ab_process_group_local_rank(self)
+
+
+_ab_process_group_world_size = _bind("ab_process_group_world_size", "call_p_pp", "process_group self", "int")
+def process_group_world_size(self: ProcessGroup) -> int:
+    """How many ranks there are."""
+    return _ab_process_group_world_size(self)
+
+
+_ab_process_group_backend = _bind("ab_process_group_backend", "call_p_pp", "process_group self", "string")
+def process_group_backend(self: ProcessGroup) -> str:
+    """"gloo" or "nccl"."""
+    return _ab_process_group_backend(self)
+
+
+_ab_process_group_barrier = _bind("ab_process_group_barrier", "call_p_p", "process_group self", "")
+def process_group_barrier(self: ProcessGroup) -> None:
+    """Returns once every rank has called it. The results of earlier collectives have then been written."""
+    _ab_process_group_barrier(self)
+
+
+_ab_process_group_all_reduce = _bind("ab_process_group_all_reduce", "call_p_pppii", "process_group self, tensor tensor, reduce_op op, bool async_op", "work")
+def process_group_all_reduce(self: ProcessGroup, tensor: Tensor, op: enums.ReduceOp | int = enums.ReduceOp.SUM, async_op: bool = False) -> Work:
+    """Combines the ranks' tensors, and writes the result into each. Like every exchange, it has read its inputs when
+    it returns, and has written its results too unless async_op is set: then ab_work_wait writes them."""
+    return _ab_process_group_all_reduce(self, tensor, op, async_op)
+
+
+_ab_process_group_reduce = _bind("ab_process_group_reduce", "call_p_ppplii", "process_group self, tensor tensor, int dst, reduce_op op, bool async_op", "work")
+def process_group_reduce(self: ProcessGroup, tensor: Tensor, dst: int, op: enums.ReduceOp | int = enums.ReduceOp.SUM, async_op: bool = False) -> Work:
+    """Combines the ranks' tensors, and writes the result into that of rank dst."""
+    return _ab_process_group_reduce(self, tensor, dst, op, async_op)
+
+
+_ab_process_group_broadcast = _bind("ab_process_group_broadcast", "call_p_pppli", "process_group self, tensor tensor, int src, bool async_op", "work")
+def process_group_broadcast(self: ProcessGroup, tensor: Tensor, src: int, async_op: bool = False) -> Work:
+    """Copies the tensor of rank src into that of every other rank."""
+    return _ab_process_group_broadcast(self, tensor, src, async_op)
+
+
+_ab_process_group_all_gather = _bind("ab_process_group_all_gather", "call_p_pppipi", "process_group self, tensor[] outputs, tensor input, bool async_op", "work")
+def process_group_all_gather(self: ProcessGroup, outputs: Sequence[Tensor], input: Tensor, async_op: bool = False) -> Work:
+    """Copies each rank's input into that rank's place in the outputs of all."""
+    return _ab_process_group_all_gather(self, outputs, input, async_op)
+
+
+_ab_process_group_gather = _bind("ab_process_group_gather", "call_p_pppipli", "process_group self, tensor[] outputs, tensor input, int dst, bool async_op", "work")
+def process_group_gather(self: ProcessGroup, outputs: Sequence[Tensor], input: Tensor, dst: int, async_op: bool = False) -> Work:
+    """Copies each rank's input into the outputs of rank dst. The other ranks give no outputs."""
+    return _ab_process_group_gather(self, outputs, input, dst, async_op)
+
+
+_ab_process_group_scatter = _bind("ab_process_group_scatter", "call_p_ppppili", "process_group self, tensor output, tensor[] inputs, int src, bool async_op", "work")
+def process_group_scatter(self: ProcessGroup, output: Tensor, inputs: Sequence[Tensor], src: int, async_op: bool = False) -> Work:
+    """Gives each rank its own of the inputs of rank src. The other ranks give no inputs."""
+    return _ab_process_group_scatter(self, output, inputs, src, async_op)
+
+
+_ab_process_group_reduce_scatter = _bind("ab_process_group_reduce_scatter", "call_p_ppppiii", "process_group self, tensor output, tensor[] inputs, reduce_op op, bool async_op", "work")
+def process_group_reduce_scatter(self: ProcessGroup, output: Tensor, inputs: Sequence[Tensor], op: enums.ReduceOp | int = enums.ReduceOp.SUM, async_op: bool = False) -> Work:
+    """Gives each rank the combination of the inputs that all ranks have in its place."""
+    return _ab_process_group_reduce_scatter(self, output, inputs, op, async_op)
+
+
+_ab_process_group_all_to_all = _bind("ab_process_group_all_to_all", "call_p_pppipii", "process_group self, tensor[] outputs, tensor[] inputs, bool async_op", "work")
+def process_group_all_to_all(self: ProcessGroup, outputs: Sequence[Tensor], inputs: Sequence[Tensor], async_op: bool = False) -> Work:
+    """Sends each rank its own of the inputs, and receives an output from each. Their sizes may differ."""
+    return _ab_process_group_all_to_all(self, outputs, inputs, async_op)
+
+
+_ab_process_group_send = _bind("ab_process_group_send", "call_p_ppplli", "process_group self, tensor tensor, int dst, int tag, bool async_op", "work")
+def process_group_send(self: ProcessGroup, tensor: Tensor, dst: int, tag: int = 0, async_op: bool = False) -> Work:
+    """Sends the tensor to rank dst, which receives it with the same tag. Messages of one tag keep their order."""
+    return _ab_process_group_send(self, tensor, dst, tag, async_op)
+
+
+_ab_process_group_recv = _bind("ab_process_group_recv", "call_p_ppplli", "process_group self, tensor tensor, int src, int tag, bool async_op", "work")
+def process_group_recv(self: ProcessGroup, tensor: Tensor, src: int, tag: int = 0, async_op: bool = False) -> Work:
+    """Fills the tensor with a message from rank src, which must have its dtype and as many elements."""
+    return _ab_process_group_recv(self, tensor, src, tag, async_op)
+
+
+_ab_process_group_destroy = _bind("ab_process_group_destroy", "call_p_p", "process_group self", "")
+def process_group_destroy(self: ProcessGroup) -> None:
+    """Waits for the exchanges that nobody has waited for, reports their first error, and disconnects."""
+    _ab_process_group_destroy(self)
+
+
+_ab_work_wait = _bind("ab_work_wait", "call_p_p", "work self", "")
+def work_wait(self: Work) -> None:
+    """Waits until the exchange is over, and writes its results. One that fails writes nothing."""
+    _ab_work_wait(self)
+
+
+_ab_work_is_completed = _bind("ab_work_is_completed", "call_p_pp", "work self", "bool")
+def work_is_completed(self: Work) -> bool:
+    """As ab_work_wait if the exchange is over; otherwise returns false at once."""
+    return _ab_work_is_completed(self)
+
+
+_ab_data_parallel_new = _bind("ab_data_parallel_new", "call_p_pppid", "process_group group, tensor[] parameters, float bucket_cap_mb", "data_parallel")
+def data_parallel_new(group: ProcessGroup, parameters: Sequence[Tensor], bucket_cap_mb: float = 25.0) -> DataParallel:
+    """Copies rank 0's parameters to the other ranks. From now on, each backward pass that reaches one of them
+    averages the gradients of all, in buckets of about this size, while it runs."""
+    return _ab_data_parallel_new(group, parameters, bucket_cap_mb)
+
+
+_ab_data_parallel_set_sync_enabled = _bind("ab_data_parallel_set_sync_enabled", "call_p_pi", "data_parallel self, bool enabled", "")
+def data_parallel_set_sync_enabled(self: DataParallel, enabled: bool) -> None:
+    """While this is off, gradients add up on each rank. The next pass with it on averages the sums."""
+    _ab_data_parallel_set_sync_enabled(self, enabled)
+
+
+_ab_data_parallel_sync_enabled = _bind("ab_data_parallel_sync_enabled", "call_p_pp", "data_parallel self", "bool")
+def data_parallel_sync_enabled(self: DataParallel) -> bool:
+    """Whether a backward pass averages the gradients."""
+    return _ab_data_parallel_sync_enabled(self)
+
+
+_ab_data_parallel_remove = _bind("ab_data_parallel_remove", "call_p_p", "data_parallel self", "")
+def data_parallel_remove(self: DataParallel) -> None:
+    """Ends the averaging for good."""
+    _ab_data_parallel_remove(self)
 
 
 _ab_autocast_get = _bind("ab_autocast_get", "call_p_ppi", "device device", "bool enabled, dtype dtype")

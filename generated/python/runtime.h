@@ -25,6 +25,10 @@ typedef struct ab_value_s *ab_value;
 typedef struct ab_closure_s *ab_closure;
 typedef struct ab_call_s *ab_call;
 typedef struct ab_optimizer_s *ab_optimizer;
+typedef struct ab_process_group_s *ab_process_group;
+typedef struct ab_work_s *ab_work;
+typedef struct ab_data_parallel_s *ab_data_parallel;
+typedef struct ab_profile_s *ab_profile;
 typedef struct ab_scaler_s *ab_scaler;
 typedef struct ab_program_s *ab_program;
 typedef struct ab_event_s *ab_event;
@@ -191,6 +195,21 @@ typedef int32_t ab_program_kind;
 #define AB_PROGRAM_EXPORTED 0
 #define AB_PROGRAM_AOT_INDUCTOR 1
 #define AB_PROGRAM_TORCHSCRIPT 2
+typedef int32_t ab_reduce_op;
+#define AB_REDUCE_SUM 0
+#define AB_REDUCE_AVG 1
+#define AB_REDUCE_PRODUCT 2
+#define AB_REDUCE_MIN 3
+#define AB_REDUCE_MAX 4
+#define AB_REDUCE_BAND 5
+#define AB_REDUCE_BOR 6
+#define AB_REDUCE_BXOR 7
+typedef int32_t ab_backend_flag;
+#define AB_FLAG_CUDNN_ENABLED 0
+#define AB_FLAG_CUDNN_BENCHMARK 1
+#define AB_FLAG_CUDNN_DETERMINISTIC 2
+#define AB_FLAG_CUDNN_ALLOW_TF32 3
+#define AB_FLAG_CUDA_MATMUL_ALLOW_TF32 4
 typedef int32_t ab_index_kind;
 #define AB_INDEX_INTEGER 0
 #define AB_INDEX_SLICE 1
@@ -314,6 +333,47 @@ int ab_grad_enabled(void);
 void ab_set_grad_enabled(int enabled);
 int ab_inference_enabled(void);
 void ab_set_inference_enabled(int enabled);
+ab_error *ab_use_deterministic_algorithms(int enabled, int warn_only);
+ab_error *ab_deterministic_algorithms(int *enabled, int *warn_only);
+ab_error *ab_set_float32_matmul_precision(const char *precision);
+ab_error *ab_get_float32_matmul_precision(char **result);
+ab_error *ab_set_backend_flag(ab_backend_flag flag, int enabled);
+ab_error *ab_get_backend_flag(int *result, ab_backend_flag flag);
+ab_error *ab_set_detect_anomaly(int enabled, int check_nan);
+ab_error *ab_get_detect_anomaly(int *enabled, int *check_nan);
+ab_error *ab_profiler_run(ab_profile *result, ab_closure function, int record_shapes, int profile_memory);
+ab_error *ab_profiler_start(int record_shapes, int profile_memory);
+ab_error *ab_profiler_stop(ab_profile *result);
+ab_error *ab_profile_table(char **result, ab_profile self, int64_t row_limit);
+ab_error *ab_profile_rows(ab_value *result, ab_profile self);
+ab_error *ab_profile_export_chrome_trace(ab_profile self, const char *path);
+void ab_profile_free(ab_profile self);
+ab_error *ab_process_group_new(ab_process_group *result, const char *backend, double timeout, int64_t rank, int rank_is_null, int64_t world_size, int world_size_is_null, const char *address, int64_t port, int port_is_null);
+ab_error *ab_process_group_rank(int64_t *result, ab_process_group self);
+ab_error *ab_process_group_local_rank(int64_t *result, ab_process_group self);
+ab_error *ab_process_group_world_size(int64_t *result, ab_process_group self);
+ab_error *ab_process_group_backend(char **result, ab_process_group self);
+ab_error *ab_process_group_barrier(ab_process_group self);
+ab_error *ab_process_group_all_reduce(ab_work *result, ab_process_group self, ab_tensor tensor, ab_reduce_op op, int async_op);
+ab_error *ab_process_group_reduce(ab_work *result, ab_process_group self, ab_tensor tensor, int64_t dst, ab_reduce_op op, int async_op);
+ab_error *ab_process_group_broadcast(ab_work *result, ab_process_group self, ab_tensor tensor, int64_t src, int async_op);
+ab_error *ab_process_group_all_gather(ab_work *result, ab_process_group self, const ab_tensor *outputs, int outputs_len, ab_tensor input, int async_op);
+ab_error *ab_process_group_gather(ab_work *result, ab_process_group self, const ab_tensor *outputs, int outputs_len, ab_tensor input, int64_t dst, int async_op);
+ab_error *ab_process_group_scatter(ab_work *result, ab_process_group self, ab_tensor output, const ab_tensor *inputs, int inputs_len, int64_t src, int async_op);
+ab_error *ab_process_group_reduce_scatter(ab_work *result, ab_process_group self, ab_tensor output, const ab_tensor *inputs, int inputs_len, ab_reduce_op op, int async_op);
+ab_error *ab_process_group_all_to_all(ab_work *result, ab_process_group self, const ab_tensor *outputs, int outputs_len, const ab_tensor *inputs, int inputs_len, int async_op);
+ab_error *ab_process_group_send(ab_work *result, ab_process_group self, ab_tensor tensor, int64_t dst, int64_t tag, int async_op);
+ab_error *ab_process_group_recv(ab_work *result, ab_process_group self, ab_tensor tensor, int64_t src, int64_t tag, int async_op);
+ab_error *ab_process_group_destroy(ab_process_group self);
+void ab_process_group_free(ab_process_group self);
+ab_error *ab_work_wait(ab_work self);
+ab_error *ab_work_is_completed(int *result, ab_work self);
+void ab_work_free(ab_work self);
+ab_error *ab_data_parallel_new(ab_data_parallel *result, ab_process_group group, const ab_tensor *parameters, int parameters_len, double bucket_cap_mb);
+ab_error *ab_data_parallel_set_sync_enabled(ab_data_parallel self, int enabled);
+ab_error *ab_data_parallel_sync_enabled(int *result, ab_data_parallel self);
+ab_error *ab_data_parallel_remove(ab_data_parallel self);
+void ab_data_parallel_free(ab_data_parallel self);
 ab_error *ab_autocast_get(int *enabled, ab_dtype *dtype, ab_device device);
 ab_error *ab_autocast_set(ab_device device, int enabled, ab_dtype dtype);
 ab_error *ab_optimizer_sgd(ab_optimizer *result, const ab_tensor *parameters, int parameters_len, double lr, double momentum, double dampening, double weight_decay, int nesterov, int maximize);

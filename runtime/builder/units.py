@@ -19,6 +19,7 @@ _USUAL_LEVEL = "-O1"
 _UNITS = (
     ("-O2", "runtime/core/{}", "handles stubs callbacks tensors devices library"),
     ("-Og", "runtime/core/{}", "files weights"),
+    ("-Og", "runtime/core/{}", "distributed diagnostics"),
     ("-Og", "runtime/core/{}", "programs/compiled programs/recording"),
     ("-Og", "generated/{}", "runtime/preconditions"),
     ("-Og", "generated/{}", "npu"),

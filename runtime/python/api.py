@@ -5,8 +5,10 @@ from contextlib import suppress as _suppress
 from atenbind.generated.python import enums as _enums, raw as _raw, stubs as stubs
 from atenbind.generated.python.constants import *  # noqa: F403
 from atenbind.generated.python.raw import (
+    get_float32_matmul_precision as get_float32_matmul_precision,
     get_num_interop_threads as get_num_interop_threads,
     get_num_threads as get_num_threads,
+    set_float32_matmul_precision as set_float32_matmul_precision,
     set_num_interop_threads as set_num_interop_threads,
     set_num_threads as set_num_threads,
 )
@@ -41,6 +43,13 @@ from atenbind.runtime.python.programs import (
     program_names as program_names,
 )
 from atenbind.runtime.python.recording import record as record
+from atenbind.runtime.python.switches import (
+    are_deterministic_algorithms_enabled as are_deterministic_algorithms_enabled,
+    backends as backends,
+    is_anomaly_enabled as is_anomaly_enabled,
+    is_deterministic_algorithms_warn_only_enabled as is_deterministic_algorithms_warn_only_enabled,
+    use_deterministic_algorithms as use_deterministic_algorithms,
+)
 from atenbind.runtime.python.tensor import Tensor as Tensor
 from atenbind.runtime.python.training.casting import autocast as autocast, is_autocast_enabled as is_autocast_enabled
 from atenbind.runtime.python.training.values import Opaque as Opaque

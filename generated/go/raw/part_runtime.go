@@ -126,6 +126,47 @@ int ab_grad_enabled(void);
 void ab_set_grad_enabled(int);
 int ab_inference_enabled(void);
 void ab_set_inference_enabled(int);
+ab_error ab_use_deterministic_algorithms(int, int);
+ab_error ab_deterministic_algorithms(int *, int *);
+ab_error ab_set_float32_matmul_precision(const char *);
+ab_error ab_get_float32_matmul_precision(char **);
+ab_error ab_set_backend_flag(ab_backend_flag, int);
+ab_error ab_get_backend_flag(int *, ab_backend_flag);
+ab_error ab_set_detect_anomaly(int, int);
+ab_error ab_get_detect_anomaly(int *, int *);
+ab_error ab_profiler_run(ab_profile *, ab_closure, int, int);
+ab_error ab_profiler_start(int, int);
+ab_error ab_profiler_stop(ab_profile *);
+ab_error ab_profile_table(char **, ab_profile, int64_t);
+ab_error ab_profile_rows(ab_value *, ab_profile);
+ab_error ab_profile_export_chrome_trace(ab_profile, const char *);
+void ab_profile_free(ab_profile);
+ab_error ab_process_group_new(ab_process_group *, const char *, double, int64_t, int, int64_t, int, const char *, int64_t, int);
+ab_error ab_process_group_rank(int64_t *, ab_process_group);
+ab_error ab_process_group_local_rank(int64_t *, ab_process_group);
+ab_error ab_process_group_world_size(int64_t *, ab_process_group);
+ab_error ab_process_group_backend(char **, ab_process_group);
+ab_error ab_process_group_barrier(ab_process_group);
+ab_error ab_process_group_all_reduce(ab_work *, ab_process_group, ab_tensor, ab_reduce_op, int);
+ab_error ab_process_group_reduce(ab_work *, ab_process_group, ab_tensor, int64_t, ab_reduce_op, int);
+ab_error ab_process_group_broadcast(ab_work *, ab_process_group, ab_tensor, int64_t, int);
+ab_error ab_process_group_all_gather(ab_work *, ab_process_group, const ab_tensor *, int, ab_tensor, int);
+ab_error ab_process_group_gather(ab_work *, ab_process_group, const ab_tensor *, int, ab_tensor, int64_t, int);
+ab_error ab_process_group_scatter(ab_work *, ab_process_group, ab_tensor, const ab_tensor *, int, int64_t, int);
+ab_error ab_process_group_reduce_scatter(ab_work *, ab_process_group, ab_tensor, const ab_tensor *, int, ab_reduce_op, int);
+ab_error ab_process_group_all_to_all(ab_work *, ab_process_group, const ab_tensor *, int, const ab_tensor *, int, int);
+ab_error ab_process_group_send(ab_work *, ab_process_group, ab_tensor, int64_t, int64_t, int);
+ab_error ab_process_group_recv(ab_work *, ab_process_group, ab_tensor, int64_t, int64_t, int);
+ab_error ab_process_group_destroy(ab_process_group);
+void ab_process_group_free(ab_process_group);
+ab_error ab_work_wait(ab_work);
+ab_error ab_work_is_completed(int *, ab_work);
+void ab_work_free(ab_work);
+ab_error ab_data_parallel_new(ab_data_parallel *, ab_process_group, const ab_tensor *, int, double);
+ab_error ab_data_parallel_set_sync_enabled(ab_data_parallel, int);
+ab_error ab_data_parallel_sync_enabled(int *, ab_data_parallel);
+ab_error ab_data_parallel_remove(ab_data_parallel);
+void ab_data_parallel_free(ab_data_parallel);
 ab_error ab_autocast_get(int *, ab_dtype *, ab_device);
 ab_error ab_autocast_set(ab_device, int, ab_dtype);
 ab_error ab_optimizer_sgd(ab_optimizer *, const ab_tensor *, int, double, double, double, double, int, int);
@@ -812,6 +853,170 @@ func InferenceEnabled() int32 {
 
 func SetInferenceEnabled(enabled int32) {
 	C.ab_set_inference_enabled(C.int(enabled))
+}
+
+func UseDeterministicAlgorithms(enabled int32, warn_only int32) Error {
+	return Error(C.ab_use_deterministic_algorithms(C.int(enabled), C.int(warn_only)))
+}
+
+func DeterministicAlgorithms(enabled *int32, warn_only *int32) Error {
+	return Error(C.ab_deterministic_algorithms((*C.int)(unsafe.Pointer(enabled)), (*C.int)(unsafe.Pointer(warn_only))))
+}
+
+func SetFloat32MatmulPrecision(precision *byte) Error {
+	return Error(C.ab_set_float32_matmul_precision((*C.char)(unsafe.Pointer(precision))))
+}
+
+func GetFloat32MatmulPrecision(result **byte) Error {
+	return Error(C.ab_get_float32_matmul_precision((**C.char)(unsafe.Pointer(result))))
+}
+
+func SetBackendFlag(flag BackendFlag, enabled int32) Error {
+	return Error(C.ab_set_backend_flag(C.ab_backend_flag(flag), C.int(enabled)))
+}
+
+func GetBackendFlag(result *int32, flag BackendFlag) Error {
+	return Error(C.ab_get_backend_flag((*C.int)(unsafe.Pointer(result)), C.ab_backend_flag(flag)))
+}
+
+func SetDetectAnomaly(enabled int32, check_nan int32) Error {
+	return Error(C.ab_set_detect_anomaly(C.int(enabled), C.int(check_nan)))
+}
+
+func GetDetectAnomaly(enabled *int32, check_nan *int32) Error {
+	return Error(C.ab_get_detect_anomaly((*C.int)(unsafe.Pointer(enabled)), (*C.int)(unsafe.Pointer(check_nan))))
+}
+
+func ProfilerRun(result *Profile, function Closure, record_shapes int32, profile_memory int32) Error {
+	return Error(C.ab_profiler_run((*C.ab_profile)(unsafe.Pointer(result)), C.ab_closure(function), C.int(record_shapes), C.int(profile_memory)))
+}
+
+func ProfilerStart(record_shapes int32, profile_memory int32) Error {
+	return Error(C.ab_profiler_start(C.int(record_shapes), C.int(profile_memory)))
+}
+
+func ProfilerStop(result *Profile) Error {
+	return Error(C.ab_profiler_stop((*C.ab_profile)(unsafe.Pointer(result))))
+}
+
+func ProfileTable(result **byte, self Profile, row_limit int64) Error {
+	return Error(C.ab_profile_table((**C.char)(unsafe.Pointer(result)), C.ab_profile(self), C.int64_t(row_limit)))
+}
+
+func ProfileRows(result *Value, self Profile) Error {
+	return Error(C.ab_profile_rows((*C.ab_value)(unsafe.Pointer(result)), C.ab_profile(self)))
+}
+
+func ProfileExportChromeTrace(self Profile, path *byte) Error {
+	return Error(C.ab_profile_export_chrome_trace(C.ab_profile(self), (*C.char)(unsafe.Pointer(path))))
+}
+
+func ProfileFree(self Profile) {
+	C.ab_profile_free(C.ab_profile(self))
+}
+
+func ProcessGroupNew(result *ProcessGroup, backend *byte, timeout float64, rank int64, rank_is_null int32, world_size int64, world_size_is_null int32, address *byte, port int64, port_is_null int32) Error {
+	return Error(C.ab_process_group_new((*C.ab_process_group)(unsafe.Pointer(result)), (*C.char)(unsafe.Pointer(backend)), C.double(timeout), C.int64_t(rank), C.int(rank_is_null), C.int64_t(world_size), C.int(world_size_is_null), (*C.char)(unsafe.Pointer(address)), C.int64_t(port), C.int(port_is_null)))
+}
+
+func ProcessGroupRank(result *int64, self ProcessGroup) Error {
+	return Error(C.ab_process_group_rank((*C.int64_t)(unsafe.Pointer(result)), C.ab_process_group(self)))
+}
+
+func ProcessGroupLocalRank(result *int64, self ProcessGroup) Error {
+	return Error(C.ab_process_group_local_rank((*C.int64_t)(unsafe.Pointer(result)), C.ab_process_group(self)))
+}
+
+func ProcessGroupWorldSize(result *int64, self ProcessGroup) Error {
+	return Error(C.ab_process_group_world_size((*C.int64_t)(unsafe.Pointer(result)), C.ab_process_group(self)))
+}
+
+func ProcessGroupBackend(result **byte, self ProcessGroup) Error {
+	return Error(C.ab_process_group_backend((**C.char)(unsafe.Pointer(result)), C.ab_process_group(self)))
+}
+
+func ProcessGroupBarrier(self ProcessGroup) Error {
+	return Error(C.ab_process_group_barrier(C.ab_process_group(self)))
+}
+
+func ProcessGroupAllReduce(result *Work, self ProcessGroup, tensor Tensor, op ReduceOp, async_op int32) Error {
+	return Error(C.ab_process_group_all_reduce((*C.ab_work)(unsafe.Pointer(result)), C.ab_process_group(self), C.ab_tensor(tensor), C.ab_reduce_op(op), C.int(async_op)))
+}
+
+func ProcessGroupReduce(result *Work, self ProcessGroup, tensor Tensor, dst int64, op ReduceOp, async_op int32) Error {
+	return Error(C.ab_process_group_reduce((*C.ab_work)(unsafe.Pointer(result)), C.ab_process_group(self), C.ab_tensor(tensor), C.int64_t(dst), C.ab_reduce_op(op), C.int(async_op)))
+}
+
+func ProcessGroupBroadcast(result *Work, self ProcessGroup, tensor Tensor, src int64, async_op int32) Error {
+	return Error(C.ab_process_group_broadcast((*C.ab_work)(unsafe.Pointer(result)), C.ab_process_group(self), C.ab_tensor(tensor), C.int64_t(src), C.int(async_op)))
+}
+
+func ProcessGroupAllGather(result *Work, self ProcessGroup, outputs *Tensor, outputs_len int32, input Tensor, async_op int32) Error {
+	return Error(C.ab_process_group_all_gather((*C.ab_work)(unsafe.Pointer(result)), C.ab_process_group(self), (*C.ab_tensor)(unsafe.Pointer(outputs)), C.int(outputs_len), C.ab_tensor(input), C.int(async_op)))
+}
+
+func ProcessGroupGather(result *Work, self ProcessGroup, outputs *Tensor, outputs_len int32, input Tensor, dst int64, async_op int32) Error {
+	return Error(C.ab_process_group_gather((*C.ab_work)(unsafe.Pointer(result)), C.ab_process_group(self), (*C.ab_tensor)(unsafe.Pointer(outputs)), C.int(outputs_len), C.ab_tensor(input), C.int64_t(dst), C.int(async_op)))
+}
+
+func ProcessGroupScatter(result *Work, self ProcessGroup, output Tensor, inputs *Tensor, inputs_len int32, src int64, async_op int32) Error {
+	return Error(C.ab_process_group_scatter((*C.ab_work)(unsafe.Pointer(result)), C.ab_process_group(self), C.ab_tensor(output), (*C.ab_tensor)(unsafe.Pointer(inputs)), C.int(inputs_len), C.int64_t(src), C.int(async_op)))
+}
+
+func ProcessGroupReduceScatter(result *Work, self ProcessGroup, output Tensor, inputs *Tensor, inputs_len int32, op ReduceOp, async_op int32) Error {
+	return Error(C.ab_process_group_reduce_scatter((*C.ab_work)(unsafe.Pointer(result)), C.ab_process_group(self), C.ab_tensor(output), (*C.ab_tensor)(unsafe.Pointer(inputs)), C.int(inputs_len), C.ab_reduce_op(op), C.int(async_op)))
+}
+
+func ProcessGroupAllToAll(result *Work, self ProcessGroup, outputs *Tensor, outputs_len int32, inputs *Tensor, inputs_len int32, async_op int32) Error {
+	return Error(C.ab_process_group_all_to_all((*C.ab_work)(unsafe.Pointer(result)), C.ab_process_group(self), (*C.ab_tensor)(unsafe.Pointer(outputs)), C.int(outputs_len), (*C.ab_tensor)(unsafe.Pointer(inputs)), C.int(inputs_len), C.int(async_op)))
+}
+
+func ProcessGroupSend(result *Work, self ProcessGroup, tensor Tensor, dst int64, tag int64, async_op int32) Error {
+	return Error(C.ab_process_group_send((*C.ab_work)(unsafe.Pointer(result)), C.ab_process_group(self), C.ab_tensor(tensor), C.int64_t(dst), C.int64_t(tag), C.int(async_op)))
+}
+
+func ProcessGroupRecv(result *Work, self ProcessGroup, tensor Tensor, src int64, tag int64, async_op int32) Error {
+	return Error(C.ab_process_group_recv((*C.ab_work)(unsafe.Pointer(result)), C.ab_process_group(self), C.ab_tensor(tensor), C.int64_t(src), C.int64_t(tag), C.int(async_op)))
+}
+
+func ProcessGroupDestroy(self ProcessGroup) Error {
+	return Error(C.ab_process_group_destroy(C.ab_process_group(self)))
+}
+
+func ProcessGroupFree(self ProcessGroup) {
+	C.ab_process_group_free(C.ab_process_group(self))
+}
+
+func WorkWait(self Work) Error {
+	return Error(C.ab_work_wait(C.ab_work(self)))
+}
+
+func WorkIsCompleted(result *int32, self Work) Error {
+	return Error(C.ab_work_is_completed((*C.int)(unsafe.Pointer(result)), C.ab_work(self)))
+}
+
+func WorkFree(self Work) {
+	C.ab_work_free(C.ab_work(self))
+}
+
+func DataParallelNew(result *DataParallel, group ProcessGroup, parameters *Tensor, parameters_len int32, bucket_cap_mb float64) Error {
+	return Error(C.ab_data_parallel_new((*C.ab_data_parallel)(unsafe.Pointer(result)), C.ab_process_group(group), (*C.ab_tensor)(unsafe.Pointer(parameters)), C.int(parameters_len), C.double(bucket_cap_mb)))
+}
+
+func DataParallelSetSyncEnabled(self DataParallel, enabled int32) Error {
+	return Error(C.ab_data_parallel_set_sync_enabled(C.ab_data_parallel(self), C.int(enabled)))
+}
+
+func DataParallelSyncEnabled(result *int32, self DataParallel) Error {
+	return Error(C.ab_data_parallel_sync_enabled((*C.int)(unsafe.Pointer(result)), C.ab_data_parallel(self)))
+}
+
+func DataParallelRemove(self DataParallel) Error {
+	return Error(C.ab_data_parallel_remove(C.ab_data_parallel(self)))
+}
+
+func DataParallelFree(self DataParallel) {
+	C.ab_data_parallel_free(C.ab_data_parallel(self))
 }
 
 func AutocastGet(enabled *int32, dtype *Dtype, device Device) Error {

@@ -47,6 +47,10 @@ type Value uintptr
 type Closure uintptr
 type Call uintptr
 type Optimizer uintptr
+type ProcessGroup uintptr
+type Work uintptr
+type DataParallel uintptr
+type Profile uintptr
 type Scaler uintptr
 type Program uintptr
 type Event uintptr
@@ -241,6 +245,25 @@ type ProgramKind int32
 const AB_PROGRAM_EXPORTED ProgramKind = 0
 const AB_PROGRAM_AOT_INDUCTOR ProgramKind = 1
 const AB_PROGRAM_TORCHSCRIPT ProgramKind = 2
+
+type ReduceOp int32
+
+const AB_REDUCE_SUM ReduceOp = 0
+const AB_REDUCE_AVG ReduceOp = 1
+const AB_REDUCE_PRODUCT ReduceOp = 2
+const AB_REDUCE_MIN ReduceOp = 3
+const AB_REDUCE_MAX ReduceOp = 4
+const AB_REDUCE_BAND ReduceOp = 5
+const AB_REDUCE_BOR ReduceOp = 6
+const AB_REDUCE_BXOR ReduceOp = 7
+
+type BackendFlag int32
+
+const AB_FLAG_CUDNN_ENABLED BackendFlag = 0
+const AB_FLAG_CUDNN_BENCHMARK BackendFlag = 1
+const AB_FLAG_CUDNN_DETERMINISTIC BackendFlag = 2
+const AB_FLAG_CUDNN_ALLOW_TF32 BackendFlag = 3
+const AB_FLAG_CUDA_MATMUL_ALLOW_TF32 BackendFlag = 4
 
 type IndexKind int32
 

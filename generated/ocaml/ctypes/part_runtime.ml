@@ -233,6 +233,88 @@ module C (F : Cstubs.FOREIGN) = struct
     foreign "ab_inference_enabled" (void @-> returning (int))
   let stubs_set_inference_enabled =
     foreign "ab_set_inference_enabled" (int @-> returning (void))
+  let stubs_use_deterministic_algorithms =
+    foreign "ab_use_deterministic_algorithms" (int @-> int @-> returning (error))
+  let stubs_deterministic_algorithms =
+    foreign "ab_deterministic_algorithms" (ptr int @-> ptr int @-> returning (error))
+  let stubs_set_float32_matmul_precision =
+    foreign "ab_set_float32_matmul_precision" (ptr char @-> returning (error))
+  let stubs_get_float32_matmul_precision =
+    foreign "ab_get_float32_matmul_precision" (ptr (ptr char) @-> returning (error))
+  let stubs_set_backend_flag =
+    foreign "ab_set_backend_flag" (int @-> int @-> returning (error))
+  let stubs_get_backend_flag =
+    foreign "ab_get_backend_flag" (ptr int @-> int @-> returning (error))
+  let stubs_set_detect_anomaly =
+    foreign "ab_set_detect_anomaly" (int @-> int @-> returning (error))
+  let stubs_get_detect_anomaly =
+    foreign "ab_get_detect_anomaly" (ptr int @-> ptr int @-> returning (error))
+  let stubs_profiler_run =
+    foreign "ab_profiler_run" (ptr profile @-> closure @-> int @-> int @-> returning (error))
+  let stubs_profiler_start =
+    foreign "ab_profiler_start" (int @-> int @-> returning (error))
+  let stubs_profiler_stop =
+    foreign "ab_profiler_stop" (ptr profile @-> returning (error))
+  let stubs_profile_table =
+    foreign "ab_profile_table" (ptr (ptr char) @-> profile @-> int64_t @-> returning (error))
+  let stubs_profile_rows =
+    foreign "ab_profile_rows" (ptr value @-> profile @-> returning (error))
+  let stubs_profile_export_chrome_trace =
+    foreign "ab_profile_export_chrome_trace" (profile @-> ptr char @-> returning (error))
+  let stubs_profile_free =
+    foreign "ab_profile_free" (profile @-> returning (void))
+  let stubs_process_group_new =
+    foreign "ab_process_group_new" (ptr process_group @-> ptr char @-> double @-> int64_t @-> int @-> int64_t @-> int @-> ptr char @-> int64_t @-> int @-> returning (error))
+  let stubs_process_group_rank =
+    foreign "ab_process_group_rank" (ptr int64_t @-> process_group @-> returning (error))
+  let stubs_process_group_local_rank =
+    foreign "ab_process_group_local_rank" (ptr int64_t @-> process_group @-> returning (error))
+  let stubs_process_group_world_size =
+    foreign "ab_process_group_world_size" (ptr int64_t @-> process_group @-> returning (error))
+  let stubs_process_group_backend =
+    foreign "ab_process_group_backend" (ptr (ptr char) @-> process_group @-> returning (error))
+  let stubs_process_group_barrier =
+    foreign "ab_process_group_barrier" (process_group @-> returning (error))
+  let stubs_process_group_all_reduce =
+    foreign "ab_process_group_all_reduce" (ptr work @-> process_group @-> t @-> int @-> int @-> returning (error))
+  let stubs_process_group_reduce =
+    foreign "ab_process_group_reduce" (ptr work @-> process_group @-> t @-> int64_t @-> int @-> int @-> returning (error))
+  let stubs_process_group_broadcast =
+    foreign "ab_process_group_broadcast" (ptr work @-> process_group @-> t @-> int64_t @-> int @-> returning (error))
+  let stubs_process_group_all_gather =
+    foreign "ab_process_group_all_gather" (ptr work @-> process_group @-> ptr t @-> int @-> t @-> int @-> returning (error))
+  let stubs_process_group_gather =
+    foreign "ab_process_group_gather" (ptr work @-> process_group @-> ptr t @-> int @-> t @-> int64_t @-> int @-> returning (error))
+  let stubs_process_group_scatter =
+    foreign "ab_process_group_scatter" (ptr work @-> process_group @-> t @-> ptr t @-> int @-> int64_t @-> int @-> returning (error))
+  let stubs_process_group_reduce_scatter =
+    foreign "ab_process_group_reduce_scatter" (ptr work @-> process_group @-> t @-> ptr t @-> int @-> int @-> int @-> returning (error))
+  let stubs_process_group_all_to_all =
+    foreign "ab_process_group_all_to_all" (ptr work @-> process_group @-> ptr t @-> int @-> ptr t @-> int @-> int @-> returning (error))
+  let stubs_process_group_send =
+    foreign "ab_process_group_send" (ptr work @-> process_group @-> t @-> int64_t @-> int64_t @-> int @-> returning (error))
+  let stubs_process_group_recv =
+    foreign "ab_process_group_recv" (ptr work @-> process_group @-> t @-> int64_t @-> int64_t @-> int @-> returning (error))
+  let stubs_process_group_destroy =
+    foreign "ab_process_group_destroy" (process_group @-> returning (error))
+  let stubs_process_group_free =
+    foreign "ab_process_group_free" (process_group @-> returning (void))
+  let stubs_work_wait =
+    foreign "ab_work_wait" (work @-> returning (error))
+  let stubs_work_is_completed =
+    foreign "ab_work_is_completed" (ptr int @-> work @-> returning (error))
+  let stubs_work_free =
+    foreign "ab_work_free" (work @-> returning (void))
+  let stubs_data_parallel_new =
+    foreign "ab_data_parallel_new" (ptr data_parallel @-> process_group @-> ptr t @-> int @-> double @-> returning (error))
+  let stubs_data_parallel_set_sync_enabled =
+    foreign "ab_data_parallel_set_sync_enabled" (data_parallel @-> int @-> returning (error))
+  let stubs_data_parallel_sync_enabled =
+    foreign "ab_data_parallel_sync_enabled" (ptr int @-> data_parallel @-> returning (error))
+  let stubs_data_parallel_remove =
+    foreign "ab_data_parallel_remove" (data_parallel @-> returning (error))
+  let stubs_data_parallel_free =
+    foreign "ab_data_parallel_free" (data_parallel @-> returning (void))
   let stubs_autocast_get =
     foreign "ab_autocast_get" (ptr int @-> ptr int @-> int @-> returning (error))
   let stubs_autocast_set =

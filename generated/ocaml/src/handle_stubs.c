@@ -7,7 +7,7 @@
 #include <caml/mlvalues.h>
 #include <stdatomic.h>
 
-enum kind { KIND_TENSOR, KIND_GENERATOR, KIND_STORAGE, KIND_STREAM, KIND_THREAD_STATE, KIND_VALUE, KIND_CLOSURE, KIND_CALL, KIND_OPTIMIZER, KIND_SCALER, KIND_PROGRAM, KIND_EVENT, KIND_GRAPH, };
+enum kind { KIND_TENSOR, KIND_GENERATOR, KIND_STORAGE, KIND_STREAM, KIND_THREAD_STATE, KIND_VALUE, KIND_CLOSURE, KIND_CALL, KIND_OPTIMIZER, KIND_PROCESS_GROUP, KIND_WORK, KIND_DATA_PARALLEL, KIND_PROFILE, KIND_SCALER, KIND_PROGRAM, KIND_EVENT, KIND_GRAPH, };
 
 struct held {
   void *handle;
@@ -37,6 +37,10 @@ static void finalise(value block) {
     case KIND_CLOSURE: ab_closure_free(handle); break;
     case KIND_CALL: ab_call_free(handle); break;
     case KIND_OPTIMIZER: ab_optimizer_free(handle); break;
+    case KIND_PROCESS_GROUP: ab_process_group_free(handle); break;
+    case KIND_WORK: ab_work_free(handle); break;
+    case KIND_DATA_PARALLEL: ab_data_parallel_free(handle); break;
+    case KIND_PROFILE: ab_profile_free(handle); break;
     case KIND_SCALER: ab_scaler_free(handle); break;
     case KIND_PROGRAM: ab_program_free(handle); break;
     case KIND_EVENT: ab_event_free(handle); break;

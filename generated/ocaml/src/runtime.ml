@@ -105,6 +105,81 @@ let set_inference_enabled (enabled : bool) : unit =
   let f' = Frame.enter () in
   Frame.leave f' (Raw.stubs_set_inference_enabled (Bool.to_int enabled))
 
+(** Has every operator use an algorithm that repeats its results, and fail, or else warn, if it has none. *)
+let use_deterministic_algorithms ?(warn_only : bool = false) (enabled : bool) : unit =
+  let f' = Frame.enter () in
+  Frame.check f' (Raw.stubs_use_deterministic_algorithms (Bool.to_int enabled) (Bool.to_int warn_only));
+  Frame.leave f' ()
+
+(** What ab_use_deterministic_algorithms last set. *)
+let deterministic_algorithms () : bool * bool =
+  let f' = Frame.enter () in
+  let enabled' = Frame.room f' C.int 1 in
+  let warn_only' = Frame.room f' C.int 1 in
+  Frame.check f' (Raw.stubs_deterministic_algorithms enabled' warn_only');
+  Frame.leave f' (Out.bool (Out.at enabled' 0), Out.bool (Out.at warn_only' 0))
+
+(** "highest" computes float32 products in float32. "high" allows TF32, and "medium" bfloat16. *)
+let set_float32_matmul_precision (precision : string) : unit =
+  let f' = Frame.enter () in
+  Frame.check f' (Raw.stubs_set_float32_matmul_precision (In.text f' "ab_set_float32_matmul_precision" "precision" precision));
+  Frame.leave f' ()
+
+(** What ab_set_float32_matmul_precision last set. *)
+let get_float32_matmul_precision () : string =
+  let f' = Frame.enter () in
+  let result' = Frame.room f' C.(ptr char) 1 in
+  Frame.check f' (Raw.stubs_get_float32_matmul_precision result');
+  Frame.leave f' (Out.text (Out.at result' 0))
+
+(** Sets one of cuDNN's or cuBLAS's switches. *)
+let set_backend_flag (flag : Backend_flag.t) (enabled : bool) : unit =
+  let f' = Frame.enter () in
+  Frame.check f' (Raw.stubs_set_backend_flag (Backend_flag.to_int flag) (Bool.to_int enabled));
+  Frame.leave f' ()
+
+(** One of cuDNN's or cuBLAS's switches. *)
+let get_backend_flag (flag : Backend_flag.t) : bool =
+  let f' = Frame.enter () in
+  let result' = Frame.room f' C.int 1 in
+  Frame.check f' (Raw.stubs_get_backend_flag result' (Backend_flag.to_int flag));
+  Frame.leave f' (Out.bool (Out.at result' 0))
+
+(** Has a failed backward pass warn of where the forward operator was called. With check_nan, a derivative that gives NaN is such a failure. It slows every thread. *)
+let set_detect_anomaly ?(check_nan : bool = true) (enabled : bool) : unit =
+  let f' = Frame.enter () in
+  Frame.check f' (Raw.stubs_set_detect_anomaly (Bool.to_int enabled) (Bool.to_int check_nan));
+  Frame.leave f' ()
+
+(** What ab_set_detect_anomaly last set. *)
+let get_detect_anomaly () : bool * bool =
+  let f' = Frame.enter () in
+  let enabled' = Frame.room f' C.int 1 in
+  let check_nan' = Frame.room f' C.int 1 in
+  Frame.check f' (Raw.stubs_get_detect_anomaly enabled' check_nan');
+  Frame.leave f' (Out.bool (Out.at enabled' 0), Out.bool (Out.at check_nan' 0))
+
+(** Calls the function, and times the operators that it calls on this thread. The options add the shapes of their inputs, and each allocation, to the trace. One profiler can run at a time. `function` is a host_function. *)
+let profiler_run ?(record_shapes : bool = false) ?(profile_memory : bool = false) (function_ : unit -> unit) : Profile.t =
+  Closures.using (Typed_closures.host_function function_) @@ fun function_ ->
+  let f' = Frame.enter () in
+  let result' = Frame.room f' C.profile 1 in
+  Frame.check f' (Raw.stubs_profiler_run result' (In.handle f' "ab_profiler_run" "function" function_) (Bool.to_int record_shapes) (Bool.to_int profile_memory));
+  Frame.leave f' (Profile.of_raw (Out.at result' 0))
+
+(** As ab_profiler_run, for what this thread does until it calls ab_profiler_stop. *)
+let profiler_start ?(record_shapes : bool = false) ?(profile_memory : bool = false) () : unit =
+  let f' = Frame.enter () in
+  Frame.check f' (Raw.stubs_profiler_start (Bool.to_int record_shapes) (Bool.to_int profile_memory));
+  Frame.leave f' ()
+
+(** Stops the profiler that this thread started. *)
+let profiler_stop () : Profile.t =
+  let f' = Frame.enter () in
+  let result' = Frame.room f' C.profile 1 in
+  Frame.check f' (Raw.stubs_profiler_stop result');
+  Frame.leave f' (Profile.of_raw (Out.at result' 0))
+
 (** Whether operators on this type of device run in lower precision where that is safe, and in which. *)
 let autocast_get (device : Device.t) : bool * Dtype.t =
   let f' = Frame.enter () in
@@ -643,6 +718,198 @@ module Call = struct
   let fail ?(token : int64 = 0L) (self : Call.t) (kind : Error_kind.t) (message : string) : unit =
     let f' = Frame.enter () in
     Frame.check f' (Raw.stubs_call_fail (In.handle f' "ab_call_fail" "self" self) (Error_kind.to_int kind) (In.text f' "ab_call_fail" "message" message) (Unsigned.UInt64.of_int64 token));
+    Frame.leave f' ()
+end
+
+module Profile = struct
+  include Profile
+
+  (** Each operator's calls and time, longest first, for people to read. A limit of -1 shows all. *)
+  let table ?(row_limit : int = 30) (self : Profile.t) : string =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.(ptr char) 1 in
+    Frame.check f' (Raw.stubs_profile_table result' (In.handle f' "ab_profile_table" "self" self) (Int64.of_int row_limit));
+    Frame.leave f' (Out.text (Out.at result' 0))
+
+  (** The same as a list of dicts, with "name", "calls", "self_seconds", "total_seconds" and "device_seconds". Self time leaves out the operators that one called. *)
+  let rows (self : Profile.t) : Value.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.value 1 in
+    Frame.check f' (Raw.stubs_profile_rows result' (In.handle f' "ab_profile_rows" "self" self));
+    Frame.leave f' (Value.of_raw (Out.at result' 0))
+
+  (** Writes every call as JSON for Perfetto or chrome://tracing, whole or not at all. *)
+  let export_chrome_trace (self : Profile.t) (path : string) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_profile_export_chrome_trace (In.handle f' "ab_profile_export_chrome_trace" "self" self) (In.text f' "ab_profile_export_chrome_trace" "path" path));
+    Frame.leave f' ()
+end
+
+module Process_group = struct
+  include Process_group
+
+  (** Waits for the other ranks, and connects to them with 'gloo' or 'nccl'. What is not given comes from torchrun's RANK, WORLD_SIZE, MASTER_ADDR and MASTER_PORT; with no address, all stays on loopback. The timeout, in seconds, is also that of each later exchange. *)
+  let create ?(backend : string = "gloo") ?(timeout : float = 1800.0) ?(rank : int option) ?(world_size : int option) ?(address : string option) ?(port : int option) () : Process_group.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.process_group 1 in
+    Frame.check f' (Raw.stubs_process_group_new result' (In.text f' "ab_process_group_new" "backend" backend) timeout (In.option 0L Int64.of_int rank) (In.is_null rank) (In.option 0L Int64.of_int world_size) (In.is_null world_size) (In.option In.no_text (In.text f' "ab_process_group_new" "address") address) (In.option 0L Int64.of_int port) (In.is_null port));
+    Frame.leave f' (Process_group.of_raw (Out.at result' 0))
+
+  (** This process's number, from 0. *)
+  let rank (self : Process_group.t) : int =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int64_t 1 in
+    Frame.check f' (Raw.stubs_process_group_rank result' (In.handle f' "ab_process_group_rank" "self" self));
+    Frame.leave f' (Out.int (Out.at result' 0))
+
+  (** This process's number among the ranks of its machine, by which it chooses its device. *)
+  let local_rank (self : Process_group.t) : int =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int64_t 1 in
+    Frame.check f' (Raw.stubs_process_group_local_rank result' (In.handle f' "ab_process_group_local_rank" "self" self));
+    Frame.leave f' (Out.int (Out.at result' 0))
+
+  (** How many ranks there are. *)
+  let world_size (self : Process_group.t) : int =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int64_t 1 in
+    Frame.check f' (Raw.stubs_process_group_world_size result' (In.handle f' "ab_process_group_world_size" "self" self));
+    Frame.leave f' (Out.int (Out.at result' 0))
+
+  (** "gloo" or "nccl". *)
+  let backend (self : Process_group.t) : string =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.(ptr char) 1 in
+    Frame.check f' (Raw.stubs_process_group_backend result' (In.handle f' "ab_process_group_backend" "self" self));
+    Frame.leave f' (Out.text (Out.at result' 0))
+
+  (** Returns once every rank has called it. The results of earlier collectives have then been written. *)
+  let barrier (self : Process_group.t) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_process_group_barrier (In.handle f' "ab_process_group_barrier" "self" self));
+    Frame.leave f' ()
+
+  (** Combines the ranks' tensors, and writes the result into each. Like every exchange, it has read its inputs when it returns, and has written its results too unless async_op is set: then ab_work_wait writes them. *)
+  let all_reduce ?(op : Reduce_op.t = Reduce_op.Sum) ?(async_op : bool = false) (self : Process_group.t) (tensor : Tensor.t) : Work.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.work 1 in
+    Frame.check f' (Raw.stubs_process_group_all_reduce result' (In.handle f' "ab_process_group_all_reduce" "self" self) (In.handle f' "ab_process_group_all_reduce" "tensor" tensor) (Reduce_op.to_int op) (Bool.to_int async_op));
+    Frame.leave f' (Work.of_raw (Out.at result' 0))
+
+  (** Combines the ranks' tensors, and writes the result into that of rank dst. *)
+  let reduce ?(op : Reduce_op.t = Reduce_op.Sum) ?(async_op : bool = false) (self : Process_group.t) (tensor : Tensor.t) (dst : int) : Work.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.work 1 in
+    Frame.check f' (Raw.stubs_process_group_reduce result' (In.handle f' "ab_process_group_reduce" "self" self) (In.handle f' "ab_process_group_reduce" "tensor" tensor) (Int64.of_int dst) (Reduce_op.to_int op) (Bool.to_int async_op));
+    Frame.leave f' (Work.of_raw (Out.at result' 0))
+
+  (** Copies the tensor of rank src into that of every other rank. *)
+  let broadcast ?(async_op : bool = false) (self : Process_group.t) (tensor : Tensor.t) (src : int) : Work.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.work 1 in
+    Frame.check f' (Raw.stubs_process_group_broadcast result' (In.handle f' "ab_process_group_broadcast" "self" self) (In.handle f' "ab_process_group_broadcast" "tensor" tensor) (Int64.of_int src) (Bool.to_int async_op));
+    Frame.leave f' (Work.of_raw (Out.at result' 0))
+
+  (** Copies each rank's input into that rank's place in the outputs of all. *)
+  let all_gather ?(async_op : bool = false) (self : Process_group.t) (outputs : Tensor.t list) (input : Tensor.t) : Work.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.work 1 in
+    Frame.check f' (Raw.stubs_process_group_all_gather result' (In.handle f' "ab_process_group_all_gather" "self" self) (In.list f' C.t (In.handle f' "ab_process_group_all_gather" "outputs") outputs) (List.length outputs) (In.handle f' "ab_process_group_all_gather" "input" input) (Bool.to_int async_op));
+    Frame.leave f' (Work.of_raw (Out.at result' 0))
+
+  (** Copies each rank's input into the outputs of rank dst. The other ranks give no outputs. *)
+  let gather ?(async_op : bool = false) (self : Process_group.t) (outputs : Tensor.t list) (input : Tensor.t) (dst : int) : Work.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.work 1 in
+    Frame.check f' (Raw.stubs_process_group_gather result' (In.handle f' "ab_process_group_gather" "self" self) (In.list f' C.t (In.handle f' "ab_process_group_gather" "outputs") outputs) (List.length outputs) (In.handle f' "ab_process_group_gather" "input" input) (Int64.of_int dst) (Bool.to_int async_op));
+    Frame.leave f' (Work.of_raw (Out.at result' 0))
+
+  (** Gives each rank its own of the inputs of rank src. The other ranks give no inputs. *)
+  let scatter ?(async_op : bool = false) (self : Process_group.t) (output : Tensor.t) (inputs : Tensor.t list) (src : int) : Work.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.work 1 in
+    Frame.check f' (Raw.stubs_process_group_scatter result' (In.handle f' "ab_process_group_scatter" "self" self) (In.handle f' "ab_process_group_scatter" "output" output) (In.list f' C.t (In.handle f' "ab_process_group_scatter" "inputs") inputs) (List.length inputs) (Int64.of_int src) (Bool.to_int async_op));
+    Frame.leave f' (Work.of_raw (Out.at result' 0))
+
+  (** Gives each rank the combination of the inputs that all ranks have in its place. *)
+  let reduce_scatter ?(op : Reduce_op.t = Reduce_op.Sum) ?(async_op : bool = false) (self : Process_group.t) (output : Tensor.t) (inputs : Tensor.t list) : Work.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.work 1 in
+    Frame.check f' (Raw.stubs_process_group_reduce_scatter result' (In.handle f' "ab_process_group_reduce_scatter" "self" self) (In.handle f' "ab_process_group_reduce_scatter" "output" output) (In.list f' C.t (In.handle f' "ab_process_group_reduce_scatter" "inputs") inputs) (List.length inputs) (Reduce_op.to_int op) (Bool.to_int async_op));
+    Frame.leave f' (Work.of_raw (Out.at result' 0))
+
+  (** Sends each rank its own of the inputs, and receives an output from each. Their sizes may differ. *)
+  let all_to_all ?(async_op : bool = false) (self : Process_group.t) (outputs : Tensor.t list) (inputs : Tensor.t list) : Work.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.work 1 in
+    Frame.check f' (Raw.stubs_process_group_all_to_all result' (In.handle f' "ab_process_group_all_to_all" "self" self) (In.list f' C.t (In.handle f' "ab_process_group_all_to_all" "outputs") outputs) (List.length outputs) (In.list f' C.t (In.handle f' "ab_process_group_all_to_all" "inputs") inputs) (List.length inputs) (Bool.to_int async_op));
+    Frame.leave f' (Work.of_raw (Out.at result' 0))
+
+  (** Sends the tensor to rank dst, which receives it with the same tag. Messages of one tag keep their order. *)
+  let send ?(tag : int = 0) ?(async_op : bool = false) (self : Process_group.t) (tensor : Tensor.t) (dst : int) : Work.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.work 1 in
+    Frame.check f' (Raw.stubs_process_group_send result' (In.handle f' "ab_process_group_send" "self" self) (In.handle f' "ab_process_group_send" "tensor" tensor) (Int64.of_int dst) (Int64.of_int tag) (Bool.to_int async_op));
+    Frame.leave f' (Work.of_raw (Out.at result' 0))
+
+  (** Fills the tensor with a message from rank src, which must have its dtype and as many elements. *)
+  let recv ?(tag : int = 0) ?(async_op : bool = false) (self : Process_group.t) (tensor : Tensor.t) (src : int) : Work.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.work 1 in
+    Frame.check f' (Raw.stubs_process_group_recv result' (In.handle f' "ab_process_group_recv" "self" self) (In.handle f' "ab_process_group_recv" "tensor" tensor) (Int64.of_int src) (Int64.of_int tag) (Bool.to_int async_op));
+    Frame.leave f' (Work.of_raw (Out.at result' 0))
+
+  (** Waits for the exchanges that nobody has waited for, reports their first error, and disconnects. *)
+  let destroy (self : Process_group.t) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_process_group_destroy (In.handle f' "ab_process_group_destroy" "self" self));
+    Frame.leave f' ()
+end
+
+module Work = struct
+  include Work
+
+  (** Waits until the exchange is over, and writes its results. One that fails writes nothing. *)
+  let wait (self : Work.t) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_work_wait (In.handle f' "ab_work_wait" "self" self));
+    Frame.leave f' ()
+
+  (** As ab_work_wait if the exchange is over; otherwise returns false at once. *)
+  let is_completed (self : Work.t) : bool =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int 1 in
+    Frame.check f' (Raw.stubs_work_is_completed result' (In.handle f' "ab_work_is_completed" "self" self));
+    Frame.leave f' (Out.bool (Out.at result' 0))
+end
+
+module Data_parallel = struct
+  include Data_parallel
+
+  (** Copies rank 0's parameters to the other ranks. From now on, each backward pass that reaches one of them averages the gradients of all, in buckets of about this size, while it runs. *)
+  let create ?(bucket_cap_mb : float = 25.0) (group : Process_group.t) (parameters : Tensor.t list) : Data_parallel.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.data_parallel 1 in
+    Frame.check f' (Raw.stubs_data_parallel_new result' (In.handle f' "ab_data_parallel_new" "group" group) (In.list f' C.t (In.handle f' "ab_data_parallel_new" "parameters") parameters) (List.length parameters) bucket_cap_mb);
+    Frame.leave f' (Data_parallel.of_raw (Out.at result' 0))
+
+  (** While this is off, gradients add up on each rank. The next pass with it on averages the sums. *)
+  let set_sync_enabled (self : Data_parallel.t) (enabled : bool) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_data_parallel_set_sync_enabled (In.handle f' "ab_data_parallel_set_sync_enabled" "self" self) (Bool.to_int enabled));
+    Frame.leave f' ()
+
+  (** Whether a backward pass averages the gradients. *)
+  let sync_enabled (self : Data_parallel.t) : bool =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int 1 in
+    Frame.check f' (Raw.stubs_data_parallel_sync_enabled result' (In.handle f' "ab_data_parallel_sync_enabled" "self" self));
+    Frame.leave f' (Out.bool (Out.at result' 0))
+
+  (** Ends the averaging for good. *)
+  let remove (self : Data_parallel.t) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_data_parallel_remove (In.handle f' "ab_data_parallel_remove" "self" self));
     Frame.leave f' ()
 end
 

@@ -27,17 +27,29 @@ module Call = Handle.Make (struct let kind = 7 end) ()
 (** Parameters in groups, a rule that updates them from their gradients, and that rule's state. *)
 module Optimizer = Handle.Make (struct let kind = 8 end) ()
 
+(** Processes that exchange tensors, on one machine or several. Each of them is a rank. *)
+module Process_group = Handle.Make (struct let kind = 9 end) ()
+
+(** An exchange with other ranks that has been started. *)
+module Work = Handle.Make (struct let kind = 10 end) ()
+
+(** Averages the gradients of some parameters over the ranks, in each backward pass. *)
+module Data_parallel = Handle.Make (struct let kind = 11 end) ()
+
+(** What the profiler saw. *)
+module Profile = Handle.Make (struct let kind = 12 end) ()
+
 (** Scales a loss so that small gradients survive in float16, as torch.amp.GradScaler does. *)
-module Scaler = Handle.Make (struct let kind = 9 end) ()
+module Scaler = Handle.Make (struct let kind = 13 end) ()
 
 (** A model that runs without its source code, with its weights. Several threads may call one at once. *)
-module Program = Handle.Make (struct let kind = 10 end) ()
+module Program = Handle.Make (struct let kind = 14 end) ()
 
 (** A point in a stream's work. *)
-module Event = Handle.Make (struct let kind = 11 end) ()
+module Event = Handle.Make (struct let kind = 15 end) ()
 
 (** Captured work that can be replayed. *)
-module Graph = Handle.Make (struct let kind = 12 end) ()
+module Graph = Handle.Make (struct let kind = 16 end) ()
 
 (** For a loss's `reduction`: a loss for each element. *)
 let reduction_none = 0
@@ -824,6 +836,82 @@ module Program_kind = struct
     | Exported -> "exported"
     | Aot_inductor -> "aot_inductor"
     | Torchscript -> "torchscript"
+end
+
+(** How the ranks' tensors are combined. The last three work on the bits of whole numbers. *)
+module Reduce_op = struct
+  type t =
+    | Sum
+    | Avg
+    | Product
+    | Min
+    | Max
+    | Band
+    | Bor
+    | Bxor
+
+  let to_int = function
+    | Sum -> 0
+    | Avg -> 1
+    | Product -> 2
+    | Min -> 3
+    | Max -> 4
+    | Band -> 5
+    | Bor -> 6
+    | Bxor -> 7
+
+  let of_int = function
+    | 0 -> Sum
+    | 1 -> Avg
+    | 2 -> Product
+    | 3 -> Min
+    | 4 -> Max
+    | 5 -> Band
+    | 6 -> Bor
+    | 7 -> Bxor
+    | other -> Printf.ksprintf failwith "atenbind: %d is no ab_reduce_op that these bindings know" other
+
+  let to_string = function
+    | Sum -> "sum"
+    | Avg -> "avg"
+    | Product -> "product"
+    | Min -> "min"
+    | Max -> "max"
+    | Band -> "band"
+    | Bor -> "bor"
+    | Bxor -> "bxor"
+end
+
+(** A switch of torch.backends, for the whole process. *)
+module Backend_flag = struct
+  type t =
+    | Cudnn_enabled
+    | Cudnn_benchmark
+    | Cudnn_deterministic
+    | Cudnn_allow_tf32
+    | Cuda_matmul_allow_tf32
+
+  let to_int = function
+    | Cudnn_enabled -> 0
+    | Cudnn_benchmark -> 1
+    | Cudnn_deterministic -> 2
+    | Cudnn_allow_tf32 -> 3
+    | Cuda_matmul_allow_tf32 -> 4
+
+  let of_int = function
+    | 0 -> Cudnn_enabled
+    | 1 -> Cudnn_benchmark
+    | 2 -> Cudnn_deterministic
+    | 3 -> Cudnn_allow_tf32
+    | 4 -> Cuda_matmul_allow_tf32
+    | other -> Printf.ksprintf failwith "atenbind: %d is no ab_backend_flag that these bindings know" other
+
+  let to_string = function
+    | Cudnn_enabled -> "cudnn_enabled"
+    | Cudnn_benchmark -> "cudnn_benchmark"
+    | Cudnn_deterministic -> "cudnn_deterministic"
+    | Cudnn_allow_tf32 -> "cudnn_allow_tf32"
+    | Cuda_matmul_allow_tf32 -> "cuda_matmul_allow_tf32"
 end
 
 (** The first of the four numbers of one index. An integer has its position next, and a boolean 0 or 1. A slice has its start, stop and step, with 0 and a very large stop for open ends. A tensor takes the next of the tensors. Numbers that an index does not use are 0. *)

@@ -60,6 +60,18 @@ typedef struct ab_call_s *ab_call;
 /* Parameters in groups, a rule that updates them from their gradients, and that rule's state. */
 typedef struct ab_optimizer_s *ab_optimizer;
 
+/* Processes that exchange tensors, on one machine or several. Each of them is a rank. */
+typedef struct ab_process_group_s *ab_process_group;
+
+/* An exchange with other ranks that has been started. */
+typedef struct ab_work_s *ab_work;
+
+/* Averages the gradients of some parameters over the ranks, in each backward pass. */
+typedef struct ab_data_parallel_s *ab_data_parallel;
+
+/* What the profiler saw. */
+typedef struct ab_profile_s *ab_profile;
+
 /* Scales a loss so that small gradients survive in float16, as torch.amp.GradScaler does. */
 typedef struct ab_scaler_s *ab_scaler;
 
@@ -87,6 +99,29 @@ enum {
   AB_PROGRAM_EXPORTED = 0,
   AB_PROGRAM_AOT_INDUCTOR = 1,
   AB_PROGRAM_TORCHSCRIPT = 2
+};
+
+/* How the ranks' tensors are combined. The last three work on the bits of whole numbers. */
+typedef int32_t ab_reduce_op;
+enum {
+  AB_REDUCE_SUM = 0,
+  AB_REDUCE_AVG = 1,
+  AB_REDUCE_PRODUCT = 2,
+  AB_REDUCE_MIN = 3,
+  AB_REDUCE_MAX = 4,
+  AB_REDUCE_BAND = 5,
+  AB_REDUCE_BOR = 6,
+  AB_REDUCE_BXOR = 7
+};
+
+/* A switch of torch.backends, for the whole process. */
+typedef int32_t ab_backend_flag;
+enum {
+  AB_FLAG_CUDNN_ENABLED = 0,
+  AB_FLAG_CUDNN_BENCHMARK = 1,
+  AB_FLAG_CUDNN_DETERMINISTIC = 2,
+  AB_FLAG_CUDNN_ALLOW_TF32 = 3,
+  AB_FLAG_CUDA_MATMUL_ALLOW_TF32 = 4
 };
 
 /* The first of the four numbers of one index. An integer has its position next, and a boolean 0 or 1. A slice has
@@ -492,6 +527,142 @@ int ab_inference_enabled(void);
 
 /* Enters inference mode, which turns grad mode off, or leaves it, which turns grad mode on. */
 void ab_set_inference_enabled(int enabled);
+
+/* ---- Switches ---- */
+
+/* Has every operator use an algorithm that repeats its results, and fail, or else warn, if it has none. */
+ab_error *ab_use_deterministic_algorithms(int enabled, int warn_only);
+
+/* What ab_use_deterministic_algorithms last set. */
+ab_error *ab_deterministic_algorithms(int *enabled, int *warn_only);
+
+/* "highest" computes float32 products in float32. "high" allows TF32, and "medium" bfloat16. */
+ab_error *ab_set_float32_matmul_precision(const char *precision);
+
+/* What ab_set_float32_matmul_precision last set. */
+ab_error *ab_get_float32_matmul_precision(char **result);
+
+/* Sets one of cuDNN's or cuBLAS's switches. */
+ab_error *ab_set_backend_flag(ab_backend_flag flag, int enabled);
+
+/* One of cuDNN's or cuBLAS's switches. */
+ab_error *ab_get_backend_flag(int *result, ab_backend_flag flag);
+
+/* Has a failed backward pass warn of where the forward operator was called. With check_nan, a derivative that gives
+ * NaN is such a failure. It slows every thread. */
+ab_error *ab_set_detect_anomaly(int enabled, int check_nan);
+
+/* What ab_set_detect_anomaly last set. */
+ab_error *ab_get_detect_anomaly(int *enabled, int *check_nan);
+
+/* ---- The profiler ---- */
+
+/* Calls the function, and times the operators that it calls on this thread. The options add the shapes of their
+ * inputs, and each allocation, to the trace. One profiler can run at a time. `function` is a host_function. */
+ab_error *ab_profiler_run(ab_profile *result, ab_closure function, int record_shapes, int profile_memory);
+
+/* As ab_profiler_run, for what this thread does until it calls ab_profiler_stop. */
+ab_error *ab_profiler_start(int record_shapes, int profile_memory);
+
+/* Stops the profiler that this thread started. */
+ab_error *ab_profiler_stop(ab_profile *result);
+
+/* Each operator's calls and time, longest first, for people to read. A limit of -1 shows all. */
+ab_error *ab_profile_table(char **result, ab_profile self, int64_t row_limit);
+
+/* The same as a list of dicts, with "name", "calls", "self_seconds", "total_seconds" and "device_seconds". Self time
+ * leaves out the operators that one called. */
+ab_error *ab_profile_rows(ab_value *result, ab_profile self);
+
+/* Writes every call as JSON for Perfetto or chrome://tracing, whole or not at all. */
+ab_error *ab_profile_export_chrome_trace(ab_profile self, const char *path);
+
+/* Gives up a handle. */
+void ab_profile_free(ab_profile self);
+
+/* ---- Several processes ---- */
+
+/* Waits for the other ranks, and connects to them with "gloo" or "nccl". What is not given comes from torchrun's
+ * RANK, WORLD_SIZE, MASTER_ADDR and MASTER_PORT; with no address, all stays on loopback. The timeout, in seconds, is
+ * also that of each later exchange. */
+ab_error *ab_process_group_new(ab_process_group *result, const char *backend, double timeout, int64_t rank, int rank_is_null, int64_t world_size, int world_size_is_null, const char *address, int64_t port, int port_is_null);
+
+/* This process's number, from 0. */
+ab_error *ab_process_group_rank(int64_t *result, ab_process_group self);
+
+/* This process's number among the ranks of its machine, by which it chooses its device. */
+ab_error *ab_process_group_local_rank(int64_t *result, ab_process_group self);
+
+/* How many ranks there are. */
+ab_error *ab_process_group_world_size(int64_t *result, ab_process_group self);
+
+/* "gloo" or "nccl". */
+ab_error *ab_process_group_backend(char **result, ab_process_group self);
+
+/* Returns once every rank has called it. The results of earlier collectives have then been written. */
+ab_error *ab_process_group_barrier(ab_process_group self);
+
+/* Combines the ranks' tensors, and writes the result into each. Like every exchange, it has read its inputs when it
+ * returns, and has written its results too unless async_op is set: then ab_work_wait writes them. */
+ab_error *ab_process_group_all_reduce(ab_work *result, ab_process_group self, ab_tensor tensor, ab_reduce_op op, int async_op);
+
+/* Combines the ranks' tensors, and writes the result into that of rank dst. */
+ab_error *ab_process_group_reduce(ab_work *result, ab_process_group self, ab_tensor tensor, int64_t dst, ab_reduce_op op, int async_op);
+
+/* Copies the tensor of rank src into that of every other rank. */
+ab_error *ab_process_group_broadcast(ab_work *result, ab_process_group self, ab_tensor tensor, int64_t src, int async_op);
+
+/* Copies each rank's input into that rank's place in the outputs of all. */
+ab_error *ab_process_group_all_gather(ab_work *result, ab_process_group self, const ab_tensor *outputs, int outputs_len, ab_tensor input, int async_op);
+
+/* Copies each rank's input into the outputs of rank dst. The other ranks give no outputs. */
+ab_error *ab_process_group_gather(ab_work *result, ab_process_group self, const ab_tensor *outputs, int outputs_len, ab_tensor input, int64_t dst, int async_op);
+
+/* Gives each rank its own of the inputs of rank src. The other ranks give no inputs. */
+ab_error *ab_process_group_scatter(ab_work *result, ab_process_group self, ab_tensor output, const ab_tensor *inputs, int inputs_len, int64_t src, int async_op);
+
+/* Gives each rank the combination of the inputs that all ranks have in its place. */
+ab_error *ab_process_group_reduce_scatter(ab_work *result, ab_process_group self, ab_tensor output, const ab_tensor *inputs, int inputs_len, ab_reduce_op op, int async_op);
+
+/* Sends each rank its own of the inputs, and receives an output from each. Their sizes may differ. */
+ab_error *ab_process_group_all_to_all(ab_work *result, ab_process_group self, const ab_tensor *outputs, int outputs_len, const ab_tensor *inputs, int inputs_len, int async_op);
+
+/* Sends the tensor to rank dst, which receives it with the same tag. Messages of one tag keep their order. */
+ab_error *ab_process_group_send(ab_work *result, ab_process_group self, ab_tensor tensor, int64_t dst, int64_t tag, int async_op);
+
+/* Fills the tensor with a message from rank src, which must have its dtype and as many elements. */
+ab_error *ab_process_group_recv(ab_work *result, ab_process_group self, ab_tensor tensor, int64_t src, int64_t tag, int async_op);
+
+/* Waits for the exchanges that nobody has waited for, reports their first error, and disconnects. */
+ab_error *ab_process_group_destroy(ab_process_group self);
+
+/* Gives up a handle. The group stays while a data_parallel uses it. */
+void ab_process_group_free(ab_process_group self);
+
+/* Waits until the exchange is over, and writes its results. One that fails writes nothing. */
+ab_error *ab_work_wait(ab_work self);
+
+/* As ab_work_wait if the exchange is over; otherwise returns false at once. */
+ab_error *ab_work_is_completed(int *result, ab_work self);
+
+/* Gives up a handle. The exchange goes on. */
+void ab_work_free(ab_work self);
+
+/* Copies rank 0's parameters to the other ranks. From now on, each backward pass that reaches one of them averages
+ * the gradients of all, in buckets of about this size, while it runs. */
+ab_error *ab_data_parallel_new(ab_data_parallel *result, ab_process_group group, const ab_tensor *parameters, int parameters_len, double bucket_cap_mb);
+
+/* While this is off, gradients add up on each rank. The next pass with it on averages the sums. */
+ab_error *ab_data_parallel_set_sync_enabled(ab_data_parallel self, int enabled);
+
+/* Whether a backward pass averages the gradients. */
+ab_error *ab_data_parallel_sync_enabled(int *result, ab_data_parallel self);
+
+/* Ends the averaging for good. */
+ab_error *ab_data_parallel_remove(ab_data_parallel self);
+
+/* Gives up a handle. The averaging goes on while the parameters live. */
+void ab_data_parallel_free(ab_data_parallel self);
 
 /* ---- Autocast ---- */
 

@@ -322,6 +322,122 @@ pub fn set_inference_enabled(enabled: bool) {
     unsafe { sys::ab_set_inference_enabled(enabled.to_c()) }
 }
 
+/// Has every operator use an algorithm that repeats its results, and fail, or else warn, if it has none.
+#[inline]
+pub fn use_deterministic_algorithms(enabled: bool, warn_only: Option<bool>) -> Result<()> {
+    let warn_only = warn_only.unwrap_or(false);
+    unsafe {
+        convert::check(sys::ab_use_deterministic_algorithms(enabled.to_c(), warn_only.to_c()))?;
+        Ok(())
+    }
+}
+
+/// What ab_use_deterministic_algorithms last set.
+#[inline]
+pub fn deterministic_algorithms() -> Result<(bool, bool)> {
+    unsafe {
+        let mut enabled = std::mem::zeroed();
+        let mut warn_only = std::mem::zeroed();
+        convert::check(sys::ab_deterministic_algorithms(&mut enabled, &mut warn_only))?;
+        Ok((FromC::from_c(enabled), FromC::from_c(warn_only)))
+    }
+}
+
+/// "highest" computes float32 products in float32. "high" allows TF32, and "medium" bfloat16.
+#[inline]
+pub fn set_float32_matmul_precision(precision: &str) -> Result<()> {
+    let precision = Text::new(Some(precision), "ab_set_float32_matmul_precision", "precision")?;
+    unsafe {
+        convert::check(sys::ab_set_float32_matmul_precision(precision.as_ptr()))?;
+        Ok(())
+    }
+}
+
+/// What ab_set_float32_matmul_precision last set.
+#[inline]
+pub fn get_float32_matmul_precision() -> Result<String> {
+    unsafe {
+        let mut result = std::mem::zeroed();
+        convert::check(sys::ab_get_float32_matmul_precision(&mut result))?;
+        Ok(FromC::from_c(result))
+    }
+}
+
+/// Sets one of cuDNN's or cuBLAS's switches.
+#[inline]
+pub fn set_backend_flag(flag: BackendFlag, enabled: bool) -> Result<()> {
+    unsafe {
+        convert::check(sys::ab_set_backend_flag(flag.to_c(), enabled.to_c()))?;
+        Ok(())
+    }
+}
+
+/// One of cuDNN's or cuBLAS's switches.
+#[inline]
+pub fn get_backend_flag(flag: BackendFlag) -> Result<bool> {
+    unsafe {
+        let mut result = std::mem::zeroed();
+        convert::check(sys::ab_get_backend_flag(&mut result, flag.to_c()))?;
+        Ok(FromC::from_c(result))
+    }
+}
+
+/// Has a failed backward pass warn of where the forward operator was called. With check_nan, a derivative that gives NaN is such a failure. It slows every thread.
+#[inline]
+pub fn set_detect_anomaly(enabled: bool, check_nan: Option<bool>) -> Result<()> {
+    let check_nan = check_nan.unwrap_or(true);
+    unsafe {
+        convert::check(sys::ab_set_detect_anomaly(enabled.to_c(), check_nan.to_c()))?;
+        Ok(())
+    }
+}
+
+/// What ab_set_detect_anomaly last set.
+#[inline]
+pub fn get_detect_anomaly() -> Result<(bool, bool)> {
+    unsafe {
+        let mut enabled = std::mem::zeroed();
+        let mut check_nan = std::mem::zeroed();
+        convert::check(sys::ab_get_detect_anomaly(&mut enabled, &mut check_nan))?;
+        Ok((FromC::from_c(enabled), FromC::from_c(check_nan)))
+    }
+}
+
+/// Calls the function, and times the operators that it calls on this thread. The options add the shapes of their inputs, and each allocation, to the trace. One profiler can run at a time. `function` is a host_function.
+#[inline]
+pub fn profiler_run(function: impl FnMut() -> Result<()> + Send + 'static, record_shapes: Option<bool>, profile_memory: Option<bool>) -> Result<Profile> {
+    let _turn = turns::read("ab_profiler_run")?;
+    let function = &Closure::host_function(function)?;
+    let record_shapes = record_shapes.unwrap_or(false);
+    let profile_memory = profile_memory.unwrap_or(false);
+    unsafe {
+        let mut result = std::mem::zeroed();
+        convert::check(sys::ab_profiler_run(&mut result, function.to_c(), record_shapes.to_c(), profile_memory.to_c()))?;
+        Ok(FromC::from_c(result))
+    }
+}
+
+/// As ab_profiler_run, for what this thread does until it calls ab_profiler_stop.
+#[inline]
+pub fn profiler_start(record_shapes: Option<bool>, profile_memory: Option<bool>) -> Result<()> {
+    let record_shapes = record_shapes.unwrap_or(false);
+    let profile_memory = profile_memory.unwrap_or(false);
+    unsafe {
+        convert::check(sys::ab_profiler_start(record_shapes.to_c(), profile_memory.to_c()))?;
+        Ok(())
+    }
+}
+
+/// Stops the profiler that this thread started.
+#[inline]
+pub fn profiler_stop() -> Result<Profile> {
+    unsafe {
+        let mut result = std::mem::zeroed();
+        convert::check(sys::ab_profiler_stop(&mut result))?;
+        Ok(FromC::from_c(result))
+    }
+}
+
 /// Whether operators on this type of device run in lower precision where that is safe, and in which.
 #[inline]
 pub fn autocast_get(device: Device) -> Result<(bool, Dtype)> {
@@ -1275,6 +1391,321 @@ impl Call {
         let token = token.unwrap_or(0);
         unsafe {
             convert::check(sys::ab_call_fail(self.to_c(), kind.to_c(), message.as_ptr(), token))?;
+            Ok(())
+        }
+    }
+}
+
+impl Profile {
+    /// Each operator's calls and time, longest first, for people to read. A limit of -1 shows all.
+    #[inline]
+    pub fn table(&self, row_limit: Option<i64>) -> Result<String> {
+        let _turn = turns::read("ab_profile_table")?;
+        let row_limit = row_limit.unwrap_or(30);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_profile_table(&mut result, self.to_c(), row_limit))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// The same as a list of dicts, with "name", "calls", "self_seconds", "total_seconds" and "device_seconds". Self time leaves out the operators that one called.
+    #[inline]
+    pub fn rows(&self) -> Result<Value> {
+        let _turn = turns::read("ab_profile_rows")?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_profile_rows(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Writes every call as JSON for Perfetto or chrome://tracing, whole or not at all.
+    #[inline]
+    pub fn export_chrome_trace(&self, path: &str) -> Result<()> {
+        let _turn = turns::read("ab_profile_export_chrome_trace")?;
+        let path = Text::new(Some(path), "ab_profile_export_chrome_trace", "path")?;
+        unsafe {
+            convert::check(sys::ab_profile_export_chrome_trace(self.to_c(), path.as_ptr()))?;
+            Ok(())
+        }
+    }
+}
+
+impl ProcessGroup {
+    /// Waits for the other ranks, and connects to them with "gloo" or "nccl". What is not given comes from torchrun's RANK, WORLD_SIZE, MASTER_ADDR and MASTER_PORT; with no address, all stays on loopback. The timeout, in seconds, is also that of each later exchange.
+    #[inline]
+    pub fn new(backend: Option<&str>, timeout: Option<f64>, rank: Option<i64>, world_size: Option<i64>, address: Option<&str>, port: Option<i64>) -> Result<ProcessGroup> {
+        let backend = Text::new(Some(backend.unwrap_or("gloo")), "ab_process_group_new", "backend")?;
+        let timeout = timeout.unwrap_or(1800.0);
+        let address = Text::new(address, "ab_process_group_new", "address")?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_process_group_new(&mut result, backend.as_ptr(), timeout, rank.to_c(), rank.is_none().to_c(), world_size.to_c(), world_size.is_none().to_c(), address.as_ptr(), port.to_c(), port.is_none().to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// This process's number, from 0.
+    #[inline]
+    pub fn rank(&self) -> Result<i64> {
+        let _turn = turns::read("ab_process_group_rank")?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_process_group_rank(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// This process's number among the ranks of its machine, by which it chooses its device.
+    #[inline]
+    pub fn local_rank(&self) -> Result<i64> {
+        let _turn = turns::read("ab_process_group_local_rank")?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_process_group_local_rank(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// How many ranks there are.
+    #[inline]
+    pub fn world_size(&self) -> Result<i64> {
+        let _turn = turns::read("ab_process_group_world_size")?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_process_group_world_size(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// "gloo" or "nccl".
+    #[inline]
+    pub fn backend(&self) -> Result<String> {
+        let _turn = turns::read("ab_process_group_backend")?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_process_group_backend(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Returns once every rank has called it. The results of earlier collectives have then been written.
+    #[inline]
+    pub fn barrier(&self) -> Result<()> {
+        let _turn = turns::read("ab_process_group_barrier")?;
+        unsafe {
+            convert::check(sys::ab_process_group_barrier(self.to_c()))?;
+            Ok(())
+        }
+    }
+
+    /// Combines the ranks' tensors, and writes the result into each. Like every exchange, it has read its inputs when it returns, and has written its results too unless async_op is set: then ab_work_wait writes them.
+    #[inline]
+    pub fn all_reduce(&self, tensor: &Tensor, op: Option<ReduceOp>, async_op: Option<bool>) -> Result<Work> {
+        let _turn = turns::read("ab_process_group_all_reduce")?;
+        let op = op.unwrap_or(ReduceOp::SUM);
+        let async_op = async_op.unwrap_or(false);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_process_group_all_reduce(&mut result, self.to_c(), tensor.to_c(), op.to_c(), async_op.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Combines the ranks' tensors, and writes the result into that of rank dst.
+    #[inline]
+    pub fn reduce(&self, tensor: &Tensor, dst: i64, op: Option<ReduceOp>, async_op: Option<bool>) -> Result<Work> {
+        let _turn = turns::read("ab_process_group_reduce")?;
+        let op = op.unwrap_or(ReduceOp::SUM);
+        let async_op = async_op.unwrap_or(false);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_process_group_reduce(&mut result, self.to_c(), tensor.to_c(), dst, op.to_c(), async_op.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Copies the tensor of rank src into that of every other rank.
+    #[inline]
+    pub fn broadcast(&self, tensor: &Tensor, src: i64, async_op: Option<bool>) -> Result<Work> {
+        let _turn = turns::read("ab_process_group_broadcast")?;
+        let async_op = async_op.unwrap_or(false);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_process_group_broadcast(&mut result, self.to_c(), tensor.to_c(), src, async_op.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Copies each rank's input into that rank's place in the outputs of all.
+    #[inline]
+    pub fn all_gather(&self, outputs: &[&Tensor], input: &Tensor, async_op: Option<bool>) -> Result<Work> {
+        let _turn = turns::read("ab_process_group_all_gather")?;
+        let outputs = List::convert(Some(outputs));
+        let async_op = async_op.unwrap_or(false);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_process_group_all_gather(&mut result, self.to_c(), outputs.as_ptr(), outputs.length, input.to_c(), async_op.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Copies each rank's input into the outputs of rank dst. The other ranks give no outputs.
+    #[inline]
+    pub fn gather(&self, outputs: &[&Tensor], input: &Tensor, dst: i64, async_op: Option<bool>) -> Result<Work> {
+        let _turn = turns::read("ab_process_group_gather")?;
+        let outputs = List::convert(Some(outputs));
+        let async_op = async_op.unwrap_or(false);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_process_group_gather(&mut result, self.to_c(), outputs.as_ptr(), outputs.length, input.to_c(), dst, async_op.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Gives each rank its own of the inputs of rank src. The other ranks give no inputs.
+    #[inline]
+    pub fn scatter(&self, output: &Tensor, inputs: &[&Tensor], src: i64, async_op: Option<bool>) -> Result<Work> {
+        let _turn = turns::read("ab_process_group_scatter")?;
+        let inputs = List::convert(Some(inputs));
+        let async_op = async_op.unwrap_or(false);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_process_group_scatter(&mut result, self.to_c(), output.to_c(), inputs.as_ptr(), inputs.length, src, async_op.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Gives each rank the combination of the inputs that all ranks have in its place.
+    #[inline]
+    pub fn reduce_scatter(&self, output: &Tensor, inputs: &[&Tensor], op: Option<ReduceOp>, async_op: Option<bool>) -> Result<Work> {
+        let _turn = turns::read("ab_process_group_reduce_scatter")?;
+        let inputs = List::convert(Some(inputs));
+        let op = op.unwrap_or(ReduceOp::SUM);
+        let async_op = async_op.unwrap_or(false);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_process_group_reduce_scatter(&mut result, self.to_c(), output.to_c(), inputs.as_ptr(), inputs.length, op.to_c(), async_op.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Sends each rank its own of the inputs, and receives an output from each. Their sizes may differ.
+    #[inline]
+    pub fn all_to_all(&self, outputs: &[&Tensor], inputs: &[&Tensor], async_op: Option<bool>) -> Result<Work> {
+        let _turn = turns::read("ab_process_group_all_to_all")?;
+        let outputs = List::convert(Some(outputs));
+        let inputs = List::convert(Some(inputs));
+        let async_op = async_op.unwrap_or(false);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_process_group_all_to_all(&mut result, self.to_c(), outputs.as_ptr(), outputs.length, inputs.as_ptr(), inputs.length, async_op.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Sends the tensor to rank dst, which receives it with the same tag. Messages of one tag keep their order.
+    #[inline]
+    pub fn send(&self, tensor: &Tensor, dst: i64, tag: Option<i64>, async_op: Option<bool>) -> Result<Work> {
+        let _turn = turns::read("ab_process_group_send")?;
+        let tag = tag.unwrap_or(0);
+        let async_op = async_op.unwrap_or(false);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_process_group_send(&mut result, self.to_c(), tensor.to_c(), dst, tag, async_op.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Fills the tensor with a message from rank src, which must have its dtype and as many elements.
+    #[inline]
+    pub fn recv(&self, tensor: &Tensor, src: i64, tag: Option<i64>, async_op: Option<bool>) -> Result<Work> {
+        let _turn = turns::read("ab_process_group_recv")?;
+        let tag = tag.unwrap_or(0);
+        let async_op = async_op.unwrap_or(false);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_process_group_recv(&mut result, self.to_c(), tensor.to_c(), src, tag, async_op.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Waits for the exchanges that nobody has waited for, reports their first error, and disconnects.
+    #[inline]
+    pub fn destroy(&self) -> Result<()> {
+        let _turn = turns::read("ab_process_group_destroy")?;
+        unsafe {
+            convert::check(sys::ab_process_group_destroy(self.to_c()))?;
+            Ok(())
+        }
+    }
+}
+
+impl Work {
+    /// Waits until the exchange is over, and writes its results. One that fails writes nothing.
+    #[inline]
+    pub fn wait(&self) -> Result<()> {
+        let _turn = turns::read("ab_work_wait")?;
+        unsafe {
+            convert::check(sys::ab_work_wait(self.to_c()))?;
+            Ok(())
+        }
+    }
+
+    /// As ab_work_wait if the exchange is over; otherwise returns false at once.
+    #[inline]
+    pub fn is_completed(&self) -> Result<bool> {
+        let _turn = turns::read("ab_work_is_completed")?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_work_is_completed(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+}
+
+impl DataParallel {
+    /// Copies rank 0's parameters to the other ranks. From now on, each backward pass that reaches one of them averages the gradients of all, in buckets of about this size, while it runs.
+    #[inline]
+    pub fn new(group: &ProcessGroup, parameters: &[&Tensor], bucket_cap_mb: Option<f64>) -> Result<DataParallel> {
+        let _turn = turns::read("ab_data_parallel_new")?;
+        let parameters = List::convert(Some(parameters));
+        let bucket_cap_mb = bucket_cap_mb.unwrap_or(25.0);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_data_parallel_new(&mut result, group.to_c(), parameters.as_ptr(), parameters.length, bucket_cap_mb))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// While this is off, gradients add up on each rank. The next pass with it on averages the sums.
+    #[inline]
+    pub fn set_sync_enabled(&self, enabled: bool) -> Result<()> {
+        let _turn = turns::read("ab_data_parallel_set_sync_enabled")?;
+        unsafe {
+            convert::check(sys::ab_data_parallel_set_sync_enabled(self.to_c(), enabled.to_c()))?;
+            Ok(())
+        }
+    }
+
+    /// Whether a backward pass averages the gradients.
+    #[inline]
+    pub fn sync_enabled(&self) -> Result<bool> {
+        let _turn = turns::read("ab_data_parallel_sync_enabled")?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_data_parallel_sync_enabled(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Ends the averaging for good.
+    #[inline]
+    pub fn remove(&self) -> Result<()> {
+        let _turn = turns::read("ab_data_parallel_remove")?;
+        unsafe {
+            convert::check(sys::ab_data_parallel_remove(self.to_c()))?;
             Ok(())
         }
     }

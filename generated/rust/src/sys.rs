@@ -66,6 +66,22 @@ pub struct ab_optimizer_s([u8; 0]);
 pub type ab_optimizer = *mut ab_optimizer_s;
 
 #[repr(C)]
+pub struct ab_process_group_s([u8; 0]);
+pub type ab_process_group = *mut ab_process_group_s;
+
+#[repr(C)]
+pub struct ab_work_s([u8; 0]);
+pub type ab_work = *mut ab_work_s;
+
+#[repr(C)]
+pub struct ab_data_parallel_s([u8; 0]);
+pub type ab_data_parallel = *mut ab_data_parallel_s;
+
+#[repr(C)]
+pub struct ab_profile_s([u8; 0]);
+pub type ab_profile = *mut ab_profile_s;
+
+#[repr(C)]
 pub struct ab_scaler_s([u8; 0]);
 pub type ab_scaler = *mut ab_scaler_s;
 
@@ -257,6 +273,23 @@ pub const AB_PROGRAM_EXPORTED: ab_program_kind = 0;
 pub const AB_PROGRAM_AOT_INDUCTOR: ab_program_kind = 1;
 pub const AB_PROGRAM_TORCHSCRIPT: ab_program_kind = 2;
 
+pub type ab_reduce_op = i32;
+pub const AB_REDUCE_SUM: ab_reduce_op = 0;
+pub const AB_REDUCE_AVG: ab_reduce_op = 1;
+pub const AB_REDUCE_PRODUCT: ab_reduce_op = 2;
+pub const AB_REDUCE_MIN: ab_reduce_op = 3;
+pub const AB_REDUCE_MAX: ab_reduce_op = 4;
+pub const AB_REDUCE_BAND: ab_reduce_op = 5;
+pub const AB_REDUCE_BOR: ab_reduce_op = 6;
+pub const AB_REDUCE_BXOR: ab_reduce_op = 7;
+
+pub type ab_backend_flag = i32;
+pub const AB_FLAG_CUDNN_ENABLED: ab_backend_flag = 0;
+pub const AB_FLAG_CUDNN_BENCHMARK: ab_backend_flag = 1;
+pub const AB_FLAG_CUDNN_DETERMINISTIC: ab_backend_flag = 2;
+pub const AB_FLAG_CUDNN_ALLOW_TF32: ab_backend_flag = 3;
+pub const AB_FLAG_CUDA_MATMUL_ALLOW_TF32: ab_backend_flag = 4;
+
 pub type ab_index_kind = i32;
 pub const AB_INDEX_INTEGER: ab_index_kind = 0;
 pub const AB_INDEX_SLICE: ab_index_kind = 1;
@@ -394,6 +427,47 @@ extern "C" {
     pub fn ab_set_grad_enabled(enabled: c_int);
     pub fn ab_inference_enabled() -> c_int;
     pub fn ab_set_inference_enabled(enabled: c_int);
+    pub fn ab_use_deterministic_algorithms(enabled: c_int, warn_only: c_int) -> *mut ab_error;
+    pub fn ab_deterministic_algorithms(enabled: *mut c_int, warn_only: *mut c_int) -> *mut ab_error;
+    pub fn ab_set_float32_matmul_precision(precision: *const c_char) -> *mut ab_error;
+    pub fn ab_get_float32_matmul_precision(result: *mut *mut c_char) -> *mut ab_error;
+    pub fn ab_set_backend_flag(flag: ab_backend_flag, enabled: c_int) -> *mut ab_error;
+    pub fn ab_get_backend_flag(result: *mut c_int, flag: ab_backend_flag) -> *mut ab_error;
+    pub fn ab_set_detect_anomaly(enabled: c_int, check_nan: c_int) -> *mut ab_error;
+    pub fn ab_get_detect_anomaly(enabled: *mut c_int, check_nan: *mut c_int) -> *mut ab_error;
+    pub fn ab_profiler_run(result: *mut ab_profile, function: ab_closure, record_shapes: c_int, profile_memory: c_int) -> *mut ab_error;
+    pub fn ab_profiler_start(record_shapes: c_int, profile_memory: c_int) -> *mut ab_error;
+    pub fn ab_profiler_stop(result: *mut ab_profile) -> *mut ab_error;
+    pub fn ab_profile_table(result: *mut *mut c_char, self_: ab_profile, row_limit: i64) -> *mut ab_error;
+    pub fn ab_profile_rows(result: *mut ab_value, self_: ab_profile) -> *mut ab_error;
+    pub fn ab_profile_export_chrome_trace(self_: ab_profile, path: *const c_char) -> *mut ab_error;
+    pub fn ab_profile_free(self_: ab_profile);
+    pub fn ab_process_group_new(result: *mut ab_process_group, backend: *const c_char, timeout: f64, rank: i64, rank_is_null: c_int, world_size: i64, world_size_is_null: c_int, address: *const c_char, port: i64, port_is_null: c_int) -> *mut ab_error;
+    pub fn ab_process_group_rank(result: *mut i64, self_: ab_process_group) -> *mut ab_error;
+    pub fn ab_process_group_local_rank(result: *mut i64, self_: ab_process_group) -> *mut ab_error;
+    pub fn ab_process_group_world_size(result: *mut i64, self_: ab_process_group) -> *mut ab_error;
+    pub fn ab_process_group_backend(result: *mut *mut c_char, self_: ab_process_group) -> *mut ab_error;
+    pub fn ab_process_group_barrier(self_: ab_process_group) -> *mut ab_error;
+    pub fn ab_process_group_all_reduce(result: *mut ab_work, self_: ab_process_group, tensor: ab_tensor, op: ab_reduce_op, async_op: c_int) -> *mut ab_error;
+    pub fn ab_process_group_reduce(result: *mut ab_work, self_: ab_process_group, tensor: ab_tensor, dst: i64, op: ab_reduce_op, async_op: c_int) -> *mut ab_error;
+    pub fn ab_process_group_broadcast(result: *mut ab_work, self_: ab_process_group, tensor: ab_tensor, src: i64, async_op: c_int) -> *mut ab_error;
+    pub fn ab_process_group_all_gather(result: *mut ab_work, self_: ab_process_group, outputs: *const ab_tensor, outputs_len: c_int, input: ab_tensor, async_op: c_int) -> *mut ab_error;
+    pub fn ab_process_group_gather(result: *mut ab_work, self_: ab_process_group, outputs: *const ab_tensor, outputs_len: c_int, input: ab_tensor, dst: i64, async_op: c_int) -> *mut ab_error;
+    pub fn ab_process_group_scatter(result: *mut ab_work, self_: ab_process_group, output: ab_tensor, inputs: *const ab_tensor, inputs_len: c_int, src: i64, async_op: c_int) -> *mut ab_error;
+    pub fn ab_process_group_reduce_scatter(result: *mut ab_work, self_: ab_process_group, output: ab_tensor, inputs: *const ab_tensor, inputs_len: c_int, op: ab_reduce_op, async_op: c_int) -> *mut ab_error;
+    pub fn ab_process_group_all_to_all(result: *mut ab_work, self_: ab_process_group, outputs: *const ab_tensor, outputs_len: c_int, inputs: *const ab_tensor, inputs_len: c_int, async_op: c_int) -> *mut ab_error;
+    pub fn ab_process_group_send(result: *mut ab_work, self_: ab_process_group, tensor: ab_tensor, dst: i64, tag: i64, async_op: c_int) -> *mut ab_error;
+    pub fn ab_process_group_recv(result: *mut ab_work, self_: ab_process_group, tensor: ab_tensor, src: i64, tag: i64, async_op: c_int) -> *mut ab_error;
+    pub fn ab_process_group_destroy(self_: ab_process_group) -> *mut ab_error;
+    pub fn ab_process_group_free(self_: ab_process_group);
+    pub fn ab_work_wait(self_: ab_work) -> *mut ab_error;
+    pub fn ab_work_is_completed(result: *mut c_int, self_: ab_work) -> *mut ab_error;
+    pub fn ab_work_free(self_: ab_work);
+    pub fn ab_data_parallel_new(result: *mut ab_data_parallel, group: ab_process_group, parameters: *const ab_tensor, parameters_len: c_int, bucket_cap_mb: f64) -> *mut ab_error;
+    pub fn ab_data_parallel_set_sync_enabled(self_: ab_data_parallel, enabled: c_int) -> *mut ab_error;
+    pub fn ab_data_parallel_sync_enabled(result: *mut c_int, self_: ab_data_parallel) -> *mut ab_error;
+    pub fn ab_data_parallel_remove(self_: ab_data_parallel) -> *mut ab_error;
+    pub fn ab_data_parallel_free(self_: ab_data_parallel);
     pub fn ab_autocast_get(enabled: *mut c_int, dtype: *mut ab_dtype, device: ab_device) -> *mut ab_error;
     pub fn ab_autocast_set(device: ab_device, enabled: c_int, dtype: ab_dtype) -> *mut ab_error;
     pub fn ab_optimizer_sgd(result: *mut ab_optimizer, parameters: *const ab_tensor, parameters_len: c_int, lr: f64, momentum: f64, dampening: f64, weight_decay: f64, nesterov: c_int, maximize: c_int) -> *mut ab_error;

@@ -49,6 +49,26 @@ handle!(
 );
 
 handle!(
+    /// Processes that exchange tensors, on one machine or several. Each of them is a rank.
+    ProcessGroup, ab_process_group, ab_process_group_free
+);
+
+handle!(
+    /// An exchange with other ranks that has been started.
+    Work, ab_work, ab_work_free
+);
+
+handle!(
+    /// Averages the gradients of some parameters over the ranks, in each backward pass.
+    DataParallel, ab_data_parallel, ab_data_parallel_free
+);
+
+handle!(
+    /// What the profiler saw.
+    Profile, ab_profile, ab_profile_free
+);
+
+handle!(
     /// Scales a loss so that small gradients survive in float16, as torch.amp.GradScaler does.
     Scaler, ab_scaler, ab_scaler_free
 );
@@ -68,7 +88,15 @@ handle!(
     Graph, ab_graph, ab_graph_free
 );
 
+unsafe impl Sync for DataParallel {}
+
+unsafe impl Sync for ProcessGroup {}
+
+unsafe impl Sync for Profile {}
+
 unsafe impl Sync for Program {}
+
+unsafe impl Sync for Work {}
 
 enumeration!(
     /// What went wrong.
@@ -258,6 +286,31 @@ enumeration!(
     }
 );
 
+enumeration!(
+    /// How the ranks' tensors are combined. The last three work on the bits of whole numbers.
+    ReduceOp {
+        SUM = AB_REDUCE_SUM,
+        AVG = AB_REDUCE_AVG,
+        PRODUCT = AB_REDUCE_PRODUCT,
+        MIN = AB_REDUCE_MIN,
+        MAX = AB_REDUCE_MAX,
+        BAND = AB_REDUCE_BAND,
+        BOR = AB_REDUCE_BOR,
+        BXOR = AB_REDUCE_BXOR,
+    }
+);
+
+enumeration!(
+    /// A switch of torch.backends, for the whole process.
+    BackendFlag {
+        CUDNN_ENABLED = AB_FLAG_CUDNN_ENABLED,
+        CUDNN_BENCHMARK = AB_FLAG_CUDNN_BENCHMARK,
+        CUDNN_DETERMINISTIC = AB_FLAG_CUDNN_DETERMINISTIC,
+        CUDNN_ALLOW_TF32 = AB_FLAG_CUDNN_ALLOW_TF32,
+        CUDA_MATMUL_ALLOW_TF32 = AB_FLAG_CUDA_MATMUL_ALLOW_TF32,
+    }
+);
+
 impl std::ops::BitOr for EventFlags {
     type Output = Self;
 
@@ -277,6 +330,10 @@ by_address!(ThreadState);
 by_address!(Closure);
 by_address!(Call);
 by_address!(Optimizer);
+by_address!(ProcessGroup);
+by_address!(Work);
+by_address!(DataParallel);
+by_address!(Profile);
 by_address!(Scaler);
 by_address!(Program);
 by_address!(Event);
