@@ -109,12 +109,14 @@ class Compiler:
                 partial, *objects, "-Xlinker", f"--version-script={RUNTIME / 'core' / 'exports.map'}", "-Wl,-Bsymbolic",
                 # The dispatcher keeps pointers into the library, so it must never be unloaded.
                 "-Wl,-z,nodelete", "-Wl,-z,defs", f"-Wl,-soname,{self._build.soname}",
-                # A bundle keeps only the last run path.
-                f"-L{lib}", "-Wl,--enable-new-dtags", "-Xlinker", f"-rpath={lib}:$ORIGIN",
+                f"-L{lib}", "-Wl,--enable-new-dtags", "-Xlinker", f"-rpath={lib}",
                 # libtorch.so has no symbols of its own, but brings in the kernels of a GPU build.
                 "-Wl,--no-as-needed", "-ltorch", "-ltorch_cpu", "-lc10", "-ldl", "-pthread",
             )  # fmt: skip
             elf.weaken_libtorch_references(partial)
+            if pinned := self._build.torch.pinned:
+                folders = (*elf.dependencies(partial).run_paths, *(path.parent for path in pinned))
+                elf.set_run_path(partial, folders, [path.name for path in pinned])
 
     def link_extension(self, name: str, compiled: Path) -> None:
         library = ("-Wl,--as-needed", self._build.loadable)

@@ -17,11 +17,14 @@ import atenbind
 from atenbind.runtime.builder import extensions
 from atenbind.runtime.builder.libtorch import Libtorch, find_libtorch
 from atenbind.runtime.support.errors import BuildError
-from atenbind.runtime.support.paths import GENERATED, INCLUDE, NPU, RUNTIME
+from atenbind.runtime.support.paths import GENERATED, INCLUDE, NPU, PACKAGE, RUNTIME
 from atenbind.runtime.support.stamps import check_stamps
 
 # The headers of torch_npu's C++ API, which the simulator implements.
 TORCH_NPU_INCLUDE = NPU / "torch_npu" / "include"
+# Only a platform wheel has this folder. The file says which Python and torch its library is for.
+PREBUILT = PACKAGE / "prebuilt"
+PREBUILT_FOR = "built-for.txt"
 _CORE = (RUNTIME / "core", GENERATED / "runtime" / "preconditions")
 _WITH_SIMULATOR = (NPU / "simulator", NPU / "kernels", *_CORE, GENERATED / "npu")
 _WITHOUT_SIMULATOR = (*_CORE, GENERATED / "runtime" / "no_simulator")
@@ -40,6 +43,7 @@ class Build(NamedTuple):
 
     `folder` does not depend on the sources, so a linked program finds its library after every rebuild. It holds
     links into a `products` folder, and each rebuild makes a new one of those: see `generations`.
+    A prebuilt library lies in `folder` itself, and is never rebuilt.
     """
 
     bindings: Path
@@ -48,9 +52,9 @@ class Build(NamedTuple):
     has_simulator: bool
     compiler: tuple[str, ...]
     extra_flags: tuple[str, ...]
-    cache: Path
     folder: Path
     generation: str = ""
+    is_prebuilt: bool = False
 
     @classmethod
     def locate(cls, bindings: Path | None, libtorch: Path | None = None, simulator: bool | None = None) -> Build:
@@ -63,13 +67,17 @@ class Build(NamedTuple):
             simulator = os.environ.get("ATENBIND_NO_SIMULATOR", "").lower() in ("", "0", "false", "no", "off")
         simulator = simulator and NPU.is_dir()
         compiler, extra_flags = _words("CXX", "c++"), _words("ATENBIND_CXXFLAGS")
-        cache = _cache_folder()
+        build = cls(bindings, library_name, torch, simulator, compiler, extra_flags, PREBUILT)
+        if build.is_built_in and simulator and not extra_flags and _prebuilt_suits(torch):
+            return build._replace(is_prebuilt=True)
         # Released programs name this folder, so what they were built with must give the same digest for good.
         variant = () if simulator else ("no simulator",)
-        folder = (
-            cache / "builds" / digest(bindings, os.path.realpath(RUNTIME), torch.root, compiler, extra_flags, *variant)
-        )
-        return cls(bindings, library_name, torch, simulator, compiler, extra_flags, cache, folder)
+        name = digest(bindings, os.path.realpath(RUNTIME), torch.root, compiler, extra_flags, *variant)
+        return build._replace(folder=build.cache / "builds" / name)
+
+    @property
+    def cache(self) -> Path:
+        return _cache_folder()
 
     @property
     def is_built_in(self) -> bool:
@@ -77,21 +85,30 @@ class Build(NamedTuple):
 
     @property
     def library(self) -> Path:
-        """The path to link with. It is a symbolic link that every rebuild updates."""
-        return self.folder / f"lib{self.name}.so"
+        """The path to link with. In the cache it is a symbolic link that every rebuild updates."""
+        return self.folder / (self.soname if self.is_prebuilt else self.linker_name)
+
+    @property
+    def linker_name(self) -> str:
+        return f"lib{self.name}.so"
 
     @property
     def soname(self) -> str:
-        return f"{self.library.name}.{_SONAME_VERSION}"
+        return f"{self.linker_name}.{_SONAME_VERSION}"
 
     @property
     def products(self) -> Path:
-        return self.folder / "generations" / self.generation
+        return self.folder if self.is_prebuilt else self.folder / "generations" / self.generation
 
     @property
     def loadable(self) -> Path:
         """The library that goes with this build's extensions, whatever is rebuilt later."""
         return self.products / self.soname
+
+    @property
+    def finds_libtorch(self) -> bool:
+        """False if a wheel is installed apart from its torch, where the library's relative run path does not lead."""
+        return not self.is_prebuilt or os.path.realpath(PACKAGE.parent / "torch") == os.path.realpath(self.torch.root)
 
     @property
     def cpp_folders(self) -> tuple[Path, ...]:
@@ -145,6 +162,15 @@ class Build(NamedTuple):
             wanted = f"{wanted.partition('-')[0]}-{built.generation.partition('-')[2]}"
         products = (built.library, built.loadable, *map(built.extension, built.extensions))
         return built if built.generation == wanted and all(map(os.path.exists, products)) else None
+
+
+def prebuilt_for(torch: Libtorch) -> str:
+    return f"torch {torch.source}\npython {EXTENSION_SUFFIXES[0]}\n"
+
+
+def _prebuilt_suits(torch: Libtorch) -> bool:
+    record = PREBUILT / PREBUILT_FOR
+    return os.path.exists(record) and record.read_text() == prebuilt_for(torch)
 
 
 def _library_name(bindings: Path) -> str:

@@ -31,6 +31,22 @@ class Libtorch(NamedTuple):
     def lib(self) -> Path:
         return self.root / "lib"
 
+    @property
+    def has_cuda(self) -> bool:
+        return os.path.exists(self.lib / "libtorch_cuda.so")
+
+    @property
+    def pinned(self) -> list[Path]:
+        """Libraries of NVIDIA's wheels that the others would take from any toolkit in $LD_LIBRARY_PATH."""
+        patterns = ("libcublasLt.so.*", "libnvJitLink.so.*") if self.has_cuda else ()
+        return sorted(path for pattern in patterns for path in self.root.parent.glob(f"nvidia/*/lib/{pattern}"))
+
+    @property
+    def source(self) -> str:
+        """A wheel's release and commit, which its builds for each accelerator share. Empty for any other libtorch."""
+        commit = re.search(r"git_version = '([0-9a-f]{40})'", self.identity)
+        return f"{self.version.partition('+')[0]} {commit[1]}" if commit else ""
+
 
 def find_libtorch(folder: Path | None = None) -> Libtorch:
     """`folder`, or $LIBTORCH, or the installed torch. A process that has imported torch can load no other."""

@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 from atenbind.runtime.builder.libtorch import Libtorch
 
+# How the names of PyTorch's own libraries begin.
+PYTORCH_LIBRARIES = ("libtorch", "libc10", "libcaffe2")
 _NAMES = ("LICENSE", "LICENCE", "NOTICE", "COPYING")
 
 
@@ -46,7 +48,7 @@ def _installed_in(folder: Path) -> Iterator[_Package]:
 
 def _unpacked(torch: Libtorch, libraries: set[Path]) -> Iterator[_Package]:
     """A libtorch archive may come without a licence, so fall back on the installed torch's, which is the same."""
-    files = {library for library in libraries if library.name.startswith(("libtorch", "libc10", "libcaffe2"))}
+    files = {library for library in libraries if library.name.startswith(PYTORCH_LIBRARIES)}
     yield _Package("torch", set(libraries), torch.root)
     for installed in importlib.metadata.distributions(name="torch"):
         for folder in Path(str(installed.locate_file(""))).glob("torch-*.dist-info"):

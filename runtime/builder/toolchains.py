@@ -22,6 +22,13 @@ def toolchain_files(build: Build, folder: Path, include_folders: Sequence[Path])
     }
 
 
+def write_toolchain_files(build: Build, folder: Path, include_folders: Sequence[Path]) -> None:
+    """For a new `folder` that will be moved, so the include folders are relative to it."""
+    for name, text in toolchain_files(build, Path(), include_folders).items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+
+
 def pkg_config_folder(folder: Path) -> Path:
     return folder / "pkgconfig"
 
@@ -62,7 +69,7 @@ def _cmake_config(build: Build, include_folders: Sequence[Path]) -> str:
         '  get_filename_component(_atenbind_lib "${CMAKE_CURRENT_LIST_DIR}/../.." ABSOLUTE)',
         f"  add_library({target} SHARED IMPORTED)",
         f"  set_target_properties({target} PROPERTIES",
-        f'    IMPORTED_LOCATION "{spell(Path(build.library.name))}"',
+        f'    IMPORTED_LOCATION "{spell(Path(build.soname))}"',
         f'    IMPORTED_SONAME "{build.soname}"',
         f'    INTERFACE_INCLUDE_DIRECTORIES "{";".join(map(spell, include_folders))}")',
         "  unset(_atenbind_lib)",

@@ -2,15 +2,19 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
+import zlib
 from functools import cache
 
 import pytest
+from elftools.elf.elffile import ELFFile
 from shipping import EXAMPLES, STRICT_C, assert_it_learns, make_bare_root, need, operators_in, run_in_root
 from support import atenbind, run
 
 from atenbind.runtime.builder import ensure_built
+from atenbind.runtime.builder.bundle import write_bundle
 
 pytestmark = pytest.mark.slow
 
@@ -26,7 +30,7 @@ RECIPES = {
     "rust": """sed -i "s|../../generated|$B/share/atenbind|" Cargo.toml
         cargo build --offline --bin train --target-dir target && cp target/debug/train "$B/bin/rust" """,
     "go": """go mod edit -replace atenbind="$B/share/atenbind/go"
-        CGO_LDFLAGS="-L$B/lib -Wl,-rpath,$B/lib" go build -buildvcs=false -o "$B/bin/go" """,
+        go build -buildvcs=false -o "$B/bin/go" """,
     "ocaml": """ln -s "$B/share/atenbind/ocaml" atenbind
         dune build --root . ./train.exe && cp _build/default/train.exe "$B/bin/ocaml" """,
 }
@@ -125,6 +129,46 @@ def test_the_library_has_a_soname_and_nothing_names_this_machine(bundle):
     ours = [bundle / "lib/libatenbind.so.1", *bundle.glob("lib/pkgconfig/*"), *bundle.glob("lib/cmake/*/*")]
     assert [path for path in ours for place in (build.cache, bundle.parent) if bytes(place) in path.read_bytes()] == []
     assert all(link.resolve().is_relative_to(bundle) for link in bundle.glob("lib/*"))
+
+
+def test_only_what_is_loaded_is_copied_and_those_bytes_are_unchanged(bundle):
+    def loaded(library):
+        with library.open("rb") as file:
+            parsed = ELFFile(file)
+            # The file's header, which says where the sections are, lies in the first segment.
+            sums = [zlib.crc32(segment.data()[parsed["e_ehsize"] :]) for segment in parsed.iter_segments("PT_LOAD")]
+            return sums, parsed.has_section(".symtab")
+
+    assert not list(bundle.glob("lib/libtorch_python*"))
+    original, copy = ensure_built().torch.lib / "libtorch_cpu.so", bundle / "lib/libtorch_cpu.so"
+    assert loaded(copy) == (loaded(original)[0], False) and not loaded(bundle / "lib/libatenbind.so")[1]
+    assert copy.stat().st_blocks < original.stat().st_blocks
+
+
+def test_a_bundle_holds_the_packages_that_are_asked_for(bindings, tmp_path):
+    def bundle(*arguments, **options):
+        return atenbind("bundle", bindings, "-o", tmp_path, "--without-libtorch", *arguments, **options).stderr
+
+    assert re.search(r", in \d+ MB", bundle("--target", "c,go"))
+    assert sorted(os.listdir(tmp_path / "share/atenbind")) == ["files.txt", "go"]
+    assert "has no target manifest" in bundle("--target", "manifest", status=2)
+    assert "takes no --target" in bundle("--target", "go", "--runtime-only", status=2)
+    assert "exclude each other" in bundle("--link-libtorch", status=2)
+    bundle("--runtime-only")
+    assert [path.name for path in sorted(tmp_path.rglob("*")) if path.is_file()] == ["libatenbind.so.1", "files.txt"]
+
+
+def test_the_libraries_of_a_cuda_wheel_win_over_another_toolkits(tmp_path):
+    name, build = "libnvJitLink.so.13", ensure_built()
+    for folder, text in (("nvidia/cu13/lib", "the wheel's"), ("toolkit", "another")):
+        (tmp_path / folder).mkdir(parents=True)
+        source = f'#include <stdio.h>\n__attribute__((constructor)) static void say(void) {{ puts("{text}"); }}'
+        run("cc", "-shared", "-fPIC", "-x", "c", "-", "-o", tmp_path / folder / name, input=source)
+    (tmp_path / "torch/lib").mkdir(parents=True)
+    (tmp_path / "torch/lib/libtorch_cuda.so").touch()
+    write_bundle(build._replace(torch=build.torch._replace(root=tmp_path / "torch")), tmp_path / "app", "linked", [])
+    run(*STRICT_C, TRAIN, "-Iinclude", "-Llib", "-latenbind", "-Wl,-rpath,$ORIGIN/lib", cwd=tmp_path / "app")
+    assert run(tmp_path / "app/a.out", env={"LD_LIBRARY_PATH": tmp_path / "toolkit"}).stdout.startswith("the wheel's")
 
 
 def test_it_carries_the_licence_of_pytorch(bundle):

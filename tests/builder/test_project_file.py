@@ -77,6 +77,8 @@ def test_a_crate_of_your_own_stands_beside_ours(project):
         ("[generate]\nload = 'libmine.so'", "unknown key generate.load"),
         ("[package]\ncrate = 'a\"b'", "package.crate cannot be"),
         ("[package]\ngo-module = 'a/../b'", "package.go-module cannot be"),
+        ("[package]\nauthors = 'a\"b'", "package.authors cannot be"),
+        ("[package]\nrepository = 'here'", "package.repository cannot be"),
     ],
 )
 def test_a_fault_in_the_file_is_named_and_nothing_is_written(text, cause, tmp_path):

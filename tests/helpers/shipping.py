@@ -46,6 +46,25 @@ def assert_it_learns(output):
     assert len(losses) > 1 and losses[-1] < losses[0] / 4, output
 
 
+def assert_it_greets(output):
+    """Every starter prints the square of [[1, 2], [3, 4]], and then the gradient of the square's sum."""
+    numbers = [int(number) for number in re.findall(r"(\d+)\.[,\]]", output)]
+    assert numbers[:8] == [7, 10, 15, 22, 7, 11, 9, 13], output
+
+
+def readme_commands(project):
+    """A starter's ways to run, to ship, to bundle with no atenbind command, and to write its bundle again."""
+    return re.findall(r"^```sh\n(.*?)^```$", (project / "README.md").read_text(), re.M | re.S)
+
+
+def without(paths, script, **options):
+    """Runs a shell script in a view of this machine in which these folders and files are empty."""
+    need("unshare")
+    hidden = sorted({os.path.realpath(path) for path in paths if path and os.path.exists(path)}, reverse=True)
+    mounts = [f"mount {'-t tmpfs none' if os.path.isdir(p) else '--bind /dev/null'} {shlex.quote(p)}" for p in hidden]
+    return run("unshare", "--map-root-user", "--mount", "sh", "-ec", "\n".join([*mounts, script]), **options)
+
+
 def make_bare_root(root, program):
     """Gives `root` the loader and the C and C++ runtimes that every Linux has, and nothing else."""
     need("unshare")

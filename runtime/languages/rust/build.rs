@@ -1,4 +1,4 @@
-//! Finds the library through pkg-config, or else through `atenbind config`.
+//! Finds the library in the bundle that holds this crate, or through pkg-config, or else through `atenbind config`.
 
 use std::path::{Path, PathBuf};
 use std::process::{exit, Command, Stdio};
@@ -9,6 +9,18 @@ const LIBRARY: &str = "atenbind";
 fn ask(command: &mut Command) -> Option<Vec<u8>> {
     let output = command.stderr(Stdio::inherit()).output().ok()?;
     output.status.success().then(|| output.stdout.strip_suffix(b"\n").unwrap_or(&output.stdout).to_vec())
+}
+
+/// The folder of bindings that holds this crate.
+fn bindings() -> Option<PathBuf> {
+    Some(Path::new(&env::var_os("CARGO_MANIFEST_DIR")?).canonicalize().ok()?.parent()?.to_owned())
+}
+
+fn from_bundle() -> Option<String> {
+    let bindings = bindings()?;
+    let folder = bindings.parent()?.parent()?.join("lib");
+    let is_bundle = bindings.join("files.txt").exists() && folder.join(format!("lib{LIBRARY}.so")).exists();
+    is_bundle.then_some(folder.to_str()?.to_owned())
 }
 
 fn from_pkg_config() -> Option<String> {
@@ -24,7 +36,7 @@ fn from_atenbind() -> Option<String> {
     let mut command = Command::new("atenbind");
     command.args(["config", "--library"]);
     // Stubs that were generated with this crate have a library of their own.
-    let bindings = Path::new(&env::var_os("CARGO_MANIFEST_DIR")?).canonicalize().ok()?.parent()?.to_owned();
+    let bindings = bindings()?;
     if bindings.join("c/schemas.json").exists() {
         println!("cargo:rerun-if-changed={}", bindings.join("c/schemas.json").display());
         command.arg(bindings);
@@ -37,7 +49,11 @@ fn main() {
     for name in ["PKG_CONFIG_PATH", "VIRTUAL_ENV", "LIBTORCH", "ATENBIND_CACHE_DIR", "ATENBIND_NO_SIMULATOR"] {
         println!("cargo:rerun-if-env-changed={name}");
     }
-    let Some(folder) = from_pkg_config().or_else(from_atenbind) else {
+    // docs.rs has no library, and links nothing.
+    if env::var_os("DOCS_RS").is_some() {
+        return;
+    }
+    let Some(folder) = from_bundle().or_else(from_pkg_config).or_else(from_atenbind) else {
         eprintln!("cannot find lib{LIBRARY}: put atenbind on PATH, or a bundle's lib/pkgconfig in PKG_CONFIG_PATH");
         exit(1);
     };

@@ -13,7 +13,8 @@ from atenbind.runtime.support.problems import InputError
 
 # Each is the `command` of the module with its name, imported only when it runs.
 _COMMANDS = [
-    "generate", "build", "config", "bundle", "sync", "diff", "run", "coverage", "listing", "show", "adopt", "onnx",
+    "new", "generate", "build", "config", "bundle", "sync", "diff", "run", "coverage", "listing", "show", "adopt",
+    "onnx", "dist",
 ]  # fmt: skip
 
 

@@ -1,4 +1,4 @@
-"""What `build`, `config` and `bundle` share: the options that choose a library."""
+"""What `new`, `build`, `config` and `bundle` share: the options that choose a library."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from atenbind.cli.project import Project, ProjectCommand
 from atenbind.runtime.builder import ensure_built
 
 
-def _options() -> list[click.Parameter]:
+def library_options() -> list[click.Parameter]:
     return [
         click.Option(
             ["--libtorch"], metavar="DIR", type=click.Path(path_type=Path), envvar="LIBTORCH",
@@ -28,7 +28,7 @@ def _options() -> list[click.Parameter]:
 
 class _BuildCommand(ProjectCommand):
     def defaults(self, project: Project) -> dict[str, object]:
-        return project.defaults("build", _options()) | ({"folder": project.bindings} if project.bindings else {})
+        return project.defaults("build", library_options()) | ({"folder": project.bindings} if project.bindings else {})
 
 
 def build_command(name: str) -> Callable[[Callable[..., None]], click.Command]:
@@ -41,6 +41,6 @@ def build_command(name: str) -> Callable[[Callable[..., None]], click.Command]:
 
         path = click.Path(file_okay=False, path_type=Path)
         folder = click.Argument(["folder"], metavar="[DIR]", required=False, type=path)
-        return click.command(name, cls=_BuildCommand, params=[folder, *_options()])(run)
+        return click.command(name, cls=_BuildCommand, params=[folder, *library_options()])(run)
 
     return decorate

@@ -3,11 +3,13 @@ from __future__ import annotations
 import re
 import shlex
 from collections.abc import Iterable
+from pathlib import Path
 
 import click
 
 from atenbind.cli.build_options import build_command
 from atenbind.runtime.builder.layout import Build
+from atenbind.runtime.builder.prebuilt import with_run_path
 from atenbind.runtime.builder.toolchains import cmake_folder, pkg_config_folder, run_path_flags
 
 _SPECIAL_TO_SHELL = re.compile(r"""[ \t\n"'`\\$&|;<>()*?\[\]{}]""")
@@ -25,7 +27,9 @@ def command(
 ) -> None:
     """Tell other toolchains where the library of DIR is (default: as for build). Builds it if need be."""
     compile_flags = _for_shell(f"-I{include}" for include in build.include_folders)
-    link_flags = _for_shell([f"-L{build.folder}", *run_path_flags(build.folder, str(build.folder)), f"-l{build.name}"])
+    link_flags = _for_shell(_link_flags(build))
+    if library or pkg_config_dir or cmake_dir:
+        build = with_run_path(build)
     if not (cflags or libs or library or pkg_config_dir or cmake_dir or libtorch_dir):
         click.echo(f"cflags: {compile_flags}\nlibs: {link_flags}\nlibrary: {build.library}")
         click.echo(f"torch: {build.torch.version}\nlibtorch: {build.torch.root}")
@@ -39,6 +43,17 @@ def command(
         click.echo(cmake_folder(build, build.folder))
     if libtorch_dir:
         click.echo(build.torch.root)
+
+
+def _link_flags(build: Build) -> list[str]:
+    def search(folder: Path) -> list[str]:
+        return [f"-L{folder}", *run_path_flags(folder, str(folder))]
+
+    flags = [*search(build.folder), f"-l{build.name}"]
+    if not build.finds_libtorch:
+        # The program then loads libtorch for the library.
+        flags += [*search(build.torch.lib), "-Wl,--push-state,--no-as-needed,-ltorch,-ltorch_cpu,-lc10,--pop-state"]
+    return flags
 
 
 def _for_shell(words: Iterable[str]) -> str:

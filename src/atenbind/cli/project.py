@@ -24,6 +24,9 @@ _NAMES = {
     "links": _IDENTIFIER,
     "go-module": (r"\w[\w.~-]*(?<!\.)(/\w[\w.~-]*(?<!\.))*", "a path such as example.com/team/name"),
     "opam": _IDENTIFIER,
+    "authors": (r'[^"\\%\x00-\x1f\x7f]+', "one line without '\"', '\\' or '%', such as Ada <ada@example.com>"),
+    "repository": (r"https?://[\w.~:/@+-]+", "an address such as https://example.com/team/name"),
+    "license": (r"[\w.+() -]+", "an SPDX expression"),
 }
 
 

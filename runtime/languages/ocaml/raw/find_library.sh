@@ -1,36 +1,50 @@
-# Writes the compiler's and the linker's flags for dune.
+# Writes the compiler's and the linker's flags for dune. The library is that of the bundle which holds this package, or
+# the one that pkg-config knows, or else the one that `atenbind config` names.
 set -e
 
 library=atenbind
 
-# Stubs that were generated with this package have a library of their own. dune runs this in a copy of the package.
+# dune runs this in a copy of the package.
 set --
+bundle=
 if [ -n "${DUNE_SOURCEROOT:-}" ]; then
   bindings=$(realpath -m "$DUNE_SOURCEROOT/${PWD#"$INSIDE_DUNE"}/../..")
+  # Stubs that were generated with this package have a library of their own.
   [ ! -e "$bindings/c/schemas.json" ] || set -- "$bindings"
+  [ ! -e "$bindings/files.txt" ] || [ ! -e "$bindings/../../lib/lib$library.so" ] || bundle=${bindings%/*/*}
 fi
 
+# Prints a flag on each line. Both tools quote for the shell, and xargs undoes that.
 ask() {
   if pkg-config --exists "$library" 2>/dev/null; then
-    pkg-config "$1" "$library"
+    answer=$(pkg-config "$1" "$library") || exit
   elif command -v atenbind >/dev/null; then
-    atenbind config "$@"
+    answer=$(atenbind config "$@") || exit
   else
     echo "cannot find lib$library: put atenbind on PATH, or a bundle's lib/pkgconfig in PKG_CONFIG_PATH" >&2
     exit 1
   fi
+  printf '%s\n' "$answer" | xargs printf '%s\n'
 }
 
-# Both tools quote for the shell. xargs undoes that, and each word is then quoted for dune.
+if [ -n "$bundle" ]; then
+  cflags=$(printf '%s\n' "-I$bundle/include/$library" "-I$bundle/include")
+  libs=$(printf '%s\n' "-L$bundle/lib" "-Wl,-rpath,$bundle/lib" "-l$library")
+else
+  cflags=$(ask --cflags "$@")
+  libs=$(ask --libs "$@")
+fi
+
+# Quotes each line for dune, after the changes of a sed script.
 words() {
   echo "("
-  printf '%s\n' "$1" | xargs printf '%s\n' | sed -e "$2" -e 's/[\\"]/\\&/g' -e 's/.*/"&"/'
+  printf '%s\n' "$1" "$2" | sed -e "$3" -e 's/[\\"]/\\&/g' -e 's/.*/"&"/'
   echo ")"
 }
 
-cflags=$(ask --cflags "$@")
-libs=$(ask --libs "$@")
-words "-DAB_NO_FORM_CHECK $cflags" '' >cflags.sexp
-# ocamlopt quotes linker flags, backslashes included, but ocamlmklib hands them to a shell as they are. So only what
-# that shell could take for a command is escaped.
-words '-Wl,-rpath,$ORIGIN/../lib '"$libs" '1!s/[[:space:]"'\''\\`$&|;<>()]/\\&/g' >libs.sexp
+words -DAB_NO_FORM_CHECK "$cflags" '' >cflags.sexp
+# ocamlopt quotes linker flags, backslashes included, but ocamlmklib hands them to a shell as they are. So both get the
+# flags with escapes, and ocamlopt alone gets those that needed any a second time, without.
+special='[[:space:]"'\''\\`$&|;<>()]'
+words '-Wl,-rpath,$ORIGIN/../lib' "$libs" "1!s/$special/\\\\&/g" >libs.sexp
+words '' "$(printf '%s\n' "$libs" | sed -n "/$special/s/^/-cclib\n/p")" '/^$/d' >ocamlopt.sexp
