@@ -4,7 +4,7 @@ TORCH ?= torch==2.13.0
 BIN := .venv/bin
 C_FILES = $(shell git ls-files -co --exclude-standard '*.c' '*.cpp' '*.h' ':!generated')
 
-.PHONY: demo generate build test test-marked test-all test-full test-oldest check-generated lint format bench fuzz
+.PHONY: demo generate build test test-marked test-all test-full test-oldest check-generated lint format bench fuzz dist
 .NOTPARALLEL:
 
 demo: generate build
@@ -46,6 +46,20 @@ test-oldest: build $(OLDEST)
 	LIBTORCH=$(abspath $(OLDEST)) ATENBIND_CXXFLAGS="-O0 $(filter-out -O%,$(ATENBIND_CXXFLAGS))" $(BIN)/pytest \
 	  tests/abi/test_symbols.py tests/abi/test_every_stub.py
 	ATENBIND_OTHER_LIBTORCHES=$(abspath $(OLDEST)) $(BIN)/pytest tests/builder/test_other_releases.py
+
+# A release must run where torch's own wheels do: on glibc 2.28 with the libstdc++ of g++ 7. So it is linked with that
+# libstdc++, and the linker script takes the few newer functions from the compiler's static one.
+ARCH := $(shell uname -m)
+TOOLCHAIN := $(CURDIR)/build/manylinux
+CONDA_CREATE := micromamba create --yes --quiet --channel conda-forge --prefix
+$(TOOLCHAIN)/libstdc++.so:
+	$(CONDA_CREATE) $(@D)/new gxx_impl_linux-$(ARCH:x86_%=%)=12 sysroot_linux-$(ARCH:x86_%=%)=2.28
+	$(CONDA_CREATE) $(@D)/old --no-deps libstdcxx-ng=7
+	echo 'INPUT("$(@D)/old/lib/libstdc++.so.6" -l:libstdc++.a)' > $@
+
+dist: .venv/installed $(TOOLCHAIN)/libstdc++.so
+	CXX='$(TOOLCHAIN)/new/bin/$(ARCH)-conda-linux-gnu-g++ -L$(TOOLCHAIN)' AUDITWHEEL_PLAT=manylinux_2_28_$(ARCH) \
+	  $(BIN)/atenbind dist
 
 check-generated: .venv/installed
 	$(BIN)/atenbind generate --check

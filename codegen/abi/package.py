@@ -1,8 +1,8 @@
-"""The names under which a folder of bindings is published."""
+"""The names under which a folder of bindings is published, and by whom."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 OUR_NAME = "atenbind"
 
@@ -13,6 +13,10 @@ class Package:
     links: str = OUR_NAME
     go_module: str = OUR_NAME
     opam: str = OUR_NAME
+    # What registries show. Packages that differ only in these have the same code.
+    authors: str = field(default="The atenbind developers", compare=False)
+    repository: str = field(default="", compare=False)
+    license: str = field(default="", compare=False)
 
     @property
     def library(self) -> str:

@@ -57,6 +57,10 @@ def _warn(message: bytes) -> None:
 
 _OUR_MODULES = re.compile(r"atenbind\.(runtime|generated)\.|_atenbind_bindings_|.*\bpython\.stubs$")
 BUILD = ensure_built()
+if not BUILD.finds_libtorch:
+    import ctypes
+
+    ctypes.CDLL(str(BUILD.torch.lib / "libtorch.so"))
 if TYPE_CHECKING:
     from atenbind.runtime.python import extension as extension
 else:

@@ -27,15 +27,19 @@ def _files(version: str) -> dict[str, str]:
 
 
 def _distribution() -> Path:
-    """A folder with the metadata of an installed torch_npu. It is in the cache, since it has torch's version."""
+    """A folder with the metadata of an installed torch_npu."""
     # torch_npu goes with the installed torch.
     os.environ.pop("LIBTORCH", None)
     # A failed build or a bad setting is reported here, and not as a traceback from inside `import torch`.
     atenbind.npu.device_count()
-    build = Build.locate(None)
+    return write_distribution(Build.locate(None))
+
+
+def write_distribution(build: Build) -> Path:
+    """The metadata has torch's version, so it lies with a wheel's library, or else in the cache."""
     # torch_npu's releases are numbered after the torch that they go with.
     files = _files(build.torch.version.partition("+")[0])
-    folder = build.cache / "torch_npu" / digest(files)
+    folder = build.folder / "torch_npu" if build.is_prebuilt else build.cache / "torch_npu" / digest(files)
     if all((folder / name).is_file() for name in files):
         return folder
     try:

@@ -18,7 +18,11 @@ namespace ab {
 namespace {
 
 uintptr_t dynamic_entry(ElfW(Sxword) tag) {
-  const ElfW(Dyn)* entry = _DYNAMIC;
+  // Not _DYNAMIC, which is stale once patchelf has moved that section.
+  Dl_info library{};
+  link_map* map = nullptr;
+  dladdr1(__ehdr_start, &library, reinterpret_cast<void**>(&map), RTLD_DL_LINKMAP);
+  const ElfW(Dyn)* entry = map->l_ld;
   while (entry->d_tag != DT_NULL && entry->d_tag != tag) ++entry;
   return entry->d_un.d_val;
 }
