@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, replace
 
 from atenbind.codegen.abi.api import runtime_api
@@ -14,14 +15,13 @@ from atenbind.codegen.abi.names import Namer
 from atenbind.codegen.rendering import Renderer
 from atenbind.codegen.schema.model import Constant, Value
 from atenbind.codegen.targets.methods import Method, Shortcut, shortcuts, tensor_methods
+from atenbind.codegen.targets.options import SUFFIX, Options, distinct, own_options, second_spellings
 from atenbind.codegen.targets.packages import (
     argument_names,
     device_number,
     fixed_files,
     internal_functions,
     library_fills_default,
-    options_of,
-    options_type,
     safe_enums,
     safe_functions,
     title,
@@ -95,12 +95,23 @@ class _Wrapper:
 
 
 @dataclass(frozen=True, slots=True)
-class _Options:
-    """`fields` has the name, the type and the default of each."""
+class _Field:
+    """Its setter takes a `value` of the type `given`, and assigns the expression `stored`."""
 
     name: str
-    function: str
-    fields: list[tuple[str, str, str]]
+    type: str
+    default: str
+    given: str
+    stored: str
+
+
+@dataclass(frozen=True, slots=True)
+class _Struct:
+    name: str
+    of: str
+    lifetime: str
+    derives: str
+    fields: list[_Field]
 
 
 def render(bindings: Bindings) -> dict[str, str]:
@@ -108,11 +119,16 @@ def render(bindings: Bindings) -> dict[str, str]:
     api, operators, fixed = runtime_api(), operator_functions(bindings), fixed_files("rust")
     fixed["build.rs"] = fixed["build.rs"].replace('&str = "atenbind"', f'&str = "{bindings.package.library}"')
     groups = by_group(safe_functions() + internal_functions())
-    wrappers = {group: list(map(_wrapper, functions)) for group, functions in groups.items()}
-    wrappers["closure"] = [*wrappers.get("closure", ()), *map(_constructor, api.closures.values())]
     types = {*api.handles, *api.enums}
+    spellings = second_spellings([*safe_functions(), *operators], set(map(title, types)))
+    wrappers = {
+        group: [each for function in functions for each in _spellings(function, spellings)]
+        for group, functions in groups.items()
+    }
+    wrappers["closure"] = [*wrappers.get("closure", ()), *map(_constructor, api.closures.values())]
     by_hand = HAND_WRITTEN_METHODS.split()
     taken = {*_KEYWORDS, *by_hand, "clone", "to", "as_raw", "from_raw", *(f.local_name for f in groups["tensor"])}
+    taken |= {function.local_name + SUFFIX for function in groups["tensor"] if function.name in spellings}
     printable = types_with("to_string")
     values: dict[str, dict[str, object]] = {
         "Cargo.toml": {"package": bindings.package},
@@ -126,14 +142,16 @@ def render(bindings: Bindings) -> dict[str, str]:
             "opaque_handles": [name for name in api.safe_handles if name not in printable],
         },
         "src/runtime.rs": {
-            "options": [_options(function) for function in safe_functions() if options_of(function)],
             "functions": wrappers[""],
             "methods": {group: functions for group, functions in wrappers.items() if group in types},
             "modules": {group: functions for group, functions in wrappers.items() if group and group not in types},
         },
-        "src/ops.rs": {"functions": list(map(_wrapper, operators))},
+        "src/ops.rs": {"functions": [each for function in operators for each in _spellings(function, spellings)]},
+        "src/options.rs": {
+            "structs": list(map(_struct, distinct([*map(own_options, safe_functions()), *spellings.values()])))
+        },
         "src/methods.rs": {
-            "functions": list(map(_method, tensor_methods(operators, taken))),
+            "functions": _methods(operators, taken, spellings),
             "sugar": [_sugar(name, shortcut) for name, shortcut in shortcuts(operators).items() if name in _SUGAR],
         },
     }
@@ -157,19 +175,67 @@ def _c_returns(type_: CType) -> str:
     return "" if type_ == CType("void") else f" -> {_c_type(type_)}"
 
 
-def _options(function: Function) -> _Options:
-    names = argument_names(function, _KEYWORDS)
-    fields = [
-        (names[item.name], _NUMBERS[item.kind], _literal(item.fallback, item.kind)) for item in options_of(function)
-    ]
-    return _Options(options_type(function), f"`{function.symbol}`", fields)
+def _struct(options: Options) -> _Struct:
+    names = _field_names(options)
+    fields = [_field(item, names[item.name]) for item in options.items]
+    lifetime = "<'a>" * any("&" in field.type for field in fields)
+    derives = "Clone, Copy, Debug" + ", PartialEq" * options.is_first_spelling
+    return _Struct(options.name, options.of, lifetime, derives, fields)
+
+
+def _field_names(options: Options) -> dict[str, str]:
+    # A setter with one of these names would hide the trait's method.
+    namer = Namer(_KEYWORDS | {"clone", "default"})
+    return {item.name: namer.claim(item.name.lower()) for item in options.items}
+
+
+def _field(item: Item, name: str) -> _Field:
+    type_, given = (_type(each, owned=False).replace("&", "&'a ") for each in (item, replace(item, optional=False)))
+    default, stored = _literal(item.fallback, item.kind), "value"
+    if given == "Scalar":
+        given, stored = "impl Into<Scalar>", "value.into()"
+    if item.optional:
+        default, stored = default if item.fallback is None else f"Some({default})", f"Some({stored})"
+    return _Field(name, type_, default, given, stored)
+
+
+def _spellings(function: Function, spellings: Mapping[str, Options]) -> list[_Wrapper]:
+    first = _wrapper(function)
+    if function.name not in spellings:
+        return [first]
+    receiver = function.arguments[0] if function.is_method else None
+    owner = "Self::" * (function.group in {*runtime_api().handles, *runtime_api().enums})
+    return [first, _named_form(function, spellings[function.name], function.local_name, owner, receiver)]
+
+
+def _named_form(function: Function, options: Options, name: str, owner: str, receiver: Item | None) -> _Wrapper:
+    """The second spelling `name`, which calls the function's first one in the module or type `owner`."""
+    names, fields = argument_names(function, _KEYWORDS | {"options"}), _field_names(options)
+    declared = [] if receiver is None else ["&self" if receiver.kind in runtime_api().handles else "self"]
+    passed = []
+    for item in function.arguments:
+        if item in options.items:
+            field = f"options.{fields[item.name]}"
+            passed.append(field if item.fallback is None else f"Some({field})")
+        elif item is receiver:
+            passed.append("self")
+        else:
+            declared.append(f"{names[item.name]}: {_argument_type(item)}")
+            passed.append(names[item.name])
+    signature = f"pub fn {name}{SUFFIX}({', '.join([*declared, f'options: {options.name}'])}){_returns(function)}"
+    return _Wrapper(_doc(function), signature, [f"{owner}{_own_name(function)}({', '.join(passed)})"])
+
+
+def _own_name(function: Function) -> str:
+    return function.local_name + "_" * (function.local_name in _KEYWORDS)
 
 
 def _wrapper(function: Function) -> _Wrapper:
-    options = options_of(function)
+    own = own_options(function)
+    options = own.items if own else ()
     names = argument_names(function, _KEYWORDS | {"_turn"} | ({"options"} if options else set()))
     declared = [f"{names[item.name]}: {_argument_type(item)}" for item in function.arguments if item not in options]
-    declared += [f"options: {options_type(function)}"] if options else []
+    declared += [f"options: {own.name}"] if own else []
     if function.is_method:
         names[function.arguments[0].name] = "self"
         declared[0] = "&self" if function.group in runtime_api().handles else "self"
@@ -199,15 +265,23 @@ def _wrapper(function: Function) -> _Wrapper:
     call = f"sys::{function.symbol}({', '.join(function.in_c_order(values))})"
     returns = _returns(function)
     if function.can_fail:
-        inner = [*rooms, f"convert::check({call})?;", f"Ok({_tuple([_result(item, locals_) for item in results])})"]
+        inner = [*rooms, *_checked(call, results, locals_)]
         body = [*_turn(function, names), *conversions, "unsafe {", *(f"    {line}" for line in inner), "}"]
     else:
         taken = [f"convert::copy_text({call})" if item.lent else f"FromC::from_c({call})" for item in results]
         checked = [line.replace("?;", '.expect("no NUL in a string");') for line in conversions]
         body = [*checked, f"unsafe {{ {taken[0] if taken else call} }}"]
-    own_name = function.local_name + "_" * (function.local_name in _KEYWORDS)
     public = "pub" if function.is_safe else "pub(crate)"
-    return _Wrapper(_doc(function), f"{public} fn {own_name}({', '.join(declared)}){returns}", body)
+    return _Wrapper(_doc(function), f"{public} fn {_own_name(function)}({', '.join(declared)}){returns}", body)
+
+
+def _checked(call: str, results: tuple[Item, ...], locals_: dict[str, str]) -> list[str]:
+    """The usual results get no `?`, whose expansion is much of what the compiler has to check in a wrapper."""
+    if not results:
+        return [f"convert::check({call})"]
+    if len(results) == 1 and results[0].slot is not None and not results[0].optional:
+        return [f"convert::one_tensor({call}, {locals_[results[0].parameters[0].name]})"]
+    return [f"convert::check({call})?;", f"Ok({_tuple([_result(item, locals_) for item in results])})"]
 
 
 def _constructor(closure: ClosureType) -> _Wrapper:
@@ -267,7 +341,7 @@ def _turn(function: Function, names: dict[str, str]) -> list[str]:
         turn = f"read({label})"
     else:
         return []
-    return [f"let _turn = turns::{turn}?;"]
+    return [f"let _turn = match turns::{turn} {{ Ok(turn) => turn, Err(error) => return Err(error) }};"]
 
 
 def _doc(function: Function) -> str:
@@ -277,6 +351,18 @@ def _doc(function: Function) -> str:
 def _returns(function: Function) -> str:
     types = [_type(item, owned=True) for item in function.new_results]
     return f" -> Result<{_tuple(types)}>" if function.can_fail else "".join(f" -> {type_}" for type_ in types)
+
+
+def _methods(operators: list[Function], taken: Set[str], spellings: Mapping[str, Options]) -> list[_Wrapper]:
+    methods = tensor_methods(operators, taken)
+    names = {*taken, *(method.name for method in methods)}
+    wrappers = []
+    for method in methods:
+        wrappers.append(_method(method))
+        options = spellings.get(method.function.name)
+        if options and method.name + SUFFIX not in names:
+            wrappers.append(_named_form(method.function, options, method.name, "ops::", method.receiver))
+    return wrappers
 
 
 def _method(method: Method) -> _Wrapper:
@@ -349,7 +435,7 @@ def _argument(function: Function, item: Item, name: str) -> tuple[str, list[str]
         if item.kind == "string":
             converted = f"List::of_texts({maybe}, {labels})?"
         else:
-            converted = f"List::{'borrow' if item.kind in ('int', 'float') else 'convert'}({maybe})"
+            converted = f"{'Slice::new' if item.kind in ('int', 'float') else 'List::convert'}({maybe})"
         return converted, [f"{name}.as_ptr()", f"{name}.length"]
     if item.kind == "string":
         return f"Text::new({maybe}, {labels})?", [f"{name}.as_ptr()"]
