@@ -4,7 +4,8 @@
 //
 // An operator's function is named after its C symbol: ab_aten_add_tensor is AtenAddTensor. Passing nil gives an
 // argument its default, or None where it is optional and has no other default. A tensor that an operator leaves
-// undefined is nil.
+// undefined is nil. Where three or more arguments have defaults, a second spelling that ends in With takes those as a
+// struct.
 //
 // Most operators are methods of Tensor too. One that gives a single tensor returns no error, so that calls chain: if it
 // fails, the tensor stands for the error, which every later call on it returns, and Err reads.

@@ -21,6 +21,14 @@ func valueOr[T any](value *T, otherwise T) T {
 	return *value
 }
 
+// unlessNil gives an argument that may be None its default where its option is nil.
+func unlessNil[T any](isNil bool, option *T) *T {
+	if isNil {
+		return nil
+	}
+	return option
+}
+
 func listOr[T any](items, otherwise []T) []T {
 	if items == nil {
 		return otherwise

@@ -107,6 +107,11 @@ func (self *Tensor) X_ns_addmm_activation(mat1 *Tensor, mat2 *Tensor, beta Scala
 	return chained(Aten_AddmmActivation(self, mat1, mat2, beta, alpha, use_gelu))
 }
 
+// X_ns_addmm_activationWith calls aten::_addmm_activation(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1, bool use_gelu=False) -> Tensor
+func (self *Tensor) X_ns_addmm_activationWith(mat1 *Tensor, mat2 *Tensor, options Aten_AddmmActivationOptions) *Tensor {
+	return chained(Aten_AddmmActivationWith(self, mat1, mat2, options))
+}
+
 // X_ns_autocast_to_full_precision calls aten::_autocast_to_full_precision(Tensor(a) self, bool cuda_enabled, bool cpu_enabled) -> Tensor(a)
 func (self *Tensor) X_ns_autocast_to_full_precision(cuda_enabled bool, cpu_enabled bool) *Tensor {
 	return chained(Aten_AutocastToFullPrecision(self, cuda_enabled, cpu_enabled))
@@ -120,6 +125,11 @@ func (self *Tensor) X_ns_autocast_to_reduced_precision(cuda_enabled bool, cpu_en
 // X_ns_backward calls aten::_backward(Tensor self, Tensor[] inputs, Tensor? gradient=None, bool? retain_graph=None, bool create_graph=False) -> ()
 func (self *Tensor) X_ns_backward(inputs []*Tensor, gradient *Tensor, retain_graph *bool, create_graph *bool) error {
 	return Aten_Backward(self, inputs, gradient, retain_graph, create_graph)
+}
+
+// X_ns_backwardWith calls aten::_backward(Tensor self, Tensor[] inputs, Tensor? gradient=None, bool? retain_graph=None, bool create_graph=False) -> ()
+func (self *Tensor) X_ns_backwardWith(inputs []*Tensor, options Aten_BackwardOptions) error {
+	return Aten_BackwardWith(self, inputs, options)
 }
 
 // X_ns_coalesced_ calls aten::_coalesced_(Tensor(a!) self, bool coalesced) -> Tensor(a!)
@@ -230,6 +240,11 @@ func (self *Tensor) X_ns_to_dense(dtype *Dtype, masked_grad *bool) *Tensor {
 // X_ns_to_sparse calls aten::_to_sparse(Tensor self, *, Layout? layout=None, int[2]? blocksize=None, int? dense_dim=None) -> Tensor
 func (self *Tensor) X_ns_to_sparse(layout *Layout, blocksize []int64, dense_dim *int64) *Tensor {
 	return chained(Aten_ToSparse(self, layout, blocksize, dense_dim))
+}
+
+// X_ns_to_sparseWith calls aten::_to_sparse(Tensor self, *, Layout? layout=None, int[2]? blocksize=None, int? dense_dim=None) -> Tensor
+func (self *Tensor) X_ns_to_sparseWith(options Aten_ToSparseOptions) *Tensor {
+	return chained(Aten_ToSparseWith(self, options))
 }
 
 // X_ns_to_sparse_bsc calls aten::_to_sparse_bsc(Tensor self, int[2] blocksize, int? dense_dim=None) -> Tensor
@@ -472,6 +487,11 @@ func (self *Tensor) Allclose(other *Tensor, rtol *float64, atol *float64, equal_
 	return AtenAllclose(self, other, rtol, atol, equal_nan)
 }
 
+// AllcloseWith calls aten::allclose(Tensor self, Tensor other, float rtol=1e-05, float atol=1e-08, bool equal_nan=False) -> bool
+func (self *Tensor) AllcloseWith(other *Tensor, options AllcloseOptions) (bool, error) {
+	return AtenAllcloseWith(self, other, options)
+}
+
 // AlphaDropout calls aten::alpha_dropout(Tensor input, float p, bool train) -> Tensor
 func (input *Tensor) AlphaDropout(p float64, train bool) *Tensor {
 	return chained(AtenAlphaDropout(input, p, train))
@@ -702,14 +722,29 @@ func (self *Tensor) AvgPool1d(kernel_size []int64, stride []int64, padding []int
 	return chained(AtenAvgPool1d(self, kernel_size, stride, padding, ceil_mode, count_include_pad))
 }
 
+// AvgPool1dWith calls aten::avg_pool1d(Tensor self, int[1] kernel_size, int[1] stride=[], int[1] padding=0, bool ceil_mode=False, bool count_include_pad=True) -> Tensor
+func (self *Tensor) AvgPool1dWith(kernel_size []int64, options AvgPool1dOptions) *Tensor {
+	return chained(AtenAvgPool1dWith(self, kernel_size, options))
+}
+
 // AvgPool2d calls aten::avg_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, bool ceil_mode=False, bool count_include_pad=True, int? divisor_override=None) -> Tensor
 func (self *Tensor) AvgPool2d(kernel_size []int64, stride []int64, padding []int64, ceil_mode *bool, count_include_pad *bool, divisor_override *int64) *Tensor {
 	return chained(AtenAvgPool2d(self, kernel_size, stride, padding, ceil_mode, count_include_pad, divisor_override))
 }
 
+// AvgPool2dWith calls aten::avg_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, bool ceil_mode=False, bool count_include_pad=True, int? divisor_override=None) -> Tensor
+func (self *Tensor) AvgPool2dWith(kernel_size []int64, options AvgPool2dOptions) *Tensor {
+	return chained(AtenAvgPool2dWith(self, kernel_size, options))
+}
+
 // AvgPool3d calls aten::avg_pool3d(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, bool ceil_mode=False, bool count_include_pad=True, int? divisor_override=None) -> Tensor
 func (self *Tensor) AvgPool3d(kernel_size []int64, stride []int64, padding []int64, ceil_mode *bool, count_include_pad *bool, divisor_override *int64) *Tensor {
 	return chained(AtenAvgPool3d(self, kernel_size, stride, padding, ceil_mode, count_include_pad, divisor_override))
+}
+
+// AvgPool3dWith calls aten::avg_pool3d(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, bool ceil_mode=False, bool count_include_pad=True, int? divisor_override=None) -> Tensor
+func (self *Tensor) AvgPool3dWith(kernel_size []int64, options AvgPool3dOptions) *Tensor {
+	return chained(AtenAvgPool3dWith(self, kernel_size, options))
 }
 
 // Baddbmm calls aten::baddbmm(Tensor self, Tensor batch1, Tensor batch2, *, Scalar beta=1, Scalar alpha=1) -> Tensor
@@ -800,6 +835,11 @@ func (self *Tensor) BinaryCrossEntropy(target *Tensor, weight *Tensor, reduction
 // BinaryCrossEntropyWithLogits calls aten::binary_cross_entropy_with_logits(Tensor self, Tensor target, Tensor? weight=None, Tensor? pos_weight=None, int reduction=Mean) -> Tensor
 func (self *Tensor) BinaryCrossEntropyWithLogits(target *Tensor, weight *Tensor, pos_weight *Tensor, reduction *int64) *Tensor {
 	return chained(AtenBinaryCrossEntropyWithLogits(self, target, weight, pos_weight, reduction))
+}
+
+// BinaryCrossEntropyWithLogitsWith calls aten::binary_cross_entropy_with_logits(Tensor self, Tensor target, Tensor? weight=None, Tensor? pos_weight=None, int reduction=Mean) -> Tensor
+func (self *Tensor) BinaryCrossEntropyWithLogitsWith(target *Tensor, options BinaryCrossEntropyWithLogitsOptions) *Tensor {
+	return chained(AtenBinaryCrossEntropyWithLogitsWith(self, target, options))
 }
 
 // Bincount calls aten::bincount(Tensor self, Tensor? weights=None, SymInt minlength=0) -> Tensor
@@ -962,9 +1002,19 @@ func (self *Tensor) Cauchy(median *float64, sigma *float64, generator *Generator
 	return chained(AtenCauchy(self, median, sigma, generator))
 }
 
+// CauchyWith calls aten::cauchy(Tensor self, float median=0, float sigma=1, *, Generator? generator=None) -> Tensor
+func (self *Tensor) CauchyWith(options CauchyOptions) *Tensor {
+	return chained(AtenCauchyWith(self, options))
+}
+
 // Cauchy_ calls aten::cauchy_(Tensor(a!) self, float median=0, float sigma=1, *, Generator? generator=None) -> Tensor(a!)
 func (self *Tensor) Cauchy_(median *float64, sigma *float64, generator *Generator) error {
 	return AtenCauchy_(self, median, sigma, generator)
+}
+
+// Cauchy_With calls aten::cauchy_(Tensor(a!) self, float median=0, float sigma=1, *, Generator? generator=None) -> Tensor(a!)
+func (self *Tensor) Cauchy_With(options Cauchy_Options) error {
+	return AtenCauchy_With(self, options)
 }
 
 // CcolIndices calls aten::ccol_indices(Tensor(a) self) -> Tensor(a)
@@ -1182,9 +1232,19 @@ func (input *Tensor) Conv1d(weight *Tensor, bias *Tensor, stride []int64, paddin
 	return chained(AtenConv1d(input, weight, bias, stride, padding, dilation, groups))
 }
 
+// Conv1dWith calls aten::conv1d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[1] stride=1, SymInt[1] padding=0, SymInt[1] dilation=1, SymInt groups=1) -> Tensor
+func (input *Tensor) Conv1dWith(weight *Tensor, options Conv1dOptions) *Tensor {
+	return chained(AtenConv1dWith(input, weight, options))
+}
+
 // Conv1dPadding calls aten::conv1d.padding(Tensor input, Tensor weight, Tensor? bias=None, SymInt[1] stride=1, str padding="valid", SymInt[1] dilation=1, SymInt groups=1) -> Tensor
 func (input *Tensor) Conv1dPadding(weight *Tensor, bias *Tensor, stride []int64, padding *string, dilation []int64, groups *int64) *Tensor {
 	return chained(AtenConv1dPadding(input, weight, bias, stride, padding, dilation, groups))
+}
+
+// Conv1dPaddingWith calls aten::conv1d.padding(Tensor input, Tensor weight, Tensor? bias=None, SymInt[1] stride=1, str padding="valid", SymInt[1] dilation=1, SymInt groups=1) -> Tensor
+func (input *Tensor) Conv1dPaddingWith(weight *Tensor, options Conv1dPaddingOptions) *Tensor {
+	return chained(AtenConv1dPaddingWith(input, weight, options))
 }
 
 // Conv2d calls aten::conv2d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[2] stride=1, SymInt[2] padding=0, SymInt[2] dilation=1, SymInt groups=1) -> Tensor
@@ -1192,9 +1252,19 @@ func (input *Tensor) Conv2d(weight *Tensor, bias *Tensor, stride []int64, paddin
 	return chained(AtenConv2d(input, weight, bias, stride, padding, dilation, groups))
 }
 
+// Conv2dWith calls aten::conv2d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[2] stride=1, SymInt[2] padding=0, SymInt[2] dilation=1, SymInt groups=1) -> Tensor
+func (input *Tensor) Conv2dWith(weight *Tensor, options Conv2dOptions) *Tensor {
+	return chained(AtenConv2dWith(input, weight, options))
+}
+
 // Conv2dPadding calls aten::conv2d.padding(Tensor input, Tensor weight, Tensor? bias=None, SymInt[2] stride=1, str padding="valid", SymInt[2] dilation=1, SymInt groups=1) -> Tensor
 func (input *Tensor) Conv2dPadding(weight *Tensor, bias *Tensor, stride []int64, padding *string, dilation []int64, groups *int64) *Tensor {
 	return chained(AtenConv2dPadding(input, weight, bias, stride, padding, dilation, groups))
+}
+
+// Conv2dPaddingWith calls aten::conv2d.padding(Tensor input, Tensor weight, Tensor? bias=None, SymInt[2] stride=1, str padding="valid", SymInt[2] dilation=1, SymInt groups=1) -> Tensor
+func (input *Tensor) Conv2dPaddingWith(weight *Tensor, options Conv2dPaddingOptions) *Tensor {
+	return chained(AtenConv2dPaddingWith(input, weight, options))
 }
 
 // Conv3d calls aten::conv3d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[3] stride=1, SymInt[3] padding=0, SymInt[3] dilation=1, SymInt groups=1) -> Tensor
@@ -1202,9 +1272,19 @@ func (input *Tensor) Conv3d(weight *Tensor, bias *Tensor, stride []int64, paddin
 	return chained(AtenConv3d(input, weight, bias, stride, padding, dilation, groups))
 }
 
+// Conv3dWith calls aten::conv3d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[3] stride=1, SymInt[3] padding=0, SymInt[3] dilation=1, SymInt groups=1) -> Tensor
+func (input *Tensor) Conv3dWith(weight *Tensor, options Conv3dOptions) *Tensor {
+	return chained(AtenConv3dWith(input, weight, options))
+}
+
 // Conv3dPadding calls aten::conv3d.padding(Tensor input, Tensor weight, Tensor? bias=None, SymInt[3] stride=1, str padding="valid", SymInt[3] dilation=1, SymInt groups=1) -> Tensor
 func (input *Tensor) Conv3dPadding(weight *Tensor, bias *Tensor, stride []int64, padding *string, dilation []int64, groups *int64) *Tensor {
 	return chained(AtenConv3dPadding(input, weight, bias, stride, padding, dilation, groups))
+}
+
+// Conv3dPaddingWith calls aten::conv3d.padding(Tensor input, Tensor weight, Tensor? bias=None, SymInt[3] stride=1, str padding="valid", SymInt[3] dilation=1, SymInt groups=1) -> Tensor
+func (input *Tensor) Conv3dPaddingWith(weight *Tensor, options Conv3dPaddingOptions) *Tensor {
+	return chained(AtenConv3dPaddingWith(input, weight, options))
 }
 
 // ConvDepthwise3d calls aten::conv_depthwise3d(Tensor self, Tensor weight, SymInt[3] kernel_size, Tensor? bias, SymInt[3] stride, SymInt[3] padding, SymInt[3] dilation) -> Tensor
@@ -1222,14 +1302,29 @@ func (input *Tensor) ConvTranspose1d(weight *Tensor, bias *Tensor, stride []int6
 	return chained(AtenConvTranspose1d(input, weight, bias, stride, padding, output_padding, groups, dilation))
 }
 
+// ConvTranspose1dWith calls aten::conv_transpose1d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[1] stride=1, SymInt[1] padding=0, SymInt[1] output_padding=0, SymInt groups=1, SymInt[1] dilation=1) -> Tensor
+func (input *Tensor) ConvTranspose1dWith(weight *Tensor, options ConvTranspose1dOptions) *Tensor {
+	return chained(AtenConvTranspose1dWith(input, weight, options))
+}
+
 // ConvTranspose2dInput calls aten::conv_transpose2d.input(Tensor input, Tensor weight, Tensor? bias=None, SymInt[2] stride=1, SymInt[2] padding=0, SymInt[2] output_padding=0, SymInt groups=1, SymInt[2] dilation=1) -> Tensor
 func (input *Tensor) ConvTranspose2dInput(weight *Tensor, bias *Tensor, stride []int64, padding []int64, output_padding []int64, groups *int64, dilation []int64) *Tensor {
 	return chained(AtenConvTranspose2dInput(input, weight, bias, stride, padding, output_padding, groups, dilation))
 }
 
+// ConvTranspose2dInputWith calls aten::conv_transpose2d.input(Tensor input, Tensor weight, Tensor? bias=None, SymInt[2] stride=1, SymInt[2] padding=0, SymInt[2] output_padding=0, SymInt groups=1, SymInt[2] dilation=1) -> Tensor
+func (input *Tensor) ConvTranspose2dInputWith(weight *Tensor, options ConvTranspose2dInputOptions) *Tensor {
+	return chained(AtenConvTranspose2dInputWith(input, weight, options))
+}
+
 // ConvTranspose3dInput calls aten::conv_transpose3d.input(Tensor input, Tensor weight, Tensor? bias=None, SymInt[3] stride=1, SymInt[3] padding=0, SymInt[3] output_padding=0, SymInt groups=1, SymInt[3] dilation=1) -> Tensor
 func (input *Tensor) ConvTranspose3dInput(weight *Tensor, bias *Tensor, stride []int64, padding []int64, output_padding []int64, groups *int64, dilation []int64) *Tensor {
 	return chained(AtenConvTranspose3dInput(input, weight, bias, stride, padding, output_padding, groups, dilation))
+}
+
+// ConvTranspose3dInputWith calls aten::conv_transpose3d.input(Tensor input, Tensor weight, Tensor? bias=None, SymInt[3] stride=1, SymInt[3] padding=0, SymInt[3] output_padding=0, SymInt groups=1, SymInt[3] dilation=1) -> Tensor
+func (input *Tensor) ConvTranspose3dInputWith(weight *Tensor, options ConvTranspose3dInputOptions) *Tensor {
+	return chained(AtenConvTranspose3dInputWith(input, weight, options))
 }
 
 // Convolution calls aten::convolution(Tensor input, Tensor weight, Tensor? bias, SymInt[] stride, SymInt[] padding, SymInt[] dilation, bool transposed, SymInt[] output_padding, SymInt groups) -> Tensor
@@ -1332,6 +1427,11 @@ func (self *Tensor) Cov(correction *int64, fweights *Tensor, aweights *Tensor) *
 	return chained(AtenCov(self, correction, fweights, aweights))
 }
 
+// CovWith calls aten::cov(Tensor self, *, int correction=1, Tensor? fweights=None, Tensor? aweights=None) -> Tensor
+func (self *Tensor) CovWith(options CovOptions) *Tensor {
+	return chained(AtenCovWith(self, options))
+}
+
 // Cross calls aten::cross(Tensor self, Tensor other, int? dim=None) -> Tensor
 func (self *Tensor) Cross(other *Tensor, dim *int64) *Tensor {
 	return chained(AtenCross(self, other, dim))
@@ -1342,9 +1442,19 @@ func (self *Tensor) CrossEntropy(target *Tensor, weight *Tensor, reduction *int6
 	return chained(AtenCrossEntropyLoss(self, target, weight, reduction, ignore_index, label_smoothing))
 }
 
+// CrossEntropyWith calls aten::cross_entropy_loss(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100, float label_smoothing=0.0) -> Tensor
+func (self *Tensor) CrossEntropyWith(target *Tensor, options CrossEntropyLossOptions) *Tensor {
+	return chained(AtenCrossEntropyLossWith(self, target, options))
+}
+
 // CrossEntropyLoss calls aten::cross_entropy_loss(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100, float label_smoothing=0.0) -> Tensor
 func (self *Tensor) CrossEntropyLoss(target *Tensor, weight *Tensor, reduction *int64, ignore_index *int64, label_smoothing *float64) *Tensor {
 	return chained(AtenCrossEntropyLoss(self, target, weight, reduction, ignore_index, label_smoothing))
+}
+
+// CrossEntropyLossWith calls aten::cross_entropy_loss(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100, float label_smoothing=0.0) -> Tensor
+func (self *Tensor) CrossEntropyLossWith(target *Tensor, options CrossEntropyLossOptions) *Tensor {
+	return chained(AtenCrossEntropyLossWith(self, target, options))
 }
 
 // CrowIndices calls aten::crow_indices(Tensor(a) self) -> Tensor(a)
@@ -1362,9 +1472,19 @@ func (log_probs *Tensor) CtcLossIntlist(targets *Tensor, input_lengths []int64, 
 	return chained(AtenCtcLossIntlist(log_probs, targets, input_lengths, target_lengths, blank, reduction, zero_infinity))
 }
 
+// CtcLossIntlistWith calls aten::ctc_loss.IntList(Tensor log_probs, Tensor targets, int[] input_lengths, int[] target_lengths, int blank=0, int reduction=Mean, bool zero_infinity=False) -> Tensor
+func (log_probs *Tensor) CtcLossIntlistWith(targets *Tensor, input_lengths []int64, target_lengths []int64, options CtcLossIntlistOptions) *Tensor {
+	return chained(AtenCtcLossIntlistWith(log_probs, targets, input_lengths, target_lengths, options))
+}
+
 // CtcLossTensor calls aten::ctc_loss.Tensor(Tensor log_probs, Tensor targets, Tensor input_lengths, Tensor target_lengths, int blank=0, int reduction=Mean, bool zero_infinity=False) -> Tensor
 func (log_probs *Tensor) CtcLossTensor(targets *Tensor, input_lengths *Tensor, target_lengths *Tensor, blank *int64, reduction *int64, zero_infinity *bool) *Tensor {
 	return chained(AtenCtcLossTensor(log_probs, targets, input_lengths, target_lengths, blank, reduction, zero_infinity))
+}
+
+// CtcLossTensorWith calls aten::ctc_loss.Tensor(Tensor log_probs, Tensor targets, Tensor input_lengths, Tensor target_lengths, int blank=0, int reduction=Mean, bool zero_infinity=False) -> Tensor
+func (log_probs *Tensor) CtcLossTensorWith(targets *Tensor, input_lengths *Tensor, target_lengths *Tensor, options CtcLossTensorOptions) *Tensor {
+	return chained(AtenCtcLossTensorWith(log_probs, targets, input_lengths, target_lengths, options))
 }
 
 // CudnnAffineGridGenerator calls aten::cudnn_affine_grid_generator(Tensor theta, int N, int C, int H, int W) -> Tensor grid
@@ -1502,6 +1622,11 @@ func (self *Tensor) DiagEmbed(offset *int64, dim1 *int64, dim2 *int64) *Tensor {
 	return chained(AtenDiagEmbed(self, offset, dim1, dim2))
 }
 
+// DiagEmbedWith calls aten::diag_embed(Tensor self, int offset=0, int dim1=-2, int dim2=-1) -> Tensor
+func (self *Tensor) DiagEmbedWith(options DiagEmbedOptions) *Tensor {
+	return chained(AtenDiagEmbedWith(self, options))
+}
+
 // Diagflat calls aten::diagflat(Tensor self, int offset=0) -> Tensor
 func (self *Tensor) Diagflat(offset *int64) *Tensor {
 	return chained(AtenDiagflat(self, offset))
@@ -1512,9 +1637,19 @@ func (self *Tensor) Diagonal(offset *int64, dim1 *int64, dim2 *int64) *Tensor {
 	return chained(AtenDiagonal(self, offset, dim1, dim2))
 }
 
+// DiagonalWith calls aten::diagonal(Tensor(a) self, int offset=0, int dim1=0, int dim2=1) -> Tensor(a)
+func (self *Tensor) DiagonalWith(options DiagonalOptions) *Tensor {
+	return chained(AtenDiagonalWith(self, options))
+}
+
 // DiagonalCopy calls aten::diagonal_copy(Tensor self, int offset=0, int dim1=0, int dim2=1) -> Tensor
 func (self *Tensor) DiagonalCopy(offset *int64, dim1 *int64, dim2 *int64) *Tensor {
 	return chained(AtenDiagonalCopy(self, offset, dim1, dim2))
+}
+
+// DiagonalCopyWith calls aten::diagonal_copy(Tensor self, int offset=0, int dim1=0, int dim2=1) -> Tensor
+func (self *Tensor) DiagonalCopyWith(options DiagonalCopyOptions) *Tensor {
+	return chained(AtenDiagonalCopyWith(self, options))
 }
 
 // DiagonalScatter calls aten::diagonal_scatter(Tensor self, Tensor src, int offset=0, int dim1=0, int dim2=1) -> Tensor
@@ -1522,9 +1657,19 @@ func (self *Tensor) DiagonalScatter(src *Tensor, offset *int64, dim1 *int64, dim
 	return chained(AtenDiagonalScatter(self, src, offset, dim1, dim2))
 }
 
+// DiagonalScatterWith calls aten::diagonal_scatter(Tensor self, Tensor src, int offset=0, int dim1=0, int dim2=1) -> Tensor
+func (self *Tensor) DiagonalScatterWith(src *Tensor, options DiagonalScatterOptions) *Tensor {
+	return chained(AtenDiagonalScatterWith(self, src, options))
+}
+
 // Diff calls aten::diff(Tensor self, int n=1, int dim=-1, Tensor? prepend=None, Tensor? append=None) -> Tensor
 func (self *Tensor) Diff(n *int64, dim *int64, prepend *Tensor, append *Tensor) *Tensor {
 	return chained(AtenDiff(self, n, dim, prepend, append))
+}
+
+// DiffWith calls aten::diff(Tensor self, int n=1, int dim=-1, Tensor? prepend=None, Tensor? append=None) -> Tensor
+func (self *Tensor) DiffWith(options DiffOptions) *Tensor {
+	return chained(AtenDiffWith(self, options))
 }
 
 // Digamma calls aten::digamma(Tensor self) -> Tensor
@@ -1667,9 +1812,19 @@ func (self *Tensor) Elu(alpha Scalar, scale Scalar, input_scale Scalar) *Tensor 
 	return chained(AtenElu(self, alpha, scale, input_scale))
 }
 
+// EluWith calls aten::elu(Tensor self, Scalar alpha=1, Scalar scale=1, Scalar input_scale=1) -> Tensor
+func (self *Tensor) EluWith(options EluOptions) *Tensor {
+	return chained(AtenEluWith(self, options))
+}
+
 // Elu_ calls aten::elu_(Tensor(a!) self, Scalar alpha=1, Scalar scale=1, Scalar input_scale=1) -> Tensor(a!)
 func (self *Tensor) Elu_(alpha Scalar, scale Scalar, input_scale Scalar) error {
 	return AtenElu_(self, alpha, scale, input_scale)
+}
+
+// Elu_With calls aten::elu_(Tensor(a!) self, Scalar alpha=1, Scalar scale=1, Scalar input_scale=1) -> Tensor(a!)
+func (self *Tensor) Elu_With(options Elu_Options) error {
+	return AtenElu_With(self, options)
 }
 
 // Embedding calls aten::embedding(Tensor weight, Tensor indices, SymInt padding_idx=-1, bool scale_grad_by_freq=False, bool sparse=False) -> Tensor
@@ -1677,9 +1832,19 @@ func (weight *Tensor) Embedding(indices *Tensor, padding_idx *int64, scale_grad_
 	return chained(AtenEmbedding(weight, indices, padding_idx, scale_grad_by_freq, sparse))
 }
 
+// EmbeddingWith calls aten::embedding(Tensor weight, Tensor indices, SymInt padding_idx=-1, bool scale_grad_by_freq=False, bool sparse=False) -> Tensor
+func (weight *Tensor) EmbeddingWith(indices *Tensor, options EmbeddingOptions) *Tensor {
+	return chained(AtenEmbeddingWith(weight, indices, options))
+}
+
 // EmbeddingBag calls aten::embedding_bag(Tensor weight, Tensor indices, Tensor offsets, bool scale_grad_by_freq=False, int mode=0, bool sparse=False, Tensor? per_sample_weights=None, bool include_last_offset=False) -> (Tensor, Tensor, Tensor, Tensor)
 func (weight *Tensor) EmbeddingBag(indices *Tensor, offsets *Tensor, scale_grad_by_freq *bool, mode *int64, sparse *bool, per_sample_weights *Tensor, include_last_offset *bool) (*Tensor, *Tensor, *Tensor, *Tensor, error) {
 	return AtenEmbeddingBag(weight, indices, offsets, scale_grad_by_freq, mode, sparse, per_sample_weights, include_last_offset)
+}
+
+// EmbeddingBagWith calls aten::embedding_bag(Tensor weight, Tensor indices, Tensor offsets, bool scale_grad_by_freq=False, int mode=0, bool sparse=False, Tensor? per_sample_weights=None, bool include_last_offset=False) -> (Tensor, Tensor, Tensor, Tensor)
+func (weight *Tensor) EmbeddingBagWith(indices *Tensor, offsets *Tensor, options EmbeddingBagOptions) (*Tensor, *Tensor, *Tensor, *Tensor, error) {
+	return AtenEmbeddingBagWith(weight, indices, offsets, options)
 }
 
 // EmbeddingBagPaddingIdx calls aten::embedding_bag.padding_idx(Tensor weight, Tensor indices, Tensor offsets, bool scale_grad_by_freq, int mode, bool sparse, Tensor? per_sample_weights, bool include_last_offset, int? padding_idx) -> (Tensor, Tensor, Tensor, Tensor)
@@ -1700,6 +1865,11 @@ func (self *Tensor) EmbeddingRenorm_(indices *Tensor, max_norm float64, norm_typ
 // EmptyLike calls aten::empty_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
 func (self *Tensor) EmptyLike(dtype *Dtype, layout *Layout, device *Device, pin_memory *bool, memory_format *MemoryFormat) *Tensor {
 	return chained(AtenEmptyLike(self, dtype, layout, device, pin_memory, memory_format))
+}
+
+// EmptyLikeWith calls aten::empty_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+func (self *Tensor) EmptyLikeWith(options EmptyLikeOptions) *Tensor {
+	return chained(AtenEmptyLikeWith(self, options))
 }
 
 // Eq_Scalar calls aten::eq_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
@@ -1917,14 +2087,29 @@ func (self *Tensor) FftFft(n *int64, dim *int64, norm *string) *Tensor {
 	return chained(AtenFftFft(self, n, dim, norm))
 }
 
+// FftFftWith calls aten::fft_fft(Tensor self, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor
+func (self *Tensor) FftFftWith(options FftFftOptions) *Tensor {
+	return chained(AtenFftFftWith(self, options))
+}
+
 // FftFft2 calls aten::fft_fft2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None) -> Tensor
 func (self *Tensor) FftFft2(s []int64, dim []int64, norm *string) *Tensor {
 	return chained(AtenFftFft2(self, s, dim, norm))
 }
 
+// FftFft2With calls aten::fft_fft2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None) -> Tensor
+func (self *Tensor) FftFft2With(options FftFft2Options) *Tensor {
+	return chained(AtenFftFft2With(self, options))
+}
+
 // FftFftn calls aten::fft_fftn(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None) -> Tensor
 func (self *Tensor) FftFftn(s []int64, dim []int64, norm *string) *Tensor {
 	return chained(AtenFftFftn(self, s, dim, norm))
+}
+
+// FftFftnWith calls aten::fft_fftn(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None) -> Tensor
+func (self *Tensor) FftFftnWith(options FftFftnOptions) *Tensor {
+	return chained(AtenFftFftnWith(self, options))
 }
 
 // FftFftshift calls aten::fft_fftshift(Tensor self, int[1]? dim=None) -> Tensor
@@ -1937,9 +2122,19 @@ func (self *Tensor) FftHfft(n *int64, dim *int64, norm *string) *Tensor {
 	return chained(AtenFftHfft(self, n, dim, norm))
 }
 
+// FftHfftWith calls aten::fft_hfft(Tensor self, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor
+func (self *Tensor) FftHfftWith(options FftHfftOptions) *Tensor {
+	return chained(AtenFftHfftWith(self, options))
+}
+
 // FftHfft2 calls aten::fft_hfft2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None) -> Tensor
 func (self *Tensor) FftHfft2(s []int64, dim []int64, norm *string) *Tensor {
 	return chained(AtenFftHfft2(self, s, dim, norm))
+}
+
+// FftHfft2With calls aten::fft_hfft2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None) -> Tensor
+func (self *Tensor) FftHfft2With(options FftHfft2Options) *Tensor {
+	return chained(AtenFftHfft2With(self, options))
 }
 
 // FftHfftn calls aten::fft_hfftn(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None) -> Tensor
@@ -1947,9 +2142,19 @@ func (self *Tensor) FftHfftn(s []int64, dim []int64, norm *string) *Tensor {
 	return chained(AtenFftHfftn(self, s, dim, norm))
 }
 
+// FftHfftnWith calls aten::fft_hfftn(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None) -> Tensor
+func (self *Tensor) FftHfftnWith(options FftHfftnOptions) *Tensor {
+	return chained(AtenFftHfftnWith(self, options))
+}
+
 // FftIfft calls aten::fft_ifft(Tensor self, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor
 func (self *Tensor) FftIfft(n *int64, dim *int64, norm *string) *Tensor {
 	return chained(AtenFftIfft(self, n, dim, norm))
+}
+
+// FftIfftWith calls aten::fft_ifft(Tensor self, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor
+func (self *Tensor) FftIfftWith(options FftIfftOptions) *Tensor {
+	return chained(AtenFftIfftWith(self, options))
 }
 
 // FftIfft2 calls aten::fft_ifft2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None) -> Tensor
@@ -1957,9 +2162,19 @@ func (self *Tensor) FftIfft2(s []int64, dim []int64, norm *string) *Tensor {
 	return chained(AtenFftIfft2(self, s, dim, norm))
 }
 
+// FftIfft2With calls aten::fft_ifft2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None) -> Tensor
+func (self *Tensor) FftIfft2With(options FftIfft2Options) *Tensor {
+	return chained(AtenFftIfft2With(self, options))
+}
+
 // FftIfftn calls aten::fft_ifftn(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None) -> Tensor
 func (self *Tensor) FftIfftn(s []int64, dim []int64, norm *string) *Tensor {
 	return chained(AtenFftIfftn(self, s, dim, norm))
+}
+
+// FftIfftnWith calls aten::fft_ifftn(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None) -> Tensor
+func (self *Tensor) FftIfftnWith(options FftIfftnOptions) *Tensor {
+	return chained(AtenFftIfftnWith(self, options))
 }
 
 // FftIfftshift calls aten::fft_ifftshift(Tensor self, int[1]? dim=None) -> Tensor
@@ -1972,9 +2187,19 @@ func (self *Tensor) FftIhfft(n *int64, dim *int64, norm *string) *Tensor {
 	return chained(AtenFftIhfft(self, n, dim, norm))
 }
 
+// FftIhfftWith calls aten::fft_ihfft(Tensor self, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor
+func (self *Tensor) FftIhfftWith(options FftIhfftOptions) *Tensor {
+	return chained(AtenFftIhfftWith(self, options))
+}
+
 // FftIhfft2 calls aten::fft_ihfft2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None) -> Tensor
 func (self *Tensor) FftIhfft2(s []int64, dim []int64, norm *string) *Tensor {
 	return chained(AtenFftIhfft2(self, s, dim, norm))
+}
+
+// FftIhfft2With calls aten::fft_ihfft2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None) -> Tensor
+func (self *Tensor) FftIhfft2With(options FftIhfft2Options) *Tensor {
+	return chained(AtenFftIhfft2With(self, options))
 }
 
 // FftIhfftn calls aten::fft_ihfftn(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None) -> Tensor
@@ -1982,9 +2207,19 @@ func (self *Tensor) FftIhfftn(s []int64, dim []int64, norm *string) *Tensor {
 	return chained(AtenFftIhfftn(self, s, dim, norm))
 }
 
+// FftIhfftnWith calls aten::fft_ihfftn(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None) -> Tensor
+func (self *Tensor) FftIhfftnWith(options FftIhfftnOptions) *Tensor {
+	return chained(AtenFftIhfftnWith(self, options))
+}
+
 // FftIrfft calls aten::fft_irfft(Tensor self, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor
 func (self *Tensor) FftIrfft(n *int64, dim *int64, norm *string) *Tensor {
 	return chained(AtenFftIrfft(self, n, dim, norm))
+}
+
+// FftIrfftWith calls aten::fft_irfft(Tensor self, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor
+func (self *Tensor) FftIrfftWith(options FftIrfftOptions) *Tensor {
+	return chained(AtenFftIrfftWith(self, options))
 }
 
 // FftIrfft2 calls aten::fft_irfft2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None) -> Tensor
@@ -1992,9 +2227,19 @@ func (self *Tensor) FftIrfft2(s []int64, dim []int64, norm *string) *Tensor {
 	return chained(AtenFftIrfft2(self, s, dim, norm))
 }
 
+// FftIrfft2With calls aten::fft_irfft2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None) -> Tensor
+func (self *Tensor) FftIrfft2With(options FftIrfft2Options) *Tensor {
+	return chained(AtenFftIrfft2With(self, options))
+}
+
 // FftIrfftn calls aten::fft_irfftn(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None) -> Tensor
 func (self *Tensor) FftIrfftn(s []int64, dim []int64, norm *string) *Tensor {
 	return chained(AtenFftIrfftn(self, s, dim, norm))
+}
+
+// FftIrfftnWith calls aten::fft_irfftn(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None) -> Tensor
+func (self *Tensor) FftIrfftnWith(options FftIrfftnOptions) *Tensor {
+	return chained(AtenFftIrfftnWith(self, options))
 }
 
 // FftRfft calls aten::fft_rfft(Tensor self, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor
@@ -2002,14 +2247,29 @@ func (self *Tensor) FftRfft(n *int64, dim *int64, norm *string) *Tensor {
 	return chained(AtenFftRfft(self, n, dim, norm))
 }
 
+// FftRfftWith calls aten::fft_rfft(Tensor self, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor
+func (self *Tensor) FftRfftWith(options FftRfftOptions) *Tensor {
+	return chained(AtenFftRfftWith(self, options))
+}
+
 // FftRfft2 calls aten::fft_rfft2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None) -> Tensor
 func (self *Tensor) FftRfft2(s []int64, dim []int64, norm *string) *Tensor {
 	return chained(AtenFftRfft2(self, s, dim, norm))
 }
 
+// FftRfft2With calls aten::fft_rfft2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None) -> Tensor
+func (self *Tensor) FftRfft2With(options FftRfft2Options) *Tensor {
+	return chained(AtenFftRfft2With(self, options))
+}
+
 // FftRfftn calls aten::fft_rfftn(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None) -> Tensor
 func (self *Tensor) FftRfftn(s []int64, dim []int64, norm *string) *Tensor {
 	return chained(AtenFftRfftn(self, s, dim, norm))
+}
+
+// FftRfftnWith calls aten::fft_rfftn(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None) -> Tensor
+func (self *Tensor) FftRfftnWith(options FftRfftnOptions) *Tensor {
+	return chained(AtenFftRfftnWith(self, options))
 }
 
 // Fill_ calls aten::fill_.Scalar(Tensor(a!) self, Scalar value) -> Tensor(a!)
@@ -2197,6 +2457,11 @@ func (self *Tensor) FullLike(fill_value Scalar, dtype *Dtype, layout *Layout, de
 	return chained(AtenFullLike(self, fill_value, dtype, layout, device, pin_memory, memory_format))
 }
 
+// FullLikeWith calls aten::full_like(Tensor self, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+func (self *Tensor) FullLikeWith(fill_value Scalar, options FullLikeOptions) *Tensor {
+	return chained(AtenFullLikeWith(self, fill_value, options))
+}
+
 // FusedMovingAvgObsFakeQuant calls aten::fused_moving_avg_obs_fake_quant(Tensor self, Tensor observer_on, Tensor fake_quant_on, Tensor(a!) running_min, Tensor(b!) running_max, Tensor(c!) scale, Tensor(d!) zero_point, float averaging_const, int quant_min, int quant_max, int ch_axis, bool per_row_fake_quant=False, bool symmetric_quant=False) -> Tensor
 func (self *Tensor) FusedMovingAvgObsFakeQuant(observer_on *Tensor, fake_quant_on *Tensor, running_min *Tensor, running_max *Tensor, scale *Tensor, zero_point *Tensor, averaging_const float64, quant_min int64, quant_max int64, ch_axis int64, per_row_fake_quant *bool, symmetric_quant *bool) *Tensor {
 	return chained(AtenFusedMovingAvgObsFakeQuant(self, observer_on, fake_quant_on, running_min, running_max, scale, zero_point, averaging_const, quant_min, quant_max, ch_axis, per_row_fake_quant, symmetric_quant))
@@ -2302,6 +2567,11 @@ func (self *Tensor) GradientScalarint(spacing Scalar, dim *int64, edge_order *in
 	return AtenGradientScalarint(self, spacing, dim, edge_order)
 }
 
+// GradientScalarintWith calls aten::gradient.scalarint(Tensor self, *, Scalar? spacing=None, int? dim=None, int edge_order=1) -> Tensor[]
+func (self *Tensor) GradientScalarintWith(options GradientScalarintOptions) ([]*Tensor, error) {
+	return AtenGradientScalarintWith(self, options)
+}
+
 // GradientScalarrayarray calls aten::gradient.scalarrayarray(Tensor self, *, Scalar[] spacing, int[] dim, int edge_order=1) -> Tensor[]
 func (self *Tensor) GradientScalarrayarray(spacing []Scalar, dim []int64, edge_order *int64) ([]*Tensor, error) {
 	return AtenGradientScalarrayarray(self, spacing, dim, edge_order)
@@ -2380,6 +2650,11 @@ func (input *Tensor) GridSampler_3d(grid *Tensor, interpolation_mode int64, padd
 // GroupNorm calls aten::group_norm(Tensor input, int num_groups, Tensor? weight=None, Tensor? bias=None, float eps=1e-05, bool cudnn_enabled=True) -> Tensor
 func (input *Tensor) GroupNorm(num_groups int64, weight *Tensor, bias *Tensor, eps *float64, cudnn_enabled *bool) *Tensor {
 	return chained(AtenGroupNorm(input, num_groups, weight, bias, eps, cudnn_enabled))
+}
+
+// GroupNormWith calls aten::group_norm(Tensor input, int num_groups, Tensor? weight=None, Tensor? bias=None, float eps=1e-05, bool cudnn_enabled=True) -> Tensor
+func (input *Tensor) GroupNormWith(num_groups int64, options GroupNormOptions) *Tensor {
+	return chained(AtenGroupNormWith(input, num_groups, options))
 }
 
 // GruCell calls aten::gru_cell(Tensor input, Tensor hx, Tensor w_ih, Tensor w_hh, Tensor? b_ih=None, Tensor? b_hh=None) -> Tensor
@@ -2467,6 +2742,11 @@ func (self *Tensor) HashTensor(dim []int64, keepdim *bool, mode *int64) *Tensor 
 	return chained(AtenHashTensor(self, dim, keepdim, mode))
 }
 
+// HashTensorWith calls aten::hash_tensor(Tensor self, int[1] dim=[], *, bool keepdim=False, int mode=0) -> Tensor
+func (self *Tensor) HashTensorWith(options HashTensorOptions) *Tensor {
+	return chained(AtenHashTensorWith(self, options))
+}
+
 // Heaviside calls aten::heaviside(Tensor self, Tensor values) -> Tensor
 func (self *Tensor) Heaviside(values *Tensor) *Tensor {
 	return chained(AtenHeaviside(self, values))
@@ -2487,9 +2767,19 @@ func (self *Tensor) Histc(bins *int64, min Scalar, max Scalar) *Tensor {
 	return chained(AtenHistc(self, bins, min, max))
 }
 
+// HistcWith calls aten::histc(Tensor self, int bins=100, Scalar min=0, Scalar max=0) -> Tensor
+func (self *Tensor) HistcWith(options HistcOptions) *Tensor {
+	return chained(AtenHistcWith(self, options))
+}
+
 // HistogramBinCt calls aten::histogram.bin_ct(Tensor self, int bins=100, *, float[]? range=None, Tensor? weight=None, bool density=False) -> (Tensor hist, Tensor bin_edges)
 func (self *Tensor) HistogramBinCt(bins *int64, range_ []float64, weight *Tensor, density *bool) (*Tensor, *Tensor, error) {
 	return AtenHistogramBinCt(self, bins, range_, weight, density)
+}
+
+// HistogramBinCtWith calls aten::histogram.bin_ct(Tensor self, int bins=100, *, float[]? range=None, Tensor? weight=None, bool density=False) -> (Tensor hist, Tensor bin_edges)
+func (self *Tensor) HistogramBinCtWith(options HistogramBinCtOptions) (*Tensor, *Tensor, error) {
+	return AtenHistogramBinCtWith(self, options)
 }
 
 // HistogramBinsTensor calls aten::histogram.bins_tensor(Tensor self, Tensor bins, *, Tensor? weight=None, bool density=False) -> (Tensor hist, Tensor bin_edges)
@@ -2502,14 +2792,29 @@ func (self *Tensor) Histogramdd(bins []int64, range_ []float64, weight *Tensor, 
 	return AtenHistogramdd(self, bins, range_, weight, density)
 }
 
+// HistogramddWith calls aten::histogramdd(Tensor self, int[] bins, float[]? range=None, Tensor? weight=None, bool density=False) -> (Tensor hist, Tensor[] bin_edges)
+func (self *Tensor) HistogramddWith(bins []int64, options HistogramddOptions) (*Tensor, []*Tensor, error) {
+	return AtenHistogramddWith(self, bins, options)
+}
+
 // HistogramddIntBins calls aten::histogramdd.int_bins(Tensor self, int bins, float[]? range=None, Tensor? weight=None, bool density=False) -> (Tensor hist, Tensor[] bin_edges)
 func (self *Tensor) HistogramddIntBins(bins int64, range_ []float64, weight *Tensor, density *bool) (*Tensor, []*Tensor, error) {
 	return AtenHistogramddIntBins(self, bins, range_, weight, density)
 }
 
+// HistogramddIntBinsWith calls aten::histogramdd.int_bins(Tensor self, int bins, float[]? range=None, Tensor? weight=None, bool density=False) -> (Tensor hist, Tensor[] bin_edges)
+func (self *Tensor) HistogramddIntBinsWith(bins int64, options HistogramddIntBinsOptions) (*Tensor, []*Tensor, error) {
+	return AtenHistogramddIntBinsWith(self, bins, options)
+}
+
 // HistogramddTensorlistBins calls aten::histogramdd.TensorList_bins(Tensor self, Tensor[] bins, float[]? range=None, Tensor? weight=None, bool density=False) -> (Tensor hist, Tensor[] bin_edges)
 func (self *Tensor) HistogramddTensorlistBins(bins []*Tensor, range_ []float64, weight *Tensor, density *bool) (*Tensor, []*Tensor, error) {
 	return AtenHistogramddTensorlistBins(self, bins, range_, weight, density)
+}
+
+// HistogramddTensorlistBinsWith calls aten::histogramdd.TensorList_bins(Tensor self, Tensor[] bins, float[]? range=None, Tensor? weight=None, bool density=False) -> (Tensor hist, Tensor[] bin_edges)
+func (self *Tensor) HistogramddTensorlistBinsWith(bins []*Tensor, options HistogramddTensorlistBinsOptions) (*Tensor, []*Tensor, error) {
+	return AtenHistogramddTensorlistBinsWith(self, bins, options)
 }
 
 // HsplitArray calls aten::hsplit.array(Tensor(a -> *) self, int[] indices) -> Tensor(a)[]
@@ -2762,6 +3067,11 @@ func (self *Tensor) Isclose(other *Tensor, rtol *float64, atol *float64, equal_n
 	return chained(AtenIsclose(self, other, rtol, atol, equal_nan))
 }
 
+// IscloseWith calls aten::isclose(Tensor self, Tensor other, float rtol=1e-05, float atol=1e-08, bool equal_nan=False) -> Tensor
+func (self *Tensor) IscloseWith(other *Tensor, options IscloseOptions) *Tensor {
+	return chained(AtenIscloseWith(self, other, options))
+}
+
 // Isfinite calls aten::isfinite(Tensor self) -> Tensor
 func (self *Tensor) Isfinite() *Tensor {
 	return chained(AtenIsfinite(self))
@@ -2807,6 +3117,11 @@ func (self *Tensor) Istft(n_fft int64, hop_length *int64, win_length *int64, win
 	return chained(AtenIstft(self, n_fft, hop_length, win_length, window, center, normalized, onesided, length, return_complex))
 }
 
+// IstftWith calls aten::istft(Tensor self, int n_fft, int? hop_length=None, int? win_length=None, Tensor? window=None, bool center=True, bool normalized=False, bool? onesided=None, int? length=None, bool return_complex=False) -> Tensor
+func (self *Tensor) IstftWith(n_fft int64, options IstftOptions) *Tensor {
+	return chained(AtenIstftWith(self, n_fft, options))
+}
+
 // Item calls aten::item(Tensor self) -> Scalar
 func (self *Tensor) Item() (Scalar, error) {
 	return AtenItem(self)
@@ -2835,6 +3150,11 @@ func (self *Tensor) L1Loss(target *Tensor, reduction *int64) *Tensor {
 // LayerNorm calls aten::layer_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight=None, Tensor? bias=None, float eps=1e-05, bool cudnn_enable=True) -> Tensor
 func (input *Tensor) LayerNorm(normalized_shape []int64, weight *Tensor, bias *Tensor, eps *float64, cudnn_enable *bool) *Tensor {
 	return chained(AtenLayerNorm(input, normalized_shape, weight, bias, eps, cudnn_enable))
+}
+
+// LayerNormWith calls aten::layer_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight=None, Tensor? bias=None, float eps=1e-05, bool cudnn_enable=True) -> Tensor
+func (input *Tensor) LayerNormWith(normalized_shape []int64, options LayerNormOptions) *Tensor {
+	return chained(AtenLayerNormWith(input, normalized_shape, options))
 }
 
 // Lcm calls aten::lcm(Tensor self, Tensor other) -> Tensor
@@ -2992,6 +3312,11 @@ func (self *Tensor) Linalg_Powsum(ord Scalar, dim []int64, keepdim *bool, dtype 
 	return chained(AtenLinalg_Powsum(self, ord, dim, keepdim, dtype))
 }
 
+// Linalg_PowsumWith calls aten::linalg__powsum(Tensor self, Scalar ord=2, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
+func (self *Tensor) Linalg_PowsumWith(options Linalg_PowsumOptions) *Tensor {
+	return chained(AtenLinalg_PowsumWith(self, options))
+}
+
 // LinalgCholesky calls aten::linalg_cholesky(Tensor self, *, bool upper=False) -> Tensor
 func (self *Tensor) LinalgCholesky(upper *bool) *Tensor {
 	return chained(AtenLinalgCholesky(self, upper))
@@ -3025,6 +3350,11 @@ func (a *Tensor) LinalgDet() *Tensor {
 // LinalgDiagonal calls aten::linalg_diagonal(Tensor(a) A, *, int offset=0, int dim1=-2, int dim2=-1) -> Tensor(a)
 func (a *Tensor) LinalgDiagonal(offset *int64, dim1 *int64, dim2 *int64) *Tensor {
 	return chained(AtenLinalgDiagonal(a, offset, dim1, dim2))
+}
+
+// LinalgDiagonalWith calls aten::linalg_diagonal(Tensor(a) A, *, int offset=0, int dim1=-2, int dim2=-1) -> Tensor(a)
+func (a *Tensor) LinalgDiagonalWith(options LinalgDiagonalOptions) *Tensor {
+	return chained(AtenLinalgDiagonalWith(a, options))
 }
 
 // LinalgEig calls aten::linalg_eig(Tensor self) -> (Tensor eigenvalues, Tensor eigenvectors)
@@ -3117,9 +3447,19 @@ func (self *Tensor) LinalgMatrixNorm(ord Scalar, dim []int64, keepdim *bool, dty
 	return chained(AtenLinalgMatrixNorm(self, ord, dim, keepdim, dtype))
 }
 
+// LinalgMatrixNormWith calls aten::linalg_matrix_norm(Tensor self, Scalar ord, int[] dim=[-2,-1], bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
+func (self *Tensor) LinalgMatrixNormWith(ord Scalar, options LinalgMatrixNormOptions) *Tensor {
+	return chained(AtenLinalgMatrixNormWith(self, ord, options))
+}
+
 // LinalgMatrixNormStrOrd calls aten::linalg_matrix_norm.str_ord(Tensor self, str ord='fro', int[] dim=[-2,-1], bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
 func (self *Tensor) LinalgMatrixNormStrOrd(ord *string, dim []int64, keepdim *bool, dtype *Dtype) *Tensor {
 	return chained(AtenLinalgMatrixNormStrOrd(self, ord, dim, keepdim, dtype))
+}
+
+// LinalgMatrixNormStrOrdWith calls aten::linalg_matrix_norm.str_ord(Tensor self, str ord='fro', int[] dim=[-2,-1], bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
+func (self *Tensor) LinalgMatrixNormStrOrdWith(options LinalgMatrixNormStrOrdOptions) *Tensor {
+	return chained(AtenLinalgMatrixNormStrOrdWith(self, options))
 }
 
 // LinalgMatrixPower calls aten::linalg_matrix_power(Tensor self, int n) -> Tensor
@@ -3137,9 +3477,19 @@ func (self *Tensor) LinalgMatrixRankAtolRtolFloat(atol *float64, rtol *float64, 
 	return chained(AtenLinalgMatrixRankAtolRtolFloat(self, atol, rtol, hermitian))
 }
 
+// LinalgMatrixRankAtolRtolFloatWith calls aten::linalg_matrix_rank.atol_rtol_float(Tensor self, *, float? atol=None, float? rtol=None, bool hermitian=False) -> Tensor
+func (self *Tensor) LinalgMatrixRankAtolRtolFloatWith(options LinalgMatrixRankAtolRtolFloatOptions) *Tensor {
+	return chained(AtenLinalgMatrixRankAtolRtolFloatWith(self, options))
+}
+
 // LinalgMatrixRankAtolRtolTensor calls aten::linalg_matrix_rank.atol_rtol_tensor(Tensor input, *, Tensor? atol=None, Tensor? rtol=None, bool hermitian=False) -> Tensor
 func (input *Tensor) LinalgMatrixRankAtolRtolTensor(atol *Tensor, rtol *Tensor, hermitian *bool) *Tensor {
 	return chained(AtenLinalgMatrixRankAtolRtolTensor(input, atol, rtol, hermitian))
+}
+
+// LinalgMatrixRankAtolRtolTensorWith calls aten::linalg_matrix_rank.atol_rtol_tensor(Tensor input, *, Tensor? atol=None, Tensor? rtol=None, bool hermitian=False) -> Tensor
+func (input *Tensor) LinalgMatrixRankAtolRtolTensorWith(options LinalgMatrixRankAtolRtolTensorOptions) *Tensor {
+	return chained(AtenLinalgMatrixRankAtolRtolTensorWith(input, options))
 }
 
 // LinalgMatrixRankTolTensor calls aten::linalg_matrix_rank.tol_tensor(Tensor input, Tensor tol, bool hermitian=False) -> Tensor
@@ -3152,9 +3502,19 @@ func (self *Tensor) LinalgNorm(ord Scalar, dim []int64, keepdim *bool, dtype *Dt
 	return chained(AtenLinalgNorm(self, ord, dim, keepdim, dtype))
 }
 
+// LinalgNormWith calls aten::linalg_norm(Tensor self, Scalar? ord=None, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
+func (self *Tensor) LinalgNormWith(options LinalgNormOptions) *Tensor {
+	return chained(AtenLinalgNormWith(self, options))
+}
+
 // LinalgNormOrdStr calls aten::linalg_norm.ord_str(Tensor self, str ord, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
 func (self *Tensor) LinalgNormOrdStr(ord string, dim []int64, keepdim *bool, dtype *Dtype) *Tensor {
 	return chained(AtenLinalgNormOrdStr(self, ord, dim, keepdim, dtype))
+}
+
+// LinalgNormOrdStrWith calls aten::linalg_norm.ord_str(Tensor self, str ord, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
+func (self *Tensor) LinalgNormOrdStrWith(ord string, options LinalgNormOrdStrOptions) *Tensor {
+	return chained(AtenLinalgNormOrdStrWith(self, ord, options))
 }
 
 // LinalgPinv calls aten::linalg_pinv(Tensor self, float rcond, bool hermitian=False) -> Tensor
@@ -3167,9 +3527,19 @@ func (self *Tensor) LinalgPinvAtolRtolFloat(atol *float64, rtol *float64, hermit
 	return chained(AtenLinalgPinvAtolRtolFloat(self, atol, rtol, hermitian))
 }
 
+// LinalgPinvAtolRtolFloatWith calls aten::linalg_pinv.atol_rtol_float(Tensor self, *, float? atol=None, float? rtol=None, bool hermitian=False) -> Tensor
+func (self *Tensor) LinalgPinvAtolRtolFloatWith(options LinalgPinvAtolRtolFloatOptions) *Tensor {
+	return chained(AtenLinalgPinvAtolRtolFloatWith(self, options))
+}
+
 // LinalgPinvAtolRtolTensor calls aten::linalg_pinv.atol_rtol_tensor(Tensor self, *, Tensor? atol=None, Tensor? rtol=None, bool hermitian=False) -> Tensor
 func (self *Tensor) LinalgPinvAtolRtolTensor(atol *Tensor, rtol *Tensor, hermitian *bool) *Tensor {
 	return chained(AtenLinalgPinvAtolRtolTensor(self, atol, rtol, hermitian))
+}
+
+// LinalgPinvAtolRtolTensorWith calls aten::linalg_pinv.atol_rtol_tensor(Tensor self, *, Tensor? atol=None, Tensor? rtol=None, bool hermitian=False) -> Tensor
+func (self *Tensor) LinalgPinvAtolRtolTensorWith(options LinalgPinvAtolRtolTensorOptions) *Tensor {
+	return chained(AtenLinalgPinvAtolRtolTensorWith(self, options))
 }
 
 // LinalgPinvRcondTensor calls aten::linalg_pinv.rcond_tensor(Tensor self, Tensor rcond, bool hermitian=False) -> Tensor
@@ -3237,6 +3607,11 @@ func (self *Tensor) LinalgVectorNorm(ord Scalar, dim []int64, keepdim *bool, dty
 	return chained(AtenLinalgVectorNorm(self, ord, dim, keepdim, dtype))
 }
 
+// LinalgVectorNormWith calls aten::linalg_vector_norm(Tensor self, Scalar ord=2, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
+func (self *Tensor) LinalgVectorNormWith(options LinalgVectorNormOptions) *Tensor {
+	return chained(AtenLinalgVectorNormWith(self, options))
+}
+
 // Linear calls aten::linear(Tensor input, Tensor weight, Tensor? bias=None) -> Tensor
 func (input *Tensor) Linear(weight *Tensor, bias *Tensor) *Tensor {
 	return chained(AtenLinear(input, weight, bias))
@@ -3247,9 +3622,19 @@ func (start *Tensor) LinspaceTensorScalar(end Scalar, steps int64, dtype *Dtype,
 	return chained(AtenLinspaceTensorScalar(start, end, steps, dtype, layout, device, pin_memory))
 }
 
+// LinspaceTensorScalarWith calls aten::linspace.Tensor_Scalar(Tensor start, Scalar end, int steps, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+func (start *Tensor) LinspaceTensorScalarWith(end Scalar, steps int64, options TensorOptions) *Tensor {
+	return chained(AtenLinspaceTensorScalarWith(start, end, steps, options))
+}
+
 // LinspaceTensorTensor calls aten::linspace.Tensor_Tensor(Tensor start, Tensor end, int steps, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 func (start *Tensor) LinspaceTensorTensor(end *Tensor, steps int64, dtype *Dtype, layout *Layout, device *Device, pin_memory *bool) *Tensor {
 	return chained(AtenLinspaceTensorTensor(start, end, steps, dtype, layout, device, pin_memory))
+}
+
+// LinspaceTensorTensorWith calls aten::linspace.Tensor_Tensor(Tensor start, Tensor end, int steps, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+func (start *Tensor) LinspaceTensorTensorWith(end *Tensor, steps int64, options TensorOptions) *Tensor {
+	return chained(AtenLinspaceTensorTensorWith(start, end, steps, options))
 }
 
 // Log calls aten::log(Tensor self) -> Tensor
@@ -3297,9 +3682,19 @@ func (self *Tensor) LogNormal(mean *float64, std *float64, generator *Generator)
 	return chained(AtenLogNormal(self, mean, std, generator))
 }
 
+// LogNormalWith calls aten::log_normal(Tensor self, float mean=1, float std=2, *, Generator? generator=None) -> Tensor
+func (self *Tensor) LogNormalWith(options LogNormalOptions) *Tensor {
+	return chained(AtenLogNormalWith(self, options))
+}
+
 // LogNormal_ calls aten::log_normal_(Tensor(a!) self, float mean=1, float std=2, *, Generator? generator=None) -> Tensor(a!)
 func (self *Tensor) LogNormal_(mean *float64, std *float64, generator *Generator) error {
 	return AtenLogNormal_(self, mean, std, generator)
+}
+
+// LogNormal_With calls aten::log_normal_(Tensor(a!) self, float mean=1, float std=2, *, Generator? generator=None) -> Tensor(a!)
+func (self *Tensor) LogNormal_With(options LogNormal_Options) error {
+	return AtenLogNormal_With(self, options)
 }
 
 // LogSigmoid calls aten::log_sigmoid(Tensor self) -> Tensor
@@ -3397,9 +3792,19 @@ func (start *Tensor) LogspaceTensorScalar(end Scalar, steps int64, base *float64
 	return chained(AtenLogspaceTensorScalar(start, end, steps, base, dtype, layout, device, pin_memory))
 }
 
+// LogspaceTensorScalarWith calls aten::logspace.Tensor_Scalar(Tensor start, Scalar end, int steps, float base=10.0, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+func (start *Tensor) LogspaceTensorScalarWith(end Scalar, steps int64, options LogspaceTensorScalarOptions) *Tensor {
+	return chained(AtenLogspaceTensorScalarWith(start, end, steps, options))
+}
+
 // LogspaceTensorTensor calls aten::logspace.Tensor_Tensor(Tensor start, Tensor end, int steps, float base=10.0, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 func (start *Tensor) LogspaceTensorTensor(end *Tensor, steps int64, base *float64, dtype *Dtype, layout *Layout, device *Device, pin_memory *bool) *Tensor {
 	return chained(AtenLogspaceTensorTensor(start, end, steps, base, dtype, layout, device, pin_memory))
+}
+
+// LogspaceTensorTensorWith calls aten::logspace.Tensor_Tensor(Tensor start, Tensor end, int steps, float base=10.0, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+func (start *Tensor) LogspaceTensorTensorWith(end *Tensor, steps int64, options LogspaceTensorTensorOptions) *Tensor {
+	return chained(AtenLogspaceTensorTensorWith(start, end, steps, options))
 }
 
 // Logsumexp calls aten::logsumexp(Tensor self, int[1] dim, bool keepdim=False) -> Tensor
@@ -3547,9 +3952,19 @@ func (self *Tensor) MaxPool1d(kernel_size []int64, stride []int64, padding []int
 	return chained(AtenMaxPool1d(self, kernel_size, stride, padding, dilation, ceil_mode))
 }
 
+// MaxPool1dWith calls aten::max_pool1d(Tensor self, int[1] kernel_size, int[1] stride=[], int[1] padding=0, int[1] dilation=1, bool ceil_mode=False) -> Tensor
+func (self *Tensor) MaxPool1dWith(kernel_size []int64, options MaxPool1dOptions) *Tensor {
+	return chained(AtenMaxPool1dWith(self, kernel_size, options))
+}
+
 // MaxPool1dWithIndices calls aten::max_pool1d_with_indices(Tensor self, int[1] kernel_size, int[1] stride=[], int[1] padding=0, int[1] dilation=1, bool ceil_mode=False) -> (Tensor, Tensor)
 func (self *Tensor) MaxPool1dWithIndices(kernel_size []int64, stride []int64, padding []int64, dilation []int64, ceil_mode *bool) (*Tensor, *Tensor, error) {
 	return AtenMaxPool1dWithIndices(self, kernel_size, stride, padding, dilation, ceil_mode)
+}
+
+// MaxPool1dWithIndicesWith calls aten::max_pool1d_with_indices(Tensor self, int[1] kernel_size, int[1] stride=[], int[1] padding=0, int[1] dilation=1, bool ceil_mode=False) -> (Tensor, Tensor)
+func (self *Tensor) MaxPool1dWithIndicesWith(kernel_size []int64, options MaxPool1dWithIndicesOptions) (*Tensor, *Tensor, error) {
+	return AtenMaxPool1dWithIndicesWith(self, kernel_size, options)
 }
 
 // MaxPool2d calls aten::max_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool ceil_mode=False) -> Tensor
@@ -3557,9 +3972,19 @@ func (self *Tensor) MaxPool2d(kernel_size []int64, stride []int64, padding []int
 	return chained(AtenMaxPool2d(self, kernel_size, stride, padding, dilation, ceil_mode))
 }
 
+// MaxPool2dWith calls aten::max_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool ceil_mode=False) -> Tensor
+func (self *Tensor) MaxPool2dWith(kernel_size []int64, options MaxPool2dOptions) *Tensor {
+	return chained(AtenMaxPool2dWith(self, kernel_size, options))
+}
+
 // MaxPool2dWithIndices calls aten::max_pool2d_with_indices(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool ceil_mode=False) -> (Tensor, Tensor)
 func (self *Tensor) MaxPool2dWithIndices(kernel_size []int64, stride []int64, padding []int64, dilation []int64, ceil_mode *bool) (*Tensor, *Tensor, error) {
 	return AtenMaxPool2dWithIndices(self, kernel_size, stride, padding, dilation, ceil_mode)
+}
+
+// MaxPool2dWithIndicesWith calls aten::max_pool2d_with_indices(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool ceil_mode=False) -> (Tensor, Tensor)
+func (self *Tensor) MaxPool2dWithIndicesWith(kernel_size []int64, options MaxPool2dWithIndicesOptions) (*Tensor, *Tensor, error) {
+	return AtenMaxPool2dWithIndicesWith(self, kernel_size, options)
 }
 
 // MaxPool3d calls aten::max_pool3d(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, int[3] dilation=1, bool ceil_mode=False) -> Tensor
@@ -3567,9 +3992,19 @@ func (self *Tensor) MaxPool3d(kernel_size []int64, stride []int64, padding []int
 	return chained(AtenMaxPool3d(self, kernel_size, stride, padding, dilation, ceil_mode))
 }
 
+// MaxPool3dWith calls aten::max_pool3d(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, int[3] dilation=1, bool ceil_mode=False) -> Tensor
+func (self *Tensor) MaxPool3dWith(kernel_size []int64, options MaxPool3dOptions) *Tensor {
+	return chained(AtenMaxPool3dWith(self, kernel_size, options))
+}
+
 // MaxPool3dWithIndices calls aten::max_pool3d_with_indices(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, int[3] dilation=1, bool ceil_mode=False) -> (Tensor, Tensor)
 func (self *Tensor) MaxPool3dWithIndices(kernel_size []int64, stride []int64, padding []int64, dilation []int64, ceil_mode *bool) (*Tensor, *Tensor, error) {
 	return AtenMaxPool3dWithIndices(self, kernel_size, stride, padding, dilation, ceil_mode)
+}
+
+// MaxPool3dWithIndicesWith calls aten::max_pool3d_with_indices(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, int[3] dilation=1, bool ceil_mode=False) -> (Tensor, Tensor)
+func (self *Tensor) MaxPool3dWithIndicesWith(kernel_size []int64, options MaxPool3dWithIndicesOptions) (*Tensor, *Tensor, error) {
+	return AtenMaxPool3dWithIndicesWith(self, kernel_size, options)
 }
 
 // MaxUnpool2d calls aten::max_unpool2d(Tensor self, Tensor indices, SymInt[2] output_size) -> Tensor
@@ -3707,9 +4142,19 @@ func (self *Tensor) MkldnnMaxPool2d(kernel_size []int64, stride []int64, padding
 	return chained(AtenMkldnnMaxPool2d(self, kernel_size, stride, padding, dilation, ceil_mode))
 }
 
+// MkldnnMaxPool2dWith calls aten::mkldnn_max_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool ceil_mode=False) -> Tensor
+func (self *Tensor) MkldnnMaxPool2dWith(kernel_size []int64, options MkldnnMaxPool2dOptions) *Tensor {
+	return chained(AtenMkldnnMaxPool2dWith(self, kernel_size, options))
+}
+
 // MkldnnMaxPool3d calls aten::mkldnn_max_pool3d(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, int[3] dilation=1, bool ceil_mode=False) -> Tensor
 func (self *Tensor) MkldnnMaxPool3d(kernel_size []int64, stride []int64, padding []int64, dilation []int64, ceil_mode *bool) *Tensor {
 	return chained(AtenMkldnnMaxPool3d(self, kernel_size, stride, padding, dilation, ceil_mode))
+}
+
+// MkldnnMaxPool3dWith calls aten::mkldnn_max_pool3d(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, int[3] dilation=1, bool ceil_mode=False) -> Tensor
+func (self *Tensor) MkldnnMaxPool3dWith(kernel_size []int64, options MkldnnMaxPool3dOptions) *Tensor {
+	return chained(AtenMkldnnMaxPool3dWith(self, kernel_size, options))
 }
 
 // MkldnnReorderConv2dWeight calls aten::mkldnn_reorder_conv2d_weight(Tensor self, SymInt[2] padding=0, SymInt[2] stride=1, SymInt[2] dilation=1, SymInt groups=1, SymInt[]? input_size=None) -> Tensor
@@ -3717,9 +4162,19 @@ func (self *Tensor) MkldnnReorderConv2dWeight(padding []int64, stride []int64, d
 	return chained(AtenMkldnnReorderConv2dWeight(self, padding, stride, dilation, groups, input_size))
 }
 
+// MkldnnReorderConv2dWeightWith calls aten::mkldnn_reorder_conv2d_weight(Tensor self, SymInt[2] padding=0, SymInt[2] stride=1, SymInt[2] dilation=1, SymInt groups=1, SymInt[]? input_size=None) -> Tensor
+func (self *Tensor) MkldnnReorderConv2dWeightWith(options MkldnnReorderConv2dWeightOptions) *Tensor {
+	return chained(AtenMkldnnReorderConv2dWeightWith(self, options))
+}
+
 // MkldnnReorderConv3dWeight calls aten::mkldnn_reorder_conv3d_weight(Tensor self, SymInt[3] padding=0, SymInt[3] stride=1, SymInt[3] dilation=1, SymInt groups=1, SymInt[]? input_size=None) -> Tensor
 func (self *Tensor) MkldnnReorderConv3dWeight(padding []int64, stride []int64, dilation []int64, groups *int64, input_size []int64) *Tensor {
 	return chained(AtenMkldnnReorderConv3dWeight(self, padding, stride, dilation, groups, input_size))
+}
+
+// MkldnnReorderConv3dWeightWith calls aten::mkldnn_reorder_conv3d_weight(Tensor self, SymInt[3] padding=0, SymInt[3] stride=1, SymInt[3] dilation=1, SymInt groups=1, SymInt[]? input_size=None) -> Tensor
+func (self *Tensor) MkldnnReorderConv3dWeightWith(options MkldnnReorderConv3dWeightOptions) *Tensor {
+	return chained(AtenMkldnnReorderConv3dWeightWith(self, options))
 }
 
 // MkldnnRnnLayer calls aten::mkldnn_rnn_layer(Tensor input, Tensor weight0, Tensor weight1, Tensor weight2, Tensor weight3, Tensor hx_, Tensor cx_, bool reverse, int[] batch_sizes, int mode, int hidden_size, int num_layers, bool has_biases, bool bidirectional, bool batch_first, bool train) -> (Tensor, Tensor, Tensor, Tensor)
@@ -3817,6 +4272,11 @@ func (self *Tensor) MultiMarginLoss(target *Tensor, p Scalar, margin Scalar, wei
 	return chained(AtenMultiMarginLoss(self, target, p, margin, weight, reduction))
 }
 
+// MultiMarginLossWith calls aten::multi_margin_loss(Tensor self, Tensor target, Scalar p=1, Scalar margin=1, Tensor? weight=None, int reduction=Mean) -> Tensor
+func (self *Tensor) MultiMarginLossWith(target *Tensor, options MultiMarginLossOptions) *Tensor {
+	return chained(AtenMultiMarginLossWith(self, target, options))
+}
+
 // MultilabelMarginLoss calls aten::multilabel_margin_loss(Tensor self, Tensor target, int reduction=Mean) -> Tensor
 func (self *Tensor) MultilabelMarginLoss(target *Tensor, reduction *int64) *Tensor {
 	return chained(AtenMultilabelMarginLoss(self, target, reduction))
@@ -3872,14 +4332,29 @@ func (self *Tensor) NanToNum(nan *float64, posinf *float64, neginf *float64) *Te
 	return chained(AtenNanToNum(self, nan, posinf, neginf))
 }
 
+// NanToNumWith calls aten::nan_to_num(Tensor self, float? nan=None, float? posinf=None, float? neginf=None) -> Tensor
+func (self *Tensor) NanToNumWith(options NanToNumOptions) *Tensor {
+	return chained(AtenNanToNumWith(self, options))
+}
+
 // NanToNum_ calls aten::nan_to_num_(Tensor(a!) self, float? nan=None, float? posinf=None, float? neginf=None) -> Tensor(a!)
 func (self *Tensor) NanToNum_(nan *float64, posinf *float64, neginf *float64) error {
 	return AtenNanToNum_(self, nan, posinf, neginf)
 }
 
+// NanToNum_With calls aten::nan_to_num_(Tensor(a!) self, float? nan=None, float? posinf=None, float? neginf=None) -> Tensor(a!)
+func (self *Tensor) NanToNum_With(options NanToNum_Options) error {
+	return AtenNanToNum_With(self, options)
+}
+
 // Nanmean calls aten::nanmean(Tensor self, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
 func (self *Tensor) Nanmean(dim []int64, keepdim *bool, dtype *Dtype) *Tensor {
 	return chained(AtenNanmean(self, dim, keepdim, dtype))
+}
+
+// NanmeanWith calls aten::nanmean(Tensor self, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
+func (self *Tensor) NanmeanWith(options NanmeanOptions) *Tensor {
+	return chained(AtenNanmeanWith(self, options))
 }
 
 // Nanmedian calls aten::nanmedian(Tensor self) -> Tensor
@@ -3897,14 +4372,29 @@ func (self *Tensor) Nanquantile(q *Tensor, dim *int64, keepdim *bool, interpolat
 	return chained(AtenNanquantile(self, q, dim, keepdim, interpolation))
 }
 
+// NanquantileWith calls aten::nanquantile(Tensor self, Tensor q, int? dim=None, bool keepdim=False, *, str interpolation='linear') -> Tensor
+func (self *Tensor) NanquantileWith(q *Tensor, options NanquantileOptions) *Tensor {
+	return chained(AtenNanquantileWith(self, q, options))
+}
+
 // NanquantileScalar calls aten::nanquantile.scalar(Tensor self, float q, int? dim=None, bool keepdim=False, *, str interpolation='linear') -> Tensor
 func (self *Tensor) NanquantileScalar(q float64, dim *int64, keepdim *bool, interpolation *string) *Tensor {
 	return chained(AtenNanquantileScalar(self, q, dim, keepdim, interpolation))
 }
 
+// NanquantileScalarWith calls aten::nanquantile.scalar(Tensor self, float q, int? dim=None, bool keepdim=False, *, str interpolation='linear') -> Tensor
+func (self *Tensor) NanquantileScalarWith(q float64, options NanquantileScalarOptions) *Tensor {
+	return chained(AtenNanquantileScalarWith(self, q, options))
+}
+
 // Nansum calls aten::nansum(Tensor self, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
 func (self *Tensor) Nansum(dim []int64, keepdim *bool, dtype *Dtype) *Tensor {
 	return chained(AtenNansum(self, dim, keepdim, dtype))
+}
+
+// NansumWith calls aten::nansum(Tensor self, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
+func (self *Tensor) NansumWith(options NansumOptions) *Tensor {
+	return chained(AtenNansumWith(self, options))
 }
 
 // Narrow calls aten::narrow(Tensor(a) self, int dim, SymInt start, SymInt length) -> Tensor(a)
@@ -4012,9 +4502,19 @@ func (self *Tensor) NewEmpty(size []int64, dtype *Dtype, layout *Layout, device 
 	return chained(AtenNewEmpty(self, size, dtype, layout, device, pin_memory))
 }
 
+// NewEmptyWith calls aten::new_empty(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+func (self *Tensor) NewEmptyWith(size []int64, options TensorOptions) *Tensor {
+	return chained(AtenNewEmptyWith(self, size, options))
+}
+
 // NewEmptyStrided calls aten::new_empty_strided(Tensor self, SymInt[] size, SymInt[] stride, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 func (self *Tensor) NewEmptyStrided(size []int64, stride []int64, dtype *Dtype, layout *Layout, device *Device, pin_memory *bool) *Tensor {
 	return chained(AtenNewEmptyStrided(self, size, stride, dtype, layout, device, pin_memory))
+}
+
+// NewEmptyStridedWith calls aten::new_empty_strided(Tensor self, SymInt[] size, SymInt[] stride, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+func (self *Tensor) NewEmptyStridedWith(size []int64, stride []int64, options TensorOptions) *Tensor {
+	return chained(AtenNewEmptyStridedWith(self, size, stride, options))
 }
 
 // NewFull calls aten::new_full(Tensor self, SymInt[] size, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
@@ -4022,14 +4522,29 @@ func (self *Tensor) NewFull(size []int64, fill_value Scalar, dtype *Dtype, layou
 	return chained(AtenNewFull(self, size, fill_value, dtype, layout, device, pin_memory))
 }
 
+// NewFullWith calls aten::new_full(Tensor self, SymInt[] size, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+func (self *Tensor) NewFullWith(size []int64, fill_value Scalar, options TensorOptions) *Tensor {
+	return chained(AtenNewFullWith(self, size, fill_value, options))
+}
+
 // NewOnes calls aten::new_ones(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 func (self *Tensor) NewOnes(size []int64, dtype *Dtype, layout *Layout, device *Device, pin_memory *bool) *Tensor {
 	return chained(AtenNewOnes(self, size, dtype, layout, device, pin_memory))
 }
 
+// NewOnesWith calls aten::new_ones(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+func (self *Tensor) NewOnesWith(size []int64, options TensorOptions) *Tensor {
+	return chained(AtenNewOnesWith(self, size, options))
+}
+
 // NewZeros calls aten::new_zeros(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 func (self *Tensor) NewZeros(size []int64, dtype *Dtype, layout *Layout, device *Device, pin_memory *bool) *Tensor {
 	return chained(AtenNewZeros(self, size, dtype, layout, device, pin_memory))
+}
+
+// NewZerosWith calls aten::new_zeros(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+func (self *Tensor) NewZerosWith(size []int64, options TensorOptions) *Tensor {
+	return chained(AtenNewZerosWith(self, size, options))
 }
 
 // Nextafter calls aten::nextafter(Tensor self, Tensor other) -> Tensor
@@ -4047,9 +4562,19 @@ func (self *Tensor) NllLoss(target *Tensor, weight *Tensor, reduction *int64, ig
 	return chained(AtenNllLoss(self, target, weight, reduction, ignore_index))
 }
 
+// NllLossWith calls aten::nll_loss(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100) -> Tensor
+func (self *Tensor) NllLossWith(target *Tensor, options NllLossOptions) *Tensor {
+	return chained(AtenNllLossWith(self, target, options))
+}
+
 // NllLoss2d calls aten::nll_loss2d(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100) -> Tensor
 func (self *Tensor) NllLoss2d(target *Tensor, weight *Tensor, reduction *int64, ignore_index *int64) *Tensor {
 	return chained(AtenNllLoss2d(self, target, weight, reduction, ignore_index))
+}
+
+// NllLoss2dWith calls aten::nll_loss2d(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100) -> Tensor
+func (self *Tensor) NllLoss2dWith(target *Tensor, options NllLoss2dOptions) *Tensor {
+	return chained(AtenNllLoss2dWith(self, target, options))
 }
 
 // NllLoss2dForward calls aten::nll_loss2d_forward(Tensor self, Tensor target, Tensor? weight, int reduction, SymInt ignore_index) -> (Tensor output, Tensor total_weight)
@@ -4065,6 +4590,11 @@ func (self *Tensor) NllLossForward(target *Tensor, weight *Tensor, reduction int
 // NllLossNd calls aten::nll_loss_nd(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100) -> Tensor
 func (self *Tensor) NllLossNd(target *Tensor, weight *Tensor, reduction *int64, ignore_index *int64) *Tensor {
 	return chained(AtenNllLossNd(self, target, weight, reduction, ignore_index))
+}
+
+// NllLossNdWith calls aten::nll_loss_nd(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100) -> Tensor
+func (self *Tensor) NllLossNdWith(target *Tensor, options NllLossNdOptions) *Tensor {
+	return chained(AtenNllLossNdWith(self, target, options))
 }
 
 // Nonzero calls aten::nonzero(Tensor self) -> Tensor
@@ -4117,9 +4647,19 @@ func (self *Tensor) Normal_(mean *float64, std *float64, generator *Generator) e
 	return AtenNormal_(self, mean, std, generator)
 }
 
+// Normal_With calls aten::normal_(Tensor(a!) self, float mean=0, float std=1, *, Generator? generator=None) -> Tensor(a!)
+func (self *Tensor) Normal_With(options Normal_Options) error {
+	return AtenNormal_With(self, options)
+}
+
 // NormalFunctional calls aten::normal_functional(Tensor self, float mean=0, float std=1, *, Generator? generator=None) -> Tensor
 func (self *Tensor) NormalFunctional(mean *float64, std *float64, generator *Generator) *Tensor {
 	return chained(AtenNormalFunctional(self, mean, std, generator))
+}
+
+// NormalFunctionalWith calls aten::normal_functional(Tensor self, float mean=0, float std=1, *, Generator? generator=None) -> Tensor
+func (self *Tensor) NormalFunctionalWith(options NormalFunctionalOptions) *Tensor {
+	return chained(AtenNormalFunctionalWith(self, options))
 }
 
 // NormalTensorFloat calls aten::normal.Tensor_float(Tensor mean, float std=1, *, Generator? generator=None) -> Tensor
@@ -4182,6 +4722,11 @@ func (self *Tensor) OnesLike(dtype *Dtype, layout *Layout, device *Device, pin_m
 	return chained(AtenOnesLike(self, dtype, layout, device, pin_memory, memory_format))
 }
 
+// OnesLikeWith calls aten::ones_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+func (self *Tensor) OnesLikeWith(options OnesLikeOptions) *Tensor {
+	return chained(AtenOnesLikeWith(self, options))
+}
+
 // Orgqr calls aten::orgqr(Tensor self, Tensor input2) -> Tensor
 func (self *Tensor) Orgqr(input2 *Tensor) *Tensor {
 	return chained(AtenOrgqr(self, input2))
@@ -4210,6 +4755,11 @@ func (self *Tensor) Pad(pad []int64, mode *string, value *float64) *Tensor {
 // PairwiseDistance calls aten::pairwise_distance(Tensor x1, Tensor x2, float p=2, float eps=1e-06, bool keepdim=False) -> Tensor
 func (x1 *Tensor) PairwiseDistance(x2 *Tensor, p *float64, eps *float64, keepdim *bool) *Tensor {
 	return chained(AtenPairwiseDistance(x1, x2, p, eps, keepdim))
+}
+
+// PairwiseDistanceWith calls aten::pairwise_distance(Tensor x1, Tensor x2, float p=2, float eps=1e-06, bool keepdim=False) -> Tensor
+func (x1 *Tensor) PairwiseDistanceWith(x2 *Tensor, options PairwiseDistanceOptions) *Tensor {
+	return chained(AtenPairwiseDistanceWith(x1, x2, options))
 }
 
 // Pdist calls aten::pdist(Tensor self, float p=2) -> Tensor
@@ -4377,9 +4927,19 @@ func (self *Tensor) Quantile(q *Tensor, dim *int64, keepdim *bool, interpolation
 	return chained(AtenQuantile(self, q, dim, keepdim, interpolation))
 }
 
+// QuantileWith calls aten::quantile(Tensor self, Tensor q, int? dim=None, bool keepdim=False, *, str interpolation='linear') -> Tensor
+func (self *Tensor) QuantileWith(q *Tensor, options QuantileOptions) *Tensor {
+	return chained(AtenQuantileWith(self, q, options))
+}
+
 // QuantileScalar calls aten::quantile.scalar(Tensor self, float q, int? dim=None, bool keepdim=False, *, str interpolation='linear') -> Tensor
 func (self *Tensor) QuantileScalar(q float64, dim *int64, keepdim *bool, interpolation *string) *Tensor {
 	return chained(AtenQuantileScalar(self, q, dim, keepdim, interpolation))
+}
+
+// QuantileScalarWith calls aten::quantile.scalar(Tensor self, float q, int? dim=None, bool keepdim=False, *, str interpolation='linear') -> Tensor
+func (self *Tensor) QuantileScalarWith(q float64, options QuantileScalarOptions) *Tensor {
+	return chained(AtenQuantileScalarWith(self, q, options))
 }
 
 // QuantizePerChannel calls aten::quantize_per_channel(Tensor self, Tensor scales, Tensor zero_points, int axis, ScalarType dtype) -> Tensor
@@ -4422,14 +4982,29 @@ func (self *Tensor) QuantizedMaxPool1d(kernel_size []int64, stride []int64, padd
 	return chained(AtenQuantizedMaxPool1d(self, kernel_size, stride, padding, dilation, ceil_mode))
 }
 
+// QuantizedMaxPool1dWith calls aten::quantized_max_pool1d(Tensor self, int[1] kernel_size, int[1] stride=[], int[1] padding=0, int[1] dilation=1, bool ceil_mode=False) -> Tensor
+func (self *Tensor) QuantizedMaxPool1dWith(kernel_size []int64, options QuantizedMaxPool1dOptions) *Tensor {
+	return chained(AtenQuantizedMaxPool1dWith(self, kernel_size, options))
+}
+
 // QuantizedMaxPool2d calls aten::quantized_max_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool ceil_mode=False) -> Tensor
 func (self *Tensor) QuantizedMaxPool2d(kernel_size []int64, stride []int64, padding []int64, dilation []int64, ceil_mode *bool) *Tensor {
 	return chained(AtenQuantizedMaxPool2d(self, kernel_size, stride, padding, dilation, ceil_mode))
 }
 
+// QuantizedMaxPool2dWith calls aten::quantized_max_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool ceil_mode=False) -> Tensor
+func (self *Tensor) QuantizedMaxPool2dWith(kernel_size []int64, options QuantizedMaxPool2dOptions) *Tensor {
+	return chained(AtenQuantizedMaxPool2dWith(self, kernel_size, options))
+}
+
 // QuantizedMaxPool3d calls aten::quantized_max_pool3d(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, int[3] dilation=1, bool ceil_mode=False) -> Tensor
 func (self *Tensor) QuantizedMaxPool3d(kernel_size []int64, stride []int64, padding []int64, dilation []int64, ceil_mode *bool) *Tensor {
 	return chained(AtenQuantizedMaxPool3d(self, kernel_size, stride, padding, dilation, ceil_mode))
+}
+
+// QuantizedMaxPool3dWith calls aten::quantized_max_pool3d(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, int[3] dilation=1, bool ceil_mode=False) -> Tensor
+func (self *Tensor) QuantizedMaxPool3dWith(kernel_size []int64, options QuantizedMaxPool3dOptions) *Tensor {
+	return chained(AtenQuantizedMaxPool3dWith(self, kernel_size, options))
 }
 
 // QuantizedRnnReluCell calls aten::quantized_rnn_relu_cell(Tensor input, Tensor hx, Tensor w_ih, Tensor w_hh, Tensor b_ih, Tensor b_hh, Tensor packed_ih, Tensor packed_hh, Tensor col_offsets_ih, Tensor col_offsets_hh, Scalar scale_ih, Scalar scale_hh, Scalar zero_point_ih, Scalar zero_point_hh) -> Tensor
@@ -4457,9 +5032,19 @@ func (self *Tensor) RandLike(dtype *Dtype, layout *Layout, device *Device, pin_m
 	return chained(AtenRandLike(self, dtype, layout, device, pin_memory, memory_format))
 }
 
+// RandLikeWith calls aten::rand_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+func (self *Tensor) RandLikeWith(options RandLikeOptions) *Tensor {
+	return chained(AtenRandLikeWith(self, options))
+}
+
 // RandLikeGenerator calls aten::rand_like.generator(Tensor self, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
 func (self *Tensor) RandLikeGenerator(generator *Generator, dtype *Dtype, layout *Layout, device *Device, pin_memory *bool, memory_format *MemoryFormat) *Tensor {
 	return chained(AtenRandLikeGenerator(self, generator, dtype, layout, device, pin_memory, memory_format))
+}
+
+// RandLikeGeneratorWith calls aten::rand_like.generator(Tensor self, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+func (self *Tensor) RandLikeGeneratorWith(generator *Generator, options RandLikeGeneratorOptions) *Tensor {
+	return chained(AtenRandLikeGeneratorWith(self, generator, options))
 }
 
 // RandintLike calls aten::randint_like(Tensor self, SymInt high, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
@@ -4467,9 +5052,19 @@ func (self *Tensor) RandintLike(high int64, dtype *Dtype, layout *Layout, device
 	return chained(AtenRandintLike(self, high, dtype, layout, device, pin_memory, memory_format))
 }
 
+// RandintLikeWith calls aten::randint_like(Tensor self, SymInt high, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+func (self *Tensor) RandintLikeWith(high int64, options RandintLikeOptions) *Tensor {
+	return chained(AtenRandintLikeWith(self, high, options))
+}
+
 // RandintLikeGenerator calls aten::randint_like.generator(Tensor self, SymInt high, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
 func (self *Tensor) RandintLikeGenerator(high int64, generator *Generator, dtype *Dtype, layout *Layout, device *Device, pin_memory *bool, memory_format *MemoryFormat) *Tensor {
 	return chained(AtenRandintLikeGenerator(self, high, generator, dtype, layout, device, pin_memory, memory_format))
+}
+
+// RandintLikeGeneratorWith calls aten::randint_like.generator(Tensor self, SymInt high, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+func (self *Tensor) RandintLikeGeneratorWith(high int64, generator *Generator, options RandintLikeGeneratorOptions) *Tensor {
+	return chained(AtenRandintLikeGeneratorWith(self, high, generator, options))
 }
 
 // RandintLikeLowDtype calls aten::randint_like.low_dtype(Tensor self, SymInt low, SymInt high, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
@@ -4477,9 +5072,19 @@ func (self *Tensor) RandintLikeLowDtype(low int64, high int64, dtype *Dtype, lay
 	return chained(AtenRandintLikeLowDtype(self, low, high, dtype, layout, device, pin_memory, memory_format))
 }
 
+// RandintLikeLowDtypeWith calls aten::randint_like.low_dtype(Tensor self, SymInt low, SymInt high, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+func (self *Tensor) RandintLikeLowDtypeWith(low int64, high int64, options RandintLikeLowDtypeOptions) *Tensor {
+	return chained(AtenRandintLikeLowDtypeWith(self, low, high, options))
+}
+
 // RandintLikeLowGeneratorDtype calls aten::randint_like.low_generator_dtype(Tensor self, SymInt low, SymInt high, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
 func (self *Tensor) RandintLikeLowGeneratorDtype(low int64, high int64, generator *Generator, dtype *Dtype, layout *Layout, device *Device, pin_memory *bool, memory_format *MemoryFormat) *Tensor {
 	return chained(AtenRandintLikeLowGeneratorDtype(self, low, high, generator, dtype, layout, device, pin_memory, memory_format))
+}
+
+// RandintLikeLowGeneratorDtypeWith calls aten::randint_like.low_generator_dtype(Tensor self, SymInt low, SymInt high, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+func (self *Tensor) RandintLikeLowGeneratorDtypeWith(low int64, high int64, generator *Generator, options RandintLikeLowGeneratorDtypeOptions) *Tensor {
+	return chained(AtenRandintLikeLowGeneratorDtypeWith(self, low, high, generator, options))
 }
 
 // RandintLikeTensor calls aten::randint_like.Tensor(Tensor self, Tensor high, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
@@ -4487,9 +5092,19 @@ func (self *Tensor) RandintLikeTensor(high *Tensor, dtype *Dtype, layout *Layout
 	return chained(AtenRandintLikeTensor(self, high, dtype, layout, device, pin_memory, memory_format))
 }
 
+// RandintLikeTensorWith calls aten::randint_like.Tensor(Tensor self, Tensor high, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+func (self *Tensor) RandintLikeTensorWith(high *Tensor, options RandintLikeTensorOptions) *Tensor {
+	return chained(AtenRandintLikeTensorWith(self, high, options))
+}
+
 // RandintLikeTensorGenerator calls aten::randint_like.Tensor_generator(Tensor self, Tensor high, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
 func (self *Tensor) RandintLikeTensorGenerator(high *Tensor, generator *Generator, dtype *Dtype, layout *Layout, device *Device, pin_memory *bool, memory_format *MemoryFormat) *Tensor {
 	return chained(AtenRandintLikeTensorGenerator(self, high, generator, dtype, layout, device, pin_memory, memory_format))
+}
+
+// RandintLikeTensorGeneratorWith calls aten::randint_like.Tensor_generator(Tensor self, Tensor high, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+func (self *Tensor) RandintLikeTensorGeneratorWith(high *Tensor, generator *Generator, options RandintLikeTensorGeneratorOptions) *Tensor {
+	return chained(AtenRandintLikeTensorGeneratorWith(self, high, generator, options))
 }
 
 // RandnLike calls aten::randn_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
@@ -4497,9 +5112,19 @@ func (self *Tensor) RandnLike(dtype *Dtype, layout *Layout, device *Device, pin_
 	return chained(AtenRandnLike(self, dtype, layout, device, pin_memory, memory_format))
 }
 
+// RandnLikeWith calls aten::randn_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+func (self *Tensor) RandnLikeWith(options RandnLikeOptions) *Tensor {
+	return chained(AtenRandnLikeWith(self, options))
+}
+
 // RandnLikeGenerator calls aten::randn_like.generator(Tensor self, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
 func (self *Tensor) RandnLikeGenerator(generator *Generator, dtype *Dtype, layout *Layout, device *Device, pin_memory *bool, memory_format *MemoryFormat) *Tensor {
 	return chained(AtenRandnLikeGenerator(self, generator, dtype, layout, device, pin_memory, memory_format))
+}
+
+// RandnLikeGeneratorWith calls aten::randn_like.generator(Tensor self, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+func (self *Tensor) RandnLikeGeneratorWith(generator *Generator, options RandnLikeGeneratorOptions) *Tensor {
+	return chained(AtenRandnLikeGeneratorWith(self, generator, options))
 }
 
 // Random calls aten::random(Tensor self, *, Generator? generator=None) -> Tensor
@@ -4822,9 +5447,19 @@ func (self *Tensor) Rrelu(lower Scalar, upper Scalar, training *bool, generator 
 	return chained(AtenRrelu(self, lower, upper, training, generator))
 }
 
+// RreluWith calls aten::rrelu(Tensor self, Scalar lower=0.125, Scalar upper=0.3333333333333333, bool training=False, Generator? generator=None) -> Tensor
+func (self *Tensor) RreluWith(options RreluOptions) *Tensor {
+	return chained(AtenRreluWith(self, options))
+}
+
 // Rrelu_ calls aten::rrelu_(Tensor(a!) self, Scalar lower=0.125, Scalar upper=0.3333333333333333, bool training=False, Generator? generator=None) -> Tensor(a!)
 func (self *Tensor) Rrelu_(lower Scalar, upper Scalar, training *bool, generator *Generator) error {
 	return AtenRrelu_(self, lower, upper, training, generator)
+}
+
+// Rrelu_With calls aten::rrelu_(Tensor(a!) self, Scalar lower=0.125, Scalar upper=0.3333333333333333, bool training=False, Generator? generator=None) -> Tensor(a!)
+func (self *Tensor) Rrelu_With(options Rrelu_Options) error {
+	return AtenRrelu_With(self, options)
 }
 
 // RreluWithNoise calls aten::rrelu_with_noise(Tensor self, Tensor(b!) noise, Scalar lower=0.125, Scalar upper=0.3333333333333333, bool training=False, Generator? generator=None) -> Tensor
@@ -4832,14 +5467,29 @@ func (self *Tensor) RreluWithNoise(noise *Tensor, lower Scalar, upper Scalar, tr
 	return chained(AtenRreluWithNoise(self, noise, lower, upper, training, generator))
 }
 
+// RreluWithNoiseWith calls aten::rrelu_with_noise(Tensor self, Tensor(b!) noise, Scalar lower=0.125, Scalar upper=0.3333333333333333, bool training=False, Generator? generator=None) -> Tensor
+func (self *Tensor) RreluWithNoiseWith(noise *Tensor, options RreluWithNoiseOptions) *Tensor {
+	return chained(AtenRreluWithNoiseWith(self, noise, options))
+}
+
 // RreluWithNoise_ calls aten::rrelu_with_noise_(Tensor(a!) self, Tensor(b!) noise, Scalar lower=0.125, Scalar upper=0.3333333333333333, bool training=False, Generator? generator=None) -> Tensor(a!)
 func (self *Tensor) RreluWithNoise_(noise *Tensor, lower Scalar, upper Scalar, training *bool, generator *Generator) error {
 	return AtenRreluWithNoise_(self, noise, lower, upper, training, generator)
 }
 
+// RreluWithNoise_With calls aten::rrelu_with_noise_(Tensor(a!) self, Tensor(b!) noise, Scalar lower=0.125, Scalar upper=0.3333333333333333, bool training=False, Generator? generator=None) -> Tensor(a!)
+func (self *Tensor) RreluWithNoise_With(noise *Tensor, options RreluWithNoise_Options) error {
+	return AtenRreluWithNoise_With(self, noise, options)
+}
+
 // RreluWithNoiseFunctional calls aten::rrelu_with_noise_functional(Tensor self, Tensor noise, Scalar lower=0.125, Scalar upper=0.3333333333333333, bool training=False, Generator? generator=None) -> (Tensor, Tensor noise_out)
 func (self *Tensor) RreluWithNoiseFunctional(noise *Tensor, lower Scalar, upper Scalar, training *bool, generator *Generator) (*Tensor, *Tensor, error) {
 	return AtenRreluWithNoiseFunctional(self, noise, lower, upper, training, generator)
+}
+
+// RreluWithNoiseFunctionalWith calls aten::rrelu_with_noise_functional(Tensor self, Tensor noise, Scalar lower=0.125, Scalar upper=0.3333333333333333, bool training=False, Generator? generator=None) -> (Tensor, Tensor noise_out)
+func (self *Tensor) RreluWithNoiseFunctionalWith(noise *Tensor, options RreluWithNoiseFunctionalOptions) (*Tensor, *Tensor, error) {
+	return AtenRreluWithNoiseFunctionalWith(self, noise, options)
 }
 
 // Rsqrt calls aten::rsqrt(Tensor self) -> Tensor
@@ -4865,6 +5515,11 @@ func (self *Tensor) RsubTensor(other *Tensor, alpha Scalar) *Tensor {
 // ScaledDotProductAttention calls aten::scaled_dot_product_attention(Tensor query, Tensor key, Tensor value, Tensor? attn_mask=None, float dropout_p=0.0, bool is_causal=False, *, float? scale=None, bool enable_gqa=False) -> Tensor
 func (query *Tensor) ScaledDotProductAttention(key *Tensor, value *Tensor, attn_mask *Tensor, dropout_p *float64, is_causal *bool, scale *float64, enable_gqa *bool) *Tensor {
 	return chained(AtenScaledDotProductAttention(query, key, value, attn_mask, dropout_p, is_causal, scale, enable_gqa))
+}
+
+// ScaledDotProductAttentionWith calls aten::scaled_dot_product_attention(Tensor query, Tensor key, Tensor value, Tensor? attn_mask=None, float dropout_p=0.0, bool is_causal=False, *, float? scale=None, bool enable_gqa=False) -> Tensor
+func (query *Tensor) ScaledDotProductAttentionWith(key *Tensor, value *Tensor, options ScaledDotProductAttentionOptions) *Tensor {
+	return chained(AtenScaledDotProductAttentionWith(query, key, value, options))
 }
 
 // Scatter_Reduce calls aten::scatter_.reduce(Tensor(a!) self, int dim, Tensor index, Tensor src, *, str reduce) -> Tensor(a!)
@@ -4942,14 +5597,29 @@ func (sorted_sequence *Tensor) SearchsortedScalar(self Scalar, out_int32 *bool, 
 	return chained(AtenSearchsortedScalar(sorted_sequence, self, out_int32, right, side, sorter))
 }
 
+// SearchsortedScalarWith calls aten::searchsorted.Scalar(Tensor sorted_sequence, Scalar self, *, bool out_int32=False, bool right=False, str? side=None, Tensor? sorter=None) -> Tensor
+func (sorted_sequence *Tensor) SearchsortedScalarWith(self Scalar, options SearchsortedScalarOptions) *Tensor {
+	return chained(AtenSearchsortedScalarWith(sorted_sequence, self, options))
+}
+
 // SearchsortedTensor calls aten::searchsorted.Tensor(Tensor sorted_sequence, Tensor self, *, bool out_int32=False, bool right=False, str? side=None, Tensor? sorter=None) -> Tensor
 func (sorted_sequence *Tensor) SearchsortedTensor(self *Tensor, out_int32 *bool, right *bool, side *string, sorter *Tensor) *Tensor {
 	return chained(AtenSearchsortedTensor(sorted_sequence, self, out_int32, right, side, sorter))
 }
 
+// SearchsortedTensorWith calls aten::searchsorted.Tensor(Tensor sorted_sequence, Tensor self, *, bool out_int32=False, bool right=False, str? side=None, Tensor? sorter=None) -> Tensor
+func (sorted_sequence *Tensor) SearchsortedTensorWith(self *Tensor, options SearchsortedTensorOptions) *Tensor {
+	return chained(AtenSearchsortedTensorWith(sorted_sequence, self, options))
+}
+
 // SegmentReduce calls aten::segment_reduce(Tensor data, str reduce, *, Tensor? lengths=None, Tensor? indices=None, Tensor? offsets=None, int axis=0, bool unsafe=False, Scalar? initial=None) -> Tensor
 func (data *Tensor) SegmentReduce(reduce string, lengths *Tensor, indices *Tensor, offsets *Tensor, axis *int64, unsafe_ *bool, initial Scalar) *Tensor {
 	return chained(AtenSegmentReduce(data, reduce, lengths, indices, offsets, axis, unsafe_, initial))
+}
+
+// SegmentReduceWith calls aten::segment_reduce(Tensor data, str reduce, *, Tensor? lengths=None, Tensor? indices=None, Tensor? offsets=None, int axis=0, bool unsafe=False, Scalar? initial=None) -> Tensor
+func (data *Tensor) SegmentReduceWith(reduce string, options SegmentReduceOptions) *Tensor {
+	return chained(AtenSegmentReduceWith(data, reduce, options))
 }
 
 // SelectCopyInt calls aten::select_copy.int(Tensor self, int dim, SymInt index) -> Tensor
@@ -5117,9 +5787,19 @@ func (self *Tensor) SliceCopyTensor(dim *int64, start *int64, end *int64, step *
 	return chained(AtenSliceCopyTensor(self, dim, start, end, step))
 }
 
+// SliceCopyTensorWith calls aten::slice_copy.Tensor(Tensor self, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1) -> Tensor
+func (self *Tensor) SliceCopyTensorWith(options SliceCopyTensorOptions) *Tensor {
+	return chained(AtenSliceCopyTensorWith(self, options))
+}
+
 // SliceInverse calls aten::slice_inverse(Tensor(a) self, Tensor src, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1) -> Tensor(a)
 func (self *Tensor) SliceInverse(src *Tensor, dim *int64, start *int64, end *int64, step *int64) *Tensor {
 	return chained(AtenSliceInverse(self, src, dim, start, end, step))
+}
+
+// SliceInverseWith calls aten::slice_inverse(Tensor(a) self, Tensor src, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1) -> Tensor(a)
+func (self *Tensor) SliceInverseWith(src *Tensor, options SliceInverseOptions) *Tensor {
+	return chained(AtenSliceInverseWith(self, src, options))
 }
 
 // SliceScatter calls aten::slice_scatter(Tensor self, Tensor src, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1) -> Tensor
@@ -5127,14 +5807,29 @@ func (self *Tensor) SliceScatter(src *Tensor, dim *int64, start *int64, end *int
 	return chained(AtenSliceScatter(self, src, dim, start, end, step))
 }
 
+// SliceScatterWith calls aten::slice_scatter(Tensor self, Tensor src, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1) -> Tensor
+func (self *Tensor) SliceScatterWith(src *Tensor, options SliceScatterOptions) *Tensor {
+	return chained(AtenSliceScatterWith(self, src, options))
+}
+
 // Slice calls aten::slice.Tensor(Tensor(a) self, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1) -> Tensor(a)
 func (self *Tensor) Slice(dim *int64, start *int64, end *int64, step *int64) *Tensor {
 	return chained(AtenSliceTensor(self, dim, start, end, step))
 }
 
+// SliceWith calls aten::slice.Tensor(Tensor(a) self, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1) -> Tensor(a)
+func (self *Tensor) SliceWith(options SliceTensorOptions) *Tensor {
+	return chained(AtenSliceTensorWith(self, options))
+}
+
 // SliceTensor calls aten::slice.Tensor(Tensor(a) self, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1) -> Tensor(a)
 func (self *Tensor) SliceTensor(dim *int64, start *int64, end *int64, step *int64) *Tensor {
 	return chained(AtenSliceTensor(self, dim, start, end, step))
+}
+
+// SliceTensorWith calls aten::slice.Tensor(Tensor(a) self, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1) -> Tensor(a)
+func (self *Tensor) SliceTensorWith(options SliceTensorOptions) *Tensor {
+	return chained(AtenSliceTensorWith(self, options))
 }
 
 // Slogdet calls aten::slogdet(Tensor self) -> (Tensor sign, Tensor logabsdet)
@@ -5147,6 +5842,11 @@ func (self *Tensor) SlowConv3d(weight *Tensor, kernel_size []int64, bias *Tensor
 	return chained(AtenSlowConv3d(self, weight, kernel_size, bias, stride, padding))
 }
 
+// SlowConv3dWith calls aten::slow_conv3d(Tensor self, Tensor weight, SymInt[3] kernel_size, Tensor? bias=None, SymInt[3] stride=1, SymInt[3] padding=0) -> Tensor
+func (self *Tensor) SlowConv3dWith(weight *Tensor, kernel_size []int64, options SlowConv3dOptions) *Tensor {
+	return chained(AtenSlowConv3dWith(self, weight, kernel_size, options))
+}
+
 // SlowConv3dForward calls aten::slow_conv3d_forward(Tensor self, Tensor weight, SymInt[3] kernel_size, Tensor? bias, SymInt[3] stride, SymInt[3] padding) -> Tensor
 func (self *Tensor) SlowConv3dForward(weight *Tensor, kernel_size []int64, bias *Tensor, stride []int64, padding []int64) *Tensor {
 	return chained(AtenSlowConv3dForward(self, weight, kernel_size, bias, stride, padding))
@@ -5157,9 +5857,19 @@ func (self *Tensor) SlowConvDilated2d(weight *Tensor, kernel_size []int64, bias 
 	return chained(AtenSlowConvDilated2d(self, weight, kernel_size, bias, stride, padding, dilation))
 }
 
+// SlowConvDilated2dWith calls aten::slow_conv_dilated2d(Tensor self, Tensor weight, SymInt[2] kernel_size, Tensor? bias=None, SymInt[2] stride=1, SymInt[2] padding=0, SymInt[2] dilation=1) -> Tensor
+func (self *Tensor) SlowConvDilated2dWith(weight *Tensor, kernel_size []int64, options SlowConvDilated2dOptions) *Tensor {
+	return chained(AtenSlowConvDilated2dWith(self, weight, kernel_size, options))
+}
+
 // SlowConvDilated3d calls aten::slow_conv_dilated3d(Tensor self, Tensor weight, SymInt[3] kernel_size, Tensor? bias=None, SymInt[3] stride=1, SymInt[3] padding=0, SymInt[3] dilation=1) -> Tensor
 func (self *Tensor) SlowConvDilated3d(weight *Tensor, kernel_size []int64, bias *Tensor, stride []int64, padding []int64, dilation []int64) *Tensor {
 	return chained(AtenSlowConvDilated3d(self, weight, kernel_size, bias, stride, padding, dilation))
+}
+
+// SlowConvDilated3dWith calls aten::slow_conv_dilated3d(Tensor self, Tensor weight, SymInt[3] kernel_size, Tensor? bias=None, SymInt[3] stride=1, SymInt[3] padding=0, SymInt[3] dilation=1) -> Tensor
+func (self *Tensor) SlowConvDilated3dWith(weight *Tensor, kernel_size []int64, options SlowConvDilated3dOptions) *Tensor {
+	return chained(AtenSlowConvDilated3dWith(self, weight, kernel_size, options))
 }
 
 // SlowConvTranspose2d calls aten::slow_conv_transpose2d(Tensor self, Tensor weight, SymInt[2] kernel_size, Tensor? bias=None, SymInt[2] stride=1, SymInt[2] padding=0, SymInt[2] output_padding=0, SymInt[2] dilation=1) -> Tensor
@@ -5167,9 +5877,19 @@ func (self *Tensor) SlowConvTranspose2d(weight *Tensor, kernel_size []int64, bia
 	return chained(AtenSlowConvTranspose2d(self, weight, kernel_size, bias, stride, padding, output_padding, dilation))
 }
 
+// SlowConvTranspose2dWith calls aten::slow_conv_transpose2d(Tensor self, Tensor weight, SymInt[2] kernel_size, Tensor? bias=None, SymInt[2] stride=1, SymInt[2] padding=0, SymInt[2] output_padding=0, SymInt[2] dilation=1) -> Tensor
+func (self *Tensor) SlowConvTranspose2dWith(weight *Tensor, kernel_size []int64, options SlowConvTranspose2dOptions) *Tensor {
+	return chained(AtenSlowConvTranspose2dWith(self, weight, kernel_size, options))
+}
+
 // SlowConvTranspose3d calls aten::slow_conv_transpose3d(Tensor self, Tensor weight, SymInt[3] kernel_size, Tensor? bias=None, SymInt[3] stride=1, SymInt[3] padding=0, SymInt[3] output_padding=0, SymInt[3] dilation=1) -> Tensor
 func (self *Tensor) SlowConvTranspose3d(weight *Tensor, kernel_size []int64, bias *Tensor, stride []int64, padding []int64, output_padding []int64, dilation []int64) *Tensor {
 	return chained(AtenSlowConvTranspose3d(self, weight, kernel_size, bias, stride, padding, output_padding, dilation))
+}
+
+// SlowConvTranspose3dWith calls aten::slow_conv_transpose3d(Tensor self, Tensor weight, SymInt[3] kernel_size, Tensor? bias=None, SymInt[3] stride=1, SymInt[3] padding=0, SymInt[3] output_padding=0, SymInt[3] dilation=1) -> Tensor
+func (self *Tensor) SlowConvTranspose3dWith(weight *Tensor, kernel_size []int64, options SlowConvTranspose3dOptions) *Tensor {
+	return chained(AtenSlowConvTranspose3dWith(self, weight, kernel_size, options))
 }
 
 // Smm calls aten::smm(Tensor self, Tensor mat2) -> Tensor
@@ -5222,9 +5942,19 @@ func (ccol_indices *Tensor) SparseBscTensorCcolRowValue(row_indices *Tensor, val
 	return chained(AtenSparseBscTensorCcolRowValue(ccol_indices, row_indices, values, dtype, layout, device, pin_memory))
 }
 
+// SparseBscTensorCcolRowValueWith calls aten::sparse_bsc_tensor.ccol_row_value(Tensor ccol_indices, Tensor row_indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
+func (ccol_indices *Tensor) SparseBscTensorCcolRowValueWith(row_indices *Tensor, values *Tensor, options SparseBscTensorCcolRowValueOptions) *Tensor {
+	return chained(AtenSparseBscTensorCcolRowValueWith(ccol_indices, row_indices, values, options))
+}
+
 // SparseBscTensorCcolRowValueSize calls aten::sparse_bsc_tensor.ccol_row_value_size(Tensor ccol_indices, Tensor row_indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
 func (ccol_indices *Tensor) SparseBscTensorCcolRowValueSize(row_indices *Tensor, values *Tensor, size []int64, dtype *Dtype, layout *Layout, device *Device, pin_memory **bool) *Tensor {
 	return chained(AtenSparseBscTensorCcolRowValueSize(ccol_indices, row_indices, values, size, dtype, layout, device, pin_memory))
+}
+
+// SparseBscTensorCcolRowValueSizeWith calls aten::sparse_bsc_tensor.ccol_row_value_size(Tensor ccol_indices, Tensor row_indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
+func (ccol_indices *Tensor) SparseBscTensorCcolRowValueSizeWith(row_indices *Tensor, values *Tensor, size []int64, options SparseBscTensorCcolRowValueSizeOptions) *Tensor {
+	return chained(AtenSparseBscTensorCcolRowValueSizeWith(ccol_indices, row_indices, values, size, options))
 }
 
 // SparseBsrTensorCrowColValue calls aten::sparse_bsr_tensor.crow_col_value(Tensor crow_indices, Tensor col_indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
@@ -5232,9 +5962,19 @@ func (crow_indices *Tensor) SparseBsrTensorCrowColValue(col_indices *Tensor, val
 	return chained(AtenSparseBsrTensorCrowColValue(crow_indices, col_indices, values, dtype, layout, device, pin_memory))
 }
 
+// SparseBsrTensorCrowColValueWith calls aten::sparse_bsr_tensor.crow_col_value(Tensor crow_indices, Tensor col_indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
+func (crow_indices *Tensor) SparseBsrTensorCrowColValueWith(col_indices *Tensor, values *Tensor, options SparseBsrTensorCrowColValueOptions) *Tensor {
+	return chained(AtenSparseBsrTensorCrowColValueWith(crow_indices, col_indices, values, options))
+}
+
 // SparseBsrTensorCrowColValueSize calls aten::sparse_bsr_tensor.crow_col_value_size(Tensor crow_indices, Tensor col_indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
 func (crow_indices *Tensor) SparseBsrTensorCrowColValueSize(col_indices *Tensor, values *Tensor, size []int64, dtype *Dtype, layout *Layout, device *Device, pin_memory **bool) *Tensor {
 	return chained(AtenSparseBsrTensorCrowColValueSize(crow_indices, col_indices, values, size, dtype, layout, device, pin_memory))
+}
+
+// SparseBsrTensorCrowColValueSizeWith calls aten::sparse_bsr_tensor.crow_col_value_size(Tensor crow_indices, Tensor col_indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
+func (crow_indices *Tensor) SparseBsrTensorCrowColValueSizeWith(col_indices *Tensor, values *Tensor, size []int64, options SparseBsrTensorCrowColValueSizeOptions) *Tensor {
+	return chained(AtenSparseBsrTensorCrowColValueSizeWith(crow_indices, col_indices, values, size, options))
 }
 
 // SparseCompressedTensorCompPlainValue calls aten::sparse_compressed_tensor.comp_plain_value(Tensor compressed_indices, Tensor plain_indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
@@ -5242,9 +5982,19 @@ func (compressed_indices *Tensor) SparseCompressedTensorCompPlainValue(plain_ind
 	return chained(AtenSparseCompressedTensorCompPlainValue(compressed_indices, plain_indices, values, dtype, layout, device, pin_memory))
 }
 
+// SparseCompressedTensorCompPlainValueWith calls aten::sparse_compressed_tensor.comp_plain_value(Tensor compressed_indices, Tensor plain_indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
+func (compressed_indices *Tensor) SparseCompressedTensorCompPlainValueWith(plain_indices *Tensor, values *Tensor, options SparseCompressedTensorCompPlainValueOptions) *Tensor {
+	return chained(AtenSparseCompressedTensorCompPlainValueWith(compressed_indices, plain_indices, values, options))
+}
+
 // SparseCompressedTensorCompPlainValueSize calls aten::sparse_compressed_tensor.comp_plain_value_size(Tensor compressed_indices, Tensor plain_indices, Tensor values, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
 func (compressed_indices *Tensor) SparseCompressedTensorCompPlainValueSize(plain_indices *Tensor, values *Tensor, size []int64, dtype *Dtype, layout *Layout, device *Device, pin_memory **bool) *Tensor {
 	return chained(AtenSparseCompressedTensorCompPlainValueSize(compressed_indices, plain_indices, values, size, dtype, layout, device, pin_memory))
+}
+
+// SparseCompressedTensorCompPlainValueSizeWith calls aten::sparse_compressed_tensor.comp_plain_value_size(Tensor compressed_indices, Tensor plain_indices, Tensor values, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
+func (compressed_indices *Tensor) SparseCompressedTensorCompPlainValueSizeWith(plain_indices *Tensor, values *Tensor, size []int64, options SparseCompressedTensorCompPlainValueSizeOptions) *Tensor {
+	return chained(AtenSparseCompressedTensorCompPlainValueSizeWith(compressed_indices, plain_indices, values, size, options))
 }
 
 // SparseCooTensorIndices calls aten::sparse_coo_tensor.indices(Tensor indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, bool? is_coalesced=None) -> Tensor
@@ -5252,9 +6002,19 @@ func (indices *Tensor) SparseCooTensorIndices(values *Tensor, dtype *Dtype, layo
 	return chained(AtenSparseCooTensorIndices(indices, values, dtype, layout, device, pin_memory, is_coalesced))
 }
 
+// SparseCooTensorIndicesWith calls aten::sparse_coo_tensor.indices(Tensor indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, bool? is_coalesced=None) -> Tensor
+func (indices *Tensor) SparseCooTensorIndicesWith(values *Tensor, options SparseCooTensorIndicesOptions) *Tensor {
+	return chained(AtenSparseCooTensorIndicesWith(indices, values, options))
+}
+
 // SparseCooTensorIndicesSize calls aten::sparse_coo_tensor.indices_size(Tensor indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, bool? is_coalesced=None) -> Tensor
 func (indices *Tensor) SparseCooTensorIndicesSize(values *Tensor, size []int64, dtype *Dtype, layout *Layout, device *Device, pin_memory *bool, is_coalesced *bool) *Tensor {
 	return chained(AtenSparseCooTensorIndicesSize(indices, values, size, dtype, layout, device, pin_memory, is_coalesced))
+}
+
+// SparseCooTensorIndicesSizeWith calls aten::sparse_coo_tensor.indices_size(Tensor indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, bool? is_coalesced=None) -> Tensor
+func (indices *Tensor) SparseCooTensorIndicesSizeWith(values *Tensor, size []int64, options SparseCooTensorIndicesSizeOptions) *Tensor {
+	return chained(AtenSparseCooTensorIndicesSizeWith(indices, values, size, options))
 }
 
 // SparseCscTensorCcolRowValue calls aten::sparse_csc_tensor.ccol_row_value(Tensor ccol_indices, Tensor row_indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
@@ -5262,9 +6022,19 @@ func (ccol_indices *Tensor) SparseCscTensorCcolRowValue(row_indices *Tensor, val
 	return chained(AtenSparseCscTensorCcolRowValue(ccol_indices, row_indices, values, dtype, layout, device, pin_memory))
 }
 
+// SparseCscTensorCcolRowValueWith calls aten::sparse_csc_tensor.ccol_row_value(Tensor ccol_indices, Tensor row_indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
+func (ccol_indices *Tensor) SparseCscTensorCcolRowValueWith(row_indices *Tensor, values *Tensor, options SparseCscTensorCcolRowValueOptions) *Tensor {
+	return chained(AtenSparseCscTensorCcolRowValueWith(ccol_indices, row_indices, values, options))
+}
+
 // SparseCscTensorCcolRowValueSize calls aten::sparse_csc_tensor.ccol_row_value_size(Tensor ccol_indices, Tensor row_indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
 func (ccol_indices *Tensor) SparseCscTensorCcolRowValueSize(row_indices *Tensor, values *Tensor, size []int64, dtype *Dtype, layout *Layout, device *Device, pin_memory **bool) *Tensor {
 	return chained(AtenSparseCscTensorCcolRowValueSize(ccol_indices, row_indices, values, size, dtype, layout, device, pin_memory))
+}
+
+// SparseCscTensorCcolRowValueSizeWith calls aten::sparse_csc_tensor.ccol_row_value_size(Tensor ccol_indices, Tensor row_indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
+func (ccol_indices *Tensor) SparseCscTensorCcolRowValueSizeWith(row_indices *Tensor, values *Tensor, size []int64, options SparseCscTensorCcolRowValueSizeOptions) *Tensor {
+	return chained(AtenSparseCscTensorCcolRowValueSizeWith(ccol_indices, row_indices, values, size, options))
 }
 
 // SparseCsrTensorCrowColValue calls aten::sparse_csr_tensor.crow_col_value(Tensor crow_indices, Tensor col_indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
@@ -5272,9 +6042,19 @@ func (crow_indices *Tensor) SparseCsrTensorCrowColValue(col_indices *Tensor, val
 	return chained(AtenSparseCsrTensorCrowColValue(crow_indices, col_indices, values, dtype, layout, device, pin_memory))
 }
 
+// SparseCsrTensorCrowColValueWith calls aten::sparse_csr_tensor.crow_col_value(Tensor crow_indices, Tensor col_indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
+func (crow_indices *Tensor) SparseCsrTensorCrowColValueWith(col_indices *Tensor, values *Tensor, options SparseCsrTensorCrowColValueOptions) *Tensor {
+	return chained(AtenSparseCsrTensorCrowColValueWith(crow_indices, col_indices, values, options))
+}
+
 // SparseCsrTensorCrowColValueSize calls aten::sparse_csr_tensor.crow_col_value_size(Tensor crow_indices, Tensor col_indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
 func (crow_indices *Tensor) SparseCsrTensorCrowColValueSize(col_indices *Tensor, values *Tensor, size []int64, dtype *Dtype, layout *Layout, device *Device, pin_memory **bool) *Tensor {
 	return chained(AtenSparseCsrTensorCrowColValueSize(crow_indices, col_indices, values, size, dtype, layout, device, pin_memory))
+}
+
+// SparseCsrTensorCrowColValueSizeWith calls aten::sparse_csr_tensor.crow_col_value_size(Tensor crow_indices, Tensor col_indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
+func (crow_indices *Tensor) SparseCsrTensorCrowColValueSizeWith(col_indices *Tensor, values *Tensor, size []int64, options SparseCsrTensorCrowColValueSizeOptions) *Tensor {
+	return chained(AtenSparseCsrTensorCrowColValueSizeWith(crow_indices, col_indices, values, size, options))
 }
 
 // SparseDim calls aten::sparse_dim(Tensor self) -> int
@@ -5772,6 +6552,11 @@ func (self *Tensor) StdCorrection(dim []int64, correction Scalar, keepdim *bool)
 	return chained(AtenStdCorrection(self, dim, correction, keepdim))
 }
 
+// StdCorrectionWith calls aten::std.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> Tensor
+func (self *Tensor) StdCorrectionWith(options StdCorrectionOptions) *Tensor {
+	return chained(AtenStdCorrectionWith(self, options))
+}
+
 // StdDim calls aten::std.dim(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False) -> Tensor
 func (self *Tensor) StdDim(dim []int64, unbiased *bool, keepdim *bool) *Tensor {
 	return chained(AtenStdDim(self, dim, unbiased, keepdim))
@@ -5787,6 +6572,11 @@ func (self *Tensor) StdMeanCorrection(dim []int64, correction Scalar, keepdim *b
 	return AtenStdMeanCorrection(self, dim, correction, keepdim)
 }
 
+// StdMeanCorrectionWith calls aten::std_mean.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> (Tensor, Tensor)
+func (self *Tensor) StdMeanCorrectionWith(options StdMeanCorrectionOptions) (*Tensor, *Tensor, error) {
+	return AtenStdMeanCorrectionWith(self, options)
+}
+
 // StdMeanDim calls aten::std_mean.dim(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False) -> (Tensor, Tensor)
 func (self *Tensor) StdMeanDim(dim []int64, unbiased *bool, keepdim *bool) (*Tensor, *Tensor, error) {
 	return AtenStdMeanDim(self, dim, unbiased, keepdim)
@@ -5797,9 +6587,19 @@ func (self *Tensor) Stft(n_fft int64, hop_length *int64, win_length *int64, wind
 	return chained(AtenStft(self, n_fft, hop_length, win_length, window, normalized, onesided, return_complex, align_to_window))
 }
 
+// StftWith calls aten::stft(Tensor self, int n_fft, int? hop_length=None, int? win_length=None, Tensor? window=None, bool normalized=False, bool? onesided=None, bool? return_complex=None, bool? align_to_window=None) -> Tensor
+func (self *Tensor) StftWith(n_fft int64, options StftOptions) *Tensor {
+	return chained(AtenStftWith(self, n_fft, options))
+}
+
 // StftCenter calls aten::stft.center(Tensor self, int n_fft, int? hop_length=None, int? win_length=None, Tensor? window=None, bool center=True, str pad_mode="reflect", bool normalized=False, bool? onesided=None, bool? return_complex=None, bool? align_to_window=None) -> Tensor
 func (self *Tensor) StftCenter(n_fft int64, hop_length *int64, win_length *int64, window *Tensor, center *bool, pad_mode *string, normalized *bool, onesided *bool, return_complex *bool, align_to_window *bool) *Tensor {
 	return chained(AtenStftCenter(self, n_fft, hop_length, win_length, window, center, pad_mode, normalized, onesided, return_complex, align_to_window))
+}
+
+// StftCenterWith calls aten::stft.center(Tensor self, int n_fft, int? hop_length=None, int? win_length=None, Tensor? window=None, bool center=True, str pad_mode="reflect", bool normalized=False, bool? onesided=None, bool? return_complex=None, bool? align_to_window=None) -> Tensor
+func (self *Tensor) StftCenterWith(n_fft int64, options StftCenterOptions) *Tensor {
+	return chained(AtenStftCenterWith(self, n_fft, options))
 }
 
 // StorageOffset calls aten::storage_offset(Tensor self) -> int
@@ -6002,6 +6802,11 @@ func (self *Tensor) ThnnConv2d(weight *Tensor, kernel_size []int64, bias *Tensor
 	return chained(AtenThnnConv2d(self, weight, kernel_size, bias, stride, padding))
 }
 
+// ThnnConv2dWith calls aten::thnn_conv2d(Tensor self, Tensor weight, SymInt[2] kernel_size, Tensor? bias=None, SymInt[2] stride=1, SymInt[2] padding=0) -> Tensor
+func (self *Tensor) ThnnConv2dWith(weight *Tensor, kernel_size []int64, options ThnnConv2dOptions) *Tensor {
+	return chained(AtenThnnConv2dWith(self, weight, kernel_size, options))
+}
+
 // Threshold calls aten::threshold(Tensor self, Scalar threshold, Scalar value) -> Tensor
 func (self *Tensor) Threshold(threshold Scalar, value Scalar) *Tensor {
 	return chained(AtenThreshold(self, threshold, value))
@@ -6027,14 +6832,29 @@ func (self *Tensor) ToDevice(device Device, dtype Dtype, non_blocking *bool, cop
 	return chained(AtenToDevice(self, device, dtype, non_blocking, copy, memory_format))
 }
 
+// ToDeviceWith calls aten::to.device(Tensor(a) self, Device device, ScalarType dtype, bool non_blocking=False, bool copy=False, MemoryFormat? memory_format=None) -> Tensor(a)
+func (self *Tensor) ToDeviceWith(device Device, dtype Dtype, options ToDeviceOptions) *Tensor {
+	return chained(AtenToDeviceWith(self, device, dtype, options))
+}
+
 // ToDtype calls aten::to.dtype(Tensor(a) self, ScalarType dtype, bool non_blocking=False, bool copy=False, MemoryFormat? memory_format=None) -> Tensor(a)
 func (self *Tensor) ToDtype(dtype Dtype, non_blocking *bool, copy *bool, memory_format *MemoryFormat) *Tensor {
 	return chained(AtenToDtype(self, dtype, non_blocking, copy, memory_format))
 }
 
+// ToDtypeWith calls aten::to.dtype(Tensor(a) self, ScalarType dtype, bool non_blocking=False, bool copy=False, MemoryFormat? memory_format=None) -> Tensor(a)
+func (self *Tensor) ToDtypeWith(dtype Dtype, options ToDtypeOptions) *Tensor {
+	return chained(AtenToDtypeWith(self, dtype, options))
+}
+
 // ToDtypeLayout calls aten::to.dtype_layout(Tensor(a) self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, bool non_blocking=False, bool copy=False, MemoryFormat? memory_format=None) -> Tensor(a)
 func (self *Tensor) ToDtypeLayout(dtype *Dtype, layout *Layout, device *Device, pin_memory *bool, non_blocking *bool, copy *bool, memory_format *MemoryFormat) *Tensor {
 	return chained(AtenToDtypeLayout(self, dtype, layout, device, pin_memory, non_blocking, copy, memory_format))
+}
+
+// ToDtypeLayoutWith calls aten::to.dtype_layout(Tensor(a) self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, bool non_blocking=False, bool copy=False, MemoryFormat? memory_format=None) -> Tensor(a)
+func (self *Tensor) ToDtypeLayoutWith(options ToDtypeLayoutOptions) *Tensor {
+	return chained(AtenToDtypeLayoutWith(self, options))
 }
 
 // ToMkldnn calls aten::to_mkldnn(Tensor self, ScalarType? dtype=None) -> Tensor
@@ -6047,6 +6867,11 @@ func (self *Tensor) ToOther(other *Tensor, non_blocking *bool, copy *bool, memor
 	return chained(AtenToOther(self, other, non_blocking, copy, memory_format))
 }
 
+// ToOtherWith calls aten::to.other(Tensor(a) self, Tensor other, bool non_blocking=False, bool copy=False, MemoryFormat? memory_format=None) -> Tensor(a)
+func (self *Tensor) ToOtherWith(other *Tensor, options ToOtherOptions) *Tensor {
+	return chained(AtenToOtherWith(self, other, options))
+}
+
 // ToPaddedTensor calls aten::to_padded_tensor(Tensor self, float padding, SymInt[]? output_size=None) -> Tensor
 func (self *Tensor) ToPaddedTensor(padding float64, output_size []int64) *Tensor {
 	return chained(AtenToPaddedTensor(self, padding, output_size))
@@ -6055,6 +6880,11 @@ func (self *Tensor) ToPaddedTensor(padding float64, output_size []int64) *Tensor
 // ToSparse calls aten::to_sparse(Tensor self, *, Layout? layout=None, int[2]? blocksize=None, int? dense_dim=None) -> Tensor
 func (self *Tensor) ToSparse(layout *Layout, blocksize []int64, dense_dim *int64) *Tensor {
 	return chained(AtenToSparse(self, layout, blocksize, dense_dim))
+}
+
+// ToSparseWith calls aten::to_sparse(Tensor self, *, Layout? layout=None, int[2]? blocksize=None, int? dense_dim=None) -> Tensor
+func (self *Tensor) ToSparseWith(options ToSparseOptions) *Tensor {
+	return chained(AtenToSparseWith(self, options))
 }
 
 // ToSparseBsc calls aten::to_sparse_bsc(Tensor self, int[2] blocksize, int? dense_dim=None) -> Tensor
@@ -6085,6 +6915,11 @@ func (self *Tensor) ToSparseSparseDim(sparse_dim int64) *Tensor {
 // Topk calls aten::topk(Tensor self, SymInt k, int dim=-1, bool largest=True, bool sorted=True) -> (Tensor values, Tensor indices)
 func (self *Tensor) Topk(k int64, dim *int64, largest *bool, sorted *bool) (*Tensor, *Tensor, error) {
 	return AtenTopk(self, k, dim, largest, sorted)
+}
+
+// TopkWith calls aten::topk(Tensor self, SymInt k, int dim=-1, bool largest=True, bool sorted=True) -> (Tensor values, Tensor indices)
+func (self *Tensor) TopkWith(k int64, options TopkOptions) (*Tensor, *Tensor, error) {
+	return AtenTopkWith(self, k, options)
 }
 
 // Trace calls aten::trace(Tensor self) -> Tensor
@@ -6137,6 +6972,11 @@ func (self *Tensor) TriangularSolve(a *Tensor, upper *bool, transpose *bool, uni
 	return AtenTriangularSolve(self, a, upper, transpose, unitriangular)
 }
 
+// TriangularSolveWith calls aten::triangular_solve(Tensor self, Tensor A, bool upper=True, bool transpose=False, bool unitriangular=False) -> (Tensor solution, Tensor cloned_coefficient)
+func (self *Tensor) TriangularSolveWith(a *Tensor, options TriangularSolveOptions) (*Tensor, *Tensor, error) {
+	return AtenTriangularSolveWith(self, a, options)
+}
+
 // Tril calls aten::tril(Tensor self, SymInt diagonal=0) -> Tensor
 func (self *Tensor) Tril(diagonal *int64) *Tensor {
 	return chained(AtenTril(self, diagonal))
@@ -6150,6 +6990,11 @@ func (self *Tensor) Tril_(diagonal *int64) error {
 // TripletMarginLoss calls aten::triplet_margin_loss(Tensor anchor, Tensor positive, Tensor negative, float margin=1.0, float p=2, float eps=1e-06, bool swap=False, int reduction=Mean) -> Tensor
 func (anchor *Tensor) TripletMarginLoss(positive *Tensor, negative *Tensor, margin *float64, p *float64, eps *float64, swap *bool, reduction *int64) *Tensor {
 	return chained(AtenTripletMarginLoss(anchor, positive, negative, margin, p, eps, swap, reduction))
+}
+
+// TripletMarginLossWith calls aten::triplet_margin_loss(Tensor anchor, Tensor positive, Tensor negative, float margin=1.0, float p=2, float eps=1e-06, bool swap=False, int reduction=Mean) -> Tensor
+func (anchor *Tensor) TripletMarginLossWith(positive *Tensor, negative *Tensor, options TripletMarginLossOptions) *Tensor {
+	return chained(AtenTripletMarginLossWith(anchor, positive, negative, options))
 }
 
 // Triu calls aten::triu(Tensor self, SymInt diagonal=0) -> Tensor
@@ -6242,9 +7087,19 @@ func (self *Tensor) Uniform(from *float64, to *float64, generator *Generator) *T
 	return chained(AtenUniform(self, from, to, generator))
 }
 
+// UniformWith calls aten::uniform(Tensor self, float from=0, float to=1, *, Generator? generator=None) -> Tensor
+func (self *Tensor) UniformWith(options UniformOptions) *Tensor {
+	return chained(AtenUniformWith(self, options))
+}
+
 // Uniform_ calls aten::uniform_(Tensor(a!) self, float from=0, float to=1, *, Generator? generator=None) -> Tensor(a!)
 func (self *Tensor) Uniform_(from *float64, to *float64, generator *Generator) error {
 	return AtenUniform_(self, from, to, generator)
+}
+
+// Uniform_With calls aten::uniform_(Tensor(a!) self, float from=0, float to=1, *, Generator? generator=None) -> Tensor(a!)
+func (self *Tensor) Uniform_With(options Uniform_Options) error {
+	return AtenUniform_With(self, options)
 }
 
 // UniqueConsecutive calls aten::unique_consecutive(Tensor self, bool return_inverse=False, bool return_counts=False, int? dim=None) -> (Tensor, Tensor, Tensor)
@@ -6252,9 +7107,19 @@ func (self *Tensor) UniqueConsecutive(return_inverse *bool, return_counts *bool,
 	return AtenUniqueConsecutive(self, return_inverse, return_counts, dim)
 }
 
+// UniqueConsecutiveWith calls aten::unique_consecutive(Tensor self, bool return_inverse=False, bool return_counts=False, int? dim=None) -> (Tensor, Tensor, Tensor)
+func (self *Tensor) UniqueConsecutiveWith(options UniqueConsecutiveOptions) (*Tensor, *Tensor, *Tensor, error) {
+	return AtenUniqueConsecutiveWith(self, options)
+}
+
 // UniqueDim calls aten::unique_dim(Tensor self, int dim, bool sorted=True, bool return_inverse=False, bool return_counts=False) -> (Tensor, Tensor, Tensor)
 func (self *Tensor) UniqueDim(dim int64, sorted *bool, return_inverse *bool, return_counts *bool) (*Tensor, *Tensor, *Tensor, error) {
 	return AtenUniqueDim(self, dim, sorted, return_inverse, return_counts)
+}
+
+// UniqueDimWith calls aten::unique_dim(Tensor self, int dim, bool sorted=True, bool return_inverse=False, bool return_counts=False) -> (Tensor, Tensor, Tensor)
+func (self *Tensor) UniqueDimWith(dim int64, options UniqueDimOptions) (*Tensor, *Tensor, *Tensor, error) {
+	return AtenUniqueDimWith(self, dim, options)
 }
 
 // UniqueDimConsecutive calls aten::unique_dim_consecutive(Tensor self, int dim, bool return_inverse=False, bool return_counts=False) -> (Tensor, Tensor, Tensor)
@@ -6347,6 +7212,11 @@ func (self *Tensor) UpsampleNearest3d(output_size []int64, scales_d *float64, sc
 	return chained(AtenUpsampleNearest3d(self, output_size, scales_d, scales_h, scales_w))
 }
 
+// UpsampleNearest3dWith calls aten::upsample_nearest3d(Tensor self, SymInt[3] output_size, float? scales_d=None, float? scales_h=None, float? scales_w=None) -> Tensor
+func (self *Tensor) UpsampleNearest3dWith(output_size []int64, options UpsampleNearest3dOptions) *Tensor {
+	return chained(AtenUpsampleNearest3dWith(self, output_size, options))
+}
+
 // UpsampleNearest3dVec calls aten::upsample_nearest3d.vec(Tensor input, SymInt[]? output_size, float[]? scale_factors) -> Tensor
 func (input *Tensor) UpsampleNearest3dVec(output_size []int64, scale_factors []float64) *Tensor {
 	return chained(AtenUpsampleNearest3dVec(input, output_size, scale_factors))
@@ -6355,6 +7225,11 @@ func (input *Tensor) UpsampleNearest3dVec(output_size []int64, scale_factors []f
 // UpsampleTrilinear3d calls aten::upsample_trilinear3d(Tensor self, SymInt[3] output_size, bool align_corners, float? scales_d=None, float? scales_h=None, float? scales_w=None) -> Tensor
 func (self *Tensor) UpsampleTrilinear3d(output_size []int64, align_corners bool, scales_d *float64, scales_h *float64, scales_w *float64) *Tensor {
 	return chained(AtenUpsampleTrilinear3d(self, output_size, align_corners, scales_d, scales_h, scales_w))
+}
+
+// UpsampleTrilinear3dWith calls aten::upsample_trilinear3d(Tensor self, SymInt[3] output_size, bool align_corners, float? scales_d=None, float? scales_h=None, float? scales_w=None) -> Tensor
+func (self *Tensor) UpsampleTrilinear3dWith(output_size []int64, align_corners bool, options UpsampleTrilinear3dOptions) *Tensor {
+	return chained(AtenUpsampleTrilinear3dWith(self, output_size, align_corners, options))
 }
 
 // UpsampleTrilinear3dVec calls aten::upsample_trilinear3d.vec(Tensor input, SymInt[]? output_size, bool align_corners, float[]? scale_factors) -> Tensor
@@ -6387,6 +7262,11 @@ func (self *Tensor) VarCorrection(dim []int64, correction Scalar, keepdim *bool)
 	return chained(AtenVarCorrection(self, dim, correction, keepdim))
 }
 
+// VarCorrectionWith calls aten::var.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> Tensor
+func (self *Tensor) VarCorrectionWith(options VarCorrectionOptions) *Tensor {
+	return chained(AtenVarCorrectionWith(self, options))
+}
+
 // VarDim calls aten::var.dim(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False) -> Tensor
 func (self *Tensor) VarDim(dim []int64, unbiased *bool, keepdim *bool) *Tensor {
 	return chained(AtenVarDim(self, dim, unbiased, keepdim))
@@ -6400,6 +7280,11 @@ func (self *Tensor) VarMean(unbiased *bool) (*Tensor, *Tensor, error) {
 // VarMeanCorrection calls aten::var_mean.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> (Tensor, Tensor)
 func (self *Tensor) VarMeanCorrection(dim []int64, correction Scalar, keepdim *bool) (*Tensor, *Tensor, error) {
 	return AtenVarMeanCorrection(self, dim, correction, keepdim)
+}
+
+// VarMeanCorrectionWith calls aten::var_mean.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> (Tensor, Tensor)
+func (self *Tensor) VarMeanCorrectionWith(options VarMeanCorrectionOptions) (*Tensor, *Tensor, error) {
+	return AtenVarMeanCorrectionWith(self, options)
 }
 
 // VarMeanDim calls aten::var_mean.dim(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False) -> (Tensor, Tensor)
@@ -6525,6 +7410,11 @@ func (self *Tensor) Zero_() error {
 // ZerosLike calls aten::zeros_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
 func (self *Tensor) ZerosLike(dtype *Dtype, layout *Layout, device *Device, pin_memory *bool, memory_format *MemoryFormat) *Tensor {
 	return chained(AtenZerosLike(self, dtype, layout, device, pin_memory, memory_format))
+}
+
+// ZerosLikeWith calls aten::zeros_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+func (self *Tensor) ZerosLikeWith(options ZerosLikeOptions) *Tensor {
+	return chained(AtenZerosLikeWith(self, options))
 }
 
 // To gives the tensor on that device, copied if need be.

@@ -3686,6 +3686,31 @@ func npuSetActivationHook(hook func() error) (err error) {
 	return inCall.finish()
 }
 
+// BackwardWith is Backward with named options.
+func (self *Tensor) BackwardWith(options TensorBackwardOptions) error {
+	return self.Backward(options.Gradient, &options.RetainGraph, &options.CreateGraph)
+}
+
+// AutogradGradWith is AutogradGrad with named options.
+func AutogradGradWith(outputs []*Tensor, inputs []*Tensor, options AutogradGradOptions) ([]*Tensor, error) {
+	return AutogradGrad(outputs, inputs, options.Gradients, &options.RetainGraph, &options.CreateGraph, &options.AllowUnused)
+}
+
+// AutogradFunctionWith is AutogradFunction with named options.
+func AutogradFunctionWith(inputs []*Tensor, outputs []*Tensor, backward *Closure, options AutogradFunctionOptions) ([]*Tensor, error) {
+	return AutogradFunction(inputs, outputs, backward, options.Saved, options.Dirty, options.NonDifferentiable)
+}
+
+// ProcessGroupNewWith is ProcessGroupNew with named options.
+func ProcessGroupNewWith(options ProcessGroupOptions) (*ProcessGroup, error) {
+	return ProcessGroupNew(options.Backend, options.Timeout, options.Rank, options.WorldSize, options.Address, options.Port)
+}
+
+// ProgramLoadNamedWith is ProgramLoadNamed with named options.
+func ProgramLoadNamedWith(path string, name string, options ProgramLoadNamedOptions) (*Program, error) {
+	return ProgramLoadNamed(path, name, options.Device, &options.AllowCode, &options.Mapped)
+}
+
 // NewGradientHook makes a closure. Sees a tensor's gradient, which may be undefined. A tensor that it gives takes the gradient's place.
 func NewGradientHook(function func(gradient *Tensor) (*Tensor, error)) (*Closure, error) {
 	return NewClosure(func(current *Call) error {

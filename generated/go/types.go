@@ -1362,7 +1362,7 @@ func (self *Tensor) String() string { return textOrError(self.ToString()) }
 // String is what ToString gives, or its error.
 func (self *Value) String() string { return textOrError(self.ToString()) }
 
-// SgdOptions has the options of OptimizerSgd. A nil field gives its default.
+// SgdOptions has the options of ab_optimizer_sgd. A field that is left out has its default.
 type SgdOptions struct {
 	// Lr is 0.001 by default.
 	Lr *float64
@@ -1378,7 +1378,7 @@ type SgdOptions struct {
 	Maximize *bool
 }
 
-// AdamOptions has the options of OptimizerAdam. A nil field gives its default.
+// AdamOptions has the options of ab_optimizer_adam. A field that is left out has its default.
 type AdamOptions struct {
 	// Lr is 0.001 by default.
 	Lr *float64
@@ -1398,7 +1398,7 @@ type AdamOptions struct {
 	DecoupledWeightDecay *bool
 }
 
-// AdamwOptions has the options of OptimizerAdamw. A nil field gives its default.
+// AdamwOptions has the options of ab_optimizer_adamw. A field that is left out has its default.
 type AdamwOptions struct {
 	// Lr is 0.001 by default.
 	Lr *float64
@@ -1416,7 +1416,7 @@ type AdamwOptions struct {
 	Maximize *bool
 }
 
-// RmspropOptions has the options of OptimizerRmsprop. A nil field gives its default.
+// RmspropOptions has the options of ab_optimizer_rmsprop. A field that is left out has its default.
 type RmspropOptions struct {
 	// Lr is 0.01 by default.
 	Lr *float64
@@ -1434,7 +1434,7 @@ type RmspropOptions struct {
 	Maximize *bool
 }
 
-// ScalerOptions has the options of ScalerNew. A nil field gives its default.
+// ScalerOptions has the options of ab_scaler_new. A field that is left out has its default.
 type ScalerOptions struct {
 	// InitScale is 65536.0 by default.
 	InitScale *float64
@@ -1444,6 +1444,64 @@ type ScalerOptions struct {
 	BackoffFactor *float64
 	// GrowthInterval is 2000 by default.
 	GrowthInterval *int64
+}
+
+// TensorBackwardOptions has the options of ab_tensor_backward. A field that is left out has its default.
+type TensorBackwardOptions struct {
+	// Gradient is None by default.
+	Gradient *Tensor
+	// RetainGraph is false by default.
+	RetainGraph bool
+	// CreateGraph is false by default.
+	CreateGraph bool
+}
+
+// AutogradGradOptions has the options of ab_autograd_grad. A field that is left out has its default.
+type AutogradGradOptions struct {
+	// Gradients is None by default.
+	Gradients []*Tensor
+	// RetainGraph is false by default.
+	RetainGraph bool
+	// CreateGraph is false by default.
+	CreateGraph bool
+	// AllowUnused is false by default.
+	AllowUnused bool
+}
+
+// AutogradFunctionOptions has the options of ab_autograd_function. A field that is left out has its default.
+type AutogradFunctionOptions struct {
+	// Saved is {} by default.
+	Saved []*Tensor
+	// Dirty is {} by default.
+	Dirty []*Tensor
+	// NonDifferentiable is {} by default.
+	NonDifferentiable []*Tensor
+}
+
+// ProcessGroupOptions has the options of ab_process_group_new. A field that is left out has its default.
+type ProcessGroupOptions struct {
+	// Backend is "gloo" by default.
+	Backend *string
+	// Timeout is 1800.0 by default.
+	Timeout *float64
+	// Rank is None by default.
+	Rank *int64
+	// WorldSize is None by default.
+	WorldSize *int64
+	// Address is None by default.
+	Address *string
+	// Port is None by default.
+	Port *int64
+}
+
+// ProgramLoadNamedOptions has the options of ab_program_load_named. A field that is left out has its default.
+type ProgramLoadNamedOptions struct {
+	// Device is None by default.
+	Device *Device
+	// AllowCode is false by default.
+	AllowCode bool
+	// Mapped is false by default.
+	Mapped bool
 }
 
 // ReductionNone names a number. For a loss's `reduction`: a loss for each element.

@@ -6,8 +6,8 @@ package raw
 /*
 #cgo pkg-config: atenbind
 #cgo LDFLAGS: -Wl,-rpath,$ORIGIN/../lib
-// cgo's own wrappers only pass arguments on, and optimising thousands of them takes long.
-#cgo CFLAGS: -O0
+// The C here only passes arguments on, and optimising thousands of such calls takes long.
+#cgo CFLAGS: -O0 -g0
 #include "types.h"
 */
 import "C"

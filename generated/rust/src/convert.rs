@@ -5,10 +5,9 @@
 // A subset of the operators leaves some of these unused.
 #![allow(dead_code)]
 
-use std::borrow::Cow;
 use std::ffi::{c_char, c_int, CStr, CString};
 
-use crate::{sys, Error, ErrorKind, Result};
+use crate::{sys, Error, ErrorKind, Result, Tensor};
 
 pub trait ToC: Copy {
     type C: Copy;
@@ -129,22 +128,36 @@ impl Text {
     }
 }
 
-pub struct List<'a, C: Copy> {
-    items: Cow<'a, [C]>,
+/// A list that C reads in place.
+pub struct Slice<'a, C> {
+    items: &'a [C],
+    pub length: c_int,
+}
+
+impl<'a, C> Slice<'a, C> {
+    #[inline]
+    pub fn new(items: Option<&'a [C]>) -> Self {
+        Self { items: items.unwrap_or(&[]), length: items.map_or(sys::AB_NONE, |items| length(items.len())) }
+    }
+
+    #[inline]
+    pub fn as_ptr(&self) -> *const C {
+        self.items.as_ptr()
+    }
+}
+
+/// A list that C reads from a converted copy.
+pub struct List<C> {
+    items: Vec<C>,
     texts: Vec<Text>,
     pub length: c_int,
 }
 
-impl<'a, C: Copy> List<'a, C> {
+impl<C> List<C> {
     #[inline]
-    fn new(items: Option<Cow<'a, [C]>>) -> Self {
-        let length = items.as_ref().map_or(sys::AB_NONE, |items| length(items.len()));
-        Self { items: items.unwrap_or(Cow::Borrowed(&[])), texts: Vec::new(), length }
-    }
-
-    #[inline]
-    pub fn borrow(items: Option<&'a [C]>) -> Self {
-        Self::new(items.map(Cow::Borrowed))
+    fn new(items: Option<Vec<C>>) -> Self {
+        let length = Slice::new(items.as_deref()).length;
+        Self { items: items.unwrap_or_default(), texts: Vec::new(), length }
     }
 
     pub fn convert<T: ToC<C = C>>(items: Option<&[T]>) -> Self {
@@ -157,13 +170,19 @@ impl<'a, C: Copy> List<'a, C> {
     }
 }
 
-impl List<'_, *const c_char> {
+impl List<*const c_char> {
     pub fn of_texts(items: Option<&[&str]>, operator: &str, argument: &str) -> Result<Self> {
         let texts = items.into_iter().flatten().map(|item| Text::new(Some(item), operator, argument));
         let texts = texts.collect::<Result<Vec<_>>>()?;
         let list = Self::new(items.map(|_| texts.iter().map(Text::as_ptr).collect()));
         Ok(Self { texts, ..list })
     }
+}
+
+#[inline]
+pub unsafe fn one_tensor(error: *mut sys::ab_error, [handle]: [sys::ab_tensor; 1]) -> Result<Tensor> {
+    check(error)?;
+    Ok(Tensor::from_raw(handle))
 }
 
 #[inline]

@@ -4,6 +4,7 @@
 //!
 //! Most operators are methods of [`Tensor`], and arithmetic on tensors gives a [`Result`]. Beneath them, [`ops`] has a
 //! safe function for each operator, and [`sys`] is the C API. `None` gives an argument its default.
+//! Where three or more have one, a second spelling that ends in `_with` takes those as a struct.
 //!
 //! # Threads
 //!
@@ -34,6 +35,8 @@ mod methods;
 #[rustfmt::skip]
 pub mod ops;
 #[rustfmt::skip]
+mod options;
+#[rustfmt::skip]
 mod runtime;
 #[rustfmt::skip]
 pub mod sys;
@@ -44,6 +47,7 @@ pub use closures::{custom_function, on_warning, Backward};
 pub use error::{Error, Result};
 pub use files::{load, load_bytes, save, save_bytes, weights_load_bytes, Weights};
 pub use index::{Index, Indices, Position, Span};
+pub use options::*;
 pub use programs::{record, record_call, record_frozen};
 pub use runtime::*;
 pub use scalar::{OptionalScalar, Scalar};

@@ -149,6 +149,12 @@ impl Tensor {
         ops::aten__addmm_activation(self, mat1, mat2, beta.into_option(), alpha.into_option(), use_gelu.into())
     }
 
+    /// `aten::_addmm_activation(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1, bool use_gelu=False) -> Tensor`
+    #[inline]
+    pub fn _addmm_activation_with(&self, mat1: &Tensor, mat2: &Tensor, options: Aten_AddmmActivationOptions) -> Result<Tensor> {
+        ops::aten__addmm_activation(self, mat1, mat2, Some(options.beta), Some(options.alpha), Some(options.use_gelu))
+    }
+
     /// `aten::_autocast_to_full_precision(Tensor(a) self, bool cuda_enabled, bool cpu_enabled) -> Tensor(a)`
     #[inline]
     pub fn _autocast_to_full_precision(&self, cuda_enabled: bool, cpu_enabled: bool) -> Result<Tensor> {
@@ -165,6 +171,12 @@ impl Tensor {
     #[inline]
     pub fn _backward(&self, inputs: &[&Tensor], gradient: Option<&Tensor>, retain_graph: impl Into<Option<bool>>, create_graph: impl Into<Option<bool>>) -> Result<()> {
         ops::aten__backward(self, inputs, gradient, retain_graph.into(), create_graph.into())
+    }
+
+    /// `aten::_backward(Tensor self, Tensor[] inputs, Tensor? gradient=None, bool? retain_graph=None, bool create_graph=False) -> ()`
+    #[inline]
+    pub fn _backward_with(&self, inputs: &[&Tensor], options: Aten_BackwardOptions) -> Result<()> {
+        ops::aten__backward(self, inputs, options.gradient, options.retain_graph, Some(options.create_graph))
     }
 
     /// `aten::_coalesced_(Tensor(a!) self, bool coalesced) -> Tensor(a!)`
@@ -297,6 +309,12 @@ impl Tensor {
     #[inline]
     pub fn _to_sparse(&self, layout: impl Into<Option<Layout>>, blocksize: Option<&[i64]>, dense_dim: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten__to_sparse(self, layout.into(), blocksize, dense_dim.into())
+    }
+
+    /// `aten::_to_sparse(Tensor self, *, Layout? layout=None, int[2]? blocksize=None, int? dense_dim=None) -> Tensor`
+    #[inline]
+    pub fn _to_sparse_with(&self, options: Aten_ToSparseOptions) -> Result<Tensor> {
+        ops::aten__to_sparse(self, options.layout, options.blocksize, options.dense_dim)
     }
 
     /// `aten::_to_sparse_bsc(Tensor self, int[2] blocksize, int? dense_dim=None) -> Tensor`
@@ -587,6 +605,12 @@ impl Tensor {
         ops::aten_allclose(self, other, rtol.into(), atol.into(), equal_nan.into())
     }
 
+    /// `aten::allclose(Tensor self, Tensor other, float rtol=1e-05, float atol=1e-08, bool equal_nan=False) -> bool`
+    #[inline]
+    pub fn allclose_with(&self, other: &Tensor, options: AllcloseOptions) -> Result<bool> {
+        ops::aten_allclose(self, other, Some(options.rtol), Some(options.atol), Some(options.equal_nan))
+    }
+
     /// `aten::alpha_dropout(Tensor input, float p, bool train) -> Tensor`
     #[inline]
     pub fn alpha_dropout(&self, p: f64, train: bool) -> Result<Tensor> {
@@ -647,16 +671,34 @@ impl Tensor {
         ops::aten_arange(end, dtype.into(), layout.into(), device.into(), pin_memory.into())
     }
 
+    /// `aten::arange(Scalar end, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn arange_with(end: impl Into<Scalar>, options: TensorOptions) -> Result<Tensor> {
+        ops::aten_arange(end, options.dtype, options.layout, options.device, options.pin_memory)
+    }
+
     /// `aten::arange.start(Scalar start, Scalar end, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
     #[inline]
     pub fn arange_start(start: impl Into<Scalar>, end: impl Into<Scalar>, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_arange_start(start, end, dtype.into(), layout.into(), device.into(), pin_memory.into())
     }
 
+    /// `aten::arange.start(Scalar start, Scalar end, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn arange_start_with(start: impl Into<Scalar>, end: impl Into<Scalar>, options: TensorOptions) -> Result<Tensor> {
+        ops::aten_arange_start(start, end, options.dtype, options.layout, options.device, options.pin_memory)
+    }
+
     /// `aten::arange.start_step(Scalar start, Scalar end, Scalar step=1, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
     #[inline]
     pub fn arange_start_step(start: impl Into<Scalar>, end: impl Into<Scalar>, step: impl OptionalScalar, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_arange_start_step(start, end, step.into_option(), dtype.into(), layout.into(), device.into(), pin_memory.into())
+    }
+
+    /// `aten::arange.start_step(Scalar start, Scalar end, Scalar step=1, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn arange_start_step_with(start: impl Into<Scalar>, end: impl Into<Scalar>, options: ArangeStartStepOptions) -> Result<Tensor> {
+        ops::aten_arange_start_step(start, end, Some(options.step), options.dtype, options.layout, options.device, options.pin_memory)
     }
 
     /// `aten::arccos(Tensor self) -> Tensor`
@@ -899,16 +941,34 @@ impl Tensor {
         ops::aten_avg_pool1d(self, kernel_size, stride, padding, ceil_mode.into(), count_include_pad.into())
     }
 
+    /// `aten::avg_pool1d(Tensor self, int[1] kernel_size, int[1] stride=[], int[1] padding=0, bool ceil_mode=False, bool count_include_pad=True) -> Tensor`
+    #[inline]
+    pub fn avg_pool1d_with(&self, kernel_size: &[i64], options: AvgPool1dOptions) -> Result<Tensor> {
+        ops::aten_avg_pool1d(self, kernel_size, Some(options.stride), Some(options.padding), Some(options.ceil_mode), Some(options.count_include_pad))
+    }
+
     /// `aten::avg_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, bool ceil_mode=False, bool count_include_pad=True, int? divisor_override=None) -> Tensor`
     #[inline]
     pub fn avg_pool2d(&self, kernel_size: &[i64], stride: Option<&[i64]>, padding: Option<&[i64]>, ceil_mode: impl Into<Option<bool>>, count_include_pad: impl Into<Option<bool>>, divisor_override: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_avg_pool2d(self, kernel_size, stride, padding, ceil_mode.into(), count_include_pad.into(), divisor_override.into())
     }
 
+    /// `aten::avg_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, bool ceil_mode=False, bool count_include_pad=True, int? divisor_override=None) -> Tensor`
+    #[inline]
+    pub fn avg_pool2d_with(&self, kernel_size: &[i64], options: AvgPool2dOptions) -> Result<Tensor> {
+        ops::aten_avg_pool2d(self, kernel_size, Some(options.stride), Some(options.padding), Some(options.ceil_mode), Some(options.count_include_pad), options.divisor_override)
+    }
+
     /// `aten::avg_pool3d(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, bool ceil_mode=False, bool count_include_pad=True, int? divisor_override=None) -> Tensor`
     #[inline]
     pub fn avg_pool3d(&self, kernel_size: &[i64], stride: Option<&[i64]>, padding: Option<&[i64]>, ceil_mode: impl Into<Option<bool>>, count_include_pad: impl Into<Option<bool>>, divisor_override: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_avg_pool3d(self, kernel_size, stride, padding, ceil_mode.into(), count_include_pad.into(), divisor_override.into())
+    }
+
+    /// `aten::avg_pool3d(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, bool ceil_mode=False, bool count_include_pad=True, int? divisor_override=None) -> Tensor`
+    #[inline]
+    pub fn avg_pool3d_with(&self, kernel_size: &[i64], options: AvgPool3dOptions) -> Result<Tensor> {
+        ops::aten_avg_pool3d(self, kernel_size, Some(options.stride), Some(options.padding), Some(options.ceil_mode), Some(options.count_include_pad), options.divisor_override)
     }
 
     /// `aten::baddbmm(Tensor self, Tensor batch1, Tensor batch2, *, Scalar beta=1, Scalar alpha=1) -> Tensor`
@@ -935,10 +995,22 @@ impl Tensor {
         ops::aten_bartlett_window(window_length, dtype.into(), layout.into(), device.into(), pin_memory.into())
     }
 
+    /// `aten::bartlett_window(int window_length, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn bartlett_window_with(window_length: i64, options: TensorOptions) -> Result<Tensor> {
+        ops::aten_bartlett_window(window_length, options.dtype, options.layout, options.device, options.pin_memory)
+    }
+
     /// `aten::bartlett_window.periodic(int window_length, bool periodic, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
     #[inline]
     pub fn bartlett_window_periodic(window_length: i64, periodic: bool, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_bartlett_window_periodic(window_length, periodic, dtype.into(), layout.into(), device.into(), pin_memory.into())
+    }
+
+    /// `aten::bartlett_window.periodic(int window_length, bool periodic, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn bartlett_window_periodic_with(window_length: i64, periodic: bool, options: TensorOptions) -> Result<Tensor> {
+        ops::aten_bartlett_window_periodic(window_length, periodic, options.dtype, options.layout, options.device, options.pin_memory)
     }
 
     /// `aten::batch_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, Tensor? running_var, bool training, float momentum, float eps, bool cudnn_enabled) -> Tensor`
@@ -1029,6 +1101,12 @@ impl Tensor {
     #[inline]
     pub fn binary_cross_entropy_with_logits(&self, target: &Tensor, weight: Option<&Tensor>, pos_weight: Option<&Tensor>, reduction: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_binary_cross_entropy_with_logits(self, target, weight, pos_weight, reduction.into())
+    }
+
+    /// `aten::binary_cross_entropy_with_logits(Tensor self, Tensor target, Tensor? weight=None, Tensor? pos_weight=None, int reduction=Mean) -> Tensor`
+    #[inline]
+    pub fn binary_cross_entropy_with_logits_with(&self, target: &Tensor, options: BinaryCrossEntropyWithLogitsOptions) -> Result<Tensor> {
+        ops::aten_binary_cross_entropy_with_logits(self, target, options.weight, options.pos_weight, Some(options.reduction))
     }
 
     /// `aten::bincount(Tensor self, Tensor? weights=None, SymInt minlength=0) -> Tensor`
@@ -1229,10 +1307,22 @@ impl Tensor {
         ops::aten_blackman_window(window_length, dtype.into(), layout.into(), device.into(), pin_memory.into())
     }
 
+    /// `aten::blackman_window(int window_length, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn blackman_window_with(window_length: i64, options: TensorOptions) -> Result<Tensor> {
+        ops::aten_blackman_window(window_length, options.dtype, options.layout, options.device, options.pin_memory)
+    }
+
     /// `aten::blackman_window.periodic(int window_length, bool periodic, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
     #[inline]
     pub fn blackman_window_periodic(window_length: i64, periodic: bool, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_blackman_window_periodic(window_length, periodic, dtype.into(), layout.into(), device.into(), pin_memory.into())
+    }
+
+    /// `aten::blackman_window.periodic(int window_length, bool periodic, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn blackman_window_periodic_with(window_length: i64, periodic: bool, options: TensorOptions) -> Result<Tensor> {
+        ops::aten_blackman_window_periodic(window_length, periodic, options.dtype, options.layout, options.device, options.pin_memory)
     }
 
     /// `aten::block_diag(Tensor[] tensors) -> Tensor`
@@ -1301,10 +1391,22 @@ impl Tensor {
         ops::aten_cauchy(self, median.into(), sigma.into(), generator)
     }
 
+    /// `aten::cauchy(Tensor self, float median=0, float sigma=1, *, Generator? generator=None) -> Tensor`
+    #[inline]
+    pub fn cauchy_with(&self, options: CauchyOptions) -> Result<Tensor> {
+        ops::aten_cauchy(self, Some(options.median), Some(options.sigma), options.generator)
+    }
+
     /// `aten::cauchy_(Tensor(a!) self, float median=0, float sigma=1, *, Generator? generator=None) -> Tensor(a!)`
     #[inline]
     pub fn cauchy_(&self, median: impl Into<Option<f64>>, sigma: impl Into<Option<f64>>, generator: Option<&Generator>) -> Result<()> {
         ops::aten_cauchy_(self, median.into(), sigma.into(), generator)
+    }
+
+    /// `aten::cauchy_(Tensor(a!) self, float median=0, float sigma=1, *, Generator? generator=None) -> Tensor(a!)`
+    #[inline]
+    pub fn cauchy__with(&self, options: Cauchy_Options) -> Result<()> {
+        ops::aten_cauchy_(self, Some(options.median), Some(options.sigma), options.generator)
     }
 
     /// `aten::ccol_indices(Tensor(a) self) -> Tensor(a)`
@@ -1589,10 +1691,22 @@ impl Tensor {
         ops::aten_conv1d(self, weight, bias, stride, padding, dilation, groups.into())
     }
 
+    /// `aten::conv1d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[1] stride=1, SymInt[1] padding=0, SymInt[1] dilation=1, SymInt groups=1) -> Tensor`
+    #[inline]
+    pub fn conv1d_with(&self, weight: &Tensor, options: Conv1dOptions) -> Result<Tensor> {
+        ops::aten_conv1d(self, weight, options.bias, Some(options.stride), Some(options.padding), Some(options.dilation), Some(options.groups))
+    }
+
     /// `aten::conv1d.padding(Tensor input, Tensor weight, Tensor? bias=None, SymInt[1] stride=1, str padding="valid", SymInt[1] dilation=1, SymInt groups=1) -> Tensor`
     #[inline]
     pub fn conv1d_padding(&self, weight: &Tensor, bias: Option<&Tensor>, stride: Option<&[i64]>, padding: Option<&str>, dilation: Option<&[i64]>, groups: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_conv1d_padding(self, weight, bias, stride, padding, dilation, groups.into())
+    }
+
+    /// `aten::conv1d.padding(Tensor input, Tensor weight, Tensor? bias=None, SymInt[1] stride=1, str padding="valid", SymInt[1] dilation=1, SymInt groups=1) -> Tensor`
+    #[inline]
+    pub fn conv1d_padding_with(&self, weight: &Tensor, options: Conv1dPaddingOptions) -> Result<Tensor> {
+        ops::aten_conv1d_padding(self, weight, options.bias, Some(options.stride), Some(options.padding), Some(options.dilation), Some(options.groups))
     }
 
     /// `aten::conv2d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[2] stride=1, SymInt[2] padding=0, SymInt[2] dilation=1, SymInt groups=1) -> Tensor`
@@ -1601,10 +1715,22 @@ impl Tensor {
         ops::aten_conv2d(self, weight, bias, stride, padding, dilation, groups.into())
     }
 
+    /// `aten::conv2d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[2] stride=1, SymInt[2] padding=0, SymInt[2] dilation=1, SymInt groups=1) -> Tensor`
+    #[inline]
+    pub fn conv2d_with(&self, weight: &Tensor, options: Conv2dOptions) -> Result<Tensor> {
+        ops::aten_conv2d(self, weight, options.bias, Some(options.stride), Some(options.padding), Some(options.dilation), Some(options.groups))
+    }
+
     /// `aten::conv2d.padding(Tensor input, Tensor weight, Tensor? bias=None, SymInt[2] stride=1, str padding="valid", SymInt[2] dilation=1, SymInt groups=1) -> Tensor`
     #[inline]
     pub fn conv2d_padding(&self, weight: &Tensor, bias: Option<&Tensor>, stride: Option<&[i64]>, padding: Option<&str>, dilation: Option<&[i64]>, groups: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_conv2d_padding(self, weight, bias, stride, padding, dilation, groups.into())
+    }
+
+    /// `aten::conv2d.padding(Tensor input, Tensor weight, Tensor? bias=None, SymInt[2] stride=1, str padding="valid", SymInt[2] dilation=1, SymInt groups=1) -> Tensor`
+    #[inline]
+    pub fn conv2d_padding_with(&self, weight: &Tensor, options: Conv2dPaddingOptions) -> Result<Tensor> {
+        ops::aten_conv2d_padding(self, weight, options.bias, Some(options.stride), Some(options.padding), Some(options.dilation), Some(options.groups))
     }
 
     /// `aten::conv3d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[3] stride=1, SymInt[3] padding=0, SymInt[3] dilation=1, SymInt groups=1) -> Tensor`
@@ -1613,10 +1739,22 @@ impl Tensor {
         ops::aten_conv3d(self, weight, bias, stride, padding, dilation, groups.into())
     }
 
+    /// `aten::conv3d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[3] stride=1, SymInt[3] padding=0, SymInt[3] dilation=1, SymInt groups=1) -> Tensor`
+    #[inline]
+    pub fn conv3d_with(&self, weight: &Tensor, options: Conv3dOptions) -> Result<Tensor> {
+        ops::aten_conv3d(self, weight, options.bias, Some(options.stride), Some(options.padding), Some(options.dilation), Some(options.groups))
+    }
+
     /// `aten::conv3d.padding(Tensor input, Tensor weight, Tensor? bias=None, SymInt[3] stride=1, str padding="valid", SymInt[3] dilation=1, SymInt groups=1) -> Tensor`
     #[inline]
     pub fn conv3d_padding(&self, weight: &Tensor, bias: Option<&Tensor>, stride: Option<&[i64]>, padding: Option<&str>, dilation: Option<&[i64]>, groups: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_conv3d_padding(self, weight, bias, stride, padding, dilation, groups.into())
+    }
+
+    /// `aten::conv3d.padding(Tensor input, Tensor weight, Tensor? bias=None, SymInt[3] stride=1, str padding="valid", SymInt[3] dilation=1, SymInt groups=1) -> Tensor`
+    #[inline]
+    pub fn conv3d_padding_with(&self, weight: &Tensor, options: Conv3dPaddingOptions) -> Result<Tensor> {
+        ops::aten_conv3d_padding(self, weight, options.bias, Some(options.stride), Some(options.padding), Some(options.dilation), Some(options.groups))
     }
 
     /// `aten::conv_depthwise3d(Tensor self, Tensor weight, SymInt[3] kernel_size, Tensor? bias, SymInt[3] stride, SymInt[3] padding, SymInt[3] dilation) -> Tensor`
@@ -1637,16 +1775,34 @@ impl Tensor {
         ops::aten_conv_transpose1d(self, weight, bias, stride, padding, output_padding, groups.into(), dilation)
     }
 
+    /// `aten::conv_transpose1d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[1] stride=1, SymInt[1] padding=0, SymInt[1] output_padding=0, SymInt groups=1, SymInt[1] dilation=1) -> Tensor`
+    #[inline]
+    pub fn conv_transpose1d_with(&self, weight: &Tensor, options: ConvTranspose1dOptions) -> Result<Tensor> {
+        ops::aten_conv_transpose1d(self, weight, options.bias, Some(options.stride), Some(options.padding), Some(options.output_padding), Some(options.groups), Some(options.dilation))
+    }
+
     /// `aten::conv_transpose2d.input(Tensor input, Tensor weight, Tensor? bias=None, SymInt[2] stride=1, SymInt[2] padding=0, SymInt[2] output_padding=0, SymInt groups=1, SymInt[2] dilation=1) -> Tensor`
     #[inline]
     pub fn conv_transpose2d_input(&self, weight: &Tensor, bias: Option<&Tensor>, stride: Option<&[i64]>, padding: Option<&[i64]>, output_padding: Option<&[i64]>, groups: impl Into<Option<i64>>, dilation: Option<&[i64]>) -> Result<Tensor> {
         ops::aten_conv_transpose2d_input(self, weight, bias, stride, padding, output_padding, groups.into(), dilation)
     }
 
+    /// `aten::conv_transpose2d.input(Tensor input, Tensor weight, Tensor? bias=None, SymInt[2] stride=1, SymInt[2] padding=0, SymInt[2] output_padding=0, SymInt groups=1, SymInt[2] dilation=1) -> Tensor`
+    #[inline]
+    pub fn conv_transpose2d_input_with(&self, weight: &Tensor, options: ConvTranspose2dInputOptions) -> Result<Tensor> {
+        ops::aten_conv_transpose2d_input(self, weight, options.bias, Some(options.stride), Some(options.padding), Some(options.output_padding), Some(options.groups), Some(options.dilation))
+    }
+
     /// `aten::conv_transpose3d.input(Tensor input, Tensor weight, Tensor? bias=None, SymInt[3] stride=1, SymInt[3] padding=0, SymInt[3] output_padding=0, SymInt groups=1, SymInt[3] dilation=1) -> Tensor`
     #[inline]
     pub fn conv_transpose3d_input(&self, weight: &Tensor, bias: Option<&Tensor>, stride: Option<&[i64]>, padding: Option<&[i64]>, output_padding: Option<&[i64]>, groups: impl Into<Option<i64>>, dilation: Option<&[i64]>) -> Result<Tensor> {
         ops::aten_conv_transpose3d_input(self, weight, bias, stride, padding, output_padding, groups.into(), dilation)
+    }
+
+    /// `aten::conv_transpose3d.input(Tensor input, Tensor weight, Tensor? bias=None, SymInt[3] stride=1, SymInt[3] padding=0, SymInt[3] output_padding=0, SymInt groups=1, SymInt[3] dilation=1) -> Tensor`
+    #[inline]
+    pub fn conv_transpose3d_input_with(&self, weight: &Tensor, options: ConvTranspose3dInputOptions) -> Result<Tensor> {
+        ops::aten_conv_transpose3d_input(self, weight, options.bias, Some(options.stride), Some(options.padding), Some(options.output_padding), Some(options.groups), Some(options.dilation))
     }
 
     /// `aten::convolution(Tensor input, Tensor weight, Tensor? bias, SymInt[] stride, SymInt[] padding, SymInt[] dilation, bool transposed, SymInt[] output_padding, SymInt groups) -> Tensor`
@@ -1769,6 +1925,12 @@ impl Tensor {
         ops::aten_cov(self, correction.into(), fweights, aweights)
     }
 
+    /// `aten::cov(Tensor self, *, int correction=1, Tensor? fweights=None, Tensor? aweights=None) -> Tensor`
+    #[inline]
+    pub fn cov_with(&self, options: CovOptions) -> Result<Tensor> {
+        ops::aten_cov(self, Some(options.correction), options.fweights, options.aweights)
+    }
+
     /// `aten::cross(Tensor self, Tensor other, int? dim=None) -> Tensor`
     #[inline]
     pub fn cross(&self, other: &Tensor, dim: impl Into<Option<i64>>) -> Result<Tensor> {
@@ -1783,8 +1945,20 @@ impl Tensor {
 
     /// `aten::cross_entropy_loss(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100, float label_smoothing=0.0) -> Tensor`
     #[inline]
+    pub fn cross_entropy_with(&self, target: &Tensor, options: CrossEntropyLossOptions) -> Result<Tensor> {
+        ops::aten_cross_entropy_loss(self, target, options.weight, Some(options.reduction), Some(options.ignore_index), Some(options.label_smoothing))
+    }
+
+    /// `aten::cross_entropy_loss(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100, float label_smoothing=0.0) -> Tensor`
+    #[inline]
     pub fn cross_entropy_loss(&self, target: &Tensor, weight: Option<&Tensor>, reduction: impl Into<Option<i64>>, ignore_index: impl Into<Option<i64>>, label_smoothing: impl Into<Option<f64>>) -> Result<Tensor> {
         ops::aten_cross_entropy_loss(self, target, weight, reduction.into(), ignore_index.into(), label_smoothing.into())
+    }
+
+    /// `aten::cross_entropy_loss(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100, float label_smoothing=0.0) -> Tensor`
+    #[inline]
+    pub fn cross_entropy_loss_with(&self, target: &Tensor, options: CrossEntropyLossOptions) -> Result<Tensor> {
+        ops::aten_cross_entropy_loss(self, target, options.weight, Some(options.reduction), Some(options.ignore_index), Some(options.label_smoothing))
     }
 
     /// `aten::crow_indices(Tensor(a) self) -> Tensor(a)`
@@ -1805,10 +1979,22 @@ impl Tensor {
         ops::aten_ctc_loss_intlist(self, targets, input_lengths, target_lengths, blank.into(), reduction.into(), zero_infinity.into())
     }
 
+    /// `aten::ctc_loss.IntList(Tensor log_probs, Tensor targets, int[] input_lengths, int[] target_lengths, int blank=0, int reduction=Mean, bool zero_infinity=False) -> Tensor`
+    #[inline]
+    pub fn ctc_loss_intlist_with(&self, targets: &Tensor, input_lengths: &[i64], target_lengths: &[i64], options: CtcLossIntlistOptions) -> Result<Tensor> {
+        ops::aten_ctc_loss_intlist(self, targets, input_lengths, target_lengths, Some(options.blank), Some(options.reduction), Some(options.zero_infinity))
+    }
+
     /// `aten::ctc_loss.Tensor(Tensor log_probs, Tensor targets, Tensor input_lengths, Tensor target_lengths, int blank=0, int reduction=Mean, bool zero_infinity=False) -> Tensor`
     #[inline]
     pub fn ctc_loss_tensor(&self, targets: &Tensor, input_lengths: &Tensor, target_lengths: &Tensor, blank: impl Into<Option<i64>>, reduction: impl Into<Option<i64>>, zero_infinity: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_ctc_loss_tensor(self, targets, input_lengths, target_lengths, blank.into(), reduction.into(), zero_infinity.into())
+    }
+
+    /// `aten::ctc_loss.Tensor(Tensor log_probs, Tensor targets, Tensor input_lengths, Tensor target_lengths, int blank=0, int reduction=Mean, bool zero_infinity=False) -> Tensor`
+    #[inline]
+    pub fn ctc_loss_tensor_with(&self, targets: &Tensor, input_lengths: &Tensor, target_lengths: &Tensor, options: CtcLossTensorOptions) -> Result<Tensor> {
+        ops::aten_ctc_loss_tensor(self, targets, input_lengths, target_lengths, Some(options.blank), Some(options.reduction), Some(options.zero_infinity))
     }
 
     /// `aten::cudnn_affine_grid_generator(Tensor theta, int N, int C, int H, int W) -> Tensor grid`
@@ -1979,6 +2165,12 @@ impl Tensor {
         ops::aten_diag_embed(self, offset.into(), dim1.into(), dim2.into())
     }
 
+    /// `aten::diag_embed(Tensor self, int offset=0, int dim1=-2, int dim2=-1) -> Tensor`
+    #[inline]
+    pub fn diag_embed_with(&self, options: DiagEmbedOptions) -> Result<Tensor> {
+        ops::aten_diag_embed(self, Some(options.offset), Some(options.dim1), Some(options.dim2))
+    }
+
     /// `aten::diagflat(Tensor self, int offset=0) -> Tensor`
     #[inline]
     pub fn diagflat(&self, offset: impl Into<Option<i64>>) -> Result<Tensor> {
@@ -1991,10 +2183,22 @@ impl Tensor {
         ops::aten_diagonal(self, offset.into(), dim1.into(), dim2.into())
     }
 
+    /// `aten::diagonal(Tensor(a) self, int offset=0, int dim1=0, int dim2=1) -> Tensor(a)`
+    #[inline]
+    pub fn diagonal_with(&self, options: DiagonalOptions) -> Result<Tensor> {
+        ops::aten_diagonal(self, Some(options.offset), Some(options.dim1), Some(options.dim2))
+    }
+
     /// `aten::diagonal_copy(Tensor self, int offset=0, int dim1=0, int dim2=1) -> Tensor`
     #[inline]
     pub fn diagonal_copy(&self, offset: impl Into<Option<i64>>, dim1: impl Into<Option<i64>>, dim2: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_diagonal_copy(self, offset.into(), dim1.into(), dim2.into())
+    }
+
+    /// `aten::diagonal_copy(Tensor self, int offset=0, int dim1=0, int dim2=1) -> Tensor`
+    #[inline]
+    pub fn diagonal_copy_with(&self, options: DiagonalCopyOptions) -> Result<Tensor> {
+        ops::aten_diagonal_copy(self, Some(options.offset), Some(options.dim1), Some(options.dim2))
     }
 
     /// `aten::diagonal_scatter(Tensor self, Tensor src, int offset=0, int dim1=0, int dim2=1) -> Tensor`
@@ -2003,10 +2207,22 @@ impl Tensor {
         ops::aten_diagonal_scatter(self, src, offset.into(), dim1.into(), dim2.into())
     }
 
+    /// `aten::diagonal_scatter(Tensor self, Tensor src, int offset=0, int dim1=0, int dim2=1) -> Tensor`
+    #[inline]
+    pub fn diagonal_scatter_with(&self, src: &Tensor, options: DiagonalScatterOptions) -> Result<Tensor> {
+        ops::aten_diagonal_scatter(self, src, Some(options.offset), Some(options.dim1), Some(options.dim2))
+    }
+
     /// `aten::diff(Tensor self, int n=1, int dim=-1, Tensor? prepend=None, Tensor? append=None) -> Tensor`
     #[inline]
     pub fn diff(&self, n: impl Into<Option<i64>>, dim: impl Into<Option<i64>>, prepend: Option<&Tensor>, append: Option<&Tensor>) -> Result<Tensor> {
         ops::aten_diff(self, n.into(), dim.into(), prepend, append)
+    }
+
+    /// `aten::diff(Tensor self, int n=1, int dim=-1, Tensor? prepend=None, Tensor? append=None) -> Tensor`
+    #[inline]
+    pub fn diff_with(&self, options: DiffOptions) -> Result<Tensor> {
+        ops::aten_diff(self, Some(options.n), Some(options.dim), options.prepend, options.append)
     }
 
     /// `aten::digamma(Tensor self) -> Tensor`
@@ -2189,10 +2405,22 @@ impl Tensor {
         ops::aten_elu(self, alpha.into_option(), scale.into_option(), input_scale.into_option())
     }
 
+    /// `aten::elu(Tensor self, Scalar alpha=1, Scalar scale=1, Scalar input_scale=1) -> Tensor`
+    #[inline]
+    pub fn elu_with(&self, options: EluOptions) -> Result<Tensor> {
+        ops::aten_elu(self, Some(options.alpha), Some(options.scale), Some(options.input_scale))
+    }
+
     /// `aten::elu_(Tensor(a!) self, Scalar alpha=1, Scalar scale=1, Scalar input_scale=1) -> Tensor(a!)`
     #[inline]
     pub fn elu_(&self, alpha: impl OptionalScalar, scale: impl OptionalScalar, input_scale: impl OptionalScalar) -> Result<()> {
         ops::aten_elu_(self, alpha.into_option(), scale.into_option(), input_scale.into_option())
+    }
+
+    /// `aten::elu_(Tensor(a!) self, Scalar alpha=1, Scalar scale=1, Scalar input_scale=1) -> Tensor(a!)`
+    #[inline]
+    pub fn elu__with(&self, options: Elu_Options) -> Result<()> {
+        ops::aten_elu_(self, Some(options.alpha), Some(options.scale), Some(options.input_scale))
     }
 
     /// `aten::embedding(Tensor weight, Tensor indices, SymInt padding_idx=-1, bool scale_grad_by_freq=False, bool sparse=False) -> Tensor`
@@ -2201,10 +2429,22 @@ impl Tensor {
         ops::aten_embedding(self, indices, padding_idx.into(), scale_grad_by_freq.into(), sparse.into())
     }
 
+    /// `aten::embedding(Tensor weight, Tensor indices, SymInt padding_idx=-1, bool scale_grad_by_freq=False, bool sparse=False) -> Tensor`
+    #[inline]
+    pub fn embedding_with(&self, indices: &Tensor, options: EmbeddingOptions) -> Result<Tensor> {
+        ops::aten_embedding(self, indices, Some(options.padding_idx), Some(options.scale_grad_by_freq), Some(options.sparse))
+    }
+
     /// `aten::embedding_bag(Tensor weight, Tensor indices, Tensor offsets, bool scale_grad_by_freq=False, int mode=0, bool sparse=False, Tensor? per_sample_weights=None, bool include_last_offset=False) -> (Tensor, Tensor, Tensor, Tensor)`
     #[inline]
     pub fn embedding_bag(&self, indices: &Tensor, offsets: &Tensor, scale_grad_by_freq: impl Into<Option<bool>>, mode: impl Into<Option<i64>>, sparse: impl Into<Option<bool>>, per_sample_weights: Option<&Tensor>, include_last_offset: impl Into<Option<bool>>) -> Result<(Tensor, Tensor, Tensor, Tensor)> {
         ops::aten_embedding_bag(self, indices, offsets, scale_grad_by_freq.into(), mode.into(), sparse.into(), per_sample_weights, include_last_offset.into())
+    }
+
+    /// `aten::embedding_bag(Tensor weight, Tensor indices, Tensor offsets, bool scale_grad_by_freq=False, int mode=0, bool sparse=False, Tensor? per_sample_weights=None, bool include_last_offset=False) -> (Tensor, Tensor, Tensor, Tensor)`
+    #[inline]
+    pub fn embedding_bag_with(&self, indices: &Tensor, offsets: &Tensor, options: EmbeddingBagOptions) -> Result<(Tensor, Tensor, Tensor, Tensor)> {
+        ops::aten_embedding_bag(self, indices, offsets, Some(options.scale_grad_by_freq), Some(options.mode), Some(options.sparse), options.per_sample_weights, Some(options.include_last_offset))
     }
 
     /// `aten::embedding_bag.padding_idx(Tensor weight, Tensor indices, Tensor offsets, bool scale_grad_by_freq, int mode, bool sparse, Tensor? per_sample_weights, bool include_last_offset, int? padding_idx) -> (Tensor, Tensor, Tensor, Tensor)`
@@ -2231,6 +2471,12 @@ impl Tensor {
         ops::aten_empty_like(self, dtype.into(), layout.into(), device.into(), pin_memory.into(), memory_format.into())
     }
 
+    /// `aten::empty_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor`
+    #[inline]
+    pub fn empty_like_with(&self, options: EmptyLikeOptions) -> Result<Tensor> {
+        ops::aten_empty_like(self, options.dtype, options.layout, options.device, options.pin_memory, options.memory_format)
+    }
+
     /// `aten::empty.memory_format(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor`
     #[inline]
     pub fn empty(size: &[i64], dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>, memory_format: impl Into<Option<MemoryFormat>>) -> Result<Tensor> {
@@ -2239,8 +2485,20 @@ impl Tensor {
 
     /// `aten::empty.memory_format(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor`
     #[inline]
+    pub fn empty_with(size: &[i64], options: EmptyMemoryFormatOptions) -> Result<Tensor> {
+        ops::aten_empty_memory_format(size, options.dtype, options.layout, options.device, options.pin_memory, options.memory_format)
+    }
+
+    /// `aten::empty.memory_format(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor`
+    #[inline]
     pub fn empty_memory_format(size: &[i64], dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>, memory_format: impl Into<Option<MemoryFormat>>) -> Result<Tensor> {
         ops::aten_empty_memory_format(size, dtype.into(), layout.into(), device.into(), pin_memory.into(), memory_format.into())
+    }
+
+    /// `aten::empty.memory_format(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor`
+    #[inline]
+    pub fn empty_memory_format_with(size: &[i64], options: EmptyMemoryFormatOptions) -> Result<Tensor> {
+        ops::aten_empty_memory_format(size, options.dtype, options.layout, options.device, options.pin_memory, options.memory_format)
     }
 
     /// `aten::empty_permuted(SymInt[] size, int[] physical_layout, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
@@ -2249,16 +2507,34 @@ impl Tensor {
         ops::aten_empty_permuted(size, physical_layout, dtype.into(), layout.into(), device.into(), pin_memory.into())
     }
 
+    /// `aten::empty_permuted(SymInt[] size, int[] physical_layout, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn empty_permuted_with(size: &[i64], physical_layout: &[i64], options: TensorOptions) -> Result<Tensor> {
+        ops::aten_empty_permuted(size, physical_layout, options.dtype, options.layout, options.device, options.pin_memory)
+    }
+
     /// `aten::empty_quantized(int[] size, Tensor qtensor, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor`
     #[inline]
     pub fn empty_quantized(size: &[i64], qtensor: &Tensor, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>, memory_format: impl Into<Option<MemoryFormat>>) -> Result<Tensor> {
         ops::aten_empty_quantized(size, qtensor, dtype.into(), layout.into(), device.into(), pin_memory.into(), memory_format.into())
     }
 
+    /// `aten::empty_quantized(int[] size, Tensor qtensor, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor`
+    #[inline]
+    pub fn empty_quantized_with(size: &[i64], qtensor: &Tensor, options: EmptyQuantizedOptions) -> Result<Tensor> {
+        ops::aten_empty_quantized(size, qtensor, options.dtype, options.layout, options.device, options.pin_memory, options.memory_format)
+    }
+
     /// `aten::empty_strided(SymInt[] size, SymInt[] stride, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
     #[inline]
     pub fn empty_strided(size: &[i64], stride: &[i64], dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_empty_strided(size, stride, dtype.into(), layout.into(), device.into(), pin_memory.into())
+    }
+
+    /// `aten::empty_strided(SymInt[] size, SymInt[] stride, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn empty_strided_with(size: &[i64], stride: &[i64], options: TensorOptions) -> Result<Tensor> {
+        ops::aten_empty_strided(size, stride, options.dtype, options.layout, options.device, options.pin_memory)
     }
 
     /// `aten::eq_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)`
@@ -2405,10 +2681,22 @@ impl Tensor {
         ops::aten_eye(n, dtype.into(), layout.into(), device.into(), pin_memory.into())
     }
 
+    /// `aten::eye(SymInt n, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn eye_with(n: i64, options: TensorOptions) -> Result<Tensor> {
+        ops::aten_eye(n, options.dtype, options.layout, options.device, options.pin_memory)
+    }
+
     /// `aten::eye.m(SymInt n, SymInt m, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
     #[inline]
     pub fn eye_m(n: i64, m: i64, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_eye_m(n, m, dtype.into(), layout.into(), device.into(), pin_memory.into())
+    }
+
+    /// `aten::eye.m(SymInt n, SymInt m, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn eye_m_with(n: i64, m: i64, options: TensorOptions) -> Result<Tensor> {
+        ops::aten_eye_m(n, m, options.dtype, options.layout, options.device, options.pin_memory)
     }
 
     /// `aten::fake_quantize_per_channel_affine(Tensor self, Tensor scale, Tensor zero_point, int axis, int quant_min, int quant_max) -> Tensor`
@@ -2531,10 +2819,22 @@ impl Tensor {
         ops::aten_fft_fft(self, n.into(), dim.into(), norm)
     }
 
+    /// `aten::fft_fft(Tensor self, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor`
+    #[inline]
+    pub fn fft_fft_with(&self, options: FftFftOptions) -> Result<Tensor> {
+        ops::aten_fft_fft(self, options.n, Some(options.dim), options.norm)
+    }
+
     /// `aten::fft_fft2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None) -> Tensor`
     #[inline]
     pub fn fft_fft2(&self, s: Option<&[i64]>, dim: Option<&[i64]>, norm: Option<&str>) -> Result<Tensor> {
         ops::aten_fft_fft2(self, s, dim, norm)
+    }
+
+    /// `aten::fft_fft2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None) -> Tensor`
+    #[inline]
+    pub fn fft_fft2_with(&self, options: FftFft2Options) -> Result<Tensor> {
+        ops::aten_fft_fft2(self, options.s, Some(options.dim), options.norm)
     }
 
     /// `aten::fft_fftfreq(int n, float d=1.0, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
@@ -2543,10 +2843,22 @@ impl Tensor {
         ops::aten_fft_fftfreq(n, d.into(), dtype.into(), layout.into(), device.into(), pin_memory.into())
     }
 
+    /// `aten::fft_fftfreq(int n, float d=1.0, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn fft_fftfreq_with(n: i64, options: FftFftfreqOptions) -> Result<Tensor> {
+        ops::aten_fft_fftfreq(n, Some(options.d), options.dtype, options.layout, options.device, options.pin_memory)
+    }
+
     /// `aten::fft_fftn(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None) -> Tensor`
     #[inline]
     pub fn fft_fftn(&self, s: Option<&[i64]>, dim: Option<&[i64]>, norm: Option<&str>) -> Result<Tensor> {
         ops::aten_fft_fftn(self, s, dim, norm)
+    }
+
+    /// `aten::fft_fftn(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None) -> Tensor`
+    #[inline]
+    pub fn fft_fftn_with(&self, options: FftFftnOptions) -> Result<Tensor> {
+        ops::aten_fft_fftn(self, options.s, options.dim, options.norm)
     }
 
     /// `aten::fft_fftshift(Tensor self, int[1]? dim=None) -> Tensor`
@@ -2561,10 +2873,22 @@ impl Tensor {
         ops::aten_fft_hfft(self, n.into(), dim.into(), norm)
     }
 
+    /// `aten::fft_hfft(Tensor self, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor`
+    #[inline]
+    pub fn fft_hfft_with(&self, options: FftHfftOptions) -> Result<Tensor> {
+        ops::aten_fft_hfft(self, options.n, Some(options.dim), options.norm)
+    }
+
     /// `aten::fft_hfft2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None) -> Tensor`
     #[inline]
     pub fn fft_hfft2(&self, s: Option<&[i64]>, dim: Option<&[i64]>, norm: Option<&str>) -> Result<Tensor> {
         ops::aten_fft_hfft2(self, s, dim, norm)
+    }
+
+    /// `aten::fft_hfft2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None) -> Tensor`
+    #[inline]
+    pub fn fft_hfft2_with(&self, options: FftHfft2Options) -> Result<Tensor> {
+        ops::aten_fft_hfft2(self, options.s, Some(options.dim), options.norm)
     }
 
     /// `aten::fft_hfftn(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None) -> Tensor`
@@ -2573,10 +2897,22 @@ impl Tensor {
         ops::aten_fft_hfftn(self, s, dim, norm)
     }
 
+    /// `aten::fft_hfftn(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None) -> Tensor`
+    #[inline]
+    pub fn fft_hfftn_with(&self, options: FftHfftnOptions) -> Result<Tensor> {
+        ops::aten_fft_hfftn(self, options.s, options.dim, options.norm)
+    }
+
     /// `aten::fft_ifft(Tensor self, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor`
     #[inline]
     pub fn fft_ifft(&self, n: impl Into<Option<i64>>, dim: impl Into<Option<i64>>, norm: Option<&str>) -> Result<Tensor> {
         ops::aten_fft_ifft(self, n.into(), dim.into(), norm)
+    }
+
+    /// `aten::fft_ifft(Tensor self, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor`
+    #[inline]
+    pub fn fft_ifft_with(&self, options: FftIfftOptions) -> Result<Tensor> {
+        ops::aten_fft_ifft(self, options.n, Some(options.dim), options.norm)
     }
 
     /// `aten::fft_ifft2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None) -> Tensor`
@@ -2585,10 +2921,22 @@ impl Tensor {
         ops::aten_fft_ifft2(self, s, dim, norm)
     }
 
+    /// `aten::fft_ifft2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None) -> Tensor`
+    #[inline]
+    pub fn fft_ifft2_with(&self, options: FftIfft2Options) -> Result<Tensor> {
+        ops::aten_fft_ifft2(self, options.s, Some(options.dim), options.norm)
+    }
+
     /// `aten::fft_ifftn(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None) -> Tensor`
     #[inline]
     pub fn fft_ifftn(&self, s: Option<&[i64]>, dim: Option<&[i64]>, norm: Option<&str>) -> Result<Tensor> {
         ops::aten_fft_ifftn(self, s, dim, norm)
+    }
+
+    /// `aten::fft_ifftn(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None) -> Tensor`
+    #[inline]
+    pub fn fft_ifftn_with(&self, options: FftIfftnOptions) -> Result<Tensor> {
+        ops::aten_fft_ifftn(self, options.s, options.dim, options.norm)
     }
 
     /// `aten::fft_ifftshift(Tensor self, int[1]? dim=None) -> Tensor`
@@ -2603,10 +2951,22 @@ impl Tensor {
         ops::aten_fft_ihfft(self, n.into(), dim.into(), norm)
     }
 
+    /// `aten::fft_ihfft(Tensor self, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor`
+    #[inline]
+    pub fn fft_ihfft_with(&self, options: FftIhfftOptions) -> Result<Tensor> {
+        ops::aten_fft_ihfft(self, options.n, Some(options.dim), options.norm)
+    }
+
     /// `aten::fft_ihfft2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None) -> Tensor`
     #[inline]
     pub fn fft_ihfft2(&self, s: Option<&[i64]>, dim: Option<&[i64]>, norm: Option<&str>) -> Result<Tensor> {
         ops::aten_fft_ihfft2(self, s, dim, norm)
+    }
+
+    /// `aten::fft_ihfft2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None) -> Tensor`
+    #[inline]
+    pub fn fft_ihfft2_with(&self, options: FftIhfft2Options) -> Result<Tensor> {
+        ops::aten_fft_ihfft2(self, options.s, Some(options.dim), options.norm)
     }
 
     /// `aten::fft_ihfftn(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None) -> Tensor`
@@ -2615,10 +2975,22 @@ impl Tensor {
         ops::aten_fft_ihfftn(self, s, dim, norm)
     }
 
+    /// `aten::fft_ihfftn(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None) -> Tensor`
+    #[inline]
+    pub fn fft_ihfftn_with(&self, options: FftIhfftnOptions) -> Result<Tensor> {
+        ops::aten_fft_ihfftn(self, options.s, options.dim, options.norm)
+    }
+
     /// `aten::fft_irfft(Tensor self, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor`
     #[inline]
     pub fn fft_irfft(&self, n: impl Into<Option<i64>>, dim: impl Into<Option<i64>>, norm: Option<&str>) -> Result<Tensor> {
         ops::aten_fft_irfft(self, n.into(), dim.into(), norm)
+    }
+
+    /// `aten::fft_irfft(Tensor self, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor`
+    #[inline]
+    pub fn fft_irfft_with(&self, options: FftIrfftOptions) -> Result<Tensor> {
+        ops::aten_fft_irfft(self, options.n, Some(options.dim), options.norm)
     }
 
     /// `aten::fft_irfft2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None) -> Tensor`
@@ -2627,10 +2999,22 @@ impl Tensor {
         ops::aten_fft_irfft2(self, s, dim, norm)
     }
 
+    /// `aten::fft_irfft2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None) -> Tensor`
+    #[inline]
+    pub fn fft_irfft2_with(&self, options: FftIrfft2Options) -> Result<Tensor> {
+        ops::aten_fft_irfft2(self, options.s, Some(options.dim), options.norm)
+    }
+
     /// `aten::fft_irfftn(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None) -> Tensor`
     #[inline]
     pub fn fft_irfftn(&self, s: Option<&[i64]>, dim: Option<&[i64]>, norm: Option<&str>) -> Result<Tensor> {
         ops::aten_fft_irfftn(self, s, dim, norm)
+    }
+
+    /// `aten::fft_irfftn(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None) -> Tensor`
+    #[inline]
+    pub fn fft_irfftn_with(&self, options: FftIrfftnOptions) -> Result<Tensor> {
+        ops::aten_fft_irfftn(self, options.s, options.dim, options.norm)
     }
 
     /// `aten::fft_rfft(Tensor self, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor`
@@ -2639,10 +3023,22 @@ impl Tensor {
         ops::aten_fft_rfft(self, n.into(), dim.into(), norm)
     }
 
+    /// `aten::fft_rfft(Tensor self, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor`
+    #[inline]
+    pub fn fft_rfft_with(&self, options: FftRfftOptions) -> Result<Tensor> {
+        ops::aten_fft_rfft(self, options.n, Some(options.dim), options.norm)
+    }
+
     /// `aten::fft_rfft2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None) -> Tensor`
     #[inline]
     pub fn fft_rfft2(&self, s: Option<&[i64]>, dim: Option<&[i64]>, norm: Option<&str>) -> Result<Tensor> {
         ops::aten_fft_rfft2(self, s, dim, norm)
+    }
+
+    /// `aten::fft_rfft2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None) -> Tensor`
+    #[inline]
+    pub fn fft_rfft2_with(&self, options: FftRfft2Options) -> Result<Tensor> {
+        ops::aten_fft_rfft2(self, options.s, Some(options.dim), options.norm)
     }
 
     /// `aten::fft_rfftfreq(int n, float d=1.0, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
@@ -2651,10 +3047,22 @@ impl Tensor {
         ops::aten_fft_rfftfreq(n, d.into(), dtype.into(), layout.into(), device.into(), pin_memory.into())
     }
 
+    /// `aten::fft_rfftfreq(int n, float d=1.0, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn fft_rfftfreq_with(n: i64, options: FftRfftfreqOptions) -> Result<Tensor> {
+        ops::aten_fft_rfftfreq(n, Some(options.d), options.dtype, options.layout, options.device, options.pin_memory)
+    }
+
     /// `aten::fft_rfftn(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None) -> Tensor`
     #[inline]
     pub fn fft_rfftn(&self, s: Option<&[i64]>, dim: Option<&[i64]>, norm: Option<&str>) -> Result<Tensor> {
         ops::aten_fft_rfftn(self, s, dim, norm)
+    }
+
+    /// `aten::fft_rfftn(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None) -> Tensor`
+    #[inline]
+    pub fn fft_rfftn_with(&self, options: FftRfftnOptions) -> Result<Tensor> {
+        ops::aten_fft_rfftn(self, options.s, options.dim, options.norm)
     }
 
     /// `aten::fill_.Scalar(Tensor(a!) self, Scalar value) -> Tensor(a!)`
@@ -2891,16 +3299,34 @@ impl Tensor {
         ops::aten_from_file(filename, shared.into(), size, dtype.into(), layout.into(), device.into(), pin_memory.into())
     }
 
+    /// `aten::from_file(str filename, bool? shared=None, int? size=0, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn from_file_with(filename: &str, options: FromFileOptions) -> Result<Tensor> {
+        ops::aten_from_file(filename, options.shared, Some(options.size), options.dtype, options.layout, options.device, options.pin_memory)
+    }
+
     /// `aten::full(SymInt[] size, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
     #[inline]
     pub fn full(size: &[i64], fill_value: impl Into<Scalar>, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_full(size, fill_value, dtype.into(), layout.into(), device.into(), pin_memory.into())
     }
 
+    /// `aten::full(SymInt[] size, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn full_with(size: &[i64], fill_value: impl Into<Scalar>, options: TensorOptions) -> Result<Tensor> {
+        ops::aten_full(size, fill_value, options.dtype, options.layout, options.device, options.pin_memory)
+    }
+
     /// `aten::full_like(Tensor self, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor`
     #[inline]
     pub fn full_like(&self, fill_value: impl Into<Scalar>, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>, memory_format: impl Into<Option<MemoryFormat>>) -> Result<Tensor> {
         ops::aten_full_like(self, fill_value, dtype.into(), layout.into(), device.into(), pin_memory.into(), memory_format.into())
+    }
+
+    /// `aten::full_like(Tensor self, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor`
+    #[inline]
+    pub fn full_like_with(&self, fill_value: impl Into<Scalar>, options: FullLikeOptions) -> Result<Tensor> {
+        ops::aten_full_like(self, fill_value, options.dtype, options.layout, options.device, options.pin_memory, options.memory_format)
     }
 
     /// `aten::fused_moving_avg_obs_fake_quant(Tensor self, Tensor observer_on, Tensor fake_quant_on, Tensor(a!) running_min, Tensor(b!) running_max, Tensor(c!) scale, Tensor(d!) zero_point, float averaging_const, int quant_min, int quant_max, int ch_axis, bool per_row_fake_quant=False, bool symmetric_quant=False) -> Tensor`
@@ -3029,6 +3455,12 @@ impl Tensor {
         ops::aten_gradient_scalarint(self, spacing.into_option(), dim.into(), edge_order.into())
     }
 
+    /// `aten::gradient.scalarint(Tensor self, *, Scalar? spacing=None, int? dim=None, int edge_order=1) -> Tensor[]`
+    #[inline]
+    pub fn gradient_scalarint_with(&self, options: GradientScalarintOptions) -> Result<Vec<Tensor>> {
+        ops::aten_gradient_scalarint(self, options.spacing, options.dim, Some(options.edge_order))
+    }
+
     /// `aten::gradient.scalarrayarray(Tensor self, *, Scalar[] spacing, int[] dim, int edge_order=1) -> Tensor[]`
     #[inline]
     pub fn gradient_scalarrayarray(&self, spacing: &[Scalar], dim: &[i64], edge_order: impl Into<Option<i64>>) -> Result<Vec<Tensor>> {
@@ -3125,6 +3557,12 @@ impl Tensor {
         ops::aten_group_norm(self, num_groups, weight, bias, eps.into(), cudnn_enabled.into())
     }
 
+    /// `aten::group_norm(Tensor input, int num_groups, Tensor? weight=None, Tensor? bias=None, float eps=1e-05, bool cudnn_enabled=True) -> Tensor`
+    #[inline]
+    pub fn group_norm_with(&self, num_groups: i64, options: GroupNormOptions) -> Result<Tensor> {
+        ops::aten_group_norm(self, num_groups, options.weight, options.bias, Some(options.eps), Some(options.cudnn_enabled))
+    }
+
     /// `aten::gru_cell(Tensor input, Tensor hx, Tensor w_ih, Tensor w_hh, Tensor? b_ih=None, Tensor? b_hh=None) -> Tensor`
     #[inline]
     pub fn gru_cell(&self, hx: &Tensor, w_ih: &Tensor, w_hh: &Tensor, b_ih: Option<&Tensor>, b_hh: Option<&Tensor>) -> Result<Tensor> {
@@ -3179,10 +3617,22 @@ impl Tensor {
         ops::aten_hamming_window(window_length, dtype.into(), layout.into(), device.into(), pin_memory.into())
     }
 
+    /// `aten::hamming_window(int window_length, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn hamming_window_with(window_length: i64, options: TensorOptions) -> Result<Tensor> {
+        ops::aten_hamming_window(window_length, options.dtype, options.layout, options.device, options.pin_memory)
+    }
+
     /// `aten::hamming_window.periodic(int window_length, bool periodic, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
     #[inline]
     pub fn hamming_window_periodic(window_length: i64, periodic: bool, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_hamming_window_periodic(window_length, periodic, dtype.into(), layout.into(), device.into(), pin_memory.into())
+    }
+
+    /// `aten::hamming_window.periodic(int window_length, bool periodic, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn hamming_window_periodic_with(window_length: i64, periodic: bool, options: TensorOptions) -> Result<Tensor> {
+        ops::aten_hamming_window_periodic(window_length, periodic, options.dtype, options.layout, options.device, options.pin_memory)
     }
 
     /// `aten::hamming_window.periodic_alpha(int window_length, bool periodic, float alpha, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
@@ -3191,10 +3641,22 @@ impl Tensor {
         ops::aten_hamming_window_periodic_alpha(window_length, periodic, alpha, dtype.into(), layout.into(), device.into(), pin_memory.into())
     }
 
+    /// `aten::hamming_window.periodic_alpha(int window_length, bool periodic, float alpha, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn hamming_window_periodic_alpha_with(window_length: i64, periodic: bool, alpha: f64, options: TensorOptions) -> Result<Tensor> {
+        ops::aten_hamming_window_periodic_alpha(window_length, periodic, alpha, options.dtype, options.layout, options.device, options.pin_memory)
+    }
+
     /// `aten::hamming_window.periodic_alpha_beta(int window_length, bool periodic, float alpha, float beta, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
     #[inline]
     pub fn hamming_window_periodic_alpha_beta(window_length: i64, periodic: bool, alpha: f64, beta: f64, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_hamming_window_periodic_alpha_beta(window_length, periodic, alpha, beta, dtype.into(), layout.into(), device.into(), pin_memory.into())
+    }
+
+    /// `aten::hamming_window.periodic_alpha_beta(int window_length, bool periodic, float alpha, float beta, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn hamming_window_periodic_alpha_beta_with(window_length: i64, periodic: bool, alpha: f64, beta: f64, options: TensorOptions) -> Result<Tensor> {
+        ops::aten_hamming_window_periodic_alpha_beta(window_length, periodic, alpha, beta, options.dtype, options.layout, options.device, options.pin_memory)
     }
 
     /// `aten::hann_window(int window_length, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
@@ -3203,10 +3665,22 @@ impl Tensor {
         ops::aten_hann_window(window_length, dtype.into(), layout.into(), device.into(), pin_memory.into())
     }
 
+    /// `aten::hann_window(int window_length, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn hann_window_with(window_length: i64, options: TensorOptions) -> Result<Tensor> {
+        ops::aten_hann_window(window_length, options.dtype, options.layout, options.device, options.pin_memory)
+    }
+
     /// `aten::hann_window.periodic(int window_length, bool periodic, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
     #[inline]
     pub fn hann_window_periodic(window_length: i64, periodic: bool, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_hann_window_periodic(window_length, periodic, dtype.into(), layout.into(), device.into(), pin_memory.into())
+    }
+
+    /// `aten::hann_window.periodic(int window_length, bool periodic, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn hann_window_periodic_with(window_length: i64, periodic: bool, options: TensorOptions) -> Result<Tensor> {
+        ops::aten_hann_window_periodic(window_length, periodic, options.dtype, options.layout, options.device, options.pin_memory)
     }
 
     /// `aten::hardshrink(Tensor self, Scalar lambd=0.5) -> Tensor`
@@ -3263,6 +3737,12 @@ impl Tensor {
         ops::aten_hash_tensor(self, dim, keepdim.into(), mode.into())
     }
 
+    /// `aten::hash_tensor(Tensor self, int[1] dim=[], *, bool keepdim=False, int mode=0) -> Tensor`
+    #[inline]
+    pub fn hash_tensor_with(&self, options: HashTensorOptions) -> Result<Tensor> {
+        ops::aten_hash_tensor(self, Some(options.dim), Some(options.keepdim), Some(options.mode))
+    }
+
     /// `aten::heaviside(Tensor self, Tensor values) -> Tensor`
     #[inline]
     pub fn heaviside(&self, values: &Tensor) -> Result<Tensor> {
@@ -3287,10 +3767,22 @@ impl Tensor {
         ops::aten_histc(self, bins.into(), min.into_option(), max.into_option())
     }
 
+    /// `aten::histc(Tensor self, int bins=100, Scalar min=0, Scalar max=0) -> Tensor`
+    #[inline]
+    pub fn histc_with(&self, options: HistcOptions) -> Result<Tensor> {
+        ops::aten_histc(self, Some(options.bins), Some(options.min), Some(options.max))
+    }
+
     /// `aten::histogram.bin_ct(Tensor self, int bins=100, *, float[]? range=None, Tensor? weight=None, bool density=False) -> (Tensor hist, Tensor bin_edges)`
     #[inline]
     pub fn histogram_bin_ct(&self, bins: impl Into<Option<i64>>, range: Option<&[f64]>, weight: Option<&Tensor>, density: impl Into<Option<bool>>) -> Result<(Tensor, Tensor)> {
         ops::aten_histogram_bin_ct(self, bins.into(), range, weight, density.into())
+    }
+
+    /// `aten::histogram.bin_ct(Tensor self, int bins=100, *, float[]? range=None, Tensor? weight=None, bool density=False) -> (Tensor hist, Tensor bin_edges)`
+    #[inline]
+    pub fn histogram_bin_ct_with(&self, options: HistogramBinCtOptions) -> Result<(Tensor, Tensor)> {
+        ops::aten_histogram_bin_ct(self, Some(options.bins), options.range, options.weight, Some(options.density))
     }
 
     /// `aten::histogram.bins_tensor(Tensor self, Tensor bins, *, Tensor? weight=None, bool density=False) -> (Tensor hist, Tensor bin_edges)`
@@ -3305,16 +3797,34 @@ impl Tensor {
         ops::aten_histogramdd(self, bins, range, weight, density.into())
     }
 
+    /// `aten::histogramdd(Tensor self, int[] bins, float[]? range=None, Tensor? weight=None, bool density=False) -> (Tensor hist, Tensor[] bin_edges)`
+    #[inline]
+    pub fn histogramdd_with(&self, bins: &[i64], options: HistogramddOptions) -> Result<(Tensor, Vec<Tensor>)> {
+        ops::aten_histogramdd(self, bins, options.range, options.weight, Some(options.density))
+    }
+
     /// `aten::histogramdd.int_bins(Tensor self, int bins, float[]? range=None, Tensor? weight=None, bool density=False) -> (Tensor hist, Tensor[] bin_edges)`
     #[inline]
     pub fn histogramdd_int_bins(&self, bins: i64, range: Option<&[f64]>, weight: Option<&Tensor>, density: impl Into<Option<bool>>) -> Result<(Tensor, Vec<Tensor>)> {
         ops::aten_histogramdd_int_bins(self, bins, range, weight, density.into())
     }
 
+    /// `aten::histogramdd.int_bins(Tensor self, int bins, float[]? range=None, Tensor? weight=None, bool density=False) -> (Tensor hist, Tensor[] bin_edges)`
+    #[inline]
+    pub fn histogramdd_int_bins_with(&self, bins: i64, options: HistogramddIntBinsOptions) -> Result<(Tensor, Vec<Tensor>)> {
+        ops::aten_histogramdd_int_bins(self, bins, options.range, options.weight, Some(options.density))
+    }
+
     /// `aten::histogramdd.TensorList_bins(Tensor self, Tensor[] bins, float[]? range=None, Tensor? weight=None, bool density=False) -> (Tensor hist, Tensor[] bin_edges)`
     #[inline]
     pub fn histogramdd_tensorlist_bins(&self, bins: &[&Tensor], range: Option<&[f64]>, weight: Option<&Tensor>, density: impl Into<Option<bool>>) -> Result<(Tensor, Vec<Tensor>)> {
         ops::aten_histogramdd_tensorlist_bins(self, bins, range, weight, density.into())
+    }
+
+    /// `aten::histogramdd.TensorList_bins(Tensor self, Tensor[] bins, float[]? range=None, Tensor? weight=None, bool density=False) -> (Tensor hist, Tensor[] bin_edges)`
+    #[inline]
+    pub fn histogramdd_tensorlist_bins_with(&self, bins: &[&Tensor], options: HistogramddTensorlistBinsOptions) -> Result<(Tensor, Vec<Tensor>)> {
+        ops::aten_histogramdd_tensorlist_bins(self, bins, options.range, options.weight, Some(options.density))
     }
 
     /// `aten::hsplit.array(Tensor(a -> *) self, int[] indices) -> Tensor(a)[]`
@@ -3629,6 +4139,12 @@ impl Tensor {
         ops::aten_isclose(self, other, rtol.into(), atol.into(), equal_nan.into())
     }
 
+    /// `aten::isclose(Tensor self, Tensor other, float rtol=1e-05, float atol=1e-08, bool equal_nan=False) -> Tensor`
+    #[inline]
+    pub fn isclose_with(&self, other: &Tensor, options: IscloseOptions) -> Result<Tensor> {
+        ops::aten_isclose(self, other, Some(options.rtol), Some(options.atol), Some(options.equal_nan))
+    }
+
     /// `aten::isfinite(Tensor self) -> Tensor`
     #[inline]
     pub fn isfinite(&self) -> Result<Tensor> {
@@ -3689,6 +4205,12 @@ impl Tensor {
         ops::aten_istft(self, n_fft, hop_length.into(), win_length.into(), window, center.into(), normalized.into(), onesided.into(), length.into(), return_complex.into())
     }
 
+    /// `aten::istft(Tensor self, int n_fft, int? hop_length=None, int? win_length=None, Tensor? window=None, bool center=True, bool normalized=False, bool? onesided=None, int? length=None, bool return_complex=False) -> Tensor`
+    #[inline]
+    pub fn istft_with(&self, n_fft: i64, options: IstftOptions) -> Result<Tensor> {
+        ops::aten_istft(self, n_fft, options.hop_length, options.win_length, options.window, Some(options.center), Some(options.normalized), options.onesided, options.length, Some(options.return_complex))
+    }
+
     /// `aten::item(Tensor self) -> Scalar`
     #[inline]
     pub fn item(&self) -> Result<Scalar> {
@@ -3701,16 +4223,34 @@ impl Tensor {
         ops::aten_kaiser_window(window_length, dtype.into(), layout.into(), device.into(), pin_memory.into())
     }
 
+    /// `aten::kaiser_window(int window_length, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn kaiser_window_with(window_length: i64, options: TensorOptions) -> Result<Tensor> {
+        ops::aten_kaiser_window(window_length, options.dtype, options.layout, options.device, options.pin_memory)
+    }
+
     /// `aten::kaiser_window.beta(int window_length, bool periodic, float beta, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
     #[inline]
     pub fn kaiser_window_beta(window_length: i64, periodic: bool, beta: f64, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_kaiser_window_beta(window_length, periodic, beta, dtype.into(), layout.into(), device.into(), pin_memory.into())
     }
 
+    /// `aten::kaiser_window.beta(int window_length, bool periodic, float beta, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn kaiser_window_beta_with(window_length: i64, periodic: bool, beta: f64, options: TensorOptions) -> Result<Tensor> {
+        ops::aten_kaiser_window_beta(window_length, periodic, beta, options.dtype, options.layout, options.device, options.pin_memory)
+    }
+
     /// `aten::kaiser_window.periodic(int window_length, bool periodic, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
     #[inline]
     pub fn kaiser_window_periodic(window_length: i64, periodic: bool, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_kaiser_window_periodic(window_length, periodic, dtype.into(), layout.into(), device.into(), pin_memory.into())
+    }
+
+    /// `aten::kaiser_window.periodic(int window_length, bool periodic, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn kaiser_window_periodic_with(window_length: i64, periodic: bool, options: TensorOptions) -> Result<Tensor> {
+        ops::aten_kaiser_window_periodic(window_length, periodic, options.dtype, options.layout, options.device, options.pin_memory)
     }
 
     /// `aten::kl_div(Tensor self, Tensor target, int reduction=Mean, *, bool log_target=False) -> Tensor`
@@ -3741,6 +4281,12 @@ impl Tensor {
     #[inline]
     pub fn layer_norm(&self, normalized_shape: &[i64], weight: Option<&Tensor>, bias: Option<&Tensor>, eps: impl Into<Option<f64>>, cudnn_enable: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_layer_norm(self, normalized_shape, weight, bias, eps.into(), cudnn_enable.into())
+    }
+
+    /// `aten::layer_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight=None, Tensor? bias=None, float eps=1e-05, bool cudnn_enable=True) -> Tensor`
+    #[inline]
+    pub fn layer_norm_with(&self, normalized_shape: &[i64], options: LayerNormOptions) -> Result<Tensor> {
+        ops::aten_layer_norm(self, normalized_shape, options.weight, options.bias, Some(options.eps), Some(options.cudnn_enable))
     }
 
     /// `aten::lcm(Tensor self, Tensor other) -> Tensor`
@@ -3929,6 +4475,12 @@ impl Tensor {
         ops::aten_linalg__powsum(self, ord.into_option(), dim, keepdim.into(), dtype.into())
     }
 
+    /// `aten::linalg__powsum(Tensor self, Scalar ord=2, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor`
+    #[inline]
+    pub fn linalg__powsum_with(&self, options: Linalg_PowsumOptions) -> Result<Tensor> {
+        ops::aten_linalg__powsum(self, Some(options.ord), options.dim, Some(options.keepdim), options.dtype)
+    }
+
     /// `aten::linalg_cholesky(Tensor self, *, bool upper=False) -> Tensor`
     #[inline]
     pub fn linalg_cholesky(&self, upper: impl Into<Option<bool>>) -> Result<Tensor> {
@@ -3969,6 +4521,12 @@ impl Tensor {
     #[inline]
     pub fn linalg_diagonal(&self, offset: impl Into<Option<i64>>, dim1: impl Into<Option<i64>>, dim2: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_linalg_diagonal(self, offset.into(), dim1.into(), dim2.into())
+    }
+
+    /// `aten::linalg_diagonal(Tensor(a) A, *, int offset=0, int dim1=-2, int dim2=-1) -> Tensor(a)`
+    #[inline]
+    pub fn linalg_diagonal_with(&self, options: LinalgDiagonalOptions) -> Result<Tensor> {
+        ops::aten_linalg_diagonal(self, Some(options.offset), Some(options.dim1), Some(options.dim2))
     }
 
     /// `aten::linalg_eig(Tensor self) -> (Tensor eigenvalues, Tensor eigenvectors)`
@@ -4079,10 +4637,22 @@ impl Tensor {
         ops::aten_linalg_matrix_norm(self, ord, dim, keepdim.into(), dtype.into())
     }
 
+    /// `aten::linalg_matrix_norm(Tensor self, Scalar ord, int[] dim=[-2,-1], bool keepdim=False, *, ScalarType? dtype=None) -> Tensor`
+    #[inline]
+    pub fn linalg_matrix_norm_with(&self, ord: impl Into<Scalar>, options: LinalgMatrixNormOptions) -> Result<Tensor> {
+        ops::aten_linalg_matrix_norm(self, ord, Some(options.dim), Some(options.keepdim), options.dtype)
+    }
+
     /// `aten::linalg_matrix_norm.str_ord(Tensor self, str ord='fro', int[] dim=[-2,-1], bool keepdim=False, *, ScalarType? dtype=None) -> Tensor`
     #[inline]
     pub fn linalg_matrix_norm_str_ord(&self, ord: Option<&str>, dim: Option<&[i64]>, keepdim: impl Into<Option<bool>>, dtype: impl Into<Option<Dtype>>) -> Result<Tensor> {
         ops::aten_linalg_matrix_norm_str_ord(self, ord, dim, keepdim.into(), dtype.into())
+    }
+
+    /// `aten::linalg_matrix_norm.str_ord(Tensor self, str ord='fro', int[] dim=[-2,-1], bool keepdim=False, *, ScalarType? dtype=None) -> Tensor`
+    #[inline]
+    pub fn linalg_matrix_norm_str_ord_with(&self, options: LinalgMatrixNormStrOrdOptions) -> Result<Tensor> {
+        ops::aten_linalg_matrix_norm_str_ord(self, Some(options.ord), Some(options.dim), Some(options.keepdim), options.dtype)
     }
 
     /// `aten::linalg_matrix_power(Tensor self, int n) -> Tensor`
@@ -4103,10 +4673,22 @@ impl Tensor {
         ops::aten_linalg_matrix_rank_atol_rtol_float(self, atol.into(), rtol.into(), hermitian.into())
     }
 
+    /// `aten::linalg_matrix_rank.atol_rtol_float(Tensor self, *, float? atol=None, float? rtol=None, bool hermitian=False) -> Tensor`
+    #[inline]
+    pub fn linalg_matrix_rank_atol_rtol_float_with(&self, options: LinalgMatrixRankAtolRtolFloatOptions) -> Result<Tensor> {
+        ops::aten_linalg_matrix_rank_atol_rtol_float(self, options.atol, options.rtol, Some(options.hermitian))
+    }
+
     /// `aten::linalg_matrix_rank.atol_rtol_tensor(Tensor input, *, Tensor? atol=None, Tensor? rtol=None, bool hermitian=False) -> Tensor`
     #[inline]
     pub fn linalg_matrix_rank_atol_rtol_tensor(&self, atol: Option<&Tensor>, rtol: Option<&Tensor>, hermitian: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_linalg_matrix_rank_atol_rtol_tensor(self, atol, rtol, hermitian.into())
+    }
+
+    /// `aten::linalg_matrix_rank.atol_rtol_tensor(Tensor input, *, Tensor? atol=None, Tensor? rtol=None, bool hermitian=False) -> Tensor`
+    #[inline]
+    pub fn linalg_matrix_rank_atol_rtol_tensor_with(&self, options: LinalgMatrixRankAtolRtolTensorOptions) -> Result<Tensor> {
+        ops::aten_linalg_matrix_rank_atol_rtol_tensor(self, options.atol, options.rtol, Some(options.hermitian))
     }
 
     /// `aten::linalg_matrix_rank.tol_tensor(Tensor input, Tensor tol, bool hermitian=False) -> Tensor`
@@ -4127,10 +4709,22 @@ impl Tensor {
         ops::aten_linalg_norm(self, ord.into_option(), dim, keepdim.into(), dtype.into())
     }
 
+    /// `aten::linalg_norm(Tensor self, Scalar? ord=None, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor`
+    #[inline]
+    pub fn linalg_norm_with(&self, options: LinalgNormOptions) -> Result<Tensor> {
+        ops::aten_linalg_norm(self, options.ord, options.dim, Some(options.keepdim), options.dtype)
+    }
+
     /// `aten::linalg_norm.ord_str(Tensor self, str ord, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor`
     #[inline]
     pub fn linalg_norm_ord_str(&self, ord: &str, dim: Option<&[i64]>, keepdim: impl Into<Option<bool>>, dtype: impl Into<Option<Dtype>>) -> Result<Tensor> {
         ops::aten_linalg_norm_ord_str(self, ord, dim, keepdim.into(), dtype.into())
+    }
+
+    /// `aten::linalg_norm.ord_str(Tensor self, str ord, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor`
+    #[inline]
+    pub fn linalg_norm_ord_str_with(&self, ord: &str, options: LinalgNormOrdStrOptions) -> Result<Tensor> {
+        ops::aten_linalg_norm_ord_str(self, ord, options.dim, Some(options.keepdim), options.dtype)
     }
 
     /// `aten::linalg_pinv(Tensor self, float rcond, bool hermitian=False) -> Tensor`
@@ -4145,10 +4739,22 @@ impl Tensor {
         ops::aten_linalg_pinv_atol_rtol_float(self, atol.into(), rtol.into(), hermitian.into())
     }
 
+    /// `aten::linalg_pinv.atol_rtol_float(Tensor self, *, float? atol=None, float? rtol=None, bool hermitian=False) -> Tensor`
+    #[inline]
+    pub fn linalg_pinv_atol_rtol_float_with(&self, options: LinalgPinvAtolRtolFloatOptions) -> Result<Tensor> {
+        ops::aten_linalg_pinv_atol_rtol_float(self, options.atol, options.rtol, Some(options.hermitian))
+    }
+
     /// `aten::linalg_pinv.atol_rtol_tensor(Tensor self, *, Tensor? atol=None, Tensor? rtol=None, bool hermitian=False) -> Tensor`
     #[inline]
     pub fn linalg_pinv_atol_rtol_tensor(&self, atol: Option<&Tensor>, rtol: Option<&Tensor>, hermitian: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_linalg_pinv_atol_rtol_tensor(self, atol, rtol, hermitian.into())
+    }
+
+    /// `aten::linalg_pinv.atol_rtol_tensor(Tensor self, *, Tensor? atol=None, Tensor? rtol=None, bool hermitian=False) -> Tensor`
+    #[inline]
+    pub fn linalg_pinv_atol_rtol_tensor_with(&self, options: LinalgPinvAtolRtolTensorOptions) -> Result<Tensor> {
+        ops::aten_linalg_pinv_atol_rtol_tensor(self, options.atol, options.rtol, Some(options.hermitian))
     }
 
     /// `aten::linalg_pinv.rcond_tensor(Tensor self, Tensor rcond, bool hermitian=False) -> Tensor`
@@ -4229,6 +4835,12 @@ impl Tensor {
         ops::aten_linalg_vector_norm(self, ord.into_option(), dim, keepdim.into(), dtype.into())
     }
 
+    /// `aten::linalg_vector_norm(Tensor self, Scalar ord=2, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor`
+    #[inline]
+    pub fn linalg_vector_norm_with(&self, options: LinalgVectorNormOptions) -> Result<Tensor> {
+        ops::aten_linalg_vector_norm(self, Some(options.ord), options.dim, Some(options.keepdim), options.dtype)
+    }
+
     /// `aten::linear(Tensor input, Tensor weight, Tensor? bias=None) -> Tensor`
     #[inline]
     pub fn linear(&self, weight: &Tensor, bias: Option<&Tensor>) -> Result<Tensor> {
@@ -4241,10 +4853,22 @@ impl Tensor {
         ops::aten_linspace(start, end, steps, dtype.into(), layout.into(), device.into(), pin_memory.into())
     }
 
+    /// `aten::linspace(Scalar start, Scalar end, int steps, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn linspace_with(start: impl Into<Scalar>, end: impl Into<Scalar>, steps: i64, options: TensorOptions) -> Result<Tensor> {
+        ops::aten_linspace(start, end, steps, options.dtype, options.layout, options.device, options.pin_memory)
+    }
+
     /// `aten::linspace.Scalar_Tensor(Scalar start, Tensor end, int steps, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
     #[inline]
     pub fn linspace_scalar_tensor(start: impl Into<Scalar>, end: &Tensor, steps: i64, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_linspace_scalar_tensor(start, end, steps, dtype.into(), layout.into(), device.into(), pin_memory.into())
+    }
+
+    /// `aten::linspace.Scalar_Tensor(Scalar start, Tensor end, int steps, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn linspace_scalar_tensor_with(start: impl Into<Scalar>, end: &Tensor, steps: i64, options: TensorOptions) -> Result<Tensor> {
+        ops::aten_linspace_scalar_tensor(start, end, steps, options.dtype, options.layout, options.device, options.pin_memory)
     }
 
     /// `aten::linspace.Tensor_Scalar(Tensor start, Scalar end, int steps, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
@@ -4253,10 +4877,22 @@ impl Tensor {
         ops::aten_linspace_tensor_scalar(self, end, steps, dtype.into(), layout.into(), device.into(), pin_memory.into())
     }
 
+    /// `aten::linspace.Tensor_Scalar(Tensor start, Scalar end, int steps, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn linspace_tensor_scalar_with(&self, end: impl Into<Scalar>, steps: i64, options: TensorOptions) -> Result<Tensor> {
+        ops::aten_linspace_tensor_scalar(self, end, steps, options.dtype, options.layout, options.device, options.pin_memory)
+    }
+
     /// `aten::linspace.Tensor_Tensor(Tensor start, Tensor end, int steps, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
     #[inline]
     pub fn linspace_tensor_tensor(&self, end: &Tensor, steps: i64, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_linspace_tensor_tensor(self, end, steps, dtype.into(), layout.into(), device.into(), pin_memory.into())
+    }
+
+    /// `aten::linspace.Tensor_Tensor(Tensor start, Tensor end, int steps, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn linspace_tensor_tensor_with(&self, end: &Tensor, steps: i64, options: TensorOptions) -> Result<Tensor> {
+        ops::aten_linspace_tensor_tensor(self, end, steps, options.dtype, options.layout, options.device, options.pin_memory)
     }
 
     /// `aten::log(Tensor self) -> Tensor`
@@ -4313,10 +4949,22 @@ impl Tensor {
         ops::aten_log_normal(self, mean.into(), std.into(), generator)
     }
 
+    /// `aten::log_normal(Tensor self, float mean=1, float std=2, *, Generator? generator=None) -> Tensor`
+    #[inline]
+    pub fn log_normal_with(&self, options: LogNormalOptions) -> Result<Tensor> {
+        ops::aten_log_normal(self, Some(options.mean), Some(options.std), options.generator)
+    }
+
     /// `aten::log_normal_(Tensor(a!) self, float mean=1, float std=2, *, Generator? generator=None) -> Tensor(a!)`
     #[inline]
     pub fn log_normal_(&self, mean: impl Into<Option<f64>>, std: impl Into<Option<f64>>, generator: Option<&Generator>) -> Result<()> {
         ops::aten_log_normal_(self, mean.into(), std.into(), generator)
+    }
+
+    /// `aten::log_normal_(Tensor(a!) self, float mean=1, float std=2, *, Generator? generator=None) -> Tensor(a!)`
+    #[inline]
+    pub fn log_normal__with(&self, options: LogNormal_Options) -> Result<()> {
+        ops::aten_log_normal_(self, Some(options.mean), Some(options.std), options.generator)
     }
 
     /// `aten::log_sigmoid(Tensor self) -> Tensor`
@@ -4433,10 +5081,22 @@ impl Tensor {
         ops::aten_logspace(start, end, steps, base.into(), dtype.into(), layout.into(), device.into(), pin_memory.into())
     }
 
+    /// `aten::logspace(Scalar start, Scalar end, int steps, float base=10.0, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn logspace_with(start: impl Into<Scalar>, end: impl Into<Scalar>, steps: i64, options: LogspaceOptions) -> Result<Tensor> {
+        ops::aten_logspace(start, end, steps, Some(options.base), options.dtype, options.layout, options.device, options.pin_memory)
+    }
+
     /// `aten::logspace.Scalar_Tensor(Scalar start, Tensor end, int steps, float base=10.0, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
     #[inline]
     pub fn logspace_scalar_tensor(start: impl Into<Scalar>, end: &Tensor, steps: i64, base: impl Into<Option<f64>>, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_logspace_scalar_tensor(start, end, steps, base.into(), dtype.into(), layout.into(), device.into(), pin_memory.into())
+    }
+
+    /// `aten::logspace.Scalar_Tensor(Scalar start, Tensor end, int steps, float base=10.0, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn logspace_scalar_tensor_with(start: impl Into<Scalar>, end: &Tensor, steps: i64, options: LogspaceScalarTensorOptions) -> Result<Tensor> {
+        ops::aten_logspace_scalar_tensor(start, end, steps, Some(options.base), options.dtype, options.layout, options.device, options.pin_memory)
     }
 
     /// `aten::logspace.Tensor_Scalar(Tensor start, Scalar end, int steps, float base=10.0, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
@@ -4445,10 +5105,22 @@ impl Tensor {
         ops::aten_logspace_tensor_scalar(self, end, steps, base.into(), dtype.into(), layout.into(), device.into(), pin_memory.into())
     }
 
+    /// `aten::logspace.Tensor_Scalar(Tensor start, Scalar end, int steps, float base=10.0, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn logspace_tensor_scalar_with(&self, end: impl Into<Scalar>, steps: i64, options: LogspaceTensorScalarOptions) -> Result<Tensor> {
+        ops::aten_logspace_tensor_scalar(self, end, steps, Some(options.base), options.dtype, options.layout, options.device, options.pin_memory)
+    }
+
     /// `aten::logspace.Tensor_Tensor(Tensor start, Tensor end, int steps, float base=10.0, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
     #[inline]
     pub fn logspace_tensor_tensor(&self, end: &Tensor, steps: i64, base: impl Into<Option<f64>>, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_logspace_tensor_tensor(self, end, steps, base.into(), dtype.into(), layout.into(), device.into(), pin_memory.into())
+    }
+
+    /// `aten::logspace.Tensor_Tensor(Tensor start, Tensor end, int steps, float base=10.0, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn logspace_tensor_tensor_with(&self, end: &Tensor, steps: i64, options: LogspaceTensorTensorOptions) -> Result<Tensor> {
+        ops::aten_logspace_tensor_tensor(self, end, steps, Some(options.base), options.dtype, options.layout, options.device, options.pin_memory)
     }
 
     /// `aten::logsumexp(Tensor self, int[1] dim, bool keepdim=False) -> Tensor`
@@ -4625,10 +5297,22 @@ impl Tensor {
         ops::aten_max_pool1d(self, kernel_size, stride, padding, dilation, ceil_mode.into())
     }
 
+    /// `aten::max_pool1d(Tensor self, int[1] kernel_size, int[1] stride=[], int[1] padding=0, int[1] dilation=1, bool ceil_mode=False) -> Tensor`
+    #[inline]
+    pub fn max_pool1d_with(&self, kernel_size: &[i64], options: MaxPool1dOptions) -> Result<Tensor> {
+        ops::aten_max_pool1d(self, kernel_size, Some(options.stride), Some(options.padding), Some(options.dilation), Some(options.ceil_mode))
+    }
+
     /// `aten::max_pool1d_with_indices(Tensor self, int[1] kernel_size, int[1] stride=[], int[1] padding=0, int[1] dilation=1, bool ceil_mode=False) -> (Tensor, Tensor)`
     #[inline]
     pub fn max_pool1d_with_indices(&self, kernel_size: &[i64], stride: Option<&[i64]>, padding: Option<&[i64]>, dilation: Option<&[i64]>, ceil_mode: impl Into<Option<bool>>) -> Result<(Tensor, Tensor)> {
         ops::aten_max_pool1d_with_indices(self, kernel_size, stride, padding, dilation, ceil_mode.into())
+    }
+
+    /// `aten::max_pool1d_with_indices(Tensor self, int[1] kernel_size, int[1] stride=[], int[1] padding=0, int[1] dilation=1, bool ceil_mode=False) -> (Tensor, Tensor)`
+    #[inline]
+    pub fn max_pool1d_with_indices_with(&self, kernel_size: &[i64], options: MaxPool1dWithIndicesOptions) -> Result<(Tensor, Tensor)> {
+        ops::aten_max_pool1d_with_indices(self, kernel_size, Some(options.stride), Some(options.padding), Some(options.dilation), Some(options.ceil_mode))
     }
 
     /// `aten::max_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool ceil_mode=False) -> Tensor`
@@ -4637,10 +5321,22 @@ impl Tensor {
         ops::aten_max_pool2d(self, kernel_size, stride, padding, dilation, ceil_mode.into())
     }
 
+    /// `aten::max_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool ceil_mode=False) -> Tensor`
+    #[inline]
+    pub fn max_pool2d_with(&self, kernel_size: &[i64], options: MaxPool2dOptions) -> Result<Tensor> {
+        ops::aten_max_pool2d(self, kernel_size, Some(options.stride), Some(options.padding), Some(options.dilation), Some(options.ceil_mode))
+    }
+
     /// `aten::max_pool2d_with_indices(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool ceil_mode=False) -> (Tensor, Tensor)`
     #[inline]
     pub fn max_pool2d_with_indices(&self, kernel_size: &[i64], stride: Option<&[i64]>, padding: Option<&[i64]>, dilation: Option<&[i64]>, ceil_mode: impl Into<Option<bool>>) -> Result<(Tensor, Tensor)> {
         ops::aten_max_pool2d_with_indices(self, kernel_size, stride, padding, dilation, ceil_mode.into())
+    }
+
+    /// `aten::max_pool2d_with_indices(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool ceil_mode=False) -> (Tensor, Tensor)`
+    #[inline]
+    pub fn max_pool2d_with_indices_with(&self, kernel_size: &[i64], options: MaxPool2dWithIndicesOptions) -> Result<(Tensor, Tensor)> {
+        ops::aten_max_pool2d_with_indices(self, kernel_size, Some(options.stride), Some(options.padding), Some(options.dilation), Some(options.ceil_mode))
     }
 
     /// `aten::max_pool3d(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, int[3] dilation=1, bool ceil_mode=False) -> Tensor`
@@ -4649,10 +5345,22 @@ impl Tensor {
         ops::aten_max_pool3d(self, kernel_size, stride, padding, dilation, ceil_mode.into())
     }
 
+    /// `aten::max_pool3d(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, int[3] dilation=1, bool ceil_mode=False) -> Tensor`
+    #[inline]
+    pub fn max_pool3d_with(&self, kernel_size: &[i64], options: MaxPool3dOptions) -> Result<Tensor> {
+        ops::aten_max_pool3d(self, kernel_size, Some(options.stride), Some(options.padding), Some(options.dilation), Some(options.ceil_mode))
+    }
+
     /// `aten::max_pool3d_with_indices(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, int[3] dilation=1, bool ceil_mode=False) -> (Tensor, Tensor)`
     #[inline]
     pub fn max_pool3d_with_indices(&self, kernel_size: &[i64], stride: Option<&[i64]>, padding: Option<&[i64]>, dilation: Option<&[i64]>, ceil_mode: impl Into<Option<bool>>) -> Result<(Tensor, Tensor)> {
         ops::aten_max_pool3d_with_indices(self, kernel_size, stride, padding, dilation, ceil_mode.into())
+    }
+
+    /// `aten::max_pool3d_with_indices(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, int[3] dilation=1, bool ceil_mode=False) -> (Tensor, Tensor)`
+    #[inline]
+    pub fn max_pool3d_with_indices_with(&self, kernel_size: &[i64], options: MaxPool3dWithIndicesOptions) -> Result<(Tensor, Tensor)> {
+        ops::aten_max_pool3d_with_indices(self, kernel_size, Some(options.stride), Some(options.padding), Some(options.dilation), Some(options.ceil_mode))
     }
 
     /// `aten::max_unpool2d(Tensor self, Tensor indices, SymInt[2] output_size) -> Tensor`
@@ -4829,10 +5537,22 @@ impl Tensor {
         ops::aten_mkldnn_max_pool2d(self, kernel_size, stride, padding, dilation, ceil_mode.into())
     }
 
+    /// `aten::mkldnn_max_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool ceil_mode=False) -> Tensor`
+    #[inline]
+    pub fn mkldnn_max_pool2d_with(&self, kernel_size: &[i64], options: MkldnnMaxPool2dOptions) -> Result<Tensor> {
+        ops::aten_mkldnn_max_pool2d(self, kernel_size, Some(options.stride), Some(options.padding), Some(options.dilation), Some(options.ceil_mode))
+    }
+
     /// `aten::mkldnn_max_pool3d(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, int[3] dilation=1, bool ceil_mode=False) -> Tensor`
     #[inline]
     pub fn mkldnn_max_pool3d(&self, kernel_size: &[i64], stride: Option<&[i64]>, padding: Option<&[i64]>, dilation: Option<&[i64]>, ceil_mode: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_mkldnn_max_pool3d(self, kernel_size, stride, padding, dilation, ceil_mode.into())
+    }
+
+    /// `aten::mkldnn_max_pool3d(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, int[3] dilation=1, bool ceil_mode=False) -> Tensor`
+    #[inline]
+    pub fn mkldnn_max_pool3d_with(&self, kernel_size: &[i64], options: MkldnnMaxPool3dOptions) -> Result<Tensor> {
+        ops::aten_mkldnn_max_pool3d(self, kernel_size, Some(options.stride), Some(options.padding), Some(options.dilation), Some(options.ceil_mode))
     }
 
     /// `aten::mkldnn_reorder_conv2d_weight(Tensor self, SymInt[2] padding=0, SymInt[2] stride=1, SymInt[2] dilation=1, SymInt groups=1, SymInt[]? input_size=None) -> Tensor`
@@ -4841,10 +5561,22 @@ impl Tensor {
         ops::aten_mkldnn_reorder_conv2d_weight(self, padding, stride, dilation, groups.into(), input_size)
     }
 
+    /// `aten::mkldnn_reorder_conv2d_weight(Tensor self, SymInt[2] padding=0, SymInt[2] stride=1, SymInt[2] dilation=1, SymInt groups=1, SymInt[]? input_size=None) -> Tensor`
+    #[inline]
+    pub fn mkldnn_reorder_conv2d_weight_with(&self, options: MkldnnReorderConv2dWeightOptions) -> Result<Tensor> {
+        ops::aten_mkldnn_reorder_conv2d_weight(self, Some(options.padding), Some(options.stride), Some(options.dilation), Some(options.groups), options.input_size)
+    }
+
     /// `aten::mkldnn_reorder_conv3d_weight(Tensor self, SymInt[3] padding=0, SymInt[3] stride=1, SymInt[3] dilation=1, SymInt groups=1, SymInt[]? input_size=None) -> Tensor`
     #[inline]
     pub fn mkldnn_reorder_conv3d_weight(&self, padding: Option<&[i64]>, stride: Option<&[i64]>, dilation: Option<&[i64]>, groups: impl Into<Option<i64>>, input_size: Option<&[i64]>) -> Result<Tensor> {
         ops::aten_mkldnn_reorder_conv3d_weight(self, padding, stride, dilation, groups.into(), input_size)
+    }
+
+    /// `aten::mkldnn_reorder_conv3d_weight(Tensor self, SymInt[3] padding=0, SymInt[3] stride=1, SymInt[3] dilation=1, SymInt groups=1, SymInt[]? input_size=None) -> Tensor`
+    #[inline]
+    pub fn mkldnn_reorder_conv3d_weight_with(&self, options: MkldnnReorderConv3dWeightOptions) -> Result<Tensor> {
+        ops::aten_mkldnn_reorder_conv3d_weight(self, Some(options.padding), Some(options.stride), Some(options.dilation), Some(options.groups), options.input_size)
     }
 
     /// `aten::mkldnn_rnn_layer(Tensor input, Tensor weight0, Tensor weight1, Tensor weight2, Tensor weight3, Tensor hx_, Tensor cx_, bool reverse, int[] batch_sizes, int mode, int hidden_size, int num_layers, bool has_biases, bool bidirectional, bool batch_first, bool train) -> (Tensor, Tensor, Tensor, Tensor)`
@@ -4961,6 +5693,12 @@ impl Tensor {
         ops::aten_multi_margin_loss(self, target, p.into_option(), margin.into_option(), weight, reduction.into())
     }
 
+    /// `aten::multi_margin_loss(Tensor self, Tensor target, Scalar p=1, Scalar margin=1, Tensor? weight=None, int reduction=Mean) -> Tensor`
+    #[inline]
+    pub fn multi_margin_loss_with(&self, target: &Tensor, options: MultiMarginLossOptions) -> Result<Tensor> {
+        ops::aten_multi_margin_loss(self, target, Some(options.p), Some(options.margin), options.weight, Some(options.reduction))
+    }
+
     /// `aten::multilabel_margin_loss(Tensor self, Tensor target, int reduction=Mean) -> Tensor`
     #[inline]
     pub fn multilabel_margin_loss(&self, target: &Tensor, reduction: impl Into<Option<i64>>) -> Result<Tensor> {
@@ -5027,16 +5765,34 @@ impl Tensor {
         ops::aten_nan_to_num(self, nan.into(), posinf.into(), neginf.into())
     }
 
+    /// `aten::nan_to_num(Tensor self, float? nan=None, float? posinf=None, float? neginf=None) -> Tensor`
+    #[inline]
+    pub fn nan_to_num_with(&self, options: NanToNumOptions) -> Result<Tensor> {
+        ops::aten_nan_to_num(self, options.nan, options.posinf, options.neginf)
+    }
+
     /// `aten::nan_to_num_(Tensor(a!) self, float? nan=None, float? posinf=None, float? neginf=None) -> Tensor(a!)`
     #[inline]
     pub fn nan_to_num_(&self, nan: impl Into<Option<f64>>, posinf: impl Into<Option<f64>>, neginf: impl Into<Option<f64>>) -> Result<()> {
         ops::aten_nan_to_num_(self, nan.into(), posinf.into(), neginf.into())
     }
 
+    /// `aten::nan_to_num_(Tensor(a!) self, float? nan=None, float? posinf=None, float? neginf=None) -> Tensor(a!)`
+    #[inline]
+    pub fn nan_to_num__with(&self, options: NanToNum_Options) -> Result<()> {
+        ops::aten_nan_to_num_(self, options.nan, options.posinf, options.neginf)
+    }
+
     /// `aten::nanmean(Tensor self, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor`
     #[inline]
     pub fn nanmean(&self, dim: Option<&[i64]>, keepdim: impl Into<Option<bool>>, dtype: impl Into<Option<Dtype>>) -> Result<Tensor> {
         ops::aten_nanmean(self, dim, keepdim.into(), dtype.into())
+    }
+
+    /// `aten::nanmean(Tensor self, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor`
+    #[inline]
+    pub fn nanmean_with(&self, options: NanmeanOptions) -> Result<Tensor> {
+        ops::aten_nanmean(self, options.dim, Some(options.keepdim), options.dtype)
     }
 
     /// `aten::nanmedian(Tensor self) -> Tensor`
@@ -5057,16 +5813,34 @@ impl Tensor {
         ops::aten_nanquantile(self, q, dim.into(), keepdim.into(), interpolation)
     }
 
+    /// `aten::nanquantile(Tensor self, Tensor q, int? dim=None, bool keepdim=False, *, str interpolation='linear') -> Tensor`
+    #[inline]
+    pub fn nanquantile_with(&self, q: &Tensor, options: NanquantileOptions) -> Result<Tensor> {
+        ops::aten_nanquantile(self, q, options.dim, Some(options.keepdim), Some(options.interpolation))
+    }
+
     /// `aten::nanquantile.scalar(Tensor self, float q, int? dim=None, bool keepdim=False, *, str interpolation='linear') -> Tensor`
     #[inline]
     pub fn nanquantile_scalar(&self, q: f64, dim: impl Into<Option<i64>>, keepdim: impl Into<Option<bool>>, interpolation: Option<&str>) -> Result<Tensor> {
         ops::aten_nanquantile_scalar(self, q, dim.into(), keepdim.into(), interpolation)
     }
 
+    /// `aten::nanquantile.scalar(Tensor self, float q, int? dim=None, bool keepdim=False, *, str interpolation='linear') -> Tensor`
+    #[inline]
+    pub fn nanquantile_scalar_with(&self, q: f64, options: NanquantileScalarOptions) -> Result<Tensor> {
+        ops::aten_nanquantile_scalar(self, q, options.dim, Some(options.keepdim), Some(options.interpolation))
+    }
+
     /// `aten::nansum(Tensor self, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor`
     #[inline]
     pub fn nansum(&self, dim: Option<&[i64]>, keepdim: impl Into<Option<bool>>, dtype: impl Into<Option<Dtype>>) -> Result<Tensor> {
         ops::aten_nansum(self, dim, keepdim.into(), dtype.into())
+    }
+
+    /// `aten::nansum(Tensor self, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor`
+    #[inline]
+    pub fn nansum_with(&self, options: NansumOptions) -> Result<Tensor> {
+        ops::aten_nansum(self, options.dim, Some(options.keepdim), options.dtype)
     }
 
     /// `aten::narrow(Tensor(a) self, int dim, SymInt start, SymInt length) -> Tensor(a)`
@@ -5195,10 +5969,22 @@ impl Tensor {
         ops::aten_new_empty(self, size, dtype.into(), layout.into(), device.into(), pin_memory.into())
     }
 
+    /// `aten::new_empty(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn new_empty_with(&self, size: &[i64], options: TensorOptions) -> Result<Tensor> {
+        ops::aten_new_empty(self, size, options.dtype, options.layout, options.device, options.pin_memory)
+    }
+
     /// `aten::new_empty_strided(Tensor self, SymInt[] size, SymInt[] stride, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
     #[inline]
     pub fn new_empty_strided(&self, size: &[i64], stride: &[i64], dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_new_empty_strided(self, size, stride, dtype.into(), layout.into(), device.into(), pin_memory.into())
+    }
+
+    /// `aten::new_empty_strided(Tensor self, SymInt[] size, SymInt[] stride, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn new_empty_strided_with(&self, size: &[i64], stride: &[i64], options: TensorOptions) -> Result<Tensor> {
+        ops::aten_new_empty_strided(self, size, stride, options.dtype, options.layout, options.device, options.pin_memory)
     }
 
     /// `aten::new_full(Tensor self, SymInt[] size, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
@@ -5207,16 +5993,34 @@ impl Tensor {
         ops::aten_new_full(self, size, fill_value, dtype.into(), layout.into(), device.into(), pin_memory.into())
     }
 
+    /// `aten::new_full(Tensor self, SymInt[] size, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn new_full_with(&self, size: &[i64], fill_value: impl Into<Scalar>, options: TensorOptions) -> Result<Tensor> {
+        ops::aten_new_full(self, size, fill_value, options.dtype, options.layout, options.device, options.pin_memory)
+    }
+
     /// `aten::new_ones(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
     #[inline]
     pub fn new_ones(&self, size: &[i64], dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_new_ones(self, size, dtype.into(), layout.into(), device.into(), pin_memory.into())
     }
 
+    /// `aten::new_ones(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn new_ones_with(&self, size: &[i64], options: TensorOptions) -> Result<Tensor> {
+        ops::aten_new_ones(self, size, options.dtype, options.layout, options.device, options.pin_memory)
+    }
+
     /// `aten::new_zeros(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
     #[inline]
     pub fn new_zeros(&self, size: &[i64], dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_new_zeros(self, size, dtype.into(), layout.into(), device.into(), pin_memory.into())
+    }
+
+    /// `aten::new_zeros(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn new_zeros_with(&self, size: &[i64], options: TensorOptions) -> Result<Tensor> {
+        ops::aten_new_zeros(self, size, options.dtype, options.layout, options.device, options.pin_memory)
     }
 
     /// `aten::nextafter(Tensor self, Tensor other) -> Tensor`
@@ -5237,10 +6041,22 @@ impl Tensor {
         ops::aten_nll_loss(self, target, weight, reduction.into(), ignore_index.into())
     }
 
+    /// `aten::nll_loss(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100) -> Tensor`
+    #[inline]
+    pub fn nll_loss_with(&self, target: &Tensor, options: NllLossOptions) -> Result<Tensor> {
+        ops::aten_nll_loss(self, target, options.weight, Some(options.reduction), Some(options.ignore_index))
+    }
+
     /// `aten::nll_loss2d(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100) -> Tensor`
     #[inline]
     pub fn nll_loss2d(&self, target: &Tensor, weight: Option<&Tensor>, reduction: impl Into<Option<i64>>, ignore_index: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_nll_loss2d(self, target, weight, reduction.into(), ignore_index.into())
+    }
+
+    /// `aten::nll_loss2d(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100) -> Tensor`
+    #[inline]
+    pub fn nll_loss2d_with(&self, target: &Tensor, options: NllLoss2dOptions) -> Result<Tensor> {
+        ops::aten_nll_loss2d(self, target, options.weight, Some(options.reduction), Some(options.ignore_index))
     }
 
     /// `aten::nll_loss2d_forward(Tensor self, Tensor target, Tensor? weight, int reduction, SymInt ignore_index) -> (Tensor output, Tensor total_weight)`
@@ -5259,6 +6075,12 @@ impl Tensor {
     #[inline]
     pub fn nll_loss_nd(&self, target: &Tensor, weight: Option<&Tensor>, reduction: impl Into<Option<i64>>, ignore_index: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_nll_loss_nd(self, target, weight, reduction.into(), ignore_index.into())
+    }
+
+    /// `aten::nll_loss_nd(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100) -> Tensor`
+    #[inline]
+    pub fn nll_loss_nd_with(&self, target: &Tensor, options: NllLossNdOptions) -> Result<Tensor> {
+        ops::aten_nll_loss_nd(self, target, options.weight, Some(options.reduction), Some(options.ignore_index))
     }
 
     /// `aten::nonzero(Tensor self) -> Tensor`
@@ -5321,10 +6143,22 @@ impl Tensor {
         ops::aten_normal_(self, mean.into(), std.into(), generator)
     }
 
+    /// `aten::normal_(Tensor(a!) self, float mean=0, float std=1, *, Generator? generator=None) -> Tensor(a!)`
+    #[inline]
+    pub fn normal__with(&self, options: Normal_Options) -> Result<()> {
+        ops::aten_normal_(self, Some(options.mean), Some(options.std), options.generator)
+    }
+
     /// `aten::normal.float_float(float mean, float std, SymInt[] size, *, Generator? generator=None, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
     #[inline]
     pub fn normal_float_float(mean: f64, std: f64, size: &[i64], generator: Option<&Generator>, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_normal_float_float(mean, std, size, generator, dtype.into(), layout.into(), device.into(), pin_memory.into())
+    }
+
+    /// `aten::normal.float_float(float mean, float std, SymInt[] size, *, Generator? generator=None, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn normal_float_float_with(mean: f64, std: f64, size: &[i64], options: NormalFloatFloatOptions) -> Result<Tensor> {
+        ops::aten_normal_float_float(mean, std, size, options.generator, options.dtype, options.layout, options.device, options.pin_memory)
     }
 
     /// `aten::normal.float_Tensor(float mean, Tensor std, *, Generator? generator=None) -> Tensor`
@@ -5337,6 +6171,12 @@ impl Tensor {
     #[inline]
     pub fn normal_functional(&self, mean: impl Into<Option<f64>>, std: impl Into<Option<f64>>, generator: Option<&Generator>) -> Result<Tensor> {
         ops::aten_normal_functional(self, mean.into(), std.into(), generator)
+    }
+
+    /// `aten::normal_functional(Tensor self, float mean=0, float std=1, *, Generator? generator=None) -> Tensor`
+    #[inline]
+    pub fn normal_functional_with(&self, options: NormalFunctionalOptions) -> Result<Tensor> {
+        ops::aten_normal_functional(self, Some(options.mean), Some(options.std), options.generator)
     }
 
     /// `aten::normal.Tensor_float(Tensor mean, float std=1, *, Generator? generator=None) -> Tensor`
@@ -5411,10 +6251,22 @@ impl Tensor {
         ops::aten_ones(size, dtype.into(), layout.into(), device.into(), pin_memory.into())
     }
 
+    /// `aten::ones(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn ones_with(size: &[i64], options: TensorOptions) -> Result<Tensor> {
+        ops::aten_ones(size, options.dtype, options.layout, options.device, options.pin_memory)
+    }
+
     /// `aten::ones_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor`
     #[inline]
     pub fn ones_like(&self, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>, memory_format: impl Into<Option<MemoryFormat>>) -> Result<Tensor> {
         ops::aten_ones_like(self, dtype.into(), layout.into(), device.into(), pin_memory.into(), memory_format.into())
+    }
+
+    /// `aten::ones_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor`
+    #[inline]
+    pub fn ones_like_with(&self, options: OnesLikeOptions) -> Result<Tensor> {
+        ops::aten_ones_like(self, options.dtype, options.layout, options.device, options.pin_memory, options.memory_format)
     }
 
     /// `aten::orgqr(Tensor self, Tensor input2) -> Tensor`
@@ -5453,10 +6305,22 @@ impl Tensor {
         ops::aten_pad_sequence(sequences, batch_first.into(), padding_value.into(), padding_side)
     }
 
+    /// `aten::pad_sequence(Tensor[] sequences, bool batch_first=False, float padding_value=0.0, str padding_side="right") -> Tensor`
+    #[inline]
+    pub fn pad_sequence_with(sequences: &[&Tensor], options: PadSequenceOptions) -> Result<Tensor> {
+        ops::aten_pad_sequence(sequences, Some(options.batch_first), Some(options.padding_value), Some(options.padding_side))
+    }
+
     /// `aten::pairwise_distance(Tensor x1, Tensor x2, float p=2, float eps=1e-06, bool keepdim=False) -> Tensor`
     #[inline]
     pub fn pairwise_distance(&self, x2: &Tensor, p: impl Into<Option<f64>>, eps: impl Into<Option<f64>>, keepdim: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_pairwise_distance(self, x2, p.into(), eps.into(), keepdim.into())
+    }
+
+    /// `aten::pairwise_distance(Tensor x1, Tensor x2, float p=2, float eps=1e-06, bool keepdim=False) -> Tensor`
+    #[inline]
+    pub fn pairwise_distance_with(&self, x2: &Tensor, options: PairwiseDistanceOptions) -> Result<Tensor> {
+        ops::aten_pairwise_distance(self, x2, Some(options.p), Some(options.eps), Some(options.keepdim))
     }
 
     /// `aten::pdist(Tensor self, float p=2) -> Tensor`
@@ -5669,10 +6533,22 @@ impl Tensor {
         ops::aten_quantile(self, q, dim.into(), keepdim.into(), interpolation)
     }
 
+    /// `aten::quantile(Tensor self, Tensor q, int? dim=None, bool keepdim=False, *, str interpolation='linear') -> Tensor`
+    #[inline]
+    pub fn quantile_with(&self, q: &Tensor, options: QuantileOptions) -> Result<Tensor> {
+        ops::aten_quantile(self, q, options.dim, Some(options.keepdim), Some(options.interpolation))
+    }
+
     /// `aten::quantile.scalar(Tensor self, float q, int? dim=None, bool keepdim=False, *, str interpolation='linear') -> Tensor`
     #[inline]
     pub fn quantile_scalar(&self, q: f64, dim: impl Into<Option<i64>>, keepdim: impl Into<Option<bool>>, interpolation: Option<&str>) -> Result<Tensor> {
         ops::aten_quantile_scalar(self, q, dim.into(), keepdim.into(), interpolation)
+    }
+
+    /// `aten::quantile.scalar(Tensor self, float q, int? dim=None, bool keepdim=False, *, str interpolation='linear') -> Tensor`
+    #[inline]
+    pub fn quantile_scalar_with(&self, q: f64, options: QuantileScalarOptions) -> Result<Tensor> {
+        ops::aten_quantile_scalar(self, q, options.dim, Some(options.keepdim), Some(options.interpolation))
     }
 
     /// `aten::quantize_per_channel(Tensor self, Tensor scales, Tensor zero_points, int axis, ScalarType dtype) -> Tensor`
@@ -5729,16 +6605,34 @@ impl Tensor {
         ops::aten_quantized_max_pool1d(self, kernel_size, stride, padding, dilation, ceil_mode.into())
     }
 
+    /// `aten::quantized_max_pool1d(Tensor self, int[1] kernel_size, int[1] stride=[], int[1] padding=0, int[1] dilation=1, bool ceil_mode=False) -> Tensor`
+    #[inline]
+    pub fn quantized_max_pool1d_with(&self, kernel_size: &[i64], options: QuantizedMaxPool1dOptions) -> Result<Tensor> {
+        ops::aten_quantized_max_pool1d(self, kernel_size, Some(options.stride), Some(options.padding), Some(options.dilation), Some(options.ceil_mode))
+    }
+
     /// `aten::quantized_max_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool ceil_mode=False) -> Tensor`
     #[inline]
     pub fn quantized_max_pool2d(&self, kernel_size: &[i64], stride: Option<&[i64]>, padding: Option<&[i64]>, dilation: Option<&[i64]>, ceil_mode: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_quantized_max_pool2d(self, kernel_size, stride, padding, dilation, ceil_mode.into())
     }
 
+    /// `aten::quantized_max_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool ceil_mode=False) -> Tensor`
+    #[inline]
+    pub fn quantized_max_pool2d_with(&self, kernel_size: &[i64], options: QuantizedMaxPool2dOptions) -> Result<Tensor> {
+        ops::aten_quantized_max_pool2d(self, kernel_size, Some(options.stride), Some(options.padding), Some(options.dilation), Some(options.ceil_mode))
+    }
+
     /// `aten::quantized_max_pool3d(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, int[3] dilation=1, bool ceil_mode=False) -> Tensor`
     #[inline]
     pub fn quantized_max_pool3d(&self, kernel_size: &[i64], stride: Option<&[i64]>, padding: Option<&[i64]>, dilation: Option<&[i64]>, ceil_mode: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_quantized_max_pool3d(self, kernel_size, stride, padding, dilation, ceil_mode.into())
+    }
+
+    /// `aten::quantized_max_pool3d(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, int[3] dilation=1, bool ceil_mode=False) -> Tensor`
+    #[inline]
+    pub fn quantized_max_pool3d_with(&self, kernel_size: &[i64], options: QuantizedMaxPool3dOptions) -> Result<Tensor> {
+        ops::aten_quantized_max_pool3d(self, kernel_size, Some(options.stride), Some(options.padding), Some(options.dilation), Some(options.ceil_mode))
     }
 
     /// `aten::quantized_rnn_relu_cell(Tensor input, Tensor hx, Tensor w_ih, Tensor w_hh, Tensor b_ih, Tensor b_hh, Tensor packed_ih, Tensor packed_hh, Tensor col_offsets_ih, Tensor col_offsets_hh, Scalar scale_ih, Scalar scale_hh, Scalar zero_point_ih, Scalar zero_point_hh) -> Tensor`
@@ -5771,10 +6665,22 @@ impl Tensor {
         ops::aten_rand(size, dtype.into(), layout.into(), device.into(), pin_memory.into())
     }
 
+    /// `aten::rand(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn rand_with(size: &[i64], options: TensorOptions) -> Result<Tensor> {
+        ops::aten_rand(size, options.dtype, options.layout, options.device, options.pin_memory)
+    }
+
     /// `aten::rand.generator(SymInt[] size, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
     #[inline]
     pub fn rand_generator(size: &[i64], generator: Option<&Generator>, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_rand_generator(size, generator, dtype.into(), layout.into(), device.into(), pin_memory.into())
+    }
+
+    /// `aten::rand.generator(SymInt[] size, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn rand_generator_with(size: &[i64], generator: Option<&Generator>, options: TensorOptions) -> Result<Tensor> {
+        ops::aten_rand_generator(size, generator, options.dtype, options.layout, options.device, options.pin_memory)
     }
 
     /// `aten::rand_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor`
@@ -5783,10 +6689,22 @@ impl Tensor {
         ops::aten_rand_like(self, dtype.into(), layout.into(), device.into(), pin_memory.into(), memory_format.into())
     }
 
+    /// `aten::rand_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor`
+    #[inline]
+    pub fn rand_like_with(&self, options: RandLikeOptions) -> Result<Tensor> {
+        ops::aten_rand_like(self, options.dtype, options.layout, options.device, options.pin_memory, options.memory_format)
+    }
+
     /// `aten::rand_like.generator(Tensor self, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor`
     #[inline]
     pub fn rand_like_generator(&self, generator: Option<&Generator>, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>, memory_format: impl Into<Option<MemoryFormat>>) -> Result<Tensor> {
         ops::aten_rand_like_generator(self, generator, dtype.into(), layout.into(), device.into(), pin_memory.into(), memory_format.into())
+    }
+
+    /// `aten::rand_like.generator(Tensor self, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor`
+    #[inline]
+    pub fn rand_like_generator_with(&self, generator: Option<&Generator>, options: RandLikeGeneratorOptions) -> Result<Tensor> {
+        ops::aten_rand_like_generator(self, generator, options.dtype, options.layout, options.device, options.pin_memory, options.memory_format)
     }
 
     /// `aten::randint(SymInt high, SymInt[] size, *, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
@@ -5795,10 +6713,22 @@ impl Tensor {
         ops::aten_randint(high, size, dtype, layout.into(), device.into(), pin_memory.into())
     }
 
+    /// `aten::randint(SymInt high, SymInt[] size, *, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn randint_with(high: i64, size: &[i64], options: RandintOptions) -> Result<Tensor> {
+        ops::aten_randint(high, size, Some(options.dtype), options.layout, options.device, options.pin_memory)
+    }
+
     /// `aten::randint.generator(SymInt high, SymInt[] size, *, Generator? generator, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
     #[inline]
     pub fn randint_generator(high: i64, size: &[i64], generator: Option<&Generator>, dtype: Option<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_randint_generator(high, size, generator, dtype, layout.into(), device.into(), pin_memory.into())
+    }
+
+    /// `aten::randint.generator(SymInt high, SymInt[] size, *, Generator? generator, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn randint_generator_with(high: i64, size: &[i64], generator: Option<&Generator>, options: RandintGeneratorOptions) -> Result<Tensor> {
+        ops::aten_randint_generator(high, size, generator, Some(options.dtype), options.layout, options.device, options.pin_memory)
     }
 
     /// `aten::randint_like(Tensor self, SymInt high, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor`
@@ -5807,10 +6737,22 @@ impl Tensor {
         ops::aten_randint_like(self, high, dtype.into(), layout.into(), device.into(), pin_memory.into(), memory_format.into())
     }
 
+    /// `aten::randint_like(Tensor self, SymInt high, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor`
+    #[inline]
+    pub fn randint_like_with(&self, high: i64, options: RandintLikeOptions) -> Result<Tensor> {
+        ops::aten_randint_like(self, high, options.dtype, options.layout, options.device, options.pin_memory, options.memory_format)
+    }
+
     /// `aten::randint_like.generator(Tensor self, SymInt high, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor`
     #[inline]
     pub fn randint_like_generator(&self, high: i64, generator: Option<&Generator>, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>, memory_format: impl Into<Option<MemoryFormat>>) -> Result<Tensor> {
         ops::aten_randint_like_generator(self, high, generator, dtype.into(), layout.into(), device.into(), pin_memory.into(), memory_format.into())
+    }
+
+    /// `aten::randint_like.generator(Tensor self, SymInt high, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor`
+    #[inline]
+    pub fn randint_like_generator_with(&self, high: i64, generator: Option<&Generator>, options: RandintLikeGeneratorOptions) -> Result<Tensor> {
+        ops::aten_randint_like_generator(self, high, generator, options.dtype, options.layout, options.device, options.pin_memory, options.memory_format)
     }
 
     /// `aten::randint_like.low_dtype(Tensor self, SymInt low, SymInt high, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor`
@@ -5819,10 +6761,22 @@ impl Tensor {
         ops::aten_randint_like_low_dtype(self, low, high, dtype.into(), layout.into(), device.into(), pin_memory.into(), memory_format.into())
     }
 
+    /// `aten::randint_like.low_dtype(Tensor self, SymInt low, SymInt high, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor`
+    #[inline]
+    pub fn randint_like_low_dtype_with(&self, low: i64, high: i64, options: RandintLikeLowDtypeOptions) -> Result<Tensor> {
+        ops::aten_randint_like_low_dtype(self, low, high, options.dtype, options.layout, options.device, options.pin_memory, options.memory_format)
+    }
+
     /// `aten::randint_like.low_generator_dtype(Tensor self, SymInt low, SymInt high, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor`
     #[inline]
     pub fn randint_like_low_generator_dtype(&self, low: i64, high: i64, generator: Option<&Generator>, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>, memory_format: impl Into<Option<MemoryFormat>>) -> Result<Tensor> {
         ops::aten_randint_like_low_generator_dtype(self, low, high, generator, dtype.into(), layout.into(), device.into(), pin_memory.into(), memory_format.into())
+    }
+
+    /// `aten::randint_like.low_generator_dtype(Tensor self, SymInt low, SymInt high, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor`
+    #[inline]
+    pub fn randint_like_low_generator_dtype_with(&self, low: i64, high: i64, generator: Option<&Generator>, options: RandintLikeLowGeneratorDtypeOptions) -> Result<Tensor> {
+        ops::aten_randint_like_low_generator_dtype(self, low, high, generator, options.dtype, options.layout, options.device, options.pin_memory, options.memory_format)
     }
 
     /// `aten::randint_like.Tensor(Tensor self, Tensor high, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor`
@@ -5831,10 +6785,22 @@ impl Tensor {
         ops::aten_randint_like_tensor(self, high, dtype.into(), layout.into(), device.into(), pin_memory.into(), memory_format.into())
     }
 
+    /// `aten::randint_like.Tensor(Tensor self, Tensor high, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor`
+    #[inline]
+    pub fn randint_like_tensor_with(&self, high: &Tensor, options: RandintLikeTensorOptions) -> Result<Tensor> {
+        ops::aten_randint_like_tensor(self, high, options.dtype, options.layout, options.device, options.pin_memory, options.memory_format)
+    }
+
     /// `aten::randint_like.Tensor_generator(Tensor self, Tensor high, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor`
     #[inline]
     pub fn randint_like_tensor_generator(&self, high: &Tensor, generator: Option<&Generator>, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>, memory_format: impl Into<Option<MemoryFormat>>) -> Result<Tensor> {
         ops::aten_randint_like_tensor_generator(self, high, generator, dtype.into(), layout.into(), device.into(), pin_memory.into(), memory_format.into())
+    }
+
+    /// `aten::randint_like.Tensor_generator(Tensor self, Tensor high, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor`
+    #[inline]
+    pub fn randint_like_tensor_generator_with(&self, high: &Tensor, generator: Option<&Generator>, options: RandintLikeTensorGeneratorOptions) -> Result<Tensor> {
+        ops::aten_randint_like_tensor_generator(self, high, generator, options.dtype, options.layout, options.device, options.pin_memory, options.memory_format)
     }
 
     /// `aten::randint.low(SymInt low, SymInt high, SymInt[] size, *, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
@@ -5843,10 +6809,22 @@ impl Tensor {
         ops::aten_randint_low(low, high, size, dtype, layout.into(), device.into(), pin_memory.into())
     }
 
+    /// `aten::randint.low(SymInt low, SymInt high, SymInt[] size, *, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn randint_low_with(low: i64, high: i64, size: &[i64], options: RandintLowOptions) -> Result<Tensor> {
+        ops::aten_randint_low(low, high, size, Some(options.dtype), options.layout, options.device, options.pin_memory)
+    }
+
     /// `aten::randint.low_generator(SymInt low, SymInt high, SymInt[] size, *, Generator? generator, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
     #[inline]
     pub fn randint_low_generator(low: i64, high: i64, size: &[i64], generator: Option<&Generator>, dtype: Option<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_randint_low_generator(low, high, size, generator, dtype, layout.into(), device.into(), pin_memory.into())
+    }
+
+    /// `aten::randint.low_generator(SymInt low, SymInt high, SymInt[] size, *, Generator? generator, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn randint_low_generator_with(low: i64, high: i64, size: &[i64], generator: Option<&Generator>, options: RandintLowGeneratorOptions) -> Result<Tensor> {
+        ops::aten_randint_low_generator(low, high, size, generator, Some(options.dtype), options.layout, options.device, options.pin_memory)
     }
 
     /// `aten::randn(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
@@ -5855,10 +6833,22 @@ impl Tensor {
         ops::aten_randn(size, dtype.into(), layout.into(), device.into(), pin_memory.into())
     }
 
+    /// `aten::randn(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn randn_with(size: &[i64], options: TensorOptions) -> Result<Tensor> {
+        ops::aten_randn(size, options.dtype, options.layout, options.device, options.pin_memory)
+    }
+
     /// `aten::randn.generator(SymInt[] size, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
     #[inline]
     pub fn randn_generator(size: &[i64], generator: Option<&Generator>, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_randn_generator(size, generator, dtype.into(), layout.into(), device.into(), pin_memory.into())
+    }
+
+    /// `aten::randn.generator(SymInt[] size, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn randn_generator_with(size: &[i64], generator: Option<&Generator>, options: TensorOptions) -> Result<Tensor> {
+        ops::aten_randn_generator(size, generator, options.dtype, options.layout, options.device, options.pin_memory)
     }
 
     /// `aten::randn_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor`
@@ -5867,10 +6857,22 @@ impl Tensor {
         ops::aten_randn_like(self, dtype.into(), layout.into(), device.into(), pin_memory.into(), memory_format.into())
     }
 
+    /// `aten::randn_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor`
+    #[inline]
+    pub fn randn_like_with(&self, options: RandnLikeOptions) -> Result<Tensor> {
+        ops::aten_randn_like(self, options.dtype, options.layout, options.device, options.pin_memory, options.memory_format)
+    }
+
     /// `aten::randn_like.generator(Tensor self, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor`
     #[inline]
     pub fn randn_like_generator(&self, generator: Option<&Generator>, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>, memory_format: impl Into<Option<MemoryFormat>>) -> Result<Tensor> {
         ops::aten_randn_like_generator(self, generator, dtype.into(), layout.into(), device.into(), pin_memory.into(), memory_format.into())
+    }
+
+    /// `aten::randn_like.generator(Tensor self, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor`
+    #[inline]
+    pub fn randn_like_generator_with(&self, generator: Option<&Generator>, options: RandnLikeGeneratorOptions) -> Result<Tensor> {
+        ops::aten_randn_like_generator(self, generator, options.dtype, options.layout, options.device, options.pin_memory, options.memory_format)
     }
 
     /// `aten::random(Tensor self, *, Generator? generator=None) -> Tensor`
@@ -5915,10 +6917,22 @@ impl Tensor {
         ops::aten_randperm(n, dtype, layout.into(), device.into(), pin_memory.into())
     }
 
+    /// `aten::randperm(SymInt n, *, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn randperm_with(n: i64, options: RandpermOptions) -> Result<Tensor> {
+        ops::aten_randperm(n, Some(options.dtype), options.layout, options.device, options.pin_memory)
+    }
+
     /// `aten::randperm.generator(SymInt n, *, Generator? generator, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
     #[inline]
     pub fn randperm_generator(n: i64, generator: Option<&Generator>, dtype: Option<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_randperm_generator(n, generator, dtype, layout.into(), device.into(), pin_memory.into())
+    }
+
+    /// `aten::randperm.generator(SymInt n, *, Generator? generator, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn randperm_generator_with(n: i64, generator: Option<&Generator>, options: RandpermGeneratorOptions) -> Result<Tensor> {
+        ops::aten_randperm_generator(n, generator, Some(options.dtype), options.layout, options.device, options.pin_memory)
     }
 
     /// `aten::range(Scalar start, Scalar end, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
@@ -5927,10 +6941,22 @@ impl Tensor {
         ops::aten_range(start, end, dtype.into(), layout.into(), device.into(), pin_memory.into())
     }
 
+    /// `aten::range(Scalar start, Scalar end, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn range_with(start: impl Into<Scalar>, end: impl Into<Scalar>, options: TensorOptions) -> Result<Tensor> {
+        ops::aten_range(start, end, options.dtype, options.layout, options.device, options.pin_memory)
+    }
+
     /// `aten::range.step(Scalar start, Scalar end, Scalar step=1, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
     #[inline]
     pub fn range_step(start: impl Into<Scalar>, end: impl Into<Scalar>, step: impl OptionalScalar, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_range_step(start, end, step.into_option(), dtype.into(), layout.into(), device.into(), pin_memory.into())
+    }
+
+    /// `aten::range.step(Scalar start, Scalar end, Scalar step=1, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn range_step_with(start: impl Into<Scalar>, end: impl Into<Scalar>, options: RangeStepOptions) -> Result<Tensor> {
+        ops::aten_range_step(start, end, Some(options.step), options.dtype, options.layout, options.device, options.pin_memory)
     }
 
     /// `aten::ravel(Tensor(a) self) -> Tensor(a)`
@@ -6305,10 +7331,22 @@ impl Tensor {
         ops::aten_rrelu(self, lower.into_option(), upper.into_option(), training.into(), generator)
     }
 
+    /// `aten::rrelu(Tensor self, Scalar lower=0.125, Scalar upper=0.3333333333333333, bool training=False, Generator? generator=None) -> Tensor`
+    #[inline]
+    pub fn rrelu_with(&self, options: RreluOptions) -> Result<Tensor> {
+        ops::aten_rrelu(self, Some(options.lower), Some(options.upper), Some(options.training), options.generator)
+    }
+
     /// `aten::rrelu_(Tensor(a!) self, Scalar lower=0.125, Scalar upper=0.3333333333333333, bool training=False, Generator? generator=None) -> Tensor(a!)`
     #[inline]
     pub fn rrelu_(&self, lower: impl OptionalScalar, upper: impl OptionalScalar, training: impl Into<Option<bool>>, generator: Option<&Generator>) -> Result<()> {
         ops::aten_rrelu_(self, lower.into_option(), upper.into_option(), training.into(), generator)
+    }
+
+    /// `aten::rrelu_(Tensor(a!) self, Scalar lower=0.125, Scalar upper=0.3333333333333333, bool training=False, Generator? generator=None) -> Tensor(a!)`
+    #[inline]
+    pub fn rrelu__with(&self, options: Rrelu_Options) -> Result<()> {
+        ops::aten_rrelu_(self, Some(options.lower), Some(options.upper), Some(options.training), options.generator)
     }
 
     /// `aten::rrelu_with_noise(Tensor self, Tensor(b!) noise, Scalar lower=0.125, Scalar upper=0.3333333333333333, bool training=False, Generator? generator=None) -> Tensor`
@@ -6317,16 +7355,34 @@ impl Tensor {
         ops::aten_rrelu_with_noise(self, noise, lower.into_option(), upper.into_option(), training.into(), generator)
     }
 
+    /// `aten::rrelu_with_noise(Tensor self, Tensor(b!) noise, Scalar lower=0.125, Scalar upper=0.3333333333333333, bool training=False, Generator? generator=None) -> Tensor`
+    #[inline]
+    pub fn rrelu_with_noise_with(&self, noise: &Tensor, options: RreluWithNoiseOptions) -> Result<Tensor> {
+        ops::aten_rrelu_with_noise(self, noise, Some(options.lower), Some(options.upper), Some(options.training), options.generator)
+    }
+
     /// `aten::rrelu_with_noise_(Tensor(a!) self, Tensor(b!) noise, Scalar lower=0.125, Scalar upper=0.3333333333333333, bool training=False, Generator? generator=None) -> Tensor(a!)`
     #[inline]
     pub fn rrelu_with_noise_(&self, noise: &Tensor, lower: impl OptionalScalar, upper: impl OptionalScalar, training: impl Into<Option<bool>>, generator: Option<&Generator>) -> Result<()> {
         ops::aten_rrelu_with_noise_(self, noise, lower.into_option(), upper.into_option(), training.into(), generator)
     }
 
+    /// `aten::rrelu_with_noise_(Tensor(a!) self, Tensor(b!) noise, Scalar lower=0.125, Scalar upper=0.3333333333333333, bool training=False, Generator? generator=None) -> Tensor(a!)`
+    #[inline]
+    pub fn rrelu_with_noise__with(&self, noise: &Tensor, options: RreluWithNoise_Options) -> Result<()> {
+        ops::aten_rrelu_with_noise_(self, noise, Some(options.lower), Some(options.upper), Some(options.training), options.generator)
+    }
+
     /// `aten::rrelu_with_noise_functional(Tensor self, Tensor noise, Scalar lower=0.125, Scalar upper=0.3333333333333333, bool training=False, Generator? generator=None) -> (Tensor, Tensor noise_out)`
     #[inline]
     pub fn rrelu_with_noise_functional(&self, noise: &Tensor, lower: impl OptionalScalar, upper: impl OptionalScalar, training: impl Into<Option<bool>>, generator: Option<&Generator>) -> Result<(Tensor, Tensor)> {
         ops::aten_rrelu_with_noise_functional(self, noise, lower.into_option(), upper.into_option(), training.into(), generator)
+    }
+
+    /// `aten::rrelu_with_noise_functional(Tensor self, Tensor noise, Scalar lower=0.125, Scalar upper=0.3333333333333333, bool training=False, Generator? generator=None) -> (Tensor, Tensor noise_out)`
+    #[inline]
+    pub fn rrelu_with_noise_functional_with(&self, noise: &Tensor, options: RreluWithNoiseFunctionalOptions) -> Result<(Tensor, Tensor)> {
+        ops::aten_rrelu_with_noise_functional(self, noise, Some(options.lower), Some(options.upper), Some(options.training), options.generator)
     }
 
     /// `aten::rsqrt(Tensor self) -> Tensor`
@@ -6359,10 +7415,22 @@ impl Tensor {
         ops::aten_scalar_tensor(s, dtype.into(), layout.into(), device.into(), pin_memory.into())
     }
 
+    /// `aten::scalar_tensor(Scalar s, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn scalar_tensor_with(s: impl Into<Scalar>, options: TensorOptions) -> Result<Tensor> {
+        ops::aten_scalar_tensor(s, options.dtype, options.layout, options.device, options.pin_memory)
+    }
+
     /// `aten::scaled_dot_product_attention(Tensor query, Tensor key, Tensor value, Tensor? attn_mask=None, float dropout_p=0.0, bool is_causal=False, *, float? scale=None, bool enable_gqa=False) -> Tensor`
     #[inline]
     pub fn scaled_dot_product_attention(&self, key: &Tensor, value: &Tensor, attn_mask: Option<&Tensor>, dropout_p: impl Into<Option<f64>>, is_causal: impl Into<Option<bool>>, scale: impl Into<Option<f64>>, enable_gqa: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_scaled_dot_product_attention(self, key, value, attn_mask, dropout_p.into(), is_causal.into(), scale.into(), enable_gqa.into())
+    }
+
+    /// `aten::scaled_dot_product_attention(Tensor query, Tensor key, Tensor value, Tensor? attn_mask=None, float dropout_p=0.0, bool is_causal=False, *, float? scale=None, bool enable_gqa=False) -> Tensor`
+    #[inline]
+    pub fn scaled_dot_product_attention_with(&self, key: &Tensor, value: &Tensor, options: ScaledDotProductAttentionOptions) -> Result<Tensor> {
+        ops::aten_scaled_dot_product_attention(self, key, value, options.attn_mask, Some(options.dropout_p), Some(options.is_causal), options.scale, Some(options.enable_gqa))
     }
 
     /// `aten::scatter_.reduce(Tensor(a!) self, int dim, Tensor index, Tensor src, *, str reduce) -> Tensor(a!)`
@@ -6455,16 +7523,34 @@ impl Tensor {
         ops::aten_searchsorted_scalar(self, self_, out_int32.into(), right.into(), side, sorter)
     }
 
+    /// `aten::searchsorted.Scalar(Tensor sorted_sequence, Scalar self, *, bool out_int32=False, bool right=False, str? side=None, Tensor? sorter=None) -> Tensor`
+    #[inline]
+    pub fn searchsorted_scalar_with(&self, self_: impl Into<Scalar>, options: SearchsortedScalarOptions) -> Result<Tensor> {
+        ops::aten_searchsorted_scalar(self, self_, Some(options.out_int32), Some(options.right), options.side, options.sorter)
+    }
+
     /// `aten::searchsorted.Tensor(Tensor sorted_sequence, Tensor self, *, bool out_int32=False, bool right=False, str? side=None, Tensor? sorter=None) -> Tensor`
     #[inline]
     pub fn searchsorted_tensor(&self, self_: &Tensor, out_int32: impl Into<Option<bool>>, right: impl Into<Option<bool>>, side: Option<&str>, sorter: Option<&Tensor>) -> Result<Tensor> {
         ops::aten_searchsorted_tensor(self, self_, out_int32.into(), right.into(), side, sorter)
     }
 
+    /// `aten::searchsorted.Tensor(Tensor sorted_sequence, Tensor self, *, bool out_int32=False, bool right=False, str? side=None, Tensor? sorter=None) -> Tensor`
+    #[inline]
+    pub fn searchsorted_tensor_with(&self, self_: &Tensor, options: SearchsortedTensorOptions) -> Result<Tensor> {
+        ops::aten_searchsorted_tensor(self, self_, Some(options.out_int32), Some(options.right), options.side, options.sorter)
+    }
+
     /// `aten::segment_reduce(Tensor data, str reduce, *, Tensor? lengths=None, Tensor? indices=None, Tensor? offsets=None, int axis=0, bool unsafe=False, Scalar? initial=None) -> Tensor`
     #[inline]
     pub fn segment_reduce(&self, reduce: &str, lengths: Option<&Tensor>, indices: Option<&Tensor>, offsets: Option<&Tensor>, axis: impl Into<Option<i64>>, unsafe_: impl Into<Option<bool>>, initial: impl OptionalScalar) -> Result<Tensor> {
         ops::aten_segment_reduce(self, reduce, lengths, indices, offsets, axis.into(), unsafe_.into(), initial.into_option())
+    }
+
+    /// `aten::segment_reduce(Tensor data, str reduce, *, Tensor? lengths=None, Tensor? indices=None, Tensor? offsets=None, int axis=0, bool unsafe=False, Scalar? initial=None) -> Tensor`
+    #[inline]
+    pub fn segment_reduce_with(&self, reduce: &str, options: SegmentReduceOptions) -> Result<Tensor> {
+        ops::aten_segment_reduce(self, reduce, options.lengths, options.indices, options.offsets, Some(options.axis), Some(options.unsafe_), options.initial)
     }
 
     /// `aten::select_copy.int(Tensor self, int dim, SymInt index) -> Tensor`
@@ -6665,16 +7751,34 @@ impl Tensor {
         ops::aten_slice_copy_tensor(self, dim.into(), start.into(), end.into(), step.into())
     }
 
+    /// `aten::slice_copy.Tensor(Tensor self, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1) -> Tensor`
+    #[inline]
+    pub fn slice_copy_tensor_with(&self, options: SliceCopyTensorOptions) -> Result<Tensor> {
+        ops::aten_slice_copy_tensor(self, Some(options.dim), options.start, options.end, Some(options.step))
+    }
+
     /// `aten::slice_inverse(Tensor(a) self, Tensor src, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1) -> Tensor(a)`
     #[inline]
     pub fn slice_inverse(&self, src: &Tensor, dim: impl Into<Option<i64>>, start: impl Into<Option<i64>>, end: impl Into<Option<i64>>, step: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_slice_inverse(self, src, dim.into(), start.into(), end.into(), step.into())
     }
 
+    /// `aten::slice_inverse(Tensor(a) self, Tensor src, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1) -> Tensor(a)`
+    #[inline]
+    pub fn slice_inverse_with(&self, src: &Tensor, options: SliceInverseOptions) -> Result<Tensor> {
+        ops::aten_slice_inverse(self, src, Some(options.dim), options.start, options.end, Some(options.step))
+    }
+
     /// `aten::slice_scatter(Tensor self, Tensor src, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1) -> Tensor`
     #[inline]
     pub fn slice_scatter(&self, src: &Tensor, dim: impl Into<Option<i64>>, start: impl Into<Option<i64>>, end: impl Into<Option<i64>>, step: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_slice_scatter(self, src, dim.into(), start.into(), end.into(), step.into())
+    }
+
+    /// `aten::slice_scatter(Tensor self, Tensor src, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1) -> Tensor`
+    #[inline]
+    pub fn slice_scatter_with(&self, src: &Tensor, options: SliceScatterOptions) -> Result<Tensor> {
+        ops::aten_slice_scatter(self, src, Some(options.dim), options.start, options.end, Some(options.step))
     }
 
     /// `aten::slice.Tensor(Tensor(a) self, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1) -> Tensor(a)`
@@ -6685,8 +7789,20 @@ impl Tensor {
 
     /// `aten::slice.Tensor(Tensor(a) self, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1) -> Tensor(a)`
     #[inline]
+    pub fn slice_with(&self, options: SliceTensorOptions) -> Result<Tensor> {
+        ops::aten_slice_tensor(self, Some(options.dim), options.start, options.end, Some(options.step))
+    }
+
+    /// `aten::slice.Tensor(Tensor(a) self, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1) -> Tensor(a)`
+    #[inline]
     pub fn slice_tensor(&self, dim: impl Into<Option<i64>>, start: impl Into<Option<i64>>, end: impl Into<Option<i64>>, step: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_slice_tensor(self, dim.into(), start.into(), end.into(), step.into())
+    }
+
+    /// `aten::slice.Tensor(Tensor(a) self, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1) -> Tensor(a)`
+    #[inline]
+    pub fn slice_tensor_with(&self, options: SliceTensorOptions) -> Result<Tensor> {
+        ops::aten_slice_tensor(self, Some(options.dim), options.start, options.end, Some(options.step))
     }
 
     /// `aten::slogdet(Tensor self) -> (Tensor sign, Tensor logabsdet)`
@@ -6701,6 +7817,12 @@ impl Tensor {
         ops::aten_slow_conv3d(self, weight, kernel_size, bias, stride, padding)
     }
 
+    /// `aten::slow_conv3d(Tensor self, Tensor weight, SymInt[3] kernel_size, Tensor? bias=None, SymInt[3] stride=1, SymInt[3] padding=0) -> Tensor`
+    #[inline]
+    pub fn slow_conv3d_with(&self, weight: &Tensor, kernel_size: &[i64], options: SlowConv3dOptions) -> Result<Tensor> {
+        ops::aten_slow_conv3d(self, weight, kernel_size, options.bias, Some(options.stride), Some(options.padding))
+    }
+
     /// `aten::slow_conv3d_forward(Tensor self, Tensor weight, SymInt[3] kernel_size, Tensor? bias, SymInt[3] stride, SymInt[3] padding) -> Tensor`
     #[inline]
     pub fn slow_conv3d_forward(&self, weight: &Tensor, kernel_size: &[i64], bias: Option<&Tensor>, stride: &[i64], padding: &[i64]) -> Result<Tensor> {
@@ -6713,10 +7835,22 @@ impl Tensor {
         ops::aten_slow_conv_dilated2d(self, weight, kernel_size, bias, stride, padding, dilation)
     }
 
+    /// `aten::slow_conv_dilated2d(Tensor self, Tensor weight, SymInt[2] kernel_size, Tensor? bias=None, SymInt[2] stride=1, SymInt[2] padding=0, SymInt[2] dilation=1) -> Tensor`
+    #[inline]
+    pub fn slow_conv_dilated2d_with(&self, weight: &Tensor, kernel_size: &[i64], options: SlowConvDilated2dOptions) -> Result<Tensor> {
+        ops::aten_slow_conv_dilated2d(self, weight, kernel_size, options.bias, Some(options.stride), Some(options.padding), Some(options.dilation))
+    }
+
     /// `aten::slow_conv_dilated3d(Tensor self, Tensor weight, SymInt[3] kernel_size, Tensor? bias=None, SymInt[3] stride=1, SymInt[3] padding=0, SymInt[3] dilation=1) -> Tensor`
     #[inline]
     pub fn slow_conv_dilated3d(&self, weight: &Tensor, kernel_size: &[i64], bias: Option<&Tensor>, stride: Option<&[i64]>, padding: Option<&[i64]>, dilation: Option<&[i64]>) -> Result<Tensor> {
         ops::aten_slow_conv_dilated3d(self, weight, kernel_size, bias, stride, padding, dilation)
+    }
+
+    /// `aten::slow_conv_dilated3d(Tensor self, Tensor weight, SymInt[3] kernel_size, Tensor? bias=None, SymInt[3] stride=1, SymInt[3] padding=0, SymInt[3] dilation=1) -> Tensor`
+    #[inline]
+    pub fn slow_conv_dilated3d_with(&self, weight: &Tensor, kernel_size: &[i64], options: SlowConvDilated3dOptions) -> Result<Tensor> {
+        ops::aten_slow_conv_dilated3d(self, weight, kernel_size, options.bias, Some(options.stride), Some(options.padding), Some(options.dilation))
     }
 
     /// `aten::slow_conv_transpose2d(Tensor self, Tensor weight, SymInt[2] kernel_size, Tensor? bias=None, SymInt[2] stride=1, SymInt[2] padding=0, SymInt[2] output_padding=0, SymInt[2] dilation=1) -> Tensor`
@@ -6725,10 +7859,22 @@ impl Tensor {
         ops::aten_slow_conv_transpose2d(self, weight, kernel_size, bias, stride, padding, output_padding, dilation)
     }
 
+    /// `aten::slow_conv_transpose2d(Tensor self, Tensor weight, SymInt[2] kernel_size, Tensor? bias=None, SymInt[2] stride=1, SymInt[2] padding=0, SymInt[2] output_padding=0, SymInt[2] dilation=1) -> Tensor`
+    #[inline]
+    pub fn slow_conv_transpose2d_with(&self, weight: &Tensor, kernel_size: &[i64], options: SlowConvTranspose2dOptions) -> Result<Tensor> {
+        ops::aten_slow_conv_transpose2d(self, weight, kernel_size, options.bias, Some(options.stride), Some(options.padding), Some(options.output_padding), Some(options.dilation))
+    }
+
     /// `aten::slow_conv_transpose3d(Tensor self, Tensor weight, SymInt[3] kernel_size, Tensor? bias=None, SymInt[3] stride=1, SymInt[3] padding=0, SymInt[3] output_padding=0, SymInt[3] dilation=1) -> Tensor`
     #[inline]
     pub fn slow_conv_transpose3d(&self, weight: &Tensor, kernel_size: &[i64], bias: Option<&Tensor>, stride: Option<&[i64]>, padding: Option<&[i64]>, output_padding: Option<&[i64]>, dilation: Option<&[i64]>) -> Result<Tensor> {
         ops::aten_slow_conv_transpose3d(self, weight, kernel_size, bias, stride, padding, output_padding, dilation)
+    }
+
+    /// `aten::slow_conv_transpose3d(Tensor self, Tensor weight, SymInt[3] kernel_size, Tensor? bias=None, SymInt[3] stride=1, SymInt[3] padding=0, SymInt[3] output_padding=0, SymInt[3] dilation=1) -> Tensor`
+    #[inline]
+    pub fn slow_conv_transpose3d_with(&self, weight: &Tensor, kernel_size: &[i64], options: SlowConvTranspose3dOptions) -> Result<Tensor> {
+        ops::aten_slow_conv_transpose3d(self, weight, kernel_size, options.bias, Some(options.stride), Some(options.padding), Some(options.output_padding), Some(options.dilation))
     }
 
     /// `aten::smm(Tensor self, Tensor mat2) -> Tensor`
@@ -6791,10 +7937,22 @@ impl Tensor {
         ops::aten_sparse_bsc_tensor_ccol_row_value(self, row_indices, values, dtype.into(), layout.into(), device.into(), pin_memory)
     }
 
+    /// `aten::sparse_bsc_tensor.ccol_row_value(Tensor ccol_indices, Tensor row_indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor`
+    #[inline]
+    pub fn sparse_bsc_tensor_ccol_row_value_with(&self, row_indices: &Tensor, values: &Tensor, options: SparseBscTensorCcolRowValueOptions) -> Result<Tensor> {
+        ops::aten_sparse_bsc_tensor_ccol_row_value(self, row_indices, values, options.dtype, options.layout, options.device, Some(options.pin_memory))
+    }
+
     /// `aten::sparse_bsc_tensor.ccol_row_value_size(Tensor ccol_indices, Tensor row_indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor`
     #[inline]
     pub fn sparse_bsc_tensor_ccol_row_value_size(&self, row_indices: &Tensor, values: &Tensor, size: &[i64], dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: Option<Option<bool>>) -> Result<Tensor> {
         ops::aten_sparse_bsc_tensor_ccol_row_value_size(self, row_indices, values, size, dtype.into(), layout.into(), device.into(), pin_memory)
+    }
+
+    /// `aten::sparse_bsc_tensor.ccol_row_value_size(Tensor ccol_indices, Tensor row_indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor`
+    #[inline]
+    pub fn sparse_bsc_tensor_ccol_row_value_size_with(&self, row_indices: &Tensor, values: &Tensor, size: &[i64], options: SparseBscTensorCcolRowValueSizeOptions) -> Result<Tensor> {
+        ops::aten_sparse_bsc_tensor_ccol_row_value_size(self, row_indices, values, size, options.dtype, options.layout, options.device, Some(options.pin_memory))
     }
 
     /// `aten::sparse_bsr_tensor.crow_col_value(Tensor crow_indices, Tensor col_indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor`
@@ -6803,10 +7961,22 @@ impl Tensor {
         ops::aten_sparse_bsr_tensor_crow_col_value(self, col_indices, values, dtype.into(), layout.into(), device.into(), pin_memory)
     }
 
+    /// `aten::sparse_bsr_tensor.crow_col_value(Tensor crow_indices, Tensor col_indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor`
+    #[inline]
+    pub fn sparse_bsr_tensor_crow_col_value_with(&self, col_indices: &Tensor, values: &Tensor, options: SparseBsrTensorCrowColValueOptions) -> Result<Tensor> {
+        ops::aten_sparse_bsr_tensor_crow_col_value(self, col_indices, values, options.dtype, options.layout, options.device, Some(options.pin_memory))
+    }
+
     /// `aten::sparse_bsr_tensor.crow_col_value_size(Tensor crow_indices, Tensor col_indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor`
     #[inline]
     pub fn sparse_bsr_tensor_crow_col_value_size(&self, col_indices: &Tensor, values: &Tensor, size: &[i64], dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: Option<Option<bool>>) -> Result<Tensor> {
         ops::aten_sparse_bsr_tensor_crow_col_value_size(self, col_indices, values, size, dtype.into(), layout.into(), device.into(), pin_memory)
+    }
+
+    /// `aten::sparse_bsr_tensor.crow_col_value_size(Tensor crow_indices, Tensor col_indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor`
+    #[inline]
+    pub fn sparse_bsr_tensor_crow_col_value_size_with(&self, col_indices: &Tensor, values: &Tensor, size: &[i64], options: SparseBsrTensorCrowColValueSizeOptions) -> Result<Tensor> {
+        ops::aten_sparse_bsr_tensor_crow_col_value_size(self, col_indices, values, size, options.dtype, options.layout, options.device, Some(options.pin_memory))
     }
 
     /// `aten::sparse_compressed_tensor.comp_plain_value(Tensor compressed_indices, Tensor plain_indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor`
@@ -6815,10 +7985,22 @@ impl Tensor {
         ops::aten_sparse_compressed_tensor_comp_plain_value(self, plain_indices, values, dtype.into(), layout.into(), device.into(), pin_memory)
     }
 
+    /// `aten::sparse_compressed_tensor.comp_plain_value(Tensor compressed_indices, Tensor plain_indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor`
+    #[inline]
+    pub fn sparse_compressed_tensor_comp_plain_value_with(&self, plain_indices: &Tensor, values: &Tensor, options: SparseCompressedTensorCompPlainValueOptions) -> Result<Tensor> {
+        ops::aten_sparse_compressed_tensor_comp_plain_value(self, plain_indices, values, options.dtype, options.layout, options.device, Some(options.pin_memory))
+    }
+
     /// `aten::sparse_compressed_tensor.comp_plain_value_size(Tensor compressed_indices, Tensor plain_indices, Tensor values, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor`
     #[inline]
     pub fn sparse_compressed_tensor_comp_plain_value_size(&self, plain_indices: &Tensor, values: &Tensor, size: &[i64], dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: Option<Option<bool>>) -> Result<Tensor> {
         ops::aten_sparse_compressed_tensor_comp_plain_value_size(self, plain_indices, values, size, dtype.into(), layout.into(), device.into(), pin_memory)
+    }
+
+    /// `aten::sparse_compressed_tensor.comp_plain_value_size(Tensor compressed_indices, Tensor plain_indices, Tensor values, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor`
+    #[inline]
+    pub fn sparse_compressed_tensor_comp_plain_value_size_with(&self, plain_indices: &Tensor, values: &Tensor, size: &[i64], options: SparseCompressedTensorCompPlainValueSizeOptions) -> Result<Tensor> {
+        ops::aten_sparse_compressed_tensor_comp_plain_value_size(self, plain_indices, values, size, options.dtype, options.layout, options.device, Some(options.pin_memory))
     }
 
     /// `aten::sparse_coo_tensor.indices(Tensor indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, bool? is_coalesced=None) -> Tensor`
@@ -6827,10 +8009,22 @@ impl Tensor {
         ops::aten_sparse_coo_tensor_indices(self, values, dtype.into(), layout.into(), device.into(), pin_memory.into(), is_coalesced.into())
     }
 
+    /// `aten::sparse_coo_tensor.indices(Tensor indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, bool? is_coalesced=None) -> Tensor`
+    #[inline]
+    pub fn sparse_coo_tensor_indices_with(&self, values: &Tensor, options: SparseCooTensorIndicesOptions) -> Result<Tensor> {
+        ops::aten_sparse_coo_tensor_indices(self, values, options.dtype, options.layout, options.device, options.pin_memory, options.is_coalesced)
+    }
+
     /// `aten::sparse_coo_tensor.indices_size(Tensor indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, bool? is_coalesced=None) -> Tensor`
     #[inline]
     pub fn sparse_coo_tensor_indices_size(&self, values: &Tensor, size: &[i64], dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>, is_coalesced: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_sparse_coo_tensor_indices_size(self, values, size, dtype.into(), layout.into(), device.into(), pin_memory.into(), is_coalesced.into())
+    }
+
+    /// `aten::sparse_coo_tensor.indices_size(Tensor indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, bool? is_coalesced=None) -> Tensor`
+    #[inline]
+    pub fn sparse_coo_tensor_indices_size_with(&self, values: &Tensor, size: &[i64], options: SparseCooTensorIndicesSizeOptions) -> Result<Tensor> {
+        ops::aten_sparse_coo_tensor_indices_size(self, values, size, options.dtype, options.layout, options.device, options.pin_memory, options.is_coalesced)
     }
 
     /// `aten::sparse_coo_tensor.size(int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor`
@@ -6839,10 +8033,22 @@ impl Tensor {
         ops::aten_sparse_coo_tensor_size(size, dtype.into(), layout.into(), device.into(), pin_memory)
     }
 
+    /// `aten::sparse_coo_tensor.size(int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor`
+    #[inline]
+    pub fn sparse_coo_tensor_size_with(size: &[i64], options: SparseCooTensorSizeOptions) -> Result<Tensor> {
+        ops::aten_sparse_coo_tensor_size(size, options.dtype, options.layout, options.device, Some(options.pin_memory))
+    }
+
     /// `aten::sparse_csc_tensor.ccol_row_value(Tensor ccol_indices, Tensor row_indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor`
     #[inline]
     pub fn sparse_csc_tensor_ccol_row_value(&self, row_indices: &Tensor, values: &Tensor, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: Option<Option<bool>>) -> Result<Tensor> {
         ops::aten_sparse_csc_tensor_ccol_row_value(self, row_indices, values, dtype.into(), layout.into(), device.into(), pin_memory)
+    }
+
+    /// `aten::sparse_csc_tensor.ccol_row_value(Tensor ccol_indices, Tensor row_indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor`
+    #[inline]
+    pub fn sparse_csc_tensor_ccol_row_value_with(&self, row_indices: &Tensor, values: &Tensor, options: SparseCscTensorCcolRowValueOptions) -> Result<Tensor> {
+        ops::aten_sparse_csc_tensor_ccol_row_value(self, row_indices, values, options.dtype, options.layout, options.device, Some(options.pin_memory))
     }
 
     /// `aten::sparse_csc_tensor.ccol_row_value_size(Tensor ccol_indices, Tensor row_indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor`
@@ -6851,16 +8057,34 @@ impl Tensor {
         ops::aten_sparse_csc_tensor_ccol_row_value_size(self, row_indices, values, size, dtype.into(), layout.into(), device.into(), pin_memory)
     }
 
+    /// `aten::sparse_csc_tensor.ccol_row_value_size(Tensor ccol_indices, Tensor row_indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor`
+    #[inline]
+    pub fn sparse_csc_tensor_ccol_row_value_size_with(&self, row_indices: &Tensor, values: &Tensor, size: &[i64], options: SparseCscTensorCcolRowValueSizeOptions) -> Result<Tensor> {
+        ops::aten_sparse_csc_tensor_ccol_row_value_size(self, row_indices, values, size, options.dtype, options.layout, options.device, Some(options.pin_memory))
+    }
+
     /// `aten::sparse_csr_tensor.crow_col_value(Tensor crow_indices, Tensor col_indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor`
     #[inline]
     pub fn sparse_csr_tensor_crow_col_value(&self, col_indices: &Tensor, values: &Tensor, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: Option<Option<bool>>) -> Result<Tensor> {
         ops::aten_sparse_csr_tensor_crow_col_value(self, col_indices, values, dtype.into(), layout.into(), device.into(), pin_memory)
     }
 
+    /// `aten::sparse_csr_tensor.crow_col_value(Tensor crow_indices, Tensor col_indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor`
+    #[inline]
+    pub fn sparse_csr_tensor_crow_col_value_with(&self, col_indices: &Tensor, values: &Tensor, options: SparseCsrTensorCrowColValueOptions) -> Result<Tensor> {
+        ops::aten_sparse_csr_tensor_crow_col_value(self, col_indices, values, options.dtype, options.layout, options.device, Some(options.pin_memory))
+    }
+
     /// `aten::sparse_csr_tensor.crow_col_value_size(Tensor crow_indices, Tensor col_indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor`
     #[inline]
     pub fn sparse_csr_tensor_crow_col_value_size(&self, col_indices: &Tensor, values: &Tensor, size: &[i64], dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: Option<Option<bool>>) -> Result<Tensor> {
         ops::aten_sparse_csr_tensor_crow_col_value_size(self, col_indices, values, size, dtype.into(), layout.into(), device.into(), pin_memory)
+    }
+
+    /// `aten::sparse_csr_tensor.crow_col_value_size(Tensor crow_indices, Tensor col_indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor`
+    #[inline]
+    pub fn sparse_csr_tensor_crow_col_value_size_with(&self, col_indices: &Tensor, values: &Tensor, size: &[i64], options: SparseCsrTensorCrowColValueSizeOptions) -> Result<Tensor> {
+        ops::aten_sparse_csr_tensor_crow_col_value_size(self, col_indices, values, size, options.dtype, options.layout, options.device, Some(options.pin_memory))
     }
 
     /// `aten::sparse_dim(Tensor self) -> int`
@@ -7559,6 +8783,12 @@ impl Tensor {
         ops::aten_std_correction(self, dim, correction.into_option(), keepdim.into())
     }
 
+    /// `aten::std.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> Tensor`
+    #[inline]
+    pub fn std_correction_with(&self, options: StdCorrectionOptions) -> Result<Tensor> {
+        ops::aten_std_correction(self, options.dim, options.correction, Some(options.keepdim))
+    }
+
     /// `aten::std.dim(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False) -> Tensor`
     #[inline]
     pub fn std_dim(&self, dim: Option<&[i64]>, unbiased: impl Into<Option<bool>>, keepdim: impl Into<Option<bool>>) -> Result<Tensor> {
@@ -7577,6 +8807,12 @@ impl Tensor {
         ops::aten_std_mean_correction(self, dim, correction.into_option(), keepdim.into())
     }
 
+    /// `aten::std_mean.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> (Tensor, Tensor)`
+    #[inline]
+    pub fn std_mean_correction_with(&self, options: StdMeanCorrectionOptions) -> Result<(Tensor, Tensor)> {
+        ops::aten_std_mean_correction(self, options.dim, options.correction, Some(options.keepdim))
+    }
+
     /// `aten::std_mean.dim(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False) -> (Tensor, Tensor)`
     #[inline]
     pub fn std_mean_dim(&self, dim: Option<&[i64]>, unbiased: impl Into<Option<bool>>, keepdim: impl Into<Option<bool>>) -> Result<(Tensor, Tensor)> {
@@ -7589,10 +8825,22 @@ impl Tensor {
         ops::aten_stft(self, n_fft, hop_length.into(), win_length.into(), window, normalized.into(), onesided.into(), return_complex.into(), align_to_window.into())
     }
 
+    /// `aten::stft(Tensor self, int n_fft, int? hop_length=None, int? win_length=None, Tensor? window=None, bool normalized=False, bool? onesided=None, bool? return_complex=None, bool? align_to_window=None) -> Tensor`
+    #[inline]
+    pub fn stft_with(&self, n_fft: i64, options: StftOptions) -> Result<Tensor> {
+        ops::aten_stft(self, n_fft, options.hop_length, options.win_length, options.window, Some(options.normalized), options.onesided, options.return_complex, options.align_to_window)
+    }
+
     /// `aten::stft.center(Tensor self, int n_fft, int? hop_length=None, int? win_length=None, Tensor? window=None, bool center=True, str pad_mode="reflect", bool normalized=False, bool? onesided=None, bool? return_complex=None, bool? align_to_window=None) -> Tensor`
     #[inline]
     pub fn stft_center(&self, n_fft: i64, hop_length: impl Into<Option<i64>>, win_length: impl Into<Option<i64>>, window: Option<&Tensor>, center: impl Into<Option<bool>>, pad_mode: Option<&str>, normalized: impl Into<Option<bool>>, onesided: impl Into<Option<bool>>, return_complex: impl Into<Option<bool>>, align_to_window: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_stft_center(self, n_fft, hop_length.into(), win_length.into(), window, center.into(), pad_mode, normalized.into(), onesided.into(), return_complex.into(), align_to_window.into())
+    }
+
+    /// `aten::stft.center(Tensor self, int n_fft, int? hop_length=None, int? win_length=None, Tensor? window=None, bool center=True, str pad_mode="reflect", bool normalized=False, bool? onesided=None, bool? return_complex=None, bool? align_to_window=None) -> Tensor`
+    #[inline]
+    pub fn stft_center_with(&self, n_fft: i64, options: StftCenterOptions) -> Result<Tensor> {
+        ops::aten_stft_center(self, n_fft, options.hop_length, options.win_length, options.window, Some(options.center), Some(options.pad_mode), Some(options.normalized), options.onesided, options.return_complex, options.align_to_window)
     }
 
     /// `aten::storage_offset(Tensor self) -> int`
@@ -7847,6 +9095,12 @@ impl Tensor {
         ops::aten_thnn_conv2d(self, weight, kernel_size, bias, stride, padding)
     }
 
+    /// `aten::thnn_conv2d(Tensor self, Tensor weight, SymInt[2] kernel_size, Tensor? bias=None, SymInt[2] stride=1, SymInt[2] padding=0) -> Tensor`
+    #[inline]
+    pub fn thnn_conv2d_with(&self, weight: &Tensor, kernel_size: &[i64], options: ThnnConv2dOptions) -> Result<Tensor> {
+        ops::aten_thnn_conv2d(self, weight, kernel_size, options.bias, Some(options.stride), Some(options.padding))
+    }
+
     /// `aten::threshold(Tensor self, Scalar threshold, Scalar value) -> Tensor`
     #[inline]
     pub fn threshold(&self, threshold: impl Into<Scalar>, value: impl Into<Scalar>) -> Result<Tensor> {
@@ -7877,16 +9131,34 @@ impl Tensor {
         ops::aten_to_device(self, device, dtype, non_blocking.into(), copy.into(), memory_format.into())
     }
 
+    /// `aten::to.device(Tensor(a) self, Device device, ScalarType dtype, bool non_blocking=False, bool copy=False, MemoryFormat? memory_format=None) -> Tensor(a)`
+    #[inline]
+    pub fn to_device_with(&self, device: Device, dtype: Dtype, options: ToDeviceOptions) -> Result<Tensor> {
+        ops::aten_to_device(self, device, dtype, Some(options.non_blocking), Some(options.copy), options.memory_format)
+    }
+
     /// `aten::to.dtype(Tensor(a) self, ScalarType dtype, bool non_blocking=False, bool copy=False, MemoryFormat? memory_format=None) -> Tensor(a)`
     #[inline]
     pub fn to_dtype(&self, dtype: Dtype, non_blocking: impl Into<Option<bool>>, copy: impl Into<Option<bool>>, memory_format: impl Into<Option<MemoryFormat>>) -> Result<Tensor> {
         ops::aten_to_dtype(self, dtype, non_blocking.into(), copy.into(), memory_format.into())
     }
 
+    /// `aten::to.dtype(Tensor(a) self, ScalarType dtype, bool non_blocking=False, bool copy=False, MemoryFormat? memory_format=None) -> Tensor(a)`
+    #[inline]
+    pub fn to_dtype_with(&self, dtype: Dtype, options: ToDtypeOptions) -> Result<Tensor> {
+        ops::aten_to_dtype(self, dtype, Some(options.non_blocking), Some(options.copy), options.memory_format)
+    }
+
     /// `aten::to.dtype_layout(Tensor(a) self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, bool non_blocking=False, bool copy=False, MemoryFormat? memory_format=None) -> Tensor(a)`
     #[inline]
     pub fn to_dtype_layout(&self, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>, non_blocking: impl Into<Option<bool>>, copy: impl Into<Option<bool>>, memory_format: impl Into<Option<MemoryFormat>>) -> Result<Tensor> {
         ops::aten_to_dtype_layout(self, dtype.into(), layout.into(), device.into(), pin_memory.into(), non_blocking.into(), copy.into(), memory_format.into())
+    }
+
+    /// `aten::to.dtype_layout(Tensor(a) self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, bool non_blocking=False, bool copy=False, MemoryFormat? memory_format=None) -> Tensor(a)`
+    #[inline]
+    pub fn to_dtype_layout_with(&self, options: ToDtypeLayoutOptions) -> Result<Tensor> {
+        ops::aten_to_dtype_layout(self, options.dtype, options.layout, options.device, options.pin_memory, Some(options.non_blocking), Some(options.copy), options.memory_format)
     }
 
     /// `aten::to_mkldnn(Tensor self, ScalarType? dtype=None) -> Tensor`
@@ -7901,6 +9173,12 @@ impl Tensor {
         ops::aten_to_other(self, other, non_blocking.into(), copy.into(), memory_format.into())
     }
 
+    /// `aten::to.other(Tensor(a) self, Tensor other, bool non_blocking=False, bool copy=False, MemoryFormat? memory_format=None) -> Tensor(a)`
+    #[inline]
+    pub fn to_other_with(&self, other: &Tensor, options: ToOtherOptions) -> Result<Tensor> {
+        ops::aten_to_other(self, other, Some(options.non_blocking), Some(options.copy), options.memory_format)
+    }
+
     /// `aten::to_padded_tensor(Tensor self, float padding, SymInt[]? output_size=None) -> Tensor`
     #[inline]
     pub fn to_padded_tensor(&self, padding: f64, output_size: Option<&[i64]>) -> Result<Tensor> {
@@ -7911,6 +9189,12 @@ impl Tensor {
     #[inline]
     pub fn to_sparse(&self, layout: impl Into<Option<Layout>>, blocksize: Option<&[i64]>, dense_dim: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_to_sparse(self, layout.into(), blocksize, dense_dim.into())
+    }
+
+    /// `aten::to_sparse(Tensor self, *, Layout? layout=None, int[2]? blocksize=None, int? dense_dim=None) -> Tensor`
+    #[inline]
+    pub fn to_sparse_with(&self, options: ToSparseOptions) -> Result<Tensor> {
+        ops::aten_to_sparse(self, options.layout, options.blocksize, options.dense_dim)
     }
 
     /// `aten::to_sparse_bsc(Tensor self, int[2] blocksize, int? dense_dim=None) -> Tensor`
@@ -7947,6 +9231,12 @@ impl Tensor {
     #[inline]
     pub fn topk(&self, k: i64, dim: impl Into<Option<i64>>, largest: impl Into<Option<bool>>, sorted: impl Into<Option<bool>>) -> Result<(Tensor, Tensor)> {
         ops::aten_topk(self, k, dim.into(), largest.into(), sorted.into())
+    }
+
+    /// `aten::topk(Tensor self, SymInt k, int dim=-1, bool largest=True, bool sorted=True) -> (Tensor values, Tensor indices)`
+    #[inline]
+    pub fn topk_with(&self, k: i64, options: TopkOptions) -> Result<(Tensor, Tensor)> {
+        ops::aten_topk(self, k, Some(options.dim), Some(options.largest), Some(options.sorted))
     }
 
     /// `aten::trace(Tensor self) -> Tensor`
@@ -8009,6 +9299,12 @@ impl Tensor {
         ops::aten_triangular_solve(self, a, upper.into(), transpose.into(), unitriangular.into())
     }
 
+    /// `aten::triangular_solve(Tensor self, Tensor A, bool upper=True, bool transpose=False, bool unitriangular=False) -> (Tensor solution, Tensor cloned_coefficient)`
+    #[inline]
+    pub fn triangular_solve_with(&self, a: &Tensor, options: TriangularSolveOptions) -> Result<(Tensor, Tensor)> {
+        ops::aten_triangular_solve(self, a, Some(options.upper), Some(options.transpose), Some(options.unitriangular))
+    }
+
     /// `aten::tril(Tensor self, SymInt diagonal=0) -> Tensor`
     #[inline]
     pub fn tril(&self, diagonal: impl Into<Option<i64>>) -> Result<Tensor> {
@@ -8027,10 +9323,22 @@ impl Tensor {
         ops::aten_tril_indices(row, col, offset.into(), dtype, layout.into(), device.into(), pin_memory.into())
     }
 
+    /// `aten::tril_indices(int row, int col, int offset=0, *, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn tril_indices_with(row: i64, col: i64, options: TrilIndicesOptions) -> Result<Tensor> {
+        ops::aten_tril_indices(row, col, Some(options.offset), Some(options.dtype), options.layout, options.device, options.pin_memory)
+    }
+
     /// `aten::triplet_margin_loss(Tensor anchor, Tensor positive, Tensor negative, float margin=1.0, float p=2, float eps=1e-06, bool swap=False, int reduction=Mean) -> Tensor`
     #[inline]
     pub fn triplet_margin_loss(&self, positive: &Tensor, negative: &Tensor, margin: impl Into<Option<f64>>, p: impl Into<Option<f64>>, eps: impl Into<Option<f64>>, swap: impl Into<Option<bool>>, reduction: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_triplet_margin_loss(self, positive, negative, margin.into(), p.into(), eps.into(), swap.into(), reduction.into())
+    }
+
+    /// `aten::triplet_margin_loss(Tensor anchor, Tensor positive, Tensor negative, float margin=1.0, float p=2, float eps=1e-06, bool swap=False, int reduction=Mean) -> Tensor`
+    #[inline]
+    pub fn triplet_margin_loss_with(&self, positive: &Tensor, negative: &Tensor, options: TripletMarginLossOptions) -> Result<Tensor> {
+        ops::aten_triplet_margin_loss(self, positive, negative, Some(options.margin), Some(options.p), Some(options.eps), Some(options.swap), Some(options.reduction))
     }
 
     /// `aten::triu(Tensor self, SymInt diagonal=0) -> Tensor`
@@ -8049,6 +9357,12 @@ impl Tensor {
     #[inline]
     pub fn triu_indices(row: i64, col: i64, offset: impl Into<Option<i64>>, dtype: Option<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_triu_indices(row, col, offset.into(), dtype, layout.into(), device.into(), pin_memory.into())
+    }
+
+    /// `aten::triu_indices(int row, int col, int offset=0, *, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn triu_indices_with(row: i64, col: i64, options: TriuIndicesOptions) -> Result<Tensor> {
+        ops::aten_triu_indices(row, col, Some(options.offset), Some(options.dtype), options.layout, options.device, options.pin_memory)
     }
 
     /// `aten::true_divide_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)`
@@ -8147,10 +9461,22 @@ impl Tensor {
         ops::aten_uniform(self, from.into(), to.into(), generator)
     }
 
+    /// `aten::uniform(Tensor self, float from=0, float to=1, *, Generator? generator=None) -> Tensor`
+    #[inline]
+    pub fn uniform_with(&self, options: UniformOptions) -> Result<Tensor> {
+        ops::aten_uniform(self, Some(options.from), Some(options.to), options.generator)
+    }
+
     /// `aten::uniform_(Tensor(a!) self, float from=0, float to=1, *, Generator? generator=None) -> Tensor(a!)`
     #[inline]
     pub fn uniform_(&self, from: impl Into<Option<f64>>, to: impl Into<Option<f64>>, generator: Option<&Generator>) -> Result<()> {
         ops::aten_uniform_(self, from.into(), to.into(), generator)
+    }
+
+    /// `aten::uniform_(Tensor(a!) self, float from=0, float to=1, *, Generator? generator=None) -> Tensor(a!)`
+    #[inline]
+    pub fn uniform__with(&self, options: Uniform_Options) -> Result<()> {
+        ops::aten_uniform_(self, Some(options.from), Some(options.to), options.generator)
     }
 
     /// `aten::unique_consecutive(Tensor self, bool return_inverse=False, bool return_counts=False, int? dim=None) -> (Tensor, Tensor, Tensor)`
@@ -8159,10 +9485,22 @@ impl Tensor {
         ops::aten_unique_consecutive(self, return_inverse.into(), return_counts.into(), dim.into())
     }
 
+    /// `aten::unique_consecutive(Tensor self, bool return_inverse=False, bool return_counts=False, int? dim=None) -> (Tensor, Tensor, Tensor)`
+    #[inline]
+    pub fn unique_consecutive_with(&self, options: UniqueConsecutiveOptions) -> Result<(Tensor, Tensor, Tensor)> {
+        ops::aten_unique_consecutive(self, Some(options.return_inverse), Some(options.return_counts), options.dim)
+    }
+
     /// `aten::unique_dim(Tensor self, int dim, bool sorted=True, bool return_inverse=False, bool return_counts=False) -> (Tensor, Tensor, Tensor)`
     #[inline]
     pub fn unique_dim(&self, dim: i64, sorted: impl Into<Option<bool>>, return_inverse: impl Into<Option<bool>>, return_counts: impl Into<Option<bool>>) -> Result<(Tensor, Tensor, Tensor)> {
         ops::aten_unique_dim(self, dim, sorted.into(), return_inverse.into(), return_counts.into())
+    }
+
+    /// `aten::unique_dim(Tensor self, int dim, bool sorted=True, bool return_inverse=False, bool return_counts=False) -> (Tensor, Tensor, Tensor)`
+    #[inline]
+    pub fn unique_dim_with(&self, dim: i64, options: UniqueDimOptions) -> Result<(Tensor, Tensor, Tensor)> {
+        ops::aten_unique_dim(self, dim, Some(options.sorted), Some(options.return_inverse), Some(options.return_counts))
     }
 
     /// `aten::unique_dim_consecutive(Tensor self, int dim, bool return_inverse=False, bool return_counts=False) -> (Tensor, Tensor, Tensor)`
@@ -8273,6 +9611,12 @@ impl Tensor {
         ops::aten_upsample_nearest3d(self, output_size, scales_d.into(), scales_h.into(), scales_w.into())
     }
 
+    /// `aten::upsample_nearest3d(Tensor self, SymInt[3] output_size, float? scales_d=None, float? scales_h=None, float? scales_w=None) -> Tensor`
+    #[inline]
+    pub fn upsample_nearest3d_with(&self, output_size: &[i64], options: UpsampleNearest3dOptions) -> Result<Tensor> {
+        ops::aten_upsample_nearest3d(self, output_size, options.scales_d, options.scales_h, options.scales_w)
+    }
+
     /// `aten::upsample_nearest3d.vec(Tensor input, SymInt[]? output_size, float[]? scale_factors) -> Tensor`
     #[inline]
     pub fn upsample_nearest3d_vec(&self, output_size: Option<&[i64]>, scale_factors: Option<&[f64]>) -> Result<Tensor> {
@@ -8283,6 +9627,12 @@ impl Tensor {
     #[inline]
     pub fn upsample_trilinear3d(&self, output_size: &[i64], align_corners: bool, scales_d: impl Into<Option<f64>>, scales_h: impl Into<Option<f64>>, scales_w: impl Into<Option<f64>>) -> Result<Tensor> {
         ops::aten_upsample_trilinear3d(self, output_size, align_corners, scales_d.into(), scales_h.into(), scales_w.into())
+    }
+
+    /// `aten::upsample_trilinear3d(Tensor self, SymInt[3] output_size, bool align_corners, float? scales_d=None, float? scales_h=None, float? scales_w=None) -> Tensor`
+    #[inline]
+    pub fn upsample_trilinear3d_with(&self, output_size: &[i64], align_corners: bool, options: UpsampleTrilinear3dOptions) -> Result<Tensor> {
+        ops::aten_upsample_trilinear3d(self, output_size, align_corners, options.scales_d, options.scales_h, options.scales_w)
     }
 
     /// `aten::upsample_trilinear3d.vec(Tensor input, SymInt[]? output_size, bool align_corners, float[]? scale_factors) -> Tensor`
@@ -8321,6 +9671,12 @@ impl Tensor {
         ops::aten_var_correction(self, dim, correction.into_option(), keepdim.into())
     }
 
+    /// `aten::var.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> Tensor`
+    #[inline]
+    pub fn var_correction_with(&self, options: VarCorrectionOptions) -> Result<Tensor> {
+        ops::aten_var_correction(self, options.dim, options.correction, Some(options.keepdim))
+    }
+
     /// `aten::var.dim(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False) -> Tensor`
     #[inline]
     pub fn var_dim(&self, dim: Option<&[i64]>, unbiased: impl Into<Option<bool>>, keepdim: impl Into<Option<bool>>) -> Result<Tensor> {
@@ -8337,6 +9693,12 @@ impl Tensor {
     #[inline]
     pub fn var_mean_correction(&self, dim: Option<&[i64]>, correction: impl OptionalScalar, keepdim: impl Into<Option<bool>>) -> Result<(Tensor, Tensor)> {
         ops::aten_var_mean_correction(self, dim, correction.into_option(), keepdim.into())
+    }
+
+    /// `aten::var_mean.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> (Tensor, Tensor)`
+    #[inline]
+    pub fn var_mean_correction_with(&self, options: VarMeanCorrectionOptions) -> Result<(Tensor, Tensor)> {
+        ops::aten_var_mean_correction(self, options.dim, options.correction, Some(options.keepdim))
     }
 
     /// `aten::var_mean.dim(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False) -> (Tensor, Tensor)`
@@ -8501,9 +9863,21 @@ impl Tensor {
         ops::aten_zeros(size, dtype.into(), layout.into(), device.into(), pin_memory.into())
     }
 
+    /// `aten::zeros(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    #[inline]
+    pub fn zeros_with(size: &[i64], options: TensorOptions) -> Result<Tensor> {
+        ops::aten_zeros(size, options.dtype, options.layout, options.device, options.pin_memory)
+    }
+
     /// `aten::zeros_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor`
     #[inline]
     pub fn zeros_like(&self, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>, memory_format: impl Into<Option<MemoryFormat>>) -> Result<Tensor> {
         ops::aten_zeros_like(self, dtype.into(), layout.into(), device.into(), pin_memory.into(), memory_format.into())
+    }
+
+    /// `aten::zeros_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor`
+    #[inline]
+    pub fn zeros_like_with(&self, options: ZerosLikeOptions) -> Result<Tensor> {
+        ops::aten_zeros_like(self, options.dtype, options.layout, options.device, options.pin_memory, options.memory_format)
     }
 }
