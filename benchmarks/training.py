@@ -1,8 +1,10 @@
-"""An optimiser's step from C against libtorch's, and loading weights against a plain read and safetensors."""
+"""Training steps from C against libtorch's and torch's, and loading weights against a plain read and safetensors."""
 
 from __future__ import annotations
 
+import math
 import re
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -33,6 +35,22 @@ print(1024 * (kilobytes("VmHWM") - before))
 def _adamw() -> Row:
     ours, theirs = map(float, subprocess.check_output([compile_cpp("adamw.cpp", "adamw")], text=True).split())
     return ratio("AdamW step from C / torch::optim::AdamW", ours, theirs, 0.35)
+
+
+def _transformer() -> Row:
+    folder = Path(__file__).parent / "transformer"
+    with tempfile.TemporaryDirectory() as built:
+        flags = subprocess.check_output([sys.executable, "-m", "atenbind", "config", "--cflags", "--libs"], text=True)
+        subprocess.run(
+            ["cc", "-std=c99", "-O2", folder / "step.c", "-o", f"{built}/step", *shlex.split(flags)], check=True
+        )
+        commands = [[f"{built}/step"], [sys.executable, str(folder / "step.py")]] * 3
+        losses, times = zip(
+            *(map(float, subprocess.check_output(command).split()) for command in commands), strict=True
+        )
+    if not math.isclose(losses[0], losses[1], rel_tol=1e-4):
+        raise RuntimeError(f"the two programs do not train the same model: their losses are {losses[:2]}")
+    return ratio("A small transformer's training step from C / Python torch", min(times[::2]), min(times[1::2]), 0.9)
 
 
 def _private_bytes() -> int:
@@ -83,4 +101,4 @@ def _loading() -> list[Row]:
 
 
 def measure() -> list[Row]:
-    return [_adamw(), *_loading()]
+    return [_adamw(), _transformer(), *_loading()]
