@@ -6,11 +6,11 @@ import warnings
 from collections.abc import Generator, Iterable, Mapping
 from typing import Any, overload
 
-from atenbind.generated.python import handles, raw
+from atenbind.generated.python import raw
 from atenbind.runtime.python import devices, validation
 from atenbind.runtime.python.tensor import Tensor
 from atenbind.runtime.python.training.defaults import defaults_of
-from atenbind.runtime.python.training.optimizer_base import Optimizer, is_named, listed
+from atenbind.runtime.python.training.optimizer_base import Optimizer, handle_of, is_named, listed
 from atenbind.runtime.python.training.values import from_value, to_value
 from atenbind.runtime.support import errors
 
@@ -50,12 +50,6 @@ def clip_grad_value_(
     parameters: Tensor | Iterable[Tensor], clip_value: float | Tensor, foreach: bool | None = None
 ) -> None:
     raw.clip_grad_value(_clipped(parameters, foreach), _number(clip_value))
-
-
-def _handle_of(optimizer: object) -> handles.Optimizer:
-    if not isinstance(optimizer, Optimizer):
-        raise validation.wrong_type(optimizer, "optimizer", "one of atenbind.optim's optimisers")
-    return optimizer._handle
 
 
 class GradScaler:
@@ -100,14 +94,14 @@ class GradScaler:
 
     def unscale_(self, optimizer: Optimizer) -> None:
         if self._enabled:
-            raw.scaler_unscale(self._handle, _handle_of(optimizer))
+            raw.scaler_unscale(self._handle, handle_of(optimizer))
 
     def step(self, optimizer: Optimizer, *args: Any, **kwargs: Any) -> bool:
         """Calls `optimizer.step(*args, **kwargs)` if the gradients are finite, and returns whether it did."""
         if self._enabled:
             if kwargs.get("closure") is not None or (args and callable(args[0])):
                 raise errors.ValueError("argument 'closure' would compute gradients that are never unscaled")
-            if not raw.scaler_begin_step(self._handle, _handle_of(optimizer)):
+            if not raw.scaler_begin_step(self._handle, handle_of(optimizer)):
                 return False
         optimizer.step(*args, **kwargs)
         return True

@@ -7,7 +7,7 @@ from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Iterable, Mapping, MutableMapping
 from typing import Any, ClassVar, Self, TypeVar
 
-from atenbind.generated.python import raw
+from atenbind.generated.python import handles, raw
 from atenbind.runtime.python import validation
 from atenbind.runtime.python.autograd import enable_grad
 from atenbind.runtime.python.native import extension
@@ -201,3 +201,9 @@ class Optimizer:
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(map(repr, self._groups))})"
+
+
+def handle_of(optimizer: object) -> handles.Optimizer:
+    if not isinstance(optimizer, Optimizer):
+        raise validation.wrong_type(optimizer, "optimizer", "one of atenbind.optim's optimisers")
+    return optimizer._handle

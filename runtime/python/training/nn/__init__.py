@@ -1,0 +1,1 @@
+"""The classes of `atenbind.nn`, over the runtime's layers."""
