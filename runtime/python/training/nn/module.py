@@ -115,7 +115,7 @@ class Module:
         object.__delattr__(self, name)
 
     def _set(self, name: str, role: Role, member: Any) -> None:
-        expected = Module if role == "child" else Parameter if role == "parameter" else Tensor
+        expected: Any = Module if role == "child" else Parameter if role == "parameter" else Tensor
         if member is not None and not isinstance(member, expected):
             raise validation.wrong_type(member, name, f"a {expected.__name__} or None")
         if self._roles.get(name, role) != role:
@@ -230,7 +230,7 @@ class Module:
     ) -> Self:
         """Takes a device, a dtype, both, or a tensor that has them. The parameters stay the same objects."""
         if dtype is None and isinstance(device, Tensor):
-            device, dtype = device.device, device.dtype
+            dtype, device = device.dtype, device.device
         elif dtype is None and isinstance(device, enums.dtype):
             device, dtype = None, device
         raw.layer_to(self._handle, None if device is None else validation.device(device, "device"), dtype)
