@@ -99,7 +99,7 @@ atenbind_types.h:
 
 atenbind_core.h:
   doc: The runtime that every build has. atenbind_types.h has the conventions.
-  groups: [device, dtype]
+  groups: [device, dtype, init]
   handles:
     scope:
       doc: Frees the handles that are made while it is open, for languages whose collector cannot be run on demand.
@@ -121,6 +121,9 @@ atenbind_core.h:
       doc: What the profiler saw.
       shared: true
     scaler: Scales a loss so that small gradients survive in float16, as torch.amp.GradScaler does.
+    layer: A part of a network, as a torch.nn.Module is, with named parameters, buffers and children and a forward pass.
+    schedule: Changes an optimiser's learning rates as training goes on.
+    batches: One pass over some tensors, cut into batches along their first dimension.
     program:
       doc: A model that runs without its source code, with its weights. Several threads may call one at once.
       shared: true
@@ -177,6 +180,10 @@ atenbind_core.h:
       doc: >
         The derivative of a custom function. It takes the gradient of each output, the saved tensors, of which any may be
         undefined, and for each input whether its gradient is wanted. It gives the gradient of each input.
+    - func: forward_pass(tensor input, bool training) -> tensor output
+      doc: The forward pass of a layer of your own. It is told whether the layer is in training mode.
+    - func: list_forward_pass(tensor[] inputs, bool training) -> tensor[] outputs
+      doc: The forward pass of a layer of your own that takes and gives any number of tensors.
     - func: warning_handler(string message)
       doc: Receives one of libtorch's warnings.
     - func: host_function()
@@ -745,6 +752,280 @@ atenbind_core.h:
       - func: scaler_load_state_dict(scaler self, value state)
         doc: Resumes from a state, ours or torch's.
       - func: scaler_free(scaler self)
+        infallible: true
+        consumes: self
+        doc: Gives up a handle.
+
+    Layers:
+      - func: layer_new(string[] names, layer[] children, forward_pass forward) -> layer
+        doc: A layer of your own, with a name for each child. The function may hold the children, but not the layer.
+      - func: layer_new_multi(string[] names, layer[] children, list_forward_pass forward) -> layer
+        doc: As ab_layer_new, for a layer that takes and gives any number of tensors.
+      - func: layer_sequential(layer[] layers, string[]? names=None) -> layer
+        doc: Gives each layer the results of the one before it. Without names, they are called "0", "1" and so on.
+      - func: layer_set_parameter(layer self, string name, tensor? parameter)
+        doc: Adds or replaces a parameter, or removes it if given none. The tensor is shared, and must be a leaf.
+      - func: layer_set_buffer(layer self, string name, tensor? buffer, bool persistent=True)
+        doc: Adds, replaces or removes a tensor that is not trained. One that is not persistent is in no state dict.
+      - func: layer_set_child(layer self, string name, layer? child)
+        doc: Adds or replaces a child, or removes it if given none.
+      - func: layer_forward(layer self, tensor input) -> tensor
+        doc: Calls the layer with one tensor, and gives its first result.
+      - func: layer_run(layer self, tensor[] inputs) -> tensor[]
+        doc: >
+          Calls the layer and gives all its results. An LSTM takes [input] or [input, h, c] and gives [output, h, c]; a
+          GRU has no c.
+      - func: >
+          layer_attend(layer self, tensor query, tensor key, tensor value, tensor? key_padding_mask=None,
+          bool need_weights=True, tensor? attn_mask=None, bool average_attn_weights=True, bool is_causal=False)
+          -> (tensor output, tensor? weights)
+        doc: Calls a multi-head attention. True in a mask hides that position, and is_causal needs no mask.
+      - func: >
+          layer_encode(layer self, tensor src, tensor? src_mask=None, tensor? src_key_padding_mask=None,
+          bool is_causal=False) -> tensor
+        doc: Calls a transformer encoder, or one of its layers, with masks as ab_layer_attend takes them.
+      - func: >
+          layer_decode(layer self, tensor tgt, tensor memory, tensor? tgt_mask=None, tensor? memory_mask=None,
+          tensor? tgt_key_padding_mask=None, tensor? memory_key_padding_mask=None, bool tgt_is_causal=False,
+          bool memory_is_causal=False) -> tensor
+        doc: Calls a transformer decoder, or one of its layers, with masks as ab_layer_attend takes them.
+      - func: layer_parameter_names(layer self) -> string[]
+        doc: The names of ab_layer_parameters, such as "block.0.weight".
+      - func: layer_parameters(layer self) -> tensor[]
+        doc: The parameters of the layer and of all below it, not copies. A tied one comes once.
+      - func: layer_buffer_names(layer self) -> string[]
+        doc: The names of ab_layer_buffers.
+      - func: layer_buffers(layer self) -> tensor[]
+        doc: The buffers of the layer and of all below it, such as running statistics, and not copies of them.
+      - func: layer_weight(layer self, string name) -> tensor
+        doc: A parameter or buffer by its dotted name.
+      - func: layer_child_names(layer self) -> string[]
+        doc: The names of the layer's own children.
+      - func: layer_child(layer self, string name) -> layer
+        doc: A layer below this one, by its dotted name.
+      - func: layer_state_dict(layer self) -> value
+        doc: A dict of the parameters and persistent buffers under torch's names. They share the layer's memory.
+      - func: layer_load_state_dict(layer self, value state)
+        doc: >
+          Copies a dict of tensors into the layer. If any is missing, left over or of the wrong shape, the error names
+          them all and nothing changes.
+      - func: layer_load_matching(layer self, value state) -> (string[] missing, string[] unexpected)
+        doc: As ab_layer_load_state_dict, but returns the names that only one side has. A wrong shape is still an error.
+      - func: layer_train(layer self, bool mode=True)
+        doc: Puts the layer and all below it in training mode, in which they start, or takes them out of it.
+      - func: layer_eval(layer self)
+        doc: Takes the layer and all below it out of training mode.
+      - func: layer_set_training(layer self, bool mode)
+        raw: true
+        doc: As ab_layer_train, but leaves the children as they are.
+      - func: layer_is_training(layer self) -> bool
+        doc: Whether the layer is in training mode.
+      - func: layer_to(layer self, device? device=None, dtype? dtype=None)
+        doc: >
+          Moves the parameters, their gradients and the buffers, all or none. They stay the same tensors. The dtype
+          applies to those that hold floating-point or complex numbers.
+      - func: layer_to_string(layer self) -> string
+        doc: The tree of layers with the shapes of their parameters, for people to read.
+      - func: layer_retain(layer self) -> layer
+        doc: Another handle to the same layer, to be freed by itself.
+      - func: layer_free(layer self)
+        infallible: true
+        consumes: self
+        doc: Gives up a handle. The layer lives while another has it as a child.
+
+    The layers of torch.nn:
+      - func: layer_linear(int in_features, int out_features, bool bias=True) -> layer
+        doc: torch.nn.Linear.
+      - func: >
+          layer_embedding(int num_embeddings, int embedding_dim, int? padding_idx=None, float? max_norm=None,
+          float norm_type=2.0, bool scale_grad_by_freq=False, bool sparse=False) -> layer
+        doc: torch.nn.Embedding.
+      - func: >
+          layer_conv(int in_channels, int out_channels, int[] kernel_size, int[] stride=[1], int[] padding=[0],
+          int[] dilation=[1], int groups=1, bool bias=True, string padding_mode="zeros", bool same_padding=False) -> layer
+        doc: >
+          torch.nn.Conv1d, Conv2d or Conv3d, by the length of kernel_size. In the other lists, one number serves every
+          dimension. same_padding is torch's padding="same".
+      - func: >
+          layer_conv_transpose(int in_channels, int out_channels, int[] kernel_size, int[] stride=[1], int[] padding=[0],
+          int[] output_padding=[0], int groups=1, bool bias=True, int[] dilation=[1]) -> layer
+        doc: torch.nn.ConvTranspose1d, 2d or 3d, by the length of kernel_size.
+      - func: >
+          layer_batch_norm(int num_features, float eps=1e-05, float? momentum=0.1, bool affine=True,
+          bool track_running_stats=True, bool bias=True) -> layer
+        doc: torch.nn.BatchNorm1d, 2d and 3d. With no momentum, the running statistics are plain averages.
+      - func: >
+          layer_layer_norm(int[] normalized_shape, float eps=1e-05, bool elementwise_affine=True, bool bias=True) -> layer
+        doc: torch.nn.LayerNorm.
+      - func: layer_group_norm(int num_groups, int num_channels, float eps=1e-05, bool affine=True, bool bias=True) -> layer
+        doc: torch.nn.GroupNorm.
+      - func: layer_rms_norm(int[] normalized_shape, float? eps=None, bool elementwise_affine=True) -> layer
+        doc: torch.nn.RMSNorm.
+      - func: layer_dropout(float p=0.5, bool inplace=False) -> layer
+        doc: torch.nn.Dropout.
+      - func: layer_channel_dropout(int dimensions, float p=0.5, bool inplace=False) -> layer
+        doc: torch.nn.Dropout1d, Dropout2d or Dropout3d.
+      - func: >
+          layer_max_pool(int[] kernel_size, int[]? stride=None, int[] padding=[0], int[] dilation=[1],
+          bool return_indices=False, bool ceil_mode=False) -> layer
+        doc: torch.nn.MaxPool1d, 2d or 3d, by the length of kernel_size.
+      - func: >
+          layer_avg_pool(int[] kernel_size, int[]? stride=None, int[] padding=[0], bool ceil_mode=False,
+          bool count_include_pad=True, int? divisor_override=None) -> layer
+        doc: torch.nn.AvgPool1d, 2d or 3d, by the length of kernel_size.
+      - func: layer_adaptive_max_pool(int[] output_size, bool return_indices=False) -> layer
+        doc: torch.nn.AdaptiveMaxPool1d, 2d or 3d, by the length of output_size. -1 keeps the input's size.
+      - func: layer_adaptive_avg_pool(int[] output_size) -> layer
+        doc: torch.nn.AdaptiveAvgPool1d, 2d or 3d, by the length of output_size. -1 keeps the input's size.
+      - func: layer_flatten(int start_dim=1, int end_dim=-1) -> layer
+        doc: torch.nn.Flatten.
+      - func: layer_identity() -> layer
+        doc: torch.nn.Identity.
+      - func: layer_relu(bool inplace=False) -> layer
+        doc: torch.nn.ReLU.
+      - func: layer_relu6(bool inplace=False) -> layer
+        doc: torch.nn.ReLU6.
+      - func: layer_leaky_relu(float negative_slope=0.01, bool inplace=False) -> layer
+        doc: torch.nn.LeakyReLU.
+      - func: layer_prelu(int num_parameters=1, float init=0.25) -> layer
+        doc: torch.nn.PReLU.
+      - func: layer_elu(float alpha=1.0, bool inplace=False) -> layer
+        doc: torch.nn.ELU.
+      - func: layer_gelu(string approximate="none") -> layer
+        doc: torch.nn.GELU.
+      - func: layer_silu(bool inplace=False) -> layer
+        doc: torch.nn.SiLU.
+      - func: layer_mish(bool inplace=False) -> layer
+        doc: torch.nn.Mish.
+      - func: layer_hardswish(bool inplace=False) -> layer
+        doc: torch.nn.Hardswish.
+      - func: layer_hardsigmoid(bool inplace=False) -> layer
+        doc: torch.nn.Hardsigmoid.
+      - func: layer_sigmoid() -> layer
+        doc: torch.nn.Sigmoid.
+      - func: layer_tanh() -> layer
+        doc: torch.nn.Tanh.
+      - func: layer_softplus(float beta=1.0, float threshold=20.0) -> layer
+        doc: torch.nn.Softplus.
+      - func: layer_softmax(int dim) -> layer
+        doc: torch.nn.Softmax.
+      - func: layer_log_softmax(int dim) -> layer
+        doc: torch.nn.LogSoftmax.
+      - func: >
+          layer_lstm(int input_size, int hidden_size, int num_layers=1, bool bias=True, bool batch_first=False,
+          float dropout=0.0, bool bidirectional=False, int proj_size=0) -> layer
+        doc: torch.nn.LSTM. ab_layer_run takes and gives its state.
+      - func: >
+          layer_gru(int input_size, int hidden_size, int num_layers=1, bool bias=True, bool batch_first=False,
+          float dropout=0.0, bool bidirectional=False) -> layer
+        doc: torch.nn.GRU. ab_layer_run takes and gives its state.
+      - func: >
+          layer_multihead_attention(int embed_dim, int num_heads, float dropout=0.0, bool bias=True,
+          bool add_bias_kv=False, bool add_zero_attn=False, int? kdim=None, int? vdim=None, bool batch_first=False)
+          -> layer
+        doc: torch.nn.MultiheadAttention, for ab_layer_attend.
+      - func: >
+          layer_transformer_encoder_layer(int d_model, int nhead, int dim_feedforward=2048, float dropout=0.1,
+          string activation="relu", float layer_norm_eps=1e-05, bool batch_first=False, bool norm_first=False,
+          bool bias=True) -> layer
+        doc: torch.nn.TransformerEncoderLayer, for ab_layer_encode. The activation is "relu" or "gelu".
+      - func: >
+          layer_transformer_decoder_layer(int d_model, int nhead, int dim_feedforward=2048, float dropout=0.1,
+          string activation="relu", float layer_norm_eps=1e-05, bool batch_first=False, bool norm_first=False,
+          bool bias=True) -> layer
+        doc: torch.nn.TransformerDecoderLayer, for ab_layer_decode. The activation is "relu" or "gelu".
+      - func: layer_transformer_encoder(layer[] layers, layer? norm=None) -> layer
+        doc: torch.nn.TransformerEncoder over these encoder layers, which are not copied.
+      - func: layer_transformer_decoder(layer[] layers, layer? norm=None) -> layer
+        doc: torch.nn.TransformerDecoder over these decoder layers, which are not copied.
+
+    Initialisers:
+      - func: init_calculate_gain(string nonlinearity, float? param=None) -> float
+        doc: The gain that suits a nonlinearity such as "relu" or "tanh". param is the slope of "leaky_relu".
+      - func: init_constant(tensor tensor, scalar val)
+        doc: Fills the tensor with one number. Like every initialiser, it works in place and autograd does not record it.
+      - func: init_uniform(tensor tensor, float a=0.0, float b=1.0, generator? generator=None)
+        doc: torch.nn.init.uniform_.
+      - func: init_normal(tensor tensor, float mean=0.0, float std=1.0, generator? generator=None)
+        doc: torch.nn.init.normal_.
+      - func: >
+          init_trunc_normal(tensor tensor, float mean=0.0, float std=1.0, float a=-2.0, float b=2.0,
+          generator? generator=None)
+        doc: Draws from a normal distribution that is cut off below a and above b, as torch.nn.init.trunc_normal_ does.
+      - func: init_xavier_uniform(tensor tensor, float gain=1.0, generator? generator=None)
+        doc: torch.nn.init.xavier_uniform_.
+      - func: init_xavier_normal(tensor tensor, float gain=1.0, generator? generator=None)
+        doc: torch.nn.init.xavier_normal_.
+      - func: >
+          init_kaiming_uniform(tensor tensor, float a=0.0, string mode="fan_in", string nonlinearity="leaky_relu",
+          generator? generator=None)
+        doc: torch.nn.init.kaiming_uniform_.
+      - func: >
+          init_kaiming_normal(tensor tensor, float a=0.0, string mode="fan_in", string nonlinearity="leaky_relu",
+          generator? generator=None)
+        doc: torch.nn.init.kaiming_normal_.
+      - func: init_orthogonal(tensor tensor, float gain=1.0, generator? generator=None)
+        doc: torch.nn.init.orthogonal_.
+      - func: init_sparse(tensor tensor, float sparsity, float std=0.01, generator? generator=None)
+        doc: torch.nn.init.sparse_.
+      - func: init_eye(tensor tensor)
+        doc: torch.nn.init.eye_.
+      - func: init_dirac(tensor tensor, int groups=1)
+        doc: torch.nn.init.dirac_.
+
+    Schedules:
+      - func: schedule_step_decay(optimizer optimizer, int step_size, float gamma=0.1) -> schedule
+        doc: Multiplies the learning rates by gamma every step_size steps, as torch's StepLR.
+      - func: schedule_exponential(optimizer optimizer, float gamma) -> schedule
+        doc: Multiplies the learning rates by gamma at each step, as torch's ExponentialLR.
+      - func: >
+          schedule_linear(optimizer optimizer, float start_factor=0.3333333333333333, float end_factor=1.0,
+          int total_iters=5) -> schedule
+        doc: Moves a factor on the learning rates along a straight line, as torch's LinearLR.
+      - func: schedule_cosine(optimizer optimizer, int t_max, float eta_min=0.0) -> schedule
+        doc: Lowers the learning rates to eta_min along half a cosine of t_max steps, as torch's CosineAnnealingLR.
+      - func: >
+          schedule_one_cycle(optimizer optimizer, float[] max_lr, int total_steps, float pct_start=0.3,
+          string anneal_strategy="cos", bool cycle_momentum=True, float[] base_momentum=[0.85],
+          float[] max_momentum=[0.95], float div_factor=25.0, float final_div_factor=10000.0, bool three_phase=False)
+          -> schedule
+        doc: torch's OneCycleLR. Each list has a number for each group, or one for all.
+      - func: >
+          schedule_on_plateau(optimizer optimizer, string mode="min", float factor=0.1, int patience=10,
+          float threshold=0.0001, string threshold_mode="rel", int cooldown=0, float[] min_lr=[0.0], float eps=1e-08)
+          -> schedule
+        doc: torch's ReduceLROnPlateau. min_lr has a number for each group, or one for all.
+      - func: schedule_sequential(optimizer optimizer, schedule[] schedulers, int[] milestones) -> schedule
+        doc: Follows one schedule after another, changing at each milestone, as torch's SequentialLR.
+      - func: schedule_step(schedule self)
+        doc: Sets the learning rates for the next step or epoch. Call it after the optimiser's step.
+      - func: schedule_step_on(schedule self, float metric)
+        doc: The step of a schedule on plateau, with the latest value of what it watches.
+      - func: schedule_last_epoch(schedule self) -> int
+        doc: How many steps the schedule has taken.
+      - func: schedule_last_lr(schedule self) -> float[]
+        doc: The learning rate that the schedule last left each group with.
+      - func: schedule_state_dict(schedule self) -> value
+        doc: The settings and the position, in the form of torch's schedule.
+      - func: schedule_load_state_dict(schedule self, value state)
+        doc: Resumes from a state, ours or torch's. One that does not fit changes nothing.
+      - func: schedule_free(schedule self)
+        infallible: true
+        consumes: self
+        doc: Gives up a handle.
+
+    Batches:
+      - func: >
+          batches_new(tensor[] tensors, int batch_size, bool shuffle=False, bool drop_last=False,
+          generator? generator=None, int rank=0, int world_size=1) -> batches
+        doc: >
+          Draws the order of one epoch, so make a new one for each. Of world_size processes, each gets as many rows as
+          the others; to shuffle, they need generators in the same state. drop_last leaves out a last batch that is short.
+      - func: batches_count(batches self) -> int
+        doc: How many batches this rank has.
+      - func: batches_get(batches self, int index) -> tensor[]
+        doc: A copy of one batch's rows of each tensor, on that tensor's device.
+      - func: batches_free(batches self)
         infallible: true
         consumes: self
         doc: Gives up a handle.

@@ -79,6 +79,7 @@ _FILLS = frozenset(_FILLING.split())
 _ALSO_WRITTEN = {
     "aten::_lazy_clone": "self",
     "ab_autograd_function": "dirty",
+    **{function.symbol: "tensor" for function in runtime_functions() if function.group == "init"},
     "ab_tensor_fill_item": "self",
     "ab_tensor_register_hook": "self",
     "ab_tensor_remove_hook": "self",
@@ -331,7 +332,7 @@ def _turn(function: Function, names: dict[str, str]) -> list[str]:
 
     stub = function.stub
     has_out = stub and any(argument.is_out for argument in stub.schema.arguments)
-    if name in ("aten::set", "aten::set_"):
+    if name in ("aten::set", "aten::set_", "ab_layer_to", "ab_layer_load_state_dict", "ab_layer_load_matching"):
         turn = f"exclusive({label})"
     elif written and not has_out and (name in _FILLS or (stub and "pointwise" in stub.operator.tags)):
         turn = f"fill({label}, {listed(written)}, {listed(tensors)})"

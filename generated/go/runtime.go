@@ -1886,6 +1886,1309 @@ func (self *Scaler) LoadStateDict(state *Value) (err error) {
 	return inCall.finish()
 }
 
+// LayerNew calls ab_layer_new. A layer of your own, with a name for each child. The function may hold the children, but not the layer. `forward` is a forward_pass.
+func LayerNew(names []string, children []*Layer, forward func(input *Tensor, training bool) (*Tensor, error)) (_ *Layer, err error) {
+	forwardClosure, err := NewForwardPass(forward)
+	if err != nil {
+		return
+	}
+	defer forwardClosure.Close()
+	inCall := call{operator: "ab_layer_new"}
+	namesC, namesLen := listArg(inCall.texts("names", names))
+	childrenC, childrenLen := listArg(inCall.lendEachLayer("children", children))
+	forwardC := inCall.lendClosure("forward", forwardClosure)
+	var cResult raw.Layer
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerNew(&cResult, namesC, namesLen, childrenC, childrenLen, forwardC)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeLayer(cResult), nil
+}
+
+// LayerNewMulti calls ab_layer_new_multi. As ab_layer_new, for a layer that takes and gives any number of tensors. `forward` is a list_forward_pass.
+func LayerNewMulti(names []string, children []*Layer, forward func(inputs []*Tensor, training bool) ([]*Tensor, error)) (_ *Layer, err error) {
+	forwardClosure, err := NewListForwardPass(forward)
+	if err != nil {
+		return
+	}
+	defer forwardClosure.Close()
+	inCall := call{operator: "ab_layer_new_multi"}
+	namesC, namesLen := listArg(inCall.texts("names", names))
+	childrenC, childrenLen := listArg(inCall.lendEachLayer("children", children))
+	forwardC := inCall.lendClosure("forward", forwardClosure)
+	var cResult raw.Layer
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerNewMulti(&cResult, namesC, namesLen, childrenC, childrenLen, forwardC)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeLayer(cResult), nil
+}
+
+// LayerSequential calls ab_layer_sequential. Gives each layer the results of the one before it. Without names, they are called "0", "1" and so on.
+func LayerSequential(layers []*Layer, names []string) (_ *Layer, err error) {
+	inCall := call{operator: "ab_layer_sequential"}
+	layersC, layersLen := listArg(inCall.lendEachLayer("layers", layers))
+	namesC, namesLen := optionalListArg(inCall.texts("names", names))
+	var cResult raw.Layer
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerSequential(&cResult, layersC, layersLen, namesC, namesLen)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeLayer(cResult), nil
+}
+
+// SetParameter calls ab_layer_set_parameter. Adds or replaces a parameter, or removes it if given none. The tensor is shared, and must be a leaf.
+func (self *Layer) SetParameter(name string, parameter *Tensor) (err error) {
+	inCall := call{operator: "ab_layer_set_parameter"}
+	selfC := inCall.lendLayer("self", self)
+	nameC := inCall.text("name", name)
+	parameterC := inCall.lendTensor("parameter", parameter)
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerSetParameter(selfC, nameC, parameterC)
+	}
+	return inCall.finish()
+}
+
+// SetBuffer calls ab_layer_set_buffer. Adds, replaces or removes a tensor that is not trained. One that is not persistent is in no state dict.
+func (self *Layer) SetBuffer(name string, buffer *Tensor, persistent *bool) (err error) {
+	inCall := call{operator: "ab_layer_set_buffer"}
+	selfC := inCall.lendLayer("self", self)
+	nameC := inCall.text("name", name)
+	bufferC := inCall.lendTensor("buffer", buffer)
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerSetBuffer(selfC, nameC, bufferC, boolArg(valueOr[bool](persistent, true)))
+	}
+	return inCall.finish()
+}
+
+// SetChild calls ab_layer_set_child. Adds or replaces a child, or removes it if given none.
+func (self *Layer) SetChild(name string, child *Layer) (err error) {
+	inCall := call{operator: "ab_layer_set_child"}
+	selfC := inCall.lendLayer("self", self)
+	nameC := inCall.text("name", name)
+	childC := inCall.lendLayer("child", child)
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerSetChild(selfC, nameC, childC)
+	}
+	return inCall.finish()
+}
+
+// Forward calls ab_layer_forward. Calls the layer with one tensor, and gives its first result.
+func (self *Layer) Forward(input *Tensor) (_ *Tensor, err error) {
+	inCall := call{operator: "ab_layer_forward"}
+	selfC := inCall.lendLayer("self", self)
+	inputC := inCall.lendTensor("input", input)
+	cResult := newCell()
+	if inCall.refusal == nil {
+		inCall.Weighed = raw.LayerForward_weighed(cResult.tensorRoom(), selfC, inputC)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return cResult.asTensor(inCall.Bytes), nil
+}
+
+// Run calls ab_layer_run. Calls the layer and gives all its results. An LSTM takes [input] or [input, h, c] and gives [output, h, c]; a GRU has no c.
+func (self *Layer) Run(inputs []*Tensor) (_ []*Tensor, err error) {
+	inCall := call{operator: "ab_layer_run"}
+	selfC := inCall.lendLayer("self", self)
+	inputsC, inputsLen := listArg(inCall.lendEachTensor("inputs", inputs))
+	var cResult *raw.Tensor
+	var cResultLen int32
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerRun(&cResult, &cResultLen, selfC, inputsC, inputsLen)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeList(cResult, cResultLen, takeTensor), nil
+}
+
+// Attend calls ab_layer_attend. Calls a multi-head attention. True in a mask hides that position, and is_causal needs no mask.
+func (self *Layer) Attend(query *Tensor, key *Tensor, value *Tensor, key_padding_mask *Tensor, need_weights *bool, attn_mask *Tensor, average_attn_weights *bool, is_causal *bool) (_ *Tensor, _ *Tensor, err error) {
+	inCall := call{operator: "ab_layer_attend"}
+	selfC := inCall.lendLayer("self", self)
+	queryC := inCall.lendTensor("query", query)
+	keyC := inCall.lendTensor("key", key)
+	valueC := inCall.lendTensor("value", value)
+	key_padding_maskC := inCall.lendTensor("key_padding_mask", key_padding_mask)
+	attn_maskC := inCall.lendTensor("attn_mask", attn_mask)
+	var cOutput [1]raw.Tensor
+	var cWeights [1]raw.Tensor
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerAttend(&cOutput[0], &cWeights[0], selfC, queryC, keyC, valueC, key_padding_maskC, boolArg(valueOr[bool](need_weights, true)), attn_maskC, boolArg(valueOr[bool](average_attn_weights, true)), boolArg(valueOr[bool](is_causal, false)))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeTensor(cOutput[0]), takeTensor(cWeights[0]), nil
+}
+
+// Encode calls ab_layer_encode. Calls a transformer encoder, or one of its layers, with masks as ab_layer_attend takes them.
+func (self *Layer) Encode(src *Tensor, src_mask *Tensor, src_key_padding_mask *Tensor, is_causal *bool) (_ *Tensor, err error) {
+	inCall := call{operator: "ab_layer_encode"}
+	selfC := inCall.lendLayer("self", self)
+	srcC := inCall.lendTensor("src", src)
+	src_maskC := inCall.lendTensor("src_mask", src_mask)
+	src_key_padding_maskC := inCall.lendTensor("src_key_padding_mask", src_key_padding_mask)
+	cResult := newCell()
+	if inCall.refusal == nil {
+		inCall.Weighed = raw.LayerEncode_weighed(cResult.tensorRoom(), selfC, srcC, src_maskC, src_key_padding_maskC, boolArg(valueOr[bool](is_causal, false)))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return cResult.asTensor(inCall.Bytes), nil
+}
+
+// Decode calls ab_layer_decode. Calls a transformer decoder, or one of its layers, with masks as ab_layer_attend takes them.
+func (self *Layer) Decode(tgt *Tensor, memory *Tensor, tgt_mask *Tensor, memory_mask *Tensor, tgt_key_padding_mask *Tensor, memory_key_padding_mask *Tensor, tgt_is_causal *bool, memory_is_causal *bool) (_ *Tensor, err error) {
+	inCall := call{operator: "ab_layer_decode"}
+	selfC := inCall.lendLayer("self", self)
+	tgtC := inCall.lendTensor("tgt", tgt)
+	memoryC := inCall.lendTensor("memory", memory)
+	tgt_maskC := inCall.lendTensor("tgt_mask", tgt_mask)
+	memory_maskC := inCall.lendTensor("memory_mask", memory_mask)
+	tgt_key_padding_maskC := inCall.lendTensor("tgt_key_padding_mask", tgt_key_padding_mask)
+	memory_key_padding_maskC := inCall.lendTensor("memory_key_padding_mask", memory_key_padding_mask)
+	cResult := newCell()
+	if inCall.refusal == nil {
+		inCall.Weighed = raw.LayerDecode_weighed(cResult.tensorRoom(), selfC, tgtC, memoryC, tgt_maskC, memory_maskC, tgt_key_padding_maskC, memory_key_padding_maskC, boolArg(valueOr[bool](tgt_is_causal, false)), boolArg(valueOr[bool](memory_is_causal, false)))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return cResult.asTensor(inCall.Bytes), nil
+}
+
+// ParameterNames calls ab_layer_parameter_names. The names of ab_layer_parameters, such as "block.0.weight".
+func (self *Layer) ParameterNames() (_ []string, err error) {
+	inCall := call{operator: "ab_layer_parameter_names"}
+	selfC := inCall.lendLayer("self", self)
+	var cResult **byte
+	var cResultLen int32
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerParameterNames(&cResult, &cResultLen, selfC)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeList(cResult, cResultLen, copyText), nil
+}
+
+// Parameters calls ab_layer_parameters. The parameters of the layer and of all below it, not copies. A tied one comes once.
+func (self *Layer) Parameters() (_ []*Tensor, err error) {
+	inCall := call{operator: "ab_layer_parameters"}
+	selfC := inCall.lendLayer("self", self)
+	var cResult *raw.Tensor
+	var cResultLen int32
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerParameters(&cResult, &cResultLen, selfC)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeList(cResult, cResultLen, takeTensor), nil
+}
+
+// BufferNames calls ab_layer_buffer_names. The names of ab_layer_buffers.
+func (self *Layer) BufferNames() (_ []string, err error) {
+	inCall := call{operator: "ab_layer_buffer_names"}
+	selfC := inCall.lendLayer("self", self)
+	var cResult **byte
+	var cResultLen int32
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerBufferNames(&cResult, &cResultLen, selfC)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeList(cResult, cResultLen, copyText), nil
+}
+
+// Buffers calls ab_layer_buffers. The buffers of the layer and of all below it, such as running statistics, and not copies of them.
+func (self *Layer) Buffers() (_ []*Tensor, err error) {
+	inCall := call{operator: "ab_layer_buffers"}
+	selfC := inCall.lendLayer("self", self)
+	var cResult *raw.Tensor
+	var cResultLen int32
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerBuffers(&cResult, &cResultLen, selfC)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeList(cResult, cResultLen, takeTensor), nil
+}
+
+// Weight calls ab_layer_weight. A parameter or buffer by its dotted name.
+func (self *Layer) Weight(name string) (_ *Tensor, err error) {
+	inCall := call{operator: "ab_layer_weight"}
+	selfC := inCall.lendLayer("self", self)
+	nameC := inCall.text("name", name)
+	cResult := newCell()
+	if inCall.refusal == nil {
+		inCall.Weighed = raw.LayerWeight_weighed(cResult.tensorRoom(), selfC, nameC)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return cResult.asTensor(inCall.Bytes), nil
+}
+
+// ChildNames calls ab_layer_child_names. The names of the layer's own children.
+func (self *Layer) ChildNames() (_ []string, err error) {
+	inCall := call{operator: "ab_layer_child_names"}
+	selfC := inCall.lendLayer("self", self)
+	var cResult **byte
+	var cResultLen int32
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerChildNames(&cResult, &cResultLen, selfC)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeList(cResult, cResultLen, copyText), nil
+}
+
+// Child calls ab_layer_child. A layer below this one, by its dotted name.
+func (self *Layer) Child(name string) (_ *Layer, err error) {
+	inCall := call{operator: "ab_layer_child"}
+	selfC := inCall.lendLayer("self", self)
+	nameC := inCall.text("name", name)
+	var cResult raw.Layer
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerChild(&cResult, selfC, nameC)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeLayer(cResult), nil
+}
+
+// StateDict calls ab_layer_state_dict. A dict of the parameters and persistent buffers under torch's names. They share the layer's memory.
+func (self *Layer) StateDict() (_ *Value, err error) {
+	inCall := call{operator: "ab_layer_state_dict"}
+	selfC := inCall.lendLayer("self", self)
+	var cResult raw.Value
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerStateDict(&cResult, selfC)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeValue(cResult), nil
+}
+
+// LoadStateDict calls ab_layer_load_state_dict. Copies a dict of tensors into the layer. If any is missing, left over or of the wrong shape, the error names them all and nothing changes.
+func (self *Layer) LoadStateDict(state *Value) (err error) {
+	inCall := call{operator: "ab_layer_load_state_dict"}
+	selfC := inCall.lendLayer("self", self)
+	stateC := inCall.lendValue("state", state)
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerLoadStateDict(selfC, stateC)
+	}
+	return inCall.finish()
+}
+
+// LoadMatching calls ab_layer_load_matching. As ab_layer_load_state_dict, but returns the names that only one side has. A wrong shape is still an error.
+func (self *Layer) LoadMatching(state *Value) (_ []string, _ []string, err error) {
+	inCall := call{operator: "ab_layer_load_matching"}
+	selfC := inCall.lendLayer("self", self)
+	stateC := inCall.lendValue("state", state)
+	var cMissing **byte
+	var cMissingLen int32
+	var cUnexpected **byte
+	var cUnexpectedLen int32
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerLoadMatching(&cMissing, &cMissingLen, &cUnexpected, &cUnexpectedLen, selfC, stateC)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeList(cMissing, cMissingLen, copyText), takeList(cUnexpected, cUnexpectedLen, copyText), nil
+}
+
+// Train calls ab_layer_train. Puts the layer and all below it in training mode, in which they start, or takes them out of it.
+func (self *Layer) Train(mode *bool) (err error) {
+	inCall := call{operator: "ab_layer_train"}
+	selfC := inCall.lendLayer("self", self)
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerTrain(selfC, boolArg(valueOr[bool](mode, true)))
+	}
+	return inCall.finish()
+}
+
+// Eval calls ab_layer_eval. Takes the layer and all below it out of training mode.
+func (self *Layer) Eval() (err error) {
+	inCall := call{operator: "ab_layer_eval"}
+	selfC := inCall.lendLayer("self", self)
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerEval(selfC)
+	}
+	return inCall.finish()
+}
+
+// IsTraining calls ab_layer_is_training. Whether the layer is in training mode.
+func (self *Layer) IsTraining() (_ bool, err error) {
+	inCall := call{operator: "ab_layer_is_training"}
+	selfC := inCall.lendLayer("self", self)
+	var cResult int32
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerIsTraining(&cResult, selfC)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeBool(cResult), nil
+}
+
+// To calls ab_layer_to. Moves the parameters, their gradients and the buffers, all or none. They stay the same tensors. The dtype applies to those that hold floating-point or complex numbers.
+func (self *Layer) To(device *Device, dtype *Dtype) (err error) {
+	inCall := call{operator: "ab_layer_to"}
+	selfC := inCall.lendLayer("self", self)
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerTo(selfC, raw.Device(valueOr(device, raw.AB_NONE)), raw.Dtype(valueOr(dtype, raw.AB_NONE)))
+	}
+	return inCall.finish()
+}
+
+// ToString calls ab_layer_to_string. The tree of layers with the shapes of their parameters, for people to read.
+func (self *Layer) ToString() (_ string, err error) {
+	inCall := call{operator: "ab_layer_to_string"}
+	selfC := inCall.lendLayer("self", self)
+	var cResult *byte
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerToString(&cResult, selfC)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeString(cResult), nil
+}
+
+// Retain calls ab_layer_retain. Another handle to the same layer, to be freed by itself.
+func (self *Layer) Retain() (_ *Layer, err error) {
+	inCall := call{operator: "ab_layer_retain"}
+	selfC := inCall.lendLayer("self", self)
+	var cResult raw.Layer
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerRetain(&cResult, selfC)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeLayer(cResult), nil
+}
+
+// LayerLinear calls ab_layer_linear. torch.nn.Linear.
+func LayerLinear(in_features int64, out_features int64, bias *bool) (_ *Layer, err error) {
+	inCall := call{operator: "ab_layer_linear"}
+	var cResult raw.Layer
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerLinear(&cResult, in_features, out_features, boolArg(valueOr[bool](bias, true)))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeLayer(cResult), nil
+}
+
+// LayerEmbedding calls ab_layer_embedding. torch.nn.Embedding.
+func LayerEmbedding(num_embeddings int64, embedding_dim int64, padding_idx *int64, max_norm *float64, norm_type *float64, scale_grad_by_freq *bool, sparse *bool) (_ *Layer, err error) {
+	inCall := call{operator: "ab_layer_embedding"}
+	padding_idxC, padding_idxIsNull := optionalArg(padding_idx)
+	max_normC, max_normIsNull := optionalArg(max_norm)
+	var cResult raw.Layer
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerEmbedding(&cResult, num_embeddings, embedding_dim, padding_idxC, padding_idxIsNull, max_normC, max_normIsNull, valueOr[float64](norm_type, 2.0), boolArg(valueOr[bool](scale_grad_by_freq, false)), boolArg(valueOr[bool](sparse, false)))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeLayer(cResult), nil
+}
+
+// LayerConv calls ab_layer_conv. torch.nn.Conv1d, Conv2d or Conv3d, by the length of kernel_size. In the other lists, one number serves every dimension. same_padding is torch's padding="same".
+func LayerConv(in_channels int64, out_channels int64, kernel_size []int64, stride []int64, padding []int64, dilation []int64, groups *int64, bias *bool, padding_mode *string, same_padding *bool) (_ *Layer, err error) {
+	inCall := call{operator: "ab_layer_conv"}
+	kernel_sizeC, kernel_sizeLen := listArg(kernel_size)
+	strideC, strideLen := listArg(listOr(stride, []int64{1}))
+	paddingC, paddingLen := listArg(listOr(padding, []int64{0}))
+	dilationC, dilationLen := listArg(listOr(dilation, []int64{1}))
+	padding_modeC := inCall.text("padding_mode", valueOr[string](padding_mode, "zeros"))
+	var cResult raw.Layer
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerConv(&cResult, in_channels, out_channels, kernel_sizeC, kernel_sizeLen, strideC, strideLen, paddingC, paddingLen, dilationC, dilationLen, valueOr[int64](groups, 1), boolArg(valueOr[bool](bias, true)), padding_modeC, boolArg(valueOr[bool](same_padding, false)))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeLayer(cResult), nil
+}
+
+// LayerConvTranspose calls ab_layer_conv_transpose. torch.nn.ConvTranspose1d, 2d or 3d, by the length of kernel_size.
+func LayerConvTranspose(in_channels int64, out_channels int64, kernel_size []int64, stride []int64, padding []int64, output_padding []int64, groups *int64, bias *bool, dilation []int64) (_ *Layer, err error) {
+	inCall := call{operator: "ab_layer_conv_transpose"}
+	kernel_sizeC, kernel_sizeLen := listArg(kernel_size)
+	strideC, strideLen := listArg(listOr(stride, []int64{1}))
+	paddingC, paddingLen := listArg(listOr(padding, []int64{0}))
+	output_paddingC, output_paddingLen := listArg(listOr(output_padding, []int64{0}))
+	dilationC, dilationLen := listArg(listOr(dilation, []int64{1}))
+	var cResult raw.Layer
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerConvTranspose(&cResult, in_channels, out_channels, kernel_sizeC, kernel_sizeLen, strideC, strideLen, paddingC, paddingLen, output_paddingC, output_paddingLen, valueOr[int64](groups, 1), boolArg(valueOr[bool](bias, true)), dilationC, dilationLen)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeLayer(cResult), nil
+}
+
+// LayerBatchNorm calls ab_layer_batch_norm. torch.nn.BatchNorm1d, 2d and 3d. With no momentum, the running statistics are plain averages.
+func LayerBatchNorm(num_features int64, eps *float64, momentum **float64, affine *bool, track_running_stats *bool, bias *bool) (_ *Layer, err error) {
+	inCall := call{operator: "ab_layer_batch_norm"}
+	momentumC, momentumIsNull := optionalArg(valueOr(momentum, Ptr[float64](0.1)))
+	var cResult raw.Layer
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerBatchNorm(&cResult, num_features, valueOr[float64](eps, 1e-05), momentumC, momentumIsNull, boolArg(valueOr[bool](affine, true)), boolArg(valueOr[bool](track_running_stats, true)), boolArg(valueOr[bool](bias, true)))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeLayer(cResult), nil
+}
+
+// LayerLayerNorm calls ab_layer_layer_norm. torch.nn.LayerNorm.
+func LayerLayerNorm(normalized_shape []int64, eps *float64, elementwise_affine *bool, bias *bool) (_ *Layer, err error) {
+	inCall := call{operator: "ab_layer_layer_norm"}
+	normalized_shapeC, normalized_shapeLen := listArg(normalized_shape)
+	var cResult raw.Layer
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerLayerNorm(&cResult, normalized_shapeC, normalized_shapeLen, valueOr[float64](eps, 1e-05), boolArg(valueOr[bool](elementwise_affine, true)), boolArg(valueOr[bool](bias, true)))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeLayer(cResult), nil
+}
+
+// LayerGroupNorm calls ab_layer_group_norm. torch.nn.GroupNorm.
+func LayerGroupNorm(num_groups int64, num_channels int64, eps *float64, affine *bool, bias *bool) (_ *Layer, err error) {
+	inCall := call{operator: "ab_layer_group_norm"}
+	var cResult raw.Layer
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerGroupNorm(&cResult, num_groups, num_channels, valueOr[float64](eps, 1e-05), boolArg(valueOr[bool](affine, true)), boolArg(valueOr[bool](bias, true)))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeLayer(cResult), nil
+}
+
+// LayerRmsNorm calls ab_layer_rms_norm. torch.nn.RMSNorm.
+func LayerRmsNorm(normalized_shape []int64, eps *float64, elementwise_affine *bool) (_ *Layer, err error) {
+	inCall := call{operator: "ab_layer_rms_norm"}
+	normalized_shapeC, normalized_shapeLen := listArg(normalized_shape)
+	epsC, epsIsNull := optionalArg(eps)
+	var cResult raw.Layer
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerRmsNorm(&cResult, normalized_shapeC, normalized_shapeLen, epsC, epsIsNull, boolArg(valueOr[bool](elementwise_affine, true)))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeLayer(cResult), nil
+}
+
+// LayerDropout calls ab_layer_dropout. torch.nn.Dropout.
+func LayerDropout(p *float64, inplace *bool) (_ *Layer, err error) {
+	inCall := call{operator: "ab_layer_dropout"}
+	var cResult raw.Layer
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerDropout(&cResult, valueOr[float64](p, 0.5), boolArg(valueOr[bool](inplace, false)))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeLayer(cResult), nil
+}
+
+// LayerChannelDropout calls ab_layer_channel_dropout. torch.nn.Dropout1d, Dropout2d or Dropout3d.
+func LayerChannelDropout(dimensions int64, p *float64, inplace *bool) (_ *Layer, err error) {
+	inCall := call{operator: "ab_layer_channel_dropout"}
+	var cResult raw.Layer
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerChannelDropout(&cResult, dimensions, valueOr[float64](p, 0.5), boolArg(valueOr[bool](inplace, false)))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeLayer(cResult), nil
+}
+
+// LayerMaxPool calls ab_layer_max_pool. torch.nn.MaxPool1d, 2d or 3d, by the length of kernel_size.
+func LayerMaxPool(kernel_size []int64, stride []int64, padding []int64, dilation []int64, return_indices *bool, ceil_mode *bool) (_ *Layer, err error) {
+	inCall := call{operator: "ab_layer_max_pool"}
+	kernel_sizeC, kernel_sizeLen := listArg(kernel_size)
+	strideC, strideLen := optionalListArg(stride)
+	paddingC, paddingLen := listArg(listOr(padding, []int64{0}))
+	dilationC, dilationLen := listArg(listOr(dilation, []int64{1}))
+	var cResult raw.Layer
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerMaxPool(&cResult, kernel_sizeC, kernel_sizeLen, strideC, strideLen, paddingC, paddingLen, dilationC, dilationLen, boolArg(valueOr[bool](return_indices, false)), boolArg(valueOr[bool](ceil_mode, false)))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeLayer(cResult), nil
+}
+
+// LayerAvgPool calls ab_layer_avg_pool. torch.nn.AvgPool1d, 2d or 3d, by the length of kernel_size.
+func LayerAvgPool(kernel_size []int64, stride []int64, padding []int64, ceil_mode *bool, count_include_pad *bool, divisor_override *int64) (_ *Layer, err error) {
+	inCall := call{operator: "ab_layer_avg_pool"}
+	kernel_sizeC, kernel_sizeLen := listArg(kernel_size)
+	strideC, strideLen := optionalListArg(stride)
+	paddingC, paddingLen := listArg(listOr(padding, []int64{0}))
+	divisor_overrideC, divisor_overrideIsNull := optionalArg(divisor_override)
+	var cResult raw.Layer
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerAvgPool(&cResult, kernel_sizeC, kernel_sizeLen, strideC, strideLen, paddingC, paddingLen, boolArg(valueOr[bool](ceil_mode, false)), boolArg(valueOr[bool](count_include_pad, true)), divisor_overrideC, divisor_overrideIsNull)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeLayer(cResult), nil
+}
+
+// LayerAdaptiveMaxPool calls ab_layer_adaptive_max_pool. torch.nn.AdaptiveMaxPool1d, 2d or 3d, by the length of output_size. -1 keeps the input's size.
+func LayerAdaptiveMaxPool(output_size []int64, return_indices *bool) (_ *Layer, err error) {
+	inCall := call{operator: "ab_layer_adaptive_max_pool"}
+	output_sizeC, output_sizeLen := listArg(output_size)
+	var cResult raw.Layer
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerAdaptiveMaxPool(&cResult, output_sizeC, output_sizeLen, boolArg(valueOr[bool](return_indices, false)))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeLayer(cResult), nil
+}
+
+// LayerAdaptiveAvgPool calls ab_layer_adaptive_avg_pool. torch.nn.AdaptiveAvgPool1d, 2d or 3d, by the length of output_size. -1 keeps the input's size.
+func LayerAdaptiveAvgPool(output_size []int64) (_ *Layer, err error) {
+	inCall := call{operator: "ab_layer_adaptive_avg_pool"}
+	output_sizeC, output_sizeLen := listArg(output_size)
+	var cResult raw.Layer
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerAdaptiveAvgPool(&cResult, output_sizeC, output_sizeLen)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeLayer(cResult), nil
+}
+
+// LayerFlatten calls ab_layer_flatten. torch.nn.Flatten.
+func LayerFlatten(start_dim *int64, end_dim *int64) (_ *Layer, err error) {
+	inCall := call{operator: "ab_layer_flatten"}
+	var cResult raw.Layer
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerFlatten(&cResult, valueOr[int64](start_dim, 1), valueOr[int64](end_dim, -1))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeLayer(cResult), nil
+}
+
+// LayerIdentity calls ab_layer_identity. torch.nn.Identity.
+func LayerIdentity() (_ *Layer, err error) {
+	inCall := call{operator: "ab_layer_identity"}
+	var cResult raw.Layer
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerIdentity(&cResult)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeLayer(cResult), nil
+}
+
+// LayerRelu calls ab_layer_relu. torch.nn.ReLU.
+func LayerRelu(inplace *bool) (_ *Layer, err error) {
+	inCall := call{operator: "ab_layer_relu"}
+	var cResult raw.Layer
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerRelu(&cResult, boolArg(valueOr[bool](inplace, false)))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeLayer(cResult), nil
+}
+
+// LayerRelu6 calls ab_layer_relu6. torch.nn.ReLU6.
+func LayerRelu6(inplace *bool) (_ *Layer, err error) {
+	inCall := call{operator: "ab_layer_relu6"}
+	var cResult raw.Layer
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerRelu6(&cResult, boolArg(valueOr[bool](inplace, false)))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeLayer(cResult), nil
+}
+
+// LayerLeakyRelu calls ab_layer_leaky_relu. torch.nn.LeakyReLU.
+func LayerLeakyRelu(negative_slope *float64, inplace *bool) (_ *Layer, err error) {
+	inCall := call{operator: "ab_layer_leaky_relu"}
+	var cResult raw.Layer
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerLeakyRelu(&cResult, valueOr[float64](negative_slope, 0.01), boolArg(valueOr[bool](inplace, false)))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeLayer(cResult), nil
+}
+
+// LayerPrelu calls ab_layer_prelu. torch.nn.PReLU.
+func LayerPrelu(num_parameters *int64, init *float64) (_ *Layer, err error) {
+	inCall := call{operator: "ab_layer_prelu"}
+	var cResult raw.Layer
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerPrelu(&cResult, valueOr[int64](num_parameters, 1), valueOr[float64](init, 0.25))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeLayer(cResult), nil
+}
+
+// LayerElu calls ab_layer_elu. torch.nn.ELU.
+func LayerElu(alpha *float64, inplace *bool) (_ *Layer, err error) {
+	inCall := call{operator: "ab_layer_elu"}
+	var cResult raw.Layer
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerElu(&cResult, valueOr[float64](alpha, 1.0), boolArg(valueOr[bool](inplace, false)))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeLayer(cResult), nil
+}
+
+// LayerGelu calls ab_layer_gelu. torch.nn.GELU.
+func LayerGelu(approximate *string) (_ *Layer, err error) {
+	inCall := call{operator: "ab_layer_gelu"}
+	approximateC := inCall.text("approximate", valueOr[string](approximate, "none"))
+	var cResult raw.Layer
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerGelu(&cResult, approximateC)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeLayer(cResult), nil
+}
+
+// LayerSilu calls ab_layer_silu. torch.nn.SiLU.
+func LayerSilu(inplace *bool) (_ *Layer, err error) {
+	inCall := call{operator: "ab_layer_silu"}
+	var cResult raw.Layer
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerSilu(&cResult, boolArg(valueOr[bool](inplace, false)))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeLayer(cResult), nil
+}
+
+// LayerMish calls ab_layer_mish. torch.nn.Mish.
+func LayerMish(inplace *bool) (_ *Layer, err error) {
+	inCall := call{operator: "ab_layer_mish"}
+	var cResult raw.Layer
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerMish(&cResult, boolArg(valueOr[bool](inplace, false)))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeLayer(cResult), nil
+}
+
+// LayerHardswish calls ab_layer_hardswish. torch.nn.Hardswish.
+func LayerHardswish(inplace *bool) (_ *Layer, err error) {
+	inCall := call{operator: "ab_layer_hardswish"}
+	var cResult raw.Layer
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerHardswish(&cResult, boolArg(valueOr[bool](inplace, false)))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeLayer(cResult), nil
+}
+
+// LayerHardsigmoid calls ab_layer_hardsigmoid. torch.nn.Hardsigmoid.
+func LayerHardsigmoid(inplace *bool) (_ *Layer, err error) {
+	inCall := call{operator: "ab_layer_hardsigmoid"}
+	var cResult raw.Layer
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerHardsigmoid(&cResult, boolArg(valueOr[bool](inplace, false)))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeLayer(cResult), nil
+}
+
+// LayerSigmoid calls ab_layer_sigmoid. torch.nn.Sigmoid.
+func LayerSigmoid() (_ *Layer, err error) {
+	inCall := call{operator: "ab_layer_sigmoid"}
+	var cResult raw.Layer
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerSigmoid(&cResult)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeLayer(cResult), nil
+}
+
+// LayerTanh calls ab_layer_tanh. torch.nn.Tanh.
+func LayerTanh() (_ *Layer, err error) {
+	inCall := call{operator: "ab_layer_tanh"}
+	var cResult raw.Layer
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerTanh(&cResult)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeLayer(cResult), nil
+}
+
+// LayerSoftplus calls ab_layer_softplus. torch.nn.Softplus.
+func LayerSoftplus(beta *float64, threshold *float64) (_ *Layer, err error) {
+	inCall := call{operator: "ab_layer_softplus"}
+	var cResult raw.Layer
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerSoftplus(&cResult, valueOr[float64](beta, 1.0), valueOr[float64](threshold, 20.0))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeLayer(cResult), nil
+}
+
+// LayerSoftmax calls ab_layer_softmax. torch.nn.Softmax.
+func LayerSoftmax(dim int64) (_ *Layer, err error) {
+	inCall := call{operator: "ab_layer_softmax"}
+	var cResult raw.Layer
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerSoftmax(&cResult, dim)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeLayer(cResult), nil
+}
+
+// LayerLogSoftmax calls ab_layer_log_softmax. torch.nn.LogSoftmax.
+func LayerLogSoftmax(dim int64) (_ *Layer, err error) {
+	inCall := call{operator: "ab_layer_log_softmax"}
+	var cResult raw.Layer
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerLogSoftmax(&cResult, dim)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeLayer(cResult), nil
+}
+
+// LayerLstm calls ab_layer_lstm. torch.nn.LSTM. ab_layer_run takes and gives its state.
+func LayerLstm(input_size int64, hidden_size int64, num_layers *int64, bias *bool, batch_first *bool, dropout *float64, bidirectional *bool, proj_size *int64) (_ *Layer, err error) {
+	inCall := call{operator: "ab_layer_lstm"}
+	var cResult raw.Layer
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerLstm(&cResult, input_size, hidden_size, valueOr[int64](num_layers, 1), boolArg(valueOr[bool](bias, true)), boolArg(valueOr[bool](batch_first, false)), valueOr[float64](dropout, 0.0), boolArg(valueOr[bool](bidirectional, false)), valueOr[int64](proj_size, 0))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeLayer(cResult), nil
+}
+
+// LayerGru calls ab_layer_gru. torch.nn.GRU. ab_layer_run takes and gives its state.
+func LayerGru(input_size int64, hidden_size int64, num_layers *int64, bias *bool, batch_first *bool, dropout *float64, bidirectional *bool) (_ *Layer, err error) {
+	inCall := call{operator: "ab_layer_gru"}
+	var cResult raw.Layer
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerGru(&cResult, input_size, hidden_size, valueOr[int64](num_layers, 1), boolArg(valueOr[bool](bias, true)), boolArg(valueOr[bool](batch_first, false)), valueOr[float64](dropout, 0.0), boolArg(valueOr[bool](bidirectional, false)))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeLayer(cResult), nil
+}
+
+// LayerMultiheadAttention calls ab_layer_multihead_attention. torch.nn.MultiheadAttention, for ab_layer_attend.
+func LayerMultiheadAttention(embed_dim int64, num_heads int64, dropout *float64, bias *bool, add_bias_kv *bool, add_zero_attn *bool, kdim *int64, vdim *int64, batch_first *bool) (_ *Layer, err error) {
+	inCall := call{operator: "ab_layer_multihead_attention"}
+	kdimC, kdimIsNull := optionalArg(kdim)
+	vdimC, vdimIsNull := optionalArg(vdim)
+	var cResult raw.Layer
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerMultiheadAttention(&cResult, embed_dim, num_heads, valueOr[float64](dropout, 0.0), boolArg(valueOr[bool](bias, true)), boolArg(valueOr[bool](add_bias_kv, false)), boolArg(valueOr[bool](add_zero_attn, false)), kdimC, kdimIsNull, vdimC, vdimIsNull, boolArg(valueOr[bool](batch_first, false)))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeLayer(cResult), nil
+}
+
+// LayerTransformerEncoderLayer calls ab_layer_transformer_encoder_layer. torch.nn.TransformerEncoderLayer, for ab_layer_encode. The activation is "relu" or "gelu".
+func LayerTransformerEncoderLayer(d_model int64, nhead int64, dim_feedforward *int64, dropout *float64, activation *string, layer_norm_eps *float64, batch_first *bool, norm_first *bool, bias *bool) (_ *Layer, err error) {
+	inCall := call{operator: "ab_layer_transformer_encoder_layer"}
+	activationC := inCall.text("activation", valueOr[string](activation, "relu"))
+	var cResult raw.Layer
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerTransformerEncoderLayer(&cResult, d_model, nhead, valueOr[int64](dim_feedforward, 2048), valueOr[float64](dropout, 0.1), activationC, valueOr[float64](layer_norm_eps, 1e-05), boolArg(valueOr[bool](batch_first, false)), boolArg(valueOr[bool](norm_first, false)), boolArg(valueOr[bool](bias, true)))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeLayer(cResult), nil
+}
+
+// LayerTransformerDecoderLayer calls ab_layer_transformer_decoder_layer. torch.nn.TransformerDecoderLayer, for ab_layer_decode. The activation is "relu" or "gelu".
+func LayerTransformerDecoderLayer(d_model int64, nhead int64, dim_feedforward *int64, dropout *float64, activation *string, layer_norm_eps *float64, batch_first *bool, norm_first *bool, bias *bool) (_ *Layer, err error) {
+	inCall := call{operator: "ab_layer_transformer_decoder_layer"}
+	activationC := inCall.text("activation", valueOr[string](activation, "relu"))
+	var cResult raw.Layer
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerTransformerDecoderLayer(&cResult, d_model, nhead, valueOr[int64](dim_feedforward, 2048), valueOr[float64](dropout, 0.1), activationC, valueOr[float64](layer_norm_eps, 1e-05), boolArg(valueOr[bool](batch_first, false)), boolArg(valueOr[bool](norm_first, false)), boolArg(valueOr[bool](bias, true)))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeLayer(cResult), nil
+}
+
+// LayerTransformerEncoder calls ab_layer_transformer_encoder. torch.nn.TransformerEncoder over these encoder layers, which are not copied.
+func LayerTransformerEncoder(layers []*Layer, norm *Layer) (_ *Layer, err error) {
+	inCall := call{operator: "ab_layer_transformer_encoder"}
+	layersC, layersLen := listArg(inCall.lendEachLayer("layers", layers))
+	normC := inCall.lendLayer("norm", norm)
+	var cResult raw.Layer
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerTransformerEncoder(&cResult, layersC, layersLen, normC)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeLayer(cResult), nil
+}
+
+// LayerTransformerDecoder calls ab_layer_transformer_decoder. torch.nn.TransformerDecoder over these decoder layers, which are not copied.
+func LayerTransformerDecoder(layers []*Layer, norm *Layer) (_ *Layer, err error) {
+	inCall := call{operator: "ab_layer_transformer_decoder"}
+	layersC, layersLen := listArg(inCall.lendEachLayer("layers", layers))
+	normC := inCall.lendLayer("norm", norm)
+	var cResult raw.Layer
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerTransformerDecoder(&cResult, layersC, layersLen, normC)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeLayer(cResult), nil
+}
+
+// InitCalculateGain calls ab_init_calculate_gain. The gain that suits a nonlinearity such as "relu" or "tanh". param is the slope of "leaky_relu".
+func InitCalculateGain(nonlinearity string, param *float64) (_ float64, err error) {
+	inCall := call{operator: "ab_init_calculate_gain"}
+	nonlinearityC := inCall.text("nonlinearity", nonlinearity)
+	paramC, paramIsNull := optionalArg(param)
+	var cResult float64
+	if inCall.refusal == nil {
+		inCall.Failure = raw.InitCalculateGain(&cResult, nonlinearityC, paramC, paramIsNull)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return cResult, nil
+}
+
+// InitConstant calls ab_init_constant. Fills the tensor with one number. Like every initialiser, it works in place and autograd does not record it.
+func InitConstant(tensor *Tensor, val Scalar) (err error) {
+	inCall := call{operator: "ab_init_constant"}
+	tensorC := inCall.lendTensor("tensor", tensor)
+	if inCall.refusal == nil {
+		inCall.Failure = raw.InitConstant(tensorC, scalarPointer(val))
+	}
+	return inCall.finish()
+}
+
+// InitUniform calls ab_init_uniform. torch.nn.init.uniform_.
+func InitUniform(tensor *Tensor, a *float64, b *float64, generator *Generator) (err error) {
+	inCall := call{operator: "ab_init_uniform"}
+	tensorC := inCall.lendTensor("tensor", tensor)
+	generatorC := inCall.lendGenerator("generator", generator)
+	if inCall.refusal == nil {
+		inCall.Failure = raw.InitUniform(tensorC, valueOr[float64](a, 0.0), valueOr[float64](b, 1.0), generatorC)
+	}
+	return inCall.finish()
+}
+
+// InitNormal calls ab_init_normal. torch.nn.init.normal_.
+func InitNormal(tensor *Tensor, mean *float64, std *float64, generator *Generator) (err error) {
+	inCall := call{operator: "ab_init_normal"}
+	tensorC := inCall.lendTensor("tensor", tensor)
+	generatorC := inCall.lendGenerator("generator", generator)
+	if inCall.refusal == nil {
+		inCall.Failure = raw.InitNormal(tensorC, valueOr[float64](mean, 0.0), valueOr[float64](std, 1.0), generatorC)
+	}
+	return inCall.finish()
+}
+
+// InitTruncNormal calls ab_init_trunc_normal. Draws from a normal distribution that is cut off below a and above b, as torch.nn.init.trunc_normal_ does.
+func InitTruncNormal(tensor *Tensor, mean *float64, std *float64, a *float64, b *float64, generator *Generator) (err error) {
+	inCall := call{operator: "ab_init_trunc_normal"}
+	tensorC := inCall.lendTensor("tensor", tensor)
+	generatorC := inCall.lendGenerator("generator", generator)
+	if inCall.refusal == nil {
+		inCall.Failure = raw.InitTruncNormal(tensorC, valueOr[float64](mean, 0.0), valueOr[float64](std, 1.0), valueOr[float64](a, -2.0), valueOr[float64](b, 2.0), generatorC)
+	}
+	return inCall.finish()
+}
+
+// InitXavierUniform calls ab_init_xavier_uniform. torch.nn.init.xavier_uniform_.
+func InitXavierUniform(tensor *Tensor, gain *float64, generator *Generator) (err error) {
+	inCall := call{operator: "ab_init_xavier_uniform"}
+	tensorC := inCall.lendTensor("tensor", tensor)
+	generatorC := inCall.lendGenerator("generator", generator)
+	if inCall.refusal == nil {
+		inCall.Failure = raw.InitXavierUniform(tensorC, valueOr[float64](gain, 1.0), generatorC)
+	}
+	return inCall.finish()
+}
+
+// InitXavierNormal calls ab_init_xavier_normal. torch.nn.init.xavier_normal_.
+func InitXavierNormal(tensor *Tensor, gain *float64, generator *Generator) (err error) {
+	inCall := call{operator: "ab_init_xavier_normal"}
+	tensorC := inCall.lendTensor("tensor", tensor)
+	generatorC := inCall.lendGenerator("generator", generator)
+	if inCall.refusal == nil {
+		inCall.Failure = raw.InitXavierNormal(tensorC, valueOr[float64](gain, 1.0), generatorC)
+	}
+	return inCall.finish()
+}
+
+// InitKaimingUniform calls ab_init_kaiming_uniform. torch.nn.init.kaiming_uniform_.
+func InitKaimingUniform(tensor *Tensor, a *float64, mode *string, nonlinearity *string, generator *Generator) (err error) {
+	inCall := call{operator: "ab_init_kaiming_uniform"}
+	tensorC := inCall.lendTensor("tensor", tensor)
+	modeC := inCall.text("mode", valueOr[string](mode, "fan_in"))
+	nonlinearityC := inCall.text("nonlinearity", valueOr[string](nonlinearity, "leaky_relu"))
+	generatorC := inCall.lendGenerator("generator", generator)
+	if inCall.refusal == nil {
+		inCall.Failure = raw.InitKaimingUniform(tensorC, valueOr[float64](a, 0.0), modeC, nonlinearityC, generatorC)
+	}
+	return inCall.finish()
+}
+
+// InitKaimingNormal calls ab_init_kaiming_normal. torch.nn.init.kaiming_normal_.
+func InitKaimingNormal(tensor *Tensor, a *float64, mode *string, nonlinearity *string, generator *Generator) (err error) {
+	inCall := call{operator: "ab_init_kaiming_normal"}
+	tensorC := inCall.lendTensor("tensor", tensor)
+	modeC := inCall.text("mode", valueOr[string](mode, "fan_in"))
+	nonlinearityC := inCall.text("nonlinearity", valueOr[string](nonlinearity, "leaky_relu"))
+	generatorC := inCall.lendGenerator("generator", generator)
+	if inCall.refusal == nil {
+		inCall.Failure = raw.InitKaimingNormal(tensorC, valueOr[float64](a, 0.0), modeC, nonlinearityC, generatorC)
+	}
+	return inCall.finish()
+}
+
+// InitOrthogonal calls ab_init_orthogonal. torch.nn.init.orthogonal_.
+func InitOrthogonal(tensor *Tensor, gain *float64, generator *Generator) (err error) {
+	inCall := call{operator: "ab_init_orthogonal"}
+	tensorC := inCall.lendTensor("tensor", tensor)
+	generatorC := inCall.lendGenerator("generator", generator)
+	if inCall.refusal == nil {
+		inCall.Failure = raw.InitOrthogonal(tensorC, valueOr[float64](gain, 1.0), generatorC)
+	}
+	return inCall.finish()
+}
+
+// InitSparse calls ab_init_sparse. torch.nn.init.sparse_.
+func InitSparse(tensor *Tensor, sparsity float64, std *float64, generator *Generator) (err error) {
+	inCall := call{operator: "ab_init_sparse"}
+	tensorC := inCall.lendTensor("tensor", tensor)
+	generatorC := inCall.lendGenerator("generator", generator)
+	if inCall.refusal == nil {
+		inCall.Failure = raw.InitSparse(tensorC, sparsity, valueOr[float64](std, 0.01), generatorC)
+	}
+	return inCall.finish()
+}
+
+// InitEye calls ab_init_eye. torch.nn.init.eye_.
+func InitEye(tensor *Tensor) (err error) {
+	inCall := call{operator: "ab_init_eye"}
+	tensorC := inCall.lendTensor("tensor", tensor)
+	if inCall.refusal == nil {
+		inCall.Failure = raw.InitEye(tensorC)
+	}
+	return inCall.finish()
+}
+
+// InitDirac calls ab_init_dirac. torch.nn.init.dirac_.
+func InitDirac(tensor *Tensor, groups *int64) (err error) {
+	inCall := call{operator: "ab_init_dirac"}
+	tensorC := inCall.lendTensor("tensor", tensor)
+	if inCall.refusal == nil {
+		inCall.Failure = raw.InitDirac(tensorC, valueOr[int64](groups, 1))
+	}
+	return inCall.finish()
+}
+
+// ScheduleStepDecay calls ab_schedule_step_decay. Multiplies the learning rates by gamma every step_size steps, as torch's StepLR.
+func ScheduleStepDecay(optimizer *Optimizer, step_size int64, gamma *float64) (_ *Schedule, err error) {
+	inCall := call{operator: "ab_schedule_step_decay"}
+	optimizerC := inCall.lendOptimizer("optimizer", optimizer)
+	var cResult raw.Schedule
+	if inCall.refusal == nil {
+		inCall.Failure = raw.ScheduleStepDecay(&cResult, optimizerC, step_size, valueOr[float64](gamma, 0.1))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeSchedule(cResult), nil
+}
+
+// ScheduleExponential calls ab_schedule_exponential. Multiplies the learning rates by gamma at each step, as torch's ExponentialLR.
+func ScheduleExponential(optimizer *Optimizer, gamma float64) (_ *Schedule, err error) {
+	inCall := call{operator: "ab_schedule_exponential"}
+	optimizerC := inCall.lendOptimizer("optimizer", optimizer)
+	var cResult raw.Schedule
+	if inCall.refusal == nil {
+		inCall.Failure = raw.ScheduleExponential(&cResult, optimizerC, gamma)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeSchedule(cResult), nil
+}
+
+// ScheduleLinear calls ab_schedule_linear. Moves a factor on the learning rates along a straight line, as torch's LinearLR.
+func ScheduleLinear(optimizer *Optimizer, start_factor *float64, end_factor *float64, total_iters *int64) (_ *Schedule, err error) {
+	inCall := call{operator: "ab_schedule_linear"}
+	optimizerC := inCall.lendOptimizer("optimizer", optimizer)
+	var cResult raw.Schedule
+	if inCall.refusal == nil {
+		inCall.Failure = raw.ScheduleLinear(&cResult, optimizerC, valueOr[float64](start_factor, 0.3333333333333333), valueOr[float64](end_factor, 1.0), valueOr[int64](total_iters, 5))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeSchedule(cResult), nil
+}
+
+// ScheduleCosine calls ab_schedule_cosine. Lowers the learning rates to eta_min along half a cosine of t_max steps, as torch's CosineAnnealingLR.
+func ScheduleCosine(optimizer *Optimizer, t_max int64, eta_min *float64) (_ *Schedule, err error) {
+	inCall := call{operator: "ab_schedule_cosine"}
+	optimizerC := inCall.lendOptimizer("optimizer", optimizer)
+	var cResult raw.Schedule
+	if inCall.refusal == nil {
+		inCall.Failure = raw.ScheduleCosine(&cResult, optimizerC, t_max, valueOr[float64](eta_min, 0.0))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeSchedule(cResult), nil
+}
+
+// ScheduleOneCycle calls ab_schedule_one_cycle. torch's OneCycleLR. Each list has a number for each group, or one for all.
+func ScheduleOneCycle(optimizer *Optimizer, max_lr []float64, total_steps int64, pct_start *float64, anneal_strategy *string, cycle_momentum *bool, base_momentum []float64, max_momentum []float64, div_factor *float64, final_div_factor *float64, three_phase *bool) (_ *Schedule, err error) {
+	inCall := call{operator: "ab_schedule_one_cycle"}
+	optimizerC := inCall.lendOptimizer("optimizer", optimizer)
+	max_lrC, max_lrLen := listArg(max_lr)
+	anneal_strategyC := inCall.text("anneal_strategy", valueOr[string](anneal_strategy, "cos"))
+	base_momentumC, base_momentumLen := listArg(listOr(base_momentum, []float64{0.85}))
+	max_momentumC, max_momentumLen := listArg(listOr(max_momentum, []float64{0.95}))
+	var cResult raw.Schedule
+	if inCall.refusal == nil {
+		inCall.Failure = raw.ScheduleOneCycle(&cResult, optimizerC, max_lrC, max_lrLen, total_steps, valueOr[float64](pct_start, 0.3), anneal_strategyC, boolArg(valueOr[bool](cycle_momentum, true)), base_momentumC, base_momentumLen, max_momentumC, max_momentumLen, valueOr[float64](div_factor, 25.0), valueOr[float64](final_div_factor, 10000.0), boolArg(valueOr[bool](three_phase, false)))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeSchedule(cResult), nil
+}
+
+// ScheduleOnPlateau calls ab_schedule_on_plateau. torch's ReduceLROnPlateau. min_lr has a number for each group, or one for all.
+func ScheduleOnPlateau(optimizer *Optimizer, mode *string, factor *float64, patience *int64, threshold *float64, threshold_mode *string, cooldown *int64, min_lr []float64, eps *float64) (_ *Schedule, err error) {
+	inCall := call{operator: "ab_schedule_on_plateau"}
+	optimizerC := inCall.lendOptimizer("optimizer", optimizer)
+	modeC := inCall.text("mode", valueOr[string](mode, "min"))
+	threshold_modeC := inCall.text("threshold_mode", valueOr[string](threshold_mode, "rel"))
+	min_lrC, min_lrLen := listArg(listOr(min_lr, []float64{0.0}))
+	var cResult raw.Schedule
+	if inCall.refusal == nil {
+		inCall.Failure = raw.ScheduleOnPlateau(&cResult, optimizerC, modeC, valueOr[float64](factor, 0.1), valueOr[int64](patience, 10), valueOr[float64](threshold, 0.0001), threshold_modeC, valueOr[int64](cooldown, 0), min_lrC, min_lrLen, valueOr[float64](eps, 1e-08))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeSchedule(cResult), nil
+}
+
+// ScheduleSequential calls ab_schedule_sequential. Follows one schedule after another, changing at each milestone, as torch's SequentialLR.
+func ScheduleSequential(optimizer *Optimizer, schedulers []*Schedule, milestones []int64) (_ *Schedule, err error) {
+	inCall := call{operator: "ab_schedule_sequential"}
+	optimizerC := inCall.lendOptimizer("optimizer", optimizer)
+	schedulersC, schedulersLen := listArg(inCall.lendEachSchedule("schedulers", schedulers))
+	milestonesC, milestonesLen := listArg(milestones)
+	var cResult raw.Schedule
+	if inCall.refusal == nil {
+		inCall.Failure = raw.ScheduleSequential(&cResult, optimizerC, schedulersC, schedulersLen, milestonesC, milestonesLen)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeSchedule(cResult), nil
+}
+
+// Step calls ab_schedule_step. Sets the learning rates for the next step or epoch. Call it after the optimiser's step.
+func (self *Schedule) Step() (err error) {
+	inCall := call{operator: "ab_schedule_step"}
+	selfC := inCall.lendSchedule("self", self)
+	if inCall.refusal == nil {
+		inCall.Failure = raw.ScheduleStep(selfC)
+	}
+	return inCall.finish()
+}
+
+// StepOn calls ab_schedule_step_on. The step of a schedule on plateau, with the latest value of what it watches.
+func (self *Schedule) StepOn(metric float64) (err error) {
+	inCall := call{operator: "ab_schedule_step_on"}
+	selfC := inCall.lendSchedule("self", self)
+	if inCall.refusal == nil {
+		inCall.Failure = raw.ScheduleStepOn(selfC, metric)
+	}
+	return inCall.finish()
+}
+
+// LastEpoch calls ab_schedule_last_epoch. How many steps the schedule has taken.
+func (self *Schedule) LastEpoch() (_ int64, err error) {
+	inCall := call{operator: "ab_schedule_last_epoch"}
+	selfC := inCall.lendSchedule("self", self)
+	var cResult int64
+	if inCall.refusal == nil {
+		inCall.Failure = raw.ScheduleLastEpoch(&cResult, selfC)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return cResult, nil
+}
+
+// LastLr calls ab_schedule_last_lr. The learning rate that the schedule last left each group with.
+func (self *Schedule) LastLr() (_ []float64, err error) {
+	inCall := call{operator: "ab_schedule_last_lr"}
+	selfC := inCall.lendSchedule("self", self)
+	var cResult *float64
+	var cResultLen int32
+	if inCall.refusal == nil {
+		inCall.Failure = raw.ScheduleLastLr(&cResult, &cResultLen, selfC)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeList(cResult, cResultLen, takeNumber[float64]), nil
+}
+
+// StateDict calls ab_schedule_state_dict. The settings and the position, in the form of torch's schedule.
+func (self *Schedule) StateDict() (_ *Value, err error) {
+	inCall := call{operator: "ab_schedule_state_dict"}
+	selfC := inCall.lendSchedule("self", self)
+	var cResult raw.Value
+	if inCall.refusal == nil {
+		inCall.Failure = raw.ScheduleStateDict(&cResult, selfC)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeValue(cResult), nil
+}
+
+// LoadStateDict calls ab_schedule_load_state_dict. Resumes from a state, ours or torch's. One that does not fit changes nothing.
+func (self *Schedule) LoadStateDict(state *Value) (err error) {
+	inCall := call{operator: "ab_schedule_load_state_dict"}
+	selfC := inCall.lendSchedule("self", self)
+	stateC := inCall.lendValue("state", state)
+	if inCall.refusal == nil {
+		inCall.Failure = raw.ScheduleLoadStateDict(selfC, stateC)
+	}
+	return inCall.finish()
+}
+
+// BatchesNew calls ab_batches_new. Draws the order of one epoch, so make a new one for each. Of world_size processes, each gets as many rows as the others; to shuffle, they need generators in the same state. drop_last leaves out a last batch that is short.
+func BatchesNew(tensors []*Tensor, batch_size int64, shuffle *bool, drop_last *bool, generator *Generator, rank *int64, world_size *int64) (_ *Batches, err error) {
+	inCall := call{operator: "ab_batches_new"}
+	tensorsC, tensorsLen := listArg(inCall.lendEachTensor("tensors", tensors))
+	generatorC := inCall.lendGenerator("generator", generator)
+	var cResult raw.Batches
+	if inCall.refusal == nil {
+		inCall.Failure = raw.BatchesNew(&cResult, tensorsC, tensorsLen, batch_size, boolArg(valueOr[bool](shuffle, false)), boolArg(valueOr[bool](drop_last, false)), generatorC, valueOr[int64](rank, 0), valueOr[int64](world_size, 1))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeBatches(cResult), nil
+}
+
+// Count calls ab_batches_count. How many batches this rank has.
+func (self *Batches) Count() (_ int64, err error) {
+	inCall := call{operator: "ab_batches_count"}
+	selfC := inCall.lendBatches("self", self)
+	var cResult int64
+	if inCall.refusal == nil {
+		inCall.Failure = raw.BatchesCount(&cResult, selfC)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return cResult, nil
+}
+
+// Get calls ab_batches_get. A copy of one batch's rows of each tensor, on that tensor's device.
+func (self *Batches) Get(index int64) (_ []*Tensor, err error) {
+	inCall := call{operator: "ab_batches_get"}
+	selfC := inCall.lendBatches("self", self)
+	var cResult *raw.Tensor
+	var cResultLen int32
+	if inCall.refusal == nil {
+		inCall.Failure = raw.BatchesGet(&cResult, &cResultLen, selfC, index)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeList(cResult, cResultLen, takeTensor), nil
+}
+
 // ProgramLoad calls ab_program_load. Loads what torch.export.save wrote, an AOTInductor package or TorchScript, whichever the contents show it to be, onto a device or else where it was saved. The first runs no code from the file. The other two hold code and must be trusted; without allow_code they are refused.
 func ProgramLoad(path string, device *Device, allow_code *bool) (_ *Program, err error) {
 	inCall := call{operator: "ab_program_load"}
@@ -3602,6 +4905,16 @@ func (self *Scaler) beginStep(optimizer *Optimizer) (_ bool, err error) {
 	return takeBool(cResult), nil
 }
 
+// setTraining calls ab_layer_set_training. As ab_layer_train, but leaves the children as they are.
+func (self *Layer) setTraining(mode bool) (err error) {
+	inCall := call{operator: "ab_layer_set_training"}
+	selfC := inCall.lendLayer("self", self)
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LayerSetTraining(selfC, boolArg(mode))
+	}
+	return inCall.finish()
+}
+
 // gradientHookArguments calls ab_gradient_hook_arguments. The arguments of a gradient_hook. Sees a tensor's gradient, which may be undefined. A tensor that it gives takes the gradient's place.
 func gradientHookArguments(call_ *Call) (_ *Tensor, err error) {
 	inCall := call{operator: "ab_gradient_hook_arguments"}
@@ -3657,6 +4970,59 @@ func customBackwardReturn(call_ *Call, input_gradients []*Tensor) (err error) {
 	return inCall.finish()
 }
 
+// forwardPassArguments calls ab_forward_pass_arguments. The arguments of a forward_pass. The forward pass of a layer of your own. It is told whether the layer is in training mode.
+func forwardPassArguments(call_ *Call) (_ *Tensor, _ bool, err error) {
+	inCall := call{operator: "ab_forward_pass_arguments"}
+	call_C := inCall.lendCall("call", call_)
+	var cInput [1]raw.Tensor
+	var cTraining int32
+	if inCall.refusal == nil {
+		inCall.Failure = raw.ForwardPassArguments(&cInput[0], &cTraining, call_C)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeTensor(cInput[0]), takeBool(cTraining), nil
+}
+
+// forwardPassReturn calls ab_forward_pass_return. Gives the results of a forward_pass. The forward pass of a layer of your own. It is told whether the layer is in training mode.
+func forwardPassReturn(call_ *Call, output *Tensor) (err error) {
+	inCall := call{operator: "ab_forward_pass_return"}
+	call_C := inCall.lendCall("call", call_)
+	outputC := inCall.lendTensor("output", output)
+	if inCall.refusal == nil {
+		inCall.Failure = raw.ForwardPassReturn(call_C, outputC)
+	}
+	return inCall.finish()
+}
+
+// listForwardPassArguments calls ab_list_forward_pass_arguments. The arguments of a list_forward_pass. The forward pass of a layer of your own that takes and gives any number of tensors.
+func listForwardPassArguments(call_ *Call) (_ []*Tensor, _ bool, err error) {
+	inCall := call{operator: "ab_list_forward_pass_arguments"}
+	call_C := inCall.lendCall("call", call_)
+	var cInputs *raw.Tensor
+	var cInputsLen int32
+	var cTraining int32
+	if inCall.refusal == nil {
+		inCall.Failure = raw.ListForwardPassArguments(&cInputs, &cInputsLen, &cTraining, call_C)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeList(cInputs, cInputsLen, takeTensor), takeBool(cTraining), nil
+}
+
+// listForwardPassReturn calls ab_list_forward_pass_return. Gives the results of a list_forward_pass. The forward pass of a layer of your own that takes and gives any number of tensors.
+func listForwardPassReturn(call_ *Call, outputs []*Tensor) (err error) {
+	inCall := call{operator: "ab_list_forward_pass_return"}
+	call_C := inCall.lendCall("call", call_)
+	outputsC, outputsLen := listArg(inCall.lendEachTensor("outputs", outputs))
+	if inCall.refusal == nil {
+		inCall.Failure = raw.ListForwardPassReturn(call_C, outputsC, outputsLen)
+	}
+	return inCall.finish()
+}
+
 // warningHandlerArguments calls ab_warning_handler_arguments. The arguments of a warning_handler. Receives one of libtorch's warnings.
 func warningHandlerArguments(call_ *Call) (_ string, err error) {
 	inCall := call{operator: "ab_warning_handler_arguments"}
@@ -3706,6 +5072,131 @@ func ProcessGroupNewWith(options ProcessGroupOptions) (*ProcessGroup, error) {
 	return ProcessGroupNew(options.Backend, options.Timeout, options.Rank, options.WorldSize, options.Address, options.Port)
 }
 
+// AttendWith is Attend with named options.
+func (self *Layer) AttendWith(query *Tensor, key *Tensor, value *Tensor, options LayerAttendOptions) (*Tensor, *Tensor, error) {
+	return self.Attend(query, key, value, options.KeyPaddingMask, options.NeedWeights, options.AttnMask, options.AverageAttnWeights, &options.IsCausal)
+}
+
+// EncodeWith is Encode with named options.
+func (self *Layer) EncodeWith(src *Tensor, options LayerEncodeOptions) (*Tensor, error) {
+	return self.Encode(src, options.SrcMask, options.SrcKeyPaddingMask, &options.IsCausal)
+}
+
+// DecodeWith is Decode with named options.
+func (self *Layer) DecodeWith(tgt *Tensor, memory *Tensor, options LayerDecodeOptions) (*Tensor, error) {
+	return self.Decode(tgt, memory, options.TgtMask, options.MemoryMask, options.TgtKeyPaddingMask, options.MemoryKeyPaddingMask, &options.TgtIsCausal, &options.MemoryIsCausal)
+}
+
+// LayerEmbeddingWith is LayerEmbedding with named options.
+func LayerEmbeddingWith(num_embeddings int64, embedding_dim int64, options LayerEmbeddingOptions) (*Layer, error) {
+	return LayerEmbedding(num_embeddings, embedding_dim, options.PaddingIdx, options.MaxNorm, options.NormType, &options.ScaleGradByFreq, &options.Sparse)
+}
+
+// LayerConvWith is LayerConv with named options.
+func LayerConvWith(in_channels int64, out_channels int64, kernel_size []int64, options LayerConvOptions) (*Layer, error) {
+	return LayerConv(in_channels, out_channels, kernel_size, options.Stride, options.Padding, options.Dilation, options.Groups, options.Bias, options.PaddingMode, &options.SamePadding)
+}
+
+// LayerConvTransposeWith is LayerConvTranspose with named options.
+func LayerConvTransposeWith(in_channels int64, out_channels int64, kernel_size []int64, options LayerConvTransposeOptions) (*Layer, error) {
+	return LayerConvTranspose(in_channels, out_channels, kernel_size, options.Stride, options.Padding, options.OutputPadding, options.Groups, options.Bias, options.Dilation)
+}
+
+// LayerBatchNormWith is LayerBatchNorm with named options.
+func LayerBatchNormWith(num_features int64, options LayerBatchNormOptions) (*Layer, error) {
+	return LayerBatchNorm(num_features, options.Eps, unlessNil(options.Momentum == nil, &options.Momentum), options.Affine, options.TrackRunningStats, options.Bias)
+}
+
+// LayerLayerNormWith is LayerLayerNorm with named options.
+func LayerLayerNormWith(normalized_shape []int64, options LayerLayerNormOptions) (*Layer, error) {
+	return LayerLayerNorm(normalized_shape, options.Eps, options.ElementwiseAffine, options.Bias)
+}
+
+// LayerGroupNormWith is LayerGroupNorm with named options.
+func LayerGroupNormWith(num_groups int64, num_channels int64, options LayerGroupNormOptions) (*Layer, error) {
+	return LayerGroupNorm(num_groups, num_channels, options.Eps, options.Affine, options.Bias)
+}
+
+// LayerMaxPoolWith is LayerMaxPool with named options.
+func LayerMaxPoolWith(kernel_size []int64, options LayerMaxPoolOptions) (*Layer, error) {
+	return LayerMaxPool(kernel_size, options.Stride, options.Padding, options.Dilation, &options.ReturnIndices, &options.CeilMode)
+}
+
+// LayerAvgPoolWith is LayerAvgPool with named options.
+func LayerAvgPoolWith(kernel_size []int64, options LayerAvgPoolOptions) (*Layer, error) {
+	return LayerAvgPool(kernel_size, options.Stride, options.Padding, &options.CeilMode, options.CountIncludePad, options.DivisorOverride)
+}
+
+// LayerLstmWith is LayerLstm with named options.
+func LayerLstmWith(input_size int64, hidden_size int64, options LayerLstmOptions) (*Layer, error) {
+	return LayerLstm(input_size, hidden_size, options.NumLayers, options.Bias, &options.BatchFirst, &options.Dropout, &options.Bidirectional, &options.ProjSize)
+}
+
+// LayerGruWith is LayerGru with named options.
+func LayerGruWith(input_size int64, hidden_size int64, options LayerGruOptions) (*Layer, error) {
+	return LayerGru(input_size, hidden_size, options.NumLayers, options.Bias, &options.BatchFirst, &options.Dropout, &options.Bidirectional)
+}
+
+// LayerMultiheadAttentionWith is LayerMultiheadAttention with named options.
+func LayerMultiheadAttentionWith(embed_dim int64, num_heads int64, options LayerMultiheadAttentionOptions) (*Layer, error) {
+	return LayerMultiheadAttention(embed_dim, num_heads, &options.Dropout, options.Bias, &options.AddBiasKv, &options.AddZeroAttn, options.Kdim, options.Vdim, &options.BatchFirst)
+}
+
+// LayerTransformerEncoderLayerWith is LayerTransformerEncoderLayer with named options.
+func LayerTransformerEncoderLayerWith(d_model int64, nhead int64, options LayerTransformerEncoderLayerOptions) (*Layer, error) {
+	return LayerTransformerEncoderLayer(d_model, nhead, options.DimFeedforward, options.Dropout, options.Activation, options.LayerNormEps, &options.BatchFirst, &options.NormFirst, options.Bias)
+}
+
+// LayerTransformerDecoderLayerWith is LayerTransformerDecoderLayer with named options.
+func LayerTransformerDecoderLayerWith(d_model int64, nhead int64, options LayerTransformerDecoderLayerOptions) (*Layer, error) {
+	return LayerTransformerDecoderLayer(d_model, nhead, options.DimFeedforward, options.Dropout, options.Activation, options.LayerNormEps, &options.BatchFirst, &options.NormFirst, options.Bias)
+}
+
+// InitUniformWith is InitUniform with named options.
+func InitUniformWith(tensor *Tensor, options InitUniformOptions) error {
+	return InitUniform(tensor, &options.A, options.B, options.Generator)
+}
+
+// InitNormalWith is InitNormal with named options.
+func InitNormalWith(tensor *Tensor, options InitNormalOptions) error {
+	return InitNormal(tensor, &options.Mean, options.Std, options.Generator)
+}
+
+// InitTruncNormalWith is InitTruncNormal with named options.
+func InitTruncNormalWith(tensor *Tensor, options InitTruncNormalOptions) error {
+	return InitTruncNormal(tensor, &options.Mean, options.Std, options.A, options.B, options.Generator)
+}
+
+// InitKaimingUniformWith is InitKaimingUniform with named options.
+func InitKaimingUniformWith(tensor *Tensor, options InitKaimingUniformOptions) error {
+	return InitKaimingUniform(tensor, &options.A, options.Mode, options.Nonlinearity, options.Generator)
+}
+
+// InitKaimingNormalWith is InitKaimingNormal with named options.
+func InitKaimingNormalWith(tensor *Tensor, options InitKaimingNormalOptions) error {
+	return InitKaimingNormal(tensor, &options.A, options.Mode, options.Nonlinearity, options.Generator)
+}
+
+// ScheduleLinearWith is ScheduleLinear with named options.
+func ScheduleLinearWith(optimizer *Optimizer, options ScheduleLinearOptions) (*Schedule, error) {
+	return ScheduleLinear(optimizer, options.StartFactor, options.EndFactor, options.TotalIters)
+}
+
+// ScheduleOneCycleWith is ScheduleOneCycle with named options.
+func ScheduleOneCycleWith(optimizer *Optimizer, max_lr []float64, total_steps int64, options ScheduleOneCycleOptions) (*Schedule, error) {
+	return ScheduleOneCycle(optimizer, max_lr, total_steps, options.PctStart, options.AnnealStrategy, options.CycleMomentum, options.BaseMomentum, options.MaxMomentum, options.DivFactor, options.FinalDivFactor, &options.ThreePhase)
+}
+
+// ScheduleOnPlateauWith is ScheduleOnPlateau with named options.
+func ScheduleOnPlateauWith(optimizer *Optimizer, options ScheduleOnPlateauOptions) (*Schedule, error) {
+	return ScheduleOnPlateau(optimizer, options.Mode, options.Factor, options.Patience, options.Threshold, options.ThresholdMode, &options.Cooldown, options.MinLr, options.Eps)
+}
+
+// BatchesNewWith is BatchesNew with named options.
+func BatchesNewWith(tensors []*Tensor, batch_size int64, options BatchesOptions) (*Batches, error) {
+	return BatchesNew(tensors, batch_size, &options.Shuffle, &options.DropLast, options.Generator, &options.Rank, options.WorldSize)
+}
+
 // ProgramLoadNamedWith is ProgramLoadNamed with named options.
 func ProgramLoadNamedWith(path string, name string, options ProgramLoadNamedOptions) (*Program, error) {
 	return ProgramLoadNamed(path, name, options.Device, &options.AllowCode, &options.Mapped)
@@ -3738,6 +5229,36 @@ func NewCustomBackward(function func(gradients []*Tensor, saved []*Tensor, needs
 			return err
 		}
 		return customBackwardReturn(current, result0)
+	})
+}
+
+// NewForwardPass makes a closure. The forward pass of a layer of your own. It is told whether the layer is in training mode.
+func NewForwardPass(function func(input *Tensor, training bool) (*Tensor, error)) (*Closure, error) {
+	return NewClosure(func(current *Call) error {
+		argument0, argument1, err := forwardPassArguments(current)
+		if err != nil {
+			return err
+		}
+		result0, err := function(argument0, argument1)
+		if err != nil {
+			return err
+		}
+		return forwardPassReturn(current, result0)
+	})
+}
+
+// NewListForwardPass makes a closure. The forward pass of a layer of your own that takes and gives any number of tensors.
+func NewListForwardPass(function func(inputs []*Tensor, training bool) ([]*Tensor, error)) (*Closure, error) {
+	return NewClosure(func(current *Call) error {
+		argument0, argument1, err := listForwardPassArguments(current)
+		if err != nil {
+			return err
+		}
+		result0, err := function(argument0, argument1)
+		if err != nil {
+			return err
+		}
+		return listForwardPassReturn(current, result0)
 	})
 }
 

@@ -631,6 +631,150 @@ func (self *call) lendEachScaler(argument string, values []*Scaler) []raw.Scaler
 	return mapList(values, func(value *Scaler) raw.Scaler { return self.lendScaler(argument, value) })
 }
 
+// Layer owns an ab_layer. A part of a network, as a torch.nn.Module is, with named parameters, buffers and children and a forward pass. If it is not closed, the collector frees it.
+type Layer struct{ owner }
+
+// Close frees the handle, as soon as no call uses it. It never fails, and does nothing when repeated.
+func (self *Layer) Close() error {
+	if self != nil {
+		self.close()
+	}
+	return nil
+}
+
+// Raw lends the handle for use with package raw. Follow that use with runtime.KeepAlive.
+func (self *Layer) Raw() raw.Layer {
+	if self == nil {
+		return 0
+	}
+	return raw.Layer(self.address())
+}
+
+// LayerFromRaw takes over a handle that package raw returned.
+func LayerFromRaw(handle raw.Layer) *Layer { return takeLayer(handle) }
+
+func takeLayer(handle raw.Layer) *Layer {
+	held := newCell()
+	held.handle = uintptr(handle)
+	return held.asLayer(raw.AllocatedBytes(0))
+}
+
+func (self *cell) asLayer(allocated uint64) *Layer {
+	if !self.open(allocated, freeLayer) {
+		return nil
+	}
+	return &Layer{ownerOf(self)}
+}
+
+func freeLayer(handle uintptr) { raw.LayerFree(raw.Layer(handle)) }
+
+func (self *call) lendLayer(argument string, value *Layer) raw.Layer {
+	if value == nil {
+		return 0
+	}
+	return raw.Layer(self.hold(argument, &value.owner))
+}
+
+func (self *call) lendEachLayer(argument string, values []*Layer) []raw.Layer {
+	return mapList(values, func(value *Layer) raw.Layer { return self.lendLayer(argument, value) })
+}
+
+// Schedule owns an ab_schedule. Changes an optimiser's learning rates as training goes on. If it is not closed, the collector frees it.
+type Schedule struct{ owner }
+
+// Close frees the handle, as soon as no call uses it. It never fails, and does nothing when repeated.
+func (self *Schedule) Close() error {
+	if self != nil {
+		self.close()
+	}
+	return nil
+}
+
+// Raw lends the handle for use with package raw. Follow that use with runtime.KeepAlive.
+func (self *Schedule) Raw() raw.Schedule {
+	if self == nil {
+		return 0
+	}
+	return raw.Schedule(self.address())
+}
+
+// ScheduleFromRaw takes over a handle that package raw returned.
+func ScheduleFromRaw(handle raw.Schedule) *Schedule { return takeSchedule(handle) }
+
+func takeSchedule(handle raw.Schedule) *Schedule {
+	held := newCell()
+	held.handle = uintptr(handle)
+	return held.asSchedule(raw.AllocatedBytes(0))
+}
+
+func (self *cell) asSchedule(allocated uint64) *Schedule {
+	if !self.open(allocated, freeSchedule) {
+		return nil
+	}
+	return &Schedule{ownerOf(self)}
+}
+
+func freeSchedule(handle uintptr) { raw.ScheduleFree(raw.Schedule(handle)) }
+
+func (self *call) lendSchedule(argument string, value *Schedule) raw.Schedule {
+	if value == nil {
+		return 0
+	}
+	return raw.Schedule(self.hold(argument, &value.owner))
+}
+
+func (self *call) lendEachSchedule(argument string, values []*Schedule) []raw.Schedule {
+	return mapList(values, func(value *Schedule) raw.Schedule { return self.lendSchedule(argument, value) })
+}
+
+// Batches owns an ab_batches. One pass over some tensors, cut into batches along their first dimension. If it is not closed, the collector frees it.
+type Batches struct{ owner }
+
+// Close frees the handle, as soon as no call uses it. It never fails, and does nothing when repeated.
+func (self *Batches) Close() error {
+	if self != nil {
+		self.close()
+	}
+	return nil
+}
+
+// Raw lends the handle for use with package raw. Follow that use with runtime.KeepAlive.
+func (self *Batches) Raw() raw.Batches {
+	if self == nil {
+		return 0
+	}
+	return raw.Batches(self.address())
+}
+
+// BatchesFromRaw takes over a handle that package raw returned.
+func BatchesFromRaw(handle raw.Batches) *Batches { return takeBatches(handle) }
+
+func takeBatches(handle raw.Batches) *Batches {
+	held := newCell()
+	held.handle = uintptr(handle)
+	return held.asBatches(raw.AllocatedBytes(0))
+}
+
+func (self *cell) asBatches(allocated uint64) *Batches {
+	if !self.open(allocated, freeBatches) {
+		return nil
+	}
+	return &Batches{ownerOf(self)}
+}
+
+func freeBatches(handle uintptr) { raw.BatchesFree(raw.Batches(handle)) }
+
+func (self *call) lendBatches(argument string, value *Batches) raw.Batches {
+	if value == nil {
+		return 0
+	}
+	return raw.Batches(self.hold(argument, &value.owner))
+}
+
+func (self *call) lendEachBatches(argument string, values []*Batches) []raw.Batches {
+	return mapList(values, func(value *Batches) raw.Batches { return self.lendBatches(argument, value) })
+}
+
 // Program owns an ab_program. A model that runs without its source code, with its weights. Several threads may call one at once. If it is not closed, the collector frees it.
 type Program struct{ owner }
 
@@ -1362,6 +1506,9 @@ func (self *Tensor) String() string { return textOrError(self.ToString()) }
 // String is what ToString gives, or its error.
 func (self *Value) String() string { return textOrError(self.ToString()) }
 
+// String is what ToString gives, or its error.
+func (self *Layer) String() string { return textOrError(self.ToString()) }
+
 // SgdOptions has the options of ab_optimizer_sgd. A field that is left out has its default.
 type SgdOptions struct {
 	// Lr is 0.001 by default.
@@ -1492,6 +1639,362 @@ type ProcessGroupOptions struct {
 	Address *string
 	// Port is None by default.
 	Port *int64
+}
+
+// LayerAttendOptions has the options of ab_layer_attend. A field that is left out has its default.
+type LayerAttendOptions struct {
+	// KeyPaddingMask is None by default.
+	KeyPaddingMask *Tensor
+	// NeedWeights is true by default.
+	NeedWeights *bool
+	// AttnMask is None by default.
+	AttnMask *Tensor
+	// AverageAttnWeights is true by default.
+	AverageAttnWeights *bool
+	// IsCausal is false by default.
+	IsCausal bool
+}
+
+// LayerEncodeOptions has the options of ab_layer_encode. A field that is left out has its default.
+type LayerEncodeOptions struct {
+	// SrcMask is None by default.
+	SrcMask *Tensor
+	// SrcKeyPaddingMask is None by default.
+	SrcKeyPaddingMask *Tensor
+	// IsCausal is false by default.
+	IsCausal bool
+}
+
+// LayerDecodeOptions has the options of ab_layer_decode. A field that is left out has its default.
+type LayerDecodeOptions struct {
+	// TgtMask is None by default.
+	TgtMask *Tensor
+	// MemoryMask is None by default.
+	MemoryMask *Tensor
+	// TgtKeyPaddingMask is None by default.
+	TgtKeyPaddingMask *Tensor
+	// MemoryKeyPaddingMask is None by default.
+	MemoryKeyPaddingMask *Tensor
+	// TgtIsCausal is false by default.
+	TgtIsCausal bool
+	// MemoryIsCausal is false by default.
+	MemoryIsCausal bool
+}
+
+// LayerEmbeddingOptions has the options of ab_layer_embedding. A field that is left out has its default.
+type LayerEmbeddingOptions struct {
+	// PaddingIdx is None by default.
+	PaddingIdx *int64
+	// MaxNorm is None by default.
+	MaxNorm *float64
+	// NormType is 2.0 by default.
+	NormType *float64
+	// ScaleGradByFreq is false by default.
+	ScaleGradByFreq bool
+	// Sparse is false by default.
+	Sparse bool
+}
+
+// LayerConvOptions has the options of ab_layer_conv. A field that is left out has its default.
+type LayerConvOptions struct {
+	// Stride is {1} by default.
+	Stride []int64
+	// Padding is {0} by default.
+	Padding []int64
+	// Dilation is {1} by default.
+	Dilation []int64
+	// Groups is 1 by default.
+	Groups *int64
+	// Bias is true by default.
+	Bias *bool
+	// PaddingMode is "zeros" by default.
+	PaddingMode *string
+	// SamePadding is false by default.
+	SamePadding bool
+}
+
+// LayerConvTransposeOptions has the options of ab_layer_conv_transpose. A field that is left out has its default.
+type LayerConvTransposeOptions struct {
+	// Stride is {1} by default.
+	Stride []int64
+	// Padding is {0} by default.
+	Padding []int64
+	// OutputPadding is {0} by default.
+	OutputPadding []int64
+	// Groups is 1 by default.
+	Groups *int64
+	// Bias is true by default.
+	Bias *bool
+	// Dilation is {1} by default.
+	Dilation []int64
+}
+
+// LayerBatchNormOptions has the options of ab_layer_batch_norm. A field that is left out has its default.
+type LayerBatchNormOptions struct {
+	// Eps is 1e-05 by default.
+	Eps *float64
+	// Momentum is 0.1 by default.
+	Momentum *float64
+	// Affine is true by default.
+	Affine *bool
+	// TrackRunningStats is true by default.
+	TrackRunningStats *bool
+	// Bias is true by default.
+	Bias *bool
+}
+
+// LayerLayerNormOptions has the options of ab_layer_layer_norm. A field that is left out has its default.
+type LayerLayerNormOptions struct {
+	// Eps is 1e-05 by default.
+	Eps *float64
+	// ElementwiseAffine is true by default.
+	ElementwiseAffine *bool
+	// Bias is true by default.
+	Bias *bool
+}
+
+// LayerGroupNormOptions has the options of ab_layer_group_norm. A field that is left out has its default.
+type LayerGroupNormOptions struct {
+	// Eps is 1e-05 by default.
+	Eps *float64
+	// Affine is true by default.
+	Affine *bool
+	// Bias is true by default.
+	Bias *bool
+}
+
+// LayerMaxPoolOptions has the options of ab_layer_max_pool. A field that is left out has its default.
+type LayerMaxPoolOptions struct {
+	// Stride is None by default.
+	Stride []int64
+	// Padding is {0} by default.
+	Padding []int64
+	// Dilation is {1} by default.
+	Dilation []int64
+	// ReturnIndices is false by default.
+	ReturnIndices bool
+	// CeilMode is false by default.
+	CeilMode bool
+}
+
+// LayerAvgPoolOptions has the options of ab_layer_avg_pool. A field that is left out has its default.
+type LayerAvgPoolOptions struct {
+	// Stride is None by default.
+	Stride []int64
+	// Padding is {0} by default.
+	Padding []int64
+	// CeilMode is false by default.
+	CeilMode bool
+	// CountIncludePad is true by default.
+	CountIncludePad *bool
+	// DivisorOverride is None by default.
+	DivisorOverride *int64
+}
+
+// LayerLstmOptions has the options of ab_layer_lstm. A field that is left out has its default.
+type LayerLstmOptions struct {
+	// NumLayers is 1 by default.
+	NumLayers *int64
+	// Bias is true by default.
+	Bias *bool
+	// BatchFirst is false by default.
+	BatchFirst bool
+	// Dropout is 0.0 by default.
+	Dropout float64
+	// Bidirectional is false by default.
+	Bidirectional bool
+	// ProjSize is 0 by default.
+	ProjSize int64
+}
+
+// LayerGruOptions has the options of ab_layer_gru. A field that is left out has its default.
+type LayerGruOptions struct {
+	// NumLayers is 1 by default.
+	NumLayers *int64
+	// Bias is true by default.
+	Bias *bool
+	// BatchFirst is false by default.
+	BatchFirst bool
+	// Dropout is 0.0 by default.
+	Dropout float64
+	// Bidirectional is false by default.
+	Bidirectional bool
+}
+
+// LayerMultiheadAttentionOptions has the options of ab_layer_multihead_attention. A field that is left out has its default.
+type LayerMultiheadAttentionOptions struct {
+	// Dropout is 0.0 by default.
+	Dropout float64
+	// Bias is true by default.
+	Bias *bool
+	// AddBiasKv is false by default.
+	AddBiasKv bool
+	// AddZeroAttn is false by default.
+	AddZeroAttn bool
+	// Kdim is None by default.
+	Kdim *int64
+	// Vdim is None by default.
+	Vdim *int64
+	// BatchFirst is false by default.
+	BatchFirst bool
+}
+
+// LayerTransformerEncoderLayerOptions has the options of ab_layer_transformer_encoder_layer. A field that is left out has its default.
+type LayerTransformerEncoderLayerOptions struct {
+	// DimFeedforward is 2048 by default.
+	DimFeedforward *int64
+	// Dropout is 0.1 by default.
+	Dropout *float64
+	// Activation is "relu" by default.
+	Activation *string
+	// LayerNormEps is 1e-05 by default.
+	LayerNormEps *float64
+	// BatchFirst is false by default.
+	BatchFirst bool
+	// NormFirst is false by default.
+	NormFirst bool
+	// Bias is true by default.
+	Bias *bool
+}
+
+// LayerTransformerDecoderLayerOptions has the options of ab_layer_transformer_decoder_layer. A field that is left out has its default.
+type LayerTransformerDecoderLayerOptions struct {
+	// DimFeedforward is 2048 by default.
+	DimFeedforward *int64
+	// Dropout is 0.1 by default.
+	Dropout *float64
+	// Activation is "relu" by default.
+	Activation *string
+	// LayerNormEps is 1e-05 by default.
+	LayerNormEps *float64
+	// BatchFirst is false by default.
+	BatchFirst bool
+	// NormFirst is false by default.
+	NormFirst bool
+	// Bias is true by default.
+	Bias *bool
+}
+
+// InitUniformOptions has the options of ab_init_uniform. A field that is left out has its default.
+type InitUniformOptions struct {
+	// A is 0.0 by default.
+	A float64
+	// B is 1.0 by default.
+	B *float64
+	// Generator is None by default.
+	Generator *Generator
+}
+
+// InitNormalOptions has the options of ab_init_normal. A field that is left out has its default.
+type InitNormalOptions struct {
+	// Mean is 0.0 by default.
+	Mean float64
+	// Std is 1.0 by default.
+	Std *float64
+	// Generator is None by default.
+	Generator *Generator
+}
+
+// InitTruncNormalOptions has the options of ab_init_trunc_normal. A field that is left out has its default.
+type InitTruncNormalOptions struct {
+	// Mean is 0.0 by default.
+	Mean float64
+	// Std is 1.0 by default.
+	Std *float64
+	// A is -2.0 by default.
+	A *float64
+	// B is 2.0 by default.
+	B *float64
+	// Generator is None by default.
+	Generator *Generator
+}
+
+// InitKaimingUniformOptions has the options of ab_init_kaiming_uniform. A field that is left out has its default.
+type InitKaimingUniformOptions struct {
+	// A is 0.0 by default.
+	A float64
+	// Mode is "fan_in" by default.
+	Mode *string
+	// Nonlinearity is "leaky_relu" by default.
+	Nonlinearity *string
+	// Generator is None by default.
+	Generator *Generator
+}
+
+// InitKaimingNormalOptions has the options of ab_init_kaiming_normal. A field that is left out has its default.
+type InitKaimingNormalOptions struct {
+	// A is 0.0 by default.
+	A float64
+	// Mode is "fan_in" by default.
+	Mode *string
+	// Nonlinearity is "leaky_relu" by default.
+	Nonlinearity *string
+	// Generator is None by default.
+	Generator *Generator
+}
+
+// ScheduleLinearOptions has the options of ab_schedule_linear. A field that is left out has its default.
+type ScheduleLinearOptions struct {
+	// StartFactor is 0.3333333333333333 by default.
+	StartFactor *float64
+	// EndFactor is 1.0 by default.
+	EndFactor *float64
+	// TotalIters is 5 by default.
+	TotalIters *int64
+}
+
+// ScheduleOneCycleOptions has the options of ab_schedule_one_cycle. A field that is left out has its default.
+type ScheduleOneCycleOptions struct {
+	// PctStart is 0.3 by default.
+	PctStart *float64
+	// AnnealStrategy is "cos" by default.
+	AnnealStrategy *string
+	// CycleMomentum is true by default.
+	CycleMomentum *bool
+	// BaseMomentum is {0.85} by default.
+	BaseMomentum []float64
+	// MaxMomentum is {0.95} by default.
+	MaxMomentum []float64
+	// DivFactor is 25.0 by default.
+	DivFactor *float64
+	// FinalDivFactor is 10000.0 by default.
+	FinalDivFactor *float64
+	// ThreePhase is false by default.
+	ThreePhase bool
+}
+
+// ScheduleOnPlateauOptions has the options of ab_schedule_on_plateau. A field that is left out has its default.
+type ScheduleOnPlateauOptions struct {
+	// Mode is "min" by default.
+	Mode *string
+	// Factor is 0.1 by default.
+	Factor *float64
+	// Patience is 10 by default.
+	Patience *int64
+	// Threshold is 0.0001 by default.
+	Threshold *float64
+	// ThresholdMode is "rel" by default.
+	ThresholdMode *string
+	// Cooldown is 0 by default.
+	Cooldown int64
+	// MinLr is {0.0} by default.
+	MinLr []float64
+	// Eps is 1e-08 by default.
+	Eps *float64
+}
+
+// BatchesOptions has the options of ab_batches_new. A field that is left out has its default.
+type BatchesOptions struct {
+	// Shuffle is false by default.
+	Shuffle bool
+	// DropLast is false by default.
+	DropLast bool
+	// Generator is None by default.
+	Generator *Generator
+	// Rank is 0 by default.
+	Rank int64
+	// WorldSize is 1 by default.
+	WorldSize *int64
 }
 
 // ProgramLoadNamedOptions has the options of ab_program_load_named. A field that is left out has its default.

@@ -98,9 +98,24 @@ static void call_p_pd(double words) {
   w[0].pointer = ((void * (*)(void *, double))w[0].pointer)(w[1].pointer, w[2].real);
 }
 
+static void call_p_pdd(double words) {
+  Word *w = (Word *)(intptr_t)words;
+  w[0].pointer = ((void * (*)(void *, double, double))w[0].pointer)(w[1].pointer, w[2].real, w[3].real);
+}
+
+static void call_p_pddddp(double words) {
+  Word *w = (Word *)(intptr_t)words;
+  w[0].pointer = ((void * (*)(void *, double, double, double, double, void *))w[0].pointer)(w[1].pointer, w[2].real, w[3].real, w[4].real, w[5].real, w[6].pointer);
+}
+
 static void call_p_pdddl(double words) {
   Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, double, double, double, int64_t))w[0].pointer)(w[1].pointer, w[2].real, w[3].real, w[4].real, w[5].wide);
+}
+
+static void call_p_pddp(double words) {
+  Word *w = (Word *)(intptr_t)words;
+  w[0].pointer = ((void * (*)(void *, double, double, void *))w[0].pointer)(w[1].pointer, w[2].real, w[3].real, w[4].pointer);
 }
 
 static void call_p_pddpipiiiii(double words) {
@@ -123,9 +138,19 @@ static void call_p_pdli(double words) {
   w[0].pointer = ((void * (*)(void *, double, int64_t, int))w[0].pointer)(w[1].pointer, w[2].real, w[3].wide, w[4].narrow);
 }
 
+static void call_p_pdp(double words) {
+  Word *w = (Word *)(intptr_t)words;
+  w[0].pointer = ((void * (*)(void *, double, void *))w[0].pointer)(w[1].pointer, w[2].real, w[3].pointer);
+}
+
 static void call_p_pdpp(double words) {
   Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, double, void *, void *))w[0].pointer)(w[1].pointer, w[2].real, w[3].pointer, w[4].pointer);
+}
+
+static void call_p_pdppp(double words) {
+  Word *w = (Word *)(intptr_t)words;
+  w[0].pointer = ((void * (*)(void *, double, void *, void *, void *))w[0].pointer)(w[1].pointer, w[2].real, w[3].pointer, w[4].pointer, w[5].pointer);
 }
 
 static void call_p_pi(double words) {
@@ -308,6 +333,21 @@ static void call_p_pl(double words) {
   w[0].pointer = ((void * (*)(void *, int64_t))w[0].pointer)(w[1].pointer, w[2].wide);
 }
 
+static void call_p_pld(double words) {
+  Word *w = (Word *)(intptr_t)words;
+  w[0].pointer = ((void * (*)(void *, int64_t, double))w[0].pointer)(w[1].pointer, w[2].wide, w[3].real);
+}
+
+static void call_p_plddiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
+  w[0].pointer = ((void * (*)(void *, int64_t, double, double, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].wide, w[3].real, w[4].real, w[5].narrow, w[6].narrow, w[7].narrow, w[8].narrow);
+}
+
+static void call_p_pldi(double words) {
+  Word *w = (Word *)(intptr_t)words;
+  w[0].pointer = ((void * (*)(void *, int64_t, double, int))w[0].pointer)(w[1].pointer, w[2].wide, w[3].real, w[4].narrow);
+}
+
 static void call_p_pldiiiii(double words) {
   Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int64_t, double, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].wide, w[3].real, w[4].narrow, w[5].narrow, w[6].narrow, w[7].narrow, w[8].narrow);
@@ -343,6 +383,26 @@ static void call_p_plili(double words) {
   w[0].pointer = ((void * (*)(void *, int64_t, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].wide, w[3].narrow, w[4].wide, w[5].narrow);
 }
 
+static void call_p_pll(double words) {
+  Word *w = (Word *)(intptr_t)words;
+  w[0].pointer = ((void * (*)(void *, int64_t, int64_t))w[0].pointer)(w[1].pointer, w[2].wide, w[3].wide);
+}
+
+static void call_p_plldii(double words) {
+  Word *w = (Word *)(intptr_t)words;
+  w[0].pointer = ((void * (*)(void *, int64_t, int64_t, double, int, int))w[0].pointer)(w[1].pointer, w[2].wide, w[3].wide, w[4].real, w[5].narrow, w[6].narrow);
+}
+
+static void call_p_plldiiililii(double words) {
+  Word *w = (Word *)(intptr_t)words;
+  w[0].pointer = ((void * (*)(void *, int64_t, int64_t, double, int, int, int, int64_t, int, int64_t, int, int))w[0].pointer)(w[1].pointer, w[2].wide, w[3].wide, w[4].real, w[5].narrow, w[6].narrow, w[7].narrow, w[8].wide, w[9].narrow, w[10].wide, w[11].narrow, w[12].narrow);
+}
+
+static void call_p_plli(double words) {
+  Word *w = (Word *)(intptr_t)words;
+  w[0].pointer = ((void * (*)(void *, int64_t, int64_t, int))w[0].pointer)(w[1].pointer, w[2].wide, w[3].wide, w[4].narrow);
+}
+
 static void call_p_plliiiii(double words) {
   Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int64_t, int64_t, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].wide, w[3].wide, w[4].narrow, w[5].narrow, w[6].narrow, w[7].narrow, w[8].narrow);
@@ -351,6 +411,26 @@ static void call_p_plliiiii(double words) {
 static void call_p_plll(double words) {
   Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int64_t, int64_t, int64_t))w[0].pointer)(w[1].pointer, w[2].wide, w[3].wide, w[4].wide);
+}
+
+static void call_p_pllldpdiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
+  w[0].pointer = ((void * (*)(void *, int64_t, int64_t, int64_t, double, void *, double, int, int, int))w[0].pointer)(w[1].pointer, w[2].wide, w[3].wide, w[4].wide, w[5].real, w[6].pointer, w[7].real, w[8].narrow, w[9].narrow, w[10].narrow);
+}
+
+static void call_p_plllididii(double words) {
+  Word *w = (Word *)(intptr_t)words;
+  w[0].pointer = ((void * (*)(void *, int64_t, int64_t, int64_t, int, double, int, double, int, int))w[0].pointer)(w[1].pointer, w[2].wide, w[3].wide, w[4].wide, w[5].narrow, w[6].real, w[7].narrow, w[8].real, w[9].narrow, w[10].narrow);
+}
+
+static void call_p_pllliidi(double words) {
+  Word *w = (Word *)(intptr_t)words;
+  w[0].pointer = ((void * (*)(void *, int64_t, int64_t, int64_t, int, int, double, int))w[0].pointer)(w[1].pointer, w[2].wide, w[3].wide, w[4].wide, w[5].narrow, w[6].narrow, w[7].real, w[8].narrow);
+}
+
+static void call_p_pllliidil(double words) {
+  Word *w = (Word *)(intptr_t)words;
+  w[0].pointer = ((void * (*)(void *, int64_t, int64_t, int64_t, int, int, double, int, int64_t))w[0].pointer)(w[1].pointer, w[2].wide, w[3].wide, w[4].wide, w[5].narrow, w[6].narrow, w[7].real, w[8].narrow, w[9].wide);
 }
 
 static void call_p_pllliiiii(double words) {
@@ -376,6 +456,11 @@ static void call_p_pllpipiiiii(double words) {
 static void call_p_pllpipiiiiiii(double words) {
   Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int64_t, int64_t, void *, int, void *, int, int, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].wide, w[3].wide, w[4].pointer, w[5].narrow, w[6].pointer, w[7].narrow, w[8].narrow, w[9].narrow, w[10].narrow, w[11].narrow, w[12].narrow, w[13].narrow);
+}
+
+static void call_p_pllpipipipilipi(double words) {
+  Word *w = (Word *)(intptr_t)words;
+  w[0].pointer = ((void * (*)(void *, int64_t, int64_t, void *, int, void *, int, void *, int, void *, int, int64_t, int, void *, int))w[0].pointer)(w[1].pointer, w[2].wide, w[3].wide, w[4].pointer, w[5].narrow, w[6].pointer, w[7].narrow, w[8].pointer, w[9].narrow, w[10].pointer, w[11].narrow, w[12].wide, w[13].narrow, w[14].pointer, w[15].narrow);
 }
 
 static void call_p_pllpippiiiiiii(double words) {
@@ -416,6 +501,11 @@ static void call_p_pp(double words) {
 static void call_p_ppd(double words) {
   Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].real);
+}
+
+static void call_p_ppddl(double words) {
+  Word *w = (Word *)(intptr_t)words;
+  w[0].pointer = ((void * (*)(void *, void *, double, double, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].real, w[4].real, w[5].wide);
 }
 
 static void call_p_ppddp(double words) {
@@ -528,6 +618,11 @@ static void call_p_ppiddi(double words) {
   w[0].pointer = ((void * (*)(void *, void *, int, double, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].real, w[5].real, w[6].narrow);
 }
 
+static void call_p_ppidii(double words) {
+  Word *w = (Word *)(intptr_t)words;
+  w[0].pointer = ((void * (*)(void *, void *, int, double, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].real, w[5].narrow, w[6].narrow);
+}
+
 static void call_p_ppidiiiii(double words) {
   Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int, double, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].real, w[5].narrow, w[6].narrow, w[7].narrow, w[8].narrow, w[9].narrow);
@@ -613,6 +708,11 @@ static void call_p_ppili(double words) {
   w[0].pointer = ((void * (*)(void *, void *, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].wide, w[5].narrow);
 }
 
+static void call_p_ppiliipll(double words) {
+  Word *w = (Word *)(intptr_t)words;
+  w[0].pointer = ((void * (*)(void *, void *, int, int64_t, int, int, void *, int64_t, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].wide, w[5].narrow, w[6].narrow, w[7].pointer, w[8].wide, w[9].wide);
+}
+
 static void call_p_ppilili(double words) {
   Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int, int64_t, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].wide, w[5].narrow, w[6].wide, w[7].narrow);
@@ -671,6 +771,16 @@ static void call_p_ppipili(double words) {
 static void call_p_ppipip(double words) {
   Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int, void *, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].pointer, w[5].narrow, w[6].pointer);
+}
+
+static void call_p_ppipipiiili(double words) {
+  Word *w = (Word *)(intptr_t)words;
+  w[0].pointer = ((void * (*)(void *, void *, int, void *, int, void *, int, int, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].pointer, w[5].narrow, w[6].pointer, w[7].narrow, w[8].narrow, w[9].narrow, w[10].wide, w[11].narrow);
+}
+
+static void call_p_ppipipipiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
+  w[0].pointer = ((void * (*)(void *, void *, int, void *, int, void *, int, void *, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].pointer, w[5].narrow, w[6].pointer, w[7].narrow, w[8].pointer, w[9].narrow, w[10].narrow, w[11].narrow);
 }
 
 static void call_p_ppipippppppppipiildiii(double words) {
@@ -1013,6 +1123,11 @@ static void call_p_pppdl(double words) {
   w[0].pointer = ((void * (*)(void *, void *, void *, double, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].real, w[5].wide);
 }
 
+static void call_p_pppdldplpid(double words) {
+  Word *w = (Word *)(intptr_t)words;
+  w[0].pointer = ((void * (*)(void *, void *, void *, double, int64_t, double, void *, int64_t, void *, int, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].real, w[5].wide, w[6].real, w[7].pointer, w[8].wide, w[9].pointer, w[10].narrow, w[11].real);
+}
+
 static void call_p_pppdli(double words) {
   Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, double, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].real, w[5].wide, w[6].narrow);
@@ -1161,6 +1276,11 @@ static void call_p_pppil(double words) {
 static void call_p_pppildi(double words) {
   Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, int64_t, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].wide, w[6].real, w[7].narrow);
+}
+
+static void call_p_pppildpipipiddi(double words) {
+  Word *w = (Word *)(intptr_t)words;
+  w[0].pointer = ((void * (*)(void *, void *, void *, int, int64_t, double, void *, int, void *, int, void *, int, double, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].wide, w[6].real, w[7].pointer, w[8].narrow, w[9].pointer, w[10].narrow, w[11].pointer, w[12].narrow, w[13].real, w[14].real, w[15].narrow);
 }
 
 static void call_p_pppili(double words) {
@@ -3136,6 +3256,11 @@ static void call_p_pppppppilililili(double words) {
 static void call_p_pppppppipi(double words) {
   Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, int, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].narrow, w[9].pointer, w[10].narrow);
+}
+
+static void call_p_pppppppipii(double words) {
+  Word *w = (Word *)(intptr_t)words;
+  w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, int, void *, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].narrow, w[9].pointer, w[10].narrow, w[11].narrow);
 }
 
 static void call_p_pppppppipildlppp(double words) {

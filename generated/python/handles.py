@@ -82,6 +82,24 @@ class Scaler(Owner):
     _C_TYPE = "ab_scaler"
 
 
+class Layer(Owner):
+    """A part of a network, as a torch.nn.Module is, with named parameters, buffers and children and a forward pass."""
+
+    _C_TYPE = "ab_layer"
+
+
+class Schedule(Owner):
+    """Changes an optimiser's learning rates as training goes on."""
+
+    _C_TYPE = "ab_schedule"
+
+
+class Batches(Owner):
+    """One pass over some tensors, cut into batches along their first dimension."""
+
+    _C_TYPE = "ab_batches"
+
+
 class Program(Owner):
     """A model that runs without its source code, with its weights. Several threads may call one at once."""
 
@@ -114,6 +132,9 @@ BY_KIND: dict[str, type[Owner]] = {
     "data_parallel": DataParallel,
     "profile": Profile,
     "scaler": Scaler,
+    "layer": Layer,
+    "schedule": Schedule,
+    "batches": Batches,
     "program": Program,
     "event": Event,
     "graph": Graph,

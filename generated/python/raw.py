@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from os import PathLike
     from typing import Any
 
-    from atenbind.generated.python.handles import Generator, Storage, Stream, ThreadState, Value, Closure, Call, Optimizer, ProcessGroup, Work, DataParallel, Profile, Scaler, Program, Event, Graph
+    from atenbind.generated.python.handles import Generator, Storage, Stream, ThreadState, Value, Closure, Call, Optimizer, ProcessGroup, Work, DataParallel, Profile, Scaler, Layer, Schedule, Batches, Program, Event, Graph
     from atenbind.runtime.python.devices import device
     from atenbind.runtime.python.tensor import Tensor
 
@@ -1097,6 +1097,583 @@ def scaler_load_state_dict(self: Scaler, state: Value) -> None:
     _ab_scaler_load_state_dict(self, state)
 
 
+_ab_layer_new = _bind("ab_layer_new", "call_p_ppipip", "text[] names, layer[] children, closure forward", "layer")
+def layer_new(names: Sequence[str], children: Sequence[Layer], forward: Callable[[Tensor, bool], Tensor]) -> Layer:
+    """A layer of your own, with a name for each child. The function may hold the children, but not the layer.
+    `forward` is a forward_pass."""
+    return _ab_layer_new(names, children, new_forward_pass(forward))
+
+
+_ab_layer_new_multi = _bind("ab_layer_new_multi", "call_p_ppipip", "text[] names, layer[] children, closure forward", "layer")
+def layer_new_multi(names: Sequence[str], children: Sequence[Layer], forward: Callable[[list[Tensor], bool], list[Tensor]]) -> Layer:
+    """As ab_layer_new, for a layer that takes and gives any number of tensors. `forward` is a list_forward_pass."""
+    return _ab_layer_new_multi(names, children, new_list_forward_pass(forward))
+
+
+_ab_layer_sequential = _bind("ab_layer_sequential", "call_p_ppipi", "layer[] layers, text[]? names", "layer")
+def layer_sequential(layers: Sequence[Layer], names: Sequence[str] | None = None) -> Layer:
+    """Gives each layer the results of the one before it. Without names, they are called "0", "1" and so on."""
+    return _ab_layer_sequential(layers, names)
+
+
+_ab_layer_set_parameter = _bind("ab_layer_set_parameter", "call_p_ppp", "layer self, text name, tensor? parameter", "")
+def layer_set_parameter(self: Layer, name: str | PathLike[str], parameter: Tensor | None) -> None:
+    """Adds or replaces a parameter, or removes it if given none. The tensor is shared, and must be a leaf."""
+    _ab_layer_set_parameter(self, name, parameter)
+
+
+_ab_layer_set_buffer = _bind("ab_layer_set_buffer", "call_p_pppi", "layer self, text name, tensor? buffer, bool persistent", "")
+def layer_set_buffer(self: Layer, name: str | PathLike[str], buffer: Tensor | None, persistent: bool = True) -> None:
+    """Adds, replaces or removes a tensor that is not trained. One that is not persistent is in no state dict."""
+    _ab_layer_set_buffer(self, name, buffer, persistent)
+
+
+_ab_layer_set_child = _bind("ab_layer_set_child", "call_p_ppp", "layer self, text name, layer? child", "")
+def layer_set_child(self: Layer, name: str | PathLike[str], child: Layer | None) -> None:
+    """Adds or replaces a child, or removes it if given none."""
+    _ab_layer_set_child(self, name, child)
+
+
+_ab_layer_forward = _bind("ab_layer_forward", "call_p_ppp", "layer self, tensor input", "tensor")
+def layer_forward(self: Layer, input: Tensor) -> Tensor:
+    """Calls the layer with one tensor, and gives its first result."""
+    return _ab_layer_forward(self, input)
+
+
+_ab_layer_run = _bind("ab_layer_run", "call_p_ppppi", "layer self, tensor[] inputs", "tensor[]")
+def layer_run(self: Layer, inputs: Sequence[Tensor]) -> list[Tensor]:
+    """Calls the layer and gives all its results. An LSTM takes [input] or [input, h, c] and gives [output, h, c]; a
+    GRU has no c."""
+    return _ab_layer_run(self, inputs)
+
+
+_ab_layer_attend = _bind("ab_layer_attend", "call_p_pppppppipii", "layer self, tensor query, tensor key, tensor value, tensor? key_padding_mask, bool need_weights, tensor? attn_mask, bool average_attn_weights, bool is_causal", "tensor output, tensor weights")
+def layer_attend(self: Layer, query: Tensor, key: Tensor, value: Tensor, key_padding_mask: Tensor | None = None, need_weights: bool = True, attn_mask: Tensor | None = None, average_attn_weights: bool = True, is_causal: bool = False) -> tuple[Tensor, Tensor | None]:
+    """Calls a multi-head attention. True in a mask hides that position, and is_causal needs no mask."""
+    return _ab_layer_attend(self, query, key, value, key_padding_mask, need_weights, attn_mask, average_attn_weights, is_causal)
+
+
+_ab_layer_encode = _bind("ab_layer_encode", "call_p_pppppi", "layer self, tensor src, tensor? src_mask, tensor? src_key_padding_mask, bool is_causal", "tensor")
+def layer_encode(self: Layer, src: Tensor, src_mask: Tensor | None = None, src_key_padding_mask: Tensor | None = None, is_causal: bool = False) -> Tensor:
+    """Calls a transformer encoder, or one of its layers, with masks as ab_layer_attend takes them."""
+    return _ab_layer_encode(self, src, src_mask, src_key_padding_mask, is_causal)
+
+
+_ab_layer_decode = _bind("ab_layer_decode", "call_p_ppppppppii", "layer self, tensor tgt, tensor memory, tensor? tgt_mask, tensor? memory_mask, tensor? tgt_key_padding_mask, tensor? memory_key_padding_mask, bool tgt_is_causal, bool memory_is_causal", "tensor")
+def layer_decode(self: Layer, tgt: Tensor, memory: Tensor, tgt_mask: Tensor | None = None, memory_mask: Tensor | None = None, tgt_key_padding_mask: Tensor | None = None, memory_key_padding_mask: Tensor | None = None, tgt_is_causal: bool = False, memory_is_causal: bool = False) -> Tensor:
+    """Calls a transformer decoder, or one of its layers, with masks as ab_layer_attend takes them."""
+    return _ab_layer_decode(self, tgt, memory, tgt_mask, memory_mask, tgt_key_padding_mask, memory_key_padding_mask, tgt_is_causal, memory_is_causal)
+
+
+_ab_layer_parameter_names = _bind("ab_layer_parameter_names", "call_p_ppp", "layer self", "string[]")
+def layer_parameter_names(self: Layer) -> list[str]:
+    """The names of ab_layer_parameters, such as "block.0.weight"."""
+    return _ab_layer_parameter_names(self)
+
+
+_ab_layer_parameters = _bind("ab_layer_parameters", "call_p_ppp", "layer self", "tensor[]")
+def layer_parameters(self: Layer) -> list[Tensor]:
+    """The parameters of the layer and of all below it, not copies. A tied one comes once."""
+    return _ab_layer_parameters(self)
+
+
+_ab_layer_buffer_names = _bind("ab_layer_buffer_names", "call_p_ppp", "layer self", "string[]")
+def layer_buffer_names(self: Layer) -> list[str]:
+    """The names of ab_layer_buffers."""
+    return _ab_layer_buffer_names(self)
+
+
+_ab_layer_buffers = _bind("ab_layer_buffers", "call_p_ppp", "layer self", "tensor[]")
+def layer_buffers(self: Layer) -> list[Tensor]:
+    """The buffers of the layer and of all below it, such as running statistics, and not copies of them."""
+    return _ab_layer_buffers(self)
+
+
+_ab_layer_weight = _bind("ab_layer_weight", "call_p_ppp", "layer self, text name", "tensor")
+def layer_weight(self: Layer, name: str | PathLike[str]) -> Tensor:
+    """A parameter or buffer by its dotted name."""
+    return _ab_layer_weight(self, name)
+
+
+_ab_layer_child_names = _bind("ab_layer_child_names", "call_p_ppp", "layer self", "string[]")
+def layer_child_names(self: Layer) -> list[str]:
+    """The names of the layer's own children."""
+    return _ab_layer_child_names(self)
+
+
+_ab_layer_child = _bind("ab_layer_child", "call_p_ppp", "layer self, text name", "layer")
+def layer_child(self: Layer, name: str | PathLike[str]) -> Layer:
+    """A layer below this one, by its dotted name."""
+    return _ab_layer_child(self, name)
+
+
+_ab_layer_state_dict = _bind("ab_layer_state_dict", "call_p_pp", "layer self", "value")
+def layer_state_dict(self: Layer) -> Value:
+    """A dict of the parameters and persistent buffers under torch's names. They share the layer's memory."""
+    return _ab_layer_state_dict(self)
+
+
+_ab_layer_load_state_dict = _bind("ab_layer_load_state_dict", "call_p_pp", "layer self, value state", "")
+def layer_load_state_dict(self: Layer, state: Value) -> None:
+    """Copies a dict of tensors into the layer. If any is missing, left over or of the wrong shape, the error names
+    them all and nothing changes."""
+    _ab_layer_load_state_dict(self, state)
+
+
+_ab_layer_load_matching = _bind("ab_layer_load_matching", "call_p_pppppp", "layer self, value state", "string[] missing, string[] unexpected")
+def layer_load_matching(self: Layer, state: Value) -> tuple[list[str], list[str]]:
+    """As ab_layer_load_state_dict, but returns the names that only one side has. A wrong shape is still an error."""
+    return _ab_layer_load_matching(self, state)
+
+
+_ab_layer_train = _bind("ab_layer_train", "call_p_pi", "layer self, bool mode", "")
+def layer_train(self: Layer, mode: bool = True) -> None:
+    """Puts the layer and all below it in training mode, in which they start, or takes them out of it."""
+    _ab_layer_train(self, mode)
+
+
+_ab_layer_eval = _bind("ab_layer_eval", "call_p_p", "layer self", "")
+def layer_eval(self: Layer) -> None:
+    """Takes the layer and all below it out of training mode."""
+    _ab_layer_eval(self)
+
+
+_ab_layer_set_training = _bind("ab_layer_set_training", "call_p_pi", "layer self, bool mode", "")
+def layer_set_training(self: Layer, mode: bool) -> None:
+    """As ab_layer_train, but leaves the children as they are."""
+    _ab_layer_set_training(self, mode)
+
+
+_ab_layer_is_training = _bind("ab_layer_is_training", "call_p_pp", "layer self", "bool")
+def layer_is_training(self: Layer) -> bool:
+    """Whether the layer is in training mode."""
+    return _ab_layer_is_training(self)
+
+
+_ab_layer_to = _bind("ab_layer_to", "call_p_pii", "layer self, device? device, dtype? dtype", "")
+def layer_to(self: Layer, device: device | str | None = None, dtype: enums.dtype | None = None) -> None:
+    """Moves the parameters, their gradients and the buffers, all or none. They stay the same tensors. The dtype
+    applies to those that hold floating-point or complex numbers."""
+    _ab_layer_to(self, device, dtype)
+
+
+_ab_layer_to_string = _bind("ab_layer_to_string", "call_p_pp", "layer self", "string")
+def layer_to_string(self: Layer) -> str:
+    """The tree of layers with the shapes of their parameters, for people to read."""
+    return _ab_layer_to_string(self)
+
+
+_ab_layer_retain = _bind("ab_layer_retain", "call_p_pp", "layer self", "layer")
+def layer_retain(self: Layer) -> Layer:
+    """Another handle to the same layer, to be freed by itself."""
+    return _ab_layer_retain(self)
+
+
+_ab_layer_linear = _bind("ab_layer_linear", "call_p_plli", "int in_features, int out_features, bool bias", "layer")
+def layer_linear(in_features: int, out_features: int, bias: bool = True) -> Layer:
+    """torch.nn.Linear."""
+    return _ab_layer_linear(in_features, out_features, bias)
+
+
+_ab_layer_embedding = _bind("ab_layer_embedding", "call_p_plllididii", "int num_embeddings, int embedding_dim, int? padding_idx, float? max_norm, float norm_type, bool scale_grad_by_freq, bool sparse", "layer")
+def layer_embedding(num_embeddings: int, embedding_dim: int, padding_idx: int | None = None, max_norm: float | None = None, norm_type: float = 2.0, scale_grad_by_freq: bool = False, sparse: bool = False) -> Layer:
+    """torch.nn.Embedding."""
+    return _ab_layer_embedding(num_embeddings, embedding_dim, padding_idx, max_norm, norm_type, scale_grad_by_freq, sparse)
+
+
+_ab_layer_conv = _bind("ab_layer_conv", "call_p_pllpipipipilipi", "int in_channels, int out_channels, int[] kernel_size, int[] stride, int[] padding, int[] dilation, int groups, bool bias, text padding_mode, bool same_padding", "layer")
+def layer_conv(in_channels: int, out_channels: int, kernel_size: Sequence[int], stride: Sequence[int] = (1,), padding: Sequence[int] = (0,), dilation: Sequence[int] = (1,), groups: int = 1, bias: bool = True, padding_mode: str | PathLike[str] = 'zeros', same_padding: bool = False) -> Layer:
+    """torch.nn.Conv1d, Conv2d or Conv3d, by the length of kernel_size. In the other lists, one number serves every
+    dimension. same_padding is torch's padding="same"."""
+    return _ab_layer_conv(in_channels, out_channels, kernel_size, stride, padding, dilation, groups, bias, padding_mode, same_padding)
+
+
+_ab_layer_conv_transpose = _bind("ab_layer_conv_transpose", "call_p_pllpipipipilipi", "int in_channels, int out_channels, int[] kernel_size, int[] stride, int[] padding, int[] output_padding, int groups, bool bias, int[] dilation", "layer")
+def layer_conv_transpose(in_channels: int, out_channels: int, kernel_size: Sequence[int], stride: Sequence[int] = (1,), padding: Sequence[int] = (0,), output_padding: Sequence[int] = (0,), groups: int = 1, bias: bool = True, dilation: Sequence[int] = (1,)) -> Layer:
+    """torch.nn.ConvTranspose1d, 2d or 3d, by the length of kernel_size."""
+    return _ab_layer_conv_transpose(in_channels, out_channels, kernel_size, stride, padding, output_padding, groups, bias, dilation)
+
+
+_ab_layer_batch_norm = _bind("ab_layer_batch_norm", "call_p_plddiiii", "int num_features, float eps, float? momentum, bool affine, bool track_running_stats, bool bias", "layer")
+def layer_batch_norm(num_features: int, eps: float = 1e-05, momentum: float | None = 0.1, affine: bool = True, track_running_stats: bool = True, bias: bool = True) -> Layer:
+    """torch.nn.BatchNorm1d, 2d and 3d. With no momentum, the running statistics are plain averages."""
+    return _ab_layer_batch_norm(num_features, eps, momentum, affine, track_running_stats, bias)
+
+
+_ab_layer_layer_norm = _bind("ab_layer_layer_norm", "call_p_ppidii", "int[] normalized_shape, float eps, bool elementwise_affine, bool bias", "layer")
+def layer_layer_norm(normalized_shape: Sequence[int], eps: float = 1e-05, elementwise_affine: bool = True, bias: bool = True) -> Layer:
+    """torch.nn.LayerNorm."""
+    return _ab_layer_layer_norm(normalized_shape, eps, elementwise_affine, bias)
+
+
+_ab_layer_group_norm = _bind("ab_layer_group_norm", "call_p_plldii", "int num_groups, int num_channels, float eps, bool affine, bool bias", "layer")
+def layer_group_norm(num_groups: int, num_channels: int, eps: float = 1e-05, affine: bool = True, bias: bool = True) -> Layer:
+    """torch.nn.GroupNorm."""
+    return _ab_layer_group_norm(num_groups, num_channels, eps, affine, bias)
+
+
+_ab_layer_rms_norm = _bind("ab_layer_rms_norm", "call_p_ppidii", "int[] normalized_shape, float? eps, bool elementwise_affine", "layer")
+def layer_rms_norm(normalized_shape: Sequence[int], eps: float | None = None, elementwise_affine: bool = True) -> Layer:
+    """torch.nn.RMSNorm."""
+    return _ab_layer_rms_norm(normalized_shape, eps, elementwise_affine)
+
+
+_ab_layer_dropout = _bind("ab_layer_dropout", "call_p_pdi", "float p, bool inplace", "layer")
+def layer_dropout(p: float = 0.5, inplace: bool = False) -> Layer:
+    """torch.nn.Dropout."""
+    return _ab_layer_dropout(p, inplace)
+
+
+_ab_layer_channel_dropout = _bind("ab_layer_channel_dropout", "call_p_pldi", "int dimensions, float p, bool inplace", "layer")
+def layer_channel_dropout(dimensions: int, p: float = 0.5, inplace: bool = False) -> Layer:
+    """torch.nn.Dropout1d, Dropout2d or Dropout3d."""
+    return _ab_layer_channel_dropout(dimensions, p, inplace)
+
+
+_ab_layer_max_pool = _bind("ab_layer_max_pool", "call_p_ppipipipiii", "int[] kernel_size, int[]? stride, int[] padding, int[] dilation, bool return_indices, bool ceil_mode", "layer")
+def layer_max_pool(kernel_size: Sequence[int], stride: Sequence[int] | None = None, padding: Sequence[int] = (0,), dilation: Sequence[int] = (1,), return_indices: bool = False, ceil_mode: bool = False) -> Layer:
+    """torch.nn.MaxPool1d, 2d or 3d, by the length of kernel_size."""
+    return _ab_layer_max_pool(kernel_size, stride, padding, dilation, return_indices, ceil_mode)
+
+
+_ab_layer_avg_pool = _bind("ab_layer_avg_pool", "call_p_ppipipiiili", "int[] kernel_size, int[]? stride, int[] padding, bool ceil_mode, bool count_include_pad, int? divisor_override", "layer")
+def layer_avg_pool(kernel_size: Sequence[int], stride: Sequence[int] | None = None, padding: Sequence[int] = (0,), ceil_mode: bool = False, count_include_pad: bool = True, divisor_override: int | None = None) -> Layer:
+    """torch.nn.AvgPool1d, 2d or 3d, by the length of kernel_size."""
+    return _ab_layer_avg_pool(kernel_size, stride, padding, ceil_mode, count_include_pad, divisor_override)
+
+
+_ab_layer_adaptive_max_pool = _bind("ab_layer_adaptive_max_pool", "call_p_ppii", "int[] output_size, bool return_indices", "layer")
+def layer_adaptive_max_pool(output_size: Sequence[int], return_indices: bool = False) -> Layer:
+    """torch.nn.AdaptiveMaxPool1d, 2d or 3d, by the length of output_size. -1 keeps the input's size."""
+    return _ab_layer_adaptive_max_pool(output_size, return_indices)
+
+
+_ab_layer_adaptive_avg_pool = _bind("ab_layer_adaptive_avg_pool", "call_p_ppi", "int[] output_size", "layer")
+def layer_adaptive_avg_pool(output_size: Sequence[int]) -> Layer:
+    """torch.nn.AdaptiveAvgPool1d, 2d or 3d, by the length of output_size. -1 keeps the input's size."""
+    return _ab_layer_adaptive_avg_pool(output_size)
+
+
+_ab_layer_flatten = _bind("ab_layer_flatten", "call_p_pll", "int start_dim, int end_dim", "layer")
+def layer_flatten(start_dim: int = 1, end_dim: int = -1) -> Layer:
+    """torch.nn.Flatten."""
+    return _ab_layer_flatten(start_dim, end_dim)
+
+
+_ab_layer_identity = _bind("ab_layer_identity", "call_p_p", "", "layer")
+def layer_identity() -> Layer:
+    """torch.nn.Identity."""
+    return _ab_layer_identity()
+
+
+_ab_layer_relu = _bind("ab_layer_relu", "call_p_pi", "bool inplace", "layer")
+def layer_relu(inplace: bool = False) -> Layer:
+    """torch.nn.ReLU."""
+    return _ab_layer_relu(inplace)
+
+
+_ab_layer_relu6 = _bind("ab_layer_relu6", "call_p_pi", "bool inplace", "layer")
+def layer_relu6(inplace: bool = False) -> Layer:
+    """torch.nn.ReLU6."""
+    return _ab_layer_relu6(inplace)
+
+
+_ab_layer_leaky_relu = _bind("ab_layer_leaky_relu", "call_p_pdi", "float negative_slope, bool inplace", "layer")
+def layer_leaky_relu(negative_slope: float = 0.01, inplace: bool = False) -> Layer:
+    """torch.nn.LeakyReLU."""
+    return _ab_layer_leaky_relu(negative_slope, inplace)
+
+
+_ab_layer_prelu = _bind("ab_layer_prelu", "call_p_pld", "int num_parameters, float init", "layer")
+def layer_prelu(num_parameters: int = 1, init: float = 0.25) -> Layer:
+    """torch.nn.PReLU."""
+    return _ab_layer_prelu(num_parameters, init)
+
+
+_ab_layer_elu = _bind("ab_layer_elu", "call_p_pdi", "float alpha, bool inplace", "layer")
+def layer_elu(alpha: float = 1.0, inplace: bool = False) -> Layer:
+    """torch.nn.ELU."""
+    return _ab_layer_elu(alpha, inplace)
+
+
+_ab_layer_gelu = _bind("ab_layer_gelu", "call_p_pp", "text approximate", "layer")
+def layer_gelu(approximate: str | PathLike[str] = 'none') -> Layer:
+    """torch.nn.GELU."""
+    return _ab_layer_gelu(approximate)
+
+
+_ab_layer_silu = _bind("ab_layer_silu", "call_p_pi", "bool inplace", "layer")
+def layer_silu(inplace: bool = False) -> Layer:
+    """torch.nn.SiLU."""
+    return _ab_layer_silu(inplace)
+
+
+_ab_layer_mish = _bind("ab_layer_mish", "call_p_pi", "bool inplace", "layer")
+def layer_mish(inplace: bool = False) -> Layer:
+    """torch.nn.Mish."""
+    return _ab_layer_mish(inplace)
+
+
+_ab_layer_hardswish = _bind("ab_layer_hardswish", "call_p_pi", "bool inplace", "layer")
+def layer_hardswish(inplace: bool = False) -> Layer:
+    """torch.nn.Hardswish."""
+    return _ab_layer_hardswish(inplace)
+
+
+_ab_layer_hardsigmoid = _bind("ab_layer_hardsigmoid", "call_p_pi", "bool inplace", "layer")
+def layer_hardsigmoid(inplace: bool = False) -> Layer:
+    """torch.nn.Hardsigmoid."""
+    return _ab_layer_hardsigmoid(inplace)
+
+
+_ab_layer_sigmoid = _bind("ab_layer_sigmoid", "call_p_p", "", "layer")
+def layer_sigmoid() -> Layer:
+    """torch.nn.Sigmoid."""
+    return _ab_layer_sigmoid()
+
+
+_ab_layer_tanh = _bind("ab_layer_tanh", "call_p_p", "", "layer")
+def layer_tanh() -> Layer:
+    """torch.nn.Tanh."""
+    return _ab_layer_tanh()
+
+
+_ab_layer_softplus = _bind("ab_layer_softplus", "call_p_pdd", "float beta, float threshold", "layer")
+def layer_softplus(beta: float = 1.0, threshold: float = 20.0) -> Layer:
+    """torch.nn.Softplus."""
+    return _ab_layer_softplus(beta, threshold)
+
+
+_ab_layer_softmax = _bind("ab_layer_softmax", "call_p_pl", "int dim", "layer")
+def layer_softmax(dim: int) -> Layer:
+    """torch.nn.Softmax."""
+    return _ab_layer_softmax(dim)
+
+
+_ab_layer_log_softmax = _bind("ab_layer_log_softmax", "call_p_pl", "int dim", "layer")
+def layer_log_softmax(dim: int) -> Layer:
+    """torch.nn.LogSoftmax."""
+    return _ab_layer_log_softmax(dim)
+
+
+_ab_layer_lstm = _bind("ab_layer_lstm", "call_p_pllliidil", "int input_size, int hidden_size, int num_layers, bool bias, bool batch_first, float dropout, bool bidirectional, int proj_size", "layer")
+def layer_lstm(input_size: int, hidden_size: int, num_layers: int = 1, bias: bool = True, batch_first: bool = False, dropout: float = 0.0, bidirectional: bool = False, proj_size: int = 0) -> Layer:
+    """torch.nn.LSTM. ab_layer_run takes and gives its state."""
+    return _ab_layer_lstm(input_size, hidden_size, num_layers, bias, batch_first, dropout, bidirectional, proj_size)
+
+
+_ab_layer_gru = _bind("ab_layer_gru", "call_p_pllliidi", "int input_size, int hidden_size, int num_layers, bool bias, bool batch_first, float dropout, bool bidirectional", "layer")
+def layer_gru(input_size: int, hidden_size: int, num_layers: int = 1, bias: bool = True, batch_first: bool = False, dropout: float = 0.0, bidirectional: bool = False) -> Layer:
+    """torch.nn.GRU. ab_layer_run takes and gives its state."""
+    return _ab_layer_gru(input_size, hidden_size, num_layers, bias, batch_first, dropout, bidirectional)
+
+
+_ab_layer_multihead_attention = _bind("ab_layer_multihead_attention", "call_p_plldiiililii", "int embed_dim, int num_heads, float dropout, bool bias, bool add_bias_kv, bool add_zero_attn, int? kdim, int? vdim, bool batch_first", "layer")
+def layer_multihead_attention(embed_dim: int, num_heads: int, dropout: float = 0.0, bias: bool = True, add_bias_kv: bool = False, add_zero_attn: bool = False, kdim: int | None = None, vdim: int | None = None, batch_first: bool = False) -> Layer:
+    """torch.nn.MultiheadAttention, for ab_layer_attend."""
+    return _ab_layer_multihead_attention(embed_dim, num_heads, dropout, bias, add_bias_kv, add_zero_attn, kdim, vdim, batch_first)
+
+
+_ab_layer_transformer_encoder_layer = _bind("ab_layer_transformer_encoder_layer", "call_p_pllldpdiii", "int d_model, int nhead, int dim_feedforward, float dropout, text activation, float layer_norm_eps, bool batch_first, bool norm_first, bool bias", "layer")
+def layer_transformer_encoder_layer(d_model: int, nhead: int, dim_feedforward: int = 2048, dropout: float = 0.1, activation: str | PathLike[str] = 'relu', layer_norm_eps: float = 1e-05, batch_first: bool = False, norm_first: bool = False, bias: bool = True) -> Layer:
+    """torch.nn.TransformerEncoderLayer, for ab_layer_encode. The activation is "relu" or "gelu"."""
+    return _ab_layer_transformer_encoder_layer(d_model, nhead, dim_feedforward, dropout, activation, layer_norm_eps, batch_first, norm_first, bias)
+
+
+_ab_layer_transformer_decoder_layer = _bind("ab_layer_transformer_decoder_layer", "call_p_pllldpdiii", "int d_model, int nhead, int dim_feedforward, float dropout, text activation, float layer_norm_eps, bool batch_first, bool norm_first, bool bias", "layer")
+def layer_transformer_decoder_layer(d_model: int, nhead: int, dim_feedforward: int = 2048, dropout: float = 0.1, activation: str | PathLike[str] = 'relu', layer_norm_eps: float = 1e-05, batch_first: bool = False, norm_first: bool = False, bias: bool = True) -> Layer:
+    """torch.nn.TransformerDecoderLayer, for ab_layer_decode. The activation is "relu" or "gelu"."""
+    return _ab_layer_transformer_decoder_layer(d_model, nhead, dim_feedforward, dropout, activation, layer_norm_eps, batch_first, norm_first, bias)
+
+
+_ab_layer_transformer_encoder = _bind("ab_layer_transformer_encoder", "call_p_ppip", "layer[] layers, layer? norm", "layer")
+def layer_transformer_encoder(layers: Sequence[Layer], norm: Layer | None = None) -> Layer:
+    """torch.nn.TransformerEncoder over these encoder layers, which are not copied."""
+    return _ab_layer_transformer_encoder(layers, norm)
+
+
+_ab_layer_transformer_decoder = _bind("ab_layer_transformer_decoder", "call_p_ppip", "layer[] layers, layer? norm", "layer")
+def layer_transformer_decoder(layers: Sequence[Layer], norm: Layer | None = None) -> Layer:
+    """torch.nn.TransformerDecoder over these decoder layers, which are not copied."""
+    return _ab_layer_transformer_decoder(layers, norm)
+
+
+_ab_init_calculate_gain = _bind("ab_init_calculate_gain", "call_p_ppdi", "text nonlinearity, float? param", "float")
+def init_calculate_gain(nonlinearity: str | PathLike[str], param: float | None = None) -> float:
+    """The gain that suits a nonlinearity such as "relu" or "tanh". param is the slope of "leaky_relu"."""
+    return _ab_init_calculate_gain(nonlinearity, param)
+
+
+_ab_init_constant = _bind("ab_init_constant", "call_p_pp", "tensor tensor, scalar val", "")
+def init_constant(tensor: Tensor, val: complex) -> None:
+    """Fills the tensor with one number. Like every initialiser, it works in place and autograd does not record it."""
+    _ab_init_constant(tensor, val)
+
+
+_ab_init_uniform = _bind("ab_init_uniform", "call_p_pddp", "tensor tensor, float a, float b, generator? generator", "")
+def init_uniform(tensor: Tensor, a: float = 0.0, b: float = 1.0, generator: Generator | None = None) -> None:
+    """torch.nn.init.uniform_."""
+    _ab_init_uniform(tensor, a, b, generator)
+
+
+_ab_init_normal = _bind("ab_init_normal", "call_p_pddp", "tensor tensor, float mean, float std, generator? generator", "")
+def init_normal(tensor: Tensor, mean: float = 0.0, std: float = 1.0, generator: Generator | None = None) -> None:
+    """torch.nn.init.normal_."""
+    _ab_init_normal(tensor, mean, std, generator)
+
+
+_ab_init_trunc_normal = _bind("ab_init_trunc_normal", "call_p_pddddp", "tensor tensor, float mean, float std, float a, float b, generator? generator", "")
+def init_trunc_normal(tensor: Tensor, mean: float = 0.0, std: float = 1.0, a: float = -2.0, b: float = 2.0, generator: Generator | None = None) -> None:
+    """Draws from a normal distribution that is cut off below a and above b, as torch.nn.init.trunc_normal_ does."""
+    _ab_init_trunc_normal(tensor, mean, std, a, b, generator)
+
+
+_ab_init_xavier_uniform = _bind("ab_init_xavier_uniform", "call_p_pdp", "tensor tensor, float gain, generator? generator", "")
+def init_xavier_uniform(tensor: Tensor, gain: float = 1.0, generator: Generator | None = None) -> None:
+    """torch.nn.init.xavier_uniform_."""
+    _ab_init_xavier_uniform(tensor, gain, generator)
+
+
+_ab_init_xavier_normal = _bind("ab_init_xavier_normal", "call_p_pdp", "tensor tensor, float gain, generator? generator", "")
+def init_xavier_normal(tensor: Tensor, gain: float = 1.0, generator: Generator | None = None) -> None:
+    """torch.nn.init.xavier_normal_."""
+    _ab_init_xavier_normal(tensor, gain, generator)
+
+
+_ab_init_kaiming_uniform = _bind("ab_init_kaiming_uniform", "call_p_pdppp", "tensor tensor, float a, text mode, text nonlinearity, generator? generator", "")
+def init_kaiming_uniform(tensor: Tensor, a: float = 0.0, mode: str | PathLike[str] = 'fan_in', nonlinearity: str | PathLike[str] = 'leaky_relu', generator: Generator | None = None) -> None:
+    """torch.nn.init.kaiming_uniform_."""
+    _ab_init_kaiming_uniform(tensor, a, mode, nonlinearity, generator)
+
+
+_ab_init_kaiming_normal = _bind("ab_init_kaiming_normal", "call_p_pdppp", "tensor tensor, float a, text mode, text nonlinearity, generator? generator", "")
+def init_kaiming_normal(tensor: Tensor, a: float = 0.0, mode: str | PathLike[str] = 'fan_in', nonlinearity: str | PathLike[str] = 'leaky_relu', generator: Generator | None = None) -> None:
+    """torch.nn.init.kaiming_normal_."""
+    _ab_init_kaiming_normal(tensor, a, mode, nonlinearity, generator)
+
+
+_ab_init_orthogonal = _bind("ab_init_orthogonal", "call_p_pdp", "tensor tensor, float gain, generator? generator", "")
+def init_orthogonal(tensor: Tensor, gain: float = 1.0, generator: Generator | None = None) -> None:
+    """torch.nn.init.orthogonal_."""
+    _ab_init_orthogonal(tensor, gain, generator)
+
+
+_ab_init_sparse = _bind("ab_init_sparse", "call_p_pddp", "tensor tensor, float sparsity, float std, generator? generator", "")
+def init_sparse(tensor: Tensor, sparsity: float, std: float = 0.01, generator: Generator | None = None) -> None:
+    """torch.nn.init.sparse_."""
+    _ab_init_sparse(tensor, sparsity, std, generator)
+
+
+_ab_init_eye = _bind("ab_init_eye", "call_p_p", "tensor tensor", "")
+def init_eye(tensor: Tensor) -> None:
+    """torch.nn.init.eye_."""
+    _ab_init_eye(tensor)
+
+
+_ab_init_dirac = _bind("ab_init_dirac", "call_p_pl", "tensor tensor, int groups", "")
+def init_dirac(tensor: Tensor, groups: int = 1) -> None:
+    """torch.nn.init.dirac_."""
+    _ab_init_dirac(tensor, groups)
+
+
+_ab_schedule_step_decay = _bind("ab_schedule_step_decay", "call_p_ppld", "optimizer optimizer, int step_size, float gamma", "schedule")
+def schedule_step_decay(optimizer: Optimizer, step_size: int, gamma: float = 0.1) -> Schedule:
+    """Multiplies the learning rates by gamma every step_size steps, as torch's StepLR."""
+    return _ab_schedule_step_decay(optimizer, step_size, gamma)
+
+
+_ab_schedule_exponential = _bind("ab_schedule_exponential", "call_p_ppd", "optimizer optimizer, float gamma", "schedule")
+def schedule_exponential(optimizer: Optimizer, gamma: float) -> Schedule:
+    """Multiplies the learning rates by gamma at each step, as torch's ExponentialLR."""
+    return _ab_schedule_exponential(optimizer, gamma)
+
+
+_ab_schedule_linear = _bind("ab_schedule_linear", "call_p_ppddl", "optimizer optimizer, float start_factor, float end_factor, int total_iters", "schedule")
+def schedule_linear(optimizer: Optimizer, start_factor: float = 0.3333333333333333, end_factor: float = 1.0, total_iters: int = 5) -> Schedule:
+    """Moves a factor on the learning rates along a straight line, as torch's LinearLR."""
+    return _ab_schedule_linear(optimizer, start_factor, end_factor, total_iters)
+
+
+_ab_schedule_cosine = _bind("ab_schedule_cosine", "call_p_ppld", "optimizer optimizer, int t_max, float eta_min", "schedule")
+def schedule_cosine(optimizer: Optimizer, t_max: int, eta_min: float = 0.0) -> Schedule:
+    """Lowers the learning rates to eta_min along half a cosine of t_max steps, as torch's CosineAnnealingLR."""
+    return _ab_schedule_cosine(optimizer, t_max, eta_min)
+
+
+_ab_schedule_one_cycle = _bind("ab_schedule_one_cycle", "call_p_pppildpipipiddi", "optimizer optimizer, float[] max_lr, int total_steps, float pct_start, text anneal_strategy, bool cycle_momentum, float[] base_momentum, float[] max_momentum, float div_factor, float final_div_factor, bool three_phase", "schedule")
+def schedule_one_cycle(optimizer: Optimizer, max_lr: Sequence[float], total_steps: int, pct_start: float = 0.3, anneal_strategy: str | PathLike[str] = 'cos', cycle_momentum: bool = True, base_momentum: Sequence[float] = (0.85,), max_momentum: Sequence[float] = (0.95,), div_factor: float = 25.0, final_div_factor: float = 10000.0, three_phase: bool = False) -> Schedule:
+    """torch's OneCycleLR. Each list has a number for each group, or one for all."""
+    return _ab_schedule_one_cycle(optimizer, max_lr, total_steps, pct_start, anneal_strategy, cycle_momentum, base_momentum, max_momentum, div_factor, final_div_factor, three_phase)
+
+
+_ab_schedule_on_plateau = _bind("ab_schedule_on_plateau", "call_p_pppdldplpid", "optimizer optimizer, text mode, float factor, int patience, float threshold, text threshold_mode, int cooldown, float[] min_lr, float eps", "schedule")
+def schedule_on_plateau(optimizer: Optimizer, mode: str | PathLike[str] = 'min', factor: float = 0.1, patience: int = 10, threshold: float = 0.0001, threshold_mode: str | PathLike[str] = 'rel', cooldown: int = 0, min_lr: Sequence[float] = (0.0,), eps: float = 1e-08) -> Schedule:
+    """torch's ReduceLROnPlateau. min_lr has a number for each group, or one for all."""
+    return _ab_schedule_on_plateau(optimizer, mode, factor, patience, threshold, threshold_mode, cooldown, min_lr, eps)
+
+
+_ab_schedule_sequential = _bind("ab_schedule_sequential", "call_p_pppipi", "optimizer optimizer, schedule[] schedulers, int[] milestones", "schedule")
+def schedule_sequential(optimizer: Optimizer, schedulers: Sequence[Schedule], milestones: Sequence[int]) -> Schedule:
+    """Follows one schedule after another, changing at each milestone, as torch's SequentialLR."""
+    return _ab_schedule_sequential(optimizer, schedulers, milestones)
+
+
+_ab_schedule_step = _bind("ab_schedule_step", "call_p_p", "schedule self", "")
+def schedule_step(self: Schedule) -> None:
+    """Sets the learning rates for the next step or epoch. Call it after the optimiser's step."""
+    _ab_schedule_step(self)
+
+
+_ab_schedule_step_on = _bind("ab_schedule_step_on", "call_p_pd", "schedule self, float metric", "")
+def schedule_step_on(self: Schedule, metric: float) -> None:
+    """The step of a schedule on plateau, with the latest value of what it watches."""
+    _ab_schedule_step_on(self, metric)
+
+
+_ab_schedule_last_epoch = _bind("ab_schedule_last_epoch", "call_p_pp", "schedule self", "int")
+def schedule_last_epoch(self: Schedule) -> int:
+    """How many steps the schedule has taken."""
+    return _ab_schedule_last_epoch(self)
+
+
+_ab_schedule_last_lr = _bind("ab_schedule_last_lr", "call_p_ppp", "schedule self", "float[]")
+def schedule_last_lr(self: Schedule) -> list[float]:
+    """The learning rate that the schedule last left each group with."""
+    return _ab_schedule_last_lr(self)
+
+
+_ab_schedule_state_dict = _bind("ab_schedule_state_dict", "call_p_pp", "schedule self", "value")
+def schedule_state_dict(self: Schedule) -> Value:
+    """The settings and the position, in the form of torch's schedule."""
+    return _ab_schedule_state_dict(self)
+
+
+_ab_schedule_load_state_dict = _bind("ab_schedule_load_state_dict", "call_p_pp", "schedule self, value state", "")
+def schedule_load_state_dict(self: Schedule, state: Value) -> None:
+    """Resumes from a state, ours or torch's. One that does not fit changes nothing."""
+    _ab_schedule_load_state_dict(self, state)
+
+
+_ab_batches_new = _bind("ab_batches_new", "call_p_ppiliipll", "tensor[] tensors, int batch_size, bool shuffle, bool drop_last, generator? generator, int rank, int world_size", "batches")
+def batches_new(tensors: Sequence[Tensor], batch_size: int, shuffle: bool = False, drop_last: bool = False, generator: Generator | None = None, rank: int = 0, world_size: int = 1) -> Batches:
+    """Draws the order of one epoch, so make a new one for each. Of world_size processes, each gets as many rows as
+    the others; to shuffle, they need generators in the same state. drop_last leaves out a last batch that is
+    short."""
+    return _ab_batches_new(tensors, batch_size, shuffle, drop_last, generator, rank, world_size)
+
+
+_ab_batches_count = _bind("ab_batches_count", "call_p_pp", "batches self", "int")
+def batches_count(self: Batches) -> int:
+    """How many batches this rank has."""
+    return _ab_batches_count(self)
+
+
+_ab_batches_get = _bind("ab_batches_get", "call_p_pppl", "batches self, int index", "tensor[]")
+def batches_get(self: Batches, index: int) -> list[Tensor]:
+    """A copy of one batch's rows of each tensor, on that tensor's device."""
+    return _ab_batches_get(self, index)
+
+
 _ab_program_load = _bind("ab_program_load", "call_p_ppii", "text path, device? device, bool allow_code", "program")
 def program_load(path: str | PathLike[str], device: device | str | None = None, allow_code: bool = False) -> Program:
     """Loads what torch.export.save wrote, an AOTInductor package or TorchScript, whichever the contents show it to
@@ -1404,6 +1981,34 @@ def custom_backward_return(call: Call, input_gradients: Sequence[Tensor | None])
     output, the saved tensors, of which any may be undefined, and for each input whether its gradient is wanted.
     It gives the gradient of each input."""
     _ab_custom_backward_return(call, input_gradients)
+
+
+_ab_forward_pass_arguments = _bind("ab_forward_pass_arguments", "call_p_ppp", "call call", "tensor input, bool training")
+def forward_pass_arguments(call: Call) -> tuple[Tensor, bool]:
+    """The arguments of a forward_pass. The forward pass of a layer of your own. It is told whether the layer is in
+    training mode."""
+    return _ab_forward_pass_arguments(call)
+
+
+_ab_forward_pass_return = _bind("ab_forward_pass_return", "call_p_pp", "call call, tensor output", "")
+def forward_pass_return(call: Call, output: Tensor) -> None:
+    """Gives the results of a forward_pass. The forward pass of a layer of your own. It is told whether the layer is
+    in training mode."""
+    _ab_forward_pass_return(call, output)
+
+
+_ab_list_forward_pass_arguments = _bind("ab_list_forward_pass_arguments", "call_p_pppp", "call call", "tensor[] inputs, bool training")
+def list_forward_pass_arguments(call: Call) -> tuple[list[Tensor], bool]:
+    """The arguments of a list_forward_pass. The forward pass of a layer of your own that takes and gives any number
+    of tensors."""
+    return _ab_list_forward_pass_arguments(call)
+
+
+_ab_list_forward_pass_return = _bind("ab_list_forward_pass_return", "call_p_ppi", "call call, tensor[] outputs", "")
+def list_forward_pass_return(call: Call, outputs: Sequence[Tensor]) -> None:
+    """Gives the results of a list_forward_pass. The forward pass of a layer of your own that takes and gives any
+    number of tensors."""
+    _ab_list_forward_pass_return(call, outputs)
 
 
 _ab_warning_handler_arguments = _bind("ab_warning_handler_arguments", "call_p_pp", "call call", "string")
@@ -2024,6 +2629,16 @@ def new_custom_backward(function: Callable[[list[Tensor], list[Tensor], list[boo
     """The derivative of a custom function. It takes the gradient of each output, the saved tensors, of which any may
     be undefined, and for each input whether its gradient is wanted. It gives the gradient of each input."""
     return _closure(function, lambda call: custom_backward_return(call, function(*custom_backward_arguments(call))))
+
+
+def new_forward_pass(function: Callable[[Tensor, bool], Tensor]) -> Closure:
+    """The forward pass of a layer of your own. It is told whether the layer is in training mode."""
+    return _closure(function, lambda call: forward_pass_return(call, function(*forward_pass_arguments(call))))
+
+
+def new_list_forward_pass(function: Callable[[list[Tensor], bool], list[Tensor]]) -> Closure:
+    """The forward pass of a layer of your own that takes and gives any number of tensors."""
+    return _closure(function, lambda call: list_forward_pass_return(call, function(*list_forward_pass_arguments(call))))
 
 
 def new_warning_handler(function: Callable[[str], object]) -> Closure:

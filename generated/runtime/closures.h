@@ -33,6 +33,32 @@ struct CustomBackward : TypedClosure {
   }
 };
 
+/* The forward pass of a layer of your own. It is told whether the layer is in training mode. */
+struct ForwardPass : TypedClosure {
+  using TypedClosure::TypedClosure;
+  using Arguments = std::tuple<at::Tensor, bool>;
+  using Results = at::Tensor;
+  static constexpr const char* kName = "forward_pass";
+  static constexpr bool kMayGiveNothing = false;
+
+  at::Tensor operator()(at::Tensor input, bool training) const {
+    return TypedClosure::call<ForwardPass>({std::move(input), std::move(training)});
+  }
+};
+
+/* The forward pass of a layer of your own that takes and gives any number of tensors. */
+struct ListForwardPass : TypedClosure {
+  using TypedClosure::TypedClosure;
+  using Arguments = std::tuple<std::vector<at::Tensor>, bool>;
+  using Results = std::vector<at::Tensor>;
+  static constexpr const char* kName = "list_forward_pass";
+  static constexpr bool kMayGiveNothing = true;
+
+  std::vector<at::Tensor> operator()(std::vector<at::Tensor> inputs, bool training) const {
+    return TypedClosure::call<ListForwardPass>({std::move(inputs), std::move(training)});
+  }
+};
+
 /* Receives one of libtorch's warnings. */
 struct WarningHandler : TypedClosure {
   using TypedClosure::TypedClosure;

@@ -23,6 +23,22 @@ ab_error *ab_custom_backward_return(ab_call call, const ab_tensor *input_gradien
   return guarded(__func__, [&] { ab::set_results<ab::closures::CustomBackward>(call, in::maybe_tensors(input_gradients, input_gradients_len, "input_gradients")); });
 }
 
+ab_error *ab_forward_pass_arguments(ab_tensor *input, int *training, ab_call call) {
+  return guarded(__func__, [&] { ab::give(ab::arguments_of<ab::closures::ForwardPass>(call), ab::out::Tensor(input), ab::out::Bool(training)); });
+}
+
+ab_error *ab_forward_pass_return(ab_call call, ab_tensor output) {
+  return guarded(__func__, [&] { ab::set_results<ab::closures::ForwardPass>(call, in::tensor(output, "output")); });
+}
+
+ab_error *ab_list_forward_pass_arguments(ab_tensor **inputs, int *inputs_len, int *training, ab_call call) {
+  return guarded(__func__, [&] { ab::give(ab::arguments_of<ab::closures::ListForwardPass>(call), ab::out::Tensors(inputs, inputs_len), ab::out::Bool(training)); });
+}
+
+ab_error *ab_list_forward_pass_return(ab_call call, const ab_tensor *outputs, int outputs_len) {
+  return guarded(__func__, [&] { ab::set_results<ab::closures::ListForwardPass>(call, in::tensors(outputs, outputs_len, "outputs").vec()); });
+}
+
 ab_error *ab_warning_handler_arguments(char **message, ab_call call) {
   return guarded(__func__, [&] { ab::give(std::get<0>(ab::arguments_of<ab::closures::WarningHandler>(call)), ab::out::String(message)); });
 }

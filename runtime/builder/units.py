@@ -20,6 +20,8 @@ _UNITS = (
     ("-O2", "runtime/core/{}", "handles stubs callbacks tensors devices library"),
     ("-Og", "runtime/core/{}", "files weights"),
     ("-Og", "runtime/core/{}", "distributed diagnostics"),
+    ("-Og", "runtime/core/training/{}", "layers"),
+    ("-Og", "runtime/core/training/{}", "schedules batches"),
     ("-Og", "runtime/core/{}", "programs/compiled programs/recording"),
     ("-Og", "generated/{}", "runtime/preconditions"),
     ("-Og", "generated/{}", "npu"),

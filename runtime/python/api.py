@@ -51,6 +51,7 @@ from atenbind.runtime.python.switches import (
     use_deterministic_algorithms as use_deterministic_algorithms,
 )
 from atenbind.runtime.python.tensor import Tensor as Tensor
+from atenbind.runtime.python.training.batching import batches as batches
 from atenbind.runtime.python.training.casting import autocast as autocast, is_autocast_enabled as is_autocast_enabled
 from atenbind.runtime.python.training.values import Opaque as Opaque
 from atenbind.runtime.python.training.weights import load as load, load_metadata as load_metadata, save as save

@@ -57,6 +57,9 @@ ab_error ab_process_group_destroy(ab_process_group);
 ab_error ab_work_wait(ab_work);
 ab_error ab_data_parallel_remove(ab_data_parallel);
 ab_error ab_optimizer_step(ab_optimizer);
+ab_error ab_layer_eval(ab_layer);
+ab_error ab_init_eye(ab_tensor);
+ab_error ab_schedule_step(ab_schedule);
 ab_error ab_manual_seed(uint64_t);
 ab_error ab_set_num_threads(int);
 ab_error ab_set_num_interop_threads(int);
@@ -95,6 +98,9 @@ Weighed atenbindRaw_callP0I1F0(int64_t key, int64_t i0) {
     case 0x9ecb82981785: return (Weighed){ab_work_wait(i0), 0};
     case 0x4dca9f2ab92a: return (Weighed){ab_data_parallel_remove(i0), 0};
     case 0x40bb67c15c4c: return (Weighed){ab_optimizer_step(i0), 0};
+    case 0x2510d8841f82: return (Weighed){ab_layer_eval(i0), 0};
+    case 0x05093a919972: return (Weighed){ab_init_eye(i0), 0};
+    case 0x83d25fb53b3d: return (Weighed){ab_schedule_step(i0), 0};
     case 0x68e4e5e91cb9: return (Weighed){ab_manual_seed(i0), 0};
     case 0x3805a9a213ce: return (Weighed){ab_set_num_threads(i0), 0};
     case 0x2cb3a1fe466c: return (Weighed){ab_set_num_interop_threads(i0), 0};
@@ -126,9 +132,11 @@ Weighed atenbindRaw_callP0I1F0(int64_t key, int64_t i0) {
   __builtin_trap();
 }
 
+ab_error ab_schedule_step_on(ab_schedule, double);
 ab_error ab_npu_set_memory_fraction(double, int);
 Weighed atenbindRaw_callP0I1F1(int64_t key, int64_t i0, double f0) {
   switch (key) {
+    case 0x18430c8b133d: return (Weighed){ab_schedule_step_on(i0, f0), 0};
     case 0xaf1c6d4bd933: return (Weighed){ab_npu_set_memory_fraction(f0, i0), 0};
   }
   __builtin_trap();
@@ -147,11 +155,17 @@ ab_error ab_optimizer_zero_grad(ab_optimizer, int);
 ab_error ab_optimizer_load_state_dict(ab_optimizer, ab_value);
 ab_error ab_scaler_unscale(ab_scaler, ab_optimizer);
 ab_error ab_scaler_load_state_dict(ab_scaler, ab_value);
+ab_error ab_layer_load_state_dict(ab_layer, ab_value);
+ab_error ab_layer_train(ab_layer, int);
+ab_error ab_layer_set_training(ab_layer, int);
+ab_error ab_init_dirac(ab_tensor, int64_t);
+ab_error ab_schedule_load_state_dict(ab_schedule, ab_value);
 ab_error ab_program_set_training(ab_program, int);
 ab_error ab_generator_manual_seed(ab_generator, uint64_t);
 ab_error ab_generator_set_state(ab_generator, ab_tensor);
 ab_error ab_generator_set_offset(ab_generator, uint64_t);
 ab_error ab_gradient_hook_return(ab_call, ab_tensor);
+ab_error ab_forward_pass_return(ab_call, ab_tensor);
 ab_error ab_npu_record_memory_history(int, int64_t);
 ab_error ab_npu_set_memory_capacity(int64_t, int);
 ab_error ab_npu_erase_stream(ab_tensor, ab_stream);
@@ -182,11 +196,17 @@ Weighed atenbindRaw_callP0I2F0(int64_t key, int64_t i0, int64_t i1) {
     case 0xa28ce008f098: return (Weighed){ab_optimizer_load_state_dict(i0, i1), 0};
     case 0xb06cf80f0ebf: return (Weighed){ab_scaler_unscale(i0, i1), 0};
     case 0xe8a7290c80e8: return (Weighed){ab_scaler_load_state_dict(i0, i1), 0};
+    case 0x241d8319b522: return (Weighed){ab_layer_load_state_dict(i0, i1), 0};
+    case 0x2f2d38a88336: return (Weighed){ab_layer_train(i0, i1), 0};
+    case 0xa31625ea404b: return (Weighed){ab_layer_set_training(i0, i1), 0};
+    case 0x7a80fb291d85: return (Weighed){ab_init_dirac(i0, i1), 0};
+    case 0x461f34c06c52: return (Weighed){ab_schedule_load_state_dict(i0, i1), 0};
     case 0x9e174f462cf8: return (Weighed){ab_program_set_training(i0, i1), 0};
     case 0xd1e5c9462c08: return (Weighed){ab_generator_manual_seed(i0, i1), 0};
     case 0x89170062934b: return (Weighed){ab_generator_set_state(i0, i1), 0};
     case 0x5e3b0172e738: return (Weighed){ab_generator_set_offset(i0, i1), 0};
     case 0xba4a5d6aa720: return (Weighed){ab_gradient_hook_return(i0, i1), 0};
+    case 0x525f3d97d4d1: return (Weighed){ab_forward_pass_return(i0, i1), 0};
     case 0x9d3f923bdb90: return (Weighed){ab_npu_record_memory_history(i0, i1), 0};
     case 0x957fa0547e70: return (Weighed){ab_npu_set_memory_capacity(i0, i1), 0};
     case 0xc51082eb6e70: return (Weighed){ab_npu_erase_stream(i0, i1), 0};
@@ -207,15 +227,42 @@ Weighed atenbindRaw_callP0I2F0(int64_t key, int64_t i0, int64_t i1) {
 }
 
 ab_error ab_scaler_update(ab_scaler, double, int);
+ab_error ab_init_xavier_uniform(ab_tensor, double, ab_generator);
+ab_error ab_init_xavier_normal(ab_tensor, double, ab_generator);
+ab_error ab_init_orthogonal(ab_tensor, double, ab_generator);
 Weighed atenbindRaw_callP0I2F1(int64_t key, int64_t i0, int64_t i1, double f0) {
   switch (key) {
     case 0x93c32fdd410b: return (Weighed){ab_scaler_update(i0, f0, i1), 0};
+    case 0x1030a66b9aa1: return (Weighed){ab_init_xavier_uniform(i0, f0, i1), 0};
+    case 0x1e508de1f0e6: return (Weighed){ab_init_xavier_normal(i0, f0, i1), 0};
+    case 0xf80b62928e43: return (Weighed){ab_init_orthogonal(i0, f0, i1), 0};
+  }
+  __builtin_trap();
+}
+
+ab_error ab_init_uniform(ab_tensor, double, double, ab_generator);
+ab_error ab_init_normal(ab_tensor, double, double, ab_generator);
+ab_error ab_init_sparse(ab_tensor, double, double, ab_generator);
+Weighed atenbindRaw_callP0I2F2(int64_t key, int64_t i0, int64_t i1, double f0, double f1) {
+  switch (key) {
+    case 0xdfffdaaed473: return (Weighed){ab_init_uniform(i0, f0, f1, i1), 0};
+    case 0x6ca878423cd6: return (Weighed){ab_init_normal(i0, f0, f1, i1), 0};
+    case 0x72b7eb95dbc7: return (Weighed){ab_init_sparse(i0, f0, f1, i1), 0};
+  }
+  __builtin_trap();
+}
+
+ab_error ab_init_trunc_normal(ab_tensor, double, double, double, double, ab_generator);
+Weighed atenbindRaw_callP0I2F4(int64_t key, int64_t i0, int64_t i1, double f0, double f1, double f2, double f3) {
+  switch (key) {
+    case 0xa07a1cb7a5e3: return (Weighed){ab_init_trunc_normal(i0, f0, f1, f2, f3, i1), 0};
   }
   __builtin_trap();
 }
 
 ab_error ab_autocast_set(ab_device, int, ab_dtype);
 ab_error ab_optimizer_set_parameter_state(ab_optimizer, ab_tensor, ab_value);
+ab_error ab_layer_to(ab_layer, ab_device, ab_dtype);
 ab_error ab_record_begin_call(ab_value, ab_value, int);
 ab_error ab_graph_capture_begin(ab_graph, int64_t, ab_graph_capture_mode);
 ab_error ab_atb__npu_matmul_add_fp32(ab_tensor, ab_tensor, ab_tensor);
@@ -224,6 +271,7 @@ Weighed atenbindRaw_callP0I3F0(int64_t key, int64_t i0, int64_t i1, int64_t i2) 
   switch (key) {
     case 0xcc53b1de4b4f: return (Weighed){ab_autocast_set(i0, i1, i2), 0};
     case 0x0a7783f34856: return (Weighed){ab_optimizer_set_parameter_state(i0, i1, i2), 0};
+    case 0x5592f6cccfea: return (Weighed){ab_layer_to(i0, i1, i2), 0};
     case 0xd0a4108917df: return (Weighed){ab_record_begin_call(i0, i1, i2), 0};
     case 0x988c13ee8849: return (Weighed){ab_graph_capture_begin(i0, i1, i2), 0};
     case 0x679e4546718d: return (Weighed){ab_atb__npu_matmul_add_fp32(i0, i1, i2), 0};
@@ -389,6 +437,9 @@ ab_error ab_value_from_none(char *);
 ab_error ab_set_float32_matmul_precision(char *);
 ab_error ab_get_float32_matmul_precision(char *);
 ab_error ab_profiler_stop(char *);
+ab_error ab_layer_identity(char *);
+ab_error ab_layer_sigmoid(char *);
+ab_error ab_layer_tanh(char *);
 ab_error ab_get_num_threads(char *);
 ab_error ab_get_num_interop_threads(char *);
 ab_error ab_thread_state_save(char *);
@@ -425,6 +476,9 @@ Weighed atenbindRaw_callP1I0F0(int64_t key, char *p0) {
     case 0x9c8a679448f6: return (Weighed){ab_set_float32_matmul_precision(p0), 0};
     case 0xbd41dbd98f4a: return (Weighed){ab_get_float32_matmul_precision(p0), 0};
     case 0xad0d11573593: return (Weighed){ab_profiler_stop(p0), 0};
+    case 0x86b88c1d72f9: return (Weighed){ab_layer_identity(p0), 0};
+    case 0x9c91e221d948: return (Weighed){ab_layer_sigmoid(p0), 0};
+    case 0x7b87112da2da: return (Weighed){ab_layer_tanh(p0), 0};
     case 0x150ee8b7a9b3: return (Weighed){ab_get_num_threads(p0), 0};
     case 0xce85a9de9d7e: return (Weighed){ab_get_num_interop_threads(p0), 0};
     case 0x119551ed094d: return (Weighed){ab_thread_state_save(p0), 0};
@@ -464,6 +518,14 @@ Weighed atenbindRaw_callP1I0F1(int64_t key, char *p0, double f0) {
   __builtin_trap();
 }
 
+ab_error ab_layer_softplus(char *, double, double);
+Weighed atenbindRaw_callP1I0F2(int64_t key, char *p0, double f0, double f1) {
+  switch (key) {
+    case 0x43eb6cdf2589: return (Weighed){ab_layer_softplus(p0, f0, f1), 0};
+  }
+  __builtin_trap();
+}
+
 ab_error ab_aten__embedding_bag_dense_backward(char *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int, int64_t, ab_tensor, int64_t);
 ab_error ab_aten__embedding_bag_sparse_backward(char *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int, int64_t, ab_tensor, int64_t);
 ab_error ab_aten__triton_multi_head_attention(char *, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
@@ -480,11 +542,13 @@ Weighed atenbindRaw_callP1I10F0(int64_t key, char *p0, int64_t i0, int64_t i1, i
   __builtin_trap();
 }
 
+ab_error ab_layer_multihead_attention(char *, int64_t, int64_t, double, int, int, int, int64_t, int, int64_t, int, int);
 ab_error ab_aten_miopen_batch_norm_backward_out(char *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double);
 ab_error ab_aten_native_group_norm_out(char *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int64_t, int64_t, double);
 ab_error ab_npu_npu_fused_floyd_attention_backward(char *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double);
 Weighed atenbindRaw_callP1I10F1(int64_t key, char *p0, int64_t i0, int64_t i1, int64_t i2, int64_t i3, int64_t i4, int64_t i5, int64_t i6, int64_t i7, int64_t i8, int64_t i9, double f0) {
   switch (key) {
+    case 0x8f183bb6a228: return (Weighed){ab_layer_multihead_attention(p0, i0, i1, f0, i2, i3, i4, i5, i6, i7, i8, i9), 0};
     case 0xab532d604f14: return (Weighed){ab_aten_miopen_batch_norm_backward_out(p0, i0, i1, i2, i3, i4, i5, i6, i7, i8, i9, f0), 0};
     case 0xb3c166c61888: return (Weighed){ab_aten_native_group_norm_out(p0, i0, i1, i2, i3, i4, i5, i6, i7, i8, i9, f0), 0};
     case 0xb7593da1d0fd: return (Weighed){ab_npu_npu_fused_floyd_attention_backward(p0, i0, i1, i2, i3, i4, i5, i6, i7, i8, i9, f0), 0};
@@ -738,6 +802,22 @@ ab_error ab_optimizer_group_count(char *, ab_optimizer);
 ab_error ab_optimizer_state_dict(char *, ab_optimizer);
 ab_error ab_scaler_get_scale(char *, ab_scaler);
 ab_error ab_scaler_state_dict(char *, ab_scaler);
+ab_error ab_layer_state_dict(char *, ab_layer);
+ab_error ab_layer_is_training(char *, ab_layer);
+ab_error ab_layer_to_string(char *, ab_layer);
+ab_error ab_layer_retain(char *, ab_layer);
+ab_error ab_layer_relu(char *, int);
+ab_error ab_layer_relu6(char *, int);
+ab_error ab_layer_silu(char *, int);
+ab_error ab_layer_mish(char *, int);
+ab_error ab_layer_hardswish(char *, int);
+ab_error ab_layer_hardsigmoid(char *, int);
+ab_error ab_layer_softmax(char *, int64_t);
+ab_error ab_layer_log_softmax(char *, int64_t);
+ab_error ab_init_constant(ab_tensor, char *);
+ab_error ab_schedule_last_epoch(char *, ab_schedule);
+ab_error ab_schedule_state_dict(char *, ab_schedule);
+ab_error ab_batches_count(char *, ab_batches);
 ab_error ab_program_save(ab_program, char *);
 ab_error ab_program_extra_files(char *, ab_program);
 ab_error ab_program_get_kind(char *, ab_program);
@@ -1192,6 +1272,22 @@ Weighed atenbindRaw_callP1I1F0(int64_t key, char *p0, int64_t i0) {
     case 0x02e4bd83ca5e: return (Weighed){ab_optimizer_state_dict(p0, i0), 0};
     case 0xdc8fa44ac0e0: return (Weighed){ab_scaler_get_scale(p0, i0), 0};
     case 0x7427f6e9cea5: return (Weighed){ab_scaler_state_dict(p0, i0), 0};
+    case 0xbb233e2ca442: return (Weighed){ab_layer_state_dict(p0, i0), 0};
+    case 0xa715b38064ed: return (Weighed){ab_layer_is_training(p0, i0), 0};
+    case 0x1dea8790cdc5: return (Weighed){ab_layer_to_string(p0, i0), 0};
+    case 0xb48fce5626e8: return (Weighed){ab_layer_retain(p0, i0), 0};
+    case 0xd101226080f5: return (Weighed){ab_layer_relu(p0, i0), 0};
+    case 0xb16fc723f18b: return (Weighed){ab_layer_relu6(p0, i0), 0};
+    case 0x481a35b01517: return (Weighed){ab_layer_silu(p0, i0), 0};
+    case 0xee4409cf7e28: return (Weighed){ab_layer_mish(p0, i0), 0};
+    case 0xb0ee9213d43b: return (Weighed){ab_layer_hardswish(p0, i0), 0};
+    case 0x1496ac3865ea: return (Weighed){ab_layer_hardsigmoid(p0, i0), 0};
+    case 0xaef152f535e2: return (Weighed){ab_layer_softmax(p0, i0), 0};
+    case 0x5ada1aef6d85: return (Weighed){ab_layer_log_softmax(p0, i0), 0};
+    case 0x4aade4b96ea7: return (Weighed){ab_init_constant(i0, p0), 0};
+    case 0x71e79b4412a9: return (Weighed){ab_schedule_last_epoch(p0, i0), 0};
+    case 0xb8a262ccfc8d: return (Weighed){ab_schedule_state_dict(p0, i0), 0};
+    case 0xf0b936759482: return (Weighed){ab_batches_count(p0, i0), 0};
     case 0x19b0afd4b1b3: return (Weighed){ab_program_save(i0, p0), 0};
     case 0xb085fde4b604: return (Weighed){ab_program_extra_files(p0, i0), 0};
     case 0xcbfa743ff616: return (Weighed){ab_program_get_kind(p0, i0), 0};
@@ -1603,6 +1699,11 @@ Weighed atenbindRaw_callP1I1F0(int64_t key, char *p0, int64_t i0) {
 }
 
 ab_error ab_clip_grad_value(char *, int, double);
+ab_error ab_layer_dropout(char *, double, int);
+ab_error ab_layer_leaky_relu(char *, double, int);
+ab_error ab_layer_prelu(char *, int64_t, double);
+ab_error ab_layer_elu(char *, double, int);
+ab_error ab_schedule_exponential(char *, ab_optimizer, double);
 ab_error ab_aten__pdist_forward(char *, ab_tensor, double);
 ab_error ab_aten_batch_norm_stats(char *, ab_tensor, double);
 ab_error ab_aten_pdist(char *, ab_tensor, double);
@@ -1613,6 +1714,11 @@ ab_error ab_npu_batch_norm_reduce(char *, ab_tensor, double);
 Weighed atenbindRaw_callP1I1F1(int64_t key, char *p0, int64_t i0, double f0) {
   switch (key) {
     case 0x700850f2f602: return (Weighed){ab_clip_grad_value(p0, i0, f0), 0};
+    case 0xacbceb79fadc: return (Weighed){ab_layer_dropout(p0, f0, i0), 0};
+    case 0xecd2907b00fb: return (Weighed){ab_layer_leaky_relu(p0, f0, i0), 0};
+    case 0xd7f54dc46f1a: return (Weighed){ab_layer_prelu(p0, i0, f0), 0};
+    case 0x82679151fc97: return (Weighed){ab_layer_elu(p0, f0, i0), 0};
+    case 0xd7c1e09ce175: return (Weighed){ab_schedule_exponential(p0, i0, f0), 0};
     case 0xe8ef028e7b9f: return weigh(ab_aten__pdist_forward(p0, i0, f0));
     case 0x7fba1ef80af7: return (Weighed){ab_aten_batch_norm_stats(p0, i0, f0), 0};
     case 0x9086cbf2e70a: return weigh(ab_aten_pdist(p0, i0, f0));
@@ -1687,9 +1793,14 @@ ab_error ab_optimizer_lr(char *, ab_optimizer, int64_t);
 ab_error ab_scaler_scale(char *, ab_scaler, ab_tensor);
 ab_error ab_scaler_step(char *, ab_scaler, ab_optimizer);
 ab_error ab_scaler_begin_step(char *, ab_scaler, ab_optimizer);
+ab_error ab_layer_set_parameter(ab_layer, char *, ab_tensor);
+ab_error ab_layer_set_child(ab_layer, char *, ab_layer);
+ab_error ab_layer_forward(char *, ab_layer, ab_tensor);
+ab_error ab_layer_flatten(char *, int64_t, int64_t);
 ab_error ab_record_begin(char *, int, int);
 ab_error ab_generator_new(char *, ab_device, uint64_t);
 ab_error ab_custom_backward_return(ab_call, char *, int);
+ab_error ab_list_forward_pass_return(ab_call, char *, int);
 ab_error ab_npu_memory_summary(char *, int, int);
 ab_error ab_npu_raw_alloc(char *, int64_t, ab_stream);
 ab_error ab_stream_from_pool(char *, int, int);
@@ -2168,9 +2279,14 @@ Weighed atenbindRaw_callP1I2F0(int64_t key, char *p0, int64_t i0, int64_t i1) {
     case 0x4bd244d18c65: return weigh(ab_scaler_scale(p0, i0, i1));
     case 0x5ad64027dc1b: return (Weighed){ab_scaler_step(p0, i0, i1), 0};
     case 0x1b5a1b0eee0a: return (Weighed){ab_scaler_begin_step(p0, i0, i1), 0};
+    case 0xb6fc4cee86ab: return (Weighed){ab_layer_set_parameter(i0, p0, i1), 0};
+    case 0xcc8262bdc66c: return (Weighed){ab_layer_set_child(i0, p0, i1), 0};
+    case 0x5f81a8e2367c: return weigh(ab_layer_forward(p0, i0, i1));
+    case 0x6a47e72f6659: return (Weighed){ab_layer_flatten(p0, i0, i1), 0};
     case 0x01c04d02bb3a: return (Weighed){ab_record_begin(p0, i0, i1), 0};
     case 0xf534d7865421: return (Weighed){ab_generator_new(p0, i0, i1), 0};
     case 0x0897b889390f: return (Weighed){ab_custom_backward_return(i0, p0, i1), 0};
+    case 0x405ec3dfad68: return (Weighed){ab_list_forward_pass_return(i0, p0, i1), 0};
     case 0x656419cdee28: return (Weighed){ab_npu_memory_summary(p0, i0, i1), 0};
     case 0x38a8ffb04c99: return (Weighed){ab_npu_raw_alloc(p0, i0, i1), 0};
     case 0x6ac61e6131fe: return (Weighed){ab_stream_from_pool(p0, i0, i1), 0};
@@ -2636,6 +2752,9 @@ Weighed atenbindRaw_callP1I2F0(int64_t key, char *p0, int64_t i0, int64_t i1) {
   __builtin_trap();
 }
 
+ab_error ab_layer_channel_dropout(char *, int64_t, double, int);
+ab_error ab_schedule_step_decay(char *, ab_optimizer, int64_t, double);
+ab_error ab_schedule_cosine(char *, ab_optimizer, int64_t, double);
 ab_error ab_aten__fused_dropout(char *, ab_tensor, double, ab_generator);
 ab_error ab_aten__make_per_tensor_quantized_tensor(char *, ab_tensor, double, int64_t);
 ab_error ab_aten__masked_scale(char *, ab_tensor, ab_tensor, double);
@@ -2675,6 +2794,9 @@ ab_error ab_npu_npu_sim_exponential_(char *, ab_tensor, double, ab_generator);
 ab_error ab_npu_npu_sub_sample(char *, ab_tensor, int64_t, double);
 Weighed atenbindRaw_callP1I2F1(int64_t key, char *p0, int64_t i0, int64_t i1, double f0) {
   switch (key) {
+    case 0x7c2a8c27f9fb: return (Weighed){ab_layer_channel_dropout(p0, i0, f0, i1), 0};
+    case 0x868196d76b6d: return (Weighed){ab_schedule_step_decay(p0, i0, i1, f0), 0};
+    case 0xfce37e9c10c8: return (Weighed){ab_schedule_cosine(p0, i0, i1, f0), 0};
     case 0xf226df234792: return (Weighed){ab_aten__fused_dropout(p0, i0, f0, i1), 0};
     case 0xbe0954540d8d: return weigh(ab_aten__make_per_tensor_quantized_tensor(p0, i0, f0, i1));
     case 0x6964b26ad719: return weigh(ab_aten__masked_scale(p0, i0, i1, f0));
@@ -2716,6 +2838,7 @@ Weighed atenbindRaw_callP1I2F1(int64_t key, char *p0, int64_t i0, int64_t i1, do
   __builtin_trap();
 }
 
+ab_error ab_schedule_linear(char *, ab_optimizer, double, double, int64_t);
 ab_error ab_aten__philox_normal(char *, ab_tensor, ab_tensor, double, double);
 ab_error ab_aten__philox_normal_(char *, ab_tensor, ab_tensor, double, double);
 ab_error ab_aten__philox_uniform(char *, ab_tensor, ab_tensor, double, double);
@@ -2732,6 +2855,7 @@ ab_error ab_aten_uniform(char *, ab_tensor, double, double, ab_generator);
 ab_error ab_aten_uniform_(char *, ab_tensor, double, double, ab_generator);
 Weighed atenbindRaw_callP1I2F2(int64_t key, char *p0, int64_t i0, int64_t i1, double f0, double f1) {
   switch (key) {
+    case 0xcca36199489c: return (Weighed){ab_schedule_linear(p0, i0, f0, f1, i1), 0};
     case 0x1762b37911a9: return weigh(ab_aten__philox_normal(p0, i0, i1, f0, f1));
     case 0x0c936233e434: return (Weighed){ab_aten__philox_normal_(p0, i0, i1, f0, f1), 0};
     case 0x7f9af9dcb214: return weigh(ab_aten__philox_uniform(p0, i0, i1, f0, f1));
@@ -2760,6 +2884,8 @@ Weighed atenbindRaw_callP1I2F8(int64_t key, char *p0, int64_t i0, int64_t i1, do
 
 ab_error ab_call_fail(ab_call, ab_error_kind, char *, uint64_t);
 ab_error ab_profiler_run(char *, ab_closure, int, int);
+ab_error ab_layer_set_buffer(ab_layer, char *, ab_tensor, int);
+ab_error ab_layer_linear(char *, int64_t, int64_t, int);
 ab_error ab_program_call(char *, ab_program, ab_value, ab_value);
 ab_error ab_aten___lshift___tensor_out(char *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_aten___rshift___tensor_out(char *, ab_tensor, ab_tensor, ab_tensor);
@@ -3098,6 +3224,8 @@ Weighed atenbindRaw_callP1I3F0(int64_t key, char *p0, int64_t i0, int64_t i1, in
   switch (key) {
     case 0x1ede9897a9ab: return (Weighed){ab_call_fail(i0, i1, p0, i2), 0};
     case 0x24f3e58014d2: return (Weighed){ab_profiler_run(p0, i0, i1, i2), 0};
+    case 0x300398928be7: return (Weighed){ab_layer_set_buffer(i0, p0, i1, i2), 0};
+    case 0x9279f0b90fc8: return (Weighed){ab_layer_linear(p0, i0, i1, i2), 0};
     case 0x0480dc62ca03: return (Weighed){ab_program_call(p0, i0, i1, i2), 0};
     case 0x858b4ec8d539: return (Weighed){ab_aten___lshift___tensor_out(p0, i0, i1, i2), 0};
     case 0x39faebef7a8a: return (Weighed){ab_aten___rshift___tensor_out(p0, i0, i1, i2), 0};
@@ -3890,6 +4018,7 @@ Weighed atenbindRaw_callP1I4F0(int64_t key, char *p0, int64_t i0, int64_t i1, in
   __builtin_trap();
 }
 
+ab_error ab_layer_group_norm(char *, int64_t, int64_t, double, int, int);
 ab_error ab_aten__cdist_backward(char *, ab_tensor, ab_tensor, ab_tensor, double, ab_tensor);
 ab_error ab_aten__cdist_forward(char *, ab_tensor, ab_tensor, double, int64_t, int);
 ab_error ab_aten__fused_dropout_out(char *, ab_tensor, ab_tensor, ab_tensor, double, ab_generator);
@@ -3915,6 +4044,7 @@ ab_error ab_npu_npu_ps_roi_pooling(char *, ab_tensor, ab_tensor, double, int64_t
 ab_error ab_npu_obfuscation_calculate(char *, ab_tensor, ab_tensor, ab_tensor, double, int);
 Weighed atenbindRaw_callP1I4F1(int64_t key, char *p0, int64_t i0, int64_t i1, int64_t i2, int64_t i3, double f0) {
   switch (key) {
+    case 0x0fa8d346e867: return (Weighed){ab_layer_group_norm(p0, i0, i1, f0, i2, i3), 0};
     case 0x969364a10922: return weigh(ab_aten__cdist_backward(p0, i0, i1, i2, f0, i3));
     case 0xf3d1dd7bda09: return weigh(ab_aten__cdist_forward(p0, i0, i1, f0, i2, i3));
     case 0x83ee2ee7388b: return (Weighed){ab_aten__fused_dropout_out(p0, i0, i1, i2, f0, i3), 0};
@@ -3977,6 +4107,7 @@ Weighed atenbindRaw_callP1I4F3(int64_t key, char *p0, int64_t i0, int64_t i1, in
 ab_error ab_process_group_reduce(char *, ab_process_group, ab_tensor, int64_t, ab_reduce_op, int);
 ab_error ab_process_group_send(char *, ab_process_group, ab_tensor, int64_t, int64_t, int);
 ab_error ab_process_group_recv(char *, ab_process_group, ab_tensor, int64_t, int64_t, int);
+ab_error ab_layer_encode(char *, ab_layer, ab_tensor, ab_tensor, ab_tensor, int);
 ab_error ab_aten__aminmax_dim_out(char *, ab_tensor, ab_tensor, ab_tensor, int64_t, int);
 ab_error ab_aten__autocast_to_reduced_precision(char *, ab_tensor, int, int, ab_dtype, ab_dtype);
 ab_error ab_aten__convert_indices_from_csr_to_coo_out(char *, ab_tensor, ab_tensor, ab_tensor, int, int);
@@ -4099,6 +4230,7 @@ Weighed atenbindRaw_callP1I5F0(int64_t key, char *p0, int64_t i0, int64_t i1, in
     case 0x5121d0ad2f19: return (Weighed){ab_process_group_reduce(p0, i0, i1, i2, i3, i4), 0};
     case 0x9578548a4840: return (Weighed){ab_process_group_send(p0, i0, i1, i2, i3, i4), 0};
     case 0x3a53692eacfc: return (Weighed){ab_process_group_recv(p0, i0, i1, i2, i3, i4), 0};
+    case 0x29c95a0fe6d3: return weigh(ab_layer_encode(p0, i0, i1, i2, i3, i4));
     case 0xdc0087c9240e: return (Weighed){ab_aten__aminmax_dim_out(p0, i0, i1, i2, i3, i4), 0};
     case 0xbef55416c5ca: return weigh(ab_aten__autocast_to_reduced_precision(p0, i0, i1, i2, i3, i4));
     case 0xcaacb6c7231e: return (Weighed){ab_aten__convert_indices_from_csr_to_coo_out(p0, i0, i1, i2, i3, i4), 0};
@@ -4252,6 +4384,7 @@ Weighed atenbindRaw_callP1I5F1(int64_t key, char *p0, int64_t i0, int64_t i1, in
   __builtin_trap();
 }
 
+ab_error ab_layer_batch_norm(char *, int64_t, double, double, int, int, int, int);
 ab_error ab_aten__amp_update_scale_out(char *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, double, int64_t);
 ab_error ab_aten__batch_norm_no_update(char *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, double);
 ab_error ab_aten__batch_norm_with_update(char *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, double);
@@ -4263,6 +4396,7 @@ ab_error ab_npu_npu_moe_gating_top_k_backward(char *, ab_tensor, ab_tensor, ab_t
 ab_error ab_npu_npu_rotated_iou(char *, ab_tensor, ab_tensor, int, int64_t, int, double, double);
 Weighed atenbindRaw_callP1I5F2(int64_t key, char *p0, int64_t i0, int64_t i1, int64_t i2, int64_t i3, int64_t i4, double f0, double f1) {
   switch (key) {
+    case 0x9052076c4a0a: return (Weighed){ab_layer_batch_norm(p0, i0, f0, f1, i1, i2, i3, i4), 0};
     case 0xb28064233650: return (Weighed){ab_aten__amp_update_scale_out(p0, i0, i1, i2, i3, f0, f1, i4), 0};
     case 0xe15ddbb88241: return (Weighed){ab_aten__batch_norm_no_update(p0, i0, i1, i2, i3, i4, f0, f1), 0};
     case 0xb7633278a1a4: return (Weighed){ab_aten__batch_norm_with_update(p0, i0, i1, i2, i3, i4, f0, f1), 0};
@@ -4466,6 +4600,7 @@ Weighed atenbindRaw_callP1I6F0(int64_t key, char *p0, int64_t i0, int64_t i1, in
   __builtin_trap();
 }
 
+ab_error ab_layer_gru(char *, int64_t, int64_t, int64_t, int, int, double, int);
 ab_error ab_aten__fake_quantize_learnable_per_channel_affine(char *, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int64_t, double);
 ab_error ab_aten__fake_quantize_learnable_per_tensor_affine_backward(char *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, double);
 ab_error ab_aten__fake_quantize_learnable_per_tensor_affine_out(char *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, double);
@@ -4478,6 +4613,7 @@ ab_error ab_npu_npu_fused_floyd_attention(char *, ab_tensor, ab_tensor, ab_tenso
 ab_error ab_npu_npu_roi_align(char *, ab_tensor, ab_tensor, double, int64_t, int64_t, int64_t, int64_t);
 Weighed atenbindRaw_callP1I6F1(int64_t key, char *p0, int64_t i0, int64_t i1, int64_t i2, int64_t i3, int64_t i4, int64_t i5, double f0) {
   switch (key) {
+    case 0x0f9f778e131c: return (Weighed){ab_layer_gru(p0, i0, i1, i2, i3, i4, f0, i5), 0};
     case 0x8becf9bc1cb9: return weigh(ab_aten__fake_quantize_learnable_per_channel_affine(p0, i0, i1, i2, i3, i4, i5, f0));
     case 0x7aa6dc6ec3e4: return (Weighed){ab_aten__fake_quantize_learnable_per_tensor_affine_backward(p0, i0, i1, i2, i3, i4, i5, f0), 0};
     case 0x06f03919521d: return (Weighed){ab_aten__fake_quantize_learnable_per_tensor_affine_out(p0, i0, i1, i2, i3, i4, i5, f0), 0};
@@ -4636,6 +4772,7 @@ Weighed atenbindRaw_callP1I7F0(int64_t key, char *p0, int64_t i0, int64_t i1, in
   __builtin_trap();
 }
 
+ab_error ab_layer_lstm(char *, int64_t, int64_t, int64_t, int, int, double, int, int64_t);
 ab_error ab_aten__cudnn_init_dropout_state(char *, double, int, int64_t, ab_dtype, ab_layout, ab_device, int, int);
 ab_error ab_aten__fake_quantize_learnable_per_channel_affine_backward(char *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int64_t, double);
 ab_error ab_aten__fake_quantize_learnable_per_channel_affine_out(char *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int64_t, double);
@@ -4647,6 +4784,7 @@ ab_error ab_npu_npu_fused_cross_entropy_loss_with_max_sum(char *, ab_tensor, ab_
 ab_error ab_npu_npu_rms_norm_quant(char *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, int64_t, int);
 Weighed atenbindRaw_callP1I7F1(int64_t key, char *p0, int64_t i0, int64_t i1, int64_t i2, int64_t i3, int64_t i4, int64_t i5, int64_t i6, double f0) {
   switch (key) {
+    case 0x29eccbd0fade: return (Weighed){ab_layer_lstm(p0, i0, i1, i2, i3, i4, f0, i5, i6), 0};
     case 0x47dce2c65366: return weigh(ab_aten__cudnn_init_dropout_state(p0, f0, i0, i1, i2, i3, i4, i5, i6));
     case 0xfd99e454661e: return (Weighed){ab_aten__fake_quantize_learnable_per_channel_affine_backward(p0, i0, i1, i2, i3, i4, i5, i6, f0), 0};
     case 0x225ca483451c: return (Weighed){ab_aten__fake_quantize_learnable_per_channel_affine_out(p0, i0, i1, i2, i3, i4, i5, i6, f0), 0};
@@ -4660,6 +4798,7 @@ Weighed atenbindRaw_callP1I7F1(int64_t key, char *p0, int64_t i0, int64_t i1, in
   __builtin_trap();
 }
 
+ab_error ab_layer_embedding(char *, int64_t, int64_t, int64_t, int, double, int, double, int, int);
 ab_error ab_aten__fused_sdp_choice(char *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, int, double, int, int);
 ab_error ab_aten__native_batch_norm_legit_no_stats_out(char *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, double, double);
 ab_error ab_aten__scaled_dot_product_efficient_attention(char *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, double, int, double, int);
@@ -4672,6 +4811,7 @@ ab_error ab_npu_npu_kronecker_quant(char *, ab_tensor, ab_tensor, ab_tensor, dou
 ab_error ab_npu_npu_mhc_pre(char *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, double, int64_t, int64_t);
 Weighed atenbindRaw_callP1I7F2(int64_t key, char *p0, int64_t i0, int64_t i1, int64_t i2, int64_t i3, int64_t i4, int64_t i5, int64_t i6, double f0, double f1) {
   switch (key) {
+    case 0x47e486b4fb7c: return (Weighed){ab_layer_embedding(p0, i0, i1, i2, i3, f0, i4, f1, i5, i6), 0};
     case 0xd743ce0e95fa: return (Weighed){ab_aten__fused_sdp_choice(p0, i0, i1, i2, i3, f0, i4, f1, i5, i6), 0};
     case 0xb4ffa5dfb485: return (Weighed){ab_aten__native_batch_norm_legit_no_stats_out(p0, i0, i1, i2, i3, i4, i5, i6, f0, f1), 0};
     case 0x8da8ac5bfcee: return (Weighed){ab_aten__scaled_dot_product_efficient_attention(p0, i0, i1, i2, i3, i4, f0, i5, f1, i6), 0};
@@ -4822,6 +4962,7 @@ Weighed atenbindRaw_callP1I8F2(int64_t key, char *p0, int64_t i0, int64_t i1, in
   __builtin_trap();
 }
 
+ab_error ab_layer_decode(char *, ab_layer, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, int);
 ab_error ab_aten__cslt_sparse_mm(char *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_dtype, int, int64_t, int64_t, int64_t);
 ab_error ab_aten__ctc_loss_backward_tensor(char *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int);
 ab_error ab_aten__embedding_bag(char *, ab_tensor, ab_tensor, ab_tensor, int, int64_t, int, ab_tensor, int, int64_t);
@@ -4840,6 +4981,7 @@ ab_error ab_npu_npu_grouped_matmul_add(char *, ab_tensor, ab_tensor, ab_tensor, 
 ab_error ab_npu_npu_grouped_matmul_add_(char *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, int, int64_t, int64_t, int);
 Weighed atenbindRaw_callP1I9F0(int64_t key, char *p0, int64_t i0, int64_t i1, int64_t i2, int64_t i3, int64_t i4, int64_t i5, int64_t i6, int64_t i7, int64_t i8) {
   switch (key) {
+    case 0x70eca7b88f3b: return weigh(ab_layer_decode(p0, i0, i1, i2, i3, i4, i5, i6, i7, i8));
     case 0xa20a375dc5aa: return weigh(ab_aten__cslt_sparse_mm(p0, i0, i1, i2, i3, i4, i5, i6, i7, i8));
     case 0x7740c1f3de0f: return weigh(ab_aten__ctc_loss_backward_tensor(p0, i0, i1, i2, i3, i4, i5, i6, i7, i8));
     case 0x71619e1fa8f5: return (Weighed){ab_aten__embedding_bag(p0, i0, i1, i2, i3, i4, i5, i6, i7, i8), 0};
@@ -4890,6 +5032,7 @@ ab_error ab_value_from_string(char *, char *);
 ab_error ab_weights_metadata(char *, char *);
 ab_error ab_deterministic_algorithms(char *, char *);
 ab_error ab_get_detect_anomaly(char *, char *);
+ab_error ab_layer_gelu(char *, char *);
 ab_error ab_npu_report_limit(char *, char *);
 ab_error ab_npu_set_locator(char *, char *);
 ab_error ab_npu_add_oom_hook(char *, char *);
@@ -4905,6 +5048,7 @@ Weighed atenbindRaw_callP2I0F0(int64_t key, char *p0, char *p1) {
     case 0x4c60e1c4f8d9: return (Weighed){ab_weights_metadata(p0, p1), 0};
     case 0xa6271799d5f7: return (Weighed){ab_deterministic_algorithms(p0, p1), 0};
     case 0x18ea7a77c94f: return (Weighed){ab_get_detect_anomaly(p0, p1), 0};
+    case 0x2bc73184f866: return (Weighed){ab_layer_gelu(p0, p1), 0};
     case 0x2a755c518cfb: return (Weighed){ab_npu_report_limit(p0, p1), 0};
     case 0x8df1b4083c69: return (Weighed){ab_npu_set_locator(p0, p1), 0};
     case 0xea306f675d2d: return (Weighed){ab_npu_add_oom_hook(p0, p1), 0};
@@ -5119,6 +5263,15 @@ ab_error ab_call_saved(char *, char *, ab_call);
 ab_error ab_call_needs_gradient(char *, char *, ab_call);
 ab_error ab_autocast_get(char *, char *, ab_device);
 ab_error ab_optimizer_new(char *, char *, ab_value);
+ab_error ab_layer_parameter_names(char *, char *, ab_layer);
+ab_error ab_layer_parameters(char *, char *, ab_layer);
+ab_error ab_layer_buffer_names(char *, char *, ab_layer);
+ab_error ab_layer_buffers(char *, char *, ab_layer);
+ab_error ab_layer_weight(char *, ab_layer, char *);
+ab_error ab_layer_child_names(char *, char *, ab_layer);
+ab_error ab_layer_child(char *, ab_layer, char *);
+ab_error ab_layer_adaptive_avg_pool(char *, char *, int);
+ab_error ab_schedule_last_lr(char *, char *, ab_schedule);
 ab_error ab_program_method_names(char *, char *, ab_program);
 ab_error ab_program_method(char *, ab_program, char *);
 ab_error ab_program_input_names(char *, char *, ab_program);
@@ -5129,6 +5282,7 @@ ab_error ab_program_buffer_names(char *, char *, ab_program);
 ab_error ab_program_buffers(char *, char *, ab_program);
 ab_error ab_program_weight(char *, ab_program, char *);
 ab_error ab_record_end(char *, char *, int);
+ab_error ab_forward_pass_arguments(char *, char *, ab_call);
 ab_error ab_npu_set_location(char *, int, char *);
 ab_error ab_npu_storage_sizes(char *, char *, ab_tensor);
 ab_error ab_npu_memory_stat(char *, int, char *);
@@ -5306,6 +5460,15 @@ Weighed atenbindRaw_callP2I1F0(int64_t key, char *p0, char *p1, int64_t i0) {
     case 0x0ef8bfd4d3c2: return (Weighed){ab_call_needs_gradient(p0, p1, i0), 0};
     case 0x13ea3ab7d983: return (Weighed){ab_autocast_get(p0, p1, i0), 0};
     case 0x0f4e488d9caa: return (Weighed){ab_optimizer_new(p0, p1, i0), 0};
+    case 0x38a63bd8544a: return (Weighed){ab_layer_parameter_names(p0, p1, i0), 0};
+    case 0x20111c006008: return (Weighed){ab_layer_parameters(p0, p1, i0), 0};
+    case 0xebd1d6a60ce4: return (Weighed){ab_layer_buffer_names(p0, p1, i0), 0};
+    case 0xa3f734c7e862: return (Weighed){ab_layer_buffers(p0, p1, i0), 0};
+    case 0x53033bc8d5d8: return weigh(ab_layer_weight(p0, i0, p1));
+    case 0xddf78fed77c1: return (Weighed){ab_layer_child_names(p0, p1, i0), 0};
+    case 0x4b86f5bfbd65: return (Weighed){ab_layer_child(p0, i0, p1), 0};
+    case 0x737dd4ece696: return (Weighed){ab_layer_adaptive_avg_pool(p0, p1, i0), 0};
+    case 0xc702b0c207ab: return (Weighed){ab_schedule_last_lr(p0, p1, i0), 0};
     case 0x3442de5b76f7: return (Weighed){ab_program_method_names(p0, p1, i0), 0};
     case 0x68651e0b8109: return (Weighed){ab_program_method(p0, i0, p1), 0};
     case 0xe6124044e499: return (Weighed){ab_program_input_names(p0, p1, i0), 0};
@@ -5316,6 +5479,7 @@ Weighed atenbindRaw_callP2I1F0(int64_t key, char *p0, char *p1, int64_t i0) {
     case 0x53642f2cfbfa: return (Weighed){ab_program_buffers(p0, p1, i0), 0};
     case 0xfec551b0ef61: return weigh(ab_program_weight(p0, i0, p1));
     case 0x014643574b13: return (Weighed){ab_record_end(p0, p1, i0), 0};
+    case 0x36f7bbcc19cf: return (Weighed){ab_forward_pass_arguments(p0, p1, i0), 0};
     case 0x247358af9e42: return (Weighed){ab_npu_set_location(p0, i0, p1), 0};
     case 0xe0c1fdb16559: return (Weighed){ab_npu_storage_sizes(p0, p1, i0), 0};
     case 0xec379a761cc1: return (Weighed){ab_npu_memory_stat(p0, i0, p1), 0};
@@ -5482,6 +5646,14 @@ Weighed atenbindRaw_callP2I1F0(int64_t key, char *p0, char *p1, int64_t i0) {
   __builtin_trap();
 }
 
+ab_error ab_init_calculate_gain(char *, char *, double, int);
+Weighed atenbindRaw_callP2I1F1(int64_t key, char *p0, char *p1, int64_t i0, double f0) {
+  switch (key) {
+    case 0xfa26bd7c91da: return (Weighed){ab_init_calculate_gain(p0, p1, f0, i0), 0};
+  }
+  __builtin_trap();
+}
+
 ab_error ab_aten_mkldnn_rnn_layer_out(char *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, char *, int, int64_t, int64_t, int64_t, int, int, int, int);
 Weighed atenbindRaw_callP2I20F0(int64_t key, char *p0, char *p1, int64_t i0, int64_t i1, int64_t i2, int64_t i3, int64_t i4, int64_t i5, int64_t i6, int64_t i7, int64_t i8, int64_t i9, int64_t i10, int64_t i11, int64_t i12, int64_t i13, int64_t i14, int64_t i15, int64_t i16, int64_t i17, int64_t i18, int64_t i19) {
   switch (key) {
@@ -5528,6 +5700,10 @@ ab_error ab_weights_load_bytes(char *, char *, size_t, ab_device);
 ab_error ab_weights_save_bytes(char *, ab_value, char *, ab_value);
 ab_error ab_optimizer_add_group(char *, ab_optimizer, char *, int);
 ab_error ab_optimizer_option(char *, ab_optimizer, char *, int64_t);
+ab_error ab_layer_adaptive_max_pool(char *, char *, int, int);
+ab_error ab_layer_transformer_encoder(char *, char *, int, ab_layer);
+ab_error ab_layer_transformer_decoder(char *, char *, int, ab_layer);
+ab_error ab_batches_get(char *, char *, ab_batches, int64_t);
 ab_error ab_program_load(char *, char *, ab_device, int);
 ab_error ab_program_load_mapped(char *, char *, ab_device, int);
 ab_error ab_aten___lshift___scalar_out(char *, ab_tensor, ab_tensor, char *);
@@ -5776,6 +5952,10 @@ Weighed atenbindRaw_callP2I2F0(int64_t key, char *p0, char *p1, int64_t i0, int6
     case 0x1ebb48c89f50: return weigh(ab_weights_save_bytes(p0, i0, p1, i1));
     case 0xdbfca479c66a: return (Weighed){ab_optimizer_add_group(p0, i0, p1, i1), 0};
     case 0xdec307e9d84b: return (Weighed){ab_optimizer_option(p0, i0, p1, i1), 0};
+    case 0xc6f184305017: return (Weighed){ab_layer_adaptive_max_pool(p0, p1, i0, i1), 0};
+    case 0xf5a51454f2d4: return (Weighed){ab_layer_transformer_encoder(p0, p1, i0, i1), 0};
+    case 0x58df0355a5b0: return (Weighed){ab_layer_transformer_decoder(p0, p1, i0, i1), 0};
+    case 0x56ce13bccf32: return (Weighed){ab_batches_get(p0, p1, i0, i1), 0};
     case 0xb42babfd12b1: return (Weighed){ab_program_load(p0, p1, i0, i1), 0};
     case 0xc1515ae6da93: return (Weighed){ab_program_load_mapped(p0, p1, i0, i1), 0};
     case 0x215159e88253: return (Weighed){ab_aten___lshift___scalar_out(p0, i0, i1, p1), 0};
@@ -6023,11 +6203,15 @@ Weighed atenbindRaw_callP2I2F0(int64_t key, char *p0, char *p1, int64_t i0, int6
 }
 
 ab_error ab_data_parallel_new(char *, ab_process_group, char *, int, double);
+ab_error ab_init_kaiming_uniform(ab_tensor, double, char *, char *, ab_generator);
+ab_error ab_init_kaiming_normal(ab_tensor, double, char *, char *, ab_generator);
 ab_error ab_aten_nested_to_padded_tensor(char *, ab_tensor, double, char *, int);
 ab_error ab_aten_to_padded_tensor(char *, ab_tensor, double, char *, int);
 Weighed atenbindRaw_callP2I2F1(int64_t key, char *p0, char *p1, int64_t i0, int64_t i1, double f0) {
   switch (key) {
     case 0xa43bc204e718: return (Weighed){ab_data_parallel_new(p0, i0, p1, i1, f0), 0};
+    case 0xad971b701ee5: return (Weighed){ab_init_kaiming_uniform(i0, f0, p0, p1, i1), 0};
+    case 0x8d8fa3ada3f9: return (Weighed){ab_init_kaiming_normal(i0, f0, p0, p1, i1), 0};
     case 0xbd341eea1fec: return weigh(ab_aten_nested_to_padded_tensor(p0, i0, f0, p1, i1));
     case 0x5b6585442aad: return weigh(ab_aten_to_padded_tensor(p0, i0, f0, p1, i1));
   }
@@ -6316,6 +6500,8 @@ Weighed atenbindRaw_callP2I3F0(int64_t key, char *p0, char *p1, int64_t i0, int6
   __builtin_trap();
 }
 
+ab_error ab_layer_layer_norm(char *, char *, int, double, int, int);
+ab_error ab_layer_rms_norm(char *, char *, int, double, int, int);
 ab_error ab_aten__upsample_nearest_exact1d(char *, ab_tensor, char *, int, double, int);
 ab_error ab_aten_linalg_lstsq(char *, ab_tensor, ab_tensor, double, int, char *);
 ab_error ab_aten_logspace_scalar_tensor_out(char *, ab_tensor, char *, ab_tensor, int64_t, double);
@@ -6326,6 +6512,8 @@ ab_error ab_npu_npu_dropout_with_add_softmax(char *, ab_tensor, ab_tensor, char 
 ab_error ab_npu_npu_dynamic_block_mx_quant(char *, ab_tensor, char *, int64_t, int64_t, double);
 Weighed atenbindRaw_callP2I3F1(int64_t key, char *p0, char *p1, int64_t i0, int64_t i1, int64_t i2, double f0) {
   switch (key) {
+    case 0x12fa774b78de: return (Weighed){ab_layer_layer_norm(p0, p1, i0, f0, i1, i2), 0};
+    case 0x7de6323fa9c2: return (Weighed){ab_layer_rms_norm(p0, p1, i0, f0, i1, i2), 0};
     case 0xae80c5cede52: return weigh(ab_aten__upsample_nearest_exact1d(p0, i0, p1, i1, f0, i2));
     case 0x26b09bf0c594: return (Weighed){ab_aten_linalg_lstsq(p0, i0, i1, f0, i2, p1), 0};
     case 0x5a7d66389b97: return (Weighed){ab_aten_logspace_scalar_tensor_out(p0, i0, p1, i1, i2, f0), 0};
@@ -6906,6 +7094,8 @@ Weighed atenbindRaw_callP2I6F1(int64_t key, char *p0, char *p1, int64_t i0, int6
   __builtin_trap();
 }
 
+ab_error ab_layer_transformer_encoder_layer(char *, int64_t, int64_t, int64_t, double, char *, double, int, int, int);
+ab_error ab_layer_transformer_decoder_layer(char *, int64_t, int64_t, int64_t, double, char *, double, int, int, int);
 ab_error ab_aten__upsample_bicubic2d_aa_out(char *, ab_tensor, ab_tensor, char *, int, int, double, int, double, int);
 ab_error ab_aten__upsample_bilinear2d_aa_out(char *, ab_tensor, ab_tensor, char *, int, int, double, int, double, int);
 ab_error ab_aten__upsample_lanczos2d_aa_out(char *, ab_tensor, ab_tensor, char *, int, int, double, int, double, int);
@@ -6915,6 +7105,8 @@ ab_error ab_npu_npu_dynamic_mx_quant(char *, ab_tensor, int64_t, char *, int64_t
 ab_error ab_npu_npu_grouped_dynamic_block_quant(char *, ab_tensor, ab_tensor, double, char *, int64_t, int64_t, int64_t, int64_t, double);
 Weighed atenbindRaw_callP2I6F2(int64_t key, char *p0, char *p1, int64_t i0, int64_t i1, int64_t i2, int64_t i3, int64_t i4, int64_t i5, double f0, double f1) {
   switch (key) {
+    case 0xb3a8358d66f4: return (Weighed){ab_layer_transformer_encoder_layer(p0, i0, i1, i2, f0, p1, f1, i3, i4, i5), 0};
+    case 0xf31cae6c9347: return (Weighed){ab_layer_transformer_decoder_layer(p0, i0, i1, i2, f0, p1, f1, i3, i4, i5), 0};
     case 0x6b3e90f30814: return (Weighed){ab_aten__upsample_bicubic2d_aa_out(p0, i0, i1, p1, i2, i3, f0, i4, f1, i5), 0};
     case 0x0d20ec53ecdc: return (Weighed){ab_aten__upsample_bilinear2d_aa_out(p0, i0, i1, p1, i2, i3, f0, i4, f1, i5), 0};
     case 0xf062c96f26d8: return (Weighed){ab_aten__upsample_lanczos2d_aa_out(p0, i0, i1, p1, i2, i3, f0, i4, f1, i5), 0};
@@ -6938,6 +7130,7 @@ Weighed atenbindRaw_callP2I6F3(int64_t key, char *p0, char *p1, int64_t i0, int6
   __builtin_trap();
 }
 
+ab_error ab_batches_new(char *, char *, int, int64_t, int, int, ab_generator, int64_t, int64_t);
 ab_error ab_aten__nested_tensor_from_tensor_list_out(char *, ab_tensor, char *, int, ab_dtype, ab_layout, ab_device, int, int);
 ab_error ab_aten_empty_memory_format(char *, char *, int, ab_dtype, ab_layout, ab_device, int, int, ab_memory_format);
 ab_error ab_aten_full_like(char *, ab_tensor, char *, ab_dtype, ab_layout, ab_device, int, int, ab_memory_format);
@@ -6959,6 +7152,7 @@ ab_error ab_npu_npu_layernorm_grad(char *, ab_tensor, ab_tensor, char *, int, ab
 ab_error ab_npu_npu_quant_matmul_dequant(char *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, char *);
 Weighed atenbindRaw_callP2I7F0(int64_t key, char *p0, char *p1, int64_t i0, int64_t i1, int64_t i2, int64_t i3, int64_t i4, int64_t i5, int64_t i6) {
   switch (key) {
+    case 0x70a4cd7558c8: return (Weighed){ab_batches_new(p0, p1, i0, i1, i2, i3, i4, i5, i6), 0};
     case 0x45adad7d250a: return (Weighed){ab_aten__nested_tensor_from_tensor_list_out(p0, i0, p1, i1, i2, i3, i4, i5, i6), 0};
     case 0xc98590f7e16e: return weigh(ab_aten_empty_memory_format(p0, p1, i0, i1, i2, i3, i4, i5, i6));
     case 0x3e155371e8b7: return weigh(ab_aten_full_like(p0, i0, p1, i1, i2, i3, i4, i5, i6));
@@ -7072,6 +7266,7 @@ Weighed atenbindRaw_callP2I8F1(int64_t key, char *p0, char *p1, int64_t i0, int6
   __builtin_trap();
 }
 
+ab_error ab_layer_attend(char *, char *, ab_layer, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, ab_tensor, int, int);
 ab_error ab_aten__cudnn_rnn_flatten_weight(char *, char *, int, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int, int);
 ab_error ab_aten__sparse_bsc_tensor_unsafe(char *, ab_tensor, ab_tensor, ab_tensor, char *, int, ab_dtype, ab_layout, ab_device, int, int);
 ab_error ab_aten__sparse_bsr_tensor_unsafe(char *, ab_tensor, ab_tensor, ab_tensor, char *, int, ab_dtype, ab_layout, ab_device, int, int);
@@ -7091,6 +7286,7 @@ ab_error ab_npu_empty_with_format(char *, char *, int, ab_dtype, ab_layout, ab_d
 ab_error ab_npu_npu_nsa_compress_infer_cache(char *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int64_t, ab_tensor, char *, int);
 Weighed atenbindRaw_callP2I9F0(int64_t key, char *p0, char *p1, int64_t i0, int64_t i1, int64_t i2, int64_t i3, int64_t i4, int64_t i5, int64_t i6, int64_t i7, int64_t i8) {
   switch (key) {
+    case 0xb235bde3eeaa: return (Weighed){ab_layer_attend(p0, p1, i0, i1, i2, i3, i4, i5, i6, i7, i8), 0};
     case 0x7ee3fb9e3f18: return weigh(ab_aten__cudnn_rnn_flatten_weight(p0, p1, i0, i1, i2, i3, i4, i5, i6, i7, i8));
     case 0x27ec949151bb: return weigh(ab_aten__sparse_bsc_tensor_unsafe(p0, i0, i1, i2, p1, i3, i4, i5, i6, i7, i8));
     case 0xb3c90398e2d4: return weigh(ab_aten__sparse_bsr_tensor_unsafe(p0, i0, i1, i2, p1, i3, i4, i5, i6, i7, i8));
@@ -7287,6 +7483,7 @@ Weighed atenbindRaw_callP3I18F1(int64_t key, char *p0, char *p1, char *p2, int64
 }
 
 ab_error ab_program_names_in_bytes(char *, char *, char *, size_t);
+ab_error ab_list_forward_pass_arguments(char *, char *, char *, ab_call);
 ab_error ab_npu_range_start(char *, char *, ab_stream, char *);
 ab_error ab_aten__add_relu__scalar(char *, ab_tensor, char *, char *);
 ab_error ab_aten__add_relu_scalar(char *, ab_tensor, char *, char *);
@@ -7357,6 +7554,7 @@ ab_error ab_aten_where_scalar(char *, ab_tensor, char *, char *);
 Weighed atenbindRaw_callP3I1F0(int64_t key, char *p0, char *p1, char *p2, int64_t i0) {
   switch (key) {
     case 0x04032bdefe81: return (Weighed){ab_program_names_in_bytes(p0, p1, p2, i0), 0};
+    case 0x7abc2fc14feb: return (Weighed){ab_list_forward_pass_arguments(p0, p1, p2, i0), 0};
     case 0xed8e25346e7e: return (Weighed){ab_npu_range_start(p0, p1, i0, p2), 0};
     case 0x8429f0af4208: return (Weighed){ab_aten__add_relu__scalar(p0, i0, p1, p2), 0};
     case 0x3ade623a1ca6: return weigh(ab_aten__add_relu_scalar(p0, i0, p1, p2));
@@ -7475,6 +7673,8 @@ Weighed atenbindRaw_callP3I28F0(int64_t key, char *p0, char *p1, char *p2, int64
 ab_error ab_value_from_dict(char *, char *, int, char *, int);
 ab_error ab_value_from_tensors(char *, char *, int, char *, int);
 ab_error ab_tensor_held_closures(char *, char *, ab_tensor, char *, int64_t);
+ab_error ab_layer_sequential(char *, char *, int, char *, int);
+ab_error ab_layer_run(char *, char *, ab_layer, char *, int);
 ab_error ab_program_run(char *, char *, ab_program, char *, int);
 ab_error ab_aten__add_relu_scalar_out(char *, ab_tensor, ab_tensor, char *, char *);
 ab_error ab_aten__foreach_add__list(char *, int, char *, int, char *);
@@ -7518,6 +7718,8 @@ Weighed atenbindRaw_callP3I2F0(int64_t key, char *p0, char *p1, char *p2, int64_
     case 0xc7dff89e69d7: return (Weighed){ab_value_from_dict(p0, p1, i0, p2, i1), 0};
     case 0x41bd6fb89c53: return (Weighed){ab_value_from_tensors(p0, p1, i0, p2, i1), 0};
     case 0x6099f0c4408e: return (Weighed){ab_tensor_held_closures(p0, p1, i0, p2, i1), 0};
+    case 0x82463124df51: return (Weighed){ab_layer_sequential(p0, p1, i0, p2, i1), 0};
+    case 0x562e20a3c705: return (Weighed){ab_layer_run(p0, p1, i0, p2, i1), 0};
     case 0xd1c7d9711ec8: return (Weighed){ab_program_run(p0, p1, i0, p2, i1), 0};
     case 0x89ad0ecee2f7: return (Weighed){ab_aten__add_relu_scalar_out(p0, i0, i1, p1, p2), 0};
     case 0x8520296136dd: return (Weighed){ab_aten__foreach_add__list(p0, i0, p1, i1, p2), 0};
@@ -7572,6 +7774,9 @@ Weighed atenbindRaw_callP3I2F1(int64_t key, char *p0, char *p1, char *p2, int64_
 
 ab_error ab_tensor_get_item(char *, ab_tensor, char *, int, char *, int);
 ab_error ab_tensor_fill_item(ab_tensor, char *, int, char *, int, char *);
+ab_error ab_layer_new(char *, char *, int, char *, int, ab_closure);
+ab_error ab_layer_new_multi(char *, char *, int, char *, int, ab_closure);
+ab_error ab_schedule_sequential(char *, ab_optimizer, char *, int, char *, int);
 ab_error ab_program_load_named(char *, char *, char *, ab_device, int, int);
 ab_error ab_program_load_bytes(char *, char *, size_t, char *, ab_device, int);
 ab_error ab_aten__foreach_add_scalarlist_out(char *, int, char *, int, char *, int);
@@ -7651,6 +7856,9 @@ Weighed atenbindRaw_callP3I3F0(int64_t key, char *p0, char *p1, char *p2, int64_
   switch (key) {
     case 0x3950a298c046: return weigh(ab_tensor_get_item(p0, i0, p1, i1, p2, i2));
     case 0x47af98aed0fb: return (Weighed){ab_tensor_fill_item(i0, p0, i1, p1, i2, p2), 0};
+    case 0x7d14a805988d: return (Weighed){ab_layer_new(p0, p1, i0, p2, i1, i2), 0};
+    case 0xb68d429b46a4: return (Weighed){ab_layer_new_multi(p0, p1, i0, p2, i1, i2), 0};
+    case 0x5b3bdcb9c97a: return (Weighed){ab_schedule_sequential(p0, i0, p1, i1, p2, i2), 0};
     case 0x58edf7b89578: return (Weighed){ab_program_load_named(p0, p1, p2, i0, i1, i2), 0};
     case 0x547efbbb4ce4: return (Weighed){ab_program_load_bytes(p0, p1, i0, p2, i1, i2), 0};
     case 0x9fa8838c702e: return (Weighed){ab_aten__foreach_add_scalarlist_out(p0, i0, p1, i1, p2, i2), 0};
@@ -8430,6 +8638,7 @@ Weighed atenbindRaw_callP4I28F0(int64_t key, char *p0, char *p1, char *p2, char 
   __builtin_trap();
 }
 
+ab_error ab_layer_load_matching(char *, char *, char *, char *, ab_layer, ab_value);
 ab_error ab_aten__foreach_add_scalarlist(char *, char *, char *, int, char *, int);
 ab_error ab_aten__foreach_add_tensor(char *, char *, char *, int, ab_tensor, char *);
 ab_error ab_aten__foreach_clamp_max_list(char *, char *, char *, int, char *, int);
@@ -8455,6 +8664,7 @@ ab_error ab_aten_elu_out(char *, ab_tensor, ab_tensor, char *, char *, char *);
 ab_error ab_npu_npu_stride_add(char *, ab_tensor, ab_tensor, char *, char *, char *);
 Weighed atenbindRaw_callP4I2F0(int64_t key, char *p0, char *p1, char *p2, char *p3, int64_t i0, int64_t i1) {
   switch (key) {
+    case 0xf53f280eb0a4: return (Weighed){ab_layer_load_matching(p0, p1, p2, p3, i0, i1), 0};
     case 0xcab2277169a8: return (Weighed){ab_aten__foreach_add_scalarlist(p0, p1, p2, i0, p3, i1), 0};
     case 0x779120187161: return (Weighed){ab_aten__foreach_add_tensor(p0, p1, p2, i0, i1, p3), 0};
     case 0xdb8a7f23ee54: return (Weighed){ab_aten__foreach_clamp_max_list(p0, p1, p2, i0, p3, i1), 0};
@@ -8594,6 +8804,14 @@ Weighed atenbindRaw_callP4I4F0(int64_t key, char *p0, char *p1, char *p2, char *
   __builtin_trap();
 }
 
+ab_error ab_schedule_on_plateau(char *, ab_optimizer, char *, double, int64_t, double, char *, int64_t, char *, int, double);
+Weighed atenbindRaw_callP4I4F3(int64_t key, char *p0, char *p1, char *p2, char *p3, int64_t i0, int64_t i1, int64_t i2, int64_t i3, double f0, double f1, double f2) {
+  switch (key) {
+    case 0xa6f1d5495ae8: return (Weighed){ab_schedule_on_plateau(p0, i0, p1, f0, i1, f1, p2, i2, p3, i3, f2), 0};
+  }
+  __builtin_trap();
+}
+
 ab_error ab_npu__npu_fused_infer_attention_score_v2_get_max_workspace(char *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, char *, int, char *, int, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, double, int64_t, int64_t, char *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int);
 ab_error ab_npu_npu_fused_infer_attention_score_v2(char *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, char *, int, char *, int, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, double, int64_t, int64_t, char *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int);
 Weighed atenbindRaw_callP4I55F1(int64_t key, char *p0, char *p1, char *p2, char *p3, int64_t i0, int64_t i1, int64_t i2, int64_t i3, int64_t i4, int64_t i5, int64_t i6, int64_t i7, int64_t i8, int64_t i9, int64_t i10, int64_t i11, int64_t i12, int64_t i13, int64_t i14, int64_t i15, int64_t i16, int64_t i17, int64_t i18, int64_t i19, int64_t i20, int64_t i21, int64_t i22, int64_t i23, int64_t i24, int64_t i25, int64_t i26, int64_t i27, int64_t i28, int64_t i29, int64_t i30, int64_t i31, int64_t i32, int64_t i33, int64_t i34, int64_t i35, int64_t i36, int64_t i37, int64_t i38, int64_t i39, int64_t i40, int64_t i41, int64_t i42, int64_t i43, int64_t i44, int64_t i45, int64_t i46, int64_t i47, int64_t i48, int64_t i49, int64_t i50, int64_t i51, int64_t i52, int64_t i53, int64_t i54, double f0) {
@@ -8668,6 +8886,7 @@ Weighed atenbindRaw_callP4I6F0(int64_t key, char *p0, char *p1, char *p2, char *
   __builtin_trap();
 }
 
+ab_error ab_layer_avg_pool(char *, char *, int, char *, int, char *, int, int, int, int64_t, int);
 ab_error ab_aten__mps_convolution(char *, ab_tensor, ab_tensor, ab_tensor, char *, int, char *, int, char *, int, int64_t);
 ab_error ab_aten__slow_conv2d_forward_output(char *, ab_tensor, ab_tensor, ab_tensor, char *, int, ab_tensor, char *, int, char *, int);
 ab_error ab_aten_avg_pool1d_out(char *, ab_tensor, ab_tensor, char *, int, char *, int, char *, int, int, int);
@@ -8685,6 +8904,7 @@ ab_error ab_npu_npu_conv3d(char *, ab_tensor, ab_tensor, ab_tensor, char *, int,
 ab_error ab_npu_npu_convolution(char *, ab_tensor, ab_tensor, ab_tensor, char *, int, char *, int, char *, int, int64_t);
 Weighed atenbindRaw_callP4I7F0(int64_t key, char *p0, char *p1, char *p2, char *p3, int64_t i0, int64_t i1, int64_t i2, int64_t i3, int64_t i4, int64_t i5, int64_t i6) {
   switch (key) {
+    case 0xdcb835680c21: return (Weighed){ab_layer_avg_pool(p0, p1, i0, p2, i1, p3, i2, i3, i4, i5, i6), 0};
     case 0xfb32b775cc88: return weigh(ab_aten__mps_convolution(p0, i0, i1, i2, p1, i3, p2, i4, p3, i5, i6));
     case 0x5f287e7036f9: return (Weighed){ab_aten__slow_conv2d_forward_output(p0, i0, i1, i2, p1, i3, i4, p2, i5, p3, i6), 0};
     case 0x223626b937e9: return (Weighed){ab_aten_avg_pool1d_out(p0, i0, i1, p1, i2, p2, i3, p3, i4, i5, i6), 0};
@@ -9005,6 +9225,7 @@ Weighed atenbindRaw_callP5I5F0(int64_t key, char *p0, char *p1, char *p2, char *
 }
 
 ab_error ab_autograd_grad(char *, char *, char *, int, char *, int, char *, int, int, int, int);
+ab_error ab_layer_max_pool(char *, char *, int, char *, int, char *, int, char *, int, int, int);
 ab_error ab_aten_im2col_out(char *, ab_tensor, ab_tensor, char *, int, char *, int, char *, int, char *, int);
 ab_error ab_aten_max_pool1d(char *, ab_tensor, char *, int, char *, int, char *, int, char *, int, int);
 ab_error ab_aten_max_pool1d_with_indices(char *, ab_tensor, char *, int, char *, int, char *, int, char *, int, int);
@@ -9022,6 +9243,7 @@ ab_error ab_aten_quantized_max_pool3d(char *, ab_tensor, char *, int, char *, in
 Weighed atenbindRaw_callP5I6F0(int64_t key, char *p0, char *p1, char *p2, char *p3, char *p4, int64_t i0, int64_t i1, int64_t i2, int64_t i3, int64_t i4, int64_t i5) {
   switch (key) {
     case 0x27613b1faa5f: return (Weighed){ab_autograd_grad(p0, p1, p2, i0, p3, i1, p4, i2, i3, i4, i5), 0};
+    case 0x2c701e613607: return (Weighed){ab_layer_max_pool(p0, p1, i0, p2, i1, p3, i2, p4, i3, i4, i5), 0};
     case 0x84944e365213: return (Weighed){ab_aten_im2col_out(p0, i0, i1, p1, i2, p2, i3, p3, i4, p4, i5), 0};
     case 0xe9970b7498ec: return weigh(ab_aten_max_pool1d(p0, i0, p1, i1, p2, i2, p3, i3, p4, i4, i5));
     case 0x68a6f773f9de: return (Weighed){ab_aten_max_pool1d_with_indices(p0, i0, p1, i1, p2, i2, p3, i3, p4, i4, i5), 0};
@@ -9070,6 +9292,14 @@ Weighed atenbindRaw_callP5I7F0(int64_t key, char *p0, char *p1, char *p2, char *
     case 0x64e121766dd1: return (Weighed){ab_aten_quantized_max_pool3d_out(p0, i0, i1, p1, i2, p2, i3, p3, i4, p4, i5, i6), 0};
     case 0x97459c4cbcf3: return weigh(ab_aten_slow_conv_dilated2d(p0, i0, i1, p1, i2, i3, p2, i4, p3, i5, p4, i6));
     case 0x9ab095b7defa: return weigh(ab_aten_slow_conv_dilated3d(p0, i0, i1, p1, i2, i3, p2, i4, p3, i5, p4, i6));
+  }
+  __builtin_trap();
+}
+
+ab_error ab_schedule_one_cycle(char *, ab_optimizer, char *, int, int64_t, double, char *, int, char *, int, char *, int, double, double, int);
+Weighed atenbindRaw_callP5I7F3(int64_t key, char *p0, char *p1, char *p2, char *p3, char *p4, int64_t i0, int64_t i1, int64_t i2, int64_t i3, int64_t i4, int64_t i5, int64_t i6, double f0, double f1, double f2) {
+  switch (key) {
+    case 0xfc00838d16ab: return (Weighed){ab_schedule_one_cycle(p0, i0, p1, i1, i2, f0, p2, i3, p3, i4, p4, i5, f1, f2, i6), 0};
   }
   __builtin_trap();
 }
@@ -9356,6 +9586,8 @@ Weighed atenbindRaw_callP6I8F0(int64_t key, char *p0, char *p1, char *p2, char *
   __builtin_trap();
 }
 
+ab_error ab_layer_conv(char *, int64_t, int64_t, char *, int, char *, int, char *, int, char *, int, int64_t, int, char *, int);
+ab_error ab_layer_conv_transpose(char *, int64_t, int64_t, char *, int, char *, int, char *, int, char *, int, int64_t, int, char *, int);
 ab_error ab_aten_mps_convolution_transpose_backward(char *, ab_tensor, ab_tensor, ab_tensor, char *, int, char *, int, char *, int, char *, int, int64_t, char *, int);
 ab_error ab_aten_slow_conv_transpose2d_out(char *, ab_tensor, ab_tensor, ab_tensor, char *, int, ab_tensor, char *, int, char *, int, char *, int, char *, int);
 ab_error ab_aten_slow_conv_transpose3d_out(char *, ab_tensor, ab_tensor, ab_tensor, char *, int, ab_tensor, char *, int, char *, int, char *, int, char *, int);
@@ -9364,6 +9596,8 @@ ab_error ab_npu_npu_conv_transpose3d_backward(char *, ab_tensor, ab_tensor, ab_t
 ab_error ab_npu_npu_convolution_transpose_backward(char *, ab_tensor, ab_tensor, ab_tensor, char *, int, char *, int, char *, int, char *, int, int64_t, char *, int);
 Weighed atenbindRaw_callP6I9F0(int64_t key, char *p0, char *p1, char *p2, char *p3, char *p4, char *p5, int64_t i0, int64_t i1, int64_t i2, int64_t i3, int64_t i4, int64_t i5, int64_t i6, int64_t i7, int64_t i8) {
   switch (key) {
+    case 0x0eb888b0af03: return (Weighed){ab_layer_conv(p0, i0, i1, p1, i2, p2, i3, p3, i4, p4, i5, i6, i7, p5, i8), 0};
+    case 0x6d2020bd8e4a: return (Weighed){ab_layer_conv_transpose(p0, i0, i1, p1, i2, p2, i3, p3, i4, p4, i5, i6, i7, p5, i8), 0};
     case 0xce0d776587bb: return (Weighed){ab_aten_mps_convolution_transpose_backward(p0, i0, i1, i2, p1, i3, p2, i4, p3, i5, p4, i6, i7, p5, i8), 0};
     case 0x027452ef029e: return (Weighed){ab_aten_slow_conv_transpose2d_out(p0, i0, i1, i2, p1, i3, i4, p2, i5, p3, i6, p4, i7, p5, i8), 0};
     case 0xf7dff9fcb179: return (Weighed){ab_aten_slow_conv_transpose3d_out(p0, i0, i1, i2, p1, i3, i4, p2, i5, p3, i6, p4, i7, p5, i8), 0};

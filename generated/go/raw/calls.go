@@ -36,6 +36,9 @@ void ab_work_free(ab_work);
 void ab_data_parallel_free(ab_data_parallel);
 void ab_optimizer_free(ab_optimizer);
 void ab_scaler_free(ab_scaler);
+void ab_layer_free(ab_layer);
+void ab_schedule_free(ab_schedule);
+void ab_batches_free(ab_batches);
 void ab_program_free(ab_program);
 void ab_record_cancel(void);
 void ab_generator_free(ab_generator);
@@ -50,6 +53,8 @@ Weighed atenbindRaw_callP0I1F0(int64_t, int64_t i0);
 Weighed atenbindRaw_callP0I1F1(int64_t, int64_t i0, double f0);
 Weighed atenbindRaw_callP0I2F0(int64_t, int64_t i0, int64_t i1);
 Weighed atenbindRaw_callP0I2F1(int64_t, int64_t i0, int64_t i1, double f0);
+Weighed atenbindRaw_callP0I2F2(int64_t, int64_t i0, int64_t i1, double f0, double f1);
+Weighed atenbindRaw_callP0I2F4(int64_t, int64_t i0, int64_t i1, double f0, double f1, double f2, double f3);
 Weighed atenbindRaw_callP0I3F0(int64_t, int64_t i0, int64_t i1, int64_t i2);
 Weighed atenbindRaw_callP0I3F1(int64_t, int64_t i0, int64_t i1, int64_t i2, double f0);
 Weighed atenbindRaw_callP0I4F0(int64_t, int64_t i0, int64_t i1, int64_t i2, int64_t i3);
@@ -69,6 +74,7 @@ Weighed atenbindRaw_callP16I10F5(int64_t, char *p0, char *p1, char *p2, char *p3
 Weighed atenbindRaw_callP16I11F4(int64_t, char *p0, char *p1, char *p2, char *p3, char *p4, char *p5, char *p6, char *p7, char *p8, char *p9, char *p10, char *p11, char *p12, char *p13, char *p14, char *p15, int64_t i0, int64_t i1, int64_t i2, int64_t i3, int64_t i4, int64_t i5, int64_t i6, int64_t i7, int64_t i8, int64_t i9, int64_t i10, double f0, double f1, double f2, double f3);
 Weighed atenbindRaw_callP1I0F0(int64_t, char *p0);
 Weighed atenbindRaw_callP1I0F1(int64_t, char *p0, double f0);
+Weighed atenbindRaw_callP1I0F2(int64_t, char *p0, double f0, double f1);
 Weighed atenbindRaw_callP1I10F0(int64_t, char *p0, int64_t i0, int64_t i1, int64_t i2, int64_t i3, int64_t i4, int64_t i5, int64_t i6, int64_t i7, int64_t i8, int64_t i9);
 Weighed atenbindRaw_callP1I10F1(int64_t, char *p0, int64_t i0, int64_t i1, int64_t i2, int64_t i3, int64_t i4, int64_t i5, int64_t i6, int64_t i7, int64_t i8, int64_t i9, double f0);
 Weighed atenbindRaw_callP1I10F2(int64_t, char *p0, int64_t i0, int64_t i1, int64_t i2, int64_t i3, int64_t i4, int64_t i5, int64_t i6, int64_t i7, int64_t i8, int64_t i9, double f0, double f1);
@@ -148,6 +154,7 @@ Weighed atenbindRaw_callP2I17F1(int64_t, char *p0, char *p1, int64_t i0, int64_t
 Weighed atenbindRaw_callP2I18F0(int64_t, char *p0, char *p1, int64_t i0, int64_t i1, int64_t i2, int64_t i3, int64_t i4, int64_t i5, int64_t i6, int64_t i7, int64_t i8, int64_t i9, int64_t i10, int64_t i11, int64_t i12, int64_t i13, int64_t i14, int64_t i15, int64_t i16, int64_t i17);
 Weighed atenbindRaw_callP2I19F2(int64_t, char *p0, char *p1, int64_t i0, int64_t i1, int64_t i2, int64_t i3, int64_t i4, int64_t i5, int64_t i6, int64_t i7, int64_t i8, int64_t i9, int64_t i10, int64_t i11, int64_t i12, int64_t i13, int64_t i14, int64_t i15, int64_t i16, int64_t i17, int64_t i18, double f0, double f1);
 Weighed atenbindRaw_callP2I1F0(int64_t, char *p0, char *p1, int64_t i0);
+Weighed atenbindRaw_callP2I1F1(int64_t, char *p0, char *p1, int64_t i0, double f0);
 Weighed atenbindRaw_callP2I20F0(int64_t, char *p0, char *p1, int64_t i0, int64_t i1, int64_t i2, int64_t i3, int64_t i4, int64_t i5, int64_t i6, int64_t i7, int64_t i8, int64_t i9, int64_t i10, int64_t i11, int64_t i12, int64_t i13, int64_t i14, int64_t i15, int64_t i16, int64_t i17, int64_t i18, int64_t i19);
 Weighed atenbindRaw_callP2I21F1(int64_t, char *p0, char *p1, int64_t i0, int64_t i1, int64_t i2, int64_t i3, int64_t i4, int64_t i5, int64_t i6, int64_t i7, int64_t i8, int64_t i9, int64_t i10, int64_t i11, int64_t i12, int64_t i13, int64_t i14, int64_t i15, int64_t i16, int64_t i17, int64_t i18, int64_t i19, int64_t i20, double f0);
 Weighed atenbindRaw_callP2I22F0(int64_t, char *p0, char *p1, int64_t i0, int64_t i1, int64_t i2, int64_t i3, int64_t i4, int64_t i5, int64_t i6, int64_t i7, int64_t i8, int64_t i9, int64_t i10, int64_t i11, int64_t i12, int64_t i13, int64_t i14, int64_t i15, int64_t i16, int64_t i17, int64_t i18, int64_t i19, int64_t i20, int64_t i21);
@@ -259,6 +266,7 @@ Weighed atenbindRaw_callP4I30F2(int64_t, char *p0, char *p1, char *p2, char *p3,
 Weighed atenbindRaw_callP4I34F1(int64_t, char *p0, char *p1, char *p2, char *p3, int64_t i0, int64_t i1, int64_t i2, int64_t i3, int64_t i4, int64_t i5, int64_t i6, int64_t i7, int64_t i8, int64_t i9, int64_t i10, int64_t i11, int64_t i12, int64_t i13, int64_t i14, int64_t i15, int64_t i16, int64_t i17, int64_t i18, int64_t i19, int64_t i20, int64_t i21, int64_t i22, int64_t i23, int64_t i24, int64_t i25, int64_t i26, int64_t i27, int64_t i28, int64_t i29, int64_t i30, int64_t i31, int64_t i32, int64_t i33, double f0);
 Weighed atenbindRaw_callP4I3F0(int64_t, char *p0, char *p1, char *p2, char *p3, int64_t i0, int64_t i1, int64_t i2);
 Weighed atenbindRaw_callP4I4F0(int64_t, char *p0, char *p1, char *p2, char *p3, int64_t i0, int64_t i1, int64_t i2, int64_t i3);
+Weighed atenbindRaw_callP4I4F3(int64_t, char *p0, char *p1, char *p2, char *p3, int64_t i0, int64_t i1, int64_t i2, int64_t i3, double f0, double f1, double f2);
 Weighed atenbindRaw_callP4I55F1(int64_t, char *p0, char *p1, char *p2, char *p3, int64_t i0, int64_t i1, int64_t i2, int64_t i3, int64_t i4, int64_t i5, int64_t i6, int64_t i7, int64_t i8, int64_t i9, int64_t i10, int64_t i11, int64_t i12, int64_t i13, int64_t i14, int64_t i15, int64_t i16, int64_t i17, int64_t i18, int64_t i19, int64_t i20, int64_t i21, int64_t i22, int64_t i23, int64_t i24, int64_t i25, int64_t i26, int64_t i27, int64_t i28, int64_t i29, int64_t i30, int64_t i31, int64_t i32, int64_t i33, int64_t i34, int64_t i35, int64_t i36, int64_t i37, int64_t i38, int64_t i39, int64_t i40, int64_t i41, int64_t i42, int64_t i43, int64_t i44, int64_t i45, int64_t i46, int64_t i47, int64_t i48, int64_t i49, int64_t i50, int64_t i51, int64_t i52, int64_t i53, int64_t i54, double f0);
 Weighed atenbindRaw_callP4I58F1(int64_t, char *p0, char *p1, char *p2, char *p3, int64_t i0, int64_t i1, int64_t i2, int64_t i3, int64_t i4, int64_t i5, int64_t i6, int64_t i7, int64_t i8, int64_t i9, int64_t i10, int64_t i11, int64_t i12, int64_t i13, int64_t i14, int64_t i15, int64_t i16, int64_t i17, int64_t i18, int64_t i19, int64_t i20, int64_t i21, int64_t i22, int64_t i23, int64_t i24, int64_t i25, int64_t i26, int64_t i27, int64_t i28, int64_t i29, int64_t i30, int64_t i31, int64_t i32, int64_t i33, int64_t i34, int64_t i35, int64_t i36, int64_t i37, int64_t i38, int64_t i39, int64_t i40, int64_t i41, int64_t i42, int64_t i43, int64_t i44, int64_t i45, int64_t i46, int64_t i47, int64_t i48, int64_t i49, int64_t i50, int64_t i51, int64_t i52, int64_t i53, int64_t i54, int64_t i55, int64_t i56, int64_t i57, double f0);
 Weighed atenbindRaw_callP4I5F0(int64_t, char *p0, char *p1, char *p2, char *p3, int64_t i0, int64_t i1, int64_t i2, int64_t i3, int64_t i4);
@@ -293,6 +301,7 @@ Weighed atenbindRaw_callP5I4F1(int64_t, char *p0, char *p1, char *p2, char *p3, 
 Weighed atenbindRaw_callP5I5F0(int64_t, char *p0, char *p1, char *p2, char *p3, char *p4, int64_t i0, int64_t i1, int64_t i2, int64_t i3, int64_t i4);
 Weighed atenbindRaw_callP5I6F0(int64_t, char *p0, char *p1, char *p2, char *p3, char *p4, int64_t i0, int64_t i1, int64_t i2, int64_t i3, int64_t i4, int64_t i5);
 Weighed atenbindRaw_callP5I7F0(int64_t, char *p0, char *p1, char *p2, char *p3, char *p4, int64_t i0, int64_t i1, int64_t i2, int64_t i3, int64_t i4, int64_t i5, int64_t i6);
+Weighed atenbindRaw_callP5I7F3(int64_t, char *p0, char *p1, char *p2, char *p3, char *p4, int64_t i0, int64_t i1, int64_t i2, int64_t i3, int64_t i4, int64_t i5, int64_t i6, double f0, double f1, double f2);
 Weighed atenbindRaw_callP5I8F0(int64_t, char *p0, char *p1, char *p2, char *p3, char *p4, int64_t i0, int64_t i1, int64_t i2, int64_t i3, int64_t i4, int64_t i5, int64_t i6, int64_t i7);
 Weighed atenbindRaw_callP5I8F4(int64_t, char *p0, char *p1, char *p2, char *p3, char *p4, int64_t i0, int64_t i1, int64_t i2, int64_t i3, int64_t i4, int64_t i5, int64_t i6, int64_t i7, double f0, double f1, double f2, double f3);
 Weighed atenbindRaw_callP5I9F0(int64_t, char *p0, char *p1, char *p2, char *p3, char *p4, int64_t i0, int64_t i1, int64_t i2, int64_t i3, int64_t i4, int64_t i5, int64_t i6, int64_t i7, int64_t i8);
@@ -468,6 +477,18 @@ func ScalerFree(self Scaler) {
 	C.ab_scaler_free(C.ab_scaler(self))
 }
 
+func LayerFree(self Layer) {
+	C.ab_layer_free(C.ab_layer(self))
+}
+
+func ScheduleFree(self Schedule) {
+	C.ab_schedule_free(C.ab_schedule(self))
+}
+
+func BatchesFree(self Batches) {
+	C.ab_batches_free(C.ab_batches(self))
+}
+
 func ProgramFree(self Program) {
 	C.ab_program_free(C.ab_program(self))
 }
@@ -530,6 +551,16 @@ func callP0I2F0(key int64, i0 int64, i1 int64) Weighed {
 //go:noinline
 func callP0I2F1(key int64, i0 int64, i1 int64, f0 float64) Weighed {
 	return weighedOf(C.atenbindRaw_callP0I2F1(C.int64_t(key), C.int64_t(i0), C.int64_t(i1), C.double(f0)))
+}
+
+//go:noinline
+func callP0I2F2(key int64, i0 int64, i1 int64, f0 float64, f1 float64) Weighed {
+	return weighedOf(C.atenbindRaw_callP0I2F2(C.int64_t(key), C.int64_t(i0), C.int64_t(i1), C.double(f0), C.double(f1)))
+}
+
+//go:noinline
+func callP0I2F4(key int64, i0 int64, i1 int64, f0 float64, f1 float64, f2 float64, f3 float64) Weighed {
+	return weighedOf(C.atenbindRaw_callP0I2F4(C.int64_t(key), C.int64_t(i0), C.int64_t(i1), C.double(f0), C.double(f1), C.double(f2), C.double(f3)))
 }
 
 //go:noinline
@@ -625,6 +656,11 @@ func callP1I0F0(key int64, p0 unsafe.Pointer) Weighed {
 //go:noinline
 func callP1I0F1(key int64, p0 unsafe.Pointer, f0 float64) Weighed {
 	return weighedOf(C.atenbindRaw_callP1I0F1(C.int64_t(key), (*C.char)(p0), C.double(f0)))
+}
+
+//go:noinline
+func callP1I0F2(key int64, p0 unsafe.Pointer, f0 float64, f1 float64) Weighed {
+	return weighedOf(C.atenbindRaw_callP1I0F2(C.int64_t(key), (*C.char)(p0), C.double(f0), C.double(f1)))
 }
 
 //go:noinline
@@ -1020,6 +1056,11 @@ func callP2I19F2(key int64, p0 unsafe.Pointer, p1 unsafe.Pointer, i0 int64, i1 i
 //go:noinline
 func callP2I1F0(key int64, p0 unsafe.Pointer, p1 unsafe.Pointer, i0 int64) Weighed {
 	return weighedOf(C.atenbindRaw_callP2I1F0(C.int64_t(key), (*C.char)(p0), (*C.char)(p1), C.int64_t(i0)))
+}
+
+//go:noinline
+func callP2I1F1(key int64, p0 unsafe.Pointer, p1 unsafe.Pointer, i0 int64, f0 float64) Weighed {
+	return weighedOf(C.atenbindRaw_callP2I1F1(C.int64_t(key), (*C.char)(p0), (*C.char)(p1), C.int64_t(i0), C.double(f0)))
 }
 
 //go:noinline
@@ -1578,6 +1619,11 @@ func callP4I4F0(key int64, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Point
 }
 
 //go:noinline
+func callP4I4F3(key int64, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer, p3 unsafe.Pointer, i0 int64, i1 int64, i2 int64, i3 int64, f0 float64, f1 float64, f2 float64) Weighed {
+	return weighedOf(C.atenbindRaw_callP4I4F3(C.int64_t(key), (*C.char)(p0), (*C.char)(p1), (*C.char)(p2), (*C.char)(p3), C.int64_t(i0), C.int64_t(i1), C.int64_t(i2), C.int64_t(i3), C.double(f0), C.double(f1), C.double(f2)))
+}
+
+//go:noinline
 func callP4I55F1(key int64, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer, p3 unsafe.Pointer, i0 int64, i1 int64, i2 int64, i3 int64, i4 int64, i5 int64, i6 int64, i7 int64, i8 int64, i9 int64, i10 int64, i11 int64, i12 int64, i13 int64, i14 int64, i15 int64, i16 int64, i17 int64, i18 int64, i19 int64, i20 int64, i21 int64, i22 int64, i23 int64, i24 int64, i25 int64, i26 int64, i27 int64, i28 int64, i29 int64, i30 int64, i31 int64, i32 int64, i33 int64, i34 int64, i35 int64, i36 int64, i37 int64, i38 int64, i39 int64, i40 int64, i41 int64, i42 int64, i43 int64, i44 int64, i45 int64, i46 int64, i47 int64, i48 int64, i49 int64, i50 int64, i51 int64, i52 int64, i53 int64, i54 int64, f0 float64) Weighed {
 	return weighedOf(C.atenbindRaw_callP4I55F1(C.int64_t(key), (*C.char)(p0), (*C.char)(p1), (*C.char)(p2), (*C.char)(p3), C.int64_t(i0), C.int64_t(i1), C.int64_t(i2), C.int64_t(i3), C.int64_t(i4), C.int64_t(i5), C.int64_t(i6), C.int64_t(i7), C.int64_t(i8), C.int64_t(i9), C.int64_t(i10), C.int64_t(i11), C.int64_t(i12), C.int64_t(i13), C.int64_t(i14), C.int64_t(i15), C.int64_t(i16), C.int64_t(i17), C.int64_t(i18), C.int64_t(i19), C.int64_t(i20), C.int64_t(i21), C.int64_t(i22), C.int64_t(i23), C.int64_t(i24), C.int64_t(i25), C.int64_t(i26), C.int64_t(i27), C.int64_t(i28), C.int64_t(i29), C.int64_t(i30), C.int64_t(i31), C.int64_t(i32), C.int64_t(i33), C.int64_t(i34), C.int64_t(i35), C.int64_t(i36), C.int64_t(i37), C.int64_t(i38), C.int64_t(i39), C.int64_t(i40), C.int64_t(i41), C.int64_t(i42), C.int64_t(i43), C.int64_t(i44), C.int64_t(i45), C.int64_t(i46), C.int64_t(i47), C.int64_t(i48), C.int64_t(i49), C.int64_t(i50), C.int64_t(i51), C.int64_t(i52), C.int64_t(i53), C.int64_t(i54), C.double(f0)))
 }
@@ -1745,6 +1791,11 @@ func callP5I6F0(key int64, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Point
 //go:noinline
 func callP5I7F0(key int64, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer, p3 unsafe.Pointer, p4 unsafe.Pointer, i0 int64, i1 int64, i2 int64, i3 int64, i4 int64, i5 int64, i6 int64) Weighed {
 	return weighedOf(C.atenbindRaw_callP5I7F0(C.int64_t(key), (*C.char)(p0), (*C.char)(p1), (*C.char)(p2), (*C.char)(p3), (*C.char)(p4), C.int64_t(i0), C.int64_t(i1), C.int64_t(i2), C.int64_t(i3), C.int64_t(i4), C.int64_t(i5), C.int64_t(i6)))
+}
+
+//go:noinline
+func callP5I7F3(key int64, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer, p3 unsafe.Pointer, p4 unsafe.Pointer, i0 int64, i1 int64, i2 int64, i3 int64, i4 int64, i5 int64, i6 int64, f0 float64, f1 float64, f2 float64) Weighed {
+	return weighedOf(C.atenbindRaw_callP5I7F3(C.int64_t(key), (*C.char)(p0), (*C.char)(p1), (*C.char)(p2), (*C.char)(p3), (*C.char)(p4), C.int64_t(i0), C.int64_t(i1), C.int64_t(i2), C.int64_t(i3), C.int64_t(i4), C.int64_t(i5), C.int64_t(i6), C.double(f0), C.double(f1), C.double(f2)))
 }
 
 //go:noinline

@@ -684,6 +684,402 @@ func ScalerLoadStateDict(self Scaler, state Value) Error {
 	return callP0I2F0(0xe8a7290c80e8, int64(self), int64(state)).Failure
 }
 
+func LayerNew(result *Layer, names **byte, names_len int32, children *Layer, children_len int32, forward Closure) Error {
+	return callP3I3F0(0x7d14a805988d, unsafe.Pointer(result), unsafe.Pointer(names), unsafe.Pointer(children), int64(names_len), int64(children_len), int64(forward)).Failure
+}
+
+func LayerNewMulti(result *Layer, names **byte, names_len int32, children *Layer, children_len int32, forward Closure) Error {
+	return callP3I3F0(0xb68d429b46a4, unsafe.Pointer(result), unsafe.Pointer(names), unsafe.Pointer(children), int64(names_len), int64(children_len), int64(forward)).Failure
+}
+
+func LayerSequential(result *Layer, layers *Layer, layers_len int32, names **byte, names_len int32) Error {
+	return callP3I2F0(0x82463124df51, unsafe.Pointer(result), unsafe.Pointer(layers), unsafe.Pointer(names), int64(layers_len), int64(names_len)).Failure
+}
+
+func LayerSetParameter(self Layer, name *byte, parameter Tensor) Error {
+	return callP1I2F0(0xb6fc4cee86ab, unsafe.Pointer(name), int64(self), int64(parameter)).Failure
+}
+
+func LayerSetBuffer(self Layer, name *byte, buffer Tensor, persistent int32) Error {
+	return callP1I3F0(0x300398928be7, unsafe.Pointer(name), int64(self), int64(buffer), int64(persistent)).Failure
+}
+
+func LayerSetChild(self Layer, name *byte, child Layer) Error {
+	return callP1I2F0(0xcc8262bdc66c, unsafe.Pointer(name), int64(self), int64(child)).Failure
+}
+
+func LayerForward(result *Tensor, self Layer, input Tensor) Error {
+	return callP1I2F0(0x5f81a8e2367c, unsafe.Pointer(result), int64(self), int64(input)).Failure
+}
+
+func LayerForward_weighed(result *Tensor, self Layer, input Tensor) Weighed {
+	return callP1I2F0(0x5f81a8e2367c, unsafe.Pointer(result), int64(self), int64(input))
+}
+
+func LayerRun(result **Tensor, result_len *int32, self Layer, inputs *Tensor, inputs_len int32) Error {
+	return callP3I2F0(0x562e20a3c705, unsafe.Pointer(result), unsafe.Pointer(result_len), unsafe.Pointer(inputs), int64(self), int64(inputs_len)).Failure
+}
+
+func LayerAttend(output *Tensor, weights *Tensor, self Layer, query Tensor, key Tensor, value Tensor, key_padding_mask Tensor, need_weights int32, attn_mask Tensor, average_attn_weights int32, is_causal int32) Error {
+	return callP2I9F0(0xb235bde3eeaa, unsafe.Pointer(output), unsafe.Pointer(weights), int64(self), int64(query), int64(key), int64(value), int64(key_padding_mask), int64(need_weights), int64(attn_mask), int64(average_attn_weights), int64(is_causal)).Failure
+}
+
+func LayerEncode(result *Tensor, self Layer, src Tensor, src_mask Tensor, src_key_padding_mask Tensor, is_causal int32) Error {
+	return callP1I5F0(0x29c95a0fe6d3, unsafe.Pointer(result), int64(self), int64(src), int64(src_mask), int64(src_key_padding_mask), int64(is_causal)).Failure
+}
+
+func LayerEncode_weighed(result *Tensor, self Layer, src Tensor, src_mask Tensor, src_key_padding_mask Tensor, is_causal int32) Weighed {
+	return callP1I5F0(0x29c95a0fe6d3, unsafe.Pointer(result), int64(self), int64(src), int64(src_mask), int64(src_key_padding_mask), int64(is_causal))
+}
+
+func LayerDecode(result *Tensor, self Layer, tgt Tensor, memory Tensor, tgt_mask Tensor, memory_mask Tensor, tgt_key_padding_mask Tensor, memory_key_padding_mask Tensor, tgt_is_causal int32, memory_is_causal int32) Error {
+	return callP1I9F0(0x70eca7b88f3b, unsafe.Pointer(result), int64(self), int64(tgt), int64(memory), int64(tgt_mask), int64(memory_mask), int64(tgt_key_padding_mask), int64(memory_key_padding_mask), int64(tgt_is_causal), int64(memory_is_causal)).Failure
+}
+
+func LayerDecode_weighed(result *Tensor, self Layer, tgt Tensor, memory Tensor, tgt_mask Tensor, memory_mask Tensor, tgt_key_padding_mask Tensor, memory_key_padding_mask Tensor, tgt_is_causal int32, memory_is_causal int32) Weighed {
+	return callP1I9F0(0x70eca7b88f3b, unsafe.Pointer(result), int64(self), int64(tgt), int64(memory), int64(tgt_mask), int64(memory_mask), int64(tgt_key_padding_mask), int64(memory_key_padding_mask), int64(tgt_is_causal), int64(memory_is_causal))
+}
+
+func LayerParameterNames(result ***byte, result_len *int32, self Layer) Error {
+	return callP2I1F0(0x38a63bd8544a, unsafe.Pointer(result), unsafe.Pointer(result_len), int64(self)).Failure
+}
+
+func LayerParameters(result **Tensor, result_len *int32, self Layer) Error {
+	return callP2I1F0(0x20111c006008, unsafe.Pointer(result), unsafe.Pointer(result_len), int64(self)).Failure
+}
+
+func LayerBufferNames(result ***byte, result_len *int32, self Layer) Error {
+	return callP2I1F0(0xebd1d6a60ce4, unsafe.Pointer(result), unsafe.Pointer(result_len), int64(self)).Failure
+}
+
+func LayerBuffers(result **Tensor, result_len *int32, self Layer) Error {
+	return callP2I1F0(0xa3f734c7e862, unsafe.Pointer(result), unsafe.Pointer(result_len), int64(self)).Failure
+}
+
+func LayerWeight(result *Tensor, self Layer, name *byte) Error {
+	return callP2I1F0(0x53033bc8d5d8, unsafe.Pointer(result), unsafe.Pointer(name), int64(self)).Failure
+}
+
+func LayerWeight_weighed(result *Tensor, self Layer, name *byte) Weighed {
+	return callP2I1F0(0x53033bc8d5d8, unsafe.Pointer(result), unsafe.Pointer(name), int64(self))
+}
+
+func LayerChildNames(result ***byte, result_len *int32, self Layer) Error {
+	return callP2I1F0(0xddf78fed77c1, unsafe.Pointer(result), unsafe.Pointer(result_len), int64(self)).Failure
+}
+
+func LayerChild(result *Layer, self Layer, name *byte) Error {
+	return callP2I1F0(0x4b86f5bfbd65, unsafe.Pointer(result), unsafe.Pointer(name), int64(self)).Failure
+}
+
+func LayerStateDict(result *Value, self Layer) Error {
+	return callP1I1F0(0xbb233e2ca442, unsafe.Pointer(result), int64(self)).Failure
+}
+
+func LayerLoadStateDict(self Layer, state Value) Error {
+	return callP0I2F0(0x241d8319b522, int64(self), int64(state)).Failure
+}
+
+func LayerLoadMatching(missing ***byte, missing_len *int32, unexpected ***byte, unexpected_len *int32, self Layer, state Value) Error {
+	return callP4I2F0(0xf53f280eb0a4, unsafe.Pointer(missing), unsafe.Pointer(missing_len), unsafe.Pointer(unexpected), unsafe.Pointer(unexpected_len), int64(self), int64(state)).Failure
+}
+
+func LayerTrain(self Layer, mode int32) Error {
+	return callP0I2F0(0x2f2d38a88336, int64(self), int64(mode)).Failure
+}
+
+func LayerEval(self Layer) Error {
+	return callP0I1F0(0x2510d8841f82, int64(self)).Failure
+}
+
+func LayerSetTraining(self Layer, mode int32) Error {
+	return callP0I2F0(0xa31625ea404b, int64(self), int64(mode)).Failure
+}
+
+func LayerIsTraining(result *int32, self Layer) Error {
+	return callP1I1F0(0xa715b38064ed, unsafe.Pointer(result), int64(self)).Failure
+}
+
+func LayerTo(self Layer, device Device, dtype Dtype) Error {
+	return callP0I3F0(0x5592f6cccfea, int64(self), int64(device), int64(dtype)).Failure
+}
+
+func LayerToString(result **byte, self Layer) Error {
+	return callP1I1F0(0x1dea8790cdc5, unsafe.Pointer(result), int64(self)).Failure
+}
+
+func LayerRetain(result *Layer, self Layer) Error {
+	return callP1I1F0(0xb48fce5626e8, unsafe.Pointer(result), int64(self)).Failure
+}
+
+func LayerLinear(result *Layer, in_features int64, out_features int64, bias int32) Error {
+	return callP1I3F0(0x9279f0b90fc8, unsafe.Pointer(result), in_features, out_features, int64(bias)).Failure
+}
+
+func LayerEmbedding(result *Layer, num_embeddings int64, embedding_dim int64, padding_idx int64, padding_idx_is_null int32, max_norm float64, max_norm_is_null int32, norm_type float64, scale_grad_by_freq int32, sparse int32) Error {
+	return callP1I7F2(0x47e486b4fb7c, unsafe.Pointer(result), num_embeddings, embedding_dim, padding_idx, int64(padding_idx_is_null), int64(max_norm_is_null), int64(scale_grad_by_freq), int64(sparse), max_norm, norm_type).Failure
+}
+
+func LayerConv(result *Layer, in_channels int64, out_channels int64, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, groups int64, bias int32, padding_mode *byte, same_padding int32) Error {
+	return callP6I9F0(0x0eb888b0af03, unsafe.Pointer(result), unsafe.Pointer(kernel_size), unsafe.Pointer(stride), unsafe.Pointer(padding), unsafe.Pointer(dilation), unsafe.Pointer(padding_mode), in_channels, out_channels, int64(kernel_size_len), int64(stride_len), int64(padding_len), int64(dilation_len), groups, int64(bias), int64(same_padding)).Failure
+}
+
+func LayerConvTranspose(result *Layer, in_channels int64, out_channels int64, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, output_padding *int64, output_padding_len int32, groups int64, bias int32, dilation *int64, dilation_len int32) Error {
+	return callP6I9F0(0x6d2020bd8e4a, unsafe.Pointer(result), unsafe.Pointer(kernel_size), unsafe.Pointer(stride), unsafe.Pointer(padding), unsafe.Pointer(output_padding), unsafe.Pointer(dilation), in_channels, out_channels, int64(kernel_size_len), int64(stride_len), int64(padding_len), int64(output_padding_len), groups, int64(bias), int64(dilation_len)).Failure
+}
+
+func LayerBatchNorm(result *Layer, num_features int64, eps float64, momentum float64, momentum_is_null int32, affine int32, track_running_stats int32, bias int32) Error {
+	return callP1I5F2(0x9052076c4a0a, unsafe.Pointer(result), num_features, int64(momentum_is_null), int64(affine), int64(track_running_stats), int64(bias), eps, momentum).Failure
+}
+
+func LayerLayerNorm(result *Layer, normalized_shape *int64, normalized_shape_len int32, eps float64, elementwise_affine int32, bias int32) Error {
+	return callP2I3F1(0x12fa774b78de, unsafe.Pointer(result), unsafe.Pointer(normalized_shape), int64(normalized_shape_len), int64(elementwise_affine), int64(bias), eps).Failure
+}
+
+func LayerGroupNorm(result *Layer, num_groups int64, num_channels int64, eps float64, affine int32, bias int32) Error {
+	return callP1I4F1(0x0fa8d346e867, unsafe.Pointer(result), num_groups, num_channels, int64(affine), int64(bias), eps).Failure
+}
+
+func LayerRmsNorm(result *Layer, normalized_shape *int64, normalized_shape_len int32, eps float64, eps_is_null int32, elementwise_affine int32) Error {
+	return callP2I3F1(0x7de6323fa9c2, unsafe.Pointer(result), unsafe.Pointer(normalized_shape), int64(normalized_shape_len), int64(eps_is_null), int64(elementwise_affine), eps).Failure
+}
+
+func LayerDropout(result *Layer, p float64, inplace int32) Error {
+	return callP1I1F1(0xacbceb79fadc, unsafe.Pointer(result), int64(inplace), p).Failure
+}
+
+func LayerChannelDropout(result *Layer, dimensions int64, p float64, inplace int32) Error {
+	return callP1I2F1(0x7c2a8c27f9fb, unsafe.Pointer(result), dimensions, int64(inplace), p).Failure
+}
+
+func LayerMaxPool(result *Layer, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, return_indices int32, ceil_mode int32) Error {
+	return callP5I6F0(0x2c701e613607, unsafe.Pointer(result), unsafe.Pointer(kernel_size), unsafe.Pointer(stride), unsafe.Pointer(padding), unsafe.Pointer(dilation), int64(kernel_size_len), int64(stride_len), int64(padding_len), int64(dilation_len), int64(return_indices), int64(ceil_mode)).Failure
+}
+
+func LayerAvgPool(result *Layer, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, ceil_mode int32, count_include_pad int32, divisor_override int64, divisor_override_is_null int32) Error {
+	return callP4I7F0(0xdcb835680c21, unsafe.Pointer(result), unsafe.Pointer(kernel_size), unsafe.Pointer(stride), unsafe.Pointer(padding), int64(kernel_size_len), int64(stride_len), int64(padding_len), int64(ceil_mode), int64(count_include_pad), divisor_override, int64(divisor_override_is_null)).Failure
+}
+
+func LayerAdaptiveMaxPool(result *Layer, output_size *int64, output_size_len int32, return_indices int32) Error {
+	return callP2I2F0(0xc6f184305017, unsafe.Pointer(result), unsafe.Pointer(output_size), int64(output_size_len), int64(return_indices)).Failure
+}
+
+func LayerAdaptiveAvgPool(result *Layer, output_size *int64, output_size_len int32) Error {
+	return callP2I1F0(0x737dd4ece696, unsafe.Pointer(result), unsafe.Pointer(output_size), int64(output_size_len)).Failure
+}
+
+func LayerFlatten(result *Layer, start_dim int64, end_dim int64) Error {
+	return callP1I2F0(0x6a47e72f6659, unsafe.Pointer(result), start_dim, end_dim).Failure
+}
+
+func LayerIdentity(result *Layer) Error {
+	return callP1I0F0(0x86b88c1d72f9, unsafe.Pointer(result)).Failure
+}
+
+func LayerRelu(result *Layer, inplace int32) Error {
+	return callP1I1F0(0xd101226080f5, unsafe.Pointer(result), int64(inplace)).Failure
+}
+
+func LayerRelu6(result *Layer, inplace int32) Error {
+	return callP1I1F0(0xb16fc723f18b, unsafe.Pointer(result), int64(inplace)).Failure
+}
+
+func LayerLeakyRelu(result *Layer, negative_slope float64, inplace int32) Error {
+	return callP1I1F1(0xecd2907b00fb, unsafe.Pointer(result), int64(inplace), negative_slope).Failure
+}
+
+func LayerPrelu(result *Layer, num_parameters int64, init float64) Error {
+	return callP1I1F1(0xd7f54dc46f1a, unsafe.Pointer(result), num_parameters, init).Failure
+}
+
+func LayerElu(result *Layer, alpha float64, inplace int32) Error {
+	return callP1I1F1(0x82679151fc97, unsafe.Pointer(result), int64(inplace), alpha).Failure
+}
+
+func LayerGelu(result *Layer, approximate *byte) Error {
+	return callP2I0F0(0x2bc73184f866, unsafe.Pointer(result), unsafe.Pointer(approximate)).Failure
+}
+
+func LayerSilu(result *Layer, inplace int32) Error {
+	return callP1I1F0(0x481a35b01517, unsafe.Pointer(result), int64(inplace)).Failure
+}
+
+func LayerMish(result *Layer, inplace int32) Error {
+	return callP1I1F0(0xee4409cf7e28, unsafe.Pointer(result), int64(inplace)).Failure
+}
+
+func LayerHardswish(result *Layer, inplace int32) Error {
+	return callP1I1F0(0xb0ee9213d43b, unsafe.Pointer(result), int64(inplace)).Failure
+}
+
+func LayerHardsigmoid(result *Layer, inplace int32) Error {
+	return callP1I1F0(0x1496ac3865ea, unsafe.Pointer(result), int64(inplace)).Failure
+}
+
+func LayerSigmoid(result *Layer) Error {
+	return callP1I0F0(0x9c91e221d948, unsafe.Pointer(result)).Failure
+}
+
+func LayerTanh(result *Layer) Error {
+	return callP1I0F0(0x7b87112da2da, unsafe.Pointer(result)).Failure
+}
+
+func LayerSoftplus(result *Layer, beta float64, threshold float64) Error {
+	return callP1I0F2(0x43eb6cdf2589, unsafe.Pointer(result), beta, threshold).Failure
+}
+
+func LayerSoftmax(result *Layer, dim int64) Error {
+	return callP1I1F0(0xaef152f535e2, unsafe.Pointer(result), dim).Failure
+}
+
+func LayerLogSoftmax(result *Layer, dim int64) Error {
+	return callP1I1F0(0x5ada1aef6d85, unsafe.Pointer(result), dim).Failure
+}
+
+func LayerLstm(result *Layer, input_size int64, hidden_size int64, num_layers int64, bias int32, batch_first int32, dropout float64, bidirectional int32, proj_size int64) Error {
+	return callP1I7F1(0x29eccbd0fade, unsafe.Pointer(result), input_size, hidden_size, num_layers, int64(bias), int64(batch_first), int64(bidirectional), proj_size, dropout).Failure
+}
+
+func LayerGru(result *Layer, input_size int64, hidden_size int64, num_layers int64, bias int32, batch_first int32, dropout float64, bidirectional int32) Error {
+	return callP1I6F1(0x0f9f778e131c, unsafe.Pointer(result), input_size, hidden_size, num_layers, int64(bias), int64(batch_first), int64(bidirectional), dropout).Failure
+}
+
+func LayerMultiheadAttention(result *Layer, embed_dim int64, num_heads int64, dropout float64, bias int32, add_bias_kv int32, add_zero_attn int32, kdim int64, kdim_is_null int32, vdim int64, vdim_is_null int32, batch_first int32) Error {
+	return callP1I10F1(0x8f183bb6a228, unsafe.Pointer(result), embed_dim, num_heads, int64(bias), int64(add_bias_kv), int64(add_zero_attn), kdim, int64(kdim_is_null), vdim, int64(vdim_is_null), int64(batch_first), dropout).Failure
+}
+
+func LayerTransformerEncoderLayer(result *Layer, d_model int64, nhead int64, dim_feedforward int64, dropout float64, activation *byte, layer_norm_eps float64, batch_first int32, norm_first int32, bias int32) Error {
+	return callP2I6F2(0xb3a8358d66f4, unsafe.Pointer(result), unsafe.Pointer(activation), d_model, nhead, dim_feedforward, int64(batch_first), int64(norm_first), int64(bias), dropout, layer_norm_eps).Failure
+}
+
+func LayerTransformerDecoderLayer(result *Layer, d_model int64, nhead int64, dim_feedforward int64, dropout float64, activation *byte, layer_norm_eps float64, batch_first int32, norm_first int32, bias int32) Error {
+	return callP2I6F2(0xf31cae6c9347, unsafe.Pointer(result), unsafe.Pointer(activation), d_model, nhead, dim_feedforward, int64(batch_first), int64(norm_first), int64(bias), dropout, layer_norm_eps).Failure
+}
+
+func LayerTransformerEncoder(result *Layer, layers *Layer, layers_len int32, norm Layer) Error {
+	return callP2I2F0(0xf5a51454f2d4, unsafe.Pointer(result), unsafe.Pointer(layers), int64(layers_len), int64(norm)).Failure
+}
+
+func LayerTransformerDecoder(result *Layer, layers *Layer, layers_len int32, norm Layer) Error {
+	return callP2I2F0(0x58df0355a5b0, unsafe.Pointer(result), unsafe.Pointer(layers), int64(layers_len), int64(norm)).Failure
+}
+
+func InitCalculateGain(result *float64, nonlinearity *byte, param float64, param_is_null int32) Error {
+	return callP2I1F1(0xfa26bd7c91da, unsafe.Pointer(result), unsafe.Pointer(nonlinearity), int64(param_is_null), param).Failure
+}
+
+func InitConstant(tensor Tensor, val *Scalar) Error {
+	return callP1I1F0(0x4aade4b96ea7, unsafe.Pointer(val), int64(tensor)).Failure
+}
+
+func InitUniform(tensor Tensor, a float64, b float64, generator Generator) Error {
+	return callP0I2F2(0xdfffdaaed473, int64(tensor), int64(generator), a, b).Failure
+}
+
+func InitNormal(tensor Tensor, mean float64, std float64, generator Generator) Error {
+	return callP0I2F2(0x6ca878423cd6, int64(tensor), int64(generator), mean, std).Failure
+}
+
+func InitTruncNormal(tensor Tensor, mean float64, std float64, a float64, b float64, generator Generator) Error {
+	return callP0I2F4(0xa07a1cb7a5e3, int64(tensor), int64(generator), mean, std, a, b).Failure
+}
+
+func InitXavierUniform(tensor Tensor, gain float64, generator Generator) Error {
+	return callP0I2F1(0x1030a66b9aa1, int64(tensor), int64(generator), gain).Failure
+}
+
+func InitXavierNormal(tensor Tensor, gain float64, generator Generator) Error {
+	return callP0I2F1(0x1e508de1f0e6, int64(tensor), int64(generator), gain).Failure
+}
+
+func InitKaimingUniform(tensor Tensor, a float64, mode *byte, nonlinearity *byte, generator Generator) Error {
+	return callP2I2F1(0xad971b701ee5, unsafe.Pointer(mode), unsafe.Pointer(nonlinearity), int64(tensor), int64(generator), a).Failure
+}
+
+func InitKaimingNormal(tensor Tensor, a float64, mode *byte, nonlinearity *byte, generator Generator) Error {
+	return callP2I2F1(0x8d8fa3ada3f9, unsafe.Pointer(mode), unsafe.Pointer(nonlinearity), int64(tensor), int64(generator), a).Failure
+}
+
+func InitOrthogonal(tensor Tensor, gain float64, generator Generator) Error {
+	return callP0I2F1(0xf80b62928e43, int64(tensor), int64(generator), gain).Failure
+}
+
+func InitSparse(tensor Tensor, sparsity float64, std float64, generator Generator) Error {
+	return callP0I2F2(0x72b7eb95dbc7, int64(tensor), int64(generator), sparsity, std).Failure
+}
+
+func InitEye(tensor Tensor) Error {
+	return callP0I1F0(0x05093a919972, int64(tensor)).Failure
+}
+
+func InitDirac(tensor Tensor, groups int64) Error {
+	return callP0I2F0(0x7a80fb291d85, int64(tensor), groups).Failure
+}
+
+func ScheduleStepDecay(result *Schedule, optimizer Optimizer, step_size int64, gamma float64) Error {
+	return callP1I2F1(0x868196d76b6d, unsafe.Pointer(result), int64(optimizer), step_size, gamma).Failure
+}
+
+func ScheduleExponential(result *Schedule, optimizer Optimizer, gamma float64) Error {
+	return callP1I1F1(0xd7c1e09ce175, unsafe.Pointer(result), int64(optimizer), gamma).Failure
+}
+
+func ScheduleLinear(result *Schedule, optimizer Optimizer, start_factor float64, end_factor float64, total_iters int64) Error {
+	return callP1I2F2(0xcca36199489c, unsafe.Pointer(result), int64(optimizer), total_iters, start_factor, end_factor).Failure
+}
+
+func ScheduleCosine(result *Schedule, optimizer Optimizer, t_max int64, eta_min float64) Error {
+	return callP1I2F1(0xfce37e9c10c8, unsafe.Pointer(result), int64(optimizer), t_max, eta_min).Failure
+}
+
+func ScheduleOneCycle(result *Schedule, optimizer Optimizer, max_lr *float64, max_lr_len int32, total_steps int64, pct_start float64, anneal_strategy *byte, cycle_momentum int32, base_momentum *float64, base_momentum_len int32, max_momentum *float64, max_momentum_len int32, div_factor float64, final_div_factor float64, three_phase int32) Error {
+	return callP5I7F3(0xfc00838d16ab, unsafe.Pointer(result), unsafe.Pointer(max_lr), unsafe.Pointer(anneal_strategy), unsafe.Pointer(base_momentum), unsafe.Pointer(max_momentum), int64(optimizer), int64(max_lr_len), total_steps, int64(cycle_momentum), int64(base_momentum_len), int64(max_momentum_len), int64(three_phase), pct_start, div_factor, final_div_factor).Failure
+}
+
+func ScheduleOnPlateau(result *Schedule, optimizer Optimizer, mode *byte, factor float64, patience int64, threshold float64, threshold_mode *byte, cooldown int64, min_lr *float64, min_lr_len int32, eps float64) Error {
+	return callP4I4F3(0xa6f1d5495ae8, unsafe.Pointer(result), unsafe.Pointer(mode), unsafe.Pointer(threshold_mode), unsafe.Pointer(min_lr), int64(optimizer), patience, cooldown, int64(min_lr_len), factor, threshold, eps).Failure
+}
+
+func ScheduleSequential(result *Schedule, optimizer Optimizer, schedulers *Schedule, schedulers_len int32, milestones *int64, milestones_len int32) Error {
+	return callP3I3F0(0x5b3bdcb9c97a, unsafe.Pointer(result), unsafe.Pointer(schedulers), unsafe.Pointer(milestones), int64(optimizer), int64(schedulers_len), int64(milestones_len)).Failure
+}
+
+func ScheduleStep(self Schedule) Error {
+	return callP0I1F0(0x83d25fb53b3d, int64(self)).Failure
+}
+
+func ScheduleStepOn(self Schedule, metric float64) Error {
+	return callP0I1F1(0x18430c8b133d, int64(self), metric).Failure
+}
+
+func ScheduleLastEpoch(result *int64, self Schedule) Error {
+	return callP1I1F0(0x71e79b4412a9, unsafe.Pointer(result), int64(self)).Failure
+}
+
+func ScheduleLastLr(result **float64, result_len *int32, self Schedule) Error {
+	return callP2I1F0(0xc702b0c207ab, unsafe.Pointer(result), unsafe.Pointer(result_len), int64(self)).Failure
+}
+
+func ScheduleStateDict(result *Value, self Schedule) Error {
+	return callP1I1F0(0xb8a262ccfc8d, unsafe.Pointer(result), int64(self)).Failure
+}
+
+func ScheduleLoadStateDict(self Schedule, state Value) Error {
+	return callP0I2F0(0x461f34c06c52, int64(self), int64(state)).Failure
+}
+
+func BatchesNew(result *Batches, tensors *Tensor, tensors_len int32, batch_size int64, shuffle int32, drop_last int32, generator Generator, rank int64, world_size int64) Error {
+	return callP2I7F0(0x70a4cd7558c8, unsafe.Pointer(result), unsafe.Pointer(tensors), int64(tensors_len), batch_size, int64(shuffle), int64(drop_last), int64(generator), rank, world_size).Failure
+}
+
+func BatchesCount(result *int64, self Batches) Error {
+	return callP1I1F0(0xf0b936759482, unsafe.Pointer(result), int64(self)).Failure
+}
+
+func BatchesGet(result **Tensor, result_len *int32, self Batches, index int64) Error {
+	return callP2I2F0(0x56ce13bccf32, unsafe.Pointer(result), unsafe.Pointer(result_len), int64(self), index).Failure
+}
+
 func ProgramLoad(result *Program, path *byte, device Device, allow_code int32) Error {
 	return callP2I2F0(0xb42babfd12b1, unsafe.Pointer(result), unsafe.Pointer(path), int64(device), int64(allow_code)).Failure
 }
@@ -886,6 +1282,22 @@ func CustomBackwardArguments(gradients **Tensor, gradients_len *int32, saved **T
 
 func CustomBackwardReturn(call_ Call, input_gradients *Tensor, input_gradients_len int32) Error {
 	return callP1I2F0(0x0897b889390f, unsafe.Pointer(input_gradients), int64(call_), int64(input_gradients_len)).Failure
+}
+
+func ForwardPassArguments(input *Tensor, training *int32, call_ Call) Error {
+	return callP2I1F0(0x36f7bbcc19cf, unsafe.Pointer(input), unsafe.Pointer(training), int64(call_)).Failure
+}
+
+func ForwardPassReturn(call_ Call, output Tensor) Error {
+	return callP0I2F0(0x525f3d97d4d1, int64(call_), int64(output)).Failure
+}
+
+func ListForwardPassArguments(inputs **Tensor, inputs_len *int32, training *int32, call_ Call) Error {
+	return callP3I1F0(0x7abc2fc14feb, unsafe.Pointer(inputs), unsafe.Pointer(inputs_len), unsafe.Pointer(training), int64(call_)).Failure
+}
+
+func ListForwardPassReturn(call_ Call, outputs *Tensor, outputs_len int32) Error {
+	return callP1I2F0(0x405ec3dfad68, unsafe.Pointer(outputs), int64(call_), int64(outputs_len)).Failure
 }
 
 func WarningHandlerArguments(message **byte, call_ Call) Error {

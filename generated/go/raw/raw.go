@@ -52,6 +52,9 @@ type Work uintptr
 type DataParallel uintptr
 type Profile uintptr
 type Scaler uintptr
+type Layer uintptr
+type Schedule uintptr
+type Batches uintptr
 type Program uintptr
 type Event uintptr
 type Graph uintptr

@@ -389,6 +389,202 @@ module C (F : Cstubs.FOREIGN) = struct
     foreign "ab_scaler_load_state_dict" (scaler @-> value @-> returning (error))
   let stubs_scaler_free =
     foreign "ab_scaler_free" (scaler @-> returning (void))
+  let stubs_layer_new =
+    foreign "ab_layer_new" (ptr layer @-> ptr (ptr char) @-> int @-> ptr layer @-> int @-> closure @-> returning (error))
+  let stubs_layer_new_multi =
+    foreign "ab_layer_new_multi" (ptr layer @-> ptr (ptr char) @-> int @-> ptr layer @-> int @-> closure @-> returning (error))
+  let stubs_layer_sequential =
+    foreign "ab_layer_sequential" (ptr layer @-> ptr layer @-> int @-> ptr (ptr char) @-> int @-> returning (error))
+  let stubs_layer_set_parameter =
+    foreign "ab_layer_set_parameter" (layer @-> ptr char @-> t @-> returning (error))
+  let stubs_layer_set_buffer =
+    foreign "ab_layer_set_buffer" (layer @-> ptr char @-> t @-> int @-> returning (error))
+  let stubs_layer_set_child =
+    foreign "ab_layer_set_child" (layer @-> ptr char @-> layer @-> returning (error))
+  let stubs_layer_forward =
+    foreign "ab_layer_forward" (ptr t @-> layer @-> t @-> returning (error))
+  let stubs_layer_run =
+    foreign "ab_layer_run" (ptr (ptr t) @-> ptr int @-> layer @-> ptr t @-> int @-> returning (error))
+  let stubs_layer_attend =
+    foreign "ab_layer_attend" (ptr t @-> ptr t @-> layer @-> t @-> t @-> t @-> t @-> int @-> t @-> int @-> int @-> returning (error))
+  let stubs_layer_encode =
+    foreign "ab_layer_encode" (ptr t @-> layer @-> t @-> t @-> t @-> int @-> returning (error))
+  let stubs_layer_decode =
+    foreign "ab_layer_decode" (ptr t @-> layer @-> t @-> t @-> t @-> t @-> t @-> t @-> int @-> int @-> returning (error))
+  let stubs_layer_parameter_names =
+    foreign "ab_layer_parameter_names" (ptr (ptr (ptr char)) @-> ptr int @-> layer @-> returning (error))
+  let stubs_layer_parameters =
+    foreign "ab_layer_parameters" (ptr (ptr t) @-> ptr int @-> layer @-> returning (error))
+  let stubs_layer_buffer_names =
+    foreign "ab_layer_buffer_names" (ptr (ptr (ptr char)) @-> ptr int @-> layer @-> returning (error))
+  let stubs_layer_buffers =
+    foreign "ab_layer_buffers" (ptr (ptr t) @-> ptr int @-> layer @-> returning (error))
+  let stubs_layer_weight =
+    foreign "ab_layer_weight" (ptr t @-> layer @-> ptr char @-> returning (error))
+  let stubs_layer_child_names =
+    foreign "ab_layer_child_names" (ptr (ptr (ptr char)) @-> ptr int @-> layer @-> returning (error))
+  let stubs_layer_child =
+    foreign "ab_layer_child" (ptr layer @-> layer @-> ptr char @-> returning (error))
+  let stubs_layer_state_dict =
+    foreign "ab_layer_state_dict" (ptr value @-> layer @-> returning (error))
+  let stubs_layer_load_state_dict =
+    foreign "ab_layer_load_state_dict" (layer @-> value @-> returning (error))
+  let stubs_layer_load_matching =
+    foreign "ab_layer_load_matching" (ptr (ptr (ptr char)) @-> ptr int @-> ptr (ptr (ptr char)) @-> ptr int @-> layer @-> value @-> returning (error))
+  let stubs_layer_train =
+    foreign "ab_layer_train" (layer @-> int @-> returning (error))
+  let stubs_layer_eval =
+    foreign "ab_layer_eval" (layer @-> returning (error))
+  let stubs_layer_set_training =
+    foreign "ab_layer_set_training" (layer @-> int @-> returning (error))
+  let stubs_layer_is_training =
+    foreign "ab_layer_is_training" (ptr int @-> layer @-> returning (error))
+  let stubs_layer_to =
+    foreign "ab_layer_to" (layer @-> int @-> int @-> returning (error))
+  let stubs_layer_to_string =
+    foreign "ab_layer_to_string" (ptr (ptr char) @-> layer @-> returning (error))
+  let stubs_layer_retain =
+    foreign "ab_layer_retain" (ptr layer @-> layer @-> returning (error))
+  let stubs_layer_free =
+    foreign "ab_layer_free" (layer @-> returning (void))
+  let stubs_layer_linear =
+    foreign "ab_layer_linear" (ptr layer @-> int64_t @-> int64_t @-> int @-> returning (error))
+  let stubs_layer_embedding =
+    foreign "ab_layer_embedding" (ptr layer @-> int64_t @-> int64_t @-> int64_t @-> int @-> double @-> int @-> double @-> int @-> int @-> returning (error))
+  let stubs_layer_conv =
+    foreign "ab_layer_conv" (ptr layer @-> int64_t @-> int64_t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> int64_t @-> int @-> ptr char @-> int @-> returning (error))
+  let stubs_layer_conv_transpose =
+    foreign "ab_layer_conv_transpose" (ptr layer @-> int64_t @-> int64_t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> int64_t @-> int @-> ptr int64_t @-> int @-> returning (error))
+  let stubs_layer_batch_norm =
+    foreign "ab_layer_batch_norm" (ptr layer @-> int64_t @-> double @-> double @-> int @-> int @-> int @-> int @-> returning (error))
+  let stubs_layer_layer_norm =
+    foreign "ab_layer_layer_norm" (ptr layer @-> ptr int64_t @-> int @-> double @-> int @-> int @-> returning (error))
+  let stubs_layer_group_norm =
+    foreign "ab_layer_group_norm" (ptr layer @-> int64_t @-> int64_t @-> double @-> int @-> int @-> returning (error))
+  let stubs_layer_rms_norm =
+    foreign "ab_layer_rms_norm" (ptr layer @-> ptr int64_t @-> int @-> double @-> int @-> int @-> returning (error))
+  let stubs_layer_dropout =
+    foreign "ab_layer_dropout" (ptr layer @-> double @-> int @-> returning (error))
+  let stubs_layer_channel_dropout =
+    foreign "ab_layer_channel_dropout" (ptr layer @-> int64_t @-> double @-> int @-> returning (error))
+  let stubs_layer_max_pool =
+    foreign "ab_layer_max_pool" (ptr layer @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> int @-> int @-> returning (error))
+  let stubs_layer_avg_pool =
+    foreign "ab_layer_avg_pool" (ptr layer @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> int @-> int @-> int64_t @-> int @-> returning (error))
+  let stubs_layer_adaptive_max_pool =
+    foreign "ab_layer_adaptive_max_pool" (ptr layer @-> ptr int64_t @-> int @-> int @-> returning (error))
+  let stubs_layer_adaptive_avg_pool =
+    foreign "ab_layer_adaptive_avg_pool" (ptr layer @-> ptr int64_t @-> int @-> returning (error))
+  let stubs_layer_flatten =
+    foreign "ab_layer_flatten" (ptr layer @-> int64_t @-> int64_t @-> returning (error))
+  let stubs_layer_identity =
+    foreign "ab_layer_identity" (ptr layer @-> returning (error))
+  let stubs_layer_relu =
+    foreign "ab_layer_relu" (ptr layer @-> int @-> returning (error))
+  let stubs_layer_relu6 =
+    foreign "ab_layer_relu6" (ptr layer @-> int @-> returning (error))
+  let stubs_layer_leaky_relu =
+    foreign "ab_layer_leaky_relu" (ptr layer @-> double @-> int @-> returning (error))
+  let stubs_layer_prelu =
+    foreign "ab_layer_prelu" (ptr layer @-> int64_t @-> double @-> returning (error))
+  let stubs_layer_elu =
+    foreign "ab_layer_elu" (ptr layer @-> double @-> int @-> returning (error))
+  let stubs_layer_gelu =
+    foreign "ab_layer_gelu" (ptr layer @-> ptr char @-> returning (error))
+  let stubs_layer_silu =
+    foreign "ab_layer_silu" (ptr layer @-> int @-> returning (error))
+  let stubs_layer_mish =
+    foreign "ab_layer_mish" (ptr layer @-> int @-> returning (error))
+  let stubs_layer_hardswish =
+    foreign "ab_layer_hardswish" (ptr layer @-> int @-> returning (error))
+  let stubs_layer_hardsigmoid =
+    foreign "ab_layer_hardsigmoid" (ptr layer @-> int @-> returning (error))
+  let stubs_layer_sigmoid =
+    foreign "ab_layer_sigmoid" (ptr layer @-> returning (error))
+  let stubs_layer_tanh =
+    foreign "ab_layer_tanh" (ptr layer @-> returning (error))
+  let stubs_layer_softplus =
+    foreign "ab_layer_softplus" (ptr layer @-> double @-> double @-> returning (error))
+  let stubs_layer_softmax =
+    foreign "ab_layer_softmax" (ptr layer @-> int64_t @-> returning (error))
+  let stubs_layer_log_softmax =
+    foreign "ab_layer_log_softmax" (ptr layer @-> int64_t @-> returning (error))
+  let stubs_layer_lstm =
+    foreign "ab_layer_lstm" (ptr layer @-> int64_t @-> int64_t @-> int64_t @-> int @-> int @-> double @-> int @-> int64_t @-> returning (error))
+  let stubs_layer_gru =
+    foreign "ab_layer_gru" (ptr layer @-> int64_t @-> int64_t @-> int64_t @-> int @-> int @-> double @-> int @-> returning (error))
+  let stubs_layer_multihead_attention =
+    foreign "ab_layer_multihead_attention" (ptr layer @-> int64_t @-> int64_t @-> double @-> int @-> int @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int @-> returning (error))
+  let stubs_layer_transformer_encoder_layer =
+    foreign "ab_layer_transformer_encoder_layer" (ptr layer @-> int64_t @-> int64_t @-> int64_t @-> double @-> ptr char @-> double @-> int @-> int @-> int @-> returning (error))
+  let stubs_layer_transformer_decoder_layer =
+    foreign "ab_layer_transformer_decoder_layer" (ptr layer @-> int64_t @-> int64_t @-> int64_t @-> double @-> ptr char @-> double @-> int @-> int @-> int @-> returning (error))
+  let stubs_layer_transformer_encoder =
+    foreign "ab_layer_transformer_encoder" (ptr layer @-> ptr layer @-> int @-> layer @-> returning (error))
+  let stubs_layer_transformer_decoder =
+    foreign "ab_layer_transformer_decoder" (ptr layer @-> ptr layer @-> int @-> layer @-> returning (error))
+  let stubs_init_calculate_gain =
+    foreign "ab_init_calculate_gain" (ptr double @-> ptr char @-> double @-> int @-> returning (error))
+  let stubs_init_constant =
+    foreign "ab_init_constant" (t @-> scalar @-> returning (error))
+  let stubs_init_uniform =
+    foreign "ab_init_uniform" (t @-> double @-> double @-> generator @-> returning (error))
+  let stubs_init_normal =
+    foreign "ab_init_normal" (t @-> double @-> double @-> generator @-> returning (error))
+  let stubs_init_trunc_normal =
+    foreign "ab_init_trunc_normal" (t @-> double @-> double @-> double @-> double @-> generator @-> returning (error))
+  let stubs_init_xavier_uniform =
+    foreign "ab_init_xavier_uniform" (t @-> double @-> generator @-> returning (error))
+  let stubs_init_xavier_normal =
+    foreign "ab_init_xavier_normal" (t @-> double @-> generator @-> returning (error))
+  let stubs_init_kaiming_uniform =
+    foreign "ab_init_kaiming_uniform" (t @-> double @-> ptr char @-> ptr char @-> generator @-> returning (error))
+  let stubs_init_kaiming_normal =
+    foreign "ab_init_kaiming_normal" (t @-> double @-> ptr char @-> ptr char @-> generator @-> returning (error))
+  let stubs_init_orthogonal =
+    foreign "ab_init_orthogonal" (t @-> double @-> generator @-> returning (error))
+  let stubs_init_sparse =
+    foreign "ab_init_sparse" (t @-> double @-> double @-> generator @-> returning (error))
+  let stubs_init_eye =
+    foreign "ab_init_eye" (t @-> returning (error))
+  let stubs_init_dirac =
+    foreign "ab_init_dirac" (t @-> int64_t @-> returning (error))
+  let stubs_schedule_step_decay =
+    foreign "ab_schedule_step_decay" (ptr schedule @-> optimizer @-> int64_t @-> double @-> returning (error))
+  let stubs_schedule_exponential =
+    foreign "ab_schedule_exponential" (ptr schedule @-> optimizer @-> double @-> returning (error))
+  let stubs_schedule_linear =
+    foreign "ab_schedule_linear" (ptr schedule @-> optimizer @-> double @-> double @-> int64_t @-> returning (error))
+  let stubs_schedule_cosine =
+    foreign "ab_schedule_cosine" (ptr schedule @-> optimizer @-> int64_t @-> double @-> returning (error))
+  let stubs_schedule_one_cycle =
+    foreign "ab_schedule_one_cycle" (ptr schedule @-> optimizer @-> ptr double @-> int @-> int64_t @-> double @-> ptr char @-> int @-> ptr double @-> int @-> ptr double @-> int @-> double @-> double @-> int @-> returning (error))
+  let stubs_schedule_on_plateau =
+    foreign "ab_schedule_on_plateau" (ptr schedule @-> optimizer @-> ptr char @-> double @-> int64_t @-> double @-> ptr char @-> int64_t @-> ptr double @-> int @-> double @-> returning (error))
+  let stubs_schedule_sequential =
+    foreign "ab_schedule_sequential" (ptr schedule @-> optimizer @-> ptr schedule @-> int @-> ptr int64_t @-> int @-> returning (error))
+  let stubs_schedule_step =
+    foreign "ab_schedule_step" (schedule @-> returning (error))
+  let stubs_schedule_step_on =
+    foreign "ab_schedule_step_on" (schedule @-> double @-> returning (error))
+  let stubs_schedule_last_epoch =
+    foreign "ab_schedule_last_epoch" (ptr int64_t @-> schedule @-> returning (error))
+  let stubs_schedule_last_lr =
+    foreign "ab_schedule_last_lr" (ptr (ptr double) @-> ptr int @-> schedule @-> returning (error))
+  let stubs_schedule_state_dict =
+    foreign "ab_schedule_state_dict" (ptr value @-> schedule @-> returning (error))
+  let stubs_schedule_load_state_dict =
+    foreign "ab_schedule_load_state_dict" (schedule @-> value @-> returning (error))
+  let stubs_schedule_free =
+    foreign "ab_schedule_free" (schedule @-> returning (void))
+  let stubs_batches_new =
+    foreign "ab_batches_new" (ptr batches @-> ptr t @-> int @-> int64_t @-> int @-> int @-> generator @-> int64_t @-> int64_t @-> returning (error))
+  let stubs_batches_count =
+    foreign "ab_batches_count" (ptr int64_t @-> batches @-> returning (error))
+  let stubs_batches_get =
+    foreign "ab_batches_get" (ptr (ptr t) @-> ptr int @-> batches @-> int64_t @-> returning (error))
+  let stubs_batches_free =
+    foreign "ab_batches_free" (batches @-> returning (void))
   let stubs_program_load =
     foreign "ab_program_load" (ptr program @-> ptr char @-> int @-> int @-> returning (error))
   let stubs_program_load_mapped =
@@ -493,6 +689,14 @@ module C (F : Cstubs.FOREIGN) = struct
     foreign "ab_custom_backward_arguments" (ptr (ptr t) @-> ptr int @-> ptr (ptr t) @-> ptr int @-> ptr (ptr int) @-> ptr int @-> call @-> returning (error))
   let stubs_custom_backward_return =
     foreign "ab_custom_backward_return" (call @-> ptr t @-> int @-> returning (error))
+  let stubs_forward_pass_arguments =
+    foreign "ab_forward_pass_arguments" (ptr t @-> ptr int @-> call @-> returning (error))
+  let stubs_forward_pass_return =
+    foreign "ab_forward_pass_return" (call @-> t @-> returning (error))
+  let stubs_list_forward_pass_arguments =
+    foreign "ab_list_forward_pass_arguments" (ptr (ptr t) @-> ptr int @-> ptr int @-> call @-> returning (error))
+  let stubs_list_forward_pass_return =
+    foreign "ab_list_forward_pass_return" (call @-> ptr t @-> int @-> returning (error))
   let stubs_warning_handler_arguments =
     foreign "ab_warning_handler_arguments" (ptr (ptr char) @-> call @-> returning (error))
   let stubs_npu_init =

@@ -7,7 +7,7 @@
 #include <caml/mlvalues.h>
 #include <stdatomic.h>
 
-enum kind { KIND_TENSOR, KIND_GENERATOR, KIND_STORAGE, KIND_STREAM, KIND_THREAD_STATE, KIND_VALUE, KIND_CLOSURE, KIND_CALL, KIND_OPTIMIZER, KIND_PROCESS_GROUP, KIND_WORK, KIND_DATA_PARALLEL, KIND_PROFILE, KIND_SCALER, KIND_PROGRAM, KIND_EVENT, KIND_GRAPH, };
+enum kind { KIND_TENSOR, KIND_GENERATOR, KIND_STORAGE, KIND_STREAM, KIND_THREAD_STATE, KIND_VALUE, KIND_CLOSURE, KIND_CALL, KIND_OPTIMIZER, KIND_PROCESS_GROUP, KIND_WORK, KIND_DATA_PARALLEL, KIND_PROFILE, KIND_SCALER, KIND_LAYER, KIND_SCHEDULE, KIND_BATCHES, KIND_PROGRAM, KIND_EVENT, KIND_GRAPH, };
 
 struct held {
   void *handle;
@@ -42,6 +42,9 @@ static void finalise(value block) {
     case KIND_DATA_PARALLEL: ab_data_parallel_free(handle); break;
     case KIND_PROFILE: ab_profile_free(handle); break;
     case KIND_SCALER: ab_scaler_free(handle); break;
+    case KIND_LAYER: ab_layer_free(handle); break;
+    case KIND_SCHEDULE: ab_schedule_free(handle); break;
+    case KIND_BATCHES: ab_batches_free(handle); break;
     case KIND_PROGRAM: ab_program_free(handle); break;
     case KIND_EVENT: ab_event_free(handle); break;
     case KIND_GRAPH: ab_graph_free(handle); break;

@@ -70,6 +70,12 @@ let scaler_begin_step (self : Scaler.t) (optimizer : Optimizer.t) : bool =
   Frame.check f' (Raw.stubs_scaler_begin_step result' (In.handle f' "ab_scaler_begin_step" "self" self) (In.handle f' "ab_scaler_begin_step" "optimizer" optimizer));
   Frame.leave f' (Out.bool (Out.at result' 0))
 
+(** As ab_layer_train, but leaves the children as they are. *)
+let layer_set_training (self : Layer.t) (mode : bool) : unit =
+  let f' = Frame.enter () in
+  Frame.check f' (Raw.stubs_layer_set_training (In.handle f' "ab_layer_set_training" "self" self) (Bool.to_int mode));
+  Frame.leave f' ()
+
 (** Has the closure called when the backend has been registered, or now if it already is, so that a frontend can load its support for the device on first use. Every thread that uses the device calls it, until one call has succeeded. It must not use the device itself. `hook` is a host_function. *)
 let npu_set_activation_hook (hook : unit -> unit) : unit =
   Closures.using (Typed_closures.host_function hook) @@ fun hook ->

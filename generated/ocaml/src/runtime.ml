@@ -1114,6 +1114,674 @@ module Scaler = struct
     Frame.leave f' ()
 end
 
+module Layer = struct
+  include Layer
+
+  (** A layer of your own, with a name for each child. The function may hold the children, but not the layer. `forward` is a forward_pass. *)
+  let create (names : string list) (children : Layer.t list) (forward : Tensor.t -> bool -> Tensor.t) : Layer.t =
+    Closures.using (Typed_closures.forward_pass forward) @@ fun forward ->
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.layer 1 in
+    Frame.check f' (Raw.stubs_layer_new result' (In.list f' C.(ptr char) (In.text f' "ab_layer_new" "names") names) (List.length names) (In.list f' C.layer (In.handle f' "ab_layer_new" "children") children) (List.length children) (In.handle f' "ab_layer_new" "forward" forward));
+    Frame.leave f' (Layer.of_raw (Out.at result' 0))
+
+  (** As ab_layer_new, for a layer that takes and gives any number of tensors. `forward` is a list_forward_pass. *)
+  let new_multi (names : string list) (children : Layer.t list) (forward : Tensor.t list -> bool -> Tensor.t list) : Layer.t =
+    Closures.using (Typed_closures.list_forward_pass forward) @@ fun forward ->
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.layer 1 in
+    Frame.check f' (Raw.stubs_layer_new_multi result' (In.list f' C.(ptr char) (In.text f' "ab_layer_new_multi" "names") names) (List.length names) (In.list f' C.layer (In.handle f' "ab_layer_new_multi" "children") children) (List.length children) (In.handle f' "ab_layer_new_multi" "forward" forward));
+    Frame.leave f' (Layer.of_raw (Out.at result' 0))
+
+  (** Gives each layer the results of the one before it. Without names, they are called "0", "1" and so on. *)
+  let sequential ?(names : string list option) (layers : Layer.t list) : Layer.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.layer 1 in
+    Frame.check f' (Raw.stubs_layer_sequential result' (In.list f' C.layer (In.handle f' "ab_layer_sequential" "layers") layers) (List.length layers) (In.list f' C.(ptr char) (In.text f' "ab_layer_sequential" "names") (Option.value names ~default:[])) (In.option (-1) List.length names));
+    Frame.leave f' (Layer.of_raw (Out.at result' 0))
+
+  (** Adds or replaces a parameter, or removes it if given none. The tensor is shared, and must be a leaf. *)
+  let set_parameter ?(parameter : Tensor.t option) (self : Layer.t) (name : string) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_layer_set_parameter (In.handle f' "ab_layer_set_parameter" "self" self) (In.text f' "ab_layer_set_parameter" "name" name) (In.option C.null (In.handle f' "ab_layer_set_parameter" "parameter") parameter));
+    Frame.leave f' ()
+
+  (** Adds, replaces or removes a tensor that is not trained. One that is not persistent is in no state dict. *)
+  let set_buffer ?(buffer : Tensor.t option) ?(persistent : bool = true) (self : Layer.t) (name : string) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_layer_set_buffer (In.handle f' "ab_layer_set_buffer" "self" self) (In.text f' "ab_layer_set_buffer" "name" name) (In.option C.null (In.handle f' "ab_layer_set_buffer" "buffer") buffer) (Bool.to_int persistent));
+    Frame.leave f' ()
+
+  (** Adds or replaces a child, or removes it if given none. *)
+  let set_child ?(child : Layer.t option) (self : Layer.t) (name : string) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_layer_set_child (In.handle f' "ab_layer_set_child" "self" self) (In.text f' "ab_layer_set_child" "name" name) (In.option C.null (In.handle f' "ab_layer_set_child" "child") child));
+    Frame.leave f' ()
+
+  (** Calls the layer with one tensor, and gives its first result. *)
+  let forward (self : Layer.t) (input : Tensor.t) : Tensor.t =
+    let f' = Frame.enter () in
+    let result' = Frame.tensors f' 1 in
+    Frame.check f' (Raw.stubs_layer_forward result' (In.handle f' "ab_layer_forward" "self" self) (In.handle f' "ab_layer_forward" "input" input));
+    Frame.leave f' (Handle.adopt_tensor result' 0)
+
+  (** Calls the layer and gives all its results. An LSTM takes [input] or [input, h, c] and gives [output, h, c]; a GRU has no c. *)
+  let run (self : Layer.t) (inputs : Tensor.t list) : Tensor.t list =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.(ptr t) 1 in
+    let result_len' = Frame.room f' C.int 1 in
+    Frame.check f' (Raw.stubs_layer_run result' result_len' (In.handle f' "ab_layer_run" "self" self) (In.list f' C.t (In.handle f' "ab_layer_run" "inputs") inputs) (List.length inputs));
+    Frame.leave f' (Out.list Tensor.of_raw result' result_len')
+
+  (** Calls a multi-head attention. True in a mask hides that position, and is_causal needs no mask. *)
+  let attend ?(key_padding_mask : Tensor.t option) ?(need_weights : bool = true) ?(attn_mask : Tensor.t option) ?(average_attn_weights : bool = true) ?(is_causal : bool = false) (self : Layer.t) (query : Tensor.t) (key : Tensor.t) (value : Tensor.t) : Tensor.t * Tensor.t option =
+    let f' = Frame.enter () in
+    let output' = Frame.tensors f' 1 in
+    let weights' = Frame.tensors f' 1 in
+    Frame.check f' (Raw.stubs_layer_attend output' weights' (In.handle f' "ab_layer_attend" "self" self) (In.handle f' "ab_layer_attend" "query" query) (In.handle f' "ab_layer_attend" "key" key) (In.handle f' "ab_layer_attend" "value" value) (In.option C.null (In.handle f' "ab_layer_attend" "key_padding_mask") key_padding_mask) (Bool.to_int need_weights) (In.option C.null (In.handle f' "ab_layer_attend" "attn_mask") attn_mask) (Bool.to_int average_attn_weights) (Bool.to_int is_causal));
+    Frame.leave f' (Handle.adopt_tensor output' 0, (Out.option Tensor.of_raw) (Out.at weights' 0))
+
+  (** Calls a transformer encoder, or one of its layers, with masks as ab_layer_attend takes them. *)
+  let encode ?(src_mask : Tensor.t option) ?(src_key_padding_mask : Tensor.t option) ?(is_causal : bool = false) (self : Layer.t) (src : Tensor.t) : Tensor.t =
+    let f' = Frame.enter () in
+    let result' = Frame.tensors f' 1 in
+    Frame.check f' (Raw.stubs_layer_encode result' (In.handle f' "ab_layer_encode" "self" self) (In.handle f' "ab_layer_encode" "src" src) (In.option C.null (In.handle f' "ab_layer_encode" "src_mask") src_mask) (In.option C.null (In.handle f' "ab_layer_encode" "src_key_padding_mask") src_key_padding_mask) (Bool.to_int is_causal));
+    Frame.leave f' (Handle.adopt_tensor result' 0)
+
+  (** Calls a transformer decoder, or one of its layers, with masks as ab_layer_attend takes them. *)
+  let decode ?(tgt_mask : Tensor.t option) ?(memory_mask : Tensor.t option) ?(tgt_key_padding_mask : Tensor.t option) ?(memory_key_padding_mask : Tensor.t option) ?(tgt_is_causal : bool = false) ?(memory_is_causal : bool = false) (self : Layer.t) (tgt : Tensor.t) (memory : Tensor.t) : Tensor.t =
+    let f' = Frame.enter () in
+    let result' = Frame.tensors f' 1 in
+    Frame.check f' (Raw.stubs_layer_decode result' (In.handle f' "ab_layer_decode" "self" self) (In.handle f' "ab_layer_decode" "tgt" tgt) (In.handle f' "ab_layer_decode" "memory" memory) (In.option C.null (In.handle f' "ab_layer_decode" "tgt_mask") tgt_mask) (In.option C.null (In.handle f' "ab_layer_decode" "memory_mask") memory_mask) (In.option C.null (In.handle f' "ab_layer_decode" "tgt_key_padding_mask") tgt_key_padding_mask) (In.option C.null (In.handle f' "ab_layer_decode" "memory_key_padding_mask") memory_key_padding_mask) (Bool.to_int tgt_is_causal) (Bool.to_int memory_is_causal));
+    Frame.leave f' (Handle.adopt_tensor result' 0)
+
+  (** The names of ab_layer_parameters, such as "block.0.weight". *)
+  let parameter_names (self : Layer.t) : string list =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.(ptr (ptr char)) 1 in
+    let result_len' = Frame.room f' C.int 1 in
+    Frame.check f' (Raw.stubs_layer_parameter_names result' result_len' (In.handle f' "ab_layer_parameter_names" "self" self));
+    Frame.leave f' (Out.list Errors.copy_text result' result_len')
+
+  (** The parameters of the layer and of all below it, not copies. A tied one comes once. *)
+  let parameters (self : Layer.t) : Tensor.t list =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.(ptr t) 1 in
+    let result_len' = Frame.room f' C.int 1 in
+    Frame.check f' (Raw.stubs_layer_parameters result' result_len' (In.handle f' "ab_layer_parameters" "self" self));
+    Frame.leave f' (Out.list Tensor.of_raw result' result_len')
+
+  (** The names of ab_layer_buffers. *)
+  let buffer_names (self : Layer.t) : string list =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.(ptr (ptr char)) 1 in
+    let result_len' = Frame.room f' C.int 1 in
+    Frame.check f' (Raw.stubs_layer_buffer_names result' result_len' (In.handle f' "ab_layer_buffer_names" "self" self));
+    Frame.leave f' (Out.list Errors.copy_text result' result_len')
+
+  (** The buffers of the layer and of all below it, such as running statistics, and not copies of them. *)
+  let buffers (self : Layer.t) : Tensor.t list =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.(ptr t) 1 in
+    let result_len' = Frame.room f' C.int 1 in
+    Frame.check f' (Raw.stubs_layer_buffers result' result_len' (In.handle f' "ab_layer_buffers" "self" self));
+    Frame.leave f' (Out.list Tensor.of_raw result' result_len')
+
+  (** A parameter or buffer by its dotted name. *)
+  let weight (self : Layer.t) (name : string) : Tensor.t =
+    let f' = Frame.enter () in
+    let result' = Frame.tensors f' 1 in
+    Frame.check f' (Raw.stubs_layer_weight result' (In.handle f' "ab_layer_weight" "self" self) (In.text f' "ab_layer_weight" "name" name));
+    Frame.leave f' (Handle.adopt_tensor result' 0)
+
+  (** The names of the layer's own children. *)
+  let child_names (self : Layer.t) : string list =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.(ptr (ptr char)) 1 in
+    let result_len' = Frame.room f' C.int 1 in
+    Frame.check f' (Raw.stubs_layer_child_names result' result_len' (In.handle f' "ab_layer_child_names" "self" self));
+    Frame.leave f' (Out.list Errors.copy_text result' result_len')
+
+  (** A layer below this one, by its dotted name. *)
+  let child (self : Layer.t) (name : string) : Layer.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.layer 1 in
+    Frame.check f' (Raw.stubs_layer_child result' (In.handle f' "ab_layer_child" "self" self) (In.text f' "ab_layer_child" "name" name));
+    Frame.leave f' (Layer.of_raw (Out.at result' 0))
+
+  (** A dict of the parameters and persistent buffers under torch's names. They share the layer's memory. *)
+  let state_dict (self : Layer.t) : Value.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.value 1 in
+    Frame.check f' (Raw.stubs_layer_state_dict result' (In.handle f' "ab_layer_state_dict" "self" self));
+    Frame.leave f' (Value.of_raw (Out.at result' 0))
+
+  (** Copies a dict of tensors into the layer. If any is missing, left over or of the wrong shape, the error names them all and nothing changes. *)
+  let load_state_dict (self : Layer.t) (state : Value.t) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_layer_load_state_dict (In.handle f' "ab_layer_load_state_dict" "self" self) (In.handle f' "ab_layer_load_state_dict" "state" state));
+    Frame.leave f' ()
+
+  (** As ab_layer_load_state_dict, but returns the names that only one side has. A wrong shape is still an error. *)
+  let load_matching (self : Layer.t) (state : Value.t) : string list * string list =
+    let f' = Frame.enter () in
+    let missing' = Frame.room f' C.(ptr (ptr char)) 1 in
+    let missing_len' = Frame.room f' C.int 1 in
+    let unexpected' = Frame.room f' C.(ptr (ptr char)) 1 in
+    let unexpected_len' = Frame.room f' C.int 1 in
+    Frame.check f' (Raw.stubs_layer_load_matching missing' missing_len' unexpected' unexpected_len' (In.handle f' "ab_layer_load_matching" "self" self) (In.handle f' "ab_layer_load_matching" "state" state));
+    Frame.leave f' (Out.list Errors.copy_text missing' missing_len', Out.list Errors.copy_text unexpected' unexpected_len')
+
+  (** Puts the layer and all below it in training mode, in which they start, or takes them out of it. *)
+  let train ?(mode : bool = true) (self : Layer.t) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_layer_train (In.handle f' "ab_layer_train" "self" self) (Bool.to_int mode));
+    Frame.leave f' ()
+
+  (** Takes the layer and all below it out of training mode. *)
+  let eval (self : Layer.t) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_layer_eval (In.handle f' "ab_layer_eval" "self" self));
+    Frame.leave f' ()
+
+  (** Whether the layer is in training mode. *)
+  let is_training (self : Layer.t) : bool =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int 1 in
+    Frame.check f' (Raw.stubs_layer_is_training result' (In.handle f' "ab_layer_is_training" "self" self));
+    Frame.leave f' (Out.bool (Out.at result' 0))
+
+  (** Moves the parameters, their gradients and the buffers, all or none. They stay the same tensors. The dtype applies to those that hold floating-point or complex numbers. *)
+  let to_ ?(device : Device.t option) ?(dtype : Dtype.t option) (self : Layer.t) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_layer_to (In.handle f' "ab_layer_to" "self" self) (In.option (-1) Device.to_int device) (In.option (-1) Dtype.to_int dtype));
+    Frame.leave f' ()
+
+  (** The tree of layers with the shapes of their parameters, for people to read. *)
+  let to_string (self : Layer.t) : string =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.(ptr char) 1 in
+    Frame.check f' (Raw.stubs_layer_to_string result' (In.handle f' "ab_layer_to_string" "self" self));
+    Frame.leave f' (Out.text (Out.at result' 0))
+
+  (** Another handle to the same layer, to be freed by itself. *)
+  let retain (self : Layer.t) : Layer.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.layer 1 in
+    Frame.check f' (Raw.stubs_layer_retain result' (In.handle f' "ab_layer_retain" "self" self));
+    Frame.leave f' (Layer.of_raw (Out.at result' 0))
+
+  (** torch.nn.Linear. *)
+  let linear ?(bias : bool = true) (in_features : int) (out_features : int) : Layer.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.layer 1 in
+    Frame.check f' (Raw.stubs_layer_linear result' (Int64.of_int in_features) (Int64.of_int out_features) (Bool.to_int bias));
+    Frame.leave f' (Layer.of_raw (Out.at result' 0))
+
+  (** torch.nn.Embedding. *)
+  let embedding ?(padding_idx : int option) ?(max_norm : float option) ?(norm_type : float = 2.0) ?(scale_grad_by_freq : bool = false) ?(sparse : bool = false) (num_embeddings : int) (embedding_dim : int) : Layer.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.layer 1 in
+    Frame.check f' (Raw.stubs_layer_embedding result' (Int64.of_int num_embeddings) (Int64.of_int embedding_dim) (In.option 0L Int64.of_int padding_idx) (In.is_null padding_idx) (In.option 0. Fun.id max_norm) (In.is_null max_norm) norm_type (Bool.to_int scale_grad_by_freq) (Bool.to_int sparse));
+    Frame.leave f' (Layer.of_raw (Out.at result' 0))
+
+  (** torch.nn.Conv1d, Conv2d or Conv3d, by the length of kernel_size. In the other lists, one number serves every dimension. same_padding is torch's padding='same'. *)
+  let conv ?(stride : int list = [1]) ?(padding : int list = [0]) ?(dilation : int list = [1]) ?(groups : int = 1) ?(bias : bool = true) ?(padding_mode : string = "zeros") ?(same_padding : bool = false) (in_channels : int) (out_channels : int) (kernel_size : int list) : Layer.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.layer 1 in
+    Frame.check f' (Raw.stubs_layer_conv result' (Int64.of_int in_channels) (Int64.of_int out_channels) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups) (Bool.to_int bias) (In.text f' "ab_layer_conv" "padding_mode" padding_mode) (Bool.to_int same_padding));
+    Frame.leave f' (Layer.of_raw (Out.at result' 0))
+
+  (** torch.nn.ConvTranspose1d, 2d or 3d, by the length of kernel_size. *)
+  let conv_transpose ?(stride : int list = [1]) ?(padding : int list = [0]) ?(output_padding : int list = [0]) ?(groups : int = 1) ?(bias : bool = true) ?(dilation : int list = [1]) (in_channels : int) (out_channels : int) (kernel_size : int list) : Layer.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.layer 1 in
+    Frame.check f' (Raw.stubs_layer_conv_transpose result' (Int64.of_int in_channels) (Int64.of_int out_channels) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (Int64.of_int groups) (Bool.to_int bias) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation));
+    Frame.leave f' (Layer.of_raw (Out.at result' 0))
+
+  (** torch.nn.BatchNorm1d, 2d and 3d. With no momentum, the running statistics are plain averages. *)
+  let batch_norm ?(eps : float = 1e-05) ?(momentum : float option = Some 0.1) ?(affine : bool = true) ?(track_running_stats : bool = true) ?(bias : bool = true) (num_features : int) : Layer.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.layer 1 in
+    Frame.check f' (Raw.stubs_layer_batch_norm result' (Int64.of_int num_features) eps (In.option 0. Fun.id momentum) (In.is_null momentum) (Bool.to_int affine) (Bool.to_int track_running_stats) (Bool.to_int bias));
+    Frame.leave f' (Layer.of_raw (Out.at result' 0))
+
+  (** torch.nn.LayerNorm. *)
+  let layer_norm ?(eps : float = 1e-05) ?(elementwise_affine : bool = true) ?(bias : bool = true) (normalized_shape : int list) : Layer.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.layer 1 in
+    Frame.check f' (Raw.stubs_layer_layer_norm result' (In.list f' C.int64_t Int64.of_int normalized_shape) (List.length normalized_shape) eps (Bool.to_int elementwise_affine) (Bool.to_int bias));
+    Frame.leave f' (Layer.of_raw (Out.at result' 0))
+
+  (** torch.nn.GroupNorm. *)
+  let group_norm ?(eps : float = 1e-05) ?(affine : bool = true) ?(bias : bool = true) (num_groups : int) (num_channels : int) : Layer.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.layer 1 in
+    Frame.check f' (Raw.stubs_layer_group_norm result' (Int64.of_int num_groups) (Int64.of_int num_channels) eps (Bool.to_int affine) (Bool.to_int bias));
+    Frame.leave f' (Layer.of_raw (Out.at result' 0))
+
+  (** torch.nn.RMSNorm. *)
+  let rms_norm ?(eps : float option) ?(elementwise_affine : bool = true) (normalized_shape : int list) : Layer.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.layer 1 in
+    Frame.check f' (Raw.stubs_layer_rms_norm result' (In.list f' C.int64_t Int64.of_int normalized_shape) (List.length normalized_shape) (In.option 0. Fun.id eps) (In.is_null eps) (Bool.to_int elementwise_affine));
+    Frame.leave f' (Layer.of_raw (Out.at result' 0))
+
+  (** torch.nn.Dropout. *)
+  let dropout ?(p : float = 0.5) ?(inplace : bool = false) () : Layer.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.layer 1 in
+    Frame.check f' (Raw.stubs_layer_dropout result' p (Bool.to_int inplace));
+    Frame.leave f' (Layer.of_raw (Out.at result' 0))
+
+  (** torch.nn.Dropout1d, Dropout2d or Dropout3d. *)
+  let channel_dropout ?(p : float = 0.5) ?(inplace : bool = false) (dimensions : int) : Layer.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.layer 1 in
+    Frame.check f' (Raw.stubs_layer_channel_dropout result' (Int64.of_int dimensions) p (Bool.to_int inplace));
+    Frame.leave f' (Layer.of_raw (Out.at result' 0))
+
+  (** torch.nn.MaxPool1d, 2d or 3d, by the length of kernel_size. *)
+  let max_pool ?(stride : int list option) ?(padding : int list = [0]) ?(dilation : int list = [1]) ?(return_indices : bool = false) ?(ceil_mode : bool = false) (kernel_size : int list) : Layer.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.layer 1 in
+    Frame.check f' (Raw.stubs_layer_max_pool result' (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int (Option.value stride ~default:[])) (In.option (-1) List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int return_indices) (Bool.to_int ceil_mode));
+    Frame.leave f' (Layer.of_raw (Out.at result' 0))
+
+  (** torch.nn.AvgPool1d, 2d or 3d, by the length of kernel_size. *)
+  let avg_pool ?(stride : int list option) ?(padding : int list = [0]) ?(ceil_mode : bool = false) ?(count_include_pad : bool = true) ?(divisor_override : int option) (kernel_size : int list) : Layer.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.layer 1 in
+    Frame.check f' (Raw.stubs_layer_avg_pool result' (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int (Option.value stride ~default:[])) (In.option (-1) List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (Bool.to_int ceil_mode) (Bool.to_int count_include_pad) (In.option 0L Int64.of_int divisor_override) (In.is_null divisor_override));
+    Frame.leave f' (Layer.of_raw (Out.at result' 0))
+
+  (** torch.nn.AdaptiveMaxPool1d, 2d or 3d, by the length of output_size. -1 keeps the input's size. *)
+  let adaptive_max_pool ?(return_indices : bool = false) (output_size : int list) : Layer.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.layer 1 in
+    Frame.check f' (Raw.stubs_layer_adaptive_max_pool result' (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (Bool.to_int return_indices));
+    Frame.leave f' (Layer.of_raw (Out.at result' 0))
+
+  (** torch.nn.AdaptiveAvgPool1d, 2d or 3d, by the length of output_size. -1 keeps the input's size. *)
+  let adaptive_avg_pool (output_size : int list) : Layer.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.layer 1 in
+    Frame.check f' (Raw.stubs_layer_adaptive_avg_pool result' (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size));
+    Frame.leave f' (Layer.of_raw (Out.at result' 0))
+
+  (** torch.nn.Flatten. *)
+  let flatten ?(start_dim : int = 1) ?(end_dim : int = (-1)) () : Layer.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.layer 1 in
+    Frame.check f' (Raw.stubs_layer_flatten result' (Int64.of_int start_dim) (Int64.of_int end_dim));
+    Frame.leave f' (Layer.of_raw (Out.at result' 0))
+
+  (** torch.nn.Identity. *)
+  let identity () : Layer.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.layer 1 in
+    Frame.check f' (Raw.stubs_layer_identity result');
+    Frame.leave f' (Layer.of_raw (Out.at result' 0))
+
+  (** torch.nn.ReLU. *)
+  let relu ?(inplace : bool = false) () : Layer.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.layer 1 in
+    Frame.check f' (Raw.stubs_layer_relu result' (Bool.to_int inplace));
+    Frame.leave f' (Layer.of_raw (Out.at result' 0))
+
+  (** torch.nn.ReLU6. *)
+  let relu6 ?(inplace : bool = false) () : Layer.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.layer 1 in
+    Frame.check f' (Raw.stubs_layer_relu6 result' (Bool.to_int inplace));
+    Frame.leave f' (Layer.of_raw (Out.at result' 0))
+
+  (** torch.nn.LeakyReLU. *)
+  let leaky_relu ?(negative_slope : float = 0.01) ?(inplace : bool = false) () : Layer.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.layer 1 in
+    Frame.check f' (Raw.stubs_layer_leaky_relu result' negative_slope (Bool.to_int inplace));
+    Frame.leave f' (Layer.of_raw (Out.at result' 0))
+
+  (** torch.nn.PReLU. *)
+  let prelu ?(num_parameters : int = 1) ?(init : float = 0.25) () : Layer.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.layer 1 in
+    Frame.check f' (Raw.stubs_layer_prelu result' (Int64.of_int num_parameters) init);
+    Frame.leave f' (Layer.of_raw (Out.at result' 0))
+
+  (** torch.nn.ELU. *)
+  let elu ?(alpha : float = 1.0) ?(inplace : bool = false) () : Layer.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.layer 1 in
+    Frame.check f' (Raw.stubs_layer_elu result' alpha (Bool.to_int inplace));
+    Frame.leave f' (Layer.of_raw (Out.at result' 0))
+
+  (** torch.nn.GELU. *)
+  let gelu ?(approximate : string = "none") () : Layer.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.layer 1 in
+    Frame.check f' (Raw.stubs_layer_gelu result' (In.text f' "ab_layer_gelu" "approximate" approximate));
+    Frame.leave f' (Layer.of_raw (Out.at result' 0))
+
+  (** torch.nn.SiLU. *)
+  let silu ?(inplace : bool = false) () : Layer.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.layer 1 in
+    Frame.check f' (Raw.stubs_layer_silu result' (Bool.to_int inplace));
+    Frame.leave f' (Layer.of_raw (Out.at result' 0))
+
+  (** torch.nn.Mish. *)
+  let mish ?(inplace : bool = false) () : Layer.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.layer 1 in
+    Frame.check f' (Raw.stubs_layer_mish result' (Bool.to_int inplace));
+    Frame.leave f' (Layer.of_raw (Out.at result' 0))
+
+  (** torch.nn.Hardswish. *)
+  let hardswish ?(inplace : bool = false) () : Layer.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.layer 1 in
+    Frame.check f' (Raw.stubs_layer_hardswish result' (Bool.to_int inplace));
+    Frame.leave f' (Layer.of_raw (Out.at result' 0))
+
+  (** torch.nn.Hardsigmoid. *)
+  let hardsigmoid ?(inplace : bool = false) () : Layer.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.layer 1 in
+    Frame.check f' (Raw.stubs_layer_hardsigmoid result' (Bool.to_int inplace));
+    Frame.leave f' (Layer.of_raw (Out.at result' 0))
+
+  (** torch.nn.Sigmoid. *)
+  let sigmoid () : Layer.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.layer 1 in
+    Frame.check f' (Raw.stubs_layer_sigmoid result');
+    Frame.leave f' (Layer.of_raw (Out.at result' 0))
+
+  (** torch.nn.Tanh. *)
+  let tanh () : Layer.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.layer 1 in
+    Frame.check f' (Raw.stubs_layer_tanh result');
+    Frame.leave f' (Layer.of_raw (Out.at result' 0))
+
+  (** torch.nn.Softplus. *)
+  let softplus ?(beta : float = 1.0) ?(threshold : float = 20.0) () : Layer.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.layer 1 in
+    Frame.check f' (Raw.stubs_layer_softplus result' beta threshold);
+    Frame.leave f' (Layer.of_raw (Out.at result' 0))
+
+  (** torch.nn.Softmax. *)
+  let softmax (dim : int) : Layer.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.layer 1 in
+    Frame.check f' (Raw.stubs_layer_softmax result' (Int64.of_int dim));
+    Frame.leave f' (Layer.of_raw (Out.at result' 0))
+
+  (** torch.nn.LogSoftmax. *)
+  let log_softmax (dim : int) : Layer.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.layer 1 in
+    Frame.check f' (Raw.stubs_layer_log_softmax result' (Int64.of_int dim));
+    Frame.leave f' (Layer.of_raw (Out.at result' 0))
+
+  (** torch.nn.LSTM. ab_layer_run takes and gives its state. *)
+  let lstm ?(num_layers : int = 1) ?(bias : bool = true) ?(batch_first : bool = false) ?(dropout : float = 0.0) ?(bidirectional : bool = false) ?(proj_size : int = 0) (input_size : int) (hidden_size : int) : Layer.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.layer 1 in
+    Frame.check f' (Raw.stubs_layer_lstm result' (Int64.of_int input_size) (Int64.of_int hidden_size) (Int64.of_int num_layers) (Bool.to_int bias) (Bool.to_int batch_first) dropout (Bool.to_int bidirectional) (Int64.of_int proj_size));
+    Frame.leave f' (Layer.of_raw (Out.at result' 0))
+
+  (** torch.nn.GRU. ab_layer_run takes and gives its state. *)
+  let gru ?(num_layers : int = 1) ?(bias : bool = true) ?(batch_first : bool = false) ?(dropout : float = 0.0) ?(bidirectional : bool = false) (input_size : int) (hidden_size : int) : Layer.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.layer 1 in
+    Frame.check f' (Raw.stubs_layer_gru result' (Int64.of_int input_size) (Int64.of_int hidden_size) (Int64.of_int num_layers) (Bool.to_int bias) (Bool.to_int batch_first) dropout (Bool.to_int bidirectional));
+    Frame.leave f' (Layer.of_raw (Out.at result' 0))
+
+  (** torch.nn.MultiheadAttention, for ab_layer_attend. *)
+  let multihead_attention ?(dropout : float = 0.0) ?(bias : bool = true) ?(add_bias_kv : bool = false) ?(add_zero_attn : bool = false) ?(kdim : int option) ?(vdim : int option) ?(batch_first : bool = false) (embed_dim : int) (num_heads : int) : Layer.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.layer 1 in
+    Frame.check f' (Raw.stubs_layer_multihead_attention result' (Int64.of_int embed_dim) (Int64.of_int num_heads) dropout (Bool.to_int bias) (Bool.to_int add_bias_kv) (Bool.to_int add_zero_attn) (In.option 0L Int64.of_int kdim) (In.is_null kdim) (In.option 0L Int64.of_int vdim) (In.is_null vdim) (Bool.to_int batch_first));
+    Frame.leave f' (Layer.of_raw (Out.at result' 0))
+
+  (** torch.nn.TransformerEncoderLayer, for ab_layer_encode. The activation is "relu" or "gelu". *)
+  let transformer_encoder_layer ?(dim_feedforward : int = 2048) ?(dropout : float = 0.1) ?(activation : string = "relu") ?(layer_norm_eps : float = 1e-05) ?(batch_first : bool = false) ?(norm_first : bool = false) ?(bias : bool = true) (d_model : int) (nhead : int) : Layer.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.layer 1 in
+    Frame.check f' (Raw.stubs_layer_transformer_encoder_layer result' (Int64.of_int d_model) (Int64.of_int nhead) (Int64.of_int dim_feedforward) dropout (In.text f' "ab_layer_transformer_encoder_layer" "activation" activation) layer_norm_eps (Bool.to_int batch_first) (Bool.to_int norm_first) (Bool.to_int bias));
+    Frame.leave f' (Layer.of_raw (Out.at result' 0))
+
+  (** torch.nn.TransformerDecoderLayer, for ab_layer_decode. The activation is "relu" or "gelu". *)
+  let transformer_decoder_layer ?(dim_feedforward : int = 2048) ?(dropout : float = 0.1) ?(activation : string = "relu") ?(layer_norm_eps : float = 1e-05) ?(batch_first : bool = false) ?(norm_first : bool = false) ?(bias : bool = true) (d_model : int) (nhead : int) : Layer.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.layer 1 in
+    Frame.check f' (Raw.stubs_layer_transformer_decoder_layer result' (Int64.of_int d_model) (Int64.of_int nhead) (Int64.of_int dim_feedforward) dropout (In.text f' "ab_layer_transformer_decoder_layer" "activation" activation) layer_norm_eps (Bool.to_int batch_first) (Bool.to_int norm_first) (Bool.to_int bias));
+    Frame.leave f' (Layer.of_raw (Out.at result' 0))
+
+  (** torch.nn.TransformerEncoder over these encoder layers, which are not copied. *)
+  let transformer_encoder ?(norm : Layer.t option) (layers : Layer.t list) : Layer.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.layer 1 in
+    Frame.check f' (Raw.stubs_layer_transformer_encoder result' (In.list f' C.layer (In.handle f' "ab_layer_transformer_encoder" "layers") layers) (List.length layers) (In.option C.null (In.handle f' "ab_layer_transformer_encoder" "norm") norm));
+    Frame.leave f' (Layer.of_raw (Out.at result' 0))
+
+  (** torch.nn.TransformerDecoder over these decoder layers, which are not copied. *)
+  let transformer_decoder ?(norm : Layer.t option) (layers : Layer.t list) : Layer.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.layer 1 in
+    Frame.check f' (Raw.stubs_layer_transformer_decoder result' (In.list f' C.layer (In.handle f' "ab_layer_transformer_decoder" "layers") layers) (List.length layers) (In.option C.null (In.handle f' "ab_layer_transformer_decoder" "norm") norm));
+    Frame.leave f' (Layer.of_raw (Out.at result' 0))
+
+  (** For [%a], and for the toplevel's [#install_printer]. *)
+  let pp formatter value = Out.print formatter (fun () -> to_string value) [@@ocaml.toplevel_printer]
+end
+
+module Init = struct
+
+  (** The gain that suits a nonlinearity such as "relu" or "tanh". param is the slope of "leaky_relu". *)
+  let calculate_gain ?(param : float option) (nonlinearity : string) : float =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.double 1 in
+    Frame.check f' (Raw.stubs_init_calculate_gain result' (In.text f' "ab_init_calculate_gain" "nonlinearity" nonlinearity) (In.option 0. Fun.id param) (In.is_null param));
+    Frame.leave f' ((Out.at result' 0))
+
+  (** Fills the tensor with one number. Like every initialiser, it works in place and autograd does not record it. *)
+  let constant (tensor : Tensor.t) (val_ : Scalar.t) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_init_constant (In.handle f' "ab_init_constant" "tensor" tensor) (In.scalar f' val_));
+    Frame.leave f' ()
+
+  (** torch.nn.init.uniform_. *)
+  let uniform ?(a : float = 0.0) ?(b : float = 1.0) ?(generator : Generator.t option) (tensor : Tensor.t) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_init_uniform (In.handle f' "ab_init_uniform" "tensor" tensor) a b (In.option C.null (In.handle f' "ab_init_uniform" "generator") generator));
+    Frame.leave f' ()
+
+  (** torch.nn.init.normal_. *)
+  let normal ?(mean : float = 0.0) ?(std : float = 1.0) ?(generator : Generator.t option) (tensor : Tensor.t) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_init_normal (In.handle f' "ab_init_normal" "tensor" tensor) mean std (In.option C.null (In.handle f' "ab_init_normal" "generator") generator));
+    Frame.leave f' ()
+
+  (** Draws from a normal distribution that is cut off below a and above b, as torch.nn.init.trunc_normal_ does. *)
+  let trunc_normal ?(mean : float = 0.0) ?(std : float = 1.0) ?(a : float = (-2.0)) ?(b : float = 2.0) ?(generator : Generator.t option) (tensor : Tensor.t) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_init_trunc_normal (In.handle f' "ab_init_trunc_normal" "tensor" tensor) mean std a b (In.option C.null (In.handle f' "ab_init_trunc_normal" "generator") generator));
+    Frame.leave f' ()
+
+  (** torch.nn.init.xavier_uniform_. *)
+  let xavier_uniform ?(gain : float = 1.0) ?(generator : Generator.t option) (tensor : Tensor.t) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_init_xavier_uniform (In.handle f' "ab_init_xavier_uniform" "tensor" tensor) gain (In.option C.null (In.handle f' "ab_init_xavier_uniform" "generator") generator));
+    Frame.leave f' ()
+
+  (** torch.nn.init.xavier_normal_. *)
+  let xavier_normal ?(gain : float = 1.0) ?(generator : Generator.t option) (tensor : Tensor.t) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_init_xavier_normal (In.handle f' "ab_init_xavier_normal" "tensor" tensor) gain (In.option C.null (In.handle f' "ab_init_xavier_normal" "generator") generator));
+    Frame.leave f' ()
+
+  (** torch.nn.init.kaiming_uniform_. *)
+  let kaiming_uniform ?(a : float = 0.0) ?(mode : string = "fan_in") ?(nonlinearity : string = "leaky_relu") ?(generator : Generator.t option) (tensor : Tensor.t) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_init_kaiming_uniform (In.handle f' "ab_init_kaiming_uniform" "tensor" tensor) a (In.text f' "ab_init_kaiming_uniform" "mode" mode) (In.text f' "ab_init_kaiming_uniform" "nonlinearity" nonlinearity) (In.option C.null (In.handle f' "ab_init_kaiming_uniform" "generator") generator));
+    Frame.leave f' ()
+
+  (** torch.nn.init.kaiming_normal_. *)
+  let kaiming_normal ?(a : float = 0.0) ?(mode : string = "fan_in") ?(nonlinearity : string = "leaky_relu") ?(generator : Generator.t option) (tensor : Tensor.t) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_init_kaiming_normal (In.handle f' "ab_init_kaiming_normal" "tensor" tensor) a (In.text f' "ab_init_kaiming_normal" "mode" mode) (In.text f' "ab_init_kaiming_normal" "nonlinearity" nonlinearity) (In.option C.null (In.handle f' "ab_init_kaiming_normal" "generator") generator));
+    Frame.leave f' ()
+
+  (** torch.nn.init.orthogonal_. *)
+  let orthogonal ?(gain : float = 1.0) ?(generator : Generator.t option) (tensor : Tensor.t) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_init_orthogonal (In.handle f' "ab_init_orthogonal" "tensor" tensor) gain (In.option C.null (In.handle f' "ab_init_orthogonal" "generator") generator));
+    Frame.leave f' ()
+
+  (** torch.nn.init.sparse_. *)
+  let sparse ?(std : float = 0.01) ?(generator : Generator.t option) (tensor : Tensor.t) (sparsity : float) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_init_sparse (In.handle f' "ab_init_sparse" "tensor" tensor) sparsity std (In.option C.null (In.handle f' "ab_init_sparse" "generator") generator));
+    Frame.leave f' ()
+
+  (** torch.nn.init.eye_. *)
+  let eye (tensor : Tensor.t) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_init_eye (In.handle f' "ab_init_eye" "tensor" tensor));
+    Frame.leave f' ()
+
+  (** torch.nn.init.dirac_. *)
+  let dirac ?(groups : int = 1) (tensor : Tensor.t) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_init_dirac (In.handle f' "ab_init_dirac" "tensor" tensor) (Int64.of_int groups));
+    Frame.leave f' ()
+end
+
+module Schedule = struct
+  include Schedule
+
+  (** Multiplies the learning rates by gamma every step_size steps, as torch's StepLR. *)
+  let step_decay ?(gamma : float = 0.1) (optimizer : Optimizer.t) (step_size : int) : Schedule.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.schedule 1 in
+    Frame.check f' (Raw.stubs_schedule_step_decay result' (In.handle f' "ab_schedule_step_decay" "optimizer" optimizer) (Int64.of_int step_size) gamma);
+    Frame.leave f' (Schedule.of_raw (Out.at result' 0))
+
+  (** Multiplies the learning rates by gamma at each step, as torch's ExponentialLR. *)
+  let exponential (optimizer : Optimizer.t) (gamma : float) : Schedule.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.schedule 1 in
+    Frame.check f' (Raw.stubs_schedule_exponential result' (In.handle f' "ab_schedule_exponential" "optimizer" optimizer) gamma);
+    Frame.leave f' (Schedule.of_raw (Out.at result' 0))
+
+  (** Moves a factor on the learning rates along a straight line, as torch's LinearLR. *)
+  let linear ?(start_factor : float = 0.3333333333333333) ?(end_factor : float = 1.0) ?(total_iters : int = 5) (optimizer : Optimizer.t) : Schedule.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.schedule 1 in
+    Frame.check f' (Raw.stubs_schedule_linear result' (In.handle f' "ab_schedule_linear" "optimizer" optimizer) start_factor end_factor (Int64.of_int total_iters));
+    Frame.leave f' (Schedule.of_raw (Out.at result' 0))
+
+  (** Lowers the learning rates to eta_min along half a cosine of t_max steps, as torch's CosineAnnealingLR. *)
+  let cosine ?(eta_min : float = 0.0) (optimizer : Optimizer.t) (t_max : int) : Schedule.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.schedule 1 in
+    Frame.check f' (Raw.stubs_schedule_cosine result' (In.handle f' "ab_schedule_cosine" "optimizer" optimizer) (Int64.of_int t_max) eta_min);
+    Frame.leave f' (Schedule.of_raw (Out.at result' 0))
+
+  (** torch's OneCycleLR. Each list has a number for each group, or one for all. *)
+  let one_cycle ?(pct_start : float = 0.3) ?(anneal_strategy : string = "cos") ?(cycle_momentum : bool = true) ?(base_momentum : float list = [0.85]) ?(max_momentum : float list = [0.95]) ?(div_factor : float = 25.0) ?(final_div_factor : float = 10000.0) ?(three_phase : bool = false) (optimizer : Optimizer.t) (max_lr : float list) (total_steps : int) : Schedule.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.schedule 1 in
+    Frame.check f' (Raw.stubs_schedule_one_cycle result' (In.handle f' "ab_schedule_one_cycle" "optimizer" optimizer) (In.list f' C.double Fun.id max_lr) (List.length max_lr) (Int64.of_int total_steps) pct_start (In.text f' "ab_schedule_one_cycle" "anneal_strategy" anneal_strategy) (Bool.to_int cycle_momentum) (In.list f' C.double Fun.id base_momentum) (List.length base_momentum) (In.list f' C.double Fun.id max_momentum) (List.length max_momentum) div_factor final_div_factor (Bool.to_int three_phase));
+    Frame.leave f' (Schedule.of_raw (Out.at result' 0))
+
+  (** torch's ReduceLROnPlateau. min_lr has a number for each group, or one for all. *)
+  let on_plateau ?(mode : string = "min") ?(factor : float = 0.1) ?(patience : int = 10) ?(threshold : float = 0.0001) ?(threshold_mode : string = "rel") ?(cooldown : int = 0) ?(min_lr : float list = [0.0]) ?(eps : float = 1e-08) (optimizer : Optimizer.t) : Schedule.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.schedule 1 in
+    Frame.check f' (Raw.stubs_schedule_on_plateau result' (In.handle f' "ab_schedule_on_plateau" "optimizer" optimizer) (In.text f' "ab_schedule_on_plateau" "mode" mode) factor (Int64.of_int patience) threshold (In.text f' "ab_schedule_on_plateau" "threshold_mode" threshold_mode) (Int64.of_int cooldown) (In.list f' C.double Fun.id min_lr) (List.length min_lr) eps);
+    Frame.leave f' (Schedule.of_raw (Out.at result' 0))
+
+  (** Follows one schedule after another, changing at each milestone, as torch's SequentialLR. *)
+  let sequential (optimizer : Optimizer.t) (schedulers : Schedule.t list) (milestones : int list) : Schedule.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.schedule 1 in
+    Frame.check f' (Raw.stubs_schedule_sequential result' (In.handle f' "ab_schedule_sequential" "optimizer" optimizer) (In.list f' C.schedule (In.handle f' "ab_schedule_sequential" "schedulers") schedulers) (List.length schedulers) (In.list f' C.int64_t Int64.of_int milestones) (List.length milestones));
+    Frame.leave f' (Schedule.of_raw (Out.at result' 0))
+
+  (** Sets the learning rates for the next step or epoch. Call it after the optimiser's step. *)
+  let step (self : Schedule.t) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_schedule_step (In.handle f' "ab_schedule_step" "self" self));
+    Frame.leave f' ()
+
+  (** The step of a schedule on plateau, with the latest value of what it watches. *)
+  let step_on (self : Schedule.t) (metric : float) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_schedule_step_on (In.handle f' "ab_schedule_step_on" "self" self) metric);
+    Frame.leave f' ()
+
+  (** How many steps the schedule has taken. *)
+  let last_epoch (self : Schedule.t) : int =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int64_t 1 in
+    Frame.check f' (Raw.stubs_schedule_last_epoch result' (In.handle f' "ab_schedule_last_epoch" "self" self));
+    Frame.leave f' (Out.int (Out.at result' 0))
+
+  (** The learning rate that the schedule last left each group with. *)
+  let last_lr (self : Schedule.t) : float list =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.(ptr double) 1 in
+    let result_len' = Frame.room f' C.int 1 in
+    Frame.check f' (Raw.stubs_schedule_last_lr result' result_len' (In.handle f' "ab_schedule_last_lr" "self" self));
+    Frame.leave f' (Out.list Fun.id result' result_len')
+
+  (** The settings and the position, in the form of torch's schedule. *)
+  let state_dict (self : Schedule.t) : Value.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.value 1 in
+    Frame.check f' (Raw.stubs_schedule_state_dict result' (In.handle f' "ab_schedule_state_dict" "self" self));
+    Frame.leave f' (Value.of_raw (Out.at result' 0))
+
+  (** Resumes from a state, ours or torch's. One that does not fit changes nothing. *)
+  let load_state_dict (self : Schedule.t) (state : Value.t) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_schedule_load_state_dict (In.handle f' "ab_schedule_load_state_dict" "self" self) (In.handle f' "ab_schedule_load_state_dict" "state" state));
+    Frame.leave f' ()
+end
+
+module Batches = struct
+  include Batches
+
+  (** Draws the order of one epoch, so make a new one for each. Of world_size processes, each gets as many rows as the others; to shuffle, they need generators in the same state. drop_last leaves out a last batch that is short. *)
+  let create ?(shuffle : bool = false) ?(drop_last : bool = false) ?(generator : Generator.t option) ?(rank : int = 0) ?(world_size : int = 1) (tensors : Tensor.t list) (batch_size : int) : Batches.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.batches 1 in
+    Frame.check f' (Raw.stubs_batches_new result' (In.list f' C.t (In.handle f' "ab_batches_new" "tensors") tensors) (List.length tensors) (Int64.of_int batch_size) (Bool.to_int shuffle) (Bool.to_int drop_last) (In.option C.null (In.handle f' "ab_batches_new" "generator") generator) (Int64.of_int rank) (Int64.of_int world_size));
+    Frame.leave f' (Batches.of_raw (Out.at result' 0))
+
+  (** How many batches this rank has. *)
+  let count (self : Batches.t) : int =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int64_t 1 in
+    Frame.check f' (Raw.stubs_batches_count result' (In.handle f' "ab_batches_count" "self" self));
+    Frame.leave f' (Out.int (Out.at result' 0))
+
+  (** A copy of one batch's rows of each tensor, on that tensor's device. *)
+  let get (self : Batches.t) (index : int) : Tensor.t list =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.(ptr t) 1 in
+    let result_len' = Frame.room f' C.int 1 in
+    Frame.check f' (Raw.stubs_batches_get result' result_len' (In.handle f' "ab_batches_get" "self" self) (Int64.of_int index));
+    Frame.leave f' (Out.list Tensor.of_raw result' result_len')
+end
+
 module Program = struct
   include Program
 

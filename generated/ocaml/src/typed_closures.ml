@@ -38,6 +38,35 @@ open struct
     Frame.check f' (Raw.stubs_custom_backward_return (In.handle f' "ab_custom_backward_return" "call" call) (In.list f' C.t (In.option C.null (In.handle f' "ab_custom_backward_return" "input_gradients")) input_gradients) (List.length input_gradients));
     Frame.leave f' ()
 
+  (** The arguments of a forward_pass. The forward pass of a layer of your own. It is told whether the layer is in training mode. *)
+  let forward_pass_arguments (call : Call.t) : Tensor.t * bool =
+    let f' = Frame.enter () in
+    let input' = Frame.tensors f' 1 in
+    let training' = Frame.room f' C.int 1 in
+    Frame.check f' (Raw.stubs_forward_pass_arguments input' training' (In.handle f' "ab_forward_pass_arguments" "call" call));
+    Frame.leave f' (Handle.adopt_tensor input' 0, Out.bool (Out.at training' 0))
+
+  (** Gives the results of a forward_pass. The forward pass of a layer of your own. It is told whether the layer is in training mode. *)
+  let forward_pass_return (call : Call.t) (output : Tensor.t) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_forward_pass_return (In.handle f' "ab_forward_pass_return" "call" call) (In.handle f' "ab_forward_pass_return" "output" output));
+    Frame.leave f' ()
+
+  (** The arguments of a list_forward_pass. The forward pass of a layer of your own that takes and gives any number of tensors. *)
+  let list_forward_pass_arguments (call : Call.t) : Tensor.t list * bool =
+    let f' = Frame.enter () in
+    let inputs' = Frame.room f' C.(ptr t) 1 in
+    let inputs_len' = Frame.room f' C.int 1 in
+    let training' = Frame.room f' C.int 1 in
+    Frame.check f' (Raw.stubs_list_forward_pass_arguments inputs' inputs_len' training' (In.handle f' "ab_list_forward_pass_arguments" "call" call));
+    Frame.leave f' (Out.list Tensor.of_raw inputs' inputs_len', Out.bool (Out.at training' 0))
+
+  (** Gives the results of a list_forward_pass. The forward pass of a layer of your own that takes and gives any number of tensors. *)
+  let list_forward_pass_return (call : Call.t) (outputs : Tensor.t list) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_list_forward_pass_return (In.handle f' "ab_list_forward_pass_return" "call" call) (In.list f' C.t (In.handle f' "ab_list_forward_pass_return" "outputs") outputs) (List.length outputs));
+    Frame.leave f' ()
+
   (** The arguments of a warning_handler. Receives one of libtorch's warnings. *)
   let warning_handler_arguments (call : Call.t) : string =
     let f' = Frame.enter () in
@@ -59,6 +88,20 @@ let custom_backward (body : Tensor.t list -> Tensor.t list -> bool list -> Tenso
   let argument0, argument1, argument2 = custom_backward_arguments call in
   let result0 = body argument0 argument1 argument2 in
   custom_backward_return call result0
+
+(** The forward pass of a layer of your own. It is told whether the layer is in training mode. *)
+let forward_pass (body : Tensor.t -> bool -> Tensor.t) : Closure.t =
+  Closures.create @@ fun call ->
+  let argument0, argument1 = forward_pass_arguments call in
+  let result0 = body argument0 argument1 in
+  forward_pass_return call result0
+
+(** The forward pass of a layer of your own that takes and gives any number of tensors. *)
+let list_forward_pass (body : Tensor.t list -> bool -> Tensor.t list) : Closure.t =
+  Closures.create @@ fun call ->
+  let argument0, argument1 = list_forward_pass_arguments call in
+  let result0 = body argument0 argument1 in
+  list_forward_pass_return call result0
 
 (** Receives one of libtorch's warnings. *)
 let warning_handler (body : string -> unit) : Closure.t =

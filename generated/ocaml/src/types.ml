@@ -42,14 +42,23 @@ module Profile = Handle.Make (struct let kind = 12 end) ()
 (** Scales a loss so that small gradients survive in float16, as torch.amp.GradScaler does. *)
 module Scaler = Handle.Make (struct let kind = 13 end) ()
 
+(** A part of a network, as a torch.nn.Module is, with named parameters, buffers and children and a forward pass. *)
+module Layer = Handle.Make (struct let kind = 14 end) ()
+
+(** Changes an optimiser's learning rates as training goes on. *)
+module Schedule = Handle.Make (struct let kind = 15 end) ()
+
+(** One pass over some tensors, cut into batches along their first dimension. *)
+module Batches = Handle.Make (struct let kind = 16 end) ()
+
 (** A model that runs without its source code, with its weights. Several threads may call one at once. *)
-module Program = Handle.Make (struct let kind = 14 end) ()
+module Program = Handle.Make (struct let kind = 17 end) ()
 
 (** A point in a stream's work. *)
-module Event = Handle.Make (struct let kind = 15 end) ()
+module Event = Handle.Make (struct let kind = 18 end) ()
 
 (** Captured work that can be replayed. *)
-module Graph = Handle.Make (struct let kind = 16 end) ()
+module Graph = Handle.Make (struct let kind = 19 end) ()
 
 (** For a loss's `reduction`: a loss for each element. *)
 let reduction_none = 0

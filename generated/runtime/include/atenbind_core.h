@@ -75,6 +75,15 @@ typedef struct ab_profile_s *ab_profile;
 /* Scales a loss so that small gradients survive in float16, as torch.amp.GradScaler does. */
 typedef struct ab_scaler_s *ab_scaler;
 
+/* A part of a network, as a torch.nn.Module is, with named parameters, buffers and children and a forward pass. */
+typedef struct ab_layer_s *ab_layer;
+
+/* Changes an optimiser's learning rates as training goes on. */
+typedef struct ab_schedule_s *ab_schedule;
+
+/* One pass over some tensors, cut into batches along their first dimension. */
+typedef struct ab_batches_s *ab_batches;
+
 /* A model that runs without its source code, with its weights. Several threads may call one at once. */
 typedef struct ab_program_s *ab_program;
 
@@ -780,6 +789,316 @@ ab_error *ab_scaler_load_state_dict(ab_scaler self, ab_value state);
 /* Gives up a handle. */
 void ab_scaler_free(ab_scaler self);
 
+/* ---- Layers ---- */
+
+/* A layer of your own, with a name for each child. The function may hold the children, but not the layer. `forward`
+ * is a forward_pass. */
+ab_error *ab_layer_new(ab_layer *result, const char *const *names, int names_len, const ab_layer *children, int children_len, ab_closure forward);
+
+/* As ab_layer_new, for a layer that takes and gives any number of tensors. `forward` is a list_forward_pass. */
+ab_error *ab_layer_new_multi(ab_layer *result, const char *const *names, int names_len, const ab_layer *children, int children_len, ab_closure forward);
+
+/* Gives each layer the results of the one before it. Without names, they are called "0", "1" and so on. */
+ab_error *ab_layer_sequential(ab_layer *result, const ab_layer *layers, int layers_len, const char *const *names, int names_len);
+
+/* Adds or replaces a parameter, or removes it if given none. The tensor is shared, and must be a leaf. */
+ab_error *ab_layer_set_parameter(ab_layer self, const char *name, ab_tensor parameter);
+
+/* Adds, replaces or removes a tensor that is not trained. One that is not persistent is in no state dict. */
+ab_error *ab_layer_set_buffer(ab_layer self, const char *name, ab_tensor buffer, int persistent);
+
+/* Adds or replaces a child, or removes it if given none. */
+ab_error *ab_layer_set_child(ab_layer self, const char *name, ab_layer child);
+
+/* Calls the layer with one tensor, and gives its first result. */
+ab_error *ab_layer_forward(ab_tensor *result, ab_layer self, ab_tensor input);
+
+/* Calls the layer and gives all its results. An LSTM takes [input] or [input, h, c] and gives [output, h, c]; a GRU
+ * has no c. */
+ab_error *ab_layer_run(ab_tensor **result, int *result_len, ab_layer self, const ab_tensor *inputs, int inputs_len);
+
+/* Calls a multi-head attention. True in a mask hides that position, and is_causal needs no mask. */
+ab_error *ab_layer_attend(ab_tensor *output, ab_tensor *weights, ab_layer self, ab_tensor query, ab_tensor key, ab_tensor value, ab_tensor key_padding_mask, int need_weights, ab_tensor attn_mask, int average_attn_weights, int is_causal);
+
+/* Calls a transformer encoder, or one of its layers, with masks as ab_layer_attend takes them. */
+ab_error *ab_layer_encode(ab_tensor *result, ab_layer self, ab_tensor src, ab_tensor src_mask, ab_tensor src_key_padding_mask, int is_causal);
+
+/* Calls a transformer decoder, or one of its layers, with masks as ab_layer_attend takes them. */
+ab_error *ab_layer_decode(ab_tensor *result, ab_layer self, ab_tensor tgt, ab_tensor memory, ab_tensor tgt_mask, ab_tensor memory_mask, ab_tensor tgt_key_padding_mask, ab_tensor memory_key_padding_mask, int tgt_is_causal, int memory_is_causal);
+
+/* The names of ab_layer_parameters, such as "block.0.weight". */
+ab_error *ab_layer_parameter_names(char ***result, int *result_len, ab_layer self);
+
+/* The parameters of the layer and of all below it, not copies. A tied one comes once. */
+ab_error *ab_layer_parameters(ab_tensor **result, int *result_len, ab_layer self);
+
+/* The names of ab_layer_buffers. */
+ab_error *ab_layer_buffer_names(char ***result, int *result_len, ab_layer self);
+
+/* The buffers of the layer and of all below it, such as running statistics, and not copies of them. */
+ab_error *ab_layer_buffers(ab_tensor **result, int *result_len, ab_layer self);
+
+/* A parameter or buffer by its dotted name. */
+ab_error *ab_layer_weight(ab_tensor *result, ab_layer self, const char *name);
+
+/* The names of the layer's own children. */
+ab_error *ab_layer_child_names(char ***result, int *result_len, ab_layer self);
+
+/* A layer below this one, by its dotted name. */
+ab_error *ab_layer_child(ab_layer *result, ab_layer self, const char *name);
+
+/* A dict of the parameters and persistent buffers under torch's names. They share the layer's memory. */
+ab_error *ab_layer_state_dict(ab_value *result, ab_layer self);
+
+/* Copies a dict of tensors into the layer. If any is missing, left over or of the wrong shape, the error names them
+ * all and nothing changes. */
+ab_error *ab_layer_load_state_dict(ab_layer self, ab_value state);
+
+/* As ab_layer_load_state_dict, but returns the names that only one side has. A wrong shape is still an error. */
+ab_error *ab_layer_load_matching(char ***missing, int *missing_len, char ***unexpected, int *unexpected_len, ab_layer self, ab_value state);
+
+/* Puts the layer and all below it in training mode, in which they start, or takes them out of it. */
+ab_error *ab_layer_train(ab_layer self, int mode);
+
+/* Takes the layer and all below it out of training mode. */
+ab_error *ab_layer_eval(ab_layer self);
+
+/* As ab_layer_train, but leaves the children as they are. */
+ab_error *ab_layer_set_training(ab_layer self, int mode);
+
+/* Whether the layer is in training mode. */
+ab_error *ab_layer_is_training(int *result, ab_layer self);
+
+/* Moves the parameters, their gradients and the buffers, all or none. They stay the same tensors. The dtype applies
+ * to those that hold floating-point or complex numbers. */
+ab_error *ab_layer_to(ab_layer self, ab_device device, ab_dtype dtype);
+
+/* The tree of layers with the shapes of their parameters, for people to read. */
+ab_error *ab_layer_to_string(char **result, ab_layer self);
+
+/* Another handle to the same layer, to be freed by itself. */
+ab_error *ab_layer_retain(ab_layer *result, ab_layer self);
+
+/* Gives up a handle. The layer lives while another has it as a child. */
+void ab_layer_free(ab_layer self);
+
+/* ---- The layers of torch.nn ---- */
+
+/* torch.nn.Linear. */
+ab_error *ab_layer_linear(ab_layer *result, int64_t in_features, int64_t out_features, int bias);
+
+/* torch.nn.Embedding. */
+ab_error *ab_layer_embedding(ab_layer *result, int64_t num_embeddings, int64_t embedding_dim, int64_t padding_idx, int padding_idx_is_null, double max_norm, int max_norm_is_null, double norm_type, int scale_grad_by_freq, int sparse);
+
+/* torch.nn.Conv1d, Conv2d or Conv3d, by the length of kernel_size. In the other lists, one number serves every
+ * dimension. same_padding is torch's padding="same". */
+ab_error *ab_layer_conv(ab_layer *result, int64_t in_channels, int64_t out_channels, const int64_t *kernel_size, int kernel_size_len, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int64_t *dilation, int dilation_len, int64_t groups, int bias, const char *padding_mode, int same_padding);
+
+/* torch.nn.ConvTranspose1d, 2d or 3d, by the length of kernel_size. */
+ab_error *ab_layer_conv_transpose(ab_layer *result, int64_t in_channels, int64_t out_channels, const int64_t *kernel_size, int kernel_size_len, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int64_t *output_padding, int output_padding_len, int64_t groups, int bias, const int64_t *dilation, int dilation_len);
+
+/* torch.nn.BatchNorm1d, 2d and 3d. With no momentum, the running statistics are plain averages. */
+ab_error *ab_layer_batch_norm(ab_layer *result, int64_t num_features, double eps, double momentum, int momentum_is_null, int affine, int track_running_stats, int bias);
+
+/* torch.nn.LayerNorm. */
+ab_error *ab_layer_layer_norm(ab_layer *result, const int64_t *normalized_shape, int normalized_shape_len, double eps, int elementwise_affine, int bias);
+
+/* torch.nn.GroupNorm. */
+ab_error *ab_layer_group_norm(ab_layer *result, int64_t num_groups, int64_t num_channels, double eps, int affine, int bias);
+
+/* torch.nn.RMSNorm. */
+ab_error *ab_layer_rms_norm(ab_layer *result, const int64_t *normalized_shape, int normalized_shape_len, double eps, int eps_is_null, int elementwise_affine);
+
+/* torch.nn.Dropout. */
+ab_error *ab_layer_dropout(ab_layer *result, double p, int inplace);
+
+/* torch.nn.Dropout1d, Dropout2d or Dropout3d. */
+ab_error *ab_layer_channel_dropout(ab_layer *result, int64_t dimensions, double p, int inplace);
+
+/* torch.nn.MaxPool1d, 2d or 3d, by the length of kernel_size. */
+ab_error *ab_layer_max_pool(ab_layer *result, const int64_t *kernel_size, int kernel_size_len, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int64_t *dilation, int dilation_len, int return_indices, int ceil_mode);
+
+/* torch.nn.AvgPool1d, 2d or 3d, by the length of kernel_size. */
+ab_error *ab_layer_avg_pool(ab_layer *result, const int64_t *kernel_size, int kernel_size_len, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, int ceil_mode, int count_include_pad, int64_t divisor_override, int divisor_override_is_null);
+
+/* torch.nn.AdaptiveMaxPool1d, 2d or 3d, by the length of output_size. -1 keeps the input's size. */
+ab_error *ab_layer_adaptive_max_pool(ab_layer *result, const int64_t *output_size, int output_size_len, int return_indices);
+
+/* torch.nn.AdaptiveAvgPool1d, 2d or 3d, by the length of output_size. -1 keeps the input's size. */
+ab_error *ab_layer_adaptive_avg_pool(ab_layer *result, const int64_t *output_size, int output_size_len);
+
+/* torch.nn.Flatten. */
+ab_error *ab_layer_flatten(ab_layer *result, int64_t start_dim, int64_t end_dim);
+
+/* torch.nn.Identity. */
+ab_error *ab_layer_identity(ab_layer *result);
+
+/* torch.nn.ReLU. */
+ab_error *ab_layer_relu(ab_layer *result, int inplace);
+
+/* torch.nn.ReLU6. */
+ab_error *ab_layer_relu6(ab_layer *result, int inplace);
+
+/* torch.nn.LeakyReLU. */
+ab_error *ab_layer_leaky_relu(ab_layer *result, double negative_slope, int inplace);
+
+/* torch.nn.PReLU. */
+ab_error *ab_layer_prelu(ab_layer *result, int64_t num_parameters, double init);
+
+/* torch.nn.ELU. */
+ab_error *ab_layer_elu(ab_layer *result, double alpha, int inplace);
+
+/* torch.nn.GELU. */
+ab_error *ab_layer_gelu(ab_layer *result, const char *approximate);
+
+/* torch.nn.SiLU. */
+ab_error *ab_layer_silu(ab_layer *result, int inplace);
+
+/* torch.nn.Mish. */
+ab_error *ab_layer_mish(ab_layer *result, int inplace);
+
+/* torch.nn.Hardswish. */
+ab_error *ab_layer_hardswish(ab_layer *result, int inplace);
+
+/* torch.nn.Hardsigmoid. */
+ab_error *ab_layer_hardsigmoid(ab_layer *result, int inplace);
+
+/* torch.nn.Sigmoid. */
+ab_error *ab_layer_sigmoid(ab_layer *result);
+
+/* torch.nn.Tanh. */
+ab_error *ab_layer_tanh(ab_layer *result);
+
+/* torch.nn.Softplus. */
+ab_error *ab_layer_softplus(ab_layer *result, double beta, double threshold);
+
+/* torch.nn.Softmax. */
+ab_error *ab_layer_softmax(ab_layer *result, int64_t dim);
+
+/* torch.nn.LogSoftmax. */
+ab_error *ab_layer_log_softmax(ab_layer *result, int64_t dim);
+
+/* torch.nn.LSTM. ab_layer_run takes and gives its state. */
+ab_error *ab_layer_lstm(ab_layer *result, int64_t input_size, int64_t hidden_size, int64_t num_layers, int bias, int batch_first, double dropout, int bidirectional, int64_t proj_size);
+
+/* torch.nn.GRU. ab_layer_run takes and gives its state. */
+ab_error *ab_layer_gru(ab_layer *result, int64_t input_size, int64_t hidden_size, int64_t num_layers, int bias, int batch_first, double dropout, int bidirectional);
+
+/* torch.nn.MultiheadAttention, for ab_layer_attend. */
+ab_error *ab_layer_multihead_attention(ab_layer *result, int64_t embed_dim, int64_t num_heads, double dropout, int bias, int add_bias_kv, int add_zero_attn, int64_t kdim, int kdim_is_null, int64_t vdim, int vdim_is_null, int batch_first);
+
+/* torch.nn.TransformerEncoderLayer, for ab_layer_encode. The activation is "relu" or "gelu". */
+ab_error *ab_layer_transformer_encoder_layer(ab_layer *result, int64_t d_model, int64_t nhead, int64_t dim_feedforward, double dropout, const char *activation, double layer_norm_eps, int batch_first, int norm_first, int bias);
+
+/* torch.nn.TransformerDecoderLayer, for ab_layer_decode. The activation is "relu" or "gelu". */
+ab_error *ab_layer_transformer_decoder_layer(ab_layer *result, int64_t d_model, int64_t nhead, int64_t dim_feedforward, double dropout, const char *activation, double layer_norm_eps, int batch_first, int norm_first, int bias);
+
+/* torch.nn.TransformerEncoder over these encoder layers, which are not copied. */
+ab_error *ab_layer_transformer_encoder(ab_layer *result, const ab_layer *layers, int layers_len, ab_layer norm);
+
+/* torch.nn.TransformerDecoder over these decoder layers, which are not copied. */
+ab_error *ab_layer_transformer_decoder(ab_layer *result, const ab_layer *layers, int layers_len, ab_layer norm);
+
+/* ---- Initialisers ---- */
+
+/* The gain that suits a nonlinearity such as "relu" or "tanh". param is the slope of "leaky_relu". */
+ab_error *ab_init_calculate_gain(double *result, const char *nonlinearity, double param, int param_is_null);
+
+/* Fills the tensor with one number. Like every initialiser, it works in place and autograd does not record it. */
+ab_error *ab_init_constant(ab_tensor tensor, const ab_scalar *val);
+
+/* torch.nn.init.uniform_. */
+ab_error *ab_init_uniform(ab_tensor tensor, double a, double b, ab_generator generator);
+
+/* torch.nn.init.normal_. */
+ab_error *ab_init_normal(ab_tensor tensor, double mean, double std, ab_generator generator);
+
+/* Draws from a normal distribution that is cut off below a and above b, as torch.nn.init.trunc_normal_ does. */
+ab_error *ab_init_trunc_normal(ab_tensor tensor, double mean, double std, double a, double b, ab_generator generator);
+
+/* torch.nn.init.xavier_uniform_. */
+ab_error *ab_init_xavier_uniform(ab_tensor tensor, double gain, ab_generator generator);
+
+/* torch.nn.init.xavier_normal_. */
+ab_error *ab_init_xavier_normal(ab_tensor tensor, double gain, ab_generator generator);
+
+/* torch.nn.init.kaiming_uniform_. */
+ab_error *ab_init_kaiming_uniform(ab_tensor tensor, double a, const char *mode, const char *nonlinearity, ab_generator generator);
+
+/* torch.nn.init.kaiming_normal_. */
+ab_error *ab_init_kaiming_normal(ab_tensor tensor, double a, const char *mode, const char *nonlinearity, ab_generator generator);
+
+/* torch.nn.init.orthogonal_. */
+ab_error *ab_init_orthogonal(ab_tensor tensor, double gain, ab_generator generator);
+
+/* torch.nn.init.sparse_. */
+ab_error *ab_init_sparse(ab_tensor tensor, double sparsity, double std, ab_generator generator);
+
+/* torch.nn.init.eye_. */
+ab_error *ab_init_eye(ab_tensor tensor);
+
+/* torch.nn.init.dirac_. */
+ab_error *ab_init_dirac(ab_tensor tensor, int64_t groups);
+
+/* ---- Schedules ---- */
+
+/* Multiplies the learning rates by gamma every step_size steps, as torch's StepLR. */
+ab_error *ab_schedule_step_decay(ab_schedule *result, ab_optimizer optimizer, int64_t step_size, double gamma);
+
+/* Multiplies the learning rates by gamma at each step, as torch's ExponentialLR. */
+ab_error *ab_schedule_exponential(ab_schedule *result, ab_optimizer optimizer, double gamma);
+
+/* Moves a factor on the learning rates along a straight line, as torch's LinearLR. */
+ab_error *ab_schedule_linear(ab_schedule *result, ab_optimizer optimizer, double start_factor, double end_factor, int64_t total_iters);
+
+/* Lowers the learning rates to eta_min along half a cosine of t_max steps, as torch's CosineAnnealingLR. */
+ab_error *ab_schedule_cosine(ab_schedule *result, ab_optimizer optimizer, int64_t t_max, double eta_min);
+
+/* torch's OneCycleLR. Each list has a number for each group, or one for all. */
+ab_error *ab_schedule_one_cycle(ab_schedule *result, ab_optimizer optimizer, const double *max_lr, int max_lr_len, int64_t total_steps, double pct_start, const char *anneal_strategy, int cycle_momentum, const double *base_momentum, int base_momentum_len, const double *max_momentum, int max_momentum_len, double div_factor, double final_div_factor, int three_phase);
+
+/* torch's ReduceLROnPlateau. min_lr has a number for each group, or one for all. */
+ab_error *ab_schedule_on_plateau(ab_schedule *result, ab_optimizer optimizer, const char *mode, double factor, int64_t patience, double threshold, const char *threshold_mode, int64_t cooldown, const double *min_lr, int min_lr_len, double eps);
+
+/* Follows one schedule after another, changing at each milestone, as torch's SequentialLR. */
+ab_error *ab_schedule_sequential(ab_schedule *result, ab_optimizer optimizer, const ab_schedule *schedulers, int schedulers_len, const int64_t *milestones, int milestones_len);
+
+/* Sets the learning rates for the next step or epoch. Call it after the optimiser's step. */
+ab_error *ab_schedule_step(ab_schedule self);
+
+/* The step of a schedule on plateau, with the latest value of what it watches. */
+ab_error *ab_schedule_step_on(ab_schedule self, double metric);
+
+/* How many steps the schedule has taken. */
+ab_error *ab_schedule_last_epoch(int64_t *result, ab_schedule self);
+
+/* The learning rate that the schedule last left each group with. */
+ab_error *ab_schedule_last_lr(double **result, int *result_len, ab_schedule self);
+
+/* The settings and the position, in the form of torch's schedule. */
+ab_error *ab_schedule_state_dict(ab_value *result, ab_schedule self);
+
+/* Resumes from a state, ours or torch's. One that does not fit changes nothing. */
+ab_error *ab_schedule_load_state_dict(ab_schedule self, ab_value state);
+
+/* Gives up a handle. */
+void ab_schedule_free(ab_schedule self);
+
+/* ---- Batches ---- */
+
+/* Draws the order of one epoch, so make a new one for each. Of world_size processes, each gets as many rows as the
+ * others; to shuffle, they need generators in the same state. drop_last leaves out a last batch that is short. */
+ab_error *ab_batches_new(ab_batches *result, const ab_tensor *tensors, int tensors_len, int64_t batch_size, int shuffle, int drop_last, ab_generator generator, int64_t rank, int64_t world_size);
+
+/* How many batches this rank has. */
+ab_error *ab_batches_count(int64_t *result, ab_batches self);
+
+/* A copy of one batch's rows of each tensor, on that tensor's device. */
+ab_error *ab_batches_get(ab_tensor **result, int *result_len, ab_batches self, int64_t index);
+
+/* Gives up a handle. */
+void ab_batches_free(ab_batches self);
+
 /* ---- Programs ---- */
 
 /* Loads what torch.export.save wrote, an AOTInductor package or TorchScript, whichever the contents show it to be,
@@ -960,6 +1279,22 @@ ab_error *ab_custom_backward_arguments(ab_tensor **gradients, int *gradients_len
  * the saved tensors, of which any may be undefined, and for each input whether its gradient is wanted. It gives the
  * gradient of each input. */
 ab_error *ab_custom_backward_return(ab_call call, const ab_tensor *input_gradients, int input_gradients_len);
+
+/* The arguments of a forward_pass. The forward pass of a layer of your own. It is told whether the layer is in
+ * training mode. */
+ab_error *ab_forward_pass_arguments(ab_tensor *input, int *training, ab_call call);
+
+/* Gives the results of a forward_pass. The forward pass of a layer of your own. It is told whether the layer is in
+ * training mode. */
+ab_error *ab_forward_pass_return(ab_call call, ab_tensor output);
+
+/* The arguments of a list_forward_pass. The forward pass of a layer of your own that takes and gives any number of
+ * tensors. */
+ab_error *ab_list_forward_pass_arguments(ab_tensor **inputs, int *inputs_len, int *training, ab_call call);
+
+/* Gives the results of a list_forward_pass. The forward pass of a layer of your own that takes and gives any number
+ * of tensors. */
+ab_error *ab_list_forward_pass_return(ab_call call, const ab_tensor *outputs, int outputs_len);
 
 /* The arguments of a warning_handler. Receives one of libtorch's warnings. */
 ab_error *ab_warning_handler_arguments(char **message, ab_call call);

@@ -343,6 +343,918 @@ impl<'a> ProcessGroupOptions<'a> {
     #[inline] pub fn port(mut self, value: i64) -> Self { self.port = Some(value); self }
 }
 
+/// The options of ab_layer_attend. `Default` gives each its default, and the method of its name sets it.
+#[derive(Clone, Copy, Debug)]
+pub struct LayerAttendOptions<'a> {
+    /// `None` by default.
+    pub key_padding_mask: Option<&'a Tensor>,
+    /// `true` by default.
+    pub need_weights: bool,
+    /// `None` by default.
+    pub attn_mask: Option<&'a Tensor>,
+    /// `true` by default.
+    pub average_attn_weights: bool,
+    /// `false` by default.
+    pub is_causal: bool,
+}
+
+impl<'a> Default for LayerAttendOptions<'a> {
+    #[inline]
+    fn default() -> Self {
+        Self {
+            key_padding_mask: None,
+            need_weights: true,
+            attn_mask: None,
+            average_attn_weights: true,
+            is_causal: false,
+        }
+    }
+}
+
+impl<'a> LayerAttendOptions<'a> {
+    #[inline] pub fn key_padding_mask(mut self, value: &'a Tensor) -> Self { self.key_padding_mask = Some(value); self }
+    #[inline] pub fn need_weights(mut self, value: bool) -> Self { self.need_weights = value; self }
+    #[inline] pub fn attn_mask(mut self, value: &'a Tensor) -> Self { self.attn_mask = Some(value); self }
+    #[inline] pub fn average_attn_weights(mut self, value: bool) -> Self { self.average_attn_weights = value; self }
+    #[inline] pub fn is_causal(mut self, value: bool) -> Self { self.is_causal = value; self }
+}
+
+/// The options of ab_layer_encode. `Default` gives each its default, and the method of its name sets it.
+#[derive(Clone, Copy, Debug)]
+pub struct LayerEncodeOptions<'a> {
+    /// `None` by default.
+    pub src_mask: Option<&'a Tensor>,
+    /// `None` by default.
+    pub src_key_padding_mask: Option<&'a Tensor>,
+    /// `false` by default.
+    pub is_causal: bool,
+}
+
+impl<'a> Default for LayerEncodeOptions<'a> {
+    #[inline]
+    fn default() -> Self {
+        Self {
+            src_mask: None,
+            src_key_padding_mask: None,
+            is_causal: false,
+        }
+    }
+}
+
+impl<'a> LayerEncodeOptions<'a> {
+    #[inline] pub fn src_mask(mut self, value: &'a Tensor) -> Self { self.src_mask = Some(value); self }
+    #[inline] pub fn src_key_padding_mask(mut self, value: &'a Tensor) -> Self { self.src_key_padding_mask = Some(value); self }
+    #[inline] pub fn is_causal(mut self, value: bool) -> Self { self.is_causal = value; self }
+}
+
+/// The options of ab_layer_decode. `Default` gives each its default, and the method of its name sets it.
+#[derive(Clone, Copy, Debug)]
+pub struct LayerDecodeOptions<'a> {
+    /// `None` by default.
+    pub tgt_mask: Option<&'a Tensor>,
+    /// `None` by default.
+    pub memory_mask: Option<&'a Tensor>,
+    /// `None` by default.
+    pub tgt_key_padding_mask: Option<&'a Tensor>,
+    /// `None` by default.
+    pub memory_key_padding_mask: Option<&'a Tensor>,
+    /// `false` by default.
+    pub tgt_is_causal: bool,
+    /// `false` by default.
+    pub memory_is_causal: bool,
+}
+
+impl<'a> Default for LayerDecodeOptions<'a> {
+    #[inline]
+    fn default() -> Self {
+        Self {
+            tgt_mask: None,
+            memory_mask: None,
+            tgt_key_padding_mask: None,
+            memory_key_padding_mask: None,
+            tgt_is_causal: false,
+            memory_is_causal: false,
+        }
+    }
+}
+
+impl<'a> LayerDecodeOptions<'a> {
+    #[inline] pub fn tgt_mask(mut self, value: &'a Tensor) -> Self { self.tgt_mask = Some(value); self }
+    #[inline] pub fn memory_mask(mut self, value: &'a Tensor) -> Self { self.memory_mask = Some(value); self }
+    #[inline] pub fn tgt_key_padding_mask(mut self, value: &'a Tensor) -> Self { self.tgt_key_padding_mask = Some(value); self }
+    #[inline] pub fn memory_key_padding_mask(mut self, value: &'a Tensor) -> Self { self.memory_key_padding_mask = Some(value); self }
+    #[inline] pub fn tgt_is_causal(mut self, value: bool) -> Self { self.tgt_is_causal = value; self }
+    #[inline] pub fn memory_is_causal(mut self, value: bool) -> Self { self.memory_is_causal = value; self }
+}
+
+/// The options of ab_layer_embedding. `Default` gives each its default, and the method of its name sets it.
+#[derive(Clone, Copy, Debug)]
+pub struct LayerEmbeddingOptions {
+    /// `None` by default.
+    pub padding_idx: Option<i64>,
+    /// `None` by default.
+    pub max_norm: Option<f64>,
+    /// `2.0` by default.
+    pub norm_type: f64,
+    /// `false` by default.
+    pub scale_grad_by_freq: bool,
+    /// `false` by default.
+    pub sparse: bool,
+}
+
+impl Default for LayerEmbeddingOptions {
+    #[inline]
+    fn default() -> Self {
+        Self {
+            padding_idx: None,
+            max_norm: None,
+            norm_type: 2.0,
+            scale_grad_by_freq: false,
+            sparse: false,
+        }
+    }
+}
+
+impl LayerEmbeddingOptions {
+    #[inline] pub fn padding_idx(mut self, value: i64) -> Self { self.padding_idx = Some(value); self }
+    #[inline] pub fn max_norm(mut self, value: f64) -> Self { self.max_norm = Some(value); self }
+    #[inline] pub fn norm_type(mut self, value: f64) -> Self { self.norm_type = value; self }
+    #[inline] pub fn scale_grad_by_freq(mut self, value: bool) -> Self { self.scale_grad_by_freq = value; self }
+    #[inline] pub fn sparse(mut self, value: bool) -> Self { self.sparse = value; self }
+}
+
+/// The options of ab_layer_conv. `Default` gives each its default, and the method of its name sets it.
+#[derive(Clone, Copy, Debug)]
+pub struct LayerConvOptions<'a> {
+    /// `&[1]` by default.
+    pub stride: &'a [i64],
+    /// `&[0]` by default.
+    pub padding: &'a [i64],
+    /// `&[1]` by default.
+    pub dilation: &'a [i64],
+    /// `1` by default.
+    pub groups: i64,
+    /// `true` by default.
+    pub bias: bool,
+    /// `"zeros"` by default.
+    pub padding_mode: &'a str,
+    /// `false` by default.
+    pub same_padding: bool,
+}
+
+impl<'a> Default for LayerConvOptions<'a> {
+    #[inline]
+    fn default() -> Self {
+        Self {
+            stride: &[1],
+            padding: &[0],
+            dilation: &[1],
+            groups: 1,
+            bias: true,
+            padding_mode: "zeros",
+            same_padding: false,
+        }
+    }
+}
+
+impl<'a> LayerConvOptions<'a> {
+    #[inline] pub fn stride(mut self, value: &'a [i64]) -> Self { self.stride = value; self }
+    #[inline] pub fn padding(mut self, value: &'a [i64]) -> Self { self.padding = value; self }
+    #[inline] pub fn dilation(mut self, value: &'a [i64]) -> Self { self.dilation = value; self }
+    #[inline] pub fn groups(mut self, value: i64) -> Self { self.groups = value; self }
+    #[inline] pub fn bias(mut self, value: bool) -> Self { self.bias = value; self }
+    #[inline] pub fn padding_mode(mut self, value: &'a str) -> Self { self.padding_mode = value; self }
+    #[inline] pub fn same_padding(mut self, value: bool) -> Self { self.same_padding = value; self }
+}
+
+/// The options of ab_layer_conv_transpose. `Default` gives each its default, and the method of its name sets it.
+#[derive(Clone, Copy, Debug)]
+pub struct LayerConvTransposeOptions<'a> {
+    /// `&[1]` by default.
+    pub stride: &'a [i64],
+    /// `&[0]` by default.
+    pub padding: &'a [i64],
+    /// `&[0]` by default.
+    pub output_padding: &'a [i64],
+    /// `1` by default.
+    pub groups: i64,
+    /// `true` by default.
+    pub bias: bool,
+    /// `&[1]` by default.
+    pub dilation: &'a [i64],
+}
+
+impl<'a> Default for LayerConvTransposeOptions<'a> {
+    #[inline]
+    fn default() -> Self {
+        Self {
+            stride: &[1],
+            padding: &[0],
+            output_padding: &[0],
+            groups: 1,
+            bias: true,
+            dilation: &[1],
+        }
+    }
+}
+
+impl<'a> LayerConvTransposeOptions<'a> {
+    #[inline] pub fn stride(mut self, value: &'a [i64]) -> Self { self.stride = value; self }
+    #[inline] pub fn padding(mut self, value: &'a [i64]) -> Self { self.padding = value; self }
+    #[inline] pub fn output_padding(mut self, value: &'a [i64]) -> Self { self.output_padding = value; self }
+    #[inline] pub fn groups(mut self, value: i64) -> Self { self.groups = value; self }
+    #[inline] pub fn bias(mut self, value: bool) -> Self { self.bias = value; self }
+    #[inline] pub fn dilation(mut self, value: &'a [i64]) -> Self { self.dilation = value; self }
+}
+
+/// The options of ab_layer_batch_norm. `Default` gives each its default, and the method of its name sets it.
+#[derive(Clone, Copy, Debug)]
+pub struct LayerBatchNormOptions {
+    /// `1e-05` by default.
+    pub eps: f64,
+    /// `Some(0.1)` by default.
+    pub momentum: Option<f64>,
+    /// `true` by default.
+    pub affine: bool,
+    /// `true` by default.
+    pub track_running_stats: bool,
+    /// `true` by default.
+    pub bias: bool,
+}
+
+impl Default for LayerBatchNormOptions {
+    #[inline]
+    fn default() -> Self {
+        Self {
+            eps: 1e-05,
+            momentum: Some(0.1),
+            affine: true,
+            track_running_stats: true,
+            bias: true,
+        }
+    }
+}
+
+impl LayerBatchNormOptions {
+    #[inline] pub fn eps(mut self, value: f64) -> Self { self.eps = value; self }
+    #[inline] pub fn momentum(mut self, value: f64) -> Self { self.momentum = Some(value); self }
+    #[inline] pub fn affine(mut self, value: bool) -> Self { self.affine = value; self }
+    #[inline] pub fn track_running_stats(mut self, value: bool) -> Self { self.track_running_stats = value; self }
+    #[inline] pub fn bias(mut self, value: bool) -> Self { self.bias = value; self }
+}
+
+/// The options of ab_layer_layer_norm. `Default` gives each its default, and the method of its name sets it.
+#[derive(Clone, Copy, Debug)]
+pub struct LayerLayerNormOptions {
+    /// `1e-05` by default.
+    pub eps: f64,
+    /// `true` by default.
+    pub elementwise_affine: bool,
+    /// `true` by default.
+    pub bias: bool,
+}
+
+impl Default for LayerLayerNormOptions {
+    #[inline]
+    fn default() -> Self {
+        Self {
+            eps: 1e-05,
+            elementwise_affine: true,
+            bias: true,
+        }
+    }
+}
+
+impl LayerLayerNormOptions {
+    #[inline] pub fn eps(mut self, value: f64) -> Self { self.eps = value; self }
+    #[inline] pub fn elementwise_affine(mut self, value: bool) -> Self { self.elementwise_affine = value; self }
+    #[inline] pub fn bias(mut self, value: bool) -> Self { self.bias = value; self }
+}
+
+/// The options of ab_layer_group_norm. `Default` gives each its default, and the method of its name sets it.
+#[derive(Clone, Copy, Debug)]
+pub struct LayerGroupNormOptions {
+    /// `1e-05` by default.
+    pub eps: f64,
+    /// `true` by default.
+    pub affine: bool,
+    /// `true` by default.
+    pub bias: bool,
+}
+
+impl Default for LayerGroupNormOptions {
+    #[inline]
+    fn default() -> Self {
+        Self {
+            eps: 1e-05,
+            affine: true,
+            bias: true,
+        }
+    }
+}
+
+impl LayerGroupNormOptions {
+    #[inline] pub fn eps(mut self, value: f64) -> Self { self.eps = value; self }
+    #[inline] pub fn affine(mut self, value: bool) -> Self { self.affine = value; self }
+    #[inline] pub fn bias(mut self, value: bool) -> Self { self.bias = value; self }
+}
+
+/// The options of ab_layer_max_pool. `Default` gives each its default, and the method of its name sets it.
+#[derive(Clone, Copy, Debug)]
+pub struct LayerMaxPoolOptions<'a> {
+    /// `None` by default.
+    pub stride: Option<&'a [i64]>,
+    /// `&[0]` by default.
+    pub padding: &'a [i64],
+    /// `&[1]` by default.
+    pub dilation: &'a [i64],
+    /// `false` by default.
+    pub return_indices: bool,
+    /// `false` by default.
+    pub ceil_mode: bool,
+}
+
+impl<'a> Default for LayerMaxPoolOptions<'a> {
+    #[inline]
+    fn default() -> Self {
+        Self {
+            stride: None,
+            padding: &[0],
+            dilation: &[1],
+            return_indices: false,
+            ceil_mode: false,
+        }
+    }
+}
+
+impl<'a> LayerMaxPoolOptions<'a> {
+    #[inline] pub fn stride(mut self, value: &'a [i64]) -> Self { self.stride = Some(value); self }
+    #[inline] pub fn padding(mut self, value: &'a [i64]) -> Self { self.padding = value; self }
+    #[inline] pub fn dilation(mut self, value: &'a [i64]) -> Self { self.dilation = value; self }
+    #[inline] pub fn return_indices(mut self, value: bool) -> Self { self.return_indices = value; self }
+    #[inline] pub fn ceil_mode(mut self, value: bool) -> Self { self.ceil_mode = value; self }
+}
+
+/// The options of ab_layer_avg_pool. `Default` gives each its default, and the method of its name sets it.
+#[derive(Clone, Copy, Debug)]
+pub struct LayerAvgPoolOptions<'a> {
+    /// `None` by default.
+    pub stride: Option<&'a [i64]>,
+    /// `&[0]` by default.
+    pub padding: &'a [i64],
+    /// `false` by default.
+    pub ceil_mode: bool,
+    /// `true` by default.
+    pub count_include_pad: bool,
+    /// `None` by default.
+    pub divisor_override: Option<i64>,
+}
+
+impl<'a> Default for LayerAvgPoolOptions<'a> {
+    #[inline]
+    fn default() -> Self {
+        Self {
+            stride: None,
+            padding: &[0],
+            ceil_mode: false,
+            count_include_pad: true,
+            divisor_override: None,
+        }
+    }
+}
+
+impl<'a> LayerAvgPoolOptions<'a> {
+    #[inline] pub fn stride(mut self, value: &'a [i64]) -> Self { self.stride = Some(value); self }
+    #[inline] pub fn padding(mut self, value: &'a [i64]) -> Self { self.padding = value; self }
+    #[inline] pub fn ceil_mode(mut self, value: bool) -> Self { self.ceil_mode = value; self }
+    #[inline] pub fn count_include_pad(mut self, value: bool) -> Self { self.count_include_pad = value; self }
+    #[inline] pub fn divisor_override(mut self, value: i64) -> Self { self.divisor_override = Some(value); self }
+}
+
+/// The options of ab_layer_lstm. `Default` gives each its default, and the method of its name sets it.
+#[derive(Clone, Copy, Debug)]
+pub struct LayerLstmOptions {
+    /// `1` by default.
+    pub num_layers: i64,
+    /// `true` by default.
+    pub bias: bool,
+    /// `false` by default.
+    pub batch_first: bool,
+    /// `0.0` by default.
+    pub dropout: f64,
+    /// `false` by default.
+    pub bidirectional: bool,
+    /// `0` by default.
+    pub proj_size: i64,
+}
+
+impl Default for LayerLstmOptions {
+    #[inline]
+    fn default() -> Self {
+        Self {
+            num_layers: 1,
+            bias: true,
+            batch_first: false,
+            dropout: 0.0,
+            bidirectional: false,
+            proj_size: 0,
+        }
+    }
+}
+
+impl LayerLstmOptions {
+    #[inline] pub fn num_layers(mut self, value: i64) -> Self { self.num_layers = value; self }
+    #[inline] pub fn bias(mut self, value: bool) -> Self { self.bias = value; self }
+    #[inline] pub fn batch_first(mut self, value: bool) -> Self { self.batch_first = value; self }
+    #[inline] pub fn dropout(mut self, value: f64) -> Self { self.dropout = value; self }
+    #[inline] pub fn bidirectional(mut self, value: bool) -> Self { self.bidirectional = value; self }
+    #[inline] pub fn proj_size(mut self, value: i64) -> Self { self.proj_size = value; self }
+}
+
+/// The options of ab_layer_gru. `Default` gives each its default, and the method of its name sets it.
+#[derive(Clone, Copy, Debug)]
+pub struct LayerGruOptions {
+    /// `1` by default.
+    pub num_layers: i64,
+    /// `true` by default.
+    pub bias: bool,
+    /// `false` by default.
+    pub batch_first: bool,
+    /// `0.0` by default.
+    pub dropout: f64,
+    /// `false` by default.
+    pub bidirectional: bool,
+}
+
+impl Default for LayerGruOptions {
+    #[inline]
+    fn default() -> Self {
+        Self {
+            num_layers: 1,
+            bias: true,
+            batch_first: false,
+            dropout: 0.0,
+            bidirectional: false,
+        }
+    }
+}
+
+impl LayerGruOptions {
+    #[inline] pub fn num_layers(mut self, value: i64) -> Self { self.num_layers = value; self }
+    #[inline] pub fn bias(mut self, value: bool) -> Self { self.bias = value; self }
+    #[inline] pub fn batch_first(mut self, value: bool) -> Self { self.batch_first = value; self }
+    #[inline] pub fn dropout(mut self, value: f64) -> Self { self.dropout = value; self }
+    #[inline] pub fn bidirectional(mut self, value: bool) -> Self { self.bidirectional = value; self }
+}
+
+/// The options of ab_layer_multihead_attention. `Default` gives each its default, and the method of its name sets it.
+#[derive(Clone, Copy, Debug)]
+pub struct LayerMultiheadAttentionOptions {
+    /// `0.0` by default.
+    pub dropout: f64,
+    /// `true` by default.
+    pub bias: bool,
+    /// `false` by default.
+    pub add_bias_kv: bool,
+    /// `false` by default.
+    pub add_zero_attn: bool,
+    /// `None` by default.
+    pub kdim: Option<i64>,
+    /// `None` by default.
+    pub vdim: Option<i64>,
+    /// `false` by default.
+    pub batch_first: bool,
+}
+
+impl Default for LayerMultiheadAttentionOptions {
+    #[inline]
+    fn default() -> Self {
+        Self {
+            dropout: 0.0,
+            bias: true,
+            add_bias_kv: false,
+            add_zero_attn: false,
+            kdim: None,
+            vdim: None,
+            batch_first: false,
+        }
+    }
+}
+
+impl LayerMultiheadAttentionOptions {
+    #[inline] pub fn dropout(mut self, value: f64) -> Self { self.dropout = value; self }
+    #[inline] pub fn bias(mut self, value: bool) -> Self { self.bias = value; self }
+    #[inline] pub fn add_bias_kv(mut self, value: bool) -> Self { self.add_bias_kv = value; self }
+    #[inline] pub fn add_zero_attn(mut self, value: bool) -> Self { self.add_zero_attn = value; self }
+    #[inline] pub fn kdim(mut self, value: i64) -> Self { self.kdim = Some(value); self }
+    #[inline] pub fn vdim(mut self, value: i64) -> Self { self.vdim = Some(value); self }
+    #[inline] pub fn batch_first(mut self, value: bool) -> Self { self.batch_first = value; self }
+}
+
+/// The options of ab_layer_transformer_encoder_layer. `Default` gives each its default, and the method of its name sets it.
+#[derive(Clone, Copy, Debug)]
+pub struct LayerTransformerEncoderLayerOptions<'a> {
+    /// `2048` by default.
+    pub dim_feedforward: i64,
+    /// `0.1` by default.
+    pub dropout: f64,
+    /// `"relu"` by default.
+    pub activation: &'a str,
+    /// `1e-05` by default.
+    pub layer_norm_eps: f64,
+    /// `false` by default.
+    pub batch_first: bool,
+    /// `false` by default.
+    pub norm_first: bool,
+    /// `true` by default.
+    pub bias: bool,
+}
+
+impl<'a> Default for LayerTransformerEncoderLayerOptions<'a> {
+    #[inline]
+    fn default() -> Self {
+        Self {
+            dim_feedforward: 2048,
+            dropout: 0.1,
+            activation: "relu",
+            layer_norm_eps: 1e-05,
+            batch_first: false,
+            norm_first: false,
+            bias: true,
+        }
+    }
+}
+
+impl<'a> LayerTransformerEncoderLayerOptions<'a> {
+    #[inline] pub fn dim_feedforward(mut self, value: i64) -> Self { self.dim_feedforward = value; self }
+    #[inline] pub fn dropout(mut self, value: f64) -> Self { self.dropout = value; self }
+    #[inline] pub fn activation(mut self, value: &'a str) -> Self { self.activation = value; self }
+    #[inline] pub fn layer_norm_eps(mut self, value: f64) -> Self { self.layer_norm_eps = value; self }
+    #[inline] pub fn batch_first(mut self, value: bool) -> Self { self.batch_first = value; self }
+    #[inline] pub fn norm_first(mut self, value: bool) -> Self { self.norm_first = value; self }
+    #[inline] pub fn bias(mut self, value: bool) -> Self { self.bias = value; self }
+}
+
+/// The options of ab_layer_transformer_decoder_layer. `Default` gives each its default, and the method of its name sets it.
+#[derive(Clone, Copy, Debug)]
+pub struct LayerTransformerDecoderLayerOptions<'a> {
+    /// `2048` by default.
+    pub dim_feedforward: i64,
+    /// `0.1` by default.
+    pub dropout: f64,
+    /// `"relu"` by default.
+    pub activation: &'a str,
+    /// `1e-05` by default.
+    pub layer_norm_eps: f64,
+    /// `false` by default.
+    pub batch_first: bool,
+    /// `false` by default.
+    pub norm_first: bool,
+    /// `true` by default.
+    pub bias: bool,
+}
+
+impl<'a> Default for LayerTransformerDecoderLayerOptions<'a> {
+    #[inline]
+    fn default() -> Self {
+        Self {
+            dim_feedforward: 2048,
+            dropout: 0.1,
+            activation: "relu",
+            layer_norm_eps: 1e-05,
+            batch_first: false,
+            norm_first: false,
+            bias: true,
+        }
+    }
+}
+
+impl<'a> LayerTransformerDecoderLayerOptions<'a> {
+    #[inline] pub fn dim_feedforward(mut self, value: i64) -> Self { self.dim_feedforward = value; self }
+    #[inline] pub fn dropout(mut self, value: f64) -> Self { self.dropout = value; self }
+    #[inline] pub fn activation(mut self, value: &'a str) -> Self { self.activation = value; self }
+    #[inline] pub fn layer_norm_eps(mut self, value: f64) -> Self { self.layer_norm_eps = value; self }
+    #[inline] pub fn batch_first(mut self, value: bool) -> Self { self.batch_first = value; self }
+    #[inline] pub fn norm_first(mut self, value: bool) -> Self { self.norm_first = value; self }
+    #[inline] pub fn bias(mut self, value: bool) -> Self { self.bias = value; self }
+}
+
+/// The options of ab_init_uniform. `Default` gives each its default, and the method of its name sets it.
+#[derive(Clone, Copy, Debug)]
+pub struct InitUniformOptions<'a> {
+    /// `0.0` by default.
+    pub a: f64,
+    /// `1.0` by default.
+    pub b: f64,
+    /// `None` by default.
+    pub generator: Option<&'a Generator>,
+}
+
+impl<'a> Default for InitUniformOptions<'a> {
+    #[inline]
+    fn default() -> Self {
+        Self {
+            a: 0.0,
+            b: 1.0,
+            generator: None,
+        }
+    }
+}
+
+impl<'a> InitUniformOptions<'a> {
+    #[inline] pub fn a(mut self, value: f64) -> Self { self.a = value; self }
+    #[inline] pub fn b(mut self, value: f64) -> Self { self.b = value; self }
+    #[inline] pub fn generator(mut self, value: &'a Generator) -> Self { self.generator = Some(value); self }
+}
+
+/// The options of ab_init_normal. `Default` gives each its default, and the method of its name sets it.
+#[derive(Clone, Copy, Debug)]
+pub struct InitNormalOptions<'a> {
+    /// `0.0` by default.
+    pub mean: f64,
+    /// `1.0` by default.
+    pub std: f64,
+    /// `None` by default.
+    pub generator: Option<&'a Generator>,
+}
+
+impl<'a> Default for InitNormalOptions<'a> {
+    #[inline]
+    fn default() -> Self {
+        Self {
+            mean: 0.0,
+            std: 1.0,
+            generator: None,
+        }
+    }
+}
+
+impl<'a> InitNormalOptions<'a> {
+    #[inline] pub fn mean(mut self, value: f64) -> Self { self.mean = value; self }
+    #[inline] pub fn std(mut self, value: f64) -> Self { self.std = value; self }
+    #[inline] pub fn generator(mut self, value: &'a Generator) -> Self { self.generator = Some(value); self }
+}
+
+/// The options of ab_init_trunc_normal. `Default` gives each its default, and the method of its name sets it.
+#[derive(Clone, Copy, Debug)]
+pub struct InitTruncNormalOptions<'a> {
+    /// `0.0` by default.
+    pub mean: f64,
+    /// `1.0` by default.
+    pub std: f64,
+    /// `-2.0` by default.
+    pub a: f64,
+    /// `2.0` by default.
+    pub b: f64,
+    /// `None` by default.
+    pub generator: Option<&'a Generator>,
+}
+
+impl<'a> Default for InitTruncNormalOptions<'a> {
+    #[inline]
+    fn default() -> Self {
+        Self {
+            mean: 0.0,
+            std: 1.0,
+            a: -2.0,
+            b: 2.0,
+            generator: None,
+        }
+    }
+}
+
+impl<'a> InitTruncNormalOptions<'a> {
+    #[inline] pub fn mean(mut self, value: f64) -> Self { self.mean = value; self }
+    #[inline] pub fn std(mut self, value: f64) -> Self { self.std = value; self }
+    #[inline] pub fn a(mut self, value: f64) -> Self { self.a = value; self }
+    #[inline] pub fn b(mut self, value: f64) -> Self { self.b = value; self }
+    #[inline] pub fn generator(mut self, value: &'a Generator) -> Self { self.generator = Some(value); self }
+}
+
+/// The options of ab_init_kaiming_uniform. `Default` gives each its default, and the method of its name sets it.
+#[derive(Clone, Copy, Debug)]
+pub struct InitKaimingUniformOptions<'a> {
+    /// `0.0` by default.
+    pub a: f64,
+    /// `"fan_in"` by default.
+    pub mode: &'a str,
+    /// `"leaky_relu"` by default.
+    pub nonlinearity: &'a str,
+    /// `None` by default.
+    pub generator: Option<&'a Generator>,
+}
+
+impl<'a> Default for InitKaimingUniformOptions<'a> {
+    #[inline]
+    fn default() -> Self {
+        Self {
+            a: 0.0,
+            mode: "fan_in",
+            nonlinearity: "leaky_relu",
+            generator: None,
+        }
+    }
+}
+
+impl<'a> InitKaimingUniformOptions<'a> {
+    #[inline] pub fn a(mut self, value: f64) -> Self { self.a = value; self }
+    #[inline] pub fn mode(mut self, value: &'a str) -> Self { self.mode = value; self }
+    #[inline] pub fn nonlinearity(mut self, value: &'a str) -> Self { self.nonlinearity = value; self }
+    #[inline] pub fn generator(mut self, value: &'a Generator) -> Self { self.generator = Some(value); self }
+}
+
+/// The options of ab_init_kaiming_normal. `Default` gives each its default, and the method of its name sets it.
+#[derive(Clone, Copy, Debug)]
+pub struct InitKaimingNormalOptions<'a> {
+    /// `0.0` by default.
+    pub a: f64,
+    /// `"fan_in"` by default.
+    pub mode: &'a str,
+    /// `"leaky_relu"` by default.
+    pub nonlinearity: &'a str,
+    /// `None` by default.
+    pub generator: Option<&'a Generator>,
+}
+
+impl<'a> Default for InitKaimingNormalOptions<'a> {
+    #[inline]
+    fn default() -> Self {
+        Self {
+            a: 0.0,
+            mode: "fan_in",
+            nonlinearity: "leaky_relu",
+            generator: None,
+        }
+    }
+}
+
+impl<'a> InitKaimingNormalOptions<'a> {
+    #[inline] pub fn a(mut self, value: f64) -> Self { self.a = value; self }
+    #[inline] pub fn mode(mut self, value: &'a str) -> Self { self.mode = value; self }
+    #[inline] pub fn nonlinearity(mut self, value: &'a str) -> Self { self.nonlinearity = value; self }
+    #[inline] pub fn generator(mut self, value: &'a Generator) -> Self { self.generator = Some(value); self }
+}
+
+/// The options of ab_schedule_linear. `Default` gives each its default, and the method of its name sets it.
+#[derive(Clone, Copy, Debug)]
+pub struct ScheduleLinearOptions {
+    /// `0.3333333333333333` by default.
+    pub start_factor: f64,
+    /// `1.0` by default.
+    pub end_factor: f64,
+    /// `5` by default.
+    pub total_iters: i64,
+}
+
+impl Default for ScheduleLinearOptions {
+    #[inline]
+    fn default() -> Self {
+        Self {
+            start_factor: 0.3333333333333333,
+            end_factor: 1.0,
+            total_iters: 5,
+        }
+    }
+}
+
+impl ScheduleLinearOptions {
+    #[inline] pub fn start_factor(mut self, value: f64) -> Self { self.start_factor = value; self }
+    #[inline] pub fn end_factor(mut self, value: f64) -> Self { self.end_factor = value; self }
+    #[inline] pub fn total_iters(mut self, value: i64) -> Self { self.total_iters = value; self }
+}
+
+/// The options of ab_schedule_one_cycle. `Default` gives each its default, and the method of its name sets it.
+#[derive(Clone, Copy, Debug)]
+pub struct ScheduleOneCycleOptions<'a> {
+    /// `0.3` by default.
+    pub pct_start: f64,
+    /// `"cos"` by default.
+    pub anneal_strategy: &'a str,
+    /// `true` by default.
+    pub cycle_momentum: bool,
+    /// `&[0.85]` by default.
+    pub base_momentum: &'a [f64],
+    /// `&[0.95]` by default.
+    pub max_momentum: &'a [f64],
+    /// `25.0` by default.
+    pub div_factor: f64,
+    /// `10000.0` by default.
+    pub final_div_factor: f64,
+    /// `false` by default.
+    pub three_phase: bool,
+}
+
+impl<'a> Default for ScheduleOneCycleOptions<'a> {
+    #[inline]
+    fn default() -> Self {
+        Self {
+            pct_start: 0.3,
+            anneal_strategy: "cos",
+            cycle_momentum: true,
+            base_momentum: &[0.85],
+            max_momentum: &[0.95],
+            div_factor: 25.0,
+            final_div_factor: 10000.0,
+            three_phase: false,
+        }
+    }
+}
+
+impl<'a> ScheduleOneCycleOptions<'a> {
+    #[inline] pub fn pct_start(mut self, value: f64) -> Self { self.pct_start = value; self }
+    #[inline] pub fn anneal_strategy(mut self, value: &'a str) -> Self { self.anneal_strategy = value; self }
+    #[inline] pub fn cycle_momentum(mut self, value: bool) -> Self { self.cycle_momentum = value; self }
+    #[inline] pub fn base_momentum(mut self, value: &'a [f64]) -> Self { self.base_momentum = value; self }
+    #[inline] pub fn max_momentum(mut self, value: &'a [f64]) -> Self { self.max_momentum = value; self }
+    #[inline] pub fn div_factor(mut self, value: f64) -> Self { self.div_factor = value; self }
+    #[inline] pub fn final_div_factor(mut self, value: f64) -> Self { self.final_div_factor = value; self }
+    #[inline] pub fn three_phase(mut self, value: bool) -> Self { self.three_phase = value; self }
+}
+
+/// The options of ab_schedule_on_plateau. `Default` gives each its default, and the method of its name sets it.
+#[derive(Clone, Copy, Debug)]
+pub struct ScheduleOnPlateauOptions<'a> {
+    /// `"min"` by default.
+    pub mode: &'a str,
+    /// `0.1` by default.
+    pub factor: f64,
+    /// `10` by default.
+    pub patience: i64,
+    /// `0.0001` by default.
+    pub threshold: f64,
+    /// `"rel"` by default.
+    pub threshold_mode: &'a str,
+    /// `0` by default.
+    pub cooldown: i64,
+    /// `&[0.0]` by default.
+    pub min_lr: &'a [f64],
+    /// `1e-08` by default.
+    pub eps: f64,
+}
+
+impl<'a> Default for ScheduleOnPlateauOptions<'a> {
+    #[inline]
+    fn default() -> Self {
+        Self {
+            mode: "min",
+            factor: 0.1,
+            patience: 10,
+            threshold: 0.0001,
+            threshold_mode: "rel",
+            cooldown: 0,
+            min_lr: &[0.0],
+            eps: 1e-08,
+        }
+    }
+}
+
+impl<'a> ScheduleOnPlateauOptions<'a> {
+    #[inline] pub fn mode(mut self, value: &'a str) -> Self { self.mode = value; self }
+    #[inline] pub fn factor(mut self, value: f64) -> Self { self.factor = value; self }
+    #[inline] pub fn patience(mut self, value: i64) -> Self { self.patience = value; self }
+    #[inline] pub fn threshold(mut self, value: f64) -> Self { self.threshold = value; self }
+    #[inline] pub fn threshold_mode(mut self, value: &'a str) -> Self { self.threshold_mode = value; self }
+    #[inline] pub fn cooldown(mut self, value: i64) -> Self { self.cooldown = value; self }
+    #[inline] pub fn min_lr(mut self, value: &'a [f64]) -> Self { self.min_lr = value; self }
+    #[inline] pub fn eps(mut self, value: f64) -> Self { self.eps = value; self }
+}
+
+/// The options of ab_batches_new. `Default` gives each its default, and the method of its name sets it.
+#[derive(Clone, Copy, Debug)]
+pub struct BatchesOptions<'a> {
+    /// `false` by default.
+    pub shuffle: bool,
+    /// `false` by default.
+    pub drop_last: bool,
+    /// `None` by default.
+    pub generator: Option<&'a Generator>,
+    /// `0` by default.
+    pub rank: i64,
+    /// `1` by default.
+    pub world_size: i64,
+}
+
+impl<'a> Default for BatchesOptions<'a> {
+    #[inline]
+    fn default() -> Self {
+        Self {
+            shuffle: false,
+            drop_last: false,
+            generator: None,
+            rank: 0,
+            world_size: 1,
+        }
+    }
+}
+
+impl<'a> BatchesOptions<'a> {
+    #[inline] pub fn shuffle(mut self, value: bool) -> Self { self.shuffle = value; self }
+    #[inline] pub fn drop_last(mut self, value: bool) -> Self { self.drop_last = value; self }
+    #[inline] pub fn generator(mut self, value: &'a Generator) -> Self { self.generator = Some(value); self }
+    #[inline] pub fn rank(mut self, value: i64) -> Self { self.rank = value; self }
+    #[inline] pub fn world_size(mut self, value: i64) -> Self { self.world_size = value; self }
+}
+
 /// The options of ab_program_load_named. `Default` gives each its default, and the method of its name sets it.
 #[derive(Clone, Copy, Debug)]
 pub struct ProgramLoadNamedOptions {

@@ -515,6 +515,50 @@ pub(crate) fn custom_backward_return(call: &Call, input_gradients: &[Option<&Ten
     }
 }
 
+/// The arguments of a forward_pass. The forward pass of a layer of your own. It is told whether the layer is in training mode.
+#[inline]
+pub(crate) fn forward_pass_arguments(call: &Call) -> Result<(Tensor, bool)> {
+    let _turn = match turns::read("ab_forward_pass_arguments") { Ok(turn) => turn, Err(error) => return Err(error) };
+    unsafe {
+        let mut input = [std::ptr::null_mut(); 1];
+        let mut training = std::mem::zeroed();
+        convert::check(sys::ab_forward_pass_arguments(input.as_mut_ptr(), &mut training, call.to_c()))?;
+        Ok((FromC::from_c(input[0]), FromC::from_c(training)))
+    }
+}
+
+/// Gives the results of a forward_pass. The forward pass of a layer of your own. It is told whether the layer is in training mode.
+#[inline]
+pub(crate) fn forward_pass_return(call: &Call, output: &Tensor) -> Result<()> {
+    let _turn = match turns::read("ab_forward_pass_return") { Ok(turn) => turn, Err(error) => return Err(error) };
+    unsafe {
+        convert::check(sys::ab_forward_pass_return(call.to_c(), output.to_c()))
+    }
+}
+
+/// The arguments of a list_forward_pass. The forward pass of a layer of your own that takes and gives any number of tensors.
+#[inline]
+pub(crate) fn list_forward_pass_arguments(call: &Call) -> Result<(Vec<Tensor>, bool)> {
+    let _turn = match turns::read("ab_list_forward_pass_arguments") { Ok(turn) => turn, Err(error) => return Err(error) };
+    unsafe {
+        let mut inputs = std::mem::zeroed();
+        let mut inputs_len = std::mem::zeroed();
+        let mut training = std::mem::zeroed();
+        convert::check(sys::ab_list_forward_pass_arguments(&mut inputs, &mut inputs_len, &mut training, call.to_c()))?;
+        Ok((convert::take_list(inputs, inputs_len), FromC::from_c(training)))
+    }
+}
+
+/// Gives the results of a list_forward_pass. The forward pass of a layer of your own that takes and gives any number of tensors.
+#[inline]
+pub(crate) fn list_forward_pass_return(call: &Call, outputs: &[&Tensor]) -> Result<()> {
+    let _turn = match turns::read("ab_list_forward_pass_return") { Ok(turn) => turn, Err(error) => return Err(error) };
+    let outputs = List::convert(Some(outputs));
+    unsafe {
+        convert::check(sys::ab_list_forward_pass_return(call.to_c(), outputs.as_ptr(), outputs.length))
+    }
+}
+
 /// The arguments of a warning_handler. Receives one of libtorch's warnings.
 #[inline]
 pub(crate) fn warning_handler_arguments(call: &Call) -> Result<String> {
@@ -1878,6 +1922,1135 @@ impl Scaler {
     }
 }
 
+impl Layer {
+    /// A layer of your own, with a name for each child. The function may hold the children, but not the layer. `forward` is a forward_pass.
+    #[inline]
+    pub fn new(names: &[&str], children: &[&Layer], forward: impl FnMut(&Tensor, bool) -> Result<Tensor> + Send + 'static) -> Result<Layer> {
+        let _turn = match turns::read("ab_layer_new") { Ok(turn) => turn, Err(error) => return Err(error) };
+        let names = List::of_texts(Some(names), "ab_layer_new", "names")?;
+        let children = List::convert(Some(children));
+        let forward = &Closure::forward_pass(forward)?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_layer_new(&mut result, names.as_ptr(), names.length, children.as_ptr(), children.length, forward.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// As ab_layer_new, for a layer that takes and gives any number of tensors. `forward` is a list_forward_pass.
+    #[inline]
+    pub fn new_multi(names: &[&str], children: &[&Layer], forward: impl FnMut(Vec<Tensor>, bool) -> Result<Vec<Tensor>> + Send + 'static) -> Result<Layer> {
+        let _turn = match turns::read("ab_layer_new_multi") { Ok(turn) => turn, Err(error) => return Err(error) };
+        let names = List::of_texts(Some(names), "ab_layer_new_multi", "names")?;
+        let children = List::convert(Some(children));
+        let forward = &Closure::list_forward_pass(forward)?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_layer_new_multi(&mut result, names.as_ptr(), names.length, children.as_ptr(), children.length, forward.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Gives each layer the results of the one before it. Without names, they are called "0", "1" and so on.
+    #[inline]
+    pub fn sequential(layers: &[&Layer], names: Option<&[&str]>) -> Result<Layer> {
+        let _turn = match turns::read("ab_layer_sequential") { Ok(turn) => turn, Err(error) => return Err(error) };
+        let layers = List::convert(Some(layers));
+        let names = List::of_texts(names, "ab_layer_sequential", "names")?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_layer_sequential(&mut result, layers.as_ptr(), layers.length, names.as_ptr(), names.length))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Adds or replaces a parameter, or removes it if given none. The tensor is shared, and must be a leaf.
+    #[inline]
+    pub fn set_parameter(&self, name: &str, parameter: Option<&Tensor>) -> Result<()> {
+        let _turn = match turns::read("ab_layer_set_parameter") { Ok(turn) => turn, Err(error) => return Err(error) };
+        let name = Text::new(Some(name), "ab_layer_set_parameter", "name")?;
+        unsafe {
+            convert::check(sys::ab_layer_set_parameter(self.to_c(), name.as_ptr(), parameter.to_c()))
+        }
+    }
+
+    /// Adds, replaces or removes a tensor that is not trained. One that is not persistent is in no state dict.
+    #[inline]
+    pub fn set_buffer(&self, name: &str, buffer: Option<&Tensor>, persistent: Option<bool>) -> Result<()> {
+        let _turn = match turns::read("ab_layer_set_buffer") { Ok(turn) => turn, Err(error) => return Err(error) };
+        let name = Text::new(Some(name), "ab_layer_set_buffer", "name")?;
+        let persistent = persistent.unwrap_or(true);
+        unsafe {
+            convert::check(sys::ab_layer_set_buffer(self.to_c(), name.as_ptr(), buffer.to_c(), persistent.to_c()))
+        }
+    }
+
+    /// Adds or replaces a child, or removes it if given none.
+    #[inline]
+    pub fn set_child(&self, name: &str, child: Option<&Layer>) -> Result<()> {
+        let _turn = match turns::read("ab_layer_set_child") { Ok(turn) => turn, Err(error) => return Err(error) };
+        let name = Text::new(Some(name), "ab_layer_set_child", "name")?;
+        unsafe {
+            convert::check(sys::ab_layer_set_child(self.to_c(), name.as_ptr(), child.to_c()))
+        }
+    }
+
+    /// Calls the layer with one tensor, and gives its first result.
+    #[inline]
+    pub fn forward(&self, input: &Tensor) -> Result<Tensor> {
+        let _turn = match turns::read("ab_layer_forward") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            let mut result = [std::ptr::null_mut(); 1];
+            convert::one_tensor(sys::ab_layer_forward(result.as_mut_ptr(), self.to_c(), input.to_c()), result)
+        }
+    }
+
+    /// Calls the layer and gives all its results. An LSTM takes [input] or [input, h, c] and gives [output, h, c]; a GRU has no c.
+    #[inline]
+    pub fn run(&self, inputs: &[&Tensor]) -> Result<Vec<Tensor>> {
+        let _turn = match turns::read("ab_layer_run") { Ok(turn) => turn, Err(error) => return Err(error) };
+        let inputs = List::convert(Some(inputs));
+        unsafe {
+            let mut result = std::mem::zeroed();
+            let mut result_len = std::mem::zeroed();
+            convert::check(sys::ab_layer_run(&mut result, &mut result_len, self.to_c(), inputs.as_ptr(), inputs.length))?;
+            Ok(convert::take_list(result, result_len))
+        }
+    }
+
+    /// Calls a multi-head attention. True in a mask hides that position, and is_causal needs no mask.
+    #[inline]
+    pub fn attend(&self, query: &Tensor, key: &Tensor, value: &Tensor, key_padding_mask: Option<&Tensor>, need_weights: Option<bool>, attn_mask: Option<&Tensor>, average_attn_weights: Option<bool>, is_causal: Option<bool>) -> Result<(Tensor, Option<Tensor>)> {
+        let _turn = match turns::read("ab_layer_attend") { Ok(turn) => turn, Err(error) => return Err(error) };
+        let need_weights = need_weights.unwrap_or(true);
+        let average_attn_weights = average_attn_weights.unwrap_or(true);
+        let is_causal = is_causal.unwrap_or(false);
+        unsafe {
+            let mut output = [std::ptr::null_mut(); 1];
+            let mut weights = [std::ptr::null_mut(); 1];
+            convert::check(sys::ab_layer_attend(output.as_mut_ptr(), weights.as_mut_ptr(), self.to_c(), query.to_c(), key.to_c(), value.to_c(), key_padding_mask.to_c(), need_weights.to_c(), attn_mask.to_c(), average_attn_weights.to_c(), is_causal.to_c()))?;
+            Ok((FromC::from_c(output[0]), FromC::from_c(weights[0])))
+        }
+    }
+
+    /// Calls a multi-head attention. True in a mask hides that position, and is_causal needs no mask.
+    #[inline]
+    pub fn attend_with(&self, query: &Tensor, key: &Tensor, value: &Tensor, options: LayerAttendOptions) -> Result<(Tensor, Option<Tensor>)> {
+        Self::attend(self, query, key, value, options.key_padding_mask, Some(options.need_weights), options.attn_mask, Some(options.average_attn_weights), Some(options.is_causal))
+    }
+
+    /// Calls a transformer encoder, or one of its layers, with masks as ab_layer_attend takes them.
+    #[inline]
+    pub fn encode(&self, src: &Tensor, src_mask: Option<&Tensor>, src_key_padding_mask: Option<&Tensor>, is_causal: Option<bool>) -> Result<Tensor> {
+        let _turn = match turns::read("ab_layer_encode") { Ok(turn) => turn, Err(error) => return Err(error) };
+        let is_causal = is_causal.unwrap_or(false);
+        unsafe {
+            let mut result = [std::ptr::null_mut(); 1];
+            convert::one_tensor(sys::ab_layer_encode(result.as_mut_ptr(), self.to_c(), src.to_c(), src_mask.to_c(), src_key_padding_mask.to_c(), is_causal.to_c()), result)
+        }
+    }
+
+    /// Calls a transformer encoder, or one of its layers, with masks as ab_layer_attend takes them.
+    #[inline]
+    pub fn encode_with(&self, src: &Tensor, options: LayerEncodeOptions) -> Result<Tensor> {
+        Self::encode(self, src, options.src_mask, options.src_key_padding_mask, Some(options.is_causal))
+    }
+
+    /// Calls a transformer decoder, or one of its layers, with masks as ab_layer_attend takes them.
+    #[inline]
+    pub fn decode(&self, tgt: &Tensor, memory: &Tensor, tgt_mask: Option<&Tensor>, memory_mask: Option<&Tensor>, tgt_key_padding_mask: Option<&Tensor>, memory_key_padding_mask: Option<&Tensor>, tgt_is_causal: Option<bool>, memory_is_causal: Option<bool>) -> Result<Tensor> {
+        let _turn = match turns::read("ab_layer_decode") { Ok(turn) => turn, Err(error) => return Err(error) };
+        let tgt_is_causal = tgt_is_causal.unwrap_or(false);
+        let memory_is_causal = memory_is_causal.unwrap_or(false);
+        unsafe {
+            let mut result = [std::ptr::null_mut(); 1];
+            convert::one_tensor(sys::ab_layer_decode(result.as_mut_ptr(), self.to_c(), tgt.to_c(), memory.to_c(), tgt_mask.to_c(), memory_mask.to_c(), tgt_key_padding_mask.to_c(), memory_key_padding_mask.to_c(), tgt_is_causal.to_c(), memory_is_causal.to_c()), result)
+        }
+    }
+
+    /// Calls a transformer decoder, or one of its layers, with masks as ab_layer_attend takes them.
+    #[inline]
+    pub fn decode_with(&self, tgt: &Tensor, memory: &Tensor, options: LayerDecodeOptions) -> Result<Tensor> {
+        Self::decode(self, tgt, memory, options.tgt_mask, options.memory_mask, options.tgt_key_padding_mask, options.memory_key_padding_mask, Some(options.tgt_is_causal), Some(options.memory_is_causal))
+    }
+
+    /// The names of ab_layer_parameters, such as "block.0.weight".
+    #[inline]
+    pub fn parameter_names(&self) -> Result<Vec<String>> {
+        let _turn = match turns::read("ab_layer_parameter_names") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            let mut result = std::mem::zeroed();
+            let mut result_len = std::mem::zeroed();
+            convert::check(sys::ab_layer_parameter_names(&mut result, &mut result_len, self.to_c()))?;
+            Ok(convert::take_texts(result, result_len))
+        }
+    }
+
+    /// The parameters of the layer and of all below it, not copies. A tied one comes once.
+    #[inline]
+    pub fn parameters(&self) -> Result<Vec<Tensor>> {
+        let _turn = match turns::read("ab_layer_parameters") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            let mut result = std::mem::zeroed();
+            let mut result_len = std::mem::zeroed();
+            convert::check(sys::ab_layer_parameters(&mut result, &mut result_len, self.to_c()))?;
+            Ok(convert::take_list(result, result_len))
+        }
+    }
+
+    /// The names of ab_layer_buffers.
+    #[inline]
+    pub fn buffer_names(&self) -> Result<Vec<String>> {
+        let _turn = match turns::read("ab_layer_buffer_names") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            let mut result = std::mem::zeroed();
+            let mut result_len = std::mem::zeroed();
+            convert::check(sys::ab_layer_buffer_names(&mut result, &mut result_len, self.to_c()))?;
+            Ok(convert::take_texts(result, result_len))
+        }
+    }
+
+    /// The buffers of the layer and of all below it, such as running statistics, and not copies of them.
+    #[inline]
+    pub fn buffers(&self) -> Result<Vec<Tensor>> {
+        let _turn = match turns::read("ab_layer_buffers") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            let mut result = std::mem::zeroed();
+            let mut result_len = std::mem::zeroed();
+            convert::check(sys::ab_layer_buffers(&mut result, &mut result_len, self.to_c()))?;
+            Ok(convert::take_list(result, result_len))
+        }
+    }
+
+    /// A parameter or buffer by its dotted name.
+    #[inline]
+    pub fn weight(&self, name: &str) -> Result<Tensor> {
+        let _turn = match turns::read("ab_layer_weight") { Ok(turn) => turn, Err(error) => return Err(error) };
+        let name = Text::new(Some(name), "ab_layer_weight", "name")?;
+        unsafe {
+            let mut result = [std::ptr::null_mut(); 1];
+            convert::one_tensor(sys::ab_layer_weight(result.as_mut_ptr(), self.to_c(), name.as_ptr()), result)
+        }
+    }
+
+    /// The names of the layer's own children.
+    #[inline]
+    pub fn child_names(&self) -> Result<Vec<String>> {
+        let _turn = match turns::read("ab_layer_child_names") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            let mut result = std::mem::zeroed();
+            let mut result_len = std::mem::zeroed();
+            convert::check(sys::ab_layer_child_names(&mut result, &mut result_len, self.to_c()))?;
+            Ok(convert::take_texts(result, result_len))
+        }
+    }
+
+    /// A layer below this one, by its dotted name.
+    #[inline]
+    pub fn child(&self, name: &str) -> Result<Layer> {
+        let _turn = match turns::read("ab_layer_child") { Ok(turn) => turn, Err(error) => return Err(error) };
+        let name = Text::new(Some(name), "ab_layer_child", "name")?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_layer_child(&mut result, self.to_c(), name.as_ptr()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// A dict of the parameters and persistent buffers under torch's names. They share the layer's memory.
+    #[inline]
+    pub fn state_dict(&self) -> Result<Value> {
+        let _turn = match turns::read("ab_layer_state_dict") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_layer_state_dict(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Copies a dict of tensors into the layer. If any is missing, left over or of the wrong shape, the error names them all and nothing changes.
+    #[inline]
+    pub fn load_state_dict(&self, state: &Value) -> Result<()> {
+        let _turn = match turns::exclusive("ab_layer_load_state_dict") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            convert::check(sys::ab_layer_load_state_dict(self.to_c(), state.to_c()))
+        }
+    }
+
+    /// As ab_layer_load_state_dict, but returns the names that only one side has. A wrong shape is still an error.
+    #[inline]
+    pub fn load_matching(&self, state: &Value) -> Result<(Vec<String>, Vec<String>)> {
+        let _turn = match turns::exclusive("ab_layer_load_matching") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            let mut missing = std::mem::zeroed();
+            let mut missing_len = std::mem::zeroed();
+            let mut unexpected = std::mem::zeroed();
+            let mut unexpected_len = std::mem::zeroed();
+            convert::check(sys::ab_layer_load_matching(&mut missing, &mut missing_len, &mut unexpected, &mut unexpected_len, self.to_c(), state.to_c()))?;
+            Ok((convert::take_texts(missing, missing_len), convert::take_texts(unexpected, unexpected_len)))
+        }
+    }
+
+    /// Puts the layer and all below it in training mode, in which they start, or takes them out of it.
+    #[inline]
+    pub fn train(&self, mode: Option<bool>) -> Result<()> {
+        let _turn = match turns::read("ab_layer_train") { Ok(turn) => turn, Err(error) => return Err(error) };
+        let mode = mode.unwrap_or(true);
+        unsafe {
+            convert::check(sys::ab_layer_train(self.to_c(), mode.to_c()))
+        }
+    }
+
+    /// Takes the layer and all below it out of training mode.
+    #[inline]
+    pub fn eval(&self) -> Result<()> {
+        let _turn = match turns::read("ab_layer_eval") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            convert::check(sys::ab_layer_eval(self.to_c()))
+        }
+    }
+
+    /// Whether the layer is in training mode.
+    #[inline]
+    pub fn is_training(&self) -> Result<bool> {
+        let _turn = match turns::read("ab_layer_is_training") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_layer_is_training(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Moves the parameters, their gradients and the buffers, all or none. They stay the same tensors. The dtype applies to those that hold floating-point or complex numbers.
+    #[inline]
+    pub fn to(&self, device: Option<Device>, dtype: Option<Dtype>) -> Result<()> {
+        let _turn = match turns::exclusive("ab_layer_to") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            convert::check(sys::ab_layer_to(self.to_c(), device.to_c(), dtype.to_c()))
+        }
+    }
+
+    /// The tree of layers with the shapes of their parameters, for people to read.
+    #[inline]
+    pub fn to_string(&self) -> Result<String> {
+        let _turn = match turns::read("ab_layer_to_string") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_layer_to_string(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Another handle to the same layer, to be freed by itself.
+    #[inline]
+    pub fn retain(&self) -> Result<Layer> {
+        let _turn = match turns::read("ab_layer_retain") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_layer_retain(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// torch.nn.Linear.
+    #[inline]
+    pub fn linear(in_features: i64, out_features: i64, bias: Option<bool>) -> Result<Layer> {
+        let bias = bias.unwrap_or(true);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_layer_linear(&mut result, in_features, out_features, bias.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// torch.nn.Embedding.
+    #[inline]
+    pub fn embedding(num_embeddings: i64, embedding_dim: i64, padding_idx: Option<i64>, max_norm: Option<f64>, norm_type: Option<f64>, scale_grad_by_freq: Option<bool>, sparse: Option<bool>) -> Result<Layer> {
+        let norm_type = norm_type.unwrap_or(2.0);
+        let scale_grad_by_freq = scale_grad_by_freq.unwrap_or(false);
+        let sparse = sparse.unwrap_or(false);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_layer_embedding(&mut result, num_embeddings, embedding_dim, padding_idx.to_c(), padding_idx.is_none().to_c(), max_norm.to_c(), max_norm.is_none().to_c(), norm_type, scale_grad_by_freq.to_c(), sparse.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// torch.nn.Embedding.
+    #[inline]
+    pub fn embedding_with(num_embeddings: i64, embedding_dim: i64, options: LayerEmbeddingOptions) -> Result<Layer> {
+        Self::embedding(num_embeddings, embedding_dim, options.padding_idx, options.max_norm, Some(options.norm_type), Some(options.scale_grad_by_freq), Some(options.sparse))
+    }
+
+    /// torch.nn.Conv1d, Conv2d or Conv3d, by the length of kernel_size. In the other lists, one number serves every dimension. same_padding is torch's padding="same".
+    #[inline]
+    pub fn conv(in_channels: i64, out_channels: i64, kernel_size: &[i64], stride: Option<&[i64]>, padding: Option<&[i64]>, dilation: Option<&[i64]>, groups: Option<i64>, bias: Option<bool>, padding_mode: Option<&str>, same_padding: Option<bool>) -> Result<Layer> {
+        let kernel_size = Slice::new(Some(kernel_size));
+        let stride = Slice::new(Some(stride.unwrap_or(&[1])));
+        let padding = Slice::new(Some(padding.unwrap_or(&[0])));
+        let dilation = Slice::new(Some(dilation.unwrap_or(&[1])));
+        let groups = groups.unwrap_or(1);
+        let bias = bias.unwrap_or(true);
+        let padding_mode = Text::new(Some(padding_mode.unwrap_or("zeros")), "ab_layer_conv", "padding_mode")?;
+        let same_padding = same_padding.unwrap_or(false);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_layer_conv(&mut result, in_channels, out_channels, kernel_size.as_ptr(), kernel_size.length, stride.as_ptr(), stride.length, padding.as_ptr(), padding.length, dilation.as_ptr(), dilation.length, groups, bias.to_c(), padding_mode.as_ptr(), same_padding.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// torch.nn.Conv1d, Conv2d or Conv3d, by the length of kernel_size. In the other lists, one number serves every dimension. same_padding is torch's padding="same".
+    #[inline]
+    pub fn conv_with(in_channels: i64, out_channels: i64, kernel_size: &[i64], options: LayerConvOptions) -> Result<Layer> {
+        Self::conv(in_channels, out_channels, kernel_size, Some(options.stride), Some(options.padding), Some(options.dilation), Some(options.groups), Some(options.bias), Some(options.padding_mode), Some(options.same_padding))
+    }
+
+    /// torch.nn.ConvTranspose1d, 2d or 3d, by the length of kernel_size.
+    #[inline]
+    pub fn conv_transpose(in_channels: i64, out_channels: i64, kernel_size: &[i64], stride: Option<&[i64]>, padding: Option<&[i64]>, output_padding: Option<&[i64]>, groups: Option<i64>, bias: Option<bool>, dilation: Option<&[i64]>) -> Result<Layer> {
+        let kernel_size = Slice::new(Some(kernel_size));
+        let stride = Slice::new(Some(stride.unwrap_or(&[1])));
+        let padding = Slice::new(Some(padding.unwrap_or(&[0])));
+        let output_padding = Slice::new(Some(output_padding.unwrap_or(&[0])));
+        let groups = groups.unwrap_or(1);
+        let bias = bias.unwrap_or(true);
+        let dilation = Slice::new(Some(dilation.unwrap_or(&[1])));
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_layer_conv_transpose(&mut result, in_channels, out_channels, kernel_size.as_ptr(), kernel_size.length, stride.as_ptr(), stride.length, padding.as_ptr(), padding.length, output_padding.as_ptr(), output_padding.length, groups, bias.to_c(), dilation.as_ptr(), dilation.length))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// torch.nn.ConvTranspose1d, 2d or 3d, by the length of kernel_size.
+    #[inline]
+    pub fn conv_transpose_with(in_channels: i64, out_channels: i64, kernel_size: &[i64], options: LayerConvTransposeOptions) -> Result<Layer> {
+        Self::conv_transpose(in_channels, out_channels, kernel_size, Some(options.stride), Some(options.padding), Some(options.output_padding), Some(options.groups), Some(options.bias), Some(options.dilation))
+    }
+
+    /// torch.nn.BatchNorm1d, 2d and 3d. With no momentum, the running statistics are plain averages.
+    #[inline]
+    pub fn batch_norm(num_features: i64, eps: Option<f64>, momentum: Option<Option<f64>>, affine: Option<bool>, track_running_stats: Option<bool>, bias: Option<bool>) -> Result<Layer> {
+        let eps = eps.unwrap_or(1e-05);
+        let momentum = momentum.unwrap_or(Some(0.1));
+        let affine = affine.unwrap_or(true);
+        let track_running_stats = track_running_stats.unwrap_or(true);
+        let bias = bias.unwrap_or(true);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_layer_batch_norm(&mut result, num_features, eps, momentum.to_c(), momentum.is_none().to_c(), affine.to_c(), track_running_stats.to_c(), bias.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// torch.nn.BatchNorm1d, 2d and 3d. With no momentum, the running statistics are plain averages.
+    #[inline]
+    pub fn batch_norm_with(num_features: i64, options: LayerBatchNormOptions) -> Result<Layer> {
+        Self::batch_norm(num_features, Some(options.eps), Some(options.momentum), Some(options.affine), Some(options.track_running_stats), Some(options.bias))
+    }
+
+    /// torch.nn.LayerNorm.
+    #[inline]
+    pub fn layer_norm(normalized_shape: &[i64], eps: Option<f64>, elementwise_affine: Option<bool>, bias: Option<bool>) -> Result<Layer> {
+        let normalized_shape = Slice::new(Some(normalized_shape));
+        let eps = eps.unwrap_or(1e-05);
+        let elementwise_affine = elementwise_affine.unwrap_or(true);
+        let bias = bias.unwrap_or(true);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_layer_layer_norm(&mut result, normalized_shape.as_ptr(), normalized_shape.length, eps, elementwise_affine.to_c(), bias.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// torch.nn.LayerNorm.
+    #[inline]
+    pub fn layer_norm_with(normalized_shape: &[i64], options: LayerLayerNormOptions) -> Result<Layer> {
+        Self::layer_norm(normalized_shape, Some(options.eps), Some(options.elementwise_affine), Some(options.bias))
+    }
+
+    /// torch.nn.GroupNorm.
+    #[inline]
+    pub fn group_norm(num_groups: i64, num_channels: i64, eps: Option<f64>, affine: Option<bool>, bias: Option<bool>) -> Result<Layer> {
+        let eps = eps.unwrap_or(1e-05);
+        let affine = affine.unwrap_or(true);
+        let bias = bias.unwrap_or(true);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_layer_group_norm(&mut result, num_groups, num_channels, eps, affine.to_c(), bias.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// torch.nn.GroupNorm.
+    #[inline]
+    pub fn group_norm_with(num_groups: i64, num_channels: i64, options: LayerGroupNormOptions) -> Result<Layer> {
+        Self::group_norm(num_groups, num_channels, Some(options.eps), Some(options.affine), Some(options.bias))
+    }
+
+    /// torch.nn.RMSNorm.
+    #[inline]
+    pub fn rms_norm(normalized_shape: &[i64], eps: Option<f64>, elementwise_affine: Option<bool>) -> Result<Layer> {
+        let normalized_shape = Slice::new(Some(normalized_shape));
+        let elementwise_affine = elementwise_affine.unwrap_or(true);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_layer_rms_norm(&mut result, normalized_shape.as_ptr(), normalized_shape.length, eps.to_c(), eps.is_none().to_c(), elementwise_affine.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// torch.nn.Dropout.
+    #[inline]
+    pub fn dropout(p: Option<f64>, inplace: Option<bool>) -> Result<Layer> {
+        let p = p.unwrap_or(0.5);
+        let inplace = inplace.unwrap_or(false);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_layer_dropout(&mut result, p, inplace.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// torch.nn.Dropout1d, Dropout2d or Dropout3d.
+    #[inline]
+    pub fn channel_dropout(dimensions: i64, p: Option<f64>, inplace: Option<bool>) -> Result<Layer> {
+        let p = p.unwrap_or(0.5);
+        let inplace = inplace.unwrap_or(false);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_layer_channel_dropout(&mut result, dimensions, p, inplace.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// torch.nn.MaxPool1d, 2d or 3d, by the length of kernel_size.
+    #[inline]
+    pub fn max_pool(kernel_size: &[i64], stride: Option<&[i64]>, padding: Option<&[i64]>, dilation: Option<&[i64]>, return_indices: Option<bool>, ceil_mode: Option<bool>) -> Result<Layer> {
+        let kernel_size = Slice::new(Some(kernel_size));
+        let stride = Slice::new(stride);
+        let padding = Slice::new(Some(padding.unwrap_or(&[0])));
+        let dilation = Slice::new(Some(dilation.unwrap_or(&[1])));
+        let return_indices = return_indices.unwrap_or(false);
+        let ceil_mode = ceil_mode.unwrap_or(false);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_layer_max_pool(&mut result, kernel_size.as_ptr(), kernel_size.length, stride.as_ptr(), stride.length, padding.as_ptr(), padding.length, dilation.as_ptr(), dilation.length, return_indices.to_c(), ceil_mode.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// torch.nn.MaxPool1d, 2d or 3d, by the length of kernel_size.
+    #[inline]
+    pub fn max_pool_with(kernel_size: &[i64], options: LayerMaxPoolOptions) -> Result<Layer> {
+        Self::max_pool(kernel_size, options.stride, Some(options.padding), Some(options.dilation), Some(options.return_indices), Some(options.ceil_mode))
+    }
+
+    /// torch.nn.AvgPool1d, 2d or 3d, by the length of kernel_size.
+    #[inline]
+    pub fn avg_pool(kernel_size: &[i64], stride: Option<&[i64]>, padding: Option<&[i64]>, ceil_mode: Option<bool>, count_include_pad: Option<bool>, divisor_override: Option<i64>) -> Result<Layer> {
+        let kernel_size = Slice::new(Some(kernel_size));
+        let stride = Slice::new(stride);
+        let padding = Slice::new(Some(padding.unwrap_or(&[0])));
+        let ceil_mode = ceil_mode.unwrap_or(false);
+        let count_include_pad = count_include_pad.unwrap_or(true);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_layer_avg_pool(&mut result, kernel_size.as_ptr(), kernel_size.length, stride.as_ptr(), stride.length, padding.as_ptr(), padding.length, ceil_mode.to_c(), count_include_pad.to_c(), divisor_override.to_c(), divisor_override.is_none().to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// torch.nn.AvgPool1d, 2d or 3d, by the length of kernel_size.
+    #[inline]
+    pub fn avg_pool_with(kernel_size: &[i64], options: LayerAvgPoolOptions) -> Result<Layer> {
+        Self::avg_pool(kernel_size, options.stride, Some(options.padding), Some(options.ceil_mode), Some(options.count_include_pad), options.divisor_override)
+    }
+
+    /// torch.nn.AdaptiveMaxPool1d, 2d or 3d, by the length of output_size. -1 keeps the input's size.
+    #[inline]
+    pub fn adaptive_max_pool(output_size: &[i64], return_indices: Option<bool>) -> Result<Layer> {
+        let output_size = Slice::new(Some(output_size));
+        let return_indices = return_indices.unwrap_or(false);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_layer_adaptive_max_pool(&mut result, output_size.as_ptr(), output_size.length, return_indices.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// torch.nn.AdaptiveAvgPool1d, 2d or 3d, by the length of output_size. -1 keeps the input's size.
+    #[inline]
+    pub fn adaptive_avg_pool(output_size: &[i64]) -> Result<Layer> {
+        let output_size = Slice::new(Some(output_size));
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_layer_adaptive_avg_pool(&mut result, output_size.as_ptr(), output_size.length))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// torch.nn.Flatten.
+    #[inline]
+    pub fn flatten(start_dim: Option<i64>, end_dim: Option<i64>) -> Result<Layer> {
+        let start_dim = start_dim.unwrap_or(1);
+        let end_dim = end_dim.unwrap_or(-1);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_layer_flatten(&mut result, start_dim, end_dim))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// torch.nn.Identity.
+    #[inline]
+    pub fn identity() -> Result<Layer> {
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_layer_identity(&mut result))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// torch.nn.ReLU.
+    #[inline]
+    pub fn relu(inplace: Option<bool>) -> Result<Layer> {
+        let inplace = inplace.unwrap_or(false);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_layer_relu(&mut result, inplace.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// torch.nn.ReLU6.
+    #[inline]
+    pub fn relu6(inplace: Option<bool>) -> Result<Layer> {
+        let inplace = inplace.unwrap_or(false);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_layer_relu6(&mut result, inplace.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// torch.nn.LeakyReLU.
+    #[inline]
+    pub fn leaky_relu(negative_slope: Option<f64>, inplace: Option<bool>) -> Result<Layer> {
+        let negative_slope = negative_slope.unwrap_or(0.01);
+        let inplace = inplace.unwrap_or(false);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_layer_leaky_relu(&mut result, negative_slope, inplace.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// torch.nn.PReLU.
+    #[inline]
+    pub fn prelu(num_parameters: Option<i64>, init: Option<f64>) -> Result<Layer> {
+        let num_parameters = num_parameters.unwrap_or(1);
+        let init = init.unwrap_or(0.25);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_layer_prelu(&mut result, num_parameters, init))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// torch.nn.ELU.
+    #[inline]
+    pub fn elu(alpha: Option<f64>, inplace: Option<bool>) -> Result<Layer> {
+        let alpha = alpha.unwrap_or(1.0);
+        let inplace = inplace.unwrap_or(false);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_layer_elu(&mut result, alpha, inplace.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// torch.nn.GELU.
+    #[inline]
+    pub fn gelu(approximate: Option<&str>) -> Result<Layer> {
+        let approximate = Text::new(Some(approximate.unwrap_or("none")), "ab_layer_gelu", "approximate")?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_layer_gelu(&mut result, approximate.as_ptr()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// torch.nn.SiLU.
+    #[inline]
+    pub fn silu(inplace: Option<bool>) -> Result<Layer> {
+        let inplace = inplace.unwrap_or(false);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_layer_silu(&mut result, inplace.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// torch.nn.Mish.
+    #[inline]
+    pub fn mish(inplace: Option<bool>) -> Result<Layer> {
+        let inplace = inplace.unwrap_or(false);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_layer_mish(&mut result, inplace.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// torch.nn.Hardswish.
+    #[inline]
+    pub fn hardswish(inplace: Option<bool>) -> Result<Layer> {
+        let inplace = inplace.unwrap_or(false);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_layer_hardswish(&mut result, inplace.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// torch.nn.Hardsigmoid.
+    #[inline]
+    pub fn hardsigmoid(inplace: Option<bool>) -> Result<Layer> {
+        let inplace = inplace.unwrap_or(false);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_layer_hardsigmoid(&mut result, inplace.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// torch.nn.Sigmoid.
+    #[inline]
+    pub fn sigmoid() -> Result<Layer> {
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_layer_sigmoid(&mut result))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// torch.nn.Tanh.
+    #[inline]
+    pub fn tanh() -> Result<Layer> {
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_layer_tanh(&mut result))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// torch.nn.Softplus.
+    #[inline]
+    pub fn softplus(beta: Option<f64>, threshold: Option<f64>) -> Result<Layer> {
+        let beta = beta.unwrap_or(1.0);
+        let threshold = threshold.unwrap_or(20.0);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_layer_softplus(&mut result, beta, threshold))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// torch.nn.Softmax.
+    #[inline]
+    pub fn softmax(dim: i64) -> Result<Layer> {
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_layer_softmax(&mut result, dim))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// torch.nn.LogSoftmax.
+    #[inline]
+    pub fn log_softmax(dim: i64) -> Result<Layer> {
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_layer_log_softmax(&mut result, dim))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// torch.nn.LSTM. ab_layer_run takes and gives its state.
+    #[inline]
+    pub fn lstm(input_size: i64, hidden_size: i64, num_layers: Option<i64>, bias: Option<bool>, batch_first: Option<bool>, dropout: Option<f64>, bidirectional: Option<bool>, proj_size: Option<i64>) -> Result<Layer> {
+        let num_layers = num_layers.unwrap_or(1);
+        let bias = bias.unwrap_or(true);
+        let batch_first = batch_first.unwrap_or(false);
+        let dropout = dropout.unwrap_or(0.0);
+        let bidirectional = bidirectional.unwrap_or(false);
+        let proj_size = proj_size.unwrap_or(0);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_layer_lstm(&mut result, input_size, hidden_size, num_layers, bias.to_c(), batch_first.to_c(), dropout, bidirectional.to_c(), proj_size))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// torch.nn.LSTM. ab_layer_run takes and gives its state.
+    #[inline]
+    pub fn lstm_with(input_size: i64, hidden_size: i64, options: LayerLstmOptions) -> Result<Layer> {
+        Self::lstm(input_size, hidden_size, Some(options.num_layers), Some(options.bias), Some(options.batch_first), Some(options.dropout), Some(options.bidirectional), Some(options.proj_size))
+    }
+
+    /// torch.nn.GRU. ab_layer_run takes and gives its state.
+    #[inline]
+    pub fn gru(input_size: i64, hidden_size: i64, num_layers: Option<i64>, bias: Option<bool>, batch_first: Option<bool>, dropout: Option<f64>, bidirectional: Option<bool>) -> Result<Layer> {
+        let num_layers = num_layers.unwrap_or(1);
+        let bias = bias.unwrap_or(true);
+        let batch_first = batch_first.unwrap_or(false);
+        let dropout = dropout.unwrap_or(0.0);
+        let bidirectional = bidirectional.unwrap_or(false);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_layer_gru(&mut result, input_size, hidden_size, num_layers, bias.to_c(), batch_first.to_c(), dropout, bidirectional.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// torch.nn.GRU. ab_layer_run takes and gives its state.
+    #[inline]
+    pub fn gru_with(input_size: i64, hidden_size: i64, options: LayerGruOptions) -> Result<Layer> {
+        Self::gru(input_size, hidden_size, Some(options.num_layers), Some(options.bias), Some(options.batch_first), Some(options.dropout), Some(options.bidirectional))
+    }
+
+    /// torch.nn.MultiheadAttention, for ab_layer_attend.
+    #[inline]
+    pub fn multihead_attention(embed_dim: i64, num_heads: i64, dropout: Option<f64>, bias: Option<bool>, add_bias_kv: Option<bool>, add_zero_attn: Option<bool>, kdim: Option<i64>, vdim: Option<i64>, batch_first: Option<bool>) -> Result<Layer> {
+        let dropout = dropout.unwrap_or(0.0);
+        let bias = bias.unwrap_or(true);
+        let add_bias_kv = add_bias_kv.unwrap_or(false);
+        let add_zero_attn = add_zero_attn.unwrap_or(false);
+        let batch_first = batch_first.unwrap_or(false);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_layer_multihead_attention(&mut result, embed_dim, num_heads, dropout, bias.to_c(), add_bias_kv.to_c(), add_zero_attn.to_c(), kdim.to_c(), kdim.is_none().to_c(), vdim.to_c(), vdim.is_none().to_c(), batch_first.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// torch.nn.MultiheadAttention, for ab_layer_attend.
+    #[inline]
+    pub fn multihead_attention_with(embed_dim: i64, num_heads: i64, options: LayerMultiheadAttentionOptions) -> Result<Layer> {
+        Self::multihead_attention(embed_dim, num_heads, Some(options.dropout), Some(options.bias), Some(options.add_bias_kv), Some(options.add_zero_attn), options.kdim, options.vdim, Some(options.batch_first))
+    }
+
+    /// torch.nn.TransformerEncoderLayer, for ab_layer_encode. The activation is "relu" or "gelu".
+    #[inline]
+    pub fn transformer_encoder_layer(d_model: i64, nhead: i64, dim_feedforward: Option<i64>, dropout: Option<f64>, activation: Option<&str>, layer_norm_eps: Option<f64>, batch_first: Option<bool>, norm_first: Option<bool>, bias: Option<bool>) -> Result<Layer> {
+        let dim_feedforward = dim_feedforward.unwrap_or(2048);
+        let dropout = dropout.unwrap_or(0.1);
+        let activation = Text::new(Some(activation.unwrap_or("relu")), "ab_layer_transformer_encoder_layer", "activation")?;
+        let layer_norm_eps = layer_norm_eps.unwrap_or(1e-05);
+        let batch_first = batch_first.unwrap_or(false);
+        let norm_first = norm_first.unwrap_or(false);
+        let bias = bias.unwrap_or(true);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_layer_transformer_encoder_layer(&mut result, d_model, nhead, dim_feedforward, dropout, activation.as_ptr(), layer_norm_eps, batch_first.to_c(), norm_first.to_c(), bias.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// torch.nn.TransformerEncoderLayer, for ab_layer_encode. The activation is "relu" or "gelu".
+    #[inline]
+    pub fn transformer_encoder_layer_with(d_model: i64, nhead: i64, options: LayerTransformerEncoderLayerOptions) -> Result<Layer> {
+        Self::transformer_encoder_layer(d_model, nhead, Some(options.dim_feedforward), Some(options.dropout), Some(options.activation), Some(options.layer_norm_eps), Some(options.batch_first), Some(options.norm_first), Some(options.bias))
+    }
+
+    /// torch.nn.TransformerDecoderLayer, for ab_layer_decode. The activation is "relu" or "gelu".
+    #[inline]
+    pub fn transformer_decoder_layer(d_model: i64, nhead: i64, dim_feedforward: Option<i64>, dropout: Option<f64>, activation: Option<&str>, layer_norm_eps: Option<f64>, batch_first: Option<bool>, norm_first: Option<bool>, bias: Option<bool>) -> Result<Layer> {
+        let dim_feedforward = dim_feedforward.unwrap_or(2048);
+        let dropout = dropout.unwrap_or(0.1);
+        let activation = Text::new(Some(activation.unwrap_or("relu")), "ab_layer_transformer_decoder_layer", "activation")?;
+        let layer_norm_eps = layer_norm_eps.unwrap_or(1e-05);
+        let batch_first = batch_first.unwrap_or(false);
+        let norm_first = norm_first.unwrap_or(false);
+        let bias = bias.unwrap_or(true);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_layer_transformer_decoder_layer(&mut result, d_model, nhead, dim_feedforward, dropout, activation.as_ptr(), layer_norm_eps, batch_first.to_c(), norm_first.to_c(), bias.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// torch.nn.TransformerDecoderLayer, for ab_layer_decode. The activation is "relu" or "gelu".
+    #[inline]
+    pub fn transformer_decoder_layer_with(d_model: i64, nhead: i64, options: LayerTransformerDecoderLayerOptions) -> Result<Layer> {
+        Self::transformer_decoder_layer(d_model, nhead, Some(options.dim_feedforward), Some(options.dropout), Some(options.activation), Some(options.layer_norm_eps), Some(options.batch_first), Some(options.norm_first), Some(options.bias))
+    }
+
+    /// torch.nn.TransformerEncoder over these encoder layers, which are not copied.
+    #[inline]
+    pub fn transformer_encoder(layers: &[&Layer], norm: Option<&Layer>) -> Result<Layer> {
+        let _turn = match turns::read("ab_layer_transformer_encoder") { Ok(turn) => turn, Err(error) => return Err(error) };
+        let layers = List::convert(Some(layers));
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_layer_transformer_encoder(&mut result, layers.as_ptr(), layers.length, norm.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// torch.nn.TransformerDecoder over these decoder layers, which are not copied.
+    #[inline]
+    pub fn transformer_decoder(layers: &[&Layer], norm: Option<&Layer>) -> Result<Layer> {
+        let _turn = match turns::read("ab_layer_transformer_decoder") { Ok(turn) => turn, Err(error) => return Err(error) };
+        let layers = List::convert(Some(layers));
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_layer_transformer_decoder(&mut result, layers.as_ptr(), layers.length, norm.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// As ab_layer_train, but leaves the children as they are.
+    #[inline]
+    pub(crate) fn set_training(&self, mode: bool) -> Result<()> {
+        let _turn = match turns::read("ab_layer_set_training") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            convert::check(sys::ab_layer_set_training(self.to_c(), mode.to_c()))
+        }
+    }
+}
+
+impl Schedule {
+    /// Multiplies the learning rates by gamma every step_size steps, as torch's StepLR.
+    #[inline]
+    pub fn step_decay(optimizer: &Optimizer, step_size: i64, gamma: Option<f64>) -> Result<Schedule> {
+        let _turn = match turns::read("ab_schedule_step_decay") { Ok(turn) => turn, Err(error) => return Err(error) };
+        let gamma = gamma.unwrap_or(0.1);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_schedule_step_decay(&mut result, optimizer.to_c(), step_size, gamma))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Multiplies the learning rates by gamma at each step, as torch's ExponentialLR.
+    #[inline]
+    pub fn exponential(optimizer: &Optimizer, gamma: f64) -> Result<Schedule> {
+        let _turn = match turns::read("ab_schedule_exponential") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_schedule_exponential(&mut result, optimizer.to_c(), gamma))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Moves a factor on the learning rates along a straight line, as torch's LinearLR.
+    #[inline]
+    pub fn linear(optimizer: &Optimizer, start_factor: Option<f64>, end_factor: Option<f64>, total_iters: Option<i64>) -> Result<Schedule> {
+        let _turn = match turns::read("ab_schedule_linear") { Ok(turn) => turn, Err(error) => return Err(error) };
+        let start_factor = start_factor.unwrap_or(0.3333333333333333);
+        let end_factor = end_factor.unwrap_or(1.0);
+        let total_iters = total_iters.unwrap_or(5);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_schedule_linear(&mut result, optimizer.to_c(), start_factor, end_factor, total_iters))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Moves a factor on the learning rates along a straight line, as torch's LinearLR.
+    #[inline]
+    pub fn linear_with(optimizer: &Optimizer, options: ScheduleLinearOptions) -> Result<Schedule> {
+        Self::linear(optimizer, Some(options.start_factor), Some(options.end_factor), Some(options.total_iters))
+    }
+
+    /// Lowers the learning rates to eta_min along half a cosine of t_max steps, as torch's CosineAnnealingLR.
+    #[inline]
+    pub fn cosine(optimizer: &Optimizer, t_max: i64, eta_min: Option<f64>) -> Result<Schedule> {
+        let _turn = match turns::read("ab_schedule_cosine") { Ok(turn) => turn, Err(error) => return Err(error) };
+        let eta_min = eta_min.unwrap_or(0.0);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_schedule_cosine(&mut result, optimizer.to_c(), t_max, eta_min))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// torch's OneCycleLR. Each list has a number for each group, or one for all.
+    #[inline]
+    pub fn one_cycle(optimizer: &Optimizer, max_lr: &[f64], total_steps: i64, pct_start: Option<f64>, anneal_strategy: Option<&str>, cycle_momentum: Option<bool>, base_momentum: Option<&[f64]>, max_momentum: Option<&[f64]>, div_factor: Option<f64>, final_div_factor: Option<f64>, three_phase: Option<bool>) -> Result<Schedule> {
+        let _turn = match turns::read("ab_schedule_one_cycle") { Ok(turn) => turn, Err(error) => return Err(error) };
+        let max_lr = Slice::new(Some(max_lr));
+        let pct_start = pct_start.unwrap_or(0.3);
+        let anneal_strategy = Text::new(Some(anneal_strategy.unwrap_or("cos")), "ab_schedule_one_cycle", "anneal_strategy")?;
+        let cycle_momentum = cycle_momentum.unwrap_or(true);
+        let base_momentum = Slice::new(Some(base_momentum.unwrap_or(&[0.85])));
+        let max_momentum = Slice::new(Some(max_momentum.unwrap_or(&[0.95])));
+        let div_factor = div_factor.unwrap_or(25.0);
+        let final_div_factor = final_div_factor.unwrap_or(10000.0);
+        let three_phase = three_phase.unwrap_or(false);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_schedule_one_cycle(&mut result, optimizer.to_c(), max_lr.as_ptr(), max_lr.length, total_steps, pct_start, anneal_strategy.as_ptr(), cycle_momentum.to_c(), base_momentum.as_ptr(), base_momentum.length, max_momentum.as_ptr(), max_momentum.length, div_factor, final_div_factor, three_phase.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// torch's OneCycleLR. Each list has a number for each group, or one for all.
+    #[inline]
+    pub fn one_cycle_with(optimizer: &Optimizer, max_lr: &[f64], total_steps: i64, options: ScheduleOneCycleOptions) -> Result<Schedule> {
+        Self::one_cycle(optimizer, max_lr, total_steps, Some(options.pct_start), Some(options.anneal_strategy), Some(options.cycle_momentum), Some(options.base_momentum), Some(options.max_momentum), Some(options.div_factor), Some(options.final_div_factor), Some(options.three_phase))
+    }
+
+    /// torch's ReduceLROnPlateau. min_lr has a number for each group, or one for all.
+    #[inline]
+    pub fn on_plateau(optimizer: &Optimizer, mode: Option<&str>, factor: Option<f64>, patience: Option<i64>, threshold: Option<f64>, threshold_mode: Option<&str>, cooldown: Option<i64>, min_lr: Option<&[f64]>, eps: Option<f64>) -> Result<Schedule> {
+        let _turn = match turns::read("ab_schedule_on_plateau") { Ok(turn) => turn, Err(error) => return Err(error) };
+        let mode = Text::new(Some(mode.unwrap_or("min")), "ab_schedule_on_plateau", "mode")?;
+        let factor = factor.unwrap_or(0.1);
+        let patience = patience.unwrap_or(10);
+        let threshold = threshold.unwrap_or(0.0001);
+        let threshold_mode = Text::new(Some(threshold_mode.unwrap_or("rel")), "ab_schedule_on_plateau", "threshold_mode")?;
+        let cooldown = cooldown.unwrap_or(0);
+        let min_lr = Slice::new(Some(min_lr.unwrap_or(&[0.0])));
+        let eps = eps.unwrap_or(1e-08);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_schedule_on_plateau(&mut result, optimizer.to_c(), mode.as_ptr(), factor, patience, threshold, threshold_mode.as_ptr(), cooldown, min_lr.as_ptr(), min_lr.length, eps))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// torch's ReduceLROnPlateau. min_lr has a number for each group, or one for all.
+    #[inline]
+    pub fn on_plateau_with(optimizer: &Optimizer, options: ScheduleOnPlateauOptions) -> Result<Schedule> {
+        Self::on_plateau(optimizer, Some(options.mode), Some(options.factor), Some(options.patience), Some(options.threshold), Some(options.threshold_mode), Some(options.cooldown), Some(options.min_lr), Some(options.eps))
+    }
+
+    /// Follows one schedule after another, changing at each milestone, as torch's SequentialLR.
+    #[inline]
+    pub fn sequential(optimizer: &Optimizer, schedulers: &[&Schedule], milestones: &[i64]) -> Result<Schedule> {
+        let _turn = match turns::read("ab_schedule_sequential") { Ok(turn) => turn, Err(error) => return Err(error) };
+        let schedulers = List::convert(Some(schedulers));
+        let milestones = Slice::new(Some(milestones));
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_schedule_sequential(&mut result, optimizer.to_c(), schedulers.as_ptr(), schedulers.length, milestones.as_ptr(), milestones.length))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Sets the learning rates for the next step or epoch. Call it after the optimiser's step.
+    #[inline]
+    pub fn step(&self) -> Result<()> {
+        let _turn = match turns::read("ab_schedule_step") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            convert::check(sys::ab_schedule_step(self.to_c()))
+        }
+    }
+
+    /// The step of a schedule on plateau, with the latest value of what it watches.
+    #[inline]
+    pub fn step_on(&self, metric: f64) -> Result<()> {
+        let _turn = match turns::read("ab_schedule_step_on") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            convert::check(sys::ab_schedule_step_on(self.to_c(), metric))
+        }
+    }
+
+    /// How many steps the schedule has taken.
+    #[inline]
+    pub fn last_epoch(&self) -> Result<i64> {
+        let _turn = match turns::read("ab_schedule_last_epoch") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_schedule_last_epoch(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// The learning rate that the schedule last left each group with.
+    #[inline]
+    pub fn last_lr(&self) -> Result<Vec<f64>> {
+        let _turn = match turns::read("ab_schedule_last_lr") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            let mut result = std::mem::zeroed();
+            let mut result_len = std::mem::zeroed();
+            convert::check(sys::ab_schedule_last_lr(&mut result, &mut result_len, self.to_c()))?;
+            Ok(convert::take_list(result, result_len))
+        }
+    }
+
+    /// The settings and the position, in the form of torch's schedule.
+    #[inline]
+    pub fn state_dict(&self) -> Result<Value> {
+        let _turn = match turns::read("ab_schedule_state_dict") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_schedule_state_dict(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Resumes from a state, ours or torch's. One that does not fit changes nothing.
+    #[inline]
+    pub fn load_state_dict(&self, state: &Value) -> Result<()> {
+        let _turn = match turns::read("ab_schedule_load_state_dict") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            convert::check(sys::ab_schedule_load_state_dict(self.to_c(), state.to_c()))
+        }
+    }
+}
+
+impl Batches {
+    /// Draws the order of one epoch, so make a new one for each. Of world_size processes, each gets as many rows as the others; to shuffle, they need generators in the same state. drop_last leaves out a last batch that is short.
+    #[inline]
+    pub fn new(tensors: &[&Tensor], batch_size: i64, shuffle: Option<bool>, drop_last: Option<bool>, generator: Option<&Generator>, rank: Option<i64>, world_size: Option<i64>) -> Result<Batches> {
+        let _turn = match turns::read("ab_batches_new") { Ok(turn) => turn, Err(error) => return Err(error) };
+        let tensors = List::convert(Some(tensors));
+        let shuffle = shuffle.unwrap_or(false);
+        let drop_last = drop_last.unwrap_or(false);
+        let rank = rank.unwrap_or(0);
+        let world_size = world_size.unwrap_or(1);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_batches_new(&mut result, tensors.as_ptr(), tensors.length, batch_size, shuffle.to_c(), drop_last.to_c(), generator.to_c(), rank, world_size))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Draws the order of one epoch, so make a new one for each. Of world_size processes, each gets as many rows as the others; to shuffle, they need generators in the same state. drop_last leaves out a last batch that is short.
+    #[inline]
+    pub fn new_with(tensors: &[&Tensor], batch_size: i64, options: BatchesOptions) -> Result<Batches> {
+        Self::new(tensors, batch_size, Some(options.shuffle), Some(options.drop_last), options.generator, Some(options.rank), Some(options.world_size))
+    }
+
+    /// How many batches this rank has.
+    #[inline]
+    pub fn count(&self) -> Result<i64> {
+        let _turn = match turns::read("ab_batches_count") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_batches_count(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// A copy of one batch's rows of each tensor, on that tensor's device.
+    #[inline]
+    pub fn get(&self, index: i64) -> Result<Vec<Tensor>> {
+        let _turn = match turns::read("ab_batches_get") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            let mut result = std::mem::zeroed();
+            let mut result_len = std::mem::zeroed();
+            convert::check(sys::ab_batches_get(&mut result, &mut result_len, self.to_c(), index))?;
+            Ok(convert::take_list(result, result_len))
+        }
+    }
+}
+
 impl Program {
     /// Loads what torch.export.save wrote, an AOTInductor package or TorchScript, whichever the contents show it to be, onto a device or else where it was saved. The first runs no code from the file. The other two hold code and must be trusted; without allow_code they are refused.
     #[inline]
@@ -2602,6 +3775,26 @@ impl Closure {
         })
     }
 
+    /// The forward pass of a layer of your own. It is told whether the layer is in training mode.
+    #[inline]
+    pub fn forward_pass(mut function: impl FnMut(&Tensor, bool) -> Result<Tensor> + Send + 'static) -> Result<Self> {
+        Self::new(move |call| {
+            let (argument0, argument1) = forward_pass_arguments(call)?;
+            let result0 = function(&argument0, argument1)?;
+            forward_pass_return(call, &result0)
+        })
+    }
+
+    /// The forward pass of a layer of your own that takes and gives any number of tensors.
+    #[inline]
+    pub fn list_forward_pass(mut function: impl FnMut(Vec<Tensor>, bool) -> Result<Vec<Tensor>> + Send + 'static) -> Result<Self> {
+        Self::new(move |call| {
+            let (argument0, argument1) = list_forward_pass_arguments(call)?;
+            let result0 = function(argument0, argument1)?;
+            list_forward_pass_return(call, &result0.iter().collect::<Vec<_>>())
+        })
+    }
+
     /// Receives one of libtorch's warnings.
     #[inline]
     pub fn warning_handler(mut function: impl FnMut(&str) -> Result<()> + Send + 'static) -> Result<Self> {
@@ -2617,6 +3810,180 @@ impl Closure {
         Self::new(move |_| {
             function()
         })
+    }
+}
+
+/// The functions whose C names begin with `ab_init_`.
+pub mod init {
+    use super::*;
+
+    /// The gain that suits a nonlinearity such as "relu" or "tanh". param is the slope of "leaky_relu".
+    #[inline]
+    pub fn calculate_gain(nonlinearity: &str, param: Option<f64>) -> Result<f64> {
+        let nonlinearity = Text::new(Some(nonlinearity), "ab_init_calculate_gain", "nonlinearity")?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_init_calculate_gain(&mut result, nonlinearity.as_ptr(), param.to_c(), param.is_none().to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Fills the tensor with one number. Like every initialiser, it works in place and autograd does not record it.
+    #[inline]
+    pub fn constant(tensor: &Tensor, val: impl Into<Scalar>) -> Result<()> {
+        let _turn = match turns::restructure("ab_init_constant", &[&tensor]) { Ok(turn) => turn, Err(error) => return Err(error) };
+        let val = val.into().to_c();
+        unsafe {
+            convert::check(sys::ab_init_constant(tensor.to_c(), &val))
+        }
+    }
+
+    /// torch.nn.init.uniform_.
+    #[inline]
+    pub fn uniform(tensor: &Tensor, a: Option<f64>, b: Option<f64>, generator: Option<&Generator>) -> Result<()> {
+        let _turn = match turns::restructure("ab_init_uniform", &[&tensor]) { Ok(turn) => turn, Err(error) => return Err(error) };
+        let a = a.unwrap_or(0.0);
+        let b = b.unwrap_or(1.0);
+        unsafe {
+            convert::check(sys::ab_init_uniform(tensor.to_c(), a, b, generator.to_c()))
+        }
+    }
+
+    /// torch.nn.init.uniform_.
+    #[inline]
+    pub fn uniform_with(tensor: &Tensor, options: InitUniformOptions) -> Result<()> {
+        uniform(tensor, Some(options.a), Some(options.b), options.generator)
+    }
+
+    /// torch.nn.init.normal_.
+    #[inline]
+    pub fn normal(tensor: &Tensor, mean: Option<f64>, std: Option<f64>, generator: Option<&Generator>) -> Result<()> {
+        let _turn = match turns::restructure("ab_init_normal", &[&tensor]) { Ok(turn) => turn, Err(error) => return Err(error) };
+        let mean = mean.unwrap_or(0.0);
+        let std = std.unwrap_or(1.0);
+        unsafe {
+            convert::check(sys::ab_init_normal(tensor.to_c(), mean, std, generator.to_c()))
+        }
+    }
+
+    /// torch.nn.init.normal_.
+    #[inline]
+    pub fn normal_with(tensor: &Tensor, options: InitNormalOptions) -> Result<()> {
+        normal(tensor, Some(options.mean), Some(options.std), options.generator)
+    }
+
+    /// Draws from a normal distribution that is cut off below a and above b, as torch.nn.init.trunc_normal_ does.
+    #[inline]
+    pub fn trunc_normal(tensor: &Tensor, mean: Option<f64>, std: Option<f64>, a: Option<f64>, b: Option<f64>, generator: Option<&Generator>) -> Result<()> {
+        let _turn = match turns::restructure("ab_init_trunc_normal", &[&tensor]) { Ok(turn) => turn, Err(error) => return Err(error) };
+        let mean = mean.unwrap_or(0.0);
+        let std = std.unwrap_or(1.0);
+        let a = a.unwrap_or(-2.0);
+        let b = b.unwrap_or(2.0);
+        unsafe {
+            convert::check(sys::ab_init_trunc_normal(tensor.to_c(), mean, std, a, b, generator.to_c()))
+        }
+    }
+
+    /// Draws from a normal distribution that is cut off below a and above b, as torch.nn.init.trunc_normal_ does.
+    #[inline]
+    pub fn trunc_normal_with(tensor: &Tensor, options: InitTruncNormalOptions) -> Result<()> {
+        trunc_normal(tensor, Some(options.mean), Some(options.std), Some(options.a), Some(options.b), options.generator)
+    }
+
+    /// torch.nn.init.xavier_uniform_.
+    #[inline]
+    pub fn xavier_uniform(tensor: &Tensor, gain: Option<f64>, generator: Option<&Generator>) -> Result<()> {
+        let _turn = match turns::restructure("ab_init_xavier_uniform", &[&tensor]) { Ok(turn) => turn, Err(error) => return Err(error) };
+        let gain = gain.unwrap_or(1.0);
+        unsafe {
+            convert::check(sys::ab_init_xavier_uniform(tensor.to_c(), gain, generator.to_c()))
+        }
+    }
+
+    /// torch.nn.init.xavier_normal_.
+    #[inline]
+    pub fn xavier_normal(tensor: &Tensor, gain: Option<f64>, generator: Option<&Generator>) -> Result<()> {
+        let _turn = match turns::restructure("ab_init_xavier_normal", &[&tensor]) { Ok(turn) => turn, Err(error) => return Err(error) };
+        let gain = gain.unwrap_or(1.0);
+        unsafe {
+            convert::check(sys::ab_init_xavier_normal(tensor.to_c(), gain, generator.to_c()))
+        }
+    }
+
+    /// torch.nn.init.kaiming_uniform_.
+    #[inline]
+    pub fn kaiming_uniform(tensor: &Tensor, a: Option<f64>, mode: Option<&str>, nonlinearity: Option<&str>, generator: Option<&Generator>) -> Result<()> {
+        let _turn = match turns::restructure("ab_init_kaiming_uniform", &[&tensor]) { Ok(turn) => turn, Err(error) => return Err(error) };
+        let a = a.unwrap_or(0.0);
+        let mode = Text::new(Some(mode.unwrap_or("fan_in")), "ab_init_kaiming_uniform", "mode")?;
+        let nonlinearity = Text::new(Some(nonlinearity.unwrap_or("leaky_relu")), "ab_init_kaiming_uniform", "nonlinearity")?;
+        unsafe {
+            convert::check(sys::ab_init_kaiming_uniform(tensor.to_c(), a, mode.as_ptr(), nonlinearity.as_ptr(), generator.to_c()))
+        }
+    }
+
+    /// torch.nn.init.kaiming_uniform_.
+    #[inline]
+    pub fn kaiming_uniform_with(tensor: &Tensor, options: InitKaimingUniformOptions) -> Result<()> {
+        kaiming_uniform(tensor, Some(options.a), Some(options.mode), Some(options.nonlinearity), options.generator)
+    }
+
+    /// torch.nn.init.kaiming_normal_.
+    #[inline]
+    pub fn kaiming_normal(tensor: &Tensor, a: Option<f64>, mode: Option<&str>, nonlinearity: Option<&str>, generator: Option<&Generator>) -> Result<()> {
+        let _turn = match turns::restructure("ab_init_kaiming_normal", &[&tensor]) { Ok(turn) => turn, Err(error) => return Err(error) };
+        let a = a.unwrap_or(0.0);
+        let mode = Text::new(Some(mode.unwrap_or("fan_in")), "ab_init_kaiming_normal", "mode")?;
+        let nonlinearity = Text::new(Some(nonlinearity.unwrap_or("leaky_relu")), "ab_init_kaiming_normal", "nonlinearity")?;
+        unsafe {
+            convert::check(sys::ab_init_kaiming_normal(tensor.to_c(), a, mode.as_ptr(), nonlinearity.as_ptr(), generator.to_c()))
+        }
+    }
+
+    /// torch.nn.init.kaiming_normal_.
+    #[inline]
+    pub fn kaiming_normal_with(tensor: &Tensor, options: InitKaimingNormalOptions) -> Result<()> {
+        kaiming_normal(tensor, Some(options.a), Some(options.mode), Some(options.nonlinearity), options.generator)
+    }
+
+    /// torch.nn.init.orthogonal_.
+    #[inline]
+    pub fn orthogonal(tensor: &Tensor, gain: Option<f64>, generator: Option<&Generator>) -> Result<()> {
+        let _turn = match turns::restructure("ab_init_orthogonal", &[&tensor]) { Ok(turn) => turn, Err(error) => return Err(error) };
+        let gain = gain.unwrap_or(1.0);
+        unsafe {
+            convert::check(sys::ab_init_orthogonal(tensor.to_c(), gain, generator.to_c()))
+        }
+    }
+
+    /// torch.nn.init.sparse_.
+    #[inline]
+    pub fn sparse(tensor: &Tensor, sparsity: f64, std: Option<f64>, generator: Option<&Generator>) -> Result<()> {
+        let _turn = match turns::restructure("ab_init_sparse", &[&tensor]) { Ok(turn) => turn, Err(error) => return Err(error) };
+        let std = std.unwrap_or(0.01);
+        unsafe {
+            convert::check(sys::ab_init_sparse(tensor.to_c(), sparsity, std, generator.to_c()))
+        }
+    }
+
+    /// torch.nn.init.eye_.
+    #[inline]
+    pub fn eye(tensor: &Tensor) -> Result<()> {
+        let _turn = match turns::restructure("ab_init_eye", &[&tensor]) { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            convert::check(sys::ab_init_eye(tensor.to_c()))
+        }
+    }
+
+    /// torch.nn.init.dirac_.
+    #[inline]
+    pub fn dirac(tensor: &Tensor, groups: Option<i64>) -> Result<()> {
+        let _turn = match turns::restructure("ab_init_dirac", &[&tensor]) { Ok(turn) => turn, Err(error) => return Err(error) };
+        let groups = groups.unwrap_or(1);
+        unsafe {
+            convert::check(sys::ab_init_dirac(tensor.to_c(), groups))
+        }
     }
 }
 

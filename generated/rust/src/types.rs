@@ -74,6 +74,21 @@ handle!(
 );
 
 handle!(
+    /// A part of a network, as a torch.nn.Module is, with named parameters, buffers and children and a forward pass.
+    Layer, ab_layer, ab_layer_free
+);
+
+handle!(
+    /// Changes an optimiser's learning rates as training goes on.
+    Schedule, ab_schedule, ab_schedule_free
+);
+
+handle!(
+    /// One pass over some tensors, cut into batches along their first dimension.
+    Batches, ab_batches, ab_batches_free
+);
+
+handle!(
     /// A model that runs without its source code, with its weights. Several threads may call one at once.
     Program, ab_program, ab_program_free
 );
@@ -323,6 +338,8 @@ by_text!(Display, Tensor);
 by_text!(Debug, Tensor);
 by_text!(Display, Value);
 by_text!(Debug, Value);
+by_text!(Display, Layer);
+by_text!(Debug, Layer);
 by_address!(Generator);
 by_address!(Storage);
 by_address!(Stream);
@@ -335,6 +352,8 @@ by_address!(Work);
 by_address!(DataParallel);
 by_address!(Profile);
 by_address!(Scaler);
+by_address!(Schedule);
+by_address!(Batches);
 by_address!(Program);
 by_address!(Event);
 by_address!(Graph);
