@@ -42,6 +42,22 @@ class Program(handles.Program, public=True):
         """Takes a tensor for each of `input_names`, and gives the results as one flat list."""
         return raw.program_run(self, inputs)
 
+    def freeze(self) -> Program:
+        """A snapshot that is optimised for inference on its device. It has its own weights, and gives no gradients."""
+        return Program._adopt(raw.program_freeze(self))
+
+    @property
+    def optimizations(self) -> dict[str, int]:
+        """The passes that changed a frozen program, in their order, with the number of changes by each."""
+        counts: dict[str, int] = from_value(raw.program_optimizations(self))
+        return counts
+
+    def profile(self, /, *args: Any, **kwargs: Any) -> dict[str, float]:
+        """Calls a frozen program once, and gives the seconds spent in each kernel or operator, longest first."""
+        keywords = to_value(kwargs, "kwargs") if kwargs else None
+        seconds: dict[str, float] = from_value(raw.program_profile(self, to_value(args, "args"), keywords))
+        return seconds
+
     @property
     def method_names(self) -> list[str]:
         """The methods of a TorchScript module. Each is also an attribute, unless `Program` has one of that name."""
@@ -71,7 +87,7 @@ class Program(handles.Program, public=True):
 
     @property
     def kind(self) -> str:
-        """One of "exported", "aot_inductor" and "torchscript"."""
+        """One of "exported", "aot_inductor", "torchscript" and "frozen"."""
         return raw.program_get_kind(self).name.lower()
 
     @property

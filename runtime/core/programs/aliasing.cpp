@@ -112,6 +112,26 @@ std::vector<bool> read_inputs(const Graph& graph) {
   return is_read;
 }
 
+// ATen's tag is missing from composite operators and most out variants, and is on some that seldom need it.
+bool sizes_follow_values(const c10::OperatorHandle& op, c10::ArrayRef<c10::IValue> arguments, bool has_mask) {
+  const c10::FunctionSchema& schema = op.schema();
+  const std::string& name = schema.name();
+  if (!name.starts_with("aten::")) return true;
+  if (name == "aten::index") return has_mask;
+  if (name == "aten::tensor_split") return schema.overload_name() == "tensor_indices_or_sections";
+  if (name == "aten::one_hot") return arguments[1].toInt() < 0;
+  if (name == "aten::where") return arguments.size() == 1;
+  if (name == "aten::nonzero_static") return false;
+  if (name == "aten::repeat_interleave") {
+    return schema.overload_name() != "self_int" && arguments[*schema.argumentIndexWithName("output_size")].isNone();
+  }
+  for (const char* word : {"nonzero", "unique", "bincount", "_sequence", "_from_tensor", "sparse", "indices_copy",
+                           "values", "coalesce", "col_indices", "row_indices", "::indices", "::_indices"}) {
+    if (name.find(word) != name.npos) return true;
+  }
+  return op.hasTag(at::Tag::dynamic_output_shape);
+}
+
 void LayoutUse::add(const Node& node) {
   const c10::FunctionSchema& schema = node.op->schema();
   if (!schema.name().starts_with("aten::as_strided") && !schema.name().starts_with("aten::_reshape_alias")) return;

@@ -19,6 +19,10 @@ Effects effects_of(const Graph& graph);
 // For each of a graph's inputs, whether anything but its sizes is read.
 std::vector<bool> read_inputs(const Graph& graph);
 
+// Whether the sizes of a call's results may depend on its tensors' values. Only arguments other than tensors are read;
+// `has_mask` says whether an index is a mask.
+bool sizes_follow_values(const c10::OperatorHandle& op, c10::ArrayRef<c10::IValue> arguments, bool has_mask);
+
 // as_strided addresses memory with numbers that export worked out from the layout of the samples.
 struct LayoutUse {
   bool strides = false, offsets = false;

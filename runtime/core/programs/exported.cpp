@@ -17,6 +17,21 @@ void check_version(const Json& version) {
        ": this release reads version ", kSchemaMajor);
 }
 
+void explaining_json_errors(c10::function_ref<void()> read) {
+  try {
+    read();
+  } catch (const Json::exception& error) {
+    const std::string_view cause = error.what();
+    malformed(cause.substr(cause.find("] ") + 2, 200));
+  }
+}
+
+void check_available(const Reading& reading) {
+  if (reading.missing.empty()) return;
+  fail(AB_ERROR_UNAVAILABLE, "the program calls operators that are not available:\n  ",
+       c10::Join("\n  ", reading.missing));
+}
+
 }  // namespace
 
 ProgramPointer Exported::read(Records records, const WeightSource& source, std::optional<c10::Device> device,
@@ -26,14 +41,12 @@ ProgramPointer Exported::read(Records records, const WeightSource& source, std::
   const c10::AutoGradMode no_history(false);
   auto program = std::make_shared<Exported>();
   program->name_ = name;
+  program->device_ = device;
   program->records_ = std::move(records);
-  try {
+  explaining_json_errors([&] {
     program->read_model(parse_json(program->records_.at(model_record(name)), model_record(name)), source, objects,
                         device);
-  } catch (const Json::exception& error) {
-    const std::string_view cause = error.what();
-    malformed(cause.substr(cause.find("] ") + 2, 200));
-  }
+  });
   return program;
 }
 
@@ -104,15 +117,25 @@ void Exported::read_model(const Json& model, const WeightSource& source, const O
 
   Reading reading{Placement(device, graph), {}, {}};
   graph_ = GraphReader(reading, false).read(graph);
-  if (!reading.missing.empty()) {
-    fail(AB_ERROR_UNAVAILABLE, "the program calls operators that are not available:\n  ",
-         c10::Join("\n  ", reading.missing));
-  }
+  check_available(reading);
   operators_.assign(reading.operators.begin(), reading.operators.end());
   signature_.emplace(model, inputs, results, reading.placement, reading.layout_use);
   find_updated_weights();
   find_merged_inputs(inputs, graph);
   for (StoredWeight& weight : weights_) weight.tensor = source(weight, reading.placement.place(weight.saved_device));
+}
+
+Graph Exported::read_for_freezing() const {
+  const Json model = parse_json(records_.at(model_record(name_)), model_record(name_));
+  const Json& graph = model.at("graph_module").at("graph");
+  Reading reading{Placement(device_, graph), {}, {}};
+  reading.is_for_freezing = true;
+  // torch.export has never written this version.
+  reading.is_recorded = model.at("schema_version").value("minor", Json()) == 0;
+  Graph read;
+  explaining_json_errors([&] { read = GraphReader(reading, false).read(graph); });
+  check_available(reading);
+  return read;
 }
 
 void Exported::find_updated_weights() {
@@ -191,12 +214,14 @@ at::Tensor Exported::weight(const std::string& name) const {
 }
 
 c10::IValue Exported::call(const c10::IValue& args, const c10::IValue& kwargs) const {
-  return evaluate(signature_->parameters().bind(args, kwargs));
+  return evaluate(signature_->parameters().bind(args, kwargs), [&](Stack& stack) { run_graph(stack); });
 }
 
-c10::IValue Exported::run(at::TensorList inputs) const { return evaluate(signature_->from_tensors(inputs)); }
+c10::IValue Exported::run(at::TensorList inputs) const {
+  return evaluate(signature_->from_tensors(inputs), [&](Stack& stack) { run_graph(stack); });
+}
 
-c10::IValue Exported::evaluate(Leaves inputs) const {
+c10::IValue Exported::evaluate(Leaves inputs, c10::function_ref<void(Stack&)> run_graph) const {
   signature_->check(inputs);
   if (!objects_.empty() && is_recording())
     fail(AB_ERROR_CAPTURE,
@@ -215,7 +240,7 @@ c10::IValue Exported::evaluate(Leaves inputs) const {
     // The backward pass may need the value from before the update, as batch normalisation's does.
     if (place && c10::GradMode::is_enabled()) stack[*place] = stack[*place].toTensor().clone();
   }
-  graph_.run(stack);
+  run_graph(stack);
 
   std::vector<c10::IValue> results;
   for (size_t i = 0; i < stack.size(); ++i) {

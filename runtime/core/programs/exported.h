@@ -1,6 +1,8 @@
 // A program from torch.export, or from a recording, which is written in the same form.
 #pragma once
 
+#include <c10/util/FunctionRef.h>
+
 #include <functional>
 #include <map>
 #include <unordered_map>
@@ -37,7 +39,7 @@ struct StoredObject {
 // Gives an object by its name.
 using ObjectSource = std::function<StoredObject(const std::string&)>;
 
-class Exported final : public Program {
+class Exported : public Program {
  public:
   static ProgramPointer read(Records records, const WeightSource& source, std::optional<c10::Device> device,
                              const std::string& name = kUsualName, const ObjectSource& objects = nullptr);
@@ -53,7 +55,7 @@ class Exported final : public Program {
   void save(const std::string& path) const override;
   ExtraFiles extra_files() const override;
 
- private:
+ protected:
   // A token only orders operators with side effects, which run in order here anyway.
   enum class Party { kCaller, kWeights, kObjects, kToken };
 
@@ -76,9 +78,14 @@ class Exported final : public Program {
   // `stack` holds the graph's inputs.
   void check_sharing(const Stack& stack) const;
   std::string name_of(const Source& source) const;
-  c10::IValue evaluate(Leaves inputs) const;
+  // Checks the inputs, has `run_graph` replace the graph's inputs with its results, and makes the updates.
+  virtual c10::IValue evaluate(Leaves inputs, c10::function_ref<void(Stack&)> run_graph) const;
+  virtual void run_graph(Stack& stack) const { graph_.run(stack); }
+  // The graph again, with what the passes of a frozen program need.
+  Graph read_for_freezing() const;
 
   std::string name_;
+  std::optional<c10::Device> device_;
   Records records_;
   Graph graph_;
   std::optional<Signature> signature_;

@@ -20,15 +20,6 @@ c10::IValue converted(const c10::IValue& number, Operand::Cast cast) {
   return scalar.toBool();
 }
 
-void mark_uses(std::vector<Operand>& operands, std::vector<bool>& is_needed) {
-  for (auto operand = operands.rbegin(); operand != operands.rend(); ++operand) {
-    mark_uses(operand->items, is_needed);
-    if (operand->slot == kNoSlot) continue;
-    operand->is_last_use = !is_needed[operand->slot];
-    is_needed[operand->slot] = true;
-  }
-}
-
 void store(const Target& target, c10::IValue& result, Stack& frame) {
   if (target.slot != kNoSlot) frame[target.slot] = std::move(result);
   if (!target.items) return;
@@ -39,20 +30,6 @@ void store(const Target& target, c10::IValue& result, Stack& frame) {
   for (size_t i = 0; i < items.size(); ++i) {
     if (const Slot slot = (*target.items)[i]; slot != kNoSlot) frame[slot] = items[i];
   }
-}
-
-void execute(const Node& node, Stack& frame, Stack& stack) {
-  for (const Operand& operand : node.operands) stack.push_back(operand.take(frame));
-  if (node.function) {
-    node.function(stack);
-  } else {
-    node.op->callBoxed(&stack);
-  }
-  if (stack.size() < node.targets.size()) {
-    fail(AB_ERROR_VALUE, "there are ", stack.size(), " results, but the program expects ", node.targets.size());
-  }
-  for (size_t i = 0; i < node.targets.size(); ++i) store(node.targets[i], stack[i], frame);
-  stack.clear();
 }
 
 }  // namespace
@@ -79,6 +56,29 @@ void Operand::fold() {
     constant = take(no_frame);
     item_type = nullptr;
     items.clear();
+  }
+}
+
+void Node::run(Stack& frame, Stack& stack) const {
+  for (const Operand& operand : operands) stack.push_back(operand.take(frame));
+  if (function) {
+    function(stack);
+  } else {
+    op->callBoxed(&stack);
+  }
+  if (stack.size() < targets.size()) {
+    fail(AB_ERROR_VALUE, "there are ", stack.size(), " results, but the program expects ", targets.size());
+  }
+  for (size_t i = 0; i < targets.size(); ++i) store(targets[i], stack[i], frame);
+  stack.clear();
+}
+
+void mark_uses(std::vector<Operand>& operands, std::vector<bool>& is_needed) {
+  for (auto operand = operands.rbegin(); operand != operands.rend(); ++operand) {
+    mark_uses(operand->items, is_needed);
+    if (operand->slot == kNoSlot) continue;
+    operand->is_last_use = !is_needed[operand->slot];
+    is_needed[operand->slot] = true;
   }
 }
 
@@ -111,7 +111,7 @@ void Graph::run(Stack& stack) const {
   stack.reserve(16);
   for (const Node& node : nodes) {
     try {
-      execute(node, frame, stack);
+      node.run(frame, stack);
     } catch (c10::Error& error) {
       error.add_context("in " + node.label);
       throw;

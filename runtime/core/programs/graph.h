@@ -61,6 +61,23 @@ struct Node {
   bool is_pure = false;
   // The places of the operands that it writes to, and of those whose memory its results may share.
   std::vector<size_t> written = {}, viewed = {};
+
+  // `stack` is room for the arguments, and is empty before and after.
+  void run(Stack& frame, Stack& stack) const;
+};
+
+// What a file says of a tensor. A negative size stands for an expression, the same one wherever it appears.
+struct TensorType {
+  c10::ScalarType dtype;
+  c10::Device device;
+  std::vector<int64_t> sizes;
+  // Whether it was so for the samples.
+  bool is_contiguous = true;
+
+  int64_t rank() const { return sizes.size(); }
+  bool is_like(const TensorType& other) const {
+    return dtype == other.dtype && device == other.device && sizes == other.sizes;
+  }
 };
 
 // The inputs have the first slots. A graph does not change once planned, so threads can share it.
@@ -69,12 +86,16 @@ struct Graph {
   size_t slot_count = 0;
   std::vector<Node> nodes;
   std::vector<Operand> outputs;
+  // By slot, in a graph that was read to be frozen.
+  std::vector<std::optional<TensorType>> types;
 
   // Drops the nodes and results that nothing needs, and marks last uses.
   void plan();
   void run(Stack& stack) const;
 };
 
+// Goes through the operands of one node, after those of all later nodes.
+void mark_uses(std::vector<Operand>& operands, std::vector<bool>& is_needed);
 bool is_written(const c10::Argument& argument);
 bool is_pure(const c10::OperatorHandle& op);
 

@@ -14,6 +14,7 @@ Graph GraphReader::read_subgraph(const Json& input) {
 }
 
 bool GraphReader::read_higher_order(std::string_view name, const Json& node) {
+  if (reading_.is_for_freezing && !is_nested_ && merge_block(name, node)) return true;
   const Json& inputs = node.at("inputs");
   const auto argument = [&](size_t index) -> const Json& { return inputs.at(index).at("arg"); };
   const auto graph = [&](size_t index) { return read_subgraph(inputs.at(index)); };
@@ -150,6 +151,7 @@ void GraphReader::read_functionalized(const Json& node, bool has_bases) {
     for (const Slot slot : target.items.value_or(std::vector{target.slot})) {
       if (next == copies.size()) malformed(label_, " has more results than copies");
       Node pass{label_, std::nullopt, [](Stack&) {}, {copies[next++]}, {{slot, {}}}, true};
+      pass.viewed = {0};
       join(pass, pass.operands[0], true);
       graph_.nodes.push_back(std::move(pass));
     }

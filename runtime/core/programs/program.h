@@ -49,6 +49,9 @@ using ExtraFiles = std::map<std::string, std::string>;
 // If its calls change those values, they take turns.
 class Program {
  public:
+  Program() = default;
+  // A copy has turns of its own.
+  Program(const Program& other) : updates_weights_(other.updates_weights_) {}
   virtual ~Program() = default;
 
   virtual ab_program_kind kind() const = 0;
@@ -70,12 +73,12 @@ class Program {
   virtual std::shared_ptr<const Program> method(const std::string& name) const;
   virtual void set_training(bool training) const;
 
- protected:
-  // To be held during a call or a save. It locks nothing unless the program updates its weights.
+  // To be held during a call, a save or a snapshot. It locks nothing unless the program updates its weights.
   [[nodiscard]] std::unique_lock<std::recursive_mutex> take_turn() const {
     return updates_weights_ ? std::unique_lock(turn_) : std::unique_lock<std::recursive_mutex>();
   }
 
+ protected:
   bool updates_weights_ = false;
 
  private:

@@ -69,6 +69,7 @@ Graph GraphReader::read(const Json& graph) && {
   // What an enclosing graph does with them is not known here.
   for (Slot input = 0; is_nested_ && input < graph_.input_count; ++input) written_.push_back(input);
   graph_.slot_count = groups_.size();
+  if (reading_.is_for_freezing && !is_nested_) read_types(graph), forget_varying_types();
   relax_views();
   graph_.plan();
   return std::move(graph_);

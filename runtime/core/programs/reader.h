@@ -18,6 +18,12 @@ struct Reading {
   // Gathered, so that one error names them all.
   std::set<std::string> missing;
   LayoutUse layout_use = {};
+  // The graph gets its tensors' types, and the blocks that mean nothing without gradients are merged into it.
+  bool is_for_freezing = false;
+  // A recording gives sizes as they were, even those that depend on values.
+  bool is_recorded = false;
+  // The number that stands for each expression of a size.
+  std::map<std::string, int64_t> size_numbers = {};
 };
 
 class GraphReader {
@@ -60,6 +66,11 @@ class GraphReader {
   bool read_with_effects(const Json& node);
   void read_functionalized(const Json& node, bool has_bases);
   Operand read_view(const std::string& prefix, Arguments& arguments, const std::vector<Operand>& bases);
+
+  // In freezing.cpp. False for a block that must stay a graph of its own.
+  bool merge_block(std::string_view name, const Json& node);
+  void read_types(const Json& graph);
+  void forget_varying_types();
 
   // Which values may share memory, and which of those are written to.
   Slot group_of(Slot slot);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/programs/aliasing.h"
+
 namespace ab::programs {
 namespace {
 
@@ -11,27 +13,6 @@ bool mentions(const std::string& name, std::initializer_list<std::string_view> w
 
 bool is_tensor_split_by_tensor(const c10::FunctionSchema& schema) {
   return schema.name() == "aten::tensor_split" && schema.overload_name() == "tensor_indices_or_sections";
-}
-
-// ATen's tag is missing from composite operators and most out variants, and is on some that seldom need it.
-bool sizes_follow_values(const c10::OperatorHandle& op, c10::ArrayRef<c10::IValue> arguments) {
-  const c10::FunctionSchema& schema = op.schema();
-  const std::string& name = schema.name();
-  if (!name.starts_with("aten::")) return true;
-  if (name == "aten::index") {
-    bool has_mask = false;
-    for_each_tensor(arguments[1], [&](const at::Tensor& index) { has_mask |= index.element_size() == 1; });
-    return has_mask;
-  }
-  if (name == "aten::one_hot") return arguments[1].toInt() < 0;
-  if (name == "aten::where") return arguments.size() == 1;
-  if (name == "aten::nonzero_static") return false;
-  if (name == "aten::repeat_interleave") {
-    return schema.overload_name() != "self_int" && arguments[*schema.argumentIndexWithName("output_size")].isNone();
-  }
-  return op.hasTag(at::Tag::dynamic_output_shape) || is_tensor_split_by_tensor(schema) ||
-         mentions(name, {"nonzero", "unique", "bincount", "_sequence", "_from_tensor", "sparse", "indices_copy",
-                         "values", "coalesce", "col_indices", "row_indices", "::indices", "::_indices"});
 }
 
 }  // namespace
@@ -71,7 +52,12 @@ bool is_bookkeeping(const c10::FunctionSchema& schema) {
 
 Variation result_variation(const c10::OperatorHandle& op, c10::ArrayRef<c10::IValue> arguments, Variation given) {
   if (given != Variation::kNone && op.schema().name().starts_with("aten::squeeze")) return Variation::kRank;
-  return given == Variation::kNone && sizes_follow_values(op, arguments) ? Variation::kSizes : given;
+  if (given != Variation::kNone) return given;
+  bool has_mask = false;
+  if (op.schema().name() == "aten::index") {
+    for_each_tensor(arguments[1], [&](const at::Tensor& index) { has_mask |= index.element_size() == 1; });
+  }
+  return sizes_follow_values(op, arguments, has_mask) ? Variation::kSizes : given;
 }
 
 }  // namespace ab::programs
