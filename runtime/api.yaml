@@ -146,9 +146,9 @@ atenbind_core.h:
       prefix: value
       members: {none: 0, bool: 1, int: 2, float: 3, string: 4, tensor: 5, list: 6, tuple: 7, dict: 8, opaque: 9}
     program_kind:
-      doc: What kind of file a program came from. A recording counts as exported.
+      doc: What kind of file a program came from, unless it was frozen. A recording counts as exported.
       prefix: program
-      members: {exported: 0, aot_inductor: 1, torchscript: 2}
+      members: {exported: 0, aot_inductor: 1, torchscript: 2, frozen: 3}
     reduce_op:
       doc: How the ranks' tensors are combined. The last three work on the bits of whole numbers.
       prefix: reduce
@@ -1096,6 +1096,18 @@ atenbind_core.h:
         infallible: true
         consumes: self
         doc: Gives up a handle.
+
+    Frozen programs:
+      - func: program_freeze(program self) -> program
+        doc: >
+          A snapshot of an exported or recorded program, optimised for inference on its device. It has its own copy of
+          the weights, takes the same inputs, and keeps no autograd history in any grad mode.
+      - func: program_optimizations(program self) -> value
+        doc: A dict of the passes that changed a frozen program, in their order, with the number of changes by each.
+      - func: program_profile(program self, value? args=None, value? kwargs=None) -> value
+        doc: >
+          Calls a frozen program once, as ab_program_call does. Gives a dict of the seconds that the host spent in each
+          kernel or operator, longest first.
 
     Recording:
       - func: record_begin(tensor[] inputs, bool freeze_reads=False)

@@ -3491,6 +3491,50 @@ func (self *Program) Weight(name string) (_ *Tensor, err error) {
 	return cResult.asTensor(inCall.Bytes), nil
 }
 
+// Freeze calls ab_program_freeze. A snapshot of an exported or recorded program, optimised for inference on its device. It has its own copy of the weights, takes the same inputs, and keeps no autograd history in any grad mode.
+func (self *Program) Freeze() (_ *Program, err error) {
+	inCall := call{operator: "ab_program_freeze"}
+	selfC := inCall.lendProgram("self", self)
+	var cResult raw.Program
+	if inCall.refusal == nil {
+		inCall.Failure = raw.ProgramFreeze(&cResult, selfC)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeProgram(cResult), nil
+}
+
+// Optimizations calls ab_program_optimizations. A dict of the passes that changed a frozen program, in their order, with the number of changes by each.
+func (self *Program) Optimizations() (_ *Value, err error) {
+	inCall := call{operator: "ab_program_optimizations"}
+	selfC := inCall.lendProgram("self", self)
+	var cResult raw.Value
+	if inCall.refusal == nil {
+		inCall.Failure = raw.ProgramOptimizations(&cResult, selfC)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeValue(cResult), nil
+}
+
+// Profile calls ab_program_profile. Calls a frozen program once, as ab_program_call does. Gives a dict of the seconds that the host spent in each kernel or operator, longest first.
+func (self *Program) Profile(args *Value, kwargs *Value) (_ *Value, err error) {
+	inCall := call{operator: "ab_program_profile"}
+	selfC := inCall.lendProgram("self", self)
+	argsC := inCall.lendValue("args", args)
+	kwargsC := inCall.lendValue("kwargs", kwargs)
+	var cResult raw.Value
+	if inCall.refusal == nil {
+		inCall.Failure = raw.ProgramProfile(&cResult, selfC, argsC, kwargsC)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeValue(cResult), nil
+}
+
 // recordBegin calls ab_record_begin. Begins to record the operators that this thread calls, which still run. Other tensors that they use become weights. Reading a tensor's value is an error, unless freeze_reads allows what follows from it to be fixed.
 func recordBegin(inputs []*Tensor, freeze_reads *bool) (err error) {
 	inCall := call{operator: "ab_record_begin"}

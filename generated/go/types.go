@@ -1368,12 +1368,13 @@ func (self ValueKind) String() string {
 	return self.unlisted()
 }
 
-// ProgramKind is an ab_program_kind. What kind of file a program came from. A recording counts as exported.
+// ProgramKind is an ab_program_kind. What kind of file a program came from, unless it was frozen. A recording counts as exported.
 type ProgramKind int32
 
 const ProgramKindExported ProgramKind = 0
 const ProgramKindAotInductor ProgramKind = 1
 const ProgramKindTorchscript ProgramKind = 2
+const ProgramKindFrozen ProgramKind = 3
 
 func (self ProgramKind) String() string {
 	switch self {
@@ -1383,6 +1384,8 @@ func (self ProgramKind) String() string {
 		return "aot_inductor"
 	case 2:
 		return "torchscript"
+	case 3:
+		return "frozen"
 	}
 	return self.unlisted()
 }

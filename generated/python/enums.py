@@ -209,11 +209,12 @@ class ValueKind(enum.IntEnum):
 
 
 class ProgramKind(enum.IntEnum):
-    """What kind of file a program came from. A recording counts as exported."""
+    """What kind of file a program came from, unless it was frozen. A recording counts as exported."""
 
     EXPORTED = 0
     AOT_INDUCTOR = 1
     TORCHSCRIPT = 2
+    FROZEN = 3
 
 
 class ReduceOp(enum.IntEnum):

@@ -1819,6 +1819,26 @@ def program_weight(self: Program, name: str | PathLike[str]) -> Tensor:
     return _ab_program_weight(self, name)
 
 
+_ab_program_freeze = _bind("ab_program_freeze", "call_p_pp", "program self", "program")
+def program_freeze(self: Program) -> Program:
+    """A snapshot of an exported or recorded program, optimised for inference on its device. It has its own copy of
+    the weights, takes the same inputs, and keeps no autograd history in any grad mode."""
+    return _ab_program_freeze(self)
+
+
+_ab_program_optimizations = _bind("ab_program_optimizations", "call_p_pp", "program self", "value")
+def program_optimizations(self: Program) -> Value:
+    """A dict of the passes that changed a frozen program, in their order, with the number of changes by each."""
+    return _ab_program_optimizations(self)
+
+
+_ab_program_profile = _bind("ab_program_profile", "call_p_pppp", "program self, value? args, value? kwargs", "value")
+def program_profile(self: Program, args: Value | None = None, kwargs: Value | None = None) -> Value:
+    """Calls a frozen program once, as ab_program_call does. Gives a dict of the seconds that the host spent in each
+    kernel or operator, longest first."""
+    return _ab_program_profile(self, args, kwargs)
+
+
 _ab_record_begin = _bind("ab_record_begin", "call_p_pii", "tensor[] inputs, bool freeze_reads", "")
 def record_begin(inputs: Sequence[Tensor], freeze_reads: bool = False) -> None:
     """Begins to record the operators that this thread calls, which still run. Other tensors that they use become

@@ -198,6 +198,7 @@ typedef int32_t ab_program_kind;
 #define AB_PROGRAM_EXPORTED 0
 #define AB_PROGRAM_AOT_INDUCTOR 1
 #define AB_PROGRAM_TORCHSCRIPT 2
+#define AB_PROGRAM_FROZEN 3
 typedef int32_t ab_reduce_op;
 #define AB_REDUCE_SUM 0
 #define AB_REDUCE_AVG 1
@@ -536,6 +537,9 @@ ab_error *ab_program_buffer_names(char ***result, int *result_len, ab_program se
 ab_error *ab_program_buffers(ab_tensor **result, int *result_len, ab_program self);
 ab_error *ab_program_weight(ab_tensor *result, ab_program self, const char *name);
 void ab_program_free(ab_program self);
+ab_error *ab_program_freeze(ab_program *result, ab_program self);
+ab_error *ab_program_optimizations(ab_value *result, ab_program self);
+ab_error *ab_program_profile(ab_value *result, ab_program self, ab_value args, ab_value kwargs);
 ab_error *ab_record_begin(const ab_tensor *inputs, int inputs_len, int freeze_reads);
 ab_error *ab_record_begin_call(ab_value args, ab_value kwargs, int freeze_reads);
 ab_error *ab_record_name(const char *name, ab_tensor tensor);

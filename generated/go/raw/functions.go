@@ -1176,6 +1176,18 @@ func ProgramWeight_weighed(result *Tensor, self Program, name *byte) Weighed {
 	return callP2I1F0(0xfec551b0ef61, unsafe.Pointer(result), unsafe.Pointer(name), int64(self))
 }
 
+func ProgramFreeze(result *Program, self Program) Error {
+	return callP1I1F0(0x8496c56a587b, unsafe.Pointer(result), int64(self)).Failure
+}
+
+func ProgramOptimizations(result *Value, self Program) Error {
+	return callP1I1F0(0xd71e713dd97e, unsafe.Pointer(result), int64(self)).Failure
+}
+
+func ProgramProfile(result *Value, self Program, args Value, kwargs Value) Error {
+	return callP1I3F0(0xdc7d530b2184, unsafe.Pointer(result), int64(self), int64(args), int64(kwargs)).Failure
+}
+
 func RecordBegin(inputs *Tensor, inputs_len int32, freeze_reads int32) Error {
 	return callP1I2F0(0x01c04d02bb3a, unsafe.Pointer(inputs), int64(inputs_len), int64(freeze_reads)).Failure
 }

@@ -248,6 +248,7 @@ type ProgramKind int32
 const AB_PROGRAM_EXPORTED ProgramKind = 0
 const AB_PROGRAM_AOT_INDUCTOR ProgramKind = 1
 const AB_PROGRAM_TORCHSCRIPT ProgramKind = 2
+const AB_PROGRAM_FROZEN ProgramKind = 3
 
 type ReduceOp int32
 

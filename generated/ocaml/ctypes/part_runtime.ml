@@ -633,6 +633,12 @@ module C (F : Cstubs.FOREIGN) = struct
     foreign "ab_program_weight" (ptr t @-> program @-> ptr char @-> returning (error))
   let stubs_program_free =
     foreign "ab_program_free" (program @-> returning (void))
+  let stubs_program_freeze =
+    foreign "ab_program_freeze" (ptr program @-> program @-> returning (error))
+  let stubs_program_optimizations =
+    foreign "ab_program_optimizations" (ptr value @-> program @-> returning (error))
+  let stubs_program_profile =
+    foreign "ab_program_profile" (ptr value @-> program @-> value @-> value @-> returning (error))
   let stubs_record_begin =
     foreign "ab_record_begin" (ptr t @-> int @-> int @-> returning (error))
   let stubs_record_begin_call =

@@ -1938,6 +1938,27 @@ module Program = struct
     let result' = Frame.tensors f' 1 in
     Frame.check f' (Raw.stubs_program_weight result' (In.handle f' "ab_program_weight" "self" self) (In.text f' "ab_program_weight" "name" name));
     Frame.leave f' (Handle.adopt_tensor result' 0)
+
+  (** A snapshot of an exported or recorded program, optimised for inference on its device. It has its own copy of the weights, takes the same inputs, and keeps no autograd history in any grad mode. *)
+  let freeze (self : Program.t) : Program.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.program 1 in
+    Frame.check f' (Raw.stubs_program_freeze result' (In.handle f' "ab_program_freeze" "self" self));
+    Frame.leave f' (Program.of_raw (Out.at result' 0))
+
+  (** A dict of the passes that changed a frozen program, in their order, with the number of changes by each. *)
+  let optimizations (self : Program.t) : Value.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.value 1 in
+    Frame.check f' (Raw.stubs_program_optimizations result' (In.handle f' "ab_program_optimizations" "self" self));
+    Frame.leave f' (Value.of_raw (Out.at result' 0))
+
+  (** Calls a frozen program once, as ab_program_call does. Gives a dict of the seconds that the host spent in each kernel or operator, longest first. *)
+  let profile ?(args : Value.t option) ?(kwargs : Value.t option) (self : Program.t) : Value.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.value 1 in
+    Frame.check f' (Raw.stubs_program_profile result' (In.handle f' "ab_program_profile" "self" self) (In.option C.null (In.handle f' "ab_program_profile" "args") args) (In.option C.null (In.handle f' "ab_program_profile" "kwargs") kwargs));
+    Frame.leave f' (Value.of_raw (Out.at result' 0))
 end
 
 module Generator = struct

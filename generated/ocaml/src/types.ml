@@ -823,28 +823,32 @@ module Value_kind = struct
     | Opaque -> "opaque"
 end
 
-(** What kind of file a program came from. A recording counts as exported. *)
+(** What kind of file a program came from, unless it was frozen. A recording counts as exported. *)
 module Program_kind = struct
   type t =
     | Exported
     | Aot_inductor
     | Torchscript
+    | Frozen
 
   let to_int = function
     | Exported -> 0
     | Aot_inductor -> 1
     | Torchscript -> 2
+    | Frozen -> 3
 
   let of_int = function
     | 0 -> Exported
     | 1 -> Aot_inductor
     | 2 -> Torchscript
+    | 3 -> Frozen
     | other -> Printf.ksprintf failwith "atenbind: %d is no ab_program_kind that these bindings know" other
 
   let to_string = function
     | Exported -> "exported"
     | Aot_inductor -> "aot_inductor"
     | Torchscript -> "torchscript"
+    | Frozen -> "frozen"
 end
 
 (** How the ranks' tensors are combined. The last three work on the bits of whole numbers. *)

@@ -102,12 +102,13 @@ enum {
   AB_VALUE_OPAQUE = 9
 };
 
-/* What kind of file a program came from. A recording counts as exported. */
+/* What kind of file a program came from, unless it was frozen. A recording counts as exported. */
 typedef int32_t ab_program_kind;
 enum {
   AB_PROGRAM_EXPORTED = 0,
   AB_PROGRAM_AOT_INDUCTOR = 1,
-  AB_PROGRAM_TORCHSCRIPT = 2
+  AB_PROGRAM_TORCHSCRIPT = 2,
+  AB_PROGRAM_FROZEN = 3
 };
 
 /* How the ranks' tensors are combined. The last three work on the bits of whole numbers. */
@@ -1179,6 +1180,19 @@ ab_error *ab_program_weight(ab_tensor *result, ab_program self, const char *name
 
 /* Gives up a handle. */
 void ab_program_free(ab_program self);
+
+/* ---- Frozen programs ---- */
+
+/* A snapshot of an exported or recorded program, optimised for inference on its device. It has its own copy of the
+ * weights, takes the same inputs, and keeps no autograd history in any grad mode. */
+ab_error *ab_program_freeze(ab_program *result, ab_program self);
+
+/* A dict of the passes that changed a frozen program, in their order, with the number of changes by each. */
+ab_error *ab_program_optimizations(ab_value *result, ab_program self);
+
+/* Calls a frozen program once, as ab_program_call does. Gives a dict of the seconds that the host spent in each
+ * kernel or operator, longest first. */
+ab_error *ab_program_profile(ab_value *result, ab_program self, ab_value args, ab_value kwargs);
 
 /* ---- Recording ---- */
 

@@ -3301,6 +3301,39 @@ impl Program {
             convert::one_tensor(sys::ab_program_weight(result.as_mut_ptr(), self.to_c(), name.as_ptr()), result)
         }
     }
+
+    /// A snapshot of an exported or recorded program, optimised for inference on its device. It has its own copy of the weights, takes the same inputs, and keeps no autograd history in any grad mode.
+    #[inline]
+    pub fn freeze(&self) -> Result<Program> {
+        let _turn = match turns::read("ab_program_freeze") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_program_freeze(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// A dict of the passes that changed a frozen program, in their order, with the number of changes by each.
+    #[inline]
+    pub fn optimizations(&self) -> Result<Value> {
+        let _turn = match turns::read("ab_program_optimizations") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_program_optimizations(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Calls a frozen program once, as ab_program_call does. Gives a dict of the seconds that the host spent in each kernel or operator, longest first.
+    #[inline]
+    pub fn profile(&self, args: Option<&Value>, kwargs: Option<&Value>) -> Result<Value> {
+        let _turn = match turns::read("ab_program_profile") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_program_profile(&mut result, self.to_c(), args.to_c(), kwargs.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
 }
 
 impl Generator {

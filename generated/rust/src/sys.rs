@@ -284,6 +284,7 @@ pub type ab_program_kind = i32;
 pub const AB_PROGRAM_EXPORTED: ab_program_kind = 0;
 pub const AB_PROGRAM_AOT_INDUCTOR: ab_program_kind = 1;
 pub const AB_PROGRAM_TORCHSCRIPT: ab_program_kind = 2;
+pub const AB_PROGRAM_FROZEN: ab_program_kind = 3;
 
 pub type ab_reduce_op = i32;
 pub const AB_REDUCE_SUM: ab_reduce_op = 0;
@@ -639,6 +640,9 @@ extern "C" {
     pub fn ab_program_buffers(result: *mut *mut ab_tensor, result_len: *mut c_int, self_: ab_program) -> *mut ab_error;
     pub fn ab_program_weight(result: *mut ab_tensor, self_: ab_program, name: *const c_char) -> *mut ab_error;
     pub fn ab_program_free(self_: ab_program);
+    pub fn ab_program_freeze(result: *mut ab_program, self_: ab_program) -> *mut ab_error;
+    pub fn ab_program_optimizations(result: *mut ab_value, self_: ab_program) -> *mut ab_error;
+    pub fn ab_program_profile(result: *mut ab_value, self_: ab_program, args: ab_value, kwargs: ab_value) -> *mut ab_error;
     pub fn ab_record_begin(inputs: *const ab_tensor, inputs_len: c_int, freeze_reads: c_int) -> *mut ab_error;
     pub fn ab_record_begin_call(args: ab_value, kwargs: ab_value, freeze_reads: c_int) -> *mut ab_error;
     pub fn ab_record_name(name: *const c_char, tensor: ab_tensor) -> *mut ab_error;

@@ -293,11 +293,12 @@ enumeration!(
 );
 
 enumeration!(
-    /// What kind of file a program came from. A recording counts as exported.
+    /// What kind of file a program came from, unless it was frozen. A recording counts as exported.
     ProgramKind {
         EXPORTED = AB_PROGRAM_EXPORTED,
         AOT_INDUCTOR = AB_PROGRAM_AOT_INDUCTOR,
         TORCHSCRIPT = AB_PROGRAM_TORCHSCRIPT,
+        FROZEN = AB_PROGRAM_FROZEN,
     }
 );
 

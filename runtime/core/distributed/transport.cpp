@@ -6,15 +6,16 @@
 #include "core/handles/error.h"
 
 namespace ab::distributed {
-namespace {
 
 using Options = c10d::Backend::Options;
 using GlooDevice = std::shared_ptr<void>;
 
-// How ProcessGroupGloo::Options begins.
+// How ProcessGroupGloo::Options begins. Were it local to this file, an optimiser would take its destructor for ours.
 struct GlooOptions : Options {
   std::vector<GlooDevice> devices;
 };
+
+namespace {
 
 // A member of c10d::ProcessGroupGloo or ProcessGroupNCCL, from the rest of its mangled name.
 template <class Function>
