@@ -1,0 +1,1 @@
+"""Builds the manual and its generated reference as a site."""
