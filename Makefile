@@ -4,7 +4,7 @@ TORCH ?= torch==2.13.0
 BIN := .venv/bin
 C_FILES = $(shell git ls-files -co --exclude-standard '*.c' '*.cpp' '*.h' ':!generated')
 
-.PHONY: demo generate build test test-marked test-all test-full test-oldest check-generated lint format bench fuzz dist
+.PHONY: demo generate build test test-marked test-all test-full test-oldest check-generated lint format bench fuzz docs dist
 .NOTPARALLEL:
 
 demo: generate build
@@ -77,6 +77,9 @@ format: .venv/installed
 
 bench: build
 	$(BIN)/python -m benchmarks $(SUBJECTS)
+
+docs: build
+	$(BIN)/python -m docs.builder
 
 fuzz: build
 	$(BIN)/python tests/fuzz/fuzz.py $(SEED:%=--seed=%) $(CALLS:%=--calls=%) $(ONLY:%='%')

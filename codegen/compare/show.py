@@ -6,6 +6,7 @@ import difflib
 import importlib
 from collections.abc import Iterator, Sequence
 
+from atenbind.codegen.abi.functions import Function
 from atenbind.codegen.abi.lowering import Stub, base_name, lower_all
 from atenbind.codegen.npu_kernels import NAMESPACES, load_kernels, why_absent
 from atenbind.codegen.readers.source import operator_name
@@ -79,6 +80,13 @@ def _functions(stub: Stub) -> Iterator[tuple[str, str]]:
     for target in TARGETS:
         if signature := getattr(importlib.import_module(f"atenbind.codegen.targets.{target}"), "signature", None):
             yield target, signature(stub)
+
+
+def spellings(function: Function) -> Iterator[tuple[str, str]]:
+    """Each way to call the function, with its language."""
+    for target in TARGETS:
+        if spelling := getattr(importlib.import_module(f"atenbind.codegen.targets.{target}"), "spelling", None):
+            yield from ((target, line) for line in spelling(function).splitlines())
 
 
 def _line(label: str, text: str) -> str:

@@ -6,10 +6,12 @@ import json
 from collections import defaultdict
 
 from atenbind.codegen.abi.forms import forms
-from atenbind.codegen.abi.functions import refuse_runtime_names
+from atenbind.codegen.abi.functions import Function, refuse_runtime_names
 from atenbind.codegen.abi.lowering import NUMBERS, Bindings, Input, Kind, Output, Stub
+from atenbind.codegen.reference import notes
 from atenbind.codegen.rendering import BANNER, Renderer, c_string
 from atenbind.codegen.schema.model import Value
+from atenbind.codegen.targets import runtime
 
 # Where aten's files begin. Fixed, so that a new operator changes one file; each costs seconds even when empty.
 _ATEN_FILES = ("_a", "_foreach_f", "_n", "a", "ch", "f", "in", "m", "o", "se", "sq")
@@ -17,7 +19,7 @@ _ATEN_FILES = ("_a", "_foreach_f", "_n", "a", "ch", "f", "in", "m", "o", "se", "
 
 def render(bindings: Bindings) -> dict[str, str]:
     refuse_runtime_names(bindings)
-    renderer = Renderer("c", {"prototype": prototype, "statement": _statement, "c_string": c_string})
+    renderer = Renderer("c", {"prototype": prototype, "notes": notes, "statement": _statement, "c_string": c_string})
     groups: dict[str, list[Stub]] = defaultdict(list)
     for stub in bindings.stubs:
         groups[_file_of(stub)].append(stub)
@@ -36,6 +38,10 @@ def render(bindings: Bindings) -> dict[str, str]:
 
 def prototype(stub: Stub) -> str:
     return f"ab_error *{stub.symbol}({', '.join(map(str, stub.parameters)) or 'void'})"
+
+
+def spelling(function: Function) -> str:
+    return runtime.prototype(function)
 
 
 def _file_of(stub: Stub) -> str:

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import enum
-import importlib
 import inspect
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import NamedTuple
 
+import atenbind
 from atenbind.runtime.python import api, operations
 
 _MODULES = ("nn", "nn.init", "optim", "optim.lr_scheduler", "autograd", "distributed", "profiler", "cuda", "npu")
+# Operators have pages of their own.
+_OPERATORS = ("atenbind.generated.python.methods", "atenbind.generated.python.functions")
 
 
 class Entry(NamedTuple):
@@ -23,10 +26,7 @@ class Entry(NamedTuple):
 def modules() -> dict[str, list[Entry]]:
     found = {"atenbind": [*_entries(api), *(item for item in _entries(operations) if not hasattr(api, item.name))]}
     for path in _MODULES:
-        owner = importlib.import_module("atenbind")
-        for name in path.split("."):
-            owner = getattr(owner, name, None)
-        found[f"atenbind.{path}"] = list(_entries(owner))
+        found[f"atenbind.{path}"] = list(_entries(attrgetter(path)(atenbind)))
     return found
 
 
@@ -35,8 +35,7 @@ def _entries(owner: object) -> Iterator[Entry]:
         item = inspect.getattr_static(owner, name, None) if inspect.isclass(owner) else getattr(owner, name, None)
         source = getattr(item, "fget", None) or item
         home = getattr(source, "__module__", None) or ""
-        # Operators have their own pages.
-        is_ours = home.startswith("atenbind") and not home.endswith((".methods", ".functions") if "generated" in home else ())
+        is_ours = home.startswith("atenbind") and home not in _OPERATORS
         if name.startswith("_") or not is_ours or not (inspect.isroutine(source) or inspect.isclass(source)):
             continue
         members = list(_entries(item)) if inspect.isclass(item) and not inspect.isclass(owner) else []

@@ -56,7 +56,9 @@ def _operators() -> dict[str, dict[str, list[Function]]]:
         initial = name.removeprefix("npu_").lstrip("_")[0].upper()
         title = f"{namespace}{', private' * name.startswith('_')}: {initial}"
         groups.setdefault(title, {}).setdefault(name, []).append(function)
-    return dict(sorted(groups.items(), key=lambda item: (not item[0].startswith("aten:"), "private" in item[0], item[0])))
+    return dict(
+        sorted(groups.items(), key=lambda item: (not item[0].startswith("aten:"), "private" in item[0], item[0]))
+    )
 
 
 def _commands() -> Iterator[tuple[str, str]]:
@@ -75,7 +77,8 @@ def _prose(text: str) -> str:
     """Plain text as Markdown, in which only its backquotes have a meaning."""
     parts = re.split(r"(`[^`]*`)", text)
     return "".join(
-        part if part.startswith("`") else re.sub(r"([][*_|#])", r"\\\1", html.escape(part, quote=False)) for part in parts
+        part if part.startswith("`") else re.sub(r"([][*_|#])", r"\\\1", html.escape(part, quote=False))
+        for part in parts
     )
 
 

@@ -99,11 +99,13 @@ def factory(name: str, *wrappers: Function) -> Function:
 
 
 def _schemas(wrappers: Sequence[Function]) -> str:
-    return "\n".join([wrapper.__doc__ or "" for wrapper in wrappers])
+    return "\n\n".join([wrapper.__doc__ or "" for wrapper in wrappers])
 
 
 def _no_overload(name: str, wrappers: Sequence[Function], refusals: Sequence[str]) -> errors.Error:
-    lines = (f"  {wrapper.__doc__}\n    {refusal}" for wrapper, refusal in zip(wrappers, refusals, strict=True))
+    # A wrapper's docstring begins with its schema.
+    schemas = (str(wrapper.__doc__).partition("\n")[0] for wrapper in wrappers)
+    lines = (f"  {schema}\n    {refusal}" for schema, refusal in zip(schemas, refusals, strict=True))
     cause = refusals[0] if len(set(refusals)) == 1 else "no overload takes these arguments\n" + "\n".join(lines)
     error = WrongTypeError(f"{name}: {cause}")
     error.operator = name

@@ -10,6 +10,7 @@ from atenbind.codegen.abi.forms import forms
 from atenbind.codegen.abi.functions import from_stub, operator_functions
 from atenbind.codegen.abi.lowering import ENUMS, Bindings, Stub
 from atenbind.codegen.abi.model import Function
+from atenbind.codegen.reference import notes
 from atenbind.codegen.rendering import Renderer
 from atenbind.codegen.targets.python import methods, wrappers
 from atenbind.codegen.targets.python.glue import glues_of
@@ -49,6 +50,7 @@ def render(bindings: Bindings) -> dict[str, str]:
         "python",
         {
             "docstring": _docstring,
+            "documentation": _documentation,
             "function": methods.function,
             "class_name": wrappers.class_name,
             "closure_body": wrappers.closure_body,
@@ -61,6 +63,13 @@ def render(bindings: Bindings) -> dict[str, str]:
 
 def signature(stub: Stub) -> str:
     return wrappers.signature(from_stub(stub))
+
+
+def spelling(function: Function) -> str:
+    if not function.stub and not _is_wrapped(function):
+        return ""
+    module = "stubs" if function.stub else "generated.python.raw"
+    return f"atenbind.{module}.{wrappers.signature(function).removeprefix('def ')}"
 
 
 def _is_wrapped(function: Function) -> bool:
@@ -86,8 +95,19 @@ def _overload_table(bindings: Bindings) -> dict[str, dict[str, dict[str, list[St
     return table
 
 
+def _documentation(function: Function) -> str:
+    if not function.stub:
+        return _docstring(function.doc, is_prose=True)
+    return _docstring(f"{function.doc}\n{notes(function.stub)}".rstrip())
+
+
 def _docstring(text: str, is_prose: bool = False) -> str:
-    if not (text.isascii() and text.isprintable()) or "\\" in text or '"""' in text or text.endswith('"'):
+    if (
+        not (text.isascii() and text.replace("\n", "").isprintable())
+        or "\\" in text
+        or '"""' in text
+        or text.endswith('"')
+    ):
         return ascii(text)
-    lines = textwrap.wrap(text, 110) if is_prose else [text]
+    lines = textwrap.wrap(text, 110) if is_prose else text.split("\n")
     return '"""' + "\n    ".join(lines) + '"""'
