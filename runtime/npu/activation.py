@@ -5,8 +5,7 @@ Nothing here may use the device: other threads' first calls wait for this import
 
 from types import ModuleType
 
-# Importing `streams` makes its classes those of the C API's results.
-from atenbind.runtime.npu.python import collector, locations, streams  # noqa: F401
+from atenbind.runtime.npu.python import locations
 from atenbind.runtime.npu.torch_patches.import_hooks import after_import
 
 
@@ -16,6 +15,5 @@ def _supply_torch(torch: ModuleType) -> None:
     stand_in.install()
 
 
-collector.install()
 locations.install()
 after_import("torch", _supply_torch)

@@ -9,7 +9,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from atenbind.generated.python import enums, raw, stubs
-from atenbind.runtime.python import validation
+from atenbind.runtime.python import devices, validation
 from atenbind.runtime.python.native import extension
 from atenbind.runtime.support import errors
 
@@ -19,16 +19,41 @@ if TYPE_CHECKING:
 _DLPACK_VERSION = (1, 0)
 _DLPACK_DEVICES = {"cpu": 1, "cuda": 2, "mps": 8, "npu": 12, "xpu": 14}
 _DLPACK_CPU = (_DLPACK_DEVICES["cpu"], 0)
+# The numbers that DLPack gives two of CUDA's streams. Any other stream is named by its address.
+_CUDA_DEFAULT_STREAM, _CUDA_PER_THREAD_STREAM = 1, 2
+
+
+def _ordering_for(source: Any) -> dict[str, int]:
+    """The keyword that has a producer on CUDA order its work before that of our current stream."""
+    kind, index = source.__dlpack_device__() if hasattr(source, "__dlpack_device__") else _DLPACK_CPU
+    if kind != _DLPACK_DEVICES["cuda"]:
+        return {}
+    return {"stream": raw.stream_native_handle(raw.device_current_stream(f"cuda:{index}")) or _CUDA_DEFAULT_STREAM}
+
+
+def _order_before(stream: int | None, device: devices.device) -> None:
+    """Has a consumer's stream wait for the work that our current stream has been given."""
+    if device.type == "cuda" and stream != _CUDA_PER_THREAD_STREAM:
+        if stream is None or stream in (0, _CUDA_DEFAULT_STREAM):
+            consumer = raw.device_default_stream(device)
+        else:
+            consumer = raw.device_external_stream(device, stream)
+        raw.stream_wait_stream(consumer, raw.device_current_stream(device))
+    elif stream is None and device.type == "npu":
+        raw.stream_wait_stream(raw.device_default_stream(device), raw.device_current_stream(device))
+    else:
+        raw.device_synchronize(device)
 
 
 def from_dlpack(source: Any) -> Tensor:
     """A tensor over the memory of an object with `__dlpack__`, such as a NumPy array, or of a DLPack capsule."""
     capsule = source
     if hasattr(source, "__dlpack__"):
+        ordering = _ordering_for(source)
         try:
-            capsule = source.__dlpack__(max_version=_DLPACK_VERSION)
+            capsule = source.__dlpack__(max_version=_DLPACK_VERSION, **ordering)
         except TypeError:  # A producer from before DLPack 1.0.
-            capsule = source.__dlpack__()
+            capsule = source.__dlpack__(**ordering)
     tensor = extension.from_capsule(capsule)
     if tensor is None:
         raise validation.wrong_type(source, "source", "an object with __dlpack__ or an unused DLPack capsule")
@@ -50,7 +75,7 @@ def to_dlpack(
     dl_device: tuple[int, int] | None = None,
     copy: bool | None = None,
 ) -> object:
-    """The values will be ready on any `stream`, since this waits for the device if needed. -1 skips the wait."""
+    """Work on `stream`, or else on the default one, waits for that of our current stream. -1 skips the wait."""
     if stream is not None and validation.integer(stream, "stream") != -1 and self.is_cpu:
         raise errors.BufferError("argument 'stream' must be None for a tensor on the CPU")
     if self.requires_grad:
@@ -61,9 +86,8 @@ def to_dlpack(
         self, copy = self.cpu(), True
     elif copy:
         self = stubs.aten_clone(self)
-    # None means the default stream, but torch shares our tensors and may have left a real accelerator on another.
-    if stream != -1 and not (self.is_cpu or (self.is_npu and stream is None)):
-        raw.device_synchronize(self.device)
+    if stream != -1 and not self.is_cpu:
+        _order_before(stream, self.device)
     versioned = max_version is not None and max_version[0] >= _DLPACK_VERSION[0]
     try:
         return extension.to_capsule(self, versioned, bool(copy))

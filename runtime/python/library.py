@@ -33,6 +33,14 @@ def load_library(path: str | os.PathLike[str]) -> None:
     raw.load_library(os.path.abspath(path))
 
 
+def load_backend(path: str | os.PathLike[str]) -> None:
+    """Loads a vendor's PrivateUse1 library, which then serves "npu" in place of the simulator.
+
+    A bare name that is no file here is looked for as the system's loader does.
+    """
+    raw.load_backend(os.path.abspath(path) if os.path.exists(path) else os.fspath(path))
+
+
 class Bindings(NamedTuple):
     stubs: ModuleType
     ops: Namespace

@@ -1,4 +1,4 @@
-"""The simulated NPU, with the names and arguments of `torch.npu`. It does not import torch."""
+"""The NPU, simulated or a vendor's, with the names and arguments of `torch.npu`. It does not import torch."""
 
 from atenbind.runtime.npu.python.checks import (
     get_limit_mode as get_limit_mode,
@@ -60,6 +60,7 @@ from atenbind.runtime.npu.python.memory import (
     memory_stats as memory_stats,
     memory_stats_as_nested_dict as memory_stats_as_nested_dict,
     memory_summary as memory_summary,
+    pin_memory as pin_memory,
     reset_accumulated_memory_stats as reset_accumulated_memory_stats,
     reset_max_memory_allocated as reset_max_memory_allocated,
     reset_max_memory_cached as reset_max_memory_cached,
@@ -114,3 +115,6 @@ from atenbind.runtime.npu.python.streams import (
     stream as stream,
 )
 from atenbind.runtime.npu.python.tracing import host_time as host_time, mstx as mstx, timeline as timeline
+
+# The name that every type of device has for its graphs.
+Graph = NPUGraph

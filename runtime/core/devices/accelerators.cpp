@@ -1,53 +1,67 @@
-// Any type of device, through the interface that each of libtorch's backends registers.
+// Which devices there are, and which is current. No question here registers the simulator with PyTorch.
 #include "core/devices/accelerators.h"
 
-#include <ATen/Context.h>
-#include <c10/core/impl/DeviceGuardImplInterface.h>
-
 #include "atenbind_core.h"
+#include "core/devices/backend.h"
 #include "core/stubs/arguments.h"
 #include "core/stubs/results.h"
 
 namespace ab {
 namespace {
 
-bool is_host(c10::Device device) { return device.is_cpu() || device.is_meta(); }
-
-int count_devices(c10::DeviceType type) {
-  if (is_host(type)) return 1;
-  if (type == c10::kPrivateUse1) {
-    try {
-      process->activate_backend();
-    } catch (const Error& error) {
-      if (error.kind() != AB_ERROR_UNAVAILABLE) throw;
-      return 0;
-    }
-    // Fake tensors register a stand-in backend when CUDA is absent, so ask whether the real one exists first.
-  } else if (!(type == c10::kCUDA ? at::hasCUDA() : type == c10::kXPU ? at::hasXPU() : at::hasMPS())) {
-    return 0;
-  }
-  return c10::impl::getDeviceGuardImpl(type)->deviceCount();
-}
-
 bool is_present(c10::Device device) { return std::max<int>(device.index(), 0) < count_devices(device.type()); }
-
-const c10::impl::DeviceGuardImplInterface& backend_of(c10::Device device) {
-  if (!is_present(device)) {
-    fail(AB_ERROR_UNAVAILABLE, "there is no ", device, ": this libtorch sees ", count_devices(device.type()),
-         " devices of its type");
-  }
-  at::globalContext().lazyInitDevice(device.type());
-  return *c10::impl::getDeviceGuardImpl(device.type());
-}
 
 }  // namespace
 
-std::vector<c10::Device> real_accelerators() {
-  std::vector<c10::Device> devices;
-  for (const c10::DeviceType type : {c10::kCUDA, c10::kXPU, c10::kMPS}) {
-    for (int index = 0, count = count_devices(type); index < count; ++index) devices.emplace_back(type, index);
+std::string device_type_name(c10::DeviceType type) {
+  return type == c10::kPrivateUse1 ? "npu" : c10::DeviceTypeName(type, true);
+}
+
+std::string device_name(c10::Device device) {
+  const std::string type = device_type_name(device.type());
+  return device.has_index() ? c10::str(type, ":", +device.index()) : type;
+}
+
+int count_devices(c10::DeviceType type) {
+  Backend* backend = find_backend(type);
+  return backend ? backend->count() : 0;
+}
+
+bool is_npu_simulated() { return simulated_backend() && find_backend(c10::kPrivateUse1) == simulated_backend(); }
+
+Backend& require_backend(c10::DeviceType type) {
+  if (Backend* backend = find_backend(type)) return *backend;
+  fail(AB_ERROR_UNAVAILABLE, "there is no npu: this library was built with --no-simulator, and no backend is loaded");
+}
+
+Backend& backend_of(c10::Device device) {
+  Backend& backend = require_backend(device.type());
+  backend.prepare(device.index());
+  if (std::max<int>(device.index(), 0) >= backend.count()) {
+    fail(AB_ERROR_UNAVAILABLE, "there is no ", device_name(device), ": this libtorch sees ", backend.count(),
+         " devices of its type");
   }
-  return devices;
+  return backend;
+}
+
+c10::Device with_index(c10::Device device) {
+  if (is_host(device)) return device.type();
+  return device.has_index() ? device : backend_of(device).guard().getDevice();
+}
+
+void start_device(c10::Device device) {
+  if (device.is_privateuseone() || std::ranges::count(kBuiltInAccelerators, device.type())) {
+    require_backend(device.type()).start(device.index());
+  }
+}
+
+void follow_device(c10::Device device) {
+  if (!device.is_privateuseone()) return start_device(device);
+  if (find_backend(c10::kPrivateUse1) == &vendor_backend()) vendor_backend().start(device.index());
+}
+
+void follow_libtorch() {
+  for (const c10::DeviceType type : kBuiltInAccelerators) find_backend(type)->start_if_used();
 }
 
 }  // namespace ab
@@ -56,8 +70,13 @@ using namespace ab;
 
 ab_error* ab_device_accelerator(ab_device* result) {
   return guarded(__func__, [&] {
-    const std::vector<c10::Device> devices = real_accelerators();
-    give(c10::Device(devices.empty() ? c10::kCPU : devices[0].type()), out::Device(result));
+    c10::DeviceType found = c10::kCPU;
+    for (const c10::DeviceType type : kBuiltInAccelerators) {
+      if (count_devices(type) > 0) found = type;
+    }
+    // As in PyTorch, a vendor's device comes first.
+    if (!is_npu_simulated() && count_devices(c10::kPrivateUse1) > 0) found = c10::kPrivateUse1;
+    give(c10::Device(found), out::Device(result));
   });
 }
 
@@ -69,27 +88,28 @@ ab_error* ab_device_count(int* result, ab_device device) {
   return guarded(__func__, [&] { out::put(result, count_devices(split_device(device, "device").type())); });
 }
 
-ab_error* ab_device_current(ab_device* result, ab_device device) {
+ab_error* ab_device_name(char** result, ab_device device) {
   return guarded(__func__, [&] {
-    const c10::Device type(in::device(device, "device").type());
-    give(is_host(type) ? type : backend_of(type).getDevice(), out::Device(result));
+    const c10::Device target = with_index(split_device(device, "device"));
+    give(backend_of(target).name(target.index()), out::String(result));
   });
+}
+
+ab_error* ab_device_current(ab_device* result, ab_device device) {
+  return guarded(__func__, [&] { give(with_index(split_device(device, "device").type()), out::Device(result)); });
 }
 
 ab_error* ab_device_set_current(ab_device device) {
   return guarded(__func__, [&] {
-    const c10::Device target = in::device(device, "device");
-    if (is_host(target)) return;
-    const auto& backend = backend_of(target);
-    if (target.has_index()) backend.setDevice(target);
+    const c10::Device target = split_device(device, "device");
+    const auto& guard = backend_of(target).guard();
+    if (target.has_index()) guard.setDevice(target);
   });
 }
 
 ab_error* ab_device_synchronize(ab_device device) {
   return guarded(__func__, [&] {
-    const c10::Device target = in::device(device, "device");
-    if (is_host(target)) return;
-    const auto& backend = backend_of(target);
-    backend.synchronizeDevice(target.has_index() ? target.index() : backend.getDevice().index());
+    const c10::Device target = with_index(split_device(device, "device"));
+    if (!is_host(target)) backend_of(target).guard().synchronizeDevice(target.index());
   });
 }

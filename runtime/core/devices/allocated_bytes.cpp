@@ -12,7 +12,7 @@
 #include <unordered_map>
 
 #include "atenbind_core.h"
-#include "core/devices/accelerators.h"
+#include "core/devices/backend.h"
 
 namespace ab {
 namespace {
@@ -87,22 +87,26 @@ bool is_sample_due() {
   return ++calls % 16 == 0 && nanoseconds_on(CLOCK_MONOTONIC_COARSE) >= next_sample_time.load();
 }
 
-struct CountedDevice {
-  c10::DeviceAllocator* allocator;
-  c10::DeviceIndex index;
-};
-
-// The simulated device is not counted separately, since its memory is the host's.
-const std::vector<CountedDevice>* start_counting() {
+bool start_counting() {
   c10::SetCPUAllocator(&CountingAllocator::instance());
   sample_small_blocks();
-  auto* devices = new std::vector<CountedDevice>;
-  for (const c10::Device device : real_accelerators()) {
-    if (auto* allocator = dynamic_cast<c10::DeviceAllocator*>(c10::GetAllocator(device.type()))) {
-      devices->push_back({allocator, device.index()});
+  return true;
+}
+
+// The simulated device is not among these, since its memory is the host's.
+int64_t bytes_on_accelerators() {
+  int64_t bytes = 0;
+  try {
+    for (Backend* backend : started_accelerators()) {
+      c10::DeviceAllocator* allocator = backend->caching_allocator();
+      if (!allocator || !allocator->initialized()) continue;
+      // The first entry is the sum over the pools.
+      for (int i = backend->count(); i-- > 0;) bytes += allocator->getDeviceStats(i).allocated_bytes[0].current;
     }
+  } catch (const std::exception&) {
+    // Ignore a failed device here. The next operator on it will fail too, and can return the error.
   }
-  return devices;
+  return bytes;
 }
 
 }  // namespace
@@ -114,16 +118,7 @@ void count_mapped_bytes(int64_t change) { mapped_block_bytes += change; }
 using namespace ab;
 
 size_t ab_allocated_bytes(int refresh) {
-  int64_t on_devices = 0;
-  try {
-    static const auto* const devices = start_counting();
-    for (const auto& [allocator, index] : *devices) {
-      // The first entry is the sum over the pools.
-      if (allocator->initialized()) on_devices += allocator->getDeviceStats(index).allocated_bytes[0].current;
-    }
-  } catch (const std::exception&) {
-    // Ignore a failed device here. The next operator on it will fail too, and can return the error.
-  }
+  [[maybe_unused]] static const bool is_counting = start_counting();
   if (refresh || is_sample_due()) sample_small_blocks();
-  return large_block_bytes + small_block_bytes + mapped_block_bytes + on_devices;
+  return large_block_bytes + small_block_bytes + mapped_block_bytes + bytes_on_accelerators();
 }

@@ -22,18 +22,36 @@ void reseed(const at::Generator& generator, uint64_t seed) {
   locked(generator, [&](at::Generator& g) { g.set_current_seed(seed); });
 }
 
+at::Generator default_generator_of(c10::Device device) {
+  Backend& backend = require_backend(device.type());
+  backend.prepare(device.index());
+  return backend.default_generator(device.index());
+}
+
 }  // namespace
 
 ab_error* ab_manual_seed(uint64_t seed) {
   return guarded(__func__, [&] {
-    reseed(at::detail::getDefaultCPUGenerator(), seed);
-    seed_backend(seed);
-    for (const c10::Device device : real_accelerators()) reseed(at::globalContext().defaultGenerator(device), seed);
+    find_backend(c10::kCPU)->seed(seed, /*every_device=*/true);
+    for (const c10::DeviceType type : kBuiltInAccelerators) find_backend(type)->seed(seed, /*every_device=*/true);
+    // Which of these two will serve the npu may not be known yet.
+    for (Backend* npu : {simulated_backend(), &vendor_backend()}) {
+      if (npu) npu->seed(seed, /*every_device=*/true);
+    }
   });
 }
 
 ab_error* ab_device_manual_seed(ab_device device, uint64_t seed) {
-  return guarded(__func__, [&] { reseed(at::globalContext().defaultGenerator(in::device(device, "device")), seed); });
+  return guarded(__func__, [&] {
+    const c10::Device target = split_device(device, "device");
+    if (target.has_index()) return reseed(default_generator_of(target), seed);
+    require_backend(target.type()).seed(seed, /*every_device=*/false);
+  });
+}
+
+ab_error* ab_device_manual_seed_all(ab_device device, uint64_t seed) {
+  return guarded(__func__,
+                 [&] { require_backend(split_device(device, "device").type()).seed(seed, /*every_device=*/true); });
 }
 
 ab_error* ab_generator_new(ab_generator* result, ab_device device, uint64_t seed) {
@@ -49,9 +67,7 @@ ab_error* ab_generator_new(ab_generator* result, ab_device device, uint64_t seed
 }
 
 ab_error* ab_generator_default(ab_generator* result, ab_device device) {
-  return guarded(__func__, [&] {
-    give(at::globalContext().defaultGenerator(in::device(device, "device")), out::Generator(result));
-  });
+  return guarded(__func__, [&] { give(default_generator_of(split_device(device, "device")), out::Generator(result)); });
 }
 
 ab_error* ab_generator_device(ab_device* result, ab_generator self) {

@@ -6,7 +6,9 @@
 #include <charconv>
 
 #include "atenbind_core.h"
-#include "core/devices/backend.h"
+#include "core/devices/accelerators.h"
+#include "core/devices/pinning.h"
+#include "core/handles/device_use.h"
 #include "core/handles/thread_settings.h"
 #include "core/handles/watchers.h"
 #include "core/stubs/arguments.h"
@@ -17,18 +19,16 @@ namespace {
 
 // Never destroyed: handles may be freed by destructors that run after ours would.
 HandleWatchers* const own_watchers = new HandleWatchers;
-Process own_process{{}, activate_backend, own_watchers, new ThreadSettings, own_watchers->ledger != nullptr};
-
-// c10 knows the name "npu" only once the device is registered, and naming a device does not use it.
-std::string type_name(c10::DeviceType type) {
-  return type == c10::kPrivateUse1 ? "npu" : c10::DeviceTypeName(type, true);
-}
+ProcessWithDevices own_process{
+    {{}, [] { start_device(c10::kPrivateUse1); }, own_watchers, new ThreadSettings, own_watchers->ledger != nullptr},
+    start_device,
+    prepare_pinning};
 
 constexpr auto& kDeviceTypes = Numbering<c10::DeviceType>::kValues;
 
 std::optional<ab_device> parse_device(std::string_view name) {
   const size_t colon = name.find(':');
-  const auto type = std::ranges::find(kDeviceTypes, name.substr(0, colon), type_name);
+  const auto type = std::ranges::find(kDeviceTypes, name.substr(0, colon), device_type_name);
   if (type == kDeviceTypes.end()) return std::nullopt;
   c10::DeviceIndex index = -1;
   if (colon != name.npos) {
@@ -70,18 +70,14 @@ ab_error* ab_device_parse(ab_device* result, const char* name) {
     const std::optional<ab_device> device = parse_device(in::string(name, "name"));
     if (!device) {
       fail(AB_ERROR_VALUE, "'", name, "' is not a device: expected ",
-           c10::Join(", ", c10::fmap(kDeviceTypes, type_name)), ", with an optional index as in npu:1");
+           c10::Join(", ", c10::fmap(kDeviceTypes, device_type_name)), ", with an optional index as in npu:1");
     }
     out::put(result, *device);
   });
 }
 
 ab_error* ab_device_to_string(char** result, ab_device device) {
-  return guarded(__func__, [&] {
-    const c10::Device decoded = split_device(device, "device");
-    const std::string type = type_name(decoded.type());
-    give(decoded.has_index() ? c10::str(type, ":", +decoded.index()) : type, out::String(result));
-  });
+  return guarded(__func__, [&] { give(device_name(split_device(device, "device")), out::String(result)); });
 }
 
 void ab_stream_free(ab_stream self) { retire(self); }

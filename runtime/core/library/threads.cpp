@@ -3,6 +3,8 @@
 #include <c10/core/impl/DeviceGuardImplInterface.h>
 
 #include "atenbind_core.h"
+#include "core/devices/accelerators.h"
+#include "core/devices/backend.h"
 #include "core/handles/thread_settings.h"
 #include "core/stubs/results.h"
 #include "core/training/autocast.h"
@@ -11,8 +13,8 @@ using namespace ab;
 
 struct ab_thread_state_s {
   at::ThreadLocalState modes;
-  c10::DeviceIndex device = 0;
-  // The current stream of each npu. Empty where none was in use yet, which means the default streams.
+  // The current device of each type, and the current stream of each device. What was not yet in use is left out.
+  std::vector<c10::Device> devices;
   std::vector<c10::Stream> streams;
 };
 
@@ -28,10 +30,21 @@ int checked_count(int count) {
   return count;
 }
 
-const c10::impl::DeviceGuardImplInterface* active_npu() {
-  if (!c10::impl::hasDeviceGuardImpl(c10::kPrivateUse1)) return nullptr;
-  const auto* npu = c10::impl::getDeviceGuardImpl(c10::kPrivateUse1);
-  return npu->deviceCount() > 0 ? npu : nullptr;
+std::vector<Backend*> backends_in_use() {
+  std::vector<Backend*> backends = started_accelerators().vec();
+  Backend* simulator = simulated_backend();
+  if (simulator && simulator->is_prepared() && is_npu_simulated() && simulator->count() > 0) {
+    backends.push_back(simulator);
+  }
+  return backends;
+}
+
+std::vector<c10::Device> devices_in_use(Backend& backend) {
+  std::vector<c10::Device> devices;
+  for (c10::DeviceIndex i = 0; i < backend.count(); ++i) {
+    if (backend.is_in_use(i)) devices.emplace_back(backend.type, i);
+  }
+  return devices;
 }
 
 }  // namespace
@@ -55,11 +68,10 @@ ab_error* ab_set_num_interop_threads(int count) {
 ab_error* ab_thread_state_save(ab_thread_state* result) {
   return guarded(__func__, [&] {
     auto state = std::make_unique<ab_thread_state_s>();
-    if (const auto* npu = active_npu()) {
-      state->device = npu->getDevice().index();
-      for (c10::DeviceIndex i = 0; i < npu->deviceCount(); ++i) {
-        state->streams.push_back(npu->getStream({c10::kPrivateUse1, i}));
-      }
+    for (Backend* backend : backends_in_use()) {
+      const auto& guard = backend->guard();
+      state->devices.push_back(guard.getDevice());
+      for (const c10::Device device : devices_in_use(*backend)) state->streams.push_back(guard.getStream(device));
     }
     if (result) *result = state.release();
   });
@@ -70,11 +82,17 @@ ab_error* ab_thread_state_restore(ab_thread_state state) {
     if (!state) fail_null("state");
     at::ThreadLocalState::setThreadLocalState(state->modes);
     training::update_cast_cache();
-    if (const auto* npu = active_npu()) {
-      for (c10::DeviceIndex i = 0; i < npu->deviceCount(); ++i) {
-        npu->exchangeStream(state->streams.empty() ? npu->getDefaultStream({c10::kPrivateUse1, i}) : state->streams[i]);
+    for (Backend* backend : backends_in_use()) {
+      const auto& guard = backend->guard();
+      for (const c10::Device device : devices_in_use(*backend)) {
+        const auto saved = std::ranges::find(state->streams, device, &c10::Stream::device);
+        const c10::Stream stream = saved != state->streams.end() ? *saved : guard.getDefaultStream(device);
+        guard.exchangeStream(stream);
       }
-      npu->setDevice({c10::kPrivateUse1, state->device});
+      const auto saved = std::ranges::find(state->devices, backend->type, &c10::Device::type);
+      const c10::Device device = saved != state->devices.end() ? *saved : c10::Device(backend->type, 0);
+      // On CUDA, making a device current takes memory on it.
+      if (guard.getDevice() != device) guard.setDevice(device);
     }
   });
 }

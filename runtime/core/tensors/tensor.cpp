@@ -9,6 +9,7 @@
 
 #include "atenbind_core.h"
 #include "core/callbacks/host.h"
+#include "core/devices/accelerators.h"
 #include "core/stubs/arguments.h"
 #include "core/stubs/results.h"
 #include "core/tensors/elements.h"
@@ -61,6 +62,7 @@ void copy_dimensions(c10::IntArrayRef values, int64_t* destination, int ndim) {
 }
 
 void give_imported(at::Tensor tensor, ab_tensor* result) {
+  follow_device(tensor.device());
   if (element_observer) element_observer->imported(tensor);
   give(std::move(tensor), out::Tensor(result));
 }
@@ -131,7 +133,9 @@ ab_error* ab_tensor_from_impl(ab_tensor* result, void* impl) {
   return guarded(__func__, [&] {
     if (!impl) fail_null("impl");
     using Pointer = c10::intrusive_ptr<c10::TensorImpl, c10::UndefinedTensorImpl>;
-    give(at::Tensor(Pointer::reclaim_copy(static_cast<c10::TensorImpl*>(impl))), out::Tensor(result));
+    at::Tensor tensor(Pointer::reclaim_copy(static_cast<c10::TensorImpl*>(impl)));
+    if (tensor.defined() && !tensor.is_cpu()) follow_device(tensor.device());
+    give(std::move(tensor), out::Tensor(result));
   });
 }
 

@@ -10,6 +10,8 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias
 
 from atenbind.generated.python import raw
+from atenbind.runtime.python.accelerators import DeviceType
+from atenbind.runtime.python.devices import device as Device
 from atenbind.runtime.python.scopes import Scope
 from atenbind.runtime.support import errors
 
@@ -53,7 +55,7 @@ def index_of(value: DeviceLike) -> int:
         raise errors.TypeError(f"a device must be an index, a name or a device, not {type(value).__name__}")
     if not 0 <= index < device_count():
         # If the simulator cannot start, its own error says more than a count of 0 would.
-        init()
+        raw.npu_current_device()
         raise _InvalidDeviceError(f"Invalid device id {index}: there are {device_count()} (see ATENBIND_NPU_DEVICES)")
     return index
 
@@ -63,8 +65,24 @@ def resolve(value: DeviceLike) -> int:
     return current_device() if index == CURRENT else index
 
 
+def locate(value: DeviceLike) -> Device:
+    index = index_of(value)
+    return Device("npu", None if index == CURRENT else index)
+
+
+class _Npus(DeviceType):
+    """What the npu shares with every type of device, with torch_npu's ways of naming one."""
+
+    def _device(self, which: DeviceLike) -> Device:
+        return locate(which)
+
+
+COMMON = _Npus("npu")
+synchronize = COMMON.synchronize
+
+
 def init() -> None:
-    """Starts the simulator now rather than on first use."""
+    """Starts the backend now rather than on first use."""
     raw.npu_init()
 
 
@@ -112,11 +130,6 @@ class device_of(device):
 
     def __init__(self, obj: Any) -> None:
         super().__init__(obj.device if obj.device.type == "npu" else None)
-
-
-def synchronize(device: DeviceLike = None) -> None:
-    """Waits for every stream of the device."""
-    raw.npu_synchronize(index_of(device))
 
 
 class _NPUDeviceProperties(NamedTuple):

@@ -6,12 +6,11 @@ import json
 import threading
 import warnings
 import weakref
-from collections import OrderedDict
 from typing import TYPE_CHECKING, Any
 
 from atenbind.generated.python import raw
 from atenbind.runtime.npu.python import streams
-from atenbind.runtime.npu.python.devices import DeviceLike, index_of, is_integer, resolve
+from atenbind.runtime.npu.python.devices import COMMON, DeviceLike, index_of, is_integer, resolve
 from atenbind.runtime.python import validation
 from atenbind.runtime.python.scopes import Scope
 from atenbind.runtime.support import errors
@@ -20,30 +19,21 @@ if TYPE_CHECKING:
     from atenbind.runtime.python.tensor import Tensor
 
 
-def _stat(device: DeviceLike, key: str) -> int:
-    return raw.npu_memory_stat(index_of(device), key)
+empty_cache = COMMON.empty_cache
+max_memory_allocated = COMMON.max_memory_allocated
+max_memory_reserved = COMMON.max_memory_reserved
+mem_get_info = COMMON.mem_get_info
+memory_allocated = COMMON.memory_allocated
+memory_reserved = COMMON.memory_reserved
+memory_stats = COMMON.memory_stats
+memory_stats_as_nested_dict = COMMON.memory_stats_as_nested_dict
+pin_memory = COMMON.pin_memory
+reset_accumulated_memory_stats = COMMON.reset_accumulated_memory_stats
+reset_peak_memory_stats = COMMON.reset_peak_memory_stats
 
 
 def _renamed(old: str, new: str) -> None:
     warnings.warn(f"{old} has been renamed to {new}", FutureWarning, stacklevel=3)
-
-
-def memory_allocated(device: DeviceLike = None) -> int:
-    """Bytes in the blocks that tensors hold, padding included."""
-    return _stat(device, "allocated_bytes.all.current")
-
-
-def max_memory_allocated(device: DeviceLike = None) -> int:
-    return _stat(device, "allocated_bytes.all.peak")
-
-
-def memory_reserved(device: DeviceLike = None) -> int:
-    """Bytes in the segments that the allocator holds, in use or cached."""
-    return _stat(device, "reserved_bytes.all.current")
-
-
-def max_memory_reserved(device: DeviceLike = None) -> int:
-    return _stat(device, "reserved_bytes.all.peak")
 
 
 def memory_cached(device: DeviceLike = None) -> int:
@@ -56,22 +46,6 @@ def max_memory_cached(device: DeviceLike = None) -> int:
     return max_memory_reserved(device)
 
 
-def memory_stats(device: DeviceLike = None) -> OrderedDict[str, int]:
-    """Every figure, by keys such as "allocated_bytes.all.peak"."""
-    return OrderedDict(sorted(json.loads(raw.npu_memory_stats(index_of(device))).items()))
-
-
-def memory_stats_as_nested_dict(device: DeviceLike = None) -> dict[str, Any]:
-    nested: dict[str, Any] = {}
-    for key, value in memory_stats(device).items():
-        *path, last = key.split(".")
-        level = nested
-        for part in path:
-            level = level.setdefault(part, {})
-        level[last] = value
-    return nested
-
-
 def memory_summary(device: DeviceLike = None, abbreviated: bool = False) -> str:
     return raw.npu_memory_summary(index_of(device), bool(abbreviated))
 
@@ -80,19 +54,6 @@ def memory_snapshot() -> list[dict[str, Any]]:
     """Every device's segments, with their blocks."""
     segments = json.loads(raw.npu_memory_snapshot())
     return [segment | {"segment_pool_id": tuple(segment["segment_pool_id"])} for segment in segments]
-
-
-def mem_get_info(device: DeviceLike = None) -> tuple[int, int]:
-    """The device's free and total bytes."""
-    return raw.npu_mem_get_info(index_of(device))
-
-
-def reset_peak_memory_stats(device: DeviceLike = None) -> None:
-    raw.npu_reset_peak_memory_stats(index_of(device))
-
-
-def reset_accumulated_memory_stats(device: DeviceLike = None) -> None:
-    raw.npu_reset_accumulated_memory_stats(index_of(device))
 
 
 def reset_max_memory_allocated(device: DeviceLike = None) -> None:
@@ -105,11 +66,6 @@ def reset_max_memory_cached(device: DeviceLike = None) -> None:
     """Resets every peak."""
     _renamed("reset_max_memory_cached", "reset_peak_memory_stats")
     reset_peak_memory_stats(device)
-
-
-def empty_cache() -> None:
-    """Waits for every device, and releases their unused segments."""
-    raw.npu_empty_cache()
 
 
 def get_per_process_memory_fraction(device: DeviceLike = None) -> float:
@@ -155,18 +111,6 @@ def borrow(address: int, nbytes: int) -> Tensor:
     return raw.npu_borrow_memory(validation.integer(address, "address"), nbytes)
 
 
-def new_pool_id() -> tuple[int, int]:
-    return 0, raw.npu_pool_new_id()
-
-
-def pool_number(pool: object) -> int:
-    """The C API's name for a MemPool, or for the id of one."""
-    match pool.id if isinstance(pool, MemPool) else pool:
-        case (0, int(number)) if 0 < number < 2**63:
-            return number
-    raise errors.TypeError(f"argument 'pool' must come from graph_pool_handle, NPUGraph.pool or MemPool, not {pool!r}")
-
-
 class MemPool:
     """A pool that keeps its free memory to itself for as long as this object lives."""
 
@@ -175,7 +119,7 @@ class MemPool:
     def __init__(self, allocator: None = None) -> None:
         if allocator is not None:
             raise errors.NotImplementedError("argument 'allocator' must be None: the simulator has only its own")
-        self.id = new_pool_id()
+        self.id = COMMON.graph_pool_handle()
         raw.npu_pool_retain(self.id[1])
         weakref.finalize(self, raw.npu_pool_release, self.id[1])
 

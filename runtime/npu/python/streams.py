@@ -1,23 +1,19 @@
-"""Streams and events. Wherever a stream is taken, one of torch's on an npu will do."""
+"""What the npu's streams and events have beyond those of any device."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self, TypeAlias, cast
+from typing import NoReturn, TypeAlias
 
 from atenbind.generated.python import handles, raw
 from atenbind.generated.python.enums import EventFlags
 from atenbind.runtime.npu.python import devices
-from atenbind.runtime.npu.python.devices import DeviceLike, index_of
-from atenbind.runtime.python import validation
-from atenbind.runtime.python.devices import device as Device
-from atenbind.runtime.python.scopes import Scope
+from atenbind.runtime.npu.python.devices import DeviceLike, locate
+from atenbind.runtime.python import streams, validation
 from atenbind.runtime.support import errors
 
-StreamLike: TypeAlias = Any
-# c10::DeviceType::PrivateUse1, the `device_type` of a torch.Stream on an npu.
-DEVICE_TYPE = 20
+StreamLike: TypeAlias = streams.StreamLike
+DEVICE_TYPE = streams.DEVICE_TYPES["npu"]
 # `npu_stream` has the stream's id in this many low bits, and the device above them.
 _ID_BITS = 16
 
@@ -26,14 +22,10 @@ preprocess_streams: set[tuple[int, int]] = set()
 
 
 def handle(stream: StreamLike) -> handles.Stream:
-    """The stream as the functions of `raw` take it."""
-    if isinstance(stream, handles.Stream):
-        return stream
-    if not hasattr(stream, "stream_id"):
-        raise validation.wrong_type(stream, "stream", "a Stream")
-    if stream.device_type != DEVICE_TYPE:
+    """The stream, which must be an npu's, as the functions of `raw` take it."""
+    if getattr(stream, "device_type", DEVICE_TYPE) != DEVICE_TYPE:
         raise errors.ValueError(f"argument 'stream' must be a stream of an npu, not of {stream.device}")
-    return raw.stream_from_id(stream.device_index, stream.stream_id)
+    return streams.handle(stream)
 
 
 def optional_handle(stream: StreamLike | None) -> handles.Stream | None:
@@ -59,17 +51,8 @@ def from_number(npu_stream: int) -> Stream:
     return Stream(stream_id=stream_id, device_index=device - 1)
 
 
-class StreamMethods:
-    """A stream's methods, given `device_index` and `stream_id`. A mixin, since torch's streams have their own base."""
-
-    _EVENT: ClassVar[type[Any]]
-
-    if TYPE_CHECKING:
-
-        @property
-        def device_index(self) -> int: ...
-        @property
-        def stream_id(self) -> int: ...
+class StreamMethods(streams.StreamMethods):
+    """A mixin, since torch's streams have their own base."""
 
     @property
     def npu_stream(self) -> int:
@@ -84,106 +67,24 @@ class StreamMethods:
     def priority_range() -> NoReturn:
         raise errors.NotImplementedError("an NPU does not report its range of priorities")
 
-    def wait_event(self, event: Any) -> None:
-        """Later work on this stream waits for the event."""
-        if not hasattr(event, "elapsed_time"):
-            raise validation.wrong_type(event, "event", "an Event")
-        event.wait(self)
-
-    def wait_stream(self, stream: StreamLike) -> None:
-        """Later work on this stream waits for the work given to `stream` so far."""
-        raw.stream_wait_stream(handle(self), handle(stream))
-
-    def record_event(self, event: Any = None) -> Any:
-        """Records the event, or a new one, and returns it."""
-        event = self._EVENT() if event is None else event
-        if not hasattr(event, "elapsed_time"):
-            raise validation.wrong_type(event, "event", "an Event")
-        event.record(self)
-        return event
-
-    def query(self) -> bool:
-        """Whether all its work is done. Each call lets virtual time pass, so polling ends."""
-        return raw.stream_query(handle(self))
-
-    def synchronize(self) -> None:
-        raw.stream_synchronize(handle(self))
-
-    def is_capturing(self) -> bool:
-        return raw.stream_is_capturing(handle(self))
-
     def set_data_preprocess_stream(self, is_data_preprocess_stream: bool = False) -> None:
         """Kept, and read back by `atenbind.npu.settings`; it changes no result."""
         (preprocess_streams.add if is_data_preprocess_stream else preprocess_streams.discard)(identity(self))
 
-    @cached_property
-    def _context(self) -> StreamContext:
-        # The context holds a second object for this stream. Holding `self` would form a reference cycle.
-        context = StreamContext(raw.stream_from_id(*identity(self)))
-        context._belongs_to_task = isinstance(self, handles.Stream)
-        return context
 
-    def __enter__(self) -> Self:
-        self._context.__enter__()
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._context.__exit__()
-
-    def __eq__(self, other: object) -> bool:
-        if getattr(other, "device_type", None) != DEVICE_TYPE or not hasattr(other, "stream_id"):
-            return False
-        return identity(self) == identity(other)
-
-    def __ne__(self, other: object) -> bool:
-        return not self == other
-
-    def __hash__(self) -> int:
-        return self.npu_stream
-
-    def __repr__(self) -> str:
-        return f"<{type(self).__name__} device=npu:{self.device_index} stream_id={self.stream_id}>"
-
-
-class Event(handles.Event, public=True):
-    """A place in a stream's work, bound to a device by its first `record`."""
+class Event(streams.Event):
+    __doc__ = streams.Event.__doc__
+    _locate = staticmethod(locate)
 
     def __init__(self, enable_timing: bool = False, blocking: bool = False, interprocess: bool = False) -> None:
         refuse_interprocess(interprocess)
-        # Whether a waiting host thread sleeps or spins. Virtual time passes either way.
+        # Whether a waiting host thread sleeps or spins. The simulator's virtual time passes either way.
         self.blocking = bool(blocking)
-        self._own(raw.event_new(EventFlags.TIMING if enable_timing else EventFlags.DEFAULT))
-
-    @property
-    def device(self) -> Device | None:
-        index = raw.event_device_index(self)
-        return None if index < 0 else Device("npu", index)
-
-    def record(self, stream: StreamLike | None = None) -> None:
-        raw.event_record(self, optional_handle(stream))
-
-    def wait(self, stream: StreamLike | None = None) -> None:
-        """Later work on the stream waits for this event."""
-        raw.event_wait(self, optional_handle(stream))
-
-    def query(self) -> bool:
-        return raw.event_query(self)
-
-    def synchronize(self) -> None:
-        raw.event_synchronize(self)
-
-    def elapsed_time(self, end_event: Event) -> float:
-        """Virtual milliseconds from this event to the other. Both need `enable_timing`."""
-        if not isinstance(end_event, Event):
-            raise validation.wrong_type(end_event, "end_event", "an Event")
-        return raw.event_elapsed_time(self, end_event)
+        super().__init__(enable_timing, self.blocking and not raw.npu_is_simulated())
 
     def recorded_time(self) -> int:
         """Virtual microseconds from the simulator's start to this event."""
         return raw.event_recorded_time(self)
-
-    def __repr__(self) -> str:
-        return f"<{type(self).__name__} {f'device={self.device}' if self.device else 'uninitialized'}>"
 
 
 def refuse_interprocess(interprocess: bool) -> None:
@@ -201,7 +102,7 @@ class ExternalEvent(Event):
         raw.event_reset(self, optional_handle(stream))
 
 
-class Stream(StreamMethods, handles.Stream, public=True):
+class Stream(StreamMethods, streams.Stream):
     """The next of the device's 32 pooled streams; of its 32 high-priority ones if `priority` is negative.
 
     With the keywords `stream_id` and `device_index` it is that existing stream instead.
@@ -226,18 +127,6 @@ class Stream(StreamMethods, handles.Stream, public=True):
     def _next(index: int, high_priority: bool) -> handles.Stream:
         return raw.stream_from_pool(index, -1 if high_priority else 0)
 
-    @property
-    def device_index(self) -> int:
-        return raw.stream_device_index(self)
-
-    @property
-    def stream_id(self) -> int:
-        return raw.stream_id(self)
-
-    @property
-    def device(self) -> Device:
-        return Device("npu", self.device_index)
-
 
 class SyncLaunchStream(Stream):
     """The next of the device's 4 streams that bypass the host's task queue."""
@@ -250,37 +139,22 @@ class SyncLaunchStream(Stream):
 
 
 def current_stream(device: DeviceLike = None) -> Stream:
-    return cast(Stream, raw.stream_current(index_of(device)))
+    return Stream._adopt(raw.device_current_stream(locate(device)))
 
 
 def default_stream(device: DeviceLike = None) -> Stream:
-    return cast(Stream, raw.stream_default(index_of(device)))
+    return Stream._adopt(raw.device_default_stream(locate(device)))
 
 
-def set_stream(stream: StreamLike | None) -> None:
-    """Makes the stream, and its device, current on this thread. None does nothing."""
-    if stream is not None:
-        raw.stream_set_current(handle(stream))
-        raw.npu_set_device(stream.device_index)
+set_stream = devices.COMMON.set_stream
 
 
-class StreamContext(Scope[tuple[handles.Stream, int] | None]):
-    """A context, or a decorator, in which a stream and its device are current. None changes nothing."""
+class StreamContext(streams.StreamContext):
+    __doc__ = streams.StreamContext.__doc__
 
     def __init__(self, stream_ctx: StreamLike | None) -> None:
-        ours = optional_handle(stream_ctx)
-        super().__init__(None if ours is None else (ours, raw.stream_device_index(ours)))
-        self.stream = stream_ctx
-        self._belongs_to_task = isinstance(stream_ctx, handles.Stream)
-
-    def _read(self) -> tuple[handles.Stream, int] | None:
-        """The current stream of this one's device, and the current device."""
-        return self._value and (current_stream(self._value[1]), devices.current_device())
-
-    def _write(self, value: tuple[handles.Stream, int] | None) -> None:
-        if value is not None:
-            raw.stream_set_current(value[0])
-            raw.npu_set_device(value[1])
+        optional_handle(stream_ctx)
+        super().__init__(stream_ctx)
 
 
 def stream(stream: StreamLike | None) -> StreamContext:

@@ -16,7 +16,7 @@ def test_work_on_the_cpu_loads_nothing_of_the_npu():
     """)
 
 
-@pytest.mark.parametrize("use", ["ab.ones(2, device='npu')", "ab.ones(2).pin_memory()", "ab.npu.Stream()"])
+@pytest.mark.parametrize("use", ["ab.ones(2, device='npu')", "ab.npu.Stream()"])
 def test_any_first_use_sets_python_up(use):
     python(f"""
         import sys

@@ -6,6 +6,9 @@
 #include <torch/csrc/autograd/autograd_not_implemented_fallback.h>
 #include <torch/csrc/autograd/engine.h>
 
+#include "core/devices/accelerators.h"
+#include "core/devices/backend.h"
+#include "core/devices/pinning.h"
 #include "core/handles/error.h"
 #include "npu/simulator/base/compat.h"
 #include "npu/simulator/execution/generator.h"
@@ -35,7 +38,7 @@ class Guard final : public compat::DeviceGuard {
   }
 
   c10::Stream getStream(c10::Device device) const override {
-    keep_backward_on_this_thread();
+    if (c10::impl::hasDeviceGuardImpl(kNpu)) keep_backward_on_this_thread();
     return current_stream(index_of(device)).unwrap();
   }
 
@@ -103,8 +106,13 @@ class Hooks final : public at::PrivateUse1HooksInterface {
   }
   at::Generator getNewGenerator(DeviceIndex device) const override { return new_generator(resolve_device(device)); }
 
-  bool isPinnedPtr(const void* data) const override { return pinned::contains(data); }
-  c10::Allocator* getPinnedMemoryAllocator() const override { return pinned::allocator(); }
+  bool isPinnedPtr(const void* data) const override { return pinned::contains(data) || is_pinned_by_accelerator(data); }
+  // What a real accelerator pins serves both devices, and ours would serve only the simulator.
+  c10::Allocator* getPinnedMemoryAllocator() const override {
+    follow_libtorch();
+    if (started_accelerators().empty()) return pinned::allocator();
+    return at::globalContext().getPinnedMemoryAllocator(started_accelerators()[0]->type);
+  }
   void resizePrivateUse1Bytes(const c10::Storage& storage, size_t nbytes) const override {
     resize_storage(storage, nbytes);
   }
@@ -130,6 +138,11 @@ void register_autograd_fallback() {
 
 }  // namespace
 
+const compat::DeviceGuard& device_guard() {
+  static auto* const instance = new Guard;
+  return *instance;
+}
+
 void register_backend() {
   start_autograd_without_device_threads();
 
@@ -138,7 +151,7 @@ void register_backend() {
   install_host_limit();
   at::setHostAllocator(kNpu, pinned::allocator());
   at::RegisterPrivateUse1HooksInterface(new Hooks);
-  const c10::impl::DeviceGuardImplRegistrar registrar(kNpu, new Guard);
+  const c10::impl::DeviceGuardImplRegistrar registrar(kNpu, &device_guard());
   at::globalContext().lazyInitDevice(kNpu);
   register_accelerator_graph();
   register_autograd_fallback();

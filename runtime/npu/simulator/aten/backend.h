@@ -5,12 +5,14 @@
 #include <torch/library.h>
 
 #include "npu/simulator/aten/launch.h"
+#include "npu/simulator/base/compat.h"
 #include "npu/simulator/streams/state.h"
 
 namespace ab::device {
 
 // Returns the reason why the backend cannot be registered, or an empty string if it can.
 std::string obstacle();
+const compat::DeviceGuard& device_guard();
 // Registers the device and ATen's operators on it. Call it once, when the simulator exists.
 void register_backend();
 

@@ -9,11 +9,16 @@
 
 namespace ab::device {
 
-// The body of a C function that needs the backend.
+// Creates the simulator's state, and leaves PyTorch alone. It fails if a vendor's backend serves the npu.
+void prepare_simulator();
+// Also registers it with PyTorch, whose accelerator it then is. This is only for making something on the npu.
+void activate_backend();
+
+// The body of a C function that needs the simulator.
 template <typename Body>
 ab_error* with_backend(const char* name, Body&& body) noexcept {
   return guarded(name, [&] {
-    activate_backend();
+    prepare_simulator();
     body();
   });
 }

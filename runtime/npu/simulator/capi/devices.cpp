@@ -20,25 +20,6 @@ std::atomic<bool>& overflow_flag(int device) {
 
 }  // namespace
 
-ab_error* ab_npu_current_device(int* result) {
-  return with_backend(__func__, [&] { out::put(result, resolve_device(-1)); });
-}
-
-ab_error* ab_npu_set_device(int device) {
-  return with_backend(__func__, [&] { set_current_device(resolve_device(device)); });
-}
-
-ab_error* ab_npu_synchronize(int device) {
-  return with_backend(__func__, [&] { synchronize_device(resolve_device(device)); });
-}
-
-ab_error* ab_npu_device_name(char** result, int device) {
-  return with_backend(__func__, [&] {
-    resolve_device(device);
-    give(std::string(kChip), out::String(result));
-  });
-}
-
 ab_error* ab_npu_device_properties(char** result, int device) {
   return with_backend(__func__, [&] { give(properties_json(resolve_device(device)), out::String(result)); });
 }

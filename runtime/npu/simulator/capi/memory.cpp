@@ -1,7 +1,6 @@
 #include "npu/simulator/aten/formats.h"
 #include "npu/simulator/capi/api.h"
 #include "npu/simulator/memory/allocation.h"
-#include "npu/simulator/memory/statistics.h"
 #include "npu/simulator/reports/reports.h"
 
 using namespace ab;
@@ -17,14 +16,6 @@ std::unordered_map<void*, c10::DataPtr>& raw_allocations() {
 
 }  // namespace
 
-ab_error* ab_npu_memory_stat(int64_t* result, int device, const char* key) {
-  return with_backend(__func__, [&] { out::put(result, memory_stat(resolve_device(device), in::string(key, "key"))); });
-}
-
-ab_error* ab_npu_memory_stats(char** result, int device) {
-  return with_backend(__func__, [&] { give(memory_stats_json(resolve_device(device)), out::String(result)); });
-}
-
 ab_error* ab_npu_memory_summary(char** result, int device, int abbreviated) {
   return with_backend(__func__,
                       [&] { give(memory_summary(resolve_device(device), abbreviated), out::String(result)); });
@@ -33,24 +24,6 @@ ab_error* ab_npu_memory_summary(char** result, int device, int abbreviated) {
 ab_error* ab_npu_memory_snapshot(char** result) {
   return with_backend(__func__, [&] { give(memory_snapshot_json(), out::String(result)); });
 }
-
-ab_error* ab_npu_mem_get_info(int64_t* free_bytes, int64_t* total_bytes, int device) {
-  return with_backend(__func__, [&] {
-    const auto [free, total] = device_allocator()->getMemoryInfo(resolve_device(device));
-    out::put(free_bytes, free);
-    out::put(total_bytes, total);
-  });
-}
-
-ab_error* ab_npu_reset_peak_memory_stats(int device) {
-  return with_backend(__func__, [&] { reset_peak_stats(resolve_device(device)); });
-}
-
-ab_error* ab_npu_reset_accumulated_memory_stats(int device) {
-  return with_backend(__func__, [&] { reset_accumulated_stats(resolve_device(device)); });
-}
-
-ab_error* ab_npu_empty_cache(void) { return with_backend(__func__, empty_cache); }
 
 ab_error* ab_npu_memory_fraction(double* result, int device) {
   return with_backend(__func__, [&] {
@@ -92,6 +65,7 @@ ab_error* ab_npu_set_allocator_settings(const char* settings) {
 ab_error* ab_npu_raw_alloc(void** result, int64_t nbytes, ab_stream stream) {
   return with_backend(__func__, [&] {
     if (nbytes < 0) fail(AB_ERROR_VALUE, "argument 'nbytes' must not be negative, but is ", nbytes);
+    activate_backend();
     c10::DataPtr data = allocate(nbytes, stream_or_current(stream));
     if (result == nullptr) return;
     *result = data.get();
@@ -121,21 +95,6 @@ ab_error* ab_npu_erase_stream(ab_tensor self, ab_stream stream) {
     if (tensor.device().type() != kNpu) fail(AB_ERROR_VALUE, "argument 'self' must be an npu tensor");
     erase_stream(tensor.storage().data_ptr(), stream_or_current(stream));
   });
-}
-
-ab_error* ab_npu_add_oom_hook(ab_npu_oom_hook hook, void* context) {
-  return guarded(__func__, [&] {
-    if (hook == nullptr) fail_null("hook");
-    add_oom_hook(hook, context);
-  });
-}
-
-ab_error* ab_npu_remove_oom_hook(ab_npu_oom_hook hook, void* context) {
-  return guarded(__func__, [&] { remove_oom_hook(hook, context); });
-}
-
-ab_error* ab_npu_pool_new_id(int64_t* result) {
-  return with_backend(__func__, [&] { out::put(result, new_pool()); });
 }
 
 ab_error* ab_npu_pool_retain(int64_t pool) {

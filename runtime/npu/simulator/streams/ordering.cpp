@@ -172,11 +172,6 @@ bool Flag::take(Lane& lane) {
 Event::Event(ab_event_flags flags)
     : timing_(flags & AB_EVENT_TIMING), flag_(flags & AB_EVENT_EXTERNAL ? std::make_shared<Flag>() : nullptr) {}
 
-DeviceIndex Event::device() const {
-  const auto held = lock();
-  return device_;
-}
-
 void Event::record(Stream& stream) {
   auto marker = std::make_shared<Marker>();
   {

@@ -44,7 +44,6 @@ class Event {
   // Waits for the event and returns its time. `role` names the event in errors.
   Nanos recorded_time(std::string_view role) const;
   double milliseconds_until(const Event& end) const;
-  DeviceIndex device() const;
 
  private:
   Marker latest(std::string_view action) const;

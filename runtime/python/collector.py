@@ -1,4 +1,4 @@
-"""Runs Python's collector before the device reports that it is out of memory, to free tensors in reference cycles."""
+"""Runs Python's collector before a device reports that it is out of memory, to free tensors in reference cycles."""
 
 from __future__ import annotations
 
@@ -18,8 +18,8 @@ def _collect(context: object) -> None:
 
 def install() -> None:
     if not _hooks:
-        hook = ffi.callback("ab_npu_oom_hook", _collect)
-        raw.npu_add_oom_hook(hook, None)
+        hook = ffi.callback("ab_oom_hook", _collect)
+        raw.add_oom_hook(hook, None)
         _hooks.append(hook)
         # The library outlives the interpreter, and must not call into a finalised one.
         atexit.register(remove)
@@ -27,5 +27,5 @@ def install() -> None:
 
 def remove() -> None:
     if _hooks:
-        raw.npu_remove_oom_hook(_hooks[0], None)
+        raw.remove_oom_hook(_hooks[0], None)
         _hooks.clear()
