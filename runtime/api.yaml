@@ -99,12 +99,14 @@ atenbind_types.h:
 
 atenbind_core.h:
   doc: The runtime that every build has. atenbind_types.h has the conventions.
-  groups: [device, dtype, init]
+  groups: [device, npu, dtype, init]
   handles:
     scope:
       doc: Frees the handles that are made while it is open, for languages whose collector cannot be run on demand.
       raw: true
     value: An immutable tree of None, numbers, strings, tensors, lists, tuples and dicts, such as a checkpoint.
+    event: A point in a stream's work.
+    graph: Captured work that can be replayed.
     closure: A function of the host language, with what it has captured.
     call: One call of a closure, which reads its inputs from here and leaves its results or its error here.
     optimizer: Parameters in groups, a rule that updates them from their gradients, and that rule's state.
@@ -171,6 +173,10 @@ atenbind_core.h:
       doc: >
         The code of a closure. It owns the handle of the call, and must return: it reports an error with ab_call_fail.
         It runs on the thread whose call of the library led to it.
+    - func: oom_hook(void* context)
+      doc: >
+        Called on the allocating thread when any device is full: a frontend runs its collector here, and the allocation
+        is then tried again.
     - func: release(void* context)
       doc: Frees what a closure has captured. It is called once, on whichever thread lets go of the closure last.
   closures:
@@ -287,7 +293,174 @@ atenbind_core.h:
       - func: device_synchronize(device device)
         doc: Waits for all the device's work.
       - func: device_manual_seed(device device, uint64 seed)
-        doc: Seeds the device's default generator.
+        doc: >
+          Seeds the device's default generator. Without an index it does not start the device: the seed takes effect
+          when something else does.
+      - func: device_manual_seed_all(device device, uint64 seed)
+        doc: Seeds the default generator of every device of this type, now or when they start.
+      - func: device_name(device device) -> string
+        doc: The name of the hardware, such as "Ascend910B1".
+      - func: load_backend(string path)
+        doc: >
+          Loads a vendor's PrivateUse1 library, such as libtorch_npu.so, which then serves "npu" and the npu operators
+          in place of the simulator. Call it before anything is made on an npu, or set ATENBIND_BACKEND to the path.
+
+    Streams:
+      - func: device_new_stream(device device, int32 priority=0) -> stream
+        doc: >
+          A stream other than the default one. Backends hand these out in turn from a pool, of 32 as a rule. A negative
+          priority is a higher one. The CPU has only one stream, which is always idle.
+      - func: device_default_stream(device device) -> stream
+        doc: The stream that a thread starts on.
+      - func: device_current_stream(device device) -> stream
+        thread: true
+        doc: The stream that the calling thread's operators on the device go to.
+      - func: device_stream_from_id(device device, int id) -> stream
+        raw: true
+        doc: The stream with this id, which must come from ab_stream_id or a torch.Stream of the same device.
+      - func: device_external_stream(device device, uint64 native_handle) -> stream
+        raw: true
+        doc: A stream for another library's cudaStream_t, which must stay valid while the stream is used.
+      - func: stream_device(stream stream) -> device
+        doc: The stream's device.
+      - func: stream_native_handle(stream stream) -> uint64
+        doc: The driver's own handle, such as a cudaStream_t, for other libraries to order their work with.
+      - func: stream_set_current(stream stream)
+        thread: true
+        doc: Makes it this thread's current stream on its own device. The current device stays as it is.
+      - func: stream_id(stream stream) -> int
+        doc: The stream's number on its device.
+      - func: stream_device_index(stream stream) -> int32
+        doc: The index of the stream's device.
+      - func: stream_query(stream stream) -> bool
+        doc: Whether all its work is done.
+      - func: stream_synchronize(stream stream)
+        doc: Waits for all its work.
+      - func: stream_wait_stream(stream stream, stream other)
+        doc: Later work on stream waits for the work given to other so far.
+      - func: stream_is_capturing(stream stream) -> bool
+        doc: Whether its work goes into a graph.
+      - func: stream_free(stream self)
+        infallible: true
+        consumes: self
+        doc: Gives up a handle. The stream itself lives on.
+
+    Events:
+      - func: device_new_event(device device, event_flags flags) -> event
+        doc: >
+          An event that is not yet recorded. If the device has no index, the first record gives it one. Only the
+          simulator has external events.
+      - func: event_device(event event) -> device
+        doc: The event's device.
+      - func: event_free(event event)
+        infallible: true
+        consumes: event
+        doc: Gives up a handle.
+      - func: event_record(event event, stream? stream)
+        doc: Marks the work given so far to the stream, or else to the current stream of the event's type of device.
+      - func: event_wait(event event, stream? stream)
+        doc: Later work on the stream waits for the event.
+      - func: event_query(event event) -> bool
+        doc: Whether the work before the event is done.
+      - func: event_synchronize(event event)
+        doc: Waits for the work before the event.
+      - func: event_elapsed_time(event start, event end) -> float
+        doc: Milliseconds, which are virtual on the simulator. Both events need the timing flag; the host waits for them.
+      - func: event_device_index(event event) -> int32
+        doc: The index of the event's device; -1 while it has none.
+
+    Graphs:
+      - func: device_new_graph(device device) -> graph
+        doc: An empty graph. If the device has no index, a capture is on the one that is current when it begins.
+      - func: device_new_graph_pool(device device) -> int
+        doc: The id of a new memory pool, which graphs of this type of device can share.
+      - func: graph_free(graph graph)
+        infallible: true
+        consumes: graph
+        doc: Gives up a handle, and abandons a capture that is still open.
+      - func: graph_capture_begin(graph graph, int pool, graph_capture_mode mode)
+        thread: true
+        doc: Captures the current stream, which must not be the default one. A pool of 0 makes a new one.
+      - func: graph_capture_end(graph graph)
+        thread: true
+        doc: Ends the capture even when it fails, unless it is called on the wrong stream.
+      - func: graph_replay(graph graph)
+        doc: Runs the whole graph on the current stream of the device that it was captured on.
+      - func: graph_reset(graph graph)
+        doc: Empties the graph and lets go of its pool.
+      - func: graph_pool(graph graph) -> int
+        doc: The id of the pool that the capture allocated from.
+
+    Device memory:
+      - func: device_memory_stat(device device, string key) -> int
+        doc: One figure by its key in torch.cuda.memory_stats, such as "allocated_bytes.all.current" or "num_ooms".
+      - func: device_memory_stats(device device) -> (string[] keys, int[] figures)
+        doc: Every figure of the device's caching allocator.
+      - func: device_memory_info(device device) -> (int free_bytes, int total_bytes)
+        doc: The memory that no process has reserved, and the device's capacity.
+      - func: device_reset_peak_memory_stats(device device)
+        doc: Sets each peak to its current figure.
+      - func: device_reset_accumulated_memory_stats(device device)
+        doc: Sets the running totals to zero.
+      - func: device_empty_cache(device device)
+        doc: Releases the unused memory of every device of this type.
+      - func: device_pin_memory(device device, tensor tensor) -> tensor
+        doc: A copy of a CPU tensor in memory that the device can copy to and from while the host goes on.
+      - func: add_oom_hook(oom_hook hook, void* context)
+        doc: Has the hook called, with this context, whenever a device's memory is about to run out.
+      - func: remove_oom_hook(oom_hook hook, void* context)
+        doc: Undoes ab_add_oom_hook.
+
+    The npu by its index, where -1 is the current one:
+      - func: npu_is_simulated() -> bool
+        doc: Whether "npu" means the simulator, rather than a vendor's backend or nothing.
+      - func: npu_init()
+        doc: Starts the npu's backend now, rather than when something is first made on it.
+      - func: npu_is_initialized() -> bool
+        doc: Whether the npu's backend has started.
+      - func: npu_device_count() -> int32
+        doc: The devices left visible by ASCEND_RT_VISIBLE_DEVICES; 0 when there is no backend for them.
+      - func: npu_current_device() -> int32
+        thread: true
+        doc: The index of the device that "npu" means.
+      - func: npu_set_device(int32 device=-1)
+        thread: true
+        doc: Makes it the device that "npu" means.
+      - func: npu_synchronize(int32 device=-1)
+        doc: Waits for every stream of the device.
+      - func: npu_device_name(int32 device=-1) -> string
+        doc: The name of the chip.
+      - func: npu_memory_stat(int32 device=-1, string key) -> int
+        doc: One figure by its key in torch.npu.memory_stats, such as "allocated_bytes.all.current" or "num_ooms".
+      - func: npu_memory_stats(int32 device=-1) -> string
+        doc: Every figure of torch.npu.memory_stats, as one flat JSON object.
+      - func: npu_mem_get_info(int32 device=-1) -> (int free_bytes, int total_bytes)
+        doc: The memory that is not reserved, and the device's capacity.
+      - func: npu_reset_peak_memory_stats(int32 device=-1)
+        doc: Sets each peak to its current figure.
+      - func: npu_reset_accumulated_memory_stats(int32 device=-1)
+        doc: Sets the running totals to zero.
+      - func: npu_empty_cache()
+        doc: Waits for every device, and releases their unused segments.
+      - func: npu_pool_new_id() -> int
+        doc: A positive id for a private pool. torch's pair for the id is (0, id).
+      - func: npu_add_oom_hook(npu_oom_hook hook, void* context)
+        doc: The same as ab_add_oom_hook.
+      - func: npu_remove_oom_hook(npu_oom_hook hook, void* context)
+        doc: The same as ab_remove_oom_hook.
+      - func: stream_from_pool(int32 device=-1, int32 priority=0) -> stream
+        doc: The next of the device's 32 pooled streams; of its 32 high-priority ones if priority is negative.
+      - func: stream_default(int32 device=-1) -> stream
+        doc: The stream that a thread starts on.
+      - func: stream_current(int32 device=-1) -> stream
+        thread: true
+        doc: The stream that the calling thread's operators go to.
+      - func: stream_from_id(int32 device=-1, int id) -> stream
+        doc: The stream with torch.Stream's device_index and stream_id. The default stream has id 0.
+      - func: event_new(event_flags flags) -> event
+        doc: An event of an npu that is not yet recorded.
+      - func: graph_new() -> graph
+        doc: An empty graph of an npu.
 
     Tensors:
       - func: dtype_size(dtype dtype) -> int
@@ -351,10 +524,6 @@ atenbind_core.h:
         infallible: true
         consumes: self
         doc: Gives up a handle. The memory stays while a tensor uses it.
-      - func: stream_free(stream self)
-        infallible: true
-        consumes: self
-        doc: Gives up a handle. The stream itself lives on.
       - func: tensor_to_dlpack(tensor self, bool versioned) -> void*
         doc: >
           Exports with no copy, as a DLManagedTensorVersioned or else a DLManagedTensor, whose deleter the consumer calls.
@@ -717,7 +886,7 @@ atenbind_core.h:
       - func: optimizer_zero_grad(optimizer self, bool set_to_none=True)
         doc: Drops the gradients, or fills them with zeros.
       - func: optimizer_state_dict(optimizer self) -> value
-        doc: A copy of the options and the state, in torch.optim's form.
+        doc: A copy of the options and the state, on the CPU and in torch.optim's form.
       - func: optimizer_load_state_dict(optimizer self, value state)
         doc: Resumes from a state, ours or torch.optim's. One that does not fit changes nothing.
       - func: optimizer_free(optimizer self)
@@ -1134,7 +1303,7 @@ atenbind_core.h:
 
     Random numbers:
       - func: manual_seed(uint64 seed)
-        doc: Seeds the default generators of the CPU, of every npu and of every real accelerator.
+        doc: Seeds the default generators of the CPU and of every device, without starting any.
       - func: generator_new(device device, uint64 seed) -> generator
         doc: A generator of its own for a device.
       - func: generator_default(device device) -> generator
@@ -1170,7 +1339,7 @@ atenbind_core.h:
       - func: thread_state_save() -> thread_state
         thread: true
         doc: >
-          Copies grad mode, inference mode, autocast, and the current npu and streams, for runtimes that move a task to
+          Copies grad mode, inference mode, autocast, and the current devices and streams, for runtimes that move a task to
           another thread.
       - func: thread_state_restore(thread_state state)
         thread: true
@@ -1182,45 +1351,25 @@ atenbind_core.h:
 
 atenbind_npu.h:
   doc: |
-    The simulated NPU: devices, memory, streams, events, graphs and the timeline.
+    What only the simulated NPU has: its checks, its memory model's controls, updates of graphs, and the timeline.
 
     A `device` is an index from 0, or -1 for the calling thread's current device. A NULL `stream` is the current stream
-    of the current device, unless a comment says otherwise. All functions but ab_npu_is_initialized, ab_npu_device_count
-    and the hook functions register the backend on first use, and return AB_ERROR_UNAVAILABLE if another one holds
-    PrivateUse1. Pinned memory comes from aten::pin_memory or a factory's pin_memory argument.
+    of the current device, unless a comment says otherwise. All functions but those that set hooks and locations return
+    AB_ERROR_UNAVAILABLE if another backend holds PrivateUse1. Only those that make something register the simulator
+    with PyTorch.
   simulator: true
   namespaces: [npu, atb]
-  groups: [npu]
-  handles:
-    event: A point in a stream's work.
-    graph: Captured work that can be replayed.
   callbacks:
     - func: npu_locator(void* context)
       doc: Called on the issuing thread before each operator or allocation, to call ab_npu_set_location.
   functions:
     Devices:
-      - func: npu_init()
-        doc: Registers the backend now rather than on first use of "npu".
-      - func: npu_is_initialized() -> bool
-        doc: Whether the backend is registered.
       - func: npu_set_activation_hook(host_function hook)
         raw: true
         doc: >
           Has the closure called when the backend has been registered, or now if it already is, so that a frontend can
           load its support for the device on first use. Every thread that uses the device calls it, until one call has
           succeeded. It must not use the device itself.
-      - func: npu_device_count() -> int32
-        doc: The devices left visible by ASCEND_RT_VISIBLE_DEVICES; 0 when another backend holds PrivateUse1.
-      - func: npu_current_device() -> int32
-        thread: true
-        doc: The index of the device that "npu" means.
-      - func: npu_set_device(int32 device=-1)
-        thread: true
-        doc: Makes it the device that "npu" means.
-      - func: npu_synchronize(int32 device=-1)
-        doc: Waits for every stream of the device.
-      - func: npu_device_name(int32 device=-1) -> string
-        doc: The name of the simulated chip.
       - func: npu_device_properties(int32 device=-1) -> string
         doc: >
           A JSON object: name, total_memory, cube_core_num, vector_core_num, multi_processor_count, L2_cache_size, uuid,
@@ -1283,10 +1432,6 @@ atenbind_npu.h:
         doc: The padded shape of a device tensor's storage.
 
     Memory:
-      - func: npu_memory_stat(int32 device=-1, string key) -> int
-        doc: One figure by its key in torch.npu.memory_stats, such as "allocated_bytes.all.current" or "num_ooms".
-      - func: npu_memory_stats(int32 device=-1) -> string
-        doc: Every figure of torch.npu.memory_stats, as one flat JSON object.
       - func: npu_memory_summary(int32 device=-1, bool abbreviated=False) -> string
         doc: The table that torch.npu.memory_summary returns.
       - func: npu_memory_snapshot() -> string
@@ -1298,14 +1443,6 @@ atenbind_npu.h:
         doc: Starts or stops keeping the allocator's latest actions. Starting drops the earlier ones.
       - func: npu_memory_history() -> string
         doc: A JSON object of segments and device_traces, as torch's memory viewer reads it once pickled.
-      - func: npu_mem_get_info(int32 device=-1) -> (int free_bytes, int total_bytes)
-        doc: The memory that is not reserved, and the device's capacity.
-      - func: npu_reset_peak_memory_stats(int32 device=-1)
-        doc: Sets each peak to its current figure.
-      - func: npu_reset_accumulated_memory_stats(int32 device=-1)
-        doc: Sets the running totals to zero.
-      - func: npu_empty_cache()
-        doc: Waits for every device, and releases their unused segments.
       - func: npu_memory_fraction(int32 device=-1) -> float
         doc: The share of the device's memory that this process may reserve.
       - func: npu_set_memory_fraction(float fraction, int32 device=-1)
@@ -1324,12 +1461,6 @@ atenbind_npu.h:
         doc: A uint8 tensor over bytes of a live npu tensor. It does not keep that tensor's block allocated.
       - func: npu_erase_stream(tensor self, stream stream)
         doc: Undoes aten::record_stream for one stream.
-      - func: npu_add_oom_hook(npu_oom_hook hook, void* context)
-        doc: Has the hook called, with this context, whenever memory is about to run out.
-      - func: npu_remove_oom_hook(npu_oom_hook hook, void* context)
-        doc: Undoes ab_npu_add_oom_hook.
-      - func: npu_pool_new_id() -> int
-        doc: A positive id for a private pool. torch's pair for the id is (0, id).
       - func: npu_pool_retain(int pool)
         doc: Holds a pool, as a graph does. While anything holds it, a pool keeps its free memory to itself.
       - func: npu_pool_release(int pool)
@@ -1344,79 +1475,19 @@ atenbind_npu.h:
         doc: Ends what ab_npu_pool_begin began.
 
     Streams:
-      - func: stream_from_pool(int32 device=-1, int32 priority=0) -> stream
-        doc: The next of the device's 32 pooled streams; of its 32 high-priority ones if priority is negative.
       - func: stream_sync_launch(int32 device=-1) -> stream
         doc: The next of the device's 4 SyncLaunchStreams.
-      - func: stream_default(int32 device=-1) -> stream
-        doc: The stream that a thread starts on.
-      - func: stream_current(int32 device=-1) -> stream
-        thread: true
-        doc: The stream that the calling thread's operators go to.
-      - func: stream_set_current(stream stream)
-        thread: true
-        doc: Makes it this thread's current stream on its own device. The current device stays as it is.
-      - func: stream_from_id(int32 device=-1, int id) -> stream
-        doc: The stream with torch.Stream's device_index and stream_id. The default stream has id 0.
-      - func: stream_id(stream stream) -> int
-        doc: The stream's number on its device.
-      - func: stream_device_index(stream stream) -> int32
-        doc: The index of the stream's device.
       - func: stream_launch_host_function(stream stream, host_function function)
         closure_handles: true
         doc: Calls the closure in its place among the stream's work, and at each replay if that is being captured.
-      - func: stream_query(stream stream) -> bool
-        doc: Whether all its work is done. Each call lets virtual time pass, so polling ends.
-      - func: stream_synchronize(stream stream)
-        doc: Waits for all its work.
-      - func: stream_wait_stream(stream stream, stream other)
-        doc: Later work on stream waits for the work given to other so far.
-      - func: stream_is_capturing(stream stream) -> bool
-        doc: Whether its work goes into a graph.
 
     Events:
-      - func: event_new(event_flags flags) -> event
-        doc: An event that is not yet recorded.
-      - func: event_free(event event)
-        infallible: true
-        consumes: event
-        doc: Gives up a handle.
-      - func: event_record(event event, stream? stream)
-        doc: Marks the work given to the stream so far. The first record binds the event to the stream's device.
-      - func: event_wait(event event, stream? stream)
-        doc: Later work on the stream waits for the event.
       - func: event_reset(event event, stream? stream)
         doc: Clears an external event.
-      - func: event_query(event event) -> bool
-        doc: Whether the work before the event is done.
-      - func: event_synchronize(event event)
-        doc: Waits for the work before the event.
-      - func: event_elapsed_time(event start, event end) -> float
-        doc: Virtual milliseconds. Both events need the timing flag; the host waits for them.
       - func: event_recorded_time(event event) -> int
         doc: Virtual microseconds since the backend started; the host waits for the event.
-      - func: event_device_index(event event) -> int32
-        doc: The index of the event's device; -1 before the first record.
 
     Graphs:
-      - func: graph_new() -> graph
-        doc: An empty graph.
-      - func: graph_free(graph graph)
-        infallible: true
-        consumes: graph
-        doc: Gives up a handle, and abandons a capture that is still open.
-      - func: graph_capture_begin(graph graph, int pool, graph_capture_mode mode)
-        thread: true
-        doc: Captures the current stream, which must not be the default one. A pool of 0 makes a new one.
-      - func: graph_capture_end(graph graph)
-        thread: true
-        doc: Ends the capture even when it fails, unless it is called on the wrong stream.
-      - func: graph_replay(graph graph)
-        doc: Runs the whole graph on the current stream of the device that it was captured on.
-      - func: graph_reset(graph graph)
-        doc: Empties the graph and lets go of its pool.
-      - func: graph_pool(graph graph) -> int
-        doc: The id of the pool that the capture allocated from.
       - func: graph_describe(graph graph) -> string
         doc: The captured nodes as a JSON array, for NPUGraph.debug_dump.
       - func: graph_task_group_begin(stream? stream)

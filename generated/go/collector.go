@@ -129,6 +129,5 @@ func awaitMarker() {
 func atenbindCollect(unsafe.Pointer) { Collect() }
 
 func collectWhenDeviceIsFull() {
-	// This fails only in a library with no simulated device, which then cannot fill.
-	raw.ErrorFree(raw.NpuAddOomHook(C.atenbindCollect, nil))
+	raw.ErrorFree(raw.AddOomHook(C.atenbindCollect, nil))
 }

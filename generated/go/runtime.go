@@ -131,13 +131,717 @@ func (device Device) Synchronize() (err error) {
 	return inCall.finish()
 }
 
-// ManualSeed calls ab_device_manual_seed. Seeds the device's default generator.
+// ManualSeed calls ab_device_manual_seed. Seeds the device's default generator. Without an index it does not start the device: the seed takes effect when something else does.
 func (device Device) ManualSeed(seed uint64) (err error) {
 	inCall := call{operator: "ab_device_manual_seed"}
 	if inCall.refusal == nil {
 		inCall.Failure = raw.DeviceManualSeed(raw.Device(device), seed)
 	}
 	return inCall.finish()
+}
+
+// ManualSeedAll calls ab_device_manual_seed_all. Seeds the default generator of every device of this type, now or when they start.
+func (device Device) ManualSeedAll(seed uint64) (err error) {
+	inCall := call{operator: "ab_device_manual_seed_all"}
+	if inCall.refusal == nil {
+		inCall.Failure = raw.DeviceManualSeedAll(raw.Device(device), seed)
+	}
+	return inCall.finish()
+}
+
+// Name calls ab_device_name. The name of the hardware, such as "Ascend910B1".
+func (device Device) Name() (_ string, err error) {
+	inCall := call{operator: "ab_device_name"}
+	var cResult *byte
+	if inCall.refusal == nil {
+		inCall.Failure = raw.DeviceName(&cResult, raw.Device(device))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeString(cResult), nil
+}
+
+// LoadBackend calls ab_load_backend. Loads a vendor's PrivateUse1 library, such as libtorch_npu.so, which then serves "npu" and the npu operators in place of the simulator. Call it before anything is made on an npu, or set ATENBIND_BACKEND to the path.
+func LoadBackend(path string) (err error) {
+	inCall := call{operator: "ab_load_backend"}
+	pathC := inCall.text("path", path)
+	if inCall.refusal == nil {
+		inCall.Failure = raw.LoadBackend(pathC)
+	}
+	return inCall.finish()
+}
+
+// NewStream calls ab_device_new_stream. A stream other than the default one. Backends hand these out in turn from a pool, of 32 as a rule. A negative priority is a higher one. The CPU has only one stream, which is always idle.
+func (device Device) NewStream(priority *int32) (_ *Stream, err error) {
+	inCall := call{operator: "ab_device_new_stream"}
+	var cResult raw.Stream
+	if inCall.refusal == nil {
+		inCall.Failure = raw.DeviceNewStream(&cResult, raw.Device(device), valueOr[int32](priority, 0))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeStream(cResult), nil
+}
+
+// DefaultStream calls ab_device_default_stream. The stream that a thread starts on.
+func (device Device) DefaultStream() (_ *Stream, err error) {
+	inCall := call{operator: "ab_device_default_stream"}
+	var cResult raw.Stream
+	if inCall.refusal == nil {
+		inCall.Failure = raw.DeviceDefaultStream(&cResult, raw.Device(device))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeStream(cResult), nil
+}
+
+// CurrentStream calls ab_device_current_stream. The stream that the calling thread's operators on the device go to.
+func (device Device) CurrentStream() (_ *Stream, err error) {
+	inCall := call{operator: "ab_device_current_stream"}
+	var cResult raw.Stream
+	if inCall.refusal == nil {
+		inCall.Failure = raw.DeviceCurrentStream(&cResult, raw.Device(device))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeStream(cResult), nil
+}
+
+// Device calls ab_stream_device. The stream's device.
+func (stream *Stream) Device() (_ Device, err error) {
+	inCall := call{operator: "ab_stream_device"}
+	streamC := inCall.lendStream("stream", stream)
+	var cResult raw.Device
+	if inCall.refusal == nil {
+		inCall.Failure = raw.StreamDevice(&cResult, streamC)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return Device(cResult), nil
+}
+
+// NativeHandle calls ab_stream_native_handle. The driver's own handle, such as a cudaStream_t, for other libraries to order their work with.
+func (stream *Stream) NativeHandle() (_ uint64, err error) {
+	inCall := call{operator: "ab_stream_native_handle"}
+	streamC := inCall.lendStream("stream", stream)
+	var cResult uint64
+	if inCall.refusal == nil {
+		inCall.Failure = raw.StreamNativeHandle(&cResult, streamC)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return cResult, nil
+}
+
+// setCurrent calls ab_stream_set_current. Makes it this thread's current stream on its own device. The current device stays as it is.
+func (stream *Stream) setCurrent() (err error) {
+	inCall := call{operator: "ab_stream_set_current"}
+	streamC := inCall.lendStream("stream", stream)
+	if inCall.refusal == nil {
+		inCall.Failure = raw.StreamSetCurrent(streamC)
+	}
+	return inCall.finish()
+}
+
+// Id calls ab_stream_id. The stream's number on its device.
+func (stream *Stream) Id() (_ int64, err error) {
+	inCall := call{operator: "ab_stream_id"}
+	streamC := inCall.lendStream("stream", stream)
+	var cResult int64
+	if inCall.refusal == nil {
+		inCall.Failure = raw.StreamId(&cResult, streamC)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return cResult, nil
+}
+
+// DeviceIndex calls ab_stream_device_index. The index of the stream's device.
+func (stream *Stream) DeviceIndex() (_ int32, err error) {
+	inCall := call{operator: "ab_stream_device_index"}
+	streamC := inCall.lendStream("stream", stream)
+	var cResult int32
+	if inCall.refusal == nil {
+		inCall.Failure = raw.StreamDeviceIndex(&cResult, streamC)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return cResult, nil
+}
+
+// Query calls ab_stream_query. Whether all its work is done.
+func (stream *Stream) Query() (_ bool, err error) {
+	inCall := call{operator: "ab_stream_query"}
+	streamC := inCall.lendStream("stream", stream)
+	var cResult int32
+	if inCall.refusal == nil {
+		inCall.Failure = raw.StreamQuery(&cResult, streamC)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeBool(cResult), nil
+}
+
+// Synchronize calls ab_stream_synchronize. Waits for all its work.
+func (stream *Stream) Synchronize() (err error) {
+	inCall := call{operator: "ab_stream_synchronize"}
+	streamC := inCall.lendStream("stream", stream)
+	if inCall.refusal == nil {
+		inCall.Failure = raw.StreamSynchronize(streamC)
+	}
+	return inCall.finish()
+}
+
+// WaitStream calls ab_stream_wait_stream. Later work on stream waits for the work given to other so far.
+func (stream *Stream) WaitStream(other *Stream) (err error) {
+	inCall := call{operator: "ab_stream_wait_stream"}
+	streamC := inCall.lendStream("stream", stream)
+	otherC := inCall.lendStream("other", other)
+	if inCall.refusal == nil {
+		inCall.Failure = raw.StreamWaitStream(streamC, otherC)
+	}
+	return inCall.finish()
+}
+
+// IsCapturing calls ab_stream_is_capturing. Whether its work goes into a graph.
+func (stream *Stream) IsCapturing() (_ bool, err error) {
+	inCall := call{operator: "ab_stream_is_capturing"}
+	streamC := inCall.lendStream("stream", stream)
+	var cResult int32
+	if inCall.refusal == nil {
+		inCall.Failure = raw.StreamIsCapturing(&cResult, streamC)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeBool(cResult), nil
+}
+
+// NewEvent calls ab_device_new_event. An event that is not yet recorded. If the device has no index, the first record gives it one. Only the simulator has external events.
+func (device Device) NewEvent(flags EventFlags) (_ *Event, err error) {
+	inCall := call{operator: "ab_device_new_event"}
+	var cResult raw.Event
+	if inCall.refusal == nil {
+		inCall.Failure = raw.DeviceNewEvent(&cResult, raw.Device(device), raw.EventFlags(flags))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeEvent(cResult), nil
+}
+
+// Device calls ab_event_device. The event's device.
+func (event *Event) Device() (_ Device, err error) {
+	inCall := call{operator: "ab_event_device"}
+	eventC := inCall.lendEvent("event", event)
+	var cResult raw.Device
+	if inCall.refusal == nil {
+		inCall.Failure = raw.EventDevice(&cResult, eventC)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return Device(cResult), nil
+}
+
+// Record calls ab_event_record. Marks the work given so far to the stream, or else to the current stream of the event's type of device.
+func (event *Event) Record(stream *Stream) (err error) {
+	inCall := call{operator: "ab_event_record"}
+	eventC := inCall.lendEvent("event", event)
+	streamC := inCall.lendStream("stream", stream)
+	if inCall.refusal == nil {
+		inCall.Failure = raw.EventRecord(eventC, streamC)
+	}
+	return inCall.finish()
+}
+
+// Wait calls ab_event_wait. Later work on the stream waits for the event.
+func (event *Event) Wait(stream *Stream) (err error) {
+	inCall := call{operator: "ab_event_wait"}
+	eventC := inCall.lendEvent("event", event)
+	streamC := inCall.lendStream("stream", stream)
+	if inCall.refusal == nil {
+		inCall.Failure = raw.EventWait(eventC, streamC)
+	}
+	return inCall.finish()
+}
+
+// Query calls ab_event_query. Whether the work before the event is done.
+func (event *Event) Query() (_ bool, err error) {
+	inCall := call{operator: "ab_event_query"}
+	eventC := inCall.lendEvent("event", event)
+	var cResult int32
+	if inCall.refusal == nil {
+		inCall.Failure = raw.EventQuery(&cResult, eventC)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeBool(cResult), nil
+}
+
+// Synchronize calls ab_event_synchronize. Waits for the work before the event.
+func (event *Event) Synchronize() (err error) {
+	inCall := call{operator: "ab_event_synchronize"}
+	eventC := inCall.lendEvent("event", event)
+	if inCall.refusal == nil {
+		inCall.Failure = raw.EventSynchronize(eventC)
+	}
+	return inCall.finish()
+}
+
+// ElapsedTime calls ab_event_elapsed_time. Milliseconds, which are virtual on the simulator. Both events need the timing flag; the host waits for them.
+func (start *Event) ElapsedTime(end *Event) (_ float64, err error) {
+	inCall := call{operator: "ab_event_elapsed_time"}
+	startC := inCall.lendEvent("start", start)
+	endC := inCall.lendEvent("end", end)
+	var cResult float64
+	if inCall.refusal == nil {
+		inCall.Failure = raw.EventElapsedTime(&cResult, startC, endC)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return cResult, nil
+}
+
+// DeviceIndex calls ab_event_device_index. The index of the event's device; -1 while it has none.
+func (event *Event) DeviceIndex() (_ int32, err error) {
+	inCall := call{operator: "ab_event_device_index"}
+	eventC := inCall.lendEvent("event", event)
+	var cResult int32
+	if inCall.refusal == nil {
+		inCall.Failure = raw.EventDeviceIndex(&cResult, eventC)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return cResult, nil
+}
+
+// NewGraph calls ab_device_new_graph. An empty graph. If the device has no index, a capture is on the one that is current when it begins.
+func (device Device) NewGraph() (_ *Graph, err error) {
+	inCall := call{operator: "ab_device_new_graph"}
+	var cResult raw.Graph
+	if inCall.refusal == nil {
+		inCall.Failure = raw.DeviceNewGraph(&cResult, raw.Device(device))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeGraph(cResult), nil
+}
+
+// NewGraphPool calls ab_device_new_graph_pool. The id of a new memory pool, which graphs of this type of device can share.
+func (device Device) NewGraphPool() (_ int64, err error) {
+	inCall := call{operator: "ab_device_new_graph_pool"}
+	var cResult int64
+	if inCall.refusal == nil {
+		inCall.Failure = raw.DeviceNewGraphPool(&cResult, raw.Device(device))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return cResult, nil
+}
+
+// captureBegin calls ab_graph_capture_begin. Captures the current stream, which must not be the default one. A pool of 0 makes a new one.
+func (graph *Graph) captureBegin(pool int64, mode GraphCaptureMode) (err error) {
+	inCall := call{operator: "ab_graph_capture_begin"}
+	graphC := inCall.lendGraph("graph", graph)
+	if inCall.refusal == nil {
+		inCall.Failure = raw.GraphCaptureBegin(graphC, pool, raw.GraphCaptureMode(mode))
+	}
+	return inCall.finish()
+}
+
+// captureEnd calls ab_graph_capture_end. Ends the capture even when it fails, unless it is called on the wrong stream.
+func (graph *Graph) captureEnd() (err error) {
+	inCall := call{operator: "ab_graph_capture_end"}
+	graphC := inCall.lendGraph("graph", graph)
+	if inCall.refusal == nil {
+		inCall.Failure = raw.GraphCaptureEnd(graphC)
+	}
+	return inCall.finish()
+}
+
+// Replay calls ab_graph_replay. Runs the whole graph on the current stream of the device that it was captured on.
+func (graph *Graph) Replay() (err error) {
+	inCall := call{operator: "ab_graph_replay"}
+	graphC := inCall.lendGraph("graph", graph)
+	if inCall.refusal == nil {
+		inCall.Failure = raw.GraphReplay(graphC)
+	}
+	return inCall.finish()
+}
+
+// Reset calls ab_graph_reset. Empties the graph and lets go of its pool.
+func (graph *Graph) Reset() (err error) {
+	inCall := call{operator: "ab_graph_reset"}
+	graphC := inCall.lendGraph("graph", graph)
+	if inCall.refusal == nil {
+		inCall.Failure = raw.GraphReset(graphC)
+	}
+	return inCall.finish()
+}
+
+// Pool calls ab_graph_pool. The id of the pool that the capture allocated from.
+func (graph *Graph) Pool() (_ int64, err error) {
+	inCall := call{operator: "ab_graph_pool"}
+	graphC := inCall.lendGraph("graph", graph)
+	var cResult int64
+	if inCall.refusal == nil {
+		inCall.Failure = raw.GraphPool(&cResult, graphC)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return cResult, nil
+}
+
+// MemoryStat calls ab_device_memory_stat. One figure by its key in torch.cuda.memory_stats, such as "allocated_bytes.all.current" or "num_ooms".
+func (device Device) MemoryStat(key string) (_ int64, err error) {
+	inCall := call{operator: "ab_device_memory_stat"}
+	keyC := inCall.text("key", key)
+	var cResult int64
+	if inCall.refusal == nil {
+		inCall.Failure = raw.DeviceMemoryStat(&cResult, raw.Device(device), keyC)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return cResult, nil
+}
+
+// MemoryStats calls ab_device_memory_stats. Every figure of the device's caching allocator.
+func (device Device) MemoryStats() (_ []string, _ []int64, err error) {
+	inCall := call{operator: "ab_device_memory_stats"}
+	var cKeys **byte
+	var cKeysLen int32
+	var cFigures *int64
+	var cFiguresLen int32
+	if inCall.refusal == nil {
+		inCall.Failure = raw.DeviceMemoryStats(&cKeys, &cKeysLen, &cFigures, &cFiguresLen, raw.Device(device))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeList(cKeys, cKeysLen, copyText), takeList(cFigures, cFiguresLen, takeNumber[int64]), nil
+}
+
+// MemoryInfo calls ab_device_memory_info. The memory that no process has reserved, and the device's capacity.
+func (device Device) MemoryInfo() (_ int64, _ int64, err error) {
+	inCall := call{operator: "ab_device_memory_info"}
+	var cFreeBytes int64
+	var cTotalBytes int64
+	if inCall.refusal == nil {
+		inCall.Failure = raw.DeviceMemoryInfo(&cFreeBytes, &cTotalBytes, raw.Device(device))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return cFreeBytes, cTotalBytes, nil
+}
+
+// ResetPeakMemoryStats calls ab_device_reset_peak_memory_stats. Sets each peak to its current figure.
+func (device Device) ResetPeakMemoryStats() (err error) {
+	inCall := call{operator: "ab_device_reset_peak_memory_stats"}
+	if inCall.refusal == nil {
+		inCall.Failure = raw.DeviceResetPeakMemoryStats(raw.Device(device))
+	}
+	return inCall.finish()
+}
+
+// ResetAccumulatedMemoryStats calls ab_device_reset_accumulated_memory_stats. Sets the running totals to zero.
+func (device Device) ResetAccumulatedMemoryStats() (err error) {
+	inCall := call{operator: "ab_device_reset_accumulated_memory_stats"}
+	if inCall.refusal == nil {
+		inCall.Failure = raw.DeviceResetAccumulatedMemoryStats(raw.Device(device))
+	}
+	return inCall.finish()
+}
+
+// EmptyCache calls ab_device_empty_cache. Releases the unused memory of every device of this type.
+func (device Device) EmptyCache() (err error) {
+	inCall := call{operator: "ab_device_empty_cache"}
+	if inCall.refusal == nil {
+		inCall.Failure = raw.DeviceEmptyCache(raw.Device(device))
+	}
+	return inCall.finish()
+}
+
+// PinMemory calls ab_device_pin_memory. A copy of a CPU tensor in memory that the device can copy to and from while the host goes on.
+func (device Device) PinMemory(tensor *Tensor) (_ *Tensor, err error) {
+	inCall := call{operator: "ab_device_pin_memory"}
+	tensorC := inCall.lendTensor("tensor", tensor)
+	cResult := newCell()
+	if inCall.refusal == nil {
+		inCall.Weighed = raw.DevicePinMemory_weighed(cResult.tensorRoom(), raw.Device(device), tensorC)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return cResult.asTensor(inCall.Bytes), nil
+}
+
+// NpuIsSimulated calls ab_npu_is_simulated. Whether "npu" means the simulator, rather than a vendor's backend or nothing.
+func NpuIsSimulated() (_ bool, err error) {
+	inCall := call{operator: "ab_npu_is_simulated"}
+	var cResult int32
+	if inCall.refusal == nil {
+		inCall.Failure = raw.NpuIsSimulated(&cResult)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeBool(cResult), nil
+}
+
+// NpuInit calls ab_npu_init. Starts the npu's backend now, rather than when something is first made on it.
+func NpuInit() (err error) {
+	inCall := call{operator: "ab_npu_init"}
+	if inCall.refusal == nil {
+		inCall.Failure = raw.NpuInit()
+	}
+	return inCall.finish()
+}
+
+// NpuIsInitialized calls ab_npu_is_initialized. Whether the npu's backend has started.
+func NpuIsInitialized() (_ bool, err error) {
+	inCall := call{operator: "ab_npu_is_initialized"}
+	var cResult int32
+	if inCall.refusal == nil {
+		inCall.Failure = raw.NpuIsInitialized(&cResult)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeBool(cResult), nil
+}
+
+// NpuDeviceCount calls ab_npu_device_count. The devices left visible by ASCEND_RT_VISIBLE_DEVICES; 0 when there is no backend for them.
+func NpuDeviceCount() (_ int32, err error) {
+	inCall := call{operator: "ab_npu_device_count"}
+	var cResult int32
+	if inCall.refusal == nil {
+		inCall.Failure = raw.NpuDeviceCount(&cResult)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return cResult, nil
+}
+
+// NpuCurrentDevice calls ab_npu_current_device. The index of the device that "npu" means.
+func NpuCurrentDevice() (_ int32, err error) {
+	inCall := call{operator: "ab_npu_current_device"}
+	var cResult int32
+	if inCall.refusal == nil {
+		inCall.Failure = raw.NpuCurrentDevice(&cResult)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return cResult, nil
+}
+
+// npuSetDevice calls ab_npu_set_device. Makes it the device that "npu" means.
+func npuSetDevice(device *int32) (err error) {
+	inCall := call{operator: "ab_npu_set_device"}
+	if inCall.refusal == nil {
+		inCall.Failure = raw.NpuSetDevice(valueOr[int32](device, -1))
+	}
+	return inCall.finish()
+}
+
+// NpuSynchronize calls ab_npu_synchronize. Waits for every stream of the device.
+func NpuSynchronize(device *int32) (err error) {
+	inCall := call{operator: "ab_npu_synchronize"}
+	if inCall.refusal == nil {
+		inCall.Failure = raw.NpuSynchronize(valueOr[int32](device, -1))
+	}
+	return inCall.finish()
+}
+
+// NpuDeviceName calls ab_npu_device_name. The name of the chip.
+func NpuDeviceName(device *int32) (_ string, err error) {
+	inCall := call{operator: "ab_npu_device_name"}
+	var cResult *byte
+	if inCall.refusal == nil {
+		inCall.Failure = raw.NpuDeviceName(&cResult, valueOr[int32](device, -1))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeString(cResult), nil
+}
+
+// NpuMemoryStat calls ab_npu_memory_stat. One figure by its key in torch.npu.memory_stats, such as "allocated_bytes.all.current" or "num_ooms".
+func NpuMemoryStat(device *int32, key string) (_ int64, err error) {
+	inCall := call{operator: "ab_npu_memory_stat"}
+	keyC := inCall.text("key", key)
+	var cResult int64
+	if inCall.refusal == nil {
+		inCall.Failure = raw.NpuMemoryStat(&cResult, valueOr[int32](device, -1), keyC)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return cResult, nil
+}
+
+// NpuMemoryStats calls ab_npu_memory_stats. Every figure of torch.npu.memory_stats, as one flat JSON object.
+func NpuMemoryStats(device *int32) (_ string, err error) {
+	inCall := call{operator: "ab_npu_memory_stats"}
+	var cResult *byte
+	if inCall.refusal == nil {
+		inCall.Failure = raw.NpuMemoryStats(&cResult, valueOr[int32](device, -1))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeString(cResult), nil
+}
+
+// NpuMemGetInfo calls ab_npu_mem_get_info. The memory that is not reserved, and the device's capacity.
+func NpuMemGetInfo(device *int32) (_ int64, _ int64, err error) {
+	inCall := call{operator: "ab_npu_mem_get_info"}
+	var cFreeBytes int64
+	var cTotalBytes int64
+	if inCall.refusal == nil {
+		inCall.Failure = raw.NpuMemGetInfo(&cFreeBytes, &cTotalBytes, valueOr[int32](device, -1))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return cFreeBytes, cTotalBytes, nil
+}
+
+// NpuResetPeakMemoryStats calls ab_npu_reset_peak_memory_stats. Sets each peak to its current figure.
+func NpuResetPeakMemoryStats(device *int32) (err error) {
+	inCall := call{operator: "ab_npu_reset_peak_memory_stats"}
+	if inCall.refusal == nil {
+		inCall.Failure = raw.NpuResetPeakMemoryStats(valueOr[int32](device, -1))
+	}
+	return inCall.finish()
+}
+
+// NpuResetAccumulatedMemoryStats calls ab_npu_reset_accumulated_memory_stats. Sets the running totals to zero.
+func NpuResetAccumulatedMemoryStats(device *int32) (err error) {
+	inCall := call{operator: "ab_npu_reset_accumulated_memory_stats"}
+	if inCall.refusal == nil {
+		inCall.Failure = raw.NpuResetAccumulatedMemoryStats(valueOr[int32](device, -1))
+	}
+	return inCall.finish()
+}
+
+// NpuEmptyCache calls ab_npu_empty_cache. Waits for every device, and releases their unused segments.
+func NpuEmptyCache() (err error) {
+	inCall := call{operator: "ab_npu_empty_cache"}
+	if inCall.refusal == nil {
+		inCall.Failure = raw.NpuEmptyCache()
+	}
+	return inCall.finish()
+}
+
+// NpuPoolNewId calls ab_npu_pool_new_id. A positive id for a private pool. torch's pair for the id is (0, id).
+func NpuPoolNewId() (_ int64, err error) {
+	inCall := call{operator: "ab_npu_pool_new_id"}
+	var cResult int64
+	if inCall.refusal == nil {
+		inCall.Failure = raw.NpuPoolNewId(&cResult)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return cResult, nil
+}
+
+// StreamFromPool calls ab_stream_from_pool. The next of the device's 32 pooled streams; of its 32 high-priority ones if priority is negative.
+func StreamFromPool(device *int32, priority *int32) (_ *Stream, err error) {
+	inCall := call{operator: "ab_stream_from_pool"}
+	var cResult raw.Stream
+	if inCall.refusal == nil {
+		inCall.Failure = raw.StreamFromPool(&cResult, valueOr[int32](device, -1), valueOr[int32](priority, 0))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeStream(cResult), nil
+}
+
+// StreamDefault calls ab_stream_default. The stream that a thread starts on.
+func StreamDefault(device *int32) (_ *Stream, err error) {
+	inCall := call{operator: "ab_stream_default"}
+	var cResult raw.Stream
+	if inCall.refusal == nil {
+		inCall.Failure = raw.StreamDefault(&cResult, valueOr[int32](device, -1))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeStream(cResult), nil
+}
+
+// StreamCurrent calls ab_stream_current. The stream that the calling thread's operators go to.
+func StreamCurrent(device *int32) (_ *Stream, err error) {
+	inCall := call{operator: "ab_stream_current"}
+	var cResult raw.Stream
+	if inCall.refusal == nil {
+		inCall.Failure = raw.StreamCurrent(&cResult, valueOr[int32](device, -1))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeStream(cResult), nil
+}
+
+// StreamFromId calls ab_stream_from_id. The stream with torch.Stream's device_index and stream_id. The default stream has id 0.
+func StreamFromId(device *int32, id int64) (_ *Stream, err error) {
+	inCall := call{operator: "ab_stream_from_id"}
+	var cResult raw.Stream
+	if inCall.refusal == nil {
+		inCall.Failure = raw.StreamFromId(&cResult, valueOr[int32](device, -1), id)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeStream(cResult), nil
+}
+
+// EventNew calls ab_event_new. An event of an npu that is not yet recorded.
+func EventNew(flags EventFlags) (_ *Event, err error) {
+	inCall := call{operator: "ab_event_new"}
+	var cResult raw.Event
+	if inCall.refusal == nil {
+		inCall.Failure = raw.EventNew(&cResult, raw.EventFlags(flags))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeEvent(cResult), nil
+}
+
+// GraphNew calls ab_graph_new. An empty graph of an npu.
+func GraphNew() (_ *Graph, err error) {
+	inCall := call{operator: "ab_graph_new"}
+	var cResult raw.Graph
+	if inCall.refusal == nil {
+		inCall.Failure = raw.GraphNew(&cResult)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeGraph(cResult), nil
 }
 
 // Size calls ab_dtype_size. The bytes in one element.
@@ -1733,7 +2437,7 @@ func (self *Optimizer) ZeroGrad(set_to_none *bool) (err error) {
 	return inCall.finish()
 }
 
-// StateDict calls ab_optimizer_state_dict. A copy of the options and the state, in torch.optim's form.
+// StateDict calls ab_optimizer_state_dict. A copy of the options and the state, on the CPU and in torch.optim's form.
 func (self *Optimizer) StateDict() (_ *Value, err error) {
 	inCall := call{operator: "ab_optimizer_state_dict"}
 	selfC := inCall.lendOptimizer("self", self)
@@ -3600,7 +4304,7 @@ func recordCancel() {
 	raw.RecordCancel()
 }
 
-// ManualSeed calls ab_manual_seed. Seeds the default generators of the CPU, of every npu and of every real accelerator.
+// ManualSeed calls ab_manual_seed. Seeds the default generators of the CPU and of every device, without starting any.
 func ManualSeed(seed uint64) (err error) {
 	inCall := call{operator: "ab_manual_seed"}
 	if inCall.refusal == nil {
@@ -3764,85 +4468,6 @@ func SetNumInteropThreads(count int32) (err error) {
 		inCall.Failure = raw.SetNumInteropThreads(count)
 	}
 	return inCall.finish()
-}
-
-// NpuInit calls ab_npu_init. Registers the backend now rather than on first use of "npu".
-func NpuInit() (err error) {
-	inCall := call{operator: "ab_npu_init"}
-	if inCall.refusal == nil {
-		inCall.Failure = raw.NpuInit()
-	}
-	return inCall.finish()
-}
-
-// NpuIsInitialized calls ab_npu_is_initialized. Whether the backend is registered.
-func NpuIsInitialized() (_ bool, err error) {
-	inCall := call{operator: "ab_npu_is_initialized"}
-	var cResult int32
-	if inCall.refusal == nil {
-		inCall.Failure = raw.NpuIsInitialized(&cResult)
-	}
-	if err = inCall.finish(); err != nil {
-		return
-	}
-	return takeBool(cResult), nil
-}
-
-// NpuDeviceCount calls ab_npu_device_count. The devices left visible by ASCEND_RT_VISIBLE_DEVICES; 0 when another backend holds PrivateUse1.
-func NpuDeviceCount() (_ int32, err error) {
-	inCall := call{operator: "ab_npu_device_count"}
-	var cResult int32
-	if inCall.refusal == nil {
-		inCall.Failure = raw.NpuDeviceCount(&cResult)
-	}
-	if err = inCall.finish(); err != nil {
-		return
-	}
-	return cResult, nil
-}
-
-// NpuCurrentDevice calls ab_npu_current_device. The index of the device that "npu" means.
-func NpuCurrentDevice() (_ int32, err error) {
-	inCall := call{operator: "ab_npu_current_device"}
-	var cResult int32
-	if inCall.refusal == nil {
-		inCall.Failure = raw.NpuCurrentDevice(&cResult)
-	}
-	if err = inCall.finish(); err != nil {
-		return
-	}
-	return cResult, nil
-}
-
-// npuSetDevice calls ab_npu_set_device. Makes it the device that "npu" means.
-func npuSetDevice(device *int32) (err error) {
-	inCall := call{operator: "ab_npu_set_device"}
-	if inCall.refusal == nil {
-		inCall.Failure = raw.NpuSetDevice(valueOr[int32](device, -1))
-	}
-	return inCall.finish()
-}
-
-// NpuSynchronize calls ab_npu_synchronize. Waits for every stream of the device.
-func NpuSynchronize(device *int32) (err error) {
-	inCall := call{operator: "ab_npu_synchronize"}
-	if inCall.refusal == nil {
-		inCall.Failure = raw.NpuSynchronize(valueOr[int32](device, -1))
-	}
-	return inCall.finish()
-}
-
-// NpuDeviceName calls ab_npu_device_name. The name of the simulated chip.
-func NpuDeviceName(device *int32) (_ string, err error) {
-	inCall := call{operator: "ab_npu_device_name"}
-	var cResult *byte
-	if inCall.refusal == nil {
-		inCall.Failure = raw.NpuDeviceName(&cResult, valueOr[int32](device, -1))
-	}
-	if err = inCall.finish(); err != nil {
-		return
-	}
-	return takeString(cResult), nil
 }
 
 // NpuDeviceProperties calls ab_npu_device_properties. A JSON object: name, total_memory, cube_core_num, vector_core_num, multi_processor_count, L2_cache_size, uuid, soc_version and physical_index.
@@ -4092,33 +4717,6 @@ func NpuStorageSizes(self *Tensor) (_ []int64, err error) {
 	return takeList(cResult, cResultLen, takeNumber[int64]), nil
 }
 
-// NpuMemoryStat calls ab_npu_memory_stat. One figure by its key in torch.npu.memory_stats, such as "allocated_bytes.all.current" or "num_ooms".
-func NpuMemoryStat(device *int32, key string) (_ int64, err error) {
-	inCall := call{operator: "ab_npu_memory_stat"}
-	keyC := inCall.text("key", key)
-	var cResult int64
-	if inCall.refusal == nil {
-		inCall.Failure = raw.NpuMemoryStat(&cResult, valueOr[int32](device, -1), keyC)
-	}
-	if err = inCall.finish(); err != nil {
-		return
-	}
-	return cResult, nil
-}
-
-// NpuMemoryStats calls ab_npu_memory_stats. Every figure of torch.npu.memory_stats, as one flat JSON object.
-func NpuMemoryStats(device *int32) (_ string, err error) {
-	inCall := call{operator: "ab_npu_memory_stats"}
-	var cResult *byte
-	if inCall.refusal == nil {
-		inCall.Failure = raw.NpuMemoryStats(&cResult, valueOr[int32](device, -1))
-	}
-	if err = inCall.finish(); err != nil {
-		return
-	}
-	return takeString(cResult), nil
-}
-
 // NpuMemorySummary calls ab_npu_memory_summary. The table that torch.npu.memory_summary returns.
 func NpuMemorySummary(device *int32, abbreviated *bool) (_ string, err error) {
 	inCall := call{operator: "ab_npu_memory_summary"}
@@ -4165,47 +4763,6 @@ func NpuMemoryHistory() (_ string, err error) {
 		return
 	}
 	return takeString(cResult), nil
-}
-
-// NpuMemGetInfo calls ab_npu_mem_get_info. The memory that is not reserved, and the device's capacity.
-func NpuMemGetInfo(device *int32) (_ int64, _ int64, err error) {
-	inCall := call{operator: "ab_npu_mem_get_info"}
-	var cFreeBytes int64
-	var cTotalBytes int64
-	if inCall.refusal == nil {
-		inCall.Failure = raw.NpuMemGetInfo(&cFreeBytes, &cTotalBytes, valueOr[int32](device, -1))
-	}
-	if err = inCall.finish(); err != nil {
-		return
-	}
-	return cFreeBytes, cTotalBytes, nil
-}
-
-// NpuResetPeakMemoryStats calls ab_npu_reset_peak_memory_stats. Sets each peak to its current figure.
-func NpuResetPeakMemoryStats(device *int32) (err error) {
-	inCall := call{operator: "ab_npu_reset_peak_memory_stats"}
-	if inCall.refusal == nil {
-		inCall.Failure = raw.NpuResetPeakMemoryStats(valueOr[int32](device, -1))
-	}
-	return inCall.finish()
-}
-
-// NpuResetAccumulatedMemoryStats calls ab_npu_reset_accumulated_memory_stats. Sets the running totals to zero.
-func NpuResetAccumulatedMemoryStats(device *int32) (err error) {
-	inCall := call{operator: "ab_npu_reset_accumulated_memory_stats"}
-	if inCall.refusal == nil {
-		inCall.Failure = raw.NpuResetAccumulatedMemoryStats(valueOr[int32](device, -1))
-	}
-	return inCall.finish()
-}
-
-// NpuEmptyCache calls ab_npu_empty_cache. Waits for every device, and releases their unused segments.
-func NpuEmptyCache() (err error) {
-	inCall := call{operator: "ab_npu_empty_cache"}
-	if inCall.refusal == nil {
-		inCall.Failure = raw.NpuEmptyCache()
-	}
-	return inCall.finish()
 }
 
 // NpuMemoryFraction calls ab_npu_memory_fraction. The share of the device's memory that this process may reserve.
@@ -4260,19 +4817,6 @@ func NpuEraseStream(self *Tensor, stream *Stream) (err error) {
 	return inCall.finish()
 }
 
-// NpuPoolNewId calls ab_npu_pool_new_id. A positive id for a private pool. torch's pair for the id is (0, id).
-func NpuPoolNewId() (_ int64, err error) {
-	inCall := call{operator: "ab_npu_pool_new_id"}
-	var cResult int64
-	if inCall.refusal == nil {
-		inCall.Failure = raw.NpuPoolNewId(&cResult)
-	}
-	if err = inCall.finish(); err != nil {
-		return
-	}
-	return cResult, nil
-}
-
 // NpuPoolRetain calls ab_npu_pool_retain. Holds a pool, as a graph does. While anything holds it, a pool keeps its free memory to itself.
 func NpuPoolRetain(pool int64) (err error) {
 	inCall := call{operator: "ab_npu_pool_retain"}
@@ -4322,19 +4866,6 @@ func npuPoolEnd(pool int64, device *int32) (err error) {
 	return inCall.finish()
 }
 
-// StreamFromPool calls ab_stream_from_pool. The next of the device's 32 pooled streams; of its 32 high-priority ones if priority is negative.
-func StreamFromPool(device *int32, priority *int32) (_ *Stream, err error) {
-	inCall := call{operator: "ab_stream_from_pool"}
-	var cResult raw.Stream
-	if inCall.refusal == nil {
-		inCall.Failure = raw.StreamFromPool(&cResult, valueOr[int32](device, -1), valueOr[int32](priority, 0))
-	}
-	if err = inCall.finish(); err != nil {
-		return
-	}
-	return takeStream(cResult), nil
-}
-
 // StreamSyncLaunch calls ab_stream_sync_launch. The next of the device's 4 SyncLaunchStreams.
 func StreamSyncLaunch(device *int32) (_ *Stream, err error) {
 	inCall := call{operator: "ab_stream_sync_launch"}
@@ -4348,83 +4879,6 @@ func StreamSyncLaunch(device *int32) (_ *Stream, err error) {
 	return takeStream(cResult), nil
 }
 
-// StreamDefault calls ab_stream_default. The stream that a thread starts on.
-func StreamDefault(device *int32) (_ *Stream, err error) {
-	inCall := call{operator: "ab_stream_default"}
-	var cResult raw.Stream
-	if inCall.refusal == nil {
-		inCall.Failure = raw.StreamDefault(&cResult, valueOr[int32](device, -1))
-	}
-	if err = inCall.finish(); err != nil {
-		return
-	}
-	return takeStream(cResult), nil
-}
-
-// StreamCurrent calls ab_stream_current. The stream that the calling thread's operators go to.
-func StreamCurrent(device *int32) (_ *Stream, err error) {
-	inCall := call{operator: "ab_stream_current"}
-	var cResult raw.Stream
-	if inCall.refusal == nil {
-		inCall.Failure = raw.StreamCurrent(&cResult, valueOr[int32](device, -1))
-	}
-	if err = inCall.finish(); err != nil {
-		return
-	}
-	return takeStream(cResult), nil
-}
-
-// setCurrent calls ab_stream_set_current. Makes it this thread's current stream on its own device. The current device stays as it is.
-func (stream *Stream) setCurrent() (err error) {
-	inCall := call{operator: "ab_stream_set_current"}
-	streamC := inCall.lendStream("stream", stream)
-	if inCall.refusal == nil {
-		inCall.Failure = raw.StreamSetCurrent(streamC)
-	}
-	return inCall.finish()
-}
-
-// StreamFromId calls ab_stream_from_id. The stream with torch.Stream's device_index and stream_id. The default stream has id 0.
-func StreamFromId(device *int32, id int64) (_ *Stream, err error) {
-	inCall := call{operator: "ab_stream_from_id"}
-	var cResult raw.Stream
-	if inCall.refusal == nil {
-		inCall.Failure = raw.StreamFromId(&cResult, valueOr[int32](device, -1), id)
-	}
-	if err = inCall.finish(); err != nil {
-		return
-	}
-	return takeStream(cResult), nil
-}
-
-// Id calls ab_stream_id. The stream's number on its device.
-func (stream *Stream) Id() (_ int64, err error) {
-	inCall := call{operator: "ab_stream_id"}
-	streamC := inCall.lendStream("stream", stream)
-	var cResult int64
-	if inCall.refusal == nil {
-		inCall.Failure = raw.StreamId(&cResult, streamC)
-	}
-	if err = inCall.finish(); err != nil {
-		return
-	}
-	return cResult, nil
-}
-
-// DeviceIndex calls ab_stream_device_index. The index of the stream's device.
-func (stream *Stream) DeviceIndex() (_ int32, err error) {
-	inCall := call{operator: "ab_stream_device_index"}
-	streamC := inCall.lendStream("stream", stream)
-	var cResult int32
-	if inCall.refusal == nil {
-		inCall.Failure = raw.StreamDeviceIndex(&cResult, streamC)
-	}
-	if err = inCall.finish(); err != nil {
-		return
-	}
-	return cResult, nil
-}
-
 // LaunchHostFunction calls ab_stream_launch_host_function. Calls the closure in its place among the stream's work, and at each replay if that is being captured. `function` is a host_function.
 func (stream *Stream) LaunchHostFunction(function *Closure) (err error) {
 	inCall := call{operator: "ab_stream_launch_host_function"}
@@ -4432,90 +4886,6 @@ func (stream *Stream) LaunchHostFunction(function *Closure) (err error) {
 	functionC := inCall.lendClosure("function", function)
 	if inCall.refusal == nil {
 		inCall.Failure = raw.StreamLaunchHostFunction(streamC, functionC)
-	}
-	return inCall.finish()
-}
-
-// Query calls ab_stream_query. Whether all its work is done. Each call lets virtual time pass, so polling ends.
-func (stream *Stream) Query() (_ bool, err error) {
-	inCall := call{operator: "ab_stream_query"}
-	streamC := inCall.lendStream("stream", stream)
-	var cResult int32
-	if inCall.refusal == nil {
-		inCall.Failure = raw.StreamQuery(&cResult, streamC)
-	}
-	if err = inCall.finish(); err != nil {
-		return
-	}
-	return takeBool(cResult), nil
-}
-
-// Synchronize calls ab_stream_synchronize. Waits for all its work.
-func (stream *Stream) Synchronize() (err error) {
-	inCall := call{operator: "ab_stream_synchronize"}
-	streamC := inCall.lendStream("stream", stream)
-	if inCall.refusal == nil {
-		inCall.Failure = raw.StreamSynchronize(streamC)
-	}
-	return inCall.finish()
-}
-
-// WaitStream calls ab_stream_wait_stream. Later work on stream waits for the work given to other so far.
-func (stream *Stream) WaitStream(other *Stream) (err error) {
-	inCall := call{operator: "ab_stream_wait_stream"}
-	streamC := inCall.lendStream("stream", stream)
-	otherC := inCall.lendStream("other", other)
-	if inCall.refusal == nil {
-		inCall.Failure = raw.StreamWaitStream(streamC, otherC)
-	}
-	return inCall.finish()
-}
-
-// IsCapturing calls ab_stream_is_capturing. Whether its work goes into a graph.
-func (stream *Stream) IsCapturing() (_ bool, err error) {
-	inCall := call{operator: "ab_stream_is_capturing"}
-	streamC := inCall.lendStream("stream", stream)
-	var cResult int32
-	if inCall.refusal == nil {
-		inCall.Failure = raw.StreamIsCapturing(&cResult, streamC)
-	}
-	if err = inCall.finish(); err != nil {
-		return
-	}
-	return takeBool(cResult), nil
-}
-
-// EventNew calls ab_event_new. An event that is not yet recorded.
-func EventNew(flags EventFlags) (_ *Event, err error) {
-	inCall := call{operator: "ab_event_new"}
-	var cResult raw.Event
-	if inCall.refusal == nil {
-		inCall.Failure = raw.EventNew(&cResult, raw.EventFlags(flags))
-	}
-	if err = inCall.finish(); err != nil {
-		return
-	}
-	return takeEvent(cResult), nil
-}
-
-// Record calls ab_event_record. Marks the work given to the stream so far. The first record binds the event to the stream's device.
-func (event *Event) Record(stream *Stream) (err error) {
-	inCall := call{operator: "ab_event_record"}
-	eventC := inCall.lendEvent("event", event)
-	streamC := inCall.lendStream("stream", stream)
-	if inCall.refusal == nil {
-		inCall.Failure = raw.EventRecord(eventC, streamC)
-	}
-	return inCall.finish()
-}
-
-// Wait calls ab_event_wait. Later work on the stream waits for the event.
-func (event *Event) Wait(stream *Stream) (err error) {
-	inCall := call{operator: "ab_event_wait"}
-	eventC := inCall.lendEvent("event", event)
-	streamC := inCall.lendStream("stream", stream)
-	if inCall.refusal == nil {
-		inCall.Failure = raw.EventWait(eventC, streamC)
 	}
 	return inCall.finish()
 }
@@ -4531,45 +4901,6 @@ func (event *Event) Reset(stream *Stream) (err error) {
 	return inCall.finish()
 }
 
-// Query calls ab_event_query. Whether the work before the event is done.
-func (event *Event) Query() (_ bool, err error) {
-	inCall := call{operator: "ab_event_query"}
-	eventC := inCall.lendEvent("event", event)
-	var cResult int32
-	if inCall.refusal == nil {
-		inCall.Failure = raw.EventQuery(&cResult, eventC)
-	}
-	if err = inCall.finish(); err != nil {
-		return
-	}
-	return takeBool(cResult), nil
-}
-
-// Synchronize calls ab_event_synchronize. Waits for the work before the event.
-func (event *Event) Synchronize() (err error) {
-	inCall := call{operator: "ab_event_synchronize"}
-	eventC := inCall.lendEvent("event", event)
-	if inCall.refusal == nil {
-		inCall.Failure = raw.EventSynchronize(eventC)
-	}
-	return inCall.finish()
-}
-
-// ElapsedTime calls ab_event_elapsed_time. Virtual milliseconds. Both events need the timing flag; the host waits for them.
-func (start *Event) ElapsedTime(end *Event) (_ float64, err error) {
-	inCall := call{operator: "ab_event_elapsed_time"}
-	startC := inCall.lendEvent("start", start)
-	endC := inCall.lendEvent("end", end)
-	var cResult float64
-	if inCall.refusal == nil {
-		inCall.Failure = raw.EventElapsedTime(&cResult, startC, endC)
-	}
-	if err = inCall.finish(); err != nil {
-		return
-	}
-	return cResult, nil
-}
-
 // RecordedTime calls ab_event_recorded_time. Virtual microseconds since the backend started; the host waits for the event.
 func (event *Event) RecordedTime() (_ int64, err error) {
 	inCall := call{operator: "ab_event_recorded_time"}
@@ -4577,87 +4908,6 @@ func (event *Event) RecordedTime() (_ int64, err error) {
 	var cResult int64
 	if inCall.refusal == nil {
 		inCall.Failure = raw.EventRecordedTime(&cResult, eventC)
-	}
-	if err = inCall.finish(); err != nil {
-		return
-	}
-	return cResult, nil
-}
-
-// DeviceIndex calls ab_event_device_index. The index of the event's device; -1 before the first record.
-func (event *Event) DeviceIndex() (_ int32, err error) {
-	inCall := call{operator: "ab_event_device_index"}
-	eventC := inCall.lendEvent("event", event)
-	var cResult int32
-	if inCall.refusal == nil {
-		inCall.Failure = raw.EventDeviceIndex(&cResult, eventC)
-	}
-	if err = inCall.finish(); err != nil {
-		return
-	}
-	return cResult, nil
-}
-
-// GraphNew calls ab_graph_new. An empty graph.
-func GraphNew() (_ *Graph, err error) {
-	inCall := call{operator: "ab_graph_new"}
-	var cResult raw.Graph
-	if inCall.refusal == nil {
-		inCall.Failure = raw.GraphNew(&cResult)
-	}
-	if err = inCall.finish(); err != nil {
-		return
-	}
-	return takeGraph(cResult), nil
-}
-
-// captureBegin calls ab_graph_capture_begin. Captures the current stream, which must not be the default one. A pool of 0 makes a new one.
-func (graph *Graph) captureBegin(pool int64, mode GraphCaptureMode) (err error) {
-	inCall := call{operator: "ab_graph_capture_begin"}
-	graphC := inCall.lendGraph("graph", graph)
-	if inCall.refusal == nil {
-		inCall.Failure = raw.GraphCaptureBegin(graphC, pool, raw.GraphCaptureMode(mode))
-	}
-	return inCall.finish()
-}
-
-// captureEnd calls ab_graph_capture_end. Ends the capture even when it fails, unless it is called on the wrong stream.
-func (graph *Graph) captureEnd() (err error) {
-	inCall := call{operator: "ab_graph_capture_end"}
-	graphC := inCall.lendGraph("graph", graph)
-	if inCall.refusal == nil {
-		inCall.Failure = raw.GraphCaptureEnd(graphC)
-	}
-	return inCall.finish()
-}
-
-// Replay calls ab_graph_replay. Runs the whole graph on the current stream of the device that it was captured on.
-func (graph *Graph) Replay() (err error) {
-	inCall := call{operator: "ab_graph_replay"}
-	graphC := inCall.lendGraph("graph", graph)
-	if inCall.refusal == nil {
-		inCall.Failure = raw.GraphReplay(graphC)
-	}
-	return inCall.finish()
-}
-
-// Reset calls ab_graph_reset. Empties the graph and lets go of its pool.
-func (graph *Graph) Reset() (err error) {
-	inCall := call{operator: "ab_graph_reset"}
-	graphC := inCall.lendGraph("graph", graph)
-	if inCall.refusal == nil {
-		inCall.Failure = raw.GraphReset(graphC)
-	}
-	return inCall.finish()
-}
-
-// Pool calls ab_graph_pool. The id of the pool that the capture allocated from.
-func (graph *Graph) Pool() (_ int64, err error) {
-	inCall := call{operator: "ab_graph_pool"}
-	graphC := inCall.lendGraph("graph", graph)
-	var cResult int64
-	if inCall.refusal == nil {
-		inCall.Failure = raw.GraphPool(&cResult, graphC)
 	}
 	if err = inCall.finish(); err != nil {
 		return
@@ -4851,6 +5101,32 @@ func requireForms(bindings string, forms string) {
 	formsC := inCall.text("forms", forms)
 	defer inCall.finish()
 	raw.RequireForms(bindingsC, formsC)
+}
+
+// streamFromId calls ab_device_stream_from_id. The stream with this id, which must come from ab_stream_id or a torch.Stream of the same device.
+func (device Device) streamFromId(id int64) (_ *Stream, err error) {
+	inCall := call{operator: "ab_device_stream_from_id"}
+	var cResult raw.Stream
+	if inCall.refusal == nil {
+		inCall.Failure = raw.DeviceStreamFromId(&cResult, raw.Device(device), id)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeStream(cResult), nil
+}
+
+// externalStream calls ab_device_external_stream. A stream for another library's cudaStream_t, which must stay valid while the stream is used.
+func (device Device) externalStream(native_handle uint64) (_ *Stream, err error) {
+	inCall := call{operator: "ab_device_external_stream"}
+	var cResult raw.Stream
+	if inCall.refusal == nil {
+		inCall.Failure = raw.DeviceExternalStream(&cResult, raw.Device(device), native_handle)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeStream(cResult), nil
 }
 
 // heldBytes calls ab_tensor_held_bytes. The memory that the tensor keeps alive, for garbage collectors; 0 for NULL.

@@ -56,12 +56,12 @@ func WithDevice(device int32, body func() error) error {
 
 // WithStream runs body with the stream, and its device, as the current ones.
 func WithStream(stream *Stream, body func() error) error {
-	device, err := stream.DeviceIndex()
+	device, err := stream.Device()
 	if err != nil {
 		return err
 	}
-	return WithDevice(device, func() error {
-		before, err := StreamCurrent(nil)
+	return WithCurrentDevice(device, func() error {
+		before, err := device.CurrentStream()
 		if err != nil {
 			return err
 		}

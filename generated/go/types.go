@@ -247,6 +247,102 @@ func (self *call) lendEachValue(argument string, values []*Value) []raw.Value {
 	return mapList(values, func(value *Value) raw.Value { return self.lendValue(argument, value) })
 }
 
+// Event owns an ab_event. A point in a stream's work. If it is not closed, the collector frees it.
+type Event struct{ owner }
+
+// Close frees the handle, as soon as no call uses it. It never fails, and does nothing when repeated.
+func (self *Event) Close() error {
+	if self != nil {
+		self.close()
+	}
+	return nil
+}
+
+// Raw lends the handle for use with package raw. Follow that use with runtime.KeepAlive.
+func (self *Event) Raw() raw.Event {
+	if self == nil {
+		return 0
+	}
+	return raw.Event(self.address())
+}
+
+// EventFromRaw takes over a handle that package raw returned.
+func EventFromRaw(handle raw.Event) *Event { return takeEvent(handle) }
+
+func takeEvent(handle raw.Event) *Event {
+	held := newCell()
+	held.handle = uintptr(handle)
+	return held.asEvent(raw.AllocatedBytes(0))
+}
+
+func (self *cell) asEvent(allocated uint64) *Event {
+	if !self.open(allocated, freeEvent) {
+		return nil
+	}
+	return &Event{ownerOf(self)}
+}
+
+func freeEvent(handle uintptr) { raw.EventFree(raw.Event(handle)) }
+
+func (self *call) lendEvent(argument string, value *Event) raw.Event {
+	if value == nil {
+		return 0
+	}
+	return raw.Event(self.hold(argument, &value.owner))
+}
+
+func (self *call) lendEachEvent(argument string, values []*Event) []raw.Event {
+	return mapList(values, func(value *Event) raw.Event { return self.lendEvent(argument, value) })
+}
+
+// Graph owns an ab_graph. Captured work that can be replayed. If it is not closed, the collector frees it.
+type Graph struct{ owner }
+
+// Close frees the handle, as soon as no call uses it. It never fails, and does nothing when repeated.
+func (self *Graph) Close() error {
+	if self != nil {
+		self.close()
+	}
+	return nil
+}
+
+// Raw lends the handle for use with package raw. Follow that use with runtime.KeepAlive.
+func (self *Graph) Raw() raw.Graph {
+	if self == nil {
+		return 0
+	}
+	return raw.Graph(self.address())
+}
+
+// GraphFromRaw takes over a handle that package raw returned.
+func GraphFromRaw(handle raw.Graph) *Graph { return takeGraph(handle) }
+
+func takeGraph(handle raw.Graph) *Graph {
+	held := newCell()
+	held.handle = uintptr(handle)
+	return held.asGraph(raw.AllocatedBytes(0))
+}
+
+func (self *cell) asGraph(allocated uint64) *Graph {
+	if !self.open(allocated, freeGraph) {
+		return nil
+	}
+	return &Graph{ownerOf(self)}
+}
+
+func freeGraph(handle uintptr) { raw.GraphFree(raw.Graph(handle)) }
+
+func (self *call) lendGraph(argument string, value *Graph) raw.Graph {
+	if value == nil {
+		return 0
+	}
+	return raw.Graph(self.hold(argument, &value.owner))
+}
+
+func (self *call) lendEachGraph(argument string, values []*Graph) []raw.Graph {
+	return mapList(values, func(value *Graph) raw.Graph { return self.lendGraph(argument, value) })
+}
+
 // Closure owns an ab_closure. A function of the host language, with what it has captured. If it is not closed, the collector frees it.
 type Closure struct{ owner }
 
@@ -821,102 +917,6 @@ func (self *call) lendProgram(argument string, value *Program) raw.Program {
 
 func (self *call) lendEachProgram(argument string, values []*Program) []raw.Program {
 	return mapList(values, func(value *Program) raw.Program { return self.lendProgram(argument, value) })
-}
-
-// Event owns an ab_event. A point in a stream's work. If it is not closed, the collector frees it.
-type Event struct{ owner }
-
-// Close frees the handle, as soon as no call uses it. It never fails, and does nothing when repeated.
-func (self *Event) Close() error {
-	if self != nil {
-		self.close()
-	}
-	return nil
-}
-
-// Raw lends the handle for use with package raw. Follow that use with runtime.KeepAlive.
-func (self *Event) Raw() raw.Event {
-	if self == nil {
-		return 0
-	}
-	return raw.Event(self.address())
-}
-
-// EventFromRaw takes over a handle that package raw returned.
-func EventFromRaw(handle raw.Event) *Event { return takeEvent(handle) }
-
-func takeEvent(handle raw.Event) *Event {
-	held := newCell()
-	held.handle = uintptr(handle)
-	return held.asEvent(raw.AllocatedBytes(0))
-}
-
-func (self *cell) asEvent(allocated uint64) *Event {
-	if !self.open(allocated, freeEvent) {
-		return nil
-	}
-	return &Event{ownerOf(self)}
-}
-
-func freeEvent(handle uintptr) { raw.EventFree(raw.Event(handle)) }
-
-func (self *call) lendEvent(argument string, value *Event) raw.Event {
-	if value == nil {
-		return 0
-	}
-	return raw.Event(self.hold(argument, &value.owner))
-}
-
-func (self *call) lendEachEvent(argument string, values []*Event) []raw.Event {
-	return mapList(values, func(value *Event) raw.Event { return self.lendEvent(argument, value) })
-}
-
-// Graph owns an ab_graph. Captured work that can be replayed. If it is not closed, the collector frees it.
-type Graph struct{ owner }
-
-// Close frees the handle, as soon as no call uses it. It never fails, and does nothing when repeated.
-func (self *Graph) Close() error {
-	if self != nil {
-		self.close()
-	}
-	return nil
-}
-
-// Raw lends the handle for use with package raw. Follow that use with runtime.KeepAlive.
-func (self *Graph) Raw() raw.Graph {
-	if self == nil {
-		return 0
-	}
-	return raw.Graph(self.address())
-}
-
-// GraphFromRaw takes over a handle that package raw returned.
-func GraphFromRaw(handle raw.Graph) *Graph { return takeGraph(handle) }
-
-func takeGraph(handle raw.Graph) *Graph {
-	held := newCell()
-	held.handle = uintptr(handle)
-	return held.asGraph(raw.AllocatedBytes(0))
-}
-
-func (self *cell) asGraph(allocated uint64) *Graph {
-	if !self.open(allocated, freeGraph) {
-		return nil
-	}
-	return &Graph{ownerOf(self)}
-}
-
-func freeGraph(handle uintptr) { raw.GraphFree(raw.Graph(handle)) }
-
-func (self *call) lendGraph(argument string, value *Graph) raw.Graph {
-	if value == nil {
-		return 0
-	}
-	return raw.Graph(self.hold(argument, &value.owner))
-}
-
-func (self *call) lendEachGraph(argument string, values []*Graph) []raw.Graph {
-	return mapList(values, func(value *Graph) raw.Graph { return self.lendGraph(argument, value) })
 }
 
 // ErrorKind is an ab_error_kind. What went wrong.

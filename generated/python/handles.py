@@ -34,6 +34,18 @@ class Value(Owner):
     _C_TYPE = "ab_value"
 
 
+class Event(Owner):
+    """A point in a stream's work."""
+
+    _C_TYPE = "ab_event"
+
+
+class Graph(Owner):
+    """Captured work that can be replayed."""
+
+    _C_TYPE = "ab_graph"
+
+
 class Closure(Owner):
     """A function of the host language, with what it has captured."""
 
@@ -106,24 +118,14 @@ class Program(Owner):
     _C_TYPE = "ab_program"
 
 
-class Event(Owner):
-    """A point in a stream's work."""
-
-    _C_TYPE = "ab_event"
-
-
-class Graph(Owner):
-    """Captured work that can be replayed."""
-
-    _C_TYPE = "ab_graph"
-
-
 BY_KIND: dict[str, type[Owner]] = {
     "generator": Generator,
     "storage": Storage,
     "stream": Stream,
     "thread_state": ThreadState,
     "value": Value,
+    "event": Event,
+    "graph": Graph,
     "closure": Closure,
     "call": Call,
     "optimizer": Optimizer,
@@ -136,6 +138,4 @@ BY_KIND: dict[str, type[Owner]] = {
     "schedule": Schedule,
     "batches": Batches,
     "program": Program,
-    "event": Event,
-    "graph": Graph,
 }

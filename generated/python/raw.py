@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from os import PathLike
     from typing import Any
 
-    from atenbind.generated.python.handles import Generator, Storage, Stream, ThreadState, Value, Closure, Call, Optimizer, ProcessGroup, Work, DataParallel, Profile, Scaler, Layer, Schedule, Batches, Program, Event, Graph
+    from atenbind.generated.python.handles import Generator, Storage, Stream, ThreadState, Value, Event, Graph, Closure, Call, Optimizer, ProcessGroup, Work, DataParallel, Profile, Scaler, Layer, Schedule, Batches, Program
     from atenbind.runtime.python.devices import device
     from atenbind.runtime.python.tensor import Tensor
 
@@ -161,8 +161,396 @@ def device_synchronize(device: device | str) -> None:
 
 _ab_device_manual_seed = _bind("ab_device_manual_seed", "call_p_il", "device device, uint64 seed", "")
 def device_manual_seed(device: device | str, seed: int) -> None:
-    """Seeds the device's default generator."""
+    """Seeds the device's default generator. Without an index it does not start the device: the seed takes effect
+    when something else does."""
     _ab_device_manual_seed(device, seed)
+
+
+_ab_device_manual_seed_all = _bind("ab_device_manual_seed_all", "call_p_il", "device device, uint64 seed", "")
+def device_manual_seed_all(device: device | str, seed: int) -> None:
+    """Seeds the default generator of every device of this type, now or when they start."""
+    _ab_device_manual_seed_all(device, seed)
+
+
+_ab_device_name = _bind("ab_device_name", "call_p_pi", "device device", "string")
+def device_name(device: device | str) -> str:
+    """The name of the hardware, such as "Ascend910B1"."""
+    return _ab_device_name(device)
+
+
+_ab_load_backend = _bind("ab_load_backend", "call_p_p", "text path", "")
+def load_backend(path: str | PathLike[str]) -> None:
+    """Loads a vendor's PrivateUse1 library, such as libtorch_npu.so, which then serves "npu" and the npu operators
+    in place of the simulator. Call it before anything is made on an npu, or set ATENBIND_BACKEND to the path."""
+    _ab_load_backend(path)
+
+
+_ab_device_new_stream = _bind("ab_device_new_stream", "call_p_pii", "device device, int32 priority", "stream")
+def device_new_stream(device: device | str, priority: int = 0) -> Stream:
+    """A stream other than the default one. Backends hand these out in turn from a pool, of 32 as a rule. A negative
+    priority is a higher one. The CPU has only one stream, which is always idle."""
+    return _ab_device_new_stream(device, priority)
+
+
+_ab_device_default_stream = _bind("ab_device_default_stream", "call_p_pi", "device device", "stream")
+def device_default_stream(device: device | str) -> Stream:
+    """The stream that a thread starts on."""
+    return _ab_device_default_stream(device)
+
+
+_ab_device_current_stream = _bind("ab_device_current_stream", "call_p_pi", "device device", "stream")
+def device_current_stream(device: device | str) -> Stream:
+    """The stream that the calling thread's operators on the device go to."""
+    return _ab_device_current_stream(device)
+
+
+_ab_device_stream_from_id = _bind("ab_device_stream_from_id", "call_p_pil", "device device, int id", "stream")
+def device_stream_from_id(device: device | str, id: int) -> Stream:
+    """The stream with this id, which must come from ab_stream_id or a torch.Stream of the same device."""
+    return _ab_device_stream_from_id(device, id)
+
+
+_ab_device_external_stream = _bind("ab_device_external_stream", "call_p_pil", "device device, uint64 native_handle", "stream")
+def device_external_stream(device: device | str, native_handle: int) -> Stream:
+    """A stream for another library's cudaStream_t, which must stay valid while the stream is used."""
+    return _ab_device_external_stream(device, native_handle)
+
+
+_ab_stream_device = _bind("ab_stream_device", "call_p_pp", "stream stream", "device")
+def stream_device(stream: Stream) -> device:
+    """The stream's device."""
+    return _ab_stream_device(stream)
+
+
+_ab_stream_native_handle = _bind("ab_stream_native_handle", "call_p_pp", "stream stream", "uint64")
+def stream_native_handle(stream: Stream) -> int:
+    """The driver's own handle, such as a cudaStream_t, for other libraries to order their work with."""
+    return _ab_stream_native_handle(stream)
+
+
+_ab_stream_set_current = _bind("ab_stream_set_current", "call_p_p", "stream stream", "")
+def stream_set_current(stream: Stream) -> None:
+    """Makes it this thread's current stream on its own device. The current device stays as it is."""
+    _ab_stream_set_current(stream)
+
+
+_ab_stream_id = _bind("ab_stream_id", "call_p_pp", "stream stream", "int")
+def stream_id(stream: Stream) -> int:
+    """The stream's number on its device."""
+    return _ab_stream_id(stream)
+
+
+_ab_stream_device_index = _bind("ab_stream_device_index", "call_p_pp", "stream stream", "int32")
+def stream_device_index(stream: Stream) -> int:
+    """The index of the stream's device."""
+    return _ab_stream_device_index(stream)
+
+
+_ab_stream_query = _bind("ab_stream_query", "call_p_pp", "stream stream", "bool")
+def stream_query(stream: Stream) -> bool:
+    """Whether all its work is done."""
+    return _ab_stream_query(stream)
+
+
+_ab_stream_synchronize = _bind("ab_stream_synchronize", "call_p_p", "stream stream", "")
+def stream_synchronize(stream: Stream) -> None:
+    """Waits for all its work."""
+    _ab_stream_synchronize(stream)
+
+
+_ab_stream_wait_stream = _bind("ab_stream_wait_stream", "call_p_pp", "stream stream, stream other", "")
+def stream_wait_stream(stream: Stream, other: Stream) -> None:
+    """Later work on stream waits for the work given to other so far."""
+    _ab_stream_wait_stream(stream, other)
+
+
+_ab_stream_is_capturing = _bind("ab_stream_is_capturing", "call_p_pp", "stream stream", "bool")
+def stream_is_capturing(stream: Stream) -> bool:
+    """Whether its work goes into a graph."""
+    return _ab_stream_is_capturing(stream)
+
+
+_ab_device_new_event = _bind("ab_device_new_event", "call_p_pii", "device device, event_flags flags", "event")
+def device_new_event(device: device | str, flags: enums.EventFlags | int) -> Event:
+    """An event that is not yet recorded. If the device has no index, the first record gives it one. Only the
+    simulator has external events."""
+    return _ab_device_new_event(device, flags)
+
+
+_ab_event_device = _bind("ab_event_device", "call_p_pp", "event event", "device")
+def event_device(event: Event) -> device:
+    """The event's device."""
+    return _ab_event_device(event)
+
+
+_ab_event_record = _bind("ab_event_record", "call_p_pp", "event event, stream? stream", "")
+def event_record(event: Event, stream: Stream | None) -> None:
+    """Marks the work given so far to the stream, or else to the current stream of the event's type of device."""
+    _ab_event_record(event, stream)
+
+
+_ab_event_wait = _bind("ab_event_wait", "call_p_pp", "event event, stream? stream", "")
+def event_wait(event: Event, stream: Stream | None) -> None:
+    """Later work on the stream waits for the event."""
+    _ab_event_wait(event, stream)
+
+
+_ab_event_query = _bind("ab_event_query", "call_p_pp", "event event", "bool")
+def event_query(event: Event) -> bool:
+    """Whether the work before the event is done."""
+    return _ab_event_query(event)
+
+
+_ab_event_synchronize = _bind("ab_event_synchronize", "call_p_p", "event event", "")
+def event_synchronize(event: Event) -> None:
+    """Waits for the work before the event."""
+    _ab_event_synchronize(event)
+
+
+_ab_event_elapsed_time = _bind("ab_event_elapsed_time", "call_p_ppp", "event start, event end", "float")
+def event_elapsed_time(start: Event, end: Event) -> float:
+    """Milliseconds, which are virtual on the simulator. Both events need the timing flag; the host waits for them."""
+    return _ab_event_elapsed_time(start, end)
+
+
+_ab_event_device_index = _bind("ab_event_device_index", "call_p_pp", "event event", "int32")
+def event_device_index(event: Event) -> int:
+    """The index of the event's device; -1 while it has none."""
+    return _ab_event_device_index(event)
+
+
+_ab_device_new_graph = _bind("ab_device_new_graph", "call_p_pi", "device device", "graph")
+def device_new_graph(device: device | str) -> Graph:
+    """An empty graph. If the device has no index, a capture is on the one that is current when it begins."""
+    return _ab_device_new_graph(device)
+
+
+_ab_device_new_graph_pool = _bind("ab_device_new_graph_pool", "call_p_pi", "device device", "int")
+def device_new_graph_pool(device: device | str) -> int:
+    """The id of a new memory pool, which graphs of this type of device can share."""
+    return _ab_device_new_graph_pool(device)
+
+
+_ab_graph_capture_begin = _bind("ab_graph_capture_begin", "call_p_pli", "graph graph, int pool, graph_capture_mode mode", "")
+def graph_capture_begin(graph: Graph, pool: int, mode: enums.GraphCaptureMode | int) -> None:
+    """Captures the current stream, which must not be the default one. A pool of 0 makes a new one."""
+    _ab_graph_capture_begin(graph, pool, mode)
+
+
+_ab_graph_capture_end = _bind("ab_graph_capture_end", "call_p_p", "graph graph", "")
+def graph_capture_end(graph: Graph) -> None:
+    """Ends the capture even when it fails, unless it is called on the wrong stream."""
+    _ab_graph_capture_end(graph)
+
+
+_ab_graph_replay = _bind("ab_graph_replay", "call_p_p", "graph graph", "")
+def graph_replay(graph: Graph) -> None:
+    """Runs the whole graph on the current stream of the device that it was captured on."""
+    _ab_graph_replay(graph)
+
+
+_ab_graph_reset = _bind("ab_graph_reset", "call_p_p", "graph graph", "")
+def graph_reset(graph: Graph) -> None:
+    """Empties the graph and lets go of its pool."""
+    _ab_graph_reset(graph)
+
+
+_ab_graph_pool = _bind("ab_graph_pool", "call_p_pp", "graph graph", "int")
+def graph_pool(graph: Graph) -> int:
+    """The id of the pool that the capture allocated from."""
+    return _ab_graph_pool(graph)
+
+
+_ab_device_memory_stat = _bind("ab_device_memory_stat", "call_p_pip", "device device, text key", "int")
+def device_memory_stat(device: device | str, key: str | PathLike[str]) -> int:
+    """One figure by its key in torch.cuda.memory_stats, such as "allocated_bytes.all.current" or "num_ooms"."""
+    return _ab_device_memory_stat(device, key)
+
+
+_ab_device_memory_stats = _bind("ab_device_memory_stats", "call_p_ppppi", "device device", "string[] keys, int[] figures")
+def device_memory_stats(device: device | str) -> tuple[list[str], list[int]]:
+    """Every figure of the device's caching allocator."""
+    return _ab_device_memory_stats(device)
+
+
+_ab_device_memory_info = _bind("ab_device_memory_info", "call_p_ppi", "device device", "int free_bytes, int total_bytes")
+def device_memory_info(device: device | str) -> tuple[int, int]:
+    """The memory that no process has reserved, and the device's capacity."""
+    return _ab_device_memory_info(device)
+
+
+_ab_device_reset_peak_memory_stats = _bind("ab_device_reset_peak_memory_stats", "call_p_i", "device device", "")
+def device_reset_peak_memory_stats(device: device | str) -> None:
+    """Sets each peak to its current figure."""
+    _ab_device_reset_peak_memory_stats(device)
+
+
+_ab_device_reset_accumulated_memory_stats = _bind("ab_device_reset_accumulated_memory_stats", "call_p_i", "device device", "")
+def device_reset_accumulated_memory_stats(device: device | str) -> None:
+    """Sets the running totals to zero."""
+    _ab_device_reset_accumulated_memory_stats(device)
+
+
+_ab_device_empty_cache = _bind("ab_device_empty_cache", "call_p_i", "device device", "")
+def device_empty_cache(device: device | str) -> None:
+    """Releases the unused memory of every device of this type."""
+    _ab_device_empty_cache(device)
+
+
+_ab_device_pin_memory = _bind("ab_device_pin_memory", "call_p_pip", "device device, tensor tensor", "tensor")
+def device_pin_memory(device: device | str, tensor: Tensor) -> Tensor:
+    """A copy of a CPU tensor in memory that the device can copy to and from while the host goes on."""
+    return _ab_device_pin_memory(device, tensor)
+
+
+_ab_add_oom_hook = _bind("ab_add_oom_hook", "call_p_pp", "pointer hook, writable context", "")
+def add_oom_hook(hook: Any, context: Any) -> None:
+    """Has the hook called, with this context, whenever a device's memory is about to run out."""
+    _ab_add_oom_hook(hook, context)
+
+
+_ab_remove_oom_hook = _bind("ab_remove_oom_hook", "call_p_pp", "pointer hook, writable context", "")
+def remove_oom_hook(hook: Any, context: Any) -> None:
+    """Undoes ab_add_oom_hook."""
+    _ab_remove_oom_hook(hook, context)
+
+
+_ab_npu_is_simulated = _bind("ab_npu_is_simulated", "call_p_p", "", "bool")
+def npu_is_simulated() -> bool:
+    """Whether "npu" means the simulator, rather than a vendor's backend or nothing."""
+    return _ab_npu_is_simulated()
+
+
+_ab_npu_init = _bind("ab_npu_init", "call_p_", "", "")
+def npu_init() -> None:
+    """Starts the npu's backend now, rather than when something is first made on it."""
+    _ab_npu_init()
+
+
+_ab_npu_is_initialized = _bind("ab_npu_is_initialized", "call_p_p", "", "bool")
+def npu_is_initialized() -> bool:
+    """Whether the npu's backend has started."""
+    return _ab_npu_is_initialized()
+
+
+_ab_npu_device_count = _bind("ab_npu_device_count", "call_p_p", "", "int32")
+def npu_device_count() -> int:
+    """The devices left visible by ASCEND_RT_VISIBLE_DEVICES; 0 when there is no backend for them."""
+    return _ab_npu_device_count()
+
+
+_ab_npu_current_device = _bind("ab_npu_current_device", "call_p_p", "", "int32")
+def npu_current_device() -> int:
+    """The index of the device that "npu" means."""
+    return _ab_npu_current_device()
+
+
+_ab_npu_set_device = _bind("ab_npu_set_device", "call_p_i", "int32 device", "")
+def npu_set_device(device: int = -1) -> None:
+    """Makes it the device that "npu" means."""
+    _ab_npu_set_device(device)
+
+
+_ab_npu_synchronize = _bind("ab_npu_synchronize", "call_p_i", "int32 device", "")
+def npu_synchronize(device: int = -1) -> None:
+    """Waits for every stream of the device."""
+    _ab_npu_synchronize(device)
+
+
+_ab_npu_device_name = _bind("ab_npu_device_name", "call_p_pi", "int32 device", "string")
+def npu_device_name(device: int = -1) -> str:
+    """The name of the chip."""
+    return _ab_npu_device_name(device)
+
+
+_ab_npu_memory_stat = _bind("ab_npu_memory_stat", "call_p_pip", "int32 device, text key", "int")
+def npu_memory_stat(device: int = -1, key: str | PathLike[str] = _REQUIRED) -> int:
+    """One figure by its key in torch.npu.memory_stats, such as "allocated_bytes.all.current" or "num_ooms"."""
+    return _ab_npu_memory_stat(device, key)
+
+
+_ab_npu_memory_stats = _bind("ab_npu_memory_stats", "call_p_pi", "int32 device", "string")
+def npu_memory_stats(device: int = -1) -> str:
+    """Every figure of torch.npu.memory_stats, as one flat JSON object."""
+    return _ab_npu_memory_stats(device)
+
+
+_ab_npu_mem_get_info = _bind("ab_npu_mem_get_info", "call_p_ppi", "int32 device", "int free_bytes, int total_bytes")
+def npu_mem_get_info(device: int = -1) -> tuple[int, int]:
+    """The memory that is not reserved, and the device's capacity."""
+    return _ab_npu_mem_get_info(device)
+
+
+_ab_npu_reset_peak_memory_stats = _bind("ab_npu_reset_peak_memory_stats", "call_p_i", "int32 device", "")
+def npu_reset_peak_memory_stats(device: int = -1) -> None:
+    """Sets each peak to its current figure."""
+    _ab_npu_reset_peak_memory_stats(device)
+
+
+_ab_npu_reset_accumulated_memory_stats = _bind("ab_npu_reset_accumulated_memory_stats", "call_p_i", "int32 device", "")
+def npu_reset_accumulated_memory_stats(device: int = -1) -> None:
+    """Sets the running totals to zero."""
+    _ab_npu_reset_accumulated_memory_stats(device)
+
+
+_ab_npu_empty_cache = _bind("ab_npu_empty_cache", "call_p_", "", "")
+def npu_empty_cache() -> None:
+    """Waits for every device, and releases their unused segments."""
+    _ab_npu_empty_cache()
+
+
+_ab_npu_pool_new_id = _bind("ab_npu_pool_new_id", "call_p_p", "", "int")
+def npu_pool_new_id() -> int:
+    """A positive id for a private pool. torch's pair for the id is (0, id)."""
+    return _ab_npu_pool_new_id()
+
+
+_ab_npu_add_oom_hook = _bind("ab_npu_add_oom_hook", "call_p_pp", "pointer hook, writable context", "")
+def npu_add_oom_hook(hook: Any, context: Any) -> None:
+    """The same as ab_add_oom_hook."""
+    _ab_npu_add_oom_hook(hook, context)
+
+
+_ab_npu_remove_oom_hook = _bind("ab_npu_remove_oom_hook", "call_p_pp", "pointer hook, writable context", "")
+def npu_remove_oom_hook(hook: Any, context: Any) -> None:
+    """The same as ab_remove_oom_hook."""
+    _ab_npu_remove_oom_hook(hook, context)
+
+
+_ab_stream_from_pool = _bind("ab_stream_from_pool", "call_p_pii", "int32 device, int32 priority", "stream")
+def stream_from_pool(device: int = -1, priority: int = 0) -> Stream:
+    """The next of the device's 32 pooled streams; of its 32 high-priority ones if priority is negative."""
+    return _ab_stream_from_pool(device, priority)
+
+
+_ab_stream_default = _bind("ab_stream_default", "call_p_pi", "int32 device", "stream")
+def stream_default(device: int = -1) -> Stream:
+    """The stream that a thread starts on."""
+    return _ab_stream_default(device)
+
+
+_ab_stream_current = _bind("ab_stream_current", "call_p_pi", "int32 device", "stream")
+def stream_current(device: int = -1) -> Stream:
+    """The stream that the calling thread's operators go to."""
+    return _ab_stream_current(device)
+
+
+_ab_stream_from_id = _bind("ab_stream_from_id", "call_p_pil", "int32 device, int id", "stream")
+def stream_from_id(device: int = -1, id: int = _REQUIRED) -> Stream:
+    """The stream with torch.Stream's device_index and stream_id. The default stream has id 0."""
+    return _ab_stream_from_id(device, id)
+
+
+_ab_event_new = _bind("ab_event_new", "call_p_pi", "event_flags flags", "event")
+def event_new(flags: enums.EventFlags | int) -> Event:
+    """An event of an npu that is not yet recorded."""
+    return _ab_event_new(flags)
+
+
+_ab_graph_new = _bind("ab_graph_new", "call_p_p", "", "graph")
+def graph_new() -> Graph:
+    """An empty graph of an npu."""
+    return _ab_graph_new()
 
 
 _ab_dtype_size = _bind("ab_dtype_size", "call_p_pi", "dtype dtype", "int")
@@ -1021,7 +1409,7 @@ def optimizer_zero_grad(self: Optimizer, set_to_none: bool = True) -> None:
 
 _ab_optimizer_state_dict = _bind("ab_optimizer_state_dict", "call_p_pp", "optimizer self", "value")
 def optimizer_state_dict(self: Optimizer) -> Value:
-    """A copy of the options and the state, in torch.optim's form."""
+    """A copy of the options and the state, on the CPU and in torch.optim's form."""
     return _ab_optimizer_state_dict(self)
 
 
@@ -1878,7 +2266,7 @@ def record_cancel() -> None:
 
 _ab_manual_seed = _bind("ab_manual_seed", "call_p_l", "uint64 seed", "")
 def manual_seed(seed: int) -> None:
-    """Seeds the default generators of the CPU, of every npu and of every real accelerator."""
+    """Seeds the default generators of the CPU and of every device, without starting any."""
     _ab_manual_seed(seed)
 
 
@@ -1962,8 +2350,8 @@ def set_num_interop_threads(count: int) -> None:
 
 _ab_thread_state_save = _bind("ab_thread_state_save", "call_p_p", "", "thread_state")
 def thread_state_save() -> ThreadState:
-    """Copies grad mode, inference mode, autocast, and the current npu and streams, for runtimes that move a task to
-    another thread."""
+    """Copies grad mode, inference mode, autocast, and the current devices and streams, for runtimes that move a task
+    to another thread."""
     return _ab_thread_state_save()
 
 
@@ -2037,54 +2425,12 @@ def warning_handler_arguments(call: Call) -> str:
     return _ab_warning_handler_arguments(call)
 
 
-_ab_npu_init = _bind("ab_npu_init", "call_p_", "", "")
-def npu_init() -> None:
-    """Registers the backend now rather than on first use of "npu"."""
-    _ab_npu_init()
-
-
-_ab_npu_is_initialized = _bind("ab_npu_is_initialized", "call_p_p", "", "bool")
-def npu_is_initialized() -> bool:
-    """Whether the backend is registered."""
-    return _ab_npu_is_initialized()
-
-
 _ab_npu_set_activation_hook = _bind("ab_npu_set_activation_hook", "call_p_p", "closure hook", "")
 def npu_set_activation_hook(hook: Callable[[], object]) -> None:
     """Has the closure called when the backend has been registered, or now if it already is, so that a frontend can
     load its support for the device on first use. Every thread that uses the device calls it, until one call has
     succeeded. It must not use the device itself. `hook` is a host_function."""
     _ab_npu_set_activation_hook(new_host_function(hook))
-
-
-_ab_npu_device_count = _bind("ab_npu_device_count", "call_p_p", "", "int32")
-def npu_device_count() -> int:
-    """The devices left visible by ASCEND_RT_VISIBLE_DEVICES; 0 when another backend holds PrivateUse1."""
-    return _ab_npu_device_count()
-
-
-_ab_npu_current_device = _bind("ab_npu_current_device", "call_p_p", "", "int32")
-def npu_current_device() -> int:
-    """The index of the device that "npu" means."""
-    return _ab_npu_current_device()
-
-
-_ab_npu_set_device = _bind("ab_npu_set_device", "call_p_i", "int32 device", "")
-def npu_set_device(device: int = -1) -> None:
-    """Makes it the device that "npu" means."""
-    _ab_npu_set_device(device)
-
-
-_ab_npu_synchronize = _bind("ab_npu_synchronize", "call_p_i", "int32 device", "")
-def npu_synchronize(device: int = -1) -> None:
-    """Waits for every stream of the device."""
-    _ab_npu_synchronize(device)
-
-
-_ab_npu_device_name = _bind("ab_npu_device_name", "call_p_pi", "int32 device", "string")
-def npu_device_name(device: int = -1) -> str:
-    """The name of the simulated chip."""
-    return _ab_npu_device_name(device)
 
 
 _ab_npu_device_properties = _bind("ab_npu_device_properties", "call_p_pi", "int32 device", "string")
@@ -2225,18 +2571,6 @@ def npu_storage_sizes(self: Tensor) -> list[int]:
     return _ab_npu_storage_sizes(self)
 
 
-_ab_npu_memory_stat = _bind("ab_npu_memory_stat", "call_p_pip", "int32 device, text key", "int")
-def npu_memory_stat(device: int = -1, key: str | PathLike[str] = _REQUIRED) -> int:
-    """One figure by its key in torch.npu.memory_stats, such as "allocated_bytes.all.current" or "num_ooms"."""
-    return _ab_npu_memory_stat(device, key)
-
-
-_ab_npu_memory_stats = _bind("ab_npu_memory_stats", "call_p_pi", "int32 device", "string")
-def npu_memory_stats(device: int = -1) -> str:
-    """Every figure of torch.npu.memory_stats, as one flat JSON object."""
-    return _ab_npu_memory_stats(device)
-
-
 _ab_npu_memory_summary = _bind("ab_npu_memory_summary", "call_p_pii", "int32 device, bool abbreviated", "string")
 def npu_memory_summary(device: int = -1, abbreviated: bool = False) -> str:
     """The table that torch.npu.memory_summary returns."""
@@ -2261,30 +2595,6 @@ _ab_npu_memory_history = _bind("ab_npu_memory_history", "call_p_p", "", "string"
 def npu_memory_history() -> str:
     """A JSON object of segments and device_traces, as torch's memory viewer reads it once pickled."""
     return _ab_npu_memory_history()
-
-
-_ab_npu_mem_get_info = _bind("ab_npu_mem_get_info", "call_p_ppi", "int32 device", "int free_bytes, int total_bytes")
-def npu_mem_get_info(device: int = -1) -> tuple[int, int]:
-    """The memory that is not reserved, and the device's capacity."""
-    return _ab_npu_mem_get_info(device)
-
-
-_ab_npu_reset_peak_memory_stats = _bind("ab_npu_reset_peak_memory_stats", "call_p_i", "int32 device", "")
-def npu_reset_peak_memory_stats(device: int = -1) -> None:
-    """Sets each peak to its current figure."""
-    _ab_npu_reset_peak_memory_stats(device)
-
-
-_ab_npu_reset_accumulated_memory_stats = _bind("ab_npu_reset_accumulated_memory_stats", "call_p_i", "int32 device", "")
-def npu_reset_accumulated_memory_stats(device: int = -1) -> None:
-    """Sets the running totals to zero."""
-    _ab_npu_reset_accumulated_memory_stats(device)
-
-
-_ab_npu_empty_cache = _bind("ab_npu_empty_cache", "call_p_", "", "")
-def npu_empty_cache() -> None:
-    """Waits for every device, and releases their unused segments."""
-    _ab_npu_empty_cache()
 
 
 _ab_npu_memory_fraction = _bind("ab_npu_memory_fraction", "call_p_pi", "int32 device", "float")
@@ -2336,24 +2646,6 @@ def npu_erase_stream(self: Tensor, stream: Stream) -> None:
     _ab_npu_erase_stream(self, stream)
 
 
-_ab_npu_add_oom_hook = _bind("ab_npu_add_oom_hook", "call_p_pp", "pointer hook, writable context", "")
-def npu_add_oom_hook(hook: Any, context: Any) -> None:
-    """Has the hook called, with this context, whenever memory is about to run out."""
-    _ab_npu_add_oom_hook(hook, context)
-
-
-_ab_npu_remove_oom_hook = _bind("ab_npu_remove_oom_hook", "call_p_pp", "pointer hook, writable context", "")
-def npu_remove_oom_hook(hook: Any, context: Any) -> None:
-    """Undoes ab_npu_add_oom_hook."""
-    _ab_npu_remove_oom_hook(hook, context)
-
-
-_ab_npu_pool_new_id = _bind("ab_npu_pool_new_id", "call_p_p", "", "int")
-def npu_pool_new_id() -> int:
-    """A positive id for a private pool. torch's pair for the id is (0, id)."""
-    return _ab_npu_pool_new_id()
-
-
 _ab_npu_pool_retain = _bind("ab_npu_pool_retain", "call_p_l", "int pool", "")
 def npu_pool_retain(pool: int) -> None:
     """Holds a pool, as a graph does. While anything holds it, a pool keeps its free memory to itself."""
@@ -2384,52 +2676,10 @@ def npu_pool_end(pool: int, device: int = -1) -> None:
     _ab_npu_pool_end(pool, device)
 
 
-_ab_stream_from_pool = _bind("ab_stream_from_pool", "call_p_pii", "int32 device, int32 priority", "stream")
-def stream_from_pool(device: int = -1, priority: int = 0) -> Stream:
-    """The next of the device's 32 pooled streams; of its 32 high-priority ones if priority is negative."""
-    return _ab_stream_from_pool(device, priority)
-
-
 _ab_stream_sync_launch = _bind("ab_stream_sync_launch", "call_p_pi", "int32 device", "stream")
 def stream_sync_launch(device: int = -1) -> Stream:
     """The next of the device's 4 SyncLaunchStreams."""
     return _ab_stream_sync_launch(device)
-
-
-_ab_stream_default = _bind("ab_stream_default", "call_p_pi", "int32 device", "stream")
-def stream_default(device: int = -1) -> Stream:
-    """The stream that a thread starts on."""
-    return _ab_stream_default(device)
-
-
-_ab_stream_current = _bind("ab_stream_current", "call_p_pi", "int32 device", "stream")
-def stream_current(device: int = -1) -> Stream:
-    """The stream that the calling thread's operators go to."""
-    return _ab_stream_current(device)
-
-
-_ab_stream_set_current = _bind("ab_stream_set_current", "call_p_p", "stream stream", "")
-def stream_set_current(stream: Stream) -> None:
-    """Makes it this thread's current stream on its own device. The current device stays as it is."""
-    _ab_stream_set_current(stream)
-
-
-_ab_stream_from_id = _bind("ab_stream_from_id", "call_p_pil", "int32 device, int id", "stream")
-def stream_from_id(device: int = -1, id: int = _REQUIRED) -> Stream:
-    """The stream with torch.Stream's device_index and stream_id. The default stream has id 0."""
-    return _ab_stream_from_id(device, id)
-
-
-_ab_stream_id = _bind("ab_stream_id", "call_p_pp", "stream stream", "int")
-def stream_id(stream: Stream) -> int:
-    """The stream's number on its device."""
-    return _ab_stream_id(stream)
-
-
-_ab_stream_device_index = _bind("ab_stream_device_index", "call_p_pp", "stream stream", "int32")
-def stream_device_index(stream: Stream) -> int:
-    """The index of the stream's device."""
-    return _ab_stream_device_index(stream)
 
 
 _ab_stream_launch_host_function = _bind("ab_stream_launch_host_function", "call_p_pp", "stream stream, closure function", "")
@@ -2439,118 +2689,16 @@ def stream_launch_host_function(stream: Stream, function: Closure) -> None:
     _ab_stream_launch_host_function(stream, function)
 
 
-_ab_stream_query = _bind("ab_stream_query", "call_p_pp", "stream stream", "bool")
-def stream_query(stream: Stream) -> bool:
-    """Whether all its work is done. Each call lets virtual time pass, so polling ends."""
-    return _ab_stream_query(stream)
-
-
-_ab_stream_synchronize = _bind("ab_stream_synchronize", "call_p_p", "stream stream", "")
-def stream_synchronize(stream: Stream) -> None:
-    """Waits for all its work."""
-    _ab_stream_synchronize(stream)
-
-
-_ab_stream_wait_stream = _bind("ab_stream_wait_stream", "call_p_pp", "stream stream, stream other", "")
-def stream_wait_stream(stream: Stream, other: Stream) -> None:
-    """Later work on stream waits for the work given to other so far."""
-    _ab_stream_wait_stream(stream, other)
-
-
-_ab_stream_is_capturing = _bind("ab_stream_is_capturing", "call_p_pp", "stream stream", "bool")
-def stream_is_capturing(stream: Stream) -> bool:
-    """Whether its work goes into a graph."""
-    return _ab_stream_is_capturing(stream)
-
-
-_ab_event_new = _bind("ab_event_new", "call_p_pi", "event_flags flags", "event")
-def event_new(flags: enums.EventFlags | int) -> Event:
-    """An event that is not yet recorded."""
-    return _ab_event_new(flags)
-
-
-_ab_event_record = _bind("ab_event_record", "call_p_pp", "event event, stream? stream", "")
-def event_record(event: Event, stream: Stream | None) -> None:
-    """Marks the work given to the stream so far. The first record binds the event to the stream's device."""
-    _ab_event_record(event, stream)
-
-
-_ab_event_wait = _bind("ab_event_wait", "call_p_pp", "event event, stream? stream", "")
-def event_wait(event: Event, stream: Stream | None) -> None:
-    """Later work on the stream waits for the event."""
-    _ab_event_wait(event, stream)
-
-
 _ab_event_reset = _bind("ab_event_reset", "call_p_pp", "event event, stream? stream", "")
 def event_reset(event: Event, stream: Stream | None) -> None:
     """Clears an external event."""
     _ab_event_reset(event, stream)
 
 
-_ab_event_query = _bind("ab_event_query", "call_p_pp", "event event", "bool")
-def event_query(event: Event) -> bool:
-    """Whether the work before the event is done."""
-    return _ab_event_query(event)
-
-
-_ab_event_synchronize = _bind("ab_event_synchronize", "call_p_p", "event event", "")
-def event_synchronize(event: Event) -> None:
-    """Waits for the work before the event."""
-    _ab_event_synchronize(event)
-
-
-_ab_event_elapsed_time = _bind("ab_event_elapsed_time", "call_p_ppp", "event start, event end", "float")
-def event_elapsed_time(start: Event, end: Event) -> float:
-    """Virtual milliseconds. Both events need the timing flag; the host waits for them."""
-    return _ab_event_elapsed_time(start, end)
-
-
 _ab_event_recorded_time = _bind("ab_event_recorded_time", "call_p_pp", "event event", "int")
 def event_recorded_time(event: Event) -> int:
     """Virtual microseconds since the backend started; the host waits for the event."""
     return _ab_event_recorded_time(event)
-
-
-_ab_event_device_index = _bind("ab_event_device_index", "call_p_pp", "event event", "int32")
-def event_device_index(event: Event) -> int:
-    """The index of the event's device; -1 before the first record."""
-    return _ab_event_device_index(event)
-
-
-_ab_graph_new = _bind("ab_graph_new", "call_p_p", "", "graph")
-def graph_new() -> Graph:
-    """An empty graph."""
-    return _ab_graph_new()
-
-
-_ab_graph_capture_begin = _bind("ab_graph_capture_begin", "call_p_pli", "graph graph, int pool, graph_capture_mode mode", "")
-def graph_capture_begin(graph: Graph, pool: int, mode: enums.GraphCaptureMode | int) -> None:
-    """Captures the current stream, which must not be the default one. A pool of 0 makes a new one."""
-    _ab_graph_capture_begin(graph, pool, mode)
-
-
-_ab_graph_capture_end = _bind("ab_graph_capture_end", "call_p_p", "graph graph", "")
-def graph_capture_end(graph: Graph) -> None:
-    """Ends the capture even when it fails, unless it is called on the wrong stream."""
-    _ab_graph_capture_end(graph)
-
-
-_ab_graph_replay = _bind("ab_graph_replay", "call_p_p", "graph graph", "")
-def graph_replay(graph: Graph) -> None:
-    """Runs the whole graph on the current stream of the device that it was captured on."""
-    _ab_graph_replay(graph)
-
-
-_ab_graph_reset = _bind("ab_graph_reset", "call_p_p", "graph graph", "")
-def graph_reset(graph: Graph) -> None:
-    """Empties the graph and lets go of its pool."""
-    _ab_graph_reset(graph)
-
-
-_ab_graph_pool = _bind("ab_graph_pool", "call_p_pp", "graph graph", "int")
-def graph_pool(graph: Graph) -> int:
-    """The id of the pool that the capture allocated from."""
-    return _ab_graph_pool(graph)
 
 
 _ab_graph_describe = _bind("ab_graph_describe", "call_p_pp", "graph graph", "string")

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from os import PathLike
     from typing import Any
 
-    from atenbind.generated.python.handles import Generator, Storage, Stream, ThreadState, Value, Closure, Call, Optimizer, ProcessGroup, Work, DataParallel, Profile, Scaler, Layer, Schedule, Batches, Program, Event, Graph
+    from atenbind.generated.python.handles import Generator, Storage, Stream, ThreadState, Value, Event, Graph, Closure, Call, Optimizer, ProcessGroup, Work, DataParallel, Profile, Scaler, Layer, Schedule, Batches, Program
     from atenbind.runtime.python.devices import device
     from atenbind.runtime.python.tensor import Tensor
 

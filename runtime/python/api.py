@@ -12,7 +12,14 @@ from atenbind.generated.python.raw import (
     set_num_interop_threads as set_num_interop_threads,
     set_num_threads as set_num_threads,
 )
-from atenbind.runtime.python.accelerators import accelerator as accelerator, cuda as cuda, mps as mps, xpu as xpu
+from atenbind.runtime.python import collector as _collector
+from atenbind.runtime.python.accelerators import (
+    accelerator as accelerator,
+    cuda as cuda,
+    get_device_module as get_device_module,
+    mps as mps,
+    xpu as xpu,
+)
 from atenbind.runtime.python.autograd import (
     enable_grad as enable_grad,
     grad as grad,
@@ -32,6 +39,7 @@ from atenbind.runtime.python.generators import (
 )
 from atenbind.runtime.python.library import (
     live_handles as live_handles,
+    load_backend as load_backend,
     load_bindings as load_bindings,
     load_library as load_library,
     torch_version as torch_version,
@@ -58,6 +66,7 @@ from atenbind.runtime.python.training.weights import load as load, load_metadata
 from atenbind.runtime.python.type_info import finfo as finfo, iinfo as iinfo
 from atenbind.runtime.support import errors as _errors, hooks as _hooks
 
+_collector.install()
 # The library may have been built without the simulator.
 with _suppress(_errors.UnavailableError):
     _raw.npu_set_activation_hook(lambda: [function() for function in _hooks.on_npu_start])

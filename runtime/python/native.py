@@ -57,10 +57,12 @@ def _warn(message: bytes) -> None:
 
 _OUR_MODULES = re.compile(r"atenbind\.(runtime|generated)\.|_atenbind_bindings_|.*\bpython\.stubs$")
 BUILD = ensure_built()
-if not BUILD.finds_libtorch:
+# A CUDA wheel's own copies come first, before another library can pull in a toolkit's of the same name.
+if _preloaded := [*BUILD.torch.pinned, *([] if BUILD.finds_libtorch else [BUILD.torch.lib / "libtorch.so"])]:
     import ctypes
 
-    ctypes.CDLL(str(BUILD.torch.lib / "libtorch.so"))
+    for _path in _preloaded:
+        ctypes.CDLL(str(_path))
 if TYPE_CHECKING:
     from atenbind.runtime.python import extension as extension
 else:

@@ -17,6 +17,8 @@ HELPERS = Path(__file__).parent
 ROOT = HELPERS.parent.parent
 RELEASE = "a047b6c"
 FULL = os.environ.get("ATENBIND_FULL_TESTS") == "1"
+# The device of the tests that are written for any. `make test-gpu` sets it.
+DEVICE = os.environ.get("ATENBIND_TEST_DEVICE", "npu")
 
 
 def skip_outside_ci(reason):

@@ -3,15 +3,15 @@
 #include "types.h"
 
 ab_error ab_npu_init(void);
-ab_error ab_npu_reconfigure(void);
 ab_error ab_npu_empty_cache(void);
+ab_error ab_npu_reconfigure(void);
 ab_error ab_npu_timeline_start(void);
 ab_error ab_npu_timeline_stop(void);
 Weighed atenbindRaw_callP0I0F0(int64_t key) {
   switch (key) {
     case 0x0181e3a6cfdb: return (Weighed){ab_npu_init(), 0};
-    case 0xd3373bf74a0f: return (Weighed){ab_npu_reconfigure(), 0};
     case 0xd41fbdcf491d: return (Weighed){ab_npu_empty_cache(), 0};
+    case 0xd3373bf74a0f: return (Weighed){ab_npu_reconfigure(), 0};
     case 0x3a0f06f0d838: return (Weighed){ab_npu_timeline_start(), 0};
     case 0x69e03812edb8: return (Weighed){ab_npu_timeline_stop(), 0};
   }
@@ -50,6 +50,19 @@ Weighed atenbindRaw_callP0I12F1(int64_t key, int64_t i0, int64_t i1, int64_t i2,
 
 ab_error ab_device_set_current(ab_device);
 ab_error ab_device_synchronize(ab_device);
+ab_error ab_stream_set_current(ab_stream);
+ab_error ab_stream_synchronize(ab_stream);
+ab_error ab_event_synchronize(ab_event);
+ab_error ab_graph_capture_end(ab_graph);
+ab_error ab_graph_replay(ab_graph);
+ab_error ab_graph_reset(ab_graph);
+ab_error ab_device_reset_peak_memory_stats(ab_device);
+ab_error ab_device_reset_accumulated_memory_stats(ab_device);
+ab_error ab_device_empty_cache(ab_device);
+ab_error ab_npu_set_device(int);
+ab_error ab_npu_synchronize(int);
+ab_error ab_npu_reset_peak_memory_stats(int);
+ab_error ab_npu_reset_accumulated_memory_stats(int);
 ab_error ab_set_warning_handler(ab_closure);
 ab_error ab_hook_remove(int64_t);
 ab_error ab_process_group_barrier(ab_process_group);
@@ -65,23 +78,13 @@ ab_error ab_set_num_threads(int);
 ab_error ab_set_num_interop_threads(int);
 ab_error ab_thread_state_restore(ab_thread_state);
 ab_error ab_npu_set_activation_hook(ab_closure);
-ab_error ab_npu_set_device(int);
-ab_error ab_npu_synchronize(int);
 ab_error ab_npu_set_race_mode(ab_npu_check_mode);
 ab_error ab_npu_set_sync_debug_mode(ab_npu_check_mode);
 ab_error ab_npu_set_limit_mode(ab_npu_check_mode);
 ab_error ab_npu_clear_overflow_flag(int);
 ab_error ab_npu_set_allow_internal_format(int);
-ab_error ab_npu_reset_peak_memory_stats(int);
-ab_error ab_npu_reset_accumulated_memory_stats(int);
 ab_error ab_npu_pool_retain(int64_t);
 ab_error ab_npu_pool_release(int64_t);
-ab_error ab_stream_set_current(ab_stream);
-ab_error ab_stream_synchronize(ab_stream);
-ab_error ab_event_synchronize(ab_event);
-ab_error ab_graph_capture_end(ab_graph);
-ab_error ab_graph_replay(ab_graph);
-ab_error ab_graph_reset(ab_graph);
 ab_error ab_graph_task_group_begin(ab_stream);
 ab_error ab_graph_task_update_end(ab_stream);
 ab_error ab_aten__assert_async(ab_tensor);
@@ -91,6 +94,19 @@ Weighed atenbindRaw_callP0I1F0(int64_t key, int64_t i0) {
   switch (key) {
     case 0xae7b74151d62: return (Weighed){ab_device_set_current(i0), 0};
     case 0x6755fba530e8: return (Weighed){ab_device_synchronize(i0), 0};
+    case 0xe6d7b202565a: return (Weighed){ab_stream_set_current(i0), 0};
+    case 0x856b82eb266e: return (Weighed){ab_stream_synchronize(i0), 0};
+    case 0xa49d609e6692: return (Weighed){ab_event_synchronize(i0), 0};
+    case 0x960107c8ba5c: return (Weighed){ab_graph_capture_end(i0), 0};
+    case 0xfd802cf5dee3: return (Weighed){ab_graph_replay(i0), 0};
+    case 0xfec58c502fa9: return (Weighed){ab_graph_reset(i0), 0};
+    case 0x490862064fb1: return (Weighed){ab_device_reset_peak_memory_stats(i0), 0};
+    case 0xad6a26bd6e80: return (Weighed){ab_device_reset_accumulated_memory_stats(i0), 0};
+    case 0x89c35af46430: return (Weighed){ab_device_empty_cache(i0), 0};
+    case 0xe5680dd6c801: return (Weighed){ab_npu_set_device(i0), 0};
+    case 0xda2d8dba309c: return (Weighed){ab_npu_synchronize(i0), 0};
+    case 0xcea486d07187: return (Weighed){ab_npu_reset_peak_memory_stats(i0), 0};
+    case 0x16397f80cf3d: return (Weighed){ab_npu_reset_accumulated_memory_stats(i0), 0};
     case 0xf81f2a459955: return (Weighed){ab_set_warning_handler(i0), 0};
     case 0xa8a684453334: return (Weighed){ab_hook_remove(i0), 0};
     case 0x484b98192e88: return (Weighed){ab_process_group_barrier(i0), 0};
@@ -106,23 +122,13 @@ Weighed atenbindRaw_callP0I1F0(int64_t key, int64_t i0) {
     case 0x2cb3a1fe466c: return (Weighed){ab_set_num_interop_threads(i0), 0};
     case 0x87465436d196: return (Weighed){ab_thread_state_restore(i0), 0};
     case 0x1bf0ce3def8a: return (Weighed){ab_npu_set_activation_hook(i0), 0};
-    case 0xe5680dd6c801: return (Weighed){ab_npu_set_device(i0), 0};
-    case 0xda2d8dba309c: return (Weighed){ab_npu_synchronize(i0), 0};
     case 0x02ecf46f0ea7: return (Weighed){ab_npu_set_race_mode(i0), 0};
     case 0x7b2b4223425c: return (Weighed){ab_npu_set_sync_debug_mode(i0), 0};
     case 0x510b00148b41: return (Weighed){ab_npu_set_limit_mode(i0), 0};
     case 0x16403b56dcce: return (Weighed){ab_npu_clear_overflow_flag(i0), 0};
     case 0xdeb53420e40e: return (Weighed){ab_npu_set_allow_internal_format(i0), 0};
-    case 0xcea486d07187: return (Weighed){ab_npu_reset_peak_memory_stats(i0), 0};
-    case 0x16397f80cf3d: return (Weighed){ab_npu_reset_accumulated_memory_stats(i0), 0};
     case 0xfd78e51c719d: return (Weighed){ab_npu_pool_retain(i0), 0};
     case 0xf48f67ae9cf5: return (Weighed){ab_npu_pool_release(i0), 0};
-    case 0xe6d7b202565a: return (Weighed){ab_stream_set_current(i0), 0};
-    case 0x856b82eb266e: return (Weighed){ab_stream_synchronize(i0), 0};
-    case 0xa49d609e6692: return (Weighed){ab_event_synchronize(i0), 0};
-    case 0x960107c8ba5c: return (Weighed){ab_graph_capture_end(i0), 0};
-    case 0xfd802cf5dee3: return (Weighed){ab_graph_replay(i0), 0};
-    case 0xfec58c502fa9: return (Weighed){ab_graph_reset(i0), 0};
     case 0x57f89a63f040: return (Weighed){ab_graph_task_group_begin(i0), 0};
     case 0x75162fe89f84: return (Weighed){ab_graph_task_update_end(i0), 0};
     case 0xe939fbe38468: return (Weighed){ab_aten__assert_async(i0), 0};
@@ -143,6 +149,10 @@ Weighed atenbindRaw_callP0I1F1(int64_t key, int64_t i0, double f0) {
 }
 
 ab_error ab_device_manual_seed(ab_device, uint64_t);
+ab_error ab_device_manual_seed_all(ab_device, uint64_t);
+ab_error ab_stream_wait_stream(ab_stream, ab_stream);
+ab_error ab_event_record(ab_event, ab_stream);
+ab_error ab_event_wait(ab_event, ab_stream);
 ab_error ab_tensor_set_requires_grad(ab_tensor, int);
 ab_error ab_tensor_set_grad(ab_tensor, ab_tensor);
 ab_error ab_tensor_remove_hook(ab_tensor, int64_t);
@@ -172,9 +182,6 @@ ab_error ab_npu_erase_stream(ab_tensor, ab_stream);
 ab_error ab_npu_pool_begin(int64_t, int);
 ab_error ab_npu_pool_end(int64_t, int);
 ab_error ab_stream_launch_host_function(ab_stream, ab_closure);
-ab_error ab_stream_wait_stream(ab_stream, ab_stream);
-ab_error ab_event_record(ab_event, ab_stream);
-ab_error ab_event_wait(ab_event, ab_stream);
 ab_error ab_event_reset(ab_event, ab_stream);
 ab_error ab_graph_task_update_begin(ab_stream, int64_t);
 ab_error ab_aten__cufft_set_plan_cache_max_size(int64_t, int64_t);
@@ -184,6 +191,10 @@ ab_error ab_aten_set_data(ab_tensor, ab_tensor);
 Weighed atenbindRaw_callP0I2F0(int64_t key, int64_t i0, int64_t i1) {
   switch (key) {
     case 0x8075cad50438: return (Weighed){ab_device_manual_seed(i0, i1), 0};
+    case 0x11891282b0f8: return (Weighed){ab_device_manual_seed_all(i0, i1), 0};
+    case 0x772fef82d931: return (Weighed){ab_stream_wait_stream(i0, i1), 0};
+    case 0x82a64b6572eb: return (Weighed){ab_event_record(i0, i1), 0};
+    case 0x2bdf88c02554: return (Weighed){ab_event_wait(i0, i1), 0};
     case 0xd1481d862444: return (Weighed){ab_tensor_set_requires_grad(i0, i1), 0};
     case 0x0622d26e2c31: return (Weighed){ab_tensor_set_grad(i0, i1), 0};
     case 0xe57551cd5b6f: return (Weighed){ab_tensor_remove_hook(i0, i1), 0};
@@ -213,9 +224,6 @@ Weighed atenbindRaw_callP0I2F0(int64_t key, int64_t i0, int64_t i1) {
     case 0x6f78e7091698: return (Weighed){ab_npu_pool_begin(i0, i1), 0};
     case 0x6e7334fa01f4: return (Weighed){ab_npu_pool_end(i0, i1), 0};
     case 0x359d3559dcce: return (Weighed){ab_stream_launch_host_function(i0, i1), 0};
-    case 0x772fef82d931: return (Weighed){ab_stream_wait_stream(i0, i1), 0};
-    case 0x82a64b6572eb: return (Weighed){ab_event_record(i0, i1), 0};
-    case 0x2bdf88c02554: return (Weighed){ab_event_wait(i0, i1), 0};
     case 0xcfbd71dd12fd: return (Weighed){ab_event_reset(i0, i1), 0};
     case 0xfe111ad58f52: return (Weighed){ab_graph_task_update_begin(i0, i1), 0};
     case 0x20d37b7f255d: return (Weighed){ab_aten__cufft_set_plan_cache_max_size(i0, i1), 0};
@@ -260,20 +268,20 @@ Weighed atenbindRaw_callP0I2F4(int64_t key, int64_t i0, int64_t i1, double f0, d
   __builtin_trap();
 }
 
+ab_error ab_graph_capture_begin(ab_graph, int64_t, ab_graph_capture_mode);
 ab_error ab_autocast_set(ab_device, int, ab_dtype);
 ab_error ab_optimizer_set_parameter_state(ab_optimizer, ab_tensor, ab_value);
 ab_error ab_layer_to(ab_layer, ab_device, ab_dtype);
 ab_error ab_record_begin_call(ab_value, ab_value, int);
-ab_error ab_graph_capture_begin(ab_graph, int64_t, ab_graph_capture_mode);
 ab_error ab_atb__npu_matmul_add_fp32(ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_atb__npu_reshape_and_cache_siso(ab_tensor, ab_tensor, ab_tensor);
 Weighed atenbindRaw_callP0I3F0(int64_t key, int64_t i0, int64_t i1, int64_t i2) {
   switch (key) {
+    case 0x988c13ee8849: return (Weighed){ab_graph_capture_begin(i0, i1, i2), 0};
     case 0xcc53b1de4b4f: return (Weighed){ab_autocast_set(i0, i1, i2), 0};
     case 0x0a7783f34856: return (Weighed){ab_optimizer_set_parameter_state(i0, i1, i2), 0};
     case 0x5592f6cccfea: return (Weighed){ab_layer_to(i0, i1, i2), 0};
     case 0xd0a4108917df: return (Weighed){ab_record_begin_call(i0, i1, i2), 0};
-    case 0x988c13ee8849: return (Weighed){ab_graph_capture_begin(i0, i1, i2), 0};
     case 0x679e4546718d: return (Weighed){ab_atb__npu_matmul_add_fp32(i0, i1, i2), 0};
     case 0xaa974f21e738: return (Weighed){ab_atb__npu_reshape_and_cache_siso(i0, i1, i2), 0};
   }
@@ -433,6 +441,13 @@ Weighed atenbindRaw_callP16I11F4(int64_t key, char *p0, char *p1, char *p2, char
 ab_error ab_load_library(char *);
 ab_error ab_scope_begin(char *);
 ab_error ab_device_accelerator(char *);
+ab_error ab_load_backend(char *);
+ab_error ab_npu_is_simulated(char *);
+ab_error ab_npu_is_initialized(char *);
+ab_error ab_npu_device_count(char *);
+ab_error ab_npu_current_device(char *);
+ab_error ab_npu_pool_new_id(char *);
+ab_error ab_graph_new(char *);
 ab_error ab_value_from_none(char *);
 ab_error ab_set_float32_matmul_precision(char *);
 ab_error ab_get_float32_matmul_precision(char *);
@@ -443,9 +458,6 @@ ab_error ab_layer_tanh(char *);
 ab_error ab_get_num_threads(char *);
 ab_error ab_get_num_interop_threads(char *);
 ab_error ab_thread_state_save(char *);
-ab_error ab_npu_is_initialized(char *);
-ab_error ab_npu_device_count(char *);
-ab_error ab_npu_current_device(char *);
 ab_error ab_npu_environment(char *);
 ab_error ab_npu_race_mode(char *);
 ab_error ab_npu_race_count(char *);
@@ -457,8 +469,6 @@ ab_error ab_npu_memory_snapshot(char *);
 ab_error ab_npu_memory_history(char *);
 ab_error ab_npu_set_allocator_settings(char *);
 ab_error ab_npu_raw_delete(char *);
-ab_error ab_npu_pool_new_id(char *);
-ab_error ab_graph_new(char *);
 ab_error ab_npu_host_time(char *);
 ab_error ab_npu_timeline_is_recording(char *);
 ab_error ab_npu_timeline_json(char *);
@@ -472,6 +482,13 @@ Weighed atenbindRaw_callP1I0F0(int64_t key, char *p0) {
     case 0xcfcd88a1a77c: return (Weighed){ab_load_library(p0), 0};
     case 0xd469fe2b10f4: return (Weighed){ab_scope_begin(p0), 0};
     case 0xfec031b8cfed: return (Weighed){ab_device_accelerator(p0), 0};
+    case 0x6b5f49b7dea3: return (Weighed){ab_load_backend(p0), 0};
+    case 0x7914b75ca5b0: return (Weighed){ab_npu_is_simulated(p0), 0};
+    case 0xd42be241656b: return (Weighed){ab_npu_is_initialized(p0), 0};
+    case 0x8efc62f58b29: return (Weighed){ab_npu_device_count(p0), 0};
+    case 0xdb326bc65548: return (Weighed){ab_npu_current_device(p0), 0};
+    case 0x30372c4575ea: return (Weighed){ab_npu_pool_new_id(p0), 0};
+    case 0x9fdfc961dc5a: return (Weighed){ab_graph_new(p0), 0};
     case 0xd88f0b0864e3: return (Weighed){ab_value_from_none(p0), 0};
     case 0x9c8a679448f6: return (Weighed){ab_set_float32_matmul_precision(p0), 0};
     case 0xbd41dbd98f4a: return (Weighed){ab_get_float32_matmul_precision(p0), 0};
@@ -482,9 +499,6 @@ Weighed atenbindRaw_callP1I0F0(int64_t key, char *p0) {
     case 0x150ee8b7a9b3: return (Weighed){ab_get_num_threads(p0), 0};
     case 0xce85a9de9d7e: return (Weighed){ab_get_num_interop_threads(p0), 0};
     case 0x119551ed094d: return (Weighed){ab_thread_state_save(p0), 0};
-    case 0xd42be241656b: return (Weighed){ab_npu_is_initialized(p0), 0};
-    case 0x8efc62f58b29: return (Weighed){ab_npu_device_count(p0), 0};
-    case 0xdb326bc65548: return (Weighed){ab_npu_current_device(p0), 0};
     case 0x2dcc515117d6: return (Weighed){ab_npu_environment(p0), 0};
     case 0xbe63315829ff: return (Weighed){ab_npu_race_mode(p0), 0};
     case 0xa538af2299e1: return (Weighed){ab_npu_race_count(p0), 0};
@@ -496,8 +510,6 @@ Weighed atenbindRaw_callP1I0F0(int64_t key, char *p0) {
     case 0x2354804bf190: return (Weighed){ab_npu_memory_history(p0), 0};
     case 0x3bd78d3cecac: return (Weighed){ab_npu_set_allocator_settings(p0), 0};
     case 0xe28feb81e25a: return (Weighed){ab_npu_raw_delete(p0), 0};
-    case 0x30372c4575ea: return (Weighed){ab_npu_pool_new_id(p0), 0};
-    case 0x9fdfc961dc5a: return (Weighed){ab_graph_new(p0), 0};
     case 0xbc9082c4daa6: return (Weighed){ab_npu_host_time(p0), 0};
     case 0x931a4a2ecefd: return (Weighed){ab_npu_timeline_is_recording(p0), 0};
     case 0x31259da52689: return (Weighed){ab_npu_timeline_json(p0), 0};
@@ -761,6 +773,26 @@ ab_error ab_device_to_string(char *, ab_device);
 ab_error ab_device_is_available(char *, ab_device);
 ab_error ab_device_count(char *, ab_device);
 ab_error ab_device_current(char *, ab_device);
+ab_error ab_device_name(char *, ab_device);
+ab_error ab_device_default_stream(char *, ab_device);
+ab_error ab_device_current_stream(char *, ab_device);
+ab_error ab_stream_device(char *, ab_stream);
+ab_error ab_stream_native_handle(char *, ab_stream);
+ab_error ab_stream_id(char *, ab_stream);
+ab_error ab_stream_device_index(char *, ab_stream);
+ab_error ab_stream_query(char *, ab_stream);
+ab_error ab_stream_is_capturing(char *, ab_stream);
+ab_error ab_event_device(char *, ab_event);
+ab_error ab_event_query(char *, ab_event);
+ab_error ab_event_device_index(char *, ab_event);
+ab_error ab_device_new_graph(char *, ab_device);
+ab_error ab_device_new_graph_pool(char *, ab_device);
+ab_error ab_graph_pool(char *, ab_graph);
+ab_error ab_npu_device_name(char *, int);
+ab_error ab_npu_memory_stats(char *, int);
+ab_error ab_stream_default(char *, int);
+ab_error ab_stream_current(char *, int);
+ab_error ab_event_new(char *, ab_event_flags);
 ab_error ab_dtype_size(char *, ab_dtype);
 ab_error ab_tensor_retain(char *, ab_tensor);
 ab_error ab_tensor_lazy_copy(char *, ab_tensor);
@@ -834,27 +866,15 @@ ab_error ab_generator_get_state(char *, ab_generator);
 ab_error ab_generator_get_offset(char *, ab_generator);
 ab_error ab_gradient_hook_arguments(char *, ab_call);
 ab_error ab_warning_handler_arguments(char *, ab_call);
-ab_error ab_npu_device_name(char *, int);
 ab_error ab_npu_device_properties(char *, int);
 ab_error ab_npu_utilization(char *, int);
 ab_error ab_npu_account(char *, int);
 ab_error ab_npu_settle(char *, int);
 ab_error ab_npu_overflow_flag(char *, int);
-ab_error ab_npu_memory_stats(char *, int);
 ab_error ab_npu_memory_fraction(char *, int);
 ab_error ab_npu_pool_use_count(char *, int64_t);
 ab_error ab_stream_sync_launch(char *, int);
-ab_error ab_stream_default(char *, int);
-ab_error ab_stream_current(char *, int);
-ab_error ab_stream_id(char *, ab_stream);
-ab_error ab_stream_device_index(char *, ab_stream);
-ab_error ab_stream_query(char *, ab_stream);
-ab_error ab_stream_is_capturing(char *, ab_stream);
-ab_error ab_event_new(char *, ab_event_flags);
-ab_error ab_event_query(char *, ab_event);
 ab_error ab_event_recorded_time(char *, ab_event);
-ab_error ab_event_device_index(char *, ab_event);
-ab_error ab_graph_pool(char *, ab_graph);
 ab_error ab_graph_describe(char *, ab_graph);
 ab_error ab_graph_task_group_end(char *, ab_stream);
 ab_error ab_npu_range_end(int64_t, char *);
@@ -1233,6 +1253,26 @@ Weighed atenbindRaw_callP1I1F0(int64_t key, char *p0, int64_t i0) {
     case 0x6f7bd883823f: return (Weighed){ab_device_is_available(p0, i0), 0};
     case 0x5b01df97dfd6: return (Weighed){ab_device_count(p0, i0), 0};
     case 0x0771ab2214e6: return (Weighed){ab_device_current(p0, i0), 0};
+    case 0x2b021c558df0: return (Weighed){ab_device_name(p0, i0), 0};
+    case 0x53f191352463: return (Weighed){ab_device_default_stream(p0, i0), 0};
+    case 0x1cfd54b02334: return (Weighed){ab_device_current_stream(p0, i0), 0};
+    case 0xedf2e7a83216: return (Weighed){ab_stream_device(p0, i0), 0};
+    case 0x1f8a2ff6a660: return (Weighed){ab_stream_native_handle(p0, i0), 0};
+    case 0xc24a4307da34: return (Weighed){ab_stream_id(p0, i0), 0};
+    case 0xd073eaf98864: return (Weighed){ab_stream_device_index(p0, i0), 0};
+    case 0x1fb5db96c1c9: return (Weighed){ab_stream_query(p0, i0), 0};
+    case 0xe118c837e323: return (Weighed){ab_stream_is_capturing(p0, i0), 0};
+    case 0x57a2e00c34dc: return (Weighed){ab_event_device(p0, i0), 0};
+    case 0x88b20a6b7ad7: return (Weighed){ab_event_query(p0, i0), 0};
+    case 0x6c4df981d987: return (Weighed){ab_event_device_index(p0, i0), 0};
+    case 0x889b434f1afe: return (Weighed){ab_device_new_graph(p0, i0), 0};
+    case 0x596f1e7ef4e3: return (Weighed){ab_device_new_graph_pool(p0, i0), 0};
+    case 0xf8c7e780f8ca: return (Weighed){ab_graph_pool(p0, i0), 0};
+    case 0xaa9faab69044: return (Weighed){ab_npu_device_name(p0, i0), 0};
+    case 0x08f608be1c4d: return (Weighed){ab_npu_memory_stats(p0, i0), 0};
+    case 0x58e2a97620bc: return (Weighed){ab_stream_default(p0, i0), 0};
+    case 0x5a8f7a12d5a3: return (Weighed){ab_stream_current(p0, i0), 0};
+    case 0x696c8fc205b8: return (Weighed){ab_event_new(p0, i0), 0};
     case 0xa8423461b8f4: return (Weighed){ab_dtype_size(p0, i0), 0};
     case 0xf4e94775c31e: return weigh(ab_tensor_retain(p0, i0));
     case 0xa5b829993568: return weigh(ab_tensor_lazy_copy(p0, i0));
@@ -1306,27 +1346,15 @@ Weighed atenbindRaw_callP1I1F0(int64_t key, char *p0, int64_t i0) {
     case 0xec881d754183: return (Weighed){ab_generator_get_offset(p0, i0), 0};
     case 0x999d81cffdc6: return weigh(ab_gradient_hook_arguments(p0, i0));
     case 0xd18bf4a3207f: return (Weighed){ab_warning_handler_arguments(p0, i0), 0};
-    case 0xaa9faab69044: return (Weighed){ab_npu_device_name(p0, i0), 0};
     case 0xb4e4fda54d83: return (Weighed){ab_npu_device_properties(p0, i0), 0};
     case 0x11cc15ab2fa1: return (Weighed){ab_npu_utilization(p0, i0), 0};
     case 0xf19346742503: return (Weighed){ab_npu_account(p0, i0), 0};
     case 0x38e59d9a8245: return (Weighed){ab_npu_settle(p0, i0), 0};
     case 0x9787f02b6ccf: return (Weighed){ab_npu_overflow_flag(p0, i0), 0};
-    case 0x08f608be1c4d: return (Weighed){ab_npu_memory_stats(p0, i0), 0};
     case 0x67480e1df5e4: return (Weighed){ab_npu_memory_fraction(p0, i0), 0};
     case 0x441b1ac6f388: return (Weighed){ab_npu_pool_use_count(p0, i0), 0};
     case 0xb6b717c63757: return (Weighed){ab_stream_sync_launch(p0, i0), 0};
-    case 0x58e2a97620bc: return (Weighed){ab_stream_default(p0, i0), 0};
-    case 0x5a8f7a12d5a3: return (Weighed){ab_stream_current(p0, i0), 0};
-    case 0xc24a4307da34: return (Weighed){ab_stream_id(p0, i0), 0};
-    case 0xd073eaf98864: return (Weighed){ab_stream_device_index(p0, i0), 0};
-    case 0x1fb5db96c1c9: return (Weighed){ab_stream_query(p0, i0), 0};
-    case 0xe118c837e323: return (Weighed){ab_stream_is_capturing(p0, i0), 0};
-    case 0x696c8fc205b8: return (Weighed){ab_event_new(p0, i0), 0};
-    case 0x88b20a6b7ad7: return (Weighed){ab_event_query(p0, i0), 0};
     case 0x93901e194988: return (Weighed){ab_event_recorded_time(p0, i0), 0};
-    case 0x6c4df981d987: return (Weighed){ab_event_device_index(p0, i0), 0};
-    case 0xf8c7e780f8ca: return (Weighed){ab_graph_pool(p0, i0), 0};
     case 0x021ea28892b2: return (Weighed){ab_graph_describe(p0, i0), 0};
     case 0x535844d6efe7: return (Weighed){ab_graph_task_group_end(p0, i0), 0};
     case 0xa61a200bf2e8: return (Weighed){ab_npu_range_end(i0, p0), 0};
@@ -1782,6 +1810,14 @@ Weighed atenbindRaw_callP1I24F1(int64_t key, char *p0, int64_t i0, int64_t i1, i
   __builtin_trap();
 }
 
+ab_error ab_device_new_stream(char *, ab_device, int);
+ab_error ab_device_stream_from_id(char *, ab_device, int64_t);
+ab_error ab_device_external_stream(char *, ab_device, uint64_t);
+ab_error ab_device_new_event(char *, ab_device, ab_event_flags);
+ab_error ab_event_elapsed_time(char *, ab_event, ab_event);
+ab_error ab_device_pin_memory(char *, ab_device, ab_tensor);
+ab_error ab_stream_from_pool(char *, int, int);
+ab_error ab_stream_from_id(char *, int, int64_t);
 ab_error ab_tensor_copy_data(ab_tensor, char *, size_t);
 ab_error ab_tensor_shape(ab_tensor, char *, int);
 ab_error ab_tensor_strides(ab_tensor, char *, int);
@@ -1807,9 +1843,6 @@ ab_error ab_custom_backward_return(ab_call, char *, int);
 ab_error ab_list_forward_pass_return(ab_call, char *, int);
 ab_error ab_npu_memory_summary(char *, int, int);
 ab_error ab_npu_raw_alloc(char *, int64_t, ab_stream);
-ab_error ab_stream_from_pool(char *, int, int);
-ab_error ab_stream_from_id(char *, int, int64_t);
-ab_error ab_event_elapsed_time(char *, ab_event, ab_event);
 ab_error ab_aten___and___tensor(char *, ab_tensor, ab_tensor);
 ab_error ab_aten___iand___tensor(char *, ab_tensor, ab_tensor);
 ab_error ab_aten___ilshift___tensor(char *, ab_tensor, ab_tensor);
@@ -2268,6 +2301,14 @@ ab_error ab_npu_npu_softmax_cross_entropy_with_logits(char *, ab_tensor, ab_tens
 ab_error ab_npu_npu_swiglu(char *, ab_tensor, int64_t);
 Weighed atenbindRaw_callP1I2F0(int64_t key, char *p0, int64_t i0, int64_t i1) {
   switch (key) {
+    case 0x398e892a7f27: return (Weighed){ab_device_new_stream(p0, i0, i1), 0};
+    case 0x4ff3edf2e01a: return (Weighed){ab_device_stream_from_id(p0, i0, i1), 0};
+    case 0x7728ea571b27: return (Weighed){ab_device_external_stream(p0, i0, i1), 0};
+    case 0x9937320d7fba: return (Weighed){ab_device_new_event(p0, i0, i1), 0};
+    case 0xc098bd4110be: return (Weighed){ab_event_elapsed_time(p0, i0, i1), 0};
+    case 0x50405b195f5c: return weigh(ab_device_pin_memory(p0, i0, i1));
+    case 0x6ac61e6131fe: return (Weighed){ab_stream_from_pool(p0, i0, i1), 0};
+    case 0x86be8b1ea8cd: return (Weighed){ab_stream_from_id(p0, i0, i1), 0};
     case 0x5b16bf752722: return (Weighed){ab_tensor_copy_data(i0, p0, i1), 0};
     case 0xce89d9ab7ec0: return (Weighed){ab_tensor_shape(i0, p0, i1), 0};
     case 0xf9c58aa64041: return (Weighed){ab_tensor_strides(i0, p0, i1), 0};
@@ -2293,9 +2334,6 @@ Weighed atenbindRaw_callP1I2F0(int64_t key, char *p0, int64_t i0, int64_t i1) {
     case 0x405ec3dfad68: return (Weighed){ab_list_forward_pass_return(i0, p0, i1), 0};
     case 0x656419cdee28: return (Weighed){ab_npu_memory_summary(p0, i0, i1), 0};
     case 0x38a8ffb04c99: return (Weighed){ab_npu_raw_alloc(p0, i0, i1), 0};
-    case 0x6ac61e6131fe: return (Weighed){ab_stream_from_pool(p0, i0, i1), 0};
-    case 0x86be8b1ea8cd: return (Weighed){ab_stream_from_id(p0, i0, i1), 0};
-    case 0xc098bd4110be: return (Weighed){ab_event_elapsed_time(p0, i0, i1), 0};
     case 0x8db325ca3e12: return weigh(ab_aten___and___tensor(p0, i0, i1));
     case 0xd94b11adf2a1: return (Weighed){ab_aten___iand___tensor(p0, i0, i1), 0};
     case 0x16aa23e2b1bb: return (Weighed){ab_aten___ilshift___tensor(p0, i0, i1), 0};
@@ -5032,6 +5070,10 @@ Weighed atenbindRaw_callP1I9F2(int64_t key, char *p0, int64_t i0, int64_t i1, in
 
 ab_error ab_check_forms(char *, char *);
 ab_error ab_device_parse(char *, char *);
+ab_error ab_add_oom_hook(char *, char *);
+ab_error ab_remove_oom_hook(char *, char *);
+ab_error ab_npu_add_oom_hook(char *, char *);
+ab_error ab_npu_remove_oom_hook(char *, char *);
 ab_error ab_tensor_from_number(char *, char *);
 ab_error ab_tensor_from_impl(char *, char *);
 ab_error ab_value_from_string(char *, char *);
@@ -5041,13 +5083,15 @@ ab_error ab_get_detect_anomaly(char *, char *);
 ab_error ab_layer_gelu(char *, char *);
 ab_error ab_npu_report_limit(char *, char *);
 ab_error ab_npu_set_locator(char *, char *);
-ab_error ab_npu_add_oom_hook(char *, char *);
-ab_error ab_npu_remove_oom_hook(char *, char *);
 ab_error ab_aten__assert_scalar(char *, char *);
 Weighed atenbindRaw_callP2I0F0(int64_t key, char *p0, char *p1) {
   switch (key) {
     case 0xd9388fb6667c: return (Weighed){ab_check_forms(p0, p1), 0};
     case 0x5922799f2164: return (Weighed){ab_device_parse(p0, p1), 0};
+    case 0x461bc1ce3ff3: return (Weighed){ab_add_oom_hook(p0, p1), 0};
+    case 0x9c517d07d0fa: return (Weighed){ab_remove_oom_hook(p0, p1), 0};
+    case 0xea306f675d2d: return (Weighed){ab_npu_add_oom_hook(p0, p1), 0};
+    case 0x8d71b3a3dc62: return (Weighed){ab_npu_remove_oom_hook(p0, p1), 0};
     case 0xcd58e74b4520: return weigh(ab_tensor_from_number(p0, p1));
     case 0xfc1a5ee6ee4f: return weigh(ab_tensor_from_impl(p0, p1));
     case 0x51b3d3a5011a: return (Weighed){ab_value_from_string(p0, p1), 0};
@@ -5057,8 +5101,6 @@ Weighed atenbindRaw_callP2I0F0(int64_t key, char *p0, char *p1) {
     case 0x2bc73184f866: return (Weighed){ab_layer_gelu(p0, p1), 0};
     case 0x2a755c518cfb: return (Weighed){ab_npu_report_limit(p0, p1), 0};
     case 0x8df1b4083c69: return (Weighed){ab_npu_set_locator(p0, p1), 0};
-    case 0xea306f675d2d: return (Weighed){ab_npu_add_oom_hook(p0, p1), 0};
-    case 0x8d71b3a3dc62: return (Weighed){ab_npu_remove_oom_hook(p0, p1), 0};
     case 0xad06dc5a6e9c: return (Weighed){ab_aten__assert_scalar(p0, p1), 0};
   }
   __builtin_trap();
@@ -5256,6 +5298,10 @@ Weighed atenbindRaw_callP2I19F2(int64_t key, char *p0, char *p1, int64_t i0, int
   __builtin_trap();
 }
 
+ab_error ab_device_memory_stat(char *, ab_device, char *);
+ab_error ab_device_memory_info(char *, char *, ab_device);
+ab_error ab_npu_memory_stat(char *, int, char *);
+ab_error ab_npu_mem_get_info(char *, char *, int);
 ab_error ab_tensor_from_dlpack(char *, char *, int);
 ab_error ab_value_from_list(char *, char *, int);
 ab_error ab_value_from_tuple(char *, char *, int);
@@ -5291,8 +5337,6 @@ ab_error ab_record_end(char *, char *, int);
 ab_error ab_forward_pass_arguments(char *, char *, ab_call);
 ab_error ab_npu_set_location(char *, int, char *);
 ab_error ab_npu_storage_sizes(char *, char *, ab_tensor);
-ab_error ab_npu_memory_stat(char *, int, char *);
-ab_error ab_npu_mem_get_info(char *, char *, int);
 ab_error ab_npu_borrow_memory(char *, char *, int64_t);
 ab_error ab_npu_mark(char *, ab_stream, char *);
 ab_error ab_aten___and___scalar(char *, ab_tensor, char *);
@@ -5453,6 +5497,10 @@ ab_error ab_npu_npu_gelu_mul(char *, ab_tensor, char *);
 ab_error ab_npu_npu_nms_with_mask(char *, ab_tensor, char *);
 Weighed atenbindRaw_callP2I1F0(int64_t key, char *p0, char *p1, int64_t i0) {
   switch (key) {
+    case 0xdda5de22eecc: return (Weighed){ab_device_memory_stat(p0, i0, p1), 0};
+    case 0x1a6d465172a5: return (Weighed){ab_device_memory_info(p0, p1, i0), 0};
+    case 0xec379a761cc1: return (Weighed){ab_npu_memory_stat(p0, i0, p1), 0};
+    case 0x3f8556896e4c: return (Weighed){ab_npu_mem_get_info(p0, p1, i0), 0};
     case 0x7455a3275a14: return weigh(ab_tensor_from_dlpack(p0, p1, i0));
     case 0x745b3c97179d: return (Weighed){ab_value_from_list(p0, p1, i0), 0};
     case 0x4f1a355d6a38: return (Weighed){ab_value_from_tuple(p0, p1, i0), 0};
@@ -5488,8 +5536,6 @@ Weighed atenbindRaw_callP2I1F0(int64_t key, char *p0, char *p1, int64_t i0) {
     case 0x36f7bbcc19cf: return (Weighed){ab_forward_pass_arguments(p0, p1, i0), 0};
     case 0x247358af9e42: return (Weighed){ab_npu_set_location(p0, i0, p1), 0};
     case 0xe0c1fdb16559: return (Weighed){ab_npu_storage_sizes(p0, p1, i0), 0};
-    case 0xec379a761cc1: return (Weighed){ab_npu_memory_stat(p0, i0, p1), 0};
-    case 0x3f8556896e4c: return (Weighed){ab_npu_mem_get_info(p0, p1, i0), 0};
     case 0xb75ffb3f765b: return weigh(ab_npu_borrow_memory(p0, p1, i0));
     case 0xe0995b39c50c: return (Weighed){ab_npu_mark(p0, i0, p1), 0};
     case 0x315164f30491: return weigh(ab_aten___and___scalar(p0, i0, p1));
@@ -8554,6 +8600,7 @@ Weighed atenbindRaw_callP4I19F1(int64_t key, char *p0, char *p1, char *p2, char 
   __builtin_trap();
 }
 
+ab_error ab_device_memory_stats(char *, char *, char *, char *, ab_device);
 ab_error ab_value_tensors(char *, char *, char *, char *, ab_value);
 ab_error ab_aten__foreach_add_scalar(char *, char *, char *, int, char *);
 ab_error ab_aten__foreach_clamp_max_scalar(char *, char *, char *, int, char *);
@@ -8572,6 +8619,7 @@ ab_error ab_aten_meshgrid_indexing(char *, char *, char *, int, char *);
 ab_error ab_aten_range_out(char *, ab_tensor, char *, char *, char *);
 Weighed atenbindRaw_callP4I1F0(int64_t key, char *p0, char *p1, char *p2, char *p3, int64_t i0) {
   switch (key) {
+    case 0x454efa9bee9a: return (Weighed){ab_device_memory_stats(p0, p1, p2, p3, i0), 0};
     case 0xf0fa08fd1772: return (Weighed){ab_value_tensors(p0, p1, p2, p3, i0), 0};
     case 0x8606cdec4dee: return (Weighed){ab_aten__foreach_add_scalar(p0, p1, p2, i0, p3), 0};
     case 0x666f2189f358: return (Weighed){ab_aten__foreach_clamp_max_scalar(p0, p1, p2, i0, p3), 0};

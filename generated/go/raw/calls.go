@@ -18,11 +18,13 @@ char * ab_error_operator(ab_error);
 ab_error_kind ab_error_get_kind(ab_error);
 uint64_t ab_error_token(ab_error);
 void ab_error_free(ab_error);
+void ab_stream_free(ab_stream);
+void ab_event_free(ab_event);
+void ab_graph_free(ab_graph);
 void ab_tensor_free(ab_tensor);
 size_t ab_tensor_held_bytes(ab_tensor);
 int ab_tensor_write_needs_lock(ab_tensor, int);
 void ab_storage_free(ab_storage);
-void ab_stream_free(ab_stream);
 void ab_value_free(ab_value);
 void ab_closure_free(ab_closure);
 void ab_call_free(ab_call);
@@ -43,8 +45,6 @@ void ab_program_free(ab_program);
 void ab_record_cancel(void);
 void ab_generator_free(ab_generator);
 void ab_thread_state_free(ab_thread_state);
-void ab_event_free(ab_event);
-void ab_graph_free(ab_graph);
 Weighed atenbindRaw_callP0I0F0(int64_t);
 Weighed atenbindRaw_callP0I10F1(int64_t, int64_t i0, int64_t i1, int64_t i2, int64_t i3, int64_t i4, int64_t i5, int64_t i6, int64_t i7, int64_t i8, int64_t i9, double f0);
 Weighed atenbindRaw_callP0I11F0(int64_t, int64_t i0, int64_t i1, int64_t i2, int64_t i3, int64_t i4, int64_t i5, int64_t i6, int64_t i7, int64_t i8, int64_t i9, int64_t i10);
@@ -405,6 +405,18 @@ func ErrorFree(error_ Error) {
 	C.ab_error_free(C.ab_error(error_))
 }
 
+func StreamFree(self Stream) {
+	C.ab_stream_free(C.ab_stream(self))
+}
+
+func EventFree(event Event) {
+	C.ab_event_free(C.ab_event(event))
+}
+
+func GraphFree(graph Graph) {
+	C.ab_graph_free(C.ab_graph(graph))
+}
+
 func TensorFree(self Tensor) {
 	C.ab_tensor_free(C.ab_tensor(self))
 }
@@ -419,10 +431,6 @@ func TensorWriteNeedsLock(self Tensor, values_only int32) int32 {
 
 func StorageFree(self Storage) {
 	C.ab_storage_free(C.ab_storage(self))
-}
-
-func StreamFree(self Stream) {
-	C.ab_stream_free(C.ab_stream(self))
 }
 
 func ValueFree(self Value) {
@@ -503,14 +511,6 @@ func GeneratorFree(self Generator) {
 
 func ThreadStateFree(state ThreadState) {
 	C.ab_thread_state_free(C.ab_thread_state(state))
-}
-
-func EventFree(event Event) {
-	C.ab_event_free(C.ab_event(event))
-}
-
-func GraphFree(graph Graph) {
-	C.ab_graph_free(C.ab_graph(graph))
 }
 
 //go:noinline

@@ -56,6 +56,266 @@ func DeviceManualSeed(device Device, seed uint64) Error {
 	return callP0I2F0(0x8075cad50438, int64(device), int64(seed)).Failure
 }
 
+func DeviceManualSeedAll(device Device, seed uint64) Error {
+	return callP0I2F0(0x11891282b0f8, int64(device), int64(seed)).Failure
+}
+
+func DeviceName(result **byte, device Device) Error {
+	return callP1I1F0(0x2b021c558df0, unsafe.Pointer(result), int64(device)).Failure
+}
+
+func LoadBackend(path *byte) Error {
+	return callP1I0F0(0x6b5f49b7dea3, unsafe.Pointer(path)).Failure
+}
+
+func DeviceNewStream(result *Stream, device Device, priority int32) Error {
+	return callP1I2F0(0x398e892a7f27, unsafe.Pointer(result), int64(device), int64(priority)).Failure
+}
+
+func DeviceDefaultStream(result *Stream, device Device) Error {
+	return callP1I1F0(0x53f191352463, unsafe.Pointer(result), int64(device)).Failure
+}
+
+func DeviceCurrentStream(result *Stream, device Device) Error {
+	return callP1I1F0(0x1cfd54b02334, unsafe.Pointer(result), int64(device)).Failure
+}
+
+func DeviceStreamFromId(result *Stream, device Device, id int64) Error {
+	return callP1I2F0(0x4ff3edf2e01a, unsafe.Pointer(result), int64(device), id).Failure
+}
+
+func DeviceExternalStream(result *Stream, device Device, native_handle uint64) Error {
+	return callP1I2F0(0x7728ea571b27, unsafe.Pointer(result), int64(device), int64(native_handle)).Failure
+}
+
+func StreamDevice(result *Device, stream Stream) Error {
+	return callP1I1F0(0xedf2e7a83216, unsafe.Pointer(result), int64(stream)).Failure
+}
+
+func StreamNativeHandle(result *uint64, stream Stream) Error {
+	return callP1I1F0(0x1f8a2ff6a660, unsafe.Pointer(result), int64(stream)).Failure
+}
+
+func StreamSetCurrent(stream Stream) Error {
+	return callP0I1F0(0xe6d7b202565a, int64(stream)).Failure
+}
+
+func StreamId(result *int64, stream Stream) Error {
+	return callP1I1F0(0xc24a4307da34, unsafe.Pointer(result), int64(stream)).Failure
+}
+
+func StreamDeviceIndex(result *int32, stream Stream) Error {
+	return callP1I1F0(0xd073eaf98864, unsafe.Pointer(result), int64(stream)).Failure
+}
+
+func StreamQuery(result *int32, stream Stream) Error {
+	return callP1I1F0(0x1fb5db96c1c9, unsafe.Pointer(result), int64(stream)).Failure
+}
+
+func StreamSynchronize(stream Stream) Error {
+	return callP0I1F0(0x856b82eb266e, int64(stream)).Failure
+}
+
+func StreamWaitStream(stream Stream, other Stream) Error {
+	return callP0I2F0(0x772fef82d931, int64(stream), int64(other)).Failure
+}
+
+func StreamIsCapturing(result *int32, stream Stream) Error {
+	return callP1I1F0(0xe118c837e323, unsafe.Pointer(result), int64(stream)).Failure
+}
+
+func DeviceNewEvent(result *Event, device Device, flags EventFlags) Error {
+	return callP1I2F0(0x9937320d7fba, unsafe.Pointer(result), int64(device), int64(flags)).Failure
+}
+
+func EventDevice(result *Device, event Event) Error {
+	return callP1I1F0(0x57a2e00c34dc, unsafe.Pointer(result), int64(event)).Failure
+}
+
+func EventRecord(event Event, stream Stream) Error {
+	return callP0I2F0(0x82a64b6572eb, int64(event), int64(stream)).Failure
+}
+
+func EventWait(event Event, stream Stream) Error {
+	return callP0I2F0(0x2bdf88c02554, int64(event), int64(stream)).Failure
+}
+
+func EventQuery(result *int32, event Event) Error {
+	return callP1I1F0(0x88b20a6b7ad7, unsafe.Pointer(result), int64(event)).Failure
+}
+
+func EventSynchronize(event Event) Error {
+	return callP0I1F0(0xa49d609e6692, int64(event)).Failure
+}
+
+func EventElapsedTime(result *float64, start Event, end Event) Error {
+	return callP1I2F0(0xc098bd4110be, unsafe.Pointer(result), int64(start), int64(end)).Failure
+}
+
+func EventDeviceIndex(result *int32, event Event) Error {
+	return callP1I1F0(0x6c4df981d987, unsafe.Pointer(result), int64(event)).Failure
+}
+
+func DeviceNewGraph(result *Graph, device Device) Error {
+	return callP1I1F0(0x889b434f1afe, unsafe.Pointer(result), int64(device)).Failure
+}
+
+func DeviceNewGraphPool(result *int64, device Device) Error {
+	return callP1I1F0(0x596f1e7ef4e3, unsafe.Pointer(result), int64(device)).Failure
+}
+
+func GraphCaptureBegin(graph Graph, pool int64, mode GraphCaptureMode) Error {
+	return callP0I3F0(0x988c13ee8849, int64(graph), pool, int64(mode)).Failure
+}
+
+func GraphCaptureEnd(graph Graph) Error {
+	return callP0I1F0(0x960107c8ba5c, int64(graph)).Failure
+}
+
+func GraphReplay(graph Graph) Error {
+	return callP0I1F0(0xfd802cf5dee3, int64(graph)).Failure
+}
+
+func GraphReset(graph Graph) Error {
+	return callP0I1F0(0xfec58c502fa9, int64(graph)).Failure
+}
+
+func GraphPool(result *int64, graph Graph) Error {
+	return callP1I1F0(0xf8c7e780f8ca, unsafe.Pointer(result), int64(graph)).Failure
+}
+
+func DeviceMemoryStat(result *int64, device Device, key *byte) Error {
+	return callP2I1F0(0xdda5de22eecc, unsafe.Pointer(result), unsafe.Pointer(key), int64(device)).Failure
+}
+
+func DeviceMemoryStats(keys ***byte, keys_len *int32, figures **int64, figures_len *int32, device Device) Error {
+	return callP4I1F0(0x454efa9bee9a, unsafe.Pointer(keys), unsafe.Pointer(keys_len), unsafe.Pointer(figures), unsafe.Pointer(figures_len), int64(device)).Failure
+}
+
+func DeviceMemoryInfo(free_bytes *int64, total_bytes *int64, device Device) Error {
+	return callP2I1F0(0x1a6d465172a5, unsafe.Pointer(free_bytes), unsafe.Pointer(total_bytes), int64(device)).Failure
+}
+
+func DeviceResetPeakMemoryStats(device Device) Error {
+	return callP0I1F0(0x490862064fb1, int64(device)).Failure
+}
+
+func DeviceResetAccumulatedMemoryStats(device Device) Error {
+	return callP0I1F0(0xad6a26bd6e80, int64(device)).Failure
+}
+
+func DeviceEmptyCache(device Device) Error {
+	return callP0I1F0(0x89c35af46430, int64(device)).Failure
+}
+
+func DevicePinMemory(result *Tensor, device Device, tensor Tensor) Error {
+	return callP1I2F0(0x50405b195f5c, unsafe.Pointer(result), int64(device), int64(tensor)).Failure
+}
+
+func DevicePinMemory_weighed(result *Tensor, device Device, tensor Tensor) Weighed {
+	return callP1I2F0(0x50405b195f5c, unsafe.Pointer(result), int64(device), int64(tensor))
+}
+
+func AddOomHook(hook unsafe.Pointer, context unsafe.Pointer) Error {
+	return callP2I0F0(0x461bc1ce3ff3, hook, context).Failure
+}
+
+func RemoveOomHook(hook unsafe.Pointer, context unsafe.Pointer) Error {
+	return callP2I0F0(0x9c517d07d0fa, hook, context).Failure
+}
+
+func NpuIsSimulated(result *int32) Error {
+	return callP1I0F0(0x7914b75ca5b0, unsafe.Pointer(result)).Failure
+}
+
+func NpuInit() Error {
+	return callP0I0F0(0x0181e3a6cfdb).Failure
+}
+
+func NpuIsInitialized(result *int32) Error {
+	return callP1I0F0(0xd42be241656b, unsafe.Pointer(result)).Failure
+}
+
+func NpuDeviceCount(result *int32) Error {
+	return callP1I0F0(0x8efc62f58b29, unsafe.Pointer(result)).Failure
+}
+
+func NpuCurrentDevice(result *int32) Error {
+	return callP1I0F0(0xdb326bc65548, unsafe.Pointer(result)).Failure
+}
+
+func NpuSetDevice(device int32) Error {
+	return callP0I1F0(0xe5680dd6c801, int64(device)).Failure
+}
+
+func NpuSynchronize(device int32) Error {
+	return callP0I1F0(0xda2d8dba309c, int64(device)).Failure
+}
+
+func NpuDeviceName(result **byte, device int32) Error {
+	return callP1I1F0(0xaa9faab69044, unsafe.Pointer(result), int64(device)).Failure
+}
+
+func NpuMemoryStat(result *int64, device int32, key *byte) Error {
+	return callP2I1F0(0xec379a761cc1, unsafe.Pointer(result), unsafe.Pointer(key), int64(device)).Failure
+}
+
+func NpuMemoryStats(result **byte, device int32) Error {
+	return callP1I1F0(0x08f608be1c4d, unsafe.Pointer(result), int64(device)).Failure
+}
+
+func NpuMemGetInfo(free_bytes *int64, total_bytes *int64, device int32) Error {
+	return callP2I1F0(0x3f8556896e4c, unsafe.Pointer(free_bytes), unsafe.Pointer(total_bytes), int64(device)).Failure
+}
+
+func NpuResetPeakMemoryStats(device int32) Error {
+	return callP0I1F0(0xcea486d07187, int64(device)).Failure
+}
+
+func NpuResetAccumulatedMemoryStats(device int32) Error {
+	return callP0I1F0(0x16397f80cf3d, int64(device)).Failure
+}
+
+func NpuEmptyCache() Error {
+	return callP0I0F0(0xd41fbdcf491d).Failure
+}
+
+func NpuPoolNewId(result *int64) Error {
+	return callP1I0F0(0x30372c4575ea, unsafe.Pointer(result)).Failure
+}
+
+func NpuAddOomHook(hook unsafe.Pointer, context unsafe.Pointer) Error {
+	return callP2I0F0(0xea306f675d2d, hook, context).Failure
+}
+
+func NpuRemoveOomHook(hook unsafe.Pointer, context unsafe.Pointer) Error {
+	return callP2I0F0(0x8d71b3a3dc62, hook, context).Failure
+}
+
+func StreamFromPool(result *Stream, device int32, priority int32) Error {
+	return callP1I2F0(0x6ac61e6131fe, unsafe.Pointer(result), int64(device), int64(priority)).Failure
+}
+
+func StreamDefault(result *Stream, device int32) Error {
+	return callP1I1F0(0x58e2a97620bc, unsafe.Pointer(result), int64(device)).Failure
+}
+
+func StreamCurrent(result *Stream, device int32) Error {
+	return callP1I1F0(0x5a8f7a12d5a3, unsafe.Pointer(result), int64(device)).Failure
+}
+
+func StreamFromId(result *Stream, device int32, id int64) Error {
+	return callP1I2F0(0x86be8b1ea8cd, unsafe.Pointer(result), int64(device), id).Failure
+}
+
+func EventNew(result *Event, flags EventFlags) Error {
+	return callP1I1F0(0x696c8fc205b8, unsafe.Pointer(result), int64(flags)).Failure
+}
+
+func GraphNew(result *Graph) Error {
+	return callP1I0F0(0x9fdfc961dc5a, unsafe.Pointer(result)).Failure
+}
+
 func DtypeSize(result *int64, dtype Dtype) Error {
 	return callP1I1F0(0xa8423461b8f4, unsafe.Pointer(result), int64(dtype)).Failure
 }
@@ -1316,36 +1576,8 @@ func WarningHandlerArguments(message **byte, call_ Call) Error {
 	return callP1I1F0(0xd18bf4a3207f, unsafe.Pointer(message), int64(call_)).Failure
 }
 
-func NpuInit() Error {
-	return callP0I0F0(0x0181e3a6cfdb).Failure
-}
-
-func NpuIsInitialized(result *int32) Error {
-	return callP1I0F0(0xd42be241656b, unsafe.Pointer(result)).Failure
-}
-
 func NpuSetActivationHook(hook Closure) Error {
 	return callP0I1F0(0x1bf0ce3def8a, int64(hook)).Failure
-}
-
-func NpuDeviceCount(result *int32) Error {
-	return callP1I0F0(0x8efc62f58b29, unsafe.Pointer(result)).Failure
-}
-
-func NpuCurrentDevice(result *int32) Error {
-	return callP1I0F0(0xdb326bc65548, unsafe.Pointer(result)).Failure
-}
-
-func NpuSetDevice(device int32) Error {
-	return callP0I1F0(0xe5680dd6c801, int64(device)).Failure
-}
-
-func NpuSynchronize(device int32) Error {
-	return callP0I1F0(0xda2d8dba309c, int64(device)).Failure
-}
-
-func NpuDeviceName(result **byte, device int32) Error {
-	return callP1I1F0(0xaa9faab69044, unsafe.Pointer(result), int64(device)).Failure
 }
 
 func NpuDeviceProperties(result **byte, device int32) Error {
@@ -1436,14 +1668,6 @@ func NpuStorageSizes(result **int64, result_len *int32, self Tensor) Error {
 	return callP2I1F0(0xe0c1fdb16559, unsafe.Pointer(result), unsafe.Pointer(result_len), int64(self)).Failure
 }
 
-func NpuMemoryStat(result *int64, device int32, key *byte) Error {
-	return callP2I1F0(0xec379a761cc1, unsafe.Pointer(result), unsafe.Pointer(key), int64(device)).Failure
-}
-
-func NpuMemoryStats(result **byte, device int32) Error {
-	return callP1I1F0(0x08f608be1c4d, unsafe.Pointer(result), int64(device)).Failure
-}
-
 func NpuMemorySummary(result **byte, device int32, abbreviated int32) Error {
 	return callP1I2F0(0x656419cdee28, unsafe.Pointer(result), int64(device), int64(abbreviated)).Failure
 }
@@ -1458,22 +1682,6 @@ func NpuRecordMemoryHistory(enabled int32, max_entries int64) Error {
 
 func NpuMemoryHistory(result **byte) Error {
 	return callP1I0F0(0x2354804bf190, unsafe.Pointer(result)).Failure
-}
-
-func NpuMemGetInfo(free_bytes *int64, total_bytes *int64, device int32) Error {
-	return callP2I1F0(0x3f8556896e4c, unsafe.Pointer(free_bytes), unsafe.Pointer(total_bytes), int64(device)).Failure
-}
-
-func NpuResetPeakMemoryStats(device int32) Error {
-	return callP0I1F0(0xcea486d07187, int64(device)).Failure
-}
-
-func NpuResetAccumulatedMemoryStats(device int32) Error {
-	return callP0I1F0(0x16397f80cf3d, int64(device)).Failure
-}
-
-func NpuEmptyCache() Error {
-	return callP0I0F0(0xd41fbdcf491d).Failure
 }
 
 func NpuMemoryFraction(result *float64, device int32) Error {
@@ -1512,18 +1720,6 @@ func NpuEraseStream(self Tensor, stream Stream) Error {
 	return callP0I2F0(0xc51082eb6e70, int64(self), int64(stream)).Failure
 }
 
-func NpuAddOomHook(hook unsafe.Pointer, context unsafe.Pointer) Error {
-	return callP2I0F0(0xea306f675d2d, hook, context).Failure
-}
-
-func NpuRemoveOomHook(hook unsafe.Pointer, context unsafe.Pointer) Error {
-	return callP2I0F0(0x8d71b3a3dc62, hook, context).Failure
-}
-
-func NpuPoolNewId(result *int64) Error {
-	return callP1I0F0(0x30372c4575ea, unsafe.Pointer(result)).Failure
-}
-
 func NpuPoolRetain(pool int64) Error {
 	return callP0I1F0(0xfd78e51c719d, pool).Failure
 }
@@ -1544,116 +1740,20 @@ func NpuPoolEnd(pool int64, device int32) Error {
 	return callP0I2F0(0x6e7334fa01f4, pool, int64(device)).Failure
 }
 
-func StreamFromPool(result *Stream, device int32, priority int32) Error {
-	return callP1I2F0(0x6ac61e6131fe, unsafe.Pointer(result), int64(device), int64(priority)).Failure
-}
-
 func StreamSyncLaunch(result *Stream, device int32) Error {
 	return callP1I1F0(0xb6b717c63757, unsafe.Pointer(result), int64(device)).Failure
-}
-
-func StreamDefault(result *Stream, device int32) Error {
-	return callP1I1F0(0x58e2a97620bc, unsafe.Pointer(result), int64(device)).Failure
-}
-
-func StreamCurrent(result *Stream, device int32) Error {
-	return callP1I1F0(0x5a8f7a12d5a3, unsafe.Pointer(result), int64(device)).Failure
-}
-
-func StreamSetCurrent(stream Stream) Error {
-	return callP0I1F0(0xe6d7b202565a, int64(stream)).Failure
-}
-
-func StreamFromId(result *Stream, device int32, id int64) Error {
-	return callP1I2F0(0x86be8b1ea8cd, unsafe.Pointer(result), int64(device), id).Failure
-}
-
-func StreamId(result *int64, stream Stream) Error {
-	return callP1I1F0(0xc24a4307da34, unsafe.Pointer(result), int64(stream)).Failure
-}
-
-func StreamDeviceIndex(result *int32, stream Stream) Error {
-	return callP1I1F0(0xd073eaf98864, unsafe.Pointer(result), int64(stream)).Failure
 }
 
 func StreamLaunchHostFunction(stream Stream, function Closure) Error {
 	return callP0I2F0(0x359d3559dcce, int64(stream), int64(function)).Failure
 }
 
-func StreamQuery(result *int32, stream Stream) Error {
-	return callP1I1F0(0x1fb5db96c1c9, unsafe.Pointer(result), int64(stream)).Failure
-}
-
-func StreamSynchronize(stream Stream) Error {
-	return callP0I1F0(0x856b82eb266e, int64(stream)).Failure
-}
-
-func StreamWaitStream(stream Stream, other Stream) Error {
-	return callP0I2F0(0x772fef82d931, int64(stream), int64(other)).Failure
-}
-
-func StreamIsCapturing(result *int32, stream Stream) Error {
-	return callP1I1F0(0xe118c837e323, unsafe.Pointer(result), int64(stream)).Failure
-}
-
-func EventNew(result *Event, flags EventFlags) Error {
-	return callP1I1F0(0x696c8fc205b8, unsafe.Pointer(result), int64(flags)).Failure
-}
-
-func EventRecord(event Event, stream Stream) Error {
-	return callP0I2F0(0x82a64b6572eb, int64(event), int64(stream)).Failure
-}
-
-func EventWait(event Event, stream Stream) Error {
-	return callP0I2F0(0x2bdf88c02554, int64(event), int64(stream)).Failure
-}
-
 func EventReset(event Event, stream Stream) Error {
 	return callP0I2F0(0xcfbd71dd12fd, int64(event), int64(stream)).Failure
 }
 
-func EventQuery(result *int32, event Event) Error {
-	return callP1I1F0(0x88b20a6b7ad7, unsafe.Pointer(result), int64(event)).Failure
-}
-
-func EventSynchronize(event Event) Error {
-	return callP0I1F0(0xa49d609e6692, int64(event)).Failure
-}
-
-func EventElapsedTime(result *float64, start Event, end Event) Error {
-	return callP1I2F0(0xc098bd4110be, unsafe.Pointer(result), int64(start), int64(end)).Failure
-}
-
 func EventRecordedTime(result *int64, event Event) Error {
 	return callP1I1F0(0x93901e194988, unsafe.Pointer(result), int64(event)).Failure
-}
-
-func EventDeviceIndex(result *int32, event Event) Error {
-	return callP1I1F0(0x6c4df981d987, unsafe.Pointer(result), int64(event)).Failure
-}
-
-func GraphNew(result *Graph) Error {
-	return callP1I0F0(0x9fdfc961dc5a, unsafe.Pointer(result)).Failure
-}
-
-func GraphCaptureBegin(graph Graph, pool int64, mode GraphCaptureMode) Error {
-	return callP0I3F0(0x988c13ee8849, int64(graph), pool, int64(mode)).Failure
-}
-
-func GraphCaptureEnd(graph Graph) Error {
-	return callP0I1F0(0x960107c8ba5c, int64(graph)).Failure
-}
-
-func GraphReplay(graph Graph) Error {
-	return callP0I1F0(0xfd802cf5dee3, int64(graph)).Failure
-}
-
-func GraphReset(graph Graph) Error {
-	return callP0I1F0(0xfec58c502fa9, int64(graph)).Failure
-}
-
-func GraphPool(result *int64, graph Graph) Error {
-	return callP1I1F0(0xf8c7e780f8ca, unsafe.Pointer(result), int64(graph)).Failure
 }
 
 func GraphDescribe(result **byte, graph Graph) Error {

@@ -44,6 +44,8 @@ type Stream uintptr
 type ThreadState uintptr
 type Scope uintptr
 type Value uintptr
+type Event uintptr
+type Graph uintptr
 type Closure uintptr
 type Call uintptr
 type Optimizer uintptr
@@ -56,8 +58,6 @@ type Layer uintptr
 type Schedule uintptr
 type Batches uintptr
 type Program uintptr
-type Event uintptr
-type Graph uintptr
 
 type ErrorKind int32
 

@@ -63,6 +63,140 @@ module C (F : Cstubs.FOREIGN) = struct
     foreign "ab_device_synchronize" (int @-> returning (error))
   let stubs_device_manual_seed =
     foreign "ab_device_manual_seed" (int @-> uint64_t @-> returning (error))
+  let stubs_device_manual_seed_all =
+    foreign "ab_device_manual_seed_all" (int @-> uint64_t @-> returning (error))
+  let stubs_device_name =
+    foreign "ab_device_name" (ptr (ptr char) @-> int @-> returning (error))
+  let stubs_load_backend =
+    foreign "ab_load_backend" (ptr char @-> returning (error))
+  let stubs_device_new_stream =
+    foreign "ab_device_new_stream" (ptr stream @-> int @-> int @-> returning (error))
+  let stubs_device_default_stream =
+    foreign "ab_device_default_stream" (ptr stream @-> int @-> returning (error))
+  let stubs_device_current_stream =
+    foreign "ab_device_current_stream" (ptr stream @-> int @-> returning (error))
+  let stubs_device_stream_from_id =
+    foreign "ab_device_stream_from_id" (ptr stream @-> int @-> int64_t @-> returning (error))
+  let stubs_device_external_stream =
+    foreign "ab_device_external_stream" (ptr stream @-> int @-> uint64_t @-> returning (error))
+  let stubs_stream_device =
+    foreign "ab_stream_device" (ptr int @-> stream @-> returning (error))
+  let stubs_stream_native_handle =
+    foreign "ab_stream_native_handle" (ptr uint64_t @-> stream @-> returning (error))
+  let stubs_stream_set_current =
+    foreign "ab_stream_set_current" (stream @-> returning (error))
+  let stubs_stream_id =
+    foreign "ab_stream_id" (ptr int64_t @-> stream @-> returning (error))
+  let stubs_stream_device_index =
+    foreign "ab_stream_device_index" (ptr int @-> stream @-> returning (error))
+  let stubs_stream_query =
+    foreign "ab_stream_query" (ptr int @-> stream @-> returning (error))
+  let stubs_stream_synchronize =
+    foreign "ab_stream_synchronize" (stream @-> returning (error))
+  let stubs_stream_wait_stream =
+    foreign "ab_stream_wait_stream" (stream @-> stream @-> returning (error))
+  let stubs_stream_is_capturing =
+    foreign "ab_stream_is_capturing" (ptr int @-> stream @-> returning (error))
+  let stubs_stream_free =
+    foreign "ab_stream_free" (stream @-> returning (void))
+  let stubs_device_new_event =
+    foreign "ab_device_new_event" (ptr event @-> int @-> int @-> returning (error))
+  let stubs_event_device =
+    foreign "ab_event_device" (ptr int @-> event @-> returning (error))
+  let stubs_event_free =
+    foreign "ab_event_free" (event @-> returning (void))
+  let stubs_event_record =
+    foreign "ab_event_record" (event @-> stream @-> returning (error))
+  let stubs_event_wait =
+    foreign "ab_event_wait" (event @-> stream @-> returning (error))
+  let stubs_event_query =
+    foreign "ab_event_query" (ptr int @-> event @-> returning (error))
+  let stubs_event_synchronize =
+    foreign "ab_event_synchronize" (event @-> returning (error))
+  let stubs_event_elapsed_time =
+    foreign "ab_event_elapsed_time" (ptr double @-> event @-> event @-> returning (error))
+  let stubs_event_device_index =
+    foreign "ab_event_device_index" (ptr int @-> event @-> returning (error))
+  let stubs_device_new_graph =
+    foreign "ab_device_new_graph" (ptr graph @-> int @-> returning (error))
+  let stubs_device_new_graph_pool =
+    foreign "ab_device_new_graph_pool" (ptr int64_t @-> int @-> returning (error))
+  let stubs_graph_free =
+    foreign "ab_graph_free" (graph @-> returning (void))
+  let stubs_graph_capture_begin =
+    foreign "ab_graph_capture_begin" (graph @-> int64_t @-> int @-> returning (error))
+  let stubs_graph_capture_end =
+    foreign "ab_graph_capture_end" (graph @-> returning (error))
+  let stubs_graph_replay =
+    foreign "ab_graph_replay" (graph @-> returning (error))
+  let stubs_graph_reset =
+    foreign "ab_graph_reset" (graph @-> returning (error))
+  let stubs_graph_pool =
+    foreign "ab_graph_pool" (ptr int64_t @-> graph @-> returning (error))
+  let stubs_device_memory_stat =
+    foreign "ab_device_memory_stat" (ptr int64_t @-> int @-> ptr char @-> returning (error))
+  let stubs_device_memory_stats =
+    foreign "ab_device_memory_stats" (ptr (ptr (ptr char)) @-> ptr int @-> ptr (ptr int64_t) @-> ptr int @-> int @-> returning (error))
+  let stubs_device_memory_info =
+    foreign "ab_device_memory_info" (ptr int64_t @-> ptr int64_t @-> int @-> returning (error))
+  let stubs_device_reset_peak_memory_stats =
+    foreign "ab_device_reset_peak_memory_stats" (int @-> returning (error))
+  let stubs_device_reset_accumulated_memory_stats =
+    foreign "ab_device_reset_accumulated_memory_stats" (int @-> returning (error))
+  let stubs_device_empty_cache =
+    foreign "ab_device_empty_cache" (int @-> returning (error))
+  let stubs_device_pin_memory =
+    foreign "ab_device_pin_memory" (ptr t @-> int @-> t @-> returning (error))
+  let stubs_add_oom_hook =
+    foreign "ab_add_oom_hook" (oom_hook @-> ptr void @-> returning (error))
+  let stubs_remove_oom_hook =
+    foreign "ab_remove_oom_hook" (oom_hook @-> ptr void @-> returning (error))
+  let stubs_npu_is_simulated =
+    foreign "ab_npu_is_simulated" (ptr int @-> returning (error))
+  let stubs_npu_init =
+    foreign "ab_npu_init" (void @-> returning (error))
+  let stubs_npu_is_initialized =
+    foreign "ab_npu_is_initialized" (ptr int @-> returning (error))
+  let stubs_npu_device_count =
+    foreign "ab_npu_device_count" (ptr int @-> returning (error))
+  let stubs_npu_current_device =
+    foreign "ab_npu_current_device" (ptr int @-> returning (error))
+  let stubs_npu_set_device =
+    foreign "ab_npu_set_device" (int @-> returning (error))
+  let stubs_npu_synchronize =
+    foreign "ab_npu_synchronize" (int @-> returning (error))
+  let stubs_npu_device_name =
+    foreign "ab_npu_device_name" (ptr (ptr char) @-> int @-> returning (error))
+  let stubs_npu_memory_stat =
+    foreign "ab_npu_memory_stat" (ptr int64_t @-> int @-> ptr char @-> returning (error))
+  let stubs_npu_memory_stats =
+    foreign "ab_npu_memory_stats" (ptr (ptr char) @-> int @-> returning (error))
+  let stubs_npu_mem_get_info =
+    foreign "ab_npu_mem_get_info" (ptr int64_t @-> ptr int64_t @-> int @-> returning (error))
+  let stubs_npu_reset_peak_memory_stats =
+    foreign "ab_npu_reset_peak_memory_stats" (int @-> returning (error))
+  let stubs_npu_reset_accumulated_memory_stats =
+    foreign "ab_npu_reset_accumulated_memory_stats" (int @-> returning (error))
+  let stubs_npu_empty_cache =
+    foreign "ab_npu_empty_cache" (void @-> returning (error))
+  let stubs_npu_pool_new_id =
+    foreign "ab_npu_pool_new_id" (ptr int64_t @-> returning (error))
+  let stubs_npu_add_oom_hook =
+    foreign "ab_npu_add_oom_hook" (npu_oom_hook @-> ptr void @-> returning (error))
+  let stubs_npu_remove_oom_hook =
+    foreign "ab_npu_remove_oom_hook" (npu_oom_hook @-> ptr void @-> returning (error))
+  let stubs_stream_from_pool =
+    foreign "ab_stream_from_pool" (ptr stream @-> int @-> int @-> returning (error))
+  let stubs_stream_default =
+    foreign "ab_stream_default" (ptr stream @-> int @-> returning (error))
+  let stubs_stream_current =
+    foreign "ab_stream_current" (ptr stream @-> int @-> returning (error))
+  let stubs_stream_from_id =
+    foreign "ab_stream_from_id" (ptr stream @-> int @-> int64_t @-> returning (error))
+  let stubs_event_new =
+    foreign "ab_event_new" (ptr event @-> int @-> returning (error))
+  let stubs_graph_new =
+    foreign "ab_graph_new" (ptr graph @-> returning (error))
   let stubs_dtype_size =
     foreign "ab_dtype_size" (ptr int64_t @-> int @-> returning (error))
   let stubs_tensor_from_data =
@@ -109,8 +243,6 @@ module C (F : Cstubs.FOREIGN) = struct
     foreign "ab_storage_nbytes" (ptr size_t @-> storage @-> returning (error))
   let stubs_storage_free =
     foreign "ab_storage_free" (storage @-> returning (void))
-  let stubs_stream_free =
-    foreign "ab_stream_free" (stream @-> returning (void))
   let stubs_tensor_to_dlpack =
     foreign "ab_tensor_to_dlpack" (ptr (ptr void) @-> t @-> int @-> returning (error))
   let stubs_tensor_from_dlpack =
@@ -705,22 +837,8 @@ module C (F : Cstubs.FOREIGN) = struct
     foreign "ab_list_forward_pass_return" (call @-> ptr t @-> int @-> returning (error))
   let stubs_warning_handler_arguments =
     foreign "ab_warning_handler_arguments" (ptr (ptr char) @-> call @-> returning (error))
-  let stubs_npu_init =
-    foreign "ab_npu_init" (void @-> returning (error))
-  let stubs_npu_is_initialized =
-    foreign "ab_npu_is_initialized" (ptr int @-> returning (error))
   let stubs_npu_set_activation_hook =
     foreign "ab_npu_set_activation_hook" (closure @-> returning (error))
-  let stubs_npu_device_count =
-    foreign "ab_npu_device_count" (ptr int @-> returning (error))
-  let stubs_npu_current_device =
-    foreign "ab_npu_current_device" (ptr int @-> returning (error))
-  let stubs_npu_set_device =
-    foreign "ab_npu_set_device" (int @-> returning (error))
-  let stubs_npu_synchronize =
-    foreign "ab_npu_synchronize" (int @-> returning (error))
-  let stubs_npu_device_name =
-    foreign "ab_npu_device_name" (ptr (ptr char) @-> int @-> returning (error))
   let stubs_npu_device_properties =
     foreign "ab_npu_device_properties" (ptr (ptr char) @-> int @-> returning (error))
   let stubs_npu_utilization =
@@ -765,10 +883,6 @@ module C (F : Cstubs.FOREIGN) = struct
     foreign "ab_npu_set_allow_internal_format" (int @-> returning (error))
   let stubs_npu_storage_sizes =
     foreign "ab_npu_storage_sizes" (ptr (ptr int64_t) @-> ptr int @-> t @-> returning (error))
-  let stubs_npu_memory_stat =
-    foreign "ab_npu_memory_stat" (ptr int64_t @-> int @-> ptr char @-> returning (error))
-  let stubs_npu_memory_stats =
-    foreign "ab_npu_memory_stats" (ptr (ptr char) @-> int @-> returning (error))
   let stubs_npu_memory_summary =
     foreign "ab_npu_memory_summary" (ptr (ptr char) @-> int @-> int @-> returning (error))
   let stubs_npu_memory_snapshot =
@@ -777,14 +891,6 @@ module C (F : Cstubs.FOREIGN) = struct
     foreign "ab_npu_record_memory_history" (int @-> int64_t @-> returning (error))
   let stubs_npu_memory_history =
     foreign "ab_npu_memory_history" (ptr (ptr char) @-> returning (error))
-  let stubs_npu_mem_get_info =
-    foreign "ab_npu_mem_get_info" (ptr int64_t @-> ptr int64_t @-> int @-> returning (error))
-  let stubs_npu_reset_peak_memory_stats =
-    foreign "ab_npu_reset_peak_memory_stats" (int @-> returning (error))
-  let stubs_npu_reset_accumulated_memory_stats =
-    foreign "ab_npu_reset_accumulated_memory_stats" (int @-> returning (error))
-  let stubs_npu_empty_cache =
-    foreign "ab_npu_empty_cache" (void @-> returning (error))
   let stubs_npu_memory_fraction =
     foreign "ab_npu_memory_fraction" (ptr double @-> int @-> returning (error))
   let stubs_npu_set_memory_fraction =
@@ -801,12 +907,6 @@ module C (F : Cstubs.FOREIGN) = struct
     foreign "ab_npu_borrow_memory" (ptr t @-> ptr void @-> int64_t @-> returning (error))
   let stubs_npu_erase_stream =
     foreign "ab_npu_erase_stream" (t @-> stream @-> returning (error))
-  let stubs_npu_add_oom_hook =
-    foreign "ab_npu_add_oom_hook" (npu_oom_hook @-> ptr void @-> returning (error))
-  let stubs_npu_remove_oom_hook =
-    foreign "ab_npu_remove_oom_hook" (npu_oom_hook @-> ptr void @-> returning (error))
-  let stubs_npu_pool_new_id =
-    foreign "ab_npu_pool_new_id" (ptr int64_t @-> returning (error))
   let stubs_npu_pool_retain =
     foreign "ab_npu_pool_retain" (int64_t @-> returning (error))
   let stubs_npu_pool_release =
@@ -817,66 +917,14 @@ module C (F : Cstubs.FOREIGN) = struct
     foreign "ab_npu_pool_begin" (int64_t @-> int @-> returning (error))
   let stubs_npu_pool_end =
     foreign "ab_npu_pool_end" (int64_t @-> int @-> returning (error))
-  let stubs_stream_from_pool =
-    foreign "ab_stream_from_pool" (ptr stream @-> int @-> int @-> returning (error))
   let stubs_stream_sync_launch =
     foreign "ab_stream_sync_launch" (ptr stream @-> int @-> returning (error))
-  let stubs_stream_default =
-    foreign "ab_stream_default" (ptr stream @-> int @-> returning (error))
-  let stubs_stream_current =
-    foreign "ab_stream_current" (ptr stream @-> int @-> returning (error))
-  let stubs_stream_set_current =
-    foreign "ab_stream_set_current" (stream @-> returning (error))
-  let stubs_stream_from_id =
-    foreign "ab_stream_from_id" (ptr stream @-> int @-> int64_t @-> returning (error))
-  let stubs_stream_id =
-    foreign "ab_stream_id" (ptr int64_t @-> stream @-> returning (error))
-  let stubs_stream_device_index =
-    foreign "ab_stream_device_index" (ptr int @-> stream @-> returning (error))
   let stubs_stream_launch_host_function =
     foreign "ab_stream_launch_host_function" (stream @-> closure @-> returning (error))
-  let stubs_stream_query =
-    foreign "ab_stream_query" (ptr int @-> stream @-> returning (error))
-  let stubs_stream_synchronize =
-    foreign "ab_stream_synchronize" (stream @-> returning (error))
-  let stubs_stream_wait_stream =
-    foreign "ab_stream_wait_stream" (stream @-> stream @-> returning (error))
-  let stubs_stream_is_capturing =
-    foreign "ab_stream_is_capturing" (ptr int @-> stream @-> returning (error))
-  let stubs_event_new =
-    foreign "ab_event_new" (ptr event @-> int @-> returning (error))
-  let stubs_event_free =
-    foreign "ab_event_free" (event @-> returning (void))
-  let stubs_event_record =
-    foreign "ab_event_record" (event @-> stream @-> returning (error))
-  let stubs_event_wait =
-    foreign "ab_event_wait" (event @-> stream @-> returning (error))
   let stubs_event_reset =
     foreign "ab_event_reset" (event @-> stream @-> returning (error))
-  let stubs_event_query =
-    foreign "ab_event_query" (ptr int @-> event @-> returning (error))
-  let stubs_event_synchronize =
-    foreign "ab_event_synchronize" (event @-> returning (error))
-  let stubs_event_elapsed_time =
-    foreign "ab_event_elapsed_time" (ptr double @-> event @-> event @-> returning (error))
   let stubs_event_recorded_time =
     foreign "ab_event_recorded_time" (ptr int64_t @-> event @-> returning (error))
-  let stubs_event_device_index =
-    foreign "ab_event_device_index" (ptr int @-> event @-> returning (error))
-  let stubs_graph_new =
-    foreign "ab_graph_new" (ptr graph @-> returning (error))
-  let stubs_graph_free =
-    foreign "ab_graph_free" (graph @-> returning (void))
-  let stubs_graph_capture_begin =
-    foreign "ab_graph_capture_begin" (graph @-> int64_t @-> int @-> returning (error))
-  let stubs_graph_capture_end =
-    foreign "ab_graph_capture_end" (graph @-> returning (error))
-  let stubs_graph_replay =
-    foreign "ab_graph_replay" (graph @-> returning (error))
-  let stubs_graph_reset =
-    foreign "ab_graph_reset" (graph @-> returning (error))
-  let stubs_graph_pool =
-    foreign "ab_graph_pool" (ptr int64_t @-> graph @-> returning (error))
   let stubs_graph_describe =
     foreign "ab_graph_describe" (ptr (ptr char) @-> graph @-> returning (error))
   let stubs_graph_task_group_begin =

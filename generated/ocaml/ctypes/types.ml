@@ -22,6 +22,10 @@ type scope = unit ptr
 let scope : scope typ = ptr void
 type value = unit ptr
 let value : value typ = ptr void
+type event = unit ptr
+let event : event typ = ptr void
+type graph = unit ptr
+let graph : graph typ = ptr void
 type closure = unit ptr
 let closure : closure typ = ptr void
 type call = unit ptr
@@ -46,16 +50,15 @@ type batches = unit ptr
 let batches : batches typ = ptr void
 type program = unit ptr
 let program : program typ = ptr void
-type event = unit ptr
-let event : event typ = ptr void
-type graph = unit ptr
-let graph : graph typ = ptr void
 
 let npu_oom_hook =
   static_funptr (ptr void @-> returning void)
 
 let callback =
   static_funptr (ptr void @-> call @-> returning void)
+
+let oom_hook =
+  static_funptr (ptr void @-> returning void)
 
 let release =
   static_funptr (ptr void @-> returning void)

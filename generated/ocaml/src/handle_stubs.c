@@ -7,7 +7,7 @@
 #include <caml/mlvalues.h>
 #include <stdatomic.h>
 
-enum kind { KIND_TENSOR, KIND_GENERATOR, KIND_STORAGE, KIND_STREAM, KIND_THREAD_STATE, KIND_VALUE, KIND_CLOSURE, KIND_CALL, KIND_OPTIMIZER, KIND_PROCESS_GROUP, KIND_WORK, KIND_DATA_PARALLEL, KIND_PROFILE, KIND_SCALER, KIND_LAYER, KIND_SCHEDULE, KIND_BATCHES, KIND_PROGRAM, KIND_EVENT, KIND_GRAPH, };
+enum kind { KIND_TENSOR, KIND_GENERATOR, KIND_STORAGE, KIND_STREAM, KIND_THREAD_STATE, KIND_VALUE, KIND_EVENT, KIND_GRAPH, KIND_CLOSURE, KIND_CALL, KIND_OPTIMIZER, KIND_PROCESS_GROUP, KIND_WORK, KIND_DATA_PARALLEL, KIND_PROFILE, KIND_SCALER, KIND_LAYER, KIND_SCHEDULE, KIND_BATCHES, KIND_PROGRAM, };
 
 struct held {
   void *handle;
@@ -34,6 +34,8 @@ static void finalise(value block) {
     case KIND_STREAM: ab_stream_free(handle); break;
     case KIND_THREAD_STATE: ab_thread_state_free(handle); break;
     case KIND_VALUE: ab_value_free(handle); break;
+    case KIND_EVENT: ab_event_free(handle); break;
+    case KIND_GRAPH: ab_graph_free(handle); break;
     case KIND_CLOSURE: ab_closure_free(handle); break;
     case KIND_CALL: ab_call_free(handle); break;
     case KIND_OPTIMIZER: ab_optimizer_free(handle); break;
@@ -46,8 +48,6 @@ static void finalise(value block) {
     case KIND_SCHEDULE: ab_schedule_free(handle); break;
     case KIND_BATCHES: ab_batches_free(handle); break;
     case KIND_PROGRAM: ab_program_free(handle); break;
-    case KIND_EVENT: ab_event_free(handle); break;
-    case KIND_GRAPH: ab_graph_free(handle); break;
   }
   atenbind_may_call_back = before;
 }
@@ -115,6 +115,6 @@ static void collect(void *closure) {
 value atenbind_start_collecting(value unit) {
   allocated = ab_allocated_bytes(1);
   atenbind_may_call_back = 1;
-  ab_error_free(ab_npu_add_oom_hook(collect, (void *)caml_named_value("atenbind.collect")));
+  ab_error_free(ab_add_oom_hook(collect, (void *)caml_named_value("atenbind.collect")));
   return unit;
 }

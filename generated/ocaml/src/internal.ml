@@ -21,6 +21,20 @@ let require_forms (bindings : string) (forms : string) : unit =
   let f' = Frame.enter () in
   Frame.leave f' (Raw.stubs_require_forms (In.text f' "ab_require_forms" "bindings" bindings) (In.text f' "ab_require_forms" "forms" forms))
 
+(** The stream with this id, which must come from ab_stream_id or a torch.Stream of the same device. *)
+let device_stream_from_id (device : Device.t) (id : int) : Stream.t =
+  let f' = Frame.enter () in
+  let result' = Frame.room f' C.stream 1 in
+  Frame.check f' (Raw.stubs_device_stream_from_id result' (Device.to_int device) (Int64.of_int id));
+  Frame.leave f' (Stream.of_raw (Out.at result' 0))
+
+(** A stream for another library's cudaStream_t, which must stay valid while the stream is used. *)
+let device_external_stream (device : Device.t) (native_handle : int64) : Stream.t =
+  let f' = Frame.enter () in
+  let result' = Frame.room f' C.stream 1 in
+  Frame.check f' (Raw.stubs_device_external_stream result' (Device.to_int device) (Unsigned.UInt64.of_int64 native_handle));
+  Frame.leave f' (Stream.of_raw (Out.at result' 0))
+
 (** The memory that the tensor keeps alive, for garbage collectors; 0 for NULL. *)
 let tensor_held_bytes (self : Tensor.t) : int =
   let f' = Frame.enter () in

@@ -29,6 +29,12 @@ let load_library (path : string) : unit =
   Frame.check f' (Raw.stubs_load_library (In.text f' "ab_load_library" "path" path));
   Frame.leave f' ()
 
+(** Loads a vendor's PrivateUse1 library, such as libtorch_npu.so, which then serves 'npu' and the npu operators in place of the simulator. Call it before anything is made on an npu, or set ATENBIND_BACKEND to the path. *)
+let load_backend (path : string) : unit =
+  let f' = Frame.enter () in
+  Frame.check f' (Raw.stubs_load_backend (In.text f' "ab_load_backend" "path" path));
+  Frame.leave f' ()
+
 (** Reads a safetensors file, the index of a sharded model, what torch.save wrote, a libtorch archive (.ot), or NumPy's .npy or .npz, whichever the contents show it to be. The tensors have memory of their own, and no code from the file is run. *)
 let weights_load ?(device : Device.t = (Device.of_int (0))) (path : string) : Value.t =
   let f' = Frame.enter () in
@@ -244,7 +250,7 @@ let record_cancel () : unit =
   let f' = Frame.enter () in
   Frame.leave f' (Raw.stubs_record_cancel ())
 
-(** Seeds the default generators of the CPU, of every npu and of every real accelerator. *)
+(** Seeds the default generators of the CPU and of every device, without starting any. *)
 let manual_seed (seed : int64) : unit =
   let f' = Frame.enter () in
   Frame.check f' (Raw.stubs_manual_seed (Unsigned.UInt64.of_int64 seed));
@@ -333,14 +339,758 @@ module Device = struct
     Frame.check f' (Raw.stubs_device_synchronize (Device.to_int device));
     Frame.leave f' ()
 
-  (** Seeds the device's default generator. *)
+  (** Seeds the device's default generator. Without an index it does not start the device: the seed takes effect when something else does. *)
   let manual_seed (device : Device.t) (seed : int64) : unit =
     let f' = Frame.enter () in
     Frame.check f' (Raw.stubs_device_manual_seed (Device.to_int device) (Unsigned.UInt64.of_int64 seed));
     Frame.leave f' ()
 
+  (** Seeds the default generator of every device of this type, now or when they start. *)
+  let manual_seed_all (device : Device.t) (seed : int64) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_device_manual_seed_all (Device.to_int device) (Unsigned.UInt64.of_int64 seed));
+    Frame.leave f' ()
+
+  (** The name of the hardware, such as "Ascend910B1". *)
+  let name (device : Device.t) : string =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.(ptr char) 1 in
+    Frame.check f' (Raw.stubs_device_name result' (Device.to_int device));
+    Frame.leave f' (Out.text (Out.at result' 0))
+
+  (** A stream other than the default one. Backends hand these out in turn from a pool, of 32 as a rule. A negative priority is a higher one. The CPU has only one stream, which is always idle. *)
+  let new_stream ?(priority : int = 0) (device : Device.t) : Stream.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.stream 1 in
+    Frame.check f' (Raw.stubs_device_new_stream result' (Device.to_int device) (In.int32 f' "ab_device_new_stream" "priority" priority));
+    Frame.leave f' (Stream.of_raw (Out.at result' 0))
+
+  (** The stream that a thread starts on. *)
+  let default_stream (device : Device.t) : Stream.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.stream 1 in
+    Frame.check f' (Raw.stubs_device_default_stream result' (Device.to_int device));
+    Frame.leave f' (Stream.of_raw (Out.at result' 0))
+
+  (** The stream that the calling thread's operators on the device go to. *)
+  let current_stream (device : Device.t) : Stream.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.stream 1 in
+    Frame.check f' (Raw.stubs_device_current_stream result' (Device.to_int device));
+    Frame.leave f' (Stream.of_raw (Out.at result' 0))
+
+  (** An event that is not yet recorded. If the device has no index, the first record gives it one. Only the simulator has external events. *)
+  let new_event (device : Device.t) (flags : Event_flags.t list) : Event.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.event 1 in
+    Frame.check f' (Raw.stubs_device_new_event result' (Device.to_int device) (In.flags Event_flags.to_int flags));
+    Frame.leave f' (Event.of_raw (Out.at result' 0))
+
+  (** An empty graph. If the device has no index, a capture is on the one that is current when it begins. *)
+  let new_graph (device : Device.t) : Graph.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.graph 1 in
+    Frame.check f' (Raw.stubs_device_new_graph result' (Device.to_int device));
+    Frame.leave f' (Graph.of_raw (Out.at result' 0))
+
+  (** The id of a new memory pool, which graphs of this type of device can share. *)
+  let new_graph_pool (device : Device.t) : int =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int64_t 1 in
+    Frame.check f' (Raw.stubs_device_new_graph_pool result' (Device.to_int device));
+    Frame.leave f' (Out.int (Out.at result' 0))
+
+  (** One figure by its key in torch.cuda.memory_stats, such as "allocated_bytes.all.current" or "num_ooms". *)
+  let memory_stat (device : Device.t) (key : string) : int =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int64_t 1 in
+    Frame.check f' (Raw.stubs_device_memory_stat result' (Device.to_int device) (In.text f' "ab_device_memory_stat" "key" key));
+    Frame.leave f' (Out.int (Out.at result' 0))
+
+  (** Every figure of the device's caching allocator. *)
+  let memory_stats (device : Device.t) : string list * int list =
+    let f' = Frame.enter () in
+    let keys' = Frame.room f' C.(ptr (ptr char)) 1 in
+    let keys_len' = Frame.room f' C.int 1 in
+    let figures' = Frame.room f' C.(ptr int64_t) 1 in
+    let figures_len' = Frame.room f' C.int 1 in
+    Frame.check f' (Raw.stubs_device_memory_stats keys' keys_len' figures' figures_len' (Device.to_int device));
+    Frame.leave f' (Out.list Errors.copy_text keys' keys_len', Out.list Out.int figures' figures_len')
+
+  (** The memory that no process has reserved, and the device's capacity. *)
+  let memory_info (device : Device.t) : int * int =
+    let f' = Frame.enter () in
+    let free_bytes' = Frame.room f' C.int64_t 1 in
+    let total_bytes' = Frame.room f' C.int64_t 1 in
+    Frame.check f' (Raw.stubs_device_memory_info free_bytes' total_bytes' (Device.to_int device));
+    Frame.leave f' (Out.int (Out.at free_bytes' 0), Out.int (Out.at total_bytes' 0))
+
+  (** Sets each peak to its current figure. *)
+  let reset_peak_memory_stats (device : Device.t) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_device_reset_peak_memory_stats (Device.to_int device));
+    Frame.leave f' ()
+
+  (** Sets the running totals to zero. *)
+  let reset_accumulated_memory_stats (device : Device.t) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_device_reset_accumulated_memory_stats (Device.to_int device));
+    Frame.leave f' ()
+
+  (** Releases the unused memory of every device of this type. *)
+  let empty_cache (device : Device.t) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_device_empty_cache (Device.to_int device));
+    Frame.leave f' ()
+
+  (** A copy of a CPU tensor in memory that the device can copy to and from while the host goes on. *)
+  let pin_memory (device : Device.t) (tensor : Tensor.t) : Tensor.t =
+    let f' = Frame.enter () in
+    let result' = Frame.tensors f' 1 in
+    Frame.check f' (Raw.stubs_device_pin_memory result' (Device.to_int device) (In.handle f' "ab_device_pin_memory" "tensor" tensor));
+    Frame.leave f' (Handle.adopt_tensor result' 0)
+
   (** For [%a], and for the toplevel's [#install_printer]. *)
   let pp formatter value = Out.print formatter (fun () -> to_string value) [@@ocaml.toplevel_printer]
+end
+
+module Stream = struct
+  include Stream
+
+  (** The stream's device. *)
+  let device (stream : Stream.t) : Device.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int 1 in
+    Frame.check f' (Raw.stubs_stream_device result' (In.handle f' "ab_stream_device" "stream" stream));
+    Frame.leave f' (Device.of_int (Out.at result' 0))
+
+  (** The driver's own handle, such as a cudaStream_t, for other libraries to order their work with. *)
+  let native_handle (stream : Stream.t) : int64 =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.uint64_t 1 in
+    Frame.check f' (Raw.stubs_stream_native_handle result' (In.handle f' "ab_stream_native_handle" "stream" stream));
+    Frame.leave f' (Unsigned.UInt64.to_int64 (Out.at result' 0))
+
+  (** Makes it this thread's current stream on its own device. The current device stays as it is. *)
+  let set_current (stream : Stream.t) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_stream_set_current (In.handle f' "ab_stream_set_current" "stream" stream));
+    Frame.leave f' ()
+
+  (** The stream's number on its device. *)
+  let id (stream : Stream.t) : int =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int64_t 1 in
+    Frame.check f' (Raw.stubs_stream_id result' (In.handle f' "ab_stream_id" "stream" stream));
+    Frame.leave f' (Out.int (Out.at result' 0))
+
+  (** The index of the stream's device. *)
+  let device_index (stream : Stream.t) : int =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int 1 in
+    Frame.check f' (Raw.stubs_stream_device_index result' (In.handle f' "ab_stream_device_index" "stream" stream));
+    Frame.leave f' ((Out.at result' 0))
+
+  (** Whether all its work is done. *)
+  let query (stream : Stream.t) : bool =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int 1 in
+    Frame.check f' (Raw.stubs_stream_query result' (In.handle f' "ab_stream_query" "stream" stream));
+    Frame.leave f' (Out.bool (Out.at result' 0))
+
+  (** Waits for all its work. *)
+  let synchronize (stream : Stream.t) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_stream_synchronize (In.handle f' "ab_stream_synchronize" "stream" stream));
+    Frame.leave f' ()
+
+  (** Later work on stream waits for the work given to other so far. *)
+  let wait_stream (stream : Stream.t) (other : Stream.t) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_stream_wait_stream (In.handle f' "ab_stream_wait_stream" "stream" stream) (In.handle f' "ab_stream_wait_stream" "other" other));
+    Frame.leave f' ()
+
+  (** Whether its work goes into a graph. *)
+  let is_capturing (stream : Stream.t) : bool =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int 1 in
+    Frame.check f' (Raw.stubs_stream_is_capturing result' (In.handle f' "ab_stream_is_capturing" "stream" stream));
+    Frame.leave f' (Out.bool (Out.at result' 0))
+
+  (** The next of the device's 32 pooled streams; of its 32 high-priority ones if priority is negative. *)
+  let from_pool ?(device : int = (-1)) ?(priority : int = 0) () : Stream.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.stream 1 in
+    Frame.check f' (Raw.stubs_stream_from_pool result' (In.int32 f' "ab_stream_from_pool" "device" device) (In.int32 f' "ab_stream_from_pool" "priority" priority));
+    Frame.leave f' (Stream.of_raw (Out.at result' 0))
+
+  (** The stream that a thread starts on. *)
+  let default ?(device : int = (-1)) () : Stream.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.stream 1 in
+    Frame.check f' (Raw.stubs_stream_default result' (In.int32 f' "ab_stream_default" "device" device));
+    Frame.leave f' (Stream.of_raw (Out.at result' 0))
+
+  (** The stream that the calling thread's operators go to. *)
+  let current ?(device : int = (-1)) () : Stream.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.stream 1 in
+    Frame.check f' (Raw.stubs_stream_current result' (In.int32 f' "ab_stream_current" "device" device));
+    Frame.leave f' (Stream.of_raw (Out.at result' 0))
+
+  (** The stream with torch.Stream's device_index and stream_id. The default stream has id 0. *)
+  let from_id ?(device : int = (-1)) (id : int) : Stream.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.stream 1 in
+    Frame.check f' (Raw.stubs_stream_from_id result' (In.int32 f' "ab_stream_from_id" "device" device) (Int64.of_int id));
+    Frame.leave f' (Stream.of_raw (Out.at result' 0))
+
+  (** The next of the device's 4 SyncLaunchStreams. *)
+  let sync_launch ?(device : int = (-1)) () : Stream.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.stream 1 in
+    Frame.check f' (Raw.stubs_stream_sync_launch result' (In.int32 f' "ab_stream_sync_launch" "device" device));
+    Frame.leave f' (Stream.of_raw (Out.at result' 0))
+
+  (** Calls the closure in its place among the stream's work, and at each replay if that is being captured. `function` is a host_function. *)
+  let launch_host_function (stream : Stream.t) (function_ : Closure.t) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_stream_launch_host_function (In.handle f' "ab_stream_launch_host_function" "stream" stream) (In.handle f' "ab_stream_launch_host_function" "function" function_));
+    Frame.leave f' ()
+end
+
+module Event = struct
+  include Event
+
+  (** The event's device. *)
+  let device (event : Event.t) : Device.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int 1 in
+    Frame.check f' (Raw.stubs_event_device result' (In.handle f' "ab_event_device" "event" event));
+    Frame.leave f' (Device.of_int (Out.at result' 0))
+
+  (** Marks the work given so far to the stream, or else to the current stream of the event's type of device. *)
+  let record ?(stream : Stream.t option) (event : Event.t) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_event_record (In.handle f' "ab_event_record" "event" event) (In.option C.null (In.handle f' "ab_event_record" "stream") stream));
+    Frame.leave f' ()
+
+  (** Later work on the stream waits for the event. *)
+  let wait ?(stream : Stream.t option) (event : Event.t) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_event_wait (In.handle f' "ab_event_wait" "event" event) (In.option C.null (In.handle f' "ab_event_wait" "stream") stream));
+    Frame.leave f' ()
+
+  (** Whether the work before the event is done. *)
+  let query (event : Event.t) : bool =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int 1 in
+    Frame.check f' (Raw.stubs_event_query result' (In.handle f' "ab_event_query" "event" event));
+    Frame.leave f' (Out.bool (Out.at result' 0))
+
+  (** Waits for the work before the event. *)
+  let synchronize (event : Event.t) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_event_synchronize (In.handle f' "ab_event_synchronize" "event" event));
+    Frame.leave f' ()
+
+  (** Milliseconds, which are virtual on the simulator. Both events need the timing flag; the host waits for them. *)
+  let elapsed_time (start : Event.t) (end_ : Event.t) : float =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.double 1 in
+    Frame.check f' (Raw.stubs_event_elapsed_time result' (In.handle f' "ab_event_elapsed_time" "start" start) (In.handle f' "ab_event_elapsed_time" "end" end_));
+    Frame.leave f' ((Out.at result' 0))
+
+  (** The index of the event's device; -1 while it has none. *)
+  let device_index (event : Event.t) : int =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int 1 in
+    Frame.check f' (Raw.stubs_event_device_index result' (In.handle f' "ab_event_device_index" "event" event));
+    Frame.leave f' ((Out.at result' 0))
+
+  (** An event of an npu that is not yet recorded. *)
+  let create (flags : Event_flags.t list) : Event.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.event 1 in
+    Frame.check f' (Raw.stubs_event_new result' (In.flags Event_flags.to_int flags));
+    Frame.leave f' (Event.of_raw (Out.at result' 0))
+
+  (** Clears an external event. *)
+  let reset ?(stream : Stream.t option) (event : Event.t) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_event_reset (In.handle f' "ab_event_reset" "event" event) (In.option C.null (In.handle f' "ab_event_reset" "stream") stream));
+    Frame.leave f' ()
+
+  (** Virtual microseconds since the backend started; the host waits for the event. *)
+  let recorded_time (event : Event.t) : int =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int64_t 1 in
+    Frame.check f' (Raw.stubs_event_recorded_time result' (In.handle f' "ab_event_recorded_time" "event" event));
+    Frame.leave f' (Out.int (Out.at result' 0))
+end
+
+module Graph = struct
+  include Graph
+
+  (** Captures the current stream, which must not be the default one. A pool of 0 makes a new one. *)
+  let capture_begin (graph : Graph.t) (pool : int) (mode : Graph_capture_mode.t) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_graph_capture_begin (In.handle f' "ab_graph_capture_begin" "graph" graph) (Int64.of_int pool) (Graph_capture_mode.to_int mode));
+    Frame.leave f' ()
+
+  (** Ends the capture even when it fails, unless it is called on the wrong stream. *)
+  let capture_end (graph : Graph.t) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_graph_capture_end (In.handle f' "ab_graph_capture_end" "graph" graph));
+    Frame.leave f' ()
+
+  (** Runs the whole graph on the current stream of the device that it was captured on. *)
+  let replay (graph : Graph.t) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_graph_replay (In.handle f' "ab_graph_replay" "graph" graph));
+    Frame.leave f' ()
+
+  (** Empties the graph and lets go of its pool. *)
+  let reset (graph : Graph.t) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_graph_reset (In.handle f' "ab_graph_reset" "graph" graph));
+    Frame.leave f' ()
+
+  (** The id of the pool that the capture allocated from. *)
+  let pool (graph : Graph.t) : int =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int64_t 1 in
+    Frame.check f' (Raw.stubs_graph_pool result' (In.handle f' "ab_graph_pool" "graph" graph));
+    Frame.leave f' (Out.int (Out.at result' 0))
+
+  (** An empty graph of an npu. *)
+  let create () : Graph.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.graph 1 in
+    Frame.check f' (Raw.stubs_graph_new result');
+    Frame.leave f' (Graph.of_raw (Out.at result' 0))
+
+  (** The captured nodes as a JSON array, for NPUGraph.debug_dump. *)
+  let describe (graph : Graph.t) : string =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.(ptr char) 1 in
+    Frame.check f' (Raw.stubs_graph_describe result' (In.handle f' "ab_graph_describe" "graph" graph));
+    Frame.leave f' (Out.text (Out.at result' 0))
+
+  (** The operators captured from here to ab_graph_task_group_end form a task group. *)
+  let task_group_begin ?(stream : Stream.t option) () : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_graph_task_group_begin (In.option C.null (In.handle f' "ab_graph_task_group_begin" "stream") stream));
+    Frame.leave f' ()
+
+  (** Ends a task group. Its id holds until the graph is reset or freed. *)
+  let task_group_end ?(stream : Stream.t option) () : int =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int64_t 1 in
+    Frame.check f' (Raw.stubs_graph_task_group_end result' (In.option C.null (In.handle f' "ab_graph_task_group_end" "stream") stream));
+    Frame.leave f' (Out.int (Out.at result' 0))
+
+  (** The group's operators, issued on the stream from here to ab_graph_task_update_end, do not run: they replace the group's arguments. Results still go to the tensors that were captured. *)
+  let task_update_begin ?(stream : Stream.t option) (group : int) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_graph_task_update_begin (In.option C.null (In.handle f' "ab_graph_task_update_begin" "stream") stream) (Int64.of_int group));
+    Frame.leave f' ()
+
+  (** Ends the update of a task group. *)
+  let task_update_end ?(stream : Stream.t option) () : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_graph_task_update_end (In.option C.null (In.handle f' "ab_graph_task_update_end" "stream") stream));
+    Frame.leave f' ()
+end
+
+module Npu = struct
+
+  (** Whether 'npu' means the simulator, rather than a vendor's backend or nothing. *)
+  let is_simulated () : bool =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int 1 in
+    Frame.check f' (Raw.stubs_npu_is_simulated result');
+    Frame.leave f' (Out.bool (Out.at result' 0))
+
+  (** Starts the npu's backend now, rather than when something is first made on it. *)
+  let init () : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_npu_init ());
+    Frame.leave f' ()
+
+  (** Whether the npu's backend has started. *)
+  let is_initialized () : bool =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int 1 in
+    Frame.check f' (Raw.stubs_npu_is_initialized result');
+    Frame.leave f' (Out.bool (Out.at result' 0))
+
+  (** The devices left visible by ASCEND_RT_VISIBLE_DEVICES; 0 when there is no backend for them. *)
+  let device_count () : int =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int 1 in
+    Frame.check f' (Raw.stubs_npu_device_count result');
+    Frame.leave f' ((Out.at result' 0))
+
+  (** The index of the device that "npu" means. *)
+  let current_device () : int =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int 1 in
+    Frame.check f' (Raw.stubs_npu_current_device result');
+    Frame.leave f' ((Out.at result' 0))
+
+  (** Makes it the device that "npu" means. *)
+  let set_device ?(device : int = (-1)) () : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_npu_set_device (In.int32 f' "ab_npu_set_device" "device" device));
+    Frame.leave f' ()
+
+  (** Waits for every stream of the device. *)
+  let synchronize ?(device : int = (-1)) () : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_npu_synchronize (In.int32 f' "ab_npu_synchronize" "device" device));
+    Frame.leave f' ()
+
+  (** The name of the chip. *)
+  let device_name ?(device : int = (-1)) () : string =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.(ptr char) 1 in
+    Frame.check f' (Raw.stubs_npu_device_name result' (In.int32 f' "ab_npu_device_name" "device" device));
+    Frame.leave f' (Out.text (Out.at result' 0))
+
+  (** One figure by its key in torch.npu.memory_stats, such as "allocated_bytes.all.current" or "num_ooms". *)
+  let memory_stat ?(device : int = (-1)) (key : string) : int =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int64_t 1 in
+    Frame.check f' (Raw.stubs_npu_memory_stat result' (In.int32 f' "ab_npu_memory_stat" "device" device) (In.text f' "ab_npu_memory_stat" "key" key));
+    Frame.leave f' (Out.int (Out.at result' 0))
+
+  (** Every figure of torch.npu.memory_stats, as one flat JSON object. *)
+  let memory_stats ?(device : int = (-1)) () : string =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.(ptr char) 1 in
+    Frame.check f' (Raw.stubs_npu_memory_stats result' (In.int32 f' "ab_npu_memory_stats" "device" device));
+    Frame.leave f' (Out.text (Out.at result' 0))
+
+  (** The memory that is not reserved, and the device's capacity. *)
+  let mem_get_info ?(device : int = (-1)) () : int * int =
+    let f' = Frame.enter () in
+    let free_bytes' = Frame.room f' C.int64_t 1 in
+    let total_bytes' = Frame.room f' C.int64_t 1 in
+    Frame.check f' (Raw.stubs_npu_mem_get_info free_bytes' total_bytes' (In.int32 f' "ab_npu_mem_get_info" "device" device));
+    Frame.leave f' (Out.int (Out.at free_bytes' 0), Out.int (Out.at total_bytes' 0))
+
+  (** Sets each peak to its current figure. *)
+  let reset_peak_memory_stats ?(device : int = (-1)) () : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_npu_reset_peak_memory_stats (In.int32 f' "ab_npu_reset_peak_memory_stats" "device" device));
+    Frame.leave f' ()
+
+  (** Sets the running totals to zero. *)
+  let reset_accumulated_memory_stats ?(device : int = (-1)) () : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_npu_reset_accumulated_memory_stats (In.int32 f' "ab_npu_reset_accumulated_memory_stats" "device" device));
+    Frame.leave f' ()
+
+  (** Waits for every device, and releases their unused segments. *)
+  let empty_cache () : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_npu_empty_cache ());
+    Frame.leave f' ()
+
+  (** A positive id for a private pool. torch's pair for the id is (0, id). *)
+  let pool_new_id () : int =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int64_t 1 in
+    Frame.check f' (Raw.stubs_npu_pool_new_id result');
+    Frame.leave f' (Out.int (Out.at result' 0))
+
+  (** A JSON object: name, total_memory, cube_core_num, vector_core_num, multi_processor_count, L2_cache_size, uuid, soc_version and physical_index. *)
+  let device_properties ?(device : int = (-1)) () : string =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.(ptr char) 1 in
+    Frame.check f' (Raw.stubs_npu_device_properties result' (In.int32 f' "ab_npu_device_properties" "device" device));
+    Frame.leave f' (Out.text (Out.at result' 0))
+
+  (** The percentage of virtual time for which the device was busy since the previous call. *)
+  let utilization ?(device : int = (-1)) () : int =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int 1 in
+    Frame.check f' (Raw.stubs_npu_utilization result' (In.int32 f' "ab_npu_utilization" "device" device));
+    Frame.leave f' ((Out.at result' 0))
+
+  (** A JSON object of the environment variables that the simulator reads, by name, with the values in effect. *)
+  let environment () : string =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.(ptr char) 1 in
+    Frame.check f' (Raw.stubs_npu_environment result');
+    Frame.leave f' (Out.text (Out.at result' 0))
+
+  (** Reads the simulator's environment variables again, for a frontend that registers the backend before its user has set them. An error if they have changed and device memory has been allocated. No other thread may be using the backend meanwhile. *)
+  let reconfigure () : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_npu_reconfigure ());
+    Frame.leave f' ()
+
+  (** What a race does. The first value comes from ATENBIND_NPU_RACES, and is an error without it. *)
+  let race_mode () : Npu_check_mode.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int 1 in
+    Frame.check f' (Raw.stubs_npu_race_mode result');
+    Frame.leave f' (Npu_check_mode.of_int (Out.at result' 0))
+
+  (** Sets what a race does. *)
+  let set_race_mode (mode : Npu_check_mode.t) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_npu_set_race_mode (Npu_check_mode.to_int mode));
+    Frame.leave f' ()
+
+  (** Races found so far, whether they were errors or warnings. *)
+  let race_count () : int =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int64_t 1 in
+    Frame.check f' (Raw.stubs_npu_race_count result');
+    Frame.leave f' (Out.int (Out.at result' 0))
+
+  (** What an operation that makes the host wait for a stream does. Off at first. *)
+  let sync_debug_mode () : Npu_check_mode.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int 1 in
+    Frame.check f' (Raw.stubs_npu_sync_debug_mode result');
+    Frame.leave f' (Npu_check_mode.of_int (Out.at result' 0))
+
+  (** Sets what an operation that makes the host wait for a stream does. *)
+  let set_sync_debug_mode (mode : Npu_check_mode.t) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_npu_set_sync_debug_mode (Npu_check_mode.to_int mode));
+    Frame.leave f' ()
+
+  (** What exceeding a real card's limits does. The first value comes from ATENBIND_NPU_LIMITS, or is a warning. *)
+  let limit_mode () : Npu_check_mode.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int 1 in
+    Frame.check f' (Raw.stubs_npu_limit_mode result');
+    Frame.leave f' (Npu_check_mode.of_int (Out.at result' 0))
+
+  (** Sets what exceeding a real card's limits does. *)
+  let set_limit_mode (mode : Npu_check_mode.t) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_npu_set_limit_mode (Npu_check_mode.to_int mode));
+    Frame.leave f' ()
+
+  (** Reports that subject exceeds a card's limit, as the limit mode says, for layers with checks of their own. *)
+  let report_limit (subject : string) (detail : string) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_npu_report_limit (In.text f' "ab_npu_report_limit" "subject" subject) (In.text f' "ab_npu_report_limit" "detail" detail));
+    Frame.leave f' ()
+
+  (** A JSON object of the races, limits, CPU fallbacks and guessed behaviour met so far, and of each device's peak memory. With clear, the count starts afresh. *)
+  let account ?(clear : bool = false) () : string =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.(ptr char) 1 in
+    Frame.check f' (Raw.stubs_npu_account result' (Bool.to_int clear));
+    Frame.leave f' (Out.text (Out.at result' 0))
+
+  (** Waits for every device and forgets every hazard, so that later work starts clean. Gives the hazards as a JSON array of messages. With abandon it first drops open captures and held work. *)
+  let settle ?(abandon : bool = true) () : string =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.(ptr char) 1 in
+    Frame.check f' (Raw.stubs_npu_settle result' (Bool.to_int abandon));
+    Frame.leave f' (Out.text (Out.at result' 0))
+
+  (** Names the line of the user's program that messages give for this thread's later device work, or none. *)
+  let set_location ?(file : string option) ?(function_ : string option) (line : int) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_npu_set_location (In.option In.no_text (In.text f' "ab_npu_set_location" "file") file) (In.int32 f' "ab_npu_set_location" "line" line) (In.option In.no_text (In.text f' "ab_npu_set_location" "function") function_));
+    Frame.leave f' ()
+
+  (** True when results follow IEEE; false when they saturate (INF_NAN_MODE_FORCE_DISABLE=1). *)
+  let supports_inf_nan () : bool =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int 1 in
+    Frame.check f' (Raw.stubs_npu_supports_inf_nan result');
+    Frame.leave f' (Out.bool (Out.at result' 0))
+
+  (** Whether a result has saturated since the flag was cleared. An error in IEEE mode. *)
+  let overflow_flag ?(device : int = (-1)) () : bool =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int 1 in
+    Frame.check f' (Raw.stubs_npu_overflow_flag result' (In.int32 f' "ab_npu_overflow_flag" "device" device));
+    Frame.leave f' (Out.bool (Out.at result' 0))
+
+  (** Forgets that a result has saturated. *)
+  let clear_overflow_flag ?(device : int = (-1)) () : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_npu_clear_overflow_flag (In.int32 f' "ab_npu_clear_overflow_flag" "device" device));
+    Frame.leave f' ()
+
+  (** Whether tensors may take the device's own formats, as torch.npu.config.allow_internal_format. Off at first. *)
+  let allow_internal_format () : bool =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int 1 in
+    Frame.check f' (Raw.stubs_npu_allow_internal_format result');
+    Frame.leave f' (Out.bool (Out.at result' 0))
+
+  (** Sets whether tensors may take the device's own formats. *)
+  let set_allow_internal_format (allow : bool) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_npu_set_allow_internal_format (Bool.to_int allow));
+    Frame.leave f' ()
+
+  (** The padded shape of a device tensor's storage. *)
+  let storage_sizes (self : Tensor.t) : int list =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.(ptr int64_t) 1 in
+    let result_len' = Frame.room f' C.int 1 in
+    Frame.check f' (Raw.stubs_npu_storage_sizes result' result_len' (In.handle f' "ab_npu_storage_sizes" "self" self));
+    Frame.leave f' (Out.list Out.int result' result_len')
+
+  (** The table that torch.npu.memory_summary returns. *)
+  let memory_summary ?(device : int = (-1)) ?(abbreviated : bool = false) () : string =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.(ptr char) 1 in
+    Frame.check f' (Raw.stubs_npu_memory_summary result' (In.int32 f' "ab_npu_memory_summary" "device" device) (Bool.to_int abbreviated));
+    Frame.leave f' (Out.text (Out.at result' 0))
+
+  (** A JSON array of every device's segments, as torch.npu.memory_snapshot gives them: device, address, total_size, allocated_size, active_size, requested_size, stream, segment_type, segment_pool_id, is_expandable, and blocks of address, size, requested_size and state. Addresses are the model's, not pointers. *)
+  let memory_snapshot () : string =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.(ptr char) 1 in
+    Frame.check f' (Raw.stubs_npu_memory_snapshot result');
+    Frame.leave f' (Out.text (Out.at result' 0))
+
+  (** Starts or stops keeping the allocator's latest actions. Starting drops the earlier ones. *)
+  let record_memory_history (enabled : bool) (max_entries : int) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_npu_record_memory_history (Bool.to_int enabled) (Int64.of_int max_entries));
+    Frame.leave f' ()
+
+  (** A JSON object of segments and device_traces, as torch's memory viewer reads it once pickled. *)
+  let memory_history () : string =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.(ptr char) 1 in
+    Frame.check f' (Raw.stubs_npu_memory_history result');
+    Frame.leave f' (Out.text (Out.at result' 0))
+
+  (** The share of the device's memory that this process may reserve. *)
+  let memory_fraction ?(device : int = (-1)) () : float =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.double 1 in
+    Frame.check f' (Raw.stubs_npu_memory_fraction result' (In.int32 f' "ab_npu_memory_fraction" "device" device));
+    Frame.leave f' ((Out.at result' 0))
+
+  (** Limits the share of the device's memory that this process may reserve. *)
+  let set_memory_fraction ?(device : int = (-1)) (fraction : float) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_npu_set_memory_fraction fraction (In.int32 f' "ab_npu_set_memory_fraction" "device" device));
+    Frame.leave f' ()
+
+  (** Changes the capacity that ATENBIND_NPU_MEMORY set. An error if more than that is reserved. *)
+  let set_memory_capacity ?(device : int = (-1)) (nbytes : int) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_npu_set_memory_capacity (Int64.of_int nbytes) (In.int32 f' "ab_npu_set_memory_capacity" "device" device));
+    Frame.leave f' ()
+
+  (** Applies options in the form of PYTORCH_NPU_ALLOC_CONF to later allocations. Options left out return to default. *)
+  let set_allocator_settings (settings : string) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_npu_set_allocator_settings (In.text f' "ab_npu_set_allocator_settings" "settings" settings));
+    Frame.leave f' ()
+
+  (** Undoes aten::record_stream for one stream. *)
+  let erase_stream (self : Tensor.t) (stream : Stream.t) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_npu_erase_stream (In.handle f' "ab_npu_erase_stream" "self" self) (In.handle f' "ab_npu_erase_stream" "stream" stream));
+    Frame.leave f' ()
+
+  (** Holds a pool, as a graph does. While anything holds it, a pool keeps its free memory to itself. *)
+  let pool_retain (pool : int) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_npu_pool_retain (Int64.of_int pool));
+    Frame.leave f' ()
+
+  (** Undoes one ab_npu_pool_retain. *)
+  let pool_release (pool : int) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_npu_pool_release (Int64.of_int pool));
+    Frame.leave f' ()
+
+  (** How many graphs and callers hold the pool. *)
+  let pool_use_count (pool : int) : int =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int64_t 1 in
+    Frame.check f' (Raw.stubs_npu_pool_use_count result' (Int64.of_int pool));
+    Frame.leave f' (Out.int (Out.at result' 0))
+
+  (** Takes the calling thread's allocations on the device from the pool, until ab_npu_pool_end. These nest. *)
+  let pool_begin ?(device : int = (-1)) (pool : int) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_npu_pool_begin (Int64.of_int pool) (In.int32 f' "ab_npu_pool_begin" "device" device));
+    Frame.leave f' ()
+
+  (** Ends what ab_npu_pool_begin began. *)
+  let pool_end ?(device : int = (-1)) (pool : int) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_npu_pool_end (Int64.of_int pool) (In.int32 f' "ab_npu_pool_end" "device" device));
+    Frame.leave f' ()
+
+  (** The host's virtual time, in microseconds since the backend started. *)
+  let host_time () : float =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.double 1 in
+    Frame.check f' (Raw.stubs_npu_host_time result');
+    Frame.leave f' ((Out.at result' 0))
+
+  (** Starts recording, dropping what was recorded before. *)
+  let timeline_start () : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_npu_timeline_start ());
+    Frame.leave f' ()
+
+  (** Stops recording, and keeps what was recorded. *)
+  let timeline_stop () : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_npu_timeline_stop ());
+    Frame.leave f' ()
+
+  (** Whether the timeline is being recorded. *)
+  let timeline_is_recording () : bool =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int 1 in
+    Frame.check f' (Raw.stubs_npu_timeline_is_recording result');
+    Frame.leave f' (Out.bool (Out.at result' 0))
+
+  (** What was recorded, as a Chrome trace with times in microseconds. Operators are "X" events of category "kernel" or "memcpy", with the device as pid, the stream id as tid, and their input shapes and dtypes in args. Marks and ranges have category "mstx". *)
+  let timeline_json () : string =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.(ptr char) 1 in
+    Frame.check f' (Raw.stubs_npu_timeline_json result');
+    Frame.leave f' (Out.text (Out.at result' 0))
+
+  (** Writes the Chrome trace to a file, whole or not at all. *)
+  let timeline_export (path : string) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_npu_timeline_export (In.text f' "ab_npu_timeline_export" "path" path));
+    Frame.leave f' ()
+
+  (** Marks an instant. No stream means the host's own track, and no domain is 'default'. *)
+  let mark ?(stream : Stream.t option) ?(domain : string option) (message : string) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_npu_mark (In.text f' "ab_npu_mark" "message" message) (In.option C.null (In.handle f' "ab_npu_mark" "stream") stream) (In.option In.no_text (In.text f' "ab_npu_mark" "domain") domain));
+    Frame.leave f' ()
+
+  (** Opens a range and returns its id. No stream means the host's own track, and no domain is 'default'. *)
+  let range_start ?(stream : Stream.t option) ?(domain : string option) (message : string) : int =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int64_t 1 in
+    Frame.check f' (Raw.stubs_npu_range_start result' (In.text f' "ab_npu_range_start" "message" message) (In.option C.null (In.handle f' "ab_npu_range_start" "stream") stream) (In.option In.no_text (In.text f' "ab_npu_range_start" "domain") domain));
+    Frame.leave f' (Out.int (Out.at result' 0))
+
+  (** Closes a range. *)
+  let range_end ?(domain : string option) (range : int) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_npu_range_end (Int64.of_int range) (In.option In.no_text (In.text f' "ab_npu_range_end" "domain") domain));
+    Frame.leave f' ()
 end
 
 module Dtype = struct
@@ -1043,7 +1793,7 @@ module Optimizer = struct
     Frame.check f' (Raw.stubs_optimizer_zero_grad (In.handle f' "ab_optimizer_zero_grad" "self" self) (Bool.to_int set_to_none));
     Frame.leave f' ()
 
-  (** A copy of the options and the state, in torch.optim's form. *)
+  (** A copy of the options and the state, on the CPU and in torch.optim's form. *)
   let state_dict (self : Optimizer.t) : Value.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.value 1 in
@@ -2028,7 +2778,7 @@ end
 module Thread_state = struct
   include Thread_state
 
-  (** Copies grad mode, inference mode, autocast, and the current npu and streams, for runtimes that move a task to another thread. *)
+  (** Copies grad mode, inference mode, autocast, and the current devices and streams, for runtimes that move a task to another thread. *)
   let save () : Thread_state.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.thread_state 1 in
@@ -2039,616 +2789,5 @@ module Thread_state = struct
   let restore (state : Thread_state.t) : unit =
     let f' = Frame.enter () in
     Frame.check f' (Raw.stubs_thread_state_restore (In.handle f' "ab_thread_state_restore" "state" state));
-    Frame.leave f' ()
-end
-
-module Npu = struct
-
-  (** Registers the backend now rather than on first use of "npu". *)
-  let init () : unit =
-    let f' = Frame.enter () in
-    Frame.check f' (Raw.stubs_npu_init ());
-    Frame.leave f' ()
-
-  (** Whether the backend is registered. *)
-  let is_initialized () : bool =
-    let f' = Frame.enter () in
-    let result' = Frame.room f' C.int 1 in
-    Frame.check f' (Raw.stubs_npu_is_initialized result');
-    Frame.leave f' (Out.bool (Out.at result' 0))
-
-  (** The devices left visible by ASCEND_RT_VISIBLE_DEVICES; 0 when another backend holds PrivateUse1. *)
-  let device_count () : int =
-    let f' = Frame.enter () in
-    let result' = Frame.room f' C.int 1 in
-    Frame.check f' (Raw.stubs_npu_device_count result');
-    Frame.leave f' ((Out.at result' 0))
-
-  (** The index of the device that "npu" means. *)
-  let current_device () : int =
-    let f' = Frame.enter () in
-    let result' = Frame.room f' C.int 1 in
-    Frame.check f' (Raw.stubs_npu_current_device result');
-    Frame.leave f' ((Out.at result' 0))
-
-  (** Makes it the device that "npu" means. *)
-  let set_device ?(device : int = (-1)) () : unit =
-    let f' = Frame.enter () in
-    Frame.check f' (Raw.stubs_npu_set_device (In.int32 f' "ab_npu_set_device" "device" device));
-    Frame.leave f' ()
-
-  (** Waits for every stream of the device. *)
-  let synchronize ?(device : int = (-1)) () : unit =
-    let f' = Frame.enter () in
-    Frame.check f' (Raw.stubs_npu_synchronize (In.int32 f' "ab_npu_synchronize" "device" device));
-    Frame.leave f' ()
-
-  (** The name of the simulated chip. *)
-  let device_name ?(device : int = (-1)) () : string =
-    let f' = Frame.enter () in
-    let result' = Frame.room f' C.(ptr char) 1 in
-    Frame.check f' (Raw.stubs_npu_device_name result' (In.int32 f' "ab_npu_device_name" "device" device));
-    Frame.leave f' (Out.text (Out.at result' 0))
-
-  (** A JSON object: name, total_memory, cube_core_num, vector_core_num, multi_processor_count, L2_cache_size, uuid, soc_version and physical_index. *)
-  let device_properties ?(device : int = (-1)) () : string =
-    let f' = Frame.enter () in
-    let result' = Frame.room f' C.(ptr char) 1 in
-    Frame.check f' (Raw.stubs_npu_device_properties result' (In.int32 f' "ab_npu_device_properties" "device" device));
-    Frame.leave f' (Out.text (Out.at result' 0))
-
-  (** The percentage of virtual time for which the device was busy since the previous call. *)
-  let utilization ?(device : int = (-1)) () : int =
-    let f' = Frame.enter () in
-    let result' = Frame.room f' C.int 1 in
-    Frame.check f' (Raw.stubs_npu_utilization result' (In.int32 f' "ab_npu_utilization" "device" device));
-    Frame.leave f' ((Out.at result' 0))
-
-  (** A JSON object of the environment variables that the simulator reads, by name, with the values in effect. *)
-  let environment () : string =
-    let f' = Frame.enter () in
-    let result' = Frame.room f' C.(ptr char) 1 in
-    Frame.check f' (Raw.stubs_npu_environment result');
-    Frame.leave f' (Out.text (Out.at result' 0))
-
-  (** Reads the simulator's environment variables again, for a frontend that registers the backend before its user has set them. An error if they have changed and device memory has been allocated. No other thread may be using the backend meanwhile. *)
-  let reconfigure () : unit =
-    let f' = Frame.enter () in
-    Frame.check f' (Raw.stubs_npu_reconfigure ());
-    Frame.leave f' ()
-
-  (** What a race does. The first value comes from ATENBIND_NPU_RACES, and is an error without it. *)
-  let race_mode () : Npu_check_mode.t =
-    let f' = Frame.enter () in
-    let result' = Frame.room f' C.int 1 in
-    Frame.check f' (Raw.stubs_npu_race_mode result');
-    Frame.leave f' (Npu_check_mode.of_int (Out.at result' 0))
-
-  (** Sets what a race does. *)
-  let set_race_mode (mode : Npu_check_mode.t) : unit =
-    let f' = Frame.enter () in
-    Frame.check f' (Raw.stubs_npu_set_race_mode (Npu_check_mode.to_int mode));
-    Frame.leave f' ()
-
-  (** Races found so far, whether they were errors or warnings. *)
-  let race_count () : int =
-    let f' = Frame.enter () in
-    let result' = Frame.room f' C.int64_t 1 in
-    Frame.check f' (Raw.stubs_npu_race_count result');
-    Frame.leave f' (Out.int (Out.at result' 0))
-
-  (** What an operation that makes the host wait for a stream does. Off at first. *)
-  let sync_debug_mode () : Npu_check_mode.t =
-    let f' = Frame.enter () in
-    let result' = Frame.room f' C.int 1 in
-    Frame.check f' (Raw.stubs_npu_sync_debug_mode result');
-    Frame.leave f' (Npu_check_mode.of_int (Out.at result' 0))
-
-  (** Sets what an operation that makes the host wait for a stream does. *)
-  let set_sync_debug_mode (mode : Npu_check_mode.t) : unit =
-    let f' = Frame.enter () in
-    Frame.check f' (Raw.stubs_npu_set_sync_debug_mode (Npu_check_mode.to_int mode));
-    Frame.leave f' ()
-
-  (** What exceeding a real card's limits does. The first value comes from ATENBIND_NPU_LIMITS, or is a warning. *)
-  let limit_mode () : Npu_check_mode.t =
-    let f' = Frame.enter () in
-    let result' = Frame.room f' C.int 1 in
-    Frame.check f' (Raw.stubs_npu_limit_mode result');
-    Frame.leave f' (Npu_check_mode.of_int (Out.at result' 0))
-
-  (** Sets what exceeding a real card's limits does. *)
-  let set_limit_mode (mode : Npu_check_mode.t) : unit =
-    let f' = Frame.enter () in
-    Frame.check f' (Raw.stubs_npu_set_limit_mode (Npu_check_mode.to_int mode));
-    Frame.leave f' ()
-
-  (** Reports that subject exceeds a card's limit, as the limit mode says, for layers with checks of their own. *)
-  let report_limit (subject : string) (detail : string) : unit =
-    let f' = Frame.enter () in
-    Frame.check f' (Raw.stubs_npu_report_limit (In.text f' "ab_npu_report_limit" "subject" subject) (In.text f' "ab_npu_report_limit" "detail" detail));
-    Frame.leave f' ()
-
-  (** A JSON object of the races, limits, CPU fallbacks and guessed behaviour met so far, and of each device's peak memory. With clear, the count starts afresh. *)
-  let account ?(clear : bool = false) () : string =
-    let f' = Frame.enter () in
-    let result' = Frame.room f' C.(ptr char) 1 in
-    Frame.check f' (Raw.stubs_npu_account result' (Bool.to_int clear));
-    Frame.leave f' (Out.text (Out.at result' 0))
-
-  (** Waits for every device and forgets every hazard, so that later work starts clean. Gives the hazards as a JSON array of messages. With abandon it first drops open captures and held work. *)
-  let settle ?(abandon : bool = true) () : string =
-    let f' = Frame.enter () in
-    let result' = Frame.room f' C.(ptr char) 1 in
-    Frame.check f' (Raw.stubs_npu_settle result' (Bool.to_int abandon));
-    Frame.leave f' (Out.text (Out.at result' 0))
-
-  (** Names the line of the user's program that messages give for this thread's later device work, or none. *)
-  let set_location ?(file : string option) ?(function_ : string option) (line : int) : unit =
-    let f' = Frame.enter () in
-    Frame.check f' (Raw.stubs_npu_set_location (In.option In.no_text (In.text f' "ab_npu_set_location" "file") file) (In.int32 f' "ab_npu_set_location" "line" line) (In.option In.no_text (In.text f' "ab_npu_set_location" "function") function_));
-    Frame.leave f' ()
-
-  (** True when results follow IEEE; false when they saturate (INF_NAN_MODE_FORCE_DISABLE=1). *)
-  let supports_inf_nan () : bool =
-    let f' = Frame.enter () in
-    let result' = Frame.room f' C.int 1 in
-    Frame.check f' (Raw.stubs_npu_supports_inf_nan result');
-    Frame.leave f' (Out.bool (Out.at result' 0))
-
-  (** Whether a result has saturated since the flag was cleared. An error in IEEE mode. *)
-  let overflow_flag ?(device : int = (-1)) () : bool =
-    let f' = Frame.enter () in
-    let result' = Frame.room f' C.int 1 in
-    Frame.check f' (Raw.stubs_npu_overflow_flag result' (In.int32 f' "ab_npu_overflow_flag" "device" device));
-    Frame.leave f' (Out.bool (Out.at result' 0))
-
-  (** Forgets that a result has saturated. *)
-  let clear_overflow_flag ?(device : int = (-1)) () : unit =
-    let f' = Frame.enter () in
-    Frame.check f' (Raw.stubs_npu_clear_overflow_flag (In.int32 f' "ab_npu_clear_overflow_flag" "device" device));
-    Frame.leave f' ()
-
-  (** Whether tensors may take the device's own formats, as torch.npu.config.allow_internal_format. Off at first. *)
-  let allow_internal_format () : bool =
-    let f' = Frame.enter () in
-    let result' = Frame.room f' C.int 1 in
-    Frame.check f' (Raw.stubs_npu_allow_internal_format result');
-    Frame.leave f' (Out.bool (Out.at result' 0))
-
-  (** Sets whether tensors may take the device's own formats. *)
-  let set_allow_internal_format (allow : bool) : unit =
-    let f' = Frame.enter () in
-    Frame.check f' (Raw.stubs_npu_set_allow_internal_format (Bool.to_int allow));
-    Frame.leave f' ()
-
-  (** The padded shape of a device tensor's storage. *)
-  let storage_sizes (self : Tensor.t) : int list =
-    let f' = Frame.enter () in
-    let result' = Frame.room f' C.(ptr int64_t) 1 in
-    let result_len' = Frame.room f' C.int 1 in
-    Frame.check f' (Raw.stubs_npu_storage_sizes result' result_len' (In.handle f' "ab_npu_storage_sizes" "self" self));
-    Frame.leave f' (Out.list Out.int result' result_len')
-
-  (** One figure by its key in torch.npu.memory_stats, such as "allocated_bytes.all.current" or "num_ooms". *)
-  let memory_stat ?(device : int = (-1)) (key : string) : int =
-    let f' = Frame.enter () in
-    let result' = Frame.room f' C.int64_t 1 in
-    Frame.check f' (Raw.stubs_npu_memory_stat result' (In.int32 f' "ab_npu_memory_stat" "device" device) (In.text f' "ab_npu_memory_stat" "key" key));
-    Frame.leave f' (Out.int (Out.at result' 0))
-
-  (** Every figure of torch.npu.memory_stats, as one flat JSON object. *)
-  let memory_stats ?(device : int = (-1)) () : string =
-    let f' = Frame.enter () in
-    let result' = Frame.room f' C.(ptr char) 1 in
-    Frame.check f' (Raw.stubs_npu_memory_stats result' (In.int32 f' "ab_npu_memory_stats" "device" device));
-    Frame.leave f' (Out.text (Out.at result' 0))
-
-  (** The table that torch.npu.memory_summary returns. *)
-  let memory_summary ?(device : int = (-1)) ?(abbreviated : bool = false) () : string =
-    let f' = Frame.enter () in
-    let result' = Frame.room f' C.(ptr char) 1 in
-    Frame.check f' (Raw.stubs_npu_memory_summary result' (In.int32 f' "ab_npu_memory_summary" "device" device) (Bool.to_int abbreviated));
-    Frame.leave f' (Out.text (Out.at result' 0))
-
-  (** A JSON array of every device's segments, as torch.npu.memory_snapshot gives them: device, address, total_size, allocated_size, active_size, requested_size, stream, segment_type, segment_pool_id, is_expandable, and blocks of address, size, requested_size and state. Addresses are the model's, not pointers. *)
-  let memory_snapshot () : string =
-    let f' = Frame.enter () in
-    let result' = Frame.room f' C.(ptr char) 1 in
-    Frame.check f' (Raw.stubs_npu_memory_snapshot result');
-    Frame.leave f' (Out.text (Out.at result' 0))
-
-  (** Starts or stops keeping the allocator's latest actions. Starting drops the earlier ones. *)
-  let record_memory_history (enabled : bool) (max_entries : int) : unit =
-    let f' = Frame.enter () in
-    Frame.check f' (Raw.stubs_npu_record_memory_history (Bool.to_int enabled) (Int64.of_int max_entries));
-    Frame.leave f' ()
-
-  (** A JSON object of segments and device_traces, as torch's memory viewer reads it once pickled. *)
-  let memory_history () : string =
-    let f' = Frame.enter () in
-    let result' = Frame.room f' C.(ptr char) 1 in
-    Frame.check f' (Raw.stubs_npu_memory_history result');
-    Frame.leave f' (Out.text (Out.at result' 0))
-
-  (** The memory that is not reserved, and the device's capacity. *)
-  let mem_get_info ?(device : int = (-1)) () : int * int =
-    let f' = Frame.enter () in
-    let free_bytes' = Frame.room f' C.int64_t 1 in
-    let total_bytes' = Frame.room f' C.int64_t 1 in
-    Frame.check f' (Raw.stubs_npu_mem_get_info free_bytes' total_bytes' (In.int32 f' "ab_npu_mem_get_info" "device" device));
-    Frame.leave f' (Out.int (Out.at free_bytes' 0), Out.int (Out.at total_bytes' 0))
-
-  (** Sets each peak to its current figure. *)
-  let reset_peak_memory_stats ?(device : int = (-1)) () : unit =
-    let f' = Frame.enter () in
-    Frame.check f' (Raw.stubs_npu_reset_peak_memory_stats (In.int32 f' "ab_npu_reset_peak_memory_stats" "device" device));
-    Frame.leave f' ()
-
-  (** Sets the running totals to zero. *)
-  let reset_accumulated_memory_stats ?(device : int = (-1)) () : unit =
-    let f' = Frame.enter () in
-    Frame.check f' (Raw.stubs_npu_reset_accumulated_memory_stats (In.int32 f' "ab_npu_reset_accumulated_memory_stats" "device" device));
-    Frame.leave f' ()
-
-  (** Waits for every device, and releases their unused segments. *)
-  let empty_cache () : unit =
-    let f' = Frame.enter () in
-    Frame.check f' (Raw.stubs_npu_empty_cache ());
-    Frame.leave f' ()
-
-  (** The share of the device's memory that this process may reserve. *)
-  let memory_fraction ?(device : int = (-1)) () : float =
-    let f' = Frame.enter () in
-    let result' = Frame.room f' C.double 1 in
-    Frame.check f' (Raw.stubs_npu_memory_fraction result' (In.int32 f' "ab_npu_memory_fraction" "device" device));
-    Frame.leave f' ((Out.at result' 0))
-
-  (** Limits the share of the device's memory that this process may reserve. *)
-  let set_memory_fraction ?(device : int = (-1)) (fraction : float) : unit =
-    let f' = Frame.enter () in
-    Frame.check f' (Raw.stubs_npu_set_memory_fraction fraction (In.int32 f' "ab_npu_set_memory_fraction" "device" device));
-    Frame.leave f' ()
-
-  (** Changes the capacity that ATENBIND_NPU_MEMORY set. An error if more than that is reserved. *)
-  let set_memory_capacity ?(device : int = (-1)) (nbytes : int) : unit =
-    let f' = Frame.enter () in
-    Frame.check f' (Raw.stubs_npu_set_memory_capacity (Int64.of_int nbytes) (In.int32 f' "ab_npu_set_memory_capacity" "device" device));
-    Frame.leave f' ()
-
-  (** Applies options in the form of PYTORCH_NPU_ALLOC_CONF to later allocations. Options left out return to default. *)
-  let set_allocator_settings (settings : string) : unit =
-    let f' = Frame.enter () in
-    Frame.check f' (Raw.stubs_npu_set_allocator_settings (In.text f' "ab_npu_set_allocator_settings" "settings" settings));
-    Frame.leave f' ()
-
-  (** Undoes aten::record_stream for one stream. *)
-  let erase_stream (self : Tensor.t) (stream : Stream.t) : unit =
-    let f' = Frame.enter () in
-    Frame.check f' (Raw.stubs_npu_erase_stream (In.handle f' "ab_npu_erase_stream" "self" self) (In.handle f' "ab_npu_erase_stream" "stream" stream));
-    Frame.leave f' ()
-
-  (** A positive id for a private pool. torch's pair for the id is (0, id). *)
-  let pool_new_id () : int =
-    let f' = Frame.enter () in
-    let result' = Frame.room f' C.int64_t 1 in
-    Frame.check f' (Raw.stubs_npu_pool_new_id result');
-    Frame.leave f' (Out.int (Out.at result' 0))
-
-  (** Holds a pool, as a graph does. While anything holds it, a pool keeps its free memory to itself. *)
-  let pool_retain (pool : int) : unit =
-    let f' = Frame.enter () in
-    Frame.check f' (Raw.stubs_npu_pool_retain (Int64.of_int pool));
-    Frame.leave f' ()
-
-  (** Undoes one ab_npu_pool_retain. *)
-  let pool_release (pool : int) : unit =
-    let f' = Frame.enter () in
-    Frame.check f' (Raw.stubs_npu_pool_release (Int64.of_int pool));
-    Frame.leave f' ()
-
-  (** How many graphs and callers hold the pool. *)
-  let pool_use_count (pool : int) : int =
-    let f' = Frame.enter () in
-    let result' = Frame.room f' C.int64_t 1 in
-    Frame.check f' (Raw.stubs_npu_pool_use_count result' (Int64.of_int pool));
-    Frame.leave f' (Out.int (Out.at result' 0))
-
-  (** Takes the calling thread's allocations on the device from the pool, until ab_npu_pool_end. These nest. *)
-  let pool_begin ?(device : int = (-1)) (pool : int) : unit =
-    let f' = Frame.enter () in
-    Frame.check f' (Raw.stubs_npu_pool_begin (Int64.of_int pool) (In.int32 f' "ab_npu_pool_begin" "device" device));
-    Frame.leave f' ()
-
-  (** Ends what ab_npu_pool_begin began. *)
-  let pool_end ?(device : int = (-1)) (pool : int) : unit =
-    let f' = Frame.enter () in
-    Frame.check f' (Raw.stubs_npu_pool_end (Int64.of_int pool) (In.int32 f' "ab_npu_pool_end" "device" device));
-    Frame.leave f' ()
-
-  (** The host's virtual time, in microseconds since the backend started. *)
-  let host_time () : float =
-    let f' = Frame.enter () in
-    let result' = Frame.room f' C.double 1 in
-    Frame.check f' (Raw.stubs_npu_host_time result');
-    Frame.leave f' ((Out.at result' 0))
-
-  (** Starts recording, dropping what was recorded before. *)
-  let timeline_start () : unit =
-    let f' = Frame.enter () in
-    Frame.check f' (Raw.stubs_npu_timeline_start ());
-    Frame.leave f' ()
-
-  (** Stops recording, and keeps what was recorded. *)
-  let timeline_stop () : unit =
-    let f' = Frame.enter () in
-    Frame.check f' (Raw.stubs_npu_timeline_stop ());
-    Frame.leave f' ()
-
-  (** Whether the timeline is being recorded. *)
-  let timeline_is_recording () : bool =
-    let f' = Frame.enter () in
-    let result' = Frame.room f' C.int 1 in
-    Frame.check f' (Raw.stubs_npu_timeline_is_recording result');
-    Frame.leave f' (Out.bool (Out.at result' 0))
-
-  (** What was recorded, as a Chrome trace with times in microseconds. Operators are "X" events of category "kernel" or "memcpy", with the device as pid, the stream id as tid, and their input shapes and dtypes in args. Marks and ranges have category "mstx". *)
-  let timeline_json () : string =
-    let f' = Frame.enter () in
-    let result' = Frame.room f' C.(ptr char) 1 in
-    Frame.check f' (Raw.stubs_npu_timeline_json result');
-    Frame.leave f' (Out.text (Out.at result' 0))
-
-  (** Writes the Chrome trace to a file, whole or not at all. *)
-  let timeline_export (path : string) : unit =
-    let f' = Frame.enter () in
-    Frame.check f' (Raw.stubs_npu_timeline_export (In.text f' "ab_npu_timeline_export" "path" path));
-    Frame.leave f' ()
-
-  (** Marks an instant. No stream means the host's own track, and no domain is 'default'. *)
-  let mark ?(stream : Stream.t option) ?(domain : string option) (message : string) : unit =
-    let f' = Frame.enter () in
-    Frame.check f' (Raw.stubs_npu_mark (In.text f' "ab_npu_mark" "message" message) (In.option C.null (In.handle f' "ab_npu_mark" "stream") stream) (In.option In.no_text (In.text f' "ab_npu_mark" "domain") domain));
-    Frame.leave f' ()
-
-  (** Opens a range and returns its id. No stream means the host's own track, and no domain is 'default'. *)
-  let range_start ?(stream : Stream.t option) ?(domain : string option) (message : string) : int =
-    let f' = Frame.enter () in
-    let result' = Frame.room f' C.int64_t 1 in
-    Frame.check f' (Raw.stubs_npu_range_start result' (In.text f' "ab_npu_range_start" "message" message) (In.option C.null (In.handle f' "ab_npu_range_start" "stream") stream) (In.option In.no_text (In.text f' "ab_npu_range_start" "domain") domain));
-    Frame.leave f' (Out.int (Out.at result' 0))
-
-  (** Closes a range. *)
-  let range_end ?(domain : string option) (range : int) : unit =
-    let f' = Frame.enter () in
-    Frame.check f' (Raw.stubs_npu_range_end (Int64.of_int range) (In.option In.no_text (In.text f' "ab_npu_range_end" "domain") domain));
-    Frame.leave f' ()
-end
-
-module Stream = struct
-  include Stream
-
-  (** The next of the device's 32 pooled streams; of its 32 high-priority ones if priority is negative. *)
-  let from_pool ?(device : int = (-1)) ?(priority : int = 0) () : Stream.t =
-    let f' = Frame.enter () in
-    let result' = Frame.room f' C.stream 1 in
-    Frame.check f' (Raw.stubs_stream_from_pool result' (In.int32 f' "ab_stream_from_pool" "device" device) (In.int32 f' "ab_stream_from_pool" "priority" priority));
-    Frame.leave f' (Stream.of_raw (Out.at result' 0))
-
-  (** The next of the device's 4 SyncLaunchStreams. *)
-  let sync_launch ?(device : int = (-1)) () : Stream.t =
-    let f' = Frame.enter () in
-    let result' = Frame.room f' C.stream 1 in
-    Frame.check f' (Raw.stubs_stream_sync_launch result' (In.int32 f' "ab_stream_sync_launch" "device" device));
-    Frame.leave f' (Stream.of_raw (Out.at result' 0))
-
-  (** The stream that a thread starts on. *)
-  let default ?(device : int = (-1)) () : Stream.t =
-    let f' = Frame.enter () in
-    let result' = Frame.room f' C.stream 1 in
-    Frame.check f' (Raw.stubs_stream_default result' (In.int32 f' "ab_stream_default" "device" device));
-    Frame.leave f' (Stream.of_raw (Out.at result' 0))
-
-  (** The stream that the calling thread's operators go to. *)
-  let current ?(device : int = (-1)) () : Stream.t =
-    let f' = Frame.enter () in
-    let result' = Frame.room f' C.stream 1 in
-    Frame.check f' (Raw.stubs_stream_current result' (In.int32 f' "ab_stream_current" "device" device));
-    Frame.leave f' (Stream.of_raw (Out.at result' 0))
-
-  (** Makes it this thread's current stream on its own device. The current device stays as it is. *)
-  let set_current (stream : Stream.t) : unit =
-    let f' = Frame.enter () in
-    Frame.check f' (Raw.stubs_stream_set_current (In.handle f' "ab_stream_set_current" "stream" stream));
-    Frame.leave f' ()
-
-  (** The stream with torch.Stream's device_index and stream_id. The default stream has id 0. *)
-  let from_id ?(device : int = (-1)) (id : int) : Stream.t =
-    let f' = Frame.enter () in
-    let result' = Frame.room f' C.stream 1 in
-    Frame.check f' (Raw.stubs_stream_from_id result' (In.int32 f' "ab_stream_from_id" "device" device) (Int64.of_int id));
-    Frame.leave f' (Stream.of_raw (Out.at result' 0))
-
-  (** The stream's number on its device. *)
-  let id (stream : Stream.t) : int =
-    let f' = Frame.enter () in
-    let result' = Frame.room f' C.int64_t 1 in
-    Frame.check f' (Raw.stubs_stream_id result' (In.handle f' "ab_stream_id" "stream" stream));
-    Frame.leave f' (Out.int (Out.at result' 0))
-
-  (** The index of the stream's device. *)
-  let device_index (stream : Stream.t) : int =
-    let f' = Frame.enter () in
-    let result' = Frame.room f' C.int 1 in
-    Frame.check f' (Raw.stubs_stream_device_index result' (In.handle f' "ab_stream_device_index" "stream" stream));
-    Frame.leave f' ((Out.at result' 0))
-
-  (** Calls the closure in its place among the stream's work, and at each replay if that is being captured. `function` is a host_function. *)
-  let launch_host_function (stream : Stream.t) (function_ : Closure.t) : unit =
-    let f' = Frame.enter () in
-    Frame.check f' (Raw.stubs_stream_launch_host_function (In.handle f' "ab_stream_launch_host_function" "stream" stream) (In.handle f' "ab_stream_launch_host_function" "function" function_));
-    Frame.leave f' ()
-
-  (** Whether all its work is done. Each call lets virtual time pass, so polling ends. *)
-  let query (stream : Stream.t) : bool =
-    let f' = Frame.enter () in
-    let result' = Frame.room f' C.int 1 in
-    Frame.check f' (Raw.stubs_stream_query result' (In.handle f' "ab_stream_query" "stream" stream));
-    Frame.leave f' (Out.bool (Out.at result' 0))
-
-  (** Waits for all its work. *)
-  let synchronize (stream : Stream.t) : unit =
-    let f' = Frame.enter () in
-    Frame.check f' (Raw.stubs_stream_synchronize (In.handle f' "ab_stream_synchronize" "stream" stream));
-    Frame.leave f' ()
-
-  (** Later work on stream waits for the work given to other so far. *)
-  let wait_stream (stream : Stream.t) (other : Stream.t) : unit =
-    let f' = Frame.enter () in
-    Frame.check f' (Raw.stubs_stream_wait_stream (In.handle f' "ab_stream_wait_stream" "stream" stream) (In.handle f' "ab_stream_wait_stream" "other" other));
-    Frame.leave f' ()
-
-  (** Whether its work goes into a graph. *)
-  let is_capturing (stream : Stream.t) : bool =
-    let f' = Frame.enter () in
-    let result' = Frame.room f' C.int 1 in
-    Frame.check f' (Raw.stubs_stream_is_capturing result' (In.handle f' "ab_stream_is_capturing" "stream" stream));
-    Frame.leave f' (Out.bool (Out.at result' 0))
-end
-
-module Event = struct
-  include Event
-
-  (** An event that is not yet recorded. *)
-  let create (flags : Event_flags.t list) : Event.t =
-    let f' = Frame.enter () in
-    let result' = Frame.room f' C.event 1 in
-    Frame.check f' (Raw.stubs_event_new result' (In.flags Event_flags.to_int flags));
-    Frame.leave f' (Event.of_raw (Out.at result' 0))
-
-  (** Marks the work given to the stream so far. The first record binds the event to the stream's device. *)
-  let record ?(stream : Stream.t option) (event : Event.t) : unit =
-    let f' = Frame.enter () in
-    Frame.check f' (Raw.stubs_event_record (In.handle f' "ab_event_record" "event" event) (In.option C.null (In.handle f' "ab_event_record" "stream") stream));
-    Frame.leave f' ()
-
-  (** Later work on the stream waits for the event. *)
-  let wait ?(stream : Stream.t option) (event : Event.t) : unit =
-    let f' = Frame.enter () in
-    Frame.check f' (Raw.stubs_event_wait (In.handle f' "ab_event_wait" "event" event) (In.option C.null (In.handle f' "ab_event_wait" "stream") stream));
-    Frame.leave f' ()
-
-  (** Clears an external event. *)
-  let reset ?(stream : Stream.t option) (event : Event.t) : unit =
-    let f' = Frame.enter () in
-    Frame.check f' (Raw.stubs_event_reset (In.handle f' "ab_event_reset" "event" event) (In.option C.null (In.handle f' "ab_event_reset" "stream") stream));
-    Frame.leave f' ()
-
-  (** Whether the work before the event is done. *)
-  let query (event : Event.t) : bool =
-    let f' = Frame.enter () in
-    let result' = Frame.room f' C.int 1 in
-    Frame.check f' (Raw.stubs_event_query result' (In.handle f' "ab_event_query" "event" event));
-    Frame.leave f' (Out.bool (Out.at result' 0))
-
-  (** Waits for the work before the event. *)
-  let synchronize (event : Event.t) : unit =
-    let f' = Frame.enter () in
-    Frame.check f' (Raw.stubs_event_synchronize (In.handle f' "ab_event_synchronize" "event" event));
-    Frame.leave f' ()
-
-  (** Virtual milliseconds. Both events need the timing flag; the host waits for them. *)
-  let elapsed_time (start : Event.t) (end_ : Event.t) : float =
-    let f' = Frame.enter () in
-    let result' = Frame.room f' C.double 1 in
-    Frame.check f' (Raw.stubs_event_elapsed_time result' (In.handle f' "ab_event_elapsed_time" "start" start) (In.handle f' "ab_event_elapsed_time" "end" end_));
-    Frame.leave f' ((Out.at result' 0))
-
-  (** Virtual microseconds since the backend started; the host waits for the event. *)
-  let recorded_time (event : Event.t) : int =
-    let f' = Frame.enter () in
-    let result' = Frame.room f' C.int64_t 1 in
-    Frame.check f' (Raw.stubs_event_recorded_time result' (In.handle f' "ab_event_recorded_time" "event" event));
-    Frame.leave f' (Out.int (Out.at result' 0))
-
-  (** The index of the event's device; -1 before the first record. *)
-  let device_index (event : Event.t) : int =
-    let f' = Frame.enter () in
-    let result' = Frame.room f' C.int 1 in
-    Frame.check f' (Raw.stubs_event_device_index result' (In.handle f' "ab_event_device_index" "event" event));
-    Frame.leave f' ((Out.at result' 0))
-end
-
-module Graph = struct
-  include Graph
-
-  (** An empty graph. *)
-  let create () : Graph.t =
-    let f' = Frame.enter () in
-    let result' = Frame.room f' C.graph 1 in
-    Frame.check f' (Raw.stubs_graph_new result');
-    Frame.leave f' (Graph.of_raw (Out.at result' 0))
-
-  (** Captures the current stream, which must not be the default one. A pool of 0 makes a new one. *)
-  let capture_begin (graph : Graph.t) (pool : int) (mode : Graph_capture_mode.t) : unit =
-    let f' = Frame.enter () in
-    Frame.check f' (Raw.stubs_graph_capture_begin (In.handle f' "ab_graph_capture_begin" "graph" graph) (Int64.of_int pool) (Graph_capture_mode.to_int mode));
-    Frame.leave f' ()
-
-  (** Ends the capture even when it fails, unless it is called on the wrong stream. *)
-  let capture_end (graph : Graph.t) : unit =
-    let f' = Frame.enter () in
-    Frame.check f' (Raw.stubs_graph_capture_end (In.handle f' "ab_graph_capture_end" "graph" graph));
-    Frame.leave f' ()
-
-  (** Runs the whole graph on the current stream of the device that it was captured on. *)
-  let replay (graph : Graph.t) : unit =
-    let f' = Frame.enter () in
-    Frame.check f' (Raw.stubs_graph_replay (In.handle f' "ab_graph_replay" "graph" graph));
-    Frame.leave f' ()
-
-  (** Empties the graph and lets go of its pool. *)
-  let reset (graph : Graph.t) : unit =
-    let f' = Frame.enter () in
-    Frame.check f' (Raw.stubs_graph_reset (In.handle f' "ab_graph_reset" "graph" graph));
-    Frame.leave f' ()
-
-  (** The id of the pool that the capture allocated from. *)
-  let pool (graph : Graph.t) : int =
-    let f' = Frame.enter () in
-    let result' = Frame.room f' C.int64_t 1 in
-    Frame.check f' (Raw.stubs_graph_pool result' (In.handle f' "ab_graph_pool" "graph" graph));
-    Frame.leave f' (Out.int (Out.at result' 0))
-
-  (** The captured nodes as a JSON array, for NPUGraph.debug_dump. *)
-  let describe (graph : Graph.t) : string =
-    let f' = Frame.enter () in
-    let result' = Frame.room f' C.(ptr char) 1 in
-    Frame.check f' (Raw.stubs_graph_describe result' (In.handle f' "ab_graph_describe" "graph" graph));
-    Frame.leave f' (Out.text (Out.at result' 0))
-
-  (** The operators captured from here to ab_graph_task_group_end form a task group. *)
-  let task_group_begin ?(stream : Stream.t option) () : unit =
-    let f' = Frame.enter () in
-    Frame.check f' (Raw.stubs_graph_task_group_begin (In.option C.null (In.handle f' "ab_graph_task_group_begin" "stream") stream));
-    Frame.leave f' ()
-
-  (** Ends a task group. Its id holds until the graph is reset or freed. *)
-  let task_group_end ?(stream : Stream.t option) () : int =
-    let f' = Frame.enter () in
-    let result' = Frame.room f' C.int64_t 1 in
-    Frame.check f' (Raw.stubs_graph_task_group_end result' (In.option C.null (In.handle f' "ab_graph_task_group_end" "stream") stream));
-    Frame.leave f' (Out.int (Out.at result' 0))
-
-  (** The group's operators, issued on the stream from here to ab_graph_task_update_end, do not run: they replace the group's arguments. Results still go to the tensors that were captured. *)
-  let task_update_begin ?(stream : Stream.t option) (group : int) : unit =
-    let f' = Frame.enter () in
-    Frame.check f' (Raw.stubs_graph_task_update_begin (In.option C.null (In.handle f' "ab_graph_task_update_begin" "stream") stream) (Int64.of_int group));
-    Frame.leave f' ()
-
-  (** Ends the update of a task group. *)
-  let task_update_end ?(stream : Stream.t option) () : unit =
-    let f' = Frame.enter () in
-    Frame.check f' (Raw.stubs_graph_task_update_end (In.option C.null (In.handle f' "ab_graph_task_update_end" "stream") stream));
     Frame.leave f' ()
 end

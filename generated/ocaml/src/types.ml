@@ -18,47 +18,47 @@ module Thread_state = Handle.Make (struct let kind = 4 end) ()
 (** An immutable tree of None, numbers, strings, tensors, lists, tuples and dicts, such as a checkpoint. *)
 module Value = Handle.Make (struct let kind = 5 end) ()
 
-(** A function of the host language, with what it has captured. *)
-module Closure = Handle.Make (struct let kind = 6 end) ()
-
-(** One call of a closure, which reads its inputs from here and leaves its results or its error here. *)
-module Call = Handle.Make (struct let kind = 7 end) ()
-
-(** Parameters in groups, a rule that updates them from their gradients, and that rule's state. *)
-module Optimizer = Handle.Make (struct let kind = 8 end) ()
-
-(** Processes that exchange tensors, on one machine or several. Each of them is a rank. *)
-module Process_group = Handle.Make (struct let kind = 9 end) ()
-
-(** An exchange with other ranks that has been started. *)
-module Work = Handle.Make (struct let kind = 10 end) ()
-
-(** Averages the gradients of some parameters over the ranks, in each backward pass. *)
-module Data_parallel = Handle.Make (struct let kind = 11 end) ()
-
-(** What the profiler saw. *)
-module Profile = Handle.Make (struct let kind = 12 end) ()
-
-(** Scales a loss so that small gradients survive in float16, as torch.amp.GradScaler does. *)
-module Scaler = Handle.Make (struct let kind = 13 end) ()
-
-(** A part of a network, as a torch.nn.Module is, with named parameters, buffers and children and a forward pass. *)
-module Layer = Handle.Make (struct let kind = 14 end) ()
-
-(** Changes an optimiser's learning rates as training goes on. *)
-module Schedule = Handle.Make (struct let kind = 15 end) ()
-
-(** One pass over some tensors, cut into batches along their first dimension. *)
-module Batches = Handle.Make (struct let kind = 16 end) ()
-
-(** A model that runs without its source code, with its weights. Several threads may call one at once. *)
-module Program = Handle.Make (struct let kind = 17 end) ()
-
 (** A point in a stream's work. *)
-module Event = Handle.Make (struct let kind = 18 end) ()
+module Event = Handle.Make (struct let kind = 6 end) ()
 
 (** Captured work that can be replayed. *)
-module Graph = Handle.Make (struct let kind = 19 end) ()
+module Graph = Handle.Make (struct let kind = 7 end) ()
+
+(** A function of the host language, with what it has captured. *)
+module Closure = Handle.Make (struct let kind = 8 end) ()
+
+(** One call of a closure, which reads its inputs from here and leaves its results or its error here. *)
+module Call = Handle.Make (struct let kind = 9 end) ()
+
+(** Parameters in groups, a rule that updates them from their gradients, and that rule's state. *)
+module Optimizer = Handle.Make (struct let kind = 10 end) ()
+
+(** Processes that exchange tensors, on one machine or several. Each of them is a rank. *)
+module Process_group = Handle.Make (struct let kind = 11 end) ()
+
+(** An exchange with other ranks that has been started. *)
+module Work = Handle.Make (struct let kind = 12 end) ()
+
+(** Averages the gradients of some parameters over the ranks, in each backward pass. *)
+module Data_parallel = Handle.Make (struct let kind = 13 end) ()
+
+(** What the profiler saw. *)
+module Profile = Handle.Make (struct let kind = 14 end) ()
+
+(** Scales a loss so that small gradients survive in float16, as torch.amp.GradScaler does. *)
+module Scaler = Handle.Make (struct let kind = 15 end) ()
+
+(** A part of a network, as a torch.nn.Module is, with named parameters, buffers and children and a forward pass. *)
+module Layer = Handle.Make (struct let kind = 16 end) ()
+
+(** Changes an optimiser's learning rates as training goes on. *)
+module Schedule = Handle.Make (struct let kind = 17 end) ()
+
+(** One pass over some tensors, cut into batches along their first dimension. *)
+module Batches = Handle.Make (struct let kind = 18 end) ()
+
+(** A model that runs without its source code, with its weights. Several threads may call one at once. *)
+module Program = Handle.Make (struct let kind = 19 end) ()
 
 (** For a loss's `reduction`: a loss for each element. *)
 let reduction_none = 0

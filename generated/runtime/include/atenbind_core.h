@@ -51,6 +51,12 @@ typedef struct ab_scope_s *ab_scope;
 /* An immutable tree of None, numbers, strings, tensors, lists, tuples and dicts, such as a checkpoint. */
 typedef struct ab_value_s *ab_value;
 
+/* A point in a stream's work. */
+typedef struct ab_event_s *ab_event;
+
+/* Captured work that can be replayed. */
+typedef struct ab_graph_s *ab_graph;
+
 /* A function of the host language, with what it has captured. */
 typedef struct ab_closure_s *ab_closure;
 
@@ -150,6 +156,10 @@ enum {
 /* The code of a closure. It owns the handle of the call, and must return: it reports an error with ab_call_fail. It
  * runs on the thread whose call of the library led to it. */
 typedef void (*ab_callback)(void *context, ab_call call);
+
+/* Called on the allocating thread when any device is full: a frontend runs its collector here, and the allocation is
+ * then tried again. */
+typedef void (*ab_oom_hook)(void *context);
 
 /* Frees what a closure has captured. It is called once, on whichever thread lets go of the closure last. */
 typedef void (*ab_release)(void *context);
@@ -253,8 +263,223 @@ ab_error *ab_device_set_current(ab_device device);
 /* Waits for all the device's work. */
 ab_error *ab_device_synchronize(ab_device device);
 
-/* Seeds the device's default generator. */
+/* Seeds the device's default generator. Without an index it does not start the device: the seed takes effect when
+ * something else does. */
 ab_error *ab_device_manual_seed(ab_device device, uint64_t seed);
+
+/* Seeds the default generator of every device of this type, now or when they start. */
+ab_error *ab_device_manual_seed_all(ab_device device, uint64_t seed);
+
+/* The name of the hardware, such as "Ascend910B1". */
+ab_error *ab_device_name(char **result, ab_device device);
+
+/* Loads a vendor's PrivateUse1 library, such as libtorch_npu.so, which then serves "npu" and the npu operators in
+ * place of the simulator. Call it before anything is made on an npu, or set ATENBIND_BACKEND to the path. */
+ab_error *ab_load_backend(const char *path);
+
+/* ---- Streams ---- */
+
+/* A stream other than the default one. Backends hand these out in turn from a pool, of 32 as a rule. A negative
+ * priority is a higher one. The CPU has only one stream, which is always idle. */
+ab_error *ab_device_new_stream(ab_stream *result, ab_device device, int priority);
+
+/* The stream that a thread starts on. */
+ab_error *ab_device_default_stream(ab_stream *result, ab_device device);
+
+/* The stream that the calling thread's operators on the device go to. */
+ab_error *ab_device_current_stream(ab_stream *result, ab_device device);
+
+/* The stream with this id, which must come from ab_stream_id or a torch.Stream of the same device. */
+ab_error *ab_device_stream_from_id(ab_stream *result, ab_device device, int64_t id);
+
+/* A stream for another library's cudaStream_t, which must stay valid while the stream is used. */
+ab_error *ab_device_external_stream(ab_stream *result, ab_device device, uint64_t native_handle);
+
+/* The stream's device. */
+ab_error *ab_stream_device(ab_device *result, ab_stream stream);
+
+/* The driver's own handle, such as a cudaStream_t, for other libraries to order their work with. */
+ab_error *ab_stream_native_handle(uint64_t *result, ab_stream stream);
+
+/* Makes it this thread's current stream on its own device. The current device stays as it is. */
+ab_error *ab_stream_set_current(ab_stream stream);
+
+/* The stream's number on its device. */
+ab_error *ab_stream_id(int64_t *result, ab_stream stream);
+
+/* The index of the stream's device. */
+ab_error *ab_stream_device_index(int *result, ab_stream stream);
+
+/* Whether all its work is done. */
+ab_error *ab_stream_query(int *result, ab_stream stream);
+
+/* Waits for all its work. */
+ab_error *ab_stream_synchronize(ab_stream stream);
+
+/* Later work on stream waits for the work given to other so far. */
+ab_error *ab_stream_wait_stream(ab_stream stream, ab_stream other);
+
+/* Whether its work goes into a graph. */
+ab_error *ab_stream_is_capturing(int *result, ab_stream stream);
+
+/* Gives up a handle. The stream itself lives on. */
+void ab_stream_free(ab_stream self);
+
+/* ---- Events ---- */
+
+/* An event that is not yet recorded. If the device has no index, the first record gives it one. Only the simulator
+ * has external events. */
+ab_error *ab_device_new_event(ab_event *result, ab_device device, ab_event_flags flags);
+
+/* The event's device. */
+ab_error *ab_event_device(ab_device *result, ab_event event);
+
+/* Gives up a handle. */
+void ab_event_free(ab_event event);
+
+/* Marks the work given so far to the stream, or else to the current stream of the event's type of device. */
+ab_error *ab_event_record(ab_event event, ab_stream stream);
+
+/* Later work on the stream waits for the event. */
+ab_error *ab_event_wait(ab_event event, ab_stream stream);
+
+/* Whether the work before the event is done. */
+ab_error *ab_event_query(int *result, ab_event event);
+
+/* Waits for the work before the event. */
+ab_error *ab_event_synchronize(ab_event event);
+
+/* Milliseconds, which are virtual on the simulator. Both events need the timing flag; the host waits for them. */
+ab_error *ab_event_elapsed_time(double *result, ab_event start, ab_event end);
+
+/* The index of the event's device; -1 while it has none. */
+ab_error *ab_event_device_index(int *result, ab_event event);
+
+/* ---- Graphs ---- */
+
+/* An empty graph. If the device has no index, a capture is on the one that is current when it begins. */
+ab_error *ab_device_new_graph(ab_graph *result, ab_device device);
+
+/* The id of a new memory pool, which graphs of this type of device can share. */
+ab_error *ab_device_new_graph_pool(int64_t *result, ab_device device);
+
+/* Gives up a handle, and abandons a capture that is still open. */
+void ab_graph_free(ab_graph graph);
+
+/* Captures the current stream, which must not be the default one. A pool of 0 makes a new one. */
+ab_error *ab_graph_capture_begin(ab_graph graph, int64_t pool, ab_graph_capture_mode mode);
+
+/* Ends the capture even when it fails, unless it is called on the wrong stream. */
+ab_error *ab_graph_capture_end(ab_graph graph);
+
+/* Runs the whole graph on the current stream of the device that it was captured on. */
+ab_error *ab_graph_replay(ab_graph graph);
+
+/* Empties the graph and lets go of its pool. */
+ab_error *ab_graph_reset(ab_graph graph);
+
+/* The id of the pool that the capture allocated from. */
+ab_error *ab_graph_pool(int64_t *result, ab_graph graph);
+
+/* ---- Device memory ---- */
+
+/* One figure by its key in torch.cuda.memory_stats, such as "allocated_bytes.all.current" or "num_ooms". */
+ab_error *ab_device_memory_stat(int64_t *result, ab_device device, const char *key);
+
+/* Every figure of the device's caching allocator. */
+ab_error *ab_device_memory_stats(char ***keys, int *keys_len, int64_t **figures, int *figures_len, ab_device device);
+
+/* The memory that no process has reserved, and the device's capacity. */
+ab_error *ab_device_memory_info(int64_t *free_bytes, int64_t *total_bytes, ab_device device);
+
+/* Sets each peak to its current figure. */
+ab_error *ab_device_reset_peak_memory_stats(ab_device device);
+
+/* Sets the running totals to zero. */
+ab_error *ab_device_reset_accumulated_memory_stats(ab_device device);
+
+/* Releases the unused memory of every device of this type. */
+ab_error *ab_device_empty_cache(ab_device device);
+
+/* A copy of a CPU tensor in memory that the device can copy to and from while the host goes on. */
+ab_error *ab_device_pin_memory(ab_tensor *result, ab_device device, ab_tensor tensor);
+
+/* Has the hook called, with this context, whenever a device's memory is about to run out. */
+ab_error *ab_add_oom_hook(ab_oom_hook hook, void *context);
+
+/* Undoes ab_add_oom_hook. */
+ab_error *ab_remove_oom_hook(ab_oom_hook hook, void *context);
+
+/* ---- The npu by its index, where -1 is the current one ---- */
+
+/* Whether "npu" means the simulator, rather than a vendor's backend or nothing. */
+ab_error *ab_npu_is_simulated(int *result);
+
+/* Starts the npu's backend now, rather than when something is first made on it. */
+ab_error *ab_npu_init(void);
+
+/* Whether the npu's backend has started. */
+ab_error *ab_npu_is_initialized(int *result);
+
+/* The devices left visible by ASCEND_RT_VISIBLE_DEVICES; 0 when there is no backend for them. */
+ab_error *ab_npu_device_count(int *result);
+
+/* The index of the device that "npu" means. */
+ab_error *ab_npu_current_device(int *result);
+
+/* Makes it the device that "npu" means. */
+ab_error *ab_npu_set_device(int device);
+
+/* Waits for every stream of the device. */
+ab_error *ab_npu_synchronize(int device);
+
+/* The name of the chip. */
+ab_error *ab_npu_device_name(char **result, int device);
+
+/* One figure by its key in torch.npu.memory_stats, such as "allocated_bytes.all.current" or "num_ooms". */
+ab_error *ab_npu_memory_stat(int64_t *result, int device, const char *key);
+
+/* Every figure of torch.npu.memory_stats, as one flat JSON object. */
+ab_error *ab_npu_memory_stats(char **result, int device);
+
+/* The memory that is not reserved, and the device's capacity. */
+ab_error *ab_npu_mem_get_info(int64_t *free_bytes, int64_t *total_bytes, int device);
+
+/* Sets each peak to its current figure. */
+ab_error *ab_npu_reset_peak_memory_stats(int device);
+
+/* Sets the running totals to zero. */
+ab_error *ab_npu_reset_accumulated_memory_stats(int device);
+
+/* Waits for every device, and releases their unused segments. */
+ab_error *ab_npu_empty_cache(void);
+
+/* A positive id for a private pool. torch's pair for the id is (0, id). */
+ab_error *ab_npu_pool_new_id(int64_t *result);
+
+/* The same as ab_add_oom_hook. */
+ab_error *ab_npu_add_oom_hook(ab_npu_oom_hook hook, void *context);
+
+/* The same as ab_remove_oom_hook. */
+ab_error *ab_npu_remove_oom_hook(ab_npu_oom_hook hook, void *context);
+
+/* The next of the device's 32 pooled streams; of its 32 high-priority ones if priority is negative. */
+ab_error *ab_stream_from_pool(ab_stream *result, int device, int priority);
+
+/* The stream that a thread starts on. */
+ab_error *ab_stream_default(ab_stream *result, int device);
+
+/* The stream that the calling thread's operators go to. */
+ab_error *ab_stream_current(ab_stream *result, int device);
+
+/* The stream with torch.Stream's device_index and stream_id. The default stream has id 0. */
+ab_error *ab_stream_from_id(ab_stream *result, int device, int64_t id);
+
+/* An event of an npu that is not yet recorded. */
+ab_error *ab_event_new(ab_event *result, ab_event_flags flags);
+
+/* An empty graph of an npu. */
+ab_error *ab_graph_new(ab_graph *result);
 
 /* ---- Tensors ---- */
 
@@ -328,9 +553,6 @@ ab_error *ab_storage_nbytes(size_t *result, ab_storage self);
 
 /* Gives up a handle. The memory stays while a tensor uses it. */
 void ab_storage_free(ab_storage self);
-
-/* Gives up a handle. The stream itself lives on. */
-void ab_stream_free(ab_stream self);
 
 /* Exports with no copy, as a DLManagedTensorVersioned or else a DLManagedTensor, whose deleter the consumer calls.
  * The export keeps the storage alive, and the storage can no longer grow. */
@@ -745,7 +967,7 @@ ab_error *ab_optimizer_step(ab_optimizer self);
 /* Drops the gradients, or fills them with zeros. */
 ab_error *ab_optimizer_zero_grad(ab_optimizer self, int set_to_none);
 
-/* A copy of the options and the state, in torch.optim's form. */
+/* A copy of the options and the state, on the CPU and in torch.optim's form. */
 ab_error *ab_optimizer_state_dict(ab_value *result, ab_optimizer self);
 
 /* Resumes from a state, ours or torch.optim's. One that does not fit changes nothing. */
@@ -1217,7 +1439,7 @@ void ab_record_cancel(void);
 
 /* ---- Random numbers ---- */
 
-/* Seeds the default generators of the CPU, of every npu and of every real accelerator. */
+/* Seeds the default generators of the CPU and of every device, without starting any. */
 ab_error *ab_manual_seed(uint64_t seed);
 
 /* A generator of its own for a device. */
@@ -1264,7 +1486,7 @@ ab_error *ab_get_num_interop_threads(int *result);
 /* Sets the size of the pool that runs operators side by side, which can be done only once. */
 ab_error *ab_set_num_interop_threads(int count);
 
-/* Copies grad mode, inference mode, autocast, and the current npu and streams, for runtimes that move a task to
+/* Copies grad mode, inference mode, autocast, and the current devices and streams, for runtimes that move a task to
  * another thread. */
 ab_error *ab_thread_state_save(ab_thread_state *result);
 

@@ -3,406 +3,240 @@
 #include "core/devices/backend.h"
 #include "core/handles/error.h"
 
-void ab::activate_backend() {
-  fail(AB_ERROR_UNAVAILABLE, "there is no npu: this library was built with --no-simulator");
-}
+ab::Backend* ab::simulated_backend() { return nullptr; }
 
-void ab::seed_backend(uint64_t) {}
-
-ab_error *ab_npu_init(void) {
-  return ab::guarded(__func__, ab::activate_backend);
-}
-
-ab_error *ab_npu_is_initialized(int *) {
-  return ab::guarded(__func__, ab::activate_backend);
+static void refuse() {
+  ab::fail(AB_ERROR_UNAVAILABLE, "there is no npu simulator: this library was built with --no-simulator");
 }
 
 ab_error *ab_npu_set_activation_hook(ab_closure) {
-  return ab::guarded(__func__, ab::activate_backend);
-}
-
-ab_error *ab_npu_device_count(int *) {
-  return ab::guarded(__func__, ab::activate_backend);
-}
-
-ab_error *ab_npu_current_device(int *) {
-  return ab::guarded(__func__, ab::activate_backend);
-}
-
-ab_error *ab_npu_set_device(int) {
-  return ab::guarded(__func__, ab::activate_backend);
-}
-
-ab_error *ab_npu_synchronize(int) {
-  return ab::guarded(__func__, ab::activate_backend);
-}
-
-ab_error *ab_npu_device_name(char **, int) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_npu_device_properties(char **, int) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_npu_utilization(int *, int) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_npu_environment(char **) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_npu_reconfigure(void) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_npu_race_mode(ab_npu_check_mode *) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_npu_set_race_mode(ab_npu_check_mode) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_npu_race_count(int64_t *) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_npu_sync_debug_mode(ab_npu_check_mode *) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_npu_set_sync_debug_mode(ab_npu_check_mode) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_npu_limit_mode(ab_npu_check_mode *) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_npu_set_limit_mode(ab_npu_check_mode) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_npu_report_limit(const char *, const char *) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_npu_account(char **, int) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_npu_settle(char **, int) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_npu_set_location(const char *, int, const char *) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_npu_set_locator(ab_npu_locator, void *) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_npu_supports_inf_nan(int *) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_npu_overflow_flag(int *, int) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_npu_clear_overflow_flag(int) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_npu_allow_internal_format(int *) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_npu_set_allow_internal_format(int) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_npu_storage_sizes(int64_t **, int *, ab_tensor) {
-  return ab::guarded(__func__, ab::activate_backend);
-}
-
-ab_error *ab_npu_memory_stat(int64_t *, int, const char *) {
-  return ab::guarded(__func__, ab::activate_backend);
-}
-
-ab_error *ab_npu_memory_stats(char **, int) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_npu_memory_summary(char **, int, int) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_npu_memory_snapshot(char **) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_npu_record_memory_history(int, int64_t) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_npu_memory_history(char **) {
-  return ab::guarded(__func__, ab::activate_backend);
-}
-
-ab_error *ab_npu_mem_get_info(int64_t *, int64_t *, int) {
-  return ab::guarded(__func__, ab::activate_backend);
-}
-
-ab_error *ab_npu_reset_peak_memory_stats(int) {
-  return ab::guarded(__func__, ab::activate_backend);
-}
-
-ab_error *ab_npu_reset_accumulated_memory_stats(int) {
-  return ab::guarded(__func__, ab::activate_backend);
-}
-
-ab_error *ab_npu_empty_cache(void) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_npu_memory_fraction(double *, int) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_npu_set_memory_fraction(double, int) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_npu_set_memory_capacity(int64_t, int) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_npu_set_allocator_settings(const char *) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_npu_raw_alloc(void **, int64_t, ab_stream) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_npu_raw_delete(void *) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_npu_borrow_memory(ab_tensor *, void *, int64_t) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_npu_erase_stream(ab_tensor, ab_stream) {
-  return ab::guarded(__func__, ab::activate_backend);
-}
-
-ab_error *ab_npu_add_oom_hook(ab_npu_oom_hook, void *) {
-  return ab::guarded(__func__, ab::activate_backend);
-}
-
-ab_error *ab_npu_remove_oom_hook(ab_npu_oom_hook, void *) {
-  return ab::guarded(__func__, ab::activate_backend);
-}
-
-ab_error *ab_npu_pool_new_id(int64_t *) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_npu_pool_retain(int64_t) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_npu_pool_release(int64_t) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_npu_pool_use_count(int64_t *, int64_t) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_npu_pool_begin(int64_t, int) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_npu_pool_end(int64_t, int) {
-  return ab::guarded(__func__, ab::activate_backend);
-}
-
-ab_error *ab_stream_from_pool(ab_stream *, int, int) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_stream_sync_launch(ab_stream *, int) {
-  return ab::guarded(__func__, ab::activate_backend);
-}
-
-ab_error *ab_stream_default(ab_stream *, int) {
-  return ab::guarded(__func__, ab::activate_backend);
-}
-
-ab_error *ab_stream_current(ab_stream *, int) {
-  return ab::guarded(__func__, ab::activate_backend);
-}
-
-ab_error *ab_stream_set_current(ab_stream) {
-  return ab::guarded(__func__, ab::activate_backend);
-}
-
-ab_error *ab_stream_from_id(ab_stream *, int, int64_t) {
-  return ab::guarded(__func__, ab::activate_backend);
-}
-
-ab_error *ab_stream_id(int64_t *, ab_stream) {
-  return ab::guarded(__func__, ab::activate_backend);
-}
-
-ab_error *ab_stream_device_index(int *, ab_stream) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_stream_launch_host_function(ab_stream, ab_closure) {
-  return ab::guarded(__func__, ab::activate_backend);
-}
-
-ab_error *ab_stream_query(int *, ab_stream) {
-  return ab::guarded(__func__, ab::activate_backend);
-}
-
-ab_error *ab_stream_synchronize(ab_stream) {
-  return ab::guarded(__func__, ab::activate_backend);
-}
-
-ab_error *ab_stream_wait_stream(ab_stream, ab_stream) {
-  return ab::guarded(__func__, ab::activate_backend);
-}
-
-ab_error *ab_stream_is_capturing(int *, ab_stream) {
-  return ab::guarded(__func__, ab::activate_backend);
-}
-
-ab_error *ab_event_new(ab_event *, ab_event_flags) {
-  return ab::guarded(__func__, ab::activate_backend);
-}
-
-void ab_event_free(ab_event) {
-}
-
-ab_error *ab_event_record(ab_event, ab_stream) {
-  return ab::guarded(__func__, ab::activate_backend);
-}
-
-ab_error *ab_event_wait(ab_event, ab_stream) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_event_reset(ab_event, ab_stream) {
-  return ab::guarded(__func__, ab::activate_backend);
-}
-
-ab_error *ab_event_query(int *, ab_event) {
-  return ab::guarded(__func__, ab::activate_backend);
-}
-
-ab_error *ab_event_synchronize(ab_event) {
-  return ab::guarded(__func__, ab::activate_backend);
-}
-
-ab_error *ab_event_elapsed_time(double *, ab_event, ab_event) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_event_recorded_time(int64_t *, ab_event) {
-  return ab::guarded(__func__, ab::activate_backend);
-}
-
-ab_error *ab_event_device_index(int *, ab_event) {
-  return ab::guarded(__func__, ab::activate_backend);
-}
-
-ab_error *ab_graph_new(ab_graph *) {
-  return ab::guarded(__func__, ab::activate_backend);
-}
-
-void ab_graph_free(ab_graph) {
-}
-
-ab_error *ab_graph_capture_begin(ab_graph, int64_t, ab_graph_capture_mode) {
-  return ab::guarded(__func__, ab::activate_backend);
-}
-
-ab_error *ab_graph_capture_end(ab_graph) {
-  return ab::guarded(__func__, ab::activate_backend);
-}
-
-ab_error *ab_graph_replay(ab_graph) {
-  return ab::guarded(__func__, ab::activate_backend);
-}
-
-ab_error *ab_graph_reset(ab_graph) {
-  return ab::guarded(__func__, ab::activate_backend);
-}
-
-ab_error *ab_graph_pool(int64_t *, ab_graph) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_graph_describe(char **, ab_graph) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_graph_task_group_begin(ab_stream) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_graph_task_group_end(int64_t *, ab_stream) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_graph_task_update_begin(ab_stream, int64_t) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_graph_task_update_end(ab_stream) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_npu_host_time(double *) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_npu_timeline_start(void) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_npu_timeline_stop(void) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_npu_timeline_is_recording(int *) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_npu_timeline_json(char **) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_npu_timeline_export(const char *) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_npu_mark(const char *, ab_stream, const char *) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_npu_range_start(int64_t *, const char *, ab_stream, const char *) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }
 
 ab_error *ab_npu_range_end(int64_t, const char *) {
-  return ab::guarded(__func__, ab::activate_backend);
+  return ab::guarded(__func__, refuse);
 }

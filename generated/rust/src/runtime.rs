@@ -39,6 +39,15 @@ pub fn load_library(path: &str) -> Result<()> {
     }
 }
 
+/// Loads a vendor's PrivateUse1 library, such as libtorch_npu.so, which then serves "npu" and the npu operators in place of the simulator. Call it before anything is made on an npu, or set ATENBIND_BACKEND to the path.
+#[inline]
+pub fn load_backend(path: &str) -> Result<()> {
+    let path = Text::new(Some(path), "ab_load_backend", "path")?;
+    unsafe {
+        convert::check(sys::ab_load_backend(path.as_ptr()))
+    }
+}
+
 /// Reads a safetensors file, the index of a sharded model, what torch.save wrote, a libtorch archive (.ot), or NumPy's .npy or .npz, whichever the contents show it to be. The tensors have memory of their own, and no code from the file is run.
 #[inline]
 pub fn weights_load(path: &str, device: Option<Device>) -> Result<Value> {
@@ -394,7 +403,7 @@ pub fn record_cancel() {
     unsafe { sys::ab_record_cancel() }
 }
 
-/// Seeds the default generators of the CPU, of every npu and of every real accelerator.
+/// Seeds the default generators of the CPU and of every device, without starting any.
 #[inline]
 pub fn manual_seed(seed: u64) -> Result<()> {
     unsafe {
@@ -648,11 +657,550 @@ impl Device {
         }
     }
 
-    /// Seeds the device's default generator.
+    /// Seeds the device's default generator. Without an index it does not start the device: the seed takes effect when something else does.
     #[inline]
     pub fn manual_seed(self, seed: u64) -> Result<()> {
         unsafe {
             convert::check(sys::ab_device_manual_seed(self.to_c(), seed))
+        }
+    }
+
+    /// Seeds the default generator of every device of this type, now or when they start.
+    #[inline]
+    pub fn manual_seed_all(self, seed: u64) -> Result<()> {
+        unsafe {
+            convert::check(sys::ab_device_manual_seed_all(self.to_c(), seed))
+        }
+    }
+
+    /// The name of the hardware, such as "Ascend910B1".
+    #[inline]
+    pub fn name(self) -> Result<String> {
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_device_name(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// A stream other than the default one. Backends hand these out in turn from a pool, of 32 as a rule. A negative priority is a higher one. The CPU has only one stream, which is always idle.
+    #[inline]
+    pub fn new_stream(self, priority: Option<i32>) -> Result<Stream> {
+        let priority = priority.unwrap_or(0);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_device_new_stream(&mut result, self.to_c(), priority))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// The stream that a thread starts on.
+    #[inline]
+    pub fn default_stream(self) -> Result<Stream> {
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_device_default_stream(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// The stream that the calling thread's operators on the device go to.
+    #[inline]
+    pub fn current_stream(self) -> Result<Stream> {
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_device_current_stream(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// An event that is not yet recorded. If the device has no index, the first record gives it one. Only the simulator has external events.
+    #[inline]
+    pub fn new_event(self, flags: EventFlags) -> Result<Event> {
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_device_new_event(&mut result, self.to_c(), flags.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// An empty graph. If the device has no index, a capture is on the one that is current when it begins.
+    #[inline]
+    pub fn new_graph(self) -> Result<Graph> {
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_device_new_graph(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// The id of a new memory pool, which graphs of this type of device can share.
+    #[inline]
+    pub fn new_graph_pool(self) -> Result<i64> {
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_device_new_graph_pool(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// One figure by its key in torch.cuda.memory_stats, such as "allocated_bytes.all.current" or "num_ooms".
+    #[inline]
+    pub fn memory_stat(self, key: &str) -> Result<i64> {
+        let key = Text::new(Some(key), "ab_device_memory_stat", "key")?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_device_memory_stat(&mut result, self.to_c(), key.as_ptr()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Every figure of the device's caching allocator.
+    #[inline]
+    pub fn memory_stats(self) -> Result<(Vec<String>, Vec<i64>)> {
+        unsafe {
+            let mut keys = std::mem::zeroed();
+            let mut keys_len = std::mem::zeroed();
+            let mut figures = std::mem::zeroed();
+            let mut figures_len = std::mem::zeroed();
+            convert::check(sys::ab_device_memory_stats(&mut keys, &mut keys_len, &mut figures, &mut figures_len, self.to_c()))?;
+            Ok((convert::take_texts(keys, keys_len), convert::take_list(figures, figures_len)))
+        }
+    }
+
+    /// The memory that no process has reserved, and the device's capacity.
+    #[inline]
+    pub fn memory_info(self) -> Result<(i64, i64)> {
+        unsafe {
+            let mut free_bytes = std::mem::zeroed();
+            let mut total_bytes = std::mem::zeroed();
+            convert::check(sys::ab_device_memory_info(&mut free_bytes, &mut total_bytes, self.to_c()))?;
+            Ok((FromC::from_c(free_bytes), FromC::from_c(total_bytes)))
+        }
+    }
+
+    /// Sets each peak to its current figure.
+    #[inline]
+    pub fn reset_peak_memory_stats(self) -> Result<()> {
+        unsafe {
+            convert::check(sys::ab_device_reset_peak_memory_stats(self.to_c()))
+        }
+    }
+
+    /// Sets the running totals to zero.
+    #[inline]
+    pub fn reset_accumulated_memory_stats(self) -> Result<()> {
+        unsafe {
+            convert::check(sys::ab_device_reset_accumulated_memory_stats(self.to_c()))
+        }
+    }
+
+    /// Releases the unused memory of every device of this type.
+    #[inline]
+    pub fn empty_cache(self) -> Result<()> {
+        unsafe {
+            convert::check(sys::ab_device_empty_cache(self.to_c()))
+        }
+    }
+
+    /// A copy of a CPU tensor in memory that the device can copy to and from while the host goes on.
+    #[inline]
+    pub fn pin_memory(self, tensor: &Tensor) -> Result<Tensor> {
+        let _turn = match turns::read("ab_device_pin_memory") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            let mut result = [std::ptr::null_mut(); 1];
+            convert::one_tensor(sys::ab_device_pin_memory(result.as_mut_ptr(), self.to_c(), tensor.to_c()), result)
+        }
+    }
+
+    /// The stream with this id, which must come from ab_stream_id or a torch.Stream of the same device.
+    #[inline]
+    pub(crate) fn stream_from_id(self, id: i64) -> Result<Stream> {
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_device_stream_from_id(&mut result, self.to_c(), id))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// A stream for another library's cudaStream_t, which must stay valid while the stream is used.
+    #[inline]
+    pub(crate) fn external_stream(self, native_handle: u64) -> Result<Stream> {
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_device_external_stream(&mut result, self.to_c(), native_handle))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+}
+
+impl Stream {
+    /// The stream's device.
+    #[inline]
+    pub fn device(&self) -> Result<Device> {
+        let _turn = match turns::read("ab_stream_device") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_stream_device(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// The driver's own handle, such as a cudaStream_t, for other libraries to order their work with.
+    #[inline]
+    pub fn native_handle(&self) -> Result<u64> {
+        let _turn = match turns::read("ab_stream_native_handle") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_stream_native_handle(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Makes it this thread's current stream on its own device. The current device stays as it is.
+    #[inline]
+    pub fn set_current(&self) -> Result<()> {
+        let _turn = match turns::read("ab_stream_set_current") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            convert::check(sys::ab_stream_set_current(self.to_c()))
+        }
+    }
+
+    /// The stream's number on its device.
+    #[inline]
+    pub fn id(&self) -> Result<i64> {
+        let _turn = match turns::read("ab_stream_id") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_stream_id(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// The index of the stream's device.
+    #[inline]
+    pub fn device_index(&self) -> Result<i32> {
+        let _turn = match turns::read("ab_stream_device_index") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_stream_device_index(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Whether all its work is done.
+    #[inline]
+    pub fn query(&self) -> Result<bool> {
+        let _turn = match turns::read("ab_stream_query") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_stream_query(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Waits for all its work.
+    #[inline]
+    pub fn synchronize(&self) -> Result<()> {
+        let _turn = match turns::read("ab_stream_synchronize") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            convert::check(sys::ab_stream_synchronize(self.to_c()))
+        }
+    }
+
+    /// Later work on stream waits for the work given to other so far.
+    #[inline]
+    pub fn wait_stream(&self, other: &Stream) -> Result<()> {
+        let _turn = match turns::read("ab_stream_wait_stream") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            convert::check(sys::ab_stream_wait_stream(self.to_c(), other.to_c()))
+        }
+    }
+
+    /// Whether its work goes into a graph.
+    #[inline]
+    pub fn is_capturing(&self) -> Result<bool> {
+        let _turn = match turns::read("ab_stream_is_capturing") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_stream_is_capturing(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// The next of the device's 32 pooled streams; of its 32 high-priority ones if priority is negative.
+    #[inline]
+    pub fn from_pool(device: Option<i32>, priority: Option<i32>) -> Result<Stream> {
+        let device = device.unwrap_or(-1);
+        let priority = priority.unwrap_or(0);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_stream_from_pool(&mut result, device, priority))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// The stream that a thread starts on.
+    #[inline]
+    pub fn default(device: Option<i32>) -> Result<Stream> {
+        let device = device.unwrap_or(-1);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_stream_default(&mut result, device))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// The stream that the calling thread's operators go to.
+    #[inline]
+    pub fn current(device: Option<i32>) -> Result<Stream> {
+        let device = device.unwrap_or(-1);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_stream_current(&mut result, device))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// The stream with torch.Stream's device_index and stream_id. The default stream has id 0.
+    #[inline]
+    pub fn from_id(device: Option<i32>, id: i64) -> Result<Stream> {
+        let device = device.unwrap_or(-1);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_stream_from_id(&mut result, device, id))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// The next of the device's 4 SyncLaunchStreams.
+    #[inline]
+    pub fn sync_launch(device: Option<i32>) -> Result<Stream> {
+        let device = device.unwrap_or(-1);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_stream_sync_launch(&mut result, device))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Calls the closure in its place among the stream's work, and at each replay if that is being captured. `function` is a host_function.
+    #[inline]
+    pub fn launch_host_function(&self, function: &Closure) -> Result<()> {
+        let _turn = match turns::read("ab_stream_launch_host_function") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            convert::check(sys::ab_stream_launch_host_function(self.to_c(), function.to_c()))
+        }
+    }
+}
+
+impl Event {
+    /// The event's device.
+    #[inline]
+    pub fn device(&self) -> Result<Device> {
+        let _turn = match turns::read("ab_event_device") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_event_device(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Marks the work given so far to the stream, or else to the current stream of the event's type of device.
+    #[inline]
+    pub fn record(&self, stream: Option<&Stream>) -> Result<()> {
+        let _turn = match turns::read("ab_event_record") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            convert::check(sys::ab_event_record(self.to_c(), stream.to_c()))
+        }
+    }
+
+    /// Later work on the stream waits for the event.
+    #[inline]
+    pub fn wait(&self, stream: Option<&Stream>) -> Result<()> {
+        let _turn = match turns::read("ab_event_wait") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            convert::check(sys::ab_event_wait(self.to_c(), stream.to_c()))
+        }
+    }
+
+    /// Whether the work before the event is done.
+    #[inline]
+    pub fn query(&self) -> Result<bool> {
+        let _turn = match turns::read("ab_event_query") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_event_query(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Waits for the work before the event.
+    #[inline]
+    pub fn synchronize(&self) -> Result<()> {
+        let _turn = match turns::read("ab_event_synchronize") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            convert::check(sys::ab_event_synchronize(self.to_c()))
+        }
+    }
+
+    /// Milliseconds, which are virtual on the simulator. Both events need the timing flag; the host waits for them.
+    #[inline]
+    pub fn elapsed_time(&self, end: &Event) -> Result<f64> {
+        let _turn = match turns::read("ab_event_elapsed_time") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_event_elapsed_time(&mut result, self.to_c(), end.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// The index of the event's device; -1 while it has none.
+    #[inline]
+    pub fn device_index(&self) -> Result<i32> {
+        let _turn = match turns::read("ab_event_device_index") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_event_device_index(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// An event of an npu that is not yet recorded.
+    #[inline]
+    pub fn new(flags: EventFlags) -> Result<Event> {
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_event_new(&mut result, flags.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Clears an external event.
+    #[inline]
+    pub fn reset(&self, stream: Option<&Stream>) -> Result<()> {
+        let _turn = match turns::read("ab_event_reset") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            convert::check(sys::ab_event_reset(self.to_c(), stream.to_c()))
+        }
+    }
+
+    /// Virtual microseconds since the backend started; the host waits for the event.
+    #[inline]
+    pub fn recorded_time(&self) -> Result<i64> {
+        let _turn = match turns::read("ab_event_recorded_time") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_event_recorded_time(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+}
+
+impl Graph {
+    /// Captures the current stream, which must not be the default one. A pool of 0 makes a new one.
+    #[inline]
+    pub fn capture_begin(&self, pool: i64, mode: GraphCaptureMode) -> Result<()> {
+        let _turn = match turns::read("ab_graph_capture_begin") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            convert::check(sys::ab_graph_capture_begin(self.to_c(), pool, mode.to_c()))
+        }
+    }
+
+    /// Ends the capture even when it fails, unless it is called on the wrong stream.
+    #[inline]
+    pub fn capture_end(&self) -> Result<()> {
+        let _turn = match turns::read("ab_graph_capture_end") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            convert::check(sys::ab_graph_capture_end(self.to_c()))
+        }
+    }
+
+    /// Runs the whole graph on the current stream of the device that it was captured on.
+    #[inline]
+    pub fn replay(&self) -> Result<()> {
+        let _turn = match turns::read("ab_graph_replay") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            convert::check(sys::ab_graph_replay(self.to_c()))
+        }
+    }
+
+    /// Empties the graph and lets go of its pool.
+    #[inline]
+    pub fn reset(&self) -> Result<()> {
+        let _turn = match turns::read("ab_graph_reset") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            convert::check(sys::ab_graph_reset(self.to_c()))
+        }
+    }
+
+    /// The id of the pool that the capture allocated from.
+    #[inline]
+    pub fn pool(&self) -> Result<i64> {
+        let _turn = match turns::read("ab_graph_pool") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_graph_pool(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// An empty graph of an npu.
+    #[inline]
+    pub fn new() -> Result<Graph> {
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_graph_new(&mut result))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// The captured nodes as a JSON array, for NPUGraph.debug_dump.
+    #[inline]
+    pub fn describe(&self) -> Result<String> {
+        let _turn = match turns::read("ab_graph_describe") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_graph_describe(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// The operators captured from here to ab_graph_task_group_end form a task group.
+    #[inline]
+    pub fn task_group_begin(stream: Option<&Stream>) -> Result<()> {
+        let _turn = match turns::read("ab_graph_task_group_begin") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            convert::check(sys::ab_graph_task_group_begin(stream.to_c()))
+        }
+    }
+
+    /// Ends a task group. Its id holds until the graph is reset or freed.
+    #[inline]
+    pub fn task_group_end(stream: Option<&Stream>) -> Result<i64> {
+        let _turn = match turns::read("ab_graph_task_group_end") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_graph_task_group_end(&mut result, stream.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// The group's operators, issued on the stream from here to ab_graph_task_update_end, do not run: they replace the group's arguments. Results still go to the tensors that were captured.
+    #[inline]
+    pub fn task_update_begin(stream: Option<&Stream>, group: i64) -> Result<()> {
+        let _turn = match turns::read("ab_graph_task_update_begin") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            convert::check(sys::ab_graph_task_update_begin(stream.to_c(), group))
+        }
+    }
+
+    /// Ends the update of a task group.
+    #[inline]
+    pub fn task_update_end(stream: Option<&Stream>) -> Result<()> {
+        let _turn = match turns::read("ab_graph_task_update_end") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            convert::check(sys::ab_graph_task_update_end(stream.to_c()))
         }
     }
 }
@@ -1796,7 +2344,7 @@ impl Optimizer {
         }
     }
 
-    /// A copy of the options and the state, in torch.optim's form.
+    /// A copy of the options and the state, on the CPU and in torch.optim's form.
     #[inline]
     pub fn state_dict(&self) -> Result<Value> {
         let _turn = match turns::read("ab_optimizer_state_dict") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -3429,7 +3977,7 @@ impl Generator {
 }
 
 impl ThreadState {
-    /// Copies grad mode, inference mode, autocast, and the current npu and streams, for runtimes that move a task to another thread.
+    /// Copies grad mode, inference mode, autocast, and the current devices and streams, for runtimes that move a task to another thread.
     #[inline]
     pub fn save() -> Result<ThreadState> {
         unsafe {
@@ -3445,344 +3993,6 @@ impl ThreadState {
         let _turn = match turns::read("ab_thread_state_restore") { Ok(turn) => turn, Err(error) => return Err(error) };
         unsafe {
             convert::check(sys::ab_thread_state_restore(self.to_c()))
-        }
-    }
-}
-
-impl Stream {
-    /// The next of the device's 32 pooled streams; of its 32 high-priority ones if priority is negative.
-    #[inline]
-    pub fn from_pool(device: Option<i32>, priority: Option<i32>) -> Result<Stream> {
-        let device = device.unwrap_or(-1);
-        let priority = priority.unwrap_or(0);
-        unsafe {
-            let mut result = std::mem::zeroed();
-            convert::check(sys::ab_stream_from_pool(&mut result, device, priority))?;
-            Ok(FromC::from_c(result))
-        }
-    }
-
-    /// The next of the device's 4 SyncLaunchStreams.
-    #[inline]
-    pub fn sync_launch(device: Option<i32>) -> Result<Stream> {
-        let device = device.unwrap_or(-1);
-        unsafe {
-            let mut result = std::mem::zeroed();
-            convert::check(sys::ab_stream_sync_launch(&mut result, device))?;
-            Ok(FromC::from_c(result))
-        }
-    }
-
-    /// The stream that a thread starts on.
-    #[inline]
-    pub fn default(device: Option<i32>) -> Result<Stream> {
-        let device = device.unwrap_or(-1);
-        unsafe {
-            let mut result = std::mem::zeroed();
-            convert::check(sys::ab_stream_default(&mut result, device))?;
-            Ok(FromC::from_c(result))
-        }
-    }
-
-    /// The stream that the calling thread's operators go to.
-    #[inline]
-    pub fn current(device: Option<i32>) -> Result<Stream> {
-        let device = device.unwrap_or(-1);
-        unsafe {
-            let mut result = std::mem::zeroed();
-            convert::check(sys::ab_stream_current(&mut result, device))?;
-            Ok(FromC::from_c(result))
-        }
-    }
-
-    /// Makes it this thread's current stream on its own device. The current device stays as it is.
-    #[inline]
-    pub fn set_current(&self) -> Result<()> {
-        let _turn = match turns::read("ab_stream_set_current") { Ok(turn) => turn, Err(error) => return Err(error) };
-        unsafe {
-            convert::check(sys::ab_stream_set_current(self.to_c()))
-        }
-    }
-
-    /// The stream with torch.Stream's device_index and stream_id. The default stream has id 0.
-    #[inline]
-    pub fn from_id(device: Option<i32>, id: i64) -> Result<Stream> {
-        let device = device.unwrap_or(-1);
-        unsafe {
-            let mut result = std::mem::zeroed();
-            convert::check(sys::ab_stream_from_id(&mut result, device, id))?;
-            Ok(FromC::from_c(result))
-        }
-    }
-
-    /// The stream's number on its device.
-    #[inline]
-    pub fn id(&self) -> Result<i64> {
-        let _turn = match turns::read("ab_stream_id") { Ok(turn) => turn, Err(error) => return Err(error) };
-        unsafe {
-            let mut result = std::mem::zeroed();
-            convert::check(sys::ab_stream_id(&mut result, self.to_c()))?;
-            Ok(FromC::from_c(result))
-        }
-    }
-
-    /// The index of the stream's device.
-    #[inline]
-    pub fn device_index(&self) -> Result<i32> {
-        let _turn = match turns::read("ab_stream_device_index") { Ok(turn) => turn, Err(error) => return Err(error) };
-        unsafe {
-            let mut result = std::mem::zeroed();
-            convert::check(sys::ab_stream_device_index(&mut result, self.to_c()))?;
-            Ok(FromC::from_c(result))
-        }
-    }
-
-    /// Calls the closure in its place among the stream's work, and at each replay if that is being captured. `function` is a host_function.
-    #[inline]
-    pub fn launch_host_function(&self, function: &Closure) -> Result<()> {
-        let _turn = match turns::read("ab_stream_launch_host_function") { Ok(turn) => turn, Err(error) => return Err(error) };
-        unsafe {
-            convert::check(sys::ab_stream_launch_host_function(self.to_c(), function.to_c()))
-        }
-    }
-
-    /// Whether all its work is done. Each call lets virtual time pass, so polling ends.
-    #[inline]
-    pub fn query(&self) -> Result<bool> {
-        let _turn = match turns::read("ab_stream_query") { Ok(turn) => turn, Err(error) => return Err(error) };
-        unsafe {
-            let mut result = std::mem::zeroed();
-            convert::check(sys::ab_stream_query(&mut result, self.to_c()))?;
-            Ok(FromC::from_c(result))
-        }
-    }
-
-    /// Waits for all its work.
-    #[inline]
-    pub fn synchronize(&self) -> Result<()> {
-        let _turn = match turns::read("ab_stream_synchronize") { Ok(turn) => turn, Err(error) => return Err(error) };
-        unsafe {
-            convert::check(sys::ab_stream_synchronize(self.to_c()))
-        }
-    }
-
-    /// Later work on stream waits for the work given to other so far.
-    #[inline]
-    pub fn wait_stream(&self, other: &Stream) -> Result<()> {
-        let _turn = match turns::read("ab_stream_wait_stream") { Ok(turn) => turn, Err(error) => return Err(error) };
-        unsafe {
-            convert::check(sys::ab_stream_wait_stream(self.to_c(), other.to_c()))
-        }
-    }
-
-    /// Whether its work goes into a graph.
-    #[inline]
-    pub fn is_capturing(&self) -> Result<bool> {
-        let _turn = match turns::read("ab_stream_is_capturing") { Ok(turn) => turn, Err(error) => return Err(error) };
-        unsafe {
-            let mut result = std::mem::zeroed();
-            convert::check(sys::ab_stream_is_capturing(&mut result, self.to_c()))?;
-            Ok(FromC::from_c(result))
-        }
-    }
-}
-
-impl Event {
-    /// An event that is not yet recorded.
-    #[inline]
-    pub fn new(flags: EventFlags) -> Result<Event> {
-        unsafe {
-            let mut result = std::mem::zeroed();
-            convert::check(sys::ab_event_new(&mut result, flags.to_c()))?;
-            Ok(FromC::from_c(result))
-        }
-    }
-
-    /// Marks the work given to the stream so far. The first record binds the event to the stream's device.
-    #[inline]
-    pub fn record(&self, stream: Option<&Stream>) -> Result<()> {
-        let _turn = match turns::read("ab_event_record") { Ok(turn) => turn, Err(error) => return Err(error) };
-        unsafe {
-            convert::check(sys::ab_event_record(self.to_c(), stream.to_c()))
-        }
-    }
-
-    /// Later work on the stream waits for the event.
-    #[inline]
-    pub fn wait(&self, stream: Option<&Stream>) -> Result<()> {
-        let _turn = match turns::read("ab_event_wait") { Ok(turn) => turn, Err(error) => return Err(error) };
-        unsafe {
-            convert::check(sys::ab_event_wait(self.to_c(), stream.to_c()))
-        }
-    }
-
-    /// Clears an external event.
-    #[inline]
-    pub fn reset(&self, stream: Option<&Stream>) -> Result<()> {
-        let _turn = match turns::read("ab_event_reset") { Ok(turn) => turn, Err(error) => return Err(error) };
-        unsafe {
-            convert::check(sys::ab_event_reset(self.to_c(), stream.to_c()))
-        }
-    }
-
-    /// Whether the work before the event is done.
-    #[inline]
-    pub fn query(&self) -> Result<bool> {
-        let _turn = match turns::read("ab_event_query") { Ok(turn) => turn, Err(error) => return Err(error) };
-        unsafe {
-            let mut result = std::mem::zeroed();
-            convert::check(sys::ab_event_query(&mut result, self.to_c()))?;
-            Ok(FromC::from_c(result))
-        }
-    }
-
-    /// Waits for the work before the event.
-    #[inline]
-    pub fn synchronize(&self) -> Result<()> {
-        let _turn = match turns::read("ab_event_synchronize") { Ok(turn) => turn, Err(error) => return Err(error) };
-        unsafe {
-            convert::check(sys::ab_event_synchronize(self.to_c()))
-        }
-    }
-
-    /// Virtual milliseconds. Both events need the timing flag; the host waits for them.
-    #[inline]
-    pub fn elapsed_time(&self, end: &Event) -> Result<f64> {
-        let _turn = match turns::read("ab_event_elapsed_time") { Ok(turn) => turn, Err(error) => return Err(error) };
-        unsafe {
-            let mut result = std::mem::zeroed();
-            convert::check(sys::ab_event_elapsed_time(&mut result, self.to_c(), end.to_c()))?;
-            Ok(FromC::from_c(result))
-        }
-    }
-
-    /// Virtual microseconds since the backend started; the host waits for the event.
-    #[inline]
-    pub fn recorded_time(&self) -> Result<i64> {
-        let _turn = match turns::read("ab_event_recorded_time") { Ok(turn) => turn, Err(error) => return Err(error) };
-        unsafe {
-            let mut result = std::mem::zeroed();
-            convert::check(sys::ab_event_recorded_time(&mut result, self.to_c()))?;
-            Ok(FromC::from_c(result))
-        }
-    }
-
-    /// The index of the event's device; -1 before the first record.
-    #[inline]
-    pub fn device_index(&self) -> Result<i32> {
-        let _turn = match turns::read("ab_event_device_index") { Ok(turn) => turn, Err(error) => return Err(error) };
-        unsafe {
-            let mut result = std::mem::zeroed();
-            convert::check(sys::ab_event_device_index(&mut result, self.to_c()))?;
-            Ok(FromC::from_c(result))
-        }
-    }
-}
-
-impl Graph {
-    /// An empty graph.
-    #[inline]
-    pub fn new() -> Result<Graph> {
-        unsafe {
-            let mut result = std::mem::zeroed();
-            convert::check(sys::ab_graph_new(&mut result))?;
-            Ok(FromC::from_c(result))
-        }
-    }
-
-    /// Captures the current stream, which must not be the default one. A pool of 0 makes a new one.
-    #[inline]
-    pub fn capture_begin(&self, pool: i64, mode: GraphCaptureMode) -> Result<()> {
-        let _turn = match turns::read("ab_graph_capture_begin") { Ok(turn) => turn, Err(error) => return Err(error) };
-        unsafe {
-            convert::check(sys::ab_graph_capture_begin(self.to_c(), pool, mode.to_c()))
-        }
-    }
-
-    /// Ends the capture even when it fails, unless it is called on the wrong stream.
-    #[inline]
-    pub fn capture_end(&self) -> Result<()> {
-        let _turn = match turns::read("ab_graph_capture_end") { Ok(turn) => turn, Err(error) => return Err(error) };
-        unsafe {
-            convert::check(sys::ab_graph_capture_end(self.to_c()))
-        }
-    }
-
-    /// Runs the whole graph on the current stream of the device that it was captured on.
-    #[inline]
-    pub fn replay(&self) -> Result<()> {
-        let _turn = match turns::read("ab_graph_replay") { Ok(turn) => turn, Err(error) => return Err(error) };
-        unsafe {
-            convert::check(sys::ab_graph_replay(self.to_c()))
-        }
-    }
-
-    /// Empties the graph and lets go of its pool.
-    #[inline]
-    pub fn reset(&self) -> Result<()> {
-        let _turn = match turns::read("ab_graph_reset") { Ok(turn) => turn, Err(error) => return Err(error) };
-        unsafe {
-            convert::check(sys::ab_graph_reset(self.to_c()))
-        }
-    }
-
-    /// The id of the pool that the capture allocated from.
-    #[inline]
-    pub fn pool(&self) -> Result<i64> {
-        let _turn = match turns::read("ab_graph_pool") { Ok(turn) => turn, Err(error) => return Err(error) };
-        unsafe {
-            let mut result = std::mem::zeroed();
-            convert::check(sys::ab_graph_pool(&mut result, self.to_c()))?;
-            Ok(FromC::from_c(result))
-        }
-    }
-
-    /// The captured nodes as a JSON array, for NPUGraph.debug_dump.
-    #[inline]
-    pub fn describe(&self) -> Result<String> {
-        let _turn = match turns::read("ab_graph_describe") { Ok(turn) => turn, Err(error) => return Err(error) };
-        unsafe {
-            let mut result = std::mem::zeroed();
-            convert::check(sys::ab_graph_describe(&mut result, self.to_c()))?;
-            Ok(FromC::from_c(result))
-        }
-    }
-
-    /// The operators captured from here to ab_graph_task_group_end form a task group.
-    #[inline]
-    pub fn task_group_begin(stream: Option<&Stream>) -> Result<()> {
-        let _turn = match turns::read("ab_graph_task_group_begin") { Ok(turn) => turn, Err(error) => return Err(error) };
-        unsafe {
-            convert::check(sys::ab_graph_task_group_begin(stream.to_c()))
-        }
-    }
-
-    /// Ends a task group. Its id holds until the graph is reset or freed.
-    #[inline]
-    pub fn task_group_end(stream: Option<&Stream>) -> Result<i64> {
-        let _turn = match turns::read("ab_graph_task_group_end") { Ok(turn) => turn, Err(error) => return Err(error) };
-        unsafe {
-            let mut result = std::mem::zeroed();
-            convert::check(sys::ab_graph_task_group_end(&mut result, stream.to_c()))?;
-            Ok(FromC::from_c(result))
-        }
-    }
-
-    /// The group's operators, issued on the stream from here to ab_graph_task_update_end, do not run: they replace the group's arguments. Results still go to the tensors that were captured.
-    #[inline]
-    pub fn task_update_begin(stream: Option<&Stream>, group: i64) -> Result<()> {
-        let _turn = match turns::read("ab_graph_task_update_begin") { Ok(turn) => turn, Err(error) => return Err(error) };
-        unsafe {
-            convert::check(sys::ab_graph_task_update_begin(stream.to_c(), group))
-        }
-    }
-
-    /// Ends the update of a task group.
-    #[inline]
-    pub fn task_update_end(stream: Option<&Stream>) -> Result<()> {
-        let _turn = match turns::read("ab_graph_task_update_end") { Ok(turn) => turn, Err(error) => return Err(error) };
-        unsafe {
-            convert::check(sys::ab_graph_task_update_end(stream.to_c()))
         }
     }
 }
@@ -3846,185 +4056,21 @@ impl Closure {
     }
 }
 
-/// The functions whose C names begin with `ab_init_`.
-pub mod init {
-    use super::*;
-
-    /// The gain that suits a nonlinearity such as "relu" or "tanh". param is the slope of "leaky_relu".
-    #[inline]
-    pub fn calculate_gain(nonlinearity: &str, param: Option<f64>) -> Result<f64> {
-        let nonlinearity = Text::new(Some(nonlinearity), "ab_init_calculate_gain", "nonlinearity")?;
-        unsafe {
-            let mut result = std::mem::zeroed();
-            convert::check(sys::ab_init_calculate_gain(&mut result, nonlinearity.as_ptr(), param.to_c(), param.is_none().to_c()))?;
-            Ok(FromC::from_c(result))
-        }
-    }
-
-    /// Fills the tensor with one number. Like every initialiser, it works in place and autograd does not record it.
-    #[inline]
-    pub fn constant(tensor: &Tensor, val: impl Into<Scalar>) -> Result<()> {
-        let _turn = match turns::restructure("ab_init_constant", &[&tensor]) { Ok(turn) => turn, Err(error) => return Err(error) };
-        let val = val.into().to_c();
-        unsafe {
-            convert::check(sys::ab_init_constant(tensor.to_c(), &val))
-        }
-    }
-
-    /// torch.nn.init.uniform_.
-    #[inline]
-    pub fn uniform(tensor: &Tensor, a: Option<f64>, b: Option<f64>, generator: Option<&Generator>) -> Result<()> {
-        let _turn = match turns::restructure("ab_init_uniform", &[&tensor]) { Ok(turn) => turn, Err(error) => return Err(error) };
-        let a = a.unwrap_or(0.0);
-        let b = b.unwrap_or(1.0);
-        unsafe {
-            convert::check(sys::ab_init_uniform(tensor.to_c(), a, b, generator.to_c()))
-        }
-    }
-
-    /// torch.nn.init.uniform_.
-    #[inline]
-    pub fn uniform_with(tensor: &Tensor, options: InitUniformOptions) -> Result<()> {
-        uniform(tensor, Some(options.a), Some(options.b), options.generator)
-    }
-
-    /// torch.nn.init.normal_.
-    #[inline]
-    pub fn normal(tensor: &Tensor, mean: Option<f64>, std: Option<f64>, generator: Option<&Generator>) -> Result<()> {
-        let _turn = match turns::restructure("ab_init_normal", &[&tensor]) { Ok(turn) => turn, Err(error) => return Err(error) };
-        let mean = mean.unwrap_or(0.0);
-        let std = std.unwrap_or(1.0);
-        unsafe {
-            convert::check(sys::ab_init_normal(tensor.to_c(), mean, std, generator.to_c()))
-        }
-    }
-
-    /// torch.nn.init.normal_.
-    #[inline]
-    pub fn normal_with(tensor: &Tensor, options: InitNormalOptions) -> Result<()> {
-        normal(tensor, Some(options.mean), Some(options.std), options.generator)
-    }
-
-    /// Draws from a normal distribution that is cut off below a and above b, as torch.nn.init.trunc_normal_ does.
-    #[inline]
-    pub fn trunc_normal(tensor: &Tensor, mean: Option<f64>, std: Option<f64>, a: Option<f64>, b: Option<f64>, generator: Option<&Generator>) -> Result<()> {
-        let _turn = match turns::restructure("ab_init_trunc_normal", &[&tensor]) { Ok(turn) => turn, Err(error) => return Err(error) };
-        let mean = mean.unwrap_or(0.0);
-        let std = std.unwrap_or(1.0);
-        let a = a.unwrap_or(-2.0);
-        let b = b.unwrap_or(2.0);
-        unsafe {
-            convert::check(sys::ab_init_trunc_normal(tensor.to_c(), mean, std, a, b, generator.to_c()))
-        }
-    }
-
-    /// Draws from a normal distribution that is cut off below a and above b, as torch.nn.init.trunc_normal_ does.
-    #[inline]
-    pub fn trunc_normal_with(tensor: &Tensor, options: InitTruncNormalOptions) -> Result<()> {
-        trunc_normal(tensor, Some(options.mean), Some(options.std), Some(options.a), Some(options.b), options.generator)
-    }
-
-    /// torch.nn.init.xavier_uniform_.
-    #[inline]
-    pub fn xavier_uniform(tensor: &Tensor, gain: Option<f64>, generator: Option<&Generator>) -> Result<()> {
-        let _turn = match turns::restructure("ab_init_xavier_uniform", &[&tensor]) { Ok(turn) => turn, Err(error) => return Err(error) };
-        let gain = gain.unwrap_or(1.0);
-        unsafe {
-            convert::check(sys::ab_init_xavier_uniform(tensor.to_c(), gain, generator.to_c()))
-        }
-    }
-
-    /// torch.nn.init.xavier_normal_.
-    #[inline]
-    pub fn xavier_normal(tensor: &Tensor, gain: Option<f64>, generator: Option<&Generator>) -> Result<()> {
-        let _turn = match turns::restructure("ab_init_xavier_normal", &[&tensor]) { Ok(turn) => turn, Err(error) => return Err(error) };
-        let gain = gain.unwrap_or(1.0);
-        unsafe {
-            convert::check(sys::ab_init_xavier_normal(tensor.to_c(), gain, generator.to_c()))
-        }
-    }
-
-    /// torch.nn.init.kaiming_uniform_.
-    #[inline]
-    pub fn kaiming_uniform(tensor: &Tensor, a: Option<f64>, mode: Option<&str>, nonlinearity: Option<&str>, generator: Option<&Generator>) -> Result<()> {
-        let _turn = match turns::restructure("ab_init_kaiming_uniform", &[&tensor]) { Ok(turn) => turn, Err(error) => return Err(error) };
-        let a = a.unwrap_or(0.0);
-        let mode = Text::new(Some(mode.unwrap_or("fan_in")), "ab_init_kaiming_uniform", "mode")?;
-        let nonlinearity = Text::new(Some(nonlinearity.unwrap_or("leaky_relu")), "ab_init_kaiming_uniform", "nonlinearity")?;
-        unsafe {
-            convert::check(sys::ab_init_kaiming_uniform(tensor.to_c(), a, mode.as_ptr(), nonlinearity.as_ptr(), generator.to_c()))
-        }
-    }
-
-    /// torch.nn.init.kaiming_uniform_.
-    #[inline]
-    pub fn kaiming_uniform_with(tensor: &Tensor, options: InitKaimingUniformOptions) -> Result<()> {
-        kaiming_uniform(tensor, Some(options.a), Some(options.mode), Some(options.nonlinearity), options.generator)
-    }
-
-    /// torch.nn.init.kaiming_normal_.
-    #[inline]
-    pub fn kaiming_normal(tensor: &Tensor, a: Option<f64>, mode: Option<&str>, nonlinearity: Option<&str>, generator: Option<&Generator>) -> Result<()> {
-        let _turn = match turns::restructure("ab_init_kaiming_normal", &[&tensor]) { Ok(turn) => turn, Err(error) => return Err(error) };
-        let a = a.unwrap_or(0.0);
-        let mode = Text::new(Some(mode.unwrap_or("fan_in")), "ab_init_kaiming_normal", "mode")?;
-        let nonlinearity = Text::new(Some(nonlinearity.unwrap_or("leaky_relu")), "ab_init_kaiming_normal", "nonlinearity")?;
-        unsafe {
-            convert::check(sys::ab_init_kaiming_normal(tensor.to_c(), a, mode.as_ptr(), nonlinearity.as_ptr(), generator.to_c()))
-        }
-    }
-
-    /// torch.nn.init.kaiming_normal_.
-    #[inline]
-    pub fn kaiming_normal_with(tensor: &Tensor, options: InitKaimingNormalOptions) -> Result<()> {
-        kaiming_normal(tensor, Some(options.a), Some(options.mode), Some(options.nonlinearity), options.generator)
-    }
-
-    /// torch.nn.init.orthogonal_.
-    #[inline]
-    pub fn orthogonal(tensor: &Tensor, gain: Option<f64>, generator: Option<&Generator>) -> Result<()> {
-        let _turn = match turns::restructure("ab_init_orthogonal", &[&tensor]) { Ok(turn) => turn, Err(error) => return Err(error) };
-        let gain = gain.unwrap_or(1.0);
-        unsafe {
-            convert::check(sys::ab_init_orthogonal(tensor.to_c(), gain, generator.to_c()))
-        }
-    }
-
-    /// torch.nn.init.sparse_.
-    #[inline]
-    pub fn sparse(tensor: &Tensor, sparsity: f64, std: Option<f64>, generator: Option<&Generator>) -> Result<()> {
-        let _turn = match turns::restructure("ab_init_sparse", &[&tensor]) { Ok(turn) => turn, Err(error) => return Err(error) };
-        let std = std.unwrap_or(0.01);
-        unsafe {
-            convert::check(sys::ab_init_sparse(tensor.to_c(), sparsity, std, generator.to_c()))
-        }
-    }
-
-    /// torch.nn.init.eye_.
-    #[inline]
-    pub fn eye(tensor: &Tensor) -> Result<()> {
-        let _turn = match turns::restructure("ab_init_eye", &[&tensor]) { Ok(turn) => turn, Err(error) => return Err(error) };
-        unsafe {
-            convert::check(sys::ab_init_eye(tensor.to_c()))
-        }
-    }
-
-    /// torch.nn.init.dirac_.
-    #[inline]
-    pub fn dirac(tensor: &Tensor, groups: Option<i64>) -> Result<()> {
-        let _turn = match turns::restructure("ab_init_dirac", &[&tensor]) { Ok(turn) => turn, Err(error) => return Err(error) };
-        let groups = groups.unwrap_or(1);
-        unsafe {
-            convert::check(sys::ab_init_dirac(tensor.to_c(), groups))
-        }
-    }
-}
-
 /// The functions whose C names begin with `ab_npu_`.
 pub mod npu {
     use super::*;
 
-    /// Registers the backend now rather than on first use of "npu".
+    /// Whether "npu" means the simulator, rather than a vendor's backend or nothing.
+    #[inline]
+    pub fn is_simulated() -> Result<bool> {
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_npu_is_simulated(&mut result))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Starts the npu's backend now, rather than when something is first made on it.
     #[inline]
     pub fn init() -> Result<()> {
         unsafe {
@@ -4032,7 +4078,7 @@ pub mod npu {
         }
     }
 
-    /// Whether the backend is registered.
+    /// Whether the npu's backend has started.
     #[inline]
     pub fn is_initialized() -> Result<bool> {
         unsafe {
@@ -4042,7 +4088,7 @@ pub mod npu {
         }
     }
 
-    /// The devices left visible by ASCEND_RT_VISIBLE_DEVICES; 0 when another backend holds PrivateUse1.
+    /// The devices left visible by ASCEND_RT_VISIBLE_DEVICES; 0 when there is no backend for them.
     #[inline]
     pub fn device_count() -> Result<i32> {
         unsafe {
@@ -4080,13 +4126,84 @@ pub mod npu {
         }
     }
 
-    /// The name of the simulated chip.
+    /// The name of the chip.
     #[inline]
     pub fn device_name(device: Option<i32>) -> Result<String> {
         let device = device.unwrap_or(-1);
         unsafe {
             let mut result = std::mem::zeroed();
             convert::check(sys::ab_npu_device_name(&mut result, device))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// One figure by its key in torch.npu.memory_stats, such as "allocated_bytes.all.current" or "num_ooms".
+    #[inline]
+    pub fn memory_stat(device: Option<i32>, key: &str) -> Result<i64> {
+        let device = device.unwrap_or(-1);
+        let key = Text::new(Some(key), "ab_npu_memory_stat", "key")?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_npu_memory_stat(&mut result, device, key.as_ptr()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Every figure of torch.npu.memory_stats, as one flat JSON object.
+    #[inline]
+    pub fn memory_stats(device: Option<i32>) -> Result<String> {
+        let device = device.unwrap_or(-1);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_npu_memory_stats(&mut result, device))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// The memory that is not reserved, and the device's capacity.
+    #[inline]
+    pub fn mem_get_info(device: Option<i32>) -> Result<(i64, i64)> {
+        let device = device.unwrap_or(-1);
+        unsafe {
+            let mut free_bytes = std::mem::zeroed();
+            let mut total_bytes = std::mem::zeroed();
+            convert::check(sys::ab_npu_mem_get_info(&mut free_bytes, &mut total_bytes, device))?;
+            Ok((FromC::from_c(free_bytes), FromC::from_c(total_bytes)))
+        }
+    }
+
+    /// Sets each peak to its current figure.
+    #[inline]
+    pub fn reset_peak_memory_stats(device: Option<i32>) -> Result<()> {
+        let device = device.unwrap_or(-1);
+        unsafe {
+            convert::check(sys::ab_npu_reset_peak_memory_stats(device))
+        }
+    }
+
+    /// Sets the running totals to zero.
+    #[inline]
+    pub fn reset_accumulated_memory_stats(device: Option<i32>) -> Result<()> {
+        let device = device.unwrap_or(-1);
+        unsafe {
+            convert::check(sys::ab_npu_reset_accumulated_memory_stats(device))
+        }
+    }
+
+    /// Waits for every device, and releases their unused segments.
+    #[inline]
+    pub fn empty_cache() -> Result<()> {
+        unsafe {
+            convert::check(sys::ab_npu_empty_cache())
+        }
+    }
+
+    /// A positive id for a private pool. torch's pair for the id is (0, id).
+    #[inline]
+    pub fn pool_new_id() -> Result<i64> {
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_npu_pool_new_id(&mut result))?;
             Ok(FromC::from_c(result))
         }
     }
@@ -4297,29 +4414,6 @@ pub mod npu {
         }
     }
 
-    /// One figure by its key in torch.npu.memory_stats, such as "allocated_bytes.all.current" or "num_ooms".
-    #[inline]
-    pub fn memory_stat(device: Option<i32>, key: &str) -> Result<i64> {
-        let device = device.unwrap_or(-1);
-        let key = Text::new(Some(key), "ab_npu_memory_stat", "key")?;
-        unsafe {
-            let mut result = std::mem::zeroed();
-            convert::check(sys::ab_npu_memory_stat(&mut result, device, key.as_ptr()))?;
-            Ok(FromC::from_c(result))
-        }
-    }
-
-    /// Every figure of torch.npu.memory_stats, as one flat JSON object.
-    #[inline]
-    pub fn memory_stats(device: Option<i32>) -> Result<String> {
-        let device = device.unwrap_or(-1);
-        unsafe {
-            let mut result = std::mem::zeroed();
-            convert::check(sys::ab_npu_memory_stats(&mut result, device))?;
-            Ok(FromC::from_c(result))
-        }
-    }
-
     /// The table that torch.npu.memory_summary returns.
     #[inline]
     pub fn memory_summary(device: Option<i32>, abbreviated: Option<bool>) -> Result<String> {
@@ -4357,44 +4451,6 @@ pub mod npu {
             let mut result = std::mem::zeroed();
             convert::check(sys::ab_npu_memory_history(&mut result))?;
             Ok(FromC::from_c(result))
-        }
-    }
-
-    /// The memory that is not reserved, and the device's capacity.
-    #[inline]
-    pub fn mem_get_info(device: Option<i32>) -> Result<(i64, i64)> {
-        let device = device.unwrap_or(-1);
-        unsafe {
-            let mut free_bytes = std::mem::zeroed();
-            let mut total_bytes = std::mem::zeroed();
-            convert::check(sys::ab_npu_mem_get_info(&mut free_bytes, &mut total_bytes, device))?;
-            Ok((FromC::from_c(free_bytes), FromC::from_c(total_bytes)))
-        }
-    }
-
-    /// Sets each peak to its current figure.
-    #[inline]
-    pub fn reset_peak_memory_stats(device: Option<i32>) -> Result<()> {
-        let device = device.unwrap_or(-1);
-        unsafe {
-            convert::check(sys::ab_npu_reset_peak_memory_stats(device))
-        }
-    }
-
-    /// Sets the running totals to zero.
-    #[inline]
-    pub fn reset_accumulated_memory_stats(device: Option<i32>) -> Result<()> {
-        let device = device.unwrap_or(-1);
-        unsafe {
-            convert::check(sys::ab_npu_reset_accumulated_memory_stats(device))
-        }
-    }
-
-    /// Waits for every device, and releases their unused segments.
-    #[inline]
-    pub fn empty_cache() -> Result<()> {
-        unsafe {
-            convert::check(sys::ab_npu_empty_cache())
         }
     }
 
@@ -4442,16 +4498,6 @@ pub mod npu {
         let _turn = match turns::read("ab_npu_erase_stream") { Ok(turn) => turn, Err(error) => return Err(error) };
         unsafe {
             convert::check(sys::ab_npu_erase_stream(self_.to_c(), stream.to_c()))
-        }
-    }
-
-    /// A positive id for a private pool. torch's pair for the id is (0, id).
-    #[inline]
-    pub fn pool_new_id() -> Result<i64> {
-        unsafe {
-            let mut result = std::mem::zeroed();
-            convert::check(sys::ab_npu_pool_new_id(&mut result))?;
-            Ok(FromC::from_c(result))
         }
     }
 
@@ -4594,6 +4640,180 @@ pub mod npu {
         let hook = &Closure::host_function(hook)?;
         unsafe {
             convert::check(sys::ab_npu_set_activation_hook(hook.to_c()))
+        }
+    }
+}
+
+/// The functions whose C names begin with `ab_init_`.
+pub mod init {
+    use super::*;
+
+    /// The gain that suits a nonlinearity such as "relu" or "tanh". param is the slope of "leaky_relu".
+    #[inline]
+    pub fn calculate_gain(nonlinearity: &str, param: Option<f64>) -> Result<f64> {
+        let nonlinearity = Text::new(Some(nonlinearity), "ab_init_calculate_gain", "nonlinearity")?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_init_calculate_gain(&mut result, nonlinearity.as_ptr(), param.to_c(), param.is_none().to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Fills the tensor with one number. Like every initialiser, it works in place and autograd does not record it.
+    #[inline]
+    pub fn constant(tensor: &Tensor, val: impl Into<Scalar>) -> Result<()> {
+        let _turn = match turns::restructure("ab_init_constant", &[&tensor]) { Ok(turn) => turn, Err(error) => return Err(error) };
+        let val = val.into().to_c();
+        unsafe {
+            convert::check(sys::ab_init_constant(tensor.to_c(), &val))
+        }
+    }
+
+    /// torch.nn.init.uniform_.
+    #[inline]
+    pub fn uniform(tensor: &Tensor, a: Option<f64>, b: Option<f64>, generator: Option<&Generator>) -> Result<()> {
+        let _turn = match turns::restructure("ab_init_uniform", &[&tensor]) { Ok(turn) => turn, Err(error) => return Err(error) };
+        let a = a.unwrap_or(0.0);
+        let b = b.unwrap_or(1.0);
+        unsafe {
+            convert::check(sys::ab_init_uniform(tensor.to_c(), a, b, generator.to_c()))
+        }
+    }
+
+    /// torch.nn.init.uniform_.
+    #[inline]
+    pub fn uniform_with(tensor: &Tensor, options: InitUniformOptions) -> Result<()> {
+        uniform(tensor, Some(options.a), Some(options.b), options.generator)
+    }
+
+    /// torch.nn.init.normal_.
+    #[inline]
+    pub fn normal(tensor: &Tensor, mean: Option<f64>, std: Option<f64>, generator: Option<&Generator>) -> Result<()> {
+        let _turn = match turns::restructure("ab_init_normal", &[&tensor]) { Ok(turn) => turn, Err(error) => return Err(error) };
+        let mean = mean.unwrap_or(0.0);
+        let std = std.unwrap_or(1.0);
+        unsafe {
+            convert::check(sys::ab_init_normal(tensor.to_c(), mean, std, generator.to_c()))
+        }
+    }
+
+    /// torch.nn.init.normal_.
+    #[inline]
+    pub fn normal_with(tensor: &Tensor, options: InitNormalOptions) -> Result<()> {
+        normal(tensor, Some(options.mean), Some(options.std), options.generator)
+    }
+
+    /// Draws from a normal distribution that is cut off below a and above b, as torch.nn.init.trunc_normal_ does.
+    #[inline]
+    pub fn trunc_normal(tensor: &Tensor, mean: Option<f64>, std: Option<f64>, a: Option<f64>, b: Option<f64>, generator: Option<&Generator>) -> Result<()> {
+        let _turn = match turns::restructure("ab_init_trunc_normal", &[&tensor]) { Ok(turn) => turn, Err(error) => return Err(error) };
+        let mean = mean.unwrap_or(0.0);
+        let std = std.unwrap_or(1.0);
+        let a = a.unwrap_or(-2.0);
+        let b = b.unwrap_or(2.0);
+        unsafe {
+            convert::check(sys::ab_init_trunc_normal(tensor.to_c(), mean, std, a, b, generator.to_c()))
+        }
+    }
+
+    /// Draws from a normal distribution that is cut off below a and above b, as torch.nn.init.trunc_normal_ does.
+    #[inline]
+    pub fn trunc_normal_with(tensor: &Tensor, options: InitTruncNormalOptions) -> Result<()> {
+        trunc_normal(tensor, Some(options.mean), Some(options.std), Some(options.a), Some(options.b), options.generator)
+    }
+
+    /// torch.nn.init.xavier_uniform_.
+    #[inline]
+    pub fn xavier_uniform(tensor: &Tensor, gain: Option<f64>, generator: Option<&Generator>) -> Result<()> {
+        let _turn = match turns::restructure("ab_init_xavier_uniform", &[&tensor]) { Ok(turn) => turn, Err(error) => return Err(error) };
+        let gain = gain.unwrap_or(1.0);
+        unsafe {
+            convert::check(sys::ab_init_xavier_uniform(tensor.to_c(), gain, generator.to_c()))
+        }
+    }
+
+    /// torch.nn.init.xavier_normal_.
+    #[inline]
+    pub fn xavier_normal(tensor: &Tensor, gain: Option<f64>, generator: Option<&Generator>) -> Result<()> {
+        let _turn = match turns::restructure("ab_init_xavier_normal", &[&tensor]) { Ok(turn) => turn, Err(error) => return Err(error) };
+        let gain = gain.unwrap_or(1.0);
+        unsafe {
+            convert::check(sys::ab_init_xavier_normal(tensor.to_c(), gain, generator.to_c()))
+        }
+    }
+
+    /// torch.nn.init.kaiming_uniform_.
+    #[inline]
+    pub fn kaiming_uniform(tensor: &Tensor, a: Option<f64>, mode: Option<&str>, nonlinearity: Option<&str>, generator: Option<&Generator>) -> Result<()> {
+        let _turn = match turns::restructure("ab_init_kaiming_uniform", &[&tensor]) { Ok(turn) => turn, Err(error) => return Err(error) };
+        let a = a.unwrap_or(0.0);
+        let mode = Text::new(Some(mode.unwrap_or("fan_in")), "ab_init_kaiming_uniform", "mode")?;
+        let nonlinearity = Text::new(Some(nonlinearity.unwrap_or("leaky_relu")), "ab_init_kaiming_uniform", "nonlinearity")?;
+        unsafe {
+            convert::check(sys::ab_init_kaiming_uniform(tensor.to_c(), a, mode.as_ptr(), nonlinearity.as_ptr(), generator.to_c()))
+        }
+    }
+
+    /// torch.nn.init.kaiming_uniform_.
+    #[inline]
+    pub fn kaiming_uniform_with(tensor: &Tensor, options: InitKaimingUniformOptions) -> Result<()> {
+        kaiming_uniform(tensor, Some(options.a), Some(options.mode), Some(options.nonlinearity), options.generator)
+    }
+
+    /// torch.nn.init.kaiming_normal_.
+    #[inline]
+    pub fn kaiming_normal(tensor: &Tensor, a: Option<f64>, mode: Option<&str>, nonlinearity: Option<&str>, generator: Option<&Generator>) -> Result<()> {
+        let _turn = match turns::restructure("ab_init_kaiming_normal", &[&tensor]) { Ok(turn) => turn, Err(error) => return Err(error) };
+        let a = a.unwrap_or(0.0);
+        let mode = Text::new(Some(mode.unwrap_or("fan_in")), "ab_init_kaiming_normal", "mode")?;
+        let nonlinearity = Text::new(Some(nonlinearity.unwrap_or("leaky_relu")), "ab_init_kaiming_normal", "nonlinearity")?;
+        unsafe {
+            convert::check(sys::ab_init_kaiming_normal(tensor.to_c(), a, mode.as_ptr(), nonlinearity.as_ptr(), generator.to_c()))
+        }
+    }
+
+    /// torch.nn.init.kaiming_normal_.
+    #[inline]
+    pub fn kaiming_normal_with(tensor: &Tensor, options: InitKaimingNormalOptions) -> Result<()> {
+        kaiming_normal(tensor, Some(options.a), Some(options.mode), Some(options.nonlinearity), options.generator)
+    }
+
+    /// torch.nn.init.orthogonal_.
+    #[inline]
+    pub fn orthogonal(tensor: &Tensor, gain: Option<f64>, generator: Option<&Generator>) -> Result<()> {
+        let _turn = match turns::restructure("ab_init_orthogonal", &[&tensor]) { Ok(turn) => turn, Err(error) => return Err(error) };
+        let gain = gain.unwrap_or(1.0);
+        unsafe {
+            convert::check(sys::ab_init_orthogonal(tensor.to_c(), gain, generator.to_c()))
+        }
+    }
+
+    /// torch.nn.init.sparse_.
+    #[inline]
+    pub fn sparse(tensor: &Tensor, sparsity: f64, std: Option<f64>, generator: Option<&Generator>) -> Result<()> {
+        let _turn = match turns::restructure("ab_init_sparse", &[&tensor]) { Ok(turn) => turn, Err(error) => return Err(error) };
+        let std = std.unwrap_or(0.01);
+        unsafe {
+            convert::check(sys::ab_init_sparse(tensor.to_c(), sparsity, std, generator.to_c()))
+        }
+    }
+
+    /// torch.nn.init.eye_.
+    #[inline]
+    pub fn eye(tensor: &Tensor) -> Result<()> {
+        let _turn = match turns::restructure("ab_init_eye", &[&tensor]) { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            convert::check(sys::ab_init_eye(tensor.to_c()))
+        }
+    }
+
+    /// torch.nn.init.dirac_.
+    #[inline]
+    pub fn dirac(tensor: &Tensor, groups: Option<i64>) -> Result<()> {
+        let _turn = match turns::restructure("ab_init_dirac", &[&tensor]) { Ok(turn) => turn, Err(error) => return Err(error) };
+        let groups = groups.unwrap_or(1);
+        unsafe {
+            convert::check(sys::ab_init_dirac(tensor.to_c(), groups))
         }
     }
 }

@@ -54,6 +54,14 @@ pub struct ab_value_s([u8; 0]);
 pub type ab_value = *mut ab_value_s;
 
 #[repr(C)]
+pub struct ab_event_s([u8; 0]);
+pub type ab_event = *mut ab_event_s;
+
+#[repr(C)]
+pub struct ab_graph_s([u8; 0]);
+pub type ab_graph = *mut ab_graph_s;
+
+#[repr(C)]
 pub struct ab_closure_s([u8; 0]);
 pub type ab_closure = *mut ab_closure_s;
 
@@ -100,14 +108,6 @@ pub type ab_batches = *mut ab_batches_s;
 #[repr(C)]
 pub struct ab_program_s([u8; 0]);
 pub type ab_program = *mut ab_program_s;
-
-#[repr(C)]
-pub struct ab_event_s([u8; 0]);
-pub type ab_event = *mut ab_event_s;
-
-#[repr(C)]
-pub struct ab_graph_s([u8; 0]);
-pub type ab_graph = *mut ab_graph_s;
 
 pub type ab_error_kind = i32;
 pub const AB_ERROR_RUNTIME: ab_error_kind = 1;
@@ -324,6 +324,8 @@ pub type ab_npu_oom_hook = Option<unsafe extern "C" fn(context: *mut c_void)>;
 
 pub type ab_callback = Option<unsafe extern "C" fn(context: *mut c_void, call: ab_call)>;
 
+pub type ab_oom_hook = Option<unsafe extern "C" fn(context: *mut c_void)>;
+
 pub type ab_release = Option<unsafe extern "C" fn(context: *mut c_void)>;
 
 pub type ab_npu_locator = Option<unsafe extern "C" fn(context: *mut c_void)>;
@@ -355,6 +357,73 @@ extern "C" {
     pub fn ab_device_set_current(device: ab_device) -> *mut ab_error;
     pub fn ab_device_synchronize(device: ab_device) -> *mut ab_error;
     pub fn ab_device_manual_seed(device: ab_device, seed: u64) -> *mut ab_error;
+    pub fn ab_device_manual_seed_all(device: ab_device, seed: u64) -> *mut ab_error;
+    pub fn ab_device_name(result: *mut *mut c_char, device: ab_device) -> *mut ab_error;
+    pub fn ab_load_backend(path: *const c_char) -> *mut ab_error;
+    pub fn ab_device_new_stream(result: *mut ab_stream, device: ab_device, priority: c_int) -> *mut ab_error;
+    pub fn ab_device_default_stream(result: *mut ab_stream, device: ab_device) -> *mut ab_error;
+    pub fn ab_device_current_stream(result: *mut ab_stream, device: ab_device) -> *mut ab_error;
+    pub fn ab_device_stream_from_id(result: *mut ab_stream, device: ab_device, id: i64) -> *mut ab_error;
+    pub fn ab_device_external_stream(result: *mut ab_stream, device: ab_device, native_handle: u64) -> *mut ab_error;
+    pub fn ab_stream_device(result: *mut ab_device, stream: ab_stream) -> *mut ab_error;
+    pub fn ab_stream_native_handle(result: *mut u64, stream: ab_stream) -> *mut ab_error;
+    pub fn ab_stream_set_current(stream: ab_stream) -> *mut ab_error;
+    pub fn ab_stream_id(result: *mut i64, stream: ab_stream) -> *mut ab_error;
+    pub fn ab_stream_device_index(result: *mut c_int, stream: ab_stream) -> *mut ab_error;
+    pub fn ab_stream_query(result: *mut c_int, stream: ab_stream) -> *mut ab_error;
+    pub fn ab_stream_synchronize(stream: ab_stream) -> *mut ab_error;
+    pub fn ab_stream_wait_stream(stream: ab_stream, other: ab_stream) -> *mut ab_error;
+    pub fn ab_stream_is_capturing(result: *mut c_int, stream: ab_stream) -> *mut ab_error;
+    pub fn ab_stream_free(self_: ab_stream);
+    pub fn ab_device_new_event(result: *mut ab_event, device: ab_device, flags: ab_event_flags) -> *mut ab_error;
+    pub fn ab_event_device(result: *mut ab_device, event: ab_event) -> *mut ab_error;
+    pub fn ab_event_free(event: ab_event);
+    pub fn ab_event_record(event: ab_event, stream: ab_stream) -> *mut ab_error;
+    pub fn ab_event_wait(event: ab_event, stream: ab_stream) -> *mut ab_error;
+    pub fn ab_event_query(result: *mut c_int, event: ab_event) -> *mut ab_error;
+    pub fn ab_event_synchronize(event: ab_event) -> *mut ab_error;
+    pub fn ab_event_elapsed_time(result: *mut f64, start: ab_event, end: ab_event) -> *mut ab_error;
+    pub fn ab_event_device_index(result: *mut c_int, event: ab_event) -> *mut ab_error;
+    pub fn ab_device_new_graph(result: *mut ab_graph, device: ab_device) -> *mut ab_error;
+    pub fn ab_device_new_graph_pool(result: *mut i64, device: ab_device) -> *mut ab_error;
+    pub fn ab_graph_free(graph: ab_graph);
+    pub fn ab_graph_capture_begin(graph: ab_graph, pool: i64, mode: ab_graph_capture_mode) -> *mut ab_error;
+    pub fn ab_graph_capture_end(graph: ab_graph) -> *mut ab_error;
+    pub fn ab_graph_replay(graph: ab_graph) -> *mut ab_error;
+    pub fn ab_graph_reset(graph: ab_graph) -> *mut ab_error;
+    pub fn ab_graph_pool(result: *mut i64, graph: ab_graph) -> *mut ab_error;
+    pub fn ab_device_memory_stat(result: *mut i64, device: ab_device, key: *const c_char) -> *mut ab_error;
+    pub fn ab_device_memory_stats(keys: *mut *mut *mut c_char, keys_len: *mut c_int, figures: *mut *mut i64, figures_len: *mut c_int, device: ab_device) -> *mut ab_error;
+    pub fn ab_device_memory_info(free_bytes: *mut i64, total_bytes: *mut i64, device: ab_device) -> *mut ab_error;
+    pub fn ab_device_reset_peak_memory_stats(device: ab_device) -> *mut ab_error;
+    pub fn ab_device_reset_accumulated_memory_stats(device: ab_device) -> *mut ab_error;
+    pub fn ab_device_empty_cache(device: ab_device) -> *mut ab_error;
+    pub fn ab_device_pin_memory(result: *mut ab_tensor, device: ab_device, tensor: ab_tensor) -> *mut ab_error;
+    pub fn ab_add_oom_hook(hook: ab_oom_hook, context: *mut c_void) -> *mut ab_error;
+    pub fn ab_remove_oom_hook(hook: ab_oom_hook, context: *mut c_void) -> *mut ab_error;
+    pub fn ab_npu_is_simulated(result: *mut c_int) -> *mut ab_error;
+    pub fn ab_npu_init() -> *mut ab_error;
+    pub fn ab_npu_is_initialized(result: *mut c_int) -> *mut ab_error;
+    pub fn ab_npu_device_count(result: *mut c_int) -> *mut ab_error;
+    pub fn ab_npu_current_device(result: *mut c_int) -> *mut ab_error;
+    pub fn ab_npu_set_device(device: c_int) -> *mut ab_error;
+    pub fn ab_npu_synchronize(device: c_int) -> *mut ab_error;
+    pub fn ab_npu_device_name(result: *mut *mut c_char, device: c_int) -> *mut ab_error;
+    pub fn ab_npu_memory_stat(result: *mut i64, device: c_int, key: *const c_char) -> *mut ab_error;
+    pub fn ab_npu_memory_stats(result: *mut *mut c_char, device: c_int) -> *mut ab_error;
+    pub fn ab_npu_mem_get_info(free_bytes: *mut i64, total_bytes: *mut i64, device: c_int) -> *mut ab_error;
+    pub fn ab_npu_reset_peak_memory_stats(device: c_int) -> *mut ab_error;
+    pub fn ab_npu_reset_accumulated_memory_stats(device: c_int) -> *mut ab_error;
+    pub fn ab_npu_empty_cache() -> *mut ab_error;
+    pub fn ab_npu_pool_new_id(result: *mut i64) -> *mut ab_error;
+    pub fn ab_npu_add_oom_hook(hook: ab_npu_oom_hook, context: *mut c_void) -> *mut ab_error;
+    pub fn ab_npu_remove_oom_hook(hook: ab_npu_oom_hook, context: *mut c_void) -> *mut ab_error;
+    pub fn ab_stream_from_pool(result: *mut ab_stream, device: c_int, priority: c_int) -> *mut ab_error;
+    pub fn ab_stream_default(result: *mut ab_stream, device: c_int) -> *mut ab_error;
+    pub fn ab_stream_current(result: *mut ab_stream, device: c_int) -> *mut ab_error;
+    pub fn ab_stream_from_id(result: *mut ab_stream, device: c_int, id: i64) -> *mut ab_error;
+    pub fn ab_event_new(result: *mut ab_event, flags: ab_event_flags) -> *mut ab_error;
+    pub fn ab_graph_new(result: *mut ab_graph) -> *mut ab_error;
     pub fn ab_dtype_size(result: *mut i64, dtype: ab_dtype) -> *mut ab_error;
     pub fn ab_tensor_from_data(result: *mut ab_tensor, data: *const c_void, nbytes: usize, shape: *const i64, ndim: c_int, dtype: ab_dtype, device: ab_device) -> *mut ab_error;
     pub fn ab_tensor_from_number(result: *mut ab_tensor, value: *const ab_scalar) -> *mut ab_error;
@@ -378,7 +447,6 @@ extern "C" {
     pub fn ab_tensor_storage(result: *mut ab_storage, self_: ab_tensor) -> *mut ab_error;
     pub fn ab_storage_nbytes(result: *mut usize, self_: ab_storage) -> *mut ab_error;
     pub fn ab_storage_free(self_: ab_storage);
-    pub fn ab_stream_free(self_: ab_stream);
     pub fn ab_tensor_to_dlpack(result: *mut *mut c_void, self_: ab_tensor, versioned: c_int) -> *mut ab_error;
     pub fn ab_tensor_from_dlpack(result: *mut ab_tensor, managed: *mut c_void, versioned: c_int) -> *mut ab_error;
     pub fn ab_tensor_to_string(result: *mut *mut c_char, self_: ab_tensor) -> *mut ab_error;
@@ -676,14 +744,7 @@ extern "C" {
     pub fn ab_list_forward_pass_arguments(inputs: *mut *mut ab_tensor, inputs_len: *mut c_int, training: *mut c_int, call: ab_call) -> *mut ab_error;
     pub fn ab_list_forward_pass_return(call: ab_call, outputs: *const ab_tensor, outputs_len: c_int) -> *mut ab_error;
     pub fn ab_warning_handler_arguments(message: *mut *mut c_char, call: ab_call) -> *mut ab_error;
-    pub fn ab_npu_init() -> *mut ab_error;
-    pub fn ab_npu_is_initialized(result: *mut c_int) -> *mut ab_error;
     pub fn ab_npu_set_activation_hook(hook: ab_closure) -> *mut ab_error;
-    pub fn ab_npu_device_count(result: *mut c_int) -> *mut ab_error;
-    pub fn ab_npu_current_device(result: *mut c_int) -> *mut ab_error;
-    pub fn ab_npu_set_device(device: c_int) -> *mut ab_error;
-    pub fn ab_npu_synchronize(device: c_int) -> *mut ab_error;
-    pub fn ab_npu_device_name(result: *mut *mut c_char, device: c_int) -> *mut ab_error;
     pub fn ab_npu_device_properties(result: *mut *mut c_char, device: c_int) -> *mut ab_error;
     pub fn ab_npu_utilization(result: *mut c_int, device: c_int) -> *mut ab_error;
     pub fn ab_npu_environment(result: *mut *mut c_char) -> *mut ab_error;
@@ -706,16 +767,10 @@ extern "C" {
     pub fn ab_npu_allow_internal_format(result: *mut c_int) -> *mut ab_error;
     pub fn ab_npu_set_allow_internal_format(allow: c_int) -> *mut ab_error;
     pub fn ab_npu_storage_sizes(result: *mut *mut i64, result_len: *mut c_int, self_: ab_tensor) -> *mut ab_error;
-    pub fn ab_npu_memory_stat(result: *mut i64, device: c_int, key: *const c_char) -> *mut ab_error;
-    pub fn ab_npu_memory_stats(result: *mut *mut c_char, device: c_int) -> *mut ab_error;
     pub fn ab_npu_memory_summary(result: *mut *mut c_char, device: c_int, abbreviated: c_int) -> *mut ab_error;
     pub fn ab_npu_memory_snapshot(result: *mut *mut c_char) -> *mut ab_error;
     pub fn ab_npu_record_memory_history(enabled: c_int, max_entries: i64) -> *mut ab_error;
     pub fn ab_npu_memory_history(result: *mut *mut c_char) -> *mut ab_error;
-    pub fn ab_npu_mem_get_info(free_bytes: *mut i64, total_bytes: *mut i64, device: c_int) -> *mut ab_error;
-    pub fn ab_npu_reset_peak_memory_stats(device: c_int) -> *mut ab_error;
-    pub fn ab_npu_reset_accumulated_memory_stats(device: c_int) -> *mut ab_error;
-    pub fn ab_npu_empty_cache() -> *mut ab_error;
     pub fn ab_npu_memory_fraction(result: *mut f64, device: c_int) -> *mut ab_error;
     pub fn ab_npu_set_memory_fraction(fraction: f64, device: c_int) -> *mut ab_error;
     pub fn ab_npu_set_memory_capacity(nbytes: i64, device: c_int) -> *mut ab_error;
@@ -724,44 +779,15 @@ extern "C" {
     pub fn ab_npu_raw_delete(pointer: *mut c_void) -> *mut ab_error;
     pub fn ab_npu_borrow_memory(result: *mut ab_tensor, address: *mut c_void, nbytes: i64) -> *mut ab_error;
     pub fn ab_npu_erase_stream(self_: ab_tensor, stream: ab_stream) -> *mut ab_error;
-    pub fn ab_npu_add_oom_hook(hook: ab_npu_oom_hook, context: *mut c_void) -> *mut ab_error;
-    pub fn ab_npu_remove_oom_hook(hook: ab_npu_oom_hook, context: *mut c_void) -> *mut ab_error;
-    pub fn ab_npu_pool_new_id(result: *mut i64) -> *mut ab_error;
     pub fn ab_npu_pool_retain(pool: i64) -> *mut ab_error;
     pub fn ab_npu_pool_release(pool: i64) -> *mut ab_error;
     pub fn ab_npu_pool_use_count(result: *mut i64, pool: i64) -> *mut ab_error;
     pub fn ab_npu_pool_begin(pool: i64, device: c_int) -> *mut ab_error;
     pub fn ab_npu_pool_end(pool: i64, device: c_int) -> *mut ab_error;
-    pub fn ab_stream_from_pool(result: *mut ab_stream, device: c_int, priority: c_int) -> *mut ab_error;
     pub fn ab_stream_sync_launch(result: *mut ab_stream, device: c_int) -> *mut ab_error;
-    pub fn ab_stream_default(result: *mut ab_stream, device: c_int) -> *mut ab_error;
-    pub fn ab_stream_current(result: *mut ab_stream, device: c_int) -> *mut ab_error;
-    pub fn ab_stream_set_current(stream: ab_stream) -> *mut ab_error;
-    pub fn ab_stream_from_id(result: *mut ab_stream, device: c_int, id: i64) -> *mut ab_error;
-    pub fn ab_stream_id(result: *mut i64, stream: ab_stream) -> *mut ab_error;
-    pub fn ab_stream_device_index(result: *mut c_int, stream: ab_stream) -> *mut ab_error;
     pub fn ab_stream_launch_host_function(stream: ab_stream, function: ab_closure) -> *mut ab_error;
-    pub fn ab_stream_query(result: *mut c_int, stream: ab_stream) -> *mut ab_error;
-    pub fn ab_stream_synchronize(stream: ab_stream) -> *mut ab_error;
-    pub fn ab_stream_wait_stream(stream: ab_stream, other: ab_stream) -> *mut ab_error;
-    pub fn ab_stream_is_capturing(result: *mut c_int, stream: ab_stream) -> *mut ab_error;
-    pub fn ab_event_new(result: *mut ab_event, flags: ab_event_flags) -> *mut ab_error;
-    pub fn ab_event_free(event: ab_event);
-    pub fn ab_event_record(event: ab_event, stream: ab_stream) -> *mut ab_error;
-    pub fn ab_event_wait(event: ab_event, stream: ab_stream) -> *mut ab_error;
     pub fn ab_event_reset(event: ab_event, stream: ab_stream) -> *mut ab_error;
-    pub fn ab_event_query(result: *mut c_int, event: ab_event) -> *mut ab_error;
-    pub fn ab_event_synchronize(event: ab_event) -> *mut ab_error;
-    pub fn ab_event_elapsed_time(result: *mut f64, start: ab_event, end: ab_event) -> *mut ab_error;
     pub fn ab_event_recorded_time(result: *mut i64, event: ab_event) -> *mut ab_error;
-    pub fn ab_event_device_index(result: *mut c_int, event: ab_event) -> *mut ab_error;
-    pub fn ab_graph_new(result: *mut ab_graph) -> *mut ab_error;
-    pub fn ab_graph_free(graph: ab_graph);
-    pub fn ab_graph_capture_begin(graph: ab_graph, pool: i64, mode: ab_graph_capture_mode) -> *mut ab_error;
-    pub fn ab_graph_capture_end(graph: ab_graph) -> *mut ab_error;
-    pub fn ab_graph_replay(graph: ab_graph) -> *mut ab_error;
-    pub fn ab_graph_reset(graph: ab_graph) -> *mut ab_error;
-    pub fn ab_graph_pool(result: *mut i64, graph: ab_graph) -> *mut ab_error;
     pub fn ab_graph_describe(result: *mut *mut c_char, graph: ab_graph) -> *mut ab_error;
     pub fn ab_graph_task_group_begin(stream: ab_stream) -> *mut ab_error;
     pub fn ab_graph_task_group_end(result: *mut i64, stream: ab_stream) -> *mut ab_error;

@@ -34,6 +34,16 @@ handle!(
 );
 
 handle!(
+    /// A point in a stream's work.
+    Event, ab_event, ab_event_free
+);
+
+handle!(
+    /// Captured work that can be replayed.
+    Graph, ab_graph, ab_graph_free
+);
+
+handle!(
     /// A function of the host language, with what it has captured.
     Closure, ab_closure, ab_closure_free
 );
@@ -91,16 +101,6 @@ handle!(
 handle!(
     /// A model that runs without its source code, with its weights. Several threads may call one at once.
     Program, ab_program, ab_program_free
-);
-
-handle!(
-    /// A point in a stream's work.
-    Event, ab_event, ab_event_free
-);
-
-handle!(
-    /// Captured work that can be replayed.
-    Graph, ab_graph, ab_graph_free
 );
 
 unsafe impl Sync for DataParallel {}
@@ -345,6 +345,8 @@ by_address!(Generator);
 by_address!(Storage);
 by_address!(Stream);
 by_address!(ThreadState);
+by_address!(Event);
+by_address!(Graph);
 by_address!(Closure);
 by_address!(Call);
 by_address!(Optimizer);
@@ -356,8 +358,6 @@ by_address!(Scaler);
 by_address!(Schedule);
 by_address!(Batches);
 by_address!(Program);
-by_address!(Event);
-by_address!(Graph);
 
 /// For a loss's `reduction`: a loss for each element.
 pub const REDUCTION_NONE: i64 = 0;

@@ -1,5 +1,7 @@
 #include "core/handles/error.h"
 
+#include <c10/core/DeviceType.h>
+
 #include <new>
 #include <stdexcept>
 #include <string_view>
@@ -26,6 +28,10 @@ bool is(const std::exception& error) {
 
 ab_error_kind kind_of(const std::exception& error, std::string_view cause) {
   if (const auto* ours = dynamic_cast<const Error*>(&error)) return ours->kind();
+  // These are the words of c10's device interfaces for a function that a backend has not implemented.
+  for (const char* words : {"Backend doesn't support", "Backend doesn`t support", "getMemoryInfo is not implemented"}) {
+    if (cause.starts_with(words)) return AB_ERROR_UNAVAILABLE;
+  }
   if (is<c10::IndexError>(error) || is<std::out_of_range>(error)) return AB_ERROR_INDEX;
   if (is<c10::ValueError>(error) || is<std::invalid_argument>(error)) return AB_ERROR_VALUE;
   if (is<c10::TypeError>(error)) return AB_ERROR_TYPE;
@@ -47,6 +53,17 @@ std::string cause_of(const std::exception& error) {
   return std::string(text.substr(0, text.find_last_not_of(" \n") + 1));
 }
 
+// The autograd engine finds streams only on PyTorch's one accelerator, and asserts on meeting any other device.
+bool is_backward_beside_npu(std::string_view cause) {
+  return cause.starts_with("opt_") && cause.find("INTERNAL ASSERT FAILED") != cause.npos &&
+         cause.find("torch/csrc/autograd/") != cause.npos && c10::is_privateuse1_backend_registered();
+}
+
+constexpr const char* kOneAccelerator =
+    "PyTorch's autograd supports one accelerator in a process, and npu became that when it was first used. Run "
+    "backward "
+    "passes on CUDA, XPU or MPS in a process that makes nothing on npu";
+
 ab_error* make_error(ab_error_kind kind, const char* name, const std::string& cause) {
   return new ab_error{kind, name, name + (": " + cause)};
 }
@@ -59,6 +76,7 @@ ab_error* current_error(const char* name) noexcept {
       throw;
     } catch (const std::exception& error) {
       const std::string cause = cause_of(error);
+      if (is_backward_beside_npu(cause)) return make_error(AB_ERROR_UNAVAILABLE, name, kOneAccelerator);
       ab_error* made = make_error(kind_of(error, cause), name, cause);
       if (const auto* from_closure = dynamic_cast<const ClosureError*>(&error)) made->token = from_closure->token;
       return made;

@@ -1,5 +1,6 @@
 // The C functions that load and save programs, and telling the three kinds of file apart by their contents.
 #include "core/programs/loading.h"
+#include "core/devices/accelerators.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -92,9 +93,12 @@ ProgramPointer read_program(const Bytes& file, const char* path, std::string_vie
   }
   if (options.access == Bytes::Access::kMap)
     fail(AB_ERROR_VALUE, "it is ", kind, ", which cannot be mapped: load it without mmap");
-  if (names.empty()) return load_torchscript(archive, options.device);
-  return path ? load_aot_inductor(archive, path, name, options.device)
-              : load_package_bytes(archive, memory, name, options.device);
+  const ProgramPointer program = names.empty() ? load_torchscript(archive, options.device)
+                                 : path        ? load_aot_inductor(archive, path, name, options.device)
+                                               : load_package_bytes(archive, memory, name, options.device);
+  // libtorch's loaders choose the device themselves if none was named.
+  follow_libtorch();
+  return program;
 }
 
 ProgramPointer open_program(const char* path, const char* name, ab_device device, bool allow_code, bool mapped) {

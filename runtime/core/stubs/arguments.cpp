@@ -1,7 +1,8 @@
 #include "core/stubs/arguments.h"
 
-#include <ATen/DeviceAccelerator.h>
 #include <ATen/EmptyTensor.h>
+
+#include "core/handles/device_use.h"
 
 namespace ab {
 namespace {
@@ -32,11 +33,7 @@ c10::Device split_device(ab_device device, const char* argument) {
   return {types[device / kDeviceTypeStep], static_cast<c10::DeviceIndex>(index)};
 }
 
-c10::Device decode_device(ab_device device, const char* argument) {
-  const c10::Device decoded = split_device(device, argument);
-  if (decoded.is_privateuseone()) process->activate_backend();
-  return decoded;
-}
+c10::Device decode_device(ab_device device, const char* argument) { return use_device(split_device(device, argument)); }
 
 ab_device encode(c10::Device device) { return encode(device.type()) * kDeviceTypeStep + device.index() + 1; }
 
@@ -72,7 +69,7 @@ Reshaping::~Reshaping() {
 }
 
 std::optional<bool> pinned(std::optional<bool> pin_memory) {
-  if (pin_memory.value_or(false) && !at::getAccelerator(false)) process->activate_backend();
+  if (pin_memory.value_or(false)) use_pinned_memory();
   return pin_memory;
 }
 

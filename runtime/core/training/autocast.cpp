@@ -12,7 +12,7 @@ using namespace ab;
 namespace {
 
 c10::DeviceType autocast_device(ab_device device) {
-  const c10::DeviceType type = in::device(device, "device").type();
+  const c10::DeviceType type = split_device(device, "device").type();
   if (!at::autocast::is_autocast_available(type))
     fail(AB_ERROR_VALUE, "argument 'device' is ", type, ", which has no autocast");
   return type;

@@ -98,7 +98,8 @@ IValue Optimizer::state_dict() const {
       const c10::impl::GenericDict state = state_entries(rule_, state_of(group.parameters[i]));
       for (const auto& entry : state) {
         const at::Tensor tensor = entry.value().toTensor();
-        entry.setValue((entry.key().toStringRef() == "step" ? tensor.cpu() : tensor).clone());
+        // A second copy on the device might not fit there.
+        entry.setValue(tensor.is_cpu() || tensor.is_meta() ? tensor.clone() : tensor.cpu());
       }
       if (!state.empty()) states.insert(number[group.parameters[i].unsafeGetTensorImpl()], state);
     }

@@ -9,11 +9,13 @@ from types import ModuleType
 
 import torch
 
-from atenbind.runtime.npu.python import collector, devices
+from atenbind.generated.python import raw
+from atenbind.runtime.npu.python import devices
 from atenbind.runtime.npu.torch_npu import lifecycle, packages, stand_in
 from atenbind.runtime.npu.torch_npu.contrib import dropout
 from atenbind.runtime.npu.torch_patches import data_parallel, fakes, printing, sync_batch_norm
 from atenbind.runtime.npu.torch_patches.import_hooks import after_import
+from atenbind.runtime.python import collector
 from atenbind.runtime.support import errors
 
 # torch may be built without it.
@@ -38,7 +40,9 @@ class RaceError(errors.RaceError):
 
 def start_device() -> None:
     holder = torch._C._get_privateuse1_backend_name()
-    taken = vars(torch).get("npu", stand_in.MODULE) is not stand_in.MODULE
+    taken = vars(torch).get("npu", stand_in.MODULE) is not stand_in.MODULE or (
+        devices.is_available() and not raw.npu_is_simulated()
+    )
     if holder not in ("privateuseone", "npu") or taken:
         raise errors.UnavailableError(f"torch has room for one outside backend, and another has it, as {holder!r}")
     devices.init()

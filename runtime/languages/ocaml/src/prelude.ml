@@ -45,13 +45,14 @@ let inference_mode body = no_grad (fun () -> with_setting inference_enabled set_
 (** Runs the function with that npu as the current one. *)
 let with_device device body = with_setting Npu.current_device (fun device -> Npu.set_device ~device ()) device body
 
-(** Runs the function with the stream, and its device, as the current ones. *)
-let with_stream stream body =
-  with_device (Stream.device_index stream) (fun () ->
-      with_setting (fun () -> Stream.current ()) Stream.set_current stream body)
-
 (** Runs the function with the device as the one that its type means when given no index, for any type of device. *)
 let with_current_device device body = with_setting (fun () -> Device.current device) Device.set_current device body
+
+(** Runs the function with the stream, and its device, as the current ones. *)
+let with_stream stream body =
+  let device = Stream.device stream in
+  with_current_device device (fun () ->
+      with_setting (fun () -> Device.current_stream device) Stream.set_current stream body)
 
 open struct
   let with_autocast device dtype body =

@@ -44,8 +44,9 @@ pub fn with_device<T>(device: i32, body: impl FnOnce() -> Result<T>) -> Result<T
 
 /// Runs `body` with the stream, and its device, as the current ones.
 pub fn with_stream<T>(stream: &Stream, body: impl FnOnce() -> Result<T>) -> Result<T> {
-    with_device(stream.device_index()?, || {
-        let before = Stream::current(None)?;
+    let device = stream.device()?;
+    with_current_device(device, || {
+        let before = device.current_stream()?;
         stream.set_current()?;
         let _restore = OnExit(|| drop(before.set_current()));
         body()

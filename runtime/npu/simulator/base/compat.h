@@ -9,9 +9,6 @@
 
 #include "core/compat.h"
 
-// torch.accelerator.Graph, and at::GraphImplInterface behind it.
-#define AB_HAS_ACCELERATOR_GRAPH AB_TORCH_SINCE(2, 12)
-
 namespace ab::compat {
 
 // These bases declare what later releases added, so that `override` holds on all of them.

@@ -1,5 +1,6 @@
 #include "npu/simulator/memory/allocation.h"
 
+#include "core/devices/shortage.h"
 #include "core/handles/error.h"
 #include "npu/simulator/memory/poison.h"
 #include "npu/simulator/memory/statistics.h"

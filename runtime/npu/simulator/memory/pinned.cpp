@@ -2,12 +2,14 @@
 
 #include <ATen/core/CachingHostAllocator.h>
 #include <c10/core/CPUAllocator.h>
+#include <c10/core/impl/COW.h>
 #include <c10/util/hash.h>
 
 #include <cstring>
 #include <list>
 #include <map>
 
+#include "core/devices/pinning.h"
 #include "npu/simulator/base/compat.h"
 #include "npu/simulator/memory/poison.h"
 #include "npu/simulator/streams/state.h"
@@ -71,6 +73,7 @@ namespace {
 // Guarded by the lock.
 struct Registry {
   std::map<const char*, Buffer> buffers;
+  std::map<void*, void*> adopted;  // The address of each buffer that was pinned elsewhere, by its owner's context.
   std::map<StreamKey, std::list<Copy>> queues;  // Each stream's copies, in the order in which they are done.
   int64_t downloads = 0;
   void (*watcher)(bool) = nullptr;
@@ -98,9 +101,16 @@ struct Registry {
     return byte < next->first + next->second.size ? &next->second : nullptr;
   }
 
+  Buffer& add(c10::DataPtr memory, size_t nbytes) {
+    for (auto* stat : counts()) stat->increase(1);
+    for (auto* stat : sizes()) stat->increase(nbytes);
+    const auto* data = static_cast<const char*>(memory.get());
+    return buffers.emplace(data, Buffer{std::move(memory), nbytes}).first->second;
+  }
+
   // Nothing is cached, so what is in use is all that there is.
-  auto counts() { return compat::host_counts(stats); }
-  auto sizes() { return compat::host_sizes(stats); }
+  std::array<c10::CachingAllocator::Stat*, 2> counts() { return compat::host_counts(stats); }
+  std::array<c10::CachingAllocator::Stat*, 2> sizes() { return compat::host_sizes(stats); }
 };
 
 Registry& registry() {
@@ -160,6 +170,27 @@ void free_buffer(void* pointer) {
   for (auto* stat : registry().sizes()) stat->decrease(buffer.size);
 }
 
+void free_adopted(void* context) {
+  free_buffer([&] {
+    const auto held = lock();
+    return registry().adopted.extract(context).mapped();
+  }());
+}
+
+// Takes over memory that CUDA pinned, or that was pinned before the simulator started, so that its races show too. The
+// pointer keeps its context, by which CUDA knows the block.
+Buffer* adopt_pinned(const c10::Storage& storage) {
+  c10::DataPtr& data = storage.unsafeGetStorageImpl()->_mutable_data_ptr_no_checks();
+  const bool owns_block = storage.allocator() != nullptr && !c10::impl::cow::is_cow_data_ptr(data);
+  if (!owns_block || !(is_pinned_early(storage) || is_pinned_by_accelerator(data.get()))) return nullptr;
+  const auto held = lock();
+  if (Buffer* known = registry().find(data.get())) return known;
+  const c10::DeleterFnPtr deleter = data.get_deleter();
+  std::ignore = data.compare_exchange_deleter(deleter, free_adopted);
+  registry().adopted[data.get_context()] = data.get();
+  return &registry().add({data.get(), data.get_context(), deleter, c10::kCPU}, storage.nbytes());
+}
+
 class Allocator final : public at::HostAllocator {
  public:
   c10::DataPtr allocate(size_t nbytes) override {
@@ -167,9 +198,7 @@ class Allocator final : public at::HostAllocator {
     c10::DataPtr memory = c10::GetCPUAllocator()->allocate(nbytes);
     auto* data = static_cast<char*>(std::memset(memory.get(), kPoison, nbytes));
     const auto held = lock();
-    registry().buffers.emplace(data, Buffer{std::move(memory), nbytes});
-    for (auto* stat : registry().counts()) stat->increase(1);
-    for (auto* stat : registry().sizes()) stat->increase(nbytes);
+    registry().add(std::move(memory), nbytes);
     return {data, data, free_buffer, c10::kCPU};
   }
 
@@ -206,8 +235,10 @@ bool contains(const void* pointer) {
 }
 
 bool owns(const at::Tensor& tensor) {
-  return tensor.has_storage() &&
-         tensor.storage().unsafeGetStorageImpl()->_mutable_data_ptr_no_checks().get_deleter() == free_buffer;
+  if (!tensor.has_storage()) return false;
+  const c10::DeleterFnPtr deleter =
+      tensor.storage().unsafeGetStorageImpl()->_mutable_data_ptr_no_checks().get_deleter();
+  return deleter == free_buffer || deleter == free_adopted;
 }
 
 std::optional<Transfer> Transfer::of(const at::Tensor& host, bool download) {
@@ -218,6 +249,7 @@ std::optional<Transfer> Transfer::of(const at::Tensor& host, bool download) {
     const auto held = lock();
     buffer = registry().find(start);
   }
+  if (buffer == nullptr) buffer = adopt_pinned(host.storage());
   if (buffer == nullptr) return std::nullopt;
   return Transfer(host, buffer, Region::of(*host.unsafeGetTensorImpl(), start - buffer->data()), download);
 }

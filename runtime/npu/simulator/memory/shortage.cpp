@@ -1,6 +1,5 @@
 #include "npu/simulator/memory/shortage.h"
 
-#include "core/callbacks/host.h"
 #include "core/handles/error.h"
 #include "npu/simulator/memory/allocation.h"
 
@@ -8,17 +7,6 @@ namespace ab::device {
 namespace {
 
 using c10::CachingAllocator::format_size;
-
-// They have their own lock, because they may be added before there is a simulator.
-struct OomHooks {
-  std::mutex mutex;
-  std::vector<std::pair<ab_npu_oom_hook, void*>> all;
-};
-
-OomHooks& oom_hooks() {
-  static auto* const instance = new OomHooks;
-  return *instance;
-}
 
 // Lists the lines of the program whose allocations hold the most memory. The lock must be held.
 std::string largest_allocations(const CachingAllocator& allocator) {
@@ -76,25 +64,6 @@ void rethrow_host_shortage(const c10::Error& error, DeviceIndex device) {
   if (at == std::string::npos) return;
   fail_out_of_memory(std::strtoull(error.msg().c_str() + at + kLead.size(), nullptr, 10), device,
                      "The host, whose memory the simulated device uses, could not supply it.");
-}
-
-void add_oom_hook(ab_npu_oom_hook hook, void* context) {
-  const std::lock_guard held(oom_hooks().mutex);
-  oom_hooks().all.emplace_back(hook, context);
-}
-
-void remove_oom_hook(ab_npu_oom_hook hook, void* context) {
-  const std::lock_guard held(oom_hooks().mutex);
-  const auto found = std::ranges::find(oom_hooks().all, std::pair(hook, context));
-  if (found == oom_hooks().all.end()) fail(AB_ERROR_VALUE, "that hook was not added with that context");
-  oom_hooks().all.erase(found);
-}
-
-void run_oom_hooks() {
-  std::unique_lock held(oom_hooks().mutex);
-  const auto all = oom_hooks().all;
-  held.unlock();
-  for (const auto& [hook, context] : all) call_host(hook, context);
 }
 
 }  // namespace ab::device

@@ -6,10 +6,10 @@ namespace ab::device {
 namespace {
 
 void reset(Stats& stats, void (Stat::*how)()) {
-  for (const auto& pooled : kPooled) {
-    for (Stat& stat : stats.*pooled.member) (stat.*how)();
+  for (const auto& [key, member] : kPooledStats) {
+    for (Stat& stat : stats.*member) (stat.*how)();
   }
-  for (const auto& plain : kPlain) (stats.*plain.member.*how)();
+  for (const auto& [key, member] : kPlainStats) (stats.*member.*how)();
 }
 
 }  // namespace
@@ -31,7 +31,7 @@ void reset_accumulated_stats(DeviceIndex device) {
   const auto held = lock();
   Stats& stats = allocator_of(device).stats;
   reset(stats, &Stat::reset_accumulated);
-  for (const auto& [key, member] : kCounters) stats.*member = 0;
+  for (const auto& [key, member] : kStatCounters) stats.*member = 0;
 }
 
 }  // namespace ab::device

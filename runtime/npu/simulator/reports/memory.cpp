@@ -10,26 +10,12 @@
 namespace ab::device {
 namespace {
 
-constexpr std::string_view kPools[] = {"all", "small_pool", "large_pool"};
-constexpr std::pair<std::string_view, int64_t Stat::*> kFields[] = {
-    {"current", &Stat::current}, {"peak", &Stat::peak}, {"allocated", &Stat::allocated}, {"freed", &Stat::freed}};
-
-// Calls visit(key, value) for each figure whose key could start with `prefix`.
-template <typename Visit>
-void for_each_figure(const Stats& stats, std::string_view prefix, Visit visit) {
-  const auto fields = [&](const std::string& key, const Stat& stat) {
-    for (const auto& [field, member] : kFields) visit(key + "." + std::string(field), stat.*member);
-  };
-  for (const auto& [key, member, title] : kPooled) {
-    if (!prefix.empty() && !prefix.starts_with(key)) continue;
-    for (size_t pool = 0; pool < 3; ++pool)
-      fields(std::string(key) + "." + std::string(kPools[pool]), (stats.*member)[pool]);
-  }
-  for (const auto& [key, member, title] : kPlain) fields(std::string(key), stats.*member);
-  for (const auto& [key, member] : kCounters) visit(key, stats.*member);
-  visit("num_oom_rejections", 0);
-  visit("max_split_size", stats.max_split_size);
-}
+// The summary's rows, for kPooledStats and for kPlainStats.
+constexpr std::array kPooledTitles{"Allocated memory",    "Active memory",         "Requested memory",
+                                   "NPU reserved memory", "Non-releasable memory", "Allocations",
+                                   "Active allocs",       "NPU reserved segments", "Non-releasable allocs"};
+constexpr std::array kPlainTitles{"Oversize allocations", "Oversize NPU segments"};
+static_assert(kPooledTitles.size() == std::size(kPooledStats) && kPlainTitles.size() == std::size(kPlainStats));
 
 // Up to six digits and a unit, which for bytes goes in steps of 1024.
 std::string cell(int64_t value, bool bytes) {
@@ -91,21 +77,6 @@ Json describe_segments(bool with_frames) {
 
 }  // namespace
 
-int64_t memory_stat(DeviceIndex device, std::string_view key) {
-  std::optional<int64_t> found;
-  for_each_figure(memory_stats(device), key, [&](std::string_view name, int64_t value) {
-    if (name == key) found = value;
-  });
-  if (!found) fail(AB_ERROR_VALUE, "no memory statistic is named '", key, "'; one is allocated_bytes.all.current");
-  return *found;
-}
-
-std::string memory_stats_json(DeviceIndex device) {
-  Json json = Json::object();
-  for_each_figure(memory_stats(device), {}, [&](std::string_view key, int64_t value) { json[key] = value; });
-  return to_text(json);
-}
-
 std::string memory_summary(DeviceIndex device, bool abbreviated) {
   const Stats stats = memory_stats(device);
   std::ostringstream table;
@@ -113,7 +84,7 @@ std::string memory_summary(DeviceIndex device, bool abbreviated) {
   const auto heading = [&](const std::string& text) { table << "| " << std::left << std::setw(74) << text << "|\n"; };
   const auto row = [&](std::string_view title, const Stat& stat, bool bytes) {
     table << "| " << std::left << std::setw(22) << title << '|';
-    for (const auto& [field, member] : kFields) table << ' ' << cell(stat.*member, bytes) << " |";
+    for (const auto& [field, member] : kStatFields) table << ' ' << cell(stat.*member, bytes) << " |";
     table << '\n';
   };
 
@@ -122,17 +93,18 @@ std::string memory_summary(DeviceIndex device, bool abbreviated) {
   heading(c10::str("NPU OOMs: ", stats.num_ooms, ", allocation retries: ", stats.num_alloc_retries));
   rule('=');
   heading("Metric                | Cur Usage  | Peak Usage | Tot Alloc  | Tot Freed");
-  for (const auto& [key, member, title] : kPooled) {
+  for (size_t i = 0; i < kPooledTitles.size(); ++i) {
+    const auto& [key, member] = kPooledStats[i];
     const bool bytes = key.ends_with("_bytes");
     rule('-');
-    row(title, (stats.*member)[0], bytes);
+    row(kPooledTitles[i], (stats.*member)[0], bytes);
     if (abbreviated) continue;
     row("      from large pool", (stats.*member)[2], bytes);
     row("      from small pool", (stats.*member)[1], bytes);
   }
-  for (const auto& [key, member, title] : kPlain) {
+  for (size_t i = 0; i < kPlainTitles.size(); ++i) {
     rule('-');
-    row(title, stats.*member, false);
+    row(kPlainTitles[i], stats.*kPlainStats[i].second, false);
   }
   rule('=');
   return table.str();

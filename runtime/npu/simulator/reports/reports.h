@@ -20,8 +20,6 @@ std::string strings_json(const std::vector<std::string>& strings);
 std::string graph_json(const Graph& graph);
 std::string timeline_json();
 
-int64_t memory_stat(DeviceIndex device, std::string_view key);
-std::string memory_stats_json(DeviceIndex device);
 std::string memory_summary(DeviceIndex device, bool abbreviated);
 std::string memory_snapshot_json();
 std::string memory_history_json();

@@ -102,9 +102,8 @@ def _cuda_modules() -> None:
         for name, value in list(vars(ours).items()):
             wanted = not name.startswith("_") or (suffix == ".memory" and not name.startswith("__"))
             if wanted and not isinstance(value, ModuleType):
-                setattr(
-                    sys.modules[f"torch.cuda{suffix}"], name, _on_npu(value) if inspect.isfunction(value) else value
-                )
+                is_function = inspect.isfunction(value) or inspect.ismethod(value)
+                setattr(sys.modules[f"torch.cuda{suffix}"], name, _on_npu(value) if is_function else value)
     _redirect(torch.npu.device, "__init__")
     _redirect(torch.npu.Stream, "__new__")
     # A card has no float64 kernels.
