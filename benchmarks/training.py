@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
+import os
 import re
 import shlex
+import socket
 import subprocess
 import sys
 import tempfile
@@ -37,7 +39,18 @@ def _adamw() -> Row:
     return ratio("AdamW step from C / torch::optim::AdamW", ours, theirs, 0.35)
 
 
-def _transformer() -> Row:
+def _trained(command: list[str], ranks: int) -> tuple[float, float]:
+    """The last loss and the fastest step of rank 0."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        launch = {"WORLD_SIZE": str(ranks), "MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(probe.getsockname()[1])}
+    settings = [os.environ | launch | {"RANK": str(rank)} for rank in range(ranks)] if ranks > 1 else [None]
+    processes = [subprocess.Popen(command, env=env, stdout=subprocess.PIPE) for env in settings]
+    outputs = [process.communicate()[0] for process in processes]
+    loss, seconds = map(float, outputs[0].split())
+    return loss, seconds
+
+
+def _transformer(name: str, ranks: int, target: float) -> Row:
     folder = Path(__file__).parent / "transformer"
     with tempfile.TemporaryDirectory() as built:
         flags = subprocess.check_output([sys.executable, "-m", "atenbind", "config", "--cflags", "--libs"], text=True)
@@ -45,12 +58,10 @@ def _transformer() -> Row:
             ["cc", "-std=c99", "-O2", folder / "step.c", "-o", f"{built}/step", *shlex.split(flags)], check=True
         )
         commands = [[f"{built}/step"], [sys.executable, str(folder / "step.py")]] * 3
-        losses, times = zip(
-            *(map(float, subprocess.check_output(command).split()) for command in commands), strict=True
-        )
+        losses, times = zip(*(_trained(command, ranks) for command in commands), strict=True)
     if not math.isclose(losses[0], losses[1], rel_tol=1e-4):
         raise RuntimeError(f"the two programs do not train the same model: their losses are {losses[:2]}")
-    return ratio("A small transformer's training step from C / Python torch", min(times[::2]), min(times[1::2]), 0.9)
+    return ratio(name, min(times[::2]), min(times[1::2]), target)
 
 
 def _private_bytes() -> int:
@@ -101,4 +112,5 @@ def _loading() -> list[Row]:
 
 
 def measure() -> list[Row]:
-    return [_adamw(), _transformer(), *_loading()]
+    alone = _transformer("A small transformer's training step from C / Python torch", 1, 0.9)
+    return [_adamw(), alone, _transformer("The same on two ranks / DistributedDataParallel", 2, 1.0), *_loading()]

@@ -1,5 +1,5 @@
-/* Trains a small language model on one thread. Prints its last loss and the seconds of its fastest step, as step.py
- * does for the same model in Python torch. */
+/* Trains a small language model on one thread, alone or as a rank. Prints its last loss and the seconds of its fastest
+ * step, as step.py does for the same model in Python torch. */
 #define _POSIX_C_SOURCE 199309L
 #include <atenbind.h>
 #include <stdio.h>
@@ -46,6 +46,12 @@ int main(void) {
   check(ab_optimizer_adamw(&optimizer, parameters, count, 1e-4, 0.9, 0.999, 1e-8, 0.01, 0, 0));
   check(ab_aten_flatten_using_ints(&targets, random_words(), 0, 1));
 
+  ab_process_group group = NULL;
+  if (getenv("WORLD_SIZE")) {
+    check(ab_process_group_new(&group, "gloo", 60, 0, 1, 0, 1, NULL, 0, 1));
+    check(ab_data_parallel_new(NULL, group, parameters, count, 25));
+  }
+
   double fastest = 1e9;
   float last = 0;
   for (int step = 0; step < STEPS; ++step) {
@@ -67,5 +73,6 @@ int main(void) {
     if (taken < fastest) fastest = taken;
   }
   printf("%f %.9f\n", last, fastest);
+  if (group) check(ab_process_group_destroy(group));
   return 0;
 }

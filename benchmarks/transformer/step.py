@@ -1,5 +1,6 @@
 """step.c in Python torch, with its fastest optimiser."""
 
+import os
 import time
 
 import torch
@@ -30,8 +31,11 @@ class Model(nn.Module):
 def main() -> None:
     torch.set_num_threads(1)
     torch.manual_seed(0)
-    model = Model()
+    model: nn.Module = Model()
     words, targets = torch.randint(WORDS, (BATCH, LENGTH)), torch.randint(WORDS, (BATCH, LENGTH)).flatten()
+    if "WORLD_SIZE" in os.environ:
+        torch.distributed.init_process_group("gloo")
+        model = nn.parallel.DistributedDataParallel(model)
     optimizer, fastest = torch.optim.AdamW(model.parameters(), lr=1e-4, fused=True), float("inf")
     for _ in range(STEPS):
         start = time.perf_counter()
@@ -42,6 +46,8 @@ def main() -> None:
         last = loss.item()
         fastest = min(fastest, time.perf_counter() - start)
     print(last, fastest)
+    if torch.distributed.is_initialized():
+        torch.distributed.destroy_process_group()
 
 
 if __name__ == "__main__":
