@@ -20,6 +20,7 @@ from examples.programs.export import export
 _FIRST_RESULT = [
     "import atenbind as ab; ids = ab.ones([1, 16], dtype=ab.int64); ab.set_grad_enabled(False); "
     "ab.load_program(sys.argv[1])(ids, ids)",
+    "import atenbind as ab; ids = ab.ones([1, 16], dtype=ab.int64); ab.load_program(sys.argv[1]).freeze()(ids, ids)",
     "import torch; ids = torch.ones([1, 16], dtype=torch.int64); torch.set_grad_enabled(False); "
     "torch.export.load(sys.argv[1]).module()(ids, ids)",
 ]
@@ -66,8 +67,12 @@ def _minilm(path: Path) -> list[Row]:
             rows.append(ratio(name, *fastest(*calls, rounds=rounds), 1.0))
         ours, eager = (_peak_bytes(call) / 2**20 for call in calls)
     rows.append(Row(f"{name}, peak memory", ours / eager, 1.0, detail=f"{ours:.1f} against {eager:.1f} MiB"))
-    starts = fastest(*(partial(_start, code, path) for code in _FIRST_RESULT), rounds=3)
-    return [*rows, ratio("Start-up to MiniLM's first result / torch.export.load", *starts, 0.3)]
+    plain, frozen, python = fastest(*(partial(_start, code, path) for code in _FIRST_RESULT), rounds=3)
+    return [
+        *rows,
+        ratio("Start-up to MiniLM's first result / torch.export.load", plain, python, 0.3),
+        ratio("Start-up to MiniLM's first frozen result / torch.export.load", frozen, python, 0.3),
+    ]
 
 
 def measure() -> list[Row]:

@@ -2,6 +2,7 @@
 
 #include <c10/core/GradMode.h>
 #include <c10/core/InferenceMode.h>
+#include <malloc.h>
 
 #include "core/programs/loading.h"
 #include "core/programs/reader.h"
@@ -32,6 +33,14 @@ void check_available(const Reading& reading) {
        c10::Join("\n  ", reading.missing));
 }
 
+// malloc keeps the memory of freed weights wherever something that lives on, such as a frozen program, lies above it.
+void destroy(const Exported* program) {
+  int64_t count = 0;
+  for (const Weight& weight : program->weights()) count += weight.tensor.defined() ? weight.tensor.numel() : 0;
+  delete program;
+  if (count > 1 << 20) malloc_trim(0);
+}
+
 }  // namespace
 
 ProgramPointer Exported::read(Records records, const WeightSource& source, std::optional<c10::Device> device,
@@ -39,7 +48,7 @@ ProgramPointer Exported::read(Records records, const WeightSource& source, std::
   // Weights and constants must be fit for training, whatever mode the caller loads them in.
   const c10::InferenceMode ordinary_tensors(false);
   const c10::AutoGradMode no_history(false);
-  auto program = std::make_shared<Exported>();
+  const std::shared_ptr<Exported> program(new Exported, destroy);
   program->name_ = name;
   program->device_ = device;
   program->records_ = std::move(records);

@@ -3,9 +3,12 @@
 import pytest
 import torch
 from frozen_tools import agrees, both_forms, frozen, steps, weight
-from program_tools import Lambda, ours
+from program_tools import Lambda, export, ours
 from torch import nn
 from torch.nn import functional
+
+import atenbind as ab
+from atenbind.generated.python import raw
 
 ROWS = ({0: torch.export.Dim("rows")},)
 
@@ -185,6 +188,19 @@ def test_merge_products_of_one_input(file, decomposed):
     )
     counts = frozen(file, model, torch.randn(2, 3, 4), shapes=ROWS, decomposed=decomposed).optimizations
     assert (counts["merge_products"], counts["pack_weights"]) == (1, 2)
+
+
+def test_a_weight_that_an_unrolled_loop_uses_is_kept_once(file):
+    def forward(self, x):
+        for _ in range(4):
+            x = (x @ (self.first * 2) + self.bias).tanh() * self.second(x)
+        return x
+
+    model = Lambda(forward, first=weight(256, 256), bias=weight(256), second=nn.Linear(256, 256))
+    program, before = ab.load_program(export(file, model, torch.randn(2, 256))), raw.allocated_bytes(True)
+    snapshot = program.freeze()
+    assert raw.allocated_bytes(True) - before < 2.1 * 256 * 256 * 4
+    agrees(snapshot, model, torch.randn(2, 256))
 
 
 @both_forms

@@ -263,6 +263,7 @@ def test_a_program_exported_on_the_npu_calls_its_operators(file):
     assert_same(result, nn.functional.rms_norm(x, [8], gamma, 1e-6))
 
 
+@pytest.mark.usefixtures("unfrozen_only")
 def test_each_intermediate_is_freed_after_its_last_use(file):
     def chain(x):
         for _ in range(20):

@@ -106,6 +106,7 @@ TORCH_LIBRARY(forms, m) {
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("unfrozen_only")
 def test_an_object_of_a_cpp_class_loads_only_with_allow_code(file, tmp_path):
     (tmp_path / "counter.cpp").write_text(COUNTER)
     root, library = Path(torch.__file__).parent, tmp_path / "counter.so"
@@ -140,6 +141,8 @@ def test_an_object_of_a_cpp_class_loads_only_with_allow_code(file, tmp_path):
             ab.load_program(file)
         ab.load_program(file, allow_code=True).save(file)
         program = ab.load_program(file, allow_code=True)
+        with pytest.raises(NotImplementedError, match="cannot be frozen"):
+            program.freeze()
         assert [program(ab.ones(1)).item() for _ in range(2)] == [13, 15]
         with pytest.raises(ab.Error, match="cannot be recorded"):
             ab.record(program, ab.ones(1))

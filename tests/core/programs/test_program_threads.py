@@ -122,6 +122,7 @@ def test_a_save_waits_for_the_call(counter, visitors, tmp_path):
     assert [x.item() for x in ab.load_program(tmp_path / "saved.pt2").buffers()] == [1, 1]
 
 
+@pytest.mark.usefixtures("unfrozen_only")
 def test_an_operator_may_call_the_program_that_is_running_it(counter, visitors):
     visitors.append(lambda: counter(ab.ones([2, 2])))
     assert counter(ab.ones([2, 2])).item() == 2

@@ -20,6 +20,8 @@ const Pass kPasses[] = {
     {"remove_writes", passes::remove_writes},
     {"choose_forms", passes::choose_forms},
     {"remove_identities", passes::remove_identities},
+    // What an unrolled loop makes of a weight in each round is to be one constant.
+    {"share_repeats", passes::share_repeats},
     {"fold_constants", passes::fold_constants},
     // A factor of 1 may only now be a constant, and a value may no longer be written.
     {"remove_identities", passes::remove_identities},

@@ -85,7 +85,7 @@ class Channelwise final : public PackedLayer {
 
 }  // namespace
 
-Packing convolution(const at::Tensor& weight, const at::Tensor& bias, Window window) {
+Packing direct_convolution(const at::Tensor& weight, const at::Tensor& bias, Window window) {
   return {PackedMatrix::size(weight.size(0), weight.numel() / weight.size(0)), [=](at::Tensor memory) {
             const at::Tensor rows = weight.movedim(1, -1).flatten(1);
             return std::make_shared<Convolution>(PackedMatrix(rows, bias, std::move(memory)), window);

@@ -65,7 +65,8 @@ void in_parallel(int64_t count, int64_t cost, c10::function_ref<void(int64_t, in
   constexpr double kLeastCost = 1 << 16;
   constexpr int64_t kMostShares = 1024;
   const int64_t worthwhile = std::min<double>({double(count) * cost / kLeastCost, double(count), kMostShares});
-  const int64_t shares = worthwhile < 2 ? 1 : std::min<int64_t>(worthwhile, at::get_num_threads());
+  const int64_t shares =
+      worthwhile < 2 || at::in_parallel_region() ? 1 : std::min<int64_t>(worthwhile, at::get_num_threads());
   if (shares == 1) return count > 0 ? body(0, count) : void();
   // at::parallel_for is inline, and uses threads only in code that is compiled and linked with libtorch's own OpenMP.
   // An iterator's loop was. Each thread gets a stretch of these marks, and takes the shares that begin in it.

@@ -27,7 +27,9 @@ struct Window {
 };
 
 // (input, residual?), for one group.
-Packing convolution(const at::Tensor& weight, const at::Tensor& bias, Window window);
+Packing direct_convolution(const at::Tensor& weight, const at::Tensor& bias, Window window);
+// The same with fewer multiplications. Empty for a layer that it does not suit.
+std::optional<Packing> winograd_convolution(const at::Tensor& weight, const at::Tensor& bias, Window window);
 // (input), for a group for each channel.
 Packing depthwise_convolution(const at::Tensor& weight, const at::Tensor& bias, Window window);
 // (input).

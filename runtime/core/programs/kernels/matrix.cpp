@@ -1,10 +1,25 @@
 #include "core/programs/kernels/matrix.h"
 
+#include <ATen/Parallel.h>
+
 namespace ab::programs::kernels {
 namespace {
 
 // A block of rows and a stretch of a panel are to stay in the second-level cache together.
 constexpr int64_t kMostStretchDepth = 1024, kBlockFloats = 128 << 10, kLeastBlockRows = 120, kMostBlockRows = 240;
+
+// Blocks are whole tiles.
+constexpr int64_t kTileRows = 6;
+
+// As few as fit in the cache, or more if the threads would otherwise get unequal shares.
+int64_t count_blocks(int64_t tiles, int64_t row_length, int64_t panels) {
+  int64_t blocks = divide_up(tiles, std::clamp(kBlockFloats / row_length, kLeastBlockRows, kMostBlockRows) / kTileRows);
+  const int64_t threads = at::in_parallel_region() ? 1 : at::get_num_threads();
+  // Given enough rows, each thread keeps to its own from layer to layer, and finds them in its cache.
+  if (tiles >= 12 * threads) return round_up(blocks, threads);
+  while (round_up(blocks * panels, threads) * 9 > blocks * panels * 10 && tiles >= 2 * (blocks + 1)) ++blocks;
+  return blocks;
+}
 
 // Some consecutive rows of a panel, and the runs that meet them.
 struct Stretch {
@@ -58,21 +73,32 @@ PackedMatrix::PackedMatrix(const at::Tensor& weight, const at::Tensor& bias, at:
   bias_ = packed + width * depth_;
 }
 
+at::Tensor PackedMatrix::unpacked() const {
+  const simd::Routines& simd = simd::routines();
+  at::Tensor weight = memory_.new_empty({columns_, depth_});
+  for (int64_t column = 0; column < columns_; column += simd.panel_width) {
+    const int64_t count = std::min<int64_t>(simd.panel_width, columns_ - column);
+    simd.transpose(memory_.const_data_ptr<float>() + column * depth_, round_up(count, simd.lanes), depth_, count,
+                   weight.mutable_data_ptr<float>() + column * depth_, depth_);
+  }
+  return weight;
+}
+
 void PackedMatrix::multiply(const Rows& rows) const {
   if (rows.count == 0) return;
   const simd::Routines& simd = simd::routines();
   const Stretches stretches(rows.runs, depth_);
-  const int64_t fitting = std::clamp(kBlockFloats / rows.runs[0].length, kLeastBlockRows, kMostBlockRows);
-  const int64_t panels = divide_up(columns_, simd.panel_width);
-  const int64_t block_rows = std::min(round_up(divide_up(rows.count, divide_up(rows.count, fitting)), 6), rows.count);
+  const int64_t panels = divide_up(columns_, simd.panel_width), tiles = divide_up(rows.count, kTileRows);
+  const int64_t blocks = count_blocks(tiles, rows.runs[0].length, panels);
   const float* const packed = memory_.const_data_ptr<float>();
 
   // A task is one panel for one block of rows.
   const auto run_tasks = [&](int64_t begin, int64_t end) {
     const float* starts[kMostBlockRows];
     for (int64_t task = begin; task < end; ++task) {
-      const int64_t row = task / panels * block_rows, column = task % panels * simd.panel_width;
-      const std::span block(starts, std::min(block_rows, rows.count - row));
+      const int64_t number = task / panels, column = task % panels * simd.panel_width;
+      const int64_t row = tiles * number / blocks * kTileRows;
+      const std::span block(starts, std::min(tiles * (number + 1) / blocks * kTileRows, rows.count) - row);
       if (task == begin || column == 0) rows.locate(row, block);
       const int columns = std::min<int64_t>(simd.panel_width, columns_ - column);
       const int64_t width = round_up(columns, simd.lanes), place = row * columns_ + column;
@@ -101,7 +127,7 @@ void PackedMatrix::multiply(const Rows& rows) const {
     }
   };
   // Fetching a weight takes about as long as multiplying eight rows by it.
-  in_parallel(divide_up(rows.count, block_rows) * panels, (block_rows + 8) * depth_ * simd.panel_width / 4, run_tasks);
+  in_parallel(blocks * panels, (rows.count / blocks + 8) * depth_ * simd.panel_width / 4, run_tasks);
 }
 
 }  // namespace ab::programs::kernels

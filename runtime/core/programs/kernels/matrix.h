@@ -28,6 +28,8 @@ class PackedMatrix {
 
   int64_t columns() const { return columns_; }
   int64_t depth() const { return depth_; }
+  // The weight that it was made from.
+  at::Tensor unpacked() const;
   void multiply(const Rows& rows) const;
 
  private:

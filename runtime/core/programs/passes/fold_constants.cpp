@@ -57,7 +57,7 @@ int fold_constants(Editor& graph) {
     try {
       Stack stack;
       step.run(frame, stack);
-    } catch (const c10::Error&) {
+    } catch (const std::exception&) {
       // It fails when the program is called, as it did before.
       continue;
     }

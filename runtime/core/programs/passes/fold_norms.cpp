@@ -39,12 +39,14 @@ std::optional<Affine> of_arithmetic(const Step& step, const Operand& other, int6
   return Affine{values, at::zeros_like(values)};
 }
 
-bool fold(Editor& graph, Step& step, const Operand& input, const std::optional<Operand>& other) {
+bool fold(Editor& graph, const std::set<const void*>& shared, Step& step, const Operand& input,
+          const std::optional<Operand>& other) {
   Step* const layer = graph.sole_source(input, step);
   const std::optional<Weights> weights = layer ? weights_of(*layer) : std::nullopt;
   const std::optional<TensorType> before = graph.type(input), after = graph.type(step.result());
   if (!weights || !before || !after || !before->is_like(*after) || graph.is_pinned(input)) return false;
   const at::Tensor& weight = weights->weight;
+  if (shared.contains(weight.const_data_ptr())) return false;
   // With fewer digits, rounding the new weights would show.
   if ((weight.scalar_type() != at::kFloat && weight.scalar_type() != at::kDouble) || weight.is_meta()) return false;
   const int64_t channels = weight.size(0), trailing = weight.dim() - 2;
@@ -73,13 +75,14 @@ bool fold(Editor& graph, Step& step, const Operand& input, const std::optional<O
 
 int fold_norms(Editor& graph) {
   int count = 0;
+  const std::set<const void*> shared = shared_weights(graph);
   for (Step& step : graph.steps()) {
     if (!step.op || step.operands.empty() || !step.gives_only_first() || graph.is_pinned(step.result())) continue;
-    bool is_folded =
-        step.is("batch_norm", "_native_batch_norm_legit_no_training") && fold(graph, step, Operand(step[0]), {});
+    bool is_folded = step.is("batch_norm", "_native_batch_norm_legit_no_training") &&
+                     fold(graph, shared, step, Operand(step[0]), {});
     for (const simd::Binary operation : {simd::Binary::kMul, simd::Binary::kAdd}) {
       for (const auto& [input, other] : either_order(&step, operation)) {
-        is_folded = is_folded || (is_constant(other) && fold(graph, step, input, other));
+        is_folded = is_folded || (is_constant(other) && fold(graph, shared, step, input, other));
       }
     }
     count += is_folded;

@@ -36,8 +36,10 @@ void merge(Editor& graph, const std::vector<Step*>& layers) {
 int merge_products(Editor& graph) {
   // By their input and its width, in the graph's order.
   std::map<std::pair<Slot, int64_t>, std::vector<Step*>> groups;
+  const std::set<const void*> shared = shared_weights(graph);
   for (Step& step : graph.steps()) {
     if (!can_merge(graph, step) || step[0].slot == kNoSlot) continue;
+    if (shared.contains(weights_of(step)->weight.const_data_ptr())) continue;
     std::vector<Step*>& group = groups[{step[0].slot, weights_of(step)->weight.size(1)}];
     if (group.empty() || graph.is_unchanged_between(step[0], *group[0], step)) group.push_back(&step);
   }

@@ -36,7 +36,11 @@ std::optional<Candidate> candidate_of(const Editor& graph, const Step& step) {
   const std::optional<kernels::Window> window = convolution_window(step, weight);
   const std::optional<int64_t> groups = constant_integer(step.operands.back());
   if (!window || graph.is_pinned(step.result())) return std::nullopt;
-  if (groups == 1) return Candidate{"packed_convolution", kernels::convolution(weight, bias, *window)};
+  if (groups == 1) {
+    if (const auto fast = kernels::winograd_convolution(weight, bias, *window))
+      return Candidate{"winograd_convolution", *fast};
+    return Candidate{"packed_convolution", kernels::direct_convolution(weight, bias, *window)};
+  }
   if (groups != weight.size(0) || weight.size(1) != 1) return std::nullopt;
   return Candidate{"depthwise_convolution", kernels::depthwise_convolution(weight, bias, *window)};
 }

@@ -99,6 +99,16 @@ std::optional<Weights> weights_of(const Step& step) {
   return suits || is_none(step[2]) ? std::optional(Weights{weight, bias}) : std::nullopt;
 }
 
+std::set<const void*> shared_weights(Editor& graph) {
+  std::set<const void*> seen, shared;
+  for (const Step& step : graph.steps()) {
+    const std::optional<Weights> weights = weights_of(step);
+    if (weights && !seen.insert(weights->weight.const_data_ptr()).second)
+      shared.insert(weights->weight.const_data_ptr());
+  }
+  return shared;
+}
+
 std::optional<kernels::Window> window_of(int64_t dimensions, const Operand& size, const Operand& stride,
                                          const Operand& padding, const Operand& dilation) {
   if (dimensions != 1 && dimensions != 2) return std::nullopt;

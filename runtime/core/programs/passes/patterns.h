@@ -27,6 +27,9 @@ struct Weights {
   at::Tensor weight, bias;
 };
 std::optional<Weights> weights_of(const Step& step);
+// The addresses of the weights that several layers have, as in an unrolled loop. To change one would be to copy it for
+// each.
+std::set<const void*> shared_weights(Editor& graph);
 bool is_convolution(const Step& step);
 
 // From lists with a number for each dimension or one for all. Empty unless they are constant and make sense.

@@ -30,7 +30,8 @@ bool is_same_operand(const Operand& a, const Operand& b) {
 
 int share_repeats(Editor& graph) {
   int count = 0;
-  std::map<std::pair<std::string, std::vector<Slot>>, std::vector<Step*>> earlier;
+  // By the operator, the slots that it reads, and the memory of a weight that comes first.
+  std::map<std::tuple<std::string, std::vector<Slot>, const void*>, std::vector<Step*>> earlier;
   for (Step& step : graph.steps()) {
     // The caller may write to one result, and must not find another changed.
     const Operand result = step.result();
@@ -40,7 +41,9 @@ int share_repeats(Editor& graph) {
     }
     std::vector<Slot> slots;
     for (const Operand& operand : step.operands) operand.for_each_slot([&](Slot slot) { slots.push_back(slot); });
-    std::vector<Step*>& alike = earlier[{step.name, std::move(slots)}];
+    const at::Tensor first = step.operands.empty() ? at::Tensor() : constant_tensor(step[0]);
+    const void* const memory = first.defined() && first.dim() > 0 ? first.const_data_ptr() : nullptr;
+    std::vector<Step*>& alike = earlier[{step.name, std::move(slots), memory}];
     const auto same = std::ranges::find_if(alike, [&](const Step* other) {
       return std::ranges::equal(step.operands, other->operands, is_same_operand) && graph.source(other->result(), step);
     });

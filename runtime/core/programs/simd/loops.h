@@ -44,7 +44,19 @@ inline float sum(Floats v) {
 #include "core/programs/simd/products.h"
 #include "core/programs/simd/rows.h"
 #include "core/programs/simd/windows.h"
+#include "core/programs/simd/winograd.h"
 // clang-format on
 
-constexpr Routines kRoutines{kLanes,  kPanelVectors * kLanes, multiply,  dot_rows, transpose, map,
-                             combine, exponentiate,           normalize, rotate,   slide};
+constexpr Routines kRoutines{.lanes = kLanes,
+                             .panel_width = kPanelVectors * kLanes,
+                             .multiply = multiply,
+                             .dot_rows = dot_rows,
+                             .transpose = transpose,
+                             .map = map,
+                             .combine = combine,
+                             .exponentiate = exponentiate,
+                             .normalize = normalize,
+                             .rotate = rotate,
+                             .slide = slide,
+                             .spread_tile = spread_tile,
+                             .gather_tile = gather_tile};

@@ -87,6 +87,18 @@ struct WindowRow {
   float* out;
 };
 
+// The 2 x 2 pixels, or fewer at an edge, that one tile of a Winograd convolution gives.
+struct TileResults {
+  // The first of 16 rows of channels.
+  const float* products;
+  int64_t plane_stride, channels;
+  // The residual may be null, and is laid out as `out` is.
+  const float *bias, *residual;
+  Unary activation;
+  float* out;
+  int64_t row_stride, height, width;
+};
+
 struct Routines {
   // The floats in a vector, and the most columns of a product.
   int lanes, panel_width;
@@ -105,6 +117,9 @@ struct Routines {
   // in * cos + [-second half, first half] * sin.
   void (*rotate)(const float* in, const float* cos, const float* sin, float* out, int64_t half);
   void (*slide)(const WindowRow& row);
+  // Transforms 4 x 4 pixels into 16 rows of channels. Returns the largest magnitude among them.
+  float (*spread_tile)(const float* corner, int64_t row_stride, int64_t channels, float* out, int64_t plane_stride);
+  void (*gather_tile)(const TileResults& tile);
 };
 
 // For the widest vectors that ATen itself uses on this processor, so that ATEN_CPU_CAPABILITY governs both.

@@ -5,6 +5,12 @@ inline Floats within(Floats v, int64_t left, float outside) {
   return left >= kLanes ? v : lane_numbers() < int(left) ? v : all(outside);
 }
 
+// In every lane.
+inline Floats largest(Floats v) {
+  AB_UNROLLED for (int step = kLanes / 2; step > 0; step /= 2) v = at_least(v, shuffle(v, v, lane_numbers() ^ step));
+  return v;
+}
+
 [[gnu::flatten]] float exponentiate(float* row, int64_t count, float scale, const float* mask) {
   Floats most = all(-kInfinity);
   for (int64_t i = 0; i < count; i += kLanes) {
@@ -13,9 +19,7 @@ inline Floats within(Floats v, int64_t left, float outside) {
     store(row + i, x, count - i);
     most = at_least(most, within(x, count - i, -kInfinity));
   }
-  AB_UNROLLED for (int step = kLanes / 2; step > 0; step /= 2) {
-    most = at_least(most, shuffle(most, most, lane_numbers() ^ step));
-  }
+  most = largest(most);
   // A row that is wholly masked sums to zero.
   most = most == -kInfinity ? Floats{} : most;
   Floats sums = {};
