@@ -1271,6 +1271,10 @@ atenbind_core.h:
         doc: >
           A snapshot of an exported or recorded program, optimised for inference on its device. It has its own copy of
           the weights, takes the same inputs, and keeps no autograd history in any grad mode.
+      - func: program_session(program self) -> program
+        doc: >
+          A frozen program that shares this one's weights, and has its own copy of the buffers that calls update, as
+          they were at the freeze. Sessions run side by side, and may outlive the program.
       - func: program_optimizations(program self) -> value
         doc: A dict of the passes that changed a frozen program, in their order, with the number of changes by each.
       - func: program_profile(program self, value? args=None, value? kwargs=None) -> value

@@ -46,6 +46,10 @@ class Program(handles.Program, public=True):
         """A snapshot that is optimised for inference on its device. It has its own weights, and gives no gradients."""
         return Program._adopt(raw.program_freeze(self))
 
+    def session(self) -> Program:
+        """Shares a frozen program's weights, and has its own buffers, such as a cache, as they were at the freeze."""
+        return Program._adopt(raw.program_session(self))
+
     @property
     def optimizations(self) -> dict[str, int]:
         """The passes that changed a frozen program, in their order, with the number of changes by each."""

@@ -7,6 +7,7 @@
 #include "core/files/files.h"
 #include "core/programs/exported.h"
 #include "core/programs/loading.h"
+#include "core/programs/subclasses.h"
 #include "core/tensors/elements.h"
 #include "core/tensors/opaque.h"
 #include "core/weights/torch_file.h"
@@ -55,13 +56,30 @@ class WeightReader {
     const Shelf& shelf = shelves_[weight.is_persistent];
     try {
       if (weight.saved_device.at("type") == "meta") fail(AB_ERROR_VALUE, kNoValues);
-      auto [storage, layout] =
-          archive_.has(shelf.pickle()) ? read_pickled(shelf, weight, device) : read_raw(shelf, weight, device);
+      auto [storage, layout] = inner_weights_.contains(weight.name) ? read_inner(shelf, weight, device)
+                               : archive_.has(shelf.pickle())       ? read_pickled(shelf, weight, device)
+                                                                    : read_raw(shelf, weight, device);
       layout.requires_grad &= weight.role == Weight::Role::kParameter &&
                               (c10::isFloatingType(layout.dtype) || c10::isComplexType(layout.dtype));
       return views_.get(storage, layout);
     } catch (const c10::Error&) {
       rethrow_with("weight '" + weight.name + "': ");
+    }
+  }
+
+  // The record of a graph, rewritten so that the tensors inside its subclasses are weights of their own.
+  std::string unwrapped(const std::string& record) {
+    try {
+      Json model = parse_json(record, model_record(program_));
+      unwrap_subclasses(model, [&](const std::string& name, bool is_persistent) {
+        const InnerTensors tensors = inner_tensors(shelves_[is_persistent], name, at::kCPU);
+        for (const auto& [attribute, tensor] : tensors) inner_weights_[name + attribute] = name;
+        if (!tensors.empty()) unwrapped_entries_.emplace(&shelves_[is_persistent], name);
+        return tensors;
+      });
+      return model.dump();
+    } catch (const Json::exception&) {
+      malformed("its graph or the index of its weights is damaged");
     }
   }
 
@@ -94,12 +112,13 @@ class WeightReader {
       std::map<Json, std::string> used;
       Json unused = Json::object();
       for (const auto& [name, entry] : fields(config(shelf))) {
+        if (unwrapped_entries_.contains({&shelf, name})) rewritten.insert(record_of(entry));
         if (!read_entries_.contains({&shelf, name})) continue;
         rewritten.insert(record_of(entry));
         used.emplace(entry, name);
       }
       for (const auto& [name, entry] : fields(config(shelf))) {
-        if (read_entries_.contains({&shelf, name})) continue;
+        if (read_entries_.contains({&shelf, name}) || unwrapped_entries_.contains({&shelf, name})) continue;
         unused[name] = used.contains(entry) ? Json(used[entry]) : entry;
         if (!used.contains(entry)) rewritten.erase(record_of(entry));
       }
@@ -136,13 +155,43 @@ class WeightReader {
     return {found.toTensor().storage(), layout};
   }
 
-  const c10::IValue& unpickled(const std::string& record, c10::Device device) {
-    c10::IValue& contents = pickles_[{record, device.type(), device.index()}];
+  const c10::IValue& unpickled(const std::string& record, c10::Device device, bool opens_subclasses = false) {
+    c10::IValue& contents = pickles_[opens_subclasses][{record, device.type(), device.index()}];
     if (!contents.isNone()) return contents;
     const Bytes data = archive_.read(record);
     if (!weights::is_torch_file(data.text(32)))
       fail(AB_ERROR_NOT_IMPLEMENTED, "it is a pickled object, which only Python can load");
-    return contents = weights::read_torch_file(data, device);
+    return contents = (opens_subclasses ? weights::read_opening_subclasses : weights::read_torch_file)(data, device);
+  }
+
+  static void add_inner_tensors(const c10::IValue& value, const std::string& path, InnerTensors& tensors) {
+    if (value.isTensor() && !path.empty()) tensors[path] = value.toTensor();
+    if (!value.isGenericDict()) return;
+    for (const auto& entry : value.toGenericDict()) {
+      if (entry.key().isString()) add_inner_tensors(entry.value(), path + "." + entry.key().toStringRef(), tensors);
+    }
+  }
+
+  InnerTensors inner_tensors(const Shelf& shelf, const std::string& name, c10::Device device) {
+    InnerTensors tensors;
+    try {
+      if (archive_.has(shelf.pickle())) {
+        add_inner_tensors(find_item(unpickled(shelf.pickle(), device, true), name, "the file of weights"), "", tensors);
+      } else if (const Json& entry = config(shelf).at(name); entry.at("use_pickle").get<bool>()) {
+        add_inner_tensors(unpickled(shelf.folder + text(entry.at("path_name")), device, true), "", tensors);
+      }
+      for (const auto& [attribute, tensor] : tensors) check_dense(tensor, "a tensor inside it");
+    } catch (const c10::Error&) {
+      rethrow_with("weight '" + name + "': ");
+    }
+    return tensors;
+  }
+
+  Place read_inner(const Shelf& shelf, const StoredWeight& weight, c10::Device device) {
+    const std::string& outer = inner_weights_.at(weight.name);
+    const at::Tensor tensor = inner_tensors(shelf, outer, device)[weight.name.substr(outer.size())];
+    if (!tensor.defined()) malformed("it is not stored");
+    return {tensor.storage(), weights::Layout::of(tensor)};
   }
 
   Place read_pickled(const Shelf& shelf, const StoredWeight& weight, c10::Device device) {
@@ -172,8 +221,11 @@ class WeightReader {
   // By whether their weights are persistent.
   const Shelf shelves_[2];
   std::map<const Shelf*, Json> indices_;
-  std::set<std::pair<const Shelf*, std::string>> read_entries_;
-  std::map<RecordOnDevice, c10::IValue> pickles_;
+  std::set<std::pair<const Shelf*, std::string>> read_entries_, unwrapped_entries_;
+  // The subclass that each lies in, by their names.
+  std::map<std::string, std::string> inner_weights_;
+  // By whether subclasses were opened.
+  std::map<RecordOnDevice, c10::IValue> pickles_[2];
   std::map<RecordOnDevice, c10::Storage> storages_;
   weights::Views views_;
 };
@@ -239,6 +291,8 @@ ProgramPointer load_exported(const Archive& archive, const std::string& name, st
       if (record == model_record(name) || record == samples_record(name) || record.starts_with(kExtraFolder))
         records[record] = archive.read(record).text();
     }
+    if (std::string& model = records[model_record(name)]; model.find(kReadsInnerTensor) != model.npos)
+      model = reader.unwrapped(model);
     return Exported::read(
         std::move(records), [&](auto& weight, auto place) { return reader.read(weight, place); }, device, name,
         [&](const std::string& constant) { return reader.read_object(constant, allow_code); });

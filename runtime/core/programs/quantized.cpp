@@ -110,7 +110,7 @@ void choose_asymmetric_for_tokens(Stack& s) {
 }
 
 std::vector<Composition> quantized_operators() {
-  std::vector<Composition> all;
+  std::vector<Composition> all = block_operators();
   const auto define = [&](const std::string& name, const std::string& parameters, Function function) {
     const char* results = name.find("choose") == name.npos ? "Tensor" : "(Tensor, Tensor)";
     all.push_back({torch::jit::parseSchema(
@@ -146,7 +146,7 @@ std::vector<Composition> quantized_operators() {
 }  // namespace
 
 const Composition* find_quantized(const c10::OperatorName& name) {
-  if (!name.name.starts_with("quantized_decomposed::")) return nullptr;
+  if (!name.name.starts_with("quantized_decomposed::") && !name.name.starts_with("torchao::")) return nullptr;
   // Never destroyed, since a program may be running on another thread as the process exits.
   static const auto& kOperators = *new std::vector(quantized_operators());
   const auto found = std::ranges::find_if(kOperators, [&](auto& each) { return each.schema.operator_name() == name; });

@@ -3,6 +3,7 @@
 #include "atenbind_core.h"
 #include "core/handles/process.h"
 #include "core/programs/arithmetic.h"
+#include "core/programs/portable.h"
 #include "core/programs/quantized.h"
 #include "core/programs/recorder.h"
 #include "core/stubs/preconditions_boxed.h"
@@ -72,6 +73,7 @@ Graph GraphReader::read(const Json& graph) && {
   if (reading_.is_for_freezing && !is_nested_) read_types(graph), forget_varying_types();
   relax_views();
   graph_.plan();
+  make_portable(graph_);
   return std::move(graph_);
 }
 

@@ -114,8 +114,9 @@ std::optional<c10::ScalarType> named_dtype(std::string_view global) {
   return std::nullopt;
 }
 
-Rebuilder::Rebuilder(StorageBytes storage_bytes, c10::Device device, uint64_t pickle_size)
+Rebuilder::Rebuilder(StorageBytes storage_bytes, c10::Device device, uint64_t pickle_size, bool opens_subclasses)
     : storage_bytes_(std::move(storage_bytes)),
+      opens_subclasses_(opens_subclasses),
       device_(device),
       copyable_bytes_(kMostCopies * pickle_size + kSpareCopyBytes) {}
 

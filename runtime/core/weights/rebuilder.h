@@ -42,7 +42,7 @@ class Rebuilder {
  public:
   using StorageBytes = std::function<Bytes(const std::string& key)>;
 
-  Rebuilder(StorageBytes storage_bytes, c10::Device device, uint64_t pickle_size);
+  Rebuilder(StorageBytes storage_bytes, c10::Device device, uint64_t pickle_size, bool opens_subclasses);
 
   c10::IValue run(const Pickled& root);
   // The attributes of a TorchScript module and of its submodules, as one flat dict.
@@ -85,6 +85,7 @@ class Rebuilder {
   at::Tensor nested(Arguments given);
 
   const StorageBytes storage_bytes_;
+  const bool opens_subclasses_;
   c10::Device device_;
   uint64_t copyable_bytes_;
   // By key, and whether they are on the CPU.

@@ -69,6 +69,8 @@ std::optional<IValue> Rebuilder::torch_call(std::string_view name, Arguments giv
   if (name == "torch.nn.parameter.Parameter" && given.size() > 0)
     return with_gradient(rebuild(given[0]), given.size() < 2 || is_true(given[1]));
   if (name == "torch._tensor._rebuild_from_type_v2" || name == "torch._tensor._rebuild_from_type") {
+    if (opens_subclasses_ && text_of(given[0], Pickled::kGlobal) == "torch._utils._rebuild_wrapper_subclass")
+      return rebuild(given[3]);
     // A tensor with attributes of its own, or of a subclass: what matters is the call inside.
     const Pickled inner{.kind = Pickled::kCall, .callee = &given[0], .arguments = &given[2]};
     const IValue plain = rebuild(inner);

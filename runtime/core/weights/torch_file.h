@@ -16,6 +16,8 @@ bool is_torch_file(std::string_view data);
 bool has_methods(const Archive& archive);
 
 c10::IValue read_torch_file(const Bytes& file, c10::Device device);
+// The same, but a tensor subclass that wraps other tensors is a dict of its attributes, rather than opaque.
+c10::IValue read_opening_subclasses(const Bytes& file, c10::Device device);
 
 void write_torch_file(const Sink& sink, const c10::IValue& contents);
 

@@ -11,7 +11,7 @@ using c10::IValue;
 constexpr std::string_view kOldMagic = "\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19";
 constexpr std::string_view kOldMagicAsText = "L119547037146038801333356L\n";
 
-IValue read_zipped(const Bytes& file, c10::Device device) {
+IValue read_zipped(const Bytes& file, c10::Device device, bool opens_subclasses) {
   const Archive archive(file);
   const bool is_module = archive.has("constants.pkl");
   if (archive.has("archive_format") || (is_module && has_methods(archive))) {
@@ -19,14 +19,15 @@ IValue read_zipped(const Bytes& file, c10::Device device) {
   }
   archive.check_byte_order();
   Bytes data = archive.read("data.pkl");
-  Rebuilder rebuilder([&](const std::string& key) { return archive.read("data/" + key); }, device, data.size());
+  Rebuilder rebuilder([&](const std::string& key) { return archive.read("data/" + key); }, device, data.size(),
+                      opens_subclasses);
   Pickles pickles;
   const Pickled& root = pickles.read(data);
   return is_module ? rebuilder.run_module(root) : rebuilder.run(root);
 }
 
 // The magic number, a version, the machine, the contents, the storages' keys; then each one's length and elements.
-IValue read_unzipped(const Bytes& file, c10::Device device) {
+IValue read_unzipped(const Bytes& file, c10::Device device, bool opens_subclasses) {
   Bytes rest = file;
   Pickles pickles;
   for (int i = 0; i < 3; ++i) pickles.read(rest);
@@ -56,7 +57,7 @@ IValue read_unzipped(const Bytes& file, c10::Device device) {
     }
     return storages.at(wanted);
   };
-  return Rebuilder(find_storage, device, file.size() - rest.size()).run(root);
+  return Rebuilder(find_storage, device, file.size() - rest.size(), opens_subclasses).run(root);
 }
 
 }  // namespace
@@ -74,7 +75,11 @@ bool has_methods(const Archive& archive) {
 }
 
 IValue read_torch_file(const Bytes& file, c10::Device device) {
-  return Archive::begins(file.text(4)) ? read_zipped(file, device) : read_unzipped(file, device);
+  return (Archive::begins(file.text(4)) ? read_zipped : read_unzipped)(file, device, false);
+}
+
+IValue read_opening_subclasses(const Bytes& file, c10::Device device) {
+  return (Archive::begins(file.text(4)) ? read_zipped : read_unzipped)(file, device, true);
 }
 
 }  // namespace ab::weights

@@ -28,10 +28,15 @@ ab_error* ab_program_freeze(ab_program* result, ab_program self) {
   });
 }
 
+ab_error* ab_program_session(ab_program* result, ab_program self) {
+  return guarded(__func__, [&] { give_new(result, frozen_of(self).session()); });
+}
+
 ab_error* ab_program_optimizations(ab_value* result, ab_program self) {
   return guarded(__func__, [&] {
     const c10::impl::GenericDict counts = make_dict();
     for (const auto& [name, count] : frozen_of(self).plan().optimizations()) counts.insert(name, count);
+    if (const int64_t graphs = frozen_of(self).graph_count()) counts.insert("replay_graphs", graphs);
     give_new(result, counts);
   });
 }

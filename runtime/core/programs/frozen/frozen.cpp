@@ -4,7 +4,6 @@
 #include <c10/core/GradMode.h>
 #include <c10/core/InferenceMode.h>
 
-#include "core/programs/loading.h"
 #include "core/tensors/elements.h"
 
 namespace ab::programs {
@@ -29,8 +28,33 @@ Frozen::Frozen(const Exported& original) : Exported(original) {
 
   Graph graph = read_for_freezing();
   graph_ = {};
-  std::erase_if(records_, [](const auto& record) { return !record.first.starts_with(kExtraFolder); });
+  extra_files_ = std::make_shared<ExtraFiles>(original.extra_files());
+  records_.clear();
   plan_ = std::make_shared<Plan>(std::move(graph), separate_constants());
+  initial_buffers_ = std::make_shared<InitialBuffers>(weights_);
+  replayer_ = new_replayer();
+}
+
+ProgramPointer Frozen::session() const {
+  const Unrecorded unrecorded;
+  const c10::InferenceMode ordinary_tensors(false);
+  const auto session = std::make_shared<Frozen>(*this);
+  initial_buffers_->restore(session->weights_);
+  session->replayer_ = new_replayer();
+  return session;
+}
+
+std::shared_ptr<Replayer> Frozen::new_replayer() const {
+  // A graph works on copies of the caller's tensors.
+  if (shares_with_caller_ || !plan_->is_replayable()) return nullptr;
+  std::vector<bool> is_buffer;
+  for (const Source& source : sources_) is_buffer.push_back(source.party == Party::kWeights);
+  return std::make_shared<Replayer>(std::move(is_buffer));
+}
+
+void Frozen::run_graph(Stack& stack) const {
+  const auto run_steps = [&](Stack& inputs) { plan_->run(inputs); };
+  replayer_ ? replayer_->run(stack, run_steps) : run_steps(stack);
 }
 
 std::vector<std::optional<c10::IValue>> Frozen::separate_constants() {

@@ -4,6 +4,8 @@
 
 #include <chrono>
 
+#include "core/programs/frozen/replay.h"
+#include "core/programs/integer/keep_integers.h"
 #include "core/programs/passes/passes.h"
 #include "core/programs/passes/patterns.h"
 
@@ -20,6 +22,7 @@ const Pass kPasses[] = {
     {"remove_writes", passes::remove_writes},
     {"choose_forms", passes::choose_forms},
     {"remove_identities", passes::remove_identities},
+    {"keep_integers", integer::keep_integers},
     // What an unrolled loop makes of a weight in each round is to be one constant.
     {"share_repeats", passes::share_repeats},
     {"fold_constants", passes::fold_constants},
@@ -99,6 +102,7 @@ Plan::Plan(Graph read, const std::vector<std::optional<c10::IValue>>& constants)
   passes::Editor graph(std::move(read), constants);
   optimize(graph);
   copy_weights(graph, constants);
+  is_replayable_ = can_replay(graph);
 
   Numbering numbering;
   for (Slot input : graph.inputs()) numbering.renumber(input);

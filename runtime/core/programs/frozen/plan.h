@@ -20,6 +20,7 @@ class Plan {
   // The passes that changed something, in order, and how much.
   const std::vector<std::pair<std::string, int>>& optimizations() const { return optimizations_; }
   std::vector<std::string> operators() const;
+  bool is_replayable() const { return is_replayable_; }
 
  private:
   struct Instruction {
@@ -37,6 +38,7 @@ class Plan {
   std::vector<Instruction> instructions_;
   std::vector<Operand> outputs_;
   size_t slot_count_ = 0;
+  bool is_replayable_ = false;
   const std::shared_ptr<kernels::BufferPool> pool_ = std::make_shared<kernels::BufferPool>();
 };
 

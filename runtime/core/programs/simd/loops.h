@@ -45,6 +45,7 @@ inline float sum(Floats v) {
 #include "core/programs/simd/rows.h"
 #include "core/programs/simd/windows.h"
 #include "core/programs/simd/winograd.h"
+#include "core/programs/simd/bytes.h"
 // clang-format on
 
 constexpr Routines kRoutines{.lanes = kLanes,
@@ -59,4 +60,5 @@ constexpr Routines kRoutines{.lanes = kLanes,
                              .rotate = rotate,
                              .slide = slide,
                              .spread_tile = spread_tile,
-                             .gather_tile = gather_tile};
+                             .gather_tile = gather_tile,
+                             .bytes = kByteRoutines};

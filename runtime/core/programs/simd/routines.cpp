@@ -48,6 +48,8 @@ inline Floats load_first(const float* from, int count) {
 }
 inline void store_first(float* to, Floats v, int count) { std::memcpy(to, &v, count * sizeof(float)); }
 inline Floats root(Floats v) { return Floats{std::sqrt(v[0]), std::sqrt(v[1]), std::sqrt(v[2]), std::sqrt(v[3])}; }
+inline Ints load_bytes(const int8_t* from) { return Ints{from[0], from[1], from[2], from[3]}; }
+inline void store_bytes(int8_t* to, Ints v) { AB_UNROLLED for (int i = 0; i < kLanes; ++i) to[i] = v[i]; }
 
 #include "core/programs/simd/loops.h"
 
@@ -65,6 +67,11 @@ inline __m256i first(int count) { return __m256i(Ints{0, 1, 2, 3, 4, 5, 6, 7} < 
 inline Floats load_first(const float* from, int count) { return _mm256_maskload_ps(from, first(count)); }
 inline void store_first(float* to, Floats v, int count) { _mm256_maskstore_ps(to, first(count), v); }
 inline Floats root(Floats v) { return _mm256_sqrt_ps(v); }
+inline Ints load_bytes(const int8_t* from) { return Ints(_mm256_cvtepi8_epi32(_mm_loadu_si64(from))); }
+inline void store_bytes(int8_t* to, Ints v) {
+  const __m256i lowest = _mm256_shuffle_epi8(__m256i(v), _mm256_set1_epi32(0x0c080400));
+  _mm_storeu_si64(to, _mm_unpacklo_epi32(_mm256_castsi256_si128(lowest), _mm256_extracti128_si256(lowest, 1)));
+}
 
 #include "core/programs/simd/loops.h"
 
@@ -81,6 +88,10 @@ using Ints = int32_t __attribute__((vector_size(64)));
 inline Floats load_first(const float* from, int count) { return _mm512_maskz_loadu_ps((1 << count) - 1, from); }
 inline void store_first(float* to, Floats v, int count) { _mm512_mask_storeu_ps(to, (1 << count) - 1, v); }
 inline Floats root(Floats v) { return _mm512_maskz_sqrt_ps(0xffff, v); }
+inline Ints load_bytes(const int8_t* from) {
+  return Ints(_mm512_maskz_cvtepi8_epi32(0xffff, _mm_loadu_si128(reinterpret_cast<const __m128i*>(from))));
+}
+inline void store_bytes(int8_t* to, Ints v) { _mm512_mask_cvtepi32_storeu_epi8(to, 0xffff, __m512i(v)); }
 
 #include "core/programs/simd/loops.h"
 

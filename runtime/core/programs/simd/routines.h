@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <span>
 
+#include "core/programs/simd/byte_routines.h"
+
 namespace ab::programs::simd {
 
 // A function of one element.
@@ -120,6 +122,7 @@ struct Routines {
   // Transforms 4 x 4 pixels into 16 rows of channels. Returns the largest magnitude among them.
   float (*spread_tile)(const float* corner, int64_t row_stride, int64_t channels, float* out, int64_t plane_stride);
   void (*gather_tile)(const TileResults& tile);
+  ByteRoutines bytes;
 };
 
 // For the widest vectors that ATen itself uses on this processor, so that ATEN_CPU_CAPABILITY governs both.
