@@ -1407,7 +1407,8 @@ atenbind_npu.h:
         doc: Reports that subject exceeds a card's limit, as the limit mode says, for layers with checks of their own.
       - func: npu_account(bool clear=False) -> string
         doc: >
-          A JSON object of the races, limits, CPU fallbacks and guessed behaviour met so far, and of each device's peak
+          A JSON object of the races, limits, CPU fallbacks, guessed behaviour and operators with unknown limits met so far,
+          of the lines that held the peaks of a run without values, and of each device's peak
           memory. With clear, the count starts afresh.
       - func: npu_settle(bool abandon=True) -> string
         doc: >

@@ -8,6 +8,7 @@ from atenbind.codegen.abi.lowering import Bindings, Input, Kind, Output, Stub, l
 from atenbind.codegen.abi.names import C_RESERVED
 from atenbind.codegen.npu_kernels import NAMESPACES, Family, Kernel, load_absences, load_kernels, why_absent
 from atenbind.codegen.npu_kernels.binding import Binding, bind, stale_absences
+from atenbind.codegen.npu_limits import CHIPS, load_facts, overloads_by_kernel, revisions
 from atenbind.codegen.readers import read_declarations
 from atenbind.codegen.rendering import Renderer, c_string
 from atenbind.runtime.support.paths import DECLARATIONS
@@ -62,6 +63,36 @@ def render(bindings: Bindings) -> dict[str, str]:
         ),
         "operators.md": renderer.render(
             "operators.md.j2", families=families, absent=absent, declared=len(stubs), computed=len(bound)
+        ),
+        **_render_limits(renderer),
+    }
+
+
+def _render_limits(renderer: Renderer) -> dict[str, str]:
+    sources, by_kernel = revisions(), overloads_by_kernel()
+    shared: dict[tuple[str, int, str, str, str], int] = {}
+    rows = []
+    absent: dict[str, dict[str, None]] = {chip: {} for chip in CHIPS}
+    for fact in load_facts():
+        repository, _, path = fact.source.partition("/")
+        # Only a refusal quotes its source, so the rows that say how an operator is implemented can be shared.
+        source = "" if fact.kind == "kernel" else f"{repository} {sources[repository]}, {path.rpartition('/')[2]}"
+        chips = sum(1 << CHIPS.index(chip) for chip in fact.chips)
+        index = shared.setdefault((fact.kind, chips, fact.argument, fact.value, source), len(shared))
+        rows.append((fact.operator, index))
+        for chip in fact.chips if fact.kind == "absent" else ():
+            absent[chip][fact.operator.partition(".")[0]] = None
+    implemented = sum(map(len, by_kernel.values()))
+    return {
+        # In a folder of its own it is compiled alone, without torch's headers.
+        "limits/facts.cpp": renderer.render("facts.cpp.j2", facts=shared, rows=rows),
+        "limits.md": renderer.render(
+            "limits.md.j2",
+            by_kernel=by_kernel,
+            implemented=implemented,
+            known=implemented - len(by_kernel["unread"]),
+            revisions=sources,
+            absent=absent,
         ),
     }
 

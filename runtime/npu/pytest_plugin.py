@@ -21,6 +21,7 @@ _TITLES = {
     "limits": "Limits of a card",
     "fallbacks": "CPU fallbacks",
     "guesses": "Guessed behaviour relied on",
+    "unknown_limits": "Operators whose limits on a card are not known",
 }
 # How many findings of each kind are shown without -v.
 _SHOWN = 5

@@ -20,7 +20,7 @@ import torch.distributed as dist
 from torch import Tensor
 from torch.utils._pytree import tree_leaves
 
-from atenbind.runtime.npu.hccl import limits, transport
+from atenbind.runtime.npu.hccl import alone, limits, races, transport
 from atenbind.runtime.npu.hccl.transport import Call, Step
 from atenbind.runtime.npu.python import options
 from atenbind.runtime.support import errors
@@ -170,6 +170,8 @@ _group_numbers: dict[str, int] = {}
 def _begin_transfer(number: int, reads: list[Tensor], writes: list[Tensor]) -> int:
     plan = _plans[number]
     _begun.add(number)
+    if races.notices:
+        races.notices.withdraw()
     # The inputs are copied, since later operators may overwrite them while the transfer is still under way.
     inputs = [tensor.clone(memory_format=torch.contiguous_format) for tensor in reads]
     if plan.call.reduction == "PREMUL_SUM":
@@ -215,7 +217,7 @@ def _plan(operator: str, arguments: dict[str, Any], count: int, reduction: str |
     if route is _message and tag < 1:
         raise errors.ValueError(f"argument 'tag' must not be negative, and is {arguments['tag']}")
     splits = arguments.get("output_split_sizes", ()), arguments.get("input_split_sizes", ())
-    return _Plan(Call(gloo, operation, reduction, peers, tag, timeout), route, root, splits, factor)
+    return _Plan(Call(gloo, operation, reduction, peers, tag, timeout, alone.is_alone()), route, root, splits, factor)
 
 
 def _issue(operator: str, *values: Any) -> Any:
@@ -265,6 +267,9 @@ def _create_backend(group: Any, pg_options: ProcessGroupHCCL.Options | None) -> 
     backend = c10d.ProcessGroupGloo(group.store, group.group_rank, group.group_size, group.timeout)
     backend.options.group_name = group.group_id
     backend.options.global_ranks_in_group = group.global_ranks_in_group
+    # The first group, which has every rank, lists none.
+    if not group.global_ranks_in_group and group.group_size > 1:
+        races.watch(group.store, group.group_rank)
     return backend
 
 
@@ -309,6 +314,10 @@ def register() -> None:
         for name in _OPERATORS:
             collectives.impl(name, partial(_issue, name), "PrivateUse1", allow_override=True)
         collectives.impl("recv_any_source_", _receive_from_any, "PrivateUse1", allow_override=True)
+        if alone.is_alone():
+            alone.install()
+            for name in _OPERATORS:
+                collectives.impl(name, alone.refuse_on_host, "CPU", allow_override=True)
     own.impl("exchange", exchange, "CPU")
     own.impl("begin_transfer", _begin_transfer, "CompositeExplicitAutograd")
     own.impl("await_transfer", transport.await_transfer, "CompositeExplicitAutograd")

@@ -7,6 +7,7 @@ and takes what that one sends. So ranks that disagree find out, and a rank that 
 from __future__ import annotations
 
 import atexit
+import functools
 import itertools
 import json
 import math
@@ -21,6 +22,8 @@ from typing import Any, TypedDict
 
 import torch
 from torch import Tensor
+
+from atenbind.runtime.npu.hccl import races
 
 _HEADER_BYTES = 2048
 _UNUSED_TAG = 2**31 - 1
@@ -59,6 +62,8 @@ class Call:
     # 0 for the collectives, which take turns. Messages between two ranks go beside them, under other tags.
     tag: int
     timeout: timedelta
+    # The other ranks do not run, and each is taken to send what this one sends itself.
+    alone: bool = False
 
     def name_of(self, rank: int) -> str:
         ranks = self.gloo.options.global_ranks_in_group
@@ -156,6 +161,18 @@ def _widened(tensor: Tensor) -> Tensor:
     return tensor if tensor.is_complex() else tensor.long()
 
 
+def _run_alone(call: Call, step: Step) -> None:
+    me = call.gloo.rank()
+    own = step.sends.get(me)
+    if step.receives and (own is None or any(target.numel() != own.numel() for target in step.receives.values())):
+        raise _TransferError(f"{call.operation} needs integers from another rank, and with --ranks those do not run")
+    if own is not None and call.reduction is not None and step.receives:
+        total = functools.reduce(_COMBINE[call.reduction], [_widened(own)] * len(call.peers))
+        own = own if call.reduction == "AVG" else total
+    for target in step.receives.values() if own is not None else ():
+        target.copy_(own.view(target.shape))
+
+
 def _run_step(call: Call, step: Step) -> None:
     me = call.gloo.rank()
     mine = {
@@ -206,7 +223,7 @@ class _Job:
             # The targets may be inference tensors.
             with torch.inference_mode():
                 for step in self.steps:
-                    _run_step(self.call, step)
+                    (_run_alone if self.call.alone else _run_step)(self.call, step)
                 for target, source in self.results:
                     target.copy_(source)
         except Exception as fault:
@@ -248,11 +265,23 @@ def start(call: Call, steps: Sequence[Step], results: Sequence[tuple[Tensor, Ten
     return job.ticket
 
 
+def _outwait(job: _Job) -> str:
+    """Waits for the job to end, unless a rank that it needs has stopped on a race, which is then described."""
+    ranks = job.call.gloo.options.global_ranks_in_group
+    peers = [ranks[peer] if ranks else peer for peer in job.call.peers]
+    while not job.over.wait(races.PATIENCE_SECONDS):
+        if races.notices and (race := races.notices.read(peers)):
+            return race
+    return ""
+
+
 def await_transfer(ticket: int, seconds: float) -> tuple[bool, str]:
     """Returns whether the transfer ended in time, and its error. Ticket -1 means all; negative seconds, no limit."""
     for number in list(_jobs) if ticket == -1 else [ticket]:
         if job := _jobs.get(number):
-            if not job.over.wait(None if seconds < 0 else seconds):
+            if seconds < 0 and (race := _outwait(job)):
+                return True, race
+            if not job.over.wait(max(seconds, 0)):
                 return False, ""
             if job.error:
                 _jobs.pop(number, None)

@@ -27,21 +27,13 @@ it talks to a card's firmware, or to worker queues at raw device addresses: [
   obfuscation_initialize]
 it is a step of upstream's autograd; call the forward operator and differentiate that: [
   _conv_depthwise2d_backward, _dropout_with_byte_mask_backward, _gru_npu_backward, _lstm_npu_backward,
-  _npu_dtype_cast_backward, fft_c2r_backward, fft_r2c_backward, kl_div_backward, kl_div_target_backward,
-  l1_loss_backward, matmul_double_backward, npu_binary_cross_entropy_with_logits_backward, npu_bmm_v2_mat1_backward,
-  npu_bmm_v2_mat2_backward, npu_ciou_backward, npu_confusion_transpose_backward, npu_conv2d_backward,
-  npu_conv3d_backward, npu_conv_transpose2d_backward, npu_conv_transpose3d_backward, npu_convolution_backward,
-  npu_convolution_transpose_backward, npu_deformable_conv2dbk, npu_diou_backward,
+  _npu_dtype_cast_backward, fft_c2r_backward, fft_r2c_backward, matmul_double_backward, npu_bmm_v2_mat1_backward,
+  npu_bmm_v2_mat2_backward, npu_ciou_backward, npu_confusion_transpose_backward, npu_deformable_conv2dbk,
   npu_dropout_with_add_softmax_backward, npu_dtype_cast_backward, npu_fused_attention_qkv_grad,
   npu_fused_attention_score_backward, npu_fused_attention_score_grad, npu_fused_floyd_attention_backward,
-  npu_gather_backward, npu_gather_sparse_index_backward, npu_geglu_grad, npu_giou_backward, npu_group_norm_swish_grad,
-  npu_gru_backward, npu_layernorm_grad, npu_lightning_indexer_grad, npu_linear_backward, npu_lstm_backward,
-  npu_lstm_cell_backward, npu_lstm_data_backward, npu_max_backward, npu_min_backward, npu_mish_backward,
-  npu_moe_token_permute_grad, npu_moe_token_permute_grad_v2, npu_moe_token_unpermute_grad,
-  npu_moe_token_unpermute_grad_v2, npu_multi_head_attention_backward,
-  npu_nsa_compress_grad, npu_nsa_select_attention_grad, npu_ps_roi_pooling_backward, npu_renorm_backward,
-  npu_silu_backward, npu_softmax_cross_entropy_with_logits_backward, npu_sparse_flash_attention_grad,
-  slow_conv_dilated2d_backward, slow_conv_transpose2d_backward, stft_backward]
+  npu_group_norm_swish_grad, npu_gru_backward, npu_layernorm_grad, npu_lightning_indexer_grad, npu_lstm_backward,
+  npu_lstm_cell_backward, npu_lstm_data_backward, npu_multi_head_attention_backward, npu_nsa_compress_grad,
+  npu_nsa_select_attention_grad, npu_ps_roi_pooling_backward, npu_sparse_flash_attention_grad, stft_backward]
 it is an inner step of another of upstream's operators: [
   _amp_foreach_non_finite_check, _gru_npu, _lstm_npu, _npu_ciou, _npu_fused_infer_attention_score_infer_output,
   _npu_fused_infer_attention_score_v2_infer_output, _npu_fusion_attention_grad_v3_infer_output,

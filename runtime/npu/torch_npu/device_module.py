@@ -15,7 +15,7 @@ from atenbind.npu import (
     get_mm_bmm_format_nd, get_npu_overflow_flag, get_per_process_memory_fraction, get_soc_version, get_stream_limit,
     get_sync_debug_mode, graph_pool_handle, graph_task_group_begin, graph_task_group_end, graph_task_update_begin,
     graph_task_update_end, init, initial_seed, is_available, is_bf16_supported, is_current_stream_capturing,
-    is_initialized, is_jit_compile_false, is_support_inf_nan, manual_seed, manual_seed_all, matmul,
+    is_initialized, is_jit_compile_false, is_support_inf_nan, manual_seed, manual_seed_all,
     max_memory_allocated, max_memory_cached, max_memory_reserved, mem_get_info, memory_allocated, memory_cached,
     memory_reserved, memory_snapshot, memory_stats, memory_stats_as_nested_dict, memory_summary, mstx,
     reset_accumulated_memory_stats, reset_max_memory_allocated, reset_max_memory_cached, reset_peak_memory_stats,
@@ -34,7 +34,8 @@ from atenbind.runtime.npu.torch_npu.hardware import (
     restart_device, set_aoe, set_dump, stop_device, stress_detect,
 )
 from atenbind.runtime.npu.torch_npu.internals import (
-    _get_device_index, _launch_host_func, _subscribe_report, _unsubscribe_report,
+    _get_device_index, _launch_host_func, _subscribe_report, _unsubscribe_report, super_kernel_scope_begin,
+    super_kernel_scope_end,
 )
 from atenbind.runtime.npu.torch_npu.lifecycle import _initialized, _is_in_bad_fork, _lazy_call, _lazy_init
 from atenbind.runtime.npu.torch_npu.numerics import (
@@ -49,5 +50,5 @@ from atenbind.runtime.npu.torch_npu.streams import (
     Event, ExternalStream, Stream, SyncLaunchStream, _sleep, current_stream, default_stream, synchronize,
 )
 from atenbind.runtime.npu.torch_npu.switches import (
-    are_compatible_impl_enabled, config, sdp_kernel, set_deterministic_level, use_compatible_impl,
+    CubeMathType, are_compatible_impl_enabled, config, matmul, sdp_kernel, set_deterministic_level, use_compatible_impl,
 )

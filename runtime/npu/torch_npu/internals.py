@@ -13,6 +13,7 @@ import torch
 from atenbind import npu
 from atenbind.generated.torch_npu import dtypes
 from atenbind.runtime.npu.python import devices, graphs, memory, streams
+from atenbind.runtime.support import errors
 
 __version__ = torch.__version__.partition("+")[0]
 
@@ -29,6 +30,19 @@ def _set_allocator_settings(env: str) -> None:
 
 def _npu_getCurrentRawStream(device_index: int) -> int:
     return npu.current_stream(device_index).npu_stream
+
+
+def _npu_setStream(stream_id: int = 0, device_index: int = 0, device_type: int = 0) -> None:
+    npu.set_stream(torch.Stream(stream_id=stream_id, device_index=device_index, device_type=device_type))
+
+
+def super_kernel_scope_begin(scope_name: str | None = None) -> None:
+    """On a card the operators between this and its end may be fused into one kernel, which changes no result."""
+    if not isinstance(scope_name, str | None):
+        raise errors.TypeError(f"argument 'scope_name' must be a str or None, not {type(scope_name).__name__}")
+
+
+super_kernel_scope_end = super_kernel_scope_begin
 
 
 def _get_device_index(device: Any, optional: bool = False, allow_cpu: bool = False) -> int:
@@ -54,7 +68,9 @@ def borrow(address: int, nbytes: int) -> torch.Tensor:
 
 
 def _construct_storage_from_data_pointer(data_ptr: int, device: Any, size_bytes: int) -> torch.UntypedStorage:
-    return borrow(data_ptr, size_bytes).untyped_storage()
+    storage = borrow(data_ptr, size_bytes).untyped_storage()
+    vars(storage)["_is_weak"] = True
+    return storage
 
 
 def _tensor_construct_from_storage(source: Any) -> torch.Tensor:
@@ -68,8 +84,10 @@ def _construct_NPU_Tensor_From_Storage_And_Metadata(metadata: Mapping[str, Any],
 
 def _weak_ref_tensor(tensor: torch.Tensor) -> torch.Tensor:
     """An alias that does not keep the memory allocated, so that graphs in one pool can use it again."""
-    owned = tensor.untyped_storage()
-    storage = _construct_storage_from_data_pointer(owned.data_ptr(), owned.device, owned.nbytes())
+    storage = tensor.untyped_storage()
+    # The owner of a weak alias may be gone, and its address could then not be looked up.
+    if not getattr(storage, "_is_weak", False):
+        storage = _construct_storage_from_data_pointer(storage.data_ptr(), storage.device, storage.nbytes())
     return tensor.new_empty(0).set_(storage, tensor.storage_offset(), tensor.shape, tensor.stride())
 
 

@@ -55,11 +55,19 @@ def _write(folder: Path, files: dict[str, str]) -> None:
 
 
 def prepare() -> list[str]:
-    """Builds the library if need be, and puts the folders that it returns at the front of PYTHONPATH."""
+    """Builds the library if need be, and puts the folders that it returns on PYTHONPATH, and npu-smi on PATH."""
     folders = [str(_PUBLIC), str(_distribution())]
-    others = os.environ["PYTHONPATH"].split(os.pathsep) if os.environ.get("PYTHONPATH") else []
-    os.environ["PYTHONPATH"] = os.pathsep.join([*folders, *(other for other in others if other not in folders)])
+    _put_first("PYTHONPATH", folders)
+    # For the program npu-smi.
+    os.environ["ATENBIND_NPU_PYTHON"] = sys.executable
+    os.environ.setdefault("PATH", os.defpath)
+    _put_first("PATH", [str(_PUBLIC.with_name("bin"))])
     return folders
+
+
+def _put_first(variable: str, folders: list[str]) -> None:
+    others = os.environ[variable].split(os.pathsep) if os.environ.get(variable) else []
+    os.environ[variable] = os.pathsep.join([*folders, *(other for other in others if other not in folders)])
 
 
 def install() -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import importlib
 import os
 import sys
@@ -11,7 +12,7 @@ import torch
 
 from atenbind.generated.python import raw
 from atenbind.runtime.npu.python import devices
-from atenbind.runtime.npu.torch_npu import lifecycle, packages, stand_in
+from atenbind.runtime.npu.torch_npu import lifecycle, packages, stand_in, summary
 from atenbind.runtime.npu.torch_npu.contrib import dropout
 from atenbind.runtime.npu.torch_patches import data_parallel, fakes, printing, sync_batch_norm
 from atenbind.runtime.npu.torch_patches.import_hooks import after_import
@@ -59,7 +60,7 @@ def register(npu: ModuleType) -> None:
     folder = sys.modules["torch_npu"].__path__[0]
     torch._register_device_module("npu", npu)
     packages.alias("torch.npu", npu.__name__)
-    # For `import torchair`. It goes last, so that a program's own torchair is found.
+    # For `import torchair` and `npugraph_ex`. It goes last, so that a program's own are found.
     sys.path.append(os.path.join(folder, "dynamo"))
     torch.utils.generate_methods_for_privateuse1_backend(for_storage=True)
     # A lazy module may be moved before its first call, but torch lists only its own ways of moving one.
@@ -74,5 +75,6 @@ def register(npu: ModuleType) -> None:
     after_import("torch._dynamo", lambda _: importlib.import_module(".compiler.dynamo", __package__))
     # DeepSpeed reads this variable as it is imported. The folder holds no toolkit.
     os.environ.setdefault("ASCEND_HOME_PATH", folder)
+    atexit.register(summary.report)
     if torch.distributed.is_available():
         hccl.register()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from enum import IntEnum
 from types import ModuleType
 
 import torch
@@ -30,6 +31,43 @@ class _Config:
 
 
 config = _Config()
+
+
+class CubeMathType(IntEnum):
+    KEEP_DTYPE = 0
+    ALLOW_FP32_DOWN_PRECISION = 1
+    USE_FP16 = 2
+    USE_HF32 = 3
+    FORCE_GRP_ACC_FOR_FP32 = 4
+    USE_FP32_ADD = 4
+
+
+class _Matmul:
+    """How a card rounds in matrix products. The settings are kept, and change no result."""
+
+    __slots__ = ()
+
+    @property
+    def allow_hf32(self) -> bool:
+        return npu.matmul.allow_hf32
+
+    @allow_hf32.setter
+    def allow_hf32(self, allow: bool) -> None:
+        npu.matmul.allow_hf32 = allow
+
+    @property
+    def cube_math_type(self) -> CubeMathType | None:
+        value = npu.settings()["options"].get("CUBE_MATH_TYPE")
+        return CubeMathType(int(value)) if value else None
+
+    @cube_math_type.setter
+    def cube_math_type(self, value: CubeMathType) -> None:
+        if not isinstance(value, CubeMathType):
+            raise errors.TypeError(f"cube_math_type must be a CubeMathType, not {type(value).__name__}")
+        npu.set_option({"CUBE_MATH_TYPE": value.value})
+
+
+matmul = _Matmul()
 
 
 def _npu_getOption(name: str) -> bytes | None:

@@ -3,6 +3,7 @@
 import copy
 import os
 import sys
+import time
 from datetime import timedelta
 
 import pytest
@@ -14,6 +15,7 @@ from torch.distributed.device_mesh import init_device_mesh
 from torch.distributed.fsdp import FullyShardedDataParallel, fully_shard
 
 import atenbind as ab
+from atenbind.runtime.npu.hccl import races
 
 RANK = int(os.environ["RANK"])
 
@@ -145,6 +147,24 @@ def check_a_result_used_without_wait_is_a_race():
         x + 1
     work.wait()
     assert x.item() == 2
+
+
+def check_a_rank_that_stays_behind_after_a_race_leaves_nobody_waiting():
+    store, x = dist.distributed_c10d._get_default_store(), npu(1)
+    races.PATIENCE_SECONDS = 0.2
+    if RANK == 0:
+        with torch.npu.Stream():
+            x.neg_()
+        with pytest.raises(RuntimeError, match="NPU race"):
+            x + 1
+        while not store.check(["told"]):
+            time.sleep(0.05)
+        torch.npu.synchronize()
+        dist.all_reduce(x)
+    else:
+        with pytest.raises(RuntimeError, match="rank 0 has not joined since it stopped on this: NPU race"):
+            dist.all_reduce(x)
+        store.set("told", "")
 
 
 if __name__ == "__main__":

@@ -140,7 +140,12 @@ IDS = int32([[2, 0], [0, 1], [2, 1], [1, 2], [2, 0]])
 ALONE = {"expert_ids": IDS, "group_ep": "alone", "ep_world_size": 1, "ep_rank_id": 0, "moe_expert_num": 3}
 COPIES = IDS.flatten().argsort(stable=True)
 NO_EXPERT = ("expert_ids must hold values in 0..2", {"expert_ids": IDS + 1})
-RETURN = ALONE | {"expand_x": randn(10, 8, dtype=HALF), "ep_send_counts": int32([0]), "expert_scales": uniform(5, 2)}
+MISROUTED = ("ep_send_counts must be what the dispatching operator returned", {"ep_send_counts": int32([3, 3, 4])})
+RETURN = ALONE | {
+    "expand_x": randn(10, 8, dtype=HALF),
+    "ep_send_counts": int32([3, 6, 10]),
+    "expert_scales": uniform(5, 2),
+}
 
 
 def dispatched(a):
@@ -171,10 +176,12 @@ test_dispatch_v2 = matches(
     NO_EXPERT,
     {"quant_mode": 2, "scales": uniform(3, 8)},
 )
-test_combine = matches("npu_moe_distribute_combine", RETURN | {"expand_idx": int32([0])}, combined, NO_EXPERT)
+test_combine = matches(
+    "npu_moe_distribute_combine", RETURN | {"expand_idx": COPIES.argsort().int()}, combined, MISROUTED
+)
 test_combine_v2 = matches(
     "npu_moe_distribute_combine_v2",
-    RETURN | {"assist_info_for_combine": int32([0])},
+    RETURN | {"assist_info_for_combine": COPIES.argsort().int()},
     combined,
     NO_EXPERT,
     {"shared_expert_x": X},

@@ -317,8 +317,14 @@ test_group_quant_errors = rejections(
     ("group_index must be running totals", {"group_index": int32([8, 3])}),
 )
 test_int4pack_errors = rejections(
-    "npu_convert_weight_to_int4pack", {"weight": Q.int()}, ("weight must hold values in -8..7", {"weight": Q.int() + 8})
+    "npu_convert_weight_to_int4pack", {"weight": Q.int()}, ("weight must be int32", {"weight": Q})
 )
+
+
+def test_int4pack_keeps_the_low_four_bits_of_wider_values():
+    same(call("npu_convert_weight_to_int4pack", Q.int() + 48), pack4(Q))
+
+
 test_weight_quant_errors = rejections(
     "npu_weight_quant_batchmatmul",
     {"x": X, "weight": Q, "antiquant_scale": zeros(8)},

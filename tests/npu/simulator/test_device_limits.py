@@ -1,13 +1,12 @@
 """What a card refuses warns once, or is an error in strict mode; and the host waits where a card's does."""
 
 import json
-import re
 import warnings
+from functools import partial
 
 import pytest
-import yaml
 from npu_tensors import aten, full, here, strict
-from support import ROOT, atenbind, python
+from support import atenbind, python
 
 import atenbind as ab
 from atenbind import npu
@@ -16,6 +15,10 @@ from atenbind.generated.python import raw
 
 def doubles(*shape):
     return aten.ones(shape, dtype=ab.float64, device="npu")
+
+
+def whole(*shape):
+    return aten.ones(shape, dtype=ab.int64, device="npu")
 
 
 def captured(work):
@@ -40,6 +43,16 @@ REFUSED = {
     "aten::repeat_interleave .* is float64": lambda: doubles(2).repeat_interleave(2),
     "gating_top_k_backward .* 'norm_type' is 0": lambda: gated(0).backward(),
     "aten::tanh .* is complex": lambda: ab.tensor([1j], device="npu").tanh(),
+    "aten::index .* 'self' is complex64": lambda: ab.tensor([1j], device="npu")[ab.tensor([0], device="npu")],
+    "aten::mm .* 'self' is int64, .* 910B has no kernel .ops-nn [0-9a-f]{9}, ": lambda: whole(2, 2).mm(whole(2, 2)),
+    "aten::cat .* 'tensors' has 9 dimensions": lambda: aten.cat([ranked(9)] * 2),
+    "aten::ones .* 'dtype' is complex64": lambda: aten.ones([2], dtype=ab.complex64, device="npu"),
+    "aten::arange .* is int8": lambda: aten.arange(3, dtype=ab.int8, device="npu"),
+    "aten::_to_copy .* 'dtype' is float8_e5m2": lambda: ranked(1).to(ab.float8_e5m2),
+    "aten::_to_copy .* 'self' is float8_e5m2": lambda: ranked(1).copy_(aten.ones([2]).to(ab.float8_e5m2).npu()),
+    "npu_gelu_mul .* 2 to 8 dimensions": lambda: ab.ops.npu.npu_gelu_mul(ranked(1)),
+    "npu_rotary_mul .* below 1000": lambda: ab.ops.npu.npu_rotary_mul(full(1, 1000, 1, 2), *[full(1, 1, 1, 2)] * 2),
+    "npu_sim_exponential_.* cannot capture": lambda: captured(partial(ab.ops.npu.npu_sim_exponential_, full(1))),
     "aten::contiguous .* channels_last": lambda: ranked(4).contiguous(memory_format=ab.channels_last),
     "aten::empty .* channels_last": lambda: aten.empty([2] * 4, device="npu", memory_format=ab.channels_last),
     "'attn_mask' is float32": lambda: aten.scaled_dot_product_attention(*[ranked(4).to(ab.float16)] * 3, ranked(2)),
@@ -58,7 +71,13 @@ TAKEN = {
     "float64 arithmetic": lambda: (doubles(2) + doubles(2)).cos().sum(),
     "softmax gating, and the gradient of sigmoid gating": lambda: (gated(0), gated(1).backward()),
     "the gradient of a complex stft": lambda: (
-        aten.stft(aten.ones([10], dtype=ab.complex64, device="npu").requires_grad_(), 8).abs().sum().backward()
+        aten.stft(aten.ones([10], dtype=ab.complex64).npu().requires_grad_(), 8).abs().sum().backward()
+    ),
+    "a running total of booleans": lambda: (full(1) > 0).cumsum(0),
+    "a float64 scalar beside the operands": lambda: full(1).masked_fill(full(1) > 0, doubles()),
+    "float8 that is only moved": lambda: aten.ones([2]).to(ab.float8_e5m2).npu().clone().cpu(),
+    "a gradient for which op-plugin has its own formula": lambda: (
+        full(3, 2, 2).requires_grad_().renorm(2, 0, 1).sum().backward()
     ),
     "dropout in a capture": lambda: captured(lambda: aten.dropout(aten.ones([4], device="npu"), 0.5, True)),
 }
@@ -93,27 +112,10 @@ def test_a_limit_warns_once_and_is_counted_each_time():
     assert [finding["count"] for finding in json.loads(raw.npu_account())["limits"]] == [3]
 
 
-def listed(kind):
-    rows = re.findall(
-        r"\{Limit::(\w+), \d+,\s*((?:\"[^\"]*\"\s*)+),", (ROOT / "runtime/npu/simulator/limits/tables.cpp").read_text()
-    )
-    return {name for row, names in rows if row == kind for name in names.replace('"', " ").split()}
-
-
-def test_the_tables_name_real_operators():
-    names = set().union(*map(listed, ("kRank", "kNoFloat64", "kNoComplex", "kNotInCapture", "kFallsBack")))
-    plain = [name for name in names if not name.endswith("*") and "::" not in name]
-    assert len(plain) > 200
-    assert [name for name in plain if not hasattr(aten, name) and not hasattr(aten, f"{name}_")] == []
-
-
-def test_no_operator_that_torch_npu_declares_falls_back(corpus):
-    declared = set()
-    for file in ("op_plugin_functions.yaml", "npu_native_functions.yaml"):
-        sections = yaml.load((corpus / "npu" / file).read_text(), yaml.CSafeLoader)
-        for entry in (*sections.get("official", ()), *sections.get("supported", ())):
-            declared.add(re.match(r"\w+", entry if isinstance(entry, str) else entry["func"])[0].removesuffix("_"))
-    assert "add" in declared and declared & listed("kFallsBack") == set()
+def test_operators_whose_limits_are_not_known_are_listed():
+    raw.npu_account(clear=True)
+    full(0.5).logit().neg()
+    assert [finding["message"] for finding in json.loads(raw.npu_account())["unknown_limits"]] == ["aten::logit"]
 
 
 def host_waits(work):

@@ -2,6 +2,7 @@
 
 import itertools
 import resource
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings, strategies as st
@@ -196,6 +197,15 @@ def test_a_cache_larger_than_the_host_can_be_allocated_and_used_in_part():
     cache[37, 5:8] = 2
     assert cache[37, 5:8].tolist() == [2] * 3
     assert all_nan(cache[:, 8])
+
+
+def test_many_small_tensors_that_are_never_written_cost_the_host_little():
+    def resident():
+        return int(Path("/proc/self/statm").read_text().split()[1]) * 4096
+
+    before = resident()
+    weights = [raw(2 * MIB) for _ in range(200)]
+    assert resident() - before < 100 * MIB and weights[-1][:2].tolist() == [255] * 2
 
 
 def test_a_pool_keeps_its_memory_until_it_is_dropped():

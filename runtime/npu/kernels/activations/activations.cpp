@@ -112,6 +112,8 @@ Tensor activations::npu_gelu_mul(const npu_gelu_mul_args& args) {
   const int64_t axis = gate_axis("input", args.input, -1);
   require_choice("approximate", args.approximate, {"none", "tanh"});
   if (!yields({{halved(args.input, axis), args.input.scalar_type()}})) return {};
+  card_refuses(args.input.dim() < 2 || args.input.dim() > 8 || args.input.size(-1) > 1024, "npu::npu_gelu_mul",
+               "a card takes an input of 2 to 8 dimensions, the last of at most 1024");
   const Tensors halves = f32(args.input).chunk(2, axis);
   return at::gelu(halves[0], args.approximate) * halves[1];
 }

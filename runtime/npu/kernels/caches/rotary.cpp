@@ -39,6 +39,11 @@ Tensor caches::npu_rotary_mul(const npu_rotary_mul_args& args) {
   Check("rotate", args.rotate).dtype(kFloats).shape({width, width});
   require_choice("rotary_mode", args.rotary_mode, {"half", "interleave"});
   if (!yields({args.self})) return {};
+  // The layout is not given, but the tables are repeated only over the batch and the heads.
+  for (int64_t axis = 0; axis + 1 < args.self.dim(); ++axis) {
+    card_refuses(args.r1.size(axis) == 1 && args.self.size(axis) >= 1000, "npu::npu_rotary_mul",
+                 "a card takes a batch, and a number of heads, below 1000");
+  }
   if (!args.rotate) return kernels::rotate(args.self, args.r1, args.r2, args.rotary_mode);
 
   unsupported(differentiating(), "a gradient with rotate");

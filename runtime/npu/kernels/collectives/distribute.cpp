@@ -75,6 +75,18 @@ Traffic meet(const ExpertGroup& group, Tensors mine) {
   return {std::move(all.by_rank), experts, order, starts, own};
 }
 
+// What dispatching leaves for combining: each of this rank's copies' place in the order, and the running total of the
+// rows that it received, by local expert and then by rank.
+std::pair<Tensor, Tensor> routing(const ExpertGroup& group, const Traffic& traffic) {
+  const Tensor received = traffic.order.slice(0, traffic.starts[group.rank], traffic.starts[group.rank + 1]);
+  Sizes copies;
+  for (const Tensors& theirs : traffic.by_rank) copies.push_back(theirs.back().numel());
+  const Tensor senders = at::repeat_interleave(at::tensor(copies)).take(received);
+  const Tensor pairs = (traffic.experts.take(received) - group.rank * group.local_experts) * group.ranks + senders;
+  return {traffic.order.argsort().narrow(0, traffic.own, group.expert_ids.numel()),
+          pairs.bincount({}, group.ranks * group.local_experts).cumsum(0)};
+}
+
 Tensor joined(const Traffic& traffic, size_t position) {
   Tensors parts;
   for (const Tensors& theirs : traffic.by_rank) parts.push_back(theirs[position]);
@@ -121,17 +133,24 @@ std::tuple<Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor> dispatch(cons
     return whole;
   };
   const Tensor per_expert = (experts - group.rank * group.local_experts).bincount({}, group.local_experts);
+  const auto [places, totals] = routing(group, traffic);
+  const auto filled = [](const Tensor& part, const Result& whole) {
+    return at::constant_pad_nd(part, {0, whole.shape.ints()[0] - part.numel()});
+  };
   return {padded(rows.values),
           padded(rows.scale),
-          {},
+          filled(places, notes),
           counts_type ? per_expert : per_expert.cumsum(0),
-          {},
+          filled(totals, counts),
           {},
           padded(joined(traffic, 1).take(copies))};
 }
 
 Tensor combine(const ExpertGroup& group, const Tensor& expand_x, const Tensor& expert_scales,
-               const OptionalTensor& shared_expert_x) {
+               const OptionalTensor& shared_expert_x, std::string_view notes_name, const Tensor& notes,
+               const Tensor& counts) {
+  Check(notes_name, notes).dtype(at::kInt).rank(1);
+  Check("ep_send_counts", counts).dtype(at::kInt).rank(1);
   const Tensor& ids = group.expert_ids;
   Check("expand_x", expand_x).dtype(kHalves).shape({group.room(), kAny});
   Check("expert_scales", expert_scales).dtype(at::kFloat).shape(ids);
@@ -139,6 +158,14 @@ Tensor combine(const ExpertGroup& group, const Tensor& expand_x, const Tensor& e
   Check("shared_expert_x", shared_expert_x).like(expand_x).elements({sizes.numel()});
   if (!yields({{sizes, expand_x.scalar_type()}})) return {};
   const Traffic traffic = meet(group, {expand_x});
+  // A card finds its way by these two, so any others would give it wrong values.
+  const auto [places, totals] = routing(group, traffic);
+  const auto require_dispatched = [](std::string_view name, const Tensor& given, const Tensor& expected) {
+    require(given.slice(0, 0, expected.numel()).to(at::kLong).equal(expected), name,
+            " must be what the dispatching operator returned for these expert_ids");
+  };
+  require_dispatched(notes_name, notes, places);
+  require_dispatched("ep_send_counts", counts, totals);
   const Tensor copies = at::zeros({traffic.order.numel(), expand_x.size(1)}, expand_x.scalar_type());
   for (int64_t rank = 0; rank < group.ranks; ++rank) {
     const Tensor sent = traffic.order.slice(0, traffic.starts[rank], traffic.starts[rank + 1]),
@@ -179,7 +206,8 @@ Tensor collectives::npu_moe_distribute_combine(const npu_moe_distribute_combine_
                       args.shared_expert_num, args.shared_expert_rank_num);
   unsupported(args.activation_scale || args.weight_scale || args.group_list || args.out_dtype || args.group_list_type,
               "activation_scale, weight_scale, group_list, out_dtype or group_list_type");
-  return combine(expert_group(args), args.expand_x, args.expert_scales, args.shared_expert_x);
+  return combine(expert_group(args), args.expand_x, args.expert_scales, args.shared_expert_x, "expand_idx",
+                 args.expand_idx, args.ep_send_counts);
 }
 
 Tensor collectives::npu_moe_distribute_combine_v2(const npu_moe_distribute_combine_v2_args& args) {
@@ -189,7 +217,8 @@ Tensor collectives::npu_moe_distribute_combine_v2(const npu_moe_distribute_combi
   unsupported(args.zero_expert_num || args.copy_expert_num || args.const_expert_num || args.ori_x ||
                   args.const_expert_alpha_1 || args.const_expert_alpha_2 || args.const_expert_v,
               "a zero, copy or constant expert");
-  return combine(expert_group(args), args.expand_x, args.expert_scales, args.shared_expert_x);
+  return combine(expert_group(args), args.expand_x, args.expert_scales, args.shared_expert_x, "assist_info_for_combine",
+                 args.assist_info_for_combine, args.ep_send_counts);
 }
 
 }  // namespace ab::kernels

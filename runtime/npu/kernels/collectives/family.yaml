@@ -20,17 +20,17 @@ Products and routing across ranks:
       Sends each token to the ranks of its experts. Returns the rows that arrive, by expert and then by rank, their int8
       scales with `quant_mode` 2, and each local expert's count.
     unsupported: &ranks ["A tensor-parallel group, ranks for shared experts, special experts, `elastic_info` and `performance_info`."]
-    guesses: &notes ["The results that only the combining operator reads are zero, as are the rows past the last."]
+    guesses: &notes ["What the results that only the combining operator reads hold. The rows past the last are zero."]
   npu_moe_distribute_dispatch_v2:
     does: The same.
     ignored: [comm_alg]
     unsupported: *ranks
     guesses: *notes
   npu_moe_distribute_combine:
-    does: Sends those rows back, and sums each token's with the weights `expert_scales`. It finds the way from `expert_ids`.
-    ignored: [expand_idx, ep_send_counts, tp_send_counts, expand_scales, comm_quant_mode]
+    does: Sends those rows back, and sums each token's with the weights `expert_scales`. Its routing tensors must be those that dispatching returned.
+    ignored: [tp_send_counts, expand_scales, comm_quant_mode]
     unsupported: *ranks
   npu_moe_distribute_combine_v2:
     does: The same.
-    ignored: [assist_info_for_combine, ep_send_counts, tp_send_counts, expand_scales, comm_quant_mode, comm_alg]
+    ignored: [tp_send_counts, expand_scales, comm_quant_mode, comm_alg]
     unsupported: *ranks

@@ -60,7 +60,8 @@ void reject_unsupported(std::string_view what) {
 }
 
 void card_refuses(bool refused, std::string_view op, std::string_view detail) {
-  if (refused && has_data()) device::report_limit(op, detail);
+  // These limits were read for the 910B, whose cores the 910C shares.
+  if (refused && has_data() && device::current_chip().family.starts_with("910")) device::report_limit(op, detail);
 }
 
 void guessing(bool relied_on, std::string_view what) {

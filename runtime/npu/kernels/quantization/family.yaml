@@ -14,7 +14,7 @@ Quantisation:
   npu_group_quant:
     does: Rounds `x * scale + offset` with one row of `scale` for each group of rows.
   npu_convert_weight_to_int4pack:
-    does: Packs eight values in -8..7 into each int32.
+    does: Packs the low four bits of eight values into each int32.
     ignored: [inner_k_tiles]
   npu_trans_quant_param:
     does: Packs the top 19 bits of a float32 scale, and a 9-bit offset, into an int64.

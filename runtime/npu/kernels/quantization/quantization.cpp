@@ -92,7 +92,6 @@ Tensor quantization::npu_group_quant(const npu_group_quant_args& args) {
 Tensor quantization::npu_convert_weight_to_int4pack(const npu_convert_weight_to_int4pack_args& args) {
   Check("weight", args.weight).dtype(at::kInt).rank(2).multiple(1, 8);
   if (!yields({stored_as("weight", args.weight, kInt4)})) return {};
-  Check("weight", args.weight).values(-8, 7);
   return pack_int4(args.weight);
 }
 

@@ -34,6 +34,13 @@ void require_fused_layout(std::string_view input_layout) {
                   "TND", "NTD", "TND_NTD", "NTD_TND"});
 }
 
+// A paged cache and a separate rotary part have other kernels, which take other sizes.
+void check_head_size(std::string_view op, const auto& args) {
+  if (!has_data() || args.input_layout != "TND" || args.block_table || args.query_rope || args.query.dim() != 3) return;
+  const int64_t size = args.query.size(2);
+  card_refuses(size != 64 && size != 128 && size != 192, op, "in the layout TND a card takes heads of 64, 128 or 192");
+}
+
 }  // namespace
 
 Tensor serving::npu_prompt_flash_attention(const npu_prompt_flash_attention_args& args) {
@@ -95,6 +102,7 @@ Tensor serving::npu_incre_flash_attention(const npu_incre_flash_attention_args& 
 
 std::tuple<Tensor, Tensor> serving::npu_fused_infer_attention_score(const npu_fused_infer_attention_score_args& args) {
   require_fused_layout(args.input_layout);
+  check_head_size("npu::npu_fused_infer_attention_score", args);
   require_range("inner_precise", args.inner_precise, 0, 3);
   require_range("antiquant_mode", args.antiquant_mode, 0, 1);
   require_range("key_antiquant_mode", args.key_antiquant_mode, 0, 5);
@@ -164,6 +172,7 @@ std::tuple<Tensor, Tensor> serving::npu_fused_infer_attention_score(const npu_fu
 std::tuple<Tensor, Tensor> serving::npu_fused_infer_attention_score_v2(
     const npu_fused_infer_attention_score_v2_args& args) {
   require_fused_layout(args.input_layout);
+  check_head_size("npu::npu_fused_infer_attention_score_v2", args);
   require_range("num_query_heads", args.num_query_heads, 1, 256);
   require_range("inner_precise", args.inner_precise, 0, 3);
   require_range("key_quant_mode", args.key_quant_mode, 0, 5);

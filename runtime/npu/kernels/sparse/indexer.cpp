@@ -80,6 +80,24 @@ void require_causal(std::optional<int64_t> sparse_mode, std::optional<int64_t> p
   require_whole_band(pre_tokens.value_or(INT64_MAX), next_tokens.value_or(INT64_MAX));
 }
 
+// What the dense and the sparse loss both take.
+Divergence divergence_of(const auto& args) {
+  require_causal(args.sparse_mode, args.pre_tokens, args.next_tokens);
+  return {.query = args.query,
+          .key = args.key,
+          .query_index = args.query_index,
+          .key_index = args.key_index,
+          .weights = args.weights,
+          .softmax_max = args.softmax_max,
+          .softmax_sum = args.softmax_sum,
+          .scale = args.scale_value,
+          .query_rope = args.query_rope,
+          .key_rope = args.key_rope,
+          .q_ends = or_empty(args.actual_seq_qlen),
+          .kv_ends = or_empty(args.actual_seq_klen),
+          .layout = args.layout.value_or("BSND")};
+}
+
 std::tuple<Tensor, Tensor, Tensor, Tensor> divergence(const Divergence& call) {
   Check("query_index", call.query_index).dtype(kHalves);
   check_indexer(call.query_index, call.key_index, call.weights, call.layout, call.layout);
@@ -196,42 +214,18 @@ std::tuple<Tensor, Tensor> sparse::npu_dense_lightning_indexer_softmax_lse(
 
 std::tuple<Tensor, Tensor, Tensor, Tensor> sparse::npu_dense_lightning_indexer_grad_kl_loss(
     const npu_dense_lightning_indexer_grad_kl_loss_args& args) {
-  require_causal(args.sparse_mode, args.pre_tokens, args.next_tokens);
-  return divergence({.query = args.query,
-                     .key = args.key,
-                     .query_index = args.query_index,
-                     .key_index = args.key_index,
-                     .weights = args.weights,
-                     .softmax_max = args.softmax_max,
-                     .softmax_sum = args.softmax_sum,
-                     .scale = args.scale_value,
-                     .query_rope = args.query_rope,
-                     .key_rope = args.key_rope,
-                     .q_ends = or_empty(args.actual_seq_qlen),
-                     .kv_ends = or_empty(args.actual_seq_klen),
-                     .layout = args.layout.value_or("BSND"),
-                     .index_max = args.softmax_max_index,
-                     .index_sum = args.softmax_sum_index});
+  Divergence call = divergence_of(args);
+  call.index_max = args.softmax_max_index;
+  call.index_sum = args.softmax_sum_index;
+  return divergence(call);
 }
 
 std::tuple<Tensor, Tensor, Tensor, Tensor> sparse::npu_sparse_lightning_indexer_grad_kl_loss(
     const npu_sparse_lightning_indexer_grad_kl_loss_args& args) {
   unsupported(args.sinks.has_value(), "sinks");
-  require_causal(args.sparse_mode, args.pre_tokens, args.next_tokens);
-  return divergence({.query = args.query,
-                     .key = args.key,
-                     .query_index = args.query_index,
-                     .key_index = args.key_index,
-                     .weights = args.weights,
-                     .softmax_max = args.softmax_max,
-                     .softmax_sum = args.softmax_sum,
-                     .scale = args.scale_value,
-                     .query_rope = args.query_rope,
-                     .key_rope = args.key_rope,
-                     .q_ends = or_empty(args.actual_seq_qlen),
-                     .kv_ends = or_empty(args.actual_seq_klen),
-                     .layout = args.layout.value_or("BSND"),
-                     .sparse_indices = args.sparse_indices});
+  Divergence call = divergence_of(args);
+  call.sparse_indices = args.sparse_indices;
+  return divergence(call);
 }
 
 }  // namespace ab::kernels

@@ -218,6 +218,11 @@ std::tuple<Tensor, Tensor, Tensor> sparse::npu_nsa_select_attention(const npu_ns
 
 std::tuple<Tensor, Tensor> sparse::npu_block_sparse_attention(const npu_block_sparse_attention_args& args) {
   require_range("softmax_lse_flag", args.softmax_lse_flag.value_or(0), 0, 1);
+  constexpr std::string_view kName = "npu::npu_block_sparse_attention";
+  card_refuses(args.query.scalar_type() == at::kBFloat16 && args.inner_precise != 0, kName,
+               "with bfloat16 a card takes only inner_precise 0");
+  card_refuses(args.actual_seq_lengths.has_value() != args.actual_seq_lengths_kv.has_value(), kName,
+               "a card takes actual_seq_lengths and actual_seq_lengths_kv together, or neither");
   const auto [out, lse] = attend_blocks(args.query, args.key, args.value,
                                         {.mask = args.block_sparse_mask,
                                          .shape = args.block_shape,

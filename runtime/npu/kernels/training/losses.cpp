@@ -118,12 +118,13 @@ std::tuple<Tensor, Tensor> training::npu_fused_linear_cross_entropy_loss_with_ma
   check_vocabulary(args.input, args.weight);
   const Size rows = args.input.sym_size(0);
   Check("grad", args.grad).dtype(at::kFloat).shape({rows});
-  Check("target_mask", args.target_mask).dtype(at::kByte).shape({ceil_div(rows, 8)});
+  Check("target_mask", args.target_mask).dtype(at::kByte).rank(1);
   Check("masked_target", args.masked_target).dtype(kIndices).shape({rows});
   Check("logits_max", args.logits_max).same(args.grad);
   Check("sum_exp_logits", args.sum_exp_logits).same(args.grad);
   Check("softmax", args.softmax).dtype(at::kFloat).shape({rows, args.weight.sym_size(0)});
   if (!yields({args.input, args.weight})) return {};
+  require(args.target_mask.numel() * 8 >= args.input.size(0), "target_mask must have a bit for each row of input");
   Check("masked_target", args.masked_target).values(0, args.weight.size(0) - 1);
   const Tensor x = f32(args.input), w = f32(args.weight),
                hit = f32(bits_at(args.target_mask, at::arange(x.size(0), at::kLong))) - 1;

@@ -2,6 +2,8 @@
 #include <ATen/ATen.h>
 #include <ATen/EmptyTensor.h>
 #include <ATen/NativeFunctions.h>
+#include <ATen/native/ResizeCommon.h>
+#include <ATen/native/TensorFactories.h>
 #include <c10/util/ScopeExit.h>
 
 #include "core/handles/error.h"
@@ -45,6 +47,10 @@ void on_metadata(const c10::OperatorHandle& handle, Stack* stack) {
   handle.redispatchBoxed(c10::DispatchKeySet(c10::DispatchKey::CPU), stack);
 }
 
+bool fills_new_memory() {
+  return at::globalContext().deterministicAlgorithms() && at::globalContext().deterministicFillUninitializedMemory();
+}
+
 template <typename Make>
 at::Tensor make_empty(std::optional<c10::Layout> layout, std::optional<c10::Device> device,
                       std::optional<bool> pin_memory, Make make) {
@@ -53,6 +59,10 @@ at::Tensor make_empty(std::optional<c10::Layout> layout, std::optional<c10::Devi
   const c10::DeviceGuard guard(device.value_or(kNpu));
   at::Tensor result = make();
   allocation_of(result)->rank = static_cast<int8_t>(result.dim());
+  if (fills_new_memory()) [[unlikely]] {
+    const CardLimits::CardKernel unchecked;
+    at::native::fill_empty_deterministic_(result);
+  }
   return result;
 }
 
@@ -129,6 +139,7 @@ at::Tensor& copy_(at::Tensor& self, const at::Tensor& src, bool non_blocking) {
   if (self.is_cpu() || src.is_cpu()) {
     copy_with_host(self, src, non_blocking);
   } else if (self.device() == src.device()) {
+    if (self.dtype() != src.dtype()) check_cast(src, self.scalar_type());
     issue_copy(self, src, {}, stream_of(self));
     inherit_format(self, src);
   } else {
@@ -168,6 +179,9 @@ at::Tensor to_copy(const at::Tensor& self, std::optional<at::ScalarType> dtype, 
     dtype = at::kFloat;
   }
   if (!device || device->type() == kNpu) check_memory_format("aten::to", memory_format);
+  if (dtype && dtype != self.scalar_type() && self.is_privateuseone() && (!device || device->type() == kNpu)) {
+    check_cast(self, *dtype);
+  }
   const CardLimits::CardKernel checked;
   return at::native::_to_copy(self, dtype, layout, device, pin_memory, non_blocking, memory_format);
 }
@@ -180,8 +194,10 @@ const at::Tensor& resize_(const at::Tensor& self, at::IntArrayRef size, std::opt
     const Allocation* old = self.storage().nbytes() != 0 ? allocation_of(self) : nullptr;
     const auto rank = static_cast<int8_t>(old != nullptr ? old->rank : size.size());
     check_growable(self);
+    const auto old_nbytes = static_cast<int64_t>(self.storage().nbytes());
     resize_storage(self.storage(), nbytes);
     allocation_of(self)->rank = rank;
+    if (fills_new_memory()) at::native::fill_resize_deterministic_(self, old_nbytes);
   }
   return at::native::resize_(self, size, memory_format);
 }

@@ -11,16 +11,17 @@ namespace {
 // Checks a card's limits for the composite operator as a whole, and not for the operators that it calls.
 class WholeKernel final : public c10::OperatorKernel {
  public:
-  explicit WholeKernel(const c10::FunctionSchema& schema) : limits_(schema) {}
+  WholeKernel(const c10::OperatorHandle& handle, c10::DispatchKey composite) : limits_(handle), composite_(composite) {}
 
   void operator()(const c10::OperatorHandle& handle, c10::DispatchKeySet, Stack* stack) {
-    limits_.check_arguments(handle.schema(), torch::jit::last(*stack, handle.schema().arguments().size()));
-    const CardLimits::CardKernel checked;
-    handle.callBoxedForDispatchKey(c10::DispatchKey::CompositeImplicitAutograd, *stack);
+    limits_.check(handle.schema(), torch::jit::last(*stack, handle.schema().arguments().size()));
+    const CardLimits::CardKernel checked(limits_.has_own_derivative());
+    handle.callBoxedForDispatchKey(composite_, *stack);
   }
 
  private:
   const CardLimits limits_;
+  const c10::DispatchKey composite_;
 };
 
 at::Tensor contiguous(const at::Tensor& self, at::MemoryFormat format) {
@@ -33,7 +34,7 @@ at::Tensor contiguous(const at::Tensor& self, at::MemoryFormat format) {
 at::Tensor repeat_interleave(const at::Tensor& self, const at::Tensor& repeats, std::optional<int64_t> dim,
                              std::optional<c10::SymInt> size) {
   static const auto op = c10::Dispatcher::singleton().findSchemaOrThrow("aten::repeat_interleave", "self_Tensor");
-  static WholeKernel whole(op.schema());
+  static WholeKernel whole(op, c10::DispatchKey::CompositeImplicitAutograd);
   const bool widens = self.requires_grad() && at::GradMode::is_enabled() && self.element_size() == 2;
   Stack stack{widens ? self.to(at::kFloat) : self, repeats, dim, std::move(size)};
   whole(op, {}, &stack);
@@ -47,22 +48,31 @@ at::Tensor one_hot(const at::Tensor& self, int64_t classes) {
 }  // namespace
 
 void register_composites(torch::Library& aten, torch::Library& autograd) {
-  const c10::OperatorName whole[] = {{"aten::matmul", ""},
-                                     {"aten::matmul", "out"},
-                                     {"aten::repeat_interleave", "self_int"},
-                                     {"aten::inverse", ""},
-                                     {"aten::inverse", "out"},
-                                     {"aten::linalg_cholesky", ""},
-                                     {"aten::linalg_cholesky", "out"},
-                                     {"aten::slogdet", ""}};
   for (torch::Library* keyed : {&aten, &autograd}) {
-    for (const c10::OperatorName& name : whole) {
-      auto kernel = std::make_unique<WholeKernel>(c10::Dispatcher::singleton().findSchema(name).value().schema());
-      keyed->impl(c10::toString(name).c_str(), torch::CppFunction::makeFromBoxedFunctor(std::move(kernel)));
-    }
     keyed->impl("contiguous", TORCH_FN(contiguous));
     keyed->impl("repeat_interleave.self_Tensor", TORCH_FN(repeat_interleave));
     keyed->impl("one_hot", TORCH_FN(one_hot));
+  }
+  using Key = c10::DispatchKey;
+  for (const OperatorFact& row : operator_facts()) {
+    const std::string_view full = row.name, base = full.substr(0, full.find('.'));
+    const std::string overload(full.substr(std::min(base.size() + 1, full.size())));
+    const auto op = c10::Dispatcher::singleton().findSchema({std::string(base), overload});
+    if (row.fact->kind != Fact::kKernel || !op || op->hasKernelForDispatchKey(Key::CPU) ||
+        op->hasKernelForDispatchKey(Key::PrivateUse1)) {
+      continue;
+    }
+    const bool implicit = op->hasKernelForDispatchKey(Key::CompositeImplicitAutograd);
+    const Key composite = implicit ? Key::CompositeImplicitAutograd : Key::CompositeExplicitAutograd;
+    if (!op->hasKernelForDispatchKey(composite)) continue;
+    // A composite such as add.Scalar only hands the call to another overload, which is checked anyway.
+    const CardLimits limits(*op);
+    if (!limits.has_own_derivative() && (!limits.restricts() || has_kernel_for_a_sibling(op->operator_name())))
+      continue;
+    for (torch::Library* keyed : {&aten, &autograd}) {
+      if (keyed == &autograd && !implicit) continue;
+      keyed->impl(row.name, torch::CppFunction::makeFromBoxedFunctor(std::make_unique<WholeKernel>(*op, composite)));
+    }
   }
 }
 

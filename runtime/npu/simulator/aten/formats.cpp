@@ -10,6 +10,7 @@
 #include "npu/simulator/aten/backend.h"
 #include "npu/simulator/memory/allocation.h"
 #include "npu/simulator/memory/poison.h"
+#include "npu/simulator/memory/values.h"
 #include "npu/simulator/streams/ordering.h"
 
 namespace ab::device {
@@ -169,6 +170,7 @@ c10::Storage window(const c10::Storage& host, size_t offset, size_t nbytes) {
 c10::intrusive_ptr<Allocation> part_of(Allocation& source, size_t offset, size_t nbytes) {
   auto part = c10::make_intrusive<Allocation>();
   part->host = window(source.host, offset, nbytes);
+  if (is_untouched_kind(source.host)) mark_values(part->host, false);
   part->base = c10::intrusive_ptr<Allocation>::reclaim_copy(&source.root());
   part->base_offset = source.base_offset + static_cast<int64_t>(offset);
   part->device = source.device;
@@ -216,7 +218,7 @@ Tensor empty_with_swapped_memory(at::IntArrayRef size, std::optional<at::ScalarT
   if (auto traced = traced_empty(size, type, device)) return *traced;
   auto made = c10::make_intrusive<Allocation>();
   made->device = stream_for(device).device;
-  made->host = poisoned_storage(nbytes_of(size, type));
+  made->host = made->new_host(nbytes_of(size, type));
   made->swapped = true;
   return tensor_over(data_ptr(std::move(made)), size, type, {default_format(size.size()), size.vec()});
 }

@@ -42,8 +42,8 @@ void issue(const Kernel& kernel, Stack* stack, Stream* chosen) {
   Frame frame(op, stack);
   Stream& stream = chosen != nullptr ? *chosen : current_stream(frame.device());
   // A copy to or from the host or another device only moves bytes, so limits on rank and dtype do not apply.
-  if (frame.is_unusual() && kernel.bytes_per_nano == kDeviceBytesPerNano)
-    op.limits.check_arguments(op.schema, arguments);
+  if ((frame.is_unusual() || op.limits.always_checked()) && kernel.bytes_per_nano == kDeviceBytesPerNano)
+    op.limits.check(op.schema, arguments);
   if (waits) {
     check_may_wait(stream,
                    op.name == "aten::_local_scalar_dense" ? "reading a value on the host with item()" : op.name);

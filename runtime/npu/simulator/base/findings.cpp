@@ -11,8 +11,9 @@ constexpr size_t kMostFindings = 1000;
 
 struct FindingLog {
   std::vector<Finding> findings;
-  std::map<std::string, size_t, std::less<>> places[4];  // For each kind, the index in `findings` by key.
+  std::map<std::string, size_t, std::less<>> places[5];  // For each kind, the index in `findings` by key.
   std::set<std::string, std::less<>> warned;
+  std::vector<std::pair<Line, Line>> accepted;
 };
 
 FindingLog& finding_log() {
@@ -38,7 +39,28 @@ void warn_once(std::string_view key, const std::string& message) {
   if (first) TORCH_WARN(message);
 }
 
+bool is_at(const Site& site, const Line& line) {
+  const auto matches = [&](const Location* location) {
+    return location != nullptr && location->line == line.number &&
+           (location->file == line.file || location->file.ends_with("/" + line.file));
+  };
+  return matches(site.location) || matches(site.origin);
+}
+
 }  // namespace
+
+void accept_races(std::vector<std::pair<Line, Line>> pairs) {
+  const std::lock_guard held(leaf_mutex);
+  finding_log().accepted = std::move(pairs);
+}
+
+bool is_accepted_race(const Site& one, const Site& other) {
+  const std::lock_guard held(leaf_mutex);
+  return std::ranges::any_of(finding_log().accepted, [&](const auto& lines) {
+    return (is_at(one, lines.first) && is_at(other, lines.second)) ||
+           (is_at(one, lines.second) && is_at(other, lines.first));
+  });
+}
 
 void report_race(const std::string& race) {
   if (race.empty()) return;
@@ -69,6 +91,10 @@ void report_fallback(std::string_view op) {
 }
 
 void note_guess(std::string_view what) { add_finding(Finding::kGuess, what, what); }
+
+void note_unknown_limits(std::string_view op) {
+  if (limit_mode != AB_NPU_CHECK_OFF) add_finding(Finding::kUnknownLimits, op, op);
+}
 
 std::vector<Finding> findings(bool clear) {
   const std::lock_guard held(leaf_mutex);

@@ -9,12 +9,18 @@
 #include <vector>
 
 #include "atenbind_types.h"
+#include "npu/simulator/base/settings.h"
+#include "npu/simulator/base/site.h"
 
 namespace ab::device {
 
 inline std::atomic<ab_npu_check_mode> race_mode = AB_NPU_CHECK_ERROR;
 inline std::atomic<ab_npu_check_mode> limit_mode = AB_NPU_CHECK_WARN;
 inline std::atomic<int64_t> race_count = 0;
+
+// Races between these pairs of lines are not reported. These two may be called with the lock.
+void accept_races(std::vector<std::pair<Line, Line>> pairs);
+bool is_accepted_race(const Site& one, const Site& other);
 
 // Raises or warns, unless `race` is empty.
 void report_race(const std::string& race);
@@ -26,9 +32,11 @@ void report_limit(std::string_view subject, std::string_view detail);
 void report_fallback(std::string_view op);
 // Records a reliance on behaviour that no source documents. `what` is a fixed sentence.
 void note_guess(std::string_view what);
+// Records a call of an operator whose limits on a card are not known.
+void note_unknown_limits(std::string_view op);
 
 struct Finding {
-  enum Kind { kRace, kLimit, kFallback, kGuess };
+  enum Kind { kRace, kLimit, kFallback, kGuess, kUnknownLimits };
 
   Kind kind;
   std::string message;  // The message of the first occurrence.

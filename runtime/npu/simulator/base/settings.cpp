@@ -112,6 +112,22 @@ std::vector<int> visible_devices(std::string_view name, std::string_view value, 
   return devices;
 }
 
+// Such as "model.py:12+loader.py:40", with commas between several.
+std::vector<std::pair<Line, Line>> pairs_of_lines(std::string_view name, std::string_view value) {
+  const auto line = [&](std::string_view text) {
+    const size_t colon = text.rfind(':');
+    const auto parsed = colon == text.npos || colon == 0 ? std::nullopt : number<int>(text.substr(colon + 1));
+    if (!parsed) reject(name, value, "pairs of lines such as model.py:12+loader.py:40, between commas");
+    return Line{std::string(text.substr(0, colon)), *parsed};
+  };
+  std::vector<std::pair<Line, Line>> pairs;
+  for (const auto pair : split(value)) {
+    const size_t plus = std::min(pair.find('+', pair.find(':')), pair.size());
+    pairs.emplace_back(line(pair.substr(0, plus)), line(pair.substr(std::min(plus + 1, pair.size()))));
+  }
+  return pairs;
+}
+
 }  // namespace
 
 Settings read_environment() {
@@ -132,7 +148,15 @@ Settings read_environment() {
   // If the variable is set but empty, it hides every device.
   const char* visible = "ASCEND_RT_VISIBLE_DEVICES";
   result.visible_devices = visible_devices(visible, text(visible, std::getenv(visible) ? "" : all), count);
-  result.capacity = byte_size("ATENBIND_NPU_MEMORY", text("ATENBIND_NPU_MEMORY", "62432MiB"));
+  const auto family = text("ATENBIND_NPU_CHIP", kChips[0].family);
+  const Chip* chip = std::ranges::find(kChips, family, &Chip::family);
+  if (chip == std::end(kChips)) reject("ATENBIND_NPU_CHIP", family, "910B, 910C, 310P or 950");
+  result.chip = static_cast<int>(chip - kChips);
+  result.capacity = byte_size("ATENBIND_NPU_MEMORY", text("ATENBIND_NPU_MEMORY", chip->memory));
+  const auto values = text("ATENBIND_NPU_VALUES", "on");
+  if (values != "on" && values != "off") reject("ATENBIND_NPU_VALUES", values, "on or off");
+  result.values = values == "on";
+  result.accepted_races = pairs_of_lines("ATENBIND_NPU_ACCEPT_RACES", text("ATENBIND_NPU_ACCEPT_RACES", ""));
 
   result.races = check_mode("ATENBIND_NPU_RACES", text("ATENBIND_NPU_RACES", "error"));
   result.limits = check_mode("ATENBIND_NPU_LIMITS", text("ATENBIND_NPU_LIMITS", "warn"));
@@ -164,10 +188,12 @@ Settings read_environment() {
   }
   result.streams_per_pool = streams == "8" ? 8 : 32;
   result.saturate = level("INF_NAN_MODE_FORCE_DISABLE", "0", 1);
-  if (!level("INF_NAN_MODE_ENABLE", "1", 1) && !result.saturate) {
-    fail(AB_ERROR_VALUE, "INF_NAN_MODE_ENABLE=0 is not supported on Ascend910B: unset it, or force saturation with ",
-         "INF_NAN_MODE_FORCE_DISABLE=1");
+  const bool asks_to_saturate = !level("INF_NAN_MODE_ENABLE", "1", 1);
+  if (asks_to_saturate && !result.saturate && family != "310P") {
+    fail(AB_ERROR_VALUE, "INF_NAN_MODE_ENABLE=0 is not supported on Ascend", family,
+         ": unset it, or force saturation with INF_NAN_MODE_FORCE_DISABLE=1");
   }
+  result.saturate |= asks_to_saturate;
   // These change no result on a card either, but a value that a card refuses must fail here too.
   level("COMBINED_ENABLE", "0", 1);
   level("ASCEND_GLOBAL_LOG_LEVEL", "3", 4);

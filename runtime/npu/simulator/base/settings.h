@@ -1,6 +1,7 @@
 // The environment variables that set the simulator up.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -13,6 +14,30 @@
 namespace ab::device {
 
 inline constexpr int64_t kMaxCapacity = int64_t{1} << 40;
+
+struct Chip {
+  std::string_view family;  // As ATENBIND_NPU_CHIP spells it.
+  std::string_view name;
+  int soc_version;
+  std::string_view memory;
+  int cube_cores;
+  int vector_cores;
+  size_t l2_cache;
+};
+
+// The names and versions are torch_npu's, from NpuVariables.h. The other figures are guesses.
+inline constexpr Chip kChips[] = {{"910B", "Ascend910B1", 220, "62432MiB", 24, 48, 192 * kMiB},
+                                  {"910C", "Ascend910_9391", 250, "62432MiB", 24, 48, 192 * kMiB},
+                                  {"310P", "Ascend310P3", 202, "21527MiB", 8, 7, 16 * kMiB},
+                                  {"950", "Ascend950", 260, "125GiB", 32, 64, 128 * kMiB}};
+inline std::atomic<int> chip_index = 0;
+inline const Chip& current_chip() { return kChips[chip_index]; }
+
+// A line of the user's program. `file` is the end of its path.
+struct Line {
+  std::string file;
+  int number;
+};
 
 // The options of PYTORCH_NPU_ALLOC_CONF that the model follows.
 struct AllocatorOptions {
@@ -36,7 +61,10 @@ AllocatorOptions parse_allocator_options(std::string_view text);
 
 struct Settings {
   std::vector<int> visible_devices;  // The physical index of each.
+  int chip = 0;
   size_t capacity = 0;
+  bool values = true;
+  std::vector<std::pair<Line, Line>> accepted_races;
   ab_npu_check_mode races = AB_NPU_CHECK_ERROR;
   ab_npu_check_mode limits = AB_NPU_CHECK_WARN;
   AllocatorOptions allocator;

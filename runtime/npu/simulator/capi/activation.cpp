@@ -114,7 +114,7 @@ class SimulatedBackend final : public Backend {
 
   const c10::impl::DeviceGuardImplInterface& guard() override { return device_guard(); }
   at::Generator default_generator(DeviceIndex at) override { return device::default_generator(resolve_device(at)); }
-  std::string name(DeviceIndex) override { return std::string(kChip); }
+  std::string name(DeviceIndex) override { return std::string(current_chip().name); }
   bool is_in_use(DeviceIndex) override { return true; }
   c10::DeviceAllocator* caching_allocator() override { return device_allocator(); }
   std::pair<size_t, size_t> memory_info(DeviceIndex at) override { return device_allocator()->getMemoryInfo(at); }

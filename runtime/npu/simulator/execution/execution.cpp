@@ -4,6 +4,7 @@
 
 #include "core/handles/error.h"
 #include "npu/simulator/execution/indexing.h"
+#include "npu/simulator/execution/shapes.h"
 #include "npu/simulator/execution/widening.h"
 #include "npu/simulator/memory/host_limit.h"
 #include "npu/simulator/streams/ordering.h"
@@ -89,6 +90,9 @@ void execute(const Operator& op, const Body* body, Stack* stack, Stream& stream,
   try {
     const HostGuard guard;
     const HostLimit limit(stream.device);
+    if (!simulator->settings.values) [[unlikely]] {
+      return run_for_shapes(op, stack, [&] { run_kernel(op, body, stack, stream, draws); });
+    }
     const bool saturates = simulator->settings.saturate && !op.collective && !(draws != nullptr && draws->rehearsal);
     saturates ? run_saturating(op, body, stack, stream, draws) : run_kernel(op, body, stack, stream, draws);
   } catch (const c10::Error& error) {
@@ -158,7 +162,7 @@ void run_now(const Kernel& kernel, Frame& frame, Stack* stack, Stream& stream) {
     if (!op.has_indices()) refuse_race(frame, kernel, footprint, stream);
     frame.await_incoming();
   }
-  if (op.has_indices()) {
+  if (op.has_indices() && can_follow_indices(op, torch::jit::last(*stack, op.roles.size()))) {
     footprint.emplace(op, torch::jit::last(*stack, op.roles.size()));
     if (frame.writes()) footprint->after_touch = [&] { refuse_race(frame, kernel, footprint, stream); };
   }

@@ -110,6 +110,7 @@ void Frame::take(at::Tensor& tensor, size_t argument, bool write) {
   if (device_ == -1) device_ = resolve_device(device);
   if (device != device_ && !op_.copies) fail_mixed(op_, argument, tensor.device(), c10::Device(kNpu, device_));
   writes_ |= write;
+  unusual_ |= op_.limits.may_refuse(argument, tensor);
 
   // One alias for each tensor: kernels ask whether two arguments are the same.
   for (Operand& operand : operands_) {
@@ -128,7 +129,7 @@ void Frame::take(at::Tensor& tensor, size_t argument, bool write) {
   if (allocation->swapped && !op_.takes_swapped) {
     fail(AB_ERROR_NOT_IMPLEMENTED, name(), " is in swapped memory, which only fill_, zero_ and mul_ support");
   }
-  unusual_ |= CardLimits::is_unusual(tensor);
+  allocation->note_use();
   incoming_ |= allocation->root().has_incoming.load(std::memory_order_relaxed);
   differentiable_ = differentiable_ || (site_.location != nullptr && tensor.requires_grad());
   at::Tensor alias = allocation->exchange_spare_alias({});

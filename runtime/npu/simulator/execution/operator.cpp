@@ -131,7 +131,7 @@ double selection_bytes(c10::ArrayRef<c10::IValue> arguments) {
 }  // namespace
 
 Operator::Operator(const c10::OperatorHandle& handle)
-    : handle(handle), schema(handle.schema()), name(c10::toString(handle.operator_name())), limits(schema) {
+    : handle(handle), schema(handle.schema()), name(c10::toString(handle.operator_name())), limits(handle) {
   const std::string& op = schema.name();
   for (const c10::Argument& argument : schema.arguments()) {
     const int index = static_cast<int>(roles.size());

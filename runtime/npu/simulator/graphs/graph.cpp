@@ -5,6 +5,7 @@
 #include "core/handles/error.h"
 #include "npu/simulator/memory/incoming.h"
 #include "npu/simulator/memory/poison.h"
+#include "npu/simulator/memory/values.h"
 
 namespace ab::device {
 namespace {
@@ -78,6 +79,7 @@ struct Graph::Contents {
       if (!node.task) continue;
       for (const auto& allocation : node.task->allocations()) {
         if (allocation->diversion != capture || allocation->block == nullptr || !allocation->draft.empty()) continue;
+        if (lacks_values(allocation->host)) continue;
         auto* bytes = static_cast<char*>(allocation->host.mutable_data());
         allocation->draft.assign(bytes, allocation->host.nbytes());
         std::memset(bytes, kPoison, allocation->host.nbytes());

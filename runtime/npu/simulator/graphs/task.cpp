@@ -4,6 +4,8 @@
 
 #include "core/handles/error.h"
 #include "npu/simulator/execution/indexing.h"
+#include "npu/simulator/execution/shapes.h"
+#include "npu/simulator/memory/values.h"
 
 namespace ab::device {
 namespace {
@@ -45,6 +47,7 @@ void Undo::prepare(const Frame& frame, uint64_t diversion) {
 
 bool Undo::save(const c10::Storage& host, int64_t begin, int64_t end) {
   const c10::StorageImpl* storage = host.unsafeGetStorageImpl();
+  if (lacks_values(host)) return false;
   if (saved_.contains({storage, 0, host.nbytes()}) || !saved_.emplace(storage, begin, end).second) return false;
   entries_.push_back({host, begin, std::string(host_bytes(host) + begin, end - begin)});
   return true;
@@ -86,7 +89,8 @@ Task::Task(const Kernel& kernel, Frame& frame, Stack* stack, Stream& stream)
     results_.back() = host_alias(operand.tensor, *operand.allocation);
     result_uses_.push_back(operand.allocation->use(*results_.back().unsafeGetTensorImpl(), /*write=*/true));
   }
-  if (!body_ && results_.size() == 1 && !simulator->settings.saturate) out_variant_ = op_->out_variant();
+  if (!body_ && results_.size() == 1 && !simulator->settings.saturate && simulator->settings.values)
+    out_variant_ = op_->out_variant();
   if (out_variant_) arguments_.emplace_back(results_[0]);
   uses_.append(result_uses_);
   if (transfer_) uses_.push_back(transfer_->use());
@@ -113,7 +117,7 @@ void Task::run(Stream& stream, std::optional<std::pair<StreamKey, Nanos>> track_
   Stack& scratch = context.scratch;
   // The indices may have changed since it was issued.
   std::optional<Footprint> footprint;
-  if (op_->has_indices()) footprint.emplace(*op_, arguments_);
+  if (op_->has_indices() && can_follow_indices(*op_, arguments_)) footprint.emplace(*op_, arguments_);
 
   scratch.assign(arguments_.begin(), arguments_.end());
   if (out_variant_) {
@@ -149,6 +153,7 @@ void Task::store(const at::Tensor& computed, const at::Tensor& result) const {
     fail(AB_ERROR_CAPTURE, op_->name, " gave a result of shape ", result.sizes(), " when it was issued, and of ",
          computed.sizes(), " when it ran: a shape that depends on values cannot be captured");
   }
+  if (lacks_values(computed.storage())) return mark_values(result.storage(), false);
   const size_t nbytes = result.storage().nbytes();
   if (computed.strides() == result.strides() && computed.storage_offset() == result.storage_offset() &&
       computed.storage().nbytes() == nbytes && computed.is_conj() == result.is_conj() && !computed.is_neg()) {

@@ -2,8 +2,8 @@
 
 #include "core/devices/shortage.h"
 #include "core/handles/error.h"
-#include "npu/simulator/memory/poison.h"
 #include "npu/simulator/memory/statistics.h"
+#include "npu/simulator/memory/values.h"
 #include "npu/simulator/streams/ordering.h"
 
 namespace ab::device {
@@ -110,6 +110,7 @@ void release_block(Allocation& allocation) {
   Block* block = allocation.block;
   if (block == nullptr) return;
   CachingAllocator& allocator = allocator_of(allocation.device);
+  if (!simulator->settings.values) note_peak(allocator);
   if (block->state == Block::kUncached) {
     allocator.free_uncached(block);
   } else {
@@ -203,6 +204,10 @@ class Allocator final : public compat::DeviceAllocator {
 
 }  // namespace
 
+c10::Storage Allocation::new_host(size_t nbytes) {
+  return simulator->settings.values ? poisoned_storage(nbytes, unused_poison) : untouched_storage(nbytes);
+}
+
 Allocation* allocation_of(const c10::DataPtr& data) { return data.cast_context<Allocation>(delete_allocation); }
 
 c10::DataPtr data_ptr(c10::intrusive_ptr<Allocation> allocation) {
@@ -219,7 +224,7 @@ c10::DataPtr allocate(size_t nbytes, Stream& stream) {
   check_not_forked();
   auto allocation = charged_allocation({}, nbytes, stream, current_site());
   try {
-    c10::Storage host = poisoned_storage(nbytes);
+    c10::Storage host = allocation->new_host(nbytes);
     const auto held = lock();  // Another thread may be searching the blocks for an address.
     allocation->host = std::move(host);
   } catch (const c10::Error& error) {

@@ -9,6 +9,7 @@
 
 #include "npu/simulator/base/compat.h"
 #include "npu/simulator/memory/caching_allocator.h"
+#include "npu/simulator/memory/poison.h"
 #include "npu/simulator/memory/pools.h"
 #include "npu/simulator/memory/shortage.h"
 #include "npu/simulator/races/history.h"
@@ -54,7 +55,20 @@ struct Allocation : c10::intrusive_ptr_target {
   // A CPU alias that the last operator left for reuse, since making one costs a fifth of a tiny operator.
   std::atomic<c10::TensorImpl*> spare_alias = nullptr;
 
-  ~Allocation() override { exchange_spare_alias({}); }
+  // Its share of the poison that was written at once, and that no operator has used yet.
+  std::atomic<size_t> unused_poison = 0;
+
+  ~Allocation() override {
+    exchange_spare_alias({});
+    note_use();
+  }
+
+  // Bytes for `host` that nothing has computed.
+  c10::Storage new_host(size_t nbytes);
+
+  void note_use() {
+    if (unused_poison.load(std::memory_order_relaxed) != 0) all_unused_poison -= unused_poison.exchange(0);
+  }
 
   at::Tensor exchange_spare_alias(at::Tensor alias) {
     c10::TensorImpl* old = spare_alias.exchange(alias.defined() ? alias.unsafeReleaseTensorImpl() : nullptr);

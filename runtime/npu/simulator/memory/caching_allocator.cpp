@@ -77,6 +77,7 @@ const Block* CachingAllocator::block_at(uint64_t address) const {
 Block* CachingAllocator::allocate(size_t request, PoolId pool, StreamKey stream) {
   const size_t size = block_size(request);
   const Arena arena{pool, stream, size <= kSmallLimit};
+  large_requests_ += !arena.small;
   Block* block = take_cached(arena, size);
   if (block == nullptr) {
     collect_garbage();
@@ -96,6 +97,7 @@ Block* CachingAllocator::allocate(size_t request, PoolId pool, StreamKey stream)
   change(stats.active, arena.small, 1);
   change(stats.active_bytes, arena.small, block->size);
   change(stats.requested_bytes, arena.small, request);
+  peak_is_new |= stats.allocated_bytes[0].current > peak;
   peak = std::max(peak, stats.allocated_bytes[0].current);
   if (history_limit != 0) note("alloc", block->address, request, stream);
   block->oversize_allocation = block->size >= options.max_split_size;
@@ -141,7 +143,7 @@ void CachingAllocator::recycle(Block* block) {
   }
   block->state = Block::kFree;
   block->requested = 0;
-  block->freed_at = ++frees_;
+  block->freed_at = large_requests_;
   cache(block);
   publish_splits(small);
 }
@@ -218,7 +220,7 @@ Block* CachingAllocator::expand(const Arena& arena, size_t size) {
   return segments_[block->address] = block;
 }
 
-// Above the threshold, gives back the large segments that have been idle longest.
+// While above the threshold, gives back every idle large segment of at least the mean age, as torch_npu does.
 void CachingAllocator::collect_garbage() {
   if (fraction == 1 || options.garbage_collection_threshold == 0) return;
   std::vector<Block*> idle;
@@ -226,9 +228,12 @@ void CachingAllocator::collect_garbage() {
     return block->arena.pool == 0 && !block->arena.small && !block->expandable && !is_split(block);
   });
   std::ranges::sort(idle, {}, &Block::freed_at);
-  for (Block* block : idle) {
-    if (static_cast<double>(reserved()) <= options.garbage_collection_threshold * static_cast<double>(allowed())) break;
-    release_segment(block);
+  const double threshold = options.garbage_collection_threshold * static_cast<double>(allowed());
+  for (auto oldest = idle.begin(); oldest != idle.end() && static_cast<double>(reserved()) > threshold;) {
+    uint64_t total = 0;
+    for (auto block = oldest; block != idle.end(); ++block) total += (*block)->freed_at;
+    const uint64_t mean = total / (idle.end() - oldest);
+    while (oldest != idle.end() && (*oldest)->freed_at <= mean) release_segment(*oldest++);
   }
 }
 

@@ -8,6 +8,7 @@
 #include <functional>
 #include <map>
 #include <set>
+#include <string>
 
 #include "npu/simulator/base/settings.h"
 #include "npu/simulator/base/site.h"
@@ -63,7 +64,9 @@ class CachingAllocator {
   size_t capacity = 0;
   double fraction = 1;
   Stats stats;
-  int64_t peak = 0;  // The peak of allocated bytes. Resetting the statistics does not clear it.
+  int64_t peak = 0;          // The peak of allocated bytes. Resetting the statistics does not clear it.
+  bool peak_is_new = false;  // `peak_holders` describes an earlier peak.
+  std::string peak_holders;
 
   size_t history_limit = 0;  // 0 while nothing is recorded.
   std::deque<Action> history;
@@ -138,7 +141,7 @@ class CachingAllocator {
   // The private pools that may hold something releasable. Checking every pool would be quadratic in the graphs.
   std::set<PoolId> pools_to_visit_;
   uint64_t next_address_ = 0x120000000000;
-  uint64_t frees_ = 0;
+  uint64_t large_requests_ = 0;  // The clock by which idle blocks age.
   size_t uncached_ = 0;
   // Changes to the inactive splits are netted over a call, or merging would inflate their peaks and totals.
   int64_t split_count_change_ = 0;

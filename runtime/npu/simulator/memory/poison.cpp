@@ -12,7 +12,10 @@ namespace ab::device {
 namespace {
 
 constexpr size_t kPoisonTile = size_t{16} << 20;
-constexpr size_t kLazyFrom = 4 * kPoisonTile;
+// Writing to a lazy storage is several times slower, and most tensors are written as soon as they are made. So poison
+// is written at once until this much of it lies unused.
+constexpr size_t kMostUnused = 4 * kPoisonTile;
+constexpr size_t kLeastLazy = 128 << 10;
 
 // An in-memory file of poison, or -1 where the system has none to give.
 int make_tile() {
@@ -29,10 +32,9 @@ int make_tile() {
 }
 
 // Covers the range with copy-on-write views of one tile, so a cache of 50 GiB can be made on a laptop.
-c10::DataPtr map_lazily(size_t nbytes) {
+c10::DataPtr map_lazily(size_t length) {
   static const int tile = make_tile();
   if (tile < 0) return {};
-  const size_t length = (nbytes + kPoisonTile - 1) / kPoisonTile * kPoisonTile;
   void* start = mmap(nullptr, length, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (start == MAP_FAILED) return {};
   count_mapped_bytes(length);
@@ -42,7 +44,7 @@ c10::DataPtr map_lazily(size_t nbytes) {
   };
   auto data = c10::InefficientStdFunctionContext::makeDataPtr(start, unmap, c10::kCPU);
   for (size_t offset = 0; offset < length; offset += kPoisonTile) {
-    if (mmap(static_cast<char*>(start) + offset, kPoisonTile, PROT_READ | PROT_WRITE,
+    if (mmap(static_cast<char*>(start) + offset, std::min(kPoisonTile, length - offset), PROT_READ | PROT_WRITE,
              MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, tile, 0) == MAP_FAILED) {
       return {};
     }
@@ -52,12 +54,14 @@ c10::DataPtr map_lazily(size_t nbytes) {
 
 }  // namespace
 
-c10::Storage poisoned_storage(size_t nbytes) {
+c10::Storage poisoned_storage(size_t nbytes, std::atomic<size_t>& unused) {
   c10::Allocator* allocator = c10::GetCPUAllocator();
-  c10::DataPtr data = nbytes >= kLazyFrom ? map_lazily(nbytes) : c10::DataPtr();
+  const bool counts = nbytes >= kLeastLazy;
+  c10::DataPtr data = counts && all_unused_poison + nbytes >= kMostUnused ? map_lazily(nbytes) : c10::DataPtr();
   if (!data) {
     data = allocator->allocate(nbytes);
     if (nbytes != 0) std::memset(data.get(), kPoison, nbytes);
+    if (counts) all_unused_poison += unused = nbytes;
   }
   return {c10::Storage::use_byte_size_t(), nbytes, std::move(data), allocator, /*resizable=*/true};
 }

@@ -26,7 +26,7 @@ std::string largest_allocations(const CachingAllocator& allocator) {
   std::vector<Holder> holders;
   for (const auto& [line, holder] : by_line) holders.push_back(holder);
   std::ranges::sort(holders, std::greater(), &Holder::bytes);
-  std::string text = holders.empty() ? "" : "\nThe largest live allocations:";
+  std::string text;
   for (const auto& [bytes, count, site] : std::span(holders).first(std::min(kShown, holders.size()))) {
     text += c10::str("\n  ", format_size(bytes), count > 1 ? c10::str(" in ", count, " blocks") : "", site.clause());
   }
@@ -55,7 +55,12 @@ void fail_out_of_memory(size_t nbytes, DeviceIndex device, std::string_view note
   }
   constexpr std::string_view kHint =
       "If far more is reserved than allocated, max_split_size_mb may lessen fragmentation.";
-  TORCH_CHECK_WITH(OutOfMemoryError, false, message, note.empty() ? kHint : note, holders);
+  TORCH_CHECK_WITH(OutOfMemoryError, false, message, note.empty() ? kHint : note,
+                   holders.empty() ? "" : "\nThe largest live allocations:", holders);
+}
+
+void note_peak(CachingAllocator& allocator) {
+  if (std::exchange(allocator.peak_is_new, false)) allocator.peak_holders = largest_allocations(allocator);
 }
 
 void rethrow_host_shortage(const c10::Error& error, DeviceIndex device) {

@@ -12,4 +12,8 @@ namespace ab::device {
 // Turns the host's own failure to allocate into that error, and lets any other pass.
 void rethrow_host_shortage(const c10::Error& error, DeviceIndex device);
 
+class CachingAllocator;
+// Notes which lines hold the memory, if nothing has been freed since a new peak. The lock must be held.
+void note_peak(CachingAllocator& allocator);
+
 }  // namespace ab::device

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "npu/simulator/base/site.h"
+#include "npu/simulator/base/findings.h"
 
 namespace ab::device {
 namespace {
@@ -75,18 +75,19 @@ bool absorb(Access& access, const Access& other) {
 std::string History::check(const Use& use, const Actor& actor, const Lane& lane, const Clock& host) const {
   for (const Trail& trail : trails_) {
     if (lane.follows({trail.stream, trail.latest}, host)) continue;
-    if (const Access* earlier = trail.conflict(use, lane, host)) {
+    if (const Access* earlier = trail.conflict(use, actor, lane, host)) {
       return describe_race(use, actor, lane.now.stream, *earlier, trail.stream);
     }
   }
   return {};
 }
 
-const Access* History::Trail::conflict(const Use& use, const Lane& lane, const Clock& host) const {
+const Access* History::Trail::conflict(const Use& use, const Actor& actor, const Lane& lane, const Clock& host) const {
   const Access* latest_found = nullptr;
   const auto consider = [&](const Access& earlier) {
     if ((use.write || earlier.write) && (latest_found == nullptr || &earlier > latest_found) &&
-        !lane.follows({stream, earlier.epoch}, host) && overlap(use, earlier)) {
+        !lane.follows({stream, earlier.epoch}, host) && overlap(use, earlier) &&
+        !is_accepted_race(actor.site, earlier.actor.site)) {
       latest_found = &earlier;
     }
   };

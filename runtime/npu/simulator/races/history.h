@@ -78,7 +78,7 @@ class History {
     mutable std::unique_ptr<Index> index;
 
     // Returns the latest access that the use would race with, or null.
-    const Access* conflict(const Use& use, const Lane& lane, const Clock& host) const;
+    const Access* conflict(const Use& use, const Actor& actor, const Lane& lane, const Clock& host) const;
     void compact(const Clock& host);
   };
 

@@ -12,20 +12,20 @@ void write_report(std::string_view path, std::string_view text) {
   });
 }
 
-// The counts of cores and the cache size are guesses.
 std::string properties_json(DeviceIndex device) {
   const int physical = simulator->settings.visible_devices[device];
+  const Chip& chip = current_chip();
   char uuid[40];
   std::snprintf(uuid, sizeof uuid, "00000000-0000-4000-8000-%012x", physical);
   return to_text({
-      {"name", kChip},
+      {"name", chip.name},
       {"total_memory", device_allocator()->getMemoryInfo(device).second},
-      {"cube_core_num", 24},
-      {"vector_core_num", 48},
-      {"multi_processor_count", 48},
-      {"L2_cache_size", 192 * kMiB},
+      {"cube_core_num", chip.cube_cores},
+      {"vector_core_num", chip.vector_cores},
+      {"multi_processor_count", chip.vector_cores},
+      {"L2_cache_size", chip.l2_cache},
       {"uuid", uuid},
-      {"soc_version", 220},
+      {"soc_version", chip.soc_version},
       {"physical_index", physical},
   });
 }
@@ -33,17 +33,22 @@ std::string properties_json(DeviceIndex device) {
 std::string environment_json() { return to_text(simulator->settings.variables); }
 
 std::string findings_json(bool clear) {
-  constexpr const char* kKinds[] = {"races", "limits", "fallbacks", "guesses"};
+  constexpr const char* kKinds[] = {"races", "limits", "fallbacks", "guesses", "unknown_limits"};
   Json report;
   for (const char* kind : kKinds) report[kind] = Json::array();
   for (const auto& [kind, message, count] : findings(clear))
     report[kKinds[kind]].push_back({{"message", message}, {"count", count}});
   Json& peaks = report["peak_memory"] = Json::array();
+  Json& holders = report["peak_holders"] = Json::array();
   const auto held = lock();
   for (DeviceIndex device = 0; device < device_count(); ++device) {
     CachingAllocator& allocator = allocator_of(device);
     peaks.push_back(allocator.peak);
-    if (clear) allocator.peak = allocator.stats.allocated_bytes[0].current;
+    if (!simulator->settings.values) note_peak(allocator);
+    holders.push_back(allocator.peak_holders);
+    if (!clear) continue;
+    allocator.peak = allocator.stats.allocated_bytes[0].current;
+    allocator.peak_is_new = true;
   }
   return to_text(report);
 }

@@ -8,8 +8,6 @@
 
 namespace ab::device {
 
-inline constexpr std::string_view kChip = "Ascend910B1";
-
 // Writes the file whole or not at all.
 void write_report(std::string_view path, std::string_view text);
 

@@ -54,6 +54,8 @@ void apply_settings(Settings settings) {
   }
   if (settings.races != simulator->settings.races) race_mode = settings.races;
   if (settings.limits != simulator->settings.limits) limit_mode = settings.limits;
+  chip_index = settings.chip;
+  accept_races(settings.accepted_races);
   simulator->settings = std::move(settings);
 }
 

@@ -158,7 +158,10 @@ def values(config: CompilerConfig) -> dict[str, Any]:
 
 def from_flat(options: dict[str, Any] | None) -> CompilerConfig:
     """Makes a configuration from the options of the backend npugraph_ex."""
-    config = CompilerConfig()
+    return set_flat(CompilerConfig(), options)
+
+
+def set_flat(config: CompilerConfig, options: dict[str, Any] | None) -> CompilerConfig:
     by_name = {option._name: option for option in config._options()}
     by_name["mode"].value = "npugraph_ex"
     for name, value in (options or {}).items():

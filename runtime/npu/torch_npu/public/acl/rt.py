@@ -1,0 +1,1 @@
+from atenbind.runtime.npu.torch_npu.acl import memcpy
