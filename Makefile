@@ -4,7 +4,7 @@ TORCH ?= torch==2.13.0
 BIN := .venv/bin
 C_FILES = $(shell git ls-files -co --exclude-standard '*.c' '*.cpp' '*.h' ':!generated')
 
-.PHONY: demo generate build test test-marked test-all test-full test-oldest check-generated lint format bench fuzz docs dist
+.PHONY: demo generate build test test-marked test-all test-full test-gpu test-oldest check-generated lint format bench fuzz docs dist
 .NOTPARALLEL:
 
 demo: generate build
@@ -36,6 +36,12 @@ test-all: build
 
 test-full: export ATENBIND_FULL_TESTS = 1
 test-full: test-all
+
+# One process, which makes nothing on npu: PyTorch's autograd supports one accelerator at a time.
+test-gpu: build
+	@$(BIN)/python -c 'import atenbind; raise SystemExit(None if atenbind.cuda.is_available() else "there is no CUDA device")'
+	ATENBIND_TEST_DEVICE=cuda $(BIN)/pytest $(PYTEST_FLAGS) tests/gpu tests/core/devices/test_beside_cuda.py \
+	  tests/languages/test_language_examples.py::test_the_rust_example_overlaps_two_streams_and_races_without_its_wait
 
 OLDEST ?= build/libtorch-2.9
 $(OLDEST):

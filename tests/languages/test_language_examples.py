@@ -13,7 +13,7 @@ import pytest
 import safetensors.torch
 import torch
 from language_toolchains import LANGUAGES, require
-from support import FULL, ROOT, atenbind, download_weights, release_tree, run
+from support import DEVICE, FULL, ROOT, atenbind, download_weights, release_tree, run
 
 pytestmark = pytest.mark.toolchain
 
@@ -104,6 +104,14 @@ def test_the_first_page_leads_to_a_saved_model(language, tmp_path):
 
 def cargo_run(command, folder):
     return shell(f'cargo run -q --manifest-path "$ATENBIND/examples/rust/Cargo.toml" --bin {command}', folder)
+
+
+def test_the_rust_example_overlaps_two_streams_and_races_without_its_wait(tmp_path):
+    require("rust")
+    for device in (DEVICE, f"{DEVICE}:0", "cpu"):
+        assert cargo_run(f"overlap {device}", tmp_path).endswith(f"add up to {sum(range(8))}\n")
+    report = cargo_run("overlap npu --no-wait 2>&1 || echo failed", tmp_path)
+    assert re.search(r"(?s)NPU race: read after write.*aten::mm.*aten::copy_.*failed", report), report
 
 
 def tuning_losses(model, get_loss, lr):

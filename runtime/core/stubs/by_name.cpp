@@ -110,6 +110,7 @@ class Route {
   struct Source {
     size_t index;
     Conversion conversion;
+    bool packs_the_rest = false;
   };
 
   [[noreturn]] void refuse(const std::string& reason) const {
@@ -128,6 +129,22 @@ class Route {
     return is_alike ? std::optional(place) : std::nullopt;
   }
 
+  // torch_npu's build gives an operator with several out arguments one list of them instead. This finds the first of
+  // the declared arguments that `wanted` stands for, if it is such a list.
+  std::optional<size_t> first_packed_into(const c10::Argument& wanted) const {
+    const auto& ours = declared_.arguments();
+    const size_t count = declared_.returns().size();
+    if (wanted.name() != "out" || *wanted.type() != *c10::ListType::ofTensors() || index_of(ours, "out") || count < 2 ||
+        count > ours.size()) {
+      return std::nullopt;
+    }
+    const bool are_outputs = std::all_of(ours.end() - count, ours.end(), [&](const c10::Argument& one) {
+      return one.is_out() && *one.type() == *c10::TensorType::get() &&
+             !index_of(operator_.schema().arguments(), one.name());
+    });
+    return are_outputs ? std::optional(ours.size() - count) : std::nullopt;
+  }
+
   void match_arguments() {
     const auto& ours = declared_.arguments();
     const auto& theirs = operator_.schema().arguments();
@@ -137,6 +154,11 @@ class Route {
       const std::string quoted = "argument '" + theirs[i].name() + "'";
       const std::optional<size_t> index = predecessor(i);
       same_arguments_ = same_arguments_ && index == i && fits(ours[i], theirs[i]);
+      if (const auto first = first_packed_into(theirs[i])) {
+        sources_.push_back(Source{*first, Conversion::kNone, /*packs_the_rest=*/true});
+        std::erase_if(dropped_, [&](size_t place) { return place >= *first; });
+        continue;
+      }
       if (!index) {
         if (!theirs[i].default_value()) refuse("the new " + quoted + " has no default");
         sources_.emplace_back();
@@ -180,7 +202,11 @@ class Route {
     torch::jit::Stack stack;
     for (const c10::Argument& wanted : operator_.schema().arguments()) {
       const std::optional<Source>& source = sources_[stack.size()];
-      if (source && !arguments[source->index].isNone()) {
+      if (source && source->packs_the_rest) {
+        c10::List<at::Tensor> outputs;
+        for (size_t i = source->index; i < arguments.size(); ++i) outputs.push_back(arguments[i].toTensor());
+        stack.emplace_back(std::move(outputs));
+      } else if (source && !arguments[source->index].isNone()) {
         stack.push_back(convert(std::move(arguments[source->index]), source->conversion, wanted));
       } else if (source && wanted.type()->kind() == c10::TypeKind::OptionalType) {
         stack.emplace_back();

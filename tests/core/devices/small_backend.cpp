@@ -217,13 +217,31 @@ void compute_on_cpu(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
   });
 }
 
+void give_last_argument(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
+  *stack = torch::jit::Stack(op.schema().returns().size(), at::scalar_tensor(stack->back().toInt()));
+}
+
 void define_npu_operators() {
   auto& npu = *new torch::Library(torch::Library::DEF, "npu", std::nullopt, __FILE__, __LINE__);
-  // An argument more than atenbind declares.
+  // An argument more than atenbind declares, and `self` under torch_npu's name for it.
   npu.def("npu_swiglu(Tensor input, int dim=-1, float gain=2.) -> Tensor", [](at::Tensor x, int64_t dim, double gain) {
     const auto halves = x.chunk(2, dim);
     return at::silu(halves[0]) * halves[1] * gain;
   });
+  // The out arguments as one list.
+  npu.def(
+      "npu_hans_encode.out(Tensor input, bool statistic=False, bool reshuff=False, *, Tensor[] out) -> "
+      "(Tensor, Tensor, Tensor, Tensor)",
+      [](at::Tensor x, bool, bool, at::TensorList out) {
+        for (size_t i = 0; i < out.size(); ++i) out[i].copy_(x + int(i));
+        return std::tuple(out[0], out[1], out[2], out[3]);
+      });
+  // The later of two forms that atenbind has stubs for. It gives back its last argument, which the earlier one lacks.
+  npu.def(
+      "npu_mhc_pre_backward(Tensor x, Tensor phi, Tensor alpha, Tensor grad_h_in, Tensor grad_h_post, "
+      "Tensor grad_h_res, Tensor inv_rms, Tensor h_mix, Tensor h_pre, Tensor h_post, Tensor? gamma=None, "
+      "float hc_eps=1e-6, Tensor? grad_x_post=None, int inner_precise=0) -> (Tensor, Tensor, Tensor, Tensor, Tensor)",
+      torch::CppFunction::makeFromBoxedFunction<&give_last_argument>());
   // An argument fewer.
   npu.def("npu_gelu(Tensor self) -> Tensor", [](at::Tensor x) { return at::gelu(x); });
   // An argument of another type.

@@ -35,6 +35,11 @@ def test_it_serves_the_npu_and_its_operators_by_name(small_backend):
         x, npu = x.detach(), ab.ops.npu
         assert npu.npu_swiglu(x).item() == pytest.approx(2 * 3 / (1 + math.exp(-1)))
         assert npu.npu_gelu(x).tolist() == ab.gelu(x.cpu()).tolist()
+        outputs = {name: ab.zeros_like(x) for name in ("pdf", "mantissa", "fixed", "var")}
+        npu.npu_hans_encode.out(x, **outputs)
+        assert [one.tolist() for one in outputs.values()] == [[1, 3], [2, 4], [3, 5], [4, 6]]
+        assert ab.stubs.npu_npu_mhc_pre_backward(*[x] * 10)[0].item() == 0
+        assert npu.npu_mhc_pre_backward(*[x] * 10, inner_precise=3)[0].item() == 3
         for call, words in [
             (lambda: npu.npu_gelu(x, approximate="tanh"), "'approximate' no longer exists"),
             (lambda: npu.npu_fast_gelu(x), "'self' has another type"),
