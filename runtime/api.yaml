@@ -932,8 +932,10 @@ atenbind_core.h:
         doc: As ab_layer_new, for a layer that takes and gives any number of tensors.
       - func: layer_sequential(layer[] layers, string[]? names=None) -> layer
         doc: Gives each layer the results of the one before it. Without names, they are called "0", "1" and so on.
-      - func: layer_set_parameter(layer self, string name, tensor? parameter)
-        doc: Adds or replaces a parameter, or removes it if given none. The tensor is shared, and must be a leaf.
+      - func: layer_set_parameter(layer self, string name, tensor? parameter, bool requires_grad=True)
+        doc: >
+          Adds or replaces a parameter, or removes it if given none. The tensor itself is used, so it must be a leaf, and
+          its requires_grad is set.
       - func: layer_set_buffer(layer self, string name, tensor? buffer, bool persistent=True)
         doc: Adds, replaces or removes a tensor that is not trained. One that is not persistent is in no state dict.
       - func: layer_set_child(layer self, string name, layer? child)

@@ -80,6 +80,7 @@ _ALSO_WRITTEN = {
     "aten::_lazy_clone": "self",
     "ab_autograd_function": "dirty",
     **{function.symbol: "tensor" for function in runtime_functions() if function.group == "init"},
+    "ab_layer_set_parameter": "parameter",
     "ab_tensor_fill_item": "self",
     "ab_tensor_register_hook": "self",
     "ab_tensor_remove_hook": "self",

@@ -1,5 +1,5 @@
 (* Trains a small ResNet on images in ten classes, such as CIFAR-10's: resnet DATA CHECKPOINT.pt LAST_EPOCH [DEVICE]
-   DATA has float32 train_images and test_images, [count; 3; height; width], and int64 train_labels and test_labels. *)
+   DATA has float32 images x of [count; 3; height; width], their int64 labels y, and a few more as val_x and val_y. *)
 
 open Atenbind.Prelude
 
@@ -20,17 +20,12 @@ let resnet () =
 let augment x =
   let mirrored = Tensor.randint ~dtype:(Some Bool) ~high:2 ~size:[ List.hd (Tensor.shape x); 1; 1; 1 ] () in
   let shifts = List.init 2 (fun _ -> Tensor.to_int (Tensor.randint ~high:9 ~size:[] ()) - 4) in
-  Tensor.roll ~shifts ~dims:[ 2; 3 ] (Tensor.where_self mirrored (Tensor.flip ~dims:[ 3 ] x) x)
+  Tensor.(roll ~shifts ~dims:[ 2; 3 ] (where_self (on (device x) mirrored) (flip ~dims:[ 3 ] x) x))
 
 let () =
-  let data = load Sys.argv.(1) and path = Sys.argv.(2) and last_epoch = int_of_string Sys.argv.(3) in
+  let path = Sys.argv.(2) and last_epoch = int_of_string Sys.argv.(3) in
   let device = Device.parse (if Array.length Sys.argv > 4 then Sys.argv.(4) else "cpu") in
-  let each_batch ~shuffle part f =
-    let tensors = List.map (fun kind -> List.assoc (part ^ kind) data) [ "_images"; "_labels" ] in
-    let batches = Batches.create ~shuffle tensors 64 in
-    List.init (Batches.count batches) (fun i ->
-        match Batches.get batches i with [ x; y ] -> f x (Tensor.on device y) | _ -> assert false)
-  in
+  let data = Fun.flip List.assoc (load ~device Sys.argv.(1)) in
   manual_seed 0L;
   let net = resnet () in
   Layer.to_ ~device net;
@@ -42,21 +37,21 @@ let () =
     Optimizer.load_state_dict optimizer (saved "optimizer");
     Schedule.load_state_dict schedule (saved "schedule")
   end;
-  let logits x = Layer.forward net (Tensor.on device x) in
-  let step x y =
-    Optimizer.zero_grad optimizer;
-    Tensor.backward (Tensor.cross_entropy (logits (augment x)) y);
-    Optimizer.step optimizer
-  in
-  let hits x y = Tensor.(to_int (sum (eq (argmax ~dim:1 (logits x)) y))) in
+  let loss x y = Tensor.cross_entropy (Layer.forward net x) y in
   for epoch = Schedule.last_epoch schedule + 1 to last_epoch do
     manual_seed (Int64.of_int epoch);
     Layer.train net;
-    ignore (each_batch ~shuffle:true "train" step);
+    let batches = Batches.create ~shuffle:true [ data "x"; data "y" ] 64 in
+    for index = 0 to Batches.count batches - 1 do
+      let batch = Batches.get batches index in
+      Optimizer.zero_grad optimizer;
+      Tensor.backward (loss (augment (List.nth batch 0)) (List.nth batch 1));
+      Optimizer.step optimizer
+    done;
     Schedule.step schedule;
     Layer.eval net;
-    let right = no_grad (fun () -> List.fold_left ( + ) 0 (each_batch ~shuffle:false "test" hits)) in
-    Printf.printf "epoch %d: %d test images right\n%!" epoch right;
+    let held_out = no_grad (fun () -> loss (data "val_x") (data "val_y")) in
+    Printf.printf "epoch %d  loss %.6f\n%!" epoch (Tensor.to_float held_out);
     let states = [ Layer.state_dict net; Optimizer.state_dict optimizer; Schedule.state_dict schedule ] in
     weights_save path (Value.from_entries (List.combine [ "model"; "optimizer"; "schedule" ] states))
   done

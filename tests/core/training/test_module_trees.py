@@ -112,6 +112,14 @@ def test_a_move_takes_gradients_along_and_leaves_integers_and_objects_as_they_ar
     assert nn.LSTM(2, 3, device="npu", dtype=ab.float16).weight_hh_l0.dtype is ab.float16
 
 
+def test_a_layer_that_is_moved_in_inference_mode_can_still_be_trained():
+    layer = nn.Linear(2, 1)
+    with ab.inference_mode():
+        layer.double()
+    layer(ab.ones([2], dtype=ab.float64).requires_grad_()).backward()
+    assert layer.weight.grad.tolist() == [[1, 1]]
+
+
 def test_a_child_can_stay_in_a_mode_of_its_own():
     class Frozen(nn.BatchNorm1d):
         def train(self, mode=True):
@@ -127,11 +135,13 @@ def test_a_child_can_stay_in_a_mode_of_its_own():
 def test_a_copy_keeps_ties_and_modes_and_shares_nothing(duplicate):
     model = nn.Sequential(nn.Linear(3, 3), nn.Dropout().eval(), nn.Linear(3, 3))
     model[2].weight = model[0].weight
+    model[0].bias.requires_grad = False
     del model[2].bias
     random, x = ab.default_generator().get_state(), ab.ones([3])
     copied = duplicate(model)
     assert ab.equal(random, ab.default_generator().get_state()) and values(copied) == values(model)
     assert copied[2].weight is copied[0].weight and ab.equal(copied(x), model(x))
+    assert [each.requires_grad for each in copied.parameters()] == [True, False]
     nn.init.zeros_(copied[0].weight)
     assert copied(x).tolist() == [0, 0, 0] != model(x).tolist()
 
@@ -205,12 +215,14 @@ def test_a_layer_of_another_language_has_its_members_its_mode_and_lets_go_of_its
     block, function = residual(raw.layer_linear(2, 2))
     net, x = raw.layer_sequential([block, raw.layer_relu()], ["block", "act"]), ab.tensor([1.0, -2.0])
     raw.layer_set_buffer(block, "steps", ab.zeros([1]))
+    raw.layer_set_parameter(block, "gain", ab.ones([1]))
     weight, bias = (raw.layer_weight(net, f"block.inner.{name}") for name in ("weight", "bias"))
     assert ab.allclose(raw.layer_forward(net, x), (x + weight @ x + bias).relu())
     raw.layer_eval(net)
     assert not raw.layer_is_training(raw.layer_child(net, "block.inner"))
     assert [each.tolist() for each in raw.layer_run(net, [x])] == [[1, 0]]
-    assert raw.layer_buffer_names(net) == ["block.steps"] and len(raw.layer_parameters(net)) == 2
+    assert raw.layer_buffer_names(net) == ["block.steps"]
+    assert [each.requires_grad for each in raw.layer_parameters(net)] == [True] * 3
     assert raw.layer_to_string(net).splitlines()[2] == "    block.inner: Linear weight[2, 2] bias[2]"
     del block, net
     assert function() is None
@@ -276,6 +288,7 @@ X = ab.ones([3, 4])
         (lambda: nn.Module().add_module("a.b", nn.ReLU()), "has no dot"),
         (lambda: nn.ModuleDict({"train": nn.ReLU()}), "'train' already"),
         (lambda: (inner := nn.Sequential()).append(nn.Sequential(inner)), "contain itself"),
+        (lambda: raw.layer_set_parameter(raw.layer_relu(), "w", ab.arange(2)), "must be floating-point"),
         (lambda: nn.Sequential(ab.relu), "must be a Module"),
         (lambda: nn.ModuleList()(X), "no 'forward'"),
         (lambda: setattr(nn.Module.__new__(nn.Module), "child", nn.ReLU()), r"super\(\).__init__"),

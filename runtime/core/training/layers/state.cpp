@@ -143,14 +143,13 @@ ab_error* ab_layer_load_matching(char*** missing, int* missing_len, char*** unex
 ab_error* ab_layer_to(ab_layer self, ab_device device, ab_dtype dtype) {
   return guarded(__func__, [&] {
     const std::optional<c10::Device> place = in::optional_device(device, "device");
-    const std::optional<c10::ScalarType> type = in::optional_dtype(dtype, "dtype");
+    const std::optional<c10::ScalarType> type = in::optional_enum<c10::ScalarType>(dtype, "dtype");
     const auto is_real_or_complex = [](c10::ScalarType kind) {
       return c10::isFloatingType(kind) || c10::isComplexType(kind);
     };
     if (type && !is_real_or_complex(*type)) {
       fail(AB_ERROR_TYPE, "argument 'dtype' is ", dtype_name(*type), ", but must be floating-point or complex");
     }
-    const at::NoGradGuard no_grad;
     // All are converted before any is changed, so that running out of memory leaves the layer as it was.
     std::vector<std::pair<at::Tensor, at::Tensor>> changes;
     const NamedTensors own = tensors_in(self, {Member::kParameter, Member::kBuffer, Member::kUnsavedBuffer}, true);
@@ -158,6 +157,9 @@ ab_error* ab_layer_to(ab_layer self, ab_device device, ab_dtype dtype) {
       const at::Tensor gradient = own.tensors[i].is_leaf() ? training::gradient_of(own.tensors[i]) : at::Tensor();
       for (const at::Tensor& tensor : {own.tensors[i], gradient}) {
         if (!tensor.defined()) continue;
+        // A move in inference mode would otherwise leave weights that can never be trained again.
+        const c10::InferenceMode as_it_was_made(tensor.is_inference());
+        const at::NoGradGuard no_grad;
         const at::Tensor moved =
             tensor.to(place.value_or(tensor.device()),
                       type && is_real_or_complex(tensor.scalar_type()) ? *type : tensor.scalar_type());

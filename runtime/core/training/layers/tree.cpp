@@ -1,4 +1,5 @@
 // Layers that hold others, and the functions that build, search and call a tree of layers.
+#include "core/training/gradient_access.h"
 #include "core/training/layers/making.h"
 #include "generated/runtime/closures.h"
 
@@ -84,8 +85,17 @@ ab_error* ab_layer_sequential(ab_layer* result, const ab_layer* layers, int laye
   return give_layer(__func__, result, [&] { return sequence_of("Sequential", layers, layers_len, names, names_len); });
 }
 
-ab_error* ab_layer_set_parameter(ab_layer self, const char* name, ab_tensor parameter) {
-  return guarded(__func__, [&] { set_tensor(self, name, Member::kParameter, parameter, "parameter"); });
+ab_error* ab_layer_set_parameter(ab_layer self, const char* name, ab_tensor parameter, int requires_grad) {
+  return guarded(__func__, [&] {
+    const std::optional<at::Tensor> given = in::optional_tensor(parameter, "parameter");
+    if (given && requires_grad && !given->is_floating_point() && !given->is_complex()) {
+      fail(AB_ERROR_TYPE, "argument 'parameter' must be floating-point or complex, unless 'requires_grad' is false");
+    }
+    set_tensor(self, name, Member::kParameter, parameter, "parameter");
+    if (!given || given->requires_grad() == (requires_grad != 0)) return;
+    training::allocate_autograd_data(*given);
+    given->requires_grad_(requires_grad);
+  });
 }
 
 ab_error* ab_layer_set_buffer(ab_layer self, const char* name, ab_tensor buffer, int persistent) {

@@ -211,7 +211,7 @@ void give_schedule(ab_schedule* result, const Formula& formula, ab_optimizer opt
 }
 
 std::vector<double> per_group(const double* items, int length, const char* name, ab_optimizer optimizer) {
-  std::vector<double> values = Fields{{name, list_of_numbers(in::floats(items, length, name).vec())}}.numbers(name);
+  std::vector<double> values = Fields{{name, list_of_numbers(in::list(items, length, name).vec())}}.numbers(name);
   const int64_t groups = in::object(optimizer, "optimizer").group_count();
   if (length == 1) values.resize(groups, values[0]);
   if (std::ssize(values) != groups)

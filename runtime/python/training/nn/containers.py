@@ -28,7 +28,7 @@ class _Row(Module):
         self.add_module(self._entry(index)[0], module)
 
     def append(self, module: Module) -> Self:
-        number = len(self._roles)
+        number = list(self._roles.values()).count("child")
         # A slice keeps its names, so the next number may be taken.
         while str(number) in self._roles:
             number += 1
@@ -46,7 +46,7 @@ class Sequential(_Row):
 
     def __init__(self, *args: Any) -> None:
         super().__init__()
-        is_named = len(args) == 1 and isinstance(args[0], Mapping)
+        is_named = len(args) == 1 and isinstance(args[0], dict)
         for name, module in args[0].items() if is_named else enumerate(args):
             self.add_module(str(name), module)
 

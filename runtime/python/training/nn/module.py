@@ -125,7 +125,7 @@ class Module:
         if role == "child":
             raw.layer_set_child(self._handle, name, None if member is None else member._handle)
         elif role == "parameter":
-            raw.layer_set_parameter(self._handle, name, member)
+            raw.layer_set_parameter(self._handle, name, member, member is not None and member.requires_grad)
         else:
             raw.layer_set_buffer(self._handle, name, member, role == "buffer")
         self._roles[name], vars(self)[name] = role, member
