@@ -4,7 +4,8 @@ TORCH ?= torch==2.13.0
 BIN := .venv/bin
 C_FILES = $(shell git ls-files -co --exclude-standard '*.c' '*.cpp' '*.h' ':!generated')
 
-.PHONY: demo generate build test test-marked test-all test-full test-gpu test-oldest check-generated lint format bench fuzz docs dist
+.PHONY: demo generate build test test-marked test-all test-full test-gpu test-oldest test-ocaml5
+.PHONY: check-generated lint format bench fuzz docs dist
 .NOTPARALLEL:
 
 demo: generate build
@@ -52,6 +53,15 @@ test-oldest: build $(OLDEST)
 	LIBTORCH=$(abspath $(OLDEST)) ATENBIND_CXXFLAGS="-O0 $(filter-out -O%,$(ATENBIND_CXXFLAGS))" $(BIN)/pytest \
 	  tests/abi/test_symbols.py tests/abi/test_every_stub.py
 	ATENBIND_OTHER_LIBTORCHES=$(abspath $(OLDEST)) $(BIN)/pytest tests/builder/test_other_releases.py
+
+# With no dependencies, so that it uses the system's C compiler, as the library does.
+OCAML5 ?= build/ocaml-5
+$(OCAML5):
+	micromamba create --yes --quiet --no-deps --prefix $(abspath $@) --channel conda-forge ocaml=5.3 ocaml-dune=3 zstd
+
+test-ocaml5: build $(OCAML5)
+	PATH="$(abspath $(OCAML5))/bin:$$PATH" $(PYTEST) tests/languages/test_languages.py \
+	  tests/languages/test_ocaml_runtime.py -k ocaml
 
 # A release must run where torch's own wheels do: on glibc 2.28 with the libstdc++ of g++ 7. So it is linked with that
 # libstdc++, and the linker script takes the few newer functions from the compiler's static one.

@@ -1,24 +1,26 @@
-"""A dune project: Ctypes functors that mirror the headers, their stubs, and the safe library above them."""
+"""A dune project: the safe library, and Ctypes functors that mirror the headers. Both call C through one switch."""
 
 from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from functools import cache
 
 from atenbind.codegen.abi.api import runtime_api
 from atenbind.codegen.abi.forms import forms
-from atenbind.codegen.abi.functions import Function, Item, by_group, from_stub, operator_functions
-from atenbind.codegen.abi.lowering import Bindings, CType, Parameter, Role, Stub
+from atenbind.codegen.abi.functions import Function, Item, by_group, from_stub, operator_functions, runtime_functions
+from atenbind.codegen.abi.lowering import Bindings, CType, Parameter, Stub
 from atenbind.codegen.abi.model import ClosureType
 from atenbind.codegen.abi.package import Package
+from atenbind.codegen.reference import notes
 from atenbind.codegen.rendering import Renderer, comment
 from atenbind.codegen.schema.model import Constant, Value
+from atenbind.codegen.targets.dispatch import call_key
 from atenbind.codegen.targets.methods import shortcuts, tensor_methods
 from atenbind.codegen.targets.packages import (
     argument_names,
     device_number,
     fixed_files,
-    internal_functions,
     library_fills_default,
     safe_functions,
     types_with,
@@ -38,8 +40,8 @@ HAND_WRITTEN_METHODS = """
 """
 _C_TYPES = {"ab_error": "error", "ab_scalar": "scalar", "ab_tensor": "t", "double": "double"}
 _WHOLE_FILES = """
-    dune-project atenbind.opam ctypes/atenbind_ctypes.ml ctypes/types.ml stubgen/stubgen.ml raw/dune raw/atenbind_raw.ml
-    src/types.ml src/runtime.ml src/internal.ml src/typed_closures.ml src/handle_stubs.c
+    dune-project atenbind.opam ctypes/atenbind_ctypes.ml ctypes/types.ml raw/atenbind_raw.ml raw/dispatch.c
+    raw/link_stubs.c src/types.ml src/runtime.ml src/internal.ml src/typed_closures.ml src/handle_stubs.c
 """
 _INFIX = {"add": "+", "sub": "-", "mul": "*", "div": "/", "rem": "%", "pow": "**", "matmul": "*@"}
 # The definition that each shortcut gives, around the name of its function.
@@ -53,25 +55,39 @@ _CONVENIENCES = (
 )
 
 
+# What returns at once, beside the functions that cannot fail and those that pass a closure's values.
+_SHORT = re.compile(
+    r"ab_(tensor_(ndim|numel|is_contiguous|shape|strides|dtype|device|layout|nbytes|requires_grad|retain|from_number)"
+    r"|value_(from_\w+|as_\w+|get|get_kind|items|keys)|dtype_size)"
+)
+# What takes a time that follows from its sizes, as aten's operators do.
+_BY_SIZE = re.compile(r"ab_tensor_(from_data|copy_data|get_item|set_item|fill_item)")
+# The operators that may take long on small arguments, beside those whose output's shape depends on values.
+_UNBOUNDED = re.compile(r"aten::(_backward|a?range|combinations|from_file|repeat_interleave)(\..*)?")
+
+
 @dataclass(frozen=True, slots=True)
 class _Element:
-    """How one value is typed, passed and taken back. An empty conversion is none."""
+    """How one value is typed, passed, written by C and converted from that. An empty conversion is none."""
 
     type: str
     to_c: str
-    of_c: str
+    result: str
+    of_c: str = ""
 
 
 _ELEMENTS = {
-    "bool": _Element("bool", "Bool.to_int", "Out.bool"),
-    "float": _Element("float", "", ""),
-    "int": _Element("int", "Int64.of_int", "Out.int"),
-    "int32": _Element("int", "In.int32 f' {labels}", ""),
-    "int64": _Element("int64", "", ""),
-    "scalar": _Element("Scalar.t", "In.scalar f'", "Out.scalar"),
-    "size": _Element("int", "Unsigned.Size_t.of_int", "Unsigned.Size_t.to_int"),
-    "string": _Element("string", "In.text f' {labels}", "Out.text"),
-    "uint64": _Element("int64", "Unsigned.UInt64.of_int64", "Unsigned.UInt64.to_int64"),
+    "bool": _Element("bool", "In.bool", "As_int32", "Out.bool"),
+    "device": _Element("Device.t", "In.device", "As_int32", "Device.of_int"),
+    "float": _Element("float", "In.float", "As_float"),
+    "int": _Element("int", "In.int", "As_int64", "Out.int"),
+    "int32": _Element("int", "In.int32 {name}", "As_int32"),
+    "int64": _Element("int64", "In.int64", "As_int64"),
+    "pointer": _Element("Ffi.argument", "", ""),
+    "scalar": _Element("Scalar.t", "In.scalar", "As_scalar", "Out.scalar"),
+    "size": _Element("int", "In.int", "As_int64", "Out.int"),
+    "string": _Element("string", "In.text {name}", "As_text"),
+    "uint64": _Element("int64", "In.int64", "As_int64"),
 }
 
 
@@ -93,7 +109,8 @@ class _Module:
 
 
 def render(bindings: Bindings) -> dict[str, str]:
-    renderer = Renderer("ocaml", {"c_type": _c_type, "stub_name": _stub_name, "wrapper": _wrapper, "remark": _comment})
+    raw_filters = {"c_type": _c_type, "stub_name": _stub_name, "call_key": call_key, "c_call": _c_call}
+    renderer = Renderer("ocaml", {**raw_filters, "wrapper": _wrapper, "remark": _comment, "doc": _doc})
     operators = operator_functions(bindings)
     parts = split(operators)
     runtime = runtime_part()
@@ -102,12 +119,11 @@ def render(bindings: Bindings) -> dict[str, str]:
         namespaces.setdefault(part.namespace, []).append(part)
     api, fixed = runtime_api(), fixed_files("ocaml")
     groups, printable, found = by_group(safe_functions()), types_with("to_string"), shortcuts(operators)
-    taken = {*_KEYWORDS, *HAND_WRITTEN_METHODS.split(), "pp", *(function.local_name for function in groups["tensor"])}
-    taken |= {definition.split()[0] for _, definition, _ in _CONVENIENCES}
     values = {
         "api": api,
         "package": bindings.package,
         "forms": forms(bindings.stubs),
+        "every_function": [*runtime_functions(), *operators],
         "parts": [runtime, *parts],
         "operator_parts": parts,
         "namespaces": namespaces,
@@ -116,13 +132,13 @@ def render(bindings: Bindings) -> dict[str, str]:
         "open_enums": [enum for enum in api.enums.values() if enum.name in printable],
         "closed_enums": [enum for enum in api.enums.values() if enum.name not in printable],
         "functions": groups.pop(""),
-        "internal": [function for function in internal_functions() if function not in api.closure_functions],
+        "internal": list(filter(_is_internal, runtime_functions())),
         "constructors": list(map(_constructor, api.closures.values())),
         "modules": [
             _Module(name, functions, [name] * (name in api.handles or name in api.enums), [name] * (name in printable))
             for name, functions in groups.items()
         ],
-        "methods": tensor_methods(operators, taken),
+        "methods": tensor_methods(operators, _taken()),
         "operators": [text.format(found[name].function.name) for name, text in _OPERATORS.items() if name in found],
         "conveniences": [
             (text.format(found[name].function.name), doc) for name, text, doc in _CONVENIENCES if name in found
@@ -130,27 +146,30 @@ def render(bindings: Bindings) -> dict[str, str]:
     }
     files = fixed | {path: renderer.render(f"{path}.j2", **values) for path in _WHOLE_FILES.split()}
     files = _renamed(files, bindings.package)
-    files |= {
-        path: renderer.render(f"{path}.j2", **values) for path in ("raw/forms.ml", "src/ops.ml", "src/methods.ml")
-    }
+    files |= {path: renderer.render(f"{path}.j2", **values) for path in ("src/ops.ml", "src/methods.ml")}
     for part in (runtime, *parts):
         files[f"ctypes/part_{part.name}.ml"] = renderer.render("ctypes/part.ml.j2", part=part)
-    library = _library(bindings.package)
     for part in parts:
-        files[f"src/ops_{part.name}.ml"] = renderer.render("src/part.ml.j2", part=part, library=library)
+        files[f"src/ops_{part.name}.ml"] = renderer.render("src/part.ml.j2", part=part)
     return files
 
 
-def _library(package: Package) -> str:
-    return re.sub(r"\W", "_", package.opam).lower()
+def _is_internal(function: Function) -> bool:
+    """Whether it gets a wrapper for the hand-written part, which gives a pointer as an `Ffi.argument`."""
+    api = runtime_api()
+    untyped = set(api.handles) - set(api.safe_handles)
+    if function.is_safe or function in api.closure_functions:
+        return False
+    takes_untyped = any(item.kind in untyped or item.consumed for item in function.arguments)
+    return not takes_untyped and not any(item.kind in {"pointer", *untyped} for item in function.results)
 
 
 def _renamed(files: dict[str, str], package: Package) -> dict[str, str]:
     """Under the package's own names for its libraries, modules and C functions, so that it can stand beside ours."""
-    library = _library(package)
+    library = re.sub(r"\W", "_", package.opam).lower()
     own = {
         r"(?<=^library=)atenbind$": package.library,
-        r"\batenbind(?=\.(raw|ctypes|opam|collect|handle)\b)|(?<=\(public_name )atenbind\b": package.opam,
+        r"\batenbind(?=\.(raw|ctypes|link|opam|collect|fail|handle)\b)|(?<=\(public_name )atenbind\b": package.opam,
         r"(?<=^\(name )atenbind\b": package.opam,
         r"\batenbind(?=_|\.ml$)|(?<= \(name )atenbind\b": library,
         r"\bAtenbind(?=_|\b)": library.capitalize(),
@@ -166,6 +185,30 @@ def _renamed(files: dict[str, str], package: Package) -> dict[str, str]:
 
 def signature(stub: Stub) -> str:
     return _wrapper(from_stub(stub)).head
+
+
+def spelling(function: Function) -> str:
+    """Each public way to call the function, one on a line."""
+    if not function.is_safe:
+        return ""
+    name, rest = _wrapper(function).head.split(" ", 2)[1:]
+    names = [f"{function.group.capitalize()}.{name}" if function.group else name]
+    if function.stub:
+        names = [f"Ops.{name}", *(f"Tensor.{method.name}" for method in tensor_methods([function], _taken()))]
+    return "\n".join(f"{name} {rest}" for name in names)
+
+
+@cache
+def _taken() -> frozenset[str]:
+    """The names in the module Tensor that no operator may have."""
+    own = (function.local_name for function in safe_functions() if function.group == "tensor")
+    conveniences = (definition.split()[0] for _, definition, _ in _CONVENIENCES)
+    return frozenset((*_KEYWORDS, *HAND_WRITTEN_METHODS.split(), "pp", *own, *conveniences))
+
+
+def _doc(function: Function) -> str:
+    paragraphs = (function.doc, str(notes(function.stub)) if function.stub else "")
+    return "\n\n    ".join(map(_comment, filter(None, paragraphs)))
 
 
 def _stub_name(function: Function) -> str:
@@ -187,40 +230,65 @@ def _c_type(type_: CType) -> str:
     return spelt
 
 
+def _c_call(function: Function) -> str:
+    """The statement of raw/dispatch.c that calls the function with the slots `s`."""
+    slots = (f"s[{at}].{_slot_member(parameter.type)}" for at, parameter in enumerate(function.parameters, 1))
+    call, member = f"{function.symbol}({', '.join(slots)})", _slot_member(function.returns)
+    return call if function.returns == CType("void") else f"s[0].{member} = {'(void *)' * function.returns.const}{call}"
+
+
+def _slot_member(type_: CType) -> str:
+    api, name = runtime_api(), type_.base.removeprefix("ab_")
+    if type_.pointers or name in api.handles or name in api.callbacks:
+        return "pointer"
+    return "int32" if name == "int" or name in api.enums else "real" if name == "double" else "int64"
+
+
+def _duration(function: Function) -> str:
+    """The constructor of `Ffi.duration`."""
+    if function.stub:
+        is_unbounded = _UNBOUNDED.fullmatch(function.label) or "dynamic_output_shape" in function.stub.operator.tags
+        return "By_size" if function.label.startswith("aten::") and not is_unbounded else "Long"
+    if not function.can_fail or _SHORT.fullmatch(function.label) or function in runtime_api().closure_functions:
+        return "Short"
+    return "By_size" if _BY_SIZE.fullmatch(function.label) else "Long"
+
+
 def _wrapper(function: Function) -> _Wrapper:
     names = argument_names(function, _KEYWORDS)
-    values: dict[str, str] = {}
-    for item in function.arguments:
-        passed = _argument(function, item, names[item.name])
-        values.update(zip((parameter.name for parameter in item.parameters), passed, strict=True))
-    rooms: list[str] = []
-    results = function.new_results
-    for parameter in function.parameters:
-        if parameter.role not in (Role.RESULT, Role.RESULT_LENGTH):
-            continue
-        room = _room(parameter.type)
-        values[parameter.name] = _room_name(parameter) if results else "Out.discarded"
-        count = sum(item.parameters[0] == parameter for item in results) or 1
-        rooms += [f"let {_room_name(parameter)} = {room} {count} in"] * bool(results)
-
     # The raw functions of every type share one module.
-    name = function.name if function.raw else function.local_name
+    name = function.local_name if function.is_safe else function.name
     name = "create" if name == "new" else name + "_" * (name in _KEYWORDS)
     returns = " * ".join(_type(item, item.kind) for item in function.results) or "unit"
-    call = f"Raw.{_stub_name(function)} {' '.join(function.in_c_order(values)) or '()'}"
-    if function.can_fail:
-        taken = [_result(item) if results else names[item.same_as or ""] for item in function.results]
-        body = [*rooms, f"Frame.check f' ({call});", f"Frame.leave f' ({', '.join(taken)})"]
-    else:
-        of_c = "".join("Errors.copy_text" if item.lent else _element(item.kind).of_c for item in results)
-        body = [f"Frame.leave f' ({f'{of_c} ({call})' if of_c else call})"]
     head = f"let {name} {' '.join(_declared(function, names))} : {returns}"
     closures = [
         f"Closures.using (Typed_closures.{item.closure_type} {names[item.name]}) @@ fun {names[item.name]} ->"
         for item in function.arguments
         if item.is_function
     ]
-    return _Wrapper(function.doc, head, [*closures, "let f' = Frame.enter () in", *body])
+    return _Wrapper(_doc(function), head, [*closures, *_call(function, names)])
+
+
+def _call(function: Function, names: dict[str, str]) -> list[str]:
+    results = function.new_results
+    # An item's length or is-null flag follows its value, and goes with it.
+    given = {item.parameters[0]: _argument(item, names[item.name]) for item in function.arguments}
+    rooms: dict[Parameter, list[int]] = {}
+    for at, item in enumerate(function.results):
+        for parameter in item.parameters[:1]:
+            rooms.setdefault(parameter, []).append(at)
+    given |= {room: _room([results[at] for at in held]) if results else "Null" for room, held in rooms.items()}
+    arguments = [given[parameter] for parameter in function.parameters if parameter in given]
+    arguments += [f"Returned {_result_form(item)}" for item in results if not item.parameters]
+    call = f'Ffi.run {_duration(function)} "{function.label}" {call_key(function)} [ {"; ".join(arguments)} ]'
+    if not results:
+        same = [names[item.same_as or ""] for item in function.results]
+        return [f"let () = {call} in", ", ".join(same)] if same else [call]
+    if len(results) == 1:
+        return [f"{_of_c(results[0])} ({call})" if _of_c(results[0]) else call]
+    in_room_order = (f"r{at}'" for parameter in function.parameters for at in rooms.get(parameter, ()))
+    converted = (f"{_of_c(item)} r{at}'".lstrip() for at, item in enumerate(results))
+    return [f"let {', '.join(in_room_order)} = {call} in", ", ".join(converted)]
 
 
 def _constructor(closure: ClosureType) -> _Wrapper:
@@ -235,28 +303,12 @@ def _constructor(closure: ClosureType) -> _Wrapper:
         last = f"{closure.writer.name} call {' '.join(passed)}"
     head = f"let {closure.name} (body : {_function_type(closure)}) : Closure.t"
     opening = f"Closures.create @@ fun {'call' if closure.functions else '_'} ->"
-    return _Wrapper(closure.doc, head, [opening, *lines, last])
+    return _Wrapper(_comment(closure.doc), head, [opening, *lines, last])
 
 
 def _function_type(closure: ClosureType) -> str:
     arguments = " -> ".join(_type(item, item.kind) for item in closure.arguments)
     return f"{arguments or 'unit'} -> {' * '.join(_type(item, item.kind) for item in closure.results) or 'unit'}"
-
-
-def _room_name(parameter: Parameter) -> str:
-    """`f'` is the frame."""
-    return "f''" if parameter.name == "f" else f"{parameter.name}'"
-
-
-def _room(type_: CType) -> str:
-    special = {CType("ab_scalar", 1): "Frame.scalars f'", CType("ab_tensor", 1): "Frame.tensors f'"}
-    return special.get(type_) or f"Frame.room f' {_typ(type_)}"
-
-
-def _typ(pointer: CType) -> str:
-    """The Ctypes value for what a pointer points at."""
-    spelt = _c_type(CType(pointer.base, pointer.pointers - 1))
-    return f"C.({spelt})" if " " in spelt else f"C.{spelt}"
 
 
 def _declared(function: Function, names: dict[str, str]) -> list[str]:
@@ -291,31 +343,27 @@ def _argument_kind(item: Item) -> str:
 def _element(kind: str) -> _Element:
     api, module = runtime_api(), kind.capitalize()
     if kind in api.handles:
-        return _Element(f"{module}.t", "In.handle f' {labels}", f"{module}.of_raw")
+        return _Element(f"{module}.t", "In.handle {name}", f"(As_handle {api.safe_handles.index(kind)})")
     if kind in api.enums and api.enums[kind].is_flags:
         return _Element(f"{module}.t list", f"In.flags {module}.to_int", "")
-    return _ELEMENTS.get(kind) or _Element(f"{module}.t", f"{module}.to_int", f"{module}.of_int")
+    return _ELEMENTS.get(kind) or _Element(f"{module}.t", f"In.enum {module}.to_int", "As_int32", f"{module}.of_int")
 
 
 def _type(item: Item, kind: str) -> str:
     return _element(kind).type + " option" * item.holds_none + " list" * item.is_list + " option" * item.optional
 
 
-def _argument(function: Function, item: Item, name: str) -> list[str]:
+def _argument(item: Item, name: str) -> str:
     kind = _argument_kind(item)
-    to_c = _element(kind).to_c.format(labels=f'"{function.label}" "{item.name}"')
-    applied = f"({to_c})" if " " in to_c else to_c or "Fun.id"
+    to_c = _element(kind).to_c.format(name=f'"{item.name}"')
+    each = f"({to_c})" if " " in to_c else to_c
     if item.is_list:
-        each = f"(In.option C.null {applied})" if item.holds_none else applied
-        fill = "In.scalars f'" if kind == "scalar" else f"In.list f' {_typ(item.parameters[0].type)} {each}"
-        if item.optional:
-            return [f"({fill} (Option.value {name} ~default:[]))", f"(In.option (-1) List.length {name})"]
-        return [f"({fill} {name})", f"(List.length {name})"]
+        each = f"(In.optional_pointer {each})" if item.holds_none else "In.scalar_item" if kind == "scalar" else each
+        return f"In.{'optional_' * item.optional}list {each} {name}"
     if not (item.optional or (item.fallback is not None and library_fills_default(item))):
-        return [f"({to_c} {name})" if to_c else name]
-    nones = {"bool": "0", "float": "0.", "int": "0L", "int64": "0L", "string": "In.no_text"}
-    none = "(-1)" if kind in runtime_api().enums else nones.get(kind, "C.null")
-    return [f"(In.option {none} {applied} {name})", f"(In.is_null {name})"][: len(item.parameters)]
+        return f"{to_c} {name}".lstrip()
+    form = "number" if len(item.parameters) > 1 else "enum" if kind in runtime_api().enums else "pointer"
+    return f"In.optional_{form} {each} {name}"
 
 
 def _literal(value: Value, kind: str) -> str:
@@ -337,16 +385,16 @@ def _string(text: str) -> str:
     return '"' + "".join(chr(byte) if 32 <= byte < 127 else f"\\{byte:03}" for byte in plain.encode()) + '"'
 
 
-def _result(item: Item) -> str:
-    rooms = " ".join(map(_room_name, item.parameters))
-    of_c = _element(item.kind).of_c
-    if item.slot is not None and not item.optional:
-        return f"Handle.adopt_tensor {rooms} {item.slot}"
-    if item.optional or item.holds_none:
-        of_c = f"(Out.option {of_c})"
-    if item.is_list:
-        # A list's strings lie in its own allocation.
-        of_c = "Errors.copy_text" if item.kind == "string" else of_c
-        return f"Out.list {of_c or 'Fun.id'} {rooms}"
-    value = rooms if item.kind == "scalar" else f"(Out.at {rooms} {item.slot or 0})"
-    return f"{of_c} {value}".lstrip()
+def _room(items: list[Item]) -> str:
+    form = _result_form(items[0])
+    return f"List_room {form}" if items[0].is_list else f"Room ({form.strip('()')}, {len(items)})"
+
+
+def _result_form(item: Item) -> str:
+    # A list's strings lie in its own allocation.
+    return "As_lent_text" if item.kind == "string" and (item.is_list or item.lent) else _element(item.kind).result
+
+
+def _of_c(item: Item) -> str:
+    of_c = "Out.option" if item.optional or item.holds_none else _element(item.kind).of_c
+    return of_c and f"Out.list {of_c}" if item.is_list else of_c

@@ -1,8 +1,6 @@
 """Which tools each language needs."""
 
 import shutil
-import subprocess
-import tempfile
 
 from support import skip_outside_ci
 
@@ -11,7 +9,7 @@ _NEEDS = {
     "cmake": (["cmake"], "apt-get install cmake"),
     "go": (["go"], "apt-get install golang-go pkg-config"),
     "lua": (["luajit"], "apt-get install luajit pkg-config"),
-    "ocaml": (["dune", "ocamlopt"], "apt-get install ocaml-nox ocaml-dune libctypes-ocaml-dev pkg-config"),
+    "ocaml": (["dune", "ocamlopt"], "apt-get install ocaml-nox ocaml-dune pkg-config"),
     "pkg-config": ([], "apt-get install pkg-config"),
     "python": ([], "apt-get install pkg-config"),
     "rust": (["cargo", "cargo-clippy"], "rustup toolchain install stable, and apt-get install pkg-config"),
@@ -21,9 +19,5 @@ LANGUAGES = ("ocaml", "rust", "go", "lua")
 
 def require(language):
     programs, remedy = _NEEDS[language]
-    is_there = all(map(shutil.which, [*programs, "pkg-config"]))
-    if is_there and language == "ocaml":
-        with tempfile.TemporaryDirectory() as folder:  # dune leaves a _build wherever it runs.
-            is_there = "ctypes.stubs" in subprocess.check_output(["dune", "installed-libraries"], cwd=folder, text=True)
-    if not is_there:
+    if not all(map(shutil.which, [*programs, "pkg-config"])):
         skip_outside_ci(f"{language} is not installed: {remedy}")

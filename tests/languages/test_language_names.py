@@ -9,9 +9,10 @@ from atenbind.codegen.abi.functions import operator_functions
 from atenbind.codegen.abi.lowering import lower_all
 from atenbind.codegen.schema.model import Operator
 from atenbind.codegen.schema.parser import parse_schema
-from atenbind.codegen.targets import ocaml, render_target, rust
+from atenbind.codegen.targets import ocaml, render_target
 from atenbind.codegen.targets.go import names as go
 from atenbind.codegen.targets.methods import tensor_methods
+from atenbind.codegen.targets.rust import wrappers as rust
 
 
 def test_no_two_symbols_share_a_go_name():

@@ -3,6 +3,7 @@
 import json
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 from language_toolchains import require
@@ -26,18 +27,32 @@ atenbind_search.h:
     Searches:
       - func: search_best(tensor start, judge judge) -> float
         doc: The best score.
+      - func: search_count(census census) -> string
+        doc: What the census gives.
 """
 DEFINITION = """
-#include "generated/runtime/closures.inc"
-
 ab_error* ab_search_best(double* result, ab_tensor start, ab_closure judge) {
   return guarded(__func__, [&] {
-    const auto [score, better, verdict] = closures::Judge(judge, "judge")(in::tensor(start, "start"), 1, {"first"});
-    static_assert(std::is_same_v<decltype(verdict), const std::string>);
-    out::put(result, score);
+    const closures::Judge function(judge, "judge");
+    const auto [first, none, word] = function(at::Tensor(), 1, {"a"});
+    const auto [score, better, verdict] = function(in::tensor(start, "start"), 20, {word, "b"});
+    if (none.defined() || verdict != "ab") fail(AB_ERROR_VALUE, "the verdict is ", verdict);
+    out::put(result, first + score + better.item<double>());
+  });
+}
+
+ab_error* ab_search_count(char** result, ab_closure census) {
+  return guarded(__func__, [&] {
+    const auto [g, h, i, j, k, l, m, n, o, p] =
+        closures::Census(census, "census")(2.5, at::kHalf, at::Device(at::kMeta), true, {3, 4}, {0.5});
+    const auto text = c10::str(g.toDouble(), " ", h, " ", i, " ", j, " ", c10::Join(" ", k), " ", l.at(0), " ", m.size(),
+                               m[0], m[1], " ", c10::Join(" ", n), " ", o.size(), " ", p.item<double>());
+    give(text, out::String(result));
   });
 }
 """
+# Each judge gives back its step, its candidate and the names joined. Each census gives back its arguments, and more.
+EXPECTED = f"{1 + 20 + 300}\n2.5 Half meta 1 3 4 0.5 201 x y 2 300\n"
 
 
 @pytest.fixture(scope="module")
@@ -50,17 +65,25 @@ def generated(tmp_path_factory):
     return folder / "generated"
 
 
-def check(language, folder, *command):
-    """These commands only check types, so it does not matter that the library lacks the new function."""
-    require(language)
-    run(*command, cwd=folder, env={"PKG_CONFIG_PATH": atenbind("config", "--pkg-config-dir").stdout.strip()})
+@pytest.fixture(scope="module")
+def environment(generated):
+    """For a library with just the new functions, behind the usual one. Building that anew would take minutes."""
+    folder, libtorch = generated.parent, find_libtorch()
+    parts = ("handles", "stubs", "callbacks")
+    sources = [source for part in parts for source in sorted((ROOT / "runtime/core" / part).glob("*.cpp"))]
+    (folder / "search.cpp").write_text("".join(f'#include "{source}"\n' for source in sources) + DEFINITION)
+    (folder / "exports").write_text("{ global: ab_search_*; ab_judge_*; ab_census_*; local: *; };")
+    ours = (f"-I{path}" for path in (folder, generated / "runtime/include", ROOT / "runtime"))
+    flags = ("-std=c++20", "-Wall", "-Werror", "-shared", "-fPIC", "-ffunction-sections", "-isystem", libtorch.include)
+    linking = ("-Wl,--gc-sections,--version-script=exports", f"-L{libtorch.root}/lib", "-ltorch_cpu", "-lc10")
+    run("c++", *flags, *ours, "search.cpp", "-o", folder / "libsearch.so", *linking, cwd=folder, timeout=900)
 
-
-def test_cpp_calls_it_as_a_function(generated):
-    (generated.parent / "search.cpp").write_text(DEFINITION)
-    ours = (f"-I{folder}" for folder in (generated.parent, generated / "runtime/include", ROOT / "runtime"))
-    flags = ("-std=c++20", "-fsyntax-only", "-Wall", "-Werror", "-isystem", find_libtorch().include)
-    run("c++", *flags, *ours, generated.parent / "search.cpp")
+    usual = Path(atenbind("config", "--pkg-config-dir").stdout.strip())
+    settings = (usual / "atenbind.pc").read_text().replace("${pcfiledir}", str(usual))
+    settings = settings.replace("Cflags:", f"Cflags: -I{generated}/runtime/include")
+    link = f"-L{folder} -Wl,-rpath,{folder} -lsearch"
+    (folder / "atenbind.pc").write_text(settings.replace("-latenbind", f"-latenbind {link}"))
+    return {"PKG_CONFIG_PATH": folder, "RUSTFLAGS": f"-Clink-arg={folder}/libsearch.so"}
 
 
 def test_python_takes_a_function(generated):
@@ -82,33 +105,66 @@ def test_the_manifest_describes_it_and_lua_reads_that(generated):
     assert 'closure = "judge"' in described
 
 
-@pytest.mark.toolchain
-def test_rust_takes_a_function(generated):
-    (generated / "rust/examples").mkdir()
-    (generated / "rust/examples/search.rs").write_text("""
-        fn main() -> atenbind::Result<()> {
-            let start = atenbind::Tensor::try_from(1.0)?;
-            let _: f64 = atenbind::search_best(&start, |_, step, names| Ok((step as f64, None, names.concat())))?;
-            Ok(())
-        }""")
-    check("rust", generated / "rust", "cargo", "check", "--quiet", "--examples")
+RUST = """
+use atenbind::*;
+
+fn main() -> Result<()> {
+    let best = search_best(&Tensor::try_from(300.0)?, |candidate, step, names| {
+        Ok((step as f64, candidate.map(Tensor::retain).transpose()?, names.concat()))
+    })?;
+    let count = search_count(|a, b, c, d, e, f| {
+        let (new, names) = (|| Tensor::try_from(300.0), vec!["x".into(), "y".into()]);
+        Ok((a, b, c, d, e, f, vec![false, true], names, vec![new()?, new()?], new()?))
+    })?;
+    println!("{best}\\n{count}");
+    Ok(())
+}
+"""
+GO = """
+package main
+
+import (. "atenbind"; "fmt"; "strings")
+
+func main() {
+    x, _ := FromSlice([]float64{300}, nil, DeviceCpu)
+    best, err := SearchBest(x, func(candidate *Tensor, step int64, names []string) (float64, *Tensor, string, error) {
+        return float64(step), candidate, strings.Join(names, ""), nil
+    })
+    count, other := SearchCount(func(a Scalar, b Dtype, c Device, d bool, e []int64, f []float64) (
+        Scalar, Dtype, Device, bool, []int64, []float64, []bool, []string, []*Tensor, *Tensor, error) {
+        return a, b, c, d, e, f, []bool{false, true}, []string{"x", "y"}, []*Tensor{x, x}, x, nil
+    })
+    if err != nil || other != nil {
+        panic(fmt.Sprint(err, other))
+    }
+    fmt.Printf("%v\\n%s\\n", best, count)
+}
+"""
+OCAML = """
+open Atenbind
+
+let x = Tensor.of_float 300.
+let best = search_best x (fun candidate step names -> (float_of_int step, candidate, String.concat "" names))
+let count = search_count (fun a b c d e f -> (a, b, c, d, e, f, [ false; true ], [ "x"; "y" ], [ x; x ], x))
+let () = Printf.printf "%g\\n%s\\n" best count
+"""
+# The files to add to each package, and the command that runs them.
+PROGRAMS = {
+    "rust": ({"examples/search.rs": RUST}, "cargo run --quiet --example search"),
+    "go": ({"search/main.go": GO}, "go run ./search"),
+    "ocaml": (
+        {"search/search.ml": OCAML, "search/dune": "(executable (name search) (libraries atenbind))"},
+        "dune exec --root . search/search.exe",
+    ),
+}
 
 
 @pytest.mark.toolchain
-def test_go_takes_a_function(generated):
-    (generated / "go/search.go").write_text("""
-        package atenbind
-        func search(start *Tensor) (float64, error) {
-            return SearchBest(start, func(x *Tensor, step int64, names []string) (float64, *Tensor, string, error) {
-                return float64(step), x, names[0], nil
-            })
-        }""")
-    check("go", generated / "go", "go", "vet", ".")
-
-
-@pytest.mark.toolchain
-def test_ocaml_takes_a_function(generated):
-    (generated / "ocaml/src/search.ml").write_text("""
-        let best start : float =
-          Prelude.search_best start (fun candidate step names -> (float_of_int step, candidate, List.hd names))""")
-    check("ocaml", generated / "ocaml", "dune", "build", "--root", ".", "src/.atenbind.objs/byte/atenbind__Search.cmo")
+@pytest.mark.parametrize("language", PROGRAMS)
+def test_cpp_calls_a_function_of_each_language_with_every_type(language, generated, environment):
+    require(language)
+    files, command = PROGRAMS[language]
+    for name, text in files.items():
+        (generated / language / name).parent.mkdir(exist_ok=True)
+        (generated / language / name).write_text(text)
+    assert run(*command.split(), cwd=generated / language, env=environment, timeout=900).stdout == EXPECTED

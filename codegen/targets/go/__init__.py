@@ -8,7 +8,7 @@ from functools import cache
 
 from atenbind.codegen.abi.api import runtime_api
 from atenbind.codegen.abi.forms import forms
-from atenbind.codegen.abi.functions import from_stub, operator_functions, runtime_functions
+from atenbind.codegen.abi.functions import Function, from_stub, operator_functions, runtime_functions
 from atenbind.codegen.abi.lowering import Bindings, Stub
 from atenbind.codegen.abi.package import Package
 from atenbind.codegen.rendering import Renderer
@@ -19,6 +19,7 @@ from atenbind.codegen.targets.go.names import (
     runtime_spellings,
     wrapped_functions,
     wrapped_handles,
+    wrapper_name,
 )
 from atenbind.codegen.targets.go.raw import raw_functions, shapes
 from atenbind.codegen.targets.go.values import raw_type
@@ -73,6 +74,17 @@ def _renamed(text: str, package: Package) -> str:
 
 def signature(stub: Stub) -> str:
     return flat_function(from_stub(stub)).signature
+
+
+def spelling(function: Function) -> str:
+    """Each public way to call the function, one on a line."""
+    if not (function.stub or (function in wrapped_functions() and wrapper_name(function)[0].isupper())):
+        return ""
+    spellings = second_spellings([function], runtime_names()) if function.stub else runtime_spellings()
+    wrappers = [flat_function(function)]
+    wrappers += [named_form(function, spellings[function.name])] if function.name in spellings else []
+    wrappers += methods([function], spellings) if function.stub else []
+    return "\n".join(wrapper.signature for wrapper in wrappers)
 
 
 def _renderer() -> Renderer:

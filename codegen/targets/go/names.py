@@ -41,6 +41,7 @@ def wrapped_handles() -> list[str]:
     return [name for name in runtime_api().safe_handles if not _belongs_to_thread(name)]
 
 
+@cache
 def wrapped_functions() -> list[Function]:
     left_out = set(runtime_api().handles) - set(wrapped_handles())
     return [function for function in safe_functions() + internal_functions() if function.group not in left_out]
@@ -76,12 +77,13 @@ def runtime_spellings() -> dict[str, Options]:
     return second_spellings(function for function in wrapped_functions() if wrapper_name(function)[0].isupper())
 
 
-def runtime_methods() -> set[str]:
+@cache
+def runtime_methods() -> frozenset[str]:
     """The exported methods that a tensor has beside the operators."""
     functions = [function for function in wrapped_functions() if function.is_method and function.group == "tensor"]
     names = [wrapper_name(function) for function in functions]
     names += [exported(function.local_name + SUFFIX) for function in functions if function.name in runtime_spellings()]
-    return {*_HAND_WRITTEN_METHODS.split(), *(name for name in names if name[0].isupper())}
+    return frozenset((*_HAND_WRITTEN_METHODS.split(), *(name for name in names if name[0].isupper())))
 
 
 def wrapper_name(function: Function) -> str:

@@ -10,6 +10,7 @@ from atenbind.codegen.abi.functions import Function, Item
 from atenbind.codegen.abi.lowering import Role
 from atenbind.codegen.abi.model import ClosureType
 from atenbind.codegen.abi.names import Namer
+from atenbind.codegen.reference import notes
 from atenbind.codegen.targets.go.names import RESERVED, exported, function_name, runtime_methods, wrapper_name
 from atenbind.codegen.targets.go.values import (
     argument_type,
@@ -35,6 +36,7 @@ class Wrapper:
     doc: str
     signature: str
     body: list[str]
+    notes: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,7 +91,7 @@ def flat_function(function: Function) -> Wrapper:
     if not function.can_fail:
         returns = "".join(f" {go_type(item)}" for item in results)
     doc = f"calls {function.doc}" if function.stub else f"calls {function.symbol}. {function.doc}"
-    return Wrapper(name, doc, f"func {receiver}{name}({', '.join(declared)}){returns}", body)
+    return Wrapper(name, doc, f"func {receiver}{name}({', '.join(declared)}){returns}", body, _notes(function))
 
 
 def struct(options: Options) -> Struct:
@@ -159,6 +161,10 @@ def closure_constructor(closure: ClosureType) -> Wrapper:
     return Wrapper(name, f"makes a closure. {closure.doc}", signature, [*body, f"\treturn {last}", "})"])
 
 
+def _notes(function: Function) -> str:
+    return str(notes(function.stub)) if function.stub else ""
+
+
 def _checked_call(call: str, results: tuple[Item, ...], before: list[str]) -> list[str]:
     outcome = "inCall.Weighed" if is_one_tensor(results) else "inCall.Failure"
     body = [*before, "if inCall.refusal == nil {", f"\t{outcome} = {call}", "}"]
@@ -203,7 +209,7 @@ def _method(method: Method, options: Options | None) -> Wrapper:
     if is_one_tensor(results):
         returns, call = "*Tensor", f"chained({call})"
     signature = f"func ({receiver}) {name}({', '.join(parameters)}) {returns}"
-    return Wrapper(name, f"calls {function.doc}", signature, [f"return {call}"])
+    return Wrapper(name, f"calls {function.doc}", signature, [f"return {call}"], _notes(function))
 
 
 def _sugar(name: str, shortcut: Shortcut) -> Wrapper:

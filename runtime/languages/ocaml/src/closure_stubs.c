@@ -1,13 +1,11 @@
-#include <atenbind.h>
 #include <caml/alloc.h>
 #include <caml/callback.h>
 #include <caml/fail.h>
 #include <caml/memory.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-extern __thread int atenbind_may_call_back;
+#include "stubs.h"
 
 struct context {
   value function;
@@ -45,18 +43,29 @@ static void refuse(ab_call call) {
 }
 
 static void enter(void* context, ab_call call) {
-  if (!atenbind_may_call_back) {
+  const enum runtime_lock before = ab_ocaml_runtime_lock;
+  if (before == LOCK_FORBIDDEN) {
     refuse(call);
     return;
   }
+  if (before == LOCK_RELEASED) acquire_lock();
   const value address = caml_copy_nativeint((intnat)call);
   caml_callback_exn(((struct context*)context)->function, address);
+  if (before == LOCK_RELEASED) release_lock();
 }
 
-value atenbind_closure_new(value function, value room) {
+value atenbind_closure_new(value function) {
   struct context* context = malloc(sizeof *context);
   if (!context) caml_raise_out_of_memory();
   context->function = function;
   caml_register_generational_global_root(&context->function);
-  return caml_copy_nativeint((intnat)ab_closure_new((ab_closure*)Nativeint_val(room), enter, context, release));
+  ab_closure closure;
+  ab_error* error = ab_closure_new(&closure, enter, context, release);
+  if (error) atenbind_raise(error);
+  return caml_copy_nativeint((intnat)closure);
+}
+
+value atenbind_call_fail(value call, value message, value token) {
+  ab_error_free(ab_call_fail((ab_call)Nativeint_val(call), AB_ERROR_RUNTIME, String_val(message), Int64_val(token)));
+  return Val_unit;
 }

@@ -1,11 +1,9 @@
 open Types
-module Raw = Atenbind_raw.Runtime
 
 exception Error of { kind : Error_kind.t; operator : string; message : string }
 
 let () = Printexc.register_printer (function Error { message; _ } -> Some message | _ -> None)
 let fail kind operator cause = raise (Error { kind; operator; message = operator ^ ": " ^ cause })
-let copy_text = C.(coerce (ptr char) string)
 
 (* The exceptions of callbacks on their way through the library, by token. *)
 let pending : (int64 * (exn * Printexc.raw_backtrace)) list Atomic.t = Atomic.make []
@@ -20,12 +18,7 @@ let send_back raised backtrace =
   ignore (update (List.cons (token, (raised, backtrace))));
   token
 
-let raise_from error =
-  let token = Unsigned.UInt64.to_int64 (Raw.stubs_error_token error) in
-  let code = Raw.stubs_error_get_kind error in
-  let operator = copy_text (Raw.stubs_error_operator error) in
-  let message = copy_text (Raw.stubs_error_message error) in
-  Raw.stubs_error_free error;
+let raise_from code operator message token =
   let kind = try Error_kind.of_int code with Failure _ -> Error_kind.Runtime in
   match List.assoc_opt token (update (List.remove_assoc token)) with
   | Some (raised, backtrace) -> Printexc.raise_with_backtrace raised backtrace

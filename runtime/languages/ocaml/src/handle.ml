@@ -1,21 +1,23 @@
 type 'kind t
-type any
 
-external any : _ t -> any = "%identity"
-external adopt : int -> nativeint -> _ t = "atenbind_adopt"
-external adopt_slot : (nativeint[@unboxed]) -> int -> _ t = "atenbind_adopt_slot_byte" "atenbind_adopt_slot"
+external adopt : int -> nativeint -> _ t = "atenbind_adopt_address"
 external address : _ t -> nativeint = "atenbind_address"
-external pin : _ t -> (nativeint[@unboxed]) = "atenbind_pin_byte" "atenbind_pin" [@@noalloc]
-external unpin_all : any list -> unit = "atenbind_unpin_all" [@@noalloc]
 external free : _ t -> unit = "atenbind_free"
 external start_collecting : unit -> unit = "atenbind_start_collecting"
-
-let to_raw handle = Ctypes.ptr_of_raw_address (address handle)
-let adopt_tensor room slot = adopt_slot (Ctypes.raw_address_of_ptr (Ctypes.to_voidp room)) slot
+external stop_hurrying : unit -> unit = "atenbind_stop_hurrying"
 
 let () =
+  Atenbind_link.check ();
   Callback.register "atenbind.collect" Gc.full_major;
   start_collecting ()
+
+(* OCaml 5's own [Domain] hides this one, which stands in for it on OCaml 4. *)
+let[@warning "-32-33-60"] () =
+  let module Domain = struct
+    let before_first_spawn (_ : unit -> unit) = ()
+  end in
+  let open Stdlib in
+  try Domain.before_first_spawn stop_hurrying with Invalid_argument _ -> stop_hurrying ()
 
 module Make (Kind : sig
   val kind : int
@@ -26,6 +28,6 @@ struct
   type nonrec t = kind t
 
   let free = free
-  let to_raw = to_raw
-  let of_raw pointer = adopt Kind.kind (Ctypes.raw_address_of_ptr pointer)
+  let to_raw = address
+  let of_raw address = adopt Kind.kind address
 end

@@ -1,55 +1,36 @@
-(** From OCaml's values to C's. *)
+(** From OCaml's values to the arguments of a call. *)
 
-open Types
+open Ffi
 
-let refuse frame operator argument cause =
-  Frame.leave frame ();
-  Errors.fail Value operator (Printf.sprintf "argument '%s' %s" argument cause)
+let bool value = Code (Bool.to_int value)
+let enum to_int value = Code (to_int value)
+let flags to_int values = Code (List.fold_left (fun bits flag -> bits lor to_int flag) 0 values)
+let device value = Device (Types.Device.to_int value)
+let int32 name value = Int32 (name, value)
+let int value = Int value
+let int64 value = Int64 value
+let float value = Float value
+let text name value = Text (name, value)
+let handle name value = Handle (name, value)
 
-let option none convert = function None -> none | Some value -> convert value
-let is_null value = Bool.to_int (Option.is_none value)
-let flags to_int = List.fold_left (fun bits flag -> bits lor to_int flag) 0
+let scalar_item (value : Scalar.t) =
+  let fields kind integer real imag = Scalar (Types.Scalar_kind.to_int kind, integer, real, imag) in
+  match value with
+  | Bool value -> fields Bool (Int64.of_int (Bool.to_int value)) 0. 0.
+  | Int value -> fields Int value 0. 0.
+  | Uint value -> fields Uint value 0. 0.
+  | Float value -> fields Float 0L value 0.
+  | Complex { re; im } -> fields Complex 0L re im
 
-let int32 frame operator argument value =
-  if Int32.(to_int (of_int value)) <> value then refuse frame operator argument "does not fit 32 bits";
-  value
+let scalar value = Items [ scalar_item value ]
 
-let handle frame operator argument handle =
-  let address = Frame.pin frame handle in
-  if address = -1n then refuse frame operator argument "was freed";
-  C.ptr_of_raw_address address
+(* [List.map] overflows the stack on a long list. *)
+let items each values = Items (List.rev (List.rev_map each values))
+let list each values = Pair (items each values, Code (List.length values))
 
-let list frame typ convert values =
-  let items = Frame.room frame typ (List.length values) in
-  List.iteri (fun index value -> Ctypes.(items +@ index <-@ convert value)) values;
-  items
+(** {1 Each has its own way to say None} *)
 
-let no_text = C.(from_voidp char null)
-
-let text frame operator argument text =
-  if String.contains text '\000' then refuse frame operator argument "holds a NUL";
-  let copy = C.CArray.(start (of_string text)) in
-  Frame.keep frame copy;
-  copy
-
-let write_scalar room (value : Scalar.t) =
-  let open Ctypes in
-  let (kind : Scalar_kind.t), integer, real, imag =
-    match value with
-    | Bool value -> (Bool, Int64.of_int (Bool.to_int value), 0., 0.)
-    | Int value -> (Int, value, 0., 0.)
-    | Uint value -> (Uint, value, 0., 0.)
-    | Float value -> (Float, 0L, value, 0.)
-    | Complex { re; im } -> (Complex, 0L, re, im)
-  in
-  room |-> C.Scalar_struct.kind <-@ Scalar_kind.to_int kind;
-  room |-> C.Scalar_struct.integer <-@ integer;
-  room |-> C.Scalar_struct.real <-@ real;
-  room |-> C.Scalar_struct.imag <-@ imag
-
-let scalars frame values =
-  let items = Frame.room frame C.Scalar_struct.t (List.length values) in
-  List.iteri (fun index value -> write_scalar Ctypes.(items +@ index) value) values;
-  C.to_voidp items
-
-let scalar frame value = scalars frame [ value ]
+let optional_pointer each = function None -> Null | Some value -> each value
+let optional_enum each = function None -> Code (-1) | Some value -> each value
+let optional_number each = function None -> Pair (Null, Code 1) | Some value -> Pair (each value, Code 0)
+let optional_list each = function None -> Pair (Null, Code (-1)) | Some values -> list each values

@@ -1,2 +1,0 @@
-include Ctypes
-include Atenbind_ctypes.Types

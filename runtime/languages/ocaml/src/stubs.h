@@ -1,0 +1,41 @@
+// What the C files of this library share.
+#pragma once
+
+#include <atenbind.h>
+#include <caml/custom.h>
+#include <caml/mlvalues.h>
+#include <caml/signals.h>
+#include <stdatomic.h>
+
+#include "../raw/dispatch.h"
+
+// The contents of a handle's custom block. The collector moves the block, so only a thread that holds its runtime lock
+// may touch it, but those of several domains may do so at once.
+struct held {
+  void* _Atomic handle;
+  // The calls that use the handle, in units of USER, and the bit FREED.
+  _Atomic unsigned state;
+  int kind;
+};
+
+enum { FREED = 1, USER = 2 };
+enum { TENSOR_KIND = 0 };
+
+#define Held_val(block) ((struct held*)Data_custom_val(block))
+
+value atenbind_adopt(int kind, void* handle);
+void atenbind_finalise(value block);
+
+// Raises the exception for the error, and frees that.
+_Noreturn void atenbind_raise(ab_error* error);
+
+// The variant that runs no signal handler, whose exception would skip what the caller has left to do.
+static inline void release_lock(void) {
+  ab_ocaml_runtime_lock = LOCK_RELEASED;
+  caml_enter_blocking_section_no_pending();
+}
+
+static inline void acquire_lock(void) {
+  caml_leave_blocking_section();
+  ab_ocaml_runtime_lock = LOCK_HELD;
+}
