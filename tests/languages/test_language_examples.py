@@ -1,4 +1,4 @@
-"""The examples, the release's examples and the first pages, which all share one build of each committed package."""
+"""The examples and the release's, which share one build of each committed package, and each language's first page."""
 
 import os
 import re
@@ -13,6 +13,7 @@ import pytest
 import safetensors.torch
 import torch
 from language_toolchains import LANGUAGES, require
+from shipping import ONLY_THE_COMMAND
 from support import DEVICE, FULL, ROOT, atenbind, download_weights, release_tree, run
 
 pytestmark = pytest.mark.toolchain
@@ -96,9 +97,9 @@ def test_the_first_page_leads_to_a_saved_model(language, tmp_path):
     for kind, text in re.findall(r"^```(\w+)\n(.*?)^```$", (ROOT / f"docs/{language}.md").read_text(), re.M | re.S):
         steps.append(text if kind == "bash" else f"printf %s {shlex.quote(text)} > {text.split()[1]}\n")
         expected += re.findall(r"   # (.*)", text) if kind == "bash" else []
-    output = shell("".join(steps), tmp_path)
+    output = run("bash", "-ec", "".join(steps), cwd=tmp_path, env=ONLY_THE_COMMAND).stdout
     assert expected and [text for text in expected if text not in output] == [], output
-    saved = safetensors.torch.load_file(tmp_path / "line.safetensors")
+    saved = safetensors.torch.load_file(tmp_path / "hello/line.safetensors")
     assert {name: value.item() for name, value in saved.items()} == pytest.approx({"slope": 3, "offset": -1}, abs=1e-3)
 
 

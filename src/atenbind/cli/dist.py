@@ -9,7 +9,6 @@ import click
 from atenbind.runtime.builder import ensure_built
 from atenbind.runtime.builder.prebuilt import write_prebuilt
 from atenbind.runtime.builder.release import check_inputs, write_archive, write_wheel
-from atenbind.runtime.npu.torch_npu import opt_in
 from atenbind.runtime.support.files import scratch_folder
 
 
@@ -20,6 +19,8 @@ from atenbind.runtime.support.files import scratch_folder
 )  # fmt: skip
 def command(output: Path) -> None:
     """Write a wheel with the library built, and an archive of the bundle. Print their paths."""
+    from atenbind.runtime.npu.torch_npu import opt_in  # Here, so that `atenbind --help` loads nothing of the NPU.
+
     check_inputs()
     build = ensure_built(simulator=True)
     output.mkdir(parents=True, exist_ok=True)
