@@ -13,6 +13,8 @@ class Package:
     links: str = OUR_NAME
     go_module: str = OUR_NAME
     opam: str = OUR_NAME
+    java_package: str = OUR_NAME
+    csharp_namespace: str = OUR_NAME.title()
     # What registries show. Packages that differ only in these have the same code.
     authors: str = field(default="The atenbind developers", compare=False)
     repository: str = field(default="", compare=False)

@@ -9,7 +9,7 @@ import importlib
 
 from atenbind.codegen.abi.lowering import Bindings
 
-TARGETS = ("runtime", "c", "python", "manifest", "npu", "torch_npu", "ocaml", "rust", "go")
+TARGETS = ("runtime", "c", "python", "manifest", "npu", "torch_npu", "ocaml", "rust", "go", "java", "csharp")
 
 
 def render_target(name: str, bindings: Bindings) -> dict[str, str]:

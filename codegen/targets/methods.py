@@ -1,4 +1,4 @@
-"""Which operators are methods of a tensor in OCaml, Rust and Go, and under which names.
+"""Which operators are methods of a tensor in each language's package, and under which names.
 
 A name follows from the operator's own schema and the fixed table below, so a new overload renames nothing.
 """
@@ -35,6 +35,8 @@ _SHORTCUTS = {
     "and": ("aten_bitwise_and_tensor", "self", "other"),
     "or": ("aten_bitwise_or_tensor", "self", "other"),
     "xor": ("aten_bitwise_xor_tensor", "self", "other"),
+    "gt": ("aten_gt_tensor", "self", "other"),
+    "ge": ("aten_ge_tensor", "self", "other"),
     "pow": ("aten_pow_tensor_tensor", "self", "exponent"),
     "matmul": ("aten_matmul", "self", "other"),
     "neg": ("aten_neg", "self"),

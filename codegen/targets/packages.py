@@ -16,6 +16,8 @@ from atenbind.runtime.support.paths import RUNTIME
 _COMMENTS = {
     ".rs": "// {}",
     ".go": "// {}",
+    ".java": "// {}",
+    ".cs": "// {}",
     ".ml": "(* {} *)",
     ".mli": "(* {} *)",
     ".c": "/* {} */",

@@ -9583,13 +9583,13 @@ ab_error *ab_npu_image_normalize_(ab_tensor *result, ab_tensor self, const doubl
  * Runs on npu, but not on the simulator. */
 ab_error *ab_npu_img_to_tensor(ab_tensor *result, ab_tensor self);
 /* npu::kl_div_backward(Tensor grad_output, Tensor self, Tensor target, int reduction=Mean, *, bool log_target=False) -> Tensor
- * Defaults: reduction=Mean, log_target=False. Runs on npu, but not on the simulator. */
+ * Defaults: reduction=Mean, log_target=False. Runs on npu, simulated or real. */
 ab_error *ab_npu_kl_div_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor self, ab_tensor target, int64_t reduction, int log_target);
 /* npu::kl_div_target_backward(Tensor grad_output, Tensor self, Tensor target, int reduction=Mean, *, bool log_target=False) -> Tensor
- * Defaults: reduction=Mean, log_target=False. Runs on npu, but not on the simulator. */
+ * Defaults: reduction=Mean, log_target=False. Runs on npu, simulated or real. */
 ab_error *ab_npu_kl_div_target_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor self, ab_tensor target, int64_t reduction, int log_target);
 /* npu::l1_loss_backward(Tensor grad_output, Tensor self, Tensor target, int reduction) -> Tensor
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu_l1_loss_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor self, ab_tensor target, int64_t reduction);
 /* npu::matmul_double_backward(Tensor? grad_self, Tensor? grad_other, Tensor grad_out, Tensor self, Tensor other, bool[3] mask) -> (Tensor, Tensor, Tensor)
  * Runs on npu, but not on the simulator. */
@@ -9712,7 +9712,7 @@ ab_error *ab_npu_npu_bert_apply_adam(ab_tensor *result, const ab_scalar *lr, con
  * Defaults: step_size=None, adam_mode=0. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_bert_apply_adam_out(ab_tensor *result, ab_tensor var, ab_tensor m, ab_tensor v, const ab_scalar *lr, const ab_scalar *beta1, const ab_scalar *beta2, const ab_scalar *epsilon, ab_tensor grad, const ab_scalar *max_grad_norm, const ab_scalar *global_grad_norm, const ab_scalar *weight_decay, const ab_scalar *step_size, int64_t adam_mode);
 /* npu::npu_binary_cross_entropy_with_logits_backward(Tensor grad_output, Tensor self, Tensor target, Tensor? weight_opt, Tensor? pos_weight_opt, int reduction) -> Tensor
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_binary_cross_entropy_with_logits_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor self, ab_tensor target, ab_tensor weight_opt, ab_tensor pos_weight_opt, int64_t reduction);
 /* npu::npu_block_sparse_attention(Tensor query, Tensor key, Tensor value, Tensor block_sparse_mask, int[] block_shape, *, str q_input_layout='TND', str kv_input_layout='TND', int num_key_value_heads=1, float scale_value=0.0, int inner_precise=1, int[]? actual_seq_lengths=None, int[]? actual_seq_lengths_kv=None, int? softmax_lse_flag=0) -> (Tensor, Tensor)
  * Defaults: q_input_layout='TND', kv_input_layout='TND', num_key_value_heads=1, scale_value=0.0, inner_precise=1, actual_seq_lengths=None, actual_seq_lengths_kv=None, softmax_lse_flag=0. Runs on npu, simulated or real. */
@@ -9769,7 +9769,7 @@ ab_error *ab_npu_npu_confusion_transpose_backward(ab_tensor *result, ab_tensor g
  * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_conv2d(ab_tensor *result, ab_tensor input, ab_tensor weight, ab_tensor bias, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int64_t *dilation, int dilation_len, int64_t groups);
 /* npu::npu_conv2d_backward(Tensor input, Tensor grad_output, Tensor weight, int[] stride, int[] padding, int[] dilation, int groups, bool[3] output_mask) -> (Tensor, Tensor, Tensor)
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_conv2d_backward(ab_tensor *result, ab_tensor input, ab_tensor grad_output, ab_tensor weight, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int64_t *dilation, int dilation_len, int64_t groups, const int *output_mask, int output_mask_len);
 /* npu::npu_conv2d.out(Tensor input, Tensor weight, Tensor? bias, int[] stride, int[] padding, int[] dilation, int groups, *, Tensor(a!) out) -> Tensor(a!)
  * Runs on npu, simulated or real. */
@@ -9778,7 +9778,7 @@ ab_error *ab_npu_npu_conv2d_out(ab_tensor *result, ab_tensor out, ab_tensor inpu
  * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_conv3d(ab_tensor *result, ab_tensor input, ab_tensor weight, ab_tensor bias, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int64_t *dilation, int dilation_len, int64_t groups);
 /* npu::npu_conv3d_backward(Tensor input, Tensor grad, Tensor weight, int[] stride, int[] padding, int[] dilation, int groups, bool[3] output_mask) -> (Tensor, Tensor, Tensor)
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_conv3d_backward(ab_tensor *result, ab_tensor input, ab_tensor grad, ab_tensor weight, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int64_t *dilation, int dilation_len, int64_t groups, const int *output_mask, int output_mask_len);
 /* npu::npu_conv3d.out(Tensor input, Tensor weight, Tensor? bias, int[] stride, int[] padding, int[] dilation, int groups, *, Tensor(a!) out) -> Tensor(a!)
  * Runs on npu, simulated or real. */
@@ -9787,10 +9787,10 @@ ab_error *ab_npu_npu_conv3d_out(ab_tensor *result, ab_tensor out, ab_tensor inpu
  * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_conv_transpose2d(ab_tensor *result, ab_tensor input, ab_tensor weight, ab_tensor bias, const int64_t *padding, int padding_len, const int64_t *output_padding, int output_padding_len, const int64_t *stride, int stride_len, const int64_t *dilation, int dilation_len, int64_t groups);
 /* npu::npu_conv_transpose2d_backward(Tensor input, Tensor grad_output, Tensor weight, int[] padding, int[] output_padding, int[] stride, int[] dilation, int groups, bool[3] output_mask) -> (Tensor, Tensor, Tensor)
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_conv_transpose2d_backward(ab_tensor *result, ab_tensor input, ab_tensor grad_output, ab_tensor weight, const int64_t *padding, int padding_len, const int64_t *output_padding, int output_padding_len, const int64_t *stride, int stride_len, const int64_t *dilation, int dilation_len, int64_t groups, const int *output_mask, int output_mask_len);
 /* npu::npu_conv_transpose3d_backward(Tensor input, Tensor grad_output, Tensor weight, int[] padding, int[] output_padding, int[] stride, int[] dilation, int groups, bool[3] output_mask) -> (Tensor, Tensor, Tensor)
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_conv_transpose3d_backward(ab_tensor *result, ab_tensor input, ab_tensor grad_output, ab_tensor weight, const int64_t *padding, int padding_len, const int64_t *output_padding, int output_padding_len, const int64_t *stride, int stride_len, const int64_t *dilation, int dilation_len, int64_t groups, const int *output_mask, int output_mask_len);
 /* npu::npu_convert_weight_to_int4pack(Tensor weight, int inner_k_tiles=0) -> Tensor
  * Defaults: inner_k_tiles=0. Runs on npu, simulated or real. */
@@ -9799,13 +9799,13 @@ ab_error *ab_npu_npu_convert_weight_to_int4pack(ab_tensor *result, ab_tensor wei
  * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_convolution(ab_tensor *result, ab_tensor input, ab_tensor weight, ab_tensor bias, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int64_t *dilation, int dilation_len, int64_t groups);
 /* npu::npu_convolution_backward(Tensor input, Tensor grad_output, Tensor weight, int[] stride, int[] padding, int[] dilation, int groups, bool[3] output_mask) -> (Tensor, Tensor, Tensor)
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_convolution_backward(ab_tensor *result, ab_tensor input, ab_tensor grad_output, ab_tensor weight, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int64_t *dilation, int dilation_len, int64_t groups, const int *output_mask, int output_mask_len);
 /* npu::npu_convolution_transpose(Tensor input, Tensor weight, Tensor? bias, int[] padding, int[] output_padding, int[] stride, int[] dilation, int groups) -> Tensor
  * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_convolution_transpose(ab_tensor *result, ab_tensor input, ab_tensor weight, ab_tensor bias, const int64_t *padding, int padding_len, const int64_t *output_padding, int output_padding_len, const int64_t *stride, int stride_len, const int64_t *dilation, int dilation_len, int64_t groups);
 /* npu::npu_convolution_transpose_backward(Tensor input, Tensor grad, Tensor weight, int[] padding, int[] output_padding, int[] stride, int[] dilation, int groups, bool[3] grad_input_mask) -> (Tensor, Tensor, Tensor)
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_convolution_transpose_backward(ab_tensor *result, ab_tensor input, ab_tensor grad, ab_tensor weight, const int64_t *padding, int padding_len, const int64_t *output_padding, int output_padding_len, const int64_t *stride, int stride_len, const int64_t *dilation, int dilation_len, int64_t groups, const int *grad_input_mask, int grad_input_mask_len);
 /* npu::npu_cross_entropy_loss(Tensor input, Tensor target, Tensor? weight=None, str reduction='mean', int ignore_index=-100, float label_smoothing=0.0, float lse_square_scale_for_zloss=0.0, bool return_zloss=False) -> (Tensor, Tensor, Tensor, Tensor)
  * Defaults: weight=None, reduction='mean', ignore_index=-100, label_smoothing=0.0, lse_square_scale_for_zloss=0.0, return_zloss=False. Runs on npu, simulated or real. */
@@ -9844,7 +9844,7 @@ ab_error *ab_npu_npu_dequant_swiglu_quant(ab_tensor *result, ab_tensor x, ab_ten
  * Defaults: trans=False, is_cross=False, mode=0. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_diou(ab_tensor *result, ab_tensor self, ab_tensor gtboxes, int trans, int is_cross, int64_t mode);
 /* npu::npu_diou_backward(Tensor grad, Tensor bboxes, Tensor gtboxes, bool trans=False, bool is_cross=False, int mode=0) -> (Tensor, Tensor)
- * Defaults: trans=False, is_cross=False, mode=0. Runs on npu, but not on the simulator. */
+ * Defaults: trans=False, is_cross=False, mode=0. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_diou_backward(ab_tensor *result, ab_tensor grad, ab_tensor bboxes, ab_tensor gtboxes, int trans, int is_cross, int64_t mode);
 /* npu::npu_dropout_backward(Tensor grad_output, Tensor mask, float p) -> Tensor
  * Runs on npu, simulated or real. */
@@ -10000,7 +10000,7 @@ ab_error *ab_npu_npu_fusion_attention_v3(ab_tensor *result, ab_tensor query, ab_
  * Defaults: pse=None, padding_mask=None, atten_mask=None, scale=1., keep_prob=1., pre_tockens=2147483647, next_tockens=2147483647, inner_precise=0, prefix=None, actual_seq_qlen=None, actual_seq_kvlen=None, sparse_mode=0, gen_mask_parallel=True, sync=False, softmax_layout="", sink=None, workspace=None. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_fusion_attention_v3_out(ab_tensor *result, ab_tensor attention_score, ab_tensor softmax_max, ab_tensor softmax_sum, ab_tensor softmax_out, ab_tensor seed, ab_tensor offset, ab_tensor query, ab_tensor key, ab_tensor value, int64_t head_num, const char *input_layout, ab_tensor pse, ab_tensor padding_mask, ab_tensor atten_mask, double scale, double keep_prob, int64_t pre_tockens, int64_t next_tockens, int64_t inner_precise, const int64_t *prefix, int prefix_len, ab_tensor actual_seq_qlen, ab_tensor actual_seq_kvlen, int64_t sparse_mode, int gen_mask_parallel, int sync, const char *softmax_layout, ab_tensor sink, ab_tensor workspace);
 /* npu::npu_gather_backward(Tensor grad, SymInt[] self_size, int dim, Tensor index, bool sparse_grad) -> Tensor
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_gather_backward(ab_tensor *result, ab_tensor grad, const int64_t *self_size, int self_size_len, int64_t dim, ab_tensor index, int sparse_grad);
 /* npu::npu_gather_pa_kv_cache(Tensor key_cache, Tensor value_cache, Tensor block_tables, Tensor seq_lens, Tensor(a!) key, Tensor(b!) value, *, Tensor? seq_offset=None, bool is_seq_lens_cumsum=False) -> ()
  * Defaults: seq_offset=None, is_seq_lens_cumsum=False. Runs on npu, simulated or real. */
@@ -10012,13 +10012,13 @@ ab_error *ab_npu_npu_gather_pa_kv_cache_functional(ab_tensor *result, ab_tensor 
  * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_gather_sparse_index(ab_tensor *result, ab_tensor input, ab_tensor index);
 /* npu::npu_gather_sparse_index_backward(Tensor grad, SymInt[] self_sizes, Tensor index) -> Tensor
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_gather_sparse_index_backward(ab_tensor *result, ab_tensor grad, const int64_t *self_sizes, int self_sizes_len, ab_tensor index);
 /* npu::npu_geglu(Tensor self, int dim=-1, int approximate=1, bool activate_left=False) -> (Tensor, Tensor)
  * Defaults: dim=-1, approximate=1, activate_left=False. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_geglu(ab_tensor *result, ab_tensor self, int64_t dim, int64_t approximate, int activate_left);
 /* npu::npu_geglu_grad(Tensor grad_output, Tensor self, Tensor gelu, int dim=-1, int approximate=1, bool activate_left=False) -> Tensor
- * Defaults: dim=-1, approximate=1, activate_left=False. Runs on npu, but not on the simulator. */
+ * Defaults: dim=-1, approximate=1, activate_left=False. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_geglu_grad(ab_tensor *result, ab_tensor grad_output, ab_tensor self, ab_tensor gelu, int64_t dim, int64_t approximate, int activate_left);
 /* npu::npu_gelu(Tensor self, *, str approximate='none') -> Tensor
  * Defaults: approximate='none'. Runs on npu, simulated or real. */
@@ -10042,7 +10042,7 @@ ab_error *ab_npu_npu_get_float_status(ab_tensor *result, ab_tensor self, int64_t
  * Defaults: trans=False, is_cross=False, mode=0. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_giou(ab_tensor *result, ab_tensor self, ab_tensor gtboxes, int trans, int is_cross, int64_t mode);
 /* npu::npu_giou_backward(Tensor grad, Tensor bboxes, Tensor gtboxes, bool trans=False, bool is_cross=False, int mode=0) -> (Tensor, Tensor)
- * Defaults: trans=False, is_cross=False, mode=0. Runs on npu, but not on the simulator. */
+ * Defaults: trans=False, is_cross=False, mode=0. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_giou_backward(ab_tensor *result, ab_tensor grad, ab_tensor bboxes, ab_tensor gtboxes, int trans, int is_cross, int64_t mode);
 /* npu::npu_gmm_alltoallv(Tensor gmm_x, Tensor gmm_weight, str hcom, int ep_world_size, int[] send_counts, int[] recv_counts, *, Tensor? send_counts_tensor=None, Tensor? recv_counts_tensor=None, Tensor? mm_x=None, Tensor? mm_weight=None, bool trans_gmm_weight=False, bool trans_mm_weight=False, str? comm_mode=None) -> (Tensor, Tensor)
  * Defaults: send_counts_tensor=None, recv_counts_tensor=None, mm_x=None, mm_weight=None, trans_gmm_weight=False, trans_mm_weight=False, comm_mode=None. Runs on npu, but not on the simulator. */
@@ -10156,7 +10156,7 @@ ab_error *ab_npu_npu_lightning_indexer_grad(ab_tensor *result, ab_tensor query, 
  * Defaults: bias=None. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_linear(ab_tensor *result, ab_tensor input, ab_tensor weight, ab_tensor bias);
 /* npu::npu_linear_backward(Tensor grad, Tensor input, Tensor weight) -> (Tensor, Tensor)
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_linear_backward(ab_tensor *result, ab_tensor grad, ab_tensor input, ab_tensor weight);
 /* npu::npu_lstm(Tensor input, Tensor weight, Tensor bias, Tensor seq_mask, Tensor h, Tensor c, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first, bool flag_seq, bool direction) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
  * Runs on npu, simulated or real. */
@@ -10195,7 +10195,7 @@ ab_error *ab_npu_npu_matmul_all_to_all(ab_tensor *result, ab_tensor x1, ab_tenso
  * Defaults: offsetW=None, offsetX=None. Runs on npu, but not on the simulator. */
 ab_error *ab_npu_npu_matmul_compress_dequant(ab_tensor *result, ab_tensor x1, ab_tensor x2, ab_tensor compress_index, ab_tensor bias, ab_tensor scale, ab_tensor offsetW, int64_t offsetX, int offsetX_is_null);
 /* npu::npu_max_backward(Tensor grad, int dim, Tensor indices, SymInt[] sizes, bool keepdim) -> Tensor
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_max_backward(ab_tensor *result, ab_tensor grad, int64_t dim, ab_tensor indices, const int64_t *sizes, int sizes_len, int keepdim);
 /* npu::npu_max.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices)
  * Defaults: keepdim=False. Runs on npu, simulated or real. */
@@ -10222,7 +10222,7 @@ ab_error *ab_npu_npu_mhc_sinkhorn(ab_tensor *result, ab_tensor x, double eps, in
  * Runs on npu, but not on the simulator. */
 ab_error *ab_npu_npu_mhc_sinkhorn_backward(ab_tensor *result, ab_tensor grad_y, ab_tensor norm, ab_tensor sum);
 /* npu::npu_min_backward(Tensor grad, int dim, Tensor indices, SymInt[] sizes, bool keepdim) -> Tensor
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_min_backward(ab_tensor *result, ab_tensor grad, int64_t dim, ab_tensor indices, const int64_t *sizes, int sizes_len, int keepdim);
 /* npu::npu_min.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices)
  * Defaults: keepdim=False. Runs on npu, simulated or real. */
@@ -10231,7 +10231,7 @@ ab_error *ab_npu_npu_min_dim(ab_tensor *result, ab_tensor self, int64_t dim, int
  * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_mish(ab_tensor *result, ab_tensor self);
 /* npu::npu_mish_backward(Tensor grad, Tensor input) -> Tensor
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_mish_backward(ab_tensor *result, ab_tensor grad, ab_tensor input);
 /* npu::npu_mla_prolog(Tensor token_x, Tensor weight_dq, Tensor weight_uq_qr, Tensor weight_uk, Tensor weight_dkv_kr, Tensor rmsnorm_gamma_cq, Tensor rmsnorm_gamma_ckv, Tensor rope_sin, Tensor rope_cos, Tensor cache_index, Tensor kv_cache, Tensor kr_cache, *, Tensor? dequant_scale_x=None, Tensor? dequant_scale_w_dq=None, Tensor? dequant_scale_w_uq_qr=None, Tensor? dequant_scale_w_dkv_kr=None, Tensor? quant_scale_ckv=None, Tensor? quant_scale_ckr=None, Tensor? smooth_scales_cq=None, float rmsnorm_epsilon_cq=1e-05, float rmsnorm_epsilon_ckv=1e-05, str cache_mode="PA_BSND") -> (Tensor, Tensor, Tensor, Tensor)
  * Defaults: dequant_scale_x=None, dequant_scale_w_dq=None, dequant_scale_w_uq_qr=None, dequant_scale_w_dkv_kr=None, quant_scale_ckv=None, quant_scale_ckr=None, smooth_scales_cq=None, rmsnorm_epsilon_cq=1e-05, rmsnorm_epsilon_ckv=1e-05, cache_mode="PA_BSND". Runs on npu, simulated or real. */
@@ -10312,10 +10312,10 @@ ab_error *ab_npu_npu_moe_re_routing(ab_tensor *result, ab_tensor tokens, ab_tens
  * Defaults: num_out_tokens=None, padded_mode=False. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_moe_token_permute(ab_tensor *result, ab_tensor tokens, ab_tensor indices, int64_t num_out_tokens, int num_out_tokens_is_null, int padded_mode);
 /* npu::npu_moe_token_permute_grad(Tensor tokens, Tensor grad_permuted_tokens, Tensor indices, Tensor sorted_indices, bool padded_mode=False) -> Tensor
- * Defaults: padded_mode=False. Runs on npu, but not on the simulator. */
+ * Defaults: padded_mode=False. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_moe_token_permute_grad(ab_tensor *result, ab_tensor tokens, ab_tensor grad_permuted_tokens, ab_tensor indices, ab_tensor sorted_indices, int padded_mode);
 /* npu::npu_moe_token_permute_grad_v2(Tensor grad_permuted_tokens, Tensor sorted_indices, SymInt tokens_size_0, ScalarType tokens_dtype, SymInt num_topK, bool padded_mode=False) -> Tensor
- * Defaults: padded_mode=False. Runs on npu, but not on the simulator. */
+ * Defaults: padded_mode=False. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_moe_token_permute_grad_v2(ab_tensor *result, ab_tensor grad_permuted_tokens, ab_tensor sorted_indices, int64_t tokens_size_0, ab_dtype tokens_dtype, int64_t num_topK, int padded_mode);
 /* npu::npu_moe_token_permute_with_routing_map(Tensor tokens, Tensor routing_map, *, Tensor? probs=None, int? num_out_tokens=None, bool drop_and_pad=False) -> (Tensor, Tensor, Tensor)
  * Defaults: probs=None, num_out_tokens=None, drop_and_pad=False. Runs on npu, simulated or real. */
@@ -10327,10 +10327,10 @@ ab_error *ab_npu_npu_moe_token_permute_with_routing_map_grad(ab_tensor *result, 
  * Defaults: probs=None, padded_mode=False, restore_shape=None. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_moe_token_unpermute(ab_tensor *result, ab_tensor permuted_tokens, ab_tensor sorted_indices, ab_tensor probs, int padded_mode, const int64_t *restore_shape, int restore_shape_len);
 /* npu::npu_moe_token_unpermute_grad(Tensor permuted_tokens, Tensor grad_unpermuted_tokens, Tensor sorted_indices, Tensor? probs=None, bool padded_mode=False, int[]? restore_shape=None) -> (Tensor, Tensor)
- * Defaults: probs=None, padded_mode=False, restore_shape=None. Runs on npu, but not on the simulator. */
+ * Defaults: probs=None, padded_mode=False, restore_shape=None. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_moe_token_unpermute_grad(ab_tensor *result, ab_tensor permuted_tokens, ab_tensor grad_unpermuted_tokens, ab_tensor sorted_indices, ab_tensor probs, int padded_mode, const int64_t *restore_shape, int restore_shape_len);
 /* npu::npu_moe_token_unpermute_grad_v2(Tensor grad_unpermuted_tokens, Tensor sorted_indices, SymInt permuted_tokens_size_0, ScalarType permuted_tokens_dtype, Tensor? probs=None, bool padded_mode=False, int[]? restore_shape=None, Tensor? permuted_tokens=None) -> (Tensor, Tensor)
- * Defaults: probs=None, padded_mode=False, restore_shape=None, permuted_tokens=None. Runs on npu, but not on the simulator. */
+ * Defaults: probs=None, padded_mode=False, restore_shape=None, permuted_tokens=None. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_moe_token_unpermute_grad_v2(ab_tensor *result, ab_tensor grad_unpermuted_tokens, ab_tensor sorted_indices, int64_t permuted_tokens_size_0, ab_dtype permuted_tokens_dtype, ab_tensor probs, int padded_mode, const int64_t *restore_shape, int restore_shape_len, ab_tensor permuted_tokens);
 /* npu::npu_moe_token_unpermute_with_routing_map(Tensor permuted_tokens, Tensor sorted_indices, int[] restore_shape, *, Tensor? probs=None, Tensor? routing_map=None, bool drop_and_pad=False) -> Tensor
  * Defaults: probs=None, routing_map=None, drop_and_pad=False. Runs on npu, simulated or real. */
@@ -10471,7 +10471,7 @@ ab_error *ab_npu_npu_recurrent_gated_delta_rule(ab_tensor *result, ab_tensor que
  * Defaults: beta=None, scale=None, actual_seq_lengths=None, ssm_state_indices=None, num_accepted_tokens=None, g=None, gk=None. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_recurrent_gated_delta_rule_functional(ab_tensor *result, ab_tensor query, ab_tensor key, ab_tensor value, ab_tensor state, ab_tensor beta, double scale, int scale_is_null, ab_tensor actual_seq_lengths, ab_tensor ssm_state_indices, ab_tensor num_accepted_tokens, ab_tensor g, ab_tensor gk);
 /* npu::npu_renorm_backward(Tensor grad, Tensor self, Scalar p, int dim, Scalar maxnorm) -> Tensor
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_renorm_backward(ab_tensor *result, ab_tensor grad, ab_tensor self, const ab_scalar *p, int64_t dim, const ab_scalar *maxnorm);
 /* npu::npu_reshape(Tensor self, int[] shape, bool can_refresh=False) -> Tensor
  * Defaults: can_refresh=False. Runs on npu, simulated or real. */
@@ -10570,7 +10570,7 @@ ab_error *ab_npu_npu_silu(ab_tensor *result, ab_tensor self);
  * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_silu_(ab_tensor *result, ab_tensor self);
 /* npu::npu_silu_backward(Tensor grad_output, Tensor x0, Tensor x1) -> Tensor
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_silu_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor x0, ab_tensor x1);
 /* npu::npu_sim_exponential_(Tensor(a!) self, float lambd=1, *, Generator? generator=None) -> Tensor(a!)
  * Defaults: lambd=1, generator=None. Runs on npu, simulated or real. */
@@ -10585,7 +10585,7 @@ ab_error *ab_npu_npu_slice_out(ab_tensor *result, ab_tensor out, ab_tensor self,
  * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_softmax_cross_entropy_with_logits(ab_tensor *result, ab_tensor self, ab_tensor labels);
 /* npu::npu_softmax_cross_entropy_with_logits_backward(Tensor grad, Tensor self, Tensor labels) -> Tensor
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_softmax_cross_entropy_with_logits_backward(ab_tensor *result, ab_tensor grad, ab_tensor self, ab_tensor labels);
 /* npu::npu_sort_v2(Tensor self, int dim=-1, bool descending=False) -> Tensor
  * Defaults: dim=-1, descending=False. Runs on npu, simulated or real. */
@@ -10705,10 +10705,10 @@ ab_error *ab_npu_scatter_update(ab_tensor *result, ab_tensor self, ab_tensor ind
  * Runs on npu, simulated or real. */
 ab_error *ab_npu_scatter_update_(ab_tensor *result, ab_tensor self, ab_tensor indices, ab_tensor updates, int64_t axis);
 /* npu::slow_conv_dilated2d_backward(Tensor grad_output, Tensor self, Tensor weight, int[2] kernel_size, int[2] stride, int[2] padding, int[2] dilation, bool[3] output_mask) -> (Tensor grad_input, Tensor grad_weight, Tensor grad_bias)
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu_slow_conv_dilated2d_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor self, ab_tensor weight, const int64_t *kernel_size, int kernel_size_len, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int64_t *dilation, int dilation_len, const int *output_mask, int output_mask_len);
 /* npu::slow_conv_transpose2d_backward(Tensor grad_output, Tensor self, Tensor weight, int[2] kernel_size, int[2] stride, int[2] padding, int[2] output_padding, int[2] dilation, bool[3] output_mask) -> (Tensor grad_input, Tensor grad_weight, Tensor grad_bias)
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu_slow_conv_transpose2d_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor self, ab_tensor weight, const int64_t *kernel_size, int kernel_size_len, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int64_t *output_padding, int output_padding_len, const int64_t *dilation, int dilation_len, const int *output_mask, int output_mask_len);
 /* npu::stft_backward(Tensor grad_output, Tensor self, int n_fft, int? hop_length=None, int? win_length=None, Tensor? window=None, bool normalized=False, bool? onesided=None, bool? return_complex=None) -> Tensor
  * Defaults: hop_length=None, win_length=None, window=None, normalized=False, onesided=None, return_complex=None. Runs on npu, but not on the simulator. */

@@ -2,6 +2,12 @@
 
 // Package atenbind has every PyTorch operator, on the CPU or a simulated Ascend NPU.
 //
+//	x, err := atenbind.AtenRandnWith([]int64{2, 3}, atenbind.TensorOptions{})
+//	if err != nil {
+//		return err
+//	}
+//	total, err := x.Relu().Sum(nil).Float64()
+//
 // An operator's function is named after its C symbol: ab_aten_add_tensor is AtenAddTensor. Passing nil gives an
 // argument its default, or None where it is optional and has no other default. A tensor that an operator leaves
 // undefined is nil. Where three or more arguments have defaults, a second spelling that ends in With takes those as a

@@ -3,7416 +3,10382 @@
 package atenbind
 
 // X_ns__and___scalar calls aten::__and__.Scalar(Tensor self, Scalar other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) X_ns__and___scalar(other Scalar) *Tensor {
 	return chained(Aten__And__Scalar(self, other))
 }
 
 // X_ns__and___tensor calls aten::__and__.Tensor(Tensor self, Tensor other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) X_ns__and___tensor(other *Tensor) *Tensor {
 	return chained(Aten__And__Tensor(self, other))
 }
 
 // X_ns__iand___scalar calls aten::__iand__.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) X_ns__iand___scalar(other Scalar) error {
 	return Aten__Iand__Scalar(self, other)
 }
 
 // X_ns__iand___tensor calls aten::__iand__.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) X_ns__iand___tensor(other *Tensor) error {
 	return Aten__Iand__Tensor(self, other)
 }
 
 // X_ns__ilshift___scalar calls aten::__ilshift__.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) X_ns__ilshift___scalar(other Scalar) error {
 	return Aten__Ilshift__Scalar(self, other)
 }
 
 // X_ns__ilshift___tensor calls aten::__ilshift__.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) X_ns__ilshift___tensor(other *Tensor) error {
 	return Aten__Ilshift__Tensor(self, other)
 }
 
 // X_ns__ior___scalar calls aten::__ior__.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) X_ns__ior___scalar(other Scalar) error {
 	return Aten__Ior__Scalar(self, other)
 }
 
 // X_ns__ior___tensor calls aten::__ior__.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) X_ns__ior___tensor(other *Tensor) error {
 	return Aten__Ior__Tensor(self, other)
 }
 
 // X_ns__irshift___scalar calls aten::__irshift__.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) X_ns__irshift___scalar(other Scalar) error {
 	return Aten__Irshift__Scalar(self, other)
 }
 
 // X_ns__irshift___tensor calls aten::__irshift__.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) X_ns__irshift___tensor(other *Tensor) error {
 	return Aten__Irshift__Tensor(self, other)
 }
 
 // X_ns__ixor___scalar calls aten::__ixor__.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) X_ns__ixor___scalar(other Scalar) error {
 	return Aten__Ixor__Scalar(self, other)
 }
 
 // X_ns__ixor___tensor calls aten::__ixor__.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) X_ns__ixor___tensor(other *Tensor) error {
 	return Aten__Ixor__Tensor(self, other)
 }
 
 // X_ns__lshift___scalar calls aten::__lshift__.Scalar(Tensor self, Scalar other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) X_ns__lshift___scalar(other Scalar) *Tensor {
 	return chained(Aten__Lshift__Scalar(self, other))
 }
 
 // X_ns__lshift___tensor calls aten::__lshift__.Tensor(Tensor self, Tensor other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) X_ns__lshift___tensor(other *Tensor) *Tensor {
 	return chained(Aten__Lshift__Tensor(self, other))
 }
 
 // X_ns__or___scalar calls aten::__or__.Scalar(Tensor self, Scalar other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) X_ns__or___scalar(other Scalar) *Tensor {
 	return chained(Aten__Or__Scalar(self, other))
 }
 
 // X_ns__or___tensor calls aten::__or__.Tensor(Tensor self, Tensor other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) X_ns__or___tensor(other *Tensor) *Tensor {
 	return chained(Aten__Or__Tensor(self, other))
 }
 
 // X_ns__rshift___scalar calls aten::__rshift__.Scalar(Tensor self, Scalar other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) X_ns__rshift___scalar(other Scalar) *Tensor {
 	return chained(Aten__Rshift__Scalar(self, other))
 }
 
 // X_ns__rshift___tensor calls aten::__rshift__.Tensor(Tensor self, Tensor other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) X_ns__rshift___tensor(other *Tensor) *Tensor {
 	return chained(Aten__Rshift__Tensor(self, other))
 }
 
 // X_ns__xor___scalar calls aten::__xor__.Scalar(Tensor self, Scalar other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) X_ns__xor___scalar(other Scalar) *Tensor {
 	return chained(Aten__Xor__Scalar(self, other))
 }
 
 // X_ns__xor___tensor calls aten::__xor__.Tensor(Tensor self, Tensor other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) X_ns__xor___tensor(other *Tensor) *Tensor {
 	return chained(Aten__Xor__Tensor(self, other))
 }
 
 // X_ns_addmm_activation calls aten::_addmm_activation(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1, bool use_gelu=False) -> Tensor
+//
+// Defaults: beta=1, alpha=1, use_gelu=False. Has kernels for cpu, cuda, the simulated npu.
 func (self *Tensor) X_ns_addmm_activation(mat1 *Tensor, mat2 *Tensor, beta Scalar, alpha Scalar, use_gelu *bool) *Tensor {
 	return chained(Aten_AddmmActivation(self, mat1, mat2, beta, alpha, use_gelu))
 }
 
 // X_ns_addmm_activationWith calls aten::_addmm_activation(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1, bool use_gelu=False) -> Tensor
+//
+// Defaults: beta=1, alpha=1, use_gelu=False. Has kernels for cpu, cuda, the simulated npu.
 func (self *Tensor) X_ns_addmm_activationWith(mat1 *Tensor, mat2 *Tensor, options Aten_AddmmActivationOptions) *Tensor {
 	return chained(Aten_AddmmActivationWith(self, mat1, mat2, options))
 }
 
 // X_ns_autocast_to_full_precision calls aten::_autocast_to_full_precision(Tensor(a) self, bool cuda_enabled, bool cpu_enabled) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) X_ns_autocast_to_full_precision(cuda_enabled bool, cpu_enabled bool) *Tensor {
 	return chained(Aten_AutocastToFullPrecision(self, cuda_enabled, cpu_enabled))
 }
 
 // X_ns_autocast_to_reduced_precision calls aten::_autocast_to_reduced_precision(Tensor(a) self, bool cuda_enabled, bool cpu_enabled, ScalarType cuda_dtype, ScalarType cpu_dtype) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) X_ns_autocast_to_reduced_precision(cuda_enabled bool, cpu_enabled bool, cuda_dtype Dtype, cpu_dtype Dtype) *Tensor {
 	return chained(Aten_AutocastToReducedPrecision(self, cuda_enabled, cpu_enabled, cuda_dtype, cpu_dtype))
 }
 
 // X_ns_backward calls aten::_backward(Tensor self, Tensor[] inputs, Tensor? gradient=None, bool? retain_graph=None, bool create_graph=False) -> ()
+//
+// Defaults: gradient=None, retain_graph=None, create_graph=False. Is made of other operators, and runs wherever they do.
 func (self *Tensor) X_ns_backward(inputs []*Tensor, gradient *Tensor, retain_graph *bool, create_graph *bool) error {
 	return Aten_Backward(self, inputs, gradient, retain_graph, create_graph)
 }
 
 // X_ns_backwardWith calls aten::_backward(Tensor self, Tensor[] inputs, Tensor? gradient=None, bool? retain_graph=None, bool create_graph=False) -> ()
+//
+// Defaults: gradient=None, retain_graph=None, create_graph=False. Is made of other operators, and runs wherever they do.
 func (self *Tensor) X_ns_backwardWith(inputs []*Tensor, options Aten_BackwardOptions) error {
 	return Aten_BackwardWith(self, inputs, options)
 }
 
 // X_ns_coalesced_ calls aten::_coalesced_(Tensor(a!) self, bool coalesced) -> Tensor(a!)
+//
+// Has kernels for sparse tensors.
 func (self *Tensor) X_ns_coalesced_(coalesced bool) error {
 	return Aten_Coalesced_(self, coalesced)
 }
 
 // X_ns_conj calls aten::_conj(Tensor(a) self) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) X_ns_conj() *Tensor {
 	return chained(Aten_Conj(self))
 }
 
 // X_ns_conj_physical calls aten::_conj_physical(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) X_ns_conj_physical() *Tensor {
 	return chained(Aten_ConjPhysical(self))
 }
 
 // X_ns_dimi calls aten::_dimI(Tensor self) -> int
+//
+// Has kernels for sparse tensors.
 func (self *Tensor) X_ns_dimi() (int64, error) {
 	return Aten_Dimi(self)
 }
 
 // X_ns_dimv calls aten::_dimV(Tensor self) -> int
+//
+// Has kernels for sparse tensors.
 func (self *Tensor) X_ns_dimv() (int64, error) {
 	return Aten_Dimv(self)
 }
 
 // X_ns_fw_primal calls aten::_fw_primal(Tensor(a) self, int level) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) X_ns_fw_primal(level int64) *Tensor {
 	return chained(Aten_FwPrimal(self, level))
 }
 
 // X_ns_indices calls aten::_indices(Tensor(a) self) -> Tensor(a)
+//
+// Has kernels for sparse tensors.
 func (self *Tensor) X_ns_indices() *Tensor {
 	return chained(Aten_Indices(self))
 }
 
 // X_ns_is_all_true calls aten::_is_all_true(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) X_ns_is_all_true() *Tensor {
 	return chained(Aten_IsAllTrue(self))
 }
 
 // X_ns_is_any_true calls aten::_is_any_true(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) X_ns_is_any_true() *Tensor {
 	return chained(Aten_IsAnyTrue(self))
 }
 
 // X_ns_is_zerotensor calls aten::_is_zerotensor(Tensor self) -> bool
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) X_ns_is_zerotensor() (bool, error) {
 	return Aten_IsZerotensor(self)
 }
 
 // X_ns_lazy_clone calls aten::_lazy_clone(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) X_ns_lazy_clone() *Tensor {
 	return chained(Aten_LazyClone(self))
 }
 
 // X_ns_neg_view calls aten::_neg_view(Tensor(a) self) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) X_ns_neg_view() *Tensor {
 	return chained(Aten_NegView(self))
 }
 
 // X_ns_nested_tensor_size calls aten::_nested_tensor_size(Tensor self) -> Tensor
+//
+// Has kernels for nested tensors.
 func (self *Tensor) X_ns_nested_tensor_size() *Tensor {
 	return chained(Aten_NestedTensorSize(self))
 }
 
 // X_ns_nested_tensor_storage_offsets calls aten::_nested_tensor_storage_offsets(Tensor self) -> Tensor
+//
+// Has kernels for nested tensors.
 func (self *Tensor) X_ns_nested_tensor_storage_offsets() *Tensor {
 	return chained(Aten_NestedTensorStorageOffsets(self))
 }
 
 // X_ns_nested_tensor_strides calls aten::_nested_tensor_strides(Tensor self) -> Tensor
+//
+// Has kernels for nested tensors.
 func (self *Tensor) X_ns_nested_tensor_strides() *Tensor {
 	return chained(Aten_NestedTensorStrides(self))
 }
 
 // X_ns_nnz calls aten::_nnz(Tensor self) -> int
+//
+// Has kernels for sparse tensors.
 func (self *Tensor) X_ns_nnz() (int64, error) {
 	return Aten_Nnz(self)
 }
 
 // X_ns_philox_normal_ calls aten::_philox_normal_(Tensor(a!) self, Tensor key, float mean=0, float std=1) -> Tensor(a!)
+//
+// Defaults: mean=0, std=1. Has kernels for cuda.
 func (self *Tensor) X_ns_philox_normal_(key *Tensor, mean *float64, std *float64) error {
 	return Aten_PhiloxNormal_(self, key, mean, std)
 }
 
 // X_ns_philox_uniform_ calls aten::_philox_uniform_(Tensor(a!) self, Tensor key, float low=0, float high=1) -> Tensor(a!)
+//
+// Defaults: low=0, high=1. Has kernels for cuda.
 func (self *Tensor) X_ns_philox_uniform_(key *Tensor, low *float64, high *float64) error {
 	return Aten_PhiloxUniform_(self, key, low, high)
 }
 
 // X_ns_reshape_alias calls aten::_reshape_alias(Tensor(a) self, SymInt[] size, SymInt[] stride) -> Tensor(a)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) X_ns_reshape_alias(size []int64, stride []int64) *Tensor {
 	return chained(Aten_ReshapeAlias(self, size, stride))
 }
 
 // X_ns_sparse_mask_projection calls aten::_sparse_mask_projection(Tensor self, Tensor mask, bool accumulate_matches=False) -> Tensor
+//
+// Defaults: accumulate_matches=False. Has kernels for sparse tensors.
 func (self *Tensor) X_ns_sparse_mask_projection(mask *Tensor, accumulate_matches *bool) *Tensor {
 	return chained(Aten_SparseMaskProjection(self, mask, accumulate_matches))
 }
 
 // X_ns_to_dense calls aten::_to_dense(Tensor self, ScalarType? dtype=None, bool? masked_grad=None) -> Tensor
+//
+// Defaults: dtype=None, masked_grad=None. Has kernels for sparse tensors, mkldnn tensors.
 func (self *Tensor) X_ns_to_dense(dtype *Dtype, masked_grad *bool) *Tensor {
 	return chained(Aten_ToDense(self, dtype, masked_grad))
 }
 
 // X_ns_to_sparse calls aten::_to_sparse(Tensor self, *, Layout? layout=None, int[2]? blocksize=None, int? dense_dim=None) -> Tensor
+//
+// Defaults: layout=None, blocksize=None, dense_dim=None. Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) X_ns_to_sparse(layout *Layout, blocksize []int64, dense_dim *int64) *Tensor {
 	return chained(Aten_ToSparse(self, layout, blocksize, dense_dim))
 }
 
 // X_ns_to_sparseWith calls aten::_to_sparse(Tensor self, *, Layout? layout=None, int[2]? blocksize=None, int? dense_dim=None) -> Tensor
+//
+// Defaults: layout=None, blocksize=None, dense_dim=None. Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) X_ns_to_sparseWith(options Aten_ToSparseOptions) *Tensor {
 	return chained(Aten_ToSparseWith(self, options))
 }
 
 // X_ns_to_sparse_bsc calls aten::_to_sparse_bsc(Tensor self, int[2] blocksize, int? dense_dim=None) -> Tensor
+//
+// Defaults: dense_dim=None. Has kernels for cpu, cuda, the simulated npu.
 func (self *Tensor) X_ns_to_sparse_bsc(blocksize []int64, dense_dim *int64) *Tensor {
 	return chained(Aten_ToSparseBsc(self, blocksize, dense_dim))
 }
 
 // X_ns_to_sparse_bsr calls aten::_to_sparse_bsr(Tensor self, int[2] blocksize, int? dense_dim=None) -> Tensor
+//
+// Defaults: dense_dim=None. Has kernels for cpu, cuda, the simulated npu.
 func (self *Tensor) X_ns_to_sparse_bsr(blocksize []int64, dense_dim *int64) *Tensor {
 	return chained(Aten_ToSparseBsr(self, blocksize, dense_dim))
 }
 
 // X_ns_to_sparse_csc calls aten::_to_sparse_csc(Tensor self, int? dense_dim=None) -> Tensor
+//
+// Defaults: dense_dim=None. Has kernels for cpu, cuda, the simulated npu.
 func (self *Tensor) X_ns_to_sparse_csc(dense_dim *int64) *Tensor {
 	return chained(Aten_ToSparseCsc(self, dense_dim))
 }
 
 // X_ns_to_sparse_csr calls aten::_to_sparse_csr(Tensor self, int? dense_dim=None) -> Tensor
+//
+// Defaults: dense_dim=None. Has kernels for cpu, cuda, the simulated npu.
 func (self *Tensor) X_ns_to_sparse_csr(dense_dim *int64) *Tensor {
 	return chained(Aten_ToSparseCsr(self, dense_dim))
 }
 
 // X_ns_to_sparse_sparse_dim calls aten::_to_sparse.sparse_dim(Tensor self, int sparse_dim) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) X_ns_to_sparse_sparse_dim(sparse_dim int64) *Tensor {
 	return chained(Aten_ToSparseSparseDim(self, sparse_dim))
 }
 
 // X_ns_values calls aten::_values(Tensor(a) self) -> Tensor(a)
+//
+// Has kernels for sparse tensors.
 func (self *Tensor) X_ns_values() *Tensor {
 	return chained(Aten_Values(self))
 }
 
 // X_ns_version calls aten::_version(Tensor self) -> int
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) X_ns_version() (int64, error) {
 	return Aten_Version(self)
 }
 
 // Abs calls aten::abs(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.abs.html
 func (self *Tensor) Abs() *Tensor {
 	return chained(AtenAbs(self))
 }
 
 // Abs_ calls aten::abs_(Tensor(a!) self) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.abs_.html
 func (self *Tensor) Abs_() error {
 	return AtenAbs_(self)
 }
 
 // Absolute calls aten::absolute(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.absolute.html
 func (self *Tensor) Absolute() *Tensor {
 	return chained(AtenAbsolute(self))
 }
 
 // Absolute_ calls aten::absolute_(Tensor(a!) self) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.absolute_.html
 func (self *Tensor) Absolute_() error {
 	return AtenAbsolute_(self)
 }
 
 // Acos calls aten::acos(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.acos.html
 func (self *Tensor) Acos() *Tensor {
 	return chained(AtenAcos(self))
 }
 
 // Acos_ calls aten::acos_(Tensor(a!) self) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.acos_.html
 func (self *Tensor) Acos_() error {
 	return AtenAcos_(self)
 }
 
 // Acosh calls aten::acosh(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.acosh.html
 func (self *Tensor) Acosh() *Tensor {
 	return chained(AtenAcosh(self))
 }
 
 // Acosh_ calls aten::acosh_(Tensor(a!) self) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.acosh_.html
 func (self *Tensor) Acosh_() error {
 	return AtenAcosh_(self)
 }
 
 // AdaptiveAvgPool1d calls aten::adaptive_avg_pool1d(Tensor self, int[1] output_size) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.adaptive_avg_pool1d.html
 func (self *Tensor) AdaptiveAvgPool1d(output_size []int64) *Tensor {
 	return chained(AtenAdaptiveAvgPool1d(self, output_size))
 }
 
 // AdaptiveAvgPool2d calls aten::adaptive_avg_pool2d(Tensor self, SymInt[2] output_size) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.adaptive_avg_pool2d.html
 func (self *Tensor) AdaptiveAvgPool2d(output_size []int64) *Tensor {
 	return chained(AtenAdaptiveAvgPool2d(self, output_size))
 }
 
 // AdaptiveAvgPool3d calls aten::adaptive_avg_pool3d(Tensor self, SymInt[3] output_size) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.adaptive_avg_pool3d.html
 func (self *Tensor) AdaptiveAvgPool3d(output_size []int64) *Tensor {
 	return chained(AtenAdaptiveAvgPool3d(self, output_size))
 }
 
 // AdaptiveMaxPool1d calls aten::adaptive_max_pool1d(Tensor self, int[1] output_size) -> (Tensor, Tensor)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.adaptive_max_pool1d.html
 func (self *Tensor) AdaptiveMaxPool1d(output_size []int64) (*Tensor, *Tensor, error) {
 	return AtenAdaptiveMaxPool1d(self, output_size)
 }
 
 // AdaptiveMaxPool2d calls aten::adaptive_max_pool2d(Tensor self, int[2] output_size) -> (Tensor, Tensor)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.adaptive_max_pool2d.html
 func (self *Tensor) AdaptiveMaxPool2d(output_size []int64) (*Tensor, *Tensor, error) {
 	return AtenAdaptiveMaxPool2d(self, output_size)
 }
 
 // AdaptiveMaxPool3d calls aten::adaptive_max_pool3d(Tensor self, int[3] output_size) -> (Tensor, Tensor)
+//
+// Has kernels for cpu, cuda, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.adaptive_max_pool3d.html
 func (self *Tensor) AdaptiveMaxPool3d(output_size []int64) (*Tensor, *Tensor, error) {
 	return AtenAdaptiveMaxPool3d(self, output_size)
 }
 
 // Add_Scalar calls aten::add_.Scalar(Tensor(a!) self, Scalar other, Scalar alpha=1) -> Tensor(a!)
+//
+// Defaults: alpha=1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.add_.html
 func (self *Tensor) Add_Scalar(other Scalar, alpha Scalar) error {
 	return AtenAdd_Scalar(self, other, alpha)
 }
 
 // Add_ calls aten::add_.Tensor(Tensor(a!) self, Tensor other, *, Scalar alpha=1) -> Tensor(a!)
+//
+// Defaults: alpha=1. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.add_.html
 func (self *Tensor) Add_(other *Tensor, alpha Scalar) error {
 	return AtenAdd_Tensor(self, other, alpha)
 }
 
 // Add_Tensor calls aten::add_.Tensor(Tensor(a!) self, Tensor other, *, Scalar alpha=1) -> Tensor(a!)
+//
+// Defaults: alpha=1. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.add_.html
 func (self *Tensor) Add_Tensor(other *Tensor, alpha Scalar) error {
 	return AtenAdd_Tensor(self, other, alpha)
 }
 
 // AddScalar calls aten::add.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor
+//
+// Defaults: alpha=1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.add.html
 func (self *Tensor) AddScalar(other Scalar, alpha Scalar) *Tensor {
 	return chained(AtenAddScalar(self, other, alpha))
 }
 
 // Add calls aten::add.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor
+//
+// Defaults: alpha=1. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.add.html
 func (self *Tensor) Add(other *Tensor, alpha Scalar) *Tensor {
 	return chained(AtenAddTensor(self, other, alpha))
 }
 
 // AddTensor calls aten::add.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor
+//
+// Defaults: alpha=1. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.add.html
 func (self *Tensor) AddTensor(other *Tensor, alpha Scalar) *Tensor {
 	return chained(AtenAddTensor(self, other, alpha))
 }
 
 // Addbmm calls aten::addbmm(Tensor self, Tensor batch1, Tensor batch2, *, Scalar beta=1, Scalar alpha=1) -> Tensor
+//
+// Defaults: beta=1, alpha=1. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.addbmm.html
 func (self *Tensor) Addbmm(batch1 *Tensor, batch2 *Tensor, beta Scalar, alpha Scalar) *Tensor {
 	return chained(AtenAddbmm(self, batch1, batch2, beta, alpha))
 }
 
 // Addbmm_ calls aten::addbmm_(Tensor(a!) self, Tensor batch1, Tensor batch2, *, Scalar beta=1, Scalar alpha=1) -> Tensor(a!)
+//
+// Defaults: beta=1, alpha=1. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.addbmm_.html
 func (self *Tensor) Addbmm_(batch1 *Tensor, batch2 *Tensor, beta Scalar, alpha Scalar) error {
 	return AtenAddbmm_(self, batch1, batch2, beta, alpha)
 }
 
 // Addcdiv calls aten::addcdiv(Tensor self, Tensor tensor1, Tensor tensor2, *, Scalar value=1) -> Tensor
+//
+// Defaults: value=1. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.addcdiv.html
 func (self *Tensor) Addcdiv(tensor1 *Tensor, tensor2 *Tensor, value Scalar) *Tensor {
 	return chained(AtenAddcdiv(self, tensor1, tensor2, value))
 }
 
 // Addcdiv_ calls aten::addcdiv_(Tensor(a!) self, Tensor tensor1, Tensor tensor2, *, Scalar value=1) -> Tensor(a!)
+//
+// Defaults: value=1. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.addcdiv_.html
 func (self *Tensor) Addcdiv_(tensor1 *Tensor, tensor2 *Tensor, value Scalar) error {
 	return AtenAddcdiv_(self, tensor1, tensor2, value)
 }
 
 // Addcmul calls aten::addcmul(Tensor self, Tensor tensor1, Tensor tensor2, *, Scalar value=1) -> Tensor
+//
+// Defaults: value=1. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.addcmul.html
 func (self *Tensor) Addcmul(tensor1 *Tensor, tensor2 *Tensor, value Scalar) *Tensor {
 	return chained(AtenAddcmul(self, tensor1, tensor2, value))
 }
 
 // Addcmul_ calls aten::addcmul_(Tensor(a!) self, Tensor tensor1, Tensor tensor2, *, Scalar value=1) -> Tensor(a!)
+//
+// Defaults: value=1. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.addcmul_.html
 func (self *Tensor) Addcmul_(tensor1 *Tensor, tensor2 *Tensor, value Scalar) error {
 	return AtenAddcmul_(self, tensor1, tensor2, value)
 }
 
 // Addmm calls aten::addmm(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1) -> Tensor
+//
+// Defaults: beta=1, alpha=1. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.addmm.html
 func (self *Tensor) Addmm(mat1 *Tensor, mat2 *Tensor, beta Scalar, alpha Scalar) *Tensor {
 	return chained(AtenAddmm(self, mat1, mat2, beta, alpha))
 }
 
 // Addmm_ calls aten::addmm_(Tensor(a!) self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1) -> Tensor(a!)
+//
+// Defaults: beta=1, alpha=1. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.addmm_.html
 func (self *Tensor) Addmm_(mat1 *Tensor, mat2 *Tensor, beta Scalar, alpha Scalar) error {
 	return AtenAddmm_(self, mat1, mat2, beta, alpha)
 }
 
 // AddmmDtype calls aten::addmm.dtype(Tensor self, Tensor mat1, Tensor mat2, ScalarType out_dtype, *, Scalar beta=1, Scalar alpha=1) -> Tensor
+//
+// Defaults: beta=1, alpha=1. Has kernels for cuda. See https://docs.pytorch.org/docs/stable/generated/torch.addmm.html
 func (self *Tensor) AddmmDtype(mat1 *Tensor, mat2 *Tensor, out_dtype Dtype, beta Scalar, alpha Scalar) *Tensor {
 	return chained(AtenAddmmDtype(self, mat1, mat2, out_dtype, beta, alpha))
 }
 
 // Addmv calls aten::addmv(Tensor self, Tensor mat, Tensor vec, *, Scalar beta=1, Scalar alpha=1) -> Tensor
+//
+// Defaults: beta=1, alpha=1. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.addmv.html
 func (self *Tensor) Addmv(mat *Tensor, vec *Tensor, beta Scalar, alpha Scalar) *Tensor {
 	return chained(AtenAddmv(self, mat, vec, beta, alpha))
 }
 
 // Addmv_ calls aten::addmv_(Tensor(a!) self, Tensor mat, Tensor vec, *, Scalar beta=1, Scalar alpha=1) -> Tensor(a!)
+//
+// Defaults: beta=1, alpha=1. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.addmv_.html
 func (self *Tensor) Addmv_(mat *Tensor, vec *Tensor, beta Scalar, alpha Scalar) error {
 	return AtenAddmv_(self, mat, vec, beta, alpha)
 }
 
 // Addr calls aten::addr(Tensor self, Tensor vec1, Tensor vec2, *, Scalar beta=1, Scalar alpha=1) -> Tensor
+//
+// Defaults: beta=1, alpha=1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.addr.html
 func (self *Tensor) Addr(vec1 *Tensor, vec2 *Tensor, beta Scalar, alpha Scalar) *Tensor {
 	return chained(AtenAddr(self, vec1, vec2, beta, alpha))
 }
 
 // Addr_ calls aten::addr_(Tensor(a!) self, Tensor vec1, Tensor vec2, *, Scalar beta=1, Scalar alpha=1) -> Tensor(a!)
+//
+// Defaults: beta=1, alpha=1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.addr_.html
 func (self *Tensor) Addr_(vec1 *Tensor, vec2 *Tensor, beta Scalar, alpha Scalar) error {
 	return AtenAddr_(self, vec1, vec2, beta, alpha)
 }
 
 // Adjoint calls aten::adjoint(Tensor(a) self) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.adjoint.html
 func (self *Tensor) Adjoint() *Tensor {
 	return chained(AtenAdjoint(self))
 }
 
 // AffineGridGenerator calls aten::affine_grid_generator(Tensor theta, SymInt[] size, bool align_corners) -> Tensor
+//
+// Is made of other operators, and runs wherever they do.
 func (theta *Tensor) AffineGridGenerator(size []int64, align_corners bool) *Tensor {
 	return chained(AtenAffineGridGenerator(theta, size, align_corners))
 }
 
 // Alias calls aten::alias(Tensor(a) self) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) Alias() *Tensor {
 	return chained(AtenAlias(self))
 }
 
 // AliasCopy calls aten::alias_copy(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.alias_copy.html
 func (self *Tensor) AliasCopy() *Tensor {
 	return chained(AtenAliasCopy(self))
 }
 
 // All calls aten::all(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.all.html
 func (self *Tensor) All() *Tensor {
 	return chained(AtenAll(self))
 }
 
 // AllDim calls aten::all.dim(Tensor self, int dim, bool keepdim=False) -> Tensor
+//
+// Defaults: keepdim=False. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.all.html
 func (self *Tensor) AllDim(dim int64, keepdim *bool) *Tensor {
 	return chained(AtenAllDim(self, dim, keepdim))
 }
 
 // AllDims calls aten::all.dims(Tensor self, int[]? dim=None, bool keepdim=False) -> Tensor
+//
+// Defaults: dim=None, keepdim=False. Has kernels for cpu, cuda, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.all.html
 func (self *Tensor) AllDims(dim []int64, keepdim *bool) *Tensor {
 	return chained(AtenAllDims(self, dim, keepdim))
 }
 
 // Allclose calls aten::allclose(Tensor self, Tensor other, float rtol=1e-05, float atol=1e-08, bool equal_nan=False) -> bool
+//
+// Defaults: rtol=1e-05, atol=1e-08, equal_nan=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.allclose.html
 func (self *Tensor) Allclose(other *Tensor, rtol *float64, atol *float64, equal_nan *bool) (bool, error) {
 	return AtenAllclose(self, other, rtol, atol, equal_nan)
 }
 
 // AllcloseWith calls aten::allclose(Tensor self, Tensor other, float rtol=1e-05, float atol=1e-08, bool equal_nan=False) -> bool
+//
+// Defaults: rtol=1e-05, atol=1e-08, equal_nan=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.allclose.html
 func (self *Tensor) AllcloseWith(other *Tensor, options AllcloseOptions) (bool, error) {
 	return AtenAllcloseWith(self, other, options)
 }
 
 // AlphaDropout calls aten::alpha_dropout(Tensor input, float p, bool train) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.alpha_dropout.html
 func (input *Tensor) AlphaDropout(p float64, train bool) *Tensor {
 	return chained(AtenAlphaDropout(input, p, train))
 }
 
 // AlphaDropout_ calls aten::alpha_dropout_(Tensor(a!) self, float p, bool train) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) AlphaDropout_(p float64, train bool) error {
 	return AtenAlphaDropout_(self, p, train)
 }
 
 // Amax calls aten::amax(Tensor self, int[1] dim=[], bool keepdim=False) -> Tensor
+//
+// Defaults: dim=[], keepdim=False. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.amax.html
 func (self *Tensor) Amax(dim []int64, keepdim *bool) *Tensor {
 	return chained(AtenAmax(self, dim, keepdim))
 }
 
 // Amin calls aten::amin(Tensor self, int[1] dim=[], bool keepdim=False) -> Tensor
+//
+// Defaults: dim=[], keepdim=False. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.amin.html
 func (self *Tensor) Amin(dim []int64, keepdim *bool) *Tensor {
 	return chained(AtenAmin(self, dim, keepdim))
 }
 
 // Aminmax calls aten::aminmax(Tensor self, *, int? dim=None, bool keepdim=False) -> (Tensor min, Tensor max)
+//
+// Defaults: dim=None, keepdim=False. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.aminmax.html
 func (self *Tensor) Aminmax(dim *int64, keepdim *bool) (*Tensor, *Tensor, error) {
 	return AtenAminmax(self, dim, keepdim)
 }
 
 // Angle calls aten::angle(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.angle.html
 func (self *Tensor) Angle() *Tensor {
 	return chained(AtenAngle(self))
 }
 
 // Any calls aten::any(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.any.html
 func (self *Tensor) Any() *Tensor {
 	return chained(AtenAny(self))
 }
 
 // AnyDim calls aten::any.dim(Tensor self, int dim, bool keepdim=False) -> Tensor
+//
+// Defaults: keepdim=False. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.any.html
 func (self *Tensor) AnyDim(dim int64, keepdim *bool) *Tensor {
 	return chained(AtenAnyDim(self, dim, keepdim))
 }
 
 // AnyDims calls aten::any.dims(Tensor self, int[]? dim=None, bool keepdim=False) -> Tensor
+//
+// Defaults: dim=None, keepdim=False. Has kernels for cpu, cuda, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.any.html
 func (self *Tensor) AnyDims(dim []int64, keepdim *bool) *Tensor {
 	return chained(AtenAnyDims(self, dim, keepdim))
 }
 
 // Arccos calls aten::arccos(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.arccos.html
 func (self *Tensor) Arccos() *Tensor {
 	return chained(AtenArccos(self))
 }
 
 // Arccos_ calls aten::arccos_(Tensor(a!) self) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arccos_.html
 func (self *Tensor) Arccos_() error {
 	return AtenArccos_(self)
 }
 
 // Arccosh calls aten::arccosh(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.arccosh.html
 func (self *Tensor) Arccosh() *Tensor {
 	return chained(AtenArccosh(self))
 }
 
 // Arccosh_ calls aten::arccosh_(Tensor(a!) self) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arccosh_.html
 func (self *Tensor) Arccosh_() error {
 	return AtenArccosh_(self)
 }
 
 // Arcsin calls aten::arcsin(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.arcsin.html
 func (self *Tensor) Arcsin() *Tensor {
 	return chained(AtenArcsin(self))
 }
 
 // Arcsin_ calls aten::arcsin_(Tensor(a!) self) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arcsin_.html
 func (self *Tensor) Arcsin_() error {
 	return AtenArcsin_(self)
 }
 
 // Arcsinh calls aten::arcsinh(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.arcsinh.html
 func (self *Tensor) Arcsinh() *Tensor {
 	return chained(AtenArcsinh(self))
 }
 
 // Arcsinh_ calls aten::arcsinh_(Tensor(a!) self) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arcsinh_.html
 func (self *Tensor) Arcsinh_() error {
 	return AtenArcsinh_(self)
 }
 
 // Arctan calls aten::arctan(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.arctan.html
 func (self *Tensor) Arctan() *Tensor {
 	return chained(AtenArctan(self))
 }
 
 // Arctan2 calls aten::arctan2(Tensor self, Tensor other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.arctan2.html
 func (self *Tensor) Arctan2(other *Tensor) *Tensor {
 	return chained(AtenArctan2(self, other))
 }
 
 // Arctan2_ calls aten::arctan2_(Tensor(a!) self, Tensor other) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arctan2_.html
 func (self *Tensor) Arctan2_(other *Tensor) error {
 	return AtenArctan2_(self, other)
 }
 
 // Arctan_ calls aten::arctan_(Tensor(a!) self) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arctan_.html
 func (self *Tensor) Arctan_() error {
 	return AtenArctan_(self)
 }
 
 // Arctanh calls aten::arctanh(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.arctanh.html
 func (self *Tensor) Arctanh() *Tensor {
 	return chained(AtenArctanh(self))
 }
 
 // Arctanh_ calls aten::arctanh_(Tensor(a!) self) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arctanh_.html
 func (self *Tensor) Arctanh_() error {
 	return AtenArctanh_(self)
 }
 
 // Argmax calls aten::argmax(Tensor self, int? dim=None, bool keepdim=False) -> Tensor
+//
+// Defaults: dim=None, keepdim=False. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.argmax.html
 func (self *Tensor) Argmax(dim *int64, keepdim *bool) *Tensor {
 	return chained(AtenArgmax(self, dim, keepdim))
 }
 
 // Argmin calls aten::argmin(Tensor self, int? dim=None, bool keepdim=False) -> Tensor
+//
+// Defaults: dim=None, keepdim=False. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.argmin.html
 func (self *Tensor) Argmin(dim *int64, keepdim *bool) *Tensor {
 	return chained(AtenArgmin(self, dim, keepdim))
 }
 
 // Argsort calls aten::argsort(Tensor self, int dim=-1, bool descending=False) -> Tensor
+//
+// Defaults: dim=-1, descending=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.argsort.html
 func (self *Tensor) Argsort(dim *int64, descending *bool) *Tensor {
 	return chained(AtenArgsort(self, dim, descending))
 }
 
 // ArgsortStable calls aten::argsort.stable(Tensor self, *, bool stable, int dim=-1, bool descending=False) -> Tensor
+//
+// Defaults: dim=-1, descending=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.argsort.html
 func (self *Tensor) ArgsortStable(stable bool, dim *int64, descending *bool) *Tensor {
 	return chained(AtenArgsortStable(self, stable, dim, descending))
 }
 
 // Argwhere calls aten::argwhere(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.argwhere.html
 func (self *Tensor) Argwhere() *Tensor {
 	return chained(AtenArgwhere(self))
 }
 
 // AsStrided calls aten::as_strided(Tensor(a) self, SymInt[] size, SymInt[] stride, SymInt? storage_offset=None) -> Tensor(a)
+//
+// Defaults: storage_offset=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.as_strided.html
 func (self *Tensor) AsStrided(size []int64, stride []int64, storage_offset *int64) *Tensor {
 	return chained(AtenAsStrided(self, size, stride, storage_offset))
 }
 
 // AsStrided_ calls aten::as_strided_(Tensor(a!) self, SymInt[] size, SymInt[] stride, SymInt? storage_offset=None) -> Tensor(a!)
+//
+// Defaults: storage_offset=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.as_strided_.html
 func (self *Tensor) AsStrided_(size []int64, stride []int64, storage_offset *int64) error {
 	return AtenAsStrided_(self, size, stride, storage_offset)
 }
 
 // AsStridedCopy calls aten::as_strided_copy(Tensor self, SymInt[] size, SymInt[] stride, SymInt? storage_offset=None) -> Tensor
+//
+// Defaults: storage_offset=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.as_strided_copy.html
 func (self *Tensor) AsStridedCopy(size []int64, stride []int64, storage_offset *int64) *Tensor {
 	return chained(AtenAsStridedCopy(self, size, stride, storage_offset))
 }
 
 // AsStridedScatter calls aten::as_strided_scatter(Tensor self, Tensor src, SymInt[] size, SymInt[] stride, SymInt? storage_offset=None) -> Tensor
+//
+// Defaults: storage_offset=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.as_strided_scatter.html
 func (self *Tensor) AsStridedScatter(src *Tensor, size []int64, stride []int64, storage_offset *int64) *Tensor {
 	return chained(AtenAsStridedScatter(self, src, size, stride, storage_offset))
 }
 
 // Asin calls aten::asin(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.asin.html
 func (self *Tensor) Asin() *Tensor {
 	return chained(AtenAsin(self))
 }
 
 // Asin_ calls aten::asin_(Tensor(a!) self) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.asin_.html
 func (self *Tensor) Asin_() error {
 	return AtenAsin_(self)
 }
 
 // Asinh calls aten::asinh(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.asinh.html
 func (self *Tensor) Asinh() *Tensor {
 	return chained(AtenAsinh(self))
 }
 
 // Asinh_ calls aten::asinh_(Tensor(a!) self) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.asinh_.html
 func (self *Tensor) Asinh_() error {
 	return AtenAsinh_(self)
 }
 
 // Atan calls aten::atan(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.atan.html
 func (self *Tensor) Atan() *Tensor {
 	return chained(AtenAtan(self))
 }
 
 // Atan2 calls aten::atan2(Tensor self, Tensor other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.atan2.html
 func (self *Tensor) Atan2(other *Tensor) *Tensor {
 	return chained(AtenAtan2(self, other))
 }
 
 // Atan2_ calls aten::atan2_(Tensor(a!) self, Tensor other) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.atan2_.html
 func (self *Tensor) Atan2_(other *Tensor) error {
 	return AtenAtan2_(self, other)
 }
 
 // Atan_ calls aten::atan_(Tensor(a!) self) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.atan_.html
 func (self *Tensor) Atan_() error {
 	return AtenAtan_(self)
 }
 
 // Atanh calls aten::atanh(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.atanh.html
 func (self *Tensor) Atanh() *Tensor {
 	return chained(AtenAtanh(self))
 }
 
 // Atanh_ calls aten::atanh_(Tensor(a!) self) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.atanh_.html
 func (self *Tensor) Atanh_() error {
 	return AtenAtanh_(self)
 }
 
 // Atleast_1d calls aten::atleast_1d(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.atleast_1d.html
 func (self *Tensor) Atleast_1d() *Tensor {
 	return chained(AtenAtleast_1d(self))
 }
 
 // Atleast_2d calls aten::atleast_2d(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.atleast_2d.html
 func (self *Tensor) Atleast_2d() *Tensor {
 	return chained(AtenAtleast_2d(self))
 }
 
 // Atleast_3d calls aten::atleast_3d(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.atleast_3d.html
 func (self *Tensor) Atleast_3d() *Tensor {
 	return chained(AtenAtleast_3d(self))
 }
 
 // AvgPool1d calls aten::avg_pool1d(Tensor self, int[1] kernel_size, int[1] stride=[], int[1] padding=0, bool ceil_mode=False, bool count_include_pad=True) -> Tensor
+//
+// Defaults: stride=[], padding=0, ceil_mode=False, count_include_pad=True. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.avg_pool1d.html
 func (self *Tensor) AvgPool1d(kernel_size []int64, stride []int64, padding []int64, ceil_mode *bool, count_include_pad *bool) *Tensor {
 	return chained(AtenAvgPool1d(self, kernel_size, stride, padding, ceil_mode, count_include_pad))
 }
 
 // AvgPool1dWith calls aten::avg_pool1d(Tensor self, int[1] kernel_size, int[1] stride=[], int[1] padding=0, bool ceil_mode=False, bool count_include_pad=True) -> Tensor
+//
+// Defaults: stride=[], padding=0, ceil_mode=False, count_include_pad=True. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.avg_pool1d.html
 func (self *Tensor) AvgPool1dWith(kernel_size []int64, options AvgPool1dOptions) *Tensor {
 	return chained(AtenAvgPool1dWith(self, kernel_size, options))
 }
 
 // AvgPool2d calls aten::avg_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, bool ceil_mode=False, bool count_include_pad=True, int? divisor_override=None) -> Tensor
+//
+// Defaults: stride=[], padding=0, ceil_mode=False, count_include_pad=True, divisor_override=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.avg_pool2d.html
 func (self *Tensor) AvgPool2d(kernel_size []int64, stride []int64, padding []int64, ceil_mode *bool, count_include_pad *bool, divisor_override *int64) *Tensor {
 	return chained(AtenAvgPool2d(self, kernel_size, stride, padding, ceil_mode, count_include_pad, divisor_override))
 }
 
 // AvgPool2dWith calls aten::avg_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, bool ceil_mode=False, bool count_include_pad=True, int? divisor_override=None) -> Tensor
+//
+// Defaults: stride=[], padding=0, ceil_mode=False, count_include_pad=True, divisor_override=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.avg_pool2d.html
 func (self *Tensor) AvgPool2dWith(kernel_size []int64, options AvgPool2dOptions) *Tensor {
 	return chained(AtenAvgPool2dWith(self, kernel_size, options))
 }
 
 // AvgPool3d calls aten::avg_pool3d(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, bool ceil_mode=False, bool count_include_pad=True, int? divisor_override=None) -> Tensor
+//
+// Defaults: stride=[], padding=0, ceil_mode=False, count_include_pad=True, divisor_override=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.avg_pool3d.html
 func (self *Tensor) AvgPool3d(kernel_size []int64, stride []int64, padding []int64, ceil_mode *bool, count_include_pad *bool, divisor_override *int64) *Tensor {
 	return chained(AtenAvgPool3d(self, kernel_size, stride, padding, ceil_mode, count_include_pad, divisor_override))
 }
 
 // AvgPool3dWith calls aten::avg_pool3d(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, bool ceil_mode=False, bool count_include_pad=True, int? divisor_override=None) -> Tensor
+//
+// Defaults: stride=[], padding=0, ceil_mode=False, count_include_pad=True, divisor_override=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.avg_pool3d.html
 func (self *Tensor) AvgPool3dWith(kernel_size []int64, options AvgPool3dOptions) *Tensor {
 	return chained(AtenAvgPool3dWith(self, kernel_size, options))
 }
 
 // Baddbmm calls aten::baddbmm(Tensor self, Tensor batch1, Tensor batch2, *, Scalar beta=1, Scalar alpha=1) -> Tensor
+//
+// Defaults: beta=1, alpha=1. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.baddbmm.html
 func (self *Tensor) Baddbmm(batch1 *Tensor, batch2 *Tensor, beta Scalar, alpha Scalar) *Tensor {
 	return chained(AtenBaddbmm(self, batch1, batch2, beta, alpha))
 }
 
 // Baddbmm_ calls aten::baddbmm_(Tensor(a!) self, Tensor batch1, Tensor batch2, *, Scalar beta=1, Scalar alpha=1) -> Tensor(a!)
+//
+// Defaults: beta=1, alpha=1. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.baddbmm_.html
 func (self *Tensor) Baddbmm_(batch1 *Tensor, batch2 *Tensor, beta Scalar, alpha Scalar) error {
 	return AtenBaddbmm_(self, batch1, batch2, beta, alpha)
 }
 
 // BaddbmmDtype calls aten::baddbmm.dtype(Tensor self, Tensor batch1, Tensor batch2, ScalarType out_dtype, *, Scalar beta=1, Scalar alpha=1) -> Tensor
+//
+// Defaults: beta=1, alpha=1. Has kernels for cuda. See https://docs.pytorch.org/docs/stable/generated/torch.baddbmm.html
 func (self *Tensor) BaddbmmDtype(batch1 *Tensor, batch2 *Tensor, out_dtype Dtype, beta Scalar, alpha Scalar) *Tensor {
 	return chained(AtenBaddbmmDtype(self, batch1, batch2, out_dtype, beta, alpha))
 }
 
 // BatchNorm calls aten::batch_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, Tensor? running_var, bool training, float momentum, float eps, bool cudnn_enabled) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.batch_norm.html
 func (input *Tensor) BatchNorm(weight *Tensor, bias *Tensor, running_mean *Tensor, running_var *Tensor, training bool, momentum float64, eps float64, cudnn_enabled bool) *Tensor {
 	return chained(AtenBatchNorm(input, weight, bias, running_mean, running_var, training, momentum, eps, cudnn_enabled))
 }
 
 // BatchNormElemt calls aten::batch_norm_elemt(Tensor input, Tensor? weight, Tensor? bias, Tensor mean, Tensor invstd, float eps) -> Tensor
+//
+// Has kernels for cuda.
 func (input *Tensor) BatchNormElemt(weight *Tensor, bias *Tensor, mean *Tensor, invstd *Tensor, eps float64) *Tensor {
 	return chained(AtenBatchNormElemt(input, weight, bias, mean, invstd, eps))
 }
 
 // BatchNormGatherStats calls aten::batch_norm_gather_stats(Tensor input, Tensor mean, Tensor invstd, Tensor? running_mean, Tensor? running_var, float momentum, float eps, int count) -> (Tensor, Tensor)
+//
+// Has kernels for cuda.
 func (input *Tensor) BatchNormGatherStats(mean *Tensor, invstd *Tensor, running_mean *Tensor, running_var *Tensor, momentum float64, eps float64, count int64) (*Tensor, *Tensor, error) {
 	return AtenBatchNormGatherStats(input, mean, invstd, running_mean, running_var, momentum, eps, count)
 }
 
 // BatchNormGatherStatsWithCounts calls aten::batch_norm_gather_stats_with_counts(Tensor input, Tensor mean, Tensor invstd, Tensor? running_mean, Tensor? running_var, float momentum, float eps, Tensor counts) -> (Tensor, Tensor)
+//
+// Has kernels for cuda.
 func (input *Tensor) BatchNormGatherStatsWithCounts(mean *Tensor, invstd *Tensor, running_mean *Tensor, running_var *Tensor, momentum float64, eps float64, counts *Tensor) (*Tensor, *Tensor, error) {
 	return AtenBatchNormGatherStatsWithCounts(input, mean, invstd, running_mean, running_var, momentum, eps, counts)
 }
 
 // BatchNormStats calls aten::batch_norm_stats(Tensor input, float eps) -> (Tensor, Tensor)
+//
+// Has kernels for cuda.
 func (input *Tensor) BatchNormStats(eps float64) (*Tensor, *Tensor, error) {
 	return AtenBatchNormStats(input, eps)
 }
 
 // BatchNormUpdateStats calls aten::batch_norm_update_stats(Tensor input, Tensor? running_mean, Tensor? running_var, float momentum) -> (Tensor, Tensor)
+//
+// Has kernels for cpu, cuda, the simulated npu.
 func (input *Tensor) BatchNormUpdateStats(running_mean *Tensor, running_var *Tensor, momentum float64) (*Tensor, *Tensor, error) {
 	return AtenBatchNormUpdateStats(input, running_mean, running_var, momentum)
 }
 
 // Bernoulli calls aten::bernoulli(Tensor self, *, Generator? generator=None) -> Tensor
+//
+// Defaults: generator=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.bernoulli.html
 func (self *Tensor) Bernoulli(generator *Generator) *Tensor {
 	return chained(AtenBernoulli(self, generator))
 }
 
 // Bernoulli_ calls aten::bernoulli_.float(Tensor(a!) self, float p=0.5, *, Generator? generator=None) -> Tensor(a!)
+//
+// Defaults: p=0.5, generator=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bernoulli_.html
 func (self *Tensor) Bernoulli_(p *float64, generator *Generator) error {
 	return AtenBernoulli_Float(self, p, generator)
 }
 
 // Bernoulli_Float calls aten::bernoulli_.float(Tensor(a!) self, float p=0.5, *, Generator? generator=None) -> Tensor(a!)
+//
+// Defaults: p=0.5, generator=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bernoulli_.html
 func (self *Tensor) Bernoulli_Float(p *float64, generator *Generator) error {
 	return AtenBernoulli_Float(self, p, generator)
 }
 
 // Bernoulli_Tensor calls aten::bernoulli_.Tensor(Tensor(a!) self, Tensor p, *, Generator? generator=None) -> Tensor(a!)
+//
+// Defaults: generator=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bernoulli_.html
 func (self *Tensor) Bernoulli_Tensor(p *Tensor, generator *Generator) error {
 	return AtenBernoulli_Tensor(self, p, generator)
 }
 
 // BernoulliP calls aten::bernoulli.p(Tensor self, float p, *, Generator? generator=None) -> Tensor
+//
+// Defaults: generator=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.bernoulli.html
 func (self *Tensor) BernoulliP(p float64, generator *Generator) *Tensor {
 	return chained(AtenBernoulliP(self, p, generator))
 }
 
 // BernoulliTensor calls aten::bernoulli.Tensor(Tensor self, Tensor p, *, Generator? generator=None) -> Tensor
+//
+// Defaults: generator=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.bernoulli.html
 func (self *Tensor) BernoulliTensor(p *Tensor, generator *Generator) *Tensor {
 	return chained(AtenBernoulliTensor(self, p, generator))
 }
 
 // Bilinear calls aten::bilinear(Tensor input1, Tensor input2, Tensor weight, Tensor? bias=None) -> Tensor
+//
+// Defaults: bias=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.bilinear.html
 func (input1 *Tensor) Bilinear(input2 *Tensor, weight *Tensor, bias *Tensor) *Tensor {
 	return chained(AtenBilinear(input1, input2, weight, bias))
 }
 
 // BinaryCrossEntropy calls aten::binary_cross_entropy(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean) -> Tensor
+//
+// Defaults: weight=None, reduction=Mean. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.binary_cross_entropy.html
 func (self *Tensor) BinaryCrossEntropy(target *Tensor, weight *Tensor, reduction *int64) *Tensor {
 	return chained(AtenBinaryCrossEntropy(self, target, weight, reduction))
 }
 
 // BinaryCrossEntropyWithLogits calls aten::binary_cross_entropy_with_logits(Tensor self, Tensor target, Tensor? weight=None, Tensor? pos_weight=None, int reduction=Mean) -> Tensor
+//
+// Defaults: weight=None, pos_weight=None, reduction=Mean. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.binary_cross_entropy_with_logits.html
 func (self *Tensor) BinaryCrossEntropyWithLogits(target *Tensor, weight *Tensor, pos_weight *Tensor, reduction *int64) *Tensor {
 	return chained(AtenBinaryCrossEntropyWithLogits(self, target, weight, pos_weight, reduction))
 }
 
 // BinaryCrossEntropyWithLogitsWith calls aten::binary_cross_entropy_with_logits(Tensor self, Tensor target, Tensor? weight=None, Tensor? pos_weight=None, int reduction=Mean) -> Tensor
+//
+// Defaults: weight=None, pos_weight=None, reduction=Mean. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.binary_cross_entropy_with_logits.html
 func (self *Tensor) BinaryCrossEntropyWithLogitsWith(target *Tensor, options BinaryCrossEntropyWithLogitsOptions) *Tensor {
 	return chained(AtenBinaryCrossEntropyWithLogitsWith(self, target, options))
 }
 
 // Bincount calls aten::bincount(Tensor self, Tensor? weights=None, SymInt minlength=0) -> Tensor
+//
+// Defaults: weights=None, minlength=0. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.bincount.html
 func (self *Tensor) Bincount(weights *Tensor, minlength *int64) *Tensor {
 	return chained(AtenBincount(self, weights, minlength))
 }
 
 // Binomial calls aten::binomial(Tensor count, Tensor prob, Generator? generator=None) -> Tensor
+//
+// Defaults: generator=None. Has kernels for cpu, cuda, the simulated npu.
 func (count *Tensor) Binomial(prob *Tensor, generator *Generator) *Tensor {
 	return chained(AtenBinomial(count, prob, generator))
 }
 
 // BitwiseAnd_Scalar calls aten::bitwise_and_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_and_.html
 func (self *Tensor) BitwiseAnd_Scalar(other Scalar) error {
 	return AtenBitwiseAnd_Scalar(self, other)
 }
 
 // BitwiseAnd_Tensor calls aten::bitwise_and_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_and_.html
 func (self *Tensor) BitwiseAnd_Tensor(other *Tensor) error {
 	return AtenBitwiseAnd_Tensor(self, other)
 }
 
 // BitwiseAndScalar calls aten::bitwise_and.Scalar(Tensor self, Scalar other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.bitwise_and.html
 func (self *Tensor) BitwiseAndScalar(other Scalar) *Tensor {
 	return chained(AtenBitwiseAndScalar(self, other))
 }
 
 // BitwiseAnd calls aten::bitwise_and.Tensor(Tensor self, Tensor other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.bitwise_and.html
 func (self *Tensor) BitwiseAnd(other *Tensor) *Tensor {
 	return chained(AtenBitwiseAndTensor(self, other))
 }
 
 // BitwiseAndTensor calls aten::bitwise_and.Tensor(Tensor self, Tensor other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.bitwise_and.html
 func (self *Tensor) BitwiseAndTensor(other *Tensor) *Tensor {
 	return chained(AtenBitwiseAndTensor(self, other))
 }
 
 // BitwiseLeftShift_Tensor calls aten::bitwise_left_shift_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_left_shift_.html
 func (self *Tensor) BitwiseLeftShift_Tensor(other *Tensor) error {
 	return AtenBitwiseLeftShift_Tensor(self, other)
 }
 
 // BitwiseLeftShift_TensorScalar calls aten::bitwise_left_shift_.Tensor_Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_left_shift_.html
 func (self *Tensor) BitwiseLeftShift_TensorScalar(other Scalar) error {
 	return AtenBitwiseLeftShift_TensorScalar(self, other)
 }
 
 // BitwiseLeftShiftTensor calls aten::bitwise_left_shift.Tensor(Tensor self, Tensor other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.bitwise_left_shift.html
 func (self *Tensor) BitwiseLeftShiftTensor(other *Tensor) *Tensor {
 	return chained(AtenBitwiseLeftShiftTensor(self, other))
 }
 
 // BitwiseLeftShiftTensorScalar calls aten::bitwise_left_shift.Tensor_Scalar(Tensor self, Scalar other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.bitwise_left_shift.html
 func (self *Tensor) BitwiseLeftShiftTensorScalar(other Scalar) *Tensor {
 	return chained(AtenBitwiseLeftShiftTensorScalar(self, other))
 }
 
 // BitwiseNot calls aten::bitwise_not(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.bitwise_not.html
 func (self *Tensor) BitwiseNot() *Tensor {
 	return chained(AtenBitwiseNot(self))
 }
 
 // BitwiseNot_ calls aten::bitwise_not_(Tensor(a!) self) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_not_.html
 func (self *Tensor) BitwiseNot_() error {
 	return AtenBitwiseNot_(self)
 }
 
 // BitwiseOr_Scalar calls aten::bitwise_or_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_or_.html
 func (self *Tensor) BitwiseOr_Scalar(other Scalar) error {
 	return AtenBitwiseOr_Scalar(self, other)
 }
 
 // BitwiseOr_Tensor calls aten::bitwise_or_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_or_.html
 func (self *Tensor) BitwiseOr_Tensor(other *Tensor) error {
 	return AtenBitwiseOr_Tensor(self, other)
 }
 
 // BitwiseOrScalar calls aten::bitwise_or.Scalar(Tensor self, Scalar other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.bitwise_or.html
 func (self *Tensor) BitwiseOrScalar(other Scalar) *Tensor {
 	return chained(AtenBitwiseOrScalar(self, other))
 }
 
 // BitwiseOr calls aten::bitwise_or.Tensor(Tensor self, Tensor other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.bitwise_or.html
 func (self *Tensor) BitwiseOr(other *Tensor) *Tensor {
 	return chained(AtenBitwiseOrTensor(self, other))
 }
 
 // BitwiseOrTensor calls aten::bitwise_or.Tensor(Tensor self, Tensor other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.bitwise_or.html
 func (self *Tensor) BitwiseOrTensor(other *Tensor) *Tensor {
 	return chained(AtenBitwiseOrTensor(self, other))
 }
 
 // BitwiseRightShift_Tensor calls aten::bitwise_right_shift_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_right_shift_.html
 func (self *Tensor) BitwiseRightShift_Tensor(other *Tensor) error {
 	return AtenBitwiseRightShift_Tensor(self, other)
 }
 
 // BitwiseRightShift_TensorScalar calls aten::bitwise_right_shift_.Tensor_Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_right_shift_.html
 func (self *Tensor) BitwiseRightShift_TensorScalar(other Scalar) error {
 	return AtenBitwiseRightShift_TensorScalar(self, other)
 }
 
 // BitwiseRightShiftTensor calls aten::bitwise_right_shift.Tensor(Tensor self, Tensor other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.bitwise_right_shift.html
 func (self *Tensor) BitwiseRightShiftTensor(other *Tensor) *Tensor {
 	return chained(AtenBitwiseRightShiftTensor(self, other))
 }
 
 // BitwiseRightShiftTensorScalar calls aten::bitwise_right_shift.Tensor_Scalar(Tensor self, Scalar other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.bitwise_right_shift.html
 func (self *Tensor) BitwiseRightShiftTensorScalar(other Scalar) *Tensor {
 	return chained(AtenBitwiseRightShiftTensorScalar(self, other))
 }
 
 // BitwiseXor_Scalar calls aten::bitwise_xor_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_xor_.html
 func (self *Tensor) BitwiseXor_Scalar(other Scalar) error {
 	return AtenBitwiseXor_Scalar(self, other)
 }
 
 // BitwiseXor_Tensor calls aten::bitwise_xor_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_xor_.html
 func (self *Tensor) BitwiseXor_Tensor(other *Tensor) error {
 	return AtenBitwiseXor_Tensor(self, other)
 }
 
 // BitwiseXorScalar calls aten::bitwise_xor.Scalar(Tensor self, Scalar other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.bitwise_xor.html
 func (self *Tensor) BitwiseXorScalar(other Scalar) *Tensor {
 	return chained(AtenBitwiseXorScalar(self, other))
 }
 
 // BitwiseXor calls aten::bitwise_xor.Tensor(Tensor self, Tensor other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.bitwise_xor.html
 func (self *Tensor) BitwiseXor(other *Tensor) *Tensor {
 	return chained(AtenBitwiseXorTensor(self, other))
 }
 
 // BitwiseXorTensor calls aten::bitwise_xor.Tensor(Tensor self, Tensor other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.bitwise_xor.html
 func (self *Tensor) BitwiseXorTensor(other *Tensor) *Tensor {
 	return chained(AtenBitwiseXorTensor(self, other))
 }
 
 // Bmm calls aten::bmm(Tensor self, Tensor mat2) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.bmm.html
 func (self *Tensor) Bmm(mat2 *Tensor) *Tensor {
 	return chained(AtenBmm(self, mat2))
 }
 
 // BmmDtype calls aten::bmm.dtype(Tensor self, Tensor mat2, ScalarType out_dtype) -> Tensor
+//
+// Has kernels for cuda. See https://docs.pytorch.org/docs/stable/generated/torch.bmm.html
 func (self *Tensor) BmmDtype(mat2 *Tensor, out_dtype Dtype) *Tensor {
 	return chained(AtenBmmDtype(self, mat2, out_dtype))
 }
 
 // BroadcastTo calls aten::broadcast_to(Tensor(a) self, SymInt[] size) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.broadcast_to.html
 func (self *Tensor) BroadcastTo(size []int64) *Tensor {
 	return chained(AtenBroadcastTo(self, size))
 }
 
 // BucketizeTensor calls aten::bucketize.Tensor(Tensor self, Tensor boundaries, *, bool out_int32=False, bool right=False) -> Tensor
+//
+// Defaults: out_int32=False, right=False. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.bucketize.html
 func (self *Tensor) BucketizeTensor(boundaries *Tensor, out_int32 *bool, right *bool) *Tensor {
 	return chained(AtenBucketizeTensor(self, boundaries, out_int32, right))
 }
 
 // Cauchy calls aten::cauchy(Tensor self, float median=0, float sigma=1, *, Generator? generator=None) -> Tensor
+//
+// Defaults: median=0, sigma=1, generator=None. Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) Cauchy(median *float64, sigma *float64, generator *Generator) *Tensor {
 	return chained(AtenCauchy(self, median, sigma, generator))
 }
 
 // CauchyWith calls aten::cauchy(Tensor self, float median=0, float sigma=1, *, Generator? generator=None) -> Tensor
+//
+// Defaults: median=0, sigma=1, generator=None. Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) CauchyWith(options CauchyOptions) *Tensor {
 	return chained(AtenCauchyWith(self, options))
 }
 
 // Cauchy_ calls aten::cauchy_(Tensor(a!) self, float median=0, float sigma=1, *, Generator? generator=None) -> Tensor(a!)
+//
+// Defaults: median=0, sigma=1, generator=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cauchy_.html
 func (self *Tensor) Cauchy_(median *float64, sigma *float64, generator *Generator) error {
 	return AtenCauchy_(self, median, sigma, generator)
 }
 
 // Cauchy_With calls aten::cauchy_(Tensor(a!) self, float median=0, float sigma=1, *, Generator? generator=None) -> Tensor(a!)
+//
+// Defaults: median=0, sigma=1, generator=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cauchy_.html
 func (self *Tensor) Cauchy_With(options Cauchy_Options) error {
 	return AtenCauchy_With(self, options)
 }
 
 // CcolIndices calls aten::ccol_indices(Tensor(a) self) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) CcolIndices() *Tensor {
 	return chained(AtenCcolIndices(self))
 }
 
 // CcolIndicesCopy calls aten::ccol_indices_copy(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) CcolIndicesCopy() *Tensor {
 	return chained(AtenCcolIndicesCopy(self))
 }
 
 // Cdist calls aten::cdist(Tensor x1, Tensor x2, float p=2, int? compute_mode=None) -> Tensor
+//
+// Defaults: p=2, compute_mode=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.cdist.html
 func (x1 *Tensor) Cdist(x2 *Tensor, p *float64, compute_mode *int64) *Tensor {
 	return chained(AtenCdist(x1, x2, p, compute_mode))
 }
 
 // Ceil calls aten::ceil(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.ceil.html
 func (self *Tensor) Ceil() *Tensor {
 	return chained(AtenCeil(self))
 }
 
 // Ceil_ calls aten::ceil_(Tensor(a!) self) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.ceil_.html
 func (self *Tensor) Ceil_() error {
 	return AtenCeil_(self)
 }
 
 // Celu calls aten::celu(Tensor self, Scalar alpha=1.0) -> Tensor
+//
+// Defaults: alpha=1.0. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.celu.html
 func (self *Tensor) Celu(alpha Scalar) *Tensor {
 	return chained(AtenCelu(self, alpha))
 }
 
 // Celu_ calls aten::celu_(Tensor(a!) self, Scalar alpha=1.0) -> Tensor(a!)
+//
+// Defaults: alpha=1.0. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.celu_.html
 func (self *Tensor) Celu_(alpha Scalar) error {
 	return AtenCelu_(self, alpha)
 }
 
 // Chalf calls aten::chalf(Tensor self, *, MemoryFormat? memory_format=None) -> Tensor
+//
+// Defaults: memory_format=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.chalf.html
 func (self *Tensor) Chalf(memory_format *MemoryFormat) *Tensor {
 	return chained(AtenChalf(self, memory_format))
 }
 
 // ChannelShuffle calls aten::channel_shuffle(Tensor self, SymInt groups) -> Tensor
+//
+// Has kernels for cpu, cuda, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.channel_shuffle.html
 func (self *Tensor) ChannelShuffle(groups int64) *Tensor {
 	return chained(AtenChannelShuffle(self, groups))
 }
 
 // Cholesky calls aten::cholesky(Tensor self, bool upper=False) -> Tensor
+//
+// Defaults: upper=False. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.cholesky.html
 func (self *Tensor) Cholesky(upper *bool) *Tensor {
 	return chained(AtenCholesky(self, upper))
 }
 
 // CholeskyInverse calls aten::cholesky_inverse(Tensor self, bool upper=False) -> Tensor
+//
+// Defaults: upper=False. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.cholesky_inverse.html
 func (self *Tensor) CholeskyInverse(upper *bool) *Tensor {
 	return chained(AtenCholeskyInverse(self, upper))
 }
 
 // CholeskySolve calls aten::cholesky_solve(Tensor self, Tensor input2, bool upper=False) -> Tensor
+//
+// Defaults: upper=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.cholesky_solve.html
 func (self *Tensor) CholeskySolve(input2 *Tensor, upper *bool) *Tensor {
 	return chained(AtenCholeskySolve(self, input2, upper))
 }
 
 // ChooseQparamsOptimized calls aten::choose_qparams_optimized(Tensor input, int numel, int n_bins, float ratio, int bit_width) -> (Tensor, Tensor)
+//
+// Is made of other operators, and runs wherever they do.
 func (input *Tensor) ChooseQparamsOptimized(numel int64, n_bins int64, ratio float64, bit_width int64) (*Tensor, *Tensor, error) {
 	return AtenChooseQparamsOptimized(input, numel, n_bins, ratio, bit_width)
 }
 
 // Chunk calls aten::chunk(Tensor(a -> *) self, int chunks, int dim=0) -> Tensor(a)[]
+//
+// Defaults: dim=0. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.chunk.html
 func (self *Tensor) Chunk(chunks int64, dim *int64) ([]*Tensor, error) {
 	return AtenChunk(self, chunks, dim)
 }
 
 // Clamp calls aten::clamp(Tensor self, Scalar? min=None, Scalar? max=None) -> Tensor
+//
+// Defaults: min=None, max=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.clamp.html
 func (self *Tensor) Clamp(min Scalar, max Scalar) *Tensor {
 	return chained(AtenClamp(self, min, max))
 }
 
 // Clamp_ calls aten::clamp_(Tensor(a!) self, Scalar? min=None, Scalar? max=None) -> Tensor(a!)
+//
+// Defaults: min=None, max=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.clamp_.html
 func (self *Tensor) Clamp_(min Scalar, max Scalar) error {
 	return AtenClamp_(self, min, max)
 }
 
 // Clamp_Tensor calls aten::clamp_.Tensor(Tensor(a!) self, Tensor? min=None, Tensor? max=None) -> Tensor(a!)
+//
+// Defaults: min=None, max=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.clamp_.html
 func (self *Tensor) Clamp_Tensor(min *Tensor, max *Tensor) error {
 	return AtenClamp_Tensor(self, min, max)
 }
 
 // ClampMax calls aten::clamp_max(Tensor self, Scalar max) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) ClampMax(max Scalar) *Tensor {
 	return chained(AtenClampMax(self, max))
 }
 
 // ClampMax_ calls aten::clamp_max_(Tensor(a!) self, Scalar max) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) ClampMax_(max Scalar) error {
 	return AtenClampMax_(self, max)
 }
 
 // ClampMax_Tensor calls aten::clamp_max_.Tensor(Tensor(a!) self, Tensor max) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) ClampMax_Tensor(max *Tensor) error {
 	return AtenClampMax_Tensor(self, max)
 }
 
 // ClampMaxTensor calls aten::clamp_max.Tensor(Tensor self, Tensor max) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) ClampMaxTensor(max *Tensor) *Tensor {
 	return chained(AtenClampMaxTensor(self, max))
 }
 
 // ClampMin calls aten::clamp_min(Tensor self, Scalar min) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) ClampMin(min Scalar) *Tensor {
 	return chained(AtenClampMin(self, min))
 }
 
 // ClampMin_ calls aten::clamp_min_(Tensor(a!) self, Scalar min) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) ClampMin_(min Scalar) error {
 	return AtenClampMin_(self, min)
 }
 
 // ClampMin_Tensor calls aten::clamp_min_.Tensor(Tensor(a!) self, Tensor min) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) ClampMin_Tensor(min *Tensor) error {
 	return AtenClampMin_Tensor(self, min)
 }
 
 // ClampMinTensor calls aten::clamp_min.Tensor(Tensor self, Tensor min) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) ClampMinTensor(min *Tensor) *Tensor {
 	return chained(AtenClampMinTensor(self, min))
 }
 
 // ClampTensor calls aten::clamp.Tensor(Tensor self, Tensor? min=None, Tensor? max=None) -> Tensor
+//
+// Defaults: min=None, max=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.clamp.html
 func (self *Tensor) ClampTensor(min *Tensor, max *Tensor) *Tensor {
 	return chained(AtenClampTensor(self, min, max))
 }
 
 // Clip calls aten::clip(Tensor self, Scalar? min=None, Scalar? max=None) -> Tensor
+//
+// Defaults: min=None, max=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.clip.html
 func (self *Tensor) Clip(min Scalar, max Scalar) *Tensor {
 	return chained(AtenClip(self, min, max))
 }
 
 // Clip_ calls aten::clip_(Tensor(a!) self, Scalar? min=None, Scalar? max=None) -> Tensor(a!)
+//
+// Defaults: min=None, max=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.clip_.html
 func (self *Tensor) Clip_(min Scalar, max Scalar) error {
 	return AtenClip_(self, min, max)
 }
 
 // Clip_Tensor calls aten::clip_.Tensor(Tensor(a!) self, Tensor? min=None, Tensor? max=None) -> Tensor(a!)
+//
+// Defaults: min=None, max=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.clip_.html
 func (self *Tensor) Clip_Tensor(min *Tensor, max *Tensor) error {
 	return AtenClip_Tensor(self, min, max)
 }
 
 // ClipTensor calls aten::clip.Tensor(Tensor self, Tensor? min=None, Tensor? max=None) -> Tensor
+//
+// Defaults: min=None, max=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.clip.html
 func (self *Tensor) ClipTensor(min *Tensor, max *Tensor) *Tensor {
 	return chained(AtenClipTensor(self, min, max))
 }
 
 // Clone calls aten::clone(Tensor self, *, MemoryFormat? memory_format=None) -> Tensor
+//
+// Defaults: memory_format=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.clone.html
 func (self *Tensor) Clone(memory_format *MemoryFormat) *Tensor {
 	return chained(AtenClone(self, memory_format))
 }
 
 // Coalesce calls aten::coalesce(Tensor(a) self) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.coalesce.html
 func (self *Tensor) Coalesce() *Tensor {
 	return chained(AtenCoalesce(self))
 }
 
 // Col2im calls aten::col2im(Tensor self, SymInt[2] output_size, int[2] kernel_size, int[2] dilation, int[2] padding, int[2] stride) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) Col2im(output_size []int64, kernel_size []int64, dilation []int64, padding []int64, stride []int64) *Tensor {
 	return chained(AtenCol2im(self, output_size, kernel_size, dilation, padding, stride))
 }
 
 // ColIndices calls aten::col_indices(Tensor(a) self) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.col_indices.html
 func (self *Tensor) ColIndices() *Tensor {
 	return chained(AtenColIndices(self))
 }
 
 // ColIndicesCopy calls aten::col_indices_copy(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.col_indices_copy.html
 func (self *Tensor) ColIndicesCopy() *Tensor {
 	return chained(AtenColIndicesCopy(self))
 }
 
 // Combinations calls aten::combinations(Tensor self, int r=2, bool with_replacement=False) -> Tensor
+//
+// Defaults: r=2, with_replacement=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.combinations.html
 func (self *Tensor) Combinations(r *int64, with_replacement *bool) *Tensor {
 	return chained(AtenCombinations(self, r, with_replacement))
 }
 
 // Complex calls aten::complex(Tensor real, Tensor imag) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.complex.html
 func (real *Tensor) Complex(imag *Tensor) *Tensor {
 	return chained(AtenComplex(real, imag))
 }
 
 // Conj calls aten::conj(Tensor(a) self) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.conj.html
 func (self *Tensor) Conj() *Tensor {
 	return chained(AtenConj(self))
 }
 
 // ConjPhysical calls aten::conj_physical(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.conj_physical.html
 func (self *Tensor) ConjPhysical() *Tensor {
 	return chained(AtenConjPhysical(self))
 }
 
 // ConjPhysical_ calls aten::conj_physical_(Tensor(a!) self) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.conj_physical_.html
 func (self *Tensor) ConjPhysical_() error {
 	return AtenConjPhysical_(self)
 }
 
 // ConstantPadNd calls aten::constant_pad_nd(Tensor self, SymInt[] pad, Scalar value=0) -> Tensor
+//
+// Defaults: value=0. Is made of other operators, and runs wherever they do.
 func (self *Tensor) ConstantPadNd(pad []int64, value Scalar) *Tensor {
 	return chained(AtenConstantPadNd(self, pad, value))
 }
 
 // Contiguous calls aten::contiguous(Tensor(a) self, *, MemoryFormat memory_format=contiguous_format) -> Tensor(a)
+//
+// Defaults: memory_format=contiguous_format. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.contiguous.html
 func (self *Tensor) Contiguous(memory_format *MemoryFormat) *Tensor {
 	return chained(AtenContiguous(self, memory_format))
 }
 
 // Conv1d calls aten::conv1d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[1] stride=1, SymInt[1] padding=0, SymInt[1] dilation=1, SymInt groups=1) -> Tensor
+//
+// Defaults: bias=None, stride=1, padding=0, dilation=1, groups=1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.conv1d.html
 func (input *Tensor) Conv1d(weight *Tensor, bias *Tensor, stride []int64, padding []int64, dilation []int64, groups *int64) *Tensor {
 	return chained(AtenConv1d(input, weight, bias, stride, padding, dilation, groups))
 }
 
 // Conv1dWith calls aten::conv1d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[1] stride=1, SymInt[1] padding=0, SymInt[1] dilation=1, SymInt groups=1) -> Tensor
+//
+// Defaults: bias=None, stride=1, padding=0, dilation=1, groups=1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.conv1d.html
 func (input *Tensor) Conv1dWith(weight *Tensor, options Conv1dOptions) *Tensor {
 	return chained(AtenConv1dWith(input, weight, options))
 }
 
 // Conv1dPadding calls aten::conv1d.padding(Tensor input, Tensor weight, Tensor? bias=None, SymInt[1] stride=1, str padding="valid", SymInt[1] dilation=1, SymInt groups=1) -> Tensor
+//
+// Defaults: bias=None, stride=1, padding="valid", dilation=1, groups=1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.conv1d.html
 func (input *Tensor) Conv1dPadding(weight *Tensor, bias *Tensor, stride []int64, padding *string, dilation []int64, groups *int64) *Tensor {
 	return chained(AtenConv1dPadding(input, weight, bias, stride, padding, dilation, groups))
 }
 
 // Conv1dPaddingWith calls aten::conv1d.padding(Tensor input, Tensor weight, Tensor? bias=None, SymInt[1] stride=1, str padding="valid", SymInt[1] dilation=1, SymInt groups=1) -> Tensor
+//
+// Defaults: bias=None, stride=1, padding="valid", dilation=1, groups=1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.conv1d.html
 func (input *Tensor) Conv1dPaddingWith(weight *Tensor, options Conv1dPaddingOptions) *Tensor {
 	return chained(AtenConv1dPaddingWith(input, weight, options))
 }
 
 // Conv2d calls aten::conv2d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[2] stride=1, SymInt[2] padding=0, SymInt[2] dilation=1, SymInt groups=1) -> Tensor
+//
+// Defaults: bias=None, stride=1, padding=0, dilation=1, groups=1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.conv2d.html
 func (input *Tensor) Conv2d(weight *Tensor, bias *Tensor, stride []int64, padding []int64, dilation []int64, groups *int64) *Tensor {
 	return chained(AtenConv2d(input, weight, bias, stride, padding, dilation, groups))
 }
 
 // Conv2dWith calls aten::conv2d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[2] stride=1, SymInt[2] padding=0, SymInt[2] dilation=1, SymInt groups=1) -> Tensor
+//
+// Defaults: bias=None, stride=1, padding=0, dilation=1, groups=1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.conv2d.html
 func (input *Tensor) Conv2dWith(weight *Tensor, options Conv2dOptions) *Tensor {
 	return chained(AtenConv2dWith(input, weight, options))
 }
 
 // Conv2dPadding calls aten::conv2d.padding(Tensor input, Tensor weight, Tensor? bias=None, SymInt[2] stride=1, str padding="valid", SymInt[2] dilation=1, SymInt groups=1) -> Tensor
+//
+// Defaults: bias=None, stride=1, padding="valid", dilation=1, groups=1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.conv2d.html
 func (input *Tensor) Conv2dPadding(weight *Tensor, bias *Tensor, stride []int64, padding *string, dilation []int64, groups *int64) *Tensor {
 	return chained(AtenConv2dPadding(input, weight, bias, stride, padding, dilation, groups))
 }
 
 // Conv2dPaddingWith calls aten::conv2d.padding(Tensor input, Tensor weight, Tensor? bias=None, SymInt[2] stride=1, str padding="valid", SymInt[2] dilation=1, SymInt groups=1) -> Tensor
+//
+// Defaults: bias=None, stride=1, padding="valid", dilation=1, groups=1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.conv2d.html
 func (input *Tensor) Conv2dPaddingWith(weight *Tensor, options Conv2dPaddingOptions) *Tensor {
 	return chained(AtenConv2dPaddingWith(input, weight, options))
 }
 
 // Conv3d calls aten::conv3d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[3] stride=1, SymInt[3] padding=0, SymInt[3] dilation=1, SymInt groups=1) -> Tensor
+//
+// Defaults: bias=None, stride=1, padding=0, dilation=1, groups=1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.conv3d.html
 func (input *Tensor) Conv3d(weight *Tensor, bias *Tensor, stride []int64, padding []int64, dilation []int64, groups *int64) *Tensor {
 	return chained(AtenConv3d(input, weight, bias, stride, padding, dilation, groups))
 }
 
 // Conv3dWith calls aten::conv3d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[3] stride=1, SymInt[3] padding=0, SymInt[3] dilation=1, SymInt groups=1) -> Tensor
+//
+// Defaults: bias=None, stride=1, padding=0, dilation=1, groups=1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.conv3d.html
 func (input *Tensor) Conv3dWith(weight *Tensor, options Conv3dOptions) *Tensor {
 	return chained(AtenConv3dWith(input, weight, options))
 }
 
 // Conv3dPadding calls aten::conv3d.padding(Tensor input, Tensor weight, Tensor? bias=None, SymInt[3] stride=1, str padding="valid", SymInt[3] dilation=1, SymInt groups=1) -> Tensor
+//
+// Defaults: bias=None, stride=1, padding="valid", dilation=1, groups=1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.conv3d.html
 func (input *Tensor) Conv3dPadding(weight *Tensor, bias *Tensor, stride []int64, padding *string, dilation []int64, groups *int64) *Tensor {
 	return chained(AtenConv3dPadding(input, weight, bias, stride, padding, dilation, groups))
 }
 
 // Conv3dPaddingWith calls aten::conv3d.padding(Tensor input, Tensor weight, Tensor? bias=None, SymInt[3] stride=1, str padding="valid", SymInt[3] dilation=1, SymInt groups=1) -> Tensor
+//
+// Defaults: bias=None, stride=1, padding="valid", dilation=1, groups=1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.conv3d.html
 func (input *Tensor) Conv3dPaddingWith(weight *Tensor, options Conv3dPaddingOptions) *Tensor {
 	return chained(AtenConv3dPaddingWith(input, weight, options))
 }
 
 // ConvDepthwise3d calls aten::conv_depthwise3d(Tensor self, Tensor weight, SymInt[3] kernel_size, Tensor? bias, SymInt[3] stride, SymInt[3] padding, SymInt[3] dilation) -> Tensor
+//
+// Has kernels for cuda.
 func (self *Tensor) ConvDepthwise3d(weight *Tensor, kernel_size []int64, bias *Tensor, stride []int64, padding []int64, dilation []int64) *Tensor {
 	return chained(AtenConvDepthwise3d(self, weight, kernel_size, bias, stride, padding, dilation))
 }
 
 // ConvTbc calls aten::conv_tbc(Tensor self, Tensor weight, Tensor bias, int pad=0) -> Tensor
+//
+// Defaults: pad=0. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.conv_tbc.html
 func (self *Tensor) ConvTbc(weight *Tensor, bias *Tensor, pad *int64) *Tensor {
 	return chained(AtenConvTbc(self, weight, bias, pad))
 }
 
 // ConvTranspose1d calls aten::conv_transpose1d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[1] stride=1, SymInt[1] padding=0, SymInt[1] output_padding=0, SymInt groups=1, SymInt[1] dilation=1) -> Tensor
+//
+// Defaults: bias=None, stride=1, padding=0, output_padding=0, groups=1, dilation=1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.conv_transpose1d.html
 func (input *Tensor) ConvTranspose1d(weight *Tensor, bias *Tensor, stride []int64, padding []int64, output_padding []int64, groups *int64, dilation []int64) *Tensor {
 	return chained(AtenConvTranspose1d(input, weight, bias, stride, padding, output_padding, groups, dilation))
 }
 
 // ConvTranspose1dWith calls aten::conv_transpose1d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[1] stride=1, SymInt[1] padding=0, SymInt[1] output_padding=0, SymInt groups=1, SymInt[1] dilation=1) -> Tensor
+//
+// Defaults: bias=None, stride=1, padding=0, output_padding=0, groups=1, dilation=1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.conv_transpose1d.html
 func (input *Tensor) ConvTranspose1dWith(weight *Tensor, options ConvTranspose1dOptions) *Tensor {
 	return chained(AtenConvTranspose1dWith(input, weight, options))
 }
 
 // ConvTranspose2dInput calls aten::conv_transpose2d.input(Tensor input, Tensor weight, Tensor? bias=None, SymInt[2] stride=1, SymInt[2] padding=0, SymInt[2] output_padding=0, SymInt groups=1, SymInt[2] dilation=1) -> Tensor
+//
+// Defaults: bias=None, stride=1, padding=0, output_padding=0, groups=1, dilation=1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.conv_transpose2d.html
 func (input *Tensor) ConvTranspose2dInput(weight *Tensor, bias *Tensor, stride []int64, padding []int64, output_padding []int64, groups *int64, dilation []int64) *Tensor {
 	return chained(AtenConvTranspose2dInput(input, weight, bias, stride, padding, output_padding, groups, dilation))
 }
 
 // ConvTranspose2dInputWith calls aten::conv_transpose2d.input(Tensor input, Tensor weight, Tensor? bias=None, SymInt[2] stride=1, SymInt[2] padding=0, SymInt[2] output_padding=0, SymInt groups=1, SymInt[2] dilation=1) -> Tensor
+//
+// Defaults: bias=None, stride=1, padding=0, output_padding=0, groups=1, dilation=1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.conv_transpose2d.html
 func (input *Tensor) ConvTranspose2dInputWith(weight *Tensor, options ConvTranspose2dInputOptions) *Tensor {
 	return chained(AtenConvTranspose2dInputWith(input, weight, options))
 }
 
 // ConvTranspose3dInput calls aten::conv_transpose3d.input(Tensor input, Tensor weight, Tensor? bias=None, SymInt[3] stride=1, SymInt[3] padding=0, SymInt[3] output_padding=0, SymInt groups=1, SymInt[3] dilation=1) -> Tensor
+//
+// Defaults: bias=None, stride=1, padding=0, output_padding=0, groups=1, dilation=1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.conv_transpose3d.html
 func (input *Tensor) ConvTranspose3dInput(weight *Tensor, bias *Tensor, stride []int64, padding []int64, output_padding []int64, groups *int64, dilation []int64) *Tensor {
 	return chained(AtenConvTranspose3dInput(input, weight, bias, stride, padding, output_padding, groups, dilation))
 }
 
 // ConvTranspose3dInputWith calls aten::conv_transpose3d.input(Tensor input, Tensor weight, Tensor? bias=None, SymInt[3] stride=1, SymInt[3] padding=0, SymInt[3] output_padding=0, SymInt groups=1, SymInt[3] dilation=1) -> Tensor
+//
+// Defaults: bias=None, stride=1, padding=0, output_padding=0, groups=1, dilation=1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.conv_transpose3d.html
 func (input *Tensor) ConvTranspose3dInputWith(weight *Tensor, options ConvTranspose3dInputOptions) *Tensor {
 	return chained(AtenConvTranspose3dInputWith(input, weight, options))
 }
 
 // Convolution calls aten::convolution(Tensor input, Tensor weight, Tensor? bias, SymInt[] stride, SymInt[] padding, SymInt[] dilation, bool transposed, SymInt[] output_padding, SymInt groups) -> Tensor
+//
+// Is made of other operators, and runs wherever they do.
 func (input *Tensor) Convolution(weight *Tensor, bias *Tensor, stride []int64, padding []int64, dilation []int64, transposed bool, output_padding []int64, groups int64) *Tensor {
 	return chained(AtenConvolution(input, weight, bias, stride, padding, dilation, transposed, output_padding, groups))
 }
 
 // ConvolutionOverrideable calls aten::convolution_overrideable(Tensor input, Tensor weight, Tensor? bias, SymInt[] stride, SymInt[] padding, SymInt[] dilation, bool transposed, SymInt[] output_padding, SymInt groups) -> Tensor
+//
+// Is made of other operators, and runs wherever they do.
 func (input *Tensor) ConvolutionOverrideable(weight *Tensor, bias *Tensor, stride []int64, padding []int64, dilation []int64, transposed bool, output_padding []int64, groups int64) *Tensor {
 	return chained(AtenConvolutionOverrideable(input, weight, bias, stride, padding, dilation, transposed, output_padding, groups))
 }
 
 // Copy calls aten::copy(Tensor self, Tensor src, bool non_blocking=False) -> Tensor
+//
+// Defaults: non_blocking=False. Is made of other operators, and runs wherever they do.
 func (self *Tensor) Copy(src *Tensor, non_blocking *bool) *Tensor {
 	return chained(AtenCopy(self, src, non_blocking))
 }
 
 // Copy_ calls aten::copy_(Tensor(a!) self, Tensor src, bool non_blocking=False) -> Tensor(a!)
+//
+// Defaults: non_blocking=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.copy_.html
 func (self *Tensor) Copy_(src *Tensor, non_blocking *bool) error {
 	return AtenCopy_(self, src, non_blocking)
 }
 
 // CopySparseToSparse calls aten::copy_sparse_to_sparse(Tensor self, Tensor src, bool non_blocking=False) -> Tensor
+//
+// Defaults: non_blocking=False. Has kernels for sparse tensors.
 func (self *Tensor) CopySparseToSparse(src *Tensor, non_blocking *bool) *Tensor {
 	return chained(AtenCopySparseToSparse(self, src, non_blocking))
 }
 
 // CopySparseToSparse_ calls aten::copy_sparse_to_sparse_(Tensor(a!) self, Tensor src, bool non_blocking=False) -> Tensor(a!)
+//
+// Defaults: non_blocking=False. Has kernels for sparse tensors.
 func (self *Tensor) CopySparseToSparse_(src *Tensor, non_blocking *bool) error {
 	return AtenCopySparseToSparse_(self, src, non_blocking)
 }
 
 // Copysign_Scalar calls aten::copysign_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.copysign_.html
 func (self *Tensor) Copysign_Scalar(other Scalar) error {
 	return AtenCopysign_Scalar(self, other)
 }
 
 // Copysign_Tensor calls aten::copysign_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.copysign_.html
 func (self *Tensor) Copysign_Tensor(other *Tensor) error {
 	return AtenCopysign_Tensor(self, other)
 }
 
 // CopysignScalar calls aten::copysign.Scalar(Tensor self, Scalar other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.copysign.html
 func (self *Tensor) CopysignScalar(other Scalar) *Tensor {
 	return chained(AtenCopysignScalar(self, other))
 }
 
 // CopysignTensor calls aten::copysign.Tensor(Tensor self, Tensor other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.copysign.html
 func (self *Tensor) CopysignTensor(other *Tensor) *Tensor {
 	return chained(AtenCopysignTensor(self, other))
 }
 
 // Corrcoef calls aten::corrcoef(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.corrcoef.html
 func (self *Tensor) Corrcoef() *Tensor {
 	return chained(AtenCorrcoef(self))
 }
 
 // Cos calls aten::cos(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.cos.html
 func (self *Tensor) Cos() *Tensor {
 	return chained(AtenCos(self))
 }
 
 // Cos_ calls aten::cos_(Tensor(a!) self) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cos_.html
 func (self *Tensor) Cos_() error {
 	return AtenCos_(self)
 }
 
 // Cosh calls aten::cosh(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.cosh.html
 func (self *Tensor) Cosh() *Tensor {
 	return chained(AtenCosh(self))
 }
 
 // Cosh_ calls aten::cosh_(Tensor(a!) self) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cosh_.html
 func (self *Tensor) Cosh_() error {
 	return AtenCosh_(self)
 }
 
 // CosineEmbeddingLoss calls aten::cosine_embedding_loss(Tensor input1, Tensor input2, Tensor target, float margin=0.0, int reduction=Mean) -> Tensor
+//
+// Defaults: margin=0.0, reduction=Mean. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.cosine_embedding_loss.html
 func (input1 *Tensor) CosineEmbeddingLoss(input2 *Tensor, target *Tensor, margin *float64, reduction *int64) *Tensor {
 	return chained(AtenCosineEmbeddingLoss(input1, input2, target, margin, reduction))
 }
 
 // CosineSimilarity calls aten::cosine_similarity(Tensor x1, Tensor x2, int dim=1, float eps=1e-08) -> Tensor
+//
+// Defaults: dim=1, eps=1e-08. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.cosine_similarity.html
 func (x1 *Tensor) CosineSimilarity(x2 *Tensor, dim *int64, eps *float64) *Tensor {
 	return chained(AtenCosineSimilarity(x1, x2, dim, eps))
 }
 
 // CountNonzero calls aten::count_nonzero(Tensor self, int? dim=None) -> Tensor
+//
+// Defaults: dim=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.count_nonzero.html
 func (self *Tensor) CountNonzero(dim *int64) *Tensor {
 	return chained(AtenCountNonzero(self, dim))
 }
 
 // CountNonzeroDimIntlist calls aten::count_nonzero.dim_IntList(Tensor self, int[] dim) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.count_nonzero.html
 func (self *Tensor) CountNonzeroDimIntlist(dim []int64) *Tensor {
 	return chained(AtenCountNonzeroDimIntlist(self, dim))
 }
 
 // Cov calls aten::cov(Tensor self, *, int correction=1, Tensor? fweights=None, Tensor? aweights=None) -> Tensor
+//
+// Defaults: correction=1, fweights=None, aweights=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.cov.html
 func (self *Tensor) Cov(correction *int64, fweights *Tensor, aweights *Tensor) *Tensor {
 	return chained(AtenCov(self, correction, fweights, aweights))
 }
 
 // CovWith calls aten::cov(Tensor self, *, int correction=1, Tensor? fweights=None, Tensor? aweights=None) -> Tensor
+//
+// Defaults: correction=1, fweights=None, aweights=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.cov.html
 func (self *Tensor) CovWith(options CovOptions) *Tensor {
 	return chained(AtenCovWith(self, options))
 }
 
 // Cross calls aten::cross(Tensor self, Tensor other, int? dim=None) -> Tensor
+//
+// Defaults: dim=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.cross.html
 func (self *Tensor) Cross(other *Tensor, dim *int64) *Tensor {
 	return chained(AtenCross(self, other, dim))
 }
 
 // CrossEntropy calls aten::cross_entropy_loss(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100, float label_smoothing=0.0) -> Tensor
+//
+// Defaults: weight=None, reduction=Mean, ignore_index=-100, label_smoothing=0.0. Is made of other operators, and runs wherever they do.
 func (self *Tensor) CrossEntropy(target *Tensor, weight *Tensor, reduction *int64, ignore_index *int64, label_smoothing *float64) *Tensor {
 	return chained(AtenCrossEntropyLoss(self, target, weight, reduction, ignore_index, label_smoothing))
 }
 
 // CrossEntropyWith calls aten::cross_entropy_loss(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100, float label_smoothing=0.0) -> Tensor
+//
+// Defaults: weight=None, reduction=Mean, ignore_index=-100, label_smoothing=0.0. Is made of other operators, and runs wherever they do.
 func (self *Tensor) CrossEntropyWith(target *Tensor, options CrossEntropyLossOptions) *Tensor {
 	return chained(AtenCrossEntropyLossWith(self, target, options))
 }
 
 // CrossEntropyLoss calls aten::cross_entropy_loss(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100, float label_smoothing=0.0) -> Tensor
+//
+// Defaults: weight=None, reduction=Mean, ignore_index=-100, label_smoothing=0.0. Is made of other operators, and runs wherever they do.
 func (self *Tensor) CrossEntropyLoss(target *Tensor, weight *Tensor, reduction *int64, ignore_index *int64, label_smoothing *float64) *Tensor {
 	return chained(AtenCrossEntropyLoss(self, target, weight, reduction, ignore_index, label_smoothing))
 }
 
 // CrossEntropyLossWith calls aten::cross_entropy_loss(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100, float label_smoothing=0.0) -> Tensor
+//
+// Defaults: weight=None, reduction=Mean, ignore_index=-100, label_smoothing=0.0. Is made of other operators, and runs wherever they do.
 func (self *Tensor) CrossEntropyLossWith(target *Tensor, options CrossEntropyLossOptions) *Tensor {
 	return chained(AtenCrossEntropyLossWith(self, target, options))
 }
 
 // CrowIndices calls aten::crow_indices(Tensor(a) self) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.crow_indices.html
 func (self *Tensor) CrowIndices() *Tensor {
 	return chained(AtenCrowIndices(self))
 }
 
 // CrowIndicesCopy calls aten::crow_indices_copy(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.crow_indices_copy.html
 func (self *Tensor) CrowIndicesCopy() *Tensor {
 	return chained(AtenCrowIndicesCopy(self))
 }
 
 // CtcLossIntlist calls aten::ctc_loss.IntList(Tensor log_probs, Tensor targets, int[] input_lengths, int[] target_lengths, int blank=0, int reduction=Mean, bool zero_infinity=False) -> Tensor
+//
+// Defaults: blank=0, reduction=Mean, zero_infinity=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.ctc_loss.html
 func (log_probs *Tensor) CtcLossIntlist(targets *Tensor, input_lengths []int64, target_lengths []int64, blank *int64, reduction *int64, zero_infinity *bool) *Tensor {
 	return chained(AtenCtcLossIntlist(log_probs, targets, input_lengths, target_lengths, blank, reduction, zero_infinity))
 }
 
 // CtcLossIntlistWith calls aten::ctc_loss.IntList(Tensor log_probs, Tensor targets, int[] input_lengths, int[] target_lengths, int blank=0, int reduction=Mean, bool zero_infinity=False) -> Tensor
+//
+// Defaults: blank=0, reduction=Mean, zero_infinity=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.ctc_loss.html
 func (log_probs *Tensor) CtcLossIntlistWith(targets *Tensor, input_lengths []int64, target_lengths []int64, options CtcLossIntlistOptions) *Tensor {
 	return chained(AtenCtcLossIntlistWith(log_probs, targets, input_lengths, target_lengths, options))
 }
 
 // CtcLossTensor calls aten::ctc_loss.Tensor(Tensor log_probs, Tensor targets, Tensor input_lengths, Tensor target_lengths, int blank=0, int reduction=Mean, bool zero_infinity=False) -> Tensor
+//
+// Defaults: blank=0, reduction=Mean, zero_infinity=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.ctc_loss.html
 func (log_probs *Tensor) CtcLossTensor(targets *Tensor, input_lengths *Tensor, target_lengths *Tensor, blank *int64, reduction *int64, zero_infinity *bool) *Tensor {
 	return chained(AtenCtcLossTensor(log_probs, targets, input_lengths, target_lengths, blank, reduction, zero_infinity))
 }
 
 // CtcLossTensorWith calls aten::ctc_loss.Tensor(Tensor log_probs, Tensor targets, Tensor input_lengths, Tensor target_lengths, int blank=0, int reduction=Mean, bool zero_infinity=False) -> Tensor
+//
+// Defaults: blank=0, reduction=Mean, zero_infinity=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.ctc_loss.html
 func (log_probs *Tensor) CtcLossTensorWith(targets *Tensor, input_lengths *Tensor, target_lengths *Tensor, options CtcLossTensorOptions) *Tensor {
 	return chained(AtenCtcLossTensorWith(log_probs, targets, input_lengths, target_lengths, options))
 }
 
 // CudnnAffineGridGenerator calls aten::cudnn_affine_grid_generator(Tensor theta, int N, int C, int H, int W) -> Tensor grid
+//
+// Has kernels for cuda.
 func (theta *Tensor) CudnnAffineGridGenerator(n int64, c int64, h int64, w int64) *Tensor {
 	return chained(AtenCudnnAffineGridGenerator(theta, n, c, h, w))
 }
 
 // CudnnBatchNorm calls aten::cudnn_batch_norm(Tensor input, Tensor weight, Tensor? bias, Tensor? running_mean, Tensor? running_var, bool training, float exponential_average_factor, float epsilon) -> (Tensor, Tensor, Tensor, Tensor)
+//
+// Has kernels for cuda.
 func (input *Tensor) CudnnBatchNorm(weight *Tensor, bias *Tensor, running_mean *Tensor, running_var *Tensor, training bool, exponential_average_factor float64, epsilon float64) (*Tensor, *Tensor, *Tensor, *Tensor, error) {
 	return AtenCudnnBatchNorm(input, weight, bias, running_mean, running_var, training, exponential_average_factor, epsilon)
 }
 
 // CudnnConvolution calls aten::cudnn_convolution(Tensor self, Tensor weight, SymInt[] padding, SymInt[] stride, SymInt[] dilation, SymInt groups, bool benchmark, bool deterministic, bool allow_tf32) -> Tensor
+//
+// Has kernels for cuda.
 func (self *Tensor) CudnnConvolution(weight *Tensor, padding []int64, stride []int64, dilation []int64, groups int64, benchmark bool, deterministic bool, allow_tf32 bool) *Tensor {
 	return chained(AtenCudnnConvolution(self, weight, padding, stride, dilation, groups, benchmark, deterministic, allow_tf32))
 }
 
 // CudnnConvolutionAddRelu calls aten::cudnn_convolution_add_relu(Tensor self, Tensor weight, Tensor z, Scalar? alpha, Tensor? bias, SymInt[] stride, SymInt[] padding, SymInt[] dilation, SymInt groups) -> Tensor
+//
+// Has kernels for cuda.
 func (self *Tensor) CudnnConvolutionAddRelu(weight *Tensor, z *Tensor, alpha Scalar, bias *Tensor, stride []int64, padding []int64, dilation []int64, groups int64) *Tensor {
 	return chained(AtenCudnnConvolutionAddRelu(self, weight, z, alpha, bias, stride, padding, dilation, groups))
 }
 
 // CudnnConvolutionRelu calls aten::cudnn_convolution_relu(Tensor self, Tensor weight, Tensor? bias, SymInt[] stride, SymInt[] padding, SymInt[] dilation, SymInt groups) -> Tensor
+//
+// Has kernels for cuda.
 func (self *Tensor) CudnnConvolutionRelu(weight *Tensor, bias *Tensor, stride []int64, padding []int64, dilation []int64, groups int64) *Tensor {
 	return chained(AtenCudnnConvolutionRelu(self, weight, bias, stride, padding, dilation, groups))
 }
 
 // CudnnConvolutionTranspose calls aten::cudnn_convolution_transpose(Tensor self, Tensor weight, SymInt[] padding, SymInt[] output_padding, SymInt[] stride, SymInt[] dilation, SymInt groups, bool benchmark, bool deterministic, bool allow_tf32) -> Tensor
+//
+// Has kernels for cuda.
 func (self *Tensor) CudnnConvolutionTranspose(weight *Tensor, padding []int64, output_padding []int64, stride []int64, dilation []int64, groups int64, benchmark bool, deterministic bool, allow_tf32 bool) *Tensor {
 	return chained(AtenCudnnConvolutionTranspose(self, weight, padding, output_padding, stride, dilation, groups, benchmark, deterministic, allow_tf32))
 }
 
 // CudnnGridSampler calls aten::cudnn_grid_sampler(Tensor self, Tensor grid) -> Tensor output
+//
+// Has kernels for cuda.
 func (self *Tensor) CudnnGridSampler(grid *Tensor) *Tensor {
 	return chained(AtenCudnnGridSampler(self, grid))
 }
 
 // CudnnIsAcceptable calls aten::cudnn_is_acceptable(Tensor self) -> bool
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) CudnnIsAcceptable() (bool, error) {
 	return AtenCudnnIsAcceptable(self)
 }
 
 // Cummax calls aten::cummax(Tensor self, int dim) -> (Tensor values, Tensor indices)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.cummax.html
 func (self *Tensor) Cummax(dim int64) (*Tensor, *Tensor, error) {
 	return AtenCummax(self, dim)
 }
 
 // Cummin calls aten::cummin(Tensor self, int dim) -> (Tensor values, Tensor indices)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.cummin.html
 func (self *Tensor) Cummin(dim int64) (*Tensor, *Tensor, error) {
 	return AtenCummin(self, dim)
 }
 
 // Cumprod calls aten::cumprod(Tensor self, int dim, *, ScalarType? dtype=None) -> Tensor
+//
+// Defaults: dtype=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.cumprod.html
 func (self *Tensor) Cumprod(dim int64, dtype *Dtype) *Tensor {
 	return chained(AtenCumprod(self, dim, dtype))
 }
 
 // Cumprod_ calls aten::cumprod_(Tensor(a!) self, int dim, *, ScalarType? dtype=None) -> Tensor(a!)
+//
+// Defaults: dtype=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cumprod_.html
 func (self *Tensor) Cumprod_(dim int64, dtype *Dtype) error {
 	return AtenCumprod_(self, dim, dtype)
 }
 
 // Cumsum calls aten::cumsum(Tensor self, int dim, *, ScalarType? dtype=None) -> Tensor
+//
+// Defaults: dtype=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.cumsum.html
 func (self *Tensor) Cumsum(dim int64, dtype *Dtype) *Tensor {
 	return chained(AtenCumsum(self, dim, dtype))
 }
 
 // Cumsum_ calls aten::cumsum_(Tensor(a!) self, int dim, *, ScalarType? dtype=None) -> Tensor(a!)
+//
+// Defaults: dtype=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cumsum_.html
 func (self *Tensor) Cumsum_(dim int64, dtype *Dtype) error {
 	return AtenCumsum_(self, dim, dtype)
 }
 
 // CumulativeTrapezoidDx calls aten::cumulative_trapezoid.dx(Tensor y, *, Scalar dx=1, int dim=-1) -> Tensor
+//
+// Defaults: dx=1, dim=-1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.cumulative_trapezoid.html
 func (y *Tensor) CumulativeTrapezoidDx(dx Scalar, dim *int64) *Tensor {
 	return chained(AtenCumulativeTrapezoidDx(y, dx, dim))
 }
 
 // CumulativeTrapezoidX calls aten::cumulative_trapezoid.x(Tensor y, Tensor x, *, int dim=-1) -> Tensor
+//
+// Defaults: dim=-1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.cumulative_trapezoid.html
 func (y *Tensor) CumulativeTrapezoidX(x *Tensor, dim *int64) *Tensor {
 	return chained(AtenCumulativeTrapezoidX(y, x, dim))
 }
 
 // Data calls aten::data(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) Data() *Tensor {
 	return chained(AtenData(self))
 }
 
 // Deg2rad calls aten::deg2rad(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.deg2rad.html
 func (self *Tensor) Deg2rad() *Tensor {
 	return chained(AtenDeg2rad(self))
 }
 
 // Deg2rad_ calls aten::deg2rad_(Tensor(a!) self) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.deg2rad_.html
 func (self *Tensor) Deg2rad_() error {
 	return AtenDeg2rad_(self)
 }
 
 // DenseDim calls aten::dense_dim(Tensor self) -> int
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.dense_dim.html
 func (self *Tensor) DenseDim() (int64, error) {
 	return AtenDenseDim(self)
 }
 
 // DequantizeSelf calls aten::dequantize.self(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.dequantize.html
 func (self *Tensor) DequantizeSelf() *Tensor {
 	return chained(AtenDequantizeSelf(self))
 }
 
 // Det calls aten::det(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.det.html
 func (self *Tensor) Det() *Tensor {
 	return chained(AtenDet(self))
 }
 
 // Detach calls aten::detach(Tensor(a) self) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.detach.html
 func (self *Tensor) Detach() *Tensor {
 	return chained(AtenDetach(self))
 }
 
 // Detach_ calls aten::detach_(Tensor(a!) self) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.detach_.html
 func (self *Tensor) Detach_() error {
 	return AtenDetach_(self)
 }
 
 // DetachCopy calls aten::detach_copy(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.detach_copy.html
 func (self *Tensor) DetachCopy() *Tensor {
 	return chained(AtenDetachCopy(self))
 }
 
 // Diag calls aten::diag(Tensor self, int diagonal=0) -> Tensor
+//
+// Defaults: diagonal=0. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.diag.html
 func (self *Tensor) Diag(diagonal *int64) *Tensor {
 	return chained(AtenDiag(self, diagonal))
 }
 
 // DiagEmbed calls aten::diag_embed(Tensor self, int offset=0, int dim1=-2, int dim2=-1) -> Tensor
+//
+// Defaults: offset=0, dim1=-2, dim2=-1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.diag_embed.html
 func (self *Tensor) DiagEmbed(offset *int64, dim1 *int64, dim2 *int64) *Tensor {
 	return chained(AtenDiagEmbed(self, offset, dim1, dim2))
 }
 
 // DiagEmbedWith calls aten::diag_embed(Tensor self, int offset=0, int dim1=-2, int dim2=-1) -> Tensor
+//
+// Defaults: offset=0, dim1=-2, dim2=-1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.diag_embed.html
 func (self *Tensor) DiagEmbedWith(options DiagEmbedOptions) *Tensor {
 	return chained(AtenDiagEmbedWith(self, options))
 }
 
 // Diagflat calls aten::diagflat(Tensor self, int offset=0) -> Tensor
+//
+// Defaults: offset=0. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.diagflat.html
 func (self *Tensor) Diagflat(offset *int64) *Tensor {
 	return chained(AtenDiagflat(self, offset))
 }
 
 // Diagonal calls aten::diagonal(Tensor(a) self, int offset=0, int dim1=0, int dim2=1) -> Tensor(a)
+//
+// Defaults: offset=0, dim1=0, dim2=1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.diagonal.html
 func (self *Tensor) Diagonal(offset *int64, dim1 *int64, dim2 *int64) *Tensor {
 	return chained(AtenDiagonal(self, offset, dim1, dim2))
 }
 
 // DiagonalWith calls aten::diagonal(Tensor(a) self, int offset=0, int dim1=0, int dim2=1) -> Tensor(a)
+//
+// Defaults: offset=0, dim1=0, dim2=1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.diagonal.html
 func (self *Tensor) DiagonalWith(options DiagonalOptions) *Tensor {
 	return chained(AtenDiagonalWith(self, options))
 }
 
 // DiagonalCopy calls aten::diagonal_copy(Tensor self, int offset=0, int dim1=0, int dim2=1) -> Tensor
+//
+// Defaults: offset=0, dim1=0, dim2=1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.diagonal_copy.html
 func (self *Tensor) DiagonalCopy(offset *int64, dim1 *int64, dim2 *int64) *Tensor {
 	return chained(AtenDiagonalCopy(self, offset, dim1, dim2))
 }
 
 // DiagonalCopyWith calls aten::diagonal_copy(Tensor self, int offset=0, int dim1=0, int dim2=1) -> Tensor
+//
+// Defaults: offset=0, dim1=0, dim2=1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.diagonal_copy.html
 func (self *Tensor) DiagonalCopyWith(options DiagonalCopyOptions) *Tensor {
 	return chained(AtenDiagonalCopyWith(self, options))
 }
 
 // DiagonalScatter calls aten::diagonal_scatter(Tensor self, Tensor src, int offset=0, int dim1=0, int dim2=1) -> Tensor
+//
+// Defaults: offset=0, dim1=0, dim2=1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.diagonal_scatter.html
 func (self *Tensor) DiagonalScatter(src *Tensor, offset *int64, dim1 *int64, dim2 *int64) *Tensor {
 	return chained(AtenDiagonalScatter(self, src, offset, dim1, dim2))
 }
 
 // DiagonalScatterWith calls aten::diagonal_scatter(Tensor self, Tensor src, int offset=0, int dim1=0, int dim2=1) -> Tensor
+//
+// Defaults: offset=0, dim1=0, dim2=1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.diagonal_scatter.html
 func (self *Tensor) DiagonalScatterWith(src *Tensor, options DiagonalScatterOptions) *Tensor {
 	return chained(AtenDiagonalScatterWith(self, src, options))
 }
 
 // Diff calls aten::diff(Tensor self, int n=1, int dim=-1, Tensor? prepend=None, Tensor? append=None) -> Tensor
+//
+// Defaults: n=1, dim=-1, prepend=None, append=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.diff.html
 func (self *Tensor) Diff(n *int64, dim *int64, prepend *Tensor, append *Tensor) *Tensor {
 	return chained(AtenDiff(self, n, dim, prepend, append))
 }
 
 // DiffWith calls aten::diff(Tensor self, int n=1, int dim=-1, Tensor? prepend=None, Tensor? append=None) -> Tensor
+//
+// Defaults: n=1, dim=-1, prepend=None, append=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.diff.html
 func (self *Tensor) DiffWith(options DiffOptions) *Tensor {
 	return chained(AtenDiffWith(self, options))
 }
 
 // Digamma calls aten::digamma(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.digamma.html
 func (self *Tensor) Digamma() *Tensor {
 	return chained(AtenDigamma(self))
 }
 
 // Digamma_ calls aten::digamma_(Tensor(a!) self) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.digamma_.html
 func (self *Tensor) Digamma_() error {
 	return AtenDigamma_(self)
 }
 
 // Dim calls aten::dim(Tensor self) -> int
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.dim.html
 func (self *Tensor) Dim() (int64, error) {
 	return AtenDim(self)
 }
 
 // Dist calls aten::dist(Tensor self, Tensor other, Scalar p=2) -> Tensor
+//
+// Defaults: p=2. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.dist.html
 func (self *Tensor) Dist(other *Tensor, p Scalar) *Tensor {
 	return chained(AtenDist(self, other, p))
 }
 
 // Div_Scalar calls aten::div_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.div_.html
 func (self *Tensor) Div_Scalar(other Scalar) error {
 	return AtenDiv_Scalar(self, other)
 }
 
 // Div_ScalarMode calls aten::div_.Scalar_mode(Tensor(a!) self, Scalar other, *, str? rounding_mode) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.div_.html
 func (self *Tensor) Div_ScalarMode(other Scalar, rounding_mode *string) error {
 	return AtenDiv_ScalarMode(self, other, rounding_mode)
 }
 
 // Div_ calls aten::div_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.div_.html
 func (self *Tensor) Div_(other *Tensor) error {
 	return AtenDiv_Tensor(self, other)
 }
 
 // Div_Tensor calls aten::div_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.div_.html
 func (self *Tensor) Div_Tensor(other *Tensor) error {
 	return AtenDiv_Tensor(self, other)
 }
 
 // Div_TensorMode calls aten::div_.Tensor_mode(Tensor(a!) self, Tensor other, *, str? rounding_mode) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.div_.html
 func (self *Tensor) Div_TensorMode(other *Tensor, rounding_mode *string) error {
 	return AtenDiv_TensorMode(self, other, rounding_mode)
 }
 
 // DivScalar calls aten::div.Scalar(Tensor self, Scalar other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.div.html
 func (self *Tensor) DivScalar(other Scalar) *Tensor {
 	return chained(AtenDivScalar(self, other))
 }
 
 // DivScalarMode calls aten::div.Scalar_mode(Tensor self, Scalar other, *, str? rounding_mode) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.div.html
 func (self *Tensor) DivScalarMode(other Scalar, rounding_mode *string) *Tensor {
 	return chained(AtenDivScalarMode(self, other, rounding_mode))
 }
 
 // Div calls aten::div.Tensor(Tensor self, Tensor other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.div.html
 func (self *Tensor) Div(other *Tensor) *Tensor {
 	return chained(AtenDivTensor(self, other))
 }
 
 // DivTensor calls aten::div.Tensor(Tensor self, Tensor other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.div.html
 func (self *Tensor) DivTensor(other *Tensor) *Tensor {
 	return chained(AtenDivTensor(self, other))
 }
 
 // DivTensorMode calls aten::div.Tensor_mode(Tensor self, Tensor other, *, str? rounding_mode) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.div.html
 func (self *Tensor) DivTensorMode(other *Tensor, rounding_mode *string) *Tensor {
 	return chained(AtenDivTensorMode(self, other, rounding_mode))
 }
 
 // Divide_Scalar calls aten::divide_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.divide_.html
 func (self *Tensor) Divide_Scalar(other Scalar) error {
 	return AtenDivide_Scalar(self, other)
 }
 
 // Divide_ScalarMode calls aten::divide_.Scalar_mode(Tensor(a!) self, Scalar other, *, str? rounding_mode) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.divide_.html
 func (self *Tensor) Divide_ScalarMode(other Scalar, rounding_mode *string) error {
 	return AtenDivide_ScalarMode(self, other, rounding_mode)
 }
 
 // Divide_Tensor calls aten::divide_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.divide_.html
 func (self *Tensor) Divide_Tensor(other *Tensor) error {
 	return AtenDivide_Tensor(self, other)
 }
 
 // Divide_TensorMode calls aten::divide_.Tensor_mode(Tensor(a!) self, Tensor other, *, str? rounding_mode) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.divide_.html
 func (self *Tensor) Divide_TensorMode(other *Tensor, rounding_mode *string) error {
 	return AtenDivide_TensorMode(self, other, rounding_mode)
 }
 
 // DivideScalar calls aten::divide.Scalar(Tensor self, Scalar other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.divide.html
 func (self *Tensor) DivideScalar(other Scalar) *Tensor {
 	return chained(AtenDivideScalar(self, other))
 }
 
 // DivideScalarMode calls aten::divide.Scalar_mode(Tensor self, Scalar other, *, str? rounding_mode) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.divide.html
 func (self *Tensor) DivideScalarMode(other Scalar, rounding_mode *string) *Tensor {
 	return chained(AtenDivideScalarMode(self, other, rounding_mode))
 }
 
 // DivideTensor calls aten::divide.Tensor(Tensor self, Tensor other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.divide.html
 func (self *Tensor) DivideTensor(other *Tensor) *Tensor {
 	return chained(AtenDivideTensor(self, other))
 }
 
 // DivideTensorMode calls aten::divide.Tensor_mode(Tensor self, Tensor other, *, str? rounding_mode) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.divide.html
 func (self *Tensor) DivideTensorMode(other *Tensor, rounding_mode *string) *Tensor {
 	return chained(AtenDivideTensorMode(self, other, rounding_mode))
 }
 
 // Dot calls aten::dot(Tensor self, Tensor tensor) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.dot.html
 func (self *Tensor) Dot(tensor *Tensor) *Tensor {
 	return chained(AtenDot(self, tensor))
 }
 
 // Dropout calls aten::dropout(Tensor input, float p, bool train) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.dropout.html
 func (input *Tensor) Dropout(p float64, train bool) *Tensor {
 	return chained(AtenDropout(input, p, train))
 }
 
 // Dropout_ calls aten::dropout_(Tensor(a!) self, float p, bool train) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) Dropout_(p float64, train bool) error {
 	return AtenDropout_(self, p, train)
 }
 
 // DsplitArray calls aten::dsplit.array(Tensor(a -> *) self, int[] indices) -> Tensor(a)[]
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.dsplit.html
 func (self *Tensor) DsplitArray(indices []int64) ([]*Tensor, error) {
 	return AtenDsplitArray(self, indices)
 }
 
 // DsplitInt calls aten::dsplit.int(Tensor(a -> *) self, int sections) -> Tensor(a)[]
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.dsplit.html
 func (self *Tensor) DsplitInt(sections int64) ([]*Tensor, error) {
 	return AtenDsplitInt(self, sections)
 }
 
 // Elu calls aten::elu(Tensor self, Scalar alpha=1, Scalar scale=1, Scalar input_scale=1) -> Tensor
+//
+// Defaults: alpha=1, scale=1, input_scale=1. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.elu.html
 func (self *Tensor) Elu(alpha Scalar, scale Scalar, input_scale Scalar) *Tensor {
 	return chained(AtenElu(self, alpha, scale, input_scale))
 }
 
 // EluWith calls aten::elu(Tensor self, Scalar alpha=1, Scalar scale=1, Scalar input_scale=1) -> Tensor
+//
+// Defaults: alpha=1, scale=1, input_scale=1. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.elu.html
 func (self *Tensor) EluWith(options EluOptions) *Tensor {
 	return chained(AtenEluWith(self, options))
 }
 
 // Elu_ calls aten::elu_(Tensor(a!) self, Scalar alpha=1, Scalar scale=1, Scalar input_scale=1) -> Tensor(a!)
+//
+// Defaults: alpha=1, scale=1, input_scale=1. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.elu_.html
 func (self *Tensor) Elu_(alpha Scalar, scale Scalar, input_scale Scalar) error {
 	return AtenElu_(self, alpha, scale, input_scale)
 }
 
 // Elu_With calls aten::elu_(Tensor(a!) self, Scalar alpha=1, Scalar scale=1, Scalar input_scale=1) -> Tensor(a!)
+//
+// Defaults: alpha=1, scale=1, input_scale=1. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.elu_.html
 func (self *Tensor) Elu_With(options Elu_Options) error {
 	return AtenElu_With(self, options)
 }
 
 // Embedding calls aten::embedding(Tensor weight, Tensor indices, SymInt padding_idx=-1, bool scale_grad_by_freq=False, bool sparse=False) -> Tensor
+//
+// Defaults: padding_idx=-1, scale_grad_by_freq=False, sparse=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.embedding.html
 func (weight *Tensor) Embedding(indices *Tensor, padding_idx *int64, scale_grad_by_freq *bool, sparse *bool) *Tensor {
 	return chained(AtenEmbedding(weight, indices, padding_idx, scale_grad_by_freq, sparse))
 }
 
 // EmbeddingWith calls aten::embedding(Tensor weight, Tensor indices, SymInt padding_idx=-1, bool scale_grad_by_freq=False, bool sparse=False) -> Tensor
+//
+// Defaults: padding_idx=-1, scale_grad_by_freq=False, sparse=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.embedding.html
 func (weight *Tensor) EmbeddingWith(indices *Tensor, options EmbeddingOptions) *Tensor {
 	return chained(AtenEmbeddingWith(weight, indices, options))
 }
 
 // EmbeddingBag calls aten::embedding_bag(Tensor weight, Tensor indices, Tensor offsets, bool scale_grad_by_freq=False, int mode=0, bool sparse=False, Tensor? per_sample_weights=None, bool include_last_offset=False) -> (Tensor, Tensor, Tensor, Tensor)
+//
+// Defaults: scale_grad_by_freq=False, mode=0, sparse=False, per_sample_weights=None, include_last_offset=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.embedding_bag.html
 func (weight *Tensor) EmbeddingBag(indices *Tensor, offsets *Tensor, scale_grad_by_freq *bool, mode *int64, sparse *bool, per_sample_weights *Tensor, include_last_offset *bool) (*Tensor, *Tensor, *Tensor, *Tensor, error) {
 	return AtenEmbeddingBag(weight, indices, offsets, scale_grad_by_freq, mode, sparse, per_sample_weights, include_last_offset)
 }
 
 // EmbeddingBagWith calls aten::embedding_bag(Tensor weight, Tensor indices, Tensor offsets, bool scale_grad_by_freq=False, int mode=0, bool sparse=False, Tensor? per_sample_weights=None, bool include_last_offset=False) -> (Tensor, Tensor, Tensor, Tensor)
+//
+// Defaults: scale_grad_by_freq=False, mode=0, sparse=False, per_sample_weights=None, include_last_offset=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.embedding_bag.html
 func (weight *Tensor) EmbeddingBagWith(indices *Tensor, offsets *Tensor, options EmbeddingBagOptions) (*Tensor, *Tensor, *Tensor, *Tensor, error) {
 	return AtenEmbeddingBagWith(weight, indices, offsets, options)
 }
 
 // EmbeddingBagPaddingIdx calls aten::embedding_bag.padding_idx(Tensor weight, Tensor indices, Tensor offsets, bool scale_grad_by_freq, int mode, bool sparse, Tensor? per_sample_weights, bool include_last_offset, int? padding_idx) -> (Tensor, Tensor, Tensor, Tensor)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.embedding_bag.html
 func (weight *Tensor) EmbeddingBagPaddingIdx(indices *Tensor, offsets *Tensor, scale_grad_by_freq bool, mode int64, sparse bool, per_sample_weights *Tensor, include_last_offset bool, padding_idx *int64) (*Tensor, *Tensor, *Tensor, *Tensor, error) {
 	return AtenEmbeddingBagPaddingIdx(weight, indices, offsets, scale_grad_by_freq, mode, sparse, per_sample_weights, include_last_offset, padding_idx)
 }
 
 // EmbeddingRenorm calls aten::embedding_renorm(Tensor self, Tensor indices, float max_norm, float norm_type) -> Tensor
+//
+// Has kernels for cpu, cuda, the simulated npu.
 func (self *Tensor) EmbeddingRenorm(indices *Tensor, max_norm float64, norm_type float64) *Tensor {
 	return chained(AtenEmbeddingRenorm(self, indices, max_norm, norm_type))
 }
 
 // EmbeddingRenorm_ calls aten::embedding_renorm_(Tensor(a!) self, Tensor indices, float max_norm, float norm_type) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, the simulated npu.
 func (self *Tensor) EmbeddingRenorm_(indices *Tensor, max_norm float64, norm_type float64) error {
 	return AtenEmbeddingRenorm_(self, indices, max_norm, norm_type)
 }
 
 // EmptyLike calls aten::empty_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=None, memory_format=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.empty_like.html
 func (self *Tensor) EmptyLike(dtype *Dtype, layout *Layout, device *Device, pin_memory *bool, memory_format *MemoryFormat) *Tensor {
 	return chained(AtenEmptyLike(self, dtype, layout, device, pin_memory, memory_format))
 }
 
 // EmptyLikeWith calls aten::empty_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=None, memory_format=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.empty_like.html
 func (self *Tensor) EmptyLikeWith(options EmptyLikeOptions) *Tensor {
 	return chained(AtenEmptyLikeWith(self, options))
 }
 
 // Eq_Scalar calls aten::eq_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.eq_.html
 func (self *Tensor) Eq_Scalar(other Scalar) error {
 	return AtenEq_Scalar(self, other)
 }
 
 // Eq_Tensor calls aten::eq_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.eq_.html
 func (self *Tensor) Eq_Tensor(other *Tensor) error {
 	return AtenEq_Tensor(self, other)
 }
 
 // EqScalar calls aten::eq.Scalar(Tensor self, Scalar other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.eq.html
 func (self *Tensor) EqScalar(other Scalar) *Tensor {
 	return chained(AtenEqScalar(self, other))
 }
 
 // Eq calls aten::eq.Tensor(Tensor self, Tensor other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.eq.html
 func (self *Tensor) Eq(other *Tensor) *Tensor {
 	return chained(AtenEqTensor(self, other))
 }
 
 // EqTensor calls aten::eq.Tensor(Tensor self, Tensor other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.eq.html
 func (self *Tensor) EqTensor(other *Tensor) *Tensor {
 	return chained(AtenEqTensor(self, other))
 }
 
 // Equal calls aten::equal(Tensor self, Tensor other) -> bool
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.equal.html
 func (self *Tensor) Equal(other *Tensor) (bool, error) {
 	return AtenEqual(self, other)
 }
 
 // Erf calls aten::erf(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.erf.html
 func (self *Tensor) Erf() *Tensor {
 	return chained(AtenErf(self))
 }
 
 // Erf_ calls aten::erf_(Tensor(a!) self) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.erf_.html
 func (self *Tensor) Erf_() error {
 	return AtenErf_(self)
 }
 
 // Erfc calls aten::erfc(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.erfc.html
 func (self *Tensor) Erfc() *Tensor {
 	return chained(AtenErfc(self))
 }
 
 // Erfc_ calls aten::erfc_(Tensor(a!) self) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.erfc_.html
 func (self *Tensor) Erfc_() error {
 	return AtenErfc_(self)
 }
 
 // Erfinv calls aten::erfinv(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.erfinv.html
 func (self *Tensor) Erfinv() *Tensor {
 	return chained(AtenErfinv(self))
 }
 
 // Erfinv_ calls aten::erfinv_(Tensor(a!) self) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.erfinv_.html
 func (self *Tensor) Erfinv_() error {
 	return AtenErfinv_(self)
 }
 
 // Exp calls aten::exp(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.exp.html
 func (self *Tensor) Exp() *Tensor {
 	return chained(AtenExp(self))
 }
 
 // Exp2 calls aten::exp2(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.exp2.html
 func (self *Tensor) Exp2() *Tensor {
 	return chained(AtenExp2(self))
 }
 
 // Exp2_ calls aten::exp2_(Tensor(a!) self) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.exp2_.html
 func (self *Tensor) Exp2_() error {
 	return AtenExp2_(self)
 }
 
 // Exp_ calls aten::exp_(Tensor(a!) self) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.exp_.html
 func (self *Tensor) Exp_() error {
 	return AtenExp_(self)
 }
 
 // Expand calls aten::expand(Tensor(a) self, SymInt[] size, *, bool implicit=False) -> Tensor(a)
+//
+// Defaults: implicit=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.expand.html
 func (self *Tensor) Expand(size []int64, implicit *bool) *Tensor {
 	return chained(AtenExpand(self, size, implicit))
 }
 
 // ExpandAs calls aten::expand_as(Tensor(a) self, Tensor other) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.expand_as.html
 func (self *Tensor) ExpandAs(other *Tensor) *Tensor {
 	return chained(AtenExpandAs(self, other))
 }
 
 // ExpandCopy calls aten::expand_copy(Tensor self, SymInt[] size, *, bool implicit=False) -> Tensor
+//
+// Defaults: implicit=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.expand_copy.html
 func (self *Tensor) ExpandCopy(size []int64, implicit *bool) *Tensor {
 	return chained(AtenExpandCopy(self, size, implicit))
 }
 
 // Expm1 calls aten::expm1(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.expm1.html
 func (self *Tensor) Expm1() *Tensor {
 	return chained(AtenExpm1(self))
 }
 
 // Expm1_ calls aten::expm1_(Tensor(a!) self) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.expm1_.html
 func (self *Tensor) Expm1_() error {
 	return AtenExpm1_(self)
 }
 
 // Exponential calls aten::exponential(Tensor self, float lambd=1, *, Generator? generator=None) -> Tensor
+//
+// Defaults: lambd=1, generator=None. Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) Exponential(lambd *float64, generator *Generator) *Tensor {
 	return chained(AtenExponential(self, lambd, generator))
 }
 
 // Exponential_ calls aten::exponential_(Tensor(a!) self, float lambd=1, *, Generator? generator=None) -> Tensor(a!)
+//
+// Defaults: lambd=1, generator=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.exponential_.html
 func (self *Tensor) Exponential_(lambd *float64, generator *Generator) error {
 	return AtenExponential_(self, lambd, generator)
 }
 
 // FakeQuantizePerChannelAffine calls aten::fake_quantize_per_channel_affine(Tensor self, Tensor scale, Tensor zero_point, int axis, int quant_min, int quant_max) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.fake_quantize_per_channel_affine.html
 func (self *Tensor) FakeQuantizePerChannelAffine(scale *Tensor, zero_point *Tensor, axis int64, quant_min int64, quant_max int64) *Tensor {
 	return chained(AtenFakeQuantizePerChannelAffine(self, scale, zero_point, axis, quant_min, quant_max))
 }
 
 // FakeQuantizePerChannelAffineCachemask calls aten::fake_quantize_per_channel_affine_cachemask(Tensor self, Tensor scale, Tensor zero_point, int axis, int quant_min, int quant_max) -> (Tensor output, Tensor mask)
+//
+// Has kernels for cpu, cuda, the simulated npu.
 func (self *Tensor) FakeQuantizePerChannelAffineCachemask(scale *Tensor, zero_point *Tensor, axis int64, quant_min int64, quant_max int64) (*Tensor, *Tensor, error) {
 	return AtenFakeQuantizePerChannelAffineCachemask(self, scale, zero_point, axis, quant_min, quant_max)
 }
 
 // FakeQuantizePerTensorAffine calls aten::fake_quantize_per_tensor_affine(Tensor self, float scale, int zero_point, int quant_min, int quant_max) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.fake_quantize_per_tensor_affine.html
 func (self *Tensor) FakeQuantizePerTensorAffine(scale float64, zero_point int64, quant_min int64, quant_max int64) *Tensor {
 	return chained(AtenFakeQuantizePerTensorAffine(self, scale, zero_point, quant_min, quant_max))
 }
 
 // FakeQuantizePerTensorAffineCachemask calls aten::fake_quantize_per_tensor_affine_cachemask(Tensor self, float scale, int zero_point, int quant_min, int quant_max) -> (Tensor output, Tensor mask)
+//
+// Has kernels for cpu, cuda, the simulated npu.
 func (self *Tensor) FakeQuantizePerTensorAffineCachemask(scale float64, zero_point int64, quant_min int64, quant_max int64) (*Tensor, *Tensor, error) {
 	return AtenFakeQuantizePerTensorAffineCachemask(self, scale, zero_point, quant_min, quant_max)
 }
 
 // FakeQuantizePerTensorAffineTensorQparams calls aten::fake_quantize_per_tensor_affine.tensor_qparams(Tensor self, Tensor scale, Tensor zero_point, int quant_min, int quant_max) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.fake_quantize_per_tensor_affine.html
 func (self *Tensor) FakeQuantizePerTensorAffineTensorQparams(scale *Tensor, zero_point *Tensor, quant_min int64, quant_max int64) *Tensor {
 	return chained(AtenFakeQuantizePerTensorAffineTensorQparams(self, scale, zero_point, quant_min, quant_max))
 }
 
 // FbgemmLinearFp16Weight calls aten::fbgemm_linear_fp16_weight(Tensor input, Tensor packed_weight, Tensor bias) -> Tensor
+//
+// Is made of other operators, and runs wherever they do.
 func (input *Tensor) FbgemmLinearFp16Weight(packed_weight *Tensor, bias *Tensor) *Tensor {
 	return chained(AtenFbgemmLinearFp16Weight(input, packed_weight, bias))
 }
 
 // FbgemmLinearFp16WeightFp32Activation calls aten::fbgemm_linear_fp16_weight_fp32_activation(Tensor input, Tensor packed_weight, Tensor? bias) -> Tensor
+//
+// Is made of other operators, and runs wherever they do.
 func (input *Tensor) FbgemmLinearFp16WeightFp32Activation(packed_weight *Tensor, bias *Tensor) *Tensor {
 	return chained(AtenFbgemmLinearFp16WeightFp32Activation(input, packed_weight, bias))
 }
 
 // FbgemmLinearFp16WeightFp32ActivationOut calls aten::fbgemm_linear_fp16_weight_fp32_activation.out(Tensor input, Tensor packed_weight, Tensor? bias, Tensor(a!) output) -> Tensor
+//
+// Is made of other operators, and runs wherever they do.
 func (input *Tensor) FbgemmLinearFp16WeightFp32ActivationOut(packed_weight *Tensor, bias *Tensor, output *Tensor) *Tensor {
 	return chained(AtenFbgemmLinearFp16WeightFp32ActivationOut(input, packed_weight, bias, output))
 }
 
 // FbgemmLinearFp16WeightOut calls aten::fbgemm_linear_fp16_weight.out(Tensor input, Tensor packed_weight, Tensor bias, Tensor(a!) output) -> Tensor
+//
+// Is made of other operators, and runs wherever they do.
 func (input *Tensor) FbgemmLinearFp16WeightOut(packed_weight *Tensor, bias *Tensor, output *Tensor) *Tensor {
 	return chained(AtenFbgemmLinearFp16WeightOut(input, packed_weight, bias, output))
 }
 
 // FbgemmLinearInt8Weight calls aten::fbgemm_linear_int8_weight(Tensor input, Tensor weight, Tensor packed, Tensor col_offsets, Scalar weight_scale, Scalar weight_zero_point, Tensor bias) -> Tensor
+//
+// Is made of other operators, and runs wherever they do.
 func (input *Tensor) FbgemmLinearInt8Weight(weight *Tensor, packed *Tensor, col_offsets *Tensor, weight_scale Scalar, weight_zero_point Scalar, bias *Tensor) *Tensor {
 	return chained(AtenFbgemmLinearInt8Weight(input, weight, packed, col_offsets, weight_scale, weight_zero_point, bias))
 }
 
 // FbgemmLinearInt8WeightFp32Activation calls aten::fbgemm_linear_int8_weight_fp32_activation(Tensor input, Tensor weight, Tensor packed, Tensor col_offsets, Scalar weight_scale, Scalar weight_zero_point, Tensor bias) -> Tensor
+//
+// Is made of other operators, and runs wherever they do.
 func (input *Tensor) FbgemmLinearInt8WeightFp32Activation(weight *Tensor, packed *Tensor, col_offsets *Tensor, weight_scale Scalar, weight_zero_point Scalar, bias *Tensor) *Tensor {
 	return chained(AtenFbgemmLinearInt8WeightFp32Activation(input, weight, packed, col_offsets, weight_scale, weight_zero_point, bias))
 }
 
 // FbgemmLinearQuantizeWeight calls aten::fbgemm_linear_quantize_weight(Tensor input) -> (Tensor, Tensor, float, int)
+//
+// Is made of other operators, and runs wherever they do.
 func (input *Tensor) FbgemmLinearQuantizeWeight() (*Tensor, *Tensor, float64, int64, error) {
 	return AtenFbgemmLinearQuantizeWeight(input)
 }
 
 // FbgemmPackGemmMatrixFp16 calls aten::fbgemm_pack_gemm_matrix_fp16(Tensor input) -> Tensor
+//
+// Is made of other operators, and runs wherever they do.
 func (input *Tensor) FbgemmPackGemmMatrixFp16() *Tensor {
 	return chained(AtenFbgemmPackGemmMatrixFp16(input))
 }
 
 // FbgemmPackQuantizedMatrix calls aten::fbgemm_pack_quantized_matrix(Tensor input) -> Tensor
+//
+// Is made of other operators, and runs wherever they do.
 func (input *Tensor) FbgemmPackQuantizedMatrix() *Tensor {
 	return chained(AtenFbgemmPackQuantizedMatrix(input))
 }
 
 // FbgemmPackQuantizedMatrixKn calls aten::fbgemm_pack_quantized_matrix.KN(Tensor input, int K, int N) -> Tensor
+//
+// Is made of other operators, and runs wherever they do.
 func (input *Tensor) FbgemmPackQuantizedMatrixKn(k int64, n int64) *Tensor {
 	return chained(AtenFbgemmPackQuantizedMatrixKn(input, k, n))
 }
 
 // FeatureAlphaDropout calls aten::feature_alpha_dropout(Tensor input, float p, bool train) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.feature_alpha_dropout.html
 func (input *Tensor) FeatureAlphaDropout(p float64, train bool) *Tensor {
 	return chained(AtenFeatureAlphaDropout(input, p, train))
 }
 
 // FeatureAlphaDropout_ calls aten::feature_alpha_dropout_(Tensor(a!) self, float p, bool train) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) FeatureAlphaDropout_(p float64, train bool) error {
 	return AtenFeatureAlphaDropout_(self, p, train)
 }
 
 // FeatureDropout calls aten::feature_dropout(Tensor input, float p, bool train) -> Tensor
+//
+// Is made of other operators, and runs wherever they do.
 func (input *Tensor) FeatureDropout(p float64, train bool) *Tensor {
 	return chained(AtenFeatureDropout(input, p, train))
 }
 
 // FeatureDropout_ calls aten::feature_dropout_(Tensor(a!) self, float p, bool train) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) FeatureDropout_(p float64, train bool) error {
 	return AtenFeatureDropout_(self, p, train)
 }
 
 // FftFft calls aten::fft_fft(Tensor self, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor
+//
+// Defaults: n=None, dim=-1, norm=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.fft.fft.html
 func (self *Tensor) FftFft(n *int64, dim *int64, norm *string) *Tensor {
 	return chained(AtenFftFft(self, n, dim, norm))
 }
 
 // FftFftWith calls aten::fft_fft(Tensor self, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor
+//
+// Defaults: n=None, dim=-1, norm=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.fft.fft.html
 func (self *Tensor) FftFftWith(options FftFftOptions) *Tensor {
 	return chained(AtenFftFftWith(self, options))
 }
 
 // FftFft2 calls aten::fft_fft2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None) -> Tensor
+//
+// Defaults: s=None, dim=[-2,-1], norm=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.fft.fft2.html
 func (self *Tensor) FftFft2(s []int64, dim []int64, norm *string) *Tensor {
 	return chained(AtenFftFft2(self, s, dim, norm))
 }
 
 // FftFft2With calls aten::fft_fft2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None) -> Tensor
+//
+// Defaults: s=None, dim=[-2,-1], norm=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.fft.fft2.html
 func (self *Tensor) FftFft2With(options FftFft2Options) *Tensor {
 	return chained(AtenFftFft2With(self, options))
 }
 
 // FftFftn calls aten::fft_fftn(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None) -> Tensor
+//
+// Defaults: s=None, dim=None, norm=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.fft.fftn.html
 func (self *Tensor) FftFftn(s []int64, dim []int64, norm *string) *Tensor {
 	return chained(AtenFftFftn(self, s, dim, norm))
 }
 
 // FftFftnWith calls aten::fft_fftn(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None) -> Tensor
+//
+// Defaults: s=None, dim=None, norm=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.fft.fftn.html
 func (self *Tensor) FftFftnWith(options FftFftnOptions) *Tensor {
 	return chained(AtenFftFftnWith(self, options))
 }
 
 // FftFftshift calls aten::fft_fftshift(Tensor self, int[1]? dim=None) -> Tensor
+//
+// Defaults: dim=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.fft.fftshift.html
 func (self *Tensor) FftFftshift(dim []int64) *Tensor {
 	return chained(AtenFftFftshift(self, dim))
 }
 
 // FftHfft calls aten::fft_hfft(Tensor self, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor
+//
+// Defaults: n=None, dim=-1, norm=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.fft.hfft.html
 func (self *Tensor) FftHfft(n *int64, dim *int64, norm *string) *Tensor {
 	return chained(AtenFftHfft(self, n, dim, norm))
 }
 
 // FftHfftWith calls aten::fft_hfft(Tensor self, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor
+//
+// Defaults: n=None, dim=-1, norm=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.fft.hfft.html
 func (self *Tensor) FftHfftWith(options FftHfftOptions) *Tensor {
 	return chained(AtenFftHfftWith(self, options))
 }
 
 // FftHfft2 calls aten::fft_hfft2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None) -> Tensor
+//
+// Defaults: s=None, dim=[-2,-1], norm=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.fft.hfft2.html
 func (self *Tensor) FftHfft2(s []int64, dim []int64, norm *string) *Tensor {
 	return chained(AtenFftHfft2(self, s, dim, norm))
 }
 
 // FftHfft2With calls aten::fft_hfft2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None) -> Tensor
+//
+// Defaults: s=None, dim=[-2,-1], norm=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.fft.hfft2.html
 func (self *Tensor) FftHfft2With(options FftHfft2Options) *Tensor {
 	return chained(AtenFftHfft2With(self, options))
 }
 
 // FftHfftn calls aten::fft_hfftn(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None) -> Tensor
+//
+// Defaults: s=None, dim=None, norm=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.fft.hfftn.html
 func (self *Tensor) FftHfftn(s []int64, dim []int64, norm *string) *Tensor {
 	return chained(AtenFftHfftn(self, s, dim, norm))
 }
 
 // FftHfftnWith calls aten::fft_hfftn(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None) -> Tensor
+//
+// Defaults: s=None, dim=None, norm=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.fft.hfftn.html
 func (self *Tensor) FftHfftnWith(options FftHfftnOptions) *Tensor {
 	return chained(AtenFftHfftnWith(self, options))
 }
 
 // FftIfft calls aten::fft_ifft(Tensor self, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor
+//
+// Defaults: n=None, dim=-1, norm=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ifft.html
 func (self *Tensor) FftIfft(n *int64, dim *int64, norm *string) *Tensor {
 	return chained(AtenFftIfft(self, n, dim, norm))
 }
 
 // FftIfftWith calls aten::fft_ifft(Tensor self, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor
+//
+// Defaults: n=None, dim=-1, norm=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ifft.html
 func (self *Tensor) FftIfftWith(options FftIfftOptions) *Tensor {
 	return chained(AtenFftIfftWith(self, options))
 }
 
 // FftIfft2 calls aten::fft_ifft2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None) -> Tensor
+//
+// Defaults: s=None, dim=[-2,-1], norm=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ifft2.html
 func (self *Tensor) FftIfft2(s []int64, dim []int64, norm *string) *Tensor {
 	return chained(AtenFftIfft2(self, s, dim, norm))
 }
 
 // FftIfft2With calls aten::fft_ifft2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None) -> Tensor
+//
+// Defaults: s=None, dim=[-2,-1], norm=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ifft2.html
 func (self *Tensor) FftIfft2With(options FftIfft2Options) *Tensor {
 	return chained(AtenFftIfft2With(self, options))
 }
 
 // FftIfftn calls aten::fft_ifftn(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None) -> Tensor
+//
+// Defaults: s=None, dim=None, norm=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ifftn.html
 func (self *Tensor) FftIfftn(s []int64, dim []int64, norm *string) *Tensor {
 	return chained(AtenFftIfftn(self, s, dim, norm))
 }
 
 // FftIfftnWith calls aten::fft_ifftn(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None) -> Tensor
+//
+// Defaults: s=None, dim=None, norm=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ifftn.html
 func (self *Tensor) FftIfftnWith(options FftIfftnOptions) *Tensor {
 	return chained(AtenFftIfftnWith(self, options))
 }
 
 // FftIfftshift calls aten::fft_ifftshift(Tensor self, int[1]? dim=None) -> Tensor
+//
+// Defaults: dim=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ifftshift.html
 func (self *Tensor) FftIfftshift(dim []int64) *Tensor {
 	return chained(AtenFftIfftshift(self, dim))
 }
 
 // FftIhfft calls aten::fft_ihfft(Tensor self, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor
+//
+// Defaults: n=None, dim=-1, norm=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ihfft.html
 func (self *Tensor) FftIhfft(n *int64, dim *int64, norm *string) *Tensor {
 	return chained(AtenFftIhfft(self, n, dim, norm))
 }
 
 // FftIhfftWith calls aten::fft_ihfft(Tensor self, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor
+//
+// Defaults: n=None, dim=-1, norm=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ihfft.html
 func (self *Tensor) FftIhfftWith(options FftIhfftOptions) *Tensor {
 	return chained(AtenFftIhfftWith(self, options))
 }
 
 // FftIhfft2 calls aten::fft_ihfft2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None) -> Tensor
+//
+// Defaults: s=None, dim=[-2,-1], norm=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ihfft2.html
 func (self *Tensor) FftIhfft2(s []int64, dim []int64, norm *string) *Tensor {
 	return chained(AtenFftIhfft2(self, s, dim, norm))
 }
 
 // FftIhfft2With calls aten::fft_ihfft2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None) -> Tensor
+//
+// Defaults: s=None, dim=[-2,-1], norm=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ihfft2.html
 func (self *Tensor) FftIhfft2With(options FftIhfft2Options) *Tensor {
 	return chained(AtenFftIhfft2With(self, options))
 }
 
 // FftIhfftn calls aten::fft_ihfftn(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None) -> Tensor
+//
+// Defaults: s=None, dim=None, norm=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ihfftn.html
 func (self *Tensor) FftIhfftn(s []int64, dim []int64, norm *string) *Tensor {
 	return chained(AtenFftIhfftn(self, s, dim, norm))
 }
 
 // FftIhfftnWith calls aten::fft_ihfftn(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None) -> Tensor
+//
+// Defaults: s=None, dim=None, norm=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ihfftn.html
 func (self *Tensor) FftIhfftnWith(options FftIhfftnOptions) *Tensor {
 	return chained(AtenFftIhfftnWith(self, options))
 }
 
 // FftIrfft calls aten::fft_irfft(Tensor self, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor
+//
+// Defaults: n=None, dim=-1, norm=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.fft.irfft.html
 func (self *Tensor) FftIrfft(n *int64, dim *int64, norm *string) *Tensor {
 	return chained(AtenFftIrfft(self, n, dim, norm))
 }
 
 // FftIrfftWith calls aten::fft_irfft(Tensor self, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor
+//
+// Defaults: n=None, dim=-1, norm=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.fft.irfft.html
 func (self *Tensor) FftIrfftWith(options FftIrfftOptions) *Tensor {
 	return chained(AtenFftIrfftWith(self, options))
 }
 
 // FftIrfft2 calls aten::fft_irfft2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None) -> Tensor
+//
+// Defaults: s=None, dim=[-2,-1], norm=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.fft.irfft2.html
 func (self *Tensor) FftIrfft2(s []int64, dim []int64, norm *string) *Tensor {
 	return chained(AtenFftIrfft2(self, s, dim, norm))
 }
 
 // FftIrfft2With calls aten::fft_irfft2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None) -> Tensor
+//
+// Defaults: s=None, dim=[-2,-1], norm=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.fft.irfft2.html
 func (self *Tensor) FftIrfft2With(options FftIrfft2Options) *Tensor {
 	return chained(AtenFftIrfft2With(self, options))
 }
 
 // FftIrfftn calls aten::fft_irfftn(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None) -> Tensor
+//
+// Defaults: s=None, dim=None, norm=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.fft.irfftn.html
 func (self *Tensor) FftIrfftn(s []int64, dim []int64, norm *string) *Tensor {
 	return chained(AtenFftIrfftn(self, s, dim, norm))
 }
 
 // FftIrfftnWith calls aten::fft_irfftn(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None) -> Tensor
+//
+// Defaults: s=None, dim=None, norm=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.fft.irfftn.html
 func (self *Tensor) FftIrfftnWith(options FftIrfftnOptions) *Tensor {
 	return chained(AtenFftIrfftnWith(self, options))
 }
 
 // FftRfft calls aten::fft_rfft(Tensor self, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor
+//
+// Defaults: n=None, dim=-1, norm=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.fft.rfft.html
 func (self *Tensor) FftRfft(n *int64, dim *int64, norm *string) *Tensor {
 	return chained(AtenFftRfft(self, n, dim, norm))
 }
 
 // FftRfftWith calls aten::fft_rfft(Tensor self, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor
+//
+// Defaults: n=None, dim=-1, norm=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.fft.rfft.html
 func (self *Tensor) FftRfftWith(options FftRfftOptions) *Tensor {
 	return chained(AtenFftRfftWith(self, options))
 }
 
 // FftRfft2 calls aten::fft_rfft2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None) -> Tensor
+//
+// Defaults: s=None, dim=[-2,-1], norm=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.fft.rfft2.html
 func (self *Tensor) FftRfft2(s []int64, dim []int64, norm *string) *Tensor {
 	return chained(AtenFftRfft2(self, s, dim, norm))
 }
 
 // FftRfft2With calls aten::fft_rfft2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None) -> Tensor
+//
+// Defaults: s=None, dim=[-2,-1], norm=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.fft.rfft2.html
 func (self *Tensor) FftRfft2With(options FftRfft2Options) *Tensor {
 	return chained(AtenFftRfft2With(self, options))
 }
 
 // FftRfftn calls aten::fft_rfftn(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None) -> Tensor
+//
+// Defaults: s=None, dim=None, norm=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.fft.rfftn.html
 func (self *Tensor) FftRfftn(s []int64, dim []int64, norm *string) *Tensor {
 	return chained(AtenFftRfftn(self, s, dim, norm))
 }
 
 // FftRfftnWith calls aten::fft_rfftn(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None) -> Tensor
+//
+// Defaults: s=None, dim=None, norm=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.fft.rfftn.html
 func (self *Tensor) FftRfftnWith(options FftRfftnOptions) *Tensor {
 	return chained(AtenFftRfftnWith(self, options))
 }
 
 // Fill_ calls aten::fill_.Scalar(Tensor(a!) self, Scalar value) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.fill_.html
 func (self *Tensor) Fill_(value Scalar) error {
 	return AtenFill_Scalar(self, value)
 }
 
 // Fill_Scalar calls aten::fill_.Scalar(Tensor(a!) self, Scalar value) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.fill_.html
 func (self *Tensor) Fill_Scalar(value Scalar) error {
 	return AtenFill_Scalar(self, value)
 }
 
 // Fill_Tensor calls aten::fill_.Tensor(Tensor(a!) self, Tensor value) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.fill_.html
 func (self *Tensor) Fill_Tensor(value *Tensor) error {
 	return AtenFill_Tensor(self, value)
 }
 
 // FillDiagonal_ calls aten::fill_diagonal_(Tensor(a!) self, Scalar fill_value, bool wrap=False) -> Tensor(a!)
+//
+// Defaults: wrap=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.fill_diagonal_.html
 func (self *Tensor) FillDiagonal_(fill_value Scalar, wrap *bool) error {
 	return AtenFillDiagonal_(self, fill_value, wrap)
 }
 
 // FillScalar calls aten::fill.Scalar(Tensor self, Scalar value) -> Tensor
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) FillScalar(value Scalar) *Tensor {
 	return chained(AtenFillScalar(self, value))
 }
 
 // FillTensor calls aten::fill.Tensor(Tensor self, Tensor value) -> Tensor
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) FillTensor(value *Tensor) *Tensor {
 	return chained(AtenFillTensor(self, value))
 }
 
 // Fix calls aten::fix(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.fix.html
 func (self *Tensor) Fix() *Tensor {
 	return chained(AtenFix(self))
 }
 
 // Fix_ calls aten::fix_(Tensor(a!) self) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.fix_.html
 func (self *Tensor) Fix_() error {
 	return AtenFix_(self)
 }
 
 // Flatten calls aten::flatten.using_ints(Tensor(a) self, int start_dim=0, int end_dim=-1) -> Tensor(a)
+//
+// Defaults: start_dim=0, end_dim=-1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.flatten.html
 func (self *Tensor) Flatten(start_dim *int64, end_dim *int64) *Tensor {
 	return chained(AtenFlattenUsingInts(self, start_dim, end_dim))
 }
 
 // FlattenUsingInts calls aten::flatten.using_ints(Tensor(a) self, int start_dim=0, int end_dim=-1) -> Tensor(a)
+//
+// Defaults: start_dim=0, end_dim=-1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.flatten.html
 func (self *Tensor) FlattenUsingInts(start_dim *int64, end_dim *int64) *Tensor {
 	return chained(AtenFlattenUsingInts(self, start_dim, end_dim))
 }
 
 // Flip calls aten::flip(Tensor self, int[] dims) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.flip.html
 func (self *Tensor) Flip(dims []int64) *Tensor {
 	return chained(AtenFlip(self, dims))
 }
 
 // Fliplr calls aten::fliplr(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.fliplr.html
 func (self *Tensor) Fliplr() *Tensor {
 	return chained(AtenFliplr(self))
 }
 
 // Flipud calls aten::flipud(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.flipud.html
 func (self *Tensor) Flipud() *Tensor {
 	return chained(AtenFlipud(self))
 }
 
 // FloatPower_Scalar calls aten::float_power_.Scalar(Tensor(a!) self, Scalar exponent) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.float_power_.html
 func (self *Tensor) FloatPower_Scalar(exponent Scalar) error {
 	return AtenFloatPower_Scalar(self, exponent)
 }
 
 // FloatPower_Tensor calls aten::float_power_.Tensor(Tensor(a!) self, Tensor exponent) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.float_power_.html
 func (self *Tensor) FloatPower_Tensor(exponent *Tensor) error {
 	return AtenFloatPower_Tensor(self, exponent)
 }
 
 // FloatPowerTensorScalar calls aten::float_power.Tensor_Scalar(Tensor self, Scalar exponent) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.float_power.html
 func (self *Tensor) FloatPowerTensorScalar(exponent Scalar) *Tensor {
 	return chained(AtenFloatPowerTensorScalar(self, exponent))
 }
 
 // FloatPowerTensorTensor calls aten::float_power.Tensor_Tensor(Tensor self, Tensor exponent) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.float_power.html
 func (self *Tensor) FloatPowerTensorTensor(exponent *Tensor) *Tensor {
 	return chained(AtenFloatPowerTensorTensor(self, exponent))
 }
 
 // Floor calls aten::floor(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.floor.html
 func (self *Tensor) Floor() *Tensor {
 	return chained(AtenFloor(self))
 }
 
 // Floor_ calls aten::floor_(Tensor(a!) self) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.floor_.html
 func (self *Tensor) Floor_() error {
 	return AtenFloor_(self)
 }
 
 // FloorDivide calls aten::floor_divide(Tensor self, Tensor other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.floor_divide.html
 func (self *Tensor) FloorDivide(other *Tensor) *Tensor {
 	return chained(AtenFloorDivide(self, other))
 }
 
 // FloorDivide_Scalar calls aten::floor_divide_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.floor_divide_.html
 func (self *Tensor) FloorDivide_Scalar(other Scalar) error {
 	return AtenFloorDivide_Scalar(self, other)
 }
 
 // FloorDivide_Tensor calls aten::floor_divide_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.floor_divide_.html
 func (self *Tensor) FloorDivide_Tensor(other *Tensor) error {
 	return AtenFloorDivide_Tensor(self, other)
 }
 
 // FloorDivideScalar calls aten::floor_divide.Scalar(Tensor self, Scalar other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.floor_divide.html
 func (self *Tensor) FloorDivideScalar(other Scalar) *Tensor {
 	return chained(AtenFloorDivideScalar(self, other))
 }
 
 // Fmax calls aten::fmax(Tensor self, Tensor other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.fmax.html
 func (self *Tensor) Fmax(other *Tensor) *Tensor {
 	return chained(AtenFmax(self, other))
 }
 
 // Fmin calls aten::fmin(Tensor self, Tensor other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.fmin.html
 func (self *Tensor) Fmin(other *Tensor) *Tensor {
 	return chained(AtenFmin(self, other))
 }
 
 // Fmod_Scalar calls aten::fmod_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.fmod_.html
 func (self *Tensor) Fmod_Scalar(other Scalar) error {
 	return AtenFmod_Scalar(self, other)
 }
 
 // Fmod_Tensor calls aten::fmod_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.fmod_.html
 func (self *Tensor) Fmod_Tensor(other *Tensor) error {
 	return AtenFmod_Tensor(self, other)
 }
 
 // FmodScalar calls aten::fmod.Scalar(Tensor self, Scalar other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.fmod.html
 func (self *Tensor) FmodScalar(other Scalar) *Tensor {
 	return chained(AtenFmodScalar(self, other))
 }
 
 // Fmod calls aten::fmod.Tensor(Tensor self, Tensor other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.fmod.html
 func (self *Tensor) Fmod(other *Tensor) *Tensor {
 	return chained(AtenFmodTensor(self, other))
 }
 
 // FmodTensor calls aten::fmod.Tensor(Tensor self, Tensor other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.fmod.html
 func (self *Tensor) FmodTensor(other *Tensor) *Tensor {
 	return chained(AtenFmodTensor(self, other))
 }
 
 // Frac calls aten::frac(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.frac.html
 func (self *Tensor) Frac() *Tensor {
 	return chained(AtenFrac(self))
 }
 
 // Frac_ calls aten::frac_(Tensor(a!) self) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.frac_.html
 func (self *Tensor) Frac_() error {
 	return AtenFrac_(self)
 }
 
 // FractionalMaxPool2d calls aten::fractional_max_pool2d(Tensor self, int[2] kernel_size, int[2] output_size, Tensor random_samples) -> (Tensor, Tensor)
+//
+// Has kernels for cpu, cuda, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.fractional_max_pool2d.html
 func (self *Tensor) FractionalMaxPool2d(kernel_size []int64, output_size []int64, random_samples *Tensor) (*Tensor, *Tensor, error) {
 	return AtenFractionalMaxPool2d(self, kernel_size, output_size, random_samples)
 }
 
 // FractionalMaxPool3d calls aten::fractional_max_pool3d(Tensor self, int[3] kernel_size, int[3] output_size, Tensor random_samples) -> (Tensor, Tensor)
+//
+// Has kernels for cpu, cuda, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.fractional_max_pool3d.html
 func (self *Tensor) FractionalMaxPool3d(kernel_size []int64, output_size []int64, random_samples *Tensor) (*Tensor, *Tensor, error) {
 	return AtenFractionalMaxPool3d(self, kernel_size, output_size, random_samples)
 }
 
 // FrexpTensor calls aten::frexp.Tensor(Tensor self) -> (Tensor mantissa, Tensor exponent)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.frexp.html
 func (self *Tensor) FrexpTensor() (*Tensor, *Tensor, error) {
 	return AtenFrexpTensor(self)
 }
 
 // FrobeniusNormDim calls aten::frobenius_norm.dim(Tensor self, int[1] dim, bool keepdim=False) -> Tensor
+//
+// Defaults: keepdim=False. Is made of other operators, and runs wherever they do.
 func (self *Tensor) FrobeniusNormDim(dim []int64, keepdim *bool) *Tensor {
 	return chained(AtenFrobeniusNormDim(self, dim, keepdim))
 }
 
 // FullLike calls aten::full_like(Tensor self, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=None, memory_format=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.full_like.html
 func (self *Tensor) FullLike(fill_value Scalar, dtype *Dtype, layout *Layout, device *Device, pin_memory *bool, memory_format *MemoryFormat) *Tensor {
 	return chained(AtenFullLike(self, fill_value, dtype, layout, device, pin_memory, memory_format))
 }
 
 // FullLikeWith calls aten::full_like(Tensor self, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=None, memory_format=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.full_like.html
 func (self *Tensor) FullLikeWith(fill_value Scalar, options FullLikeOptions) *Tensor {
 	return chained(AtenFullLikeWith(self, fill_value, options))
 }
 
 // FusedMovingAvgObsFakeQuant calls aten::fused_moving_avg_obs_fake_quant(Tensor self, Tensor observer_on, Tensor fake_quant_on, Tensor(a!) running_min, Tensor(b!) running_max, Tensor(c!) scale, Tensor(d!) zero_point, float averaging_const, int quant_min, int quant_max, int ch_axis, bool per_row_fake_quant=False, bool symmetric_quant=False) -> Tensor
+//
+// Defaults: per_row_fake_quant=False, symmetric_quant=False. Is made of other operators, and runs wherever they do.
 func (self *Tensor) FusedMovingAvgObsFakeQuant(observer_on *Tensor, fake_quant_on *Tensor, running_min *Tensor, running_max *Tensor, scale *Tensor, zero_point *Tensor, averaging_const float64, quant_min int64, quant_max int64, ch_axis int64, per_row_fake_quant *bool, symmetric_quant *bool) *Tensor {
 	return chained(AtenFusedMovingAvgObsFakeQuant(self, observer_on, fake_quant_on, running_min, running_max, scale, zero_point, averaging_const, quant_min, quant_max, ch_axis, per_row_fake_quant, symmetric_quant))
 }
 
 // Gather calls aten::gather(Tensor self, int dim, Tensor index, *, bool sparse_grad=False) -> Tensor
+//
+// Defaults: sparse_grad=False. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.gather.html
 func (self *Tensor) Gather(dim int64, index *Tensor, sparse_grad *bool) *Tensor {
 	return chained(AtenGather(self, dim, index, sparse_grad))
 }
 
 // Gcd calls aten::gcd(Tensor self, Tensor other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.gcd.html
 func (self *Tensor) Gcd(other *Tensor) *Tensor {
 	return chained(AtenGcd(self, other))
 }
 
 // Gcd_ calls aten::gcd_(Tensor(a!) self, Tensor other) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.gcd_.html
 func (self *Tensor) Gcd_(other *Tensor) error {
 	return AtenGcd_(self, other)
 }
 
 // Ge_Scalar calls aten::ge_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.ge_.html
 func (self *Tensor) Ge_Scalar(other Scalar) error {
 	return AtenGe_Scalar(self, other)
 }
 
 // Ge_Tensor calls aten::ge_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.ge_.html
 func (self *Tensor) Ge_Tensor(other *Tensor) error {
 	return AtenGe_Tensor(self, other)
 }
 
 // GeScalar calls aten::ge.Scalar(Tensor self, Scalar other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.ge.html
 func (self *Tensor) GeScalar(other Scalar) *Tensor {
 	return chained(AtenGeScalar(self, other))
 }
 
 // Ge calls aten::ge.Tensor(Tensor self, Tensor other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.ge.html
 func (self *Tensor) Ge(other *Tensor) *Tensor {
 	return chained(AtenGeTensor(self, other))
 }
 
 // GeTensor calls aten::ge.Tensor(Tensor self, Tensor other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.ge.html
 func (self *Tensor) GeTensor(other *Tensor) *Tensor {
 	return chained(AtenGeTensor(self, other))
 }
 
 // Gelu calls aten::gelu(Tensor self, *, str approximate='none') -> Tensor
+//
+// Defaults: approximate='none'. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.gelu.html
 func (self *Tensor) Gelu(approximate *string) *Tensor {
 	return chained(AtenGelu(self, approximate))
 }
 
 // Gelu_ calls aten::gelu_(Tensor(a!) self, *, str approximate='none') -> Tensor(a!)
+//
+// Defaults: approximate='none'. Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) Gelu_(approximate *string) error {
 	return AtenGelu_(self, approximate)
 }
 
 // Geometric calls aten::geometric(Tensor self, float p, *, Generator? generator=None) -> Tensor
+//
+// Defaults: generator=None. Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) Geometric(p float64, generator *Generator) *Tensor {
 	return chained(AtenGeometric(self, p, generator))
 }
 
 // Geometric_ calls aten::geometric_(Tensor(a!) self, float p, *, Generator? generator=None) -> Tensor(a!)
+//
+// Defaults: generator=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.geometric_.html
 func (self *Tensor) Geometric_(p float64, generator *Generator) error {
 	return AtenGeometric_(self, p, generator)
 }
 
 // Geqrf calls aten::geqrf(Tensor self) -> (Tensor a, Tensor tau)
+//
+// Has kernels for cpu, cuda, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.geqrf.html
 func (self *Tensor) Geqrf() (*Tensor, *Tensor, error) {
 	return AtenGeqrf(self)
 }
 
 // Ger calls aten::ger(Tensor self, Tensor vec2) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.ger.html
 func (self *Tensor) Ger(vec2 *Tensor) *Tensor {
 	return chained(AtenGer(self, vec2))
 }
 
 // GetDevice calls aten::get_device(Tensor self) -> int
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.get_device.html
 func (self *Tensor) GetDevice() (int64, error) {
 	return AtenGetDevice(self)
 }
 
 // Glu calls aten::glu(Tensor self, int dim=-1) -> Tensor
+//
+// Defaults: dim=-1. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.glu.html
 func (self *Tensor) Glu(dim *int64) *Tensor {
 	return chained(AtenGlu(self, dim))
 }
 
 // GluJvp calls aten::glu_jvp(Tensor glu, Tensor x, Tensor dx, int dim) -> Tensor
+//
+// Has kernels for cpu, cuda, the simulated npu.
 func (glu *Tensor) GluJvp(x *Tensor, dx *Tensor, dim int64) *Tensor {
 	return chained(AtenGluJvp(glu, x, dx, dim))
 }
 
 // GradientArray calls aten::gradient.array(Tensor self, *, int[] dim, int edge_order=1) -> Tensor[]
+//
+// Defaults: edge_order=1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.gradient.html
 func (self *Tensor) GradientArray(dim []int64, edge_order *int64) ([]*Tensor, error) {
 	return AtenGradientArray(self, dim, edge_order)
 }
 
 // GradientScalararray calls aten::gradient.scalararray(Tensor self, *, Scalar spacing, int[] dim, int edge_order=1) -> Tensor[]
+//
+// Defaults: edge_order=1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.gradient.html
 func (self *Tensor) GradientScalararray(spacing Scalar, dim []int64, edge_order *int64) ([]*Tensor, error) {
 	return AtenGradientScalararray(self, spacing, dim, edge_order)
 }
 
 // GradientScalarint calls aten::gradient.scalarint(Tensor self, *, Scalar? spacing=None, int? dim=None, int edge_order=1) -> Tensor[]
+//
+// Defaults: spacing=None, dim=None, edge_order=1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.gradient.html
 func (self *Tensor) GradientScalarint(spacing Scalar, dim *int64, edge_order *int64) ([]*Tensor, error) {
 	return AtenGradientScalarint(self, spacing, dim, edge_order)
 }
 
 // GradientScalarintWith calls aten::gradient.scalarint(Tensor self, *, Scalar? spacing=None, int? dim=None, int edge_order=1) -> Tensor[]
+//
+// Defaults: spacing=None, dim=None, edge_order=1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.gradient.html
 func (self *Tensor) GradientScalarintWith(options GradientScalarintOptions) ([]*Tensor, error) {
 	return AtenGradientScalarintWith(self, options)
 }
 
 // GradientScalarrayarray calls aten::gradient.scalarrayarray(Tensor self, *, Scalar[] spacing, int[] dim, int edge_order=1) -> Tensor[]
+//
+// Defaults: edge_order=1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.gradient.html
 func (self *Tensor) GradientScalarrayarray(spacing []Scalar, dim []int64, edge_order *int64) ([]*Tensor, error) {
 	return AtenGradientScalarrayarray(self, spacing, dim, edge_order)
 }
 
 // GradientScalarrayint calls aten::gradient.scalarrayint(Tensor self, *, Scalar[] spacing, int? dim=None, int edge_order=1) -> Tensor[]
+//
+// Defaults: dim=None, edge_order=1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.gradient.html
 func (self *Tensor) GradientScalarrayint(spacing []Scalar, dim *int64, edge_order *int64) ([]*Tensor, error) {
 	return AtenGradientScalarrayint(self, spacing, dim, edge_order)
 }
 
 // GradientTensorarray calls aten::gradient.tensorarray(Tensor self, *, Tensor[] spacing, int[] dim, int edge_order=1) -> Tensor[]
+//
+// Defaults: edge_order=1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.gradient.html
 func (self *Tensor) GradientTensorarray(spacing []*Tensor, dim []int64, edge_order *int64) ([]*Tensor, error) {
 	return AtenGradientTensorarray(self, spacing, dim, edge_order)
 }
 
 // GradientTensorarrayint calls aten::gradient.tensorarrayint(Tensor self, *, Tensor[] spacing, int? dim=None, int edge_order=1) -> Tensor[]
+//
+// Defaults: dim=None, edge_order=1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.gradient.html
 func (self *Tensor) GradientTensorarrayint(spacing []*Tensor, dim *int64, edge_order *int64) ([]*Tensor, error) {
 	return AtenGradientTensorarrayint(self, spacing, dim, edge_order)
 }
 
 // Greater_Scalar calls aten::greater_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.greater_.html
 func (self *Tensor) Greater_Scalar(other Scalar) error {
 	return AtenGreater_Scalar(self, other)
 }
 
 // Greater_Tensor calls aten::greater_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.greater_.html
 func (self *Tensor) Greater_Tensor(other *Tensor) error {
 	return AtenGreater_Tensor(self, other)
 }
 
 // GreaterEqual_Scalar calls aten::greater_equal_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.greater_equal_.html
 func (self *Tensor) GreaterEqual_Scalar(other Scalar) error {
 	return AtenGreaterEqual_Scalar(self, other)
 }
 
 // GreaterEqual_Tensor calls aten::greater_equal_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.greater_equal_.html
 func (self *Tensor) GreaterEqual_Tensor(other *Tensor) error {
 	return AtenGreaterEqual_Tensor(self, other)
 }
 
 // GreaterEqualScalar calls aten::greater_equal.Scalar(Tensor self, Scalar other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.greater_equal.html
 func (self *Tensor) GreaterEqualScalar(other Scalar) *Tensor {
 	return chained(AtenGreaterEqualScalar(self, other))
 }
 
 // GreaterEqualTensor calls aten::greater_equal.Tensor(Tensor self, Tensor other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.greater_equal.html
 func (self *Tensor) GreaterEqualTensor(other *Tensor) *Tensor {
 	return chained(AtenGreaterEqualTensor(self, other))
 }
 
 // GreaterScalar calls aten::greater.Scalar(Tensor self, Scalar other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.greater.html
 func (self *Tensor) GreaterScalar(other Scalar) *Tensor {
 	return chained(AtenGreaterScalar(self, other))
 }
 
 // GreaterTensor calls aten::greater.Tensor(Tensor self, Tensor other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.greater.html
 func (self *Tensor) GreaterTensor(other *Tensor) *Tensor {
 	return chained(AtenGreaterTensor(self, other))
 }
 
 // GridSampler calls aten::grid_sampler(Tensor input, Tensor grid, int interpolation_mode, int padding_mode, bool align_corners) -> Tensor
+//
+// Is made of other operators, and runs wherever they do.
 func (input *Tensor) GridSampler(grid *Tensor, interpolation_mode int64, padding_mode int64, align_corners bool) *Tensor {
 	return chained(AtenGridSampler(input, grid, interpolation_mode, padding_mode, align_corners))
 }
 
 // GridSampler_2d calls aten::grid_sampler_2d(Tensor input, Tensor grid, int interpolation_mode, int padding_mode, bool align_corners) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu.
 func (input *Tensor) GridSampler_2d(grid *Tensor, interpolation_mode int64, padding_mode int64, align_corners bool) *Tensor {
 	return chained(AtenGridSampler_2d(input, grid, interpolation_mode, padding_mode, align_corners))
 }
 
 // GridSampler_3d calls aten::grid_sampler_3d(Tensor input, Tensor grid, int interpolation_mode, int padding_mode, bool align_corners) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu.
 func (input *Tensor) GridSampler_3d(grid *Tensor, interpolation_mode int64, padding_mode int64, align_corners bool) *Tensor {
 	return chained(AtenGridSampler_3d(input, grid, interpolation_mode, padding_mode, align_corners))
 }
 
 // GroupNorm calls aten::group_norm(Tensor input, int num_groups, Tensor? weight=None, Tensor? bias=None, float eps=1e-05, bool cudnn_enabled=True) -> Tensor
+//
+// Defaults: weight=None, bias=None, eps=1e-05, cudnn_enabled=True. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.group_norm.html
 func (input *Tensor) GroupNorm(num_groups int64, weight *Tensor, bias *Tensor, eps *float64, cudnn_enabled *bool) *Tensor {
 	return chained(AtenGroupNorm(input, num_groups, weight, bias, eps, cudnn_enabled))
 }
 
 // GroupNormWith calls aten::group_norm(Tensor input, int num_groups, Tensor? weight=None, Tensor? bias=None, float eps=1e-05, bool cudnn_enabled=True) -> Tensor
+//
+// Defaults: weight=None, bias=None, eps=1e-05, cudnn_enabled=True. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.group_norm.html
 func (input *Tensor) GroupNormWith(num_groups int64, options GroupNormOptions) *Tensor {
 	return chained(AtenGroupNormWith(input, num_groups, options))
 }
 
 // GruCell calls aten::gru_cell(Tensor input, Tensor hx, Tensor w_ih, Tensor w_hh, Tensor? b_ih=None, Tensor? b_hh=None) -> Tensor
+//
+// Defaults: b_ih=None, b_hh=None. Is made of other operators, and runs wherever they do.
 func (input *Tensor) GruCell(hx *Tensor, w_ih *Tensor, w_hh *Tensor, b_ih *Tensor, b_hh *Tensor) *Tensor {
 	return chained(AtenGruCell(input, hx, w_ih, w_hh, b_ih, b_hh))
 }
 
 // GruData calls aten::gru.data(Tensor data, Tensor batch_sizes, Tensor hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional) -> (Tensor, Tensor)
+//
+// Is made of other operators, and runs wherever they do.
 func (data *Tensor) GruData(batch_sizes *Tensor, hx *Tensor, params []*Tensor, has_biases bool, num_layers int64, dropout float64, train bool, bidirectional bool) (*Tensor, *Tensor, error) {
 	return AtenGruData(data, batch_sizes, hx, params, has_biases, num_layers, dropout, train, bidirectional)
 }
 
 // GruInput calls aten::gru.input(Tensor input, Tensor hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first) -> (Tensor, Tensor)
+//
+// Is made of other operators, and runs wherever they do.
 func (input *Tensor) GruInput(hx *Tensor, params []*Tensor, has_biases bool, num_layers int64, dropout float64, train bool, bidirectional bool, batch_first bool) (*Tensor, *Tensor, error) {
 	return AtenGruInput(input, hx, params, has_biases, num_layers, dropout, train, bidirectional, batch_first)
 }
 
 // Gt_Scalar calls aten::gt_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.gt_.html
 func (self *Tensor) Gt_Scalar(other Scalar) error {
 	return AtenGt_Scalar(self, other)
 }
 
 // Gt_Tensor calls aten::gt_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.gt_.html
 func (self *Tensor) Gt_Tensor(other *Tensor) error {
 	return AtenGt_Tensor(self, other)
 }
 
 // GtScalar calls aten::gt.Scalar(Tensor self, Scalar other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.gt.html
 func (self *Tensor) GtScalar(other Scalar) *Tensor {
 	return chained(AtenGtScalar(self, other))
 }
 
 // Gt calls aten::gt.Tensor(Tensor self, Tensor other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.gt.html
 func (self *Tensor) Gt(other *Tensor) *Tensor {
 	return chained(AtenGtTensor(self, other))
 }
 
 // GtTensor calls aten::gt.Tensor(Tensor self, Tensor other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.gt.html
 func (self *Tensor) GtTensor(other *Tensor) *Tensor {
 	return chained(AtenGtTensor(self, other))
 }
 
 // Hardshrink calls aten::hardshrink(Tensor self, Scalar lambd=0.5) -> Tensor
+//
+// Defaults: lambd=0.5. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.hardshrink.html
 func (self *Tensor) Hardshrink(lambd Scalar) *Tensor {
 	return chained(AtenHardshrink(self, lambd))
 }
 
 // HardshrinkBackward calls aten::hardshrink_backward(Tensor grad_out, Tensor self, Scalar lambd) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) HardshrinkBackward(grad_out *Tensor, lambd Scalar) *Tensor {
 	return chained(AtenHardshrinkBackward(grad_out, self, lambd))
 }
 
 // Hardsigmoid calls aten::hardsigmoid(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.hardsigmoid.html
 func (self *Tensor) Hardsigmoid() *Tensor {
 	return chained(AtenHardsigmoid(self))
 }
 
 // Hardsigmoid_ calls aten::hardsigmoid_(Tensor(a!) self) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) Hardsigmoid_() error {
 	return AtenHardsigmoid_(self)
 }
 
 // Hardswish calls aten::hardswish(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.hardswish.html
 func (self *Tensor) Hardswish() *Tensor {
 	return chained(AtenHardswish(self))
 }
 
 // Hardswish_ calls aten::hardswish_(Tensor(a!) self) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) Hardswish_() error {
 	return AtenHardswish_(self)
 }
 
 // Hardtanh calls aten::hardtanh(Tensor self, Scalar min_val=-1, Scalar max_val=1) -> Tensor
+//
+// Defaults: min_val=-1, max_val=1. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.hardtanh.html
 func (self *Tensor) Hardtanh(min_val Scalar, max_val Scalar) *Tensor {
 	return chained(AtenHardtanh(self, min_val, max_val))
 }
 
 // Hardtanh_ calls aten::hardtanh_(Tensor(a!) self, Scalar min_val=-1, Scalar max_val=1) -> Tensor(a!)
+//
+// Defaults: min_val=-1, max_val=1. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.hardtanh_.html
 func (self *Tensor) Hardtanh_(min_val Scalar, max_val Scalar) error {
 	return AtenHardtanh_(self, min_val, max_val)
 }
 
 // HashTensor calls aten::hash_tensor(Tensor self, int[1] dim=[], *, bool keepdim=False, int mode=0) -> Tensor
+//
+// Defaults: dim=[], keepdim=False, mode=0. Has kernels for cpu, cuda, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.hash_tensor.html
 func (self *Tensor) HashTensor(dim []int64, keepdim *bool, mode *int64) *Tensor {
 	return chained(AtenHashTensor(self, dim, keepdim, mode))
 }
 
 // HashTensorWith calls aten::hash_tensor(Tensor self, int[1] dim=[], *, bool keepdim=False, int mode=0) -> Tensor
+//
+// Defaults: dim=[], keepdim=False, mode=0. Has kernels for cpu, cuda, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.hash_tensor.html
 func (self *Tensor) HashTensorWith(options HashTensorOptions) *Tensor {
 	return chained(AtenHashTensorWith(self, options))
 }
 
 // Heaviside calls aten::heaviside(Tensor self, Tensor values) -> Tensor
+//
+// Has kernels for cpu, cuda, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.heaviside.html
 func (self *Tensor) Heaviside(values *Tensor) *Tensor {
 	return chained(AtenHeaviside(self, values))
 }
 
 // Heaviside_ calls aten::heaviside_(Tensor(a!) self, Tensor values) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.heaviside_.html
 func (self *Tensor) Heaviside_(values *Tensor) error {
 	return AtenHeaviside_(self, values)
 }
 
 // HingeEmbeddingLoss calls aten::hinge_embedding_loss(Tensor self, Tensor target, float margin=1.0, int reduction=Mean) -> Tensor
+//
+// Defaults: margin=1.0, reduction=Mean. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.hinge_embedding_loss.html
 func (self *Tensor) HingeEmbeddingLoss(target *Tensor, margin *float64, reduction *int64) *Tensor {
 	return chained(AtenHingeEmbeddingLoss(self, target, margin, reduction))
 }
 
 // Histc calls aten::histc(Tensor self, int bins=100, Scalar min=0, Scalar max=0) -> Tensor
+//
+// Defaults: bins=100, min=0, max=0. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.histc.html
 func (self *Tensor) Histc(bins *int64, min Scalar, max Scalar) *Tensor {
 	return chained(AtenHistc(self, bins, min, max))
 }
 
 // HistcWith calls aten::histc(Tensor self, int bins=100, Scalar min=0, Scalar max=0) -> Tensor
+//
+// Defaults: bins=100, min=0, max=0. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.histc.html
 func (self *Tensor) HistcWith(options HistcOptions) *Tensor {
 	return chained(AtenHistcWith(self, options))
 }
 
 // HistogramBinCt calls aten::histogram.bin_ct(Tensor self, int bins=100, *, float[]? range=None, Tensor? weight=None, bool density=False) -> (Tensor hist, Tensor bin_edges)
+//
+// Defaults: bins=100, range=None, weight=None, density=False. Has kernels for cpu, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.histogram.html
 func (self *Tensor) HistogramBinCt(bins *int64, range_ []float64, weight *Tensor, density *bool) (*Tensor, *Tensor, error) {
 	return AtenHistogramBinCt(self, bins, range_, weight, density)
 }
 
 // HistogramBinCtWith calls aten::histogram.bin_ct(Tensor self, int bins=100, *, float[]? range=None, Tensor? weight=None, bool density=False) -> (Tensor hist, Tensor bin_edges)
+//
+// Defaults: bins=100, range=None, weight=None, density=False. Has kernels for cpu, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.histogram.html
 func (self *Tensor) HistogramBinCtWith(options HistogramBinCtOptions) (*Tensor, *Tensor, error) {
 	return AtenHistogramBinCtWith(self, options)
 }
 
 // HistogramBinsTensor calls aten::histogram.bins_tensor(Tensor self, Tensor bins, *, Tensor? weight=None, bool density=False) -> (Tensor hist, Tensor bin_edges)
+//
+// Defaults: weight=None, density=False. Has kernels for cpu, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.histogram.html
 func (self *Tensor) HistogramBinsTensor(bins *Tensor, weight *Tensor, density *bool) (*Tensor, *Tensor, error) {
 	return AtenHistogramBinsTensor(self, bins, weight, density)
 }
 
 // Histogramdd calls aten::histogramdd(Tensor self, int[] bins, float[]? range=None, Tensor? weight=None, bool density=False) -> (Tensor hist, Tensor[] bin_edges)
+//
+// Defaults: range=None, weight=None, density=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.histogramdd.html
 func (self *Tensor) Histogramdd(bins []int64, range_ []float64, weight *Tensor, density *bool) (*Tensor, []*Tensor, error) {
 	return AtenHistogramdd(self, bins, range_, weight, density)
 }
 
 // HistogramddWith calls aten::histogramdd(Tensor self, int[] bins, float[]? range=None, Tensor? weight=None, bool density=False) -> (Tensor hist, Tensor[] bin_edges)
+//
+// Defaults: range=None, weight=None, density=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.histogramdd.html
 func (self *Tensor) HistogramddWith(bins []int64, options HistogramddOptions) (*Tensor, []*Tensor, error) {
 	return AtenHistogramddWith(self, bins, options)
 }
 
 // HistogramddIntBins calls aten::histogramdd.int_bins(Tensor self, int bins, float[]? range=None, Tensor? weight=None, bool density=False) -> (Tensor hist, Tensor[] bin_edges)
+//
+// Defaults: range=None, weight=None, density=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.histogramdd.html
 func (self *Tensor) HistogramddIntBins(bins int64, range_ []float64, weight *Tensor, density *bool) (*Tensor, []*Tensor, error) {
 	return AtenHistogramddIntBins(self, bins, range_, weight, density)
 }
 
 // HistogramddIntBinsWith calls aten::histogramdd.int_bins(Tensor self, int bins, float[]? range=None, Tensor? weight=None, bool density=False) -> (Tensor hist, Tensor[] bin_edges)
+//
+// Defaults: range=None, weight=None, density=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.histogramdd.html
 func (self *Tensor) HistogramddIntBinsWith(bins int64, options HistogramddIntBinsOptions) (*Tensor, []*Tensor, error) {
 	return AtenHistogramddIntBinsWith(self, bins, options)
 }
 
 // HistogramddTensorlistBins calls aten::histogramdd.TensorList_bins(Tensor self, Tensor[] bins, float[]? range=None, Tensor? weight=None, bool density=False) -> (Tensor hist, Tensor[] bin_edges)
+//
+// Defaults: range=None, weight=None, density=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.histogramdd.html
 func (self *Tensor) HistogramddTensorlistBins(bins []*Tensor, range_ []float64, weight *Tensor, density *bool) (*Tensor, []*Tensor, error) {
 	return AtenHistogramddTensorlistBins(self, bins, range_, weight, density)
 }
 
 // HistogramddTensorlistBinsWith calls aten::histogramdd.TensorList_bins(Tensor self, Tensor[] bins, float[]? range=None, Tensor? weight=None, bool density=False) -> (Tensor hist, Tensor[] bin_edges)
+//
+// Defaults: range=None, weight=None, density=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.histogramdd.html
 func (self *Tensor) HistogramddTensorlistBinsWith(bins []*Tensor, options HistogramddTensorlistBinsOptions) (*Tensor, []*Tensor, error) {
 	return AtenHistogramddTensorlistBinsWith(self, bins, options)
 }
 
 // HsplitArray calls aten::hsplit.array(Tensor(a -> *) self, int[] indices) -> Tensor(a)[]
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.hsplit.html
 func (self *Tensor) HsplitArray(indices []int64) ([]*Tensor, error) {
 	return AtenHsplitArray(self, indices)
 }
 
 // HsplitInt calls aten::hsplit.int(Tensor(a -> *) self, int sections) -> Tensor(a)[]
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.hsplit.html
 func (self *Tensor) HsplitInt(sections int64) ([]*Tensor, error) {
 	return AtenHsplitInt(self, sections)
 }
 
 // Hspmm calls aten::hspmm(Tensor mat1, Tensor mat2) -> Tensor
+//
+// Has kernels for sparse tensors. See https://docs.pytorch.org/docs/stable/generated/torch.hspmm.html
 func (mat1 *Tensor) Hspmm(mat2 *Tensor) *Tensor {
 	return chained(AtenHspmm(mat1, mat2))
 }
 
 // HuberLoss calls aten::huber_loss(Tensor self, Tensor target, int reduction=Mean, float delta=1.0) -> Tensor
+//
+// Defaults: reduction=Mean, delta=1.0. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.huber_loss.html
 func (self *Tensor) HuberLoss(target *Tensor, reduction *int64, delta *float64) *Tensor {
 	return chained(AtenHuberLoss(self, target, reduction, delta))
 }
 
 // Hypot calls aten::hypot(Tensor self, Tensor other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.hypot.html
 func (self *Tensor) Hypot(other *Tensor) *Tensor {
 	return chained(AtenHypot(self, other))
 }
 
 // Hypot_ calls aten::hypot_(Tensor(a!) self, Tensor other) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.hypot_.html
 func (self *Tensor) Hypot_(other *Tensor) error {
 	return AtenHypot_(self, other)
 }
 
 // I0 calls aten::i0(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.i0.html
 func (self *Tensor) I0() *Tensor {
 	return chained(AtenI0(self))
 }
 
 // I0_ calls aten::i0_(Tensor(a!) self) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.i0_.html
 func (self *Tensor) I0_() error {
 	return AtenI0_(self)
 }
 
 // Igamma calls aten::igamma(Tensor self, Tensor other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.igamma.html
 func (self *Tensor) Igamma(other *Tensor) *Tensor {
 	return chained(AtenIgamma(self, other))
 }
 
 // Igamma_ calls aten::igamma_(Tensor(a!) self, Tensor other) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.igamma_.html
 func (self *Tensor) Igamma_(other *Tensor) error {
 	return AtenIgamma_(self, other)
 }
 
 // Igammac calls aten::igammac(Tensor self, Tensor other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.igammac.html
 func (self *Tensor) Igammac(other *Tensor) *Tensor {
 	return chained(AtenIgammac(self, other))
 }
 
 // Igammac_ calls aten::igammac_(Tensor(a!) self, Tensor other) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.igammac_.html
 func (self *Tensor) Igammac_(other *Tensor) error {
 	return AtenIgammac_(self, other)
 }
 
 // Im2col calls aten::im2col(Tensor self, int[2] kernel_size, int[2] dilation, int[2] padding, int[2] stride) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) Im2col(kernel_size []int64, dilation []int64, padding []int64, stride []int64) *Tensor {
 	return chained(AtenIm2col(self, kernel_size, dilation, padding, stride))
 }
 
 // Imag calls aten::imag(Tensor(a) self) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.imag.html
 func (self *Tensor) Imag() *Tensor {
 	return chained(AtenImag(self))
 }
 
 // IndexAdd calls aten::index_add(Tensor self, int dim, Tensor index, Tensor source, *, Scalar alpha=1) -> Tensor
+//
+// Defaults: alpha=1. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.index_add.html
 func (self *Tensor) IndexAdd(dim int64, index *Tensor, source *Tensor, alpha Scalar) *Tensor {
 	return chained(AtenIndexAdd(self, dim, index, source, alpha))
 }
 
 // IndexAdd_ calls aten::index_add_(Tensor(a!) self, int dim, Tensor index, Tensor source, *, Scalar alpha=1) -> Tensor(a!)
+//
+// Defaults: alpha=1. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.index_add_.html
 func (self *Tensor) IndexAdd_(dim int64, index *Tensor, source *Tensor, alpha Scalar) error {
 	return AtenIndexAdd_(self, dim, index, source, alpha)
 }
 
 // IndexCopy calls aten::index_copy(Tensor self, int dim, Tensor index, Tensor source) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.index_copy.html
 func (self *Tensor) IndexCopy(dim int64, index *Tensor, source *Tensor) *Tensor {
 	return chained(AtenIndexCopy(self, dim, index, source))
 }
 
 // IndexCopy_ calls aten::index_copy_(Tensor(a!) self, int dim, Tensor index, Tensor source) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.index_copy_.html
 func (self *Tensor) IndexCopy_(dim int64, index *Tensor, source *Tensor) error {
 	return AtenIndexCopy_(self, dim, index, source)
 }
 
 // IndexFill_IntScalar calls aten::index_fill_.int_Scalar(Tensor(a!) self, int dim, Tensor index, Scalar value) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.index_fill_.html
 func (self *Tensor) IndexFill_IntScalar(dim int64, index *Tensor, value Scalar) error {
 	return AtenIndexFill_IntScalar(self, dim, index, value)
 }
 
 // IndexFill_IntTensor calls aten::index_fill_.int_Tensor(Tensor(a!) self, int dim, Tensor index, Tensor value) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.index_fill_.html
 func (self *Tensor) IndexFill_IntTensor(dim int64, index *Tensor, value *Tensor) error {
 	return AtenIndexFill_IntTensor(self, dim, index, value)
 }
 
 // IndexFillIntScalar calls aten::index_fill.int_Scalar(Tensor self, int dim, Tensor index, Scalar value) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.index_fill.html
 func (self *Tensor) IndexFillIntScalar(dim int64, index *Tensor, value Scalar) *Tensor {
 	return chained(AtenIndexFillIntScalar(self, dim, index, value))
 }
 
 // IndexFillIntTensor calls aten::index_fill.int_Tensor(Tensor self, int dim, Tensor index, Tensor value) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.index_fill.html
 func (self *Tensor) IndexFillIntTensor(dim int64, index *Tensor, value *Tensor) *Tensor {
 	return chained(AtenIndexFillIntTensor(self, dim, index, value))
 }
 
 // IndexPut calls aten::index_put(Tensor self, Tensor?[] indices, Tensor values, bool accumulate=False) -> Tensor
+//
+// Defaults: accumulate=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.index_put.html
 func (self *Tensor) IndexPut(indices []*Tensor, values *Tensor, accumulate *bool) *Tensor {
 	return chained(AtenIndexPut(self, indices, values, accumulate))
 }
 
 // IndexPut_ calls aten::index_put_(Tensor(a!) self, Tensor?[] indices, Tensor values, bool accumulate=False) -> Tensor(a!)
+//
+// Defaults: accumulate=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.index_put_.html
 func (self *Tensor) IndexPut_(indices []*Tensor, values *Tensor, accumulate *bool) error {
 	return AtenIndexPut_(self, indices, values, accumulate)
 }
 
 // IndexReduce calls aten::index_reduce(Tensor self, int dim, Tensor index, Tensor source, str reduce, *, bool include_self=True) -> Tensor
+//
+// Defaults: include_self=True. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.index_reduce.html
 func (self *Tensor) IndexReduce(dim int64, index *Tensor, source *Tensor, reduce string, include_self *bool) *Tensor {
 	return chained(AtenIndexReduce(self, dim, index, source, reduce, include_self))
 }
 
 // IndexReduce_ calls aten::index_reduce_(Tensor(a!) self, int dim, Tensor index, Tensor source, str reduce, *, bool include_self=True) -> Tensor(a!)
+//
+// Defaults: include_self=True. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.index_reduce_.html
 func (self *Tensor) IndexReduce_(dim int64, index *Tensor, source *Tensor, reduce string, include_self *bool) error {
 	return AtenIndexReduce_(self, dim, index, source, reduce, include_self)
 }
 
 // IndexSelect calls aten::index_select(Tensor self, int dim, Tensor index) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.index_select.html
 func (self *Tensor) IndexSelect(dim int64, index *Tensor) *Tensor {
 	return chained(AtenIndexSelect(self, dim, index))
 }
 
 // IndexTensor calls aten::index.Tensor(Tensor self, Tensor?[] indices) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) IndexTensor(indices []*Tensor) *Tensor {
 	return chained(AtenIndexTensor(self, indices))
 }
 
 // Indices calls aten::indices(Tensor(a) self) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.indices.html
 func (self *Tensor) Indices() *Tensor {
 	return chained(AtenIndices(self))
 }
 
 // IndicesCopy calls aten::indices_copy(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.indices_copy.html
 func (self *Tensor) IndicesCopy() *Tensor {
 	return chained(AtenIndicesCopy(self))
 }
 
 // Inner calls aten::inner(Tensor self, Tensor other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.inner.html
 func (self *Tensor) Inner(other *Tensor) *Tensor {
 	return chained(AtenInner(self, other))
 }
 
 // InstanceNorm calls aten::instance_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, Tensor? running_var, bool use_input_stats, float momentum, float eps, bool cudnn_enabled) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.instance_norm.html
 func (input *Tensor) InstanceNorm(weight *Tensor, bias *Tensor, running_mean *Tensor, running_var *Tensor, use_input_stats bool, momentum float64, eps float64, cudnn_enabled bool) *Tensor {
 	return chained(AtenInstanceNorm(input, weight, bias, running_mean, running_var, use_input_stats, momentum, eps, cudnn_enabled))
 }
 
 // IntRepr calls aten::int_repr(Tensor self) -> Tensor
+//
+// Has kernels for quantised tensors. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.int_repr.html
 func (self *Tensor) IntRepr() *Tensor {
 	return chained(AtenIntRepr(self))
 }
 
 // Inverse calls aten::inverse(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.inverse.html
 func (self *Tensor) Inverse() *Tensor {
 	return chained(AtenInverse(self))
 }
 
 // IsCoalesced calls aten::is_coalesced(Tensor self) -> bool
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.is_coalesced.html
 func (self *Tensor) IsCoalesced() (bool, error) {
 	return AtenIsCoalesced(self)
 }
 
 // IsComplex calls aten::is_complex(Tensor self) -> bool
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.is_complex.html
 func (self *Tensor) IsComplex() (bool, error) {
 	return AtenIsComplex(self)
 }
 
 // IsConj calls aten::is_conj(Tensor self) -> bool
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.is_conj.html
 func (self *Tensor) IsConj() (bool, error) {
 	return AtenIsConj(self)
 }
 
 // IsContiguousOp calls aten::is_contiguous(Tensor self) -> bool
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.is_contiguous.html
 func (self *Tensor) IsContiguousOp() (bool, error) {
 	return AtenIsContiguous(self)
 }
 
 // IsContiguousMemoryFormat calls aten::is_contiguous.memory_format(Tensor self, MemoryFormat memory_format) -> bool
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.is_contiguous.html
 func (self *Tensor) IsContiguousMemoryFormat(memory_format MemoryFormat) (bool, error) {
 	return AtenIsContiguousMemoryFormat(self, memory_format)
 }
 
 // IsDistributed calls aten::is_distributed(Tensor self) -> bool
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) IsDistributed() (bool, error) {
 	return AtenIsDistributed(self)
 }
 
 // IsFloatingPoint calls aten::is_floating_point(Tensor self) -> bool
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.is_floating_point.html
 func (self *Tensor) IsFloatingPoint() (bool, error) {
 	return AtenIsFloatingPoint(self)
 }
 
 // IsInference calls aten::is_inference(Tensor self) -> bool
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.is_inference.html
 func (self *Tensor) IsInference() (bool, error) {
 	return AtenIsInference(self)
 }
 
 // IsLeaf calls aten::is_leaf(Tensor self) -> bool
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) IsLeaf() (bool, error) {
 	return AtenIsLeaf(self)
 }
 
 // IsNeg calls aten::is_neg(Tensor self) -> bool
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.is_neg.html
 func (self *Tensor) IsNeg() (bool, error) {
 	return AtenIsNeg(self)
 }
 
 // IsNonzero calls aten::is_nonzero(Tensor self) -> bool
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.is_nonzero.html
 func (self *Tensor) IsNonzero() (bool, error) {
 	return AtenIsNonzero(self)
 }
 
 // IsPinned calls aten::is_pinned(Tensor self, Device? device=None) -> bool
+//
+// Defaults: device=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.is_pinned.html
 func (self *Tensor) IsPinned(device *Device) (bool, error) {
 	return AtenIsPinned(self, device)
 }
 
 // IsSameSize calls aten::is_same_size(Tensor self, Tensor other) -> bool
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) IsSameSize(other *Tensor) (bool, error) {
 	return AtenIsSameSize(self, other)
 }
 
 // IsSetTo calls aten::is_set_to(Tensor self, Tensor tensor) -> bool
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.is_set_to.html
 func (self *Tensor) IsSetTo(tensor *Tensor) (bool, error) {
 	return AtenIsSetTo(self, tensor)
 }
 
 // IsSigned calls aten::is_signed(Tensor self) -> bool
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.is_signed.html
 func (self *Tensor) IsSigned() (bool, error) {
 	return AtenIsSigned(self)
 }
 
 // Isclose calls aten::isclose(Tensor self, Tensor other, float rtol=1e-05, float atol=1e-08, bool equal_nan=False) -> Tensor
+//
+// Defaults: rtol=1e-05, atol=1e-08, equal_nan=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.isclose.html
 func (self *Tensor) Isclose(other *Tensor, rtol *float64, atol *float64, equal_nan *bool) *Tensor {
 	return chained(AtenIsclose(self, other, rtol, atol, equal_nan))
 }
 
 // IscloseWith calls aten::isclose(Tensor self, Tensor other, float rtol=1e-05, float atol=1e-08, bool equal_nan=False) -> Tensor
+//
+// Defaults: rtol=1e-05, atol=1e-08, equal_nan=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.isclose.html
 func (self *Tensor) IscloseWith(other *Tensor, options IscloseOptions) *Tensor {
 	return chained(AtenIscloseWith(self, other, options))
 }
 
 // Isfinite calls aten::isfinite(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.isfinite.html
 func (self *Tensor) Isfinite() *Tensor {
 	return chained(AtenIsfinite(self))
 }
 
 // IsinTensorScalar calls aten::isin.Tensor_Scalar(Tensor elements, Scalar test_element, *, bool assume_unique=False, bool invert=False) -> Tensor
+//
+// Defaults: assume_unique=False, invert=False. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.isin.html
 func (elements *Tensor) IsinTensorScalar(test_element Scalar, assume_unique *bool, invert *bool) *Tensor {
 	return chained(AtenIsinTensorScalar(elements, test_element, assume_unique, invert))
 }
 
 // IsinTensorTensor calls aten::isin.Tensor_Tensor(Tensor elements, Tensor test_elements, *, bool assume_unique=False, bool invert=False) -> Tensor
+//
+// Defaults: assume_unique=False, invert=False. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.isin.html
 func (elements *Tensor) IsinTensorTensor(test_elements *Tensor, assume_unique *bool, invert *bool) *Tensor {
 	return chained(AtenIsinTensorTensor(elements, test_elements, assume_unique, invert))
 }
 
 // Isinf calls aten::isinf(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.isinf.html
 func (self *Tensor) Isinf() *Tensor {
 	return chained(AtenIsinf(self))
 }
 
 // Isnan calls aten::isnan(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.isnan.html
 func (self *Tensor) Isnan() *Tensor {
 	return chained(AtenIsnan(self))
 }
 
 // Isneginf calls aten::isneginf(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.isneginf.html
 func (self *Tensor) Isneginf() *Tensor {
 	return chained(AtenIsneginf(self))
 }
 
 // Isposinf calls aten::isposinf(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.isposinf.html
 func (self *Tensor) Isposinf() *Tensor {
 	return chained(AtenIsposinf(self))
 }
 
 // Isreal calls aten::isreal(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.isreal.html
 func (self *Tensor) Isreal() *Tensor {
 	return chained(AtenIsreal(self))
 }
 
 // Istft calls aten::istft(Tensor self, int n_fft, int? hop_length=None, int? win_length=None, Tensor? window=None, bool center=True, bool normalized=False, bool? onesided=None, int? length=None, bool return_complex=False) -> Tensor
+//
+// Defaults: hop_length=None, win_length=None, window=None, center=True, normalized=False, onesided=None, length=None, return_complex=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.istft.html
 func (self *Tensor) Istft(n_fft int64, hop_length *int64, win_length *int64, window *Tensor, center *bool, normalized *bool, onesided *bool, length *int64, return_complex *bool) *Tensor {
 	return chained(AtenIstft(self, n_fft, hop_length, win_length, window, center, normalized, onesided, length, return_complex))
 }
 
 // IstftWith calls aten::istft(Tensor self, int n_fft, int? hop_length=None, int? win_length=None, Tensor? window=None, bool center=True, bool normalized=False, bool? onesided=None, int? length=None, bool return_complex=False) -> Tensor
+//
+// Defaults: hop_length=None, win_length=None, window=None, center=True, normalized=False, onesided=None, length=None, return_complex=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.istft.html
 func (self *Tensor) IstftWith(n_fft int64, options IstftOptions) *Tensor {
 	return chained(AtenIstftWith(self, n_fft, options))
 }
 
 // Item calls aten::item(Tensor self) -> Scalar
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.item.html
 func (self *Tensor) Item() (Scalar, error) {
 	return AtenItem(self)
 }
 
 // KlDiv calls aten::kl_div(Tensor self, Tensor target, int reduction=Mean, *, bool log_target=False) -> Tensor
+//
+// Defaults: reduction=Mean, log_target=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.kl_div.html
 func (self *Tensor) KlDiv(target *Tensor, reduction *int64, log_target *bool) *Tensor {
 	return chained(AtenKlDiv(self, target, reduction, log_target))
 }
 
 // Kron calls aten::kron(Tensor self, Tensor other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.kron.html
 func (self *Tensor) Kron(other *Tensor) *Tensor {
 	return chained(AtenKron(self, other))
 }
 
 // Kthvalue calls aten::kthvalue(Tensor self, SymInt k, int dim=-1, bool keepdim=False) -> (Tensor values, Tensor indices)
+//
+// Defaults: dim=-1, keepdim=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.kthvalue.html
 func (self *Tensor) Kthvalue(k int64, dim *int64, keepdim *bool) (*Tensor, *Tensor, error) {
 	return AtenKthvalue(self, k, dim, keepdim)
 }
 
 // L1Loss calls aten::l1_loss(Tensor self, Tensor target, int reduction=Mean) -> Tensor
+//
+// Defaults: reduction=Mean. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.l1_loss.html
 func (self *Tensor) L1Loss(target *Tensor, reduction *int64) *Tensor {
 	return chained(AtenL1Loss(self, target, reduction))
 }
 
 // LayerNorm calls aten::layer_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight=None, Tensor? bias=None, float eps=1e-05, bool cudnn_enable=True) -> Tensor
+//
+// Defaults: weight=None, bias=None, eps=1e-05, cudnn_enable=True. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.layer_norm.html
 func (input *Tensor) LayerNorm(normalized_shape []int64, weight *Tensor, bias *Tensor, eps *float64, cudnn_enable *bool) *Tensor {
 	return chained(AtenLayerNorm(input, normalized_shape, weight, bias, eps, cudnn_enable))
 }
 
 // LayerNormWith calls aten::layer_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight=None, Tensor? bias=None, float eps=1e-05, bool cudnn_enable=True) -> Tensor
+//
+// Defaults: weight=None, bias=None, eps=1e-05, cudnn_enable=True. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.layer_norm.html
 func (input *Tensor) LayerNormWith(normalized_shape []int64, options LayerNormOptions) *Tensor {
 	return chained(AtenLayerNormWith(input, normalized_shape, options))
 }
 
 // Lcm calls aten::lcm(Tensor self, Tensor other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.lcm.html
 func (self *Tensor) Lcm(other *Tensor) *Tensor {
 	return chained(AtenLcm(self, other))
 }
 
 // Lcm_ calls aten::lcm_(Tensor(a!) self, Tensor other) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.lcm_.html
 func (self *Tensor) Lcm_(other *Tensor) error {
 	return AtenLcm_(self, other)
 }
 
 // Ldexp_ calls aten::ldexp_(Tensor(a!) self, Tensor other) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.ldexp_.html
 func (self *Tensor) Ldexp_(other *Tensor) error {
 	return AtenLdexp_(self, other)
 }
 
 // LdexpTensor calls aten::ldexp.Tensor(Tensor self, Tensor other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.ldexp.html
 func (self *Tensor) LdexpTensor(other *Tensor) *Tensor {
 	return chained(AtenLdexpTensor(self, other))
 }
 
 // Le_Scalar calls aten::le_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.le_.html
 func (self *Tensor) Le_Scalar(other Scalar) error {
 	return AtenLe_Scalar(self, other)
 }
 
 // Le_Tensor calls aten::le_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.le_.html
 func (self *Tensor) Le_Tensor(other *Tensor) error {
 	return AtenLe_Tensor(self, other)
 }
 
 // LeScalar calls aten::le.Scalar(Tensor self, Scalar other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.le.html
 func (self *Tensor) LeScalar(other Scalar) *Tensor {
 	return chained(AtenLeScalar(self, other))
 }
 
 // Le calls aten::le.Tensor(Tensor self, Tensor other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.le.html
 func (self *Tensor) Le(other *Tensor) *Tensor {
 	return chained(AtenLeTensor(self, other))
 }
 
 // LeTensor calls aten::le.Tensor(Tensor self, Tensor other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.le.html
 func (self *Tensor) LeTensor(other *Tensor) *Tensor {
 	return chained(AtenLeTensor(self, other))
 }
 
 // LeakyRelu calls aten::leaky_relu(Tensor self, Scalar negative_slope=0.01) -> Tensor
+//
+// Defaults: negative_slope=0.01. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.leaky_relu.html
 func (self *Tensor) LeakyRelu(negative_slope Scalar) *Tensor {
 	return chained(AtenLeakyRelu(self, negative_slope))
 }
 
 // LeakyRelu_ calls aten::leaky_relu_(Tensor(a!) self, Scalar negative_slope=0.01) -> Tensor(a!)
+//
+// Defaults: negative_slope=0.01. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.leaky_relu_.html
 func (self *Tensor) LeakyRelu_(negative_slope Scalar) error {
 	return AtenLeakyRelu_(self, negative_slope)
 }
 
 // Lerp_ calls aten::lerp_.Scalar(Tensor(a!) self, Tensor end, Scalar weight) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.lerp_.html
 func (self *Tensor) Lerp_(end *Tensor, weight Scalar) error {
 	return AtenLerp_Scalar(self, end, weight)
 }
 
 // Lerp_Scalar calls aten::lerp_.Scalar(Tensor(a!) self, Tensor end, Scalar weight) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.lerp_.html
 func (self *Tensor) Lerp_Scalar(end *Tensor, weight Scalar) error {
 	return AtenLerp_Scalar(self, end, weight)
 }
 
 // Lerp_Tensor calls aten::lerp_.Tensor(Tensor(a!) self, Tensor end, Tensor weight) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.lerp_.html
 func (self *Tensor) Lerp_Tensor(end *Tensor, weight *Tensor) error {
 	return AtenLerp_Tensor(self, end, weight)
 }
 
 // Lerp calls aten::lerp.Scalar(Tensor self, Tensor end, Scalar weight) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.lerp.html
 func (self *Tensor) Lerp(end *Tensor, weight Scalar) *Tensor {
 	return chained(AtenLerpScalar(self, end, weight))
 }
 
 // LerpScalar calls aten::lerp.Scalar(Tensor self, Tensor end, Scalar weight) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.lerp.html
 func (self *Tensor) LerpScalar(end *Tensor, weight Scalar) *Tensor {
 	return chained(AtenLerpScalar(self, end, weight))
 }
 
 // LerpTensor calls aten::lerp.Tensor(Tensor self, Tensor end, Tensor weight) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.lerp.html
 func (self *Tensor) LerpTensor(end *Tensor, weight *Tensor) *Tensor {
 	return chained(AtenLerpTensor(self, end, weight))
 }
 
 // Less_Scalar calls aten::less_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.less_.html
 func (self *Tensor) Less_Scalar(other Scalar) error {
 	return AtenLess_Scalar(self, other)
 }
 
 // Less_Tensor calls aten::less_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.less_.html
 func (self *Tensor) Less_Tensor(other *Tensor) error {
 	return AtenLess_Tensor(self, other)
 }
 
 // LessEqual_Scalar calls aten::less_equal_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.less_equal_.html
 func (self *Tensor) LessEqual_Scalar(other Scalar) error {
 	return AtenLessEqual_Scalar(self, other)
 }
 
 // LessEqual_Tensor calls aten::less_equal_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.less_equal_.html
 func (self *Tensor) LessEqual_Tensor(other *Tensor) error {
 	return AtenLessEqual_Tensor(self, other)
 }
 
 // LessEqualScalar calls aten::less_equal.Scalar(Tensor self, Scalar other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.less_equal.html
 func (self *Tensor) LessEqualScalar(other Scalar) *Tensor {
 	return chained(AtenLessEqualScalar(self, other))
 }
 
 // LessEqualTensor calls aten::less_equal.Tensor(Tensor self, Tensor other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.less_equal.html
 func (self *Tensor) LessEqualTensor(other *Tensor) *Tensor {
 	return chained(AtenLessEqualTensor(self, other))
 }
 
 // LessScalar calls aten::less.Scalar(Tensor self, Scalar other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.less.html
 func (self *Tensor) LessScalar(other Scalar) *Tensor {
 	return chained(AtenLessScalar(self, other))
 }
 
 // LessTensor calls aten::less.Tensor(Tensor self, Tensor other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.less.html
 func (self *Tensor) LessTensor(other *Tensor) *Tensor {
 	return chained(AtenLessTensor(self, other))
 }
 
 // Lgamma calls aten::lgamma(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.lgamma.html
 func (self *Tensor) Lgamma() *Tensor {
 	return chained(AtenLgamma(self))
 }
 
 // Lgamma_ calls aten::lgamma_(Tensor(a!) self) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.lgamma_.html
 func (self *Tensor) Lgamma_() error {
 	return AtenLgamma_(self)
 }
 
 // Lift calls aten::lift(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) Lift() *Tensor {
 	return chained(AtenLift(self))
 }
 
 // LiftFresh calls aten::lift_fresh(Tensor(a) self) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) LiftFresh() *Tensor {
 	return chained(AtenLiftFresh(self))
 }
 
 // LiftFreshCopy calls aten::lift_fresh_copy(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) LiftFreshCopy() *Tensor {
 	return chained(AtenLiftFreshCopy(self))
 }
 
 // Linalg_Powsum calls aten::linalg__powsum(Tensor self, Scalar ord=2, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
+//
+// Defaults: ord=2, dim=None, keepdim=False, dtype=None. Is made of other operators, and runs wherever they do.
 func (self *Tensor) Linalg_Powsum(ord Scalar, dim []int64, keepdim *bool, dtype *Dtype) *Tensor {
 	return chained(AtenLinalg_Powsum(self, ord, dim, keepdim, dtype))
 }
 
 // Linalg_PowsumWith calls aten::linalg__powsum(Tensor self, Scalar ord=2, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
+//
+// Defaults: ord=2, dim=None, keepdim=False, dtype=None. Is made of other operators, and runs wherever they do.
 func (self *Tensor) Linalg_PowsumWith(options Linalg_PowsumOptions) *Tensor {
 	return chained(AtenLinalg_PowsumWith(self, options))
 }
 
 // LinalgCholesky calls aten::linalg_cholesky(Tensor self, *, bool upper=False) -> Tensor
+//
+// Defaults: upper=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.cholesky.html
 func (self *Tensor) LinalgCholesky(upper *bool) *Tensor {
 	return chained(AtenLinalgCholesky(self, upper))
 }
 
 // LinalgCholeskyEx calls aten::linalg_cholesky_ex(Tensor self, *, bool upper=False, bool check_errors=False) -> (Tensor L, Tensor info)
+//
+// Defaults: upper=False, check_errors=False. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.cholesky_ex.html
 func (self *Tensor) LinalgCholeskyEx(upper *bool, check_errors *bool) (*Tensor, *Tensor, error) {
 	return AtenLinalgCholeskyEx(self, upper, check_errors)
 }
 
 // LinalgCond calls aten::linalg_cond(Tensor self, Scalar? p=None) -> Tensor
+//
+// Defaults: p=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.cond.html
 func (self *Tensor) LinalgCond(p Scalar) *Tensor {
 	return chained(AtenLinalgCond(self, p))
 }
 
 // LinalgCondPStr calls aten::linalg_cond.p_str(Tensor self, str p) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.cond.html
 func (self *Tensor) LinalgCondPStr(p string) *Tensor {
 	return chained(AtenLinalgCondPStr(self, p))
 }
 
 // LinalgCross calls aten::linalg_cross(Tensor self, Tensor other, *, int dim=-1) -> Tensor
+//
+// Defaults: dim=-1. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.cross.html
 func (self *Tensor) LinalgCross(other *Tensor, dim *int64) *Tensor {
 	return chained(AtenLinalgCross(self, other, dim))
 }
 
 // LinalgDet calls aten::linalg_det(Tensor A) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.det.html
 func (a *Tensor) LinalgDet() *Tensor {
 	return chained(AtenLinalgDet(a))
 }
 
 // LinalgDiagonal calls aten::linalg_diagonal(Tensor(a) A, *, int offset=0, int dim1=-2, int dim2=-1) -> Tensor(a)
+//
+// Defaults: offset=0, dim1=-2, dim2=-1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.diagonal.html
 func (a *Tensor) LinalgDiagonal(offset *int64, dim1 *int64, dim2 *int64) *Tensor {
 	return chained(AtenLinalgDiagonal(a, offset, dim1, dim2))
 }
 
 // LinalgDiagonalWith calls aten::linalg_diagonal(Tensor(a) A, *, int offset=0, int dim1=-2, int dim2=-1) -> Tensor(a)
+//
+// Defaults: offset=0, dim1=-2, dim2=-1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.diagonal.html
 func (a *Tensor) LinalgDiagonalWith(options LinalgDiagonalOptions) *Tensor {
 	return chained(AtenLinalgDiagonalWith(a, options))
 }
 
 // LinalgEig calls aten::linalg_eig(Tensor self) -> (Tensor eigenvalues, Tensor eigenvectors)
+//
+// Has kernels for cpu, cuda, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.eig.html
 func (self *Tensor) LinalgEig() (*Tensor, *Tensor, error) {
 	return AtenLinalgEig(self)
 }
 
 // LinalgEigh calls aten::linalg_eigh(Tensor self, str UPLO="L") -> (Tensor eigenvalues, Tensor eigenvectors)
+//
+// Defaults: UPLO="L". Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.eigh.html
 func (self *Tensor) LinalgEigh(uplo *string) (*Tensor, *Tensor, error) {
 	return AtenLinalgEigh(self, uplo)
 }
 
 // LinalgEigvals calls aten::linalg_eigvals(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.eigvals.html
 func (self *Tensor) LinalgEigvals() *Tensor {
 	return chained(AtenLinalgEigvals(self))
 }
 
 // LinalgEigvalsh calls aten::linalg_eigvalsh(Tensor self, str UPLO="L") -> Tensor
+//
+// Defaults: UPLO="L". Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.eigvalsh.html
 func (self *Tensor) LinalgEigvalsh(uplo *string) *Tensor {
 	return chained(AtenLinalgEigvalsh(self, uplo))
 }
 
 // LinalgHouseholderProduct calls aten::linalg_householder_product(Tensor input, Tensor tau) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.householder_product.html
 func (input *Tensor) LinalgHouseholderProduct(tau *Tensor) *Tensor {
 	return chained(AtenLinalgHouseholderProduct(input, tau))
 }
 
 // LinalgInv calls aten::linalg_inv(Tensor A) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.inv.html
 func (a *Tensor) LinalgInv() *Tensor {
 	return chained(AtenLinalgInv(a))
 }
 
 // LinalgInvEx calls aten::linalg_inv_ex(Tensor A, *, bool check_errors=False) -> (Tensor inverse, Tensor info)
+//
+// Defaults: check_errors=False. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.inv_ex.html
 func (a *Tensor) LinalgInvEx(check_errors *bool) (*Tensor, *Tensor, error) {
 	return AtenLinalgInvEx(a, check_errors)
 }
 
 // LinalgLdlFactor calls aten::linalg_ldl_factor(Tensor self, *, bool hermitian=False) -> (Tensor LD, Tensor pivots)
+//
+// Defaults: hermitian=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.ldl_factor.html
 func (self *Tensor) LinalgLdlFactor(hermitian *bool) (*Tensor, *Tensor, error) {
 	return AtenLinalgLdlFactor(self, hermitian)
 }
 
 // LinalgLdlFactorEx calls aten::linalg_ldl_factor_ex(Tensor self, *, bool hermitian=False, bool check_errors=False) -> (Tensor LD, Tensor pivots, Tensor info)
+//
+// Defaults: hermitian=False, check_errors=False. Has kernels for cpu, cuda, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.ldl_factor_ex.html
 func (self *Tensor) LinalgLdlFactorEx(hermitian *bool, check_errors *bool) (*Tensor, *Tensor, *Tensor, error) {
 	return AtenLinalgLdlFactorEx(self, hermitian, check_errors)
 }
 
 // LinalgLdlSolve calls aten::linalg_ldl_solve(Tensor LD, Tensor pivots, Tensor B, *, bool hermitian=False) -> Tensor
+//
+// Defaults: hermitian=False. Has kernels for cpu, cuda, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.ldl_solve.html
 func (ld *Tensor) LinalgLdlSolve(pivots *Tensor, b *Tensor, hermitian *bool) *Tensor {
 	return chained(AtenLinalgLdlSolve(ld, pivots, b, hermitian))
 }
 
 // LinalgLstsq calls aten::linalg_lstsq(Tensor self, Tensor b, float? rcond=None, *, str? driver=None) -> (Tensor solution, Tensor residuals, Tensor rank, Tensor singular_values)
+//
+// Defaults: rcond=None, driver=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.lstsq.html
 func (self *Tensor) LinalgLstsq(b *Tensor, rcond *float64, driver *string) (*Tensor, *Tensor, *Tensor, *Tensor, error) {
 	return AtenLinalgLstsq(self, b, rcond, driver)
 }
 
 // LinalgLu calls aten::linalg_lu(Tensor A, *, bool pivot=True) -> (Tensor P, Tensor L, Tensor U)
+//
+// Defaults: pivot=True. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.lu.html
 func (a *Tensor) LinalgLu(pivot *bool) (*Tensor, *Tensor, *Tensor, error) {
 	return AtenLinalgLu(a, pivot)
 }
 
 // LinalgLuFactor calls aten::linalg_lu_factor(Tensor A, *, bool pivot=True) -> (Tensor LU, Tensor pivots)
+//
+// Defaults: pivot=True. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.lu_factor.html
 func (a *Tensor) LinalgLuFactor(pivot *bool) (*Tensor, *Tensor, error) {
 	return AtenLinalgLuFactor(a, pivot)
 }
 
 // LinalgLuFactorEx calls aten::linalg_lu_factor_ex(Tensor A, *, bool pivot=True, bool check_errors=False) -> (Tensor LU, Tensor pivots, Tensor info)
+//
+// Defaults: pivot=True, check_errors=False. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.lu_factor_ex.html
 func (a *Tensor) LinalgLuFactorEx(pivot *bool, check_errors *bool) (*Tensor, *Tensor, *Tensor, error) {
 	return AtenLinalgLuFactorEx(a, pivot, check_errors)
 }
 
 // LinalgLuSolve calls aten::linalg_lu_solve(Tensor LU, Tensor pivots, Tensor B, *, bool left=True, bool adjoint=False) -> Tensor
+//
+// Defaults: left=True, adjoint=False. Has kernels for cpu, cuda, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.lu_solve.html
 func (lu *Tensor) LinalgLuSolve(pivots *Tensor, b *Tensor, left *bool, adjoint *bool) *Tensor {
 	return chained(AtenLinalgLuSolve(lu, pivots, b, left, adjoint))
 }
 
 // LinalgMatmul calls aten::linalg_matmul(Tensor self, Tensor other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matmul.html
 func (self *Tensor) LinalgMatmul(other *Tensor) *Tensor {
 	return chained(AtenLinalgMatmul(self, other))
 }
 
 // LinalgMatrixExp calls aten::linalg_matrix_exp(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_exp.html
 func (self *Tensor) LinalgMatrixExp() *Tensor {
 	return chained(AtenLinalgMatrixExp(self))
 }
 
 // LinalgMatrixNorm calls aten::linalg_matrix_norm(Tensor self, Scalar ord, int[] dim=[-2,-1], bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
+//
+// Defaults: dim=[-2,-1], keepdim=False, dtype=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_norm.html
 func (self *Tensor) LinalgMatrixNorm(ord Scalar, dim []int64, keepdim *bool, dtype *Dtype) *Tensor {
 	return chained(AtenLinalgMatrixNorm(self, ord, dim, keepdim, dtype))
 }
 
 // LinalgMatrixNormWith calls aten::linalg_matrix_norm(Tensor self, Scalar ord, int[] dim=[-2,-1], bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
+//
+// Defaults: dim=[-2,-1], keepdim=False, dtype=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_norm.html
 func (self *Tensor) LinalgMatrixNormWith(ord Scalar, options LinalgMatrixNormOptions) *Tensor {
 	return chained(AtenLinalgMatrixNormWith(self, ord, options))
 }
 
 // LinalgMatrixNormStrOrd calls aten::linalg_matrix_norm.str_ord(Tensor self, str ord='fro', int[] dim=[-2,-1], bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
+//
+// Defaults: ord='fro', dim=[-2,-1], keepdim=False, dtype=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_norm.html
 func (self *Tensor) LinalgMatrixNormStrOrd(ord *string, dim []int64, keepdim *bool, dtype *Dtype) *Tensor {
 	return chained(AtenLinalgMatrixNormStrOrd(self, ord, dim, keepdim, dtype))
 }
 
 // LinalgMatrixNormStrOrdWith calls aten::linalg_matrix_norm.str_ord(Tensor self, str ord='fro', int[] dim=[-2,-1], bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
+//
+// Defaults: ord='fro', dim=[-2,-1], keepdim=False, dtype=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_norm.html
 func (self *Tensor) LinalgMatrixNormStrOrdWith(options LinalgMatrixNormStrOrdOptions) *Tensor {
 	return chained(AtenLinalgMatrixNormStrOrdWith(self, options))
 }
 
 // LinalgMatrixPower calls aten::linalg_matrix_power(Tensor self, int n) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_power.html
 func (self *Tensor) LinalgMatrixPower(n int64) *Tensor {
 	return chained(AtenLinalgMatrixPower(self, n))
 }
 
 // LinalgMatrixRank calls aten::linalg_matrix_rank(Tensor self, float tol, bool hermitian=False) -> Tensor
+//
+// Defaults: hermitian=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_rank.html
 func (self *Tensor) LinalgMatrixRank(tol float64, hermitian *bool) *Tensor {
 	return chained(AtenLinalgMatrixRank(self, tol, hermitian))
 }
 
 // LinalgMatrixRankAtolRtolFloat calls aten::linalg_matrix_rank.atol_rtol_float(Tensor self, *, float? atol=None, float? rtol=None, bool hermitian=False) -> Tensor
+//
+// Defaults: atol=None, rtol=None, hermitian=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_rank.html
 func (self *Tensor) LinalgMatrixRankAtolRtolFloat(atol *float64, rtol *float64, hermitian *bool) *Tensor {
 	return chained(AtenLinalgMatrixRankAtolRtolFloat(self, atol, rtol, hermitian))
 }
 
 // LinalgMatrixRankAtolRtolFloatWith calls aten::linalg_matrix_rank.atol_rtol_float(Tensor self, *, float? atol=None, float? rtol=None, bool hermitian=False) -> Tensor
+//
+// Defaults: atol=None, rtol=None, hermitian=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_rank.html
 func (self *Tensor) LinalgMatrixRankAtolRtolFloatWith(options LinalgMatrixRankAtolRtolFloatOptions) *Tensor {
 	return chained(AtenLinalgMatrixRankAtolRtolFloatWith(self, options))
 }
 
 // LinalgMatrixRankAtolRtolTensor calls aten::linalg_matrix_rank.atol_rtol_tensor(Tensor input, *, Tensor? atol=None, Tensor? rtol=None, bool hermitian=False) -> Tensor
+//
+// Defaults: atol=None, rtol=None, hermitian=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_rank.html
 func (input *Tensor) LinalgMatrixRankAtolRtolTensor(atol *Tensor, rtol *Tensor, hermitian *bool) *Tensor {
 	return chained(AtenLinalgMatrixRankAtolRtolTensor(input, atol, rtol, hermitian))
 }
 
 // LinalgMatrixRankAtolRtolTensorWith calls aten::linalg_matrix_rank.atol_rtol_tensor(Tensor input, *, Tensor? atol=None, Tensor? rtol=None, bool hermitian=False) -> Tensor
+//
+// Defaults: atol=None, rtol=None, hermitian=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_rank.html
 func (input *Tensor) LinalgMatrixRankAtolRtolTensorWith(options LinalgMatrixRankAtolRtolTensorOptions) *Tensor {
 	return chained(AtenLinalgMatrixRankAtolRtolTensorWith(input, options))
 }
 
 // LinalgMatrixRankTolTensor calls aten::linalg_matrix_rank.tol_tensor(Tensor input, Tensor tol, bool hermitian=False) -> Tensor
+//
+// Defaults: hermitian=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_rank.html
 func (input *Tensor) LinalgMatrixRankTolTensor(tol *Tensor, hermitian *bool) *Tensor {
 	return chained(AtenLinalgMatrixRankTolTensor(input, tol, hermitian))
 }
 
 // LinalgNorm calls aten::linalg_norm(Tensor self, Scalar? ord=None, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
+//
+// Defaults: ord=None, dim=None, keepdim=False, dtype=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.norm.html
 func (self *Tensor) LinalgNorm(ord Scalar, dim []int64, keepdim *bool, dtype *Dtype) *Tensor {
 	return chained(AtenLinalgNorm(self, ord, dim, keepdim, dtype))
 }
 
 // LinalgNormWith calls aten::linalg_norm(Tensor self, Scalar? ord=None, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
+//
+// Defaults: ord=None, dim=None, keepdim=False, dtype=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.norm.html
 func (self *Tensor) LinalgNormWith(options LinalgNormOptions) *Tensor {
 	return chained(AtenLinalgNormWith(self, options))
 }
 
 // LinalgNormOrdStr calls aten::linalg_norm.ord_str(Tensor self, str ord, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
+//
+// Defaults: dim=None, keepdim=False, dtype=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.norm.html
 func (self *Tensor) LinalgNormOrdStr(ord string, dim []int64, keepdim *bool, dtype *Dtype) *Tensor {
 	return chained(AtenLinalgNormOrdStr(self, ord, dim, keepdim, dtype))
 }
 
 // LinalgNormOrdStrWith calls aten::linalg_norm.ord_str(Tensor self, str ord, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
+//
+// Defaults: dim=None, keepdim=False, dtype=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.norm.html
 func (self *Tensor) LinalgNormOrdStrWith(ord string, options LinalgNormOrdStrOptions) *Tensor {
 	return chained(AtenLinalgNormOrdStrWith(self, ord, options))
 }
 
 // LinalgPinv calls aten::linalg_pinv(Tensor self, float rcond, bool hermitian=False) -> Tensor
+//
+// Defaults: hermitian=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.pinv.html
 func (self *Tensor) LinalgPinv(rcond float64, hermitian *bool) *Tensor {
 	return chained(AtenLinalgPinv(self, rcond, hermitian))
 }
 
 // LinalgPinvAtolRtolFloat calls aten::linalg_pinv.atol_rtol_float(Tensor self, *, float? atol=None, float? rtol=None, bool hermitian=False) -> Tensor
+//
+// Defaults: atol=None, rtol=None, hermitian=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.pinv.html
 func (self *Tensor) LinalgPinvAtolRtolFloat(atol *float64, rtol *float64, hermitian *bool) *Tensor {
 	return chained(AtenLinalgPinvAtolRtolFloat(self, atol, rtol, hermitian))
 }
 
 // LinalgPinvAtolRtolFloatWith calls aten::linalg_pinv.atol_rtol_float(Tensor self, *, float? atol=None, float? rtol=None, bool hermitian=False) -> Tensor
+//
+// Defaults: atol=None, rtol=None, hermitian=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.pinv.html
 func (self *Tensor) LinalgPinvAtolRtolFloatWith(options LinalgPinvAtolRtolFloatOptions) *Tensor {
 	return chained(AtenLinalgPinvAtolRtolFloatWith(self, options))
 }
 
 // LinalgPinvAtolRtolTensor calls aten::linalg_pinv.atol_rtol_tensor(Tensor self, *, Tensor? atol=None, Tensor? rtol=None, bool hermitian=False) -> Tensor
+//
+// Defaults: atol=None, rtol=None, hermitian=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.pinv.html
 func (self *Tensor) LinalgPinvAtolRtolTensor(atol *Tensor, rtol *Tensor, hermitian *bool) *Tensor {
 	return chained(AtenLinalgPinvAtolRtolTensor(self, atol, rtol, hermitian))
 }
 
 // LinalgPinvAtolRtolTensorWith calls aten::linalg_pinv.atol_rtol_tensor(Tensor self, *, Tensor? atol=None, Tensor? rtol=None, bool hermitian=False) -> Tensor
+//
+// Defaults: atol=None, rtol=None, hermitian=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.pinv.html
 func (self *Tensor) LinalgPinvAtolRtolTensorWith(options LinalgPinvAtolRtolTensorOptions) *Tensor {
 	return chained(AtenLinalgPinvAtolRtolTensorWith(self, options))
 }
 
 // LinalgPinvRcondTensor calls aten::linalg_pinv.rcond_tensor(Tensor self, Tensor rcond, bool hermitian=False) -> Tensor
+//
+// Defaults: hermitian=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.pinv.html
 func (self *Tensor) LinalgPinvRcondTensor(rcond *Tensor, hermitian *bool) *Tensor {
 	return chained(AtenLinalgPinvRcondTensor(self, rcond, hermitian))
 }
 
 // LinalgQr calls aten::linalg_qr(Tensor A, str mode='reduced') -> (Tensor Q, Tensor R)
+//
+// Defaults: mode='reduced'. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.qr.html
 func (a *Tensor) LinalgQr(mode *string) (*Tensor, *Tensor, error) {
 	return AtenLinalgQr(a, mode)
 }
 
 // LinalgSlogdet calls aten::linalg_slogdet(Tensor A) -> (Tensor sign, Tensor logabsdet)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.slogdet.html
 func (a *Tensor) LinalgSlogdet() (*Tensor, *Tensor, error) {
 	return AtenLinalgSlogdet(a)
 }
 
 // LinalgSolve calls aten::linalg_solve(Tensor A, Tensor B, *, bool left=True) -> Tensor
+//
+// Defaults: left=True. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.solve.html
 func (a *Tensor) LinalgSolve(b *Tensor, left *bool) *Tensor {
 	return chained(AtenLinalgSolve(a, b, left))
 }
 
 // LinalgSolveEx calls aten::linalg_solve_ex(Tensor A, Tensor B, *, bool left=True, bool check_errors=False) -> (Tensor result, Tensor info)
+//
+// Defaults: left=True, check_errors=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.solve_ex.html
 func (a *Tensor) LinalgSolveEx(b *Tensor, left *bool, check_errors *bool) (*Tensor, *Tensor, error) {
 	return AtenLinalgSolveEx(a, b, left, check_errors)
 }
 
 // LinalgSolveTriangular calls aten::linalg_solve_triangular(Tensor self, Tensor B, *, bool upper, bool left=True, bool unitriangular=False) -> Tensor
+//
+// Defaults: left=True, unitriangular=False. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.solve_triangular.html
 func (self *Tensor) LinalgSolveTriangular(b *Tensor, upper bool, left *bool, unitriangular *bool) *Tensor {
 	return chained(AtenLinalgSolveTriangular(self, b, upper, left, unitriangular))
 }
 
 // LinalgSvd calls aten::linalg_svd(Tensor A, bool full_matrices=True, *, str? driver=None) -> (Tensor U, Tensor S, Tensor Vh)
+//
+// Defaults: full_matrices=True, driver=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.svd.html
 func (a *Tensor) LinalgSvd(full_matrices *bool, driver *string) (*Tensor, *Tensor, *Tensor, error) {
 	return AtenLinalgSvd(a, full_matrices, driver)
 }
 
 // LinalgSvdvals calls aten::linalg_svdvals(Tensor A, *, str? driver=None) -> Tensor
+//
+// Defaults: driver=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.svdvals.html
 func (a *Tensor) LinalgSvdvals(driver *string) *Tensor {
 	return chained(AtenLinalgSvdvals(a, driver))
 }
 
 // LinalgTensorinv calls aten::linalg_tensorinv(Tensor self, int ind=2) -> Tensor
+//
+// Defaults: ind=2. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.tensorinv.html
 func (self *Tensor) LinalgTensorinv(ind *int64) *Tensor {
 	return chained(AtenLinalgTensorinv(self, ind))
 }
 
 // LinalgTensorsolve calls aten::linalg_tensorsolve(Tensor self, Tensor other, int[]? dims=None) -> Tensor
+//
+// Defaults: dims=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.tensorsolve.html
 func (self *Tensor) LinalgTensorsolve(other *Tensor, dims []int64) *Tensor {
 	return chained(AtenLinalgTensorsolve(self, other, dims))
 }
 
 // LinalgVander calls aten::linalg_vander(Tensor x, *, SymInt? N=None) -> Tensor
+//
+// Defaults: N=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.vander.html
 func (x *Tensor) LinalgVander(n *int64) *Tensor {
 	return chained(AtenLinalgVander(x, n))
 }
 
 // LinalgVecdot calls aten::linalg_vecdot(Tensor x, Tensor y, *, int dim=-1) -> Tensor
+//
+// Defaults: dim=-1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.vecdot.html
 func (x *Tensor) LinalgVecdot(y *Tensor, dim *int64) *Tensor {
 	return chained(AtenLinalgVecdot(x, y, dim))
 }
 
 // LinalgVectorNorm calls aten::linalg_vector_norm(Tensor self, Scalar ord=2, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
+//
+// Defaults: ord=2, dim=None, keepdim=False, dtype=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.vector_norm.html
 func (self *Tensor) LinalgVectorNorm(ord Scalar, dim []int64, keepdim *bool, dtype *Dtype) *Tensor {
 	return chained(AtenLinalgVectorNorm(self, ord, dim, keepdim, dtype))
 }
 
 // LinalgVectorNormWith calls aten::linalg_vector_norm(Tensor self, Scalar ord=2, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
+//
+// Defaults: ord=2, dim=None, keepdim=False, dtype=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.vector_norm.html
 func (self *Tensor) LinalgVectorNormWith(options LinalgVectorNormOptions) *Tensor {
 	return chained(AtenLinalgVectorNormWith(self, options))
 }
 
 // Linear calls aten::linear(Tensor input, Tensor weight, Tensor? bias=None) -> Tensor
+//
+// Defaults: bias=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.linear.html
 func (input *Tensor) Linear(weight *Tensor, bias *Tensor) *Tensor {
 	return chained(AtenLinear(input, weight, bias))
 }
 
 // LinspaceTensorScalar calls aten::linspace.Tensor_Scalar(Tensor start, Scalar end, int steps, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.linspace.html
 func (start *Tensor) LinspaceTensorScalar(end Scalar, steps int64, dtype *Dtype, layout *Layout, device *Device, pin_memory *bool) *Tensor {
 	return chained(AtenLinspaceTensorScalar(start, end, steps, dtype, layout, device, pin_memory))
 }
 
 // LinspaceTensorScalarWith calls aten::linspace.Tensor_Scalar(Tensor start, Scalar end, int steps, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.linspace.html
 func (start *Tensor) LinspaceTensorScalarWith(end Scalar, steps int64, options TensorOptions) *Tensor {
 	return chained(AtenLinspaceTensorScalarWith(start, end, steps, options))
 }
 
 // LinspaceTensorTensor calls aten::linspace.Tensor_Tensor(Tensor start, Tensor end, int steps, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.linspace.html
 func (start *Tensor) LinspaceTensorTensor(end *Tensor, steps int64, dtype *Dtype, layout *Layout, device *Device, pin_memory *bool) *Tensor {
 	return chained(AtenLinspaceTensorTensor(start, end, steps, dtype, layout, device, pin_memory))
 }
 
 // LinspaceTensorTensorWith calls aten::linspace.Tensor_Tensor(Tensor start, Tensor end, int steps, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.linspace.html
 func (start *Tensor) LinspaceTensorTensorWith(end *Tensor, steps int64, options TensorOptions) *Tensor {
 	return chained(AtenLinspaceTensorTensorWith(start, end, steps, options))
 }
 
 // Log calls aten::log(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.log.html
 func (self *Tensor) Log() *Tensor {
 	return chained(AtenLog(self))
 }
 
 // Log10 calls aten::log10(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.log10.html
 func (self *Tensor) Log10() *Tensor {
 	return chained(AtenLog10(self))
 }
 
 // Log10_ calls aten::log10_(Tensor(a!) self) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.log10_.html
 func (self *Tensor) Log10_() error {
 	return AtenLog10_(self)
 }
 
 // Log1p calls aten::log1p(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.log1p.html
 func (self *Tensor) Log1p() *Tensor {
 	return chained(AtenLog1p(self))
 }
 
 // Log1p_ calls aten::log1p_(Tensor(a!) self) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.log1p_.html
 func (self *Tensor) Log1p_() error {
 	return AtenLog1p_(self)
 }
 
 // Log2 calls aten::log2(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.log2.html
 func (self *Tensor) Log2() *Tensor {
 	return chained(AtenLog2(self))
 }
 
 // Log2_ calls aten::log2_(Tensor(a!) self) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.log2_.html
 func (self *Tensor) Log2_() error {
 	return AtenLog2_(self)
 }
 
 // Log_ calls aten::log_(Tensor(a!) self) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.log_.html
 func (self *Tensor) Log_() error {
 	return AtenLog_(self)
 }
 
 // LogNormal calls aten::log_normal(Tensor self, float mean=1, float std=2, *, Generator? generator=None) -> Tensor
+//
+// Defaults: mean=1, std=2, generator=None. Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) LogNormal(mean *float64, std *float64, generator *Generator) *Tensor {
 	return chained(AtenLogNormal(self, mean, std, generator))
 }
 
 // LogNormalWith calls aten::log_normal(Tensor self, float mean=1, float std=2, *, Generator? generator=None) -> Tensor
+//
+// Defaults: mean=1, std=2, generator=None. Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) LogNormalWith(options LogNormalOptions) *Tensor {
 	return chained(AtenLogNormalWith(self, options))
 }
 
 // LogNormal_ calls aten::log_normal_(Tensor(a!) self, float mean=1, float std=2, *, Generator? generator=None) -> Tensor(a!)
+//
+// Defaults: mean=1, std=2, generator=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.log_normal_.html
 func (self *Tensor) LogNormal_(mean *float64, std *float64, generator *Generator) error {
 	return AtenLogNormal_(self, mean, std, generator)
 }
 
 // LogNormal_With calls aten::log_normal_(Tensor(a!) self, float mean=1, float std=2, *, Generator? generator=None) -> Tensor(a!)
+//
+// Defaults: mean=1, std=2, generator=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.log_normal_.html
 func (self *Tensor) LogNormal_With(options LogNormal_Options) error {
 	return AtenLogNormal_With(self, options)
 }
 
 // LogSigmoid calls aten::log_sigmoid(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) LogSigmoid() *Tensor {
 	return chained(AtenLogSigmoid(self))
 }
 
 // LogSigmoidForward calls aten::log_sigmoid_forward(Tensor self) -> (Tensor output, Tensor buffer)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) LogSigmoidForward() (*Tensor, *Tensor, error) {
 	return AtenLogSigmoidForward(self)
 }
 
 // LogSoftmax calls aten::log_softmax.int(Tensor self, int dim, ScalarType? dtype=None) -> Tensor
+//
+// Defaults: dtype=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.log_softmax.html
 func (self *Tensor) LogSoftmax(dim int64, dtype *Dtype) *Tensor {
 	return chained(AtenLogSoftmaxInt(self, dim, dtype))
 }
 
 // LogSoftmaxInt calls aten::log_softmax.int(Tensor self, int dim, ScalarType? dtype=None) -> Tensor
+//
+// Defaults: dtype=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.log_softmax.html
 func (self *Tensor) LogSoftmaxInt(dim int64, dtype *Dtype) *Tensor {
 	return chained(AtenLogSoftmaxInt(self, dim, dtype))
 }
 
 // Logaddexp calls aten::logaddexp(Tensor self, Tensor other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.logaddexp.html
 func (self *Tensor) Logaddexp(other *Tensor) *Tensor {
 	return chained(AtenLogaddexp(self, other))
 }
 
 // Logaddexp2 calls aten::logaddexp2(Tensor self, Tensor other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.logaddexp2.html
 func (self *Tensor) Logaddexp2(other *Tensor) *Tensor {
 	return chained(AtenLogaddexp2(self, other))
 }
 
 // Logcumsumexp calls aten::logcumsumexp(Tensor self, int dim) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.logcumsumexp.html
 func (self *Tensor) Logcumsumexp(dim int64) *Tensor {
 	return chained(AtenLogcumsumexp(self, dim))
 }
 
 // Logdet calls aten::logdet(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.logdet.html
 func (self *Tensor) Logdet() *Tensor {
 	return chained(AtenLogdet(self))
 }
 
 // LogicalAnd calls aten::logical_and(Tensor self, Tensor other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.logical_and.html
 func (self *Tensor) LogicalAnd(other *Tensor) *Tensor {
 	return chained(AtenLogicalAnd(self, other))
 }
 
 // LogicalAnd_ calls aten::logical_and_(Tensor(a!) self, Tensor other) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.logical_and_.html
 func (self *Tensor) LogicalAnd_(other *Tensor) error {
 	return AtenLogicalAnd_(self, other)
 }
 
 // LogicalNot calls aten::logical_not(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.logical_not.html
 func (self *Tensor) LogicalNot() *Tensor {
 	return chained(AtenLogicalNot(self))
 }
 
 // LogicalNot_ calls aten::logical_not_(Tensor(a!) self) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.logical_not_.html
 func (self *Tensor) LogicalNot_() error {
 	return AtenLogicalNot_(self)
 }
 
 // LogicalOr calls aten::logical_or(Tensor self, Tensor other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.logical_or.html
 func (self *Tensor) LogicalOr(other *Tensor) *Tensor {
 	return chained(AtenLogicalOr(self, other))
 }
 
 // LogicalOr_ calls aten::logical_or_(Tensor(a!) self, Tensor other) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.logical_or_.html
 func (self *Tensor) LogicalOr_(other *Tensor) error {
 	return AtenLogicalOr_(self, other)
 }
 
 // LogicalXor calls aten::logical_xor(Tensor self, Tensor other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.logical_xor.html
 func (self *Tensor) LogicalXor(other *Tensor) *Tensor {
 	return chained(AtenLogicalXor(self, other))
 }
 
 // LogicalXor_ calls aten::logical_xor_(Tensor(a!) self, Tensor other) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.logical_xor_.html
 func (self *Tensor) LogicalXor_(other *Tensor) error {
 	return AtenLogicalXor_(self, other)
 }
 
 // Logit calls aten::logit(Tensor self, float? eps=None) -> Tensor
+//
+// Defaults: eps=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.logit.html
 func (self *Tensor) Logit(eps *float64) *Tensor {
 	return chained(AtenLogit(self, eps))
 }
 
 // Logit_ calls aten::logit_(Tensor(a!) self, float? eps=None) -> Tensor(a!)
+//
+// Defaults: eps=None. Has kernels for cpu, cuda, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.logit_.html
 func (self *Tensor) Logit_(eps *float64) error {
 	return AtenLogit_(self, eps)
 }
 
 // LogspaceTensorScalar calls aten::logspace.Tensor_Scalar(Tensor start, Scalar end, int steps, float base=10.0, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+//
+// Defaults: base=10.0, dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.logspace.html
 func (start *Tensor) LogspaceTensorScalar(end Scalar, steps int64, base *float64, dtype *Dtype, layout *Layout, device *Device, pin_memory *bool) *Tensor {
 	return chained(AtenLogspaceTensorScalar(start, end, steps, base, dtype, layout, device, pin_memory))
 }
 
 // LogspaceTensorScalarWith calls aten::logspace.Tensor_Scalar(Tensor start, Scalar end, int steps, float base=10.0, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+//
+// Defaults: base=10.0, dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.logspace.html
 func (start *Tensor) LogspaceTensorScalarWith(end Scalar, steps int64, options LogspaceTensorScalarOptions) *Tensor {
 	return chained(AtenLogspaceTensorScalarWith(start, end, steps, options))
 }
 
 // LogspaceTensorTensor calls aten::logspace.Tensor_Tensor(Tensor start, Tensor end, int steps, float base=10.0, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+//
+// Defaults: base=10.0, dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.logspace.html
 func (start *Tensor) LogspaceTensorTensor(end *Tensor, steps int64, base *float64, dtype *Dtype, layout *Layout, device *Device, pin_memory *bool) *Tensor {
 	return chained(AtenLogspaceTensorTensor(start, end, steps, base, dtype, layout, device, pin_memory))
 }
 
 // LogspaceTensorTensorWith calls aten::logspace.Tensor_Tensor(Tensor start, Tensor end, int steps, float base=10.0, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+//
+// Defaults: base=10.0, dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.logspace.html
 func (start *Tensor) LogspaceTensorTensorWith(end *Tensor, steps int64, options LogspaceTensorTensorOptions) *Tensor {
 	return chained(AtenLogspaceTensorTensorWith(start, end, steps, options))
 }
 
 // Logsumexp calls aten::logsumexp(Tensor self, int[1] dim, bool keepdim=False) -> Tensor
+//
+// Defaults: keepdim=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.logsumexp.html
 func (self *Tensor) Logsumexp(dim []int64, keepdim *bool) *Tensor {
 	return chained(AtenLogsumexp(self, dim, keepdim))
 }
 
 // LstmCell calls aten::lstm_cell(Tensor input, Tensor[] hx, Tensor w_ih, Tensor w_hh, Tensor? b_ih=None, Tensor? b_hh=None) -> (Tensor, Tensor)
+//
+// Defaults: b_ih=None, b_hh=None. Is made of other operators, and runs wherever they do.
 func (input *Tensor) LstmCell(hx []*Tensor, w_ih *Tensor, w_hh *Tensor, b_ih *Tensor, b_hh *Tensor) (*Tensor, *Tensor, error) {
 	return AtenLstmCell(input, hx, w_ih, w_hh, b_ih, b_hh)
 }
 
 // LstmData calls aten::lstm.data(Tensor data, Tensor batch_sizes, Tensor[] hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional) -> (Tensor, Tensor, Tensor)
+//
+// Is made of other operators, and runs wherever they do.
 func (data *Tensor) LstmData(batch_sizes *Tensor, hx []*Tensor, params []*Tensor, has_biases bool, num_layers int64, dropout float64, train bool, bidirectional bool) (*Tensor, *Tensor, *Tensor, error) {
 	return AtenLstmData(data, batch_sizes, hx, params, has_biases, num_layers, dropout, train, bidirectional)
 }
 
 // LstmInput calls aten::lstm.input(Tensor input, Tensor[] hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first) -> (Tensor, Tensor, Tensor)
+//
+// Is made of other operators, and runs wherever they do.
 func (input *Tensor) LstmInput(hx []*Tensor, params []*Tensor, has_biases bool, num_layers int64, dropout float64, train bool, bidirectional bool, batch_first bool) (*Tensor, *Tensor, *Tensor, error) {
 	return AtenLstmInput(input, hx, params, has_biases, num_layers, dropout, train, bidirectional, batch_first)
 }
 
 // Lt_Scalar calls aten::lt_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.lt_.html
 func (self *Tensor) Lt_Scalar(other Scalar) error {
 	return AtenLt_Scalar(self, other)
 }
 
 // Lt_Tensor calls aten::lt_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.lt_.html
 func (self *Tensor) Lt_Tensor(other *Tensor) error {
 	return AtenLt_Tensor(self, other)
 }
 
 // LtScalar calls aten::lt.Scalar(Tensor self, Scalar other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.lt.html
 func (self *Tensor) LtScalar(other Scalar) *Tensor {
 	return chained(AtenLtScalar(self, other))
 }
 
 // Lt calls aten::lt.Tensor(Tensor self, Tensor other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.lt.html
 func (self *Tensor) Lt(other *Tensor) *Tensor {
 	return chained(AtenLtTensor(self, other))
 }
 
 // LtTensor calls aten::lt.Tensor(Tensor self, Tensor other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.lt.html
 func (self *Tensor) LtTensor(other *Tensor) *Tensor {
 	return chained(AtenLtTensor(self, other))
 }
 
 // LuSolve calls aten::lu_solve(Tensor self, Tensor LU_data, Tensor LU_pivots) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.lu_solve.html
 func (self *Tensor) LuSolve(lu_data *Tensor, lu_pivots *Tensor) *Tensor {
 	return chained(AtenLuSolve(self, lu_data, lu_pivots))
 }
 
 // LuUnpack calls aten::lu_unpack(Tensor LU_data, Tensor LU_pivots, bool unpack_data=True, bool unpack_pivots=True) -> (Tensor P, Tensor L, Tensor U)
+//
+// Defaults: unpack_data=True, unpack_pivots=True. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.lu_unpack.html
 func (lu_data *Tensor) LuUnpack(lu_pivots *Tensor, unpack_data *bool, unpack_pivots *bool) (*Tensor, *Tensor, *Tensor, error) {
 	return AtenLuUnpack(lu_data, lu_pivots, unpack_data, unpack_pivots)
 }
 
 // MarginRankingLoss calls aten::margin_ranking_loss(Tensor input1, Tensor input2, Tensor target, float margin=0.0, int reduction=Mean) -> Tensor
+//
+// Defaults: margin=0.0, reduction=Mean. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.margin_ranking_loss.html
 func (input1 *Tensor) MarginRankingLoss(input2 *Tensor, target *Tensor, margin *float64, reduction *int64) *Tensor {
 	return chained(AtenMarginRankingLoss(input1, input2, target, margin, reduction))
 }
 
 // MaskedFill_ calls aten::masked_fill_.Scalar(Tensor(a!) self, Tensor mask, Scalar value) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.masked_fill_.html
 func (self *Tensor) MaskedFill_(mask *Tensor, value Scalar) error {
 	return AtenMaskedFill_Scalar(self, mask, value)
 }
 
 // MaskedFill_Scalar calls aten::masked_fill_.Scalar(Tensor(a!) self, Tensor mask, Scalar value) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.masked_fill_.html
 func (self *Tensor) MaskedFill_Scalar(mask *Tensor, value Scalar) error {
 	return AtenMaskedFill_Scalar(self, mask, value)
 }
 
 // MaskedFill_Tensor calls aten::masked_fill_.Tensor(Tensor(a!) self, Tensor mask, Tensor value) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.masked_fill_.html
 func (self *Tensor) MaskedFill_Tensor(mask *Tensor, value *Tensor) error {
 	return AtenMaskedFill_Tensor(self, mask, value)
 }
 
 // MaskedFill calls aten::masked_fill.Scalar(Tensor self, Tensor mask, Scalar value) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.masked_fill.html
 func (self *Tensor) MaskedFill(mask *Tensor, value Scalar) *Tensor {
 	return chained(AtenMaskedFillScalar(self, mask, value))
 }
 
 // MaskedFillScalar calls aten::masked_fill.Scalar(Tensor self, Tensor mask, Scalar value) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.masked_fill.html
 func (self *Tensor) MaskedFillScalar(mask *Tensor, value Scalar) *Tensor {
 	return chained(AtenMaskedFillScalar(self, mask, value))
 }
 
 // MaskedFillTensor calls aten::masked_fill.Tensor(Tensor self, Tensor mask, Tensor value) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.masked_fill.html
 func (self *Tensor) MaskedFillTensor(mask *Tensor, value *Tensor) *Tensor {
 	return chained(AtenMaskedFillTensor(self, mask, value))
 }
 
 // MaskedScatter calls aten::masked_scatter(Tensor self, Tensor mask, Tensor source) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.masked_scatter.html
 func (self *Tensor) MaskedScatter(mask *Tensor, source *Tensor) *Tensor {
 	return chained(AtenMaskedScatter(self, mask, source))
 }
 
 // MaskedScatter_ calls aten::masked_scatter_(Tensor(a!) self, Tensor mask, Tensor source) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.masked_scatter_.html
 func (self *Tensor) MaskedScatter_(mask *Tensor, source *Tensor) error {
 	return AtenMaskedScatter_(self, mask, source)
 }
 
 // MaskedSelect calls aten::masked_select(Tensor self, Tensor mask) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.masked_select.html
 func (self *Tensor) MaskedSelect(mask *Tensor) *Tensor {
 	return chained(AtenMaskedSelect(self, mask))
 }
 
 // Matmul calls aten::matmul(Tensor self, Tensor other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.matmul.html
 func (self *Tensor) Matmul(other *Tensor) *Tensor {
 	return chained(AtenMatmul(self, other))
 }
 
 // MatrixExp calls aten::matrix_exp(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.matrix_exp.html
 func (self *Tensor) MatrixExp() *Tensor {
 	return chained(AtenMatrixExp(self))
 }
 
 // MatrixH calls aten::matrix_H(Tensor(a) self) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) MatrixH() *Tensor {
 	return chained(AtenMatrixH(self))
 }
 
 // MatrixPower calls aten::matrix_power(Tensor self, int n) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.matrix_power.html
 func (self *Tensor) MatrixPower(n int64) *Tensor {
 	return chained(AtenMatrixPower(self, n))
 }
 
 // Max calls aten::max(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.max.html
 func (self *Tensor) Max() *Tensor {
 	return chained(AtenMax(self))
 }
 
 // MaxDim calls aten::max.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices)
+//
+// Defaults: keepdim=False. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.max.html
 func (self *Tensor) MaxDim(dim int64, keepdim *bool) (*Tensor, *Tensor, error) {
 	return AtenMaxDim(self, dim, keepdim)
 }
 
 // MaxOther calls aten::max.other(Tensor self, Tensor other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.max.html
 func (self *Tensor) MaxOther(other *Tensor) *Tensor {
 	return chained(AtenMaxOther(self, other))
 }
 
 // MaxPool1d calls aten::max_pool1d(Tensor self, int[1] kernel_size, int[1] stride=[], int[1] padding=0, int[1] dilation=1, bool ceil_mode=False) -> Tensor
+//
+// Defaults: stride=[], padding=0, dilation=1, ceil_mode=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_pool1d.html
 func (self *Tensor) MaxPool1d(kernel_size []int64, stride []int64, padding []int64, dilation []int64, ceil_mode *bool) *Tensor {
 	return chained(AtenMaxPool1d(self, kernel_size, stride, padding, dilation, ceil_mode))
 }
 
 // MaxPool1dWith calls aten::max_pool1d(Tensor self, int[1] kernel_size, int[1] stride=[], int[1] padding=0, int[1] dilation=1, bool ceil_mode=False) -> Tensor
+//
+// Defaults: stride=[], padding=0, dilation=1, ceil_mode=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_pool1d.html
 func (self *Tensor) MaxPool1dWith(kernel_size []int64, options MaxPool1dOptions) *Tensor {
 	return chained(AtenMaxPool1dWith(self, kernel_size, options))
 }
 
 // MaxPool1dWithIndices calls aten::max_pool1d_with_indices(Tensor self, int[1] kernel_size, int[1] stride=[], int[1] padding=0, int[1] dilation=1, bool ceil_mode=False) -> (Tensor, Tensor)
+//
+// Defaults: stride=[], padding=0, dilation=1, ceil_mode=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_pool1d_with_indices.html
 func (self *Tensor) MaxPool1dWithIndices(kernel_size []int64, stride []int64, padding []int64, dilation []int64, ceil_mode *bool) (*Tensor, *Tensor, error) {
 	return AtenMaxPool1dWithIndices(self, kernel_size, stride, padding, dilation, ceil_mode)
 }
 
 // MaxPool1dWithIndicesWith calls aten::max_pool1d_with_indices(Tensor self, int[1] kernel_size, int[1] stride=[], int[1] padding=0, int[1] dilation=1, bool ceil_mode=False) -> (Tensor, Tensor)
+//
+// Defaults: stride=[], padding=0, dilation=1, ceil_mode=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_pool1d_with_indices.html
 func (self *Tensor) MaxPool1dWithIndicesWith(kernel_size []int64, options MaxPool1dWithIndicesOptions) (*Tensor, *Tensor, error) {
 	return AtenMaxPool1dWithIndicesWith(self, kernel_size, options)
 }
 
 // MaxPool2d calls aten::max_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool ceil_mode=False) -> Tensor
+//
+// Defaults: stride=[], padding=0, dilation=1, ceil_mode=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_pool2d.html
 func (self *Tensor) MaxPool2d(kernel_size []int64, stride []int64, padding []int64, dilation []int64, ceil_mode *bool) *Tensor {
 	return chained(AtenMaxPool2d(self, kernel_size, stride, padding, dilation, ceil_mode))
 }
 
 // MaxPool2dWith calls aten::max_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool ceil_mode=False) -> Tensor
+//
+// Defaults: stride=[], padding=0, dilation=1, ceil_mode=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_pool2d.html
 func (self *Tensor) MaxPool2dWith(kernel_size []int64, options MaxPool2dOptions) *Tensor {
 	return chained(AtenMaxPool2dWith(self, kernel_size, options))
 }
 
 // MaxPool2dWithIndices calls aten::max_pool2d_with_indices(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool ceil_mode=False) -> (Tensor, Tensor)
+//
+// Defaults: stride=[], padding=0, dilation=1, ceil_mode=False. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_pool2d_with_indices.html
 func (self *Tensor) MaxPool2dWithIndices(kernel_size []int64, stride []int64, padding []int64, dilation []int64, ceil_mode *bool) (*Tensor, *Tensor, error) {
 	return AtenMaxPool2dWithIndices(self, kernel_size, stride, padding, dilation, ceil_mode)
 }
 
 // MaxPool2dWithIndicesWith calls aten::max_pool2d_with_indices(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool ceil_mode=False) -> (Tensor, Tensor)
+//
+// Defaults: stride=[], padding=0, dilation=1, ceil_mode=False. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_pool2d_with_indices.html
 func (self *Tensor) MaxPool2dWithIndicesWith(kernel_size []int64, options MaxPool2dWithIndicesOptions) (*Tensor, *Tensor, error) {
 	return AtenMaxPool2dWithIndicesWith(self, kernel_size, options)
 }
 
 // MaxPool3d calls aten::max_pool3d(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, int[3] dilation=1, bool ceil_mode=False) -> Tensor
+//
+// Defaults: stride=[], padding=0, dilation=1, ceil_mode=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_pool3d.html
 func (self *Tensor) MaxPool3d(kernel_size []int64, stride []int64, padding []int64, dilation []int64, ceil_mode *bool) *Tensor {
 	return chained(AtenMaxPool3d(self, kernel_size, stride, padding, dilation, ceil_mode))
 }
 
 // MaxPool3dWith calls aten::max_pool3d(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, int[3] dilation=1, bool ceil_mode=False) -> Tensor
+//
+// Defaults: stride=[], padding=0, dilation=1, ceil_mode=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_pool3d.html
 func (self *Tensor) MaxPool3dWith(kernel_size []int64, options MaxPool3dOptions) *Tensor {
 	return chained(AtenMaxPool3dWith(self, kernel_size, options))
 }
 
 // MaxPool3dWithIndices calls aten::max_pool3d_with_indices(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, int[3] dilation=1, bool ceil_mode=False) -> (Tensor, Tensor)
+//
+// Defaults: stride=[], padding=0, dilation=1, ceil_mode=False. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_pool3d_with_indices.html
 func (self *Tensor) MaxPool3dWithIndices(kernel_size []int64, stride []int64, padding []int64, dilation []int64, ceil_mode *bool) (*Tensor, *Tensor, error) {
 	return AtenMaxPool3dWithIndices(self, kernel_size, stride, padding, dilation, ceil_mode)
 }
 
 // MaxPool3dWithIndicesWith calls aten::max_pool3d_with_indices(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, int[3] dilation=1, bool ceil_mode=False) -> (Tensor, Tensor)
+//
+// Defaults: stride=[], padding=0, dilation=1, ceil_mode=False. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_pool3d_with_indices.html
 func (self *Tensor) MaxPool3dWithIndicesWith(kernel_size []int64, options MaxPool3dWithIndicesOptions) (*Tensor, *Tensor, error) {
 	return AtenMaxPool3dWithIndicesWith(self, kernel_size, options)
 }
 
 // MaxUnpool2d calls aten::max_unpool2d(Tensor self, Tensor indices, SymInt[2] output_size) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_unpool2d.html
 func (self *Tensor) MaxUnpool2d(indices *Tensor, output_size []int64) *Tensor {
 	return chained(AtenMaxUnpool2d(self, indices, output_size))
 }
 
 // MaxUnpool3d calls aten::max_unpool3d(Tensor self, Tensor indices, SymInt[3] output_size, int[3] stride, int[3] padding) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_unpool3d.html
 func (self *Tensor) MaxUnpool3d(indices *Tensor, output_size []int64, stride []int64, padding []int64) *Tensor {
 	return chained(AtenMaxUnpool3d(self, indices, output_size, stride, padding))
 }
 
 // Maximum calls aten::maximum(Tensor self, Tensor other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.maximum.html
 func (self *Tensor) Maximum(other *Tensor) *Tensor {
 	return chained(AtenMaximum(self, other))
 }
 
 // Mean calls aten::mean(Tensor self, *, ScalarType? dtype=None) -> Tensor
+//
+// Defaults: dtype=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.mean.html
 func (self *Tensor) Mean(dtype *Dtype) *Tensor {
 	return chained(AtenMean(self, dtype))
 }
 
 // MeanDim calls aten::mean.dim(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
+//
+// Defaults: keepdim=False, dtype=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.mean.html
 func (self *Tensor) MeanDim(dim []int64, keepdim *bool, dtype *Dtype) *Tensor {
 	return chained(AtenMeanDim(self, dim, keepdim, dtype))
 }
 
 // Median calls aten::median(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.median.html
 func (self *Tensor) Median() *Tensor {
 	return chained(AtenMedian(self))
 }
 
 // MedianDim calls aten::median.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices)
+//
+// Defaults: keepdim=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.median.html
 func (self *Tensor) MedianDim(dim int64, keepdim *bool) (*Tensor, *Tensor, error) {
 	return AtenMedianDim(self, dim, keepdim)
 }
 
 // Mh calls aten::mH(Tensor(a) self) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) Mh() *Tensor {
 	return chained(AtenMh(self))
 }
 
 // Min calls aten::min(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.min.html
 func (self *Tensor) Min() *Tensor {
 	return chained(AtenMin(self))
 }
 
 // MinDim calls aten::min.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices)
+//
+// Defaults: keepdim=False. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.min.html
 func (self *Tensor) MinDim(dim int64, keepdim *bool) (*Tensor, *Tensor, error) {
 	return AtenMinDim(self, dim, keepdim)
 }
 
 // MinOther calls aten::min.other(Tensor self, Tensor other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.min.html
 func (self *Tensor) MinOther(other *Tensor) *Tensor {
 	return chained(AtenMinOther(self, other))
 }
 
 // Minimum calls aten::minimum(Tensor self, Tensor other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.minimum.html
 func (self *Tensor) Minimum(other *Tensor) *Tensor {
 	return chained(AtenMinimum(self, other))
 }
 
 // MiopenBatchNorm calls aten::miopen_batch_norm(Tensor input, Tensor weight, Tensor? bias, Tensor? running_mean, Tensor? running_var, bool training, float exponential_average_factor, float epsilon) -> (Tensor, Tensor, Tensor)
+//
+// Has kernels for cuda.
 func (input *Tensor) MiopenBatchNorm(weight *Tensor, bias *Tensor, running_mean *Tensor, running_var *Tensor, training bool, exponential_average_factor float64, epsilon float64) (*Tensor, *Tensor, *Tensor, error) {
 	return AtenMiopenBatchNorm(input, weight, bias, running_mean, running_var, training, exponential_average_factor, epsilon)
 }
 
 // MiopenConvolution calls aten::miopen_convolution(Tensor self, Tensor weight, Tensor? bias, SymInt[] padding, SymInt[] stride, SymInt[] dilation, SymInt groups, bool benchmark, bool deterministic) -> Tensor
+//
+// Has kernels for cuda.
 func (self *Tensor) MiopenConvolution(weight *Tensor, bias *Tensor, padding []int64, stride []int64, dilation []int64, groups int64, benchmark bool, deterministic bool) *Tensor {
 	return chained(AtenMiopenConvolution(self, weight, bias, padding, stride, dilation, groups, benchmark, deterministic))
 }
 
 // MiopenConvolutionAddRelu calls aten::miopen_convolution_add_relu(Tensor self, Tensor weight, Tensor z, Scalar? alpha, Tensor? bias, SymInt[] stride, SymInt[] padding, SymInt[] dilation, SymInt groups) -> Tensor
+//
+// Has kernels for cuda.
 func (self *Tensor) MiopenConvolutionAddRelu(weight *Tensor, z *Tensor, alpha Scalar, bias *Tensor, stride []int64, padding []int64, dilation []int64, groups int64) *Tensor {
 	return chained(AtenMiopenConvolutionAddRelu(self, weight, z, alpha, bias, stride, padding, dilation, groups))
 }
 
 // MiopenConvolutionRelu calls aten::miopen_convolution_relu(Tensor self, Tensor weight, Tensor? bias, SymInt[] stride, SymInt[] padding, SymInt[] dilation, SymInt groups) -> Tensor
+//
+// Has kernels for cuda.
 func (self *Tensor) MiopenConvolutionRelu(weight *Tensor, bias *Tensor, stride []int64, padding []int64, dilation []int64, groups int64) *Tensor {
 	return chained(AtenMiopenConvolutionRelu(self, weight, bias, stride, padding, dilation, groups))
 }
 
 // MiopenConvolutionTranspose calls aten::miopen_convolution_transpose(Tensor self, Tensor weight, Tensor? bias, SymInt[] padding, SymInt[] output_padding, SymInt[] stride, SymInt[] dilation, SymInt groups, bool benchmark, bool deterministic) -> Tensor
+//
+// Has kernels for cuda.
 func (self *Tensor) MiopenConvolutionTranspose(weight *Tensor, bias *Tensor, padding []int64, output_padding []int64, stride []int64, dilation []int64, groups int64, benchmark bool, deterministic bool) *Tensor {
 	return chained(AtenMiopenConvolutionTranspose(self, weight, bias, padding, output_padding, stride, dilation, groups, benchmark, deterministic))
 }
 
 // MiopenCtcLoss calls aten::miopen_ctc_loss(Tensor log_probs, Tensor targets, int[] input_lengths, int[] target_lengths, int blank, bool deterministic, bool zero_infinity) -> (Tensor, Tensor)
+//
+// Has kernels for cuda.
 func (log_probs *Tensor) MiopenCtcLoss(targets *Tensor, input_lengths []int64, target_lengths []int64, blank int64, deterministic bool, zero_infinity bool) (*Tensor, *Tensor, error) {
 	return AtenMiopenCtcLoss(log_probs, targets, input_lengths, target_lengths, blank, deterministic, zero_infinity)
 }
 
 // MiopenCtcLossTensor calls aten::miopen_ctc_loss.Tensor(Tensor log_probs, Tensor targets, Tensor input_lengths, Tensor target_lengths, int blank, bool deterministic, bool zero_infinity) -> (Tensor, Tensor)
+//
+// Has kernels for cuda.
 func (log_probs *Tensor) MiopenCtcLossTensor(targets *Tensor, input_lengths *Tensor, target_lengths *Tensor, blank int64, deterministic bool, zero_infinity bool) (*Tensor, *Tensor, error) {
 	return AtenMiopenCtcLossTensor(log_probs, targets, input_lengths, target_lengths, blank, deterministic, zero_infinity)
 }
 
 // MiopenDepthwiseConvolution calls aten::miopen_depthwise_convolution(Tensor self, Tensor weight, Tensor? bias, SymInt[] padding, SymInt[] stride, SymInt[] dilation, SymInt groups, bool benchmark, bool deterministic) -> Tensor
+//
+// Has kernels for cuda.
 func (self *Tensor) MiopenDepthwiseConvolution(weight *Tensor, bias *Tensor, padding []int64, stride []int64, dilation []int64, groups int64, benchmark bool, deterministic bool) *Tensor {
 	return chained(AtenMiopenDepthwiseConvolution(self, weight, bias, padding, stride, dilation, groups, benchmark, deterministic))
 }
 
 // MiopenRnn calls aten::miopen_rnn(Tensor input, Tensor[] weight, int weight_stride0, Tensor hx, Tensor? cx, int mode, int hidden_size, int num_layers, bool batch_first, float dropout, bool train, bool bidirectional, int[] batch_sizes, Tensor? dropout_state) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
+//
+// Has kernels for cuda.
 func (input *Tensor) MiopenRnn(weight []*Tensor, weight_stride0 int64, hx *Tensor, cx *Tensor, mode int64, hidden_size int64, num_layers int64, batch_first bool, dropout float64, train bool, bidirectional bool, batch_sizes []int64, dropout_state *Tensor) (*Tensor, *Tensor, *Tensor, *Tensor, *Tensor, error) {
 	return AtenMiopenRnn(input, weight, weight_stride0, hx, cx, mode, hidden_size, num_layers, batch_first, dropout, train, bidirectional, batch_sizes, dropout_state)
 }
 
 // Mish calls aten::mish(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.mish.html
 func (self *Tensor) Mish() *Tensor {
 	return chained(AtenMish(self))
 }
 
 // Mish_ calls aten::mish_(Tensor(a!) self) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) Mish_() error {
 	return AtenMish_(self)
 }
 
 // MkldnnAdaptiveAvgPool2d calls aten::mkldnn_adaptive_avg_pool2d(Tensor self, int[2] output_size) -> Tensor
+//
+// Has kernels for mkldnn tensors.
 func (self *Tensor) MkldnnAdaptiveAvgPool2d(output_size []int64) *Tensor {
 	return chained(AtenMkldnnAdaptiveAvgPool2d(self, output_size))
 }
 
 // MkldnnConvolution calls aten::mkldnn_convolution(Tensor self, Tensor weight, Tensor? bias, SymInt[] padding, SymInt[] stride, SymInt[] dilation, SymInt groups) -> Tensor
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) MkldnnConvolution(weight *Tensor, bias *Tensor, padding []int64, stride []int64, dilation []int64, groups int64) *Tensor {
 	return chained(AtenMkldnnConvolution(self, weight, bias, padding, stride, dilation, groups))
 }
 
 // MkldnnLinear calls aten::mkldnn_linear(Tensor self, Tensor weight, Tensor? bias=None) -> Tensor
+//
+// Defaults: bias=None. Has kernels for mkldnn tensors.
 func (self *Tensor) MkldnnLinear(weight *Tensor, bias *Tensor) *Tensor {
 	return chained(AtenMkldnnLinear(self, weight, bias))
 }
 
 // MkldnnMaxPool2d calls aten::mkldnn_max_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool ceil_mode=False) -> Tensor
+//
+// Defaults: stride=[], padding=0, dilation=1, ceil_mode=False. Has kernels for mkldnn tensors.
 func (self *Tensor) MkldnnMaxPool2d(kernel_size []int64, stride []int64, padding []int64, dilation []int64, ceil_mode *bool) *Tensor {
 	return chained(AtenMkldnnMaxPool2d(self, kernel_size, stride, padding, dilation, ceil_mode))
 }
 
 // MkldnnMaxPool2dWith calls aten::mkldnn_max_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool ceil_mode=False) -> Tensor
+//
+// Defaults: stride=[], padding=0, dilation=1, ceil_mode=False. Has kernels for mkldnn tensors.
 func (self *Tensor) MkldnnMaxPool2dWith(kernel_size []int64, options MkldnnMaxPool2dOptions) *Tensor {
 	return chained(AtenMkldnnMaxPool2dWith(self, kernel_size, options))
 }
 
 // MkldnnMaxPool3d calls aten::mkldnn_max_pool3d(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, int[3] dilation=1, bool ceil_mode=False) -> Tensor
+//
+// Defaults: stride=[], padding=0, dilation=1, ceil_mode=False. Has kernels for mkldnn tensors.
 func (self *Tensor) MkldnnMaxPool3d(kernel_size []int64, stride []int64, padding []int64, dilation []int64, ceil_mode *bool) *Tensor {
 	return chained(AtenMkldnnMaxPool3d(self, kernel_size, stride, padding, dilation, ceil_mode))
 }
 
 // MkldnnMaxPool3dWith calls aten::mkldnn_max_pool3d(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, int[3] dilation=1, bool ceil_mode=False) -> Tensor
+//
+// Defaults: stride=[], padding=0, dilation=1, ceil_mode=False. Has kernels for mkldnn tensors.
 func (self *Tensor) MkldnnMaxPool3dWith(kernel_size []int64, options MkldnnMaxPool3dOptions) *Tensor {
 	return chained(AtenMkldnnMaxPool3dWith(self, kernel_size, options))
 }
 
 // MkldnnReorderConv2dWeight calls aten::mkldnn_reorder_conv2d_weight(Tensor self, SymInt[2] padding=0, SymInt[2] stride=1, SymInt[2] dilation=1, SymInt groups=1, SymInt[]? input_size=None) -> Tensor
+//
+// Defaults: padding=0, stride=1, dilation=1, groups=1, input_size=None. Has kernels for mkldnn tensors.
 func (self *Tensor) MkldnnReorderConv2dWeight(padding []int64, stride []int64, dilation []int64, groups *int64, input_size []int64) *Tensor {
 	return chained(AtenMkldnnReorderConv2dWeight(self, padding, stride, dilation, groups, input_size))
 }
 
 // MkldnnReorderConv2dWeightWith calls aten::mkldnn_reorder_conv2d_weight(Tensor self, SymInt[2] padding=0, SymInt[2] stride=1, SymInt[2] dilation=1, SymInt groups=1, SymInt[]? input_size=None) -> Tensor
+//
+// Defaults: padding=0, stride=1, dilation=1, groups=1, input_size=None. Has kernels for mkldnn tensors.
 func (self *Tensor) MkldnnReorderConv2dWeightWith(options MkldnnReorderConv2dWeightOptions) *Tensor {
 	return chained(AtenMkldnnReorderConv2dWeightWith(self, options))
 }
 
 // MkldnnReorderConv3dWeight calls aten::mkldnn_reorder_conv3d_weight(Tensor self, SymInt[3] padding=0, SymInt[3] stride=1, SymInt[3] dilation=1, SymInt groups=1, SymInt[]? input_size=None) -> Tensor
+//
+// Defaults: padding=0, stride=1, dilation=1, groups=1, input_size=None. Has kernels for mkldnn tensors.
 func (self *Tensor) MkldnnReorderConv3dWeight(padding []int64, stride []int64, dilation []int64, groups *int64, input_size []int64) *Tensor {
 	return chained(AtenMkldnnReorderConv3dWeight(self, padding, stride, dilation, groups, input_size))
 }
 
 // MkldnnReorderConv3dWeightWith calls aten::mkldnn_reorder_conv3d_weight(Tensor self, SymInt[3] padding=0, SymInt[3] stride=1, SymInt[3] dilation=1, SymInt groups=1, SymInt[]? input_size=None) -> Tensor
+//
+// Defaults: padding=0, stride=1, dilation=1, groups=1, input_size=None. Has kernels for mkldnn tensors.
 func (self *Tensor) MkldnnReorderConv3dWeightWith(options MkldnnReorderConv3dWeightOptions) *Tensor {
 	return chained(AtenMkldnnReorderConv3dWeightWith(self, options))
 }
 
 // MkldnnRnnLayer calls aten::mkldnn_rnn_layer(Tensor input, Tensor weight0, Tensor weight1, Tensor weight2, Tensor weight3, Tensor hx_, Tensor cx_, bool reverse, int[] batch_sizes, int mode, int hidden_size, int num_layers, bool has_biases, bool bidirectional, bool batch_first, bool train) -> (Tensor, Tensor, Tensor, Tensor)
+//
+// Has kernels for cpu, the simulated npu.
 func (input *Tensor) MkldnnRnnLayer(weight0 *Tensor, weight1 *Tensor, weight2 *Tensor, weight3 *Tensor, hx_ *Tensor, cx_ *Tensor, reverse bool, batch_sizes []int64, mode int64, hidden_size int64, num_layers int64, has_biases bool, bidirectional bool, batch_first bool, train bool) (*Tensor, *Tensor, *Tensor, *Tensor, error) {
 	return AtenMkldnnRnnLayer(input, weight0, weight1, weight2, weight3, hx_, cx_, reverse, batch_sizes, mode, hidden_size, num_layers, has_biases, bidirectional, batch_first, train)
 }
 
 // Mm calls aten::mm(Tensor self, Tensor mat2) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.mm.html
 func (self *Tensor) Mm(mat2 *Tensor) *Tensor {
 	return chained(AtenMm(self, mat2))
 }
 
 // MmDtype calls aten::mm.dtype(Tensor self, Tensor mat2, ScalarType out_dtype) -> Tensor
+//
+// Has kernels for cuda. See https://docs.pytorch.org/docs/stable/generated/torch.mm.html
 func (self *Tensor) MmDtype(mat2 *Tensor, out_dtype Dtype) *Tensor {
 	return chained(AtenMmDtype(self, mat2, out_dtype))
 }
 
 // Mode calls aten::mode(Tensor self, int dim=-1, bool keepdim=False) -> (Tensor values, Tensor indices)
+//
+// Defaults: dim=-1, keepdim=False. Has kernels for cpu, cuda, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.mode.html
 func (self *Tensor) Mode(dim *int64, keepdim *bool) (*Tensor, *Tensor, error) {
 	return AtenMode(self, dim, keepdim)
 }
 
 // MoveaxisInt calls aten::moveaxis.int(Tensor(a) self, int source, int destination) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.moveaxis.html
 func (self *Tensor) MoveaxisInt(source int64, destination int64) *Tensor {
 	return chained(AtenMoveaxisInt(self, source, destination))
 }
 
 // MoveaxisIntlist calls aten::moveaxis.intlist(Tensor(a) self, int[] source, int[] destination) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.moveaxis.html
 func (self *Tensor) MoveaxisIntlist(source []int64, destination []int64) *Tensor {
 	return chained(AtenMoveaxisIntlist(self, source, destination))
 }
 
 // Movedim calls aten::movedim.int(Tensor(a) self, int source, int destination) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.movedim.html
 func (self *Tensor) Movedim(source int64, destination int64) *Tensor {
 	return chained(AtenMovedimInt(self, source, destination))
 }
 
 // MovedimInt calls aten::movedim.int(Tensor(a) self, int source, int destination) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.movedim.html
 func (self *Tensor) MovedimInt(source int64, destination int64) *Tensor {
 	return chained(AtenMovedimInt(self, source, destination))
 }
 
 // MovedimIntlist calls aten::movedim.intlist(Tensor(a) self, int[] source, int[] destination) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.movedim.html
 func (self *Tensor) MovedimIntlist(source []int64, destination []int64) *Tensor {
 	return chained(AtenMovedimIntlist(self, source, destination))
 }
 
 // MseLoss calls aten::mse_loss(Tensor self, Tensor target, int reduction=Mean) -> Tensor
+//
+// Defaults: reduction=Mean. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.mse_loss.html
 func (self *Tensor) MseLoss(target *Tensor, reduction *int64) *Tensor {
 	return chained(AtenMseLoss(self, target, reduction))
 }
 
 // Msort calls aten::msort(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.msort.html
 func (self *Tensor) Msort() *Tensor {
 	return chained(AtenMsort(self))
 }
 
 // Mt calls aten::mT(Tensor(a) self) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) Mt() *Tensor {
 	return chained(AtenMt(self))
 }
 
 // Mul_Scalar calls aten::mul_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.mul_.html
 func (self *Tensor) Mul_Scalar(other Scalar) error {
 	return AtenMul_Scalar(self, other)
 }
 
 // Mul_ calls aten::mul_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.mul_.html
 func (self *Tensor) Mul_(other *Tensor) error {
 	return AtenMul_Tensor(self, other)
 }
 
 // Mul_Tensor calls aten::mul_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.mul_.html
 func (self *Tensor) Mul_Tensor(other *Tensor) error {
 	return AtenMul_Tensor(self, other)
 }
 
 // MulScalar calls aten::mul.Scalar(Tensor self, Scalar other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.mul.html
 func (self *Tensor) MulScalar(other Scalar) *Tensor {
 	return chained(AtenMulScalar(self, other))
 }
 
 // Mul calls aten::mul.Tensor(Tensor self, Tensor other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.mul.html
 func (self *Tensor) Mul(other *Tensor) *Tensor {
 	return chained(AtenMulTensor(self, other))
 }
 
 // MulTensor calls aten::mul.Tensor(Tensor self, Tensor other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.mul.html
 func (self *Tensor) MulTensor(other *Tensor) *Tensor {
 	return chained(AtenMulTensor(self, other))
 }
 
 // MultiMarginLoss calls aten::multi_margin_loss(Tensor self, Tensor target, Scalar p=1, Scalar margin=1, Tensor? weight=None, int reduction=Mean) -> Tensor
+//
+// Defaults: p=1, margin=1, weight=None, reduction=Mean. Has kernels for cpu, cuda, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.multi_margin_loss.html
 func (self *Tensor) MultiMarginLoss(target *Tensor, p Scalar, margin Scalar, weight *Tensor, reduction *int64) *Tensor {
 	return chained(AtenMultiMarginLoss(self, target, p, margin, weight, reduction))
 }
 
 // MultiMarginLossWith calls aten::multi_margin_loss(Tensor self, Tensor target, Scalar p=1, Scalar margin=1, Tensor? weight=None, int reduction=Mean) -> Tensor
+//
+// Defaults: p=1, margin=1, weight=None, reduction=Mean. Has kernels for cpu, cuda, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.multi_margin_loss.html
 func (self *Tensor) MultiMarginLossWith(target *Tensor, options MultiMarginLossOptions) *Tensor {
 	return chained(AtenMultiMarginLossWith(self, target, options))
 }
 
 // MultilabelMarginLoss calls aten::multilabel_margin_loss(Tensor self, Tensor target, int reduction=Mean) -> Tensor
+//
+// Defaults: reduction=Mean. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.multilabel_margin_loss.html
 func (self *Tensor) MultilabelMarginLoss(target *Tensor, reduction *int64) *Tensor {
 	return chained(AtenMultilabelMarginLoss(self, target, reduction))
 }
 
 // MultilabelMarginLossForward calls aten::multilabel_margin_loss_forward(Tensor self, Tensor target, int reduction) -> (Tensor output, Tensor is_target)
+//
+// Has kernels for cpu, cuda, the simulated npu.
 func (self *Tensor) MultilabelMarginLossForward(target *Tensor, reduction int64) (*Tensor, *Tensor, error) {
 	return AtenMultilabelMarginLossForward(self, target, reduction)
 }
 
 // Multinomial calls aten::multinomial(Tensor self, SymInt num_samples, bool replacement=False, *, Generator? generator=None) -> Tensor
+//
+// Defaults: replacement=False, generator=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.multinomial.html
 func (self *Tensor) Multinomial(num_samples int64, replacement *bool, generator *Generator) *Tensor {
 	return chained(AtenMultinomial(self, num_samples, replacement, generator))
 }
 
 // Multiply_Scalar calls aten::multiply_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.multiply_.html
 func (self *Tensor) Multiply_Scalar(other Scalar) error {
 	return AtenMultiply_Scalar(self, other)
 }
 
 // Multiply_Tensor calls aten::multiply_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.multiply_.html
 func (self *Tensor) Multiply_Tensor(other *Tensor) error {
 	return AtenMultiply_Tensor(self, other)
 }
 
 // MultiplyScalar calls aten::multiply.Scalar(Tensor self, Scalar other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.multiply.html
 func (self *Tensor) MultiplyScalar(other Scalar) *Tensor {
 	return chained(AtenMultiplyScalar(self, other))
 }
 
 // MultiplyTensor calls aten::multiply.Tensor(Tensor self, Tensor other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.multiply.html
 func (self *Tensor) MultiplyTensor(other *Tensor) *Tensor {
 	return chained(AtenMultiplyTensor(self, other))
 }
 
 // Mv calls aten::mv(Tensor self, Tensor vec) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.mv.html
 func (self *Tensor) Mv(vec *Tensor) *Tensor {
 	return chained(AtenMv(self, vec))
 }
 
 // Mvlgamma calls aten::mvlgamma(Tensor self, int p) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.mvlgamma.html
 func (self *Tensor) Mvlgamma(p int64) *Tensor {
 	return chained(AtenMvlgamma(self, p))
 }
 
 // Mvlgamma_ calls aten::mvlgamma_(Tensor(a!) self, int p) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.mvlgamma_.html
 func (self *Tensor) Mvlgamma_(p int64) error {
 	return AtenMvlgamma_(self, p)
 }
 
 // NanToNum calls aten::nan_to_num(Tensor self, float? nan=None, float? posinf=None, float? neginf=None) -> Tensor
+//
+// Defaults: nan=None, posinf=None, neginf=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nan_to_num.html
 func (self *Tensor) NanToNum(nan *float64, posinf *float64, neginf *float64) *Tensor {
 	return chained(AtenNanToNum(self, nan, posinf, neginf))
 }
 
 // NanToNumWith calls aten::nan_to_num(Tensor self, float? nan=None, float? posinf=None, float? neginf=None) -> Tensor
+//
+// Defaults: nan=None, posinf=None, neginf=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nan_to_num.html
 func (self *Tensor) NanToNumWith(options NanToNumOptions) *Tensor {
 	return chained(AtenNanToNumWith(self, options))
 }
 
 // NanToNum_ calls aten::nan_to_num_(Tensor(a!) self, float? nan=None, float? posinf=None, float? neginf=None) -> Tensor(a!)
+//
+// Defaults: nan=None, posinf=None, neginf=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.nan_to_num_.html
 func (self *Tensor) NanToNum_(nan *float64, posinf *float64, neginf *float64) error {
 	return AtenNanToNum_(self, nan, posinf, neginf)
 }
 
 // NanToNum_With calls aten::nan_to_num_(Tensor(a!) self, float? nan=None, float? posinf=None, float? neginf=None) -> Tensor(a!)
+//
+// Defaults: nan=None, posinf=None, neginf=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.nan_to_num_.html
 func (self *Tensor) NanToNum_With(options NanToNum_Options) error {
 	return AtenNanToNum_With(self, options)
 }
 
 // Nanmean calls aten::nanmean(Tensor self, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
+//
+// Defaults: dim=None, keepdim=False, dtype=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nanmean.html
 func (self *Tensor) Nanmean(dim []int64, keepdim *bool, dtype *Dtype) *Tensor {
 	return chained(AtenNanmean(self, dim, keepdim, dtype))
 }
 
 // NanmeanWith calls aten::nanmean(Tensor self, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
+//
+// Defaults: dim=None, keepdim=False, dtype=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nanmean.html
 func (self *Tensor) NanmeanWith(options NanmeanOptions) *Tensor {
 	return chained(AtenNanmeanWith(self, options))
 }
 
 // Nanmedian calls aten::nanmedian(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.nanmedian.html
 func (self *Tensor) Nanmedian() *Tensor {
 	return chained(AtenNanmedian(self))
 }
 
 // NanmedianDim calls aten::nanmedian.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices)
+//
+// Defaults: keepdim=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nanmedian.html
 func (self *Tensor) NanmedianDim(dim int64, keepdim *bool) (*Tensor, *Tensor, error) {
 	return AtenNanmedianDim(self, dim, keepdim)
 }
 
 // Nanquantile calls aten::nanquantile(Tensor self, Tensor q, int? dim=None, bool keepdim=False, *, str interpolation='linear') -> Tensor
+//
+// Defaults: dim=None, keepdim=False, interpolation='linear'. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nanquantile.html
 func (self *Tensor) Nanquantile(q *Tensor, dim *int64, keepdim *bool, interpolation *string) *Tensor {
 	return chained(AtenNanquantile(self, q, dim, keepdim, interpolation))
 }
 
 // NanquantileWith calls aten::nanquantile(Tensor self, Tensor q, int? dim=None, bool keepdim=False, *, str interpolation='linear') -> Tensor
+//
+// Defaults: dim=None, keepdim=False, interpolation='linear'. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nanquantile.html
 func (self *Tensor) NanquantileWith(q *Tensor, options NanquantileOptions) *Tensor {
 	return chained(AtenNanquantileWith(self, q, options))
 }
 
 // NanquantileScalar calls aten::nanquantile.scalar(Tensor self, float q, int? dim=None, bool keepdim=False, *, str interpolation='linear') -> Tensor
+//
+// Defaults: dim=None, keepdim=False, interpolation='linear'. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nanquantile.html
 func (self *Tensor) NanquantileScalar(q float64, dim *int64, keepdim *bool, interpolation *string) *Tensor {
 	return chained(AtenNanquantileScalar(self, q, dim, keepdim, interpolation))
 }
 
 // NanquantileScalarWith calls aten::nanquantile.scalar(Tensor self, float q, int? dim=None, bool keepdim=False, *, str interpolation='linear') -> Tensor
+//
+// Defaults: dim=None, keepdim=False, interpolation='linear'. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nanquantile.html
 func (self *Tensor) NanquantileScalarWith(q float64, options NanquantileScalarOptions) *Tensor {
 	return chained(AtenNanquantileScalarWith(self, q, options))
 }
 
 // Nansum calls aten::nansum(Tensor self, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
+//
+// Defaults: dim=None, keepdim=False, dtype=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.nansum.html
 func (self *Tensor) Nansum(dim []int64, keepdim *bool, dtype *Dtype) *Tensor {
 	return chained(AtenNansum(self, dim, keepdim, dtype))
 }
 
 // NansumWith calls aten::nansum(Tensor self, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
+//
+// Defaults: dim=None, keepdim=False, dtype=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.nansum.html
 func (self *Tensor) NansumWith(options NansumOptions) *Tensor {
 	return chained(AtenNansumWith(self, options))
 }
 
 // Narrow calls aten::narrow(Tensor(a) self, int dim, SymInt start, SymInt length) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.narrow.html
 func (self *Tensor) Narrow(dim int64, start int64, length int64) *Tensor {
 	return chained(AtenNarrow(self, dim, start, length))
 }
 
 // NarrowCopy calls aten::narrow_copy(Tensor self, int dim, SymInt start, SymInt length) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.narrow_copy.html
 func (self *Tensor) NarrowCopy(dim int64, start int64, length int64) *Tensor {
 	return chained(AtenNarrowCopy(self, dim, start, length))
 }
 
 // NarrowTensor calls aten::narrow.Tensor(Tensor(a) self, int dim, Tensor start, SymInt length) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.narrow.html
 func (self *Tensor) NarrowTensor(dim int64, start *Tensor, length int64) *Tensor {
 	return chained(AtenNarrowTensor(self, dim, start, length))
 }
 
 // NativeBatchNorm calls aten::native_batch_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, Tensor? running_var, bool training, float momentum, float eps) -> (Tensor, Tensor, Tensor)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu.
 func (input *Tensor) NativeBatchNorm(weight *Tensor, bias *Tensor, running_mean *Tensor, running_var *Tensor, training bool, momentum float64, eps float64) (*Tensor, *Tensor, *Tensor, error) {
 	return AtenNativeBatchNorm(input, weight, bias, running_mean, running_var, training, momentum, eps)
 }
 
 // NativeChannelShuffle calls aten::native_channel_shuffle(Tensor self, SymInt groups) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.native_channel_shuffle.html
 func (self *Tensor) NativeChannelShuffle(groups int64) *Tensor {
 	return chained(AtenNativeChannelShuffle(self, groups))
 }
 
 // NativeDropout calls aten::native_dropout(Tensor input, float p, bool? train) -> (Tensor, Tensor)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu.
 func (input *Tensor) NativeDropout(p float64, train *bool) (*Tensor, *Tensor, error) {
 	return AtenNativeDropout(input, p, train)
 }
 
 // NativeGroupNorm calls aten::native_group_norm(Tensor input, Tensor? weight, Tensor? bias, SymInt N, SymInt C, SymInt HxW, int group, float eps) -> (Tensor, Tensor, Tensor)
+//
+// Is made of other operators, and runs wherever they do.
 func (input *Tensor) NativeGroupNorm(weight *Tensor, bias *Tensor, n int64, c int64, hxw int64, group int64, eps float64) (*Tensor, *Tensor, *Tensor, error) {
 	return AtenNativeGroupNorm(input, weight, bias, n, c, hxw, group, eps)
 }
 
 // NativeLayerNorm calls aten::native_layer_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight, Tensor? bias, float eps) -> (Tensor, Tensor, Tensor)
+//
+// Is made of other operators, and runs wherever they do.
 func (input *Tensor) NativeLayerNorm(normalized_shape []int64, weight *Tensor, bias *Tensor, eps float64) (*Tensor, *Tensor, *Tensor, error) {
 	return AtenNativeLayerNorm(input, normalized_shape, weight, bias, eps)
 }
 
 // NativeNorm calls aten::native_norm(Tensor self, Scalar p=2) -> Tensor
+//
+// Defaults: p=2. Has kernels for sparse tensors.
 func (self *Tensor) NativeNorm(p Scalar) *Tensor {
 	return chained(AtenNativeNorm(self, p))
 }
 
 // NativeNormScalaroptDimDtype calls aten::native_norm.ScalarOpt_dim_dtype(Tensor self, Scalar? p, int[1] dim, bool keepdim, ScalarType? dtype) -> Tensor
+//
+// Has kernels for sparse tensors.
 func (self *Tensor) NativeNormScalaroptDimDtype(p Scalar, dim []int64, keepdim bool, dtype *Dtype) *Tensor {
 	return chained(AtenNativeNormScalaroptDimDtype(self, p, dim, keepdim, dtype))
 }
 
 // Ne_Scalar calls aten::ne_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.ne_.html
 func (self *Tensor) Ne_Scalar(other Scalar) error {
 	return AtenNe_Scalar(self, other)
 }
 
 // Ne_Tensor calls aten::ne_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.ne_.html
 func (self *Tensor) Ne_Tensor(other *Tensor) error {
 	return AtenNe_Tensor(self, other)
 }
 
 // NeScalar calls aten::ne.Scalar(Tensor self, Scalar other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.ne.html
 func (self *Tensor) NeScalar(other Scalar) *Tensor {
 	return chained(AtenNeScalar(self, other))
 }
 
 // Ne calls aten::ne.Tensor(Tensor self, Tensor other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.ne.html
 func (self *Tensor) Ne(other *Tensor) *Tensor {
 	return chained(AtenNeTensor(self, other))
 }
 
 // NeTensor calls aten::ne.Tensor(Tensor self, Tensor other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.ne.html
 func (self *Tensor) NeTensor(other *Tensor) *Tensor {
 	return chained(AtenNeTensor(self, other))
 }
 
 // Neg calls aten::neg(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.neg.html
 func (self *Tensor) Neg() *Tensor {
 	return chained(AtenNeg(self))
 }
 
 // Neg_ calls aten::neg_(Tensor(a!) self) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.neg_.html
 func (self *Tensor) Neg_() error {
 	return AtenNeg_(self)
 }
 
 // Negative calls aten::negative(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.negative.html
 func (self *Tensor) Negative() *Tensor {
 	return chained(AtenNegative(self))
 }
 
 // Negative_ calls aten::negative_(Tensor(a!) self) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.negative_.html
 func (self *Tensor) Negative_() error {
 	return AtenNegative_(self)
 }
 
 // NestedToPaddedTensor calls aten::nested_to_padded_tensor(Tensor self, float padding, int[]? output_size=None) -> Tensor
+//
+// Defaults: output_size=None. Is made of other operators, and runs wherever they do.
 func (self *Tensor) NestedToPaddedTensor(padding float64, output_size []int64) *Tensor {
 	return chained(AtenNestedToPaddedTensor(self, padding, output_size))
 }
 
 // NewEmpty calls aten::new_empty(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_empty.html
 func (self *Tensor) NewEmpty(size []int64, dtype *Dtype, layout *Layout, device *Device, pin_memory *bool) *Tensor {
 	return chained(AtenNewEmpty(self, size, dtype, layout, device, pin_memory))
 }
 
 // NewEmptyWith calls aten::new_empty(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_empty.html
 func (self *Tensor) NewEmptyWith(size []int64, options TensorOptions) *Tensor {
 	return chained(AtenNewEmptyWith(self, size, options))
 }
 
 // NewEmptyStrided calls aten::new_empty_strided(Tensor self, SymInt[] size, SymInt[] stride, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_empty_strided.html
 func (self *Tensor) NewEmptyStrided(size []int64, stride []int64, dtype *Dtype, layout *Layout, device *Device, pin_memory *bool) *Tensor {
 	return chained(AtenNewEmptyStrided(self, size, stride, dtype, layout, device, pin_memory))
 }
 
 // NewEmptyStridedWith calls aten::new_empty_strided(Tensor self, SymInt[] size, SymInt[] stride, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_empty_strided.html
 func (self *Tensor) NewEmptyStridedWith(size []int64, stride []int64, options TensorOptions) *Tensor {
 	return chained(AtenNewEmptyStridedWith(self, size, stride, options))
 }
 
 // NewFull calls aten::new_full(Tensor self, SymInt[] size, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_full.html
 func (self *Tensor) NewFull(size []int64, fill_value Scalar, dtype *Dtype, layout *Layout, device *Device, pin_memory *bool) *Tensor {
 	return chained(AtenNewFull(self, size, fill_value, dtype, layout, device, pin_memory))
 }
 
 // NewFullWith calls aten::new_full(Tensor self, SymInt[] size, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_full.html
 func (self *Tensor) NewFullWith(size []int64, fill_value Scalar, options TensorOptions) *Tensor {
 	return chained(AtenNewFullWith(self, size, fill_value, options))
 }
 
 // NewOnes calls aten::new_ones(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_ones.html
 func (self *Tensor) NewOnes(size []int64, dtype *Dtype, layout *Layout, device *Device, pin_memory *bool) *Tensor {
 	return chained(AtenNewOnes(self, size, dtype, layout, device, pin_memory))
 }
 
 // NewOnesWith calls aten::new_ones(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_ones.html
 func (self *Tensor) NewOnesWith(size []int64, options TensorOptions) *Tensor {
 	return chained(AtenNewOnesWith(self, size, options))
 }
 
 // NewZeros calls aten::new_zeros(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_zeros.html
 func (self *Tensor) NewZeros(size []int64, dtype *Dtype, layout *Layout, device *Device, pin_memory *bool) *Tensor {
 	return chained(AtenNewZeros(self, size, dtype, layout, device, pin_memory))
 }
 
 // NewZerosWith calls aten::new_zeros(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_zeros.html
 func (self *Tensor) NewZerosWith(size []int64, options TensorOptions) *Tensor {
 	return chained(AtenNewZerosWith(self, size, options))
 }
 
 // Nextafter calls aten::nextafter(Tensor self, Tensor other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.nextafter.html
 func (self *Tensor) Nextafter(other *Tensor) *Tensor {
 	return chained(AtenNextafter(self, other))
 }
 
 // Nextafter_ calls aten::nextafter_(Tensor(a!) self, Tensor other) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.nextafter_.html
 func (self *Tensor) Nextafter_(other *Tensor) error {
 	return AtenNextafter_(self, other)
 }
 
 // NllLoss calls aten::nll_loss(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100) -> Tensor
+//
+// Defaults: weight=None, reduction=Mean, ignore_index=-100. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.nll_loss.html
 func (self *Tensor) NllLoss(target *Tensor, weight *Tensor, reduction *int64, ignore_index *int64) *Tensor {
 	return chained(AtenNllLoss(self, target, weight, reduction, ignore_index))
 }
 
 // NllLossWith calls aten::nll_loss(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100) -> Tensor
+//
+// Defaults: weight=None, reduction=Mean, ignore_index=-100. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.nll_loss.html
 func (self *Tensor) NllLossWith(target *Tensor, options NllLossOptions) *Tensor {
 	return chained(AtenNllLossWith(self, target, options))
 }
 
 // NllLoss2d calls aten::nll_loss2d(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100) -> Tensor
+//
+// Defaults: weight=None, reduction=Mean, ignore_index=-100. Is made of other operators, and runs wherever they do.
 func (self *Tensor) NllLoss2d(target *Tensor, weight *Tensor, reduction *int64, ignore_index *int64) *Tensor {
 	return chained(AtenNllLoss2d(self, target, weight, reduction, ignore_index))
 }
 
 // NllLoss2dWith calls aten::nll_loss2d(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100) -> Tensor
+//
+// Defaults: weight=None, reduction=Mean, ignore_index=-100. Is made of other operators, and runs wherever they do.
 func (self *Tensor) NllLoss2dWith(target *Tensor, options NllLoss2dOptions) *Tensor {
 	return chained(AtenNllLoss2dWith(self, target, options))
 }
 
 // NllLoss2dForward calls aten::nll_loss2d_forward(Tensor self, Tensor target, Tensor? weight, int reduction, SymInt ignore_index) -> (Tensor output, Tensor total_weight)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) NllLoss2dForward(target *Tensor, weight *Tensor, reduction int64, ignore_index int64) (*Tensor, *Tensor, error) {
 	return AtenNllLoss2dForward(self, target, weight, reduction, ignore_index)
 }
 
 // NllLossForward calls aten::nll_loss_forward(Tensor self, Tensor target, Tensor? weight, int reduction, SymInt ignore_index) -> (Tensor output, Tensor total_weight)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) NllLossForward(target *Tensor, weight *Tensor, reduction int64, ignore_index int64) (*Tensor, *Tensor, error) {
 	return AtenNllLossForward(self, target, weight, reduction, ignore_index)
 }
 
 // NllLossNd calls aten::nll_loss_nd(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100) -> Tensor
+//
+// Defaults: weight=None, reduction=Mean, ignore_index=-100. Is made of other operators, and runs wherever they do.
 func (self *Tensor) NllLossNd(target *Tensor, weight *Tensor, reduction *int64, ignore_index *int64) *Tensor {
 	return chained(AtenNllLossNd(self, target, weight, reduction, ignore_index))
 }
 
 // NllLossNdWith calls aten::nll_loss_nd(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100) -> Tensor
+//
+// Defaults: weight=None, reduction=Mean, ignore_index=-100. Is made of other operators, and runs wherever they do.
 func (self *Tensor) NllLossNdWith(target *Tensor, options NllLossNdOptions) *Tensor {
 	return chained(AtenNllLossNdWith(self, target, options))
 }
 
 // Nonzero calls aten::nonzero(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.nonzero.html
 func (self *Tensor) Nonzero() *Tensor {
 	return chained(AtenNonzero(self))
 }
 
 // NonzeroNumpy calls aten::nonzero_numpy(Tensor self) -> Tensor[]
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) NonzeroNumpy() ([]*Tensor, error) {
 	return AtenNonzeroNumpy(self)
 }
 
 // NonzeroStatic calls aten::nonzero_static(Tensor self, *, SymInt size, int fill_value=-1) -> Tensor
+//
+// Defaults: fill_value=-1. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.nonzero_static.html
 func (self *Tensor) NonzeroStatic(size int64, fill_value *int64) *Tensor {
 	return chained(AtenNonzeroStatic(self, size, fill_value))
 }
 
 // NormExceptDim calls aten::norm_except_dim(Tensor v, int pow=2, int dim=0) -> Tensor
+//
+// Defaults: pow=2, dim=0. Is made of other operators, and runs wherever they do.
 func (v *Tensor) NormExceptDim(pow *int64, dim *int64) *Tensor {
 	return chained(AtenNormExceptDim(v, pow, dim))
 }
 
 // Norm calls aten::norm.Scalar(Tensor self, Scalar p=2) -> Tensor
+//
+// Defaults: p=2. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.norm.html
 func (self *Tensor) Norm(p Scalar) *Tensor {
 	return chained(AtenNormScalar(self, p))
 }
 
 // NormScalar calls aten::norm.Scalar(Tensor self, Scalar p=2) -> Tensor
+//
+// Defaults: p=2. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.norm.html
 func (self *Tensor) NormScalar(p Scalar) *Tensor {
 	return chained(AtenNormScalar(self, p))
 }
 
 // NormScalaroptDim calls aten::norm.ScalarOpt_dim(Tensor self, Scalar? p, int[1] dim, bool keepdim=False) -> Tensor
+//
+// Defaults: keepdim=False. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.norm.html
 func (self *Tensor) NormScalaroptDim(p Scalar, dim []int64, keepdim *bool) *Tensor {
 	return chained(AtenNormScalaroptDim(self, p, dim, keepdim))
 }
 
 // NormScalaroptDimDtype calls aten::norm.ScalarOpt_dim_dtype(Tensor self, Scalar? p, int[1] dim, bool keepdim, *, ScalarType dtype) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.norm.html
 func (self *Tensor) NormScalaroptDimDtype(p Scalar, dim []int64, keepdim bool, dtype Dtype) *Tensor {
 	return chained(AtenNormScalaroptDimDtype(self, p, dim, keepdim, dtype))
 }
 
 // NormScalaroptDtype calls aten::norm.ScalarOpt_dtype(Tensor self, Scalar? p, *, ScalarType dtype) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.norm.html
 func (self *Tensor) NormScalaroptDtype(p Scalar, dtype Dtype) *Tensor {
 	return chained(AtenNormScalaroptDtype(self, p, dtype))
 }
 
 // Normal_ calls aten::normal_(Tensor(a!) self, float mean=0, float std=1, *, Generator? generator=None) -> Tensor(a!)
+//
+// Defaults: mean=0, std=1, generator=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.normal_.html
 func (self *Tensor) Normal_(mean *float64, std *float64, generator *Generator) error {
 	return AtenNormal_(self, mean, std, generator)
 }
 
 // Normal_With calls aten::normal_(Tensor(a!) self, float mean=0, float std=1, *, Generator? generator=None) -> Tensor(a!)
+//
+// Defaults: mean=0, std=1, generator=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.normal_.html
 func (self *Tensor) Normal_With(options Normal_Options) error {
 	return AtenNormal_With(self, options)
 }
 
 // NormalFunctional calls aten::normal_functional(Tensor self, float mean=0, float std=1, *, Generator? generator=None) -> Tensor
+//
+// Defaults: mean=0, std=1, generator=None. Is made of other operators, and runs wherever they do.
 func (self *Tensor) NormalFunctional(mean *float64, std *float64, generator *Generator) *Tensor {
 	return chained(AtenNormalFunctional(self, mean, std, generator))
 }
 
 // NormalFunctionalWith calls aten::normal_functional(Tensor self, float mean=0, float std=1, *, Generator? generator=None) -> Tensor
+//
+// Defaults: mean=0, std=1, generator=None. Is made of other operators, and runs wherever they do.
 func (self *Tensor) NormalFunctionalWith(options NormalFunctionalOptions) *Tensor {
 	return chained(AtenNormalFunctionalWith(self, options))
 }
 
 // NormalTensorFloat calls aten::normal.Tensor_float(Tensor mean, float std=1, *, Generator? generator=None) -> Tensor
+//
+// Defaults: std=1, generator=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.normal.html
 func (mean *Tensor) NormalTensorFloat(std *float64, generator *Generator) *Tensor {
 	return chained(AtenNormalTensorFloat(mean, std, generator))
 }
 
 // NormalTensorTensor calls aten::normal.Tensor_Tensor(Tensor mean, Tensor std, *, Generator? generator=None) -> Tensor
+//
+// Defaults: generator=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.normal.html
 func (mean *Tensor) NormalTensorTensor(std *Tensor, generator *Generator) *Tensor {
 	return chained(AtenNormalTensorTensor(mean, std, generator))
 }
 
 // NotEqual_Scalar calls aten::not_equal_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.not_equal_.html
 func (self *Tensor) NotEqual_Scalar(other Scalar) error {
 	return AtenNotEqual_Scalar(self, other)
 }
 
 // NotEqual_Tensor calls aten::not_equal_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.not_equal_.html
 func (self *Tensor) NotEqual_Tensor(other *Tensor) error {
 	return AtenNotEqual_Tensor(self, other)
 }
 
 // NotEqualScalar calls aten::not_equal.Scalar(Tensor self, Scalar other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.not_equal.html
 func (self *Tensor) NotEqualScalar(other Scalar) *Tensor {
 	return chained(AtenNotEqualScalar(self, other))
 }
 
 // NotEqualTensor calls aten::not_equal.Tensor(Tensor self, Tensor other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.not_equal.html
 func (self *Tensor) NotEqualTensor(other *Tensor) *Tensor {
 	return chained(AtenNotEqualTensor(self, other))
 }
 
 // NuclearNorm calls aten::nuclear_norm(Tensor self, bool keepdim=False) -> Tensor
+//
+// Defaults: keepdim=False. Is made of other operators, and runs wherever they do.
 func (self *Tensor) NuclearNorm(keepdim *bool) *Tensor {
 	return chained(AtenNuclearNorm(self, keepdim))
 }
 
 // NuclearNormDim calls aten::nuclear_norm.dim(Tensor self, int[2] dim, bool keepdim=False) -> Tensor
+//
+// Defaults: keepdim=False. Is made of other operators, and runs wherever they do.
 func (self *Tensor) NuclearNormDim(dim []int64, keepdim *bool) *Tensor {
 	return chained(AtenNuclearNormDim(self, dim, keepdim))
 }
 
 // NumelOp calls aten::numel(Tensor self) -> int
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.numel.html
 func (self *Tensor) NumelOp() (int64, error) {
 	return AtenNumel(self)
 }
 
 // NumpyT calls aten::numpy_T(Tensor(a) self) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) NumpyT() *Tensor {
 	return chained(AtenNumpyT(self))
 }
 
 // OneHot calls aten::one_hot(Tensor self, int num_classes=-1) -> Tensor
+//
+// Defaults: num_classes=-1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.one_hot.html
 func (self *Tensor) OneHot(num_classes *int64) *Tensor {
 	return chained(AtenOneHot(self, num_classes))
 }
 
 // OnesLike calls aten::ones_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=None, memory_format=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.ones_like.html
 func (self *Tensor) OnesLike(dtype *Dtype, layout *Layout, device *Device, pin_memory *bool, memory_format *MemoryFormat) *Tensor {
 	return chained(AtenOnesLike(self, dtype, layout, device, pin_memory, memory_format))
 }
 
 // OnesLikeWith calls aten::ones_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=None, memory_format=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.ones_like.html
 func (self *Tensor) OnesLikeWith(options OnesLikeOptions) *Tensor {
 	return chained(AtenOnesLikeWith(self, options))
 }
 
 // Orgqr calls aten::orgqr(Tensor self, Tensor input2) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.orgqr.html
 func (self *Tensor) Orgqr(input2 *Tensor) *Tensor {
 	return chained(AtenOrgqr(self, input2))
 }
 
 // Ormqr calls aten::ormqr(Tensor self, Tensor input2, Tensor input3, bool left=True, bool transpose=False) -> Tensor
+//
+// Defaults: left=True, transpose=False. Has kernels for cpu, cuda, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.ormqr.html
 func (self *Tensor) Ormqr(input2 *Tensor, input3 *Tensor, left *bool, transpose *bool) *Tensor {
 	return chained(AtenOrmqr(self, input2, input3, left, transpose))
 }
 
 // Outer calls aten::outer(Tensor self, Tensor vec2) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.outer.html
 func (self *Tensor) Outer(vec2 *Tensor) *Tensor {
 	return chained(AtenOuter(self, vec2))
 }
 
 // OutputNr calls aten::output_nr(Tensor self) -> int
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) OutputNr() (int64, error) {
 	return AtenOutputNr(self)
 }
 
 // Pad calls aten::pad(Tensor self, SymInt[] pad, str mode="constant", float? value=None) -> Tensor
+//
+// Defaults: mode="constant", value=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.pad.html
 func (self *Tensor) Pad(pad []int64, mode *string, value *float64) *Tensor {
 	return chained(AtenPad(self, pad, mode, value))
 }
 
 // PairwiseDistance calls aten::pairwise_distance(Tensor x1, Tensor x2, float p=2, float eps=1e-06, bool keepdim=False) -> Tensor
+//
+// Defaults: p=2, eps=1e-06, keepdim=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.pairwise_distance.html
 func (x1 *Tensor) PairwiseDistance(x2 *Tensor, p *float64, eps *float64, keepdim *bool) *Tensor {
 	return chained(AtenPairwiseDistance(x1, x2, p, eps, keepdim))
 }
 
 // PairwiseDistanceWith calls aten::pairwise_distance(Tensor x1, Tensor x2, float p=2, float eps=1e-06, bool keepdim=False) -> Tensor
+//
+// Defaults: p=2, eps=1e-06, keepdim=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.pairwise_distance.html
 func (x1 *Tensor) PairwiseDistanceWith(x2 *Tensor, options PairwiseDistanceOptions) *Tensor {
 	return chained(AtenPairwiseDistanceWith(x1, x2, options))
 }
 
 // Pdist calls aten::pdist(Tensor self, float p=2) -> Tensor
+//
+// Defaults: p=2. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.pdist.html
 func (self *Tensor) Pdist(p *float64) *Tensor {
 	return chained(AtenPdist(self, p))
 }
 
 // Permute calls aten::permute(Tensor(a) self, int[] dims) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.permute.html
 func (self *Tensor) Permute(dims []int64) *Tensor {
 	return chained(AtenPermute(self, dims))
 }
 
 // PermuteCopy calls aten::permute_copy(Tensor self, int[] dims) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.permute_copy.html
 func (self *Tensor) PermuteCopy(dims []int64) *Tensor {
 	return chained(AtenPermuteCopy(self, dims))
 }
 
 // PinMemory calls aten::pin_memory(Tensor(a) self, Device? device=None) -> Tensor(a)
+//
+// Defaults: device=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.pin_memory.html
 func (self *Tensor) PinMemory(device *Device) *Tensor {
 	return chained(AtenPinMemory(self, device))
 }
 
 // Pinverse calls aten::pinverse(Tensor self, float rcond=1e-15) -> Tensor
+//
+// Defaults: rcond=1e-15. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.pinverse.html
 func (self *Tensor) Pinverse(rcond *float64) *Tensor {
 	return chained(AtenPinverse(self, rcond))
 }
 
 // PixelShuffle calls aten::pixel_shuffle(Tensor self, int upscale_factor) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.pixel_shuffle.html
 func (self *Tensor) PixelShuffle(upscale_factor int64) *Tensor {
 	return chained(AtenPixelShuffle(self, upscale_factor))
 }
 
 // PixelUnshuffle calls aten::pixel_unshuffle(Tensor self, int downscale_factor) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.pixel_unshuffle.html
 func (self *Tensor) PixelUnshuffle(downscale_factor int64) *Tensor {
 	return chained(AtenPixelUnshuffle(self, downscale_factor))
 }
 
 // Poisson calls aten::poisson(Tensor self, Generator? generator=None) -> Tensor
+//
+// Defaults: generator=None. Has kernels for cpu, cuda, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.poisson.html
 func (self *Tensor) Poisson(generator *Generator) *Tensor {
 	return chained(AtenPoisson(self, generator))
 }
 
 // PoissonNllLoss calls aten::poisson_nll_loss(Tensor input, Tensor target, bool log_input, bool full, float eps, int reduction) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.poisson_nll_loss.html
 func (input *Tensor) PoissonNllLoss(target *Tensor, log_input bool, full bool, eps float64, reduction int64) *Tensor {
 	return chained(AtenPoissonNllLoss(input, target, log_input, full, eps, reduction))
 }
 
 // Polar calls aten::polar(Tensor abs, Tensor angle) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.polar.html
 func (abs *Tensor) Polar(angle *Tensor) *Tensor {
 	return chained(AtenPolar(abs, angle))
 }
 
 // Polygamma calls aten::polygamma(int n, Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.polygamma.html
 func (self *Tensor) Polygamma(n int64) *Tensor {
 	return chained(AtenPolygamma(n, self))
 }
 
 // Polygamma_ calls aten::polygamma_(Tensor(a!) self, int n) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.polygamma_.html
 func (self *Tensor) Polygamma_(n int64) error {
 	return AtenPolygamma_(self, n)
 }
 
 // Positive calls aten::positive(Tensor(a) self) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.positive.html
 func (self *Tensor) Positive() *Tensor {
 	return chained(AtenPositive(self))
 }
 
 // Pow_ calls aten::pow_.Scalar(Tensor(a!) self, Scalar exponent) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.pow_.html
 func (self *Tensor) Pow_(exponent Scalar) error {
 	return AtenPow_Scalar(self, exponent)
 }
 
 // Pow_Scalar calls aten::pow_.Scalar(Tensor(a!) self, Scalar exponent) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.pow_.html
 func (self *Tensor) Pow_Scalar(exponent Scalar) error {
 	return AtenPow_Scalar(self, exponent)
 }
 
 // Pow_Tensor calls aten::pow_.Tensor(Tensor(a!) self, Tensor exponent) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.pow_.html
 func (self *Tensor) Pow_Tensor(exponent *Tensor) error {
 	return AtenPow_Tensor(self, exponent)
 }
 
 // Pow calls aten::pow.Tensor_Scalar(Tensor self, Scalar exponent) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.pow.html
 func (self *Tensor) Pow(exponent Scalar) *Tensor {
 	return chained(AtenPowTensorScalar(self, exponent))
 }
 
 // PowTensorScalar calls aten::pow.Tensor_Scalar(Tensor self, Scalar exponent) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.pow.html
 func (self *Tensor) PowTensorScalar(exponent Scalar) *Tensor {
 	return chained(AtenPowTensorScalar(self, exponent))
 }
 
 // PowTensorTensor calls aten::pow.Tensor_Tensor(Tensor self, Tensor exponent) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.pow.html
 func (self *Tensor) PowTensorTensor(exponent *Tensor) *Tensor {
 	return chained(AtenPowTensorTensor(self, exponent))
 }
 
 // Prelu calls aten::prelu(Tensor self, Tensor weight) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.prelu.html
 func (self *Tensor) Prelu(weight *Tensor) *Tensor {
 	return chained(AtenPrelu(self, weight))
 }
 
 // Prod calls aten::prod(Tensor self, *, ScalarType? dtype=None) -> Tensor
+//
+// Defaults: dtype=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.prod.html
 func (self *Tensor) Prod(dtype *Dtype) *Tensor {
 	return chained(AtenProd(self, dtype))
 }
 
 // ProdDim calls aten::prod.dim_int(Tensor self, int dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
+//
+// Defaults: keepdim=False, dtype=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.prod.html
 func (self *Tensor) ProdDim(dim int64, keepdim *bool, dtype *Dtype) *Tensor {
 	return chained(AtenProdDimInt(self, dim, keepdim, dtype))
 }
 
 // ProdDimInt calls aten::prod.dim_int(Tensor self, int dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
+//
+// Defaults: keepdim=False, dtype=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.prod.html
 func (self *Tensor) ProdDimInt(dim int64, keepdim *bool, dtype *Dtype) *Tensor {
 	return chained(AtenProdDimInt(self, dim, keepdim, dtype))
 }
 
 // Put calls aten::put(Tensor self, Tensor index, Tensor source, bool accumulate=False) -> Tensor
+//
+// Defaults: accumulate=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.put.html
 func (self *Tensor) Put(index *Tensor, source *Tensor, accumulate *bool) *Tensor {
 	return chained(AtenPut(self, index, source, accumulate))
 }
 
 // Put_ calls aten::put_(Tensor(a!) self, Tensor index, Tensor source, bool accumulate=False) -> Tensor(a!)
+//
+// Defaults: accumulate=False. Has kernels for cpu, cuda, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.put_.html
 func (self *Tensor) Put_(index *Tensor, source *Tensor, accumulate *bool) error {
 	return AtenPut_(self, index, source, accumulate)
 }
 
 // QPerChannelAxis calls aten::q_per_channel_axis(Tensor self) -> int
+//
+// Has kernels for quantised tensors. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.q_per_channel_axis.html
 func (self *Tensor) QPerChannelAxis() (int64, error) {
 	return AtenQPerChannelAxis(self)
 }
 
 // QPerChannelScales calls aten::q_per_channel_scales(Tensor self) -> Tensor
+//
+// Has kernels for quantised tensors. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.q_per_channel_scales.html
 func (self *Tensor) QPerChannelScales() *Tensor {
 	return chained(AtenQPerChannelScales(self))
 }
 
 // QPerChannelZeroPoints calls aten::q_per_channel_zero_points(Tensor self) -> Tensor
+//
+// Has kernels for quantised tensors. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.q_per_channel_zero_points.html
 func (self *Tensor) QPerChannelZeroPoints() *Tensor {
 	return chained(AtenQPerChannelZeroPoints(self))
 }
 
 // QScale calls aten::q_scale(Tensor self) -> float
+//
+// Has kernels for quantised tensors. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.q_scale.html
 func (self *Tensor) QScale() (float64, error) {
 	return AtenQScale(self)
 }
 
 // QZeroPoint calls aten::q_zero_point(Tensor self) -> int
+//
+// Has kernels for quantised tensors. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.q_zero_point.html
 func (self *Tensor) QZeroPoint() (int64, error) {
 	return AtenQZeroPoint(self)
 }
 
 // Qr calls aten::qr(Tensor self, bool some=True) -> (Tensor Q, Tensor R)
+//
+// Defaults: some=True. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.qr.html
 func (self *Tensor) Qr(some *bool) (*Tensor, *Tensor, error) {
 	return AtenQr(self, some)
 }
 
 // Qscheme calls aten::qscheme(Tensor self) -> QScheme
+//
+// Has kernels for quantised tensors. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.qscheme.html
 func (self *Tensor) Qscheme() (Qscheme, error) {
 	return AtenQscheme(self)
 }
 
 // Quantile calls aten::quantile(Tensor self, Tensor q, int? dim=None, bool keepdim=False, *, str interpolation='linear') -> Tensor
+//
+// Defaults: dim=None, keepdim=False, interpolation='linear'. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.quantile.html
 func (self *Tensor) Quantile(q *Tensor, dim *int64, keepdim *bool, interpolation *string) *Tensor {
 	return chained(AtenQuantile(self, q, dim, keepdim, interpolation))
 }
 
 // QuantileWith calls aten::quantile(Tensor self, Tensor q, int? dim=None, bool keepdim=False, *, str interpolation='linear') -> Tensor
+//
+// Defaults: dim=None, keepdim=False, interpolation='linear'. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.quantile.html
 func (self *Tensor) QuantileWith(q *Tensor, options QuantileOptions) *Tensor {
 	return chained(AtenQuantileWith(self, q, options))
 }
 
 // QuantileScalar calls aten::quantile.scalar(Tensor self, float q, int? dim=None, bool keepdim=False, *, str interpolation='linear') -> Tensor
+//
+// Defaults: dim=None, keepdim=False, interpolation='linear'. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.quantile.html
 func (self *Tensor) QuantileScalar(q float64, dim *int64, keepdim *bool, interpolation *string) *Tensor {
 	return chained(AtenQuantileScalar(self, q, dim, keepdim, interpolation))
 }
 
 // QuantileScalarWith calls aten::quantile.scalar(Tensor self, float q, int? dim=None, bool keepdim=False, *, str interpolation='linear') -> Tensor
+//
+// Defaults: dim=None, keepdim=False, interpolation='linear'. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.quantile.html
 func (self *Tensor) QuantileScalarWith(q float64, options QuantileScalarOptions) *Tensor {
 	return chained(AtenQuantileScalarWith(self, q, options))
 }
 
 // QuantizePerChannel calls aten::quantize_per_channel(Tensor self, Tensor scales, Tensor zero_points, int axis, ScalarType dtype) -> Tensor
+//
+// Has kernels for cpu, cuda, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.quantize_per_channel.html
 func (self *Tensor) QuantizePerChannel(scales *Tensor, zero_points *Tensor, axis int64, dtype Dtype) *Tensor {
 	return chained(AtenQuantizePerChannel(self, scales, zero_points, axis, dtype))
 }
 
 // QuantizePerTensor calls aten::quantize_per_tensor(Tensor self, float scale, int zero_point, ScalarType dtype) -> Tensor
+//
+// Has kernels for cpu, cuda, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.quantize_per_tensor.html
 func (self *Tensor) QuantizePerTensor(scale float64, zero_point int64, dtype Dtype) *Tensor {
 	return chained(AtenQuantizePerTensor(self, scale, zero_point, dtype))
 }
 
 // QuantizePerTensorDynamic calls aten::quantize_per_tensor_dynamic(Tensor self, ScalarType dtype, bool reduce_range) -> Tensor
+//
+// Has kernels for cpu, cuda, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.quantize_per_tensor_dynamic.html
 func (self *Tensor) QuantizePerTensorDynamic(dtype Dtype, reduce_range bool) *Tensor {
 	return chained(AtenQuantizePerTensorDynamic(self, dtype, reduce_range))
 }
 
 // QuantizePerTensorTensorQparams calls aten::quantize_per_tensor.tensor_qparams(Tensor self, Tensor scale, Tensor zero_point, ScalarType dtype) -> Tensor
+//
+// Has kernels for cpu, cuda, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.quantize_per_tensor.html
 func (self *Tensor) QuantizePerTensorTensorQparams(scale *Tensor, zero_point *Tensor, dtype Dtype) *Tensor {
 	return chained(AtenQuantizePerTensorTensorQparams(self, scale, zero_point, dtype))
 }
 
 // QuantizedBatchNorm calls aten::quantized_batch_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor mean, Tensor var, float eps, float output_scale, int output_zero_point) -> Tensor
+//
+// Has kernels for quantised tensors. See https://docs.pytorch.org/docs/stable/generated/torch.quantized_batch_norm.html
 func (input *Tensor) QuantizedBatchNorm(weight *Tensor, bias *Tensor, mean *Tensor, var_ *Tensor, eps float64, output_scale float64, output_zero_point int64) *Tensor {
 	return chained(AtenQuantizedBatchNorm(input, weight, bias, mean, var_, eps, output_scale, output_zero_point))
 }
 
 // QuantizedGruCell calls aten::quantized_gru_cell(Tensor input, Tensor hx, Tensor w_ih, Tensor w_hh, Tensor b_ih, Tensor b_hh, Tensor packed_ih, Tensor packed_hh, Tensor col_offsets_ih, Tensor col_offsets_hh, Scalar scale_ih, Scalar scale_hh, Scalar zero_point_ih, Scalar zero_point_hh) -> Tensor
+//
+// Is made of other operators, and runs wherever they do.
 func (input *Tensor) QuantizedGruCell(hx *Tensor, w_ih *Tensor, w_hh *Tensor, b_ih *Tensor, b_hh *Tensor, packed_ih *Tensor, packed_hh *Tensor, col_offsets_ih *Tensor, col_offsets_hh *Tensor, scale_ih Scalar, scale_hh Scalar, zero_point_ih Scalar, zero_point_hh Scalar) *Tensor {
 	return chained(AtenQuantizedGruCell(input, hx, w_ih, w_hh, b_ih, b_hh, packed_ih, packed_hh, col_offsets_ih, col_offsets_hh, scale_ih, scale_hh, zero_point_ih, zero_point_hh))
 }
 
 // QuantizedLstmCell calls aten::quantized_lstm_cell(Tensor input, Tensor[] hx, Tensor w_ih, Tensor w_hh, Tensor b_ih, Tensor b_hh, Tensor packed_ih, Tensor packed_hh, Tensor col_offsets_ih, Tensor col_offsets_hh, Scalar scale_ih, Scalar scale_hh, Scalar zero_point_ih, Scalar zero_point_hh) -> (Tensor, Tensor)
+//
+// Is made of other operators, and runs wherever they do.
 func (input *Tensor) QuantizedLstmCell(hx []*Tensor, w_ih *Tensor, w_hh *Tensor, b_ih *Tensor, b_hh *Tensor, packed_ih *Tensor, packed_hh *Tensor, col_offsets_ih *Tensor, col_offsets_hh *Tensor, scale_ih Scalar, scale_hh Scalar, zero_point_ih Scalar, zero_point_hh Scalar) (*Tensor, *Tensor, error) {
 	return AtenQuantizedLstmCell(input, hx, w_ih, w_hh, b_ih, b_hh, packed_ih, packed_hh, col_offsets_ih, col_offsets_hh, scale_ih, scale_hh, zero_point_ih, zero_point_hh)
 }
 
 // QuantizedMaxPool1d calls aten::quantized_max_pool1d(Tensor self, int[1] kernel_size, int[1] stride=[], int[1] padding=0, int[1] dilation=1, bool ceil_mode=False) -> Tensor
+//
+// Defaults: stride=[], padding=0, dilation=1, ceil_mode=False. Has kernels for quantised tensors. See https://docs.pytorch.org/docs/stable/generated/torch.quantized_max_pool1d.html
 func (self *Tensor) QuantizedMaxPool1d(kernel_size []int64, stride []int64, padding []int64, dilation []int64, ceil_mode *bool) *Tensor {
 	return chained(AtenQuantizedMaxPool1d(self, kernel_size, stride, padding, dilation, ceil_mode))
 }
 
 // QuantizedMaxPool1dWith calls aten::quantized_max_pool1d(Tensor self, int[1] kernel_size, int[1] stride=[], int[1] padding=0, int[1] dilation=1, bool ceil_mode=False) -> Tensor
+//
+// Defaults: stride=[], padding=0, dilation=1, ceil_mode=False. Has kernels for quantised tensors. See https://docs.pytorch.org/docs/stable/generated/torch.quantized_max_pool1d.html
 func (self *Tensor) QuantizedMaxPool1dWith(kernel_size []int64, options QuantizedMaxPool1dOptions) *Tensor {
 	return chained(AtenQuantizedMaxPool1dWith(self, kernel_size, options))
 }
 
 // QuantizedMaxPool2d calls aten::quantized_max_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool ceil_mode=False) -> Tensor
+//
+// Defaults: stride=[], padding=0, dilation=1, ceil_mode=False. Has kernels for quantised tensors. See https://docs.pytorch.org/docs/stable/generated/torch.quantized_max_pool2d.html
 func (self *Tensor) QuantizedMaxPool2d(kernel_size []int64, stride []int64, padding []int64, dilation []int64, ceil_mode *bool) *Tensor {
 	return chained(AtenQuantizedMaxPool2d(self, kernel_size, stride, padding, dilation, ceil_mode))
 }
 
 // QuantizedMaxPool2dWith calls aten::quantized_max_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool ceil_mode=False) -> Tensor
+//
+// Defaults: stride=[], padding=0, dilation=1, ceil_mode=False. Has kernels for quantised tensors. See https://docs.pytorch.org/docs/stable/generated/torch.quantized_max_pool2d.html
 func (self *Tensor) QuantizedMaxPool2dWith(kernel_size []int64, options QuantizedMaxPool2dOptions) *Tensor {
 	return chained(AtenQuantizedMaxPool2dWith(self, kernel_size, options))
 }
 
 // QuantizedMaxPool3d calls aten::quantized_max_pool3d(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, int[3] dilation=1, bool ceil_mode=False) -> Tensor
+//
+// Defaults: stride=[], padding=0, dilation=1, ceil_mode=False. Has kernels for quantised tensors.
 func (self *Tensor) QuantizedMaxPool3d(kernel_size []int64, stride []int64, padding []int64, dilation []int64, ceil_mode *bool) *Tensor {
 	return chained(AtenQuantizedMaxPool3d(self, kernel_size, stride, padding, dilation, ceil_mode))
 }
 
 // QuantizedMaxPool3dWith calls aten::quantized_max_pool3d(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, int[3] dilation=1, bool ceil_mode=False) -> Tensor
+//
+// Defaults: stride=[], padding=0, dilation=1, ceil_mode=False. Has kernels for quantised tensors.
 func (self *Tensor) QuantizedMaxPool3dWith(kernel_size []int64, options QuantizedMaxPool3dOptions) *Tensor {
 	return chained(AtenQuantizedMaxPool3dWith(self, kernel_size, options))
 }
 
 // QuantizedRnnReluCell calls aten::quantized_rnn_relu_cell(Tensor input, Tensor hx, Tensor w_ih, Tensor w_hh, Tensor b_ih, Tensor b_hh, Tensor packed_ih, Tensor packed_hh, Tensor col_offsets_ih, Tensor col_offsets_hh, Scalar scale_ih, Scalar scale_hh, Scalar zero_point_ih, Scalar zero_point_hh) -> Tensor
+//
+// Is made of other operators, and runs wherever they do.
 func (input *Tensor) QuantizedRnnReluCell(hx *Tensor, w_ih *Tensor, w_hh *Tensor, b_ih *Tensor, b_hh *Tensor, packed_ih *Tensor, packed_hh *Tensor, col_offsets_ih *Tensor, col_offsets_hh *Tensor, scale_ih Scalar, scale_hh Scalar, zero_point_ih Scalar, zero_point_hh Scalar) *Tensor {
 	return chained(AtenQuantizedRnnReluCell(input, hx, w_ih, w_hh, b_ih, b_hh, packed_ih, packed_hh, col_offsets_ih, col_offsets_hh, scale_ih, scale_hh, zero_point_ih, zero_point_hh))
 }
 
 // QuantizedRnnTanhCell calls aten::quantized_rnn_tanh_cell(Tensor input, Tensor hx, Tensor w_ih, Tensor w_hh, Tensor b_ih, Tensor b_hh, Tensor packed_ih, Tensor packed_hh, Tensor col_offsets_ih, Tensor col_offsets_hh, Scalar scale_ih, Scalar scale_hh, Scalar zero_point_ih, Scalar zero_point_hh) -> Tensor
+//
+// Is made of other operators, and runs wherever they do.
 func (input *Tensor) QuantizedRnnTanhCell(hx *Tensor, w_ih *Tensor, w_hh *Tensor, b_ih *Tensor, b_hh *Tensor, packed_ih *Tensor, packed_hh *Tensor, col_offsets_ih *Tensor, col_offsets_hh *Tensor, scale_ih Scalar, scale_hh Scalar, zero_point_ih Scalar, zero_point_hh Scalar) *Tensor {
 	return chained(AtenQuantizedRnnTanhCell(input, hx, w_ih, w_hh, b_ih, b_hh, packed_ih, packed_hh, col_offsets_ih, col_offsets_hh, scale_ih, scale_hh, zero_point_ih, zero_point_hh))
 }
 
 // Rad2deg calls aten::rad2deg(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.rad2deg.html
 func (self *Tensor) Rad2deg() *Tensor {
 	return chained(AtenRad2deg(self))
 }
 
 // Rad2deg_ calls aten::rad2deg_(Tensor(a!) self) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.rad2deg_.html
 func (self *Tensor) Rad2deg_() error {
 	return AtenRad2deg_(self)
 }
 
 // RandLike calls aten::rand_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=None, memory_format=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.rand_like.html
 func (self *Tensor) RandLike(dtype *Dtype, layout *Layout, device *Device, pin_memory *bool, memory_format *MemoryFormat) *Tensor {
 	return chained(AtenRandLike(self, dtype, layout, device, pin_memory, memory_format))
 }
 
 // RandLikeWith calls aten::rand_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=None, memory_format=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.rand_like.html
 func (self *Tensor) RandLikeWith(options RandLikeOptions) *Tensor {
 	return chained(AtenRandLikeWith(self, options))
 }
 
 // RandLikeGenerator calls aten::rand_like.generator(Tensor self, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=None, memory_format=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.rand_like.html
 func (self *Tensor) RandLikeGenerator(generator *Generator, dtype *Dtype, layout *Layout, device *Device, pin_memory *bool, memory_format *MemoryFormat) *Tensor {
 	return chained(AtenRandLikeGenerator(self, generator, dtype, layout, device, pin_memory, memory_format))
 }
 
 // RandLikeGeneratorWith calls aten::rand_like.generator(Tensor self, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=None, memory_format=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.rand_like.html
 func (self *Tensor) RandLikeGeneratorWith(generator *Generator, options RandLikeGeneratorOptions) *Tensor {
 	return chained(AtenRandLikeGeneratorWith(self, generator, options))
 }
 
 // RandintLike calls aten::randint_like(Tensor self, SymInt high, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=None, memory_format=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.randint_like.html
 func (self *Tensor) RandintLike(high int64, dtype *Dtype, layout *Layout, device *Device, pin_memory *bool, memory_format *MemoryFormat) *Tensor {
 	return chained(AtenRandintLike(self, high, dtype, layout, device, pin_memory, memory_format))
 }
 
 // RandintLikeWith calls aten::randint_like(Tensor self, SymInt high, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=None, memory_format=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.randint_like.html
 func (self *Tensor) RandintLikeWith(high int64, options RandintLikeOptions) *Tensor {
 	return chained(AtenRandintLikeWith(self, high, options))
 }
 
 // RandintLikeGenerator calls aten::randint_like.generator(Tensor self, SymInt high, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=None, memory_format=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.randint_like.html
 func (self *Tensor) RandintLikeGenerator(high int64, generator *Generator, dtype *Dtype, layout *Layout, device *Device, pin_memory *bool, memory_format *MemoryFormat) *Tensor {
 	return chained(AtenRandintLikeGenerator(self, high, generator, dtype, layout, device, pin_memory, memory_format))
 }
 
 // RandintLikeGeneratorWith calls aten::randint_like.generator(Tensor self, SymInt high, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=None, memory_format=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.randint_like.html
 func (self *Tensor) RandintLikeGeneratorWith(high int64, generator *Generator, options RandintLikeGeneratorOptions) *Tensor {
 	return chained(AtenRandintLikeGeneratorWith(self, high, generator, options))
 }
 
 // RandintLikeLowDtype calls aten::randint_like.low_dtype(Tensor self, SymInt low, SymInt high, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=None, memory_format=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.randint_like.html
 func (self *Tensor) RandintLikeLowDtype(low int64, high int64, dtype *Dtype, layout *Layout, device *Device, pin_memory *bool, memory_format *MemoryFormat) *Tensor {
 	return chained(AtenRandintLikeLowDtype(self, low, high, dtype, layout, device, pin_memory, memory_format))
 }
 
 // RandintLikeLowDtypeWith calls aten::randint_like.low_dtype(Tensor self, SymInt low, SymInt high, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=None, memory_format=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.randint_like.html
 func (self *Tensor) RandintLikeLowDtypeWith(low int64, high int64, options RandintLikeLowDtypeOptions) *Tensor {
 	return chained(AtenRandintLikeLowDtypeWith(self, low, high, options))
 }
 
 // RandintLikeLowGeneratorDtype calls aten::randint_like.low_generator_dtype(Tensor self, SymInt low, SymInt high, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=None, memory_format=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.randint_like.html
 func (self *Tensor) RandintLikeLowGeneratorDtype(low int64, high int64, generator *Generator, dtype *Dtype, layout *Layout, device *Device, pin_memory *bool, memory_format *MemoryFormat) *Tensor {
 	return chained(AtenRandintLikeLowGeneratorDtype(self, low, high, generator, dtype, layout, device, pin_memory, memory_format))
 }
 
 // RandintLikeLowGeneratorDtypeWith calls aten::randint_like.low_generator_dtype(Tensor self, SymInt low, SymInt high, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=None, memory_format=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.randint_like.html
 func (self *Tensor) RandintLikeLowGeneratorDtypeWith(low int64, high int64, generator *Generator, options RandintLikeLowGeneratorDtypeOptions) *Tensor {
 	return chained(AtenRandintLikeLowGeneratorDtypeWith(self, low, high, generator, options))
 }
 
 // RandintLikeTensor calls aten::randint_like.Tensor(Tensor self, Tensor high, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=None, memory_format=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.randint_like.html
 func (self *Tensor) RandintLikeTensor(high *Tensor, dtype *Dtype, layout *Layout, device *Device, pin_memory *bool, memory_format *MemoryFormat) *Tensor {
 	return chained(AtenRandintLikeTensor(self, high, dtype, layout, device, pin_memory, memory_format))
 }
 
 // RandintLikeTensorWith calls aten::randint_like.Tensor(Tensor self, Tensor high, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=None, memory_format=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.randint_like.html
 func (self *Tensor) RandintLikeTensorWith(high *Tensor, options RandintLikeTensorOptions) *Tensor {
 	return chained(AtenRandintLikeTensorWith(self, high, options))
 }
 
 // RandintLikeTensorGenerator calls aten::randint_like.Tensor_generator(Tensor self, Tensor high, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=None, memory_format=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.randint_like.html
 func (self *Tensor) RandintLikeTensorGenerator(high *Tensor, generator *Generator, dtype *Dtype, layout *Layout, device *Device, pin_memory *bool, memory_format *MemoryFormat) *Tensor {
 	return chained(AtenRandintLikeTensorGenerator(self, high, generator, dtype, layout, device, pin_memory, memory_format))
 }
 
 // RandintLikeTensorGeneratorWith calls aten::randint_like.Tensor_generator(Tensor self, Tensor high, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=None, memory_format=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.randint_like.html
 func (self *Tensor) RandintLikeTensorGeneratorWith(high *Tensor, generator *Generator, options RandintLikeTensorGeneratorOptions) *Tensor {
 	return chained(AtenRandintLikeTensorGeneratorWith(self, high, generator, options))
 }
 
 // RandnLike calls aten::randn_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=None, memory_format=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.randn_like.html
 func (self *Tensor) RandnLike(dtype *Dtype, layout *Layout, device *Device, pin_memory *bool, memory_format *MemoryFormat) *Tensor {
 	return chained(AtenRandnLike(self, dtype, layout, device, pin_memory, memory_format))
 }
 
 // RandnLikeWith calls aten::randn_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=None, memory_format=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.randn_like.html
 func (self *Tensor) RandnLikeWith(options RandnLikeOptions) *Tensor {
 	return chained(AtenRandnLikeWith(self, options))
 }
 
 // RandnLikeGenerator calls aten::randn_like.generator(Tensor self, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=None, memory_format=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.randn_like.html
 func (self *Tensor) RandnLikeGenerator(generator *Generator, dtype *Dtype, layout *Layout, device *Device, pin_memory *bool, memory_format *MemoryFormat) *Tensor {
 	return chained(AtenRandnLikeGenerator(self, generator, dtype, layout, device, pin_memory, memory_format))
 }
 
 // RandnLikeGeneratorWith calls aten::randn_like.generator(Tensor self, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=None, memory_format=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.randn_like.html
 func (self *Tensor) RandnLikeGeneratorWith(generator *Generator, options RandnLikeGeneratorOptions) *Tensor {
 	return chained(AtenRandnLikeGeneratorWith(self, generator, options))
 }
 
 // Random calls aten::random(Tensor self, *, Generator? generator=None) -> Tensor
+//
+// Defaults: generator=None. Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) Random(generator *Generator) *Tensor {
 	return chained(AtenRandom(self, generator))
 }
 
 // Random_ calls aten::random_(Tensor(a!) self, *, Generator? generator=None) -> Tensor(a!)
+//
+// Defaults: generator=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.random_.html
 func (self *Tensor) Random_(generator *Generator) error {
 	return AtenRandom_(self, generator)
 }
 
 // Random_From calls aten::random_.from(Tensor(a!) self, int from, int? to, *, Generator? generator=None) -> Tensor(a!)
+//
+// Defaults: generator=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.random_.html
 func (self *Tensor) Random_From(from int64, to *int64, generator *Generator) error {
 	return AtenRandom_From(self, from, to, generator)
 }
 
 // Random_To calls aten::random_.to(Tensor(a!) self, int to, *, Generator? generator=None) -> Tensor(a!)
+//
+// Defaults: generator=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.random_.html
 func (self *Tensor) Random_To(to int64, generator *Generator) error {
 	return AtenRandom_To(self, to, generator)
 }
 
 // RandomFrom calls aten::random.from(Tensor self, int from, int? to, *, Generator? generator=None) -> Tensor
+//
+// Defaults: generator=None. Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) RandomFrom(from int64, to *int64, generator *Generator) *Tensor {
 	return chained(AtenRandomFrom(self, from, to, generator))
 }
 
 // RandomTo calls aten::random.to(Tensor self, int to, *, Generator? generator=None) -> Tensor
+//
+// Defaults: generator=None. Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) RandomTo(to int64, generator *Generator) *Tensor {
 	return chained(AtenRandomTo(self, to, generator))
 }
 
 // Ravel calls aten::ravel(Tensor(a) self) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.ravel.html
 func (self *Tensor) Ravel() *Tensor {
 	return chained(AtenRavel(self))
 }
 
 // Real calls aten::real(Tensor(a) self) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.real.html
 func (self *Tensor) Real() *Tensor {
 	return chained(AtenReal(self))
 }
 
 // Reciprocal calls aten::reciprocal(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.reciprocal.html
 func (self *Tensor) Reciprocal() *Tensor {
 	return chained(AtenReciprocal(self))
 }
 
 // Reciprocal_ calls aten::reciprocal_(Tensor(a!) self) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.reciprocal_.html
 func (self *Tensor) Reciprocal_() error {
 	return AtenReciprocal_(self)
 }
 
 // RecordStream calls aten::record_stream(Tensor(a!) self, Stream s) -> ()
+//
+// Has kernels for cuda. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.record_stream.html
 func (self *Tensor) RecordStream(s *Stream) error {
 	return AtenRecordStream(self, s)
 }
 
 // ReflectionPad1d calls aten::reflection_pad1d(Tensor self, SymInt[2] padding) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) ReflectionPad1d(padding []int64) *Tensor {
 	return chained(AtenReflectionPad1d(self, padding))
 }
 
 // ReflectionPad2d calls aten::reflection_pad2d(Tensor self, SymInt[4] padding) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) ReflectionPad2d(padding []int64) *Tensor {
 	return chained(AtenReflectionPad2d(self, padding))
 }
 
 // ReflectionPad3d calls aten::reflection_pad3d(Tensor self, SymInt[6] padding) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) ReflectionPad3d(padding []int64) *Tensor {
 	return chained(AtenReflectionPad3d(self, padding))
 }
 
 // Relu calls aten::relu(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.relu.html
 func (self *Tensor) Relu() *Tensor {
 	return chained(AtenRelu(self))
 }
 
 // Relu6 calls aten::relu6(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.relu6.html
 func (self *Tensor) Relu6() *Tensor {
 	return chained(AtenRelu6(self))
 }
 
 // Relu6_ calls aten::relu6_(Tensor(a!) self) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) Relu6_() error {
 	return AtenRelu6_(self)
 }
 
 // Relu_ calls aten::relu_(Tensor(a!) self) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.relu_.html
 func (self *Tensor) Relu_() error {
 	return AtenRelu_(self)
 }
 
 // Remainder_Scalar calls aten::remainder_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.remainder_.html
 func (self *Tensor) Remainder_Scalar(other Scalar) error {
 	return AtenRemainder_Scalar(self, other)
 }
 
 // Remainder_Tensor calls aten::remainder_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.remainder_.html
 func (self *Tensor) Remainder_Tensor(other *Tensor) error {
 	return AtenRemainder_Tensor(self, other)
 }
 
 // RemainderScalar calls aten::remainder.Scalar(Tensor self, Scalar other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.remainder.html
 func (self *Tensor) RemainderScalar(other Scalar) *Tensor {
 	return chained(AtenRemainderScalar(self, other))
 }
 
 // Remainder calls aten::remainder.Tensor(Tensor self, Tensor other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.remainder.html
 func (self *Tensor) Remainder(other *Tensor) *Tensor {
 	return chained(AtenRemainderTensor(self, other))
 }
 
 // RemainderTensor calls aten::remainder.Tensor(Tensor self, Tensor other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.remainder.html
 func (self *Tensor) RemainderTensor(other *Tensor) *Tensor {
 	return chained(AtenRemainderTensor(self, other))
 }
 
 // Renorm calls aten::renorm(Tensor self, Scalar p, int dim, Scalar maxnorm) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.renorm.html
 func (self *Tensor) Renorm(p Scalar, dim int64, maxnorm Scalar) *Tensor {
 	return chained(AtenRenorm(self, p, dim, maxnorm))
 }
 
 // Renorm_ calls aten::renorm_(Tensor(a!) self, Scalar p, int dim, Scalar maxnorm) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.renorm_.html
 func (self *Tensor) Renorm_(p Scalar, dim int64, maxnorm Scalar) error {
 	return AtenRenorm_(self, p, dim, maxnorm)
 }
 
 // Repeat calls aten::repeat(Tensor self, SymInt[] repeats) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.repeat.html
 func (self *Tensor) Repeat(repeats []int64) *Tensor {
 	return chained(AtenRepeat(self, repeats))
 }
 
 // RepeatInterleave calls aten::repeat_interleave.self_int(Tensor self, SymInt repeats, int? dim=None, *, SymInt? output_size=None) -> Tensor
+//
+// Defaults: dim=None, output_size=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.repeat_interleave.html
 func (self *Tensor) RepeatInterleave(repeats int64, dim *int64, output_size *int64) *Tensor {
 	return chained(AtenRepeatInterleaveSelfInt(self, repeats, dim, output_size))
 }
 
 // RepeatInterleaveSelfInt calls aten::repeat_interleave.self_int(Tensor self, SymInt repeats, int? dim=None, *, SymInt? output_size=None) -> Tensor
+//
+// Defaults: dim=None, output_size=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.repeat_interleave.html
 func (self *Tensor) RepeatInterleaveSelfInt(repeats int64, dim *int64, output_size *int64) *Tensor {
 	return chained(AtenRepeatInterleaveSelfInt(self, repeats, dim, output_size))
 }
 
 // RepeatInterleaveSelfTensor calls aten::repeat_interleave.self_Tensor(Tensor self, Tensor repeats, int? dim=None, *, SymInt? output_size=None) -> Tensor
+//
+// Defaults: dim=None, output_size=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.repeat_interleave.html
 func (self *Tensor) RepeatInterleaveSelfTensor(repeats *Tensor, dim *int64, output_size *int64) *Tensor {
 	return chained(AtenRepeatInterleaveSelfTensor(self, repeats, dim, output_size))
 }
 
 // RepeatInterleaveTensor calls aten::repeat_interleave.Tensor(Tensor repeats, *, SymInt? output_size=None) -> Tensor
+//
+// Defaults: output_size=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.repeat_interleave.html
 func (repeats *Tensor) RepeatInterleaveTensor(output_size *int64) *Tensor {
 	return chained(AtenRepeatInterleaveTensor(repeats, output_size))
 }
 
 // ReplicationPad1d calls aten::replication_pad1d(Tensor self, SymInt[2] padding) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) ReplicationPad1d(padding []int64) *Tensor {
 	return chained(AtenReplicationPad1d(self, padding))
 }
 
 // ReplicationPad2d calls aten::replication_pad2d(Tensor self, SymInt[4] padding) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) ReplicationPad2d(padding []int64) *Tensor {
 	return chained(AtenReplicationPad2d(self, padding))
 }
 
 // ReplicationPad3d calls aten::replication_pad3d(Tensor self, SymInt[6] padding) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) ReplicationPad3d(padding []int64) *Tensor {
 	return chained(AtenReplicationPad3d(self, padding))
 }
 
 // RequiresGrad_ calls aten::requires_grad_(Tensor(a!) self, bool requires_grad=True) -> Tensor(a!)
+//
+// Defaults: requires_grad=True. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.requires_grad_.html
 func (self *Tensor) RequiresGrad_(requires_grad *bool) error {
 	return AtenRequiresGrad_(self, requires_grad)
 }
 
 // Reshape calls aten::reshape(Tensor(a) self, SymInt[] shape) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.reshape.html
 func (self *Tensor) Reshape(shape []int64) *Tensor {
 	return chained(AtenReshape(self, shape))
 }
 
 // ReshapeAs calls aten::reshape_as(Tensor(a) self, Tensor other) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.reshape_as.html
 func (self *Tensor) ReshapeAs(other *Tensor) *Tensor {
 	return chained(AtenReshapeAs(self, other))
 }
 
 // Resize calls aten::resize(Tensor self, SymInt[] size, *, MemoryFormat? memory_format=None) -> Tensor
+//
+// Defaults: memory_format=None. Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) Resize(size []int64, memory_format *MemoryFormat) *Tensor {
 	return chained(AtenResize(self, size, memory_format))
 }
 
 // Resize_ calls aten::resize_(Tensor(a!) self, SymInt[] size, *, MemoryFormat? memory_format=None) -> Tensor(a!)
+//
+// Defaults: memory_format=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.resize_.html
 func (self *Tensor) Resize_(size []int64, memory_format *MemoryFormat) error {
 	return AtenResize_(self, size, memory_format)
 }
 
 // ResizeAs calls aten::resize_as(Tensor self, Tensor the_template, *, MemoryFormat? memory_format=None) -> Tensor
+//
+// Defaults: memory_format=None. Is made of other operators, and runs wherever they do.
 func (self *Tensor) ResizeAs(the_template *Tensor, memory_format *MemoryFormat) *Tensor {
 	return chained(AtenResizeAs(self, the_template, memory_format))
 }
 
 // ResizeAs_ calls aten::resize_as_(Tensor(a!) self, Tensor the_template, *, MemoryFormat? memory_format=None) -> Tensor(a!)
+//
+// Defaults: memory_format=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.resize_as_.html
 func (self *Tensor) ResizeAs_(the_template *Tensor, memory_format *MemoryFormat) error {
 	return AtenResizeAs_(self, the_template, memory_format)
 }
 
 // ResizeAsSparse calls aten::resize_as_sparse(Tensor self, Tensor the_template) -> Tensor
+//
+// Has kernels for sparse tensors.
 func (self *Tensor) ResizeAsSparse(the_template *Tensor) *Tensor {
 	return chained(AtenResizeAsSparse(self, the_template))
 }
 
 // ResizeAsSparse_ calls aten::resize_as_sparse_(Tensor(a!) self, Tensor the_template) -> Tensor(a!)
+//
+// Has kernels for sparse tensors.
 func (self *Tensor) ResizeAsSparse_(the_template *Tensor) error {
 	return AtenResizeAsSparse_(self, the_template)
 }
 
 // ResolveConj calls aten::resolve_conj(Tensor(a) self) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.resolve_conj.html
 func (self *Tensor) ResolveConj() *Tensor {
 	return chained(AtenResolveConj(self))
 }
 
 // ResolveNeg calls aten::resolve_neg(Tensor(a) self) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.resolve_neg.html
 func (self *Tensor) ResolveNeg() *Tensor {
 	return chained(AtenResolveNeg(self))
 }
 
 // ResultTypeScalar calls aten::result_type.Scalar(Tensor tensor, Scalar other) -> ScalarType
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.result_type.html
 func (tensor *Tensor) ResultTypeScalar(other Scalar) (Dtype, error) {
 	return AtenResultTypeScalar(tensor, other)
 }
 
 // ResultTypeTensor calls aten::result_type.Tensor(Tensor tensor, Tensor other) -> ScalarType
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.result_type.html
 func (tensor *Tensor) ResultTypeTensor(other *Tensor) (Dtype, error) {
 	return AtenResultTypeTensor(tensor, other)
 }
 
 // RetainGrad calls aten::retain_grad(Tensor(a!) self) -> ()
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.retain_grad.html
 func (self *Tensor) RetainGrad() error {
 	return AtenRetainGrad(self)
 }
 
 // RetainsGrad calls aten::retains_grad(Tensor self) -> bool
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) RetainsGrad() (bool, error) {
 	return AtenRetainsGrad(self)
 }
 
 // RmsNorm calls aten::rms_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight=None, float? eps=None) -> Tensor
+//
+// Defaults: weight=None, eps=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.rms_norm.html
 func (input *Tensor) RmsNorm(normalized_shape []int64, weight *Tensor, eps *float64) *Tensor {
 	return chained(AtenRmsNorm(input, normalized_shape, weight, eps))
 }
 
 // RnnReluCell calls aten::rnn_relu_cell(Tensor input, Tensor hx, Tensor w_ih, Tensor w_hh, Tensor? b_ih=None, Tensor? b_hh=None) -> Tensor
+//
+// Defaults: b_ih=None, b_hh=None. Is made of other operators, and runs wherever they do.
 func (input *Tensor) RnnReluCell(hx *Tensor, w_ih *Tensor, w_hh *Tensor, b_ih *Tensor, b_hh *Tensor) *Tensor {
 	return chained(AtenRnnReluCell(input, hx, w_ih, w_hh, b_ih, b_hh))
 }
 
 // RnnReluData calls aten::rnn_relu.data(Tensor data, Tensor batch_sizes, Tensor hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional) -> (Tensor, Tensor)
+//
+// Is made of other operators, and runs wherever they do.
 func (data *Tensor) RnnReluData(batch_sizes *Tensor, hx *Tensor, params []*Tensor, has_biases bool, num_layers int64, dropout float64, train bool, bidirectional bool) (*Tensor, *Tensor, error) {
 	return AtenRnnReluData(data, batch_sizes, hx, params, has_biases, num_layers, dropout, train, bidirectional)
 }
 
 // RnnReluInput calls aten::rnn_relu.input(Tensor input, Tensor hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first) -> (Tensor, Tensor)
+//
+// Is made of other operators, and runs wherever they do.
 func (input *Tensor) RnnReluInput(hx *Tensor, params []*Tensor, has_biases bool, num_layers int64, dropout float64, train bool, bidirectional bool, batch_first bool) (*Tensor, *Tensor, error) {
 	return AtenRnnReluInput(input, hx, params, has_biases, num_layers, dropout, train, bidirectional, batch_first)
 }
 
 // RnnTanhCell calls aten::rnn_tanh_cell(Tensor input, Tensor hx, Tensor w_ih, Tensor w_hh, Tensor? b_ih=None, Tensor? b_hh=None) -> Tensor
+//
+// Defaults: b_ih=None, b_hh=None. Is made of other operators, and runs wherever they do.
 func (input *Tensor) RnnTanhCell(hx *Tensor, w_ih *Tensor, w_hh *Tensor, b_ih *Tensor, b_hh *Tensor) *Tensor {
 	return chained(AtenRnnTanhCell(input, hx, w_ih, w_hh, b_ih, b_hh))
 }
 
 // RnnTanhData calls aten::rnn_tanh.data(Tensor data, Tensor batch_sizes, Tensor hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional) -> (Tensor, Tensor)
+//
+// Is made of other operators, and runs wherever they do.
 func (data *Tensor) RnnTanhData(batch_sizes *Tensor, hx *Tensor, params []*Tensor, has_biases bool, num_layers int64, dropout float64, train bool, bidirectional bool) (*Tensor, *Tensor, error) {
 	return AtenRnnTanhData(data, batch_sizes, hx, params, has_biases, num_layers, dropout, train, bidirectional)
 }
 
 // RnnTanhInput calls aten::rnn_tanh.input(Tensor input, Tensor hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first) -> (Tensor, Tensor)
+//
+// Is made of other operators, and runs wherever they do.
 func (input *Tensor) RnnTanhInput(hx *Tensor, params []*Tensor, has_biases bool, num_layers int64, dropout float64, train bool, bidirectional bool, batch_first bool) (*Tensor, *Tensor, error) {
 	return AtenRnnTanhInput(input, hx, params, has_biases, num_layers, dropout, train, bidirectional, batch_first)
 }
 
 // Roll calls aten::roll(Tensor self, SymInt[1] shifts, int[1] dims=[]) -> Tensor
+//
+// Defaults: dims=[]. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.roll.html
 func (self *Tensor) Roll(shifts []int64, dims []int64) *Tensor {
 	return chained(AtenRoll(self, shifts, dims))
 }
 
 // Rot90 calls aten::rot90(Tensor self, int k=1, int[] dims=[0,1]) -> Tensor
+//
+// Defaults: k=1, dims=[0,1]. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.rot90.html
 func (self *Tensor) Rot90(k *int64, dims []int64) *Tensor {
 	return chained(AtenRot90(self, k, dims))
 }
 
 // Round calls aten::round(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.round.html
 func (self *Tensor) Round() *Tensor {
 	return chained(AtenRound(self))
 }
 
 // Round_ calls aten::round_(Tensor(a!) self) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.round_.html
 func (self *Tensor) Round_() error {
 	return AtenRound_(self)
 }
 
 // Round_Decimals calls aten::round_.decimals(Tensor(a!) self, *, int decimals) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.round_.html
 func (self *Tensor) Round_Decimals(decimals int64) error {
 	return AtenRound_Decimals(self, decimals)
 }
 
 // RoundDecimals calls aten::round.decimals(Tensor self, *, int decimals) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.round.html
 func (self *Tensor) RoundDecimals(decimals int64) *Tensor {
 	return chained(AtenRoundDecimals(self, decimals))
 }
 
 // RowIndices calls aten::row_indices(Tensor(a) self) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) RowIndices() *Tensor {
 	return chained(AtenRowIndices(self))
 }
 
 // RowIndicesCopy calls aten::row_indices_copy(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) RowIndicesCopy() *Tensor {
 	return chained(AtenRowIndicesCopy(self))
 }
 
 // Rrelu calls aten::rrelu(Tensor self, Scalar lower=0.125, Scalar upper=0.3333333333333333, bool training=False, Generator? generator=None) -> Tensor
+//
+// Defaults: lower=0.125, upper=0.3333333333333333, training=False, generator=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.rrelu.html
 func (self *Tensor) Rrelu(lower Scalar, upper Scalar, training *bool, generator *Generator) *Tensor {
 	return chained(AtenRrelu(self, lower, upper, training, generator))
 }
 
 // RreluWith calls aten::rrelu(Tensor self, Scalar lower=0.125, Scalar upper=0.3333333333333333, bool training=False, Generator? generator=None) -> Tensor
+//
+// Defaults: lower=0.125, upper=0.3333333333333333, training=False, generator=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.rrelu.html
 func (self *Tensor) RreluWith(options RreluOptions) *Tensor {
 	return chained(AtenRreluWith(self, options))
 }
 
 // Rrelu_ calls aten::rrelu_(Tensor(a!) self, Scalar lower=0.125, Scalar upper=0.3333333333333333, bool training=False, Generator? generator=None) -> Tensor(a!)
+//
+// Defaults: lower=0.125, upper=0.3333333333333333, training=False, generator=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.rrelu_.html
 func (self *Tensor) Rrelu_(lower Scalar, upper Scalar, training *bool, generator *Generator) error {
 	return AtenRrelu_(self, lower, upper, training, generator)
 }
 
 // Rrelu_With calls aten::rrelu_(Tensor(a!) self, Scalar lower=0.125, Scalar upper=0.3333333333333333, bool training=False, Generator? generator=None) -> Tensor(a!)
+//
+// Defaults: lower=0.125, upper=0.3333333333333333, training=False, generator=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.rrelu_.html
 func (self *Tensor) Rrelu_With(options Rrelu_Options) error {
 	return AtenRrelu_With(self, options)
 }
 
 // RreluWithNoise calls aten::rrelu_with_noise(Tensor self, Tensor(b!) noise, Scalar lower=0.125, Scalar upper=0.3333333333333333, bool training=False, Generator? generator=None) -> Tensor
+//
+// Defaults: lower=0.125, upper=0.3333333333333333, training=False, generator=None. Has kernels for cpu, cuda, the simulated npu.
 func (self *Tensor) RreluWithNoise(noise *Tensor, lower Scalar, upper Scalar, training *bool, generator *Generator) *Tensor {
 	return chained(AtenRreluWithNoise(self, noise, lower, upper, training, generator))
 }
 
 // RreluWithNoiseWith calls aten::rrelu_with_noise(Tensor self, Tensor(b!) noise, Scalar lower=0.125, Scalar upper=0.3333333333333333, bool training=False, Generator? generator=None) -> Tensor
+//
+// Defaults: lower=0.125, upper=0.3333333333333333, training=False, generator=None. Has kernels for cpu, cuda, the simulated npu.
 func (self *Tensor) RreluWithNoiseWith(noise *Tensor, options RreluWithNoiseOptions) *Tensor {
 	return chained(AtenRreluWithNoiseWith(self, noise, options))
 }
 
 // RreluWithNoise_ calls aten::rrelu_with_noise_(Tensor(a!) self, Tensor(b!) noise, Scalar lower=0.125, Scalar upper=0.3333333333333333, bool training=False, Generator? generator=None) -> Tensor(a!)
+//
+// Defaults: lower=0.125, upper=0.3333333333333333, training=False, generator=None. Has kernels for cpu, cuda, the simulated npu.
 func (self *Tensor) RreluWithNoise_(noise *Tensor, lower Scalar, upper Scalar, training *bool, generator *Generator) error {
 	return AtenRreluWithNoise_(self, noise, lower, upper, training, generator)
 }
 
 // RreluWithNoise_With calls aten::rrelu_with_noise_(Tensor(a!) self, Tensor(b!) noise, Scalar lower=0.125, Scalar upper=0.3333333333333333, bool training=False, Generator? generator=None) -> Tensor(a!)
+//
+// Defaults: lower=0.125, upper=0.3333333333333333, training=False, generator=None. Has kernels for cpu, cuda, the simulated npu.
 func (self *Tensor) RreluWithNoise_With(noise *Tensor, options RreluWithNoise_Options) error {
 	return AtenRreluWithNoise_With(self, noise, options)
 }
 
 // RreluWithNoiseFunctional calls aten::rrelu_with_noise_functional(Tensor self, Tensor noise, Scalar lower=0.125, Scalar upper=0.3333333333333333, bool training=False, Generator? generator=None) -> (Tensor, Tensor noise_out)
+//
+// Defaults: lower=0.125, upper=0.3333333333333333, training=False, generator=None. Has kernels for cpu, cuda, the simulated npu.
 func (self *Tensor) RreluWithNoiseFunctional(noise *Tensor, lower Scalar, upper Scalar, training *bool, generator *Generator) (*Tensor, *Tensor, error) {
 	return AtenRreluWithNoiseFunctional(self, noise, lower, upper, training, generator)
 }
 
 // RreluWithNoiseFunctionalWith calls aten::rrelu_with_noise_functional(Tensor self, Tensor noise, Scalar lower=0.125, Scalar upper=0.3333333333333333, bool training=False, Generator? generator=None) -> (Tensor, Tensor noise_out)
+//
+// Defaults: lower=0.125, upper=0.3333333333333333, training=False, generator=None. Has kernels for cpu, cuda, the simulated npu.
 func (self *Tensor) RreluWithNoiseFunctionalWith(noise *Tensor, options RreluWithNoiseFunctionalOptions) (*Tensor, *Tensor, error) {
 	return AtenRreluWithNoiseFunctionalWith(self, noise, options)
 }
 
 // Rsqrt calls aten::rsqrt(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.rsqrt.html
 func (self *Tensor) Rsqrt() *Tensor {
 	return chained(AtenRsqrt(self))
 }
 
 // Rsqrt_ calls aten::rsqrt_(Tensor(a!) self) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.rsqrt_.html
 func (self *Tensor) Rsqrt_() error {
 	return AtenRsqrt_(self)
 }
 
 // RsubScalar calls aten::rsub.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor
+//
+// Defaults: alpha=1. Is made of other operators, and runs wherever they do.
 func (self *Tensor) RsubScalar(other Scalar, alpha Scalar) *Tensor {
 	return chained(AtenRsubScalar(self, other, alpha))
 }
 
 // RsubTensor calls aten::rsub.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor
+//
+// Defaults: alpha=1. Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) RsubTensor(other *Tensor, alpha Scalar) *Tensor {
 	return chained(AtenRsubTensor(self, other, alpha))
 }
 
 // ScaledDotProductAttention calls aten::scaled_dot_product_attention(Tensor query, Tensor key, Tensor value, Tensor? attn_mask=None, float dropout_p=0.0, bool is_causal=False, *, float? scale=None, bool enable_gqa=False) -> Tensor
+//
+// Defaults: attn_mask=None, dropout_p=0.0, is_causal=False, scale=None, enable_gqa=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.scaled_dot_product_attention.html
 func (query *Tensor) ScaledDotProductAttention(key *Tensor, value *Tensor, attn_mask *Tensor, dropout_p *float64, is_causal *bool, scale *float64, enable_gqa *bool) *Tensor {
 	return chained(AtenScaledDotProductAttention(query, key, value, attn_mask, dropout_p, is_causal, scale, enable_gqa))
 }
 
 // ScaledDotProductAttentionWith calls aten::scaled_dot_product_attention(Tensor query, Tensor key, Tensor value, Tensor? attn_mask=None, float dropout_p=0.0, bool is_causal=False, *, float? scale=None, bool enable_gqa=False) -> Tensor
+//
+// Defaults: attn_mask=None, dropout_p=0.0, is_causal=False, scale=None, enable_gqa=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.scaled_dot_product_attention.html
 func (query *Tensor) ScaledDotProductAttentionWith(key *Tensor, value *Tensor, options ScaledDotProductAttentionOptions) *Tensor {
 	return chained(AtenScaledDotProductAttentionWith(query, key, value, options))
 }
 
 // Scatter_Reduce calls aten::scatter_.reduce(Tensor(a!) self, int dim, Tensor index, Tensor src, *, str reduce) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.scatter_.html
 func (self *Tensor) Scatter_Reduce(dim int64, index *Tensor, src *Tensor, reduce string) error {
 	return AtenScatter_Reduce(self, dim, index, src, reduce)
 }
 
 // Scatter_ calls aten::scatter_.src(Tensor(a!) self, int dim, Tensor index, Tensor src) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.scatter_.html
 func (self *Tensor) Scatter_(dim int64, index *Tensor, src *Tensor) error {
 	return AtenScatter_Src(self, dim, index, src)
 }
 
 // Scatter_Src calls aten::scatter_.src(Tensor(a!) self, int dim, Tensor index, Tensor src) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.scatter_.html
 func (self *Tensor) Scatter_Src(dim int64, index *Tensor, src *Tensor) error {
 	return AtenScatter_Src(self, dim, index, src)
 }
 
 // Scatter_Value calls aten::scatter_.value(Tensor(a!) self, int dim, Tensor index, Scalar value) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.scatter_.html
 func (self *Tensor) Scatter_Value(dim int64, index *Tensor, value Scalar) error {
 	return AtenScatter_Value(self, dim, index, value)
 }
 
 // Scatter_ValueReduce calls aten::scatter_.value_reduce(Tensor(a!) self, int dim, Tensor index, Scalar value, *, str reduce) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.scatter_.html
 func (self *Tensor) Scatter_ValueReduce(dim int64, index *Tensor, value Scalar, reduce string) error {
 	return AtenScatter_ValueReduce(self, dim, index, value, reduce)
 }
 
 // ScatterAdd calls aten::scatter_add(Tensor self, int dim, Tensor index, Tensor src) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.scatter_add.html
 func (self *Tensor) ScatterAdd(dim int64, index *Tensor, src *Tensor) *Tensor {
 	return chained(AtenScatterAdd(self, dim, index, src))
 }
 
 // ScatterAdd_ calls aten::scatter_add_(Tensor(a!) self, int dim, Tensor index, Tensor src) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.scatter_add_.html
 func (self *Tensor) ScatterAdd_(dim int64, index *Tensor, src *Tensor) error {
 	return AtenScatterAdd_(self, dim, index, src)
 }
 
 // ScatterReduce calls aten::scatter.reduce(Tensor self, int dim, Tensor index, Tensor src, *, str reduce) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.scatter.html
 func (self *Tensor) ScatterReduce(dim int64, index *Tensor, src *Tensor, reduce string) *Tensor {
 	return chained(AtenScatterReduce(self, dim, index, src, reduce))
 }
 
 // ScatterReduce_Two calls aten::scatter_reduce_.two(Tensor(a!) self, int dim, Tensor index, Tensor src, str reduce, *, bool include_self=True) -> Tensor(a!)
+//
+// Defaults: include_self=True. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.scatter_reduce_.html
 func (self *Tensor) ScatterReduce_Two(dim int64, index *Tensor, src *Tensor, reduce string, include_self *bool) error {
 	return AtenScatterReduce_Two(self, dim, index, src, reduce, include_self)
 }
 
 // ScatterReduceTwo calls aten::scatter_reduce.two(Tensor self, int dim, Tensor index, Tensor src, str reduce, *, bool include_self=True) -> Tensor
+//
+// Defaults: include_self=True. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.scatter_reduce.html
 func (self *Tensor) ScatterReduceTwo(dim int64, index *Tensor, src *Tensor, reduce string, include_self *bool) *Tensor {
 	return chained(AtenScatterReduceTwo(self, dim, index, src, reduce, include_self))
 }
 
 // Scatter calls aten::scatter.src(Tensor self, int dim, Tensor index, Tensor src) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.scatter.html
 func (self *Tensor) Scatter(dim int64, index *Tensor, src *Tensor) *Tensor {
 	return chained(AtenScatterSrc(self, dim, index, src))
 }
 
 // ScatterSrc calls aten::scatter.src(Tensor self, int dim, Tensor index, Tensor src) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.scatter.html
 func (self *Tensor) ScatterSrc(dim int64, index *Tensor, src *Tensor) *Tensor {
 	return chained(AtenScatterSrc(self, dim, index, src))
 }
 
 // ScatterValue calls aten::scatter.value(Tensor self, int dim, Tensor index, Scalar value) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.scatter.html
 func (self *Tensor) ScatterValue(dim int64, index *Tensor, value Scalar) *Tensor {
 	return chained(AtenScatterValue(self, dim, index, value))
 }
 
 // ScatterValueReduce calls aten::scatter.value_reduce(Tensor self, int dim, Tensor index, Scalar value, *, str reduce) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.scatter.html
 func (self *Tensor) ScatterValueReduce(dim int64, index *Tensor, value Scalar, reduce string) *Tensor {
 	return chained(AtenScatterValueReduce(self, dim, index, value, reduce))
 }
 
 // SearchsortedScalar calls aten::searchsorted.Scalar(Tensor sorted_sequence, Scalar self, *, bool out_int32=False, bool right=False, str? side=None, Tensor? sorter=None) -> Tensor
+//
+// Defaults: out_int32=False, right=False, side=None, sorter=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.searchsorted.html
 func (sorted_sequence *Tensor) SearchsortedScalar(self Scalar, out_int32 *bool, right *bool, side *string, sorter *Tensor) *Tensor {
 	return chained(AtenSearchsortedScalar(sorted_sequence, self, out_int32, right, side, sorter))
 }
 
 // SearchsortedScalarWith calls aten::searchsorted.Scalar(Tensor sorted_sequence, Scalar self, *, bool out_int32=False, bool right=False, str? side=None, Tensor? sorter=None) -> Tensor
+//
+// Defaults: out_int32=False, right=False, side=None, sorter=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.searchsorted.html
 func (sorted_sequence *Tensor) SearchsortedScalarWith(self Scalar, options SearchsortedScalarOptions) *Tensor {
 	return chained(AtenSearchsortedScalarWith(sorted_sequence, self, options))
 }
 
 // SearchsortedTensor calls aten::searchsorted.Tensor(Tensor sorted_sequence, Tensor self, *, bool out_int32=False, bool right=False, str? side=None, Tensor? sorter=None) -> Tensor
+//
+// Defaults: out_int32=False, right=False, side=None, sorter=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.searchsorted.html
 func (sorted_sequence *Tensor) SearchsortedTensor(self *Tensor, out_int32 *bool, right *bool, side *string, sorter *Tensor) *Tensor {
 	return chained(AtenSearchsortedTensor(sorted_sequence, self, out_int32, right, side, sorter))
 }
 
 // SearchsortedTensorWith calls aten::searchsorted.Tensor(Tensor sorted_sequence, Tensor self, *, bool out_int32=False, bool right=False, str? side=None, Tensor? sorter=None) -> Tensor
+//
+// Defaults: out_int32=False, right=False, side=None, sorter=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.searchsorted.html
 func (sorted_sequence *Tensor) SearchsortedTensorWith(self *Tensor, options SearchsortedTensorOptions) *Tensor {
 	return chained(AtenSearchsortedTensorWith(sorted_sequence, self, options))
 }
 
 // SegmentReduce calls aten::segment_reduce(Tensor data, str reduce, *, Tensor? lengths=None, Tensor? indices=None, Tensor? offsets=None, int axis=0, bool unsafe=False, Scalar? initial=None) -> Tensor
+//
+// Defaults: lengths=None, indices=None, offsets=None, axis=0, unsafe=False, initial=None. Has kernels for cpu, cuda, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.segment_reduce.html
 func (data *Tensor) SegmentReduce(reduce string, lengths *Tensor, indices *Tensor, offsets *Tensor, axis *int64, unsafe_ *bool, initial Scalar) *Tensor {
 	return chained(AtenSegmentReduce(data, reduce, lengths, indices, offsets, axis, unsafe_, initial))
 }
 
 // SegmentReduceWith calls aten::segment_reduce(Tensor data, str reduce, *, Tensor? lengths=None, Tensor? indices=None, Tensor? offsets=None, int axis=0, bool unsafe=False, Scalar? initial=None) -> Tensor
+//
+// Defaults: lengths=None, indices=None, offsets=None, axis=0, unsafe=False, initial=None. Has kernels for cpu, cuda, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.segment_reduce.html
 func (data *Tensor) SegmentReduceWith(reduce string, options SegmentReduceOptions) *Tensor {
 	return chained(AtenSegmentReduceWith(data, reduce, options))
 }
 
 // SelectCopyInt calls aten::select_copy.int(Tensor self, int dim, SymInt index) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.select_copy.html
 func (self *Tensor) SelectCopyInt(dim int64, index int64) *Tensor {
 	return chained(AtenSelectCopyInt(self, dim, index))
 }
 
 // Select calls aten::select.int(Tensor(a) self, int dim, SymInt index) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.select.html
 func (self *Tensor) Select(dim int64, index int64) *Tensor {
 	return chained(AtenSelectInt(self, dim, index))
 }
 
 // SelectInt calls aten::select.int(Tensor(a) self, int dim, SymInt index) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.select.html
 func (self *Tensor) SelectInt(dim int64, index int64) *Tensor {
 	return chained(AtenSelectInt(self, dim, index))
 }
 
 // SelectScatter calls aten::select_scatter(Tensor self, Tensor src, int dim, SymInt index) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.select_scatter.html
 func (self *Tensor) SelectScatter(src *Tensor, dim int64, index int64) *Tensor {
 	return chained(AtenSelectScatter(self, src, dim, index))
 }
 
 // Selu calls aten::selu(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.selu.html
 func (self *Tensor) Selu() *Tensor {
 	return chained(AtenSelu(self))
 }
 
 // Selu_ calls aten::selu_(Tensor(a!) self) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.selu_.html
 func (self *Tensor) Selu_() error {
 	return AtenSelu_(self)
 }
 
 // Set calls aten::set(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) Set() *Tensor {
 	return chained(AtenSet(self))
 }
 
 // Set_ calls aten::set_(Tensor(a!) self) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.set_.html
 func (self *Tensor) Set_() error {
 	return AtenSet_(self)
 }
 
 // Set_SourceStorage calls aten::set_.source_Storage(Tensor(a!) self, Storage source) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.set_.html
 func (self *Tensor) Set_SourceStorage(source *Storage) error {
 	return AtenSet_SourceStorage(self, source)
 }
 
 // Set_SourceStorageStorageOffset calls aten::set_.source_Storage_storage_offset(Tensor(a!) self, Storage source, SymInt storage_offset, SymInt[] size, SymInt[] stride=[]) -> Tensor(a!)
+//
+// Defaults: stride=[]. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.set_.html
 func (self *Tensor) Set_SourceStorageStorageOffset(source *Storage, storage_offset int64, size []int64, stride []int64) error {
 	return AtenSet_SourceStorageStorageOffset(self, source, storage_offset, size, stride)
 }
 
 // Set_SourceTensor calls aten::set_.source_Tensor(Tensor(a!) self, Tensor source) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.set_.html
 func (self *Tensor) Set_SourceTensor(source *Tensor) error {
 	return AtenSet_SourceTensor(self, source)
 }
 
 // Set_SourceTensorStorageOffset calls aten::set_.source_Tensor_storage_offset(Tensor(a!) self, Tensor source, SymInt storage_offset, SymInt[] size, SymInt[] stride=[]) -> Tensor(a!)
+//
+// Defaults: stride=[]. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.set_.html
 func (self *Tensor) Set_SourceTensorStorageOffset(source *Tensor, storage_offset int64, size []int64, stride []int64) error {
 	return AtenSet_SourceTensorStorageOffset(self, source, storage_offset, size, stride)
 }
 
 // SetData calls aten::set_data(Tensor(a!) self, Tensor new_data) -> ()
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) SetData(new_data *Tensor) error {
 	return AtenSetData(self, new_data)
 }
 
 // SetSourceStorage calls aten::set.source_Storage(Tensor self, Storage source) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) SetSourceStorage(source *Storage) *Tensor {
 	return chained(AtenSetSourceStorage(self, source))
 }
 
 // SetSourceStorageStorageOffset calls aten::set.source_Storage_storage_offset(Tensor self, Storage source, SymInt storage_offset, SymInt[] size, SymInt[] stride=[]) -> Tensor
+//
+// Defaults: stride=[]. Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) SetSourceStorageStorageOffset(source *Storage, storage_offset int64, size []int64, stride []int64) *Tensor {
 	return chained(AtenSetSourceStorageStorageOffset(self, source, storage_offset, size, stride))
 }
 
 // SetSourceTensor calls aten::set.source_Tensor(Tensor self, Tensor source) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) SetSourceTensor(source *Tensor) *Tensor {
 	return chained(AtenSetSourceTensor(self, source))
 }
 
 // Sgn calls aten::sgn(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.sgn.html
 func (self *Tensor) Sgn() *Tensor {
 	return chained(AtenSgn(self))
 }
 
 // Sgn_ calls aten::sgn_(Tensor(a!) self) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sgn_.html
 func (self *Tensor) Sgn_() error {
 	return AtenSgn_(self)
 }
 
 // Sigmoid calls aten::sigmoid(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.sigmoid.html
 func (self *Tensor) Sigmoid() *Tensor {
 	return chained(AtenSigmoid(self))
 }
 
 // Sigmoid_ calls aten::sigmoid_(Tensor(a!) self) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sigmoid_.html
 func (self *Tensor) Sigmoid_() error {
 	return AtenSigmoid_(self)
 }
 
 // Sign calls aten::sign(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.sign.html
 func (self *Tensor) Sign() *Tensor {
 	return chained(AtenSign(self))
 }
 
 // Sign_ calls aten::sign_(Tensor(a!) self) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sign_.html
 func (self *Tensor) Sign_() error {
 	return AtenSign_(self)
 }
 
 // Signbit calls aten::signbit(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.signbit.html
 func (self *Tensor) Signbit() *Tensor {
 	return chained(AtenSignbit(self))
 }
 
 // Silu calls aten::silu(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.silu.html
 func (self *Tensor) Silu() *Tensor {
 	return chained(AtenSilu(self))
 }
 
 // Silu_ calls aten::silu_(Tensor(a!) self) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) Silu_() error {
 	return AtenSilu_(self)
 }
 
 // Sin calls aten::sin(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.sin.html
 func (self *Tensor) Sin() *Tensor {
 	return chained(AtenSin(self))
 }
 
 // Sin_ calls aten::sin_(Tensor(a!) self) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sin_.html
 func (self *Tensor) Sin_() error {
 	return AtenSin_(self)
 }
 
 // Sinc calls aten::sinc(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.sinc.html
 func (self *Tensor) Sinc() *Tensor {
 	return chained(AtenSinc(self))
 }
 
 // Sinc_ calls aten::sinc_(Tensor(a!) self) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sinc_.html
 func (self *Tensor) Sinc_() error {
 	return AtenSinc_(self)
 }
 
 // Sinh calls aten::sinh(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.sinh.html
 func (self *Tensor) Sinh() *Tensor {
 	return chained(AtenSinh(self))
 }
 
 // Sinh_ calls aten::sinh_(Tensor(a!) self) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sinh_.html
 func (self *Tensor) Sinh_() error {
 	return AtenSinh_(self)
 }
 
 // SizeInt calls aten::size.int(Tensor self, int dim) -> int
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.size.html
 func (self *Tensor) SizeInt(dim int64) (int64, error) {
 	return AtenSizeInt(self, dim)
 }
 
 // SliceCopyTensor calls aten::slice_copy.Tensor(Tensor self, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1) -> Tensor
+//
+// Defaults: dim=0, start=None, end=None, step=1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.slice_copy.html
 func (self *Tensor) SliceCopyTensor(dim *int64, start *int64, end *int64, step *int64) *Tensor {
 	return chained(AtenSliceCopyTensor(self, dim, start, end, step))
 }
 
 // SliceCopyTensorWith calls aten::slice_copy.Tensor(Tensor self, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1) -> Tensor
+//
+// Defaults: dim=0, start=None, end=None, step=1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.slice_copy.html
 func (self *Tensor) SliceCopyTensorWith(options SliceCopyTensorOptions) *Tensor {
 	return chained(AtenSliceCopyTensorWith(self, options))
 }
 
 // SliceInverse calls aten::slice_inverse(Tensor(a) self, Tensor src, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1) -> Tensor(a)
+//
+// Defaults: dim=0, start=None, end=None, step=1. Is made of other operators, and runs wherever they do.
 func (self *Tensor) SliceInverse(src *Tensor, dim *int64, start *int64, end *int64, step *int64) *Tensor {
 	return chained(AtenSliceInverse(self, src, dim, start, end, step))
 }
 
 // SliceInverseWith calls aten::slice_inverse(Tensor(a) self, Tensor src, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1) -> Tensor(a)
+//
+// Defaults: dim=0, start=None, end=None, step=1. Is made of other operators, and runs wherever they do.
 func (self *Tensor) SliceInverseWith(src *Tensor, options SliceInverseOptions) *Tensor {
 	return chained(AtenSliceInverseWith(self, src, options))
 }
 
 // SliceScatter calls aten::slice_scatter(Tensor self, Tensor src, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1) -> Tensor
+//
+// Defaults: dim=0, start=None, end=None, step=1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.slice_scatter.html
 func (self *Tensor) SliceScatter(src *Tensor, dim *int64, start *int64, end *int64, step *int64) *Tensor {
 	return chained(AtenSliceScatter(self, src, dim, start, end, step))
 }
 
 // SliceScatterWith calls aten::slice_scatter(Tensor self, Tensor src, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1) -> Tensor
+//
+// Defaults: dim=0, start=None, end=None, step=1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.slice_scatter.html
 func (self *Tensor) SliceScatterWith(src *Tensor, options SliceScatterOptions) *Tensor {
 	return chained(AtenSliceScatterWith(self, src, options))
 }
 
 // Slice calls aten::slice.Tensor(Tensor(a) self, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1) -> Tensor(a)
+//
+// Defaults: dim=0, start=None, end=None, step=1. Is made of other operators, and runs wherever they do.
 func (self *Tensor) Slice(dim *int64, start *int64, end *int64, step *int64) *Tensor {
 	return chained(AtenSliceTensor(self, dim, start, end, step))
 }
 
 // SliceWith calls aten::slice.Tensor(Tensor(a) self, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1) -> Tensor(a)
+//
+// Defaults: dim=0, start=None, end=None, step=1. Is made of other operators, and runs wherever they do.
 func (self *Tensor) SliceWith(options SliceTensorOptions) *Tensor {
 	return chained(AtenSliceTensorWith(self, options))
 }
 
 // SliceTensor calls aten::slice.Tensor(Tensor(a) self, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1) -> Tensor(a)
+//
+// Defaults: dim=0, start=None, end=None, step=1. Is made of other operators, and runs wherever they do.
 func (self *Tensor) SliceTensor(dim *int64, start *int64, end *int64, step *int64) *Tensor {
 	return chained(AtenSliceTensor(self, dim, start, end, step))
 }
 
 // SliceTensorWith calls aten::slice.Tensor(Tensor(a) self, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1) -> Tensor(a)
+//
+// Defaults: dim=0, start=None, end=None, step=1. Is made of other operators, and runs wherever they do.
 func (self *Tensor) SliceTensorWith(options SliceTensorOptions) *Tensor {
 	return chained(AtenSliceTensorWith(self, options))
 }
 
 // Slogdet calls aten::slogdet(Tensor self) -> (Tensor sign, Tensor logabsdet)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.slogdet.html
 func (self *Tensor) Slogdet() (*Tensor, *Tensor, error) {
 	return AtenSlogdet(self)
 }
 
 // SlowConv3d calls aten::slow_conv3d(Tensor self, Tensor weight, SymInt[3] kernel_size, Tensor? bias=None, SymInt[3] stride=1, SymInt[3] padding=0) -> Tensor
+//
+// Defaults: bias=None, stride=1, padding=0. Is made of other operators, and runs wherever they do.
 func (self *Tensor) SlowConv3d(weight *Tensor, kernel_size []int64, bias *Tensor, stride []int64, padding []int64) *Tensor {
 	return chained(AtenSlowConv3d(self, weight, kernel_size, bias, stride, padding))
 }
 
 // SlowConv3dWith calls aten::slow_conv3d(Tensor self, Tensor weight, SymInt[3] kernel_size, Tensor? bias=None, SymInt[3] stride=1, SymInt[3] padding=0) -> Tensor
+//
+// Defaults: bias=None, stride=1, padding=0. Is made of other operators, and runs wherever they do.
 func (self *Tensor) SlowConv3dWith(weight *Tensor, kernel_size []int64, options SlowConv3dOptions) *Tensor {
 	return chained(AtenSlowConv3dWith(self, weight, kernel_size, options))
 }
 
 // SlowConv3dForward calls aten::slow_conv3d_forward(Tensor self, Tensor weight, SymInt[3] kernel_size, Tensor? bias, SymInt[3] stride, SymInt[3] padding) -> Tensor
+//
+// Has kernels for cpu, the simulated npu.
 func (self *Tensor) SlowConv3dForward(weight *Tensor, kernel_size []int64, bias *Tensor, stride []int64, padding []int64) *Tensor {
 	return chained(AtenSlowConv3dForward(self, weight, kernel_size, bias, stride, padding))
 }
 
 // SlowConvDilated2d calls aten::slow_conv_dilated2d(Tensor self, Tensor weight, SymInt[2] kernel_size, Tensor? bias=None, SymInt[2] stride=1, SymInt[2] padding=0, SymInt[2] dilation=1) -> Tensor
+//
+// Defaults: bias=None, stride=1, padding=0, dilation=1. Has kernels for cpu, cuda, the simulated npu.
 func (self *Tensor) SlowConvDilated2d(weight *Tensor, kernel_size []int64, bias *Tensor, stride []int64, padding []int64, dilation []int64) *Tensor {
 	return chained(AtenSlowConvDilated2d(self, weight, kernel_size, bias, stride, padding, dilation))
 }
 
 // SlowConvDilated2dWith calls aten::slow_conv_dilated2d(Tensor self, Tensor weight, SymInt[2] kernel_size, Tensor? bias=None, SymInt[2] stride=1, SymInt[2] padding=0, SymInt[2] dilation=1) -> Tensor
+//
+// Defaults: bias=None, stride=1, padding=0, dilation=1. Has kernels for cpu, cuda, the simulated npu.
 func (self *Tensor) SlowConvDilated2dWith(weight *Tensor, kernel_size []int64, options SlowConvDilated2dOptions) *Tensor {
 	return chained(AtenSlowConvDilated2dWith(self, weight, kernel_size, options))
 }
 
 // SlowConvDilated3d calls aten::slow_conv_dilated3d(Tensor self, Tensor weight, SymInt[3] kernel_size, Tensor? bias=None, SymInt[3] stride=1, SymInt[3] padding=0, SymInt[3] dilation=1) -> Tensor
+//
+// Defaults: bias=None, stride=1, padding=0, dilation=1. Has kernels for cpu, cuda, the simulated npu.
 func (self *Tensor) SlowConvDilated3d(weight *Tensor, kernel_size []int64, bias *Tensor, stride []int64, padding []int64, dilation []int64) *Tensor {
 	return chained(AtenSlowConvDilated3d(self, weight, kernel_size, bias, stride, padding, dilation))
 }
 
 // SlowConvDilated3dWith calls aten::slow_conv_dilated3d(Tensor self, Tensor weight, SymInt[3] kernel_size, Tensor? bias=None, SymInt[3] stride=1, SymInt[3] padding=0, SymInt[3] dilation=1) -> Tensor
+//
+// Defaults: bias=None, stride=1, padding=0, dilation=1. Has kernels for cpu, cuda, the simulated npu.
 func (self *Tensor) SlowConvDilated3dWith(weight *Tensor, kernel_size []int64, options SlowConvDilated3dOptions) *Tensor {
 	return chained(AtenSlowConvDilated3dWith(self, weight, kernel_size, options))
 }
 
 // SlowConvTranspose2d calls aten::slow_conv_transpose2d(Tensor self, Tensor weight, SymInt[2] kernel_size, Tensor? bias=None, SymInt[2] stride=1, SymInt[2] padding=0, SymInt[2] output_padding=0, SymInt[2] dilation=1) -> Tensor
+//
+// Defaults: bias=None, stride=1, padding=0, output_padding=0, dilation=1. Has kernels for cpu, cuda, the simulated npu.
 func (self *Tensor) SlowConvTranspose2d(weight *Tensor, kernel_size []int64, bias *Tensor, stride []int64, padding []int64, output_padding []int64, dilation []int64) *Tensor {
 	return chained(AtenSlowConvTranspose2d(self, weight, kernel_size, bias, stride, padding, output_padding, dilation))
 }
 
 // SlowConvTranspose2dWith calls aten::slow_conv_transpose2d(Tensor self, Tensor weight, SymInt[2] kernel_size, Tensor? bias=None, SymInt[2] stride=1, SymInt[2] padding=0, SymInt[2] output_padding=0, SymInt[2] dilation=1) -> Tensor
+//
+// Defaults: bias=None, stride=1, padding=0, output_padding=0, dilation=1. Has kernels for cpu, cuda, the simulated npu.
 func (self *Tensor) SlowConvTranspose2dWith(weight *Tensor, kernel_size []int64, options SlowConvTranspose2dOptions) *Tensor {
 	return chained(AtenSlowConvTranspose2dWith(self, weight, kernel_size, options))
 }
 
 // SlowConvTranspose3d calls aten::slow_conv_transpose3d(Tensor self, Tensor weight, SymInt[3] kernel_size, Tensor? bias=None, SymInt[3] stride=1, SymInt[3] padding=0, SymInt[3] output_padding=0, SymInt[3] dilation=1) -> Tensor
+//
+// Defaults: bias=None, stride=1, padding=0, output_padding=0, dilation=1. Has kernels for cpu, cuda, the simulated npu.
 func (self *Tensor) SlowConvTranspose3d(weight *Tensor, kernel_size []int64, bias *Tensor, stride []int64, padding []int64, output_padding []int64, dilation []int64) *Tensor {
 	return chained(AtenSlowConvTranspose3d(self, weight, kernel_size, bias, stride, padding, output_padding, dilation))
 }
 
 // SlowConvTranspose3dWith calls aten::slow_conv_transpose3d(Tensor self, Tensor weight, SymInt[3] kernel_size, Tensor? bias=None, SymInt[3] stride=1, SymInt[3] padding=0, SymInt[3] output_padding=0, SymInt[3] dilation=1) -> Tensor
+//
+// Defaults: bias=None, stride=1, padding=0, output_padding=0, dilation=1. Has kernels for cpu, cuda, the simulated npu.
 func (self *Tensor) SlowConvTranspose3dWith(weight *Tensor, kernel_size []int64, options SlowConvTranspose3dOptions) *Tensor {
 	return chained(AtenSlowConvTranspose3dWith(self, weight, kernel_size, options))
 }
 
 // Smm calls aten::smm(Tensor self, Tensor mat2) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.smm.html
 func (self *Tensor) Smm(mat2 *Tensor) *Tensor {
 	return chained(AtenSmm(self, mat2))
 }
 
 // SmoothL1Loss calls aten::smooth_l1_loss(Tensor self, Tensor target, int reduction=Mean, float beta=1.0) -> Tensor
+//
+// Defaults: reduction=Mean, beta=1.0. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.smooth_l1_loss.html
 func (self *Tensor) SmoothL1Loss(target *Tensor, reduction *int64, beta *float64) *Tensor {
 	return chained(AtenSmoothL1Loss(self, target, reduction, beta))
 }
 
 // SoftMarginLoss calls aten::soft_margin_loss(Tensor self, Tensor target, int reduction=Mean) -> Tensor
+//
+// Defaults: reduction=Mean. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.soft_margin_loss.html
 func (self *Tensor) SoftMarginLoss(target *Tensor, reduction *int64) *Tensor {
 	return chained(AtenSoftMarginLoss(self, target, reduction))
 }
 
 // Softmax calls aten::softmax.int(Tensor self, int dim, ScalarType? dtype=None) -> Tensor
+//
+// Defaults: dtype=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.softmax.html
 func (self *Tensor) Softmax(dim int64, dtype *Dtype) *Tensor {
 	return chained(AtenSoftmaxInt(self, dim, dtype))
 }
 
 // SoftmaxInt calls aten::softmax.int(Tensor self, int dim, ScalarType? dtype=None) -> Tensor
+//
+// Defaults: dtype=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.softmax.html
 func (self *Tensor) SoftmaxInt(dim int64, dtype *Dtype) *Tensor {
 	return chained(AtenSoftmaxInt(self, dim, dtype))
 }
 
 // Softplus calls aten::softplus(Tensor self, Scalar beta=1, Scalar threshold=20) -> Tensor
+//
+// Defaults: beta=1, threshold=20. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.softplus.html
 func (self *Tensor) Softplus(beta Scalar, threshold Scalar) *Tensor {
 	return chained(AtenSoftplus(self, beta, threshold))
 }
 
 // Softshrink calls aten::softshrink(Tensor self, Scalar lambd=0.5) -> Tensor
+//
+// Defaults: lambd=0.5. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.softshrink.html
 func (self *Tensor) Softshrink(lambd Scalar) *Tensor {
 	return chained(AtenSoftshrink(self, lambd))
 }
 
 // Sort calls aten::sort(Tensor self, int dim=-1, bool descending=False) -> (Tensor values, Tensor indices)
+//
+// Defaults: dim=-1, descending=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.sort.html
 func (self *Tensor) Sort(dim *int64, descending *bool) (*Tensor, *Tensor, error) {
 	return AtenSort(self, dim, descending)
 }
 
 // SortStable calls aten::sort.stable(Tensor self, *, bool? stable, int dim=-1, bool descending=False) -> (Tensor values, Tensor indices)
+//
+// Defaults: dim=-1, descending=False. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.sort.html
 func (self *Tensor) SortStable(stable *bool, dim *int64, descending *bool) (*Tensor, *Tensor, error) {
 	return AtenSortStable(self, stable, dim, descending)
 }
 
 // SparseBscTensorCcolRowValue calls aten::sparse_bsc_tensor.ccol_row_value(Tensor ccol_indices, Tensor row_indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.sparse_bsc_tensor.html
 func (ccol_indices *Tensor) SparseBscTensorCcolRowValue(row_indices *Tensor, values *Tensor, dtype *Dtype, layout *Layout, device *Device, pin_memory **bool) *Tensor {
 	return chained(AtenSparseBscTensorCcolRowValue(ccol_indices, row_indices, values, dtype, layout, device, pin_memory))
 }
 
 // SparseBscTensorCcolRowValueWith calls aten::sparse_bsc_tensor.ccol_row_value(Tensor ccol_indices, Tensor row_indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.sparse_bsc_tensor.html
 func (ccol_indices *Tensor) SparseBscTensorCcolRowValueWith(row_indices *Tensor, values *Tensor, options SparseBscTensorCcolRowValueOptions) *Tensor {
 	return chained(AtenSparseBscTensorCcolRowValueWith(ccol_indices, row_indices, values, options))
 }
 
 // SparseBscTensorCcolRowValueSize calls aten::sparse_bsc_tensor.ccol_row_value_size(Tensor ccol_indices, Tensor row_indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.sparse_bsc_tensor.html
 func (ccol_indices *Tensor) SparseBscTensorCcolRowValueSize(row_indices *Tensor, values *Tensor, size []int64, dtype *Dtype, layout *Layout, device *Device, pin_memory **bool) *Tensor {
 	return chained(AtenSparseBscTensorCcolRowValueSize(ccol_indices, row_indices, values, size, dtype, layout, device, pin_memory))
 }
 
 // SparseBscTensorCcolRowValueSizeWith calls aten::sparse_bsc_tensor.ccol_row_value_size(Tensor ccol_indices, Tensor row_indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.sparse_bsc_tensor.html
 func (ccol_indices *Tensor) SparseBscTensorCcolRowValueSizeWith(row_indices *Tensor, values *Tensor, size []int64, options SparseBscTensorCcolRowValueSizeOptions) *Tensor {
 	return chained(AtenSparseBscTensorCcolRowValueSizeWith(ccol_indices, row_indices, values, size, options))
 }
 
 // SparseBsrTensorCrowColValue calls aten::sparse_bsr_tensor.crow_col_value(Tensor crow_indices, Tensor col_indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.sparse_bsr_tensor.html
 func (crow_indices *Tensor) SparseBsrTensorCrowColValue(col_indices *Tensor, values *Tensor, dtype *Dtype, layout *Layout, device *Device, pin_memory **bool) *Tensor {
 	return chained(AtenSparseBsrTensorCrowColValue(crow_indices, col_indices, values, dtype, layout, device, pin_memory))
 }
 
 // SparseBsrTensorCrowColValueWith calls aten::sparse_bsr_tensor.crow_col_value(Tensor crow_indices, Tensor col_indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.sparse_bsr_tensor.html
 func (crow_indices *Tensor) SparseBsrTensorCrowColValueWith(col_indices *Tensor, values *Tensor, options SparseBsrTensorCrowColValueOptions) *Tensor {
 	return chained(AtenSparseBsrTensorCrowColValueWith(crow_indices, col_indices, values, options))
 }
 
 // SparseBsrTensorCrowColValueSize calls aten::sparse_bsr_tensor.crow_col_value_size(Tensor crow_indices, Tensor col_indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.sparse_bsr_tensor.html
 func (crow_indices *Tensor) SparseBsrTensorCrowColValueSize(col_indices *Tensor, values *Tensor, size []int64, dtype *Dtype, layout *Layout, device *Device, pin_memory **bool) *Tensor {
 	return chained(AtenSparseBsrTensorCrowColValueSize(crow_indices, col_indices, values, size, dtype, layout, device, pin_memory))
 }
 
 // SparseBsrTensorCrowColValueSizeWith calls aten::sparse_bsr_tensor.crow_col_value_size(Tensor crow_indices, Tensor col_indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.sparse_bsr_tensor.html
 func (crow_indices *Tensor) SparseBsrTensorCrowColValueSizeWith(col_indices *Tensor, values *Tensor, size []int64, options SparseBsrTensorCrowColValueSizeOptions) *Tensor {
 	return chained(AtenSparseBsrTensorCrowColValueSizeWith(crow_indices, col_indices, values, size, options))
 }
 
 // SparseCompressedTensorCompPlainValue calls aten::sparse_compressed_tensor.comp_plain_value(Tensor compressed_indices, Tensor plain_indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.sparse_compressed_tensor.html
 func (compressed_indices *Tensor) SparseCompressedTensorCompPlainValue(plain_indices *Tensor, values *Tensor, dtype *Dtype, layout *Layout, device *Device, pin_memory **bool) *Tensor {
 	return chained(AtenSparseCompressedTensorCompPlainValue(compressed_indices, plain_indices, values, dtype, layout, device, pin_memory))
 }
 
 // SparseCompressedTensorCompPlainValueWith calls aten::sparse_compressed_tensor.comp_plain_value(Tensor compressed_indices, Tensor plain_indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.sparse_compressed_tensor.html
 func (compressed_indices *Tensor) SparseCompressedTensorCompPlainValueWith(plain_indices *Tensor, values *Tensor, options SparseCompressedTensorCompPlainValueOptions) *Tensor {
 	return chained(AtenSparseCompressedTensorCompPlainValueWith(compressed_indices, plain_indices, values, options))
 }
 
 // SparseCompressedTensorCompPlainValueSize calls aten::sparse_compressed_tensor.comp_plain_value_size(Tensor compressed_indices, Tensor plain_indices, Tensor values, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.sparse_compressed_tensor.html
 func (compressed_indices *Tensor) SparseCompressedTensorCompPlainValueSize(plain_indices *Tensor, values *Tensor, size []int64, dtype *Dtype, layout *Layout, device *Device, pin_memory **bool) *Tensor {
 	return chained(AtenSparseCompressedTensorCompPlainValueSize(compressed_indices, plain_indices, values, size, dtype, layout, device, pin_memory))
 }
 
 // SparseCompressedTensorCompPlainValueSizeWith calls aten::sparse_compressed_tensor.comp_plain_value_size(Tensor compressed_indices, Tensor plain_indices, Tensor values, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.sparse_compressed_tensor.html
 func (compressed_indices *Tensor) SparseCompressedTensorCompPlainValueSizeWith(plain_indices *Tensor, values *Tensor, size []int64, options SparseCompressedTensorCompPlainValueSizeOptions) *Tensor {
 	return chained(AtenSparseCompressedTensorCompPlainValueSizeWith(compressed_indices, plain_indices, values, size, options))
 }
 
 // SparseCooTensorIndices calls aten::sparse_coo_tensor.indices(Tensor indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, bool? is_coalesced=None) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=None, is_coalesced=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.sparse_coo_tensor.html
 func (indices *Tensor) SparseCooTensorIndices(values *Tensor, dtype *Dtype, layout *Layout, device *Device, pin_memory *bool, is_coalesced *bool) *Tensor {
 	return chained(AtenSparseCooTensorIndices(indices, values, dtype, layout, device, pin_memory, is_coalesced))
 }
 
 // SparseCooTensorIndicesWith calls aten::sparse_coo_tensor.indices(Tensor indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, bool? is_coalesced=None) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=None, is_coalesced=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.sparse_coo_tensor.html
 func (indices *Tensor) SparseCooTensorIndicesWith(values *Tensor, options SparseCooTensorIndicesOptions) *Tensor {
 	return chained(AtenSparseCooTensorIndicesWith(indices, values, options))
 }
 
 // SparseCooTensorIndicesSize calls aten::sparse_coo_tensor.indices_size(Tensor indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, bool? is_coalesced=None) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=None, is_coalesced=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.sparse_coo_tensor.html
 func (indices *Tensor) SparseCooTensorIndicesSize(values *Tensor, size []int64, dtype *Dtype, layout *Layout, device *Device, pin_memory *bool, is_coalesced *bool) *Tensor {
 	return chained(AtenSparseCooTensorIndicesSize(indices, values, size, dtype, layout, device, pin_memory, is_coalesced))
 }
 
 // SparseCooTensorIndicesSizeWith calls aten::sparse_coo_tensor.indices_size(Tensor indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, bool? is_coalesced=None) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=None, is_coalesced=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.sparse_coo_tensor.html
 func (indices *Tensor) SparseCooTensorIndicesSizeWith(values *Tensor, size []int64, options SparseCooTensorIndicesSizeOptions) *Tensor {
 	return chained(AtenSparseCooTensorIndicesSizeWith(indices, values, size, options))
 }
 
 // SparseCscTensorCcolRowValue calls aten::sparse_csc_tensor.ccol_row_value(Tensor ccol_indices, Tensor row_indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.sparse_csc_tensor.html
 func (ccol_indices *Tensor) SparseCscTensorCcolRowValue(row_indices *Tensor, values *Tensor, dtype *Dtype, layout *Layout, device *Device, pin_memory **bool) *Tensor {
 	return chained(AtenSparseCscTensorCcolRowValue(ccol_indices, row_indices, values, dtype, layout, device, pin_memory))
 }
 
 // SparseCscTensorCcolRowValueWith calls aten::sparse_csc_tensor.ccol_row_value(Tensor ccol_indices, Tensor row_indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.sparse_csc_tensor.html
 func (ccol_indices *Tensor) SparseCscTensorCcolRowValueWith(row_indices *Tensor, values *Tensor, options SparseCscTensorCcolRowValueOptions) *Tensor {
 	return chained(AtenSparseCscTensorCcolRowValueWith(ccol_indices, row_indices, values, options))
 }
 
 // SparseCscTensorCcolRowValueSize calls aten::sparse_csc_tensor.ccol_row_value_size(Tensor ccol_indices, Tensor row_indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.sparse_csc_tensor.html
 func (ccol_indices *Tensor) SparseCscTensorCcolRowValueSize(row_indices *Tensor, values *Tensor, size []int64, dtype *Dtype, layout *Layout, device *Device, pin_memory **bool) *Tensor {
 	return chained(AtenSparseCscTensorCcolRowValueSize(ccol_indices, row_indices, values, size, dtype, layout, device, pin_memory))
 }
 
 // SparseCscTensorCcolRowValueSizeWith calls aten::sparse_csc_tensor.ccol_row_value_size(Tensor ccol_indices, Tensor row_indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.sparse_csc_tensor.html
 func (ccol_indices *Tensor) SparseCscTensorCcolRowValueSizeWith(row_indices *Tensor, values *Tensor, size []int64, options SparseCscTensorCcolRowValueSizeOptions) *Tensor {
 	return chained(AtenSparseCscTensorCcolRowValueSizeWith(ccol_indices, row_indices, values, size, options))
 }
 
 // SparseCsrTensorCrowColValue calls aten::sparse_csr_tensor.crow_col_value(Tensor crow_indices, Tensor col_indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.sparse_csr_tensor.html
 func (crow_indices *Tensor) SparseCsrTensorCrowColValue(col_indices *Tensor, values *Tensor, dtype *Dtype, layout *Layout, device *Device, pin_memory **bool) *Tensor {
 	return chained(AtenSparseCsrTensorCrowColValue(crow_indices, col_indices, values, dtype, layout, device, pin_memory))
 }
 
 // SparseCsrTensorCrowColValueWith calls aten::sparse_csr_tensor.crow_col_value(Tensor crow_indices, Tensor col_indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.sparse_csr_tensor.html
 func (crow_indices *Tensor) SparseCsrTensorCrowColValueWith(col_indices *Tensor, values *Tensor, options SparseCsrTensorCrowColValueOptions) *Tensor {
 	return chained(AtenSparseCsrTensorCrowColValueWith(crow_indices, col_indices, values, options))
 }
 
 // SparseCsrTensorCrowColValueSize calls aten::sparse_csr_tensor.crow_col_value_size(Tensor crow_indices, Tensor col_indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.sparse_csr_tensor.html
 func (crow_indices *Tensor) SparseCsrTensorCrowColValueSize(col_indices *Tensor, values *Tensor, size []int64, dtype *Dtype, layout *Layout, device *Device, pin_memory **bool) *Tensor {
 	return chained(AtenSparseCsrTensorCrowColValueSize(crow_indices, col_indices, values, size, dtype, layout, device, pin_memory))
 }
 
 // SparseCsrTensorCrowColValueSizeWith calls aten::sparse_csr_tensor.crow_col_value_size(Tensor crow_indices, Tensor col_indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.sparse_csr_tensor.html
 func (crow_indices *Tensor) SparseCsrTensorCrowColValueSizeWith(col_indices *Tensor, values *Tensor, size []int64, options SparseCsrTensorCrowColValueSizeOptions) *Tensor {
 	return chained(AtenSparseCsrTensorCrowColValueSizeWith(crow_indices, col_indices, values, size, options))
 }
 
 // SparseDim calls aten::sparse_dim(Tensor self) -> int
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sparse_dim.html
 func (self *Tensor) SparseDim() (int64, error) {
 	return AtenSparseDim(self)
 }
 
 // SparseMask calls aten::sparse_mask(Tensor self, Tensor mask) -> Tensor
+//
+// Has kernels for sparse tensors. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sparse_mask.html
 func (self *Tensor) SparseMask(mask *Tensor) *Tensor {
 	return chained(AtenSparseMask(self, mask))
 }
 
 // SparseResize calls aten::sparse_resize(Tensor self, int[] size, int sparse_dim, int dense_dim) -> Tensor
+//
+// Has kernels for sparse tensors.
 func (self *Tensor) SparseResize(size []int64, sparse_dim int64, dense_dim int64) *Tensor {
 	return chained(AtenSparseResize(self, size, sparse_dim, dense_dim))
 }
 
 // SparseResize_ calls aten::sparse_resize_(Tensor(a!) self, int[] size, int sparse_dim, int dense_dim) -> Tensor(a!)
+//
+// Has kernels for sparse tensors. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sparse_resize_.html
 func (self *Tensor) SparseResize_(size []int64, sparse_dim int64, dense_dim int64) error {
 	return AtenSparseResize_(self, size, sparse_dim, dense_dim)
 }
 
 // SparseResizeAndClear calls aten::sparse_resize_and_clear(Tensor self, int[] size, int sparse_dim, int dense_dim) -> Tensor
+//
+// Has kernels for sparse tensors.
 func (self *Tensor) SparseResizeAndClear(size []int64, sparse_dim int64, dense_dim int64) *Tensor {
 	return chained(AtenSparseResizeAndClear(self, size, sparse_dim, dense_dim))
 }
 
 // SparseResizeAndClear_ calls aten::sparse_resize_and_clear_(Tensor(a!) self, int[] size, int sparse_dim, int dense_dim) -> Tensor(a!)
+//
+// Has kernels for sparse tensors. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sparse_resize_and_clear_.html
 func (self *Tensor) SparseResizeAndClear_(size []int64, sparse_dim int64, dense_dim int64) error {
 	return AtenSparseResizeAndClear_(self, size, sparse_dim, dense_dim)
 }
 
 // SparseSampledAddmm calls aten::sparse_sampled_addmm(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1) -> Tensor
+//
+// Defaults: beta=1, alpha=1. Has kernels for sparse tensors.
 func (self *Tensor) SparseSampledAddmm(mat1 *Tensor, mat2 *Tensor, beta Scalar, alpha Scalar) *Tensor {
 	return chained(AtenSparseSampledAddmm(self, mat1, mat2, beta, alpha))
 }
 
 // SpecialAiryAi calls aten::special_airy_ai(Tensor x) -> Tensor
+//
+// Has kernels for cpu, cuda, the simulated npu. See https://docs.pytorch.org/docs/stable/special.html#torch.special.airy_ai
 func (x *Tensor) SpecialAiryAi() *Tensor {
 	return chained(AtenSpecialAiryAi(x))
 }
 
 // SpecialBesselJ0 calls aten::special_bessel_j0(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/special.html#torch.special.bessel_j0
 func (self *Tensor) SpecialBesselJ0() *Tensor {
 	return chained(AtenSpecialBesselJ0(self))
 }
 
 // SpecialBesselJ1 calls aten::special_bessel_j1(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/special.html#torch.special.bessel_j1
 func (self *Tensor) SpecialBesselJ1() *Tensor {
 	return chained(AtenSpecialBesselJ1(self))
 }
 
 // SpecialBesselY0 calls aten::special_bessel_y0(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/special.html#torch.special.bessel_y0
 func (self *Tensor) SpecialBesselY0() *Tensor {
 	return chained(AtenSpecialBesselY0(self))
 }
 
 // SpecialBesselY1 calls aten::special_bessel_y1(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/special.html#torch.special.bessel_y1
 func (self *Tensor) SpecialBesselY1() *Tensor {
 	return chained(AtenSpecialBesselY1(self))
 }
 
 // SpecialChebyshevPolynomialT calls aten::special_chebyshev_polynomial_t(Tensor x, Tensor n) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_t
 func (x *Tensor) SpecialChebyshevPolynomialT(n *Tensor) *Tensor {
 	return chained(AtenSpecialChebyshevPolynomialT(x, n))
 }
 
 // SpecialChebyshevPolynomialTNScalar calls aten::special_chebyshev_polynomial_t.n_scalar(Tensor x, Scalar n) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_t
 func (x *Tensor) SpecialChebyshevPolynomialTNScalar(n Scalar) *Tensor {
 	return chained(AtenSpecialChebyshevPolynomialTNScalar(x, n))
 }
 
 // SpecialChebyshevPolynomialU calls aten::special_chebyshev_polynomial_u(Tensor x, Tensor n) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_u
 func (x *Tensor) SpecialChebyshevPolynomialU(n *Tensor) *Tensor {
 	return chained(AtenSpecialChebyshevPolynomialU(x, n))
 }
 
 // SpecialChebyshevPolynomialUNScalar calls aten::special_chebyshev_polynomial_u.n_scalar(Tensor x, Scalar n) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_u
 func (x *Tensor) SpecialChebyshevPolynomialUNScalar(n Scalar) *Tensor {
 	return chained(AtenSpecialChebyshevPolynomialUNScalar(x, n))
 }
 
 // SpecialChebyshevPolynomialV calls aten::special_chebyshev_polynomial_v(Tensor x, Tensor n) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_v
 func (x *Tensor) SpecialChebyshevPolynomialV(n *Tensor) *Tensor {
 	return chained(AtenSpecialChebyshevPolynomialV(x, n))
 }
 
 // SpecialChebyshevPolynomialVNScalar calls aten::special_chebyshev_polynomial_v.n_scalar(Tensor x, Scalar n) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_v
 func (x *Tensor) SpecialChebyshevPolynomialVNScalar(n Scalar) *Tensor {
 	return chained(AtenSpecialChebyshevPolynomialVNScalar(x, n))
 }
 
 // SpecialChebyshevPolynomialW calls aten::special_chebyshev_polynomial_w(Tensor x, Tensor n) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_w
 func (x *Tensor) SpecialChebyshevPolynomialW(n *Tensor) *Tensor {
 	return chained(AtenSpecialChebyshevPolynomialW(x, n))
 }
 
 // SpecialChebyshevPolynomialWNScalar calls aten::special_chebyshev_polynomial_w.n_scalar(Tensor x, Scalar n) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_w
 func (x *Tensor) SpecialChebyshevPolynomialWNScalar(n Scalar) *Tensor {
 	return chained(AtenSpecialChebyshevPolynomialWNScalar(x, n))
 }
 
 // SpecialDigamma calls aten::special_digamma(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/special.html#torch.special.digamma
 func (self *Tensor) SpecialDigamma() *Tensor {
 	return chained(AtenSpecialDigamma(self))
 }
 
 // SpecialEntr calls aten::special_entr(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/special.html#torch.special.entr
 func (self *Tensor) SpecialEntr() *Tensor {
 	return chained(AtenSpecialEntr(self))
 }
 
 // SpecialErf calls aten::special_erf(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/special.html#torch.special.erf
 func (self *Tensor) SpecialErf() *Tensor {
 	return chained(AtenSpecialErf(self))
 }
 
 // SpecialErfc calls aten::special_erfc(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/special.html#torch.special.erfc
 func (self *Tensor) SpecialErfc() *Tensor {
 	return chained(AtenSpecialErfc(self))
 }
 
 // SpecialErfcx calls aten::special_erfcx(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/special.html#torch.special.erfcx
 func (self *Tensor) SpecialErfcx() *Tensor {
 	return chained(AtenSpecialErfcx(self))
 }
 
 // SpecialErfinv calls aten::special_erfinv(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/special.html#torch.special.erfinv
 func (self *Tensor) SpecialErfinv() *Tensor {
 	return chained(AtenSpecialErfinv(self))
 }
 
 // SpecialExp2 calls aten::special_exp2(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/special.html#torch.special.exp2
 func (self *Tensor) SpecialExp2() *Tensor {
 	return chained(AtenSpecialExp2(self))
 }
 
 // SpecialExpit calls aten::special_expit(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/special.html#torch.special.expit
 func (self *Tensor) SpecialExpit() *Tensor {
 	return chained(AtenSpecialExpit(self))
 }
 
 // SpecialExpm1 calls aten::special_expm1(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/special.html#torch.special.expm1
 func (self *Tensor) SpecialExpm1() *Tensor {
 	return chained(AtenSpecialExpm1(self))
 }
 
 // SpecialGammainc calls aten::special_gammainc(Tensor self, Tensor other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/special.html#torch.special.gammainc
 func (self *Tensor) SpecialGammainc(other *Tensor) *Tensor {
 	return chained(AtenSpecialGammainc(self, other))
 }
 
 // SpecialGammaincc calls aten::special_gammaincc(Tensor self, Tensor other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/special.html#torch.special.gammaincc
 func (self *Tensor) SpecialGammaincc(other *Tensor) *Tensor {
 	return chained(AtenSpecialGammaincc(self, other))
 }
 
 // SpecialGammaln calls aten::special_gammaln(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/special.html#torch.special.gammaln
 func (self *Tensor) SpecialGammaln() *Tensor {
 	return chained(AtenSpecialGammaln(self))
 }
 
 // SpecialHermitePolynomialH calls aten::special_hermite_polynomial_h(Tensor x, Tensor n) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/special.html#torch.special.hermite_polynomial_h
 func (x *Tensor) SpecialHermitePolynomialH(n *Tensor) *Tensor {
 	return chained(AtenSpecialHermitePolynomialH(x, n))
 }
 
 // SpecialHermitePolynomialHNScalar calls aten::special_hermite_polynomial_h.n_scalar(Tensor x, Scalar n) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/special.html#torch.special.hermite_polynomial_h
 func (x *Tensor) SpecialHermitePolynomialHNScalar(n Scalar) *Tensor {
 	return chained(AtenSpecialHermitePolynomialHNScalar(x, n))
 }
 
 // SpecialHermitePolynomialHe calls aten::special_hermite_polynomial_he(Tensor x, Tensor n) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/special.html#torch.special.hermite_polynomial_he
 func (x *Tensor) SpecialHermitePolynomialHe(n *Tensor) *Tensor {
 	return chained(AtenSpecialHermitePolynomialHe(x, n))
 }
 
 // SpecialHermitePolynomialHeNScalar calls aten::special_hermite_polynomial_he.n_scalar(Tensor x, Scalar n) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/special.html#torch.special.hermite_polynomial_he
 func (x *Tensor) SpecialHermitePolynomialHeNScalar(n Scalar) *Tensor {
 	return chained(AtenSpecialHermitePolynomialHeNScalar(x, n))
 }
 
 // SpecialI0 calls aten::special_i0(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/special.html#torch.special.i0
 func (self *Tensor) SpecialI0() *Tensor {
 	return chained(AtenSpecialI0(self))
 }
 
 // SpecialI0e calls aten::special_i0e(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/special.html#torch.special.i0e
 func (self *Tensor) SpecialI0e() *Tensor {
 	return chained(AtenSpecialI0e(self))
 }
 
 // SpecialI1 calls aten::special_i1(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/special.html#torch.special.i1
 func (self *Tensor) SpecialI1() *Tensor {
 	return chained(AtenSpecialI1(self))
 }
 
 // SpecialI1e calls aten::special_i1e(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/special.html#torch.special.i1e
 func (self *Tensor) SpecialI1e() *Tensor {
 	return chained(AtenSpecialI1e(self))
 }
 
 // SpecialLaguerrePolynomialL calls aten::special_laguerre_polynomial_l(Tensor x, Tensor n) -> Tensor
+//
+// Has kernels for cpu, cuda, the simulated npu. See https://docs.pytorch.org/docs/stable/special.html#torch.special.laguerre_polynomial_l
 func (x *Tensor) SpecialLaguerrePolynomialL(n *Tensor) *Tensor {
 	return chained(AtenSpecialLaguerrePolynomialL(x, n))
 }
 
 // SpecialLaguerrePolynomialLNScalar calls aten::special_laguerre_polynomial_l.n_scalar(Tensor x, Scalar n) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/special.html#torch.special.laguerre_polynomial_l
 func (x *Tensor) SpecialLaguerrePolynomialLNScalar(n Scalar) *Tensor {
 	return chained(AtenSpecialLaguerrePolynomialLNScalar(x, n))
 }
 
 // SpecialLegendrePolynomialP calls aten::special_legendre_polynomial_p(Tensor x, Tensor n) -> Tensor
+//
+// Has kernels for cpu, cuda, the simulated npu. See https://docs.pytorch.org/docs/stable/special.html#torch.special.legendre_polynomial_p
 func (x *Tensor) SpecialLegendrePolynomialP(n *Tensor) *Tensor {
 	return chained(AtenSpecialLegendrePolynomialP(x, n))
 }
 
 // SpecialLegendrePolynomialPNScalar calls aten::special_legendre_polynomial_p.n_scalar(Tensor x, Scalar n) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/special.html#torch.special.legendre_polynomial_p
 func (x *Tensor) SpecialLegendrePolynomialPNScalar(n Scalar) *Tensor {
 	return chained(AtenSpecialLegendrePolynomialPNScalar(x, n))
 }
 
 // SpecialLog1p calls aten::special_log1p(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/special.html#torch.special.log1p
 func (self *Tensor) SpecialLog1p() *Tensor {
 	return chained(AtenSpecialLog1p(self))
 }
 
 // SpecialLogNdtr calls aten::special_log_ndtr(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, the simulated npu. See https://docs.pytorch.org/docs/stable/special.html#torch.special.log_ndtr
 func (self *Tensor) SpecialLogNdtr() *Tensor {
 	return chained(AtenSpecialLogNdtr(self))
 }
 
 // SpecialLogSoftmax calls aten::special_log_softmax(Tensor self, int dim, *, ScalarType? dtype=None) -> Tensor
+//
+// Defaults: dtype=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/special.html#torch.special.log_softmax
 func (self *Tensor) SpecialLogSoftmax(dim int64, dtype *Dtype) *Tensor {
 	return chained(AtenSpecialLogSoftmax(self, dim, dtype))
 }
 
 // SpecialLogit calls aten::special_logit(Tensor self, float? eps=None) -> Tensor
+//
+// Defaults: eps=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/special.html#torch.special.logit
 func (self *Tensor) SpecialLogit(eps *float64) *Tensor {
 	return chained(AtenSpecialLogit(self, eps))
 }
 
 // SpecialLogsumexp calls aten::special_logsumexp(Tensor self, int[1] dim, bool keepdim=False) -> Tensor
+//
+// Defaults: keepdim=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/special.html#torch.special.logsumexp
 func (self *Tensor) SpecialLogsumexp(dim []int64, keepdim *bool) *Tensor {
 	return chained(AtenSpecialLogsumexp(self, dim, keepdim))
 }
 
 // SpecialModifiedBesselI0 calls aten::special_modified_bessel_i0(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/special.html#torch.special.modified_bessel_i0
 func (self *Tensor) SpecialModifiedBesselI0() *Tensor {
 	return chained(AtenSpecialModifiedBesselI0(self))
 }
 
 // SpecialModifiedBesselI1 calls aten::special_modified_bessel_i1(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/special.html#torch.special.modified_bessel_i1
 func (self *Tensor) SpecialModifiedBesselI1() *Tensor {
 	return chained(AtenSpecialModifiedBesselI1(self))
 }
 
 // SpecialModifiedBesselK0 calls aten::special_modified_bessel_k0(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/special.html#torch.special.modified_bessel_k0
 func (self *Tensor) SpecialModifiedBesselK0() *Tensor {
 	return chained(AtenSpecialModifiedBesselK0(self))
 }
 
 // SpecialModifiedBesselK1 calls aten::special_modified_bessel_k1(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/special.html#torch.special.modified_bessel_k1
 func (self *Tensor) SpecialModifiedBesselK1() *Tensor {
 	return chained(AtenSpecialModifiedBesselK1(self))
 }
 
 // SpecialMultigammaln calls aten::special_multigammaln(Tensor self, int p) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/special.html#torch.special.multigammaln
 func (self *Tensor) SpecialMultigammaln(p int64) *Tensor {
 	return chained(AtenSpecialMultigammaln(self, p))
 }
 
 // SpecialNdtr calls aten::special_ndtr(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/special.html#torch.special.ndtr
 func (self *Tensor) SpecialNdtr() *Tensor {
 	return chained(AtenSpecialNdtr(self))
 }
 
 // SpecialNdtri calls aten::special_ndtri(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, the simulated npu. See https://docs.pytorch.org/docs/stable/special.html#torch.special.ndtri
 func (self *Tensor) SpecialNdtri() *Tensor {
 	return chained(AtenSpecialNdtri(self))
 }
 
 // SpecialPsi calls aten::special_psi(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/special.html#torch.special.psi
 func (self *Tensor) SpecialPsi() *Tensor {
 	return chained(AtenSpecialPsi(self))
 }
 
 // SpecialRound calls aten::special_round(Tensor self, *, int decimals=0) -> Tensor
+//
+// Defaults: decimals=0. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/special.html#torch.special.round
 func (self *Tensor) SpecialRound(decimals *int64) *Tensor {
 	return chained(AtenSpecialRound(self, decimals))
 }
 
 // SpecialScaledModifiedBesselK0 calls aten::special_scaled_modified_bessel_k0(Tensor x) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/special.html#torch.special.scaled_modified_bessel_k0
 func (x *Tensor) SpecialScaledModifiedBesselK0() *Tensor {
 	return chained(AtenSpecialScaledModifiedBesselK0(x))
 }
 
 // SpecialScaledModifiedBesselK1 calls aten::special_scaled_modified_bessel_k1(Tensor x) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/special.html#torch.special.scaled_modified_bessel_k1
 func (x *Tensor) SpecialScaledModifiedBesselK1() *Tensor {
 	return chained(AtenSpecialScaledModifiedBesselK1(x))
 }
 
 // SpecialShiftedChebyshevPolynomialT calls aten::special_shifted_chebyshev_polynomial_t(Tensor x, Tensor n) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_t
 func (x *Tensor) SpecialShiftedChebyshevPolynomialT(n *Tensor) *Tensor {
 	return chained(AtenSpecialShiftedChebyshevPolynomialT(x, n))
 }
 
 // SpecialShiftedChebyshevPolynomialTNScalar calls aten::special_shifted_chebyshev_polynomial_t.n_scalar(Tensor x, Scalar n) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_t
 func (x *Tensor) SpecialShiftedChebyshevPolynomialTNScalar(n Scalar) *Tensor {
 	return chained(AtenSpecialShiftedChebyshevPolynomialTNScalar(x, n))
 }
 
 // SpecialShiftedChebyshevPolynomialU calls aten::special_shifted_chebyshev_polynomial_u(Tensor x, Tensor n) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_u
 func (x *Tensor) SpecialShiftedChebyshevPolynomialU(n *Tensor) *Tensor {
 	return chained(AtenSpecialShiftedChebyshevPolynomialU(x, n))
 }
 
 // SpecialShiftedChebyshevPolynomialUNScalar calls aten::special_shifted_chebyshev_polynomial_u.n_scalar(Tensor x, Scalar n) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_u
 func (x *Tensor) SpecialShiftedChebyshevPolynomialUNScalar(n Scalar) *Tensor {
 	return chained(AtenSpecialShiftedChebyshevPolynomialUNScalar(x, n))
 }
 
 // SpecialShiftedChebyshevPolynomialV calls aten::special_shifted_chebyshev_polynomial_v(Tensor x, Tensor n) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_v
 func (x *Tensor) SpecialShiftedChebyshevPolynomialV(n *Tensor) *Tensor {
 	return chained(AtenSpecialShiftedChebyshevPolynomialV(x, n))
 }
 
 // SpecialShiftedChebyshevPolynomialVNScalar calls aten::special_shifted_chebyshev_polynomial_v.n_scalar(Tensor x, Scalar n) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_v
 func (x *Tensor) SpecialShiftedChebyshevPolynomialVNScalar(n Scalar) *Tensor {
 	return chained(AtenSpecialShiftedChebyshevPolynomialVNScalar(x, n))
 }
 
 // SpecialShiftedChebyshevPolynomialW calls aten::special_shifted_chebyshev_polynomial_w(Tensor x, Tensor n) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_w
 func (x *Tensor) SpecialShiftedChebyshevPolynomialW(n *Tensor) *Tensor {
 	return chained(AtenSpecialShiftedChebyshevPolynomialW(x, n))
 }
 
 // SpecialShiftedChebyshevPolynomialWNScalar calls aten::special_shifted_chebyshev_polynomial_w.n_scalar(Tensor x, Scalar n) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_w
 func (x *Tensor) SpecialShiftedChebyshevPolynomialWNScalar(n Scalar) *Tensor {
 	return chained(AtenSpecialShiftedChebyshevPolynomialWNScalar(x, n))
 }
 
 // SpecialSinc calls aten::special_sinc(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/special.html#torch.special.sinc
 func (self *Tensor) SpecialSinc() *Tensor {
 	return chained(AtenSpecialSinc(self))
 }
 
 // SpecialSoftmax calls aten::special_softmax(Tensor self, int dim, ScalarType? dtype=None) -> Tensor
+//
+// Defaults: dtype=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/special.html#torch.special.softmax
 func (self *Tensor) SpecialSoftmax(dim int64, dtype *Dtype) *Tensor {
 	return chained(AtenSpecialSoftmax(self, dim, dtype))
 }
 
 // SpecialSphericalBesselJ0 calls aten::special_spherical_bessel_j0(Tensor x) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/special.html#torch.special.spherical_bessel_j0
 func (x *Tensor) SpecialSphericalBesselJ0() *Tensor {
 	return chained(AtenSpecialSphericalBesselJ0(x))
 }
 
 // SpecialXlog1py calls aten::special_xlog1py(Tensor self, Tensor other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/special.html#torch.special.xlog1py
 func (self *Tensor) SpecialXlog1py(other *Tensor) *Tensor {
 	return chained(AtenSpecialXlog1py(self, other))
 }
 
 // SpecialXlog1pyOtherScalar calls aten::special_xlog1py.other_scalar(Tensor self, Scalar other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/special.html#torch.special.xlog1py
 func (self *Tensor) SpecialXlog1pyOtherScalar(other Scalar) *Tensor {
 	return chained(AtenSpecialXlog1pyOtherScalar(self, other))
 }
 
 // SpecialXlogy calls aten::special_xlogy(Tensor self, Tensor other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/special.html#torch.special.xlogy
 func (self *Tensor) SpecialXlogy(other *Tensor) *Tensor {
 	return chained(AtenSpecialXlogy(self, other))
 }
 
 // SpecialXlogyOtherScalar calls aten::special_xlogy.other_scalar(Tensor self, Scalar other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/special.html#torch.special.xlogy
 func (self *Tensor) SpecialXlogyOtherScalar(other Scalar) *Tensor {
 	return chained(AtenSpecialXlogyOtherScalar(self, other))
 }
 
 // SpecialZeta calls aten::special_zeta(Tensor self, Tensor other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/special.html#torch.special.zeta
 func (self *Tensor) SpecialZeta(other *Tensor) *Tensor {
 	return chained(AtenSpecialZeta(self, other))
 }
 
 // SpecialZetaOtherScalar calls aten::special_zeta.other_scalar(Tensor self, Scalar other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/special.html#torch.special.zeta
 func (self *Tensor) SpecialZetaOtherScalar(other Scalar) *Tensor {
 	return chained(AtenSpecialZetaOtherScalar(self, other))
 }
 
 // SplitCopyTensor calls aten::split_copy.Tensor(Tensor self, SymInt split_size, int dim=0) -> Tensor[]
+//
+// Defaults: dim=0. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.split_copy.html
 func (self *Tensor) SplitCopyTensor(split_size int64, dim *int64) ([]*Tensor, error) {
 	return AtenSplitCopyTensor(self, split_size, dim)
 }
 
 // SplitSizes calls aten::split.sizes(Tensor(a -> *) self, SymInt[] split_size, int dim=0) -> Tensor(a)[]
+//
+// Defaults: dim=0. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.split.html
 func (self *Tensor) SplitSizes(split_size []int64, dim *int64) ([]*Tensor, error) {
 	return AtenSplitSizes(self, split_size, dim)
 }
 
 // Split calls aten::split.Tensor(Tensor(a -> *) self, SymInt split_size, int dim=0) -> Tensor(a)[]
+//
+// Defaults: dim=0. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.split.html
 func (self *Tensor) Split(split_size int64, dim *int64) ([]*Tensor, error) {
 	return AtenSplitTensor(self, split_size, dim)
 }
 
 // SplitTensor calls aten::split.Tensor(Tensor(a -> *) self, SymInt split_size, int dim=0) -> Tensor(a)[]
+//
+// Defaults: dim=0. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.split.html
 func (self *Tensor) SplitTensor(split_size int64, dim *int64) ([]*Tensor, error) {
 	return AtenSplitTensor(self, split_size, dim)
 }
 
 // SplitWithSizes calls aten::split_with_sizes(Tensor(a -> *) self, SymInt[] split_sizes, int dim=0) -> Tensor(a)[]
+//
+// Defaults: dim=0. Is made of other operators, and runs wherever they do.
 func (self *Tensor) SplitWithSizes(split_sizes []int64, dim *int64) ([]*Tensor, error) {
 	return AtenSplitWithSizes(self, split_sizes, dim)
 }
 
 // SplitWithSizesCopy calls aten::split_with_sizes_copy(Tensor self, SymInt[] split_sizes, int dim=0) -> Tensor[]
+//
+// Defaults: dim=0. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.split_with_sizes_copy.html
 func (self *Tensor) SplitWithSizesCopy(split_sizes []int64, dim *int64) ([]*Tensor, error) {
 	return AtenSplitWithSizesCopy(self, split_sizes, dim)
 }
 
 // Sqrt calls aten::sqrt(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.sqrt.html
 func (self *Tensor) Sqrt() *Tensor {
 	return chained(AtenSqrt(self))
 }
 
 // Sqrt_ calls aten::sqrt_(Tensor(a!) self) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sqrt_.html
 func (self *Tensor) Sqrt_() error {
 	return AtenSqrt_(self)
 }
 
 // Square calls aten::square(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.square.html
 func (self *Tensor) Square() *Tensor {
 	return chained(AtenSquare(self))
 }
 
 // Square_ calls aten::square_(Tensor(a!) self) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.square_.html
 func (self *Tensor) Square_() error {
 	return AtenSquare_(self)
 }
 
 // Squeeze calls aten::squeeze(Tensor(a) self) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.squeeze.html
 func (self *Tensor) Squeeze() *Tensor {
 	return chained(AtenSqueeze(self))
 }
 
 // Squeeze_ calls aten::squeeze_(Tensor(a!) self) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.squeeze_.html
 func (self *Tensor) Squeeze_() error {
 	return AtenSqueeze_(self)
 }
 
 // Squeeze_Dim calls aten::squeeze_.dim(Tensor(a!) self, int dim) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.squeeze_.html
 func (self *Tensor) Squeeze_Dim(dim int64) error {
 	return AtenSqueeze_Dim(self, dim)
 }
 
 // Squeeze_Dims calls aten::squeeze_.dims(Tensor(a!) self, int[] dim) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.squeeze_.html
 func (self *Tensor) Squeeze_Dims(dim []int64) error {
 	return AtenSqueeze_Dims(self, dim)
 }
 
 // SqueezeCopy calls aten::squeeze_copy(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.squeeze_copy.html
 func (self *Tensor) SqueezeCopy() *Tensor {
 	return chained(AtenSqueezeCopy(self))
 }
 
 // SqueezeCopyDim calls aten::squeeze_copy.dim(Tensor self, int dim) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.squeeze_copy.html
 func (self *Tensor) SqueezeCopyDim(dim int64) *Tensor {
 	return chained(AtenSqueezeCopyDim(self, dim))
 }
 
 // SqueezeCopyDims calls aten::squeeze_copy.dims(Tensor self, int[] dim) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.squeeze_copy.html
 func (self *Tensor) SqueezeCopyDims(dim []int64) *Tensor {
 	return chained(AtenSqueezeCopyDims(self, dim))
 }
 
 // SqueezeDim calls aten::squeeze.dim(Tensor(a) self, int dim) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.squeeze.html
 func (self *Tensor) SqueezeDim(dim int64) *Tensor {
 	return chained(AtenSqueezeDim(self, dim))
 }
 
 // SqueezeDims calls aten::squeeze.dims(Tensor(a) self, int[] dim) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.squeeze.html
 func (self *Tensor) SqueezeDims(dim []int64) *Tensor {
 	return chained(AtenSqueezeDims(self, dim))
 }
 
 // Sspaddmm calls aten::sspaddmm(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1) -> Tensor
+//
+// Defaults: beta=1, alpha=1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.sspaddmm.html
 func (self *Tensor) Sspaddmm(mat1 *Tensor, mat2 *Tensor, beta Scalar, alpha Scalar) *Tensor {
 	return chained(AtenSspaddmm(self, mat1, mat2, beta, alpha))
 }
 
 // Std calls aten::std(Tensor self, bool unbiased=True) -> Tensor
+//
+// Defaults: unbiased=True. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.std.html
 func (self *Tensor) Std(unbiased *bool) *Tensor {
 	return chained(AtenStd(self, unbiased))
 }
 
 // StdCorrection calls aten::std.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> Tensor
+//
+// Defaults: dim=None, correction=None, keepdim=False. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.std.html
 func (self *Tensor) StdCorrection(dim []int64, correction Scalar, keepdim *bool) *Tensor {
 	return chained(AtenStdCorrection(self, dim, correction, keepdim))
 }
 
 // StdCorrectionWith calls aten::std.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> Tensor
+//
+// Defaults: dim=None, correction=None, keepdim=False. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.std.html
 func (self *Tensor) StdCorrectionWith(options StdCorrectionOptions) *Tensor {
 	return chained(AtenStdCorrectionWith(self, options))
 }
 
 // StdDim calls aten::std.dim(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False) -> Tensor
+//
+// Defaults: unbiased=True, keepdim=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.std.html
 func (self *Tensor) StdDim(dim []int64, unbiased *bool, keepdim *bool) *Tensor {
 	return chained(AtenStdDim(self, dim, unbiased, keepdim))
 }
 
 // StdMean calls aten::std_mean(Tensor self, bool unbiased=True) -> (Tensor, Tensor)
+//
+// Defaults: unbiased=True. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.std_mean.html
 func (self *Tensor) StdMean(unbiased *bool) (*Tensor, *Tensor, error) {
 	return AtenStdMean(self, unbiased)
 }
 
 // StdMeanCorrection calls aten::std_mean.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> (Tensor, Tensor)
+//
+// Defaults: dim=None, correction=None, keepdim=False. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.std_mean.html
 func (self *Tensor) StdMeanCorrection(dim []int64, correction Scalar, keepdim *bool) (*Tensor, *Tensor, error) {
 	return AtenStdMeanCorrection(self, dim, correction, keepdim)
 }
 
 // StdMeanCorrectionWith calls aten::std_mean.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> (Tensor, Tensor)
+//
+// Defaults: dim=None, correction=None, keepdim=False. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.std_mean.html
 func (self *Tensor) StdMeanCorrectionWith(options StdMeanCorrectionOptions) (*Tensor, *Tensor, error) {
 	return AtenStdMeanCorrectionWith(self, options)
 }
 
 // StdMeanDim calls aten::std_mean.dim(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False) -> (Tensor, Tensor)
+//
+// Defaults: unbiased=True, keepdim=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.std_mean.html
 func (self *Tensor) StdMeanDim(dim []int64, unbiased *bool, keepdim *bool) (*Tensor, *Tensor, error) {
 	return AtenStdMeanDim(self, dim, unbiased, keepdim)
 }
 
 // Stft calls aten::stft(Tensor self, int n_fft, int? hop_length=None, int? win_length=None, Tensor? window=None, bool normalized=False, bool? onesided=None, bool? return_complex=None, bool? align_to_window=None) -> Tensor
+//
+// Defaults: hop_length=None, win_length=None, window=None, normalized=False, onesided=None, return_complex=None, align_to_window=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.stft.html
 func (self *Tensor) Stft(n_fft int64, hop_length *int64, win_length *int64, window *Tensor, normalized *bool, onesided *bool, return_complex *bool, align_to_window *bool) *Tensor {
 	return chained(AtenStft(self, n_fft, hop_length, win_length, window, normalized, onesided, return_complex, align_to_window))
 }
 
 // StftWith calls aten::stft(Tensor self, int n_fft, int? hop_length=None, int? win_length=None, Tensor? window=None, bool normalized=False, bool? onesided=None, bool? return_complex=None, bool? align_to_window=None) -> Tensor
+//
+// Defaults: hop_length=None, win_length=None, window=None, normalized=False, onesided=None, return_complex=None, align_to_window=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.stft.html
 func (self *Tensor) StftWith(n_fft int64, options StftOptions) *Tensor {
 	return chained(AtenStftWith(self, n_fft, options))
 }
 
 // StftCenter calls aten::stft.center(Tensor self, int n_fft, int? hop_length=None, int? win_length=None, Tensor? window=None, bool center=True, str pad_mode="reflect", bool normalized=False, bool? onesided=None, bool? return_complex=None, bool? align_to_window=None) -> Tensor
+//
+// Defaults: hop_length=None, win_length=None, window=None, center=True, pad_mode="reflect", normalized=False, onesided=None, return_complex=None, align_to_window=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.stft.html
 func (self *Tensor) StftCenter(n_fft int64, hop_length *int64, win_length *int64, window *Tensor, center *bool, pad_mode *string, normalized *bool, onesided *bool, return_complex *bool, align_to_window *bool) *Tensor {
 	return chained(AtenStftCenter(self, n_fft, hop_length, win_length, window, center, pad_mode, normalized, onesided, return_complex, align_to_window))
 }
 
 // StftCenterWith calls aten::stft.center(Tensor self, int n_fft, int? hop_length=None, int? win_length=None, Tensor? window=None, bool center=True, str pad_mode="reflect", bool normalized=False, bool? onesided=None, bool? return_complex=None, bool? align_to_window=None) -> Tensor
+//
+// Defaults: hop_length=None, win_length=None, window=None, center=True, pad_mode="reflect", normalized=False, onesided=None, return_complex=None, align_to_window=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.stft.html
 func (self *Tensor) StftCenterWith(n_fft int64, options StftCenterOptions) *Tensor {
 	return chained(AtenStftCenterWith(self, n_fft, options))
 }
 
 // StorageOffset calls aten::storage_offset(Tensor self) -> int
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.storage_offset.html
 func (self *Tensor) StorageOffset() (int64, error) {
 	return AtenStorageOffset(self)
 }
 
 // StrideInt calls aten::stride.int(Tensor self, int dim) -> int
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.stride.html
 func (self *Tensor) StrideInt(dim int64) (int64, error) {
 	return AtenStrideInt(self, dim)
 }
 
 // Sub_Scalar calls aten::sub_.Scalar(Tensor(a!) self, Scalar other, Scalar alpha=1) -> Tensor(a!)
+//
+// Defaults: alpha=1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sub_.html
 func (self *Tensor) Sub_Scalar(other Scalar, alpha Scalar) error {
 	return AtenSub_Scalar(self, other, alpha)
 }
 
 // Sub_ calls aten::sub_.Tensor(Tensor(a!) self, Tensor other, *, Scalar alpha=1) -> Tensor(a!)
+//
+// Defaults: alpha=1. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sub_.html
 func (self *Tensor) Sub_(other *Tensor, alpha Scalar) error {
 	return AtenSub_Tensor(self, other, alpha)
 }
 
 // Sub_Tensor calls aten::sub_.Tensor(Tensor(a!) self, Tensor other, *, Scalar alpha=1) -> Tensor(a!)
+//
+// Defaults: alpha=1. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sub_.html
 func (self *Tensor) Sub_Tensor(other *Tensor, alpha Scalar) error {
 	return AtenSub_Tensor(self, other, alpha)
 }
 
 // SubScalar calls aten::sub.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor
+//
+// Defaults: alpha=1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.sub.html
 func (self *Tensor) SubScalar(other Scalar, alpha Scalar) *Tensor {
 	return chained(AtenSubScalar(self, other, alpha))
 }
 
 // Sub calls aten::sub.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor
+//
+// Defaults: alpha=1. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.sub.html
 func (self *Tensor) Sub(other *Tensor, alpha Scalar) *Tensor {
 	return chained(AtenSubTensor(self, other, alpha))
 }
 
 // SubTensor calls aten::sub.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor
+//
+// Defaults: alpha=1. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.sub.html
 func (self *Tensor) SubTensor(other *Tensor, alpha Scalar) *Tensor {
 	return chained(AtenSubTensor(self, other, alpha))
 }
 
 // Subtract_Scalar calls aten::subtract_.Scalar(Tensor(a!) self, Scalar other, Scalar alpha=1) -> Tensor(a!)
+//
+// Defaults: alpha=1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.subtract_.html
 func (self *Tensor) Subtract_Scalar(other Scalar, alpha Scalar) error {
 	return AtenSubtract_Scalar(self, other, alpha)
 }
 
 // Subtract_Tensor calls aten::subtract_.Tensor(Tensor(a!) self, Tensor other, *, Scalar alpha=1) -> Tensor(a!)
+//
+// Defaults: alpha=1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.subtract_.html
 func (self *Tensor) Subtract_Tensor(other *Tensor, alpha Scalar) error {
 	return AtenSubtract_Tensor(self, other, alpha)
 }
 
 // SubtractScalar calls aten::subtract.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor
+//
+// Defaults: alpha=1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.subtract.html
 func (self *Tensor) SubtractScalar(other Scalar, alpha Scalar) *Tensor {
 	return chained(AtenSubtractScalar(self, other, alpha))
 }
 
 // SubtractTensor calls aten::subtract.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor
+//
+// Defaults: alpha=1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.subtract.html
 func (self *Tensor) SubtractTensor(other *Tensor, alpha Scalar) *Tensor {
 	return chained(AtenSubtractTensor(self, other, alpha))
 }
 
 // Sum calls aten::sum(Tensor self, *, ScalarType? dtype=None) -> Tensor
+//
+// Defaults: dtype=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.sum.html
 func (self *Tensor) Sum(dtype *Dtype) *Tensor {
 	return chained(AtenSum(self, dtype))
 }
 
 // SumDim calls aten::sum.dim_IntList(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
+//
+// Defaults: keepdim=False, dtype=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.sum.html
 func (self *Tensor) SumDim(dim []int64, keepdim *bool, dtype *Dtype) *Tensor {
 	return chained(AtenSumDimIntlist(self, dim, keepdim, dtype))
 }
 
 // SumDimIntlist calls aten::sum.dim_IntList(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
+//
+// Defaults: keepdim=False, dtype=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.sum.html
 func (self *Tensor) SumDimIntlist(dim []int64, keepdim *bool, dtype *Dtype) *Tensor {
 	return chained(AtenSumDimIntlist(self, dim, keepdim, dtype))
 }
 
 // SumToSize calls aten::sum_to_size(Tensor self, SymInt[] size) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sum_to_size.html
 func (self *Tensor) SumToSize(size []int64) *Tensor {
 	return chained(AtenSumToSize(self, size))
 }
 
 // Svd calls aten::svd(Tensor self, bool some=True, bool compute_uv=True) -> (Tensor U, Tensor S, Tensor V)
+//
+// Defaults: some=True, compute_uv=True. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.svd.html
 func (self *Tensor) Svd(some *bool, compute_uv *bool) (*Tensor, *Tensor, *Tensor, error) {
 	return AtenSvd(self, some, compute_uv)
 }
 
 // Swapaxes calls aten::swapaxes(Tensor(a) self, int axis0, int axis1) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.swapaxes.html
 func (self *Tensor) Swapaxes(axis0 int64, axis1 int64) *Tensor {
 	return chained(AtenSwapaxes(self, axis0, axis1))
 }
 
 // Swapaxes_ calls aten::swapaxes_(Tensor(a!) self, int axis0, int axis1) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.swapaxes_.html
 func (self *Tensor) Swapaxes_(axis0 int64, axis1 int64) error {
 	return AtenSwapaxes_(self, axis0, axis1)
 }
 
 // Swapdims calls aten::swapdims(Tensor(a) self, int dim0, int dim1) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.swapdims.html
 func (self *Tensor) Swapdims(dim0 int64, dim1 int64) *Tensor {
 	return chained(AtenSwapdims(self, dim0, dim1))
 }
 
 // Swapdims_ calls aten::swapdims_(Tensor(a!) self, int dim0, int dim1) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.swapdims_.html
 func (self *Tensor) Swapdims_(dim0 int64, dim1 int64) error {
 	return AtenSwapdims_(self, dim0, dim1)
 }
 
 // SymIsContiguous calls aten::sym_is_contiguous(Tensor self, MemoryFormat memory_format=contiguous_format) -> SymBool
+//
+// Defaults: memory_format=contiguous_format. Is made of other operators, and runs wherever they do.
 func (self *Tensor) SymIsContiguous(memory_format *MemoryFormat) (bool, error) {
 	return AtenSymIsContiguous(self, memory_format)
 }
 
 // SymNumel calls aten::sym_numel(Tensor self) -> SymInt
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) SymNumel() (int64, error) {
 	return AtenSymNumel(self)
 }
 
 // SymSizeInt calls aten::sym_size.int(Tensor self, int dim) -> SymInt
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) SymSizeInt(dim int64) (int64, error) {
 	return AtenSymSizeInt(self, dim)
 }
 
 // SymStorageOffset calls aten::sym_storage_offset(Tensor self) -> SymInt
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) SymStorageOffset() (int64, error) {
 	return AtenSymStorageOffset(self)
 }
 
 // SymStrideInt calls aten::sym_stride.int(Tensor self, int dim) -> SymInt
+//
+// Is made of other operators, and runs wherever they do.
 func (self *Tensor) SymStrideInt(dim int64) (int64, error) {
 	return AtenSymStrideInt(self, dim)
 }
 
 // T calls aten::t(Tensor(a) self) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.t.html
 func (self *Tensor) T() *Tensor {
 	return chained(AtenT(self))
 }
 
 // T_ calls aten::t_(Tensor(a!) self) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.t_.html
 func (self *Tensor) T_() error {
 	return AtenT_(self)
 }
 
 // TCopy calls aten::t_copy(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.t_copy.html
 func (self *Tensor) TCopy() *Tensor {
 	return chained(AtenTCopy(self))
 }
 
 // Take calls aten::take(Tensor self, Tensor index) -> Tensor
+//
+// Has kernels for cpu, cuda, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.take.html
 func (self *Tensor) Take(index *Tensor) *Tensor {
 	return chained(AtenTake(self, index))
 }
 
 // TakeAlongDim calls aten::take_along_dim(Tensor self, Tensor indices, int? dim=None) -> Tensor
+//
+// Defaults: dim=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.take_along_dim.html
 func (self *Tensor) TakeAlongDim(indices *Tensor, dim *int64) *Tensor {
 	return chained(AtenTakeAlongDim(self, indices, dim))
 }
 
 // Tan calls aten::tan(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.tan.html
 func (self *Tensor) Tan() *Tensor {
 	return chained(AtenTan(self))
 }
 
 // Tan_ calls aten::tan_(Tensor(a!) self) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.tan_.html
 func (self *Tensor) Tan_() error {
 	return AtenTan_(self)
 }
 
 // Tanh calls aten::tanh(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.tanh.html
 func (self *Tensor) Tanh() *Tensor {
 	return chained(AtenTanh(self))
 }
 
 // Tanh_ calls aten::tanh_(Tensor(a!) self) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.tanh_.html
 func (self *Tensor) Tanh_() error {
 	return AtenTanh_(self)
 }
 
 // TensorSplitIndices calls aten::tensor_split.indices(Tensor(a -> *) self, SymInt[] indices, int dim=0) -> Tensor(a)[]
+//
+// Defaults: dim=0. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.tensor_split.html
 func (self *Tensor) TensorSplitIndices(indices []int64, dim *int64) ([]*Tensor, error) {
 	return AtenTensorSplitIndices(self, indices, dim)
 }
 
 // TensorSplitSections calls aten::tensor_split.sections(Tensor(a -> *) self, SymInt sections, int dim=0) -> Tensor(a)[]
+//
+// Defaults: dim=0. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.tensor_split.html
 func (self *Tensor) TensorSplitSections(sections int64, dim *int64) ([]*Tensor, error) {
 	return AtenTensorSplitSections(self, sections, dim)
 }
 
 // TensorSplitTensorIndicesOrSections calls aten::tensor_split.tensor_indices_or_sections(Tensor(a -> *) self, Tensor tensor_indices_or_sections, int dim=0) -> Tensor(a)[]
+//
+// Defaults: dim=0. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.tensor_split.html
 func (self *Tensor) TensorSplitTensorIndicesOrSections(tensor_indices_or_sections *Tensor, dim *int64) ([]*Tensor, error) {
 	return AtenTensorSplitTensorIndicesOrSections(self, tensor_indices_or_sections, dim)
 }
 
 // Tensordot calls aten::tensordot(Tensor self, Tensor other, int[] dims_self, int[] dims_other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.tensordot.html
 func (self *Tensor) Tensordot(other *Tensor, dims_self []int64, dims_other []int64) *Tensor {
 	return chained(AtenTensordot(self, other, dims_self, dims_other))
 }
 
 // ThnnConv2d calls aten::thnn_conv2d(Tensor self, Tensor weight, SymInt[2] kernel_size, Tensor? bias=None, SymInt[2] stride=1, SymInt[2] padding=0) -> Tensor
+//
+// Defaults: bias=None, stride=1, padding=0. Is made of other operators, and runs wherever they do.
 func (self *Tensor) ThnnConv2d(weight *Tensor, kernel_size []int64, bias *Tensor, stride []int64, padding []int64) *Tensor {
 	return chained(AtenThnnConv2d(self, weight, kernel_size, bias, stride, padding))
 }
 
 // ThnnConv2dWith calls aten::thnn_conv2d(Tensor self, Tensor weight, SymInt[2] kernel_size, Tensor? bias=None, SymInt[2] stride=1, SymInt[2] padding=0) -> Tensor
+//
+// Defaults: bias=None, stride=1, padding=0. Is made of other operators, and runs wherever they do.
 func (self *Tensor) ThnnConv2dWith(weight *Tensor, kernel_size []int64, options ThnnConv2dOptions) *Tensor {
 	return chained(AtenThnnConv2dWith(self, weight, kernel_size, options))
 }
 
 // Threshold calls aten::threshold(Tensor self, Scalar threshold, Scalar value) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.threshold.html
 func (self *Tensor) Threshold(threshold Scalar, value Scalar) *Tensor {
 	return chained(AtenThreshold(self, threshold, value))
 }
 
 // Threshold_ calls aten::threshold_(Tensor(a!) self, Scalar threshold, Scalar value) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.threshold_.html
 func (self *Tensor) Threshold_(threshold Scalar, value Scalar) error {
 	return AtenThreshold_(self, threshold, value)
 }
 
 // Tile calls aten::tile(Tensor self, SymInt[] dims) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.tile.html
 func (self *Tensor) Tile(dims []int64) *Tensor {
 	return chained(AtenTile(self, dims))
 }
 
 // ToDense calls aten::to_dense(Tensor self, ScalarType? dtype=None, *, bool? masked_grad=None) -> Tensor
+//
+// Defaults: dtype=None, masked_grad=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to_dense.html
 func (self *Tensor) ToDense(dtype *Dtype, masked_grad *bool) *Tensor {
 	return chained(AtenToDense(self, dtype, masked_grad))
 }
 
 // ToDevice calls aten::to.device(Tensor(a) self, Device device, ScalarType dtype, bool non_blocking=False, bool copy=False, MemoryFormat? memory_format=None) -> Tensor(a)
+//
+// Defaults: non_blocking=False, copy=False, memory_format=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to.html
 func (self *Tensor) ToDevice(device Device, dtype Dtype, non_blocking *bool, copy *bool, memory_format *MemoryFormat) *Tensor {
 	return chained(AtenToDevice(self, device, dtype, non_blocking, copy, memory_format))
 }
 
 // ToDeviceWith calls aten::to.device(Tensor(a) self, Device device, ScalarType dtype, bool non_blocking=False, bool copy=False, MemoryFormat? memory_format=None) -> Tensor(a)
+//
+// Defaults: non_blocking=False, copy=False, memory_format=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to.html
 func (self *Tensor) ToDeviceWith(device Device, dtype Dtype, options ToDeviceOptions) *Tensor {
 	return chained(AtenToDeviceWith(self, device, dtype, options))
 }
 
 // ToDtype calls aten::to.dtype(Tensor(a) self, ScalarType dtype, bool non_blocking=False, bool copy=False, MemoryFormat? memory_format=None) -> Tensor(a)
+//
+// Defaults: non_blocking=False, copy=False, memory_format=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to.html
 func (self *Tensor) ToDtype(dtype Dtype, non_blocking *bool, copy *bool, memory_format *MemoryFormat) *Tensor {
 	return chained(AtenToDtype(self, dtype, non_blocking, copy, memory_format))
 }
 
 // ToDtypeWith calls aten::to.dtype(Tensor(a) self, ScalarType dtype, bool non_blocking=False, bool copy=False, MemoryFormat? memory_format=None) -> Tensor(a)
+//
+// Defaults: non_blocking=False, copy=False, memory_format=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to.html
 func (self *Tensor) ToDtypeWith(dtype Dtype, options ToDtypeOptions) *Tensor {
 	return chained(AtenToDtypeWith(self, dtype, options))
 }
 
 // ToDtypeLayout calls aten::to.dtype_layout(Tensor(a) self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, bool non_blocking=False, bool copy=False, MemoryFormat? memory_format=None) -> Tensor(a)
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=None, non_blocking=False, copy=False, memory_format=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to.html
 func (self *Tensor) ToDtypeLayout(dtype *Dtype, layout *Layout, device *Device, pin_memory *bool, non_blocking *bool, copy *bool, memory_format *MemoryFormat) *Tensor {
 	return chained(AtenToDtypeLayout(self, dtype, layout, device, pin_memory, non_blocking, copy, memory_format))
 }
 
 // ToDtypeLayoutWith calls aten::to.dtype_layout(Tensor(a) self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, bool non_blocking=False, bool copy=False, MemoryFormat? memory_format=None) -> Tensor(a)
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=None, non_blocking=False, copy=False, memory_format=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to.html
 func (self *Tensor) ToDtypeLayoutWith(options ToDtypeLayoutOptions) *Tensor {
 	return chained(AtenToDtypeLayoutWith(self, options))
 }
 
 // ToMkldnn calls aten::to_mkldnn(Tensor self, ScalarType? dtype=None) -> Tensor
+//
+// Defaults: dtype=None. Has kernels for cpu, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to_mkldnn.html
 func (self *Tensor) ToMkldnn(dtype *Dtype) *Tensor {
 	return chained(AtenToMkldnn(self, dtype))
 }
 
 // ToOther calls aten::to.other(Tensor(a) self, Tensor other, bool non_blocking=False, bool copy=False, MemoryFormat? memory_format=None) -> Tensor(a)
+//
+// Defaults: non_blocking=False, copy=False, memory_format=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to.html
 func (self *Tensor) ToOther(other *Tensor, non_blocking *bool, copy *bool, memory_format *MemoryFormat) *Tensor {
 	return chained(AtenToOther(self, other, non_blocking, copy, memory_format))
 }
 
 // ToOtherWith calls aten::to.other(Tensor(a) self, Tensor other, bool non_blocking=False, bool copy=False, MemoryFormat? memory_format=None) -> Tensor(a)
+//
+// Defaults: non_blocking=False, copy=False, memory_format=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to.html
 func (self *Tensor) ToOtherWith(other *Tensor, options ToOtherOptions) *Tensor {
 	return chained(AtenToOtherWith(self, other, options))
 }
 
 // ToPaddedTensor calls aten::to_padded_tensor(Tensor self, float padding, SymInt[]? output_size=None) -> Tensor
+//
+// Defaults: output_size=None. Has kernels for nested tensors. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to_padded_tensor.html
 func (self *Tensor) ToPaddedTensor(padding float64, output_size []int64) *Tensor {
 	return chained(AtenToPaddedTensor(self, padding, output_size))
 }
 
 // ToSparse calls aten::to_sparse(Tensor self, *, Layout? layout=None, int[2]? blocksize=None, int? dense_dim=None) -> Tensor
+//
+// Defaults: layout=None, blocksize=None, dense_dim=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to_sparse.html
 func (self *Tensor) ToSparse(layout *Layout, blocksize []int64, dense_dim *int64) *Tensor {
 	return chained(AtenToSparse(self, layout, blocksize, dense_dim))
 }
 
 // ToSparseWith calls aten::to_sparse(Tensor self, *, Layout? layout=None, int[2]? blocksize=None, int? dense_dim=None) -> Tensor
+//
+// Defaults: layout=None, blocksize=None, dense_dim=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to_sparse.html
 func (self *Tensor) ToSparseWith(options ToSparseOptions) *Tensor {
 	return chained(AtenToSparseWith(self, options))
 }
 
 // ToSparseBsc calls aten::to_sparse_bsc(Tensor self, int[2] blocksize, int? dense_dim=None) -> Tensor
+//
+// Defaults: dense_dim=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to_sparse_bsc.html
 func (self *Tensor) ToSparseBsc(blocksize []int64, dense_dim *int64) *Tensor {
 	return chained(AtenToSparseBsc(self, blocksize, dense_dim))
 }
 
 // ToSparseBsr calls aten::to_sparse_bsr(Tensor self, int[2] blocksize, int? dense_dim=None) -> Tensor
+//
+// Defaults: dense_dim=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to_sparse_bsr.html
 func (self *Tensor) ToSparseBsr(blocksize []int64, dense_dim *int64) *Tensor {
 	return chained(AtenToSparseBsr(self, blocksize, dense_dim))
 }
 
 // ToSparseCsc calls aten::to_sparse_csc(Tensor self, int? dense_dim=None) -> Tensor
+//
+// Defaults: dense_dim=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to_sparse_csc.html
 func (self *Tensor) ToSparseCsc(dense_dim *int64) *Tensor {
 	return chained(AtenToSparseCsc(self, dense_dim))
 }
 
 // ToSparseCsr calls aten::to_sparse_csr(Tensor self, int? dense_dim=None) -> Tensor
+//
+// Defaults: dense_dim=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to_sparse_csr.html
 func (self *Tensor) ToSparseCsr(dense_dim *int64) *Tensor {
 	return chained(AtenToSparseCsr(self, dense_dim))
 }
 
 // ToSparseSparseDim calls aten::to_sparse.sparse_dim(Tensor self, int sparse_dim) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to_sparse.html
 func (self *Tensor) ToSparseSparseDim(sparse_dim int64) *Tensor {
 	return chained(AtenToSparseSparseDim(self, sparse_dim))
 }
 
 // Topk calls aten::topk(Tensor self, SymInt k, int dim=-1, bool largest=True, bool sorted=True) -> (Tensor values, Tensor indices)
+//
+// Defaults: dim=-1, largest=True, sorted=True. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.topk.html
 func (self *Tensor) Topk(k int64, dim *int64, largest *bool, sorted *bool) (*Tensor, *Tensor, error) {
 	return AtenTopk(self, k, dim, largest, sorted)
 }
 
 // TopkWith calls aten::topk(Tensor self, SymInt k, int dim=-1, bool largest=True, bool sorted=True) -> (Tensor values, Tensor indices)
+//
+// Defaults: dim=-1, largest=True, sorted=True. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.topk.html
 func (self *Tensor) TopkWith(k int64, options TopkOptions) (*Tensor, *Tensor, error) {
 	return AtenTopkWith(self, k, options)
 }
 
 // Trace calls aten::trace(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.trace.html
 func (self *Tensor) Trace() *Tensor {
 	return chained(AtenTrace(self))
 }
 
 // Transpose_ calls aten::transpose_(Tensor(a!) self, int dim0, int dim1) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.transpose_.html
 func (self *Tensor) Transpose_(dim0 int64, dim1 int64) error {
 	return AtenTranspose_(self, dim0, dim1)
 }
 
 // TransposeCopyInt calls aten::transpose_copy.int(Tensor self, int dim0, int dim1) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.transpose_copy.html
 func (self *Tensor) TransposeCopyInt(dim0 int64, dim1 int64) *Tensor {
 	return chained(AtenTransposeCopyInt(self, dim0, dim1))
 }
 
 // Transpose calls aten::transpose.int(Tensor(a) self, int dim0, int dim1) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.transpose.html
 func (self *Tensor) Transpose(dim0 int64, dim1 int64) *Tensor {
 	return chained(AtenTransposeInt(self, dim0, dim1))
 }
 
 // TransposeInt calls aten::transpose.int(Tensor(a) self, int dim0, int dim1) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.transpose.html
 func (self *Tensor) TransposeInt(dim0 int64, dim1 int64) *Tensor {
 	return chained(AtenTransposeInt(self, dim0, dim1))
 }
 
 // TrapezoidDx calls aten::trapezoid.dx(Tensor y, *, Scalar dx=1, int dim=-1) -> Tensor
+//
+// Defaults: dx=1, dim=-1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.trapezoid.html
 func (y *Tensor) TrapezoidDx(dx Scalar, dim *int64) *Tensor {
 	return chained(AtenTrapezoidDx(y, dx, dim))
 }
 
 // TrapezoidX calls aten::trapezoid.x(Tensor y, Tensor x, *, int dim=-1) -> Tensor
+//
+// Defaults: dim=-1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.trapezoid.html
 func (y *Tensor) TrapezoidX(x *Tensor, dim *int64) *Tensor {
 	return chained(AtenTrapezoidX(y, x, dim))
 }
 
 // TrapzDx calls aten::trapz.dx(Tensor y, *, float dx=1, int dim=-1) -> Tensor
+//
+// Defaults: dx=1, dim=-1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.trapz.html
 func (y *Tensor) TrapzDx(dx *float64, dim *int64) *Tensor {
 	return chained(AtenTrapzDx(y, dx, dim))
 }
 
 // TrapzX calls aten::trapz.x(Tensor y, Tensor x, *, int dim=-1) -> Tensor
+//
+// Defaults: dim=-1. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.trapz.html
 func (y *Tensor) TrapzX(x *Tensor, dim *int64) *Tensor {
 	return chained(AtenTrapzX(y, x, dim))
 }
 
 // TriangularSolve calls aten::triangular_solve(Tensor self, Tensor A, bool upper=True, bool transpose=False, bool unitriangular=False) -> (Tensor solution, Tensor cloned_coefficient)
+//
+// Defaults: upper=True, transpose=False, unitriangular=False. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.triangular_solve.html
 func (self *Tensor) TriangularSolve(a *Tensor, upper *bool, transpose *bool, unitriangular *bool) (*Tensor, *Tensor, error) {
 	return AtenTriangularSolve(self, a, upper, transpose, unitriangular)
 }
 
 // TriangularSolveWith calls aten::triangular_solve(Tensor self, Tensor A, bool upper=True, bool transpose=False, bool unitriangular=False) -> (Tensor solution, Tensor cloned_coefficient)
+//
+// Defaults: upper=True, transpose=False, unitriangular=False. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.triangular_solve.html
 func (self *Tensor) TriangularSolveWith(a *Tensor, options TriangularSolveOptions) (*Tensor, *Tensor, error) {
 	return AtenTriangularSolveWith(self, a, options)
 }
 
 // Tril calls aten::tril(Tensor self, SymInt diagonal=0) -> Tensor
+//
+// Defaults: diagonal=0. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.tril.html
 func (self *Tensor) Tril(diagonal *int64) *Tensor {
 	return chained(AtenTril(self, diagonal))
 }
 
 // Tril_ calls aten::tril_(Tensor(a!) self, SymInt diagonal=0) -> Tensor(a!)
+//
+// Defaults: diagonal=0. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.tril_.html
 func (self *Tensor) Tril_(diagonal *int64) error {
 	return AtenTril_(self, diagonal)
 }
 
 // TripletMarginLoss calls aten::triplet_margin_loss(Tensor anchor, Tensor positive, Tensor negative, float margin=1.0, float p=2, float eps=1e-06, bool swap=False, int reduction=Mean) -> Tensor
+//
+// Defaults: margin=1.0, p=2, eps=1e-06, swap=False, reduction=Mean. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.triplet_margin_loss.html
 func (anchor *Tensor) TripletMarginLoss(positive *Tensor, negative *Tensor, margin *float64, p *float64, eps *float64, swap *bool, reduction *int64) *Tensor {
 	return chained(AtenTripletMarginLoss(anchor, positive, negative, margin, p, eps, swap, reduction))
 }
 
 // TripletMarginLossWith calls aten::triplet_margin_loss(Tensor anchor, Tensor positive, Tensor negative, float margin=1.0, float p=2, float eps=1e-06, bool swap=False, int reduction=Mean) -> Tensor
+//
+// Defaults: margin=1.0, p=2, eps=1e-06, swap=False, reduction=Mean. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.triplet_margin_loss.html
 func (anchor *Tensor) TripletMarginLossWith(positive *Tensor, negative *Tensor, options TripletMarginLossOptions) *Tensor {
 	return chained(AtenTripletMarginLossWith(anchor, positive, negative, options))
 }
 
 // Triu calls aten::triu(Tensor self, SymInt diagonal=0) -> Tensor
+//
+// Defaults: diagonal=0. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.triu.html
 func (self *Tensor) Triu(diagonal *int64) *Tensor {
 	return chained(AtenTriu(self, diagonal))
 }
 
 // Triu_ calls aten::triu_(Tensor(a!) self, SymInt diagonal=0) -> Tensor(a!)
+//
+// Defaults: diagonal=0. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.triu_.html
 func (self *Tensor) Triu_(diagonal *int64) error {
 	return AtenTriu_(self, diagonal)
 }
 
 // TrueDivide_Scalar calls aten::true_divide_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.true_divide_.html
 func (self *Tensor) TrueDivide_Scalar(other Scalar) error {
 	return AtenTrueDivide_Scalar(self, other)
 }
 
 // TrueDivide_Tensor calls aten::true_divide_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.true_divide_.html
 func (self *Tensor) TrueDivide_Tensor(other *Tensor) error {
 	return AtenTrueDivide_Tensor(self, other)
 }
 
 // TrueDivideScalar calls aten::true_divide.Scalar(Tensor self, Scalar other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.true_divide.html
 func (self *Tensor) TrueDivideScalar(other Scalar) *Tensor {
 	return chained(AtenTrueDivideScalar(self, other))
 }
 
 // TrueDivideTensor calls aten::true_divide.Tensor(Tensor self, Tensor other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.true_divide.html
 func (self *Tensor) TrueDivideTensor(other *Tensor) *Tensor {
 	return chained(AtenTrueDivideTensor(self, other))
 }
 
 // Trunc calls aten::trunc(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.trunc.html
 func (self *Tensor) Trunc() *Tensor {
 	return chained(AtenTrunc(self))
 }
 
 // Trunc_ calls aten::trunc_(Tensor(a!) self) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.trunc_.html
 func (self *Tensor) Trunc_() error {
 	return AtenTrunc_(self)
 }
 
 // TypeAs calls aten::type_as(Tensor self, Tensor other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.type_as.html
 func (self *Tensor) TypeAs(other *Tensor) *Tensor {
 	return chained(AtenTypeAs(self, other))
 }
 
 // UnbindCopyInt calls aten::unbind_copy.int(Tensor self, int dim=0) -> Tensor[]
+//
+// Defaults: dim=0. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.unbind_copy.html
 func (self *Tensor) UnbindCopyInt(dim *int64) ([]*Tensor, error) {
 	return AtenUnbindCopyInt(self, dim)
 }
 
 // Unbind calls aten::unbind.int(Tensor(a -> *) self, int dim=0) -> Tensor(a)[]
+//
+// Defaults: dim=0. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.unbind.html
 func (self *Tensor) Unbind(dim *int64) ([]*Tensor, error) {
 	return AtenUnbindInt(self, dim)
 }
 
 // UnbindInt calls aten::unbind.int(Tensor(a -> *) self, int dim=0) -> Tensor(a)[]
+//
+// Defaults: dim=0. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.unbind.html
 func (self *Tensor) UnbindInt(dim *int64) ([]*Tensor, error) {
 	return AtenUnbindInt(self, dim)
 }
 
 // UnflattenDenseTensors calls aten::unflatten_dense_tensors(Tensor flat, Tensor[] tensors) -> Tensor[]
+//
+// Is made of other operators, and runs wherever they do.
 func (flat *Tensor) UnflattenDenseTensors(tensors []*Tensor) ([]*Tensor, error) {
 	return AtenUnflattenDenseTensors(flat, tensors)
 }
 
 // Unflatten calls aten::unflatten.int(Tensor(a) self, int dim, SymInt[] sizes) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.unflatten.html
 func (self *Tensor) Unflatten(dim int64, sizes []int64) *Tensor {
 	return chained(AtenUnflattenInt(self, dim, sizes))
 }
 
 // UnflattenInt calls aten::unflatten.int(Tensor(a) self, int dim, SymInt[] sizes) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.unflatten.html
 func (self *Tensor) UnflattenInt(dim int64, sizes []int64) *Tensor {
 	return chained(AtenUnflattenInt(self, dim, sizes))
 }
 
 // Unfold calls aten::unfold(Tensor(a) self, int dimension, int size, int step) -> Tensor(a)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.unfold.html
 func (self *Tensor) Unfold(dimension int64, size int64, step int64) *Tensor {
 	return chained(AtenUnfold(self, dimension, size, step))
 }
 
 // UnfoldCopy calls aten::unfold_copy(Tensor self, int dimension, int size, int step) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.unfold_copy.html
 func (self *Tensor) UnfoldCopy(dimension int64, size int64, step int64) *Tensor {
 	return chained(AtenUnfoldCopy(self, dimension, size, step))
 }
 
 // Uniform calls aten::uniform(Tensor self, float from=0, float to=1, *, Generator? generator=None) -> Tensor
+//
+// Defaults: from=0, to=1, generator=None. Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) Uniform(from *float64, to *float64, generator *Generator) *Tensor {
 	return chained(AtenUniform(self, from, to, generator))
 }
 
 // UniformWith calls aten::uniform(Tensor self, float from=0, float to=1, *, Generator? generator=None) -> Tensor
+//
+// Defaults: from=0, to=1, generator=None. Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) UniformWith(options UniformOptions) *Tensor {
 	return chained(AtenUniformWith(self, options))
 }
 
 // Uniform_ calls aten::uniform_(Tensor(a!) self, float from=0, float to=1, *, Generator? generator=None) -> Tensor(a!)
+//
+// Defaults: from=0, to=1, generator=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.uniform_.html
 func (self *Tensor) Uniform_(from *float64, to *float64, generator *Generator) error {
 	return AtenUniform_(self, from, to, generator)
 }
 
 // Uniform_With calls aten::uniform_(Tensor(a!) self, float from=0, float to=1, *, Generator? generator=None) -> Tensor(a!)
+//
+// Defaults: from=0, to=1, generator=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.uniform_.html
 func (self *Tensor) Uniform_With(options Uniform_Options) error {
 	return AtenUniform_With(self, options)
 }
 
 // UniqueConsecutive calls aten::unique_consecutive(Tensor self, bool return_inverse=False, bool return_counts=False, int? dim=None) -> (Tensor, Tensor, Tensor)
+//
+// Defaults: return_inverse=False, return_counts=False, dim=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.unique_consecutive.html
 func (self *Tensor) UniqueConsecutive(return_inverse *bool, return_counts *bool, dim *int64) (*Tensor, *Tensor, *Tensor, error) {
 	return AtenUniqueConsecutive(self, return_inverse, return_counts, dim)
 }
 
 // UniqueConsecutiveWith calls aten::unique_consecutive(Tensor self, bool return_inverse=False, bool return_counts=False, int? dim=None) -> (Tensor, Tensor, Tensor)
+//
+// Defaults: return_inverse=False, return_counts=False, dim=None. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.unique_consecutive.html
 func (self *Tensor) UniqueConsecutiveWith(options UniqueConsecutiveOptions) (*Tensor, *Tensor, *Tensor, error) {
 	return AtenUniqueConsecutiveWith(self, options)
 }
 
 // UniqueDim calls aten::unique_dim(Tensor self, int dim, bool sorted=True, bool return_inverse=False, bool return_counts=False) -> (Tensor, Tensor, Tensor)
+//
+// Defaults: sorted=True, return_inverse=False, return_counts=False. Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) UniqueDim(dim int64, sorted *bool, return_inverse *bool, return_counts *bool) (*Tensor, *Tensor, *Tensor, error) {
 	return AtenUniqueDim(self, dim, sorted, return_inverse, return_counts)
 }
 
 // UniqueDimWith calls aten::unique_dim(Tensor self, int dim, bool sorted=True, bool return_inverse=False, bool return_counts=False) -> (Tensor, Tensor, Tensor)
+//
+// Defaults: sorted=True, return_inverse=False, return_counts=False. Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) UniqueDimWith(dim int64, options UniqueDimOptions) (*Tensor, *Tensor, *Tensor, error) {
 	return AtenUniqueDimWith(self, dim, options)
 }
 
 // UniqueDimConsecutive calls aten::unique_dim_consecutive(Tensor self, int dim, bool return_inverse=False, bool return_counts=False) -> (Tensor, Tensor, Tensor)
+//
+// Defaults: return_inverse=False, return_counts=False. Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) UniqueDimConsecutive(dim int64, return_inverse *bool, return_counts *bool) (*Tensor, *Tensor, *Tensor, error) {
 	return AtenUniqueDimConsecutive(self, dim, return_inverse, return_counts)
 }
 
 // UnsafeChunk calls aten::unsafe_chunk(Tensor self, int chunks, int dim=0) -> Tensor[]
+//
+// Defaults: dim=0. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.unsafe_chunk.html
 func (self *Tensor) UnsafeChunk(chunks int64, dim *int64) ([]*Tensor, error) {
 	return AtenUnsafeChunk(self, chunks, dim)
 }
 
 // UnsafeSplitTensor calls aten::unsafe_split.Tensor(Tensor self, SymInt split_size, int dim=0) -> Tensor[]
+//
+// Defaults: dim=0. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.unsafe_split.html
 func (self *Tensor) UnsafeSplitTensor(split_size int64, dim *int64) ([]*Tensor, error) {
 	return AtenUnsafeSplitTensor(self, split_size, dim)
 }
 
 // UnsafeSplitWithSizes calls aten::unsafe_split_with_sizes(Tensor self, SymInt[] split_sizes, int dim=0) -> Tensor[]
+//
+// Defaults: dim=0. Is made of other operators, and runs wherever they do.
 func (self *Tensor) UnsafeSplitWithSizes(split_sizes []int64, dim *int64) ([]*Tensor, error) {
 	return AtenUnsafeSplitWithSizes(self, split_sizes, dim)
 }
 
 // Unsqueeze calls aten::unsqueeze(Tensor(a) self, int dim) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.unsqueeze.html
 func (self *Tensor) Unsqueeze(dim int64) *Tensor {
 	return chained(AtenUnsqueeze(self, dim))
 }
 
 // Unsqueeze_ calls aten::unsqueeze_(Tensor(a!) self, int dim) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.unsqueeze_.html
 func (self *Tensor) Unsqueeze_(dim int64) error {
 	return AtenUnsqueeze_(self, dim)
 }
 
 // UnsqueezeCopy calls aten::unsqueeze_copy(Tensor self, int dim) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.unsqueeze_copy.html
 func (self *Tensor) UnsqueezeCopy(dim int64) *Tensor {
 	return chained(AtenUnsqueezeCopy(self, dim))
 }
 
 // UpsampleBicubic2d calls aten::upsample_bicubic2d(Tensor self, SymInt[2] output_size, bool align_corners, float? scales_h=None, float? scales_w=None) -> Tensor
+//
+// Defaults: scales_h=None, scales_w=None. Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) UpsampleBicubic2d(output_size []int64, align_corners bool, scales_h *float64, scales_w *float64) *Tensor {
 	return chained(AtenUpsampleBicubic2d(self, output_size, align_corners, scales_h, scales_w))
 }
 
 // UpsampleBicubic2dVec calls aten::upsample_bicubic2d.vec(Tensor input, SymInt[]? output_size, bool align_corners, float[]? scale_factors) -> Tensor
+//
+// Is made of other operators, and runs wherever they do.
 func (input *Tensor) UpsampleBicubic2dVec(output_size []int64, align_corners bool, scale_factors []float64) *Tensor {
 	return chained(AtenUpsampleBicubic2dVec(input, output_size, align_corners, scale_factors))
 }
 
 // UpsampleBilinear2d calls aten::upsample_bilinear2d(Tensor self, SymInt[2] output_size, bool align_corners, float? scales_h=None, float? scales_w=None) -> Tensor
+//
+// Defaults: scales_h=None, scales_w=None. Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) UpsampleBilinear2d(output_size []int64, align_corners bool, scales_h *float64, scales_w *float64) *Tensor {
 	return chained(AtenUpsampleBilinear2d(self, output_size, align_corners, scales_h, scales_w))
 }
 
 // UpsampleBilinear2dVec calls aten::upsample_bilinear2d.vec(Tensor input, SymInt[]? output_size, bool align_corners, float[]? scale_factors) -> Tensor
+//
+// Is made of other operators, and runs wherever they do.
 func (input *Tensor) UpsampleBilinear2dVec(output_size []int64, align_corners bool, scale_factors []float64) *Tensor {
 	return chained(AtenUpsampleBilinear2dVec(input, output_size, align_corners, scale_factors))
 }
 
 // UpsampleLinear1d calls aten::upsample_linear1d(Tensor self, SymInt[1] output_size, bool align_corners, float? scales=None) -> Tensor
+//
+// Defaults: scales=None. Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) UpsampleLinear1d(output_size []int64, align_corners bool, scales *float64) *Tensor {
 	return chained(AtenUpsampleLinear1d(self, output_size, align_corners, scales))
 }
 
 // UpsampleLinear1dVec calls aten::upsample_linear1d.vec(Tensor input, SymInt[]? output_size, bool align_corners, float[]? scale_factors) -> Tensor
+//
+// Is made of other operators, and runs wherever they do.
 func (input *Tensor) UpsampleLinear1dVec(output_size []int64, align_corners bool, scale_factors []float64) *Tensor {
 	return chained(AtenUpsampleLinear1dVec(input, output_size, align_corners, scale_factors))
 }
 
 // UpsampleNearest1d calls aten::upsample_nearest1d(Tensor self, SymInt[1] output_size, float? scales=None) -> Tensor
+//
+// Defaults: scales=None. Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) UpsampleNearest1d(output_size []int64, scales *float64) *Tensor {
 	return chained(AtenUpsampleNearest1d(self, output_size, scales))
 }
 
 // UpsampleNearest1dVec calls aten::upsample_nearest1d.vec(Tensor input, SymInt[]? output_size, float[]? scale_factors) -> Tensor
+//
+// Is made of other operators, and runs wherever they do.
 func (input *Tensor) UpsampleNearest1dVec(output_size []int64, scale_factors []float64) *Tensor {
 	return chained(AtenUpsampleNearest1dVec(input, output_size, scale_factors))
 }
 
 // UpsampleNearest2d calls aten::upsample_nearest2d(Tensor self, SymInt[2] output_size, float? scales_h=None, float? scales_w=None) -> Tensor
+//
+// Defaults: scales_h=None, scales_w=None. Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) UpsampleNearest2d(output_size []int64, scales_h *float64, scales_w *float64) *Tensor {
 	return chained(AtenUpsampleNearest2d(self, output_size, scales_h, scales_w))
 }
 
 // UpsampleNearest2dVec calls aten::upsample_nearest2d.vec(Tensor input, SymInt[]? output_size, float[]? scale_factors) -> Tensor
+//
+// Is made of other operators, and runs wherever they do.
 func (input *Tensor) UpsampleNearest2dVec(output_size []int64, scale_factors []float64) *Tensor {
 	return chained(AtenUpsampleNearest2dVec(input, output_size, scale_factors))
 }
 
 // UpsampleNearest3d calls aten::upsample_nearest3d(Tensor self, SymInt[3] output_size, float? scales_d=None, float? scales_h=None, float? scales_w=None) -> Tensor
+//
+// Defaults: scales_d=None, scales_h=None, scales_w=None. Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) UpsampleNearest3d(output_size []int64, scales_d *float64, scales_h *float64, scales_w *float64) *Tensor {
 	return chained(AtenUpsampleNearest3d(self, output_size, scales_d, scales_h, scales_w))
 }
 
 // UpsampleNearest3dWith calls aten::upsample_nearest3d(Tensor self, SymInt[3] output_size, float? scales_d=None, float? scales_h=None, float? scales_w=None) -> Tensor
+//
+// Defaults: scales_d=None, scales_h=None, scales_w=None. Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) UpsampleNearest3dWith(output_size []int64, options UpsampleNearest3dOptions) *Tensor {
 	return chained(AtenUpsampleNearest3dWith(self, output_size, options))
 }
 
 // UpsampleNearest3dVec calls aten::upsample_nearest3d.vec(Tensor input, SymInt[]? output_size, float[]? scale_factors) -> Tensor
+//
+// Is made of other operators, and runs wherever they do.
 func (input *Tensor) UpsampleNearest3dVec(output_size []int64, scale_factors []float64) *Tensor {
 	return chained(AtenUpsampleNearest3dVec(input, output_size, scale_factors))
 }
 
 // UpsampleTrilinear3d calls aten::upsample_trilinear3d(Tensor self, SymInt[3] output_size, bool align_corners, float? scales_d=None, float? scales_h=None, float? scales_w=None) -> Tensor
+//
+// Defaults: scales_d=None, scales_h=None, scales_w=None. Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) UpsampleTrilinear3d(output_size []int64, align_corners bool, scales_d *float64, scales_h *float64, scales_w *float64) *Tensor {
 	return chained(AtenUpsampleTrilinear3d(self, output_size, align_corners, scales_d, scales_h, scales_w))
 }
 
 // UpsampleTrilinear3dWith calls aten::upsample_trilinear3d(Tensor self, SymInt[3] output_size, bool align_corners, float? scales_d=None, float? scales_h=None, float? scales_w=None) -> Tensor
+//
+// Defaults: scales_d=None, scales_h=None, scales_w=None. Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) UpsampleTrilinear3dWith(output_size []int64, align_corners bool, options UpsampleTrilinear3dOptions) *Tensor {
 	return chained(AtenUpsampleTrilinear3dWith(self, output_size, align_corners, options))
 }
 
 // UpsampleTrilinear3dVec calls aten::upsample_trilinear3d.vec(Tensor input, SymInt[]? output_size, bool align_corners, float[]? scale_factors) -> Tensor
+//
+// Is made of other operators, and runs wherever they do.
 func (input *Tensor) UpsampleTrilinear3dVec(output_size []int64, align_corners bool, scale_factors []float64) *Tensor {
 	return chained(AtenUpsampleTrilinear3dVec(input, output_size, align_corners, scale_factors))
 }
 
 // Values calls aten::values(Tensor(a) self) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.values.html
 func (self *Tensor) Values() *Tensor {
 	return chained(AtenValues(self))
 }
 
 // ValuesCopy calls aten::values_copy(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.values_copy.html
 func (self *Tensor) ValuesCopy() *Tensor {
 	return chained(AtenValuesCopy(self))
 }
 
 // Vander calls aten::vander(Tensor x, int? N=None, bool increasing=False) -> Tensor
+//
+// Defaults: N=None, increasing=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.vander.html
 func (x *Tensor) Vander(n *int64, increasing *bool) *Tensor {
 	return chained(AtenVander(x, n, increasing))
 }
 
 // Var calls aten::var(Tensor self, bool unbiased=True) -> Tensor
+//
+// Defaults: unbiased=True. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.var.html
 func (self *Tensor) Var(unbiased *bool) *Tensor {
 	return chained(AtenVar(self, unbiased))
 }
 
 // VarCorrection calls aten::var.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> Tensor
+//
+// Defaults: dim=None, correction=None, keepdim=False. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.var.html
 func (self *Tensor) VarCorrection(dim []int64, correction Scalar, keepdim *bool) *Tensor {
 	return chained(AtenVarCorrection(self, dim, correction, keepdim))
 }
 
 // VarCorrectionWith calls aten::var.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> Tensor
+//
+// Defaults: dim=None, correction=None, keepdim=False. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.var.html
 func (self *Tensor) VarCorrectionWith(options VarCorrectionOptions) *Tensor {
 	return chained(AtenVarCorrectionWith(self, options))
 }
 
 // VarDim calls aten::var.dim(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False) -> Tensor
+//
+// Defaults: unbiased=True, keepdim=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.var.html
 func (self *Tensor) VarDim(dim []int64, unbiased *bool, keepdim *bool) *Tensor {
 	return chained(AtenVarDim(self, dim, unbiased, keepdim))
 }
 
 // VarMean calls aten::var_mean(Tensor self, bool unbiased=True) -> (Tensor, Tensor)
+//
+// Defaults: unbiased=True. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.var_mean.html
 func (self *Tensor) VarMean(unbiased *bool) (*Tensor, *Tensor, error) {
 	return AtenVarMean(self, unbiased)
 }
 
 // VarMeanCorrection calls aten::var_mean.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> (Tensor, Tensor)
+//
+// Defaults: dim=None, correction=None, keepdim=False. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.var_mean.html
 func (self *Tensor) VarMeanCorrection(dim []int64, correction Scalar, keepdim *bool) (*Tensor, *Tensor, error) {
 	return AtenVarMeanCorrection(self, dim, correction, keepdim)
 }
 
 // VarMeanCorrectionWith calls aten::var_mean.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> (Tensor, Tensor)
+//
+// Defaults: dim=None, correction=None, keepdim=False. Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.var_mean.html
 func (self *Tensor) VarMeanCorrectionWith(options VarMeanCorrectionOptions) (*Tensor, *Tensor, error) {
 	return AtenVarMeanCorrectionWith(self, options)
 }
 
 // VarMeanDim calls aten::var_mean.dim(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False) -> (Tensor, Tensor)
+//
+// Defaults: unbiased=True, keepdim=False. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.var_mean.html
 func (self *Tensor) VarMeanDim(dim []int64, unbiased *bool, keepdim *bool) (*Tensor, *Tensor, error) {
 	return AtenVarMeanDim(self, dim, unbiased, keepdim)
 }
 
 // Vdot calls aten::vdot(Tensor self, Tensor other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.vdot.html
 func (self *Tensor) Vdot(other *Tensor) *Tensor {
 	return chained(AtenVdot(self, other))
 }
 
 // View calls aten::view(Tensor(a) self, SymInt[] size) -> Tensor(a)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.view.html
 func (self *Tensor) View(size []int64) *Tensor {
 	return chained(AtenView(self, size))
 }
 
 // ViewAs calls aten::view_as(Tensor(a) self, Tensor other) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.view_as.html
 func (self *Tensor) ViewAs(other *Tensor) *Tensor {
 	return chained(AtenViewAs(self, other))
 }
 
 // ViewAsComplex calls aten::view_as_complex(Tensor(a) self) -> Tensor(a)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.view_as_complex.html
 func (self *Tensor) ViewAsComplex() *Tensor {
 	return chained(AtenViewAsComplex(self))
 }
 
 // ViewAsComplexCopy calls aten::view_as_complex_copy(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.view_as_complex_copy.html
 func (self *Tensor) ViewAsComplexCopy() *Tensor {
 	return chained(AtenViewAsComplexCopy(self))
 }
 
 // ViewAsReal calls aten::view_as_real(Tensor(a) self) -> Tensor(a)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.view_as_real.html
 func (self *Tensor) ViewAsReal() *Tensor {
 	return chained(AtenViewAsReal(self))
 }
 
 // ViewAsRealCopy calls aten::view_as_real_copy(Tensor self) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.view_as_real_copy.html
 func (self *Tensor) ViewAsRealCopy() *Tensor {
 	return chained(AtenViewAsRealCopy(self))
 }
 
 // ViewCopy calls aten::view_copy(Tensor self, SymInt[] size) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.view_copy.html
 func (self *Tensor) ViewCopy(size []int64) *Tensor {
 	return chained(AtenViewCopy(self, size))
 }
 
 // ViewCopyDtype calls aten::view_copy.dtype(Tensor self, ScalarType dtype) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.view_copy.html
 func (self *Tensor) ViewCopyDtype(dtype Dtype) *Tensor {
 	return chained(AtenViewCopyDtype(self, dtype))
 }
 
 // ViewDtype calls aten::view.dtype(Tensor(a) self, ScalarType dtype) -> Tensor(a)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.view.html
 func (self *Tensor) ViewDtype(dtype Dtype) *Tensor {
 	return chained(AtenViewDtype(self, dtype))
 }
 
 // VsplitArray calls aten::vsplit.array(Tensor(a -> *) self, int[] indices) -> Tensor(a)[]
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.vsplit.html
 func (self *Tensor) VsplitArray(indices []int64) ([]*Tensor, error) {
 	return AtenVsplitArray(self, indices)
 }
 
 // VsplitInt calls aten::vsplit.int(Tensor(a -> *) self, int sections) -> Tensor(a)[]
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.vsplit.html
 func (self *Tensor) VsplitInt(sections int64) ([]*Tensor, error) {
 	return AtenVsplitInt(self, sections)
 }
 
 // Where calls aten::where(Tensor condition) -> Tensor[]
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.where.html
 func (condition *Tensor) Where() ([]*Tensor, error) {
 	return AtenWhere(condition)
 }
 
 // WhereScalar calls aten::where.Scalar(Tensor condition, Scalar self, Scalar other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.where.html
 func (condition *Tensor) WhereScalar(self Scalar, other Scalar) *Tensor {
 	return chained(AtenWhereScalar(condition, self, other))
 }
 
 // WhereScalarother calls aten::where.ScalarOther(Tensor condition, Tensor self, Scalar other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.where.html
 func (self *Tensor) WhereScalarother(condition *Tensor, other Scalar) *Tensor {
 	return chained(AtenWhereScalarother(condition, self, other))
 }
 
 // WhereScalarself calls aten::where.ScalarSelf(Tensor condition, Scalar self, Tensor other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.where.html
 func (condition *Tensor) WhereScalarself(self Scalar, other *Tensor) *Tensor {
 	return chained(AtenWhereScalarself(condition, self, other))
 }
 
 // WhereSelf calls aten::where.self(Tensor condition, Tensor self, Tensor other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.where.html
 func (self *Tensor) WhereSelf(condition *Tensor, other *Tensor) *Tensor {
 	return chained(AtenWhereSelf(condition, self, other))
 }
 
 // Xlogy_ScalarOther calls aten::xlogy_.Scalar_Other(Tensor(a!) self, Scalar other) -> Tensor(a!)
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.xlogy_.html
 func (self *Tensor) Xlogy_ScalarOther(other Scalar) error {
 	return AtenXlogy_ScalarOther(self, other)
 }
 
 // Xlogy_Tensor calls aten::xlogy_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.xlogy_.html
 func (self *Tensor) Xlogy_Tensor(other *Tensor) error {
 	return AtenXlogy_Tensor(self, other)
 }
 
 // XlogyScalarOther calls aten::xlogy.Scalar_Other(Tensor self, Scalar other) -> Tensor
+//
+// Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.xlogy.html
 func (self *Tensor) XlogyScalarOther(other Scalar) *Tensor {
 	return chained(AtenXlogyScalarOther(self, other))
 }
 
 // XlogyTensor calls aten::xlogy.Tensor(Tensor self, Tensor other) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.xlogy.html
 func (self *Tensor) XlogyTensor(other *Tensor) *Tensor {
 	return chained(AtenXlogyTensor(self, other))
 }
 
 // Zero calls aten::zero(Tensor self) -> Tensor
+//
+// Has kernels for cpu, cuda, mps, the simulated npu.
 func (self *Tensor) Zero() *Tensor {
 	return chained(AtenZero(self))
 }
 
 // Zero_ calls aten::zero_(Tensor(a!) self) -> Tensor(a!)
+//
+// Has kernels for cpu, cuda, mps, the simulated npu. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.zero_.html
 func (self *Tensor) Zero_() error {
 	return AtenZero_(self)
 }
 
 // ZerosLike calls aten::zeros_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=None, memory_format=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.zeros_like.html
 func (self *Tensor) ZerosLike(dtype *Dtype, layout *Layout, device *Device, pin_memory *bool, memory_format *MemoryFormat) *Tensor {
 	return chained(AtenZerosLike(self, dtype, layout, device, pin_memory, memory_format))
 }
 
 // ZerosLikeWith calls aten::zeros_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+//
+// Defaults: dtype=None, layout=None, device=None, pin_memory=None, memory_format=None. Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.zeros_like.html
 func (self *Tensor) ZerosLikeWith(options ZerosLikeOptions) *Tensor {
 	return chained(AtenZerosLikeWith(self, options))
 }

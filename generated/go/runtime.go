@@ -2647,14 +2647,14 @@ func LayerSequential(layers []*Layer, names []string) (_ *Layer, err error) {
 	return takeLayer(cResult), nil
 }
 
-// SetParameter calls ab_layer_set_parameter. Adds or replaces a parameter, or removes it if given none. The tensor is shared, and must be a leaf.
-func (self *Layer) SetParameter(name string, parameter *Tensor) (err error) {
+// SetParameter calls ab_layer_set_parameter. Adds or replaces a parameter, or removes it if given none. The tensor itself is used, so it must be a leaf, and its requires_grad is set.
+func (self *Layer) SetParameter(name string, parameter *Tensor, requires_grad *bool) (err error) {
 	inCall := call{operator: "ab_layer_set_parameter"}
 	selfC := inCall.lendLayer("self", self)
 	nameC := inCall.text("name", name)
 	parameterC := inCall.lendTensor("parameter", parameter)
 	if inCall.refusal == nil {
-		inCall.Failure = raw.LayerSetParameter(selfC, nameC, parameterC)
+		inCall.Failure = raw.LayerSetParameter(selfC, nameC, parameterC, boolArg(valueOr[bool](requires_grad, true)))
 	}
 	return inCall.finish()
 }
@@ -4209,6 +4209,20 @@ func (self *Program) Freeze() (_ *Program, err error) {
 	return takeProgram(cResult), nil
 }
 
+// Session calls ab_program_session. A frozen program that shares this one's weights, and has its own copy of the buffers that calls update, as they were at the freeze. Sessions run side by side, and may outlive the program.
+func (self *Program) Session() (_ *Program, err error) {
+	inCall := call{operator: "ab_program_session"}
+	selfC := inCall.lendProgram("self", self)
+	var cResult raw.Program
+	if inCall.refusal == nil {
+		inCall.Failure = raw.ProgramSession(&cResult, selfC)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeProgram(cResult), nil
+}
+
 // Optimizations calls ab_program_optimizations. A dict of the passes that changed a frozen program, in their order, with the number of changes by each.
 func (self *Program) Optimizations() (_ *Value, err error) {
 	inCall := call{operator: "ab_program_optimizations"}
@@ -4608,7 +4622,7 @@ func NpuReportLimit(subject string, detail string) (err error) {
 	return inCall.finish()
 }
 
-// NpuAccount calls ab_npu_account. A JSON object of the races, limits, CPU fallbacks and guessed behaviour met so far, and of each device's peak memory. With clear, the count starts afresh.
+// NpuAccount calls ab_npu_account. A JSON object of the races, limits, CPU fallbacks, guessed behaviour and operators with unknown limits met so far, of the lines that held the peaks of a run without values, and of each device's peak memory. With clear, the count starts afresh.
 func NpuAccount(clear *bool) (_ string, err error) {
 	inCall := call{operator: "ab_npu_account"}
 	var cResult *byte

@@ -9,6 +9,7 @@
 #include "generated/npu/detection.h"
 #include "generated/npu/experts.h"
 #include "generated/npu/feedforward.h"
+#include "generated/npu/gradients.h"
 #include "generated/npu/latent.h"
 #include "generated/npu/matmul.h"
 #include "generated/npu/norms.h"
@@ -618,6 +619,118 @@ Stack npu_npu_quant_grouped_matmul_dequant(Arguments& in) {
 
 Stack npu_npu_quant_matmul_dequant(Arguments& in) {
   return box(kernels::feedforward::npu_quant_matmul_dequant({.x = in.get<at::Tensor>(0), .quantized_weight = in.get<at::Tensor>(1), .weight_scale = in.get<at::Tensor>(2), .bias = in.get<std::optional<at::Tensor>>(3), .x_scale = in.get<std::optional<at::Tensor>>(4), .x_offset = in.get<std::optional<at::Tensor>>(5), .smooth_scale = in.get<std::optional<at::Tensor>>(6), .quant_mode = in.get<std::optional<std::string_view>>(7)}));
+}
+
+Stack npu_npu_convolution_backward(Arguments& in) {
+  return box(kernels::gradients::npu_convolution_backward({.input = in.get<at::Tensor>(0), .grad_output = in.get<at::Tensor>(1), .weight = in.get<at::Tensor>(2), .stride = in.get<at::ArrayRef<int64_t>>(3), .padding = in.get<at::ArrayRef<int64_t>>(4), .dilation = in.get<at::ArrayRef<int64_t>>(5), .groups = in.get<int64_t>(6), .output_mask = in.get<at::ArrayRef<bool>>(7)}));
+}
+
+Stack npu_npu_conv2d_backward(Arguments& in) {
+  return box(kernels::gradients::npu_convolution_backward({.input = in.get<at::Tensor>(0), .grad_output = in.get<at::Tensor>(1), .weight = in.get<at::Tensor>(2), .stride = in.get<at::ArrayRef<int64_t>>(3), .padding = in.get<at::ArrayRef<int64_t>>(4), .dilation = in.get<at::ArrayRef<int64_t>>(5), .groups = in.get<int64_t>(6), .output_mask = in.get<at::ArrayRef<bool>>(7)}));
+}
+
+Stack npu_npu_conv3d_backward(Arguments& in) {
+  return box(kernels::gradients::npu_conv3d_backward({.input = in.get<at::Tensor>(0), .grad = in.get<at::Tensor>(1), .weight = in.get<at::Tensor>(2), .stride = in.get<at::ArrayRef<int64_t>>(3), .padding = in.get<at::ArrayRef<int64_t>>(4), .dilation = in.get<at::ArrayRef<int64_t>>(5), .groups = in.get<int64_t>(6), .output_mask = in.get<at::ArrayRef<bool>>(7)}));
+}
+
+Stack npu_slow_conv_dilated2d_backward(Arguments& in) {
+  return box(kernels::gradients::slow_conv_dilated2d_backward({.grad_output = in.get<at::Tensor>(0), .self = in.get<at::Tensor>(1), .weight = in.get<at::Tensor>(2), .kernel_size = in.get<at::ArrayRef<int64_t>>(3), .stride = in.get<at::ArrayRef<int64_t>>(4), .padding = in.get<at::ArrayRef<int64_t>>(5), .dilation = in.get<at::ArrayRef<int64_t>>(6), .output_mask = in.get<at::ArrayRef<bool>>(7)}));
+}
+
+Stack npu_npu_conv_transpose2d_backward(Arguments& in) {
+  return box(kernels::gradients::npu_conv_transpose2d_backward({.input = in.get<at::Tensor>(0), .grad_output = in.get<at::Tensor>(1), .weight = in.get<at::Tensor>(2), .padding = in.get<at::ArrayRef<int64_t>>(3), .output_padding = in.get<at::ArrayRef<int64_t>>(4), .stride = in.get<at::ArrayRef<int64_t>>(5), .dilation = in.get<at::ArrayRef<int64_t>>(6), .groups = in.get<int64_t>(7), .output_mask = in.get<at::ArrayRef<bool>>(8)}));
+}
+
+Stack npu_npu_conv_transpose3d_backward(Arguments& in) {
+  return box(kernels::gradients::npu_conv_transpose2d_backward({.input = in.get<at::Tensor>(0), .grad_output = in.get<at::Tensor>(1), .weight = in.get<at::Tensor>(2), .padding = in.get<at::ArrayRef<int64_t>>(3), .output_padding = in.get<at::ArrayRef<int64_t>>(4), .stride = in.get<at::ArrayRef<int64_t>>(5), .dilation = in.get<at::ArrayRef<int64_t>>(6), .groups = in.get<int64_t>(7), .output_mask = in.get<at::ArrayRef<bool>>(8)}));
+}
+
+Stack npu_npu_convolution_transpose_backward(Arguments& in) {
+  return box(kernels::gradients::npu_convolution_transpose_backward({.input = in.get<at::Tensor>(0), .grad = in.get<at::Tensor>(1), .weight = in.get<at::Tensor>(2), .padding = in.get<at::ArrayRef<int64_t>>(3), .output_padding = in.get<at::ArrayRef<int64_t>>(4), .stride = in.get<at::ArrayRef<int64_t>>(5), .dilation = in.get<at::ArrayRef<int64_t>>(6), .groups = in.get<int64_t>(7), .grad_input_mask = in.get<at::ArrayRef<bool>>(8)}));
+}
+
+Stack npu_slow_conv_transpose2d_backward(Arguments& in) {
+  return box(kernels::gradients::slow_conv_transpose2d_backward({.grad_output = in.get<at::Tensor>(0), .self = in.get<at::Tensor>(1), .weight = in.get<at::Tensor>(2), .kernel_size = in.get<at::ArrayRef<int64_t>>(3), .stride = in.get<at::ArrayRef<int64_t>>(4), .padding = in.get<at::ArrayRef<int64_t>>(5), .output_padding = in.get<at::ArrayRef<int64_t>>(6), .dilation = in.get<at::ArrayRef<int64_t>>(7), .output_mask = in.get<at::ArrayRef<bool>>(8)}));
+}
+
+Stack npu_npu_linear_backward(Arguments& in) {
+  return box(kernels::gradients::npu_linear_backward({.grad = in.get<at::Tensor>(0), .input = in.get<at::Tensor>(1), .weight = in.get<at::Tensor>(2)}));
+}
+
+Stack npu_kl_div_backward(Arguments& in) {
+  return box(kernels::gradients::kl_div_backward({.grad_output = in.get<at::Tensor>(0), .self = in.get<at::Tensor>(1), .target = in.get<at::Tensor>(2), .reduction = in.get<int64_t>(3), .log_target = in.get<bool>(4)}));
+}
+
+Stack npu_kl_div_target_backward(Arguments& in) {
+  return box(kernels::gradients::kl_div_target_backward({.grad_output = in.get<at::Tensor>(0), .self = in.get<at::Tensor>(1), .target = in.get<at::Tensor>(2), .reduction = in.get<int64_t>(3), .log_target = in.get<bool>(4)}));
+}
+
+Stack npu_l1_loss_backward(Arguments& in) {
+  return box(kernels::gradients::l1_loss_backward({.grad_output = in.get<at::Tensor>(0), .self = in.get<at::Tensor>(1), .target = in.get<at::Tensor>(2), .reduction = in.get<int64_t>(3)}));
+}
+
+Stack npu_npu_binary_cross_entropy_with_logits_backward(Arguments& in) {
+  return box(kernels::gradients::npu_binary_cross_entropy_with_logits_backward({.grad_output = in.get<at::Tensor>(0), .self = in.get<at::Tensor>(1), .target = in.get<at::Tensor>(2), .weight_opt = in.get<std::optional<at::Tensor>>(3), .pos_weight_opt = in.get<std::optional<at::Tensor>>(4), .reduction = in.get<int64_t>(5)}));
+}
+
+Stack npu_npu_softmax_cross_entropy_with_logits_backward(Arguments& in) {
+  return box(kernels::gradients::npu_softmax_cross_entropy_with_logits_backward({.grad = in.get<at::Tensor>(0), .self = in.get<at::Tensor>(1), .labels = in.get<at::Tensor>(2)}));
+}
+
+Stack npu_npu_mish_backward(Arguments& in) {
+  return box(kernels::gradients::npu_mish_backward({.grad = in.get<at::Tensor>(0), .input = in.get<at::Tensor>(1)}));
+}
+
+Stack npu_npu_silu_backward(Arguments& in) {
+  return box(kernels::gradients::npu_silu_backward({.grad_output = in.get<at::Tensor>(0), .x0 = in.get<at::Tensor>(1), .x1 = in.get<at::Tensor>(2)}));
+}
+
+Stack npu_npu_geglu_grad(Arguments& in) {
+  return box(kernels::gradients::npu_geglu_grad({.grad_output = in.get<at::Tensor>(0), .self = in.get<at::Tensor>(1), .gelu = in.get<at::Tensor>(2), .dim = in.get<int64_t>(3), .approximate = in.get<int64_t>(4), .activate_left = in.get<bool>(5)}));
+}
+
+Stack npu_npu_renorm_backward(Arguments& in) {
+  return box(kernels::gradients::npu_renorm_backward({.grad = in.get<at::Tensor>(0), .self = in.get<at::Tensor>(1), .p = in.get<at::Scalar>(2), .dim = in.get<int64_t>(3), .maxnorm = in.get<at::Scalar>(4)}));
+}
+
+Stack npu_npu_max_backward(Arguments& in) {
+  return box(kernels::gradients::npu_max_backward({.grad = in.get<at::Tensor>(0), .dim = in.get<int64_t>(1), .indices = in.get<at::Tensor>(2), .sizes = in.get<at::ArrayRef<c10::SymInt>>(3), .keepdim = in.get<bool>(4)}));
+}
+
+Stack npu_npu_min_backward(Arguments& in) {
+  return box(kernels::gradients::npu_max_backward({.grad = in.get<at::Tensor>(0), .dim = in.get<int64_t>(1), .indices = in.get<at::Tensor>(2), .sizes = in.get<at::ArrayRef<c10::SymInt>>(3), .keepdim = in.get<bool>(4)}));
+}
+
+Stack npu_npu_gather_backward(Arguments& in) {
+  return box(kernels::gradients::npu_gather_backward({.grad = in.get<at::Tensor>(0), .self_size = in.get<at::ArrayRef<c10::SymInt>>(1), .dim = in.get<int64_t>(2), .index = in.get<at::Tensor>(3), .sparse_grad = in.get<bool>(4)}));
+}
+
+Stack npu_npu_gather_sparse_index_backward(Arguments& in) {
+  return box(kernels::gradients::npu_gather_sparse_index_backward({.grad = in.get<at::Tensor>(0), .self_sizes = in.get<at::ArrayRef<c10::SymInt>>(1), .index = in.get<at::Tensor>(2)}));
+}
+
+Stack npu_npu_giou_backward(Arguments& in) {
+  return box(kernels::gradients::npu_giou_backward({.grad = in.get<at::Tensor>(0), .bboxes = in.get<at::Tensor>(1), .gtboxes = in.get<at::Tensor>(2), .trans = in.get<bool>(3), .is_cross = in.get<bool>(4), .mode = in.get<int64_t>(5)}));
+}
+
+Stack npu_npu_diou_backward(Arguments& in) {
+  return box(kernels::gradients::npu_diou_backward({.grad = in.get<at::Tensor>(0), .bboxes = in.get<at::Tensor>(1), .gtboxes = in.get<at::Tensor>(2), .trans = in.get<bool>(3), .is_cross = in.get<bool>(4), .mode = in.get<int64_t>(5)}));
+}
+
+Stack npu_npu_moe_token_permute_grad(Arguments& in) {
+  return box(kernels::gradients::npu_moe_token_permute_grad({.tokens = in.get<at::Tensor>(0), .grad_permuted_tokens = in.get<at::Tensor>(1), .indices = in.get<at::Tensor>(2), .sorted_indices = in.get<at::Tensor>(3), .padded_mode = in.get<bool>(4)}));
+}
+
+Stack npu_npu_moe_token_permute_grad_v2(Arguments& in) {
+  return box(kernels::gradients::npu_moe_token_permute_grad_v2({.grad_permuted_tokens = in.get<at::Tensor>(0), .sorted_indices = in.get<at::Tensor>(1), .tokens_size_0 = in.get<c10::SymInt>(2), .tokens_dtype = in.get<at::ScalarType>(3), .num_topK = in.get<c10::SymInt>(4), .padded_mode = in.get<bool>(5)}));
+}
+
+Stack npu_npu_moe_token_unpermute_grad(Arguments& in) {
+  return box(kernels::gradients::npu_moe_token_unpermute_grad({.permuted_tokens = in.get<at::Tensor>(0), .grad_unpermuted_tokens = in.get<at::Tensor>(1), .sorted_indices = in.get<at::Tensor>(2), .probs = in.get<std::optional<at::Tensor>>(3), .padded_mode = in.get<bool>(4), .restore_shape = in.get<at::OptionalArrayRef<int64_t>>(5)}));
+}
+
+Stack npu_npu_moe_token_unpermute_grad_v2(Arguments& in) {
+  return box(kernels::gradients::npu_moe_token_unpermute_grad_v2({.grad_unpermuted_tokens = in.get<at::Tensor>(0), .sorted_indices = in.get<at::Tensor>(1), .permuted_tokens_size_0 = in.get<c10::SymInt>(2), .permuted_tokens_dtype = in.get<at::ScalarType>(3), .probs = in.get<std::optional<at::Tensor>>(4), .padded_mode = in.get<bool>(5), .restore_shape = in.get<at::OptionalArrayRef<int64_t>>(6), .permuted_tokens = in.get<std::optional<at::Tensor>>(7)}));
 }
 
 Stack npu_npu_mla_prolog(Arguments& in) {
@@ -1928,6 +2041,118 @@ constexpr Declaration kTable[] = {
         .kernel = npu_npu_quant_matmul_dequant,
     },
     {
+        .schema = "npu::npu_convolution_backward(Tensor input, Tensor grad_output, Tensor weight, int[] stride, int[] padding, int[] dilation, int groups, bool[3] output_mask) -> (Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_convolution_backward,
+    },
+    {
+        .schema = "npu::npu_conv2d_backward(Tensor input, Tensor grad_output, Tensor weight, int[] stride, int[] padding, int[] dilation, int groups, bool[3] output_mask) -> (Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_conv2d_backward,
+    },
+    {
+        .schema = "npu::npu_conv3d_backward(Tensor input, Tensor grad, Tensor weight, int[] stride, int[] padding, int[] dilation, int groups, bool[3] output_mask) -> (Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_conv3d_backward,
+    },
+    {
+        .schema = "npu::slow_conv_dilated2d_backward(Tensor grad_output, Tensor self, Tensor weight, int[2] kernel_size, int[2] stride, int[2] padding, int[2] dilation, bool[3] output_mask) -> (Tensor grad_input, Tensor grad_weight, Tensor grad_bias)",
+        .kernel = npu_slow_conv_dilated2d_backward,
+    },
+    {
+        .schema = "npu::npu_conv_transpose2d_backward(Tensor input, Tensor grad_output, Tensor weight, int[] padding, int[] output_padding, int[] stride, int[] dilation, int groups, bool[3] output_mask) -> (Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_conv_transpose2d_backward,
+    },
+    {
+        .schema = "npu::npu_conv_transpose3d_backward(Tensor input, Tensor grad_output, Tensor weight, int[] padding, int[] output_padding, int[] stride, int[] dilation, int groups, bool[3] output_mask) -> (Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_conv_transpose3d_backward,
+    },
+    {
+        .schema = "npu::npu_convolution_transpose_backward(Tensor input, Tensor grad, Tensor weight, int[] padding, int[] output_padding, int[] stride, int[] dilation, int groups, bool[3] grad_input_mask) -> (Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_convolution_transpose_backward,
+    },
+    {
+        .schema = "npu::slow_conv_transpose2d_backward(Tensor grad_output, Tensor self, Tensor weight, int[2] kernel_size, int[2] stride, int[2] padding, int[2] output_padding, int[2] dilation, bool[3] output_mask) -> (Tensor grad_input, Tensor grad_weight, Tensor grad_bias)",
+        .kernel = npu_slow_conv_transpose2d_backward,
+    },
+    {
+        .schema = "npu::npu_linear_backward(Tensor grad, Tensor input, Tensor weight) -> (Tensor, Tensor)",
+        .kernel = npu_npu_linear_backward,
+    },
+    {
+        .schema = "npu::kl_div_backward(Tensor grad_output, Tensor self, Tensor target, int reduction=Mean, *, bool log_target=False) -> Tensor",
+        .kernel = npu_kl_div_backward,
+    },
+    {
+        .schema = "npu::kl_div_target_backward(Tensor grad_output, Tensor self, Tensor target, int reduction=Mean, *, bool log_target=False) -> Tensor",
+        .kernel = npu_kl_div_target_backward,
+    },
+    {
+        .schema = "npu::l1_loss_backward(Tensor grad_output, Tensor self, Tensor target, int reduction) -> Tensor",
+        .kernel = npu_l1_loss_backward,
+    },
+    {
+        .schema = "npu::npu_binary_cross_entropy_with_logits_backward(Tensor grad_output, Tensor self, Tensor target, Tensor? weight_opt, Tensor? pos_weight_opt, int reduction) -> Tensor",
+        .kernel = npu_npu_binary_cross_entropy_with_logits_backward,
+    },
+    {
+        .schema = "npu::npu_softmax_cross_entropy_with_logits_backward(Tensor grad, Tensor self, Tensor labels) -> Tensor",
+        .kernel = npu_npu_softmax_cross_entropy_with_logits_backward,
+    },
+    {
+        .schema = "npu::npu_mish_backward(Tensor grad, Tensor input) -> Tensor",
+        .kernel = npu_npu_mish_backward,
+    },
+    {
+        .schema = "npu::npu_silu_backward(Tensor grad_output, Tensor x0, Tensor x1) -> Tensor",
+        .kernel = npu_npu_silu_backward,
+    },
+    {
+        .schema = "npu::npu_geglu_grad(Tensor grad_output, Tensor self, Tensor gelu, int dim=-1, int approximate=1, bool activate_left=False) -> Tensor",
+        .kernel = npu_npu_geglu_grad,
+    },
+    {
+        .schema = "npu::npu_renorm_backward(Tensor grad, Tensor self, Scalar p, int dim, Scalar maxnorm) -> Tensor",
+        .kernel = npu_npu_renorm_backward,
+    },
+    {
+        .schema = "npu::npu_max_backward(Tensor grad, int dim, Tensor indices, SymInt[] sizes, bool keepdim) -> Tensor",
+        .kernel = npu_npu_max_backward,
+    },
+    {
+        .schema = "npu::npu_min_backward(Tensor grad, int dim, Tensor indices, SymInt[] sizes, bool keepdim) -> Tensor",
+        .kernel = npu_npu_min_backward,
+    },
+    {
+        .schema = "npu::npu_gather_backward(Tensor grad, SymInt[] self_size, int dim, Tensor index, bool sparse_grad) -> Tensor",
+        .kernel = npu_npu_gather_backward,
+    },
+    {
+        .schema = "npu::npu_gather_sparse_index_backward(Tensor grad, SymInt[] self_sizes, Tensor index) -> Tensor",
+        .kernel = npu_npu_gather_sparse_index_backward,
+    },
+    {
+        .schema = "npu::npu_giou_backward(Tensor grad, Tensor bboxes, Tensor gtboxes, bool trans=False, bool is_cross=False, int mode=0) -> (Tensor, Tensor)",
+        .kernel = npu_npu_giou_backward,
+    },
+    {
+        .schema = "npu::npu_diou_backward(Tensor grad, Tensor bboxes, Tensor gtboxes, bool trans=False, bool is_cross=False, int mode=0) -> (Tensor, Tensor)",
+        .kernel = npu_npu_diou_backward,
+    },
+    {
+        .schema = "npu::npu_moe_token_permute_grad(Tensor tokens, Tensor grad_permuted_tokens, Tensor indices, Tensor sorted_indices, bool padded_mode=False) -> Tensor",
+        .kernel = npu_npu_moe_token_permute_grad,
+    },
+    {
+        .schema = "npu::npu_moe_token_permute_grad_v2(Tensor grad_permuted_tokens, Tensor sorted_indices, SymInt tokens_size_0, ScalarType tokens_dtype, SymInt num_topK, bool padded_mode=False) -> Tensor",
+        .kernel = npu_npu_moe_token_permute_grad_v2,
+    },
+    {
+        .schema = "npu::npu_moe_token_unpermute_grad(Tensor permuted_tokens, Tensor grad_unpermuted_tokens, Tensor sorted_indices, Tensor? probs=None, bool padded_mode=False, int[]? restore_shape=None) -> (Tensor, Tensor)",
+        .kernel = npu_npu_moe_token_unpermute_grad,
+    },
+    {
+        .schema = "npu::npu_moe_token_unpermute_grad_v2(Tensor grad_unpermuted_tokens, Tensor sorted_indices, SymInt permuted_tokens_size_0, ScalarType permuted_tokens_dtype, Tensor? probs=None, bool padded_mode=False, int[]? restore_shape=None, Tensor? permuted_tokens=None) -> (Tensor, Tensor)",
+        .kernel = npu_npu_moe_token_unpermute_grad_v2,
+    },
+    {
         .schema = "npu::npu_mla_prolog(Tensor token_x, Tensor weight_dq, Tensor weight_uq_qr, Tensor weight_uk, Tensor weight_dkv_kr, Tensor rmsnorm_gamma_cq, Tensor rmsnorm_gamma_ckv, Tensor rope_sin, Tensor rope_cos, Tensor cache_index, Tensor kv_cache, Tensor kr_cache, *, Tensor? dequant_scale_x=None, Tensor? dequant_scale_w_dq=None, Tensor? dequant_scale_w_uq_qr=None, Tensor? dequant_scale_w_dkv_kr=None, Tensor? quant_scale_ckv=None, Tensor? quant_scale_ckr=None, Tensor? smooth_scales_cq=None, float rmsnorm_epsilon_cq=1e-05, float rmsnorm_epsilon_ckv=1e-05, str cache_mode=\"PA_BSND\") -> (Tensor, Tensor, Tensor, Tensor)",
         .kernel = npu_npu_mla_prolog,
         .writes = npu_npu_mla_prolog_writes,
@@ -2711,58 +2936,30 @@ constexpr Declaration kTable[] = {
     {.schema = "npu::_npu_dtype_cast_backward(Tensor grad, ScalarType dtype) -> Tensor", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
     {.schema = "npu::fft_c2r_backward(Tensor grad, int[] dim, int normalization) -> Tensor", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
     {.schema = "npu::fft_r2c_backward(Tensor grad, int[] dim, int normalization, bool onesided, int last_dim_size) -> Tensor", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::kl_div_backward(Tensor grad_output, Tensor self, Tensor target, int reduction=Mean, *, bool log_target=False) -> Tensor", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::kl_div_target_backward(Tensor grad_output, Tensor self, Tensor target, int reduction=Mean, *, bool log_target=False) -> Tensor", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::l1_loss_backward(Tensor grad_output, Tensor self, Tensor target, int reduction) -> Tensor", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
     {.schema = "npu::matmul_double_backward(Tensor? grad_self, Tensor? grad_other, Tensor grad_out, Tensor self, Tensor other, bool[3] mask) -> (Tensor, Tensor, Tensor)", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::npu_binary_cross_entropy_with_logits_backward(Tensor grad_output, Tensor self, Tensor target, Tensor? weight_opt, Tensor? pos_weight_opt, int reduction) -> Tensor", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
     {.schema = "npu::npu_bmm_v2_mat1_backward(Tensor grad, Tensor mat1, Tensor mat2, SymInt[] size) -> Tensor", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
     {.schema = "npu::npu_bmm_v2_mat2_backward(Tensor grad, Tensor mat1, Tensor mat2, SymInt[] size) -> Tensor", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
     {.schema = "npu::npu_ciou_backward(Tensor grad, Tensor bboxes, Tensor gtboxes, Tensor? atan_sub, bool trans=False, bool is_cross=True, int mode=0) -> (Tensor, Tensor)", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
     {.schema = "npu::npu_confusion_transpose_backward(Tensor grad, int[] perm, SymInt[] shape, bool transpose_first) -> Tensor", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::npu_conv2d_backward(Tensor input, Tensor grad_output, Tensor weight, int[] stride, int[] padding, int[] dilation, int groups, bool[3] output_mask) -> (Tensor, Tensor, Tensor)", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::npu_conv3d_backward(Tensor input, Tensor grad, Tensor weight, int[] stride, int[] padding, int[] dilation, int groups, bool[3] output_mask) -> (Tensor, Tensor, Tensor)", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::npu_conv_transpose2d_backward(Tensor input, Tensor grad_output, Tensor weight, int[] padding, int[] output_padding, int[] stride, int[] dilation, int groups, bool[3] output_mask) -> (Tensor, Tensor, Tensor)", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::npu_conv_transpose3d_backward(Tensor input, Tensor grad_output, Tensor weight, int[] padding, int[] output_padding, int[] stride, int[] dilation, int groups, bool[3] output_mask) -> (Tensor, Tensor, Tensor)", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::npu_convolution_backward(Tensor input, Tensor grad_output, Tensor weight, int[] stride, int[] padding, int[] dilation, int groups, bool[3] output_mask) -> (Tensor, Tensor, Tensor)", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::npu_convolution_transpose_backward(Tensor input, Tensor grad, Tensor weight, int[] padding, int[] output_padding, int[] stride, int[] dilation, int groups, bool[3] grad_input_mask) -> (Tensor, Tensor, Tensor)", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
     {.schema = "npu::npu_deformable_conv2dbk(Tensor input, Tensor grad_output, Tensor offset_out, Tensor weight, Tensor offset, int[2] kernel_size, int[] stride, int[] padding, int[4] dilation=[1,1,1,1], int groups=1, int deformable_groups=1, bool modulated=True) -> (Tensor, Tensor, Tensor, Tensor)", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::npu_diou_backward(Tensor grad, Tensor bboxes, Tensor gtboxes, bool trans=False, bool is_cross=False, int mode=0) -> (Tensor, Tensor)", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
     {.schema = "npu::npu_dropout_with_add_softmax_backward(Tensor grad, Tensor mask, Tensor softmax_out, Scalar alpha, float prob, int dim) -> (Tensor, Tensor)", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
     {.schema = "npu::npu_dtype_cast_backward(Tensor grad, ScalarType dtype, int? grad_dtype=None, int? input_dtype=None) -> Tensor", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
     {.schema = "npu::npu_fused_attention_qkv_grad(Tensor grad_output_query, Tensor grad_output_key, Tensor grad_output_value, Tensor query_kernel, Tensor key_kernel, Tensor value_kernel, Tensor hidden_states, Tensor grad_output_ln) -> Tensor[]", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
     {.schema = "npu::npu_fused_attention_score_backward(Tensor grad_output, Tensor softmax_output, Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool value_transpose=False, bool dx_transpose=False) -> (Tensor, Tensor, Tensor)", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
     {.schema = "npu::npu_fused_attention_score_grad(Tensor grad_output, Tensor softmax_output, Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool value_transpose=False, bool dx_transpose=False) -> (Tensor, Tensor, Tensor)", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
     {.schema = "npu::npu_fused_floyd_attention_backward(Tensor grad_output, Tensor query_ik, Tensor key_ij, Tensor value_ij, Tensor key_jk, Tensor value_jk, Tensor attention_out, Tensor softmax_max, Tensor softmax_sum, *, Tensor? atten_mask=None, float scale_value=1.) -> (Tensor, Tensor, Tensor, Tensor, Tensor)", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::npu_gather_backward(Tensor grad, SymInt[] self_size, int dim, Tensor index, bool sparse_grad) -> Tensor", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::npu_gather_sparse_index_backward(Tensor grad, SymInt[] self_sizes, Tensor index) -> Tensor", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::npu_geglu_grad(Tensor grad_output, Tensor self, Tensor gelu, int dim=-1, int approximate=1, bool activate_left=False) -> Tensor", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::npu_giou_backward(Tensor grad, Tensor bboxes, Tensor gtboxes, bool trans=False, bool is_cross=False, int mode=0) -> (Tensor, Tensor)", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
     {.schema = "npu::npu_group_norm_swish_grad(Tensor grad, Tensor input, int num_groups, Tensor weight, Tensor bias, Tensor mean, Tensor rstd, bool[3] grad_input_mask, float? swish_scale=1.0) -> (Tensor, Tensor, Tensor)", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
     {.schema = "npu::npu_gru_backward(Tensor? grady, Tensor? gradh, Tensor input, Tensor weight_input, Tensor weight_hidden, Tensor bias_input, Tensor bias_hidden, Tensor seq_length, Tensor hx, Tensor y_output, Tensor h_output, Tensor output_updata, Tensor output_reset, Tensor output_new, Tensor hidden_new) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
     {.schema = "npu::npu_layernorm_grad(Tensor grad_out, Tensor input, int[] normalized_shape, Tensor mean, Tensor rstd, Tensor? weight, Tensor? bias) -> (Tensor, Tensor, Tensor)", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
     {.schema = "npu::npu_lightning_indexer_grad(Tensor query, Tensor key, Tensor dy, Tensor sparse_indices, Tensor weights, Tensor? actual_seq_lengths_query=None, Tensor? actual_seq_lengths_key=None, str? layout=\"BSND\", int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807) -> (Tensor, Tensor, Tensor)", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::npu_linear_backward(Tensor grad, Tensor input, Tensor weight) -> (Tensor, Tensor)", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
     {.schema = "npu::npu_lstm_backward(Tensor? grady, Tensor? gradh, Tensor? gradc, Tensor input, Tensor weight, Tensor bias, Tensor hx, Tensor cx, Tensor y_output, Tensor h_output, Tensor c_output, Tensor i, Tensor j, Tensor f, Tensor o, Tensor tanhc) -> (Tensor, Tensor, Tensor, Tensor, Tensor)", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
     {.schema = "npu::npu_lstm_cell_backward(Tensor? grady, Tensor? gradh, Tensor? gradc, Tensor input, Tensor w_ih, Tensor w_hh, Tensor h, Tensor c, Tensor y_output, Tensor h_output, Tensor c_output, Tensor i, Tensor j, Tensor f, Tensor o, Tensor tanhc) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
     {.schema = "npu::npu_lstm_data_backward(Tensor? grady_opt, Tensor? gradh_opt, Tensor? gradc_opt, Tensor input, Tensor batch_sizes, Tensor weight, Tensor bias, Tensor init_h, Tensor init_c, Tensor y, Tensor h, Tensor c, Tensor i, Tensor j, Tensor f, Tensor o, Tensor tanhc, bool flag_direction) -> (Tensor, Tensor, Tensor, Tensor, Tensor)", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::npu_max_backward(Tensor grad, int dim, Tensor indices, SymInt[] sizes, bool keepdim) -> Tensor", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::npu_min_backward(Tensor grad, int dim, Tensor indices, SymInt[] sizes, bool keepdim) -> Tensor", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::npu_mish_backward(Tensor grad, Tensor input) -> Tensor", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::npu_moe_token_permute_grad(Tensor tokens, Tensor grad_permuted_tokens, Tensor indices, Tensor sorted_indices, bool padded_mode=False) -> Tensor", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::npu_moe_token_permute_grad_v2(Tensor grad_permuted_tokens, Tensor sorted_indices, SymInt tokens_size_0, ScalarType tokens_dtype, SymInt num_topK, bool padded_mode=False) -> Tensor", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::npu_moe_token_unpermute_grad(Tensor permuted_tokens, Tensor grad_unpermuted_tokens, Tensor sorted_indices, Tensor? probs=None, bool padded_mode=False, int[]? restore_shape=None) -> (Tensor, Tensor)", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::npu_moe_token_unpermute_grad_v2(Tensor grad_unpermuted_tokens, Tensor sorted_indices, SymInt permuted_tokens_size_0, ScalarType permuted_tokens_dtype, Tensor? probs=None, bool padded_mode=False, int[]? restore_shape=None, Tensor? permuted_tokens=None) -> (Tensor, Tensor)", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
     {.schema = "npu::npu_multi_head_attention_backward(Tensor query, Tensor key, Tensor value, Tensor query_weight, Tensor key_weight, Tensor value_weight, Tensor out_proj_weight, Tensor? query_bias, Tensor? key_bias, Tensor? value_bias, Tensor? out_proj_bias, Tensor query_res, Tensor key_res, Tensor value_res, Tensor attn_scores, Tensor attn_res, Tensor context, Tensor y_grad, Tensor dropout_mask, int attn_head_num, int attn_dim_per_head, int src_len, int tgt_len, float dropout_prob, bool softmax_use_float) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
     {.schema = "npu::npu_nsa_compress_grad(Tensor grad, Tensor input, Tensor weight, int compress_block_size, int compress_stride, *, int[]? actual_seq_len=None) -> (Tensor, Tensor)", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
     {.schema = "npu::npu_nsa_select_attention_grad(Tensor grad, Tensor query, Tensor key, Tensor value, Tensor attention_out, Tensor softmax_max, Tensor softmax_sum, Tensor topk_indices, float scale_value, int head_num, int select_block_size, int select_block_count, *, Tensor? atten_mask=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None) -> (Tensor, Tensor, Tensor)", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
     {.schema = "npu::npu_ps_roi_pooling_backward(Tensor output_grad, Tensor rois, float spatial_scale, int group_size, int output_dim, SymInt[] input_size) -> Tensor", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::npu_renorm_backward(Tensor grad, Tensor self, Scalar p, int dim, Scalar maxnorm) -> Tensor", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::npu_silu_backward(Tensor grad_output, Tensor x0, Tensor x1) -> Tensor", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::npu_softmax_cross_entropy_with_logits_backward(Tensor grad, Tensor self, Tensor labels) -> Tensor", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
     {.schema = "npu::npu_sparse_flash_attention_grad(Tensor query, Tensor key, Tensor? value, Tensor sparse_indices, Tensor d_out, Tensor out, Tensor softmax_max, Tensor softmax_sum, float scale_value, int sparse_block_size, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, str? layout=\"BSND\", int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807, int? attention_mode=0) -> (Tensor, Tensor, Tensor, Tensor, Tensor)", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::slow_conv_dilated2d_backward(Tensor grad_output, Tensor self, Tensor weight, int[2] kernel_size, int[2] stride, int[2] padding, int[2] dilation, bool[3] output_mask) -> (Tensor grad_input, Tensor grad_weight, Tensor grad_bias)", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::slow_conv_transpose2d_backward(Tensor grad_output, Tensor self, Tensor weight, int[2] kernel_size, int[2] stride, int[2] padding, int[2] output_padding, int[2] dilation, bool[3] output_mask) -> (Tensor grad_input, Tensor grad_weight, Tensor grad_bias)", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
     {.schema = "npu::stft_backward(Tensor grad_output, Tensor self, int n_fft, int? hop_length=None, int? win_length=None, Tensor? window=None, bool normalized=False, bool? onesided=None, bool? return_complex=None) -> Tensor", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
     {.schema = "npu::_npu_distribute_barrier(Tensor x_ref, str group, int world_size, *, Tensor? time_out=None, Tensor? elastic_info=None) -> Tensor", .why_absent = "only chips later than the A2 have it"},
     {.schema = "npu::_npu_rms_norm_backward_quant(Tensor dy, Tensor x, Tensor rstd, Tensor gamma, Tensor scale_x, *, Tensor? offset_x=None, bool? div_mode=True, str quant_mode=\"static\", int? dst_type=1) -> (Tensor, Tensor)", .why_absent = "only chips later than the A2 have it"},

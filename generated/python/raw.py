@@ -1504,10 +1504,11 @@ def layer_sequential(layers: Sequence[Layer], names: Sequence[str] | None = None
     return _ab_layer_sequential(layers, names)
 
 
-_ab_layer_set_parameter = _bind("ab_layer_set_parameter", "call_p_ppp", "layer self, text name, tensor? parameter", "")
-def layer_set_parameter(self: Layer, name: str | PathLike[str], parameter: Tensor | None) -> None:
-    """Adds or replaces a parameter, or removes it if given none. The tensor is shared, and must be a leaf."""
-    _ab_layer_set_parameter(self, name, parameter)
+_ab_layer_set_parameter = _bind("ab_layer_set_parameter", "call_p_pppi", "layer self, text name, tensor? parameter, bool requires_grad", "")
+def layer_set_parameter(self: Layer, name: str | PathLike[str], parameter: Tensor | None, requires_grad: bool = True) -> None:
+    """Adds or replaces a parameter, or removes it if given none. The tensor itself is used, so it must be a leaf,
+    and its requires_grad is set."""
+    _ab_layer_set_parameter(self, name, parameter, requires_grad)
 
 
 _ab_layer_set_buffer = _bind("ab_layer_set_buffer", "call_p_pppi", "layer self, text name, tensor? buffer, bool persistent", "")
@@ -2214,6 +2215,13 @@ def program_freeze(self: Program) -> Program:
     return _ab_program_freeze(self)
 
 
+_ab_program_session = _bind("ab_program_session", "call_p_pp", "program self", "program")
+def program_session(self: Program) -> Program:
+    """A frozen program that shares this one's weights, and has its own copy of the buffers that calls update, as
+    they were at the freeze. Sessions run side by side, and may outlive the program."""
+    return _ab_program_session(self)
+
+
 _ab_program_optimizations = _bind("ab_program_optimizations", "call_p_pp", "program self", "value")
 def program_optimizations(self: Program) -> Value:
     """A dict of the passes that changed a frozen program, in their order, with the number of changes by each."""
@@ -2510,8 +2518,9 @@ def npu_report_limit(subject: str | PathLike[str], detail: str | PathLike[str]) 
 
 _ab_npu_account = _bind("ab_npu_account", "call_p_pi", "bool clear", "string")
 def npu_account(clear: bool = False) -> str:
-    """A JSON object of the races, limits, CPU fallbacks and guessed behaviour met so far, and of each device's peak
-    memory. With clear, the count starts afresh."""
+    """A JSON object of the races, limits, CPU fallbacks, guessed behaviour and operators with unknown limits met so
+    far, of the lines that held the peaks of a run without values, and of each device's peak memory. With clear,
+    the count starts afresh."""
     return _ab_npu_account(clear)
 
 

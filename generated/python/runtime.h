@@ -485,7 +485,7 @@ void ab_scaler_free(ab_scaler self);
 ab_error *ab_layer_new(ab_layer *result, const char *const *names, int names_len, const ab_layer *children, int children_len, ab_closure forward);
 ab_error *ab_layer_new_multi(ab_layer *result, const char *const *names, int names_len, const ab_layer *children, int children_len, ab_closure forward);
 ab_error *ab_layer_sequential(ab_layer *result, const ab_layer *layers, int layers_len, const char *const *names, int names_len);
-ab_error *ab_layer_set_parameter(ab_layer self, const char *name, ab_tensor parameter);
+ab_error *ab_layer_set_parameter(ab_layer self, const char *name, ab_tensor parameter, int requires_grad);
 ab_error *ab_layer_set_buffer(ab_layer self, const char *name, ab_tensor buffer, int persistent);
 ab_error *ab_layer_set_child(ab_layer self, const char *name, ab_layer child);
 ab_error *ab_layer_forward(ab_tensor *result, ab_layer self, ab_tensor input);
@@ -605,6 +605,7 @@ ab_error *ab_program_buffers(ab_tensor **result, int *result_len, ab_program sel
 ab_error *ab_program_weight(ab_tensor *result, ab_program self, const char *name);
 void ab_program_free(ab_program self);
 ab_error *ab_program_freeze(ab_program *result, ab_program self);
+ab_error *ab_program_session(ab_program *result, ab_program self);
 ab_error *ab_program_optimizations(ab_value *result, ab_program self);
 ab_error *ab_program_profile(ab_value *result, ab_program self, ab_value args, ab_value kwargs);
 ab_error *ab_record_begin(const ab_tensor *inputs, int inputs_len, int freeze_reads);

@@ -23669,21 +23669,21 @@ def npu_img_to_tensor(self: Tensor) -> Tensor:
 _ab_npu_kl_div_backward = _bind("ab_npu_kl_div_backward", "call_p_ppppli", "tensor grad_output, tensor self, tensor target, int reduction, bool log_target", "slot")
 def npu_kl_div_backward(grad_output: Tensor, self: Tensor, target: Tensor, reduction: int = 1, *, log_target: bool = False) -> Tensor:
     """npu::kl_div_backward(Tensor grad_output, Tensor self, Tensor target, int reduction=Mean, *, bool log_target=False) -> Tensor
-    Defaults: reduction=Mean, log_target=False. Runs on npu, but not on the simulator."""
+    Defaults: reduction=Mean, log_target=False. Runs on npu, simulated or real."""
     return _ab_npu_kl_div_backward(grad_output, self, target, reduction, log_target)
 
 
 _ab_npu_kl_div_target_backward = _bind("ab_npu_kl_div_target_backward", "call_p_ppppli", "tensor grad_output, tensor self, tensor target, int reduction, bool log_target", "slot")
 def npu_kl_div_target_backward(grad_output: Tensor, self: Tensor, target: Tensor, reduction: int = 1, *, log_target: bool = False) -> Tensor:
     """npu::kl_div_target_backward(Tensor grad_output, Tensor self, Tensor target, int reduction=Mean, *, bool log_target=False) -> Tensor
-    Defaults: reduction=Mean, log_target=False. Runs on npu, but not on the simulator."""
+    Defaults: reduction=Mean, log_target=False. Runs on npu, simulated or real."""
     return _ab_npu_kl_div_target_backward(grad_output, self, target, reduction, log_target)
 
 
 _ab_npu_l1_loss_backward = _bind("ab_npu_l1_loss_backward", "call_p_ppppl", "tensor grad_output, tensor self, tensor target, int reduction", "slot")
 def npu_l1_loss_backward(grad_output: Tensor, self: Tensor, target: Tensor, reduction: int) -> Tensor:
     """npu::l1_loss_backward(Tensor grad_output, Tensor self, Tensor target, int reduction) -> Tensor
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu_l1_loss_backward(grad_output, self, target, reduction)
 
 
@@ -23978,7 +23978,7 @@ def npu_npu_bert_apply_adam_out(lr: complex, beta1: complex, beta2: complex, eps
 _ab_npu_npu_binary_cross_entropy_with_logits_backward = _bind("ab_npu_npu_binary_cross_entropy_with_logits_backward", "call_p_ppppppl", "tensor grad_output, tensor self, tensor target, tensor? weight_opt, tensor? pos_weight_opt, int reduction", "slot")
 def npu_npu_binary_cross_entropy_with_logits_backward(grad_output: Tensor, self: Tensor, target: Tensor, weight_opt: Tensor | None, pos_weight_opt: Tensor | None, reduction: int) -> Tensor:
     """npu::npu_binary_cross_entropy_with_logits_backward(Tensor grad_output, Tensor self, Tensor target, Tensor? weight_opt, Tensor? pos_weight_opt, int reduction) -> Tensor
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu_npu_binary_cross_entropy_with_logits_backward(grad_output, self, target, weight_opt, pos_weight_opt, reduction)
 
 
@@ -24112,7 +24112,7 @@ def npu_npu_conv2d(input: Tensor, weight: Tensor, bias: Tensor | None, stride: S
 _ab_npu_npu_conv2d_backward = _bind("ab_npu_npu_conv2d_backward", "call_p_pppppipipilpi", "tensor input, tensor grad_output, tensor weight, int[] stride, int[] padding, int[] dilation, int groups, bool[] output_mask", "slot, slot, slot")
 def npu_npu_conv2d_backward(input: Tensor, grad_output: Tensor, weight: Tensor, stride: Sequence[int], padding: Sequence[int], dilation: Sequence[int], groups: int, output_mask: Sequence[bool]) -> tuple[Tensor, Tensor, Tensor]:
     """npu::npu_conv2d_backward(Tensor input, Tensor grad_output, Tensor weight, int[] stride, int[] padding, int[] dilation, int groups, bool[3] output_mask) -> (Tensor, Tensor, Tensor)
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu_npu_conv2d_backward(input, grad_output, weight, stride, padding, dilation, groups, output_mask)
 
 
@@ -24134,7 +24134,7 @@ def npu_npu_conv3d(input: Tensor, weight: Tensor, bias: Tensor | None, stride: S
 _ab_npu_npu_conv3d_backward = _bind("ab_npu_npu_conv3d_backward", "call_p_pppppipipilpi", "tensor input, tensor grad, tensor weight, int[] stride, int[] padding, int[] dilation, int groups, bool[] output_mask", "slot, slot, slot")
 def npu_npu_conv3d_backward(input: Tensor, grad: Tensor, weight: Tensor, stride: Sequence[int], padding: Sequence[int], dilation: Sequence[int], groups: int, output_mask: Sequence[bool]) -> tuple[Tensor, Tensor, Tensor]:
     """npu::npu_conv3d_backward(Tensor input, Tensor grad, Tensor weight, int[] stride, int[] padding, int[] dilation, int groups, bool[3] output_mask) -> (Tensor, Tensor, Tensor)
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu_npu_conv3d_backward(input, grad, weight, stride, padding, dilation, groups, output_mask)
 
 
@@ -24156,14 +24156,14 @@ def npu_npu_conv_transpose2d(input: Tensor, weight: Tensor, bias: Tensor | None,
 _ab_npu_npu_conv_transpose2d_backward = _bind("ab_npu_npu_conv_transpose2d_backward", "call_p_pppppipipipilpi", "tensor input, tensor grad_output, tensor weight, int[] padding, int[] output_padding, int[] stride, int[] dilation, int groups, bool[] output_mask", "slot, slot, slot")
 def npu_npu_conv_transpose2d_backward(input: Tensor, grad_output: Tensor, weight: Tensor, padding: Sequence[int], output_padding: Sequence[int], stride: Sequence[int], dilation: Sequence[int], groups: int, output_mask: Sequence[bool]) -> tuple[Tensor, Tensor, Tensor]:
     """npu::npu_conv_transpose2d_backward(Tensor input, Tensor grad_output, Tensor weight, int[] padding, int[] output_padding, int[] stride, int[] dilation, int groups, bool[3] output_mask) -> (Tensor, Tensor, Tensor)
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu_npu_conv_transpose2d_backward(input, grad_output, weight, padding, output_padding, stride, dilation, groups, output_mask)
 
 
 _ab_npu_npu_conv_transpose3d_backward = _bind("ab_npu_npu_conv_transpose3d_backward", "call_p_pppppipipipilpi", "tensor input, tensor grad_output, tensor weight, int[] padding, int[] output_padding, int[] stride, int[] dilation, int groups, bool[] output_mask", "slot, slot, slot")
 def npu_npu_conv_transpose3d_backward(input: Tensor, grad_output: Tensor, weight: Tensor, padding: Sequence[int], output_padding: Sequence[int], stride: Sequence[int], dilation: Sequence[int], groups: int, output_mask: Sequence[bool]) -> tuple[Tensor, Tensor, Tensor]:
     """npu::npu_conv_transpose3d_backward(Tensor input, Tensor grad_output, Tensor weight, int[] padding, int[] output_padding, int[] stride, int[] dilation, int groups, bool[3] output_mask) -> (Tensor, Tensor, Tensor)
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu_npu_conv_transpose3d_backward(input, grad_output, weight, padding, output_padding, stride, dilation, groups, output_mask)
 
 
@@ -24184,7 +24184,7 @@ def npu_npu_convolution(input: Tensor, weight: Tensor, bias: Tensor | None, stri
 _ab_npu_npu_convolution_backward = _bind("ab_npu_npu_convolution_backward", "call_p_pppppipipilpi", "tensor input, tensor grad_output, tensor weight, int[] stride, int[] padding, int[] dilation, int groups, bool[] output_mask", "slot, slot, slot")
 def npu_npu_convolution_backward(input: Tensor, grad_output: Tensor, weight: Tensor, stride: Sequence[int], padding: Sequence[int], dilation: Sequence[int], groups: int, output_mask: Sequence[bool]) -> tuple[Tensor, Tensor, Tensor]:
     """npu::npu_convolution_backward(Tensor input, Tensor grad_output, Tensor weight, int[] stride, int[] padding, int[] dilation, int groups, bool[3] output_mask) -> (Tensor, Tensor, Tensor)
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu_npu_convolution_backward(input, grad_output, weight, stride, padding, dilation, groups, output_mask)
 
 
@@ -24198,7 +24198,7 @@ def npu_npu_convolution_transpose(input: Tensor, weight: Tensor, bias: Tensor | 
 _ab_npu_npu_convolution_transpose_backward = _bind("ab_npu_npu_convolution_transpose_backward", "call_p_pppppipipipilpi", "tensor input, tensor grad, tensor weight, int[] padding, int[] output_padding, int[] stride, int[] dilation, int groups, bool[] grad_input_mask", "slot, slot, slot")
 def npu_npu_convolution_transpose_backward(input: Tensor, grad: Tensor, weight: Tensor, padding: Sequence[int], output_padding: Sequence[int], stride: Sequence[int], dilation: Sequence[int], groups: int, grad_input_mask: Sequence[bool]) -> tuple[Tensor, Tensor, Tensor]:
     """npu::npu_convolution_transpose_backward(Tensor input, Tensor grad, Tensor weight, int[] padding, int[] output_padding, int[] stride, int[] dilation, int groups, bool[3] grad_input_mask) -> (Tensor, Tensor, Tensor)
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu_npu_convolution_transpose_backward(input, grad, weight, padding, output_padding, stride, dilation, groups, grad_input_mask)
 
 
@@ -24289,7 +24289,7 @@ def npu_npu_diou(self: Tensor, gtboxes: Tensor, trans: bool = False, is_cross: b
 _ab_npu_npu_diou_backward = _bind("ab_npu_npu_diou_backward", "call_p_ppppiil", "tensor grad, tensor bboxes, tensor gtboxes, bool trans, bool is_cross, int mode", "slot, slot")
 def npu_npu_diou_backward(grad: Tensor, bboxes: Tensor, gtboxes: Tensor, trans: bool = False, is_cross: bool = False, mode: int = 0) -> tuple[Tensor, Tensor]:
     """npu::npu_diou_backward(Tensor grad, Tensor bboxes, Tensor gtboxes, bool trans=False, bool is_cross=False, int mode=0) -> (Tensor, Tensor)
-    Defaults: trans=False, is_cross=False, mode=0. Runs on npu, but not on the simulator."""
+    Defaults: trans=False, is_cross=False, mode=0. Runs on npu, simulated or real."""
     return _ab_npu_npu_diou_backward(grad, bboxes, gtboxes, trans, is_cross, mode)
 
 
@@ -24660,7 +24660,7 @@ def npu_npu_fusion_attention_v3_out(query: Tensor, key: Tensor, value: Tensor, h
 _ab_npu_npu_gather_backward = _bind("ab_npu_npu_gather_backward", "call_p_pppilpi", "tensor grad, int[] self_size, int dim, tensor index, bool sparse_grad", "slot")
 def npu_npu_gather_backward(grad: Tensor, self_size: Sequence[int], dim: int, index: Tensor, sparse_grad: bool) -> Tensor:
     """npu::npu_gather_backward(Tensor grad, SymInt[] self_size, int dim, Tensor index, bool sparse_grad) -> Tensor
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu_npu_gather_backward(grad, self_size, dim, index, sparse_grad)
 
 
@@ -24688,7 +24688,7 @@ def npu_npu_gather_sparse_index(input: Tensor, index: Tensor) -> Tensor:
 _ab_npu_npu_gather_sparse_index_backward = _bind("ab_npu_npu_gather_sparse_index_backward", "call_p_pppip", "tensor grad, int[] self_sizes, tensor index", "slot")
 def npu_npu_gather_sparse_index_backward(grad: Tensor, self_sizes: Sequence[int], index: Tensor) -> Tensor:
     """npu::npu_gather_sparse_index_backward(Tensor grad, SymInt[] self_sizes, Tensor index) -> Tensor
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu_npu_gather_sparse_index_backward(grad, self_sizes, index)
 
 
@@ -24702,7 +24702,7 @@ def npu_npu_geglu(self: Tensor, dim: int = -1, approximate: int = 1, activate_le
 _ab_npu_npu_geglu_grad = _bind("ab_npu_npu_geglu_grad", "call_p_pppplli", "tensor grad_output, tensor self, tensor gelu, int dim, int approximate, bool activate_left", "slot")
 def npu_npu_geglu_grad(grad_output: Tensor, self: Tensor, gelu: Tensor, dim: int = -1, approximate: int = 1, activate_left: bool = False) -> Tensor:
     """npu::npu_geglu_grad(Tensor grad_output, Tensor self, Tensor gelu, int dim=-1, int approximate=1, bool activate_left=False) -> Tensor
-    Defaults: dim=-1, approximate=1, activate_left=False. Runs on npu, but not on the simulator."""
+    Defaults: dim=-1, approximate=1, activate_left=False. Runs on npu, simulated or real."""
     return _ab_npu_npu_geglu_grad(grad_output, self, gelu, dim, approximate, activate_left)
 
 
@@ -24758,7 +24758,7 @@ def npu_npu_giou(self: Tensor, gtboxes: Tensor, trans: bool = False, is_cross: b
 _ab_npu_npu_giou_backward = _bind("ab_npu_npu_giou_backward", "call_p_ppppiil", "tensor grad, tensor bboxes, tensor gtboxes, bool trans, bool is_cross, int mode", "slot, slot")
 def npu_npu_giou_backward(grad: Tensor, bboxes: Tensor, gtboxes: Tensor, trans: bool = False, is_cross: bool = False, mode: int = 0) -> tuple[Tensor, Tensor]:
     """npu::npu_giou_backward(Tensor grad, Tensor bboxes, Tensor gtboxes, bool trans=False, bool is_cross=False, int mode=0) -> (Tensor, Tensor)
-    Defaults: trans=False, is_cross=False, mode=0. Runs on npu, but not on the simulator."""
+    Defaults: trans=False, is_cross=False, mode=0. Runs on npu, simulated or real."""
     return _ab_npu_npu_giou_backward(grad, bboxes, gtboxes, trans, is_cross, mode)
 
 
@@ -25029,7 +25029,7 @@ def npu_npu_linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) ->
 _ab_npu_npu_linear_backward = _bind("ab_npu_npu_linear_backward", "call_p_pppp", "tensor grad, tensor input, tensor weight", "slot, slot")
 def npu_npu_linear_backward(grad: Tensor, input: Tensor, weight: Tensor) -> tuple[Tensor, Tensor]:
     """npu::npu_linear_backward(Tensor grad, Tensor input, Tensor weight) -> (Tensor, Tensor)
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu_npu_linear_backward(grad, input, weight)
 
 
@@ -25120,7 +25120,7 @@ def npu_npu_matmul_compress_dequant(x1: Tensor, x2: Tensor, compress_index: Tens
 _ab_npu_npu_max_backward = _bind("ab_npu_npu_max_backward", "call_p_pplppii", "tensor grad, int dim, tensor indices, int[] sizes, bool keepdim", "slot")
 def npu_npu_max_backward(grad: Tensor, dim: int, indices: Tensor, sizes: Sequence[int], keepdim: bool) -> Tensor:
     """npu::npu_max_backward(Tensor grad, int dim, Tensor indices, SymInt[] sizes, bool keepdim) -> Tensor
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu_npu_max_backward(grad, dim, indices, sizes, keepdim)
 
 
@@ -25183,7 +25183,7 @@ def npu_npu_mhc_sinkhorn_backward(grad_y: Tensor, norm: Tensor, sum: Tensor) -> 
 _ab_npu_npu_min_backward = _bind("ab_npu_npu_min_backward", "call_p_pplppii", "tensor grad, int dim, tensor indices, int[] sizes, bool keepdim", "slot")
 def npu_npu_min_backward(grad: Tensor, dim: int, indices: Tensor, sizes: Sequence[int], keepdim: bool) -> Tensor:
     """npu::npu_min_backward(Tensor grad, int dim, Tensor indices, SymInt[] sizes, bool keepdim) -> Tensor
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu_npu_min_backward(grad, dim, indices, sizes, keepdim)
 
 
@@ -25204,7 +25204,7 @@ def npu_npu_mish(self: Tensor) -> Tensor:
 _ab_npu_npu_mish_backward = _bind("ab_npu_npu_mish_backward", "call_p_ppp", "tensor grad, tensor input", "slot")
 def npu_npu_mish_backward(grad: Tensor, input: Tensor) -> Tensor:
     """npu::npu_mish_backward(Tensor grad, Tensor input) -> Tensor
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu_npu_mish_backward(grad, input)
 
 
@@ -25393,14 +25393,14 @@ def npu_npu_moe_token_permute(tokens: Tensor, indices: Tensor, num_out_tokens: i
 _ab_npu_npu_moe_token_permute_grad = _bind("ab_npu_npu_moe_token_permute_grad", "call_p_pppppi", "tensor tokens, tensor grad_permuted_tokens, tensor indices, tensor sorted_indices, bool padded_mode", "slot")
 def npu_npu_moe_token_permute_grad(tokens: Tensor, grad_permuted_tokens: Tensor, indices: Tensor, sorted_indices: Tensor, padded_mode: bool = False) -> Tensor:
     """npu::npu_moe_token_permute_grad(Tensor tokens, Tensor grad_permuted_tokens, Tensor indices, Tensor sorted_indices, bool padded_mode=False) -> Tensor
-    Defaults: padded_mode=False. Runs on npu, but not on the simulator."""
+    Defaults: padded_mode=False. Runs on npu, simulated or real."""
     return _ab_npu_npu_moe_token_permute_grad(tokens, grad_permuted_tokens, indices, sorted_indices, padded_mode)
 
 
 _ab_npu_npu_moe_token_permute_grad_v2 = _bind("ab_npu_npu_moe_token_permute_grad_v2", "call_p_ppplili", "tensor grad_permuted_tokens, tensor sorted_indices, int tokens_size_0, dtype tokens_dtype, int num_topK, bool padded_mode", "slot")
 def npu_npu_moe_token_permute_grad_v2(grad_permuted_tokens: Tensor, sorted_indices: Tensor, tokens_size_0: int, tokens_dtype: enums.dtype, num_topK: int, padded_mode: bool = False) -> Tensor:
     """npu::npu_moe_token_permute_grad_v2(Tensor grad_permuted_tokens, Tensor sorted_indices, SymInt tokens_size_0, ScalarType tokens_dtype, SymInt num_topK, bool padded_mode=False) -> Tensor
-    Defaults: padded_mode=False. Runs on npu, but not on the simulator."""
+    Defaults: padded_mode=False. Runs on npu, simulated or real."""
     return _ab_npu_npu_moe_token_permute_grad_v2(grad_permuted_tokens, sorted_indices, tokens_size_0, tokens_dtype, num_topK, padded_mode)
 
 
@@ -25428,14 +25428,14 @@ def npu_npu_moe_token_unpermute(permuted_tokens: Tensor, sorted_indices: Tensor,
 _ab_npu_npu_moe_token_unpermute_grad = _bind("ab_npu_npu_moe_token_unpermute_grad", "call_p_pppppipi", "tensor permuted_tokens, tensor grad_unpermuted_tokens, tensor sorted_indices, tensor? probs, bool padded_mode, int[]? restore_shape", "slot, slot")
 def npu_npu_moe_token_unpermute_grad(permuted_tokens: Tensor, grad_unpermuted_tokens: Tensor, sorted_indices: Tensor, probs: Tensor | None = None, padded_mode: bool = False, restore_shape: Sequence[int] | None = None) -> tuple[Tensor, Tensor]:
     """npu::npu_moe_token_unpermute_grad(Tensor permuted_tokens, Tensor grad_unpermuted_tokens, Tensor sorted_indices, Tensor? probs=None, bool padded_mode=False, int[]? restore_shape=None) -> (Tensor, Tensor)
-    Defaults: probs=None, padded_mode=False, restore_shape=None. Runs on npu, but not on the simulator."""
+    Defaults: probs=None, padded_mode=False, restore_shape=None. Runs on npu, simulated or real."""
     return _ab_npu_npu_moe_token_unpermute_grad(permuted_tokens, grad_unpermuted_tokens, sorted_indices, probs, padded_mode, restore_shape)
 
 
 _ab_npu_npu_moe_token_unpermute_grad_v2 = _bind("ab_npu_npu_moe_token_unpermute_grad_v2", "call_p_ppplipipip", "tensor grad_unpermuted_tokens, tensor sorted_indices, int permuted_tokens_size_0, dtype permuted_tokens_dtype, tensor? probs, bool padded_mode, int[]? restore_shape, tensor? permuted_tokens", "slot, slot")
 def npu_npu_moe_token_unpermute_grad_v2(grad_unpermuted_tokens: Tensor, sorted_indices: Tensor, permuted_tokens_size_0: int, permuted_tokens_dtype: enums.dtype, probs: Tensor | None = None, padded_mode: bool = False, restore_shape: Sequence[int] | None = None, permuted_tokens: Tensor | None = None) -> tuple[Tensor, Tensor]:
     """npu::npu_moe_token_unpermute_grad_v2(Tensor grad_unpermuted_tokens, Tensor sorted_indices, SymInt permuted_tokens_size_0, ScalarType permuted_tokens_dtype, Tensor? probs=None, bool padded_mode=False, int[]? restore_shape=None, Tensor? permuted_tokens=None) -> (Tensor, Tensor)
-    Defaults: probs=None, padded_mode=False, restore_shape=None, permuted_tokens=None. Runs on npu, but not on the simulator."""
+    Defaults: probs=None, padded_mode=False, restore_shape=None, permuted_tokens=None. Runs on npu, simulated or real."""
     return _ab_npu_npu_moe_token_unpermute_grad_v2(grad_unpermuted_tokens, sorted_indices, permuted_tokens_size_0, permuted_tokens_dtype, probs, padded_mode, restore_shape, permuted_tokens)
 
 
@@ -25766,7 +25766,7 @@ def npu_npu_recurrent_gated_delta_rule_functional(query: Tensor, key: Tensor, va
 _ab_npu_npu_renorm_backward = _bind("ab_npu_npu_renorm_backward", "call_p_pppplp", "tensor grad, tensor self, scalar p, int dim, scalar maxnorm", "slot")
 def npu_npu_renorm_backward(grad: Tensor, self: Tensor, p: complex, dim: int, maxnorm: complex) -> Tensor:
     """npu::npu_renorm_backward(Tensor grad, Tensor self, Scalar p, int dim, Scalar maxnorm) -> Tensor
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu_npu_renorm_backward(grad, self, p, dim, maxnorm)
 
 
@@ -26001,7 +26001,7 @@ def npu_npu_silu_(self: Tensor) -> Tensor:
 _ab_npu_npu_silu_backward = _bind("ab_npu_npu_silu_backward", "call_p_pppp", "tensor grad_output, tensor x0, tensor x1", "slot")
 def npu_npu_silu_backward(grad_output: Tensor, x0: Tensor, x1: Tensor) -> Tensor:
     """npu::npu_silu_backward(Tensor grad_output, Tensor x0, Tensor x1) -> Tensor
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu_npu_silu_backward(grad_output, x0, x1)
 
 
@@ -26038,7 +26038,7 @@ def npu_npu_softmax_cross_entropy_with_logits(self: Tensor, labels: Tensor) -> T
 _ab_npu_npu_softmax_cross_entropy_with_logits_backward = _bind("ab_npu_npu_softmax_cross_entropy_with_logits_backward", "call_p_pppp", "tensor grad, tensor self, tensor labels", "slot")
 def npu_npu_softmax_cross_entropy_with_logits_backward(grad: Tensor, self: Tensor, labels: Tensor) -> Tensor:
     """npu::npu_softmax_cross_entropy_with_logits_backward(Tensor grad, Tensor self, Tensor labels) -> Tensor
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu_npu_softmax_cross_entropy_with_logits_backward(grad, self, labels)
 
 
@@ -26325,14 +26325,14 @@ def npu_scatter_update_(self: Tensor, indices: Tensor, updates: Tensor, axis: in
 _ab_npu_slow_conv_dilated2d_backward = _bind("ab_npu_slow_conv_dilated2d_backward", "call_p_pppppipipipipi", "tensor grad_output, tensor self, tensor weight, int[n] kernel_size, int[n] stride, int[n] padding, int[n] dilation, bool[] output_mask", "slot grad_input, slot grad_weight, slot grad_bias")
 def npu_slow_conv_dilated2d_backward(grad_output: Tensor, self: Tensor, weight: Tensor, kernel_size: Sequence[int] | int, stride: Sequence[int] | int, padding: Sequence[int] | int, dilation: Sequence[int] | int, output_mask: Sequence[bool]) -> tuple[Tensor, Tensor, Tensor]:
     """npu::slow_conv_dilated2d_backward(Tensor grad_output, Tensor self, Tensor weight, int[2] kernel_size, int[2] stride, int[2] padding, int[2] dilation, bool[3] output_mask) -> (Tensor grad_input, Tensor grad_weight, Tensor grad_bias)
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu_slow_conv_dilated2d_backward(grad_output, self, weight, kernel_size, stride, padding, dilation, output_mask)
 
 
 _ab_npu_slow_conv_transpose2d_backward = _bind("ab_npu_slow_conv_transpose2d_backward", "call_p_pppppipipipipipi", "tensor grad_output, tensor self, tensor weight, int[n] kernel_size, int[n] stride, int[n] padding, int[n] output_padding, int[n] dilation, bool[] output_mask", "slot grad_input, slot grad_weight, slot grad_bias")
 def npu_slow_conv_transpose2d_backward(grad_output: Tensor, self: Tensor, weight: Tensor, kernel_size: Sequence[int] | int, stride: Sequence[int] | int, padding: Sequence[int] | int, output_padding: Sequence[int] | int, dilation: Sequence[int] | int, output_mask: Sequence[bool]) -> tuple[Tensor, Tensor, Tensor]:
     """npu::slow_conv_transpose2d_backward(Tensor grad_output, Tensor self, Tensor weight, int[2] kernel_size, int[2] stride, int[2] padding, int[2] output_padding, int[2] dilation, bool[3] output_mask) -> (Tensor grad_input, Tensor grad_weight, Tensor grad_bias)
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu_slow_conv_transpose2d_backward(grad_output, self, weight, kernel_size, stride, padding, output_padding, dilation, output_mask)
 
 

@@ -41,6 +41,16 @@ def _name_go_module(project: Path, package: Path) -> None:
     _substitute(project / "main.go", '"atenbind"', f'"{module}"')
 
 
+def _name_java_package(project: Path, package: Path) -> None:
+    (name,) = re.findall(r"^module (\S+)", (package / "src/module-info.java").read_text("utf-8"), re.MULTILINE)
+    _substitute(project / "Hello.java", r"^import atenbind\b", f"import {name}")
+
+
+def _name_csharp_namespace(project: Path, package: Path) -> None:
+    (name,) = re.findall("<AssemblyName>(.*)<", (package / "Atenbind.csproj").read_text("utf-8"))
+    _substitute(project / "Hello.cs", "^using Atenbind;", f"using {name};")
+
+
 def _substitute(file: Path, pattern: str, replacement: str) -> None:
     text, count = re.subn(pattern, replacement, file.read_text("utf-8"), flags=re.MULTILINE)
     if count:
@@ -58,5 +68,12 @@ LANGUAGES = {
         adapt_starter=_name_go_module,
     ),
     "ocaml": Language("dune exec ./hello.exe", build_products=("_build",), unusable_in_path="[:,$\n]"),
+    "java": Language("make run", build_products=("atenbind.jar",), adapt_starter=_name_java_package),
+    "csharp": Language(
+        "dotnet run",
+        build_products=("bin", "obj"),
+        unusable_in_path=r'[:;*?%"\\|<>\n]',
+        adapt_starter=_name_csharp_namespace,
+    ),
 }
 PACKAGES = (*(name for name, language in LANGUAGES.items() if language.has_package), "manifest")

@@ -141,5 +141,5 @@ def expected(device):
 OPERATORS = """
     add_tensor add_out sub_tensor mul_tensor div_tensor neg add_scalar mul_scalar div_scalar rsub_scalar reciprocal
     matmul t log1p softmax_int sum sum_dim_intlist clamp view gt_scalar max item mse_loss linear to_dtype_layout clone
-    fill__scalar resize_ expand view_dtype requires_grad_ set_data set__source_tensor
+    fill__scalar resize_ expand view_dtype requires_grad_ set_data set__source_tensor gt_tensor
 """

@@ -255,3 +255,139 @@ class Lua(Language):
             return f'ffi.new("complex", {value.real}, {value.imag})'
         suffix = {"Int": "LL", "Uint": "ULL"}.get(scalar_kind(value), "") if kind == "scalar" else ""
         return repr(value).lower() + suffix
+
+
+def member(name):
+    return camel(f"x{name}")[1:]
+
+
+def utf16(text, escape):
+    units = (int.from_bytes(pair) for pair in zip(*[iter(text.encode("utf-16-be"))] * 2, strict=True))
+    return '"' + "".join((escape if unit < 128 else "\\u%04x") % unit for unit in units) + '"'
+
+
+def in_call_order(given):
+    """What must be given, and then what may be left out."""
+    last = max((at for at, (item, _) in enumerate(given) if not (item["has_default"] or item["optional"])), default=-1)
+    may_be_left_out = [item["has_default"] or at > last for at, (item, _) in enumerate(given)]
+    return [[pair for pair, flag in zip(given, may_be_left_out, strict=True) if flag == side] for side in (False, True)]
+
+
+class Java(Language):
+    def file(self, cases):
+        bodies = (f'runCase("{name}", () -> {{\n' + "\n".join(lines) + "\n});" for name, lines in cases)
+        head = "import atenbind.*;\nimport java.util.*;\n\nclass Cases extends Main {\n"
+        return head + "static void run() throws Exception {\n" + "\n".join(bodies) + "\n}\n}\n"
+
+    def call(self, function, group, name, given):
+        is_method = given and given[0][0]["kind"] == group and not given[0][0]["optional"]
+        owner = self.value(*given.pop(0)) if is_method else camel(group) or ("Ops" if function["operator"] else "Torch")
+        required, options = in_call_order(given)
+        arguments = [self.value(*pair) for pair in required]
+        chosen = [(item, value) for item, value in options if value is not LEFT_OUT]
+        if len(options) > 3 and 0 < len(chosen) < len(options):
+            is_factory = [item["name"] for item, _ in options] == ["dtype", "layout", "device", "pin_memory"]
+            builder = "Factory" if is_factory else camel(function["name"].removeprefix("aten_"))
+            setters = "".join(f".{member(item['name'])}({self.value(item, value)})" for item, value in chosen)
+            arguments.append(f"new Options.{builder}(){setters}")
+        else:
+            assert options[: len(chosen)] == chosen
+            arguments += [self.value(*pair) for pair in chosen]
+        name = {"new": "create", "wait": "await", "default": "default_op"}.get(name, name)
+        return f"{owner}.{member(name)}({', '.join(arguments)})"
+
+    def statement(self, call, results, expression, shown):
+        if call.stream:
+            expression = f"Torch.withStream({call.stream.name}).call(() -> {expression})"
+        if shown:
+            return f"show({expression});" if results else f"{expression};"
+        if " " in call.bind:
+            parts = (f"var {name} = all.component{at}();" for at, name in enumerate(call.bind.split(), 1))
+            return f"var all = {expression}; {' '.join(parts)}"
+        return f"var {call.bind} = {expression};" if call.bind else f"{expression};"
+
+    def list(self, item, elements):
+        primitive = {"int": "long", "float": "double", "bool": "boolean"}.get(item["kind"])
+        return f"new {primitive}[] {{{', '.join(elements)}}}" if primitive else f"Arrays.asList({', '.join(elements)})"
+
+    def single(self, kind, value):
+        if value is None or isinstance(value, Var):
+            return value.name if value else "null"
+        if isinstance(value, T):
+            element, suffix = ("float", "f") if value.dtype == "float32" else ("long", "L")
+            values = ", ".join(f"{number}{suffix}" for number in value.values)
+            return f'on("{value.device}", Tensor.of(new {element}[] {{{values}}}))'
+        if kind == "device":
+            return f'Device.parse("{value}")'
+        if kind in ENUMS:
+            return f"{camel(kind)}.{value.upper()}"
+        if kind == "string":
+            return utf16(value, "\\%03o")
+        special = {"Bool": "of({})", "Uint": "unsigned({:#x}L)", "Complex": "complex({0.real}, {0.imag})"}
+        if kind == "scalar" and scalar_kind(value) in special:
+            return f"Scalar.{special[scalar_kind(value)].format(value).lower()}"
+        return repr(value).lower() + "L" * (type(value) is int)
+
+
+class CSharp(Language):
+    def __init__(self, manifest):
+        super().__init__(manifest)
+        self.enums = [enum for enum in manifest["enums"] if enum["name"] in (*ENUMS, "error_kind")]
+
+    def file(self, cases):
+        bodies = "\n".join(f'Case("{name}", () => {{\n' + "\n".join(lines) + "\n});" for name, lines in cases)
+        members = ", ".join(
+            f'[{self.member(enum["name"], each["name"])}] = "{each["name"]}"'
+            for enum in self.enums
+            for each in enum["members"]
+        )
+        table = f"static readonly Dictionary<Enum, string> Members = new() {{ {members} }};"
+        run = f"static void RunCases() {{\n{bodies}\n}}"
+        return f"using Atenbind;\n\nstatic partial class Program {{\n{table}\n{run}\n}}\n"
+
+    def member(self, kind, name):
+        return f"{camel(kind)}.{name.title().replace('_', '')}"
+
+    def call(self, function, group, name, given):
+        is_method = given and given[0][0]["kind"] == group and not given[0][0]["optional"]
+        owner = "Torch" * (group == "stream") + camel(group) or ("Ops" if function["operator"] else "Torch")
+        owner = self.value(*given.pop(0)) if is_method else owner
+        if function["name"] == "tensor_grad":
+            return f"{owner}.Grad"
+        if function["name"] == "tensor_set_requires_grad":
+            return f"{owner}.RequiresGrad = {self.value(*given[0])}"
+        arguments = (
+            f"{member(item['name']) + '_' * (item['name'] == 'out')}: {self.argument(item, value)}"
+            for item, value in given
+            if value is not LEFT_OUT
+        )
+        return f"{owner}.{camel('create' if name == 'new' else name)}({', '.join(arguments)})"
+
+    def argument(self, item, value):
+        is_absent = value is None and item["default"] is not None and item["kind"] == "scalar"
+        return "Absent.Scalar" if is_absent else self.value(item, value)
+
+    def statement(self, call, results, expression, shown):
+        if call.stream:
+            return f"using (Torch.WithStream({call.stream.name})) {expression};"
+        if shown:
+            return f"Show({expression});" if results else f"{expression};"
+        names = ", ".join(f"@{name}" for name in call.bind.split())
+        return f"var {f'({names})' if ',' in names else names} = {expression};" if names else f"{expression};"
+
+    def list(self, item, elements):
+        return f"[{', '.join(elements)}]"
+
+    def single(self, kind, value):
+        if value is None or isinstance(value, Var):
+            return f"@{value.name}" if value else "null"
+        if isinstance(value, T):
+            values = ", ".join(f"{number}{'f' if value.dtype == 'float32' else 'L'}" for number in value.values)
+            return f'Vector("{value.device}", {values})'
+        if kind == "device":
+            return f'Device.Parse("{value}")'
+        if kind in ENUMS:
+            return self.member(kind, value)
+        if isinstance(value, complex):
+            return f"new System.Numerics.Complex({value.real}, {value.imag})"
+        return utf16(value, "\\u%04x") if kind == "string" else repr(value).lower()

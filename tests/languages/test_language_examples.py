@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 import safetensors.torch
 import torch
-from language_toolchains import LANGUAGES, require
+from language_toolchains import LANGUAGES, require, toolchain_settings
 from shipping import ONLY_THE_COMMAND
 from support import DEVICE, FULL, ROOT, atenbind, download_weights, release_tree, run
 
@@ -39,13 +39,15 @@ def losses(output):
 @cache
 def shared_builds():
     """The settings of examples.mk, under which no toolchain compiles a package again."""
-    return {
-        "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}",
+    return toolchain_settings() | {
+        "PATH": f"{BIN}{os.pathsep}{toolchain_settings()['PATH']}",
         "ATENBIND": ROOT,
         "PKG_CONFIG_PATH": atenbind("config", "--pkg-config-dir").stdout.strip(),
         "CGO_LDFLAGS": atenbind("config", "--libs").stdout.strip(),
         "CARGO_TARGET_DIR": ROOT / "build/rust",
         "DUNE_BUILD_DIR": ROOT / "build/ocaml-build",
+        "ArtifactsPath": ROOT / "build/csharp",
+        "Configuration": "Release",
     }
 
 
@@ -89,7 +91,7 @@ def test_the_example_of_the_release_runs_unchanged(language, from_c, tmp_path):
     assert losses(shell(script, tmp_path / "example")) == pytest.approx(from_c, abs=2e-6)
 
 
-@pytest.mark.parametrize("language", ["c", "ocaml", "rust", "go"])
+@pytest.mark.parametrize("language", ["c", "ocaml", "rust", "go", "java", "csharp"])
 def test_the_first_page_leads_to_a_saved_model(language, tmp_path):
     """A block of code goes to the file that its first line names, and a command's comment is part of its output."""
     require(language)

@@ -21,7 +21,7 @@ def test_no_two_symbols_share_a_go_name():
     assert len(set(map(go.exported, names))) == len(names)
 
 
-@pytest.mark.parametrize("target", ["ocaml", "rust", "go", "manifest"])
+@pytest.mark.parametrize("target", ["ocaml", "rust", "go", "java", "csharp", "manifest"])
 def test_new_operators_change_no_line_of_an_older_one(target):
     def lines(*schemas):
         files = render_target(target, lower_all(Operator(parse_schema(schema)) for schema in schemas))
@@ -61,6 +61,18 @@ def test_only_these_methods_give_way(file, expected):
     """A new function of the runtime's tensor must not take a name that a released method has."""
     renamed = re.findall(r"(?:fn|let|\)) (\w+)(?:_op|Op)[( ]", (ROOT / "generated" / file).read_text())
     assert sorted(renamed) == expected.split()
+
+
+@pytest.mark.parametrize(
+    ("file", "expected"),
+    [
+        ("java/src/atenbind/Tensor.java", "isContiguous numel"),
+        ("csharp/Tensor.Methods.cs", "IsContiguous Numel"),
+    ],
+)
+def test_only_these_methods_give_way_in_java_and_csharp(file, expected):
+    renamed = re.findall(r"public [^(]* (\w+)Op\(", (ROOT / "generated" / file).read_text())
+    assert sorted(set(renamed)) == expected.split()
 
 
 def source(pattern):
@@ -108,6 +120,8 @@ atenbind_lamp.h:
     [
         ("rust", "pub fn dim(&self, hue: Option<Hue>, fade: Option<bool>, curve: Option<&Tensor>) -> Result<bool>"),
         ("go", "func (self *Lamp) Dim(hue *Hue, fade *bool, curve *Tensor) (_ bool, err error)"),
+        ("java", "public boolean dim(Hue hue, boolean fade, Tensor curve)"),
+        ("csharp", "public bool Dim(Hue hue = Own::Hue.Cold, bool fade = false, Tensor? curve = null)"),
         (
             "ocaml",
             "let dim ?(hue : Hue.t = Hue.Cold) ?(fade : bool = false) ?(curve : Tensor.t option)",

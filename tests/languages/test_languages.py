@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import signal
 import sys
 from dataclasses import dataclass
 from functools import cache
@@ -15,8 +16,8 @@ import safetensors.torch
 import torch
 import yaml
 from language_cases import CASES, ODD_SCHEMAS, UNCALLED, UNCHECKED, Fails, tensor
-from language_spelling import Go, Lua, OCaml, Rust
-from language_toolchains import LANGUAGES, require
+from language_spelling import CSharp, Go, Java, Lua, OCaml, Rust
+from language_toolchains import LANGUAGES, require, toolchain_settings
 from support import FULL, ROOT, atenbind, compile_c, run
 
 from atenbind.codegen.abi.lowering import Kind
@@ -53,7 +54,7 @@ def manifest():
     entries += [{"func": schema} for schema in (*UNCALLED, *(f"odd::{schema}" for schema in ODD_SCHEMAS))]
     entries[-1]["earlier"] = ["odd::grown(int a) -> str"]
     write(FOLDER / "declarations.yaml", yaml.safe_dump(entries))
-    targets = ("--target", "c,python,manifest,ocaml,rust,go", "--templates", ROOT / "examples/lua/luajit")
+    targets = ("--target", "c,python,manifest,ocaml,rust,go,java,csharp", "--templates", ROOT / "examples/lua/luajit")
     atenbind("generate", FOLDER / "declarations.yaml", "-o", BINDINGS, *targets)
     return json.loads((BINDINGS / "manifest/atenbind.json").read_text())
 
@@ -61,7 +62,7 @@ def manifest():
 @cache
 def environment():
     manifest()
-    return {
+    return toolchain_settings() | {
         "PKG_CONFIG_PATH": atenbind("config", BINDINGS, "--pkg-config-dir").stdout.strip(),
         "CGO_LDFLAGS": atenbind("config", BINDINGS, "--libs").stdout.strip(),
         "LUA_PATH": f"{BINDINGS}/luajit/?.lua;{FOLDER}/lua/?.lua",
@@ -110,6 +111,38 @@ def build_go(folder):
     run("go", "build", "-buildvcs=false", "-o", "main", cwd=folder, env=environment())
     run("go", "vet", "atenbind/...", cwd=folder, env=environment())
     return [folder / "main"]
+
+
+def build_java(folder):
+    copy_programs(folder, "Main.java", "Features.java")
+    write(folder / "Cases.java", Java(manifest()).source(CASES))
+    jar, sources = folder / "atenbind.jar", sorted(folder.glob("*.java"))
+    run("sh", BINDINGS / "java/build.sh", jar, "-Xlint:all", "-Werror", env=environment())
+    run("javac", "-J-XX:TieredStopAtLevel=1", "--release", "22", "-cp", jar, "-d", folder, *sources, env=environment())
+    # A small heap, so that its own growth does not hide the library's.
+    return ["java", "--enable-native-access=ALL-UNNAMED", "-Xmx24m", "-cp", f"{jar}{os.pathsep}{folder}", "Main"]
+
+
+CSHARP_PROJECT = """<Project Sdk="Microsoft.NET.Sdk">
+  <PropertyGroup>
+    <OutputType>Exe</OutputType>
+    <TargetFramework>net$(BundledNETCoreAppTargetFrameworkVersion)</TargetFramework>
+    <ImplicitUsings>enable</ImplicitUsings>
+    <Nullable>enable</Nullable>
+    <RunAnalyzers>false</RunAnalyzers>
+  </PropertyGroup>
+  <ItemGroup><ProjectReference Include="../bindings/csharp/Atenbind.csproj" /></ItemGroup>
+</Project>
+"""
+
+
+def build_csharp(folder):
+    copy_programs(folder, "Main.cs", "Features.cs")
+    write(folder / "Cases.cs", CSharp(manifest()).source(CASES))
+    write(folder / "Main.csproj", CSHARP_PROJECT)
+    run("dotnet", "build", "--verbosity", "quiet", "-warnaserror", "--output", "bin", cwd=folder, env=environment())
+    # The first generation's budget otherwise follows the size of the processor's cache.
+    return ["env", "DOTNET_GCgen0size=800000", "dotnet", folder / "bin/Main.dll"]
 
 
 def build_lua(folder):
@@ -212,18 +245,35 @@ def test_torch_and_safetensors_read_what_was_saved(toured):
     torch.testing.assert_close(torch.export.load(folder / "tuned.pt2").state_dict["weight"], features.tuned_weight())
 
 
-@pytest.mark.parametrize("language", ["ocaml", "go"])
+@pytest.mark.parametrize("language", ["ocaml", "go", "java", "csharp"])
 def test_a_handle_that_is_closed_during_a_call_lasts_until_the_call_ends(language):
     freed_meanwhile, freed_after, result = built(language)("close")
     assert (freed_meanwhile, freed_after, result) == (0, 2, tensor(2, 4))
 
 
-def test_a_go_call_sees_its_own_tensor_or_a_closed_one_whenever_it_is_closed():
-    assert built("go")("churn") == [[[True] * 4, 0]]
+@pytest.mark.parametrize("language", ["go", "java", "csharp"])
+def test_a_call_sees_its_own_tensor_or_a_closed_one_whenever_it_is_closed(language):
+    assert built(language)("churn") == [[[True] * 4, 0]]
 
 
-def test_go_refuses_too_large_a_copy_and_gives_only_true_bools():
-    failure, negations = built("go")("copy")
+@pytest.mark.parametrize("language", ["java", "csharp"])
+def test_a_scope_frees_all_that_it_does_not_keep(language):
+    passed_out, alive_in_outer, alive_after, kept, failure = built(language)("scopes")
+    assert (passed_out, alive_in_outer, alive_after, kept) == (tensor(4, 6), 3, 2, tensor(-3, -4))
+    assert_fails(failure, Fails("value", "aten::neg", "argument 'self' is"))
+
+
+@pytest.mark.parametrize(("language", "remedy"), [("java", "onOneThread"), ("csharp", "OnOneThread")])
+def test_a_task_that_may_change_threads_cannot_set_the_state_of_one(language, remedy):
+    bare, other, grad_enabled = built(language)("unpinned")
+    assert_fails(bare, Fails("runtime", "ab_set_grad_enabled", remedy))
+    assert_fails(other, bare if language == "java" else Fails("type", "Torch.OnOneThread", "async"))
+    assert grad_enabled
+
+
+@pytest.mark.parametrize("language", ["go", "java", "csharp"])
+def test_too_large_a_copy_is_refused_and_bools_are_true_ones(language):
+    failure, negations = built(language)("copy")
     assert_fails(failure, Fails("out_of_memory", "ab_tensor_copy_data", str(4 << 44)))
     assert negations == [True, False, True]
 
@@ -381,7 +431,7 @@ def test_discarded_large_tensors_stay_bounded(program):
     assert most_alive * 4 * MEBIBYTE <= 256 * MEBIBYTE
 
 
-@pytest.mark.parametrize("language", ["ocaml", "go", "lua"])
+@pytest.mark.parametrize("language", ["ocaml", "go", "lua", "java", "csharp"])
 def test_memory_behind_graphs_values_and_gradients_stays_bounded(language):
     behind_graphs, behind_values, behind_gradients = built(language)("hidden")
     # Each of 200 rounds drops 4 MiB, with one handle or, for a gradient, with two.
@@ -407,7 +457,7 @@ def test_a_small_device_survives_garbage_and_reports_a_true_shortage(program):
     assert size == 8 * MEBIBYTE
 
 
-@pytest.mark.parametrize("program", ["ocaml", "rust", "go"], indirect=True)
+@pytest.mark.parametrize("program", ["ocaml", "rust", "go", "java", "csharp"], indirect=True)
 def test_errors_and_scopes_stay_with_their_task(program):
     assert program("threads") == [[True] * 8]
 
@@ -422,7 +472,7 @@ def test_misuse_is_an_error_that_names_the_argument(program):
     nul, wrong_type, *closed = program("misuse")
     assert "'rounding_mode'" in nul.text
     assert wrong_type.kind == "type"
-    expected = ["'self'", "'indices'"] if program.language in ("ocaml", "go") else []
+    expected = ["'self'", "'indices'"] if program.language not in ("rust", "lua") else []
     assert [re.search("'.*?'", failure.text)[0] for failure in closed] == expected
 
 
@@ -432,7 +482,11 @@ def test_exit_after_a_backward_with_live_device_tensors_is_clean(program):
 
 def test_another_abi_version_is_reported(program, tmp_path):
     (tmp_path / "abi.c").write_text("int ab_abi_version(void) { return 99; }\n")
-    run("cc", "-shared", "-fPIC", tmp_path / "abi.c", "-o", tmp_path / "abi.so")
-    done = run(*program.command, "exit", env=environment() | {"LD_PRELOAD": tmp_path / "abi.so"}, status=None)
-    assert done.returncode > 0
+    library = tmp_path / "libatenbind.so.1"
+    run("cc", "-shared", "-fPIC", tmp_path / "abi.c", "-o", library)
+    opens_it = program.language in ("java", "csharp")
+    setting = {"LD_LIBRARY_PATH": tmp_path} if opens_it else {"LD_PRELOAD": library}
+    done = run(*program.command, "exit", env=environment() | setting, status=None, cwd=tmp_path)
+    # .NET ends on an uncaught exception with SIGABRT.
+    assert done.returncode > 0 or (program.language, done.returncode) == ("csharp", -signal.SIGABRT)
     assert "the library has ABI version 99, but these bindings need 1" in done.stderr

@@ -856,6 +856,7 @@ ab_error ab_program_get_kind(char *, ab_program);
 ab_error ab_program_describe(char *, ab_program);
 ab_error ab_program_signature(char *, ab_program);
 ab_error ab_program_freeze(char *, ab_program);
+ab_error ab_program_session(char *, ab_program);
 ab_error ab_program_optimizations(char *, ab_program);
 ab_error ab_record_name(char *, ab_tensor);
 ab_error ab_record_end_call(char *, ab_value);
@@ -1336,6 +1337,7 @@ Weighed atenbindRaw_callP1I1F0(int64_t key, char *p0, int64_t i0) {
     case 0xe23b424044fa: return (Weighed){ab_program_describe(p0, i0), 0};
     case 0x1b88e71f3413: return (Weighed){ab_program_signature(p0, i0), 0};
     case 0x8496c56a587b: return (Weighed){ab_program_freeze(p0, i0), 0};
+    case 0x7279e54c850f: return (Weighed){ab_program_session(p0, i0), 0};
     case 0xd71e713dd97e: return (Weighed){ab_program_optimizations(p0, i0), 0};
     case 0x81b3d67991cd: return (Weighed){ab_record_name(p0, i0), 0};
     case 0x6b61a047f756: return (Weighed){ab_record_end_call(p0, i0), 0};
@@ -1833,7 +1835,6 @@ ab_error ab_optimizer_lr(char *, ab_optimizer, int64_t);
 ab_error ab_scaler_scale(char *, ab_scaler, ab_tensor);
 ab_error ab_scaler_step(char *, ab_scaler, ab_optimizer);
 ab_error ab_scaler_begin_step(char *, ab_scaler, ab_optimizer);
-ab_error ab_layer_set_parameter(ab_layer, char *, ab_tensor);
 ab_error ab_layer_set_child(ab_layer, char *, ab_layer);
 ab_error ab_layer_forward(char *, ab_layer, ab_tensor);
 ab_error ab_layer_flatten(char *, int64_t, int64_t);
@@ -2324,7 +2325,6 @@ Weighed atenbindRaw_callP1I2F0(int64_t key, char *p0, int64_t i0, int64_t i1) {
     case 0x4bd244d18c65: return weigh(ab_scaler_scale(p0, i0, i1));
     case 0x5ad64027dc1b: return (Weighed){ab_scaler_step(p0, i0, i1), 0};
     case 0x1b5a1b0eee0a: return (Weighed){ab_scaler_begin_step(p0, i0, i1), 0};
-    case 0xb6fc4cee86ab: return (Weighed){ab_layer_set_parameter(i0, p0, i1), 0};
     case 0xcc8262bdc66c: return (Weighed){ab_layer_set_child(i0, p0, i1), 0};
     case 0x5f81a8e2367c: return weigh(ab_layer_forward(p0, i0, i1));
     case 0x6a47e72f6659: return (Weighed){ab_layer_flatten(p0, i0, i1), 0};
@@ -2926,6 +2926,7 @@ Weighed atenbindRaw_callP1I2F8(int64_t key, char *p0, int64_t i0, int64_t i1, do
 
 ab_error ab_call_fail(ab_call, ab_error_kind, char *, uint64_t);
 ab_error ab_profiler_run(char *, ab_closure, int, int);
+ab_error ab_layer_set_parameter(ab_layer, char *, ab_tensor, int);
 ab_error ab_layer_set_buffer(ab_layer, char *, ab_tensor, int);
 ab_error ab_layer_linear(char *, int64_t, int64_t, int);
 ab_error ab_program_call(char *, ab_program, ab_value, ab_value);
@@ -3267,6 +3268,7 @@ Weighed atenbindRaw_callP1I3F0(int64_t key, char *p0, int64_t i0, int64_t i1, in
   switch (key) {
     case 0x1ede9897a9ab: return (Weighed){ab_call_fail(i0, i1, p0, i2), 0};
     case 0x24f3e58014d2: return (Weighed){ab_profiler_run(p0, i0, i1, i2), 0};
+    case 0xb6fc4cee86ab: return (Weighed){ab_layer_set_parameter(i0, p0, i1, i2), 0};
     case 0x300398928be7: return (Weighed){ab_layer_set_buffer(i0, p0, i1, i2), 0};
     case 0x9279f0b90fc8: return (Weighed){ab_layer_linear(p0, i0, i1, i2), 0};
     case 0x0480dc62ca03: return (Weighed){ab_program_call(p0, i0, i1, i2), 0};

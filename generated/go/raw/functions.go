@@ -956,8 +956,8 @@ func LayerSequential(result *Layer, layers *Layer, layers_len int32, names **byt
 	return callP3I2F0(0x82463124df51, unsafe.Pointer(result), unsafe.Pointer(layers), unsafe.Pointer(names), int64(layers_len), int64(names_len)).Failure
 }
 
-func LayerSetParameter(self Layer, name *byte, parameter Tensor) Error {
-	return callP1I2F0(0xb6fc4cee86ab, unsafe.Pointer(name), int64(self), int64(parameter)).Failure
+func LayerSetParameter(self Layer, name *byte, parameter Tensor, requires_grad int32) Error {
+	return callP1I3F0(0xb6fc4cee86ab, unsafe.Pointer(name), int64(self), int64(parameter), int64(requires_grad)).Failure
 }
 
 func LayerSetBuffer(self Layer, name *byte, buffer Tensor, persistent int32) Error {
@@ -1438,6 +1438,10 @@ func ProgramWeight_weighed(result *Tensor, self Program, name *byte) Weighed {
 
 func ProgramFreeze(result *Program, self Program) Error {
 	return callP1I1F0(0x8496c56a587b, unsafe.Pointer(result), int64(self)).Failure
+}
+
+func ProgramSession(result *Program, self Program) Error {
+	return callP1I1F0(0x7279e54c850f, unsafe.Pointer(result), int64(self)).Failure
 }
 
 func ProgramOptimizations(result *Value, self Program) Error {

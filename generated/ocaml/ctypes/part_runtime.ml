@@ -528,7 +528,7 @@ module C (F : Cstubs.FOREIGN) = struct
   let stubs_layer_sequential =
     foreign "ab_layer_sequential" (ptr layer @-> ptr layer @-> int @-> ptr (ptr char) @-> int @-> returning (error))
   let stubs_layer_set_parameter =
-    foreign "ab_layer_set_parameter" (layer @-> ptr char @-> t @-> returning (error))
+    foreign "ab_layer_set_parameter" (layer @-> ptr char @-> t @-> int @-> returning (error))
   let stubs_layer_set_buffer =
     foreign "ab_layer_set_buffer" (layer @-> ptr char @-> t @-> int @-> returning (error))
   let stubs_layer_set_child =
@@ -767,6 +767,8 @@ module C (F : Cstubs.FOREIGN) = struct
     foreign "ab_program_free" (program @-> returning (void))
   let stubs_program_freeze =
     foreign "ab_program_freeze" (ptr program @-> program @-> returning (error))
+  let stubs_program_session =
+    foreign "ab_program_session" (ptr program @-> program @-> returning (error))
   let stubs_program_optimizations =
     foreign "ab_program_optimizations" (ptr value @-> program @-> returning (error))
   let stubs_program_profile =

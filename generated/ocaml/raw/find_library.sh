@@ -45,8 +45,10 @@ words() {
 }
 
 words -DAB_NO_FORM_CHECK "$cflags" '' >cflags.sexp
-# ocamlopt quotes linker flags, backslashes included, but ocamlmklib hands them to a shell as they are. So both get the
-# flags with escapes, and ocamlopt alone gets those that needed any a second time, without.
-special='[[:space:]"'\''\\`$&|;<>()]'
-words '-Wl,-rpath,$ORIGIN/../lib' "$libs" "1!s/$special/\\\\&/g" >libs.sexp
-words '' "$(printf '%s\n' "$libs" | sed -n "/$special/s/^/-cclib\n/p")" '/^$/d' >ocamlopt.sexp
+# dune gives libs.sexp to ocamlmklib, which hands each flag to a shell as it is, and to ocamlopt, which splits it at
+# spaces and quotes the parts. So there a flag is escaped for that shell, with no space left in it. A flag that needed
+# escapes means nothing to ocamlopt, which gets it again through -ccopt, its own way to a shell.
+special='[ "'\''\\`$&|;<>()]'
+escape="s/$special/\\\\&/g"
+words '-Wl,-rpath,$ORIGIN/../lib' "$libs" "1b quote; $escape;"' s/\\ /"${IFS%??}"/g; :quote' >libs.sexp
+words '' "$(printf '%s\n' "$libs" | sed -n "/$special/{$escape; s/^/-ccopt\n/p}")" '/^$/d' >ocamlopt.sexp

@@ -5,8 +5,6 @@
 open Runtime
 
 open struct
-  module Raw = Atenbind_raw.Runtime
-
   let dtype_of_kind (type value element) operator : (value, element) Bigarray.kind -> Dtype.t = function
     | Float32 -> Float32
     | Float64 -> Float64
@@ -31,54 +29,41 @@ open struct
         reverse_axes array copy;
         copy
 
-  let start_of frame array =
-    Frame.keep frame array;
-    (C.to_voidp (C.bigarray_start C.genarray array), Unsigned.Size_t.of_int (Bigarray.Genarray.size_in_bytes array))
-
-  let copy_in array shape dtype device : Tensor.t =
-    let frame = Frame.enter () in
-    let result = Frame.tensors frame 1 and data, nbytes = start_of frame array in
-    let sizes = In.list frame C.int64_t Int64.of_int shape in
-    Frame.check frame
-      (Raw.stubs_tensor_from_data result data nbytes sizes (List.length shape) (Dtype.to_int dtype)
-         (Device.to_int device));
-    Frame.leave frame (Handle.adopt_tensor result 0)
+  let copy_in data nbytes shape = Internal.tensor_from_data data nbytes (In.items In.int shape) (List.length shape)
+  let copy_array array = copy_in (Buffer array) (Bigarray.Genarray.size_in_bytes array)
 
   let copy_out tensor array =
-    let frame = Frame.enter () in
-    let data, nbytes = start_of frame array in
-    Frame.check frame (Raw.stubs_tensor_copy_data (In.handle frame "ab_tensor_copy_data" "self" tensor) data nbytes);
-    Frame.leave frame array
+    Internal.tensor_copy_data tensor (Buffer array) (Bigarray.Genarray.size_in_bytes array);
+    array
 
   let per_dimension read tensor =
-    let ndim = Tensor.ndim tensor and frame = Frame.enter () in
-    let room = Frame.room frame C.int64_t ndim in
-    Frame.check frame (read (In.handle frame "ab_tensor_shape" "self" tensor) room ndim);
-    Frame.leave frame (List.init ndim (fun index -> Out.int (Out.at room index)))
+    let ndim = Tensor.ndim tensor in
+    let numbers = Bigarray.(Array1.create int64 c_layout ndim) in
+    read tensor (Ffi.Buffer (Bigarray.genarray_of_array1 numbers)) ndim;
+    List.init ndim (fun index -> Out.int numbers.{index})
 end
 
-let shape = per_dimension Raw.stubs_tensor_shape
+let shape = per_dimension Internal.tensor_shape
 
 (** In elements. *)
-let strides = per_dimension Raw.stubs_tensor_strides
+let strides = per_dimension Internal.tensor_strides
 
 (** False for a result that the operator left out, such as a gradient that its mask did not ask for. *)
-let is_defined tensor = not (C.is_null (Tensor.to_raw tensor))
+let is_defined tensor = Tensor.to_raw tensor <> 0n
 
 (** Copies the array, with its shape and the dtype of its kind. In either layout, each element keeps its place. *)
 let of_bigarray ?(device = Device.cpu) array =
   let dtype = dtype_of_kind "Tensor.of_bigarray" (Bigarray.Genarray.kind array) in
-  copy_in (row_major array) (Array.to_list (Bigarray.Genarray.dims array)) dtype device
+  copy_array (row_major array) (Array.to_list (Bigarray.Genarray.dims array)) dtype device
 
 (** Copies row-major values, stored as [kind]. *)
 let of_array ?(device = Device.cpu) ~shape kind values =
   let array = Bigarray.(genarray_of_array1 (Array1.of_array kind c_layout values)) in
-  copy_in array shape (dtype_of_kind "Tensor.of_array" kind) device
+  copy_array array shape (dtype_of_kind "Tensor.of_array" kind) device
 
 (** Copies row-major data of any dtype, including those that Bigarray has no kind for. *)
 let of_bytes ?(device = Device.cpu) ~shape dtype bytes =
-  let array = Bigarray.(Array1.init char c_layout (Bytes.length bytes) (Bytes.get bytes)) in
-  copy_in (Bigarray.genarray_of_array1 array) shape dtype device
+  copy_in (Copy (Bytes.unsafe_to_string bytes)) (Bytes.length bytes) shape dtype device
 
 (** A number, which suits any device and does not widen the dtype of the tensor that it meets. *)
 let of_float value = Tensor.from_number (Scalar.float value)

@@ -3,96 +3,144 @@
 (** What only the hand-written part of the library calls. *)
 
 open Types
-open struct module Raw = Atenbind_raw.Runtime end
 
 (** The memory in use on the host and its accelerators, whose growth paces a garbage collector. It is cheap enough to ask after every call. Small blocks are counted some milliseconds late, unless refresh is set. The first call starts the count, so make it before other threads use the library. *)
 let allocated_bytes (refresh : bool) : int =
-  let f' = Frame.enter () in
-  Frame.leave f' (Unsigned.Size_t.to_int (Raw.stubs_allocated_bytes (Bool.to_int refresh)))
+  Out.int (Ffi.run Short "ab_allocated_bytes" 0xfb371cb272cd [ In.bool refresh; Returned As_int64 ])
 
 (** Fails as unavailable, naming the symbol and the way out, if a symbol in forms (lines of a symbol and its checksum) has another form in this library. bindings names the caller in the message. *)
 let check_forms (bindings : string) (forms : string) : unit =
-  let f' = Frame.enter () in
-  Frame.check f' (Raw.stubs_check_forms (In.text f' "ab_check_forms" "bindings" bindings) (In.text f' "ab_check_forms" "forms" forms));
-  Frame.leave f' ()
+  Ffi.run Long "ab_check_forms" 0xd9388fb6667c [ In.text "bindings" bindings; In.text "forms" forms ]
 
 (** As ab_check_forms, but prints the error and ends the process, for constructors, which cannot fail. *)
 let require_forms (bindings : string) (forms : string) : unit =
-  let f' = Frame.enter () in
-  Frame.leave f' (Raw.stubs_require_forms (In.text f' "ab_require_forms" "bindings" bindings) (In.text f' "ab_require_forms" "forms" forms))
+  Ffi.run Short "ab_require_forms" 0xa2a6e2c7fca4 [ In.text "bindings" bindings; In.text "forms" forms ]
+
+(** The operator's name, a colon and the cause, in UTF-8. The text lives as long as the error. *)
+let error_message (error : Ffi.argument) : string =
+  Ffi.run Short "ab_error_message" 0xfa3714ac0453 [ error; Returned As_lent_text ]
+
+(** Such as "aten::add.Tensor", or the name of the runtime function. The text lives as long as the error. *)
+let error_operator (error : Ffi.argument) : string =
+  Ffi.run Short "ab_error_operator" 0x60252a8c8446 [ error; Returned As_lent_text ]
+
+(** What kind of error it is. *)
+let error_get_kind (error : Ffi.argument) : Error_kind.t =
+  Error_kind.of_int (Ffi.run Short "ab_error_get_kind" 0x063d68df28b2 [ error; Returned As_int32 ])
+
+(** The token that a closure gave ab_call_fail, by which a frontend finds its own exception again; or else 0. *)
+let error_token (error : Ffi.argument) : int64 =
+  Ffi.run Short "ab_error_token" 0xd2e58b9c450d [ error; Returned As_int64 ]
 
 (** The stream with this id, which must come from ab_stream_id or a torch.Stream of the same device. *)
 let device_stream_from_id (device : Device.t) (id : int) : Stream.t =
-  let f' = Frame.enter () in
-  let result' = Frame.room f' C.stream 1 in
-  Frame.check f' (Raw.stubs_device_stream_from_id result' (Device.to_int device) (Int64.of_int id));
-  Frame.leave f' (Stream.of_raw (Out.at result' 0))
+  Ffi.run Long "ab_device_stream_from_id" 0x4ff3edf2e01a [ Room (As_handle 3, 1); In.device device; In.int id ]
 
 (** A stream for another library's cudaStream_t, which must stay valid while the stream is used. *)
 let device_external_stream (device : Device.t) (native_handle : int64) : Stream.t =
-  let f' = Frame.enter () in
-  let result' = Frame.room f' C.stream 1 in
-  Frame.check f' (Raw.stubs_device_external_stream result' (Device.to_int device) (Unsigned.UInt64.of_int64 native_handle));
-  Frame.leave f' (Stream.of_raw (Out.at result' 0))
+  Ffi.run Long "ab_device_external_stream" 0x7728ea571b27 [ Room (As_handle 3, 1); In.device device; In.int64 native_handle ]
+
+(** Has the hook called, with this context, whenever a device's memory is about to run out. *)
+let add_oom_hook (hook : Ffi.argument) (context : Ffi.argument) : unit =
+  Ffi.run Long "ab_add_oom_hook" 0x461bc1ce3ff3 [ hook; context ]
+
+(** Undoes ab_add_oom_hook. *)
+let remove_oom_hook (hook : Ffi.argument) (context : Ffi.argument) : unit =
+  Ffi.run Long "ab_remove_oom_hook" 0x9c517d07d0fa [ hook; context ]
+
+(** The same as ab_add_oom_hook. *)
+let npu_add_oom_hook (hook : Ffi.argument) (context : Ffi.argument) : unit =
+  Ffi.run Long "ab_npu_add_oom_hook" 0xea306f675d2d [ hook; context ]
+
+(** The same as ab_remove_oom_hook. *)
+let npu_remove_oom_hook (hook : Ffi.argument) (context : Ffi.argument) : unit =
+  Ffi.run Long "ab_npu_remove_oom_hook" 0x8d71b3a3dc62 [ hook; context ]
+
+(** Copies row-major data; nbytes must be exactly what shape and dtype need. *)
+let tensor_from_data (data : Ffi.argument) (nbytes : int) (shape : Ffi.argument) (ndim : int) (dtype : Dtype.t) (device : Device.t) : Tensor.t =
+  Ffi.run By_size "ab_tensor_from_data" 0x1cabe7b9a0cd [ Room (As_handle 0, 1); data; In.int nbytes; shape; In.int32 "ndim" ndim; In.enum Dtype.to_int dtype; In.device device ]
+
+(** Copies the values out in row-major order; nbytes must equal ab_tensor_nbytes. *)
+let tensor_copy_data (self : Tensor.t) (destination : Ffi.argument) (nbytes : int) : unit =
+  Ffi.run By_size "ab_tensor_copy_data" 0x5b16bf752722 [ In.handle "self" self; destination; In.int nbytes ]
+
+(** A handle from a c10::TensorImpl pointer, such as Python torch's Tensor._cdata. The handle is that pointer. *)
+let tensor_from_impl (impl : Ffi.argument) : Tensor.t =
+  Ffi.run Long "ab_tensor_from_impl" 0xfc1a5ee6ee4f [ Room (As_handle 0, 1); impl ]
+
+(** Copies the sizes out. ndim is the room in destination and must equal ab_tensor_ndim. *)
+let tensor_shape (self : Tensor.t) (destination : Ffi.argument) (ndim : int) : unit =
+  Ffi.run Short "ab_tensor_shape" 0xce89d9ab7ec0 [ In.handle "self" self; destination; In.int32 "ndim" ndim ]
+
+(** Copies the strides out, in elements. ndim is the room in destination and must equal ab_tensor_ndim. *)
+let tensor_strides (self : Tensor.t) (destination : Ffi.argument) (ndim : int) : unit =
+  Ffi.run Short "ab_tensor_strides" 0xf9c58aa64041 [ In.handle "self" self; destination; In.int32 "ndim" ndim ]
 
 (** The memory that the tensor keeps alive, for garbage collectors; 0 for NULL. *)
 let tensor_held_bytes (self : Tensor.t) : int =
-  let f' = Frame.enter () in
-  Frame.leave f' (Unsigned.Size_t.to_int (Raw.stubs_tensor_held_bytes (In.handle f' "ab_tensor_held_bytes" "self" self)))
+  Out.int (Ffi.run Short "ab_tensor_held_bytes" 0x0916fbc4d24c [ In.handle "self" self; Returned As_int64 ])
 
 (** Whether writing to the tensor could crash a call on another thread, which may reach it or its storage by some other reference. values_only says that the write keeps its shape, storage and history. False for NULL. *)
 let tensor_write_needs_lock (self : Tensor.t) (values_only : bool) : bool =
-  let f' = Frame.enter () in
-  Frame.leave f' (Out.bool (Raw.stubs_tensor_write_needs_lock (In.handle f' "ab_tensor_write_needs_lock" "self" self) (Bool.to_int values_only)))
+  Out.bool (Ffi.run Short "ab_tensor_write_needs_lock" 0x8b292aa9e46b [ In.handle "self" self; In.bool values_only; Returned As_int32 ])
 
 (** Python's self[indices], with four numbers for each index (see ab_index_kind). A view, unless a tensor indexes. *)
 let tensor_get_item (self : Tensor.t) (indices : int list) (tensors : Tensor.t list) : Tensor.t =
-  let f' = Frame.enter () in
-  let result' = Frame.tensors f' 1 in
-  Frame.check f' (Raw.stubs_tensor_get_item result' (In.handle f' "ab_tensor_get_item" "self" self) (In.list f' C.int64_t Int64.of_int indices) (List.length indices) (In.list f' C.t (In.handle f' "ab_tensor_get_item" "tensors") tensors) (List.length tensors));
-  Frame.leave f' (Handle.adopt_tensor result' 0)
+  Ffi.run By_size "ab_tensor_get_item" 0x3950a298c046 [ Room (As_handle 0, 1); In.handle "self" self; In.list In.int indices; In.list (In.handle "tensors") tensors ]
 
 (** Python's self[indices] = value, with the indices of ab_tensor_get_item. *)
 let tensor_set_item (self : Tensor.t) (indices : int list) (tensors : Tensor.t list) (value : Tensor.t) : unit =
-  let f' = Frame.enter () in
-  Frame.check f' (Raw.stubs_tensor_set_item (In.handle f' "ab_tensor_set_item" "self" self) (In.list f' C.int64_t Int64.of_int indices) (List.length indices) (In.list f' C.t (In.handle f' "ab_tensor_set_item" "tensors") tensors) (List.length tensors) (In.handle f' "ab_tensor_set_item" "value" value));
-  Frame.leave f' ()
+  Ffi.run By_size "ab_tensor_set_item" 0x6496407f91b4 [ In.handle "self" self; In.list In.int indices; In.list (In.handle "tensors") tensors; In.handle "value" value ]
 
 (** Python's self[indices] = value for a number, with the indices of ab_tensor_get_item. *)
 let tensor_fill_item (self : Tensor.t) (indices : int list) (tensors : Tensor.t list) (value : Scalar.t) : unit =
-  let f' = Frame.enter () in
-  Frame.check f' (Raw.stubs_tensor_fill_item (In.handle f' "ab_tensor_fill_item" "self" self) (In.list f' C.int64_t Int64.of_int indices) (List.length indices) (In.list f' C.t (In.handle f' "ab_tensor_fill_item" "tensors") tensors) (List.length tensors) (In.scalar f' value));
-  Frame.leave f' ()
+  Ffi.run By_size "ab_tensor_fill_item" 0x47af98aed0fb [ In.handle "self" self; In.list In.int indices; In.list (In.handle "tensors") tensors; In.scalar value ]
+
+(** As ab_weights_load, from the bytes of a file. They are not needed once the call has returned. *)
+let weights_load_bytes ?(device : Device.t = (Device.of_int (0))) (data : Ffi.argument) (nbytes : int) : Value.t =
+  Ffi.run Long "ab_weights_load_bytes" 0x1980a3b95a00 [ Room (As_handle 5, 1); data; In.int nbytes; In.device device ]
+
+(** A closure that calls function with context. release may be NULL, and is called even if this call fails. *)
+let closure_new (function_ : Ffi.argument) (context : Ffi.argument) (release : Ffi.argument) : Closure.t =
+  Ffi.run Long "ab_closure_new" 0x37ec03416c06 [ Room (As_handle 8, 1); function_; context; release ]
 
 (** As ab_tensor_remove_hook, for a caller that must not keep the tensor alive. *)
 let hook_remove (hook : int) : unit =
-  let f' = Frame.enter () in
-  Frame.check f' (Raw.stubs_hook_remove (Int64.of_int hook));
-  Frame.leave f' ()
+  Ffi.run Long "ab_hook_remove" 0xa8a684453334 [ In.int hook ]
+
+(** For collectors that free cycles: the addresses of the contexts of those closures that call function, and that only this tensor keeps alive. It is empty unless the tensor has exactly that many references. *)
+let tensor_held_closures ?(references : int = 1) (self : Tensor.t) (function_ : Ffi.argument) : int list =
+  Out.list Out.int (Ffi.run Long "ab_tensor_held_closures" 0x6099f0c4408e [ List_room As_int64; In.handle "self" self; function_; In.int references ])
 
 (** SGD, Adam, AdamW or RMSprop with no groups yet. The defaults are a dict of its options in torch.optim's form. *)
 let optimizer_new (name : string) (defaults : Value.t) : Optimizer.t =
-  let f' = Frame.enter () in
-  let result' = Frame.room f' C.optimizer 1 in
-  Frame.check f' (Raw.stubs_optimizer_new result' (In.text f' "ab_optimizer_new" "name" name) (In.handle f' "ab_optimizer_new" "defaults" defaults));
-  Frame.leave f' (Optimizer.of_raw (Out.at result' 0))
+  Ffi.run Long "ab_optimizer_new" 0x0f4e488d9caa [ Room (As_handle 10, 1); In.text "name" name; In.handle "defaults" defaults ]
 
 (** As ab_scaler_step, but leaves the step to the caller. Returns whether to take it. *)
 let scaler_begin_step (self : Scaler.t) (optimizer : Optimizer.t) : bool =
-  let f' = Frame.enter () in
-  let result' = Frame.room f' C.int 1 in
-  Frame.check f' (Raw.stubs_scaler_begin_step result' (In.handle f' "ab_scaler_begin_step" "self" self) (In.handle f' "ab_scaler_begin_step" "optimizer" optimizer));
-  Frame.leave f' (Out.bool (Out.at result' 0))
+  Out.bool (Ffi.run Long "ab_scaler_begin_step" 0x1b5a1b0eee0a [ Room (As_int32, 1); In.handle "self" self; In.handle "optimizer" optimizer ])
 
 (** As ab_layer_train, but leaves the children as they are. *)
 let layer_set_training (self : Layer.t) (mode : bool) : unit =
-  let f' = Frame.enter () in
-  Frame.check f' (Raw.stubs_layer_set_training (In.handle f' "ab_layer_set_training" "self" self) (Bool.to_int mode));
-  Frame.leave f' ()
+  Ffi.run Long "ab_layer_set_training" 0xa31625ea404b [ In.handle "self" self; In.bool mode ]
+
+(** As ab_program_load, from the bytes of a file. They are not needed once the call has returned. *)
+let program_load_bytes ?(name : string option) ?(device : Device.t option) ?(allow_code : bool = false) (data : Ffi.argument) (nbytes : int) : Program.t =
+  Ffi.run Long "ab_program_load_bytes" 0x547efbbb4ce4 [ Room (As_handle 19, 1); data; In.int nbytes; In.optional_pointer (In.text "name") name; In.optional_enum In.device device; In.bool allow_code ]
+
+(** As ab_program_names, from the bytes of a file. *)
+let program_names_in_bytes (data : Ffi.argument) (nbytes : int) : string list =
+  Ffi.run Long "ab_program_names_in_bytes" 0x04032bdefe81 [ List_room As_lent_text; data; In.int nbytes ]
 
 (** Has the closure called when the backend has been registered, or now if it already is, so that a frontend can load its support for the device on first use. Every thread that uses the device calls it, until one call has succeeded. It must not use the device itself. `hook` is a host_function. *)
 let npu_set_activation_hook (hook : unit -> unit) : unit =
   Closures.using (Typed_closures.host_function hook) @@ fun hook ->
-  let f' = Frame.enter () in
-  Frame.check f' (Raw.stubs_npu_set_activation_hook (In.handle f' "ab_npu_set_activation_hook" "hook" hook));
-  Frame.leave f' ()
+  Ffi.run Long "ab_npu_set_activation_hook" 0x1bf0ce3def8a [ In.handle "hook" hook ]
+
+(** Installs the locator, or removes it if given NULL. Works before the backend is registered, and returns once no call of the old one is running. *)
+let npu_set_locator (locator : Ffi.argument) (context : Ffi.argument) : unit =
+  Ffi.run Long "ab_npu_set_locator" 0x8df1b4083c69 [ locator; context ]
+
+(** A uint8 tensor over bytes of a live npu tensor. It does not keep that tensor's block allocated. *)
+let npu_borrow_memory (address : Ffi.argument) (nbytes : int) : Tensor.t =
+  Ffi.run Long "ab_npu_borrow_memory" 0xb75ffb3f765b [ Room (As_handle 0, 1); address; In.int nbytes ]

@@ -5,74 +5,44 @@
 open Types
 
 open struct
-  module Raw = Atenbind_raw.Runtime
-
   (** The arguments of a gradient_hook. Sees a tensor's gradient, which may be undefined. A tensor that it gives takes the gradient's place. *)
   let gradient_hook_arguments (call : Call.t) : Tensor.t =
-    let f' = Frame.enter () in
-    let gradient' = Frame.tensors f' 1 in
-    Frame.check f' (Raw.stubs_gradient_hook_arguments gradient' (In.handle f' "ab_gradient_hook_arguments" "call" call));
-    Frame.leave f' (Handle.adopt_tensor gradient' 0)
+    Ffi.run Short "ab_gradient_hook_arguments" 0x999d81cffdc6 [ Room (As_handle 0, 1); In.handle "call" call ]
 
   (** Gives the results of a gradient_hook. Sees a tensor's gradient, which may be undefined. A tensor that it gives takes the gradient's place. *)
   let gradient_hook_return ?(replacement : Tensor.t option) (call : Call.t) : unit =
-    let f' = Frame.enter () in
-    Frame.check f' (Raw.stubs_gradient_hook_return (In.handle f' "ab_gradient_hook_return" "call" call) (In.option C.null (In.handle f' "ab_gradient_hook_return" "replacement") replacement));
-    Frame.leave f' ()
+    Ffi.run Short "ab_gradient_hook_return" 0xba4a5d6aa720 [ In.handle "call" call; In.optional_pointer (In.handle "replacement") replacement ]
 
   (** The arguments of a custom_backward. The derivative of a custom function. It takes the gradient of each output, the saved tensors, of which any may be undefined, and for each input whether its gradient is wanted. It gives the gradient of each input. *)
   let custom_backward_arguments (call : Call.t) : Tensor.t list * Tensor.t list * bool list =
-    let f' = Frame.enter () in
-    let gradients' = Frame.room f' C.(ptr t) 1 in
-    let gradients_len' = Frame.room f' C.int 1 in
-    let saved' = Frame.room f' C.(ptr t) 1 in
-    let saved_len' = Frame.room f' C.int 1 in
-    let needs_gradient' = Frame.room f' C.(ptr int) 1 in
-    let needs_gradient_len' = Frame.room f' C.int 1 in
-    Frame.check f' (Raw.stubs_custom_backward_arguments gradients' gradients_len' saved' saved_len' needs_gradient' needs_gradient_len' (In.handle f' "ab_custom_backward_arguments" "call" call));
-    Frame.leave f' (Out.list Tensor.of_raw gradients' gradients_len', Out.list Tensor.of_raw saved' saved_len', Out.list Out.bool needs_gradient' needs_gradient_len')
+    let r0', r1', r2' = Ffi.run Short "ab_custom_backward_arguments" 0x979731f60cf9 [ List_room (As_handle 0); List_room (As_handle 0); List_room As_int32; In.handle "call" call ] in
+    r0', r1', Out.list Out.bool r2'
 
   (** Gives the results of a custom_backward. The derivative of a custom function. It takes the gradient of each output, the saved tensors, of which any may be undefined, and for each input whether its gradient is wanted. It gives the gradient of each input. *)
   let custom_backward_return (call : Call.t) (input_gradients : Tensor.t option list) : unit =
-    let f' = Frame.enter () in
-    Frame.check f' (Raw.stubs_custom_backward_return (In.handle f' "ab_custom_backward_return" "call" call) (In.list f' C.t (In.option C.null (In.handle f' "ab_custom_backward_return" "input_gradients")) input_gradients) (List.length input_gradients));
-    Frame.leave f' ()
+    Ffi.run Short "ab_custom_backward_return" 0x0897b889390f [ In.handle "call" call; In.list (In.optional_pointer (In.handle "input_gradients")) input_gradients ]
 
   (** The arguments of a forward_pass. The forward pass of a layer of your own. It is told whether the layer is in training mode. *)
   let forward_pass_arguments (call : Call.t) : Tensor.t * bool =
-    let f' = Frame.enter () in
-    let input' = Frame.tensors f' 1 in
-    let training' = Frame.room f' C.int 1 in
-    Frame.check f' (Raw.stubs_forward_pass_arguments input' training' (In.handle f' "ab_forward_pass_arguments" "call" call));
-    Frame.leave f' (Handle.adopt_tensor input' 0, Out.bool (Out.at training' 0))
+    let r0', r1' = Ffi.run Short "ab_forward_pass_arguments" 0x36f7bbcc19cf [ Room (As_handle 0, 1); Room (As_int32, 1); In.handle "call" call ] in
+    r0', Out.bool r1'
 
   (** Gives the results of a forward_pass. The forward pass of a layer of your own. It is told whether the layer is in training mode. *)
   let forward_pass_return (call : Call.t) (output : Tensor.t) : unit =
-    let f' = Frame.enter () in
-    Frame.check f' (Raw.stubs_forward_pass_return (In.handle f' "ab_forward_pass_return" "call" call) (In.handle f' "ab_forward_pass_return" "output" output));
-    Frame.leave f' ()
+    Ffi.run Short "ab_forward_pass_return" 0x525f3d97d4d1 [ In.handle "call" call; In.handle "output" output ]
 
   (** The arguments of a list_forward_pass. The forward pass of a layer of your own that takes and gives any number of tensors. *)
   let list_forward_pass_arguments (call : Call.t) : Tensor.t list * bool =
-    let f' = Frame.enter () in
-    let inputs' = Frame.room f' C.(ptr t) 1 in
-    let inputs_len' = Frame.room f' C.int 1 in
-    let training' = Frame.room f' C.int 1 in
-    Frame.check f' (Raw.stubs_list_forward_pass_arguments inputs' inputs_len' training' (In.handle f' "ab_list_forward_pass_arguments" "call" call));
-    Frame.leave f' (Out.list Tensor.of_raw inputs' inputs_len', Out.bool (Out.at training' 0))
+    let r0', r1' = Ffi.run Short "ab_list_forward_pass_arguments" 0x7abc2fc14feb [ List_room (As_handle 0); Room (As_int32, 1); In.handle "call" call ] in
+    r0', Out.bool r1'
 
   (** Gives the results of a list_forward_pass. The forward pass of a layer of your own that takes and gives any number of tensors. *)
   let list_forward_pass_return (call : Call.t) (outputs : Tensor.t list) : unit =
-    let f' = Frame.enter () in
-    Frame.check f' (Raw.stubs_list_forward_pass_return (In.handle f' "ab_list_forward_pass_return" "call" call) (In.list f' C.t (In.handle f' "ab_list_forward_pass_return" "outputs") outputs) (List.length outputs));
-    Frame.leave f' ()
+    Ffi.run Short "ab_list_forward_pass_return" 0x405ec3dfad68 [ In.handle "call" call; In.list (In.handle "outputs") outputs ]
 
   (** The arguments of a warning_handler. Receives one of libtorch's warnings. *)
   let warning_handler_arguments (call : Call.t) : string =
-    let f' = Frame.enter () in
-    let message' = Frame.room f' C.(ptr char) 1 in
-    Frame.check f' (Raw.stubs_warning_handler_arguments message' (In.handle f' "ab_warning_handler_arguments" "call" call));
-    Frame.leave f' (Out.text (Out.at message' 0))
+    Ffi.run Short "ab_warning_handler_arguments" 0xd18bf4a3207f [ Room (As_text, 1); In.handle "call" call ]
 end
 
 (** Sees a tensor's gradient, which may be undefined. A tensor that it gives takes the gradient's place. *)

@@ -1024,8 +1024,9 @@ ab_error *ab_layer_new_multi(ab_layer *result, const char *const *names, int nam
 /* Gives each layer the results of the one before it. Without names, they are called "0", "1" and so on. */
 ab_error *ab_layer_sequential(ab_layer *result, const ab_layer *layers, int layers_len, const char *const *names, int names_len);
 
-/* Adds or replaces a parameter, or removes it if given none. The tensor is shared, and must be a leaf. */
-ab_error *ab_layer_set_parameter(ab_layer self, const char *name, ab_tensor parameter);
+/* Adds or replaces a parameter, or removes it if given none. The tensor itself is used, so it must be a leaf, and
+ * its requires_grad is set. */
+ab_error *ab_layer_set_parameter(ab_layer self, const char *name, ab_tensor parameter, int requires_grad);
 
 /* Adds, replaces or removes a tensor that is not trained. One that is not persistent is in no state dict. */
 ab_error *ab_layer_set_buffer(ab_layer self, const char *name, ab_tensor buffer, int persistent);
@@ -1408,6 +1409,10 @@ void ab_program_free(ab_program self);
 /* A snapshot of an exported or recorded program, optimised for inference on its device. It has its own copy of the
  * weights, takes the same inputs, and keeps no autograd history in any grad mode. */
 ab_error *ab_program_freeze(ab_program *result, ab_program self);
+
+/* A frozen program that shares this one's weights, and has its own copy of the buffers that calls update, as they
+ * were at the freeze. Sessions run side by side, and may outlive the program. */
+ab_error *ab_program_session(ab_program *result, ab_program self);
 
 /* A dict of the passes that changed a frozen program, in their order, with the number of changes by each. */
 ab_error *ab_program_optimizations(ab_value *result, ab_program self);

@@ -65,8 +65,9 @@ ab_error *ab_npu_set_limit_mode(ab_npu_check_mode mode);
 /* Reports that subject exceeds a card's limit, as the limit mode says, for layers with checks of their own. */
 ab_error *ab_npu_report_limit(const char *subject, const char *detail);
 
-/* A JSON object of the races, limits, CPU fallbacks and guessed behaviour met so far, and of each device's peak
- * memory. With clear, the count starts afresh. */
+/* A JSON object of the races, limits, CPU fallbacks, guessed behaviour and operators with unknown limits met so far,
+ * of the lines that held the peaks of a run without values, and of each device's peak memory. With clear, the count
+ * starts afresh. */
 ab_error *ab_npu_account(char **result, int clear);
 
 /* Waits for every device and forgets every hazard, so that later work starts clean. Gives the hazards as a JSON

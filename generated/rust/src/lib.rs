@@ -2,6 +2,18 @@
 
 //! Every PyTorch operator, on the CPU or a simulated Ascend NPU.
 //!
+//! ```no_run
+//! use atenbind::{Result, Tensor, TensorOptions};
+//!
+//! fn main() -> Result<()> {
+//!     let x = Tensor::randn_with(&[2, 3], TensorOptions::default())?;
+//!     x.set_requires_grad(true)?;
+//!     x.relu()?.sum(None)?.backward_with(Default::default())?;
+//!     println!("{:?}", x.grad()?);
+//!     Ok(())
+//! }
+//! ```
+//!
 //! Most operators are methods of [`Tensor`], and arithmetic on tensors gives a [`Result`]. Beneath them, [`ops`] has a
 //! safe function for each operator, and [`sys`] is the C API. `None` gives an argument its default.
 //! Where three or more have one, a second spelling that ends in `_with` takes those as a struct.

@@ -24,126 +24,168 @@ moving!(|left, right| ops::aten_to_dtype_layout(left, None, None, right, None, N
 
 impl Tensor {
     /// `aten::__and__.Scalar(Tensor self, Scalar other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn __and___scalar(&self, other: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten___and___scalar(self, other)
     }
 
     /// `aten::__and__.Tensor(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn __and___tensor(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten___and___tensor(self, other)
     }
 
     /// `aten::__iand__.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn __iand___scalar(&self, other: impl Into<Scalar>) -> Result<()> {
         ops::aten___iand___scalar(self, other)
     }
 
     /// `aten::__iand__.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn __iand___tensor(&self, other: &Tensor) -> Result<()> {
         ops::aten___iand___tensor(self, other)
     }
 
     /// `aten::__ilshift__.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn __ilshift___scalar(&self, other: impl Into<Scalar>) -> Result<()> {
         ops::aten___ilshift___scalar(self, other)
     }
 
     /// `aten::__ilshift__.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn __ilshift___tensor(&self, other: &Tensor) -> Result<()> {
         ops::aten___ilshift___tensor(self, other)
     }
 
     /// `aten::__ior__.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn __ior___scalar(&self, other: impl Into<Scalar>) -> Result<()> {
         ops::aten___ior___scalar(self, other)
     }
 
     /// `aten::__ior__.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn __ior___tensor(&self, other: &Tensor) -> Result<()> {
         ops::aten___ior___tensor(self, other)
     }
 
     /// `aten::__irshift__.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn __irshift___scalar(&self, other: impl Into<Scalar>) -> Result<()> {
         ops::aten___irshift___scalar(self, other)
     }
 
     /// `aten::__irshift__.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn __irshift___tensor(&self, other: &Tensor) -> Result<()> {
         ops::aten___irshift___tensor(self, other)
     }
 
     /// `aten::__ixor__.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn __ixor___scalar(&self, other: impl Into<Scalar>) -> Result<()> {
         ops::aten___ixor___scalar(self, other)
     }
 
     /// `aten::__ixor__.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn __ixor___tensor(&self, other: &Tensor) -> Result<()> {
         ops::aten___ixor___tensor(self, other)
     }
 
     /// `aten::__lshift__.Scalar(Tensor self, Scalar other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn __lshift___scalar(&self, other: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten___lshift___scalar(self, other)
     }
 
     /// `aten::__lshift__.Tensor(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn __lshift___tensor(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten___lshift___tensor(self, other)
     }
 
     /// `aten::__or__.Scalar(Tensor self, Scalar other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn __or___scalar(&self, other: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten___or___scalar(self, other)
     }
 
     /// `aten::__or__.Tensor(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn __or___tensor(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten___or___tensor(self, other)
     }
 
     /// `aten::__rshift__.Scalar(Tensor self, Scalar other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn __rshift___scalar(&self, other: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten___rshift___scalar(self, other)
     }
 
     /// `aten::__rshift__.Tensor(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn __rshift___tensor(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten___rshift___tensor(self, other)
     }
 
     /// `aten::__xor__.Scalar(Tensor self, Scalar other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn __xor___scalar(&self, other: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten___xor___scalar(self, other)
     }
 
     /// `aten::__xor__.Tensor(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn __xor___tensor(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten___xor___tensor(self, other)
     }
 
     /// `aten::_addmm_activation(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1, bool use_gelu=False) -> Tensor`
+    ///
+    /// Defaults: beta=1, alpha=1, use_gelu=False. Has kernels for cpu, cuda, the simulated npu.
     #[inline]
     pub fn _addmm_activation(&self, mat1: &Tensor, mat2: &Tensor, beta: impl OptionalScalar, alpha: impl OptionalScalar, use_gelu: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten__addmm_activation(self, mat1, mat2, beta.into_option(), alpha.into_option(), use_gelu.into())
@@ -156,18 +198,24 @@ impl Tensor {
     }
 
     /// `aten::_autocast_to_full_precision(Tensor(a) self, bool cuda_enabled, bool cpu_enabled) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn _autocast_to_full_precision(&self, cuda_enabled: bool, cpu_enabled: bool) -> Result<Tensor> {
         ops::aten__autocast_to_full_precision(self, cuda_enabled, cpu_enabled)
     }
 
     /// `aten::_autocast_to_reduced_precision(Tensor(a) self, bool cuda_enabled, bool cpu_enabled, ScalarType cuda_dtype, ScalarType cpu_dtype) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn _autocast_to_reduced_precision(&self, cuda_enabled: bool, cpu_enabled: bool, cuda_dtype: Dtype, cpu_dtype: Dtype) -> Result<Tensor> {
         ops::aten__autocast_to_reduced_precision(self, cuda_enabled, cpu_enabled, cuda_dtype, cpu_dtype)
     }
 
     /// `aten::_backward(Tensor self, Tensor[] inputs, Tensor? gradient=None, bool? retain_graph=None, bool create_graph=False) -> ()`
+    ///
+    /// Defaults: gradient=None, retain_graph=None, create_graph=False. Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn _backward(&self, inputs: &[&Tensor], gradient: Option<&Tensor>, retain_graph: impl Into<Option<bool>>, create_graph: impl Into<Option<bool>>) -> Result<()> {
         ops::aten__backward(self, inputs, gradient, retain_graph.into(), create_graph.into())
@@ -180,132 +228,176 @@ impl Tensor {
     }
 
     /// `aten::_coalesced_(Tensor(a!) self, bool coalesced) -> Tensor(a!)`
+    ///
+    /// Has kernels for sparse tensors.
     #[inline]
     pub fn _coalesced_(&self, coalesced: bool) -> Result<()> {
         ops::aten__coalesced_(self, coalesced)
     }
 
     /// `aten::_conj(Tensor(a) self) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn _conj(&self) -> Result<Tensor> {
         ops::aten__conj(self)
     }
 
     /// `aten::_conj_physical(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn _conj_physical(&self) -> Result<Tensor> {
         ops::aten__conj_physical(self)
     }
 
     /// `aten::_dimI(Tensor self) -> int`
+    ///
+    /// Has kernels for sparse tensors.
     #[inline]
     pub fn _dimi(&self) -> Result<i64> {
         ops::aten__dimi(self)
     }
 
     /// `aten::_dimV(Tensor self) -> int`
+    ///
+    /// Has kernels for sparse tensors.
     #[inline]
     pub fn _dimv(&self) -> Result<i64> {
         ops::aten__dimv(self)
     }
 
     /// `aten::_fw_primal(Tensor(a) self, int level) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn _fw_primal(&self, level: i64) -> Result<Tensor> {
         ops::aten__fw_primal(self, level)
     }
 
     /// `aten::_indices(Tensor(a) self) -> Tensor(a)`
+    ///
+    /// Has kernels for sparse tensors.
     #[inline]
     pub fn _indices(&self) -> Result<Tensor> {
         ops::aten__indices(self)
     }
 
     /// `aten::_is_all_true(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn _is_all_true(&self) -> Result<Tensor> {
         ops::aten__is_all_true(self)
     }
 
     /// `aten::_is_any_true(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn _is_any_true(&self) -> Result<Tensor> {
         ops::aten__is_any_true(self)
     }
 
     /// `aten::_is_zerotensor(Tensor self) -> bool`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn _is_zerotensor(&self) -> Result<bool> {
         ops::aten__is_zerotensor(self)
     }
 
     /// `aten::_lazy_clone(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn _lazy_clone(&self) -> Result<Tensor> {
         ops::aten__lazy_clone(self)
     }
 
     /// `aten::_neg_view(Tensor(a) self) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn _neg_view(&self) -> Result<Tensor> {
         ops::aten__neg_view(self)
     }
 
     /// `aten::_nested_tensor_size(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for nested tensors.
     #[inline]
     pub fn _nested_tensor_size(&self) -> Result<Tensor> {
         ops::aten__nested_tensor_size(self)
     }
 
     /// `aten::_nested_tensor_storage_offsets(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for nested tensors.
     #[inline]
     pub fn _nested_tensor_storage_offsets(&self) -> Result<Tensor> {
         ops::aten__nested_tensor_storage_offsets(self)
     }
 
     /// `aten::_nested_tensor_strides(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for nested tensors.
     #[inline]
     pub fn _nested_tensor_strides(&self) -> Result<Tensor> {
         ops::aten__nested_tensor_strides(self)
     }
 
     /// `aten::_nnz(Tensor self) -> int`
+    ///
+    /// Has kernels for sparse tensors.
     #[inline]
     pub fn _nnz(&self) -> Result<i64> {
         ops::aten__nnz(self)
     }
 
     /// `aten::_philox_normal_(Tensor(a!) self, Tensor key, float mean=0, float std=1) -> Tensor(a!)`
+    ///
+    /// Defaults: mean=0, std=1. Has kernels for cuda.
     #[inline]
     pub fn _philox_normal_(&self, key: &Tensor, mean: impl Into<Option<f64>>, std: impl Into<Option<f64>>) -> Result<()> {
         ops::aten__philox_normal_(self, key, mean.into(), std.into())
     }
 
     /// `aten::_philox_uniform_(Tensor(a!) self, Tensor key, float low=0, float high=1) -> Tensor(a!)`
+    ///
+    /// Defaults: low=0, high=1. Has kernels for cuda.
     #[inline]
     pub fn _philox_uniform_(&self, key: &Tensor, low: impl Into<Option<f64>>, high: impl Into<Option<f64>>) -> Result<()> {
         ops::aten__philox_uniform_(self, key, low.into(), high.into())
     }
 
     /// `aten::_reshape_alias(Tensor(a) self, SymInt[] size, SymInt[] stride) -> Tensor(a)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn _reshape_alias(&self, size: &[i64], stride: &[i64]) -> Result<Tensor> {
         ops::aten__reshape_alias(self, size, stride)
     }
 
     /// `aten::_sparse_mask_projection(Tensor self, Tensor mask, bool accumulate_matches=False) -> Tensor`
+    ///
+    /// Defaults: accumulate_matches=False. Has kernels for sparse tensors.
     #[inline]
     pub fn _sparse_mask_projection(&self, mask: &Tensor, accumulate_matches: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten__sparse_mask_projection(self, mask, accumulate_matches.into())
     }
 
     /// `aten::_to_dense(Tensor self, ScalarType? dtype=None, bool? masked_grad=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, masked_grad=None. Has kernels for sparse tensors, mkldnn tensors.
     #[inline]
     pub fn _to_dense(&self, dtype: impl Into<Option<Dtype>>, masked_grad: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten__to_dense(self, dtype.into(), masked_grad.into())
     }
 
     /// `aten::_to_sparse(Tensor self, *, Layout? layout=None, int[2]? blocksize=None, int? dense_dim=None) -> Tensor`
+    ///
+    /// Defaults: layout=None, blocksize=None, dense_dim=None. Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn _to_sparse(&self, layout: impl Into<Option<Layout>>, blocksize: Option<&[i64]>, dense_dim: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten__to_sparse(self, layout.into(), blocksize, dense_dim.into())
@@ -318,288 +410,384 @@ impl Tensor {
     }
 
     /// `aten::_to_sparse_bsc(Tensor self, int[2] blocksize, int? dense_dim=None) -> Tensor`
+    ///
+    /// Defaults: dense_dim=None. Has kernels for cpu, cuda, the simulated npu.
     #[inline]
     pub fn _to_sparse_bsc(&self, blocksize: &[i64], dense_dim: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten__to_sparse_bsc(self, blocksize, dense_dim.into())
     }
 
     /// `aten::_to_sparse_bsr(Tensor self, int[2] blocksize, int? dense_dim=None) -> Tensor`
+    ///
+    /// Defaults: dense_dim=None. Has kernels for cpu, cuda, the simulated npu.
     #[inline]
     pub fn _to_sparse_bsr(&self, blocksize: &[i64], dense_dim: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten__to_sparse_bsr(self, blocksize, dense_dim.into())
     }
 
     /// `aten::_to_sparse_csc(Tensor self, int? dense_dim=None) -> Tensor`
+    ///
+    /// Defaults: dense_dim=None. Has kernels for cpu, cuda, the simulated npu.
     #[inline]
     pub fn _to_sparse_csc(&self, dense_dim: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten__to_sparse_csc(self, dense_dim.into())
     }
 
     /// `aten::_to_sparse_csr(Tensor self, int? dense_dim=None) -> Tensor`
+    ///
+    /// Defaults: dense_dim=None. Has kernels for cpu, cuda, the simulated npu.
     #[inline]
     pub fn _to_sparse_csr(&self, dense_dim: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten__to_sparse_csr(self, dense_dim.into())
     }
 
     /// `aten::_to_sparse.sparse_dim(Tensor self, int sparse_dim) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn _to_sparse_sparse_dim(&self, sparse_dim: i64) -> Result<Tensor> {
         ops::aten__to_sparse_sparse_dim(self, sparse_dim)
     }
 
     /// `aten::_values(Tensor(a) self) -> Tensor(a)`
+    ///
+    /// Has kernels for sparse tensors.
     #[inline]
     pub fn _values(&self) -> Result<Tensor> {
         ops::aten__values(self)
     }
 
     /// `aten::_version(Tensor self) -> int`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn _version(&self) -> Result<i64> {
         ops::aten__version(self)
     }
 
     /// `aten::abs(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.abs.html>
     #[inline]
     pub fn abs(&self) -> Result<Tensor> {
         ops::aten_abs(self)
     }
 
     /// `aten::abs_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.abs_.html>
     #[inline]
     pub fn abs_(&self) -> Result<()> {
         ops::aten_abs_(self)
     }
 
     /// `aten::absolute(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.absolute.html>
     #[inline]
     pub fn absolute(&self) -> Result<Tensor> {
         ops::aten_absolute(self)
     }
 
     /// `aten::absolute_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.absolute_.html>
     #[inline]
     pub fn absolute_(&self) -> Result<()> {
         ops::aten_absolute_(self)
     }
 
     /// `aten::acos(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.acos.html>
     #[inline]
     pub fn acos(&self) -> Result<Tensor> {
         ops::aten_acos(self)
     }
 
     /// `aten::acos_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.acos_.html>
     #[inline]
     pub fn acos_(&self) -> Result<()> {
         ops::aten_acos_(self)
     }
 
     /// `aten::acosh(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.acosh.html>
     #[inline]
     pub fn acosh(&self) -> Result<Tensor> {
         ops::aten_acosh(self)
     }
 
     /// `aten::acosh_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.acosh_.html>
     #[inline]
     pub fn acosh_(&self) -> Result<()> {
         ops::aten_acosh_(self)
     }
 
     /// `aten::adaptive_avg_pool1d(Tensor self, int[1] output_size) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.adaptive_avg_pool1d.html>
     #[inline]
     pub fn adaptive_avg_pool1d(&self, output_size: &[i64]) -> Result<Tensor> {
         ops::aten_adaptive_avg_pool1d(self, output_size)
     }
 
     /// `aten::adaptive_avg_pool2d(Tensor self, SymInt[2] output_size) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.adaptive_avg_pool2d.html>
     #[inline]
     pub fn adaptive_avg_pool2d(&self, output_size: &[i64]) -> Result<Tensor> {
         ops::aten_adaptive_avg_pool2d(self, output_size)
     }
 
     /// `aten::adaptive_avg_pool3d(Tensor self, SymInt[3] output_size) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.adaptive_avg_pool3d.html>
     #[inline]
     pub fn adaptive_avg_pool3d(&self, output_size: &[i64]) -> Result<Tensor> {
         ops::aten_adaptive_avg_pool3d(self, output_size)
     }
 
     /// `aten::adaptive_max_pool1d(Tensor self, int[1] output_size) -> (Tensor, Tensor)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.adaptive_max_pool1d.html>
     #[inline]
     pub fn adaptive_max_pool1d(&self, output_size: &[i64]) -> Result<(Tensor, Tensor)> {
         ops::aten_adaptive_max_pool1d(self, output_size)
     }
 
     /// `aten::adaptive_max_pool2d(Tensor self, int[2] output_size) -> (Tensor, Tensor)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.adaptive_max_pool2d.html>
     #[inline]
     pub fn adaptive_max_pool2d(&self, output_size: &[i64]) -> Result<(Tensor, Tensor)> {
         ops::aten_adaptive_max_pool2d(self, output_size)
     }
 
     /// `aten::adaptive_max_pool3d(Tensor self, int[3] output_size) -> (Tensor, Tensor)`
+    ///
+    /// Has kernels for cpu, cuda, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.adaptive_max_pool3d.html>
     #[inline]
     pub fn adaptive_max_pool3d(&self, output_size: &[i64]) -> Result<(Tensor, Tensor)> {
         ops::aten_adaptive_max_pool3d(self, output_size)
     }
 
     /// `aten::add_.Scalar(Tensor(a!) self, Scalar other, Scalar alpha=1) -> Tensor(a!)`
+    ///
+    /// Defaults: alpha=1. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.add_.html>
     #[inline]
     pub fn add__scalar(&self, other: impl Into<Scalar>, alpha: impl OptionalScalar) -> Result<()> {
         ops::aten_add__scalar(self, other, alpha.into_option())
     }
 
     /// `aten::add_.Tensor(Tensor(a!) self, Tensor other, *, Scalar alpha=1) -> Tensor(a!)`
+    ///
+    /// Defaults: alpha=1. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.add_.html>
     #[inline]
     pub fn add_(&self, other: &Tensor, alpha: impl OptionalScalar) -> Result<()> {
         ops::aten_add__tensor(self, other, alpha.into_option())
     }
 
     /// `aten::add_.Tensor(Tensor(a!) self, Tensor other, *, Scalar alpha=1) -> Tensor(a!)`
+    ///
+    /// Defaults: alpha=1. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.add_.html>
     #[inline]
     pub fn add__tensor(&self, other: &Tensor, alpha: impl OptionalScalar) -> Result<()> {
         ops::aten_add__tensor(self, other, alpha.into_option())
     }
 
     /// `aten::add.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor`
+    ///
+    /// Defaults: alpha=1. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.add.html>
     #[inline]
     pub fn add_scalar(&self, other: impl Into<Scalar>, alpha: impl OptionalScalar) -> Result<Tensor> {
         ops::aten_add_scalar(self, other, alpha.into_option())
     }
 
     /// `aten::add.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor`
+    ///
+    /// Defaults: alpha=1. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.add.html>
     #[inline]
     pub fn add(&self, other: &Tensor, alpha: impl OptionalScalar) -> Result<Tensor> {
         ops::aten_add_tensor(self, other, alpha.into_option())
     }
 
     /// `aten::add.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor`
+    ///
+    /// Defaults: alpha=1. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.add.html>
     #[inline]
     pub fn add_tensor(&self, other: &Tensor, alpha: impl OptionalScalar) -> Result<Tensor> {
         ops::aten_add_tensor(self, other, alpha.into_option())
     }
 
     /// `aten::addbmm(Tensor self, Tensor batch1, Tensor batch2, *, Scalar beta=1, Scalar alpha=1) -> Tensor`
+    ///
+    /// Defaults: beta=1, alpha=1. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.addbmm.html>
     #[inline]
     pub fn addbmm(&self, batch1: &Tensor, batch2: &Tensor, beta: impl OptionalScalar, alpha: impl OptionalScalar) -> Result<Tensor> {
         ops::aten_addbmm(self, batch1, batch2, beta.into_option(), alpha.into_option())
     }
 
     /// `aten::addbmm_(Tensor(a!) self, Tensor batch1, Tensor batch2, *, Scalar beta=1, Scalar alpha=1) -> Tensor(a!)`
+    ///
+    /// Defaults: beta=1, alpha=1. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.addbmm_.html>
     #[inline]
     pub fn addbmm_(&self, batch1: &Tensor, batch2: &Tensor, beta: impl OptionalScalar, alpha: impl OptionalScalar) -> Result<()> {
         ops::aten_addbmm_(self, batch1, batch2, beta.into_option(), alpha.into_option())
     }
 
     /// `aten::addcdiv(Tensor self, Tensor tensor1, Tensor tensor2, *, Scalar value=1) -> Tensor`
+    ///
+    /// Defaults: value=1. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.addcdiv.html>
     #[inline]
     pub fn addcdiv(&self, tensor1: &Tensor, tensor2: &Tensor, value: impl OptionalScalar) -> Result<Tensor> {
         ops::aten_addcdiv(self, tensor1, tensor2, value.into_option())
     }
 
     /// `aten::addcdiv_(Tensor(a!) self, Tensor tensor1, Tensor tensor2, *, Scalar value=1) -> Tensor(a!)`
+    ///
+    /// Defaults: value=1. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.addcdiv_.html>
     #[inline]
     pub fn addcdiv_(&self, tensor1: &Tensor, tensor2: &Tensor, value: impl OptionalScalar) -> Result<()> {
         ops::aten_addcdiv_(self, tensor1, tensor2, value.into_option())
     }
 
     /// `aten::addcmul(Tensor self, Tensor tensor1, Tensor tensor2, *, Scalar value=1) -> Tensor`
+    ///
+    /// Defaults: value=1. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.addcmul.html>
     #[inline]
     pub fn addcmul(&self, tensor1: &Tensor, tensor2: &Tensor, value: impl OptionalScalar) -> Result<Tensor> {
         ops::aten_addcmul(self, tensor1, tensor2, value.into_option())
     }
 
     /// `aten::addcmul_(Tensor(a!) self, Tensor tensor1, Tensor tensor2, *, Scalar value=1) -> Tensor(a!)`
+    ///
+    /// Defaults: value=1. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.addcmul_.html>
     #[inline]
     pub fn addcmul_(&self, tensor1: &Tensor, tensor2: &Tensor, value: impl OptionalScalar) -> Result<()> {
         ops::aten_addcmul_(self, tensor1, tensor2, value.into_option())
     }
 
     /// `aten::addmm(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1) -> Tensor`
+    ///
+    /// Defaults: beta=1, alpha=1. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.addmm.html>
     #[inline]
     pub fn addmm(&self, mat1: &Tensor, mat2: &Tensor, beta: impl OptionalScalar, alpha: impl OptionalScalar) -> Result<Tensor> {
         ops::aten_addmm(self, mat1, mat2, beta.into_option(), alpha.into_option())
     }
 
     /// `aten::addmm_(Tensor(a!) self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1) -> Tensor(a!)`
+    ///
+    /// Defaults: beta=1, alpha=1. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.addmm_.html>
     #[inline]
     pub fn addmm_(&self, mat1: &Tensor, mat2: &Tensor, beta: impl OptionalScalar, alpha: impl OptionalScalar) -> Result<()> {
         ops::aten_addmm_(self, mat1, mat2, beta.into_option(), alpha.into_option())
     }
 
     /// `aten::addmm.dtype(Tensor self, Tensor mat1, Tensor mat2, ScalarType out_dtype, *, Scalar beta=1, Scalar alpha=1) -> Tensor`
+    ///
+    /// Defaults: beta=1, alpha=1. Has kernels for cuda. See <https://docs.pytorch.org/docs/stable/generated/torch.addmm.html>
     #[inline]
     pub fn addmm_dtype(&self, mat1: &Tensor, mat2: &Tensor, out_dtype: Dtype, beta: impl OptionalScalar, alpha: impl OptionalScalar) -> Result<Tensor> {
         ops::aten_addmm_dtype(self, mat1, mat2, out_dtype, beta.into_option(), alpha.into_option())
     }
 
     /// `aten::addmv(Tensor self, Tensor mat, Tensor vec, *, Scalar beta=1, Scalar alpha=1) -> Tensor`
+    ///
+    /// Defaults: beta=1, alpha=1. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.addmv.html>
     #[inline]
     pub fn addmv(&self, mat: &Tensor, vec: &Tensor, beta: impl OptionalScalar, alpha: impl OptionalScalar) -> Result<Tensor> {
         ops::aten_addmv(self, mat, vec, beta.into_option(), alpha.into_option())
     }
 
     /// `aten::addmv_(Tensor(a!) self, Tensor mat, Tensor vec, *, Scalar beta=1, Scalar alpha=1) -> Tensor(a!)`
+    ///
+    /// Defaults: beta=1, alpha=1. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.addmv_.html>
     #[inline]
     pub fn addmv_(&self, mat: &Tensor, vec: &Tensor, beta: impl OptionalScalar, alpha: impl OptionalScalar) -> Result<()> {
         ops::aten_addmv_(self, mat, vec, beta.into_option(), alpha.into_option())
     }
 
     /// `aten::addr(Tensor self, Tensor vec1, Tensor vec2, *, Scalar beta=1, Scalar alpha=1) -> Tensor`
+    ///
+    /// Defaults: beta=1, alpha=1. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.addr.html>
     #[inline]
     pub fn addr(&self, vec1: &Tensor, vec2: &Tensor, beta: impl OptionalScalar, alpha: impl OptionalScalar) -> Result<Tensor> {
         ops::aten_addr(self, vec1, vec2, beta.into_option(), alpha.into_option())
     }
 
     /// `aten::addr_(Tensor(a!) self, Tensor vec1, Tensor vec2, *, Scalar beta=1, Scalar alpha=1) -> Tensor(a!)`
+    ///
+    /// Defaults: beta=1, alpha=1. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.addr_.html>
     #[inline]
     pub fn addr_(&self, vec1: &Tensor, vec2: &Tensor, beta: impl OptionalScalar, alpha: impl OptionalScalar) -> Result<()> {
         ops::aten_addr_(self, vec1, vec2, beta.into_option(), alpha.into_option())
     }
 
     /// `aten::adjoint(Tensor(a) self) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.adjoint.html>
     #[inline]
     pub fn adjoint(&self) -> Result<Tensor> {
         ops::aten_adjoint(self)
     }
 
     /// `aten::affine_grid_generator(Tensor theta, SymInt[] size, bool align_corners) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn affine_grid_generator(&self, size: &[i64], align_corners: bool) -> Result<Tensor> {
         ops::aten_affine_grid_generator(self, size, align_corners)
     }
 
     /// `aten::alias(Tensor(a) self) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn alias(&self) -> Result<Tensor> {
         ops::aten_alias(self)
     }
 
     /// `aten::alias_copy(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.alias_copy.html>
     #[inline]
     pub fn alias_copy(&self) -> Result<Tensor> {
         ops::aten_alias_copy(self)
     }
 
     /// `aten::all(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.all.html>
     #[inline]
     pub fn all(&self) -> Result<Tensor> {
         ops::aten_all(self)
     }
 
     /// `aten::all.dim(Tensor self, int dim, bool keepdim=False) -> Tensor`
+    ///
+    /// Defaults: keepdim=False. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.all.html>
     #[inline]
     pub fn all_dim(&self, dim: i64, keepdim: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_all_dim(self, dim, keepdim.into())
     }
 
     /// `aten::all.dims(Tensor self, int[]? dim=None, bool keepdim=False) -> Tensor`
+    ///
+    /// Defaults: dim=None, keepdim=False. Has kernels for cpu, cuda, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.all.html>
     #[inline]
     pub fn all_dims(&self, dim: Option<&[i64]>, keepdim: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_all_dims(self, dim, keepdim.into())
     }
 
     /// `aten::allclose(Tensor self, Tensor other, float rtol=1e-05, float atol=1e-08, bool equal_nan=False) -> bool`
+    ///
+    /// Defaults: rtol=1e-05, atol=1e-08, equal_nan=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.allclose.html>
     #[inline]
     pub fn allclose(&self, other: &Tensor, rtol: impl Into<Option<f64>>, atol: impl Into<Option<f64>>, equal_nan: impl Into<Option<bool>>) -> Result<bool> {
         ops::aten_allclose(self, other, rtol.into(), atol.into(), equal_nan.into())
@@ -612,60 +800,80 @@ impl Tensor {
     }
 
     /// `aten::alpha_dropout(Tensor input, float p, bool train) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.alpha_dropout.html>
     #[inline]
     pub fn alpha_dropout(&self, p: f64, train: bool) -> Result<Tensor> {
         ops::aten_alpha_dropout(self, p, train)
     }
 
     /// `aten::alpha_dropout_(Tensor(a!) self, float p, bool train) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn alpha_dropout_(&self, p: f64, train: bool) -> Result<()> {
         ops::aten_alpha_dropout_(self, p, train)
     }
 
     /// `aten::amax(Tensor self, int[1] dim=[], bool keepdim=False) -> Tensor`
+    ///
+    /// Defaults: dim=\[], keepdim=False. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.amax.html>
     #[inline]
     pub fn amax(&self, dim: Option<&[i64]>, keepdim: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_amax(self, dim, keepdim.into())
     }
 
     /// `aten::amin(Tensor self, int[1] dim=[], bool keepdim=False) -> Tensor`
+    ///
+    /// Defaults: dim=\[], keepdim=False. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.amin.html>
     #[inline]
     pub fn amin(&self, dim: Option<&[i64]>, keepdim: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_amin(self, dim, keepdim.into())
     }
 
     /// `aten::aminmax(Tensor self, *, int? dim=None, bool keepdim=False) -> (Tensor min, Tensor max)`
+    ///
+    /// Defaults: dim=None, keepdim=False. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.aminmax.html>
     #[inline]
     pub fn aminmax(&self, dim: impl Into<Option<i64>>, keepdim: impl Into<Option<bool>>) -> Result<(Tensor, Tensor)> {
         ops::aten_aminmax(self, dim.into(), keepdim.into())
     }
 
     /// `aten::angle(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.angle.html>
     #[inline]
     pub fn angle(&self) -> Result<Tensor> {
         ops::aten_angle(self)
     }
 
     /// `aten::any(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.any.html>
     #[inline]
     pub fn any(&self) -> Result<Tensor> {
         ops::aten_any(self)
     }
 
     /// `aten::any.dim(Tensor self, int dim, bool keepdim=False) -> Tensor`
+    ///
+    /// Defaults: keepdim=False. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.any.html>
     #[inline]
     pub fn any_dim(&self, dim: i64, keepdim: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_any_dim(self, dim, keepdim.into())
     }
 
     /// `aten::any.dims(Tensor self, int[]? dim=None, bool keepdim=False) -> Tensor`
+    ///
+    /// Defaults: dim=None, keepdim=False. Has kernels for cpu, cuda, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.any.html>
     #[inline]
     pub fn any_dims(&self, dim: Option<&[i64]>, keepdim: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_any_dims(self, dim, keepdim.into())
     }
 
     /// `aten::arange(Scalar end, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.arange.html>
     #[inline]
     pub fn arange(end: impl Into<Scalar>, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_arange(end, dtype.into(), layout.into(), device.into(), pin_memory.into())
@@ -678,6 +886,8 @@ impl Tensor {
     }
 
     /// `aten::arange.start(Scalar start, Scalar end, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.arange.html>
     #[inline]
     pub fn arange_start(start: impl Into<Scalar>, end: impl Into<Scalar>, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_arange_start(start, end, dtype.into(), layout.into(), device.into(), pin_memory.into())
@@ -690,6 +900,8 @@ impl Tensor {
     }
 
     /// `aten::arange.start_step(Scalar start, Scalar end, Scalar step=1, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: step=1, dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.arange.html>
     #[inline]
     pub fn arange_start_step(start: impl Into<Scalar>, end: impl Into<Scalar>, step: impl OptionalScalar, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_arange_start_step(start, end, step.into_option(), dtype.into(), layout.into(), device.into(), pin_memory.into())
@@ -702,240 +914,320 @@ impl Tensor {
     }
 
     /// `aten::arccos(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.arccos.html>
     #[inline]
     pub fn arccos(&self) -> Result<Tensor> {
         ops::aten_arccos(self)
     }
 
     /// `aten::arccos_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arccos_.html>
     #[inline]
     pub fn arccos_(&self) -> Result<()> {
         ops::aten_arccos_(self)
     }
 
     /// `aten::arccosh(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.arccosh.html>
     #[inline]
     pub fn arccosh(&self) -> Result<Tensor> {
         ops::aten_arccosh(self)
     }
 
     /// `aten::arccosh_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arccosh_.html>
     #[inline]
     pub fn arccosh_(&self) -> Result<()> {
         ops::aten_arccosh_(self)
     }
 
     /// `aten::arcsin(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.arcsin.html>
     #[inline]
     pub fn arcsin(&self) -> Result<Tensor> {
         ops::aten_arcsin(self)
     }
 
     /// `aten::arcsin_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arcsin_.html>
     #[inline]
     pub fn arcsin_(&self) -> Result<()> {
         ops::aten_arcsin_(self)
     }
 
     /// `aten::arcsinh(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.arcsinh.html>
     #[inline]
     pub fn arcsinh(&self) -> Result<Tensor> {
         ops::aten_arcsinh(self)
     }
 
     /// `aten::arcsinh_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arcsinh_.html>
     #[inline]
     pub fn arcsinh_(&self) -> Result<()> {
         ops::aten_arcsinh_(self)
     }
 
     /// `aten::arctan(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.arctan.html>
     #[inline]
     pub fn arctan(&self) -> Result<Tensor> {
         ops::aten_arctan(self)
     }
 
     /// `aten::arctan2(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.arctan2.html>
     #[inline]
     pub fn arctan2(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_arctan2(self, other)
     }
 
     /// `aten::arctan2_(Tensor(a!) self, Tensor other) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arctan2_.html>
     #[inline]
     pub fn arctan2_(&self, other: &Tensor) -> Result<()> {
         ops::aten_arctan2_(self, other)
     }
 
     /// `aten::arctan_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arctan_.html>
     #[inline]
     pub fn arctan_(&self) -> Result<()> {
         ops::aten_arctan_(self)
     }
 
     /// `aten::arctanh(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.arctanh.html>
     #[inline]
     pub fn arctanh(&self) -> Result<Tensor> {
         ops::aten_arctanh(self)
     }
 
     /// `aten::arctanh_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arctanh_.html>
     #[inline]
     pub fn arctanh_(&self) -> Result<()> {
         ops::aten_arctanh_(self)
     }
 
     /// `aten::argmax(Tensor self, int? dim=None, bool keepdim=False) -> Tensor`
+    ///
+    /// Defaults: dim=None, keepdim=False. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.argmax.html>
     #[inline]
     pub fn argmax(&self, dim: impl Into<Option<i64>>, keepdim: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_argmax(self, dim.into(), keepdim.into())
     }
 
     /// `aten::argmin(Tensor self, int? dim=None, bool keepdim=False) -> Tensor`
+    ///
+    /// Defaults: dim=None, keepdim=False. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.argmin.html>
     #[inline]
     pub fn argmin(&self, dim: impl Into<Option<i64>>, keepdim: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_argmin(self, dim.into(), keepdim.into())
     }
 
     /// `aten::argsort(Tensor self, int dim=-1, bool descending=False) -> Tensor`
+    ///
+    /// Defaults: dim=-1, descending=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.argsort.html>
     #[inline]
     pub fn argsort(&self, dim: impl Into<Option<i64>>, descending: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_argsort(self, dim.into(), descending.into())
     }
 
     /// `aten::argsort.stable(Tensor self, *, bool stable, int dim=-1, bool descending=False) -> Tensor`
+    ///
+    /// Defaults: dim=-1, descending=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.argsort.html>
     #[inline]
     pub fn argsort_stable(&self, stable: bool, dim: impl Into<Option<i64>>, descending: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_argsort_stable(self, stable, dim.into(), descending.into())
     }
 
     /// `aten::argwhere(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.argwhere.html>
     #[inline]
     pub fn argwhere(&self) -> Result<Tensor> {
         ops::aten_argwhere(self)
     }
 
     /// `aten::as_strided(Tensor(a) self, SymInt[] size, SymInt[] stride, SymInt? storage_offset=None) -> Tensor(a)`
+    ///
+    /// Defaults: storage_offset=None. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.as_strided.html>
     #[inline]
     pub fn as_strided(&self, size: &[i64], stride: &[i64], storage_offset: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_as_strided(self, size, stride, storage_offset.into())
     }
 
     /// `aten::as_strided_(Tensor(a!) self, SymInt[] size, SymInt[] stride, SymInt? storage_offset=None) -> Tensor(a!)`
+    ///
+    /// Defaults: storage_offset=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.as_strided_.html>
     #[inline]
     pub fn as_strided_(&self, size: &[i64], stride: &[i64], storage_offset: impl Into<Option<i64>>) -> Result<()> {
         ops::aten_as_strided_(self, size, stride, storage_offset.into())
     }
 
     /// `aten::as_strided_copy(Tensor self, SymInt[] size, SymInt[] stride, SymInt? storage_offset=None) -> Tensor`
+    ///
+    /// Defaults: storage_offset=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.as_strided_copy.html>
     #[inline]
     pub fn as_strided_copy(&self, size: &[i64], stride: &[i64], storage_offset: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_as_strided_copy(self, size, stride, storage_offset.into())
     }
 
     /// `aten::as_strided_scatter(Tensor self, Tensor src, SymInt[] size, SymInt[] stride, SymInt? storage_offset=None) -> Tensor`
+    ///
+    /// Defaults: storage_offset=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.as_strided_scatter.html>
     #[inline]
     pub fn as_strided_scatter(&self, src: &Tensor, size: &[i64], stride: &[i64], storage_offset: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_as_strided_scatter(self, src, size, stride, storage_offset.into())
     }
 
     /// `aten::asin(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.asin.html>
     #[inline]
     pub fn asin(&self) -> Result<Tensor> {
         ops::aten_asin(self)
     }
 
     /// `aten::asin_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.asin_.html>
     #[inline]
     pub fn asin_(&self) -> Result<()> {
         ops::aten_asin_(self)
     }
 
     /// `aten::asinh(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.asinh.html>
     #[inline]
     pub fn asinh(&self) -> Result<Tensor> {
         ops::aten_asinh(self)
     }
 
     /// `aten::asinh_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.asinh_.html>
     #[inline]
     pub fn asinh_(&self) -> Result<()> {
         ops::aten_asinh_(self)
     }
 
     /// `aten::atan(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.atan.html>
     #[inline]
     pub fn atan(&self) -> Result<Tensor> {
         ops::aten_atan(self)
     }
 
     /// `aten::atan2(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.atan2.html>
     #[inline]
     pub fn atan2(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_atan2(self, other)
     }
 
     /// `aten::atan2_(Tensor(a!) self, Tensor other) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.atan2_.html>
     #[inline]
     pub fn atan2_(&self, other: &Tensor) -> Result<()> {
         ops::aten_atan2_(self, other)
     }
 
     /// `aten::atan_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.atan_.html>
     #[inline]
     pub fn atan_(&self) -> Result<()> {
         ops::aten_atan_(self)
     }
 
     /// `aten::atanh(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.atanh.html>
     #[inline]
     pub fn atanh(&self) -> Result<Tensor> {
         ops::aten_atanh(self)
     }
 
     /// `aten::atanh_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.atanh_.html>
     #[inline]
     pub fn atanh_(&self) -> Result<()> {
         ops::aten_atanh_(self)
     }
 
     /// `aten::atleast_1d(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.atleast_1d.html>
     #[inline]
     pub fn atleast_1d(&self) -> Result<Tensor> {
         ops::aten_atleast_1d(self)
     }
 
     /// `aten::atleast_1d.Sequence(Tensor[] tensors) -> Tensor[]`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.atleast_1d.html>
     #[inline]
     pub fn atleast_1d_sequence(tensors: &[&Tensor]) -> Result<Vec<Tensor>> {
         ops::aten_atleast_1d_sequence(tensors)
     }
 
     /// `aten::atleast_2d(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.atleast_2d.html>
     #[inline]
     pub fn atleast_2d(&self) -> Result<Tensor> {
         ops::aten_atleast_2d(self)
     }
 
     /// `aten::atleast_2d.Sequence(Tensor[] tensors) -> Tensor[]`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.atleast_2d.html>
     #[inline]
     pub fn atleast_2d_sequence(tensors: &[&Tensor]) -> Result<Vec<Tensor>> {
         ops::aten_atleast_2d_sequence(tensors)
     }
 
     /// `aten::atleast_3d(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.atleast_3d.html>
     #[inline]
     pub fn atleast_3d(&self) -> Result<Tensor> {
         ops::aten_atleast_3d(self)
     }
 
     /// `aten::atleast_3d.Sequence(Tensor[] tensors) -> Tensor[]`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.atleast_3d.html>
     #[inline]
     pub fn atleast_3d_sequence(tensors: &[&Tensor]) -> Result<Vec<Tensor>> {
         ops::aten_atleast_3d_sequence(tensors)
     }
 
     /// `aten::avg_pool1d(Tensor self, int[1] kernel_size, int[1] stride=[], int[1] padding=0, bool ceil_mode=False, bool count_include_pad=True) -> Tensor`
+    ///
+    /// Defaults: stride=\[], padding=0, ceil_mode=False, count_include_pad=True. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.avg_pool1d.html>
     #[inline]
     pub fn avg_pool1d(&self, kernel_size: &[i64], stride: Option<&[i64]>, padding: Option<&[i64]>, ceil_mode: impl Into<Option<bool>>, count_include_pad: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_avg_pool1d(self, kernel_size, stride, padding, ceil_mode.into(), count_include_pad.into())
@@ -948,6 +1240,8 @@ impl Tensor {
     }
 
     /// `aten::avg_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, bool ceil_mode=False, bool count_include_pad=True, int? divisor_override=None) -> Tensor`
+    ///
+    /// Defaults: stride=\[], padding=0, ceil_mode=False, count_include_pad=True, divisor_override=None. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.avg_pool2d.html>
     #[inline]
     pub fn avg_pool2d(&self, kernel_size: &[i64], stride: Option<&[i64]>, padding: Option<&[i64]>, ceil_mode: impl Into<Option<bool>>, count_include_pad: impl Into<Option<bool>>, divisor_override: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_avg_pool2d(self, kernel_size, stride, padding, ceil_mode.into(), count_include_pad.into(), divisor_override.into())
@@ -960,6 +1254,8 @@ impl Tensor {
     }
 
     /// `aten::avg_pool3d(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, bool ceil_mode=False, bool count_include_pad=True, int? divisor_override=None) -> Tensor`
+    ///
+    /// Defaults: stride=\[], padding=0, ceil_mode=False, count_include_pad=True, divisor_override=None. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.avg_pool3d.html>
     #[inline]
     pub fn avg_pool3d(&self, kernel_size: &[i64], stride: Option<&[i64]>, padding: Option<&[i64]>, ceil_mode: impl Into<Option<bool>>, count_include_pad: impl Into<Option<bool>>, divisor_override: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_avg_pool3d(self, kernel_size, stride, padding, ceil_mode.into(), count_include_pad.into(), divisor_override.into())
@@ -972,24 +1268,32 @@ impl Tensor {
     }
 
     /// `aten::baddbmm(Tensor self, Tensor batch1, Tensor batch2, *, Scalar beta=1, Scalar alpha=1) -> Tensor`
+    ///
+    /// Defaults: beta=1, alpha=1. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.baddbmm.html>
     #[inline]
     pub fn baddbmm(&self, batch1: &Tensor, batch2: &Tensor, beta: impl OptionalScalar, alpha: impl OptionalScalar) -> Result<Tensor> {
         ops::aten_baddbmm(self, batch1, batch2, beta.into_option(), alpha.into_option())
     }
 
     /// `aten::baddbmm_(Tensor(a!) self, Tensor batch1, Tensor batch2, *, Scalar beta=1, Scalar alpha=1) -> Tensor(a!)`
+    ///
+    /// Defaults: beta=1, alpha=1. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.baddbmm_.html>
     #[inline]
     pub fn baddbmm_(&self, batch1: &Tensor, batch2: &Tensor, beta: impl OptionalScalar, alpha: impl OptionalScalar) -> Result<()> {
         ops::aten_baddbmm_(self, batch1, batch2, beta.into_option(), alpha.into_option())
     }
 
     /// `aten::baddbmm.dtype(Tensor self, Tensor batch1, Tensor batch2, ScalarType out_dtype, *, Scalar beta=1, Scalar alpha=1) -> Tensor`
+    ///
+    /// Defaults: beta=1, alpha=1. Has kernels for cuda. See <https://docs.pytorch.org/docs/stable/generated/torch.baddbmm.html>
     #[inline]
     pub fn baddbmm_dtype(&self, batch1: &Tensor, batch2: &Tensor, out_dtype: Dtype, beta: impl OptionalScalar, alpha: impl OptionalScalar) -> Result<Tensor> {
         ops::aten_baddbmm_dtype(self, batch1, batch2, out_dtype, beta.into_option(), alpha.into_option())
     }
 
     /// `aten::bartlett_window(int window_length, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.bartlett_window.html>
     #[inline]
     pub fn bartlett_window(window_length: i64, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_bartlett_window(window_length, dtype.into(), layout.into(), device.into(), pin_memory.into())
@@ -1002,6 +1306,8 @@ impl Tensor {
     }
 
     /// `aten::bartlett_window.periodic(int window_length, bool periodic, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.bartlett_window.html>
     #[inline]
     pub fn bartlett_window_periodic(window_length: i64, periodic: bool, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_bartlett_window_periodic(window_length, periodic, dtype.into(), layout.into(), device.into(), pin_memory.into())
@@ -1014,90 +1320,120 @@ impl Tensor {
     }
 
     /// `aten::batch_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, Tensor? running_var, bool training, float momentum, float eps, bool cudnn_enabled) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.batch_norm.html>
     #[inline]
     pub fn batch_norm(&self, weight: Option<&Tensor>, bias: Option<&Tensor>, running_mean: Option<&Tensor>, running_var: Option<&Tensor>, training: bool, momentum: f64, eps: f64, cudnn_enabled: bool) -> Result<Tensor> {
         ops::aten_batch_norm(self, weight, bias, running_mean, running_var, training, momentum, eps, cudnn_enabled)
     }
 
     /// `aten::batch_norm_elemt(Tensor input, Tensor? weight, Tensor? bias, Tensor mean, Tensor invstd, float eps) -> Tensor`
+    ///
+    /// Has kernels for cuda.
     #[inline]
     pub fn batch_norm_elemt(&self, weight: Option<&Tensor>, bias: Option<&Tensor>, mean: &Tensor, invstd: &Tensor, eps: f64) -> Result<Tensor> {
         ops::aten_batch_norm_elemt(self, weight, bias, mean, invstd, eps)
     }
 
     /// `aten::batch_norm_gather_stats(Tensor input, Tensor mean, Tensor invstd, Tensor? running_mean, Tensor? running_var, float momentum, float eps, int count) -> (Tensor, Tensor)`
+    ///
+    /// Has kernels for cuda.
     #[inline]
     pub fn batch_norm_gather_stats(&self, mean: &Tensor, invstd: &Tensor, running_mean: Option<&Tensor>, running_var: Option<&Tensor>, momentum: f64, eps: f64, count: i64) -> Result<(Tensor, Tensor)> {
         ops::aten_batch_norm_gather_stats(self, mean, invstd, running_mean, running_var, momentum, eps, count)
     }
 
     /// `aten::batch_norm_gather_stats_with_counts(Tensor input, Tensor mean, Tensor invstd, Tensor? running_mean, Tensor? running_var, float momentum, float eps, Tensor counts) -> (Tensor, Tensor)`
+    ///
+    /// Has kernels for cuda.
     #[inline]
     pub fn batch_norm_gather_stats_with_counts(&self, mean: &Tensor, invstd: &Tensor, running_mean: Option<&Tensor>, running_var: Option<&Tensor>, momentum: f64, eps: f64, counts: &Tensor) -> Result<(Tensor, Tensor)> {
         ops::aten_batch_norm_gather_stats_with_counts(self, mean, invstd, running_mean, running_var, momentum, eps, counts)
     }
 
     /// `aten::batch_norm_stats(Tensor input, float eps) -> (Tensor, Tensor)`
+    ///
+    /// Has kernels for cuda.
     #[inline]
     pub fn batch_norm_stats(&self, eps: f64) -> Result<(Tensor, Tensor)> {
         ops::aten_batch_norm_stats(self, eps)
     }
 
     /// `aten::batch_norm_update_stats(Tensor input, Tensor? running_mean, Tensor? running_var, float momentum) -> (Tensor, Tensor)`
+    ///
+    /// Has kernels for cpu, cuda, the simulated npu.
     #[inline]
     pub fn batch_norm_update_stats(&self, running_mean: Option<&Tensor>, running_var: Option<&Tensor>, momentum: f64) -> Result<(Tensor, Tensor)> {
         ops::aten_batch_norm_update_stats(self, running_mean, running_var, momentum)
     }
 
     /// `aten::bernoulli(Tensor self, *, Generator? generator=None) -> Tensor`
+    ///
+    /// Defaults: generator=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.bernoulli.html>
     #[inline]
     pub fn bernoulli(&self, generator: Option<&Generator>) -> Result<Tensor> {
         ops::aten_bernoulli(self, generator)
     }
 
     /// `aten::bernoulli_.float(Tensor(a!) self, float p=0.5, *, Generator? generator=None) -> Tensor(a!)`
+    ///
+    /// Defaults: p=0.5, generator=None. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bernoulli_.html>
     #[inline]
     pub fn bernoulli_(&self, p: impl Into<Option<f64>>, generator: Option<&Generator>) -> Result<()> {
         ops::aten_bernoulli__float(self, p.into(), generator)
     }
 
     /// `aten::bernoulli_.float(Tensor(a!) self, float p=0.5, *, Generator? generator=None) -> Tensor(a!)`
+    ///
+    /// Defaults: p=0.5, generator=None. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bernoulli_.html>
     #[inline]
     pub fn bernoulli__float(&self, p: impl Into<Option<f64>>, generator: Option<&Generator>) -> Result<()> {
         ops::aten_bernoulli__float(self, p.into(), generator)
     }
 
     /// `aten::bernoulli_.Tensor(Tensor(a!) self, Tensor p, *, Generator? generator=None) -> Tensor(a!)`
+    ///
+    /// Defaults: generator=None. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bernoulli_.html>
     #[inline]
     pub fn bernoulli__tensor(&self, p: &Tensor, generator: Option<&Generator>) -> Result<()> {
         ops::aten_bernoulli__tensor(self, p, generator)
     }
 
     /// `aten::bernoulli.p(Tensor self, float p, *, Generator? generator=None) -> Tensor`
+    ///
+    /// Defaults: generator=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.bernoulli.html>
     #[inline]
     pub fn bernoulli_p(&self, p: f64, generator: Option<&Generator>) -> Result<Tensor> {
         ops::aten_bernoulli_p(self, p, generator)
     }
 
     /// `aten::bernoulli.Tensor(Tensor self, Tensor p, *, Generator? generator=None) -> Tensor`
+    ///
+    /// Defaults: generator=None. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.bernoulli.html>
     #[inline]
     pub fn bernoulli_tensor(&self, p: &Tensor, generator: Option<&Generator>) -> Result<Tensor> {
         ops::aten_bernoulli_tensor(self, p, generator)
     }
 
     /// `aten::bilinear(Tensor input1, Tensor input2, Tensor weight, Tensor? bias=None) -> Tensor`
+    ///
+    /// Defaults: bias=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.bilinear.html>
     #[inline]
     pub fn bilinear(&self, input2: &Tensor, weight: &Tensor, bias: Option<&Tensor>) -> Result<Tensor> {
         ops::aten_bilinear(self, input2, weight, bias)
     }
 
     /// `aten::binary_cross_entropy(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean) -> Tensor`
+    ///
+    /// Defaults: weight=None, reduction=Mean. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.binary_cross_entropy.html>
     #[inline]
     pub fn binary_cross_entropy(&self, target: &Tensor, weight: Option<&Tensor>, reduction: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_binary_cross_entropy(self, target, weight, reduction.into())
     }
 
     /// `aten::binary_cross_entropy_with_logits(Tensor self, Tensor target, Tensor? weight=None, Tensor? pos_weight=None, int reduction=Mean) -> Tensor`
+    ///
+    /// Defaults: weight=None, pos_weight=None, reduction=Mean. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.binary_cross_entropy_with_logits.html>
     #[inline]
     pub fn binary_cross_entropy_with_logits(&self, target: &Tensor, weight: Option<&Tensor>, pos_weight: Option<&Tensor>, reduction: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_binary_cross_entropy_with_logits(self, target, weight, pos_weight, reduction.into())
@@ -1110,198 +1446,264 @@ impl Tensor {
     }
 
     /// `aten::bincount(Tensor self, Tensor? weights=None, SymInt minlength=0) -> Tensor`
+    ///
+    /// Defaults: weights=None, minlength=0. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.bincount.html>
     #[inline]
     pub fn bincount(&self, weights: Option<&Tensor>, minlength: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_bincount(self, weights, minlength.into())
     }
 
     /// `aten::binomial(Tensor count, Tensor prob, Generator? generator=None) -> Tensor`
+    ///
+    /// Defaults: generator=None. Has kernels for cpu, cuda, the simulated npu.
     #[inline]
     pub fn binomial(&self, prob: &Tensor, generator: Option<&Generator>) -> Result<Tensor> {
         ops::aten_binomial(self, prob, generator)
     }
 
     /// `aten::bitwise_and_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_and_.html>
     #[inline]
     pub fn bitwise_and__scalar(&self, other: impl Into<Scalar>) -> Result<()> {
         ops::aten_bitwise_and__scalar(self, other)
     }
 
     /// `aten::bitwise_and_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_and_.html>
     #[inline]
     pub fn bitwise_and__tensor(&self, other: &Tensor) -> Result<()> {
         ops::aten_bitwise_and__tensor(self, other)
     }
 
     /// `aten::bitwise_and.Scalar(Tensor self, Scalar other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.bitwise_and.html>
     #[inline]
     pub fn bitwise_and_scalar(&self, other: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_bitwise_and_scalar(self, other)
     }
 
     /// `aten::bitwise_and.Scalar_Tensor(Scalar self, Tensor other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.bitwise_and.html>
     #[inline]
     pub fn bitwise_and_scalar_tensor(self_: impl Into<Scalar>, other: &Tensor) -> Result<Tensor> {
         ops::aten_bitwise_and_scalar_tensor(self_, other)
     }
 
     /// `aten::bitwise_and.Tensor(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.bitwise_and.html>
     #[inline]
     pub fn bitwise_and(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_bitwise_and_tensor(self, other)
     }
 
     /// `aten::bitwise_and.Tensor(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.bitwise_and.html>
     #[inline]
     pub fn bitwise_and_tensor(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_bitwise_and_tensor(self, other)
     }
 
     /// `aten::bitwise_left_shift_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_left_shift_.html>
     #[inline]
     pub fn bitwise_left_shift__tensor(&self, other: &Tensor) -> Result<()> {
         ops::aten_bitwise_left_shift__tensor(self, other)
     }
 
     /// `aten::bitwise_left_shift_.Tensor_Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_left_shift_.html>
     #[inline]
     pub fn bitwise_left_shift__tensor_scalar(&self, other: impl Into<Scalar>) -> Result<()> {
         ops::aten_bitwise_left_shift__tensor_scalar(self, other)
     }
 
     /// `aten::bitwise_left_shift.Scalar_Tensor(Scalar self, Tensor other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.bitwise_left_shift.html>
     #[inline]
     pub fn bitwise_left_shift_scalar_tensor(self_: impl Into<Scalar>, other: &Tensor) -> Result<Tensor> {
         ops::aten_bitwise_left_shift_scalar_tensor(self_, other)
     }
 
     /// `aten::bitwise_left_shift.Tensor(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.bitwise_left_shift.html>
     #[inline]
     pub fn bitwise_left_shift_tensor(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_bitwise_left_shift_tensor(self, other)
     }
 
     /// `aten::bitwise_left_shift.Tensor_Scalar(Tensor self, Scalar other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.bitwise_left_shift.html>
     #[inline]
     pub fn bitwise_left_shift_tensor_scalar(&self, other: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_bitwise_left_shift_tensor_scalar(self, other)
     }
 
     /// `aten::bitwise_not(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.bitwise_not.html>
     #[inline]
     pub fn bitwise_not(&self) -> Result<Tensor> {
         ops::aten_bitwise_not(self)
     }
 
     /// `aten::bitwise_not_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_not_.html>
     #[inline]
     pub fn bitwise_not_(&self) -> Result<()> {
         ops::aten_bitwise_not_(self)
     }
 
     /// `aten::bitwise_or_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_or_.html>
     #[inline]
     pub fn bitwise_or__scalar(&self, other: impl Into<Scalar>) -> Result<()> {
         ops::aten_bitwise_or__scalar(self, other)
     }
 
     /// `aten::bitwise_or_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_or_.html>
     #[inline]
     pub fn bitwise_or__tensor(&self, other: &Tensor) -> Result<()> {
         ops::aten_bitwise_or__tensor(self, other)
     }
 
     /// `aten::bitwise_or.Scalar(Tensor self, Scalar other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.bitwise_or.html>
     #[inline]
     pub fn bitwise_or_scalar(&self, other: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_bitwise_or_scalar(self, other)
     }
 
     /// `aten::bitwise_or.Scalar_Tensor(Scalar self, Tensor other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.bitwise_or.html>
     #[inline]
     pub fn bitwise_or_scalar_tensor(self_: impl Into<Scalar>, other: &Tensor) -> Result<Tensor> {
         ops::aten_bitwise_or_scalar_tensor(self_, other)
     }
 
     /// `aten::bitwise_or.Tensor(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.bitwise_or.html>
     #[inline]
     pub fn bitwise_or(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_bitwise_or_tensor(self, other)
     }
 
     /// `aten::bitwise_or.Tensor(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.bitwise_or.html>
     #[inline]
     pub fn bitwise_or_tensor(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_bitwise_or_tensor(self, other)
     }
 
     /// `aten::bitwise_right_shift_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_right_shift_.html>
     #[inline]
     pub fn bitwise_right_shift__tensor(&self, other: &Tensor) -> Result<()> {
         ops::aten_bitwise_right_shift__tensor(self, other)
     }
 
     /// `aten::bitwise_right_shift_.Tensor_Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_right_shift_.html>
     #[inline]
     pub fn bitwise_right_shift__tensor_scalar(&self, other: impl Into<Scalar>) -> Result<()> {
         ops::aten_bitwise_right_shift__tensor_scalar(self, other)
     }
 
     /// `aten::bitwise_right_shift.Scalar_Tensor(Scalar self, Tensor other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.bitwise_right_shift.html>
     #[inline]
     pub fn bitwise_right_shift_scalar_tensor(self_: impl Into<Scalar>, other: &Tensor) -> Result<Tensor> {
         ops::aten_bitwise_right_shift_scalar_tensor(self_, other)
     }
 
     /// `aten::bitwise_right_shift.Tensor(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.bitwise_right_shift.html>
     #[inline]
     pub fn bitwise_right_shift_tensor(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_bitwise_right_shift_tensor(self, other)
     }
 
     /// `aten::bitwise_right_shift.Tensor_Scalar(Tensor self, Scalar other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.bitwise_right_shift.html>
     #[inline]
     pub fn bitwise_right_shift_tensor_scalar(&self, other: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_bitwise_right_shift_tensor_scalar(self, other)
     }
 
     /// `aten::bitwise_xor_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_xor_.html>
     #[inline]
     pub fn bitwise_xor__scalar(&self, other: impl Into<Scalar>) -> Result<()> {
         ops::aten_bitwise_xor__scalar(self, other)
     }
 
     /// `aten::bitwise_xor_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_xor_.html>
     #[inline]
     pub fn bitwise_xor__tensor(&self, other: &Tensor) -> Result<()> {
         ops::aten_bitwise_xor__tensor(self, other)
     }
 
     /// `aten::bitwise_xor.Scalar(Tensor self, Scalar other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.bitwise_xor.html>
     #[inline]
     pub fn bitwise_xor_scalar(&self, other: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_bitwise_xor_scalar(self, other)
     }
 
     /// `aten::bitwise_xor.Scalar_Tensor(Scalar self, Tensor other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.bitwise_xor.html>
     #[inline]
     pub fn bitwise_xor_scalar_tensor(self_: impl Into<Scalar>, other: &Tensor) -> Result<Tensor> {
         ops::aten_bitwise_xor_scalar_tensor(self_, other)
     }
 
     /// `aten::bitwise_xor.Tensor(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.bitwise_xor.html>
     #[inline]
     pub fn bitwise_xor(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_bitwise_xor_tensor(self, other)
     }
 
     /// `aten::bitwise_xor.Tensor(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.bitwise_xor.html>
     #[inline]
     pub fn bitwise_xor_tensor(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_bitwise_xor_tensor(self, other)
     }
 
     /// `aten::blackman_window(int window_length, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.blackman_window.html>
     #[inline]
     pub fn blackman_window(window_length: i64, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_blackman_window(window_length, dtype.into(), layout.into(), device.into(), pin_memory.into())
@@ -1314,6 +1716,8 @@ impl Tensor {
     }
 
     /// `aten::blackman_window.periodic(int window_length, bool periodic, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.blackman_window.html>
     #[inline]
     pub fn blackman_window_periodic(window_length: i64, periodic: bool, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_blackman_window_periodic(window_length, periodic, dtype.into(), layout.into(), device.into(), pin_memory.into())
@@ -1326,66 +1730,88 @@ impl Tensor {
     }
 
     /// `aten::block_diag(Tensor[] tensors) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.block_diag.html>
     #[inline]
     pub fn block_diag(tensors: &[&Tensor]) -> Result<Tensor> {
         ops::aten_block_diag(tensors)
     }
 
     /// `aten::bmm(Tensor self, Tensor mat2) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.bmm.html>
     #[inline]
     pub fn bmm(&self, mat2: &Tensor) -> Result<Tensor> {
         ops::aten_bmm(self, mat2)
     }
 
     /// `aten::bmm.dtype(Tensor self, Tensor mat2, ScalarType out_dtype) -> Tensor`
+    ///
+    /// Has kernels for cuda. See <https://docs.pytorch.org/docs/stable/generated/torch.bmm.html>
     #[inline]
     pub fn bmm_dtype(&self, mat2: &Tensor, out_dtype: Dtype) -> Result<Tensor> {
         ops::aten_bmm_dtype(self, mat2, out_dtype)
     }
 
     /// `aten::broadcast_tensors(Tensor[] tensors) -> Tensor[]`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.broadcast_tensors.html>
     #[inline]
     pub fn broadcast_tensors(tensors: &[&Tensor]) -> Result<Vec<Tensor>> {
         ops::aten_broadcast_tensors(tensors)
     }
 
     /// `aten::broadcast_to(Tensor(a) self, SymInt[] size) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.broadcast_to.html>
     #[inline]
     pub fn broadcast_to(&self, size: &[i64]) -> Result<Tensor> {
         ops::aten_broadcast_to(self, size)
     }
 
     /// `aten::bucketize.Scalar(Scalar self, Tensor boundaries, *, bool out_int32=False, bool right=False) -> Tensor`
+    ///
+    /// Defaults: out_int32=False, right=False. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.bucketize.html>
     #[inline]
     pub fn bucketize_scalar(self_: impl Into<Scalar>, boundaries: &Tensor, out_int32: impl Into<Option<bool>>, right: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_bucketize_scalar(self_, boundaries, out_int32.into(), right.into())
     }
 
     /// `aten::bucketize.Tensor(Tensor self, Tensor boundaries, *, bool out_int32=False, bool right=False) -> Tensor`
+    ///
+    /// Defaults: out_int32=False, right=False. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.bucketize.html>
     #[inline]
     pub fn bucketize_tensor(&self, boundaries: &Tensor, out_int32: impl Into<Option<bool>>, right: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_bucketize_tensor(self, boundaries, out_int32.into(), right.into())
     }
 
     /// `aten::can_cast(ScalarType from_, ScalarType to) -> bool`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.can_cast.html>
     #[inline]
     pub fn can_cast(from_: Dtype, to: Dtype) -> Result<bool> {
         ops::aten_can_cast(from_, to)
     }
 
     /// `aten::cartesian_prod(Tensor[] tensors) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.cartesian_prod.html>
     #[inline]
     pub fn cartesian_prod(tensors: &[&Tensor]) -> Result<Tensor> {
         ops::aten_cartesian_prod(tensors)
     }
 
     /// `aten::cat(Tensor[] tensors, int dim=0) -> Tensor`
+    ///
+    /// Defaults: dim=0. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.cat.html>
     #[inline]
     pub fn cat(tensors: &[&Tensor], dim: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_cat(tensors, dim.into())
     }
 
     /// `aten::cauchy(Tensor self, float median=0, float sigma=1, *, Generator? generator=None) -> Tensor`
+    ///
+    /// Defaults: median=0, sigma=1, generator=None. Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn cauchy(&self, median: impl Into<Option<f64>>, sigma: impl Into<Option<f64>>, generator: Option<&Generator>) -> Result<Tensor> {
         ops::aten_cauchy(self, median.into(), sigma.into(), generator)
@@ -1398,6 +1824,8 @@ impl Tensor {
     }
 
     /// `aten::cauchy_(Tensor(a!) self, float median=0, float sigma=1, *, Generator? generator=None) -> Tensor(a!)`
+    ///
+    /// Defaults: median=0, sigma=1, generator=None. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cauchy_.html>
     #[inline]
     pub fn cauchy_(&self, median: impl Into<Option<f64>>, sigma: impl Into<Option<f64>>, generator: Option<&Generator>) -> Result<()> {
         ops::aten_cauchy_(self, median.into(), sigma.into(), generator)
@@ -1410,282 +1838,376 @@ impl Tensor {
     }
 
     /// `aten::ccol_indices(Tensor(a) self) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn ccol_indices(&self) -> Result<Tensor> {
         ops::aten_ccol_indices(self)
     }
 
     /// `aten::ccol_indices_copy(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn ccol_indices_copy(&self) -> Result<Tensor> {
         ops::aten_ccol_indices_copy(self)
     }
 
     /// `aten::cdist(Tensor x1, Tensor x2, float p=2, int? compute_mode=None) -> Tensor`
+    ///
+    /// Defaults: p=2, compute_mode=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.cdist.html>
     #[inline]
     pub fn cdist(&self, x2: &Tensor, p: impl Into<Option<f64>>, compute_mode: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_cdist(self, x2, p.into(), compute_mode.into())
     }
 
     /// `aten::ceil(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.ceil.html>
     #[inline]
     pub fn ceil(&self) -> Result<Tensor> {
         ops::aten_ceil(self)
     }
 
     /// `aten::ceil_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.ceil_.html>
     #[inline]
     pub fn ceil_(&self) -> Result<()> {
         ops::aten_ceil_(self)
     }
 
     /// `aten::celu(Tensor self, Scalar alpha=1.0) -> Tensor`
+    ///
+    /// Defaults: alpha=1.0. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.celu.html>
     #[inline]
     pub fn celu(&self, alpha: impl OptionalScalar) -> Result<Tensor> {
         ops::aten_celu(self, alpha.into_option())
     }
 
     /// `aten::celu_(Tensor(a!) self, Scalar alpha=1.0) -> Tensor(a!)`
+    ///
+    /// Defaults: alpha=1.0. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.celu_.html>
     #[inline]
     pub fn celu_(&self, alpha: impl OptionalScalar) -> Result<()> {
         ops::aten_celu_(self, alpha.into_option())
     }
 
     /// `aten::chain_matmul(Tensor[] matrices) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.chain_matmul.html>
     #[inline]
     pub fn chain_matmul(matrices: &[&Tensor]) -> Result<Tensor> {
         ops::aten_chain_matmul(matrices)
     }
 
     /// `aten::chalf(Tensor self, *, MemoryFormat? memory_format=None) -> Tensor`
+    ///
+    /// Defaults: memory_format=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.chalf.html>
     #[inline]
     pub fn chalf(&self, memory_format: impl Into<Option<MemoryFormat>>) -> Result<Tensor> {
         ops::aten_chalf(self, memory_format.into())
     }
 
     /// `aten::channel_shuffle(Tensor self, SymInt groups) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.channel_shuffle.html>
     #[inline]
     pub fn channel_shuffle(&self, groups: i64) -> Result<Tensor> {
         ops::aten_channel_shuffle(self, groups)
     }
 
     /// `aten::cholesky(Tensor self, bool upper=False) -> Tensor`
+    ///
+    /// Defaults: upper=False. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.cholesky.html>
     #[inline]
     pub fn cholesky(&self, upper: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_cholesky(self, upper.into())
     }
 
     /// `aten::cholesky_inverse(Tensor self, bool upper=False) -> Tensor`
+    ///
+    /// Defaults: upper=False. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.cholesky_inverse.html>
     #[inline]
     pub fn cholesky_inverse(&self, upper: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_cholesky_inverse(self, upper.into())
     }
 
     /// `aten::cholesky_solve(Tensor self, Tensor input2, bool upper=False) -> Tensor`
+    ///
+    /// Defaults: upper=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.cholesky_solve.html>
     #[inline]
     pub fn cholesky_solve(&self, input2: &Tensor, upper: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_cholesky_solve(self, input2, upper.into())
     }
 
     /// `aten::choose_qparams_optimized(Tensor input, int numel, int n_bins, float ratio, int bit_width) -> (Tensor, Tensor)`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn choose_qparams_optimized(&self, numel: i64, n_bins: i64, ratio: f64, bit_width: i64) -> Result<(Tensor, Tensor)> {
         ops::aten_choose_qparams_optimized(self, numel, n_bins, ratio, bit_width)
     }
 
     /// `aten::chunk(Tensor(a -> *) self, int chunks, int dim=0) -> Tensor(a)[]`
+    ///
+    /// Defaults: dim=0. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.chunk.html>
     #[inline]
     pub fn chunk(&self, chunks: i64, dim: impl Into<Option<i64>>) -> Result<Vec<Tensor>> {
         ops::aten_chunk(self, chunks, dim.into())
     }
 
     /// `aten::clamp(Tensor self, Scalar? min=None, Scalar? max=None) -> Tensor`
+    ///
+    /// Defaults: min=None, max=None. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.clamp.html>
     #[inline]
     pub fn clamp(&self, min: impl OptionalScalar, max: impl OptionalScalar) -> Result<Tensor> {
         ops::aten_clamp(self, min.into_option(), max.into_option())
     }
 
     /// `aten::clamp_(Tensor(a!) self, Scalar? min=None, Scalar? max=None) -> Tensor(a!)`
+    ///
+    /// Defaults: min=None, max=None. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.clamp_.html>
     #[inline]
     pub fn clamp_(&self, min: impl OptionalScalar, max: impl OptionalScalar) -> Result<()> {
         ops::aten_clamp_(self, min.into_option(), max.into_option())
     }
 
     /// `aten::clamp_.Tensor(Tensor(a!) self, Tensor? min=None, Tensor? max=None) -> Tensor(a!)`
+    ///
+    /// Defaults: min=None, max=None. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.clamp_.html>
     #[inline]
     pub fn clamp__tensor(&self, min: Option<&Tensor>, max: Option<&Tensor>) -> Result<()> {
         ops::aten_clamp__tensor(self, min, max)
     }
 
     /// `aten::clamp_max(Tensor self, Scalar max) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn clamp_max(&self, max: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_clamp_max(self, max)
     }
 
     /// `aten::clamp_max_(Tensor(a!) self, Scalar max) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn clamp_max_(&self, max: impl Into<Scalar>) -> Result<()> {
         ops::aten_clamp_max_(self, max)
     }
 
     /// `aten::clamp_max_.Tensor(Tensor(a!) self, Tensor max) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn clamp_max__tensor(&self, max: &Tensor) -> Result<()> {
         ops::aten_clamp_max__tensor(self, max)
     }
 
     /// `aten::clamp_max.Tensor(Tensor self, Tensor max) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn clamp_max_tensor(&self, max: &Tensor) -> Result<Tensor> {
         ops::aten_clamp_max_tensor(self, max)
     }
 
     /// `aten::clamp_min(Tensor self, Scalar min) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn clamp_min(&self, min: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_clamp_min(self, min)
     }
 
     /// `aten::clamp_min_(Tensor(a!) self, Scalar min) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn clamp_min_(&self, min: impl Into<Scalar>) -> Result<()> {
         ops::aten_clamp_min_(self, min)
     }
 
     /// `aten::clamp_min_.Tensor(Tensor(a!) self, Tensor min) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn clamp_min__tensor(&self, min: &Tensor) -> Result<()> {
         ops::aten_clamp_min__tensor(self, min)
     }
 
     /// `aten::clamp_min.Tensor(Tensor self, Tensor min) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn clamp_min_tensor(&self, min: &Tensor) -> Result<Tensor> {
         ops::aten_clamp_min_tensor(self, min)
     }
 
     /// `aten::clamp.Tensor(Tensor self, Tensor? min=None, Tensor? max=None) -> Tensor`
+    ///
+    /// Defaults: min=None, max=None. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.clamp.html>
     #[inline]
     pub fn clamp_tensor(&self, min: Option<&Tensor>, max: Option<&Tensor>) -> Result<Tensor> {
         ops::aten_clamp_tensor(self, min, max)
     }
 
     /// `aten::clip(Tensor self, Scalar? min=None, Scalar? max=None) -> Tensor`
+    ///
+    /// Defaults: min=None, max=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.clip.html>
     #[inline]
     pub fn clip(&self, min: impl OptionalScalar, max: impl OptionalScalar) -> Result<Tensor> {
         ops::aten_clip(self, min.into_option(), max.into_option())
     }
 
     /// `aten::clip_(Tensor(a!) self, Scalar? min=None, Scalar? max=None) -> Tensor(a!)`
+    ///
+    /// Defaults: min=None, max=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.clip_.html>
     #[inline]
     pub fn clip_(&self, min: impl OptionalScalar, max: impl OptionalScalar) -> Result<()> {
         ops::aten_clip_(self, min.into_option(), max.into_option())
     }
 
     /// `aten::clip_.Tensor(Tensor(a!) self, Tensor? min=None, Tensor? max=None) -> Tensor(a!)`
+    ///
+    /// Defaults: min=None, max=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.clip_.html>
     #[inline]
     pub fn clip__tensor(&self, min: Option<&Tensor>, max: Option<&Tensor>) -> Result<()> {
         ops::aten_clip__tensor(self, min, max)
     }
 
     /// `aten::clip.Tensor(Tensor self, Tensor? min=None, Tensor? max=None) -> Tensor`
+    ///
+    /// Defaults: min=None, max=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.clip.html>
     #[inline]
     pub fn clip_tensor(&self, min: Option<&Tensor>, max: Option<&Tensor>) -> Result<Tensor> {
         ops::aten_clip_tensor(self, min, max)
     }
 
     /// `aten::clone(Tensor self, *, MemoryFormat? memory_format=None) -> Tensor`
+    ///
+    /// Defaults: memory_format=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.clone.html>
     #[inline]
     pub fn clone_op(&self, memory_format: impl Into<Option<MemoryFormat>>) -> Result<Tensor> {
         ops::aten_clone(self, memory_format.into())
     }
 
     /// `aten::coalesce(Tensor(a) self) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.coalesce.html>
     #[inline]
     pub fn coalesce(&self) -> Result<Tensor> {
         ops::aten_coalesce(self)
     }
 
     /// `aten::col2im(Tensor self, SymInt[2] output_size, int[2] kernel_size, int[2] dilation, int[2] padding, int[2] stride) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn col2im(&self, output_size: &[i64], kernel_size: &[i64], dilation: &[i64], padding: &[i64], stride: &[i64]) -> Result<Tensor> {
         ops::aten_col2im(self, output_size, kernel_size, dilation, padding, stride)
     }
 
     /// `aten::col_indices(Tensor(a) self) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.col_indices.html>
     #[inline]
     pub fn col_indices(&self) -> Result<Tensor> {
         ops::aten_col_indices(self)
     }
 
     /// `aten::col_indices_copy(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.col_indices_copy.html>
     #[inline]
     pub fn col_indices_copy(&self) -> Result<Tensor> {
         ops::aten_col_indices_copy(self)
     }
 
     /// `aten::column_stack(Tensor[] tensors) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.column_stack.html>
     #[inline]
     pub fn column_stack(tensors: &[&Tensor]) -> Result<Tensor> {
         ops::aten_column_stack(tensors)
     }
 
     /// `aten::combinations(Tensor self, int r=2, bool with_replacement=False) -> Tensor`
+    ///
+    /// Defaults: r=2, with_replacement=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.combinations.html>
     #[inline]
     pub fn combinations(&self, r: impl Into<Option<i64>>, with_replacement: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_combinations(self, r.into(), with_replacement.into())
     }
 
     /// `aten::complex(Tensor real, Tensor imag) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.complex.html>
     #[inline]
     pub fn complex(&self, imag: &Tensor) -> Result<Tensor> {
         ops::aten_complex(self, imag)
     }
 
     /// `aten::concat(Tensor[] tensors, int dim=0) -> Tensor`
+    ///
+    /// Defaults: dim=0. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.concat.html>
     #[inline]
     pub fn concat(tensors: &[&Tensor], dim: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_concat(tensors, dim.into())
     }
 
     /// `aten::concatenate(Tensor[] tensors, int dim=0) -> Tensor`
+    ///
+    /// Defaults: dim=0. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.concatenate.html>
     #[inline]
     pub fn concatenate(tensors: &[&Tensor], dim: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_concatenate(tensors, dim.into())
     }
 
     /// `aten::conj(Tensor(a) self) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.conj.html>
     #[inline]
     pub fn conj(&self) -> Result<Tensor> {
         ops::aten_conj(self)
     }
 
     /// `aten::conj_physical(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.conj_physical.html>
     #[inline]
     pub fn conj_physical(&self) -> Result<Tensor> {
         ops::aten_conj_physical(self)
     }
 
     /// `aten::conj_physical_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.conj_physical_.html>
     #[inline]
     pub fn conj_physical_(&self) -> Result<()> {
         ops::aten_conj_physical_(self)
     }
 
     /// `aten::constant_pad_nd(Tensor self, SymInt[] pad, Scalar value=0) -> Tensor`
+    ///
+    /// Defaults: value=0. Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn constant_pad_nd(&self, pad: &[i64], value: impl OptionalScalar) -> Result<Tensor> {
         ops::aten_constant_pad_nd(self, pad, value.into_option())
     }
 
     /// `aten::contiguous(Tensor(a) self, *, MemoryFormat memory_format=contiguous_format) -> Tensor(a)`
+    ///
+    /// Defaults: memory_format=contiguous_format. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.contiguous.html>
     #[inline]
     pub fn contiguous(&self, memory_format: impl Into<Option<MemoryFormat>>) -> Result<Tensor> {
         ops::aten_contiguous(self, memory_format.into())
     }
 
     /// `aten::conv1d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[1] stride=1, SymInt[1] padding=0, SymInt[1] dilation=1, SymInt groups=1) -> Tensor`
+    ///
+    /// Defaults: bias=None, stride=1, padding=0, dilation=1, groups=1. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.conv1d.html>
     #[inline]
     pub fn conv1d(&self, weight: &Tensor, bias: Option<&Tensor>, stride: Option<&[i64]>, padding: Option<&[i64]>, dilation: Option<&[i64]>, groups: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_conv1d(self, weight, bias, stride, padding, dilation, groups.into())
@@ -1698,6 +2220,8 @@ impl Tensor {
     }
 
     /// `aten::conv1d.padding(Tensor input, Tensor weight, Tensor? bias=None, SymInt[1] stride=1, str padding="valid", SymInt[1] dilation=1, SymInt groups=1) -> Tensor`
+    ///
+    /// Defaults: bias=None, stride=1, padding="valid", dilation=1, groups=1. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.conv1d.html>
     #[inline]
     pub fn conv1d_padding(&self, weight: &Tensor, bias: Option<&Tensor>, stride: Option<&[i64]>, padding: Option<&str>, dilation: Option<&[i64]>, groups: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_conv1d_padding(self, weight, bias, stride, padding, dilation, groups.into())
@@ -1710,6 +2234,8 @@ impl Tensor {
     }
 
     /// `aten::conv2d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[2] stride=1, SymInt[2] padding=0, SymInt[2] dilation=1, SymInt groups=1) -> Tensor`
+    ///
+    /// Defaults: bias=None, stride=1, padding=0, dilation=1, groups=1. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.conv2d.html>
     #[inline]
     pub fn conv2d(&self, weight: &Tensor, bias: Option<&Tensor>, stride: Option<&[i64]>, padding: Option<&[i64]>, dilation: Option<&[i64]>, groups: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_conv2d(self, weight, bias, stride, padding, dilation, groups.into())
@@ -1722,6 +2248,8 @@ impl Tensor {
     }
 
     /// `aten::conv2d.padding(Tensor input, Tensor weight, Tensor? bias=None, SymInt[2] stride=1, str padding="valid", SymInt[2] dilation=1, SymInt groups=1) -> Tensor`
+    ///
+    /// Defaults: bias=None, stride=1, padding="valid", dilation=1, groups=1. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.conv2d.html>
     #[inline]
     pub fn conv2d_padding(&self, weight: &Tensor, bias: Option<&Tensor>, stride: Option<&[i64]>, padding: Option<&str>, dilation: Option<&[i64]>, groups: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_conv2d_padding(self, weight, bias, stride, padding, dilation, groups.into())
@@ -1734,6 +2262,8 @@ impl Tensor {
     }
 
     /// `aten::conv3d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[3] stride=1, SymInt[3] padding=0, SymInt[3] dilation=1, SymInt groups=1) -> Tensor`
+    ///
+    /// Defaults: bias=None, stride=1, padding=0, dilation=1, groups=1. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.conv3d.html>
     #[inline]
     pub fn conv3d(&self, weight: &Tensor, bias: Option<&Tensor>, stride: Option<&[i64]>, padding: Option<&[i64]>, dilation: Option<&[i64]>, groups: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_conv3d(self, weight, bias, stride, padding, dilation, groups.into())
@@ -1746,6 +2276,8 @@ impl Tensor {
     }
 
     /// `aten::conv3d.padding(Tensor input, Tensor weight, Tensor? bias=None, SymInt[3] stride=1, str padding="valid", SymInt[3] dilation=1, SymInt groups=1) -> Tensor`
+    ///
+    /// Defaults: bias=None, stride=1, padding="valid", dilation=1, groups=1. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.conv3d.html>
     #[inline]
     pub fn conv3d_padding(&self, weight: &Tensor, bias: Option<&Tensor>, stride: Option<&[i64]>, padding: Option<&str>, dilation: Option<&[i64]>, groups: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_conv3d_padding(self, weight, bias, stride, padding, dilation, groups.into())
@@ -1758,18 +2290,24 @@ impl Tensor {
     }
 
     /// `aten::conv_depthwise3d(Tensor self, Tensor weight, SymInt[3] kernel_size, Tensor? bias, SymInt[3] stride, SymInt[3] padding, SymInt[3] dilation) -> Tensor`
+    ///
+    /// Has kernels for cuda.
     #[inline]
     pub fn conv_depthwise3d(&self, weight: &Tensor, kernel_size: &[i64], bias: Option<&Tensor>, stride: &[i64], padding: &[i64], dilation: &[i64]) -> Result<Tensor> {
         ops::aten_conv_depthwise3d(self, weight, kernel_size, bias, stride, padding, dilation)
     }
 
     /// `aten::conv_tbc(Tensor self, Tensor weight, Tensor bias, int pad=0) -> Tensor`
+    ///
+    /// Defaults: pad=0. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.conv_tbc.html>
     #[inline]
     pub fn conv_tbc(&self, weight: &Tensor, bias: &Tensor, pad: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_conv_tbc(self, weight, bias, pad.into())
     }
 
     /// `aten::conv_transpose1d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[1] stride=1, SymInt[1] padding=0, SymInt[1] output_padding=0, SymInt groups=1, SymInt[1] dilation=1) -> Tensor`
+    ///
+    /// Defaults: bias=None, stride=1, padding=0, output_padding=0, groups=1, dilation=1. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.conv_transpose1d.html>
     #[inline]
     pub fn conv_transpose1d(&self, weight: &Tensor, bias: Option<&Tensor>, stride: Option<&[i64]>, padding: Option<&[i64]>, output_padding: Option<&[i64]>, groups: impl Into<Option<i64>>, dilation: Option<&[i64]>) -> Result<Tensor> {
         ops::aten_conv_transpose1d(self, weight, bias, stride, padding, output_padding, groups.into(), dilation)
@@ -1782,6 +2320,8 @@ impl Tensor {
     }
 
     /// `aten::conv_transpose2d.input(Tensor input, Tensor weight, Tensor? bias=None, SymInt[2] stride=1, SymInt[2] padding=0, SymInt[2] output_padding=0, SymInt groups=1, SymInt[2] dilation=1) -> Tensor`
+    ///
+    /// Defaults: bias=None, stride=1, padding=0, output_padding=0, groups=1, dilation=1. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.conv_transpose2d.html>
     #[inline]
     pub fn conv_transpose2d_input(&self, weight: &Tensor, bias: Option<&Tensor>, stride: Option<&[i64]>, padding: Option<&[i64]>, output_padding: Option<&[i64]>, groups: impl Into<Option<i64>>, dilation: Option<&[i64]>) -> Result<Tensor> {
         ops::aten_conv_transpose2d_input(self, weight, bias, stride, padding, output_padding, groups.into(), dilation)
@@ -1794,6 +2334,8 @@ impl Tensor {
     }
 
     /// `aten::conv_transpose3d.input(Tensor input, Tensor weight, Tensor? bias=None, SymInt[3] stride=1, SymInt[3] padding=0, SymInt[3] output_padding=0, SymInt groups=1, SymInt[3] dilation=1) -> Tensor`
+    ///
+    /// Defaults: bias=None, stride=1, padding=0, output_padding=0, groups=1, dilation=1. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.conv_transpose3d.html>
     #[inline]
     pub fn conv_transpose3d_input(&self, weight: &Tensor, bias: Option<&Tensor>, stride: Option<&[i64]>, padding: Option<&[i64]>, output_padding: Option<&[i64]>, groups: impl Into<Option<i64>>, dilation: Option<&[i64]>) -> Result<Tensor> {
         ops::aten_conv_transpose3d_input(self, weight, bias, stride, padding, output_padding, groups.into(), dilation)
@@ -1806,120 +2348,160 @@ impl Tensor {
     }
 
     /// `aten::convolution(Tensor input, Tensor weight, Tensor? bias, SymInt[] stride, SymInt[] padding, SymInt[] dilation, bool transposed, SymInt[] output_padding, SymInt groups) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn convolution(&self, weight: &Tensor, bias: Option<&Tensor>, stride: &[i64], padding: &[i64], dilation: &[i64], transposed: bool, output_padding: &[i64], groups: i64) -> Result<Tensor> {
         ops::aten_convolution(self, weight, bias, stride, padding, dilation, transposed, output_padding, groups)
     }
 
     /// `aten::convolution_overrideable(Tensor input, Tensor weight, Tensor? bias, SymInt[] stride, SymInt[] padding, SymInt[] dilation, bool transposed, SymInt[] output_padding, SymInt groups) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn convolution_overrideable(&self, weight: &Tensor, bias: Option<&Tensor>, stride: &[i64], padding: &[i64], dilation: &[i64], transposed: bool, output_padding: &[i64], groups: i64) -> Result<Tensor> {
         ops::aten_convolution_overrideable(self, weight, bias, stride, padding, dilation, transposed, output_padding, groups)
     }
 
     /// `aten::copy(Tensor self, Tensor src, bool non_blocking=False) -> Tensor`
+    ///
+    /// Defaults: non_blocking=False. Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn copy(&self, src: &Tensor, non_blocking: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_copy(self, src, non_blocking.into())
     }
 
     /// `aten::copy_(Tensor(a!) self, Tensor src, bool non_blocking=False) -> Tensor(a!)`
+    ///
+    /// Defaults: non_blocking=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.copy_.html>
     #[inline]
     pub fn copy_(&self, src: &Tensor, non_blocking: impl Into<Option<bool>>) -> Result<()> {
         ops::aten_copy_(self, src, non_blocking.into())
     }
 
     /// `aten::copy_sparse_to_sparse(Tensor self, Tensor src, bool non_blocking=False) -> Tensor`
+    ///
+    /// Defaults: non_blocking=False. Has kernels for sparse tensors.
     #[inline]
     pub fn copy_sparse_to_sparse(&self, src: &Tensor, non_blocking: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_copy_sparse_to_sparse(self, src, non_blocking.into())
     }
 
     /// `aten::copy_sparse_to_sparse_(Tensor(a!) self, Tensor src, bool non_blocking=False) -> Tensor(a!)`
+    ///
+    /// Defaults: non_blocking=False. Has kernels for sparse tensors.
     #[inline]
     pub fn copy_sparse_to_sparse_(&self, src: &Tensor, non_blocking: impl Into<Option<bool>>) -> Result<()> {
         ops::aten_copy_sparse_to_sparse_(self, src, non_blocking.into())
     }
 
     /// `aten::copysign_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.copysign_.html>
     #[inline]
     pub fn copysign__scalar(&self, other: impl Into<Scalar>) -> Result<()> {
         ops::aten_copysign__scalar(self, other)
     }
 
     /// `aten::copysign_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.copysign_.html>
     #[inline]
     pub fn copysign__tensor(&self, other: &Tensor) -> Result<()> {
         ops::aten_copysign__tensor(self, other)
     }
 
     /// `aten::copysign.Scalar(Tensor self, Scalar other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.copysign.html>
     #[inline]
     pub fn copysign_scalar(&self, other: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_copysign_scalar(self, other)
     }
 
     /// `aten::copysign.Tensor(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.copysign.html>
     #[inline]
     pub fn copysign_tensor(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_copysign_tensor(self, other)
     }
 
     /// `aten::corrcoef(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.corrcoef.html>
     #[inline]
     pub fn corrcoef(&self) -> Result<Tensor> {
         ops::aten_corrcoef(self)
     }
 
     /// `aten::cos(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.cos.html>
     #[inline]
     pub fn cos(&self) -> Result<Tensor> {
         ops::aten_cos(self)
     }
 
     /// `aten::cos_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cos_.html>
     #[inline]
     pub fn cos_(&self) -> Result<()> {
         ops::aten_cos_(self)
     }
 
     /// `aten::cosh(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.cosh.html>
     #[inline]
     pub fn cosh(&self) -> Result<Tensor> {
         ops::aten_cosh(self)
     }
 
     /// `aten::cosh_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cosh_.html>
     #[inline]
     pub fn cosh_(&self) -> Result<()> {
         ops::aten_cosh_(self)
     }
 
     /// `aten::cosine_embedding_loss(Tensor input1, Tensor input2, Tensor target, float margin=0.0, int reduction=Mean) -> Tensor`
+    ///
+    /// Defaults: margin=0.0, reduction=Mean. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.cosine_embedding_loss.html>
     #[inline]
     pub fn cosine_embedding_loss(&self, input2: &Tensor, target: &Tensor, margin: impl Into<Option<f64>>, reduction: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_cosine_embedding_loss(self, input2, target, margin.into(), reduction.into())
     }
 
     /// `aten::cosine_similarity(Tensor x1, Tensor x2, int dim=1, float eps=1e-08) -> Tensor`
+    ///
+    /// Defaults: dim=1, eps=1e-08. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.cosine_similarity.html>
     #[inline]
     pub fn cosine_similarity(&self, x2: &Tensor, dim: impl Into<Option<i64>>, eps: impl Into<Option<f64>>) -> Result<Tensor> {
         ops::aten_cosine_similarity(self, x2, dim.into(), eps.into())
     }
 
     /// `aten::count_nonzero(Tensor self, int? dim=None) -> Tensor`
+    ///
+    /// Defaults: dim=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.count_nonzero.html>
     #[inline]
     pub fn count_nonzero(&self, dim: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_count_nonzero(self, dim.into())
     }
 
     /// `aten::count_nonzero.dim_IntList(Tensor self, int[] dim) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.count_nonzero.html>
     #[inline]
     pub fn count_nonzero_dim_intlist(&self, dim: &[i64]) -> Result<Tensor> {
         ops::aten_count_nonzero_dim_intlist(self, dim)
     }
 
     /// `aten::cov(Tensor self, *, int correction=1, Tensor? fweights=None, Tensor? aweights=None) -> Tensor`
+    ///
+    /// Defaults: correction=1, fweights=None, aweights=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.cov.html>
     #[inline]
     pub fn cov(&self, correction: impl Into<Option<i64>>, fweights: Option<&Tensor>, aweights: Option<&Tensor>) -> Result<Tensor> {
         ops::aten_cov(self, correction.into(), fweights, aweights)
@@ -1932,12 +2514,16 @@ impl Tensor {
     }
 
     /// `aten::cross(Tensor self, Tensor other, int? dim=None) -> Tensor`
+    ///
+    /// Defaults: dim=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.cross.html>
     #[inline]
     pub fn cross(&self, other: &Tensor, dim: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_cross(self, other, dim.into())
     }
 
     /// `aten::cross_entropy_loss(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100, float label_smoothing=0.0) -> Tensor`
+    ///
+    /// Defaults: weight=None, reduction=Mean, ignore_index=-100, label_smoothing=0.0. Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn cross_entropy(&self, target: &Tensor, weight: Option<&Tensor>, reduction: impl Into<Option<i64>>, ignore_index: impl Into<Option<i64>>, label_smoothing: impl Into<Option<f64>>) -> Result<Tensor> {
         ops::aten_cross_entropy_loss(self, target, weight, reduction.into(), ignore_index.into(), label_smoothing.into())
@@ -1950,6 +2536,8 @@ impl Tensor {
     }
 
     /// `aten::cross_entropy_loss(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100, float label_smoothing=0.0) -> Tensor`
+    ///
+    /// Defaults: weight=None, reduction=Mean, ignore_index=-100, label_smoothing=0.0. Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn cross_entropy_loss(&self, target: &Tensor, weight: Option<&Tensor>, reduction: impl Into<Option<i64>>, ignore_index: impl Into<Option<i64>>, label_smoothing: impl Into<Option<f64>>) -> Result<Tensor> {
         ops::aten_cross_entropy_loss(self, target, weight, reduction.into(), ignore_index.into(), label_smoothing.into())
@@ -1962,18 +2550,24 @@ impl Tensor {
     }
 
     /// `aten::crow_indices(Tensor(a) self) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.crow_indices.html>
     #[inline]
     pub fn crow_indices(&self) -> Result<Tensor> {
         ops::aten_crow_indices(self)
     }
 
     /// `aten::crow_indices_copy(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.crow_indices_copy.html>
     #[inline]
     pub fn crow_indices_copy(&self) -> Result<Tensor> {
         ops::aten_crow_indices_copy(self)
     }
 
     /// `aten::ctc_loss.IntList(Tensor log_probs, Tensor targets, int[] input_lengths, int[] target_lengths, int blank=0, int reduction=Mean, bool zero_infinity=False) -> Tensor`
+    ///
+    /// Defaults: blank=0, reduction=Mean, zero_infinity=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.ctc_loss.html>
     #[inline]
     pub fn ctc_loss_intlist(&self, targets: &Tensor, input_lengths: &[i64], target_lengths: &[i64], blank: impl Into<Option<i64>>, reduction: impl Into<Option<i64>>, zero_infinity: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_ctc_loss_intlist(self, targets, input_lengths, target_lengths, blank.into(), reduction.into(), zero_infinity.into())
@@ -1986,6 +2580,8 @@ impl Tensor {
     }
 
     /// `aten::ctc_loss.Tensor(Tensor log_probs, Tensor targets, Tensor input_lengths, Tensor target_lengths, int blank=0, int reduction=Mean, bool zero_infinity=False) -> Tensor`
+    ///
+    /// Defaults: blank=0, reduction=Mean, zero_infinity=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.ctc_loss.html>
     #[inline]
     pub fn ctc_loss_tensor(&self, targets: &Tensor, input_lengths: &Tensor, target_lengths: &Tensor, blank: impl Into<Option<i64>>, reduction: impl Into<Option<i64>>, zero_infinity: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_ctc_loss_tensor(self, targets, input_lengths, target_lengths, blank.into(), reduction.into(), zero_infinity.into())
@@ -1998,168 +2594,224 @@ impl Tensor {
     }
 
     /// `aten::cudnn_affine_grid_generator(Tensor theta, int N, int C, int H, int W) -> Tensor grid`
+    ///
+    /// Has kernels for cuda.
     #[inline]
     pub fn cudnn_affine_grid_generator(&self, n: i64, c: i64, h: i64, w: i64) -> Result<Tensor> {
         ops::aten_cudnn_affine_grid_generator(self, n, c, h, w)
     }
 
     /// `aten::cudnn_batch_norm(Tensor input, Tensor weight, Tensor? bias, Tensor? running_mean, Tensor? running_var, bool training, float exponential_average_factor, float epsilon) -> (Tensor, Tensor, Tensor, Tensor)`
+    ///
+    /// Has kernels for cuda.
     #[inline]
     pub fn cudnn_batch_norm(&self, weight: &Tensor, bias: Option<&Tensor>, running_mean: Option<&Tensor>, running_var: Option<&Tensor>, training: bool, exponential_average_factor: f64, epsilon: f64) -> Result<(Tensor, Tensor, Tensor, Tensor)> {
         ops::aten_cudnn_batch_norm(self, weight, bias, running_mean, running_var, training, exponential_average_factor, epsilon)
     }
 
     /// `aten::cudnn_convolution(Tensor self, Tensor weight, SymInt[] padding, SymInt[] stride, SymInt[] dilation, SymInt groups, bool benchmark, bool deterministic, bool allow_tf32) -> Tensor`
+    ///
+    /// Has kernels for cuda.
     #[inline]
     pub fn cudnn_convolution(&self, weight: &Tensor, padding: &[i64], stride: &[i64], dilation: &[i64], groups: i64, benchmark: bool, deterministic: bool, allow_tf32: bool) -> Result<Tensor> {
         ops::aten_cudnn_convolution(self, weight, padding, stride, dilation, groups, benchmark, deterministic, allow_tf32)
     }
 
     /// `aten::cudnn_convolution_add_relu(Tensor self, Tensor weight, Tensor z, Scalar? alpha, Tensor? bias, SymInt[] stride, SymInt[] padding, SymInt[] dilation, SymInt groups) -> Tensor`
+    ///
+    /// Has kernels for cuda.
     #[inline]
     pub fn cudnn_convolution_add_relu(&self, weight: &Tensor, z: &Tensor, alpha: impl OptionalScalar, bias: Option<&Tensor>, stride: &[i64], padding: &[i64], dilation: &[i64], groups: i64) -> Result<Tensor> {
         ops::aten_cudnn_convolution_add_relu(self, weight, z, alpha.into_option(), bias, stride, padding, dilation, groups)
     }
 
     /// `aten::cudnn_convolution_relu(Tensor self, Tensor weight, Tensor? bias, SymInt[] stride, SymInt[] padding, SymInt[] dilation, SymInt groups) -> Tensor`
+    ///
+    /// Has kernels for cuda.
     #[inline]
     pub fn cudnn_convolution_relu(&self, weight: &Tensor, bias: Option<&Tensor>, stride: &[i64], padding: &[i64], dilation: &[i64], groups: i64) -> Result<Tensor> {
         ops::aten_cudnn_convolution_relu(self, weight, bias, stride, padding, dilation, groups)
     }
 
     /// `aten::cudnn_convolution_transpose(Tensor self, Tensor weight, SymInt[] padding, SymInt[] output_padding, SymInt[] stride, SymInt[] dilation, SymInt groups, bool benchmark, bool deterministic, bool allow_tf32) -> Tensor`
+    ///
+    /// Has kernels for cuda.
     #[inline]
     pub fn cudnn_convolution_transpose(&self, weight: &Tensor, padding: &[i64], output_padding: &[i64], stride: &[i64], dilation: &[i64], groups: i64, benchmark: bool, deterministic: bool, allow_tf32: bool) -> Result<Tensor> {
         ops::aten_cudnn_convolution_transpose(self, weight, padding, output_padding, stride, dilation, groups, benchmark, deterministic, allow_tf32)
     }
 
     /// `aten::cudnn_grid_sampler(Tensor self, Tensor grid) -> Tensor output`
+    ///
+    /// Has kernels for cuda.
     #[inline]
     pub fn cudnn_grid_sampler(&self, grid: &Tensor) -> Result<Tensor> {
         ops::aten_cudnn_grid_sampler(self, grid)
     }
 
     /// `aten::cudnn_is_acceptable(Tensor self) -> bool`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn cudnn_is_acceptable(&self) -> Result<bool> {
         ops::aten_cudnn_is_acceptable(self)
     }
 
     /// `aten::cummax(Tensor self, int dim) -> (Tensor values, Tensor indices)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.cummax.html>
     #[inline]
     pub fn cummax(&self, dim: i64) -> Result<(Tensor, Tensor)> {
         ops::aten_cummax(self, dim)
     }
 
     /// `aten::cummin(Tensor self, int dim) -> (Tensor values, Tensor indices)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.cummin.html>
     #[inline]
     pub fn cummin(&self, dim: i64) -> Result<(Tensor, Tensor)> {
         ops::aten_cummin(self, dim)
     }
 
     /// `aten::cumprod(Tensor self, int dim, *, ScalarType? dtype=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.cumprod.html>
     #[inline]
     pub fn cumprod(&self, dim: i64, dtype: impl Into<Option<Dtype>>) -> Result<Tensor> {
         ops::aten_cumprod(self, dim, dtype.into())
     }
 
     /// `aten::cumprod_(Tensor(a!) self, int dim, *, ScalarType? dtype=None) -> Tensor(a!)`
+    ///
+    /// Defaults: dtype=None. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cumprod_.html>
     #[inline]
     pub fn cumprod_(&self, dim: i64, dtype: impl Into<Option<Dtype>>) -> Result<()> {
         ops::aten_cumprod_(self, dim, dtype.into())
     }
 
     /// `aten::cumsum(Tensor self, int dim, *, ScalarType? dtype=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.cumsum.html>
     #[inline]
     pub fn cumsum(&self, dim: i64, dtype: impl Into<Option<Dtype>>) -> Result<Tensor> {
         ops::aten_cumsum(self, dim, dtype.into())
     }
 
     /// `aten::cumsum_(Tensor(a!) self, int dim, *, ScalarType? dtype=None) -> Tensor(a!)`
+    ///
+    /// Defaults: dtype=None. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cumsum_.html>
     #[inline]
     pub fn cumsum_(&self, dim: i64, dtype: impl Into<Option<Dtype>>) -> Result<()> {
         ops::aten_cumsum_(self, dim, dtype.into())
     }
 
     /// `aten::cumulative_trapezoid.dx(Tensor y, *, Scalar dx=1, int dim=-1) -> Tensor`
+    ///
+    /// Defaults: dx=1, dim=-1. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.cumulative_trapezoid.html>
     #[inline]
     pub fn cumulative_trapezoid_dx(&self, dx: impl OptionalScalar, dim: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_cumulative_trapezoid_dx(self, dx.into_option(), dim.into())
     }
 
     /// `aten::cumulative_trapezoid.x(Tensor y, Tensor x, *, int dim=-1) -> Tensor`
+    ///
+    /// Defaults: dim=-1. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.cumulative_trapezoid.html>
     #[inline]
     pub fn cumulative_trapezoid_x(&self, x: &Tensor, dim: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_cumulative_trapezoid_x(self, x, dim.into())
     }
 
     /// `aten::data(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn data(&self) -> Result<Tensor> {
         ops::aten_data(self)
     }
 
     /// `aten::deg2rad(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.deg2rad.html>
     #[inline]
     pub fn deg2rad(&self) -> Result<Tensor> {
         ops::aten_deg2rad(self)
     }
 
     /// `aten::deg2rad_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.deg2rad_.html>
     #[inline]
     pub fn deg2rad_(&self) -> Result<()> {
         ops::aten_deg2rad_(self)
     }
 
     /// `aten::dense_dim(Tensor self) -> int`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.dense_dim.html>
     #[inline]
     pub fn dense_dim(&self) -> Result<i64> {
         ops::aten_dense_dim(self)
     }
 
     /// `aten::dequantize.self(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.dequantize.html>
     #[inline]
     pub fn dequantize_self(&self) -> Result<Tensor> {
         ops::aten_dequantize_self(self)
     }
 
     /// `aten::dequantize.tensors(Tensor[] tensors) -> Tensor[]`
+    ///
+    /// Has kernels for quantised tensors. See <https://docs.pytorch.org/docs/stable/generated/torch.dequantize.html>
     #[inline]
     pub fn dequantize_tensors(tensors: &[&Tensor]) -> Result<Vec<Tensor>> {
         ops::aten_dequantize_tensors(tensors)
     }
 
     /// `aten::det(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.det.html>
     #[inline]
     pub fn det(&self) -> Result<Tensor> {
         ops::aten_det(self)
     }
 
     /// `aten::detach(Tensor(a) self) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.detach.html>
     #[inline]
     pub fn detach(&self) -> Result<Tensor> {
         ops::aten_detach(self)
     }
 
     /// `aten::detach_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.detach_.html>
     #[inline]
     pub fn detach_(&self) -> Result<()> {
         ops::aten_detach_(self)
     }
 
     /// `aten::detach_copy(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.detach_copy.html>
     #[inline]
     pub fn detach_copy(&self) -> Result<Tensor> {
         ops::aten_detach_copy(self)
     }
 
     /// `aten::diag(Tensor self, int diagonal=0) -> Tensor`
+    ///
+    /// Defaults: diagonal=0. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.diag.html>
     #[inline]
     pub fn diag(&self, diagonal: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_diag(self, diagonal.into())
     }
 
     /// `aten::diag_embed(Tensor self, int offset=0, int dim1=-2, int dim2=-1) -> Tensor`
+    ///
+    /// Defaults: offset=0, dim1=-2, dim2=-1. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.diag_embed.html>
     #[inline]
     pub fn diag_embed(&self, offset: impl Into<Option<i64>>, dim1: impl Into<Option<i64>>, dim2: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_diag_embed(self, offset.into(), dim1.into(), dim2.into())
@@ -2172,12 +2824,16 @@ impl Tensor {
     }
 
     /// `aten::diagflat(Tensor self, int offset=0) -> Tensor`
+    ///
+    /// Defaults: offset=0. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.diagflat.html>
     #[inline]
     pub fn diagflat(&self, offset: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_diagflat(self, offset.into())
     }
 
     /// `aten::diagonal(Tensor(a) self, int offset=0, int dim1=0, int dim2=1) -> Tensor(a)`
+    ///
+    /// Defaults: offset=0, dim1=0, dim2=1. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.diagonal.html>
     #[inline]
     pub fn diagonal(&self, offset: impl Into<Option<i64>>, dim1: impl Into<Option<i64>>, dim2: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_diagonal(self, offset.into(), dim1.into(), dim2.into())
@@ -2190,6 +2846,8 @@ impl Tensor {
     }
 
     /// `aten::diagonal_copy(Tensor self, int offset=0, int dim1=0, int dim2=1) -> Tensor`
+    ///
+    /// Defaults: offset=0, dim1=0, dim2=1. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.diagonal_copy.html>
     #[inline]
     pub fn diagonal_copy(&self, offset: impl Into<Option<i64>>, dim1: impl Into<Option<i64>>, dim2: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_diagonal_copy(self, offset.into(), dim1.into(), dim2.into())
@@ -2202,6 +2860,8 @@ impl Tensor {
     }
 
     /// `aten::diagonal_scatter(Tensor self, Tensor src, int offset=0, int dim1=0, int dim2=1) -> Tensor`
+    ///
+    /// Defaults: offset=0, dim1=0, dim2=1. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.diagonal_scatter.html>
     #[inline]
     pub fn diagonal_scatter(&self, src: &Tensor, offset: impl Into<Option<i64>>, dim1: impl Into<Option<i64>>, dim2: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_diagonal_scatter(self, src, offset.into(), dim1.into(), dim2.into())
@@ -2214,6 +2874,8 @@ impl Tensor {
     }
 
     /// `aten::diff(Tensor self, int n=1, int dim=-1, Tensor? prepend=None, Tensor? append=None) -> Tensor`
+    ///
+    /// Defaults: n=1, dim=-1, prepend=None, append=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.diff.html>
     #[inline]
     pub fn diff(&self, n: impl Into<Option<i64>>, dim: impl Into<Option<i64>>, prepend: Option<&Tensor>, append: Option<&Tensor>) -> Result<Tensor> {
         ops::aten_diff(self, n.into(), dim.into(), prepend, append)
@@ -2226,180 +2888,240 @@ impl Tensor {
     }
 
     /// `aten::digamma(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.digamma.html>
     #[inline]
     pub fn digamma(&self) -> Result<Tensor> {
         ops::aten_digamma(self)
     }
 
     /// `aten::digamma_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.digamma_.html>
     #[inline]
     pub fn digamma_(&self) -> Result<()> {
         ops::aten_digamma_(self)
     }
 
     /// `aten::dim(Tensor self) -> int`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.dim.html>
     #[inline]
     pub fn dim(&self) -> Result<i64> {
         ops::aten_dim(self)
     }
 
     /// `aten::dist(Tensor self, Tensor other, Scalar p=2) -> Tensor`
+    ///
+    /// Defaults: p=2. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.dist.html>
     #[inline]
     pub fn dist(&self, other: &Tensor, p: impl OptionalScalar) -> Result<Tensor> {
         ops::aten_dist(self, other, p.into_option())
     }
 
     /// `aten::div_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.div_.html>
     #[inline]
     pub fn div__scalar(&self, other: impl Into<Scalar>) -> Result<()> {
         ops::aten_div__scalar(self, other)
     }
 
     /// `aten::div_.Scalar_mode(Tensor(a!) self, Scalar other, *, str? rounding_mode) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.div_.html>
     #[inline]
     pub fn div__scalar_mode(&self, other: impl Into<Scalar>, rounding_mode: Option<&str>) -> Result<()> {
         ops::aten_div__scalar_mode(self, other, rounding_mode)
     }
 
     /// `aten::div_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.div_.html>
     #[inline]
     pub fn div_(&self, other: &Tensor) -> Result<()> {
         ops::aten_div__tensor(self, other)
     }
 
     /// `aten::div_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.div_.html>
     #[inline]
     pub fn div__tensor(&self, other: &Tensor) -> Result<()> {
         ops::aten_div__tensor(self, other)
     }
 
     /// `aten::div_.Tensor_mode(Tensor(a!) self, Tensor other, *, str? rounding_mode) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.div_.html>
     #[inline]
     pub fn div__tensor_mode(&self, other: &Tensor, rounding_mode: Option<&str>) -> Result<()> {
         ops::aten_div__tensor_mode(self, other, rounding_mode)
     }
 
     /// `aten::div.Scalar(Tensor self, Scalar other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.div.html>
     #[inline]
     pub fn div_scalar(&self, other: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_div_scalar(self, other)
     }
 
     /// `aten::div.Scalar_mode(Tensor self, Scalar other, *, str? rounding_mode) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.div.html>
     #[inline]
     pub fn div_scalar_mode(&self, other: impl Into<Scalar>, rounding_mode: Option<&str>) -> Result<Tensor> {
         ops::aten_div_scalar_mode(self, other, rounding_mode)
     }
 
     /// `aten::div.Tensor(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.div.html>
     #[inline]
     pub fn div(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_div_tensor(self, other)
     }
 
     /// `aten::div.Tensor(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.div.html>
     #[inline]
     pub fn div_tensor(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_div_tensor(self, other)
     }
 
     /// `aten::div.Tensor_mode(Tensor self, Tensor other, *, str? rounding_mode) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.div.html>
     #[inline]
     pub fn div_tensor_mode(&self, other: &Tensor, rounding_mode: Option<&str>) -> Result<Tensor> {
         ops::aten_div_tensor_mode(self, other, rounding_mode)
     }
 
     /// `aten::divide_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.divide_.html>
     #[inline]
     pub fn divide__scalar(&self, other: impl Into<Scalar>) -> Result<()> {
         ops::aten_divide__scalar(self, other)
     }
 
     /// `aten::divide_.Scalar_mode(Tensor(a!) self, Scalar other, *, str? rounding_mode) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.divide_.html>
     #[inline]
     pub fn divide__scalar_mode(&self, other: impl Into<Scalar>, rounding_mode: Option<&str>) -> Result<()> {
         ops::aten_divide__scalar_mode(self, other, rounding_mode)
     }
 
     /// `aten::divide_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.divide_.html>
     #[inline]
     pub fn divide__tensor(&self, other: &Tensor) -> Result<()> {
         ops::aten_divide__tensor(self, other)
     }
 
     /// `aten::divide_.Tensor_mode(Tensor(a!) self, Tensor other, *, str? rounding_mode) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.divide_.html>
     #[inline]
     pub fn divide__tensor_mode(&self, other: &Tensor, rounding_mode: Option<&str>) -> Result<()> {
         ops::aten_divide__tensor_mode(self, other, rounding_mode)
     }
 
     /// `aten::divide.Scalar(Tensor self, Scalar other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.divide.html>
     #[inline]
     pub fn divide_scalar(&self, other: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_divide_scalar(self, other)
     }
 
     /// `aten::divide.Scalar_mode(Tensor self, Scalar other, *, str? rounding_mode) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.divide.html>
     #[inline]
     pub fn divide_scalar_mode(&self, other: impl Into<Scalar>, rounding_mode: Option<&str>) -> Result<Tensor> {
         ops::aten_divide_scalar_mode(self, other, rounding_mode)
     }
 
     /// `aten::divide.Tensor(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.divide.html>
     #[inline]
     pub fn divide_tensor(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_divide_tensor(self, other)
     }
 
     /// `aten::divide.Tensor_mode(Tensor self, Tensor other, *, str? rounding_mode) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.divide.html>
     #[inline]
     pub fn divide_tensor_mode(&self, other: &Tensor, rounding_mode: Option<&str>) -> Result<Tensor> {
         ops::aten_divide_tensor_mode(self, other, rounding_mode)
     }
 
     /// `aten::dot(Tensor self, Tensor tensor) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.dot.html>
     #[inline]
     pub fn dot(&self, tensor: &Tensor) -> Result<Tensor> {
         ops::aten_dot(self, tensor)
     }
 
     /// `aten::dropout(Tensor input, float p, bool train) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.dropout.html>
     #[inline]
     pub fn dropout(&self, p: f64, train: bool) -> Result<Tensor> {
         ops::aten_dropout(self, p, train)
     }
 
     /// `aten::dropout_(Tensor(a!) self, float p, bool train) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn dropout_(&self, p: f64, train: bool) -> Result<()> {
         ops::aten_dropout_(self, p, train)
     }
 
     /// `aten::dsplit.array(Tensor(a -> *) self, int[] indices) -> Tensor(a)[]`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.dsplit.html>
     #[inline]
     pub fn dsplit_array(&self, indices: &[i64]) -> Result<Vec<Tensor>> {
         ops::aten_dsplit_array(self, indices)
     }
 
     /// `aten::dsplit.int(Tensor(a -> *) self, int sections) -> Tensor(a)[]`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.dsplit.html>
     #[inline]
     pub fn dsplit_int(&self, sections: i64) -> Result<Vec<Tensor>> {
         ops::aten_dsplit_int(self, sections)
     }
 
     /// `aten::dstack(Tensor[] tensors) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.dstack.html>
     #[inline]
     pub fn dstack(tensors: &[&Tensor]) -> Result<Tensor> {
         ops::aten_dstack(tensors)
     }
 
     /// `aten::einsum(str equation, Tensor[] tensors, *, int[]? path=None) -> Tensor`
+    ///
+    /// Defaults: path=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.einsum.html>
     #[inline]
     pub fn einsum(equation: &str, tensors: &[&Tensor], path: Option<&[i64]>) -> Result<Tensor> {
         ops::aten_einsum(equation, tensors, path)
     }
 
     /// `aten::elu(Tensor self, Scalar alpha=1, Scalar scale=1, Scalar input_scale=1) -> Tensor`
+    ///
+    /// Defaults: alpha=1, scale=1, input_scale=1. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.elu.html>
     #[inline]
     pub fn elu(&self, alpha: impl OptionalScalar, scale: impl OptionalScalar, input_scale: impl OptionalScalar) -> Result<Tensor> {
         ops::aten_elu(self, alpha.into_option(), scale.into_option(), input_scale.into_option())
@@ -2412,6 +3134,8 @@ impl Tensor {
     }
 
     /// `aten::elu_(Tensor(a!) self, Scalar alpha=1, Scalar scale=1, Scalar input_scale=1) -> Tensor(a!)`
+    ///
+    /// Defaults: alpha=1, scale=1, input_scale=1. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.elu_.html>
     #[inline]
     pub fn elu_(&self, alpha: impl OptionalScalar, scale: impl OptionalScalar, input_scale: impl OptionalScalar) -> Result<()> {
         ops::aten_elu_(self, alpha.into_option(), scale.into_option(), input_scale.into_option())
@@ -2424,6 +3148,8 @@ impl Tensor {
     }
 
     /// `aten::embedding(Tensor weight, Tensor indices, SymInt padding_idx=-1, bool scale_grad_by_freq=False, bool sparse=False) -> Tensor`
+    ///
+    /// Defaults: padding_idx=-1, scale_grad_by_freq=False, sparse=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.embedding.html>
     #[inline]
     pub fn embedding(&self, indices: &Tensor, padding_idx: impl Into<Option<i64>>, scale_grad_by_freq: impl Into<Option<bool>>, sparse: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_embedding(self, indices, padding_idx.into(), scale_grad_by_freq.into(), sparse.into())
@@ -2436,6 +3162,8 @@ impl Tensor {
     }
 
     /// `aten::embedding_bag(Tensor weight, Tensor indices, Tensor offsets, bool scale_grad_by_freq=False, int mode=0, bool sparse=False, Tensor? per_sample_weights=None, bool include_last_offset=False) -> (Tensor, Tensor, Tensor, Tensor)`
+    ///
+    /// Defaults: scale_grad_by_freq=False, mode=0, sparse=False, per_sample_weights=None, include_last_offset=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.embedding_bag.html>
     #[inline]
     pub fn embedding_bag(&self, indices: &Tensor, offsets: &Tensor, scale_grad_by_freq: impl Into<Option<bool>>, mode: impl Into<Option<i64>>, sparse: impl Into<Option<bool>>, per_sample_weights: Option<&Tensor>, include_last_offset: impl Into<Option<bool>>) -> Result<(Tensor, Tensor, Tensor, Tensor)> {
         ops::aten_embedding_bag(self, indices, offsets, scale_grad_by_freq.into(), mode.into(), sparse.into(), per_sample_weights, include_last_offset.into())
@@ -2448,24 +3176,32 @@ impl Tensor {
     }
 
     /// `aten::embedding_bag.padding_idx(Tensor weight, Tensor indices, Tensor offsets, bool scale_grad_by_freq, int mode, bool sparse, Tensor? per_sample_weights, bool include_last_offset, int? padding_idx) -> (Tensor, Tensor, Tensor, Tensor)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.embedding_bag.html>
     #[inline]
     pub fn embedding_bag_padding_idx(&self, indices: &Tensor, offsets: &Tensor, scale_grad_by_freq: bool, mode: i64, sparse: bool, per_sample_weights: Option<&Tensor>, include_last_offset: bool, padding_idx: impl Into<Option<i64>>) -> Result<(Tensor, Tensor, Tensor, Tensor)> {
         ops::aten_embedding_bag_padding_idx(self, indices, offsets, scale_grad_by_freq, mode, sparse, per_sample_weights, include_last_offset, padding_idx.into())
     }
 
     /// `aten::embedding_renorm(Tensor self, Tensor indices, float max_norm, float norm_type) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, the simulated npu.
     #[inline]
     pub fn embedding_renorm(&self, indices: &Tensor, max_norm: f64, norm_type: f64) -> Result<Tensor> {
         ops::aten_embedding_renorm(self, indices, max_norm, norm_type)
     }
 
     /// `aten::embedding_renorm_(Tensor(a!) self, Tensor indices, float max_norm, float norm_type) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, the simulated npu.
     #[inline]
     pub fn embedding_renorm_(&self, indices: &Tensor, max_norm: f64, norm_type: f64) -> Result<()> {
         ops::aten_embedding_renorm_(self, indices, max_norm, norm_type)
     }
 
     /// `aten::empty_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None, memory_format=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.empty_like.html>
     #[inline]
     pub fn empty_like(&self, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>, memory_format: impl Into<Option<MemoryFormat>>) -> Result<Tensor> {
         ops::aten_empty_like(self, dtype.into(), layout.into(), device.into(), pin_memory.into(), memory_format.into())
@@ -2478,6 +3214,8 @@ impl Tensor {
     }
 
     /// `aten::empty.memory_format(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None, memory_format=None. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.empty.html>
     #[inline]
     pub fn empty(size: &[i64], dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>, memory_format: impl Into<Option<MemoryFormat>>) -> Result<Tensor> {
         ops::aten_empty_memory_format(size, dtype.into(), layout.into(), device.into(), pin_memory.into(), memory_format.into())
@@ -2490,6 +3228,8 @@ impl Tensor {
     }
 
     /// `aten::empty.memory_format(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None, memory_format=None. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.empty.html>
     #[inline]
     pub fn empty_memory_format(size: &[i64], dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>, memory_format: impl Into<Option<MemoryFormat>>) -> Result<Tensor> {
         ops::aten_empty_memory_format(size, dtype.into(), layout.into(), device.into(), pin_memory.into(), memory_format.into())
@@ -2502,6 +3242,8 @@ impl Tensor {
     }
 
     /// `aten::empty_permuted(SymInt[] size, int[] physical_layout, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.empty_permuted.html>
     #[inline]
     pub fn empty_permuted(size: &[i64], physical_layout: &[i64], dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_empty_permuted(size, physical_layout, dtype.into(), layout.into(), device.into(), pin_memory.into())
@@ -2514,6 +3256,8 @@ impl Tensor {
     }
 
     /// `aten::empty_quantized(int[] size, Tensor qtensor, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None, memory_format=None. Has kernels for quantised tensors.
     #[inline]
     pub fn empty_quantized(size: &[i64], qtensor: &Tensor, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>, memory_format: impl Into<Option<MemoryFormat>>) -> Result<Tensor> {
         ops::aten_empty_quantized(size, qtensor, dtype.into(), layout.into(), device.into(), pin_memory.into(), memory_format.into())
@@ -2526,6 +3270,8 @@ impl Tensor {
     }
 
     /// `aten::empty_strided(SymInt[] size, SymInt[] stride, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.empty_strided.html>
     #[inline]
     pub fn empty_strided(size: &[i64], stride: &[i64], dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_empty_strided(size, stride, dtype.into(), layout.into(), device.into(), pin_memory.into())
@@ -2538,144 +3284,192 @@ impl Tensor {
     }
 
     /// `aten::eq_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.eq_.html>
     #[inline]
     pub fn eq__scalar(&self, other: impl Into<Scalar>) -> Result<()> {
         ops::aten_eq__scalar(self, other)
     }
 
     /// `aten::eq_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.eq_.html>
     #[inline]
     pub fn eq__tensor(&self, other: &Tensor) -> Result<()> {
         ops::aten_eq__tensor(self, other)
     }
 
     /// `aten::eq.Scalar(Tensor self, Scalar other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.eq.html>
     #[inline]
     pub fn eq_scalar(&self, other: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_eq_scalar(self, other)
     }
 
     /// `aten::eq.Tensor(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.eq.html>
     #[inline]
     pub fn eq(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_eq_tensor(self, other)
     }
 
     /// `aten::eq.Tensor(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.eq.html>
     #[inline]
     pub fn eq_tensor(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_eq_tensor(self, other)
     }
 
     /// `aten::equal(Tensor self, Tensor other) -> bool`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.equal.html>
     #[inline]
     pub fn equal(&self, other: &Tensor) -> Result<bool> {
         ops::aten_equal(self, other)
     }
 
     /// `aten::erf(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.erf.html>
     #[inline]
     pub fn erf(&self) -> Result<Tensor> {
         ops::aten_erf(self)
     }
 
     /// `aten::erf_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.erf_.html>
     #[inline]
     pub fn erf_(&self) -> Result<()> {
         ops::aten_erf_(self)
     }
 
     /// `aten::erfc(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.erfc.html>
     #[inline]
     pub fn erfc(&self) -> Result<Tensor> {
         ops::aten_erfc(self)
     }
 
     /// `aten::erfc_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.erfc_.html>
     #[inline]
     pub fn erfc_(&self) -> Result<()> {
         ops::aten_erfc_(self)
     }
 
     /// `aten::erfinv(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.erfinv.html>
     #[inline]
     pub fn erfinv(&self) -> Result<Tensor> {
         ops::aten_erfinv(self)
     }
 
     /// `aten::erfinv_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.erfinv_.html>
     #[inline]
     pub fn erfinv_(&self) -> Result<()> {
         ops::aten_erfinv_(self)
     }
 
     /// `aten::exp(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.exp.html>
     #[inline]
     pub fn exp(&self) -> Result<Tensor> {
         ops::aten_exp(self)
     }
 
     /// `aten::exp2(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.exp2.html>
     #[inline]
     pub fn exp2(&self) -> Result<Tensor> {
         ops::aten_exp2(self)
     }
 
     /// `aten::exp2_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.exp2_.html>
     #[inline]
     pub fn exp2_(&self) -> Result<()> {
         ops::aten_exp2_(self)
     }
 
     /// `aten::exp_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.exp_.html>
     #[inline]
     pub fn exp_(&self) -> Result<()> {
         ops::aten_exp_(self)
     }
 
     /// `aten::expand(Tensor(a) self, SymInt[] size, *, bool implicit=False) -> Tensor(a)`
+    ///
+    /// Defaults: implicit=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.expand.html>
     #[inline]
     pub fn expand(&self, size: &[i64], implicit: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_expand(self, size, implicit.into())
     }
 
     /// `aten::expand_as(Tensor(a) self, Tensor other) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.expand_as.html>
     #[inline]
     pub fn expand_as(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_expand_as(self, other)
     }
 
     /// `aten::expand_copy(Tensor self, SymInt[] size, *, bool implicit=False) -> Tensor`
+    ///
+    /// Defaults: implicit=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.expand_copy.html>
     #[inline]
     pub fn expand_copy(&self, size: &[i64], implicit: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_expand_copy(self, size, implicit.into())
     }
 
     /// `aten::expm1(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.expm1.html>
     #[inline]
     pub fn expm1(&self) -> Result<Tensor> {
         ops::aten_expm1(self)
     }
 
     /// `aten::expm1_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.expm1_.html>
     #[inline]
     pub fn expm1_(&self) -> Result<()> {
         ops::aten_expm1_(self)
     }
 
     /// `aten::exponential(Tensor self, float lambd=1, *, Generator? generator=None) -> Tensor`
+    ///
+    /// Defaults: lambd=1, generator=None. Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn exponential(&self, lambd: impl Into<Option<f64>>, generator: Option<&Generator>) -> Result<Tensor> {
         ops::aten_exponential(self, lambd.into(), generator)
     }
 
     /// `aten::exponential_(Tensor(a!) self, float lambd=1, *, Generator? generator=None) -> Tensor(a!)`
+    ///
+    /// Defaults: lambd=1, generator=None. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.exponential_.html>
     #[inline]
     pub fn exponential_(&self, lambd: impl Into<Option<f64>>, generator: Option<&Generator>) -> Result<()> {
         ops::aten_exponential_(self, lambd.into(), generator)
     }
 
     /// `aten::eye(SymInt n, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.eye.html>
     #[inline]
     pub fn eye(n: i64, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_eye(n, dtype.into(), layout.into(), device.into(), pin_memory.into())
@@ -2688,6 +3482,8 @@ impl Tensor {
     }
 
     /// `aten::eye.m(SymInt n, SymInt m, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.eye.html>
     #[inline]
     pub fn eye_m(n: i64, m: i64, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_eye_m(n, m, dtype.into(), layout.into(), device.into(), pin_memory.into())
@@ -2700,120 +3496,160 @@ impl Tensor {
     }
 
     /// `aten::fake_quantize_per_channel_affine(Tensor self, Tensor scale, Tensor zero_point, int axis, int quant_min, int quant_max) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.fake_quantize_per_channel_affine.html>
     #[inline]
     pub fn fake_quantize_per_channel_affine(&self, scale: &Tensor, zero_point: &Tensor, axis: i64, quant_min: i64, quant_max: i64) -> Result<Tensor> {
         ops::aten_fake_quantize_per_channel_affine(self, scale, zero_point, axis, quant_min, quant_max)
     }
 
     /// `aten::fake_quantize_per_channel_affine_cachemask(Tensor self, Tensor scale, Tensor zero_point, int axis, int quant_min, int quant_max) -> (Tensor output, Tensor mask)`
+    ///
+    /// Has kernels for cpu, cuda, the simulated npu.
     #[inline]
     pub fn fake_quantize_per_channel_affine_cachemask(&self, scale: &Tensor, zero_point: &Tensor, axis: i64, quant_min: i64, quant_max: i64) -> Result<(Tensor, Tensor)> {
         ops::aten_fake_quantize_per_channel_affine_cachemask(self, scale, zero_point, axis, quant_min, quant_max)
     }
 
     /// `aten::fake_quantize_per_tensor_affine(Tensor self, float scale, int zero_point, int quant_min, int quant_max) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.fake_quantize_per_tensor_affine.html>
     #[inline]
     pub fn fake_quantize_per_tensor_affine(&self, scale: f64, zero_point: i64, quant_min: i64, quant_max: i64) -> Result<Tensor> {
         ops::aten_fake_quantize_per_tensor_affine(self, scale, zero_point, quant_min, quant_max)
     }
 
     /// `aten::fake_quantize_per_tensor_affine_cachemask(Tensor self, float scale, int zero_point, int quant_min, int quant_max) -> (Tensor output, Tensor mask)`
+    ///
+    /// Has kernels for cpu, cuda, the simulated npu.
     #[inline]
     pub fn fake_quantize_per_tensor_affine_cachemask(&self, scale: f64, zero_point: i64, quant_min: i64, quant_max: i64) -> Result<(Tensor, Tensor)> {
         ops::aten_fake_quantize_per_tensor_affine_cachemask(self, scale, zero_point, quant_min, quant_max)
     }
 
     /// `aten::fake_quantize_per_tensor_affine.tensor_qparams(Tensor self, Tensor scale, Tensor zero_point, int quant_min, int quant_max) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.fake_quantize_per_tensor_affine.html>
     #[inline]
     pub fn fake_quantize_per_tensor_affine_tensor_qparams(&self, scale: &Tensor, zero_point: &Tensor, quant_min: i64, quant_max: i64) -> Result<Tensor> {
         ops::aten_fake_quantize_per_tensor_affine_tensor_qparams(self, scale, zero_point, quant_min, quant_max)
     }
 
     /// `aten::fbgemm_linear_fp16_weight(Tensor input, Tensor packed_weight, Tensor bias) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn fbgemm_linear_fp16_weight(&self, packed_weight: &Tensor, bias: &Tensor) -> Result<Tensor> {
         ops::aten_fbgemm_linear_fp16_weight(self, packed_weight, bias)
     }
 
     /// `aten::fbgemm_linear_fp16_weight_fp32_activation(Tensor input, Tensor packed_weight, Tensor? bias) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn fbgemm_linear_fp16_weight_fp32_activation(&self, packed_weight: &Tensor, bias: Option<&Tensor>) -> Result<Tensor> {
         ops::aten_fbgemm_linear_fp16_weight_fp32_activation(self, packed_weight, bias)
     }
 
     /// `aten::fbgemm_linear_fp16_weight_fp32_activation.out(Tensor input, Tensor packed_weight, Tensor? bias, Tensor(a!) output) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn fbgemm_linear_fp16_weight_fp32_activation_out(&self, packed_weight: &Tensor, bias: Option<&Tensor>, output: &Tensor) -> Result<Tensor> {
         ops::aten_fbgemm_linear_fp16_weight_fp32_activation_out(self, packed_weight, bias, output)
     }
 
     /// `aten::fbgemm_linear_fp16_weight.out(Tensor input, Tensor packed_weight, Tensor bias, Tensor(a!) output) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn fbgemm_linear_fp16_weight_out(&self, packed_weight: &Tensor, bias: &Tensor, output: &Tensor) -> Result<Tensor> {
         ops::aten_fbgemm_linear_fp16_weight_out(self, packed_weight, bias, output)
     }
 
     /// `aten::fbgemm_linear_int8_weight(Tensor input, Tensor weight, Tensor packed, Tensor col_offsets, Scalar weight_scale, Scalar weight_zero_point, Tensor bias) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn fbgemm_linear_int8_weight(&self, weight: &Tensor, packed: &Tensor, col_offsets: &Tensor, weight_scale: impl Into<Scalar>, weight_zero_point: impl Into<Scalar>, bias: &Tensor) -> Result<Tensor> {
         ops::aten_fbgemm_linear_int8_weight(self, weight, packed, col_offsets, weight_scale, weight_zero_point, bias)
     }
 
     /// `aten::fbgemm_linear_int8_weight_fp32_activation(Tensor input, Tensor weight, Tensor packed, Tensor col_offsets, Scalar weight_scale, Scalar weight_zero_point, Tensor bias) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn fbgemm_linear_int8_weight_fp32_activation(&self, weight: &Tensor, packed: &Tensor, col_offsets: &Tensor, weight_scale: impl Into<Scalar>, weight_zero_point: impl Into<Scalar>, bias: &Tensor) -> Result<Tensor> {
         ops::aten_fbgemm_linear_int8_weight_fp32_activation(self, weight, packed, col_offsets, weight_scale, weight_zero_point, bias)
     }
 
     /// `aten::fbgemm_linear_quantize_weight(Tensor input) -> (Tensor, Tensor, float, int)`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn fbgemm_linear_quantize_weight(&self) -> Result<(Tensor, Tensor, f64, i64)> {
         ops::aten_fbgemm_linear_quantize_weight(self)
     }
 
     /// `aten::fbgemm_pack_gemm_matrix_fp16(Tensor input) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn fbgemm_pack_gemm_matrix_fp16(&self) -> Result<Tensor> {
         ops::aten_fbgemm_pack_gemm_matrix_fp16(self)
     }
 
     /// `aten::fbgemm_pack_quantized_matrix(Tensor input) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn fbgemm_pack_quantized_matrix(&self) -> Result<Tensor> {
         ops::aten_fbgemm_pack_quantized_matrix(self)
     }
 
     /// `aten::fbgemm_pack_quantized_matrix.KN(Tensor input, int K, int N) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn fbgemm_pack_quantized_matrix_kn(&self, k: i64, n: i64) -> Result<Tensor> {
         ops::aten_fbgemm_pack_quantized_matrix_kn(self, k, n)
     }
 
     /// `aten::feature_alpha_dropout(Tensor input, float p, bool train) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.feature_alpha_dropout.html>
     #[inline]
     pub fn feature_alpha_dropout(&self, p: f64, train: bool) -> Result<Tensor> {
         ops::aten_feature_alpha_dropout(self, p, train)
     }
 
     /// `aten::feature_alpha_dropout_(Tensor(a!) self, float p, bool train) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn feature_alpha_dropout_(&self, p: f64, train: bool) -> Result<()> {
         ops::aten_feature_alpha_dropout_(self, p, train)
     }
 
     /// `aten::feature_dropout(Tensor input, float p, bool train) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn feature_dropout(&self, p: f64, train: bool) -> Result<Tensor> {
         ops::aten_feature_dropout(self, p, train)
     }
 
     /// `aten::feature_dropout_(Tensor(a!) self, float p, bool train) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn feature_dropout_(&self, p: f64, train: bool) -> Result<()> {
         ops::aten_feature_dropout_(self, p, train)
     }
 
     /// `aten::fft_fft(Tensor self, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor`
+    ///
+    /// Defaults: n=None, dim=-1, norm=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.fft.fft.html>
     #[inline]
     pub fn fft_fft(&self, n: impl Into<Option<i64>>, dim: impl Into<Option<i64>>, norm: Option<&str>) -> Result<Tensor> {
         ops::aten_fft_fft(self, n.into(), dim.into(), norm)
@@ -2826,6 +3662,8 @@ impl Tensor {
     }
 
     /// `aten::fft_fft2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None) -> Tensor`
+    ///
+    /// Defaults: s=None, dim=\[-2,-1], norm=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.fft.fft2.html>
     #[inline]
     pub fn fft_fft2(&self, s: Option<&[i64]>, dim: Option<&[i64]>, norm: Option<&str>) -> Result<Tensor> {
         ops::aten_fft_fft2(self, s, dim, norm)
@@ -2838,6 +3676,8 @@ impl Tensor {
     }
 
     /// `aten::fft_fftfreq(int n, float d=1.0, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: d=1.0, dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.fft.fftfreq.html>
     #[inline]
     pub fn fft_fftfreq(n: i64, d: impl Into<Option<f64>>, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_fft_fftfreq(n, d.into(), dtype.into(), layout.into(), device.into(), pin_memory.into())
@@ -2850,6 +3690,8 @@ impl Tensor {
     }
 
     /// `aten::fft_fftn(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None) -> Tensor`
+    ///
+    /// Defaults: s=None, dim=None, norm=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.fft.fftn.html>
     #[inline]
     pub fn fft_fftn(&self, s: Option<&[i64]>, dim: Option<&[i64]>, norm: Option<&str>) -> Result<Tensor> {
         ops::aten_fft_fftn(self, s, dim, norm)
@@ -2862,12 +3704,16 @@ impl Tensor {
     }
 
     /// `aten::fft_fftshift(Tensor self, int[1]? dim=None) -> Tensor`
+    ///
+    /// Defaults: dim=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.fft.fftshift.html>
     #[inline]
     pub fn fft_fftshift(&self, dim: Option<&[i64]>) -> Result<Tensor> {
         ops::aten_fft_fftshift(self, dim)
     }
 
     /// `aten::fft_hfft(Tensor self, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor`
+    ///
+    /// Defaults: n=None, dim=-1, norm=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.fft.hfft.html>
     #[inline]
     pub fn fft_hfft(&self, n: impl Into<Option<i64>>, dim: impl Into<Option<i64>>, norm: Option<&str>) -> Result<Tensor> {
         ops::aten_fft_hfft(self, n.into(), dim.into(), norm)
@@ -2880,6 +3726,8 @@ impl Tensor {
     }
 
     /// `aten::fft_hfft2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None) -> Tensor`
+    ///
+    /// Defaults: s=None, dim=\[-2,-1], norm=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.fft.hfft2.html>
     #[inline]
     pub fn fft_hfft2(&self, s: Option<&[i64]>, dim: Option<&[i64]>, norm: Option<&str>) -> Result<Tensor> {
         ops::aten_fft_hfft2(self, s, dim, norm)
@@ -2892,6 +3740,8 @@ impl Tensor {
     }
 
     /// `aten::fft_hfftn(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None) -> Tensor`
+    ///
+    /// Defaults: s=None, dim=None, norm=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.fft.hfftn.html>
     #[inline]
     pub fn fft_hfftn(&self, s: Option<&[i64]>, dim: Option<&[i64]>, norm: Option<&str>) -> Result<Tensor> {
         ops::aten_fft_hfftn(self, s, dim, norm)
@@ -2904,6 +3754,8 @@ impl Tensor {
     }
 
     /// `aten::fft_ifft(Tensor self, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor`
+    ///
+    /// Defaults: n=None, dim=-1, norm=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.fft.ifft.html>
     #[inline]
     pub fn fft_ifft(&self, n: impl Into<Option<i64>>, dim: impl Into<Option<i64>>, norm: Option<&str>) -> Result<Tensor> {
         ops::aten_fft_ifft(self, n.into(), dim.into(), norm)
@@ -2916,6 +3768,8 @@ impl Tensor {
     }
 
     /// `aten::fft_ifft2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None) -> Tensor`
+    ///
+    /// Defaults: s=None, dim=\[-2,-1], norm=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.fft.ifft2.html>
     #[inline]
     pub fn fft_ifft2(&self, s: Option<&[i64]>, dim: Option<&[i64]>, norm: Option<&str>) -> Result<Tensor> {
         ops::aten_fft_ifft2(self, s, dim, norm)
@@ -2928,6 +3782,8 @@ impl Tensor {
     }
 
     /// `aten::fft_ifftn(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None) -> Tensor`
+    ///
+    /// Defaults: s=None, dim=None, norm=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.fft.ifftn.html>
     #[inline]
     pub fn fft_ifftn(&self, s: Option<&[i64]>, dim: Option<&[i64]>, norm: Option<&str>) -> Result<Tensor> {
         ops::aten_fft_ifftn(self, s, dim, norm)
@@ -2940,12 +3796,16 @@ impl Tensor {
     }
 
     /// `aten::fft_ifftshift(Tensor self, int[1]? dim=None) -> Tensor`
+    ///
+    /// Defaults: dim=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.fft.ifftshift.html>
     #[inline]
     pub fn fft_ifftshift(&self, dim: Option<&[i64]>) -> Result<Tensor> {
         ops::aten_fft_ifftshift(self, dim)
     }
 
     /// `aten::fft_ihfft(Tensor self, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor`
+    ///
+    /// Defaults: n=None, dim=-1, norm=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.fft.ihfft.html>
     #[inline]
     pub fn fft_ihfft(&self, n: impl Into<Option<i64>>, dim: impl Into<Option<i64>>, norm: Option<&str>) -> Result<Tensor> {
         ops::aten_fft_ihfft(self, n.into(), dim.into(), norm)
@@ -2958,6 +3818,8 @@ impl Tensor {
     }
 
     /// `aten::fft_ihfft2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None) -> Tensor`
+    ///
+    /// Defaults: s=None, dim=\[-2,-1], norm=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.fft.ihfft2.html>
     #[inline]
     pub fn fft_ihfft2(&self, s: Option<&[i64]>, dim: Option<&[i64]>, norm: Option<&str>) -> Result<Tensor> {
         ops::aten_fft_ihfft2(self, s, dim, norm)
@@ -2970,6 +3832,8 @@ impl Tensor {
     }
 
     /// `aten::fft_ihfftn(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None) -> Tensor`
+    ///
+    /// Defaults: s=None, dim=None, norm=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.fft.ihfftn.html>
     #[inline]
     pub fn fft_ihfftn(&self, s: Option<&[i64]>, dim: Option<&[i64]>, norm: Option<&str>) -> Result<Tensor> {
         ops::aten_fft_ihfftn(self, s, dim, norm)
@@ -2982,6 +3846,8 @@ impl Tensor {
     }
 
     /// `aten::fft_irfft(Tensor self, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor`
+    ///
+    /// Defaults: n=None, dim=-1, norm=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.fft.irfft.html>
     #[inline]
     pub fn fft_irfft(&self, n: impl Into<Option<i64>>, dim: impl Into<Option<i64>>, norm: Option<&str>) -> Result<Tensor> {
         ops::aten_fft_irfft(self, n.into(), dim.into(), norm)
@@ -2994,6 +3860,8 @@ impl Tensor {
     }
 
     /// `aten::fft_irfft2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None) -> Tensor`
+    ///
+    /// Defaults: s=None, dim=\[-2,-1], norm=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.fft.irfft2.html>
     #[inline]
     pub fn fft_irfft2(&self, s: Option<&[i64]>, dim: Option<&[i64]>, norm: Option<&str>) -> Result<Tensor> {
         ops::aten_fft_irfft2(self, s, dim, norm)
@@ -3006,6 +3874,8 @@ impl Tensor {
     }
 
     /// `aten::fft_irfftn(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None) -> Tensor`
+    ///
+    /// Defaults: s=None, dim=None, norm=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.fft.irfftn.html>
     #[inline]
     pub fn fft_irfftn(&self, s: Option<&[i64]>, dim: Option<&[i64]>, norm: Option<&str>) -> Result<Tensor> {
         ops::aten_fft_irfftn(self, s, dim, norm)
@@ -3018,6 +3888,8 @@ impl Tensor {
     }
 
     /// `aten::fft_rfft(Tensor self, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor`
+    ///
+    /// Defaults: n=None, dim=-1, norm=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.fft.rfft.html>
     #[inline]
     pub fn fft_rfft(&self, n: impl Into<Option<i64>>, dim: impl Into<Option<i64>>, norm: Option<&str>) -> Result<Tensor> {
         ops::aten_fft_rfft(self, n.into(), dim.into(), norm)
@@ -3030,6 +3902,8 @@ impl Tensor {
     }
 
     /// `aten::fft_rfft2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None) -> Tensor`
+    ///
+    /// Defaults: s=None, dim=\[-2,-1], norm=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.fft.rfft2.html>
     #[inline]
     pub fn fft_rfft2(&self, s: Option<&[i64]>, dim: Option<&[i64]>, norm: Option<&str>) -> Result<Tensor> {
         ops::aten_fft_rfft2(self, s, dim, norm)
@@ -3042,6 +3916,8 @@ impl Tensor {
     }
 
     /// `aten::fft_rfftfreq(int n, float d=1.0, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: d=1.0, dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.fft.rfftfreq.html>
     #[inline]
     pub fn fft_rfftfreq(n: i64, d: impl Into<Option<f64>>, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_fft_rfftfreq(n, d.into(), dtype.into(), layout.into(), device.into(), pin_memory.into())
@@ -3054,6 +3930,8 @@ impl Tensor {
     }
 
     /// `aten::fft_rfftn(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None) -> Tensor`
+    ///
+    /// Defaults: s=None, dim=None, norm=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.fft.rfftn.html>
     #[inline]
     pub fn fft_rfftn(&self, s: Option<&[i64]>, dim: Option<&[i64]>, norm: Option<&str>) -> Result<Tensor> {
         ops::aten_fft_rfftn(self, s, dim, norm)
@@ -3066,234 +3944,312 @@ impl Tensor {
     }
 
     /// `aten::fill_.Scalar(Tensor(a!) self, Scalar value) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.fill_.html>
     #[inline]
     pub fn fill_(&self, value: impl Into<Scalar>) -> Result<()> {
         ops::aten_fill__scalar(self, value)
     }
 
     /// `aten::fill_.Scalar(Tensor(a!) self, Scalar value) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.fill_.html>
     #[inline]
     pub fn fill__scalar(&self, value: impl Into<Scalar>) -> Result<()> {
         ops::aten_fill__scalar(self, value)
     }
 
     /// `aten::fill_.Tensor(Tensor(a!) self, Tensor value) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.fill_.html>
     #[inline]
     pub fn fill__tensor(&self, value: &Tensor) -> Result<()> {
         ops::aten_fill__tensor(self, value)
     }
 
     /// `aten::fill_diagonal_(Tensor(a!) self, Scalar fill_value, bool wrap=False) -> Tensor(a!)`
+    ///
+    /// Defaults: wrap=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.fill_diagonal_.html>
     #[inline]
     pub fn fill_diagonal_(&self, fill_value: impl Into<Scalar>, wrap: impl Into<Option<bool>>) -> Result<()> {
         ops::aten_fill_diagonal_(self, fill_value, wrap.into())
     }
 
     /// `aten::fill.Scalar(Tensor self, Scalar value) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn fill_scalar(&self, value: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_fill_scalar(self, value)
     }
 
     /// `aten::fill.Tensor(Tensor self, Tensor value) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn fill_tensor(&self, value: &Tensor) -> Result<Tensor> {
         ops::aten_fill_tensor(self, value)
     }
 
     /// `aten::fix(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.fix.html>
     #[inline]
     pub fn fix(&self) -> Result<Tensor> {
         ops::aten_fix(self)
     }
 
     /// `aten::fix_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.fix_.html>
     #[inline]
     pub fn fix_(&self) -> Result<()> {
         ops::aten_fix_(self)
     }
 
     /// `aten::flatten_dense_tensors(Tensor[] tensors) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn flatten_dense_tensors(tensors: &[&Tensor]) -> Result<Tensor> {
         ops::aten_flatten_dense_tensors(tensors)
     }
 
     /// `aten::flatten.using_ints(Tensor(a) self, int start_dim=0, int end_dim=-1) -> Tensor(a)`
+    ///
+    /// Defaults: start_dim=0, end_dim=-1. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.flatten.html>
     #[inline]
     pub fn flatten(&self, start_dim: impl Into<Option<i64>>, end_dim: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_flatten_using_ints(self, start_dim.into(), end_dim.into())
     }
 
     /// `aten::flatten.using_ints(Tensor(a) self, int start_dim=0, int end_dim=-1) -> Tensor(a)`
+    ///
+    /// Defaults: start_dim=0, end_dim=-1. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.flatten.html>
     #[inline]
     pub fn flatten_using_ints(&self, start_dim: impl Into<Option<i64>>, end_dim: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_flatten_using_ints(self, start_dim.into(), end_dim.into())
     }
 
     /// `aten::flip(Tensor self, int[] dims) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.flip.html>
     #[inline]
     pub fn flip(&self, dims: &[i64]) -> Result<Tensor> {
         ops::aten_flip(self, dims)
     }
 
     /// `aten::fliplr(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.fliplr.html>
     #[inline]
     pub fn fliplr(&self) -> Result<Tensor> {
         ops::aten_fliplr(self)
     }
 
     /// `aten::flipud(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.flipud.html>
     #[inline]
     pub fn flipud(&self) -> Result<Tensor> {
         ops::aten_flipud(self)
     }
 
     /// `aten::float_power_.Scalar(Tensor(a!) self, Scalar exponent) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.float_power_.html>
     #[inline]
     pub fn float_power__scalar(&self, exponent: impl Into<Scalar>) -> Result<()> {
         ops::aten_float_power__scalar(self, exponent)
     }
 
     /// `aten::float_power_.Tensor(Tensor(a!) self, Tensor exponent) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.float_power_.html>
     #[inline]
     pub fn float_power__tensor(&self, exponent: &Tensor) -> Result<()> {
         ops::aten_float_power__tensor(self, exponent)
     }
 
     /// `aten::float_power.Scalar(Scalar self, Tensor exponent) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.float_power.html>
     #[inline]
     pub fn float_power_scalar(self_: impl Into<Scalar>, exponent: &Tensor) -> Result<Tensor> {
         ops::aten_float_power_scalar(self_, exponent)
     }
 
     /// `aten::float_power.Tensor_Scalar(Tensor self, Scalar exponent) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.float_power.html>
     #[inline]
     pub fn float_power_tensor_scalar(&self, exponent: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_float_power_tensor_scalar(self, exponent)
     }
 
     /// `aten::float_power.Tensor_Tensor(Tensor self, Tensor exponent) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.float_power.html>
     #[inline]
     pub fn float_power_tensor_tensor(&self, exponent: &Tensor) -> Result<Tensor> {
         ops::aten_float_power_tensor_tensor(self, exponent)
     }
 
     /// `aten::floor(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.floor.html>
     #[inline]
     pub fn floor(&self) -> Result<Tensor> {
         ops::aten_floor(self)
     }
 
     /// `aten::floor_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.floor_.html>
     #[inline]
     pub fn floor_(&self) -> Result<()> {
         ops::aten_floor_(self)
     }
 
     /// `aten::floor_divide(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.floor_divide.html>
     #[inline]
     pub fn floor_divide(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_floor_divide(self, other)
     }
 
     /// `aten::floor_divide_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.floor_divide_.html>
     #[inline]
     pub fn floor_divide__scalar(&self, other: impl Into<Scalar>) -> Result<()> {
         ops::aten_floor_divide__scalar(self, other)
     }
 
     /// `aten::floor_divide_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.floor_divide_.html>
     #[inline]
     pub fn floor_divide__tensor(&self, other: &Tensor) -> Result<()> {
         ops::aten_floor_divide__tensor(self, other)
     }
 
     /// `aten::floor_divide.Scalar(Tensor self, Scalar other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.floor_divide.html>
     #[inline]
     pub fn floor_divide_scalar(&self, other: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_floor_divide_scalar(self, other)
     }
 
     /// `aten::fmax(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.fmax.html>
     #[inline]
     pub fn fmax(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_fmax(self, other)
     }
 
     /// `aten::fmin(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.fmin.html>
     #[inline]
     pub fn fmin(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_fmin(self, other)
     }
 
     /// `aten::fmod_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.fmod_.html>
     #[inline]
     pub fn fmod__scalar(&self, other: impl Into<Scalar>) -> Result<()> {
         ops::aten_fmod__scalar(self, other)
     }
 
     /// `aten::fmod_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.fmod_.html>
     #[inline]
     pub fn fmod__tensor(&self, other: &Tensor) -> Result<()> {
         ops::aten_fmod__tensor(self, other)
     }
 
     /// `aten::fmod.Scalar(Tensor self, Scalar other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.fmod.html>
     #[inline]
     pub fn fmod_scalar(&self, other: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_fmod_scalar(self, other)
     }
 
     /// `aten::fmod.Tensor(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.fmod.html>
     #[inline]
     pub fn fmod(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_fmod_tensor(self, other)
     }
 
     /// `aten::fmod.Tensor(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.fmod.html>
     #[inline]
     pub fn fmod_tensor(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_fmod_tensor(self, other)
     }
 
     /// `aten::frac(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.frac.html>
     #[inline]
     pub fn frac(&self) -> Result<Tensor> {
         ops::aten_frac(self)
     }
 
     /// `aten::frac_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.frac_.html>
     #[inline]
     pub fn frac_(&self) -> Result<()> {
         ops::aten_frac_(self)
     }
 
     /// `aten::fractional_max_pool2d(Tensor self, int[2] kernel_size, int[2] output_size, Tensor random_samples) -> (Tensor, Tensor)`
+    ///
+    /// Has kernels for cpu, cuda, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.fractional_max_pool2d.html>
     #[inline]
     pub fn fractional_max_pool2d(&self, kernel_size: &[i64], output_size: &[i64], random_samples: &Tensor) -> Result<(Tensor, Tensor)> {
         ops::aten_fractional_max_pool2d(self, kernel_size, output_size, random_samples)
     }
 
     /// `aten::fractional_max_pool3d(Tensor self, int[3] kernel_size, int[3] output_size, Tensor random_samples) -> (Tensor, Tensor)`
+    ///
+    /// Has kernels for cpu, cuda, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.fractional_max_pool3d.html>
     #[inline]
     pub fn fractional_max_pool3d(&self, kernel_size: &[i64], output_size: &[i64], random_samples: &Tensor) -> Result<(Tensor, Tensor)> {
         ops::aten_fractional_max_pool3d(self, kernel_size, output_size, random_samples)
     }
 
     /// `aten::frexp.Tensor(Tensor self) -> (Tensor mantissa, Tensor exponent)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.frexp.html>
     #[inline]
     pub fn frexp_tensor(&self) -> Result<(Tensor, Tensor)> {
         ops::aten_frexp_tensor(self)
     }
 
     /// `aten::frobenius_norm.dim(Tensor self, int[1] dim, bool keepdim=False) -> Tensor`
+    ///
+    /// Defaults: keepdim=False. Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn frobenius_norm_dim(&self, dim: &[i64], keepdim: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_frobenius_norm_dim(self, dim, keepdim.into())
     }
 
     /// `aten::from_file(str filename, bool? shared=None, int? size=0, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: shared=None, size=0, dtype=None, layout=None, device=None, pin_memory=None. Has kernels for cpu, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.from_file.html>
     #[inline]
     pub fn from_file(filename: &str, shared: impl Into<Option<bool>>, size: Option<Option<i64>>, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_from_file(filename, shared.into(), size, dtype.into(), layout.into(), device.into(), pin_memory.into())
@@ -3306,6 +4262,8 @@ impl Tensor {
     }
 
     /// `aten::full(SymInt[] size, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.full.html>
     #[inline]
     pub fn full(size: &[i64], fill_value: impl Into<Scalar>, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_full(size, fill_value, dtype.into(), layout.into(), device.into(), pin_memory.into())
@@ -3318,6 +4276,8 @@ impl Tensor {
     }
 
     /// `aten::full_like(Tensor self, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None, memory_format=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.full_like.html>
     #[inline]
     pub fn full_like(&self, fill_value: impl Into<Scalar>, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>, memory_format: impl Into<Option<MemoryFormat>>) -> Result<Tensor> {
         ops::aten_full_like(self, fill_value, dtype.into(), layout.into(), device.into(), pin_memory.into(), memory_format.into())
@@ -3330,126 +4290,168 @@ impl Tensor {
     }
 
     /// `aten::fused_moving_avg_obs_fake_quant(Tensor self, Tensor observer_on, Tensor fake_quant_on, Tensor(a!) running_min, Tensor(b!) running_max, Tensor(c!) scale, Tensor(d!) zero_point, float averaging_const, int quant_min, int quant_max, int ch_axis, bool per_row_fake_quant=False, bool symmetric_quant=False) -> Tensor`
+    ///
+    /// Defaults: per_row_fake_quant=False, symmetric_quant=False. Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn fused_moving_avg_obs_fake_quant(&self, observer_on: &Tensor, fake_quant_on: &Tensor, running_min: &Tensor, running_max: &Tensor, scale: &Tensor, zero_point: &Tensor, averaging_const: f64, quant_min: i64, quant_max: i64, ch_axis: i64, per_row_fake_quant: impl Into<Option<bool>>, symmetric_quant: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_fused_moving_avg_obs_fake_quant(self, observer_on, fake_quant_on, running_min, running_max, scale, zero_point, averaging_const, quant_min, quant_max, ch_axis, per_row_fake_quant.into(), symmetric_quant.into())
     }
 
     /// `aten::gather(Tensor self, int dim, Tensor index, *, bool sparse_grad=False) -> Tensor`
+    ///
+    /// Defaults: sparse_grad=False. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.gather.html>
     #[inline]
     pub fn gather(&self, dim: i64, index: &Tensor, sparse_grad: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_gather(self, dim, index, sparse_grad.into())
     }
 
     /// `aten::gcd(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.gcd.html>
     #[inline]
     pub fn gcd(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_gcd(self, other)
     }
 
     /// `aten::gcd_(Tensor(a!) self, Tensor other) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.gcd_.html>
     #[inline]
     pub fn gcd_(&self, other: &Tensor) -> Result<()> {
         ops::aten_gcd_(self, other)
     }
 
     /// `aten::ge_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.ge_.html>
     #[inline]
     pub fn ge__scalar(&self, other: impl Into<Scalar>) -> Result<()> {
         ops::aten_ge__scalar(self, other)
     }
 
     /// `aten::ge_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.ge_.html>
     #[inline]
     pub fn ge__tensor(&self, other: &Tensor) -> Result<()> {
         ops::aten_ge__tensor(self, other)
     }
 
     /// `aten::ge.Scalar(Tensor self, Scalar other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.ge.html>
     #[inline]
     pub fn ge_scalar(&self, other: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_ge_scalar(self, other)
     }
 
     /// `aten::ge.Tensor(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.ge.html>
     #[inline]
     pub fn ge(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_ge_tensor(self, other)
     }
 
     /// `aten::ge.Tensor(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.ge.html>
     #[inline]
     pub fn ge_tensor(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_ge_tensor(self, other)
     }
 
     /// `aten::gelu(Tensor self, *, str approximate='none') -> Tensor`
+    ///
+    /// Defaults: approximate='none'. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.gelu.html>
     #[inline]
     pub fn gelu(&self, approximate: Option<&str>) -> Result<Tensor> {
         ops::aten_gelu(self, approximate)
     }
 
     /// `aten::gelu_(Tensor(a!) self, *, str approximate='none') -> Tensor(a!)`
+    ///
+    /// Defaults: approximate='none'. Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn gelu_(&self, approximate: Option<&str>) -> Result<()> {
         ops::aten_gelu_(self, approximate)
     }
 
     /// `aten::geometric(Tensor self, float p, *, Generator? generator=None) -> Tensor`
+    ///
+    /// Defaults: generator=None. Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn geometric(&self, p: f64, generator: Option<&Generator>) -> Result<Tensor> {
         ops::aten_geometric(self, p, generator)
     }
 
     /// `aten::geometric_(Tensor(a!) self, float p, *, Generator? generator=None) -> Tensor(a!)`
+    ///
+    /// Defaults: generator=None. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.geometric_.html>
     #[inline]
     pub fn geometric_(&self, p: f64, generator: Option<&Generator>) -> Result<()> {
         ops::aten_geometric_(self, p, generator)
     }
 
     /// `aten::geqrf(Tensor self) -> (Tensor a, Tensor tau)`
+    ///
+    /// Has kernels for cpu, cuda, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.geqrf.html>
     #[inline]
     pub fn geqrf(&self) -> Result<(Tensor, Tensor)> {
         ops::aten_geqrf(self)
     }
 
     /// `aten::ger(Tensor self, Tensor vec2) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.ger.html>
     #[inline]
     pub fn ger(&self, vec2: &Tensor) -> Result<Tensor> {
         ops::aten_ger(self, vec2)
     }
 
     /// `aten::get_device(Tensor self) -> int`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.get_device.html>
     #[inline]
     pub fn get_device(&self) -> Result<i64> {
         ops::aten_get_device(self)
     }
 
     /// `aten::glu(Tensor self, int dim=-1) -> Tensor`
+    ///
+    /// Defaults: dim=-1. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.glu.html>
     #[inline]
     pub fn glu(&self, dim: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_glu(self, dim.into())
     }
 
     /// `aten::glu_jvp(Tensor glu, Tensor x, Tensor dx, int dim) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, the simulated npu.
     #[inline]
     pub fn glu_jvp(&self, x: &Tensor, dx: &Tensor, dim: i64) -> Result<Tensor> {
         ops::aten_glu_jvp(self, x, dx, dim)
     }
 
     /// `aten::gradient.array(Tensor self, *, int[] dim, int edge_order=1) -> Tensor[]`
+    ///
+    /// Defaults: edge_order=1. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.gradient.html>
     #[inline]
     pub fn gradient_array(&self, dim: &[i64], edge_order: impl Into<Option<i64>>) -> Result<Vec<Tensor>> {
         ops::aten_gradient_array(self, dim, edge_order.into())
     }
 
     /// `aten::gradient.scalararray(Tensor self, *, Scalar spacing, int[] dim, int edge_order=1) -> Tensor[]`
+    ///
+    /// Defaults: edge_order=1. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.gradient.html>
     #[inline]
     pub fn gradient_scalararray(&self, spacing: impl Into<Scalar>, dim: &[i64], edge_order: impl Into<Option<i64>>) -> Result<Vec<Tensor>> {
         ops::aten_gradient_scalararray(self, spacing, dim, edge_order.into())
     }
 
     /// `aten::gradient.scalarint(Tensor self, *, Scalar? spacing=None, int? dim=None, int edge_order=1) -> Tensor[]`
+    ///
+    /// Defaults: spacing=None, dim=None, edge_order=1. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.gradient.html>
     #[inline]
     pub fn gradient_scalarint(&self, spacing: impl OptionalScalar, dim: impl Into<Option<i64>>, edge_order: impl Into<Option<i64>>) -> Result<Vec<Tensor>> {
         ops::aten_gradient_scalarint(self, spacing.into_option(), dim.into(), edge_order.into())
@@ -3462,96 +4464,128 @@ impl Tensor {
     }
 
     /// `aten::gradient.scalarrayarray(Tensor self, *, Scalar[] spacing, int[] dim, int edge_order=1) -> Tensor[]`
+    ///
+    /// Defaults: edge_order=1. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.gradient.html>
     #[inline]
     pub fn gradient_scalarrayarray(&self, spacing: &[Scalar], dim: &[i64], edge_order: impl Into<Option<i64>>) -> Result<Vec<Tensor>> {
         ops::aten_gradient_scalarrayarray(self, spacing, dim, edge_order.into())
     }
 
     /// `aten::gradient.scalarrayint(Tensor self, *, Scalar[] spacing, int? dim=None, int edge_order=1) -> Tensor[]`
+    ///
+    /// Defaults: dim=None, edge_order=1. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.gradient.html>
     #[inline]
     pub fn gradient_scalarrayint(&self, spacing: &[Scalar], dim: impl Into<Option<i64>>, edge_order: impl Into<Option<i64>>) -> Result<Vec<Tensor>> {
         ops::aten_gradient_scalarrayint(self, spacing, dim.into(), edge_order.into())
     }
 
     /// `aten::gradient.tensorarray(Tensor self, *, Tensor[] spacing, int[] dim, int edge_order=1) -> Tensor[]`
+    ///
+    /// Defaults: edge_order=1. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.gradient.html>
     #[inline]
     pub fn gradient_tensorarray(&self, spacing: &[&Tensor], dim: &[i64], edge_order: impl Into<Option<i64>>) -> Result<Vec<Tensor>> {
         ops::aten_gradient_tensorarray(self, spacing, dim, edge_order.into())
     }
 
     /// `aten::gradient.tensorarrayint(Tensor self, *, Tensor[] spacing, int? dim=None, int edge_order=1) -> Tensor[]`
+    ///
+    /// Defaults: dim=None, edge_order=1. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.gradient.html>
     #[inline]
     pub fn gradient_tensorarrayint(&self, spacing: &[&Tensor], dim: impl Into<Option<i64>>, edge_order: impl Into<Option<i64>>) -> Result<Vec<Tensor>> {
         ops::aten_gradient_tensorarrayint(self, spacing, dim.into(), edge_order.into())
     }
 
     /// `aten::greater_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.greater_.html>
     #[inline]
     pub fn greater__scalar(&self, other: impl Into<Scalar>) -> Result<()> {
         ops::aten_greater__scalar(self, other)
     }
 
     /// `aten::greater_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.greater_.html>
     #[inline]
     pub fn greater__tensor(&self, other: &Tensor) -> Result<()> {
         ops::aten_greater__tensor(self, other)
     }
 
     /// `aten::greater_equal_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.greater_equal_.html>
     #[inline]
     pub fn greater_equal__scalar(&self, other: impl Into<Scalar>) -> Result<()> {
         ops::aten_greater_equal__scalar(self, other)
     }
 
     /// `aten::greater_equal_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.greater_equal_.html>
     #[inline]
     pub fn greater_equal__tensor(&self, other: &Tensor) -> Result<()> {
         ops::aten_greater_equal__tensor(self, other)
     }
 
     /// `aten::greater_equal.Scalar(Tensor self, Scalar other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.greater_equal.html>
     #[inline]
     pub fn greater_equal_scalar(&self, other: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_greater_equal_scalar(self, other)
     }
 
     /// `aten::greater_equal.Tensor(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.greater_equal.html>
     #[inline]
     pub fn greater_equal_tensor(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_greater_equal_tensor(self, other)
     }
 
     /// `aten::greater.Scalar(Tensor self, Scalar other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.greater.html>
     #[inline]
     pub fn greater_scalar(&self, other: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_greater_scalar(self, other)
     }
 
     /// `aten::greater.Tensor(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.greater.html>
     #[inline]
     pub fn greater_tensor(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_greater_tensor(self, other)
     }
 
     /// `aten::grid_sampler(Tensor input, Tensor grid, int interpolation_mode, int padding_mode, bool align_corners) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn grid_sampler(&self, grid: &Tensor, interpolation_mode: i64, padding_mode: i64, align_corners: bool) -> Result<Tensor> {
         ops::aten_grid_sampler(self, grid, interpolation_mode, padding_mode, align_corners)
     }
 
     /// `aten::grid_sampler_2d(Tensor input, Tensor grid, int interpolation_mode, int padding_mode, bool align_corners) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn grid_sampler_2d(&self, grid: &Tensor, interpolation_mode: i64, padding_mode: i64, align_corners: bool) -> Result<Tensor> {
         ops::aten_grid_sampler_2d(self, grid, interpolation_mode, padding_mode, align_corners)
     }
 
     /// `aten::grid_sampler_3d(Tensor input, Tensor grid, int interpolation_mode, int padding_mode, bool align_corners) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn grid_sampler_3d(&self, grid: &Tensor, interpolation_mode: i64, padding_mode: i64, align_corners: bool) -> Result<Tensor> {
         ops::aten_grid_sampler_3d(self, grid, interpolation_mode, padding_mode, align_corners)
     }
 
     /// `aten::group_norm(Tensor input, int num_groups, Tensor? weight=None, Tensor? bias=None, float eps=1e-05, bool cudnn_enabled=True) -> Tensor`
+    ///
+    /// Defaults: weight=None, bias=None, eps=1e-05, cudnn_enabled=True. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.group_norm.html>
     #[inline]
     pub fn group_norm(&self, num_groups: i64, weight: Option<&Tensor>, bias: Option<&Tensor>, eps: impl Into<Option<f64>>, cudnn_enabled: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_group_norm(self, num_groups, weight, bias, eps.into(), cudnn_enabled.into())
@@ -3564,54 +4598,72 @@ impl Tensor {
     }
 
     /// `aten::gru_cell(Tensor input, Tensor hx, Tensor w_ih, Tensor w_hh, Tensor? b_ih=None, Tensor? b_hh=None) -> Tensor`
+    ///
+    /// Defaults: b_ih=None, b_hh=None. Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn gru_cell(&self, hx: &Tensor, w_ih: &Tensor, w_hh: &Tensor, b_ih: Option<&Tensor>, b_hh: Option<&Tensor>) -> Result<Tensor> {
         ops::aten_gru_cell(self, hx, w_ih, w_hh, b_ih, b_hh)
     }
 
     /// `aten::gru.data(Tensor data, Tensor batch_sizes, Tensor hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional) -> (Tensor, Tensor)`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn gru_data(&self, batch_sizes: &Tensor, hx: &Tensor, params: &[&Tensor], has_biases: bool, num_layers: i64, dropout: f64, train: bool, bidirectional: bool) -> Result<(Tensor, Tensor)> {
         ops::aten_gru_data(self, batch_sizes, hx, params, has_biases, num_layers, dropout, train, bidirectional)
     }
 
     /// `aten::gru.input(Tensor input, Tensor hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first) -> (Tensor, Tensor)`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn gru_input(&self, hx: &Tensor, params: &[&Tensor], has_biases: bool, num_layers: i64, dropout: f64, train: bool, bidirectional: bool, batch_first: bool) -> Result<(Tensor, Tensor)> {
         ops::aten_gru_input(self, hx, params, has_biases, num_layers, dropout, train, bidirectional, batch_first)
     }
 
     /// `aten::gt_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.gt_.html>
     #[inline]
     pub fn gt__scalar(&self, other: impl Into<Scalar>) -> Result<()> {
         ops::aten_gt__scalar(self, other)
     }
 
     /// `aten::gt_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.gt_.html>
     #[inline]
     pub fn gt__tensor(&self, other: &Tensor) -> Result<()> {
         ops::aten_gt__tensor(self, other)
     }
 
     /// `aten::gt.Scalar(Tensor self, Scalar other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.gt.html>
     #[inline]
     pub fn gt_scalar(&self, other: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_gt_scalar(self, other)
     }
 
     /// `aten::gt.Tensor(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.gt.html>
     #[inline]
     pub fn gt(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_gt_tensor(self, other)
     }
 
     /// `aten::gt.Tensor(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.gt.html>
     #[inline]
     pub fn gt_tensor(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_gt_tensor(self, other)
     }
 
     /// `aten::hamming_window(int window_length, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.hamming_window.html>
     #[inline]
     pub fn hamming_window(window_length: i64, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_hamming_window(window_length, dtype.into(), layout.into(), device.into(), pin_memory.into())
@@ -3624,6 +4676,8 @@ impl Tensor {
     }
 
     /// `aten::hamming_window.periodic(int window_length, bool periodic, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.hamming_window.html>
     #[inline]
     pub fn hamming_window_periodic(window_length: i64, periodic: bool, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_hamming_window_periodic(window_length, periodic, dtype.into(), layout.into(), device.into(), pin_memory.into())
@@ -3636,6 +4690,8 @@ impl Tensor {
     }
 
     /// `aten::hamming_window.periodic_alpha(int window_length, bool periodic, float alpha, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.hamming_window.html>
     #[inline]
     pub fn hamming_window_periodic_alpha(window_length: i64, periodic: bool, alpha: f64, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_hamming_window_periodic_alpha(window_length, periodic, alpha, dtype.into(), layout.into(), device.into(), pin_memory.into())
@@ -3648,6 +4704,8 @@ impl Tensor {
     }
 
     /// `aten::hamming_window.periodic_alpha_beta(int window_length, bool periodic, float alpha, float beta, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.hamming_window.html>
     #[inline]
     pub fn hamming_window_periodic_alpha_beta(window_length: i64, periodic: bool, alpha: f64, beta: f64, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_hamming_window_periodic_alpha_beta(window_length, periodic, alpha, beta, dtype.into(), layout.into(), device.into(), pin_memory.into())
@@ -3660,6 +4718,8 @@ impl Tensor {
     }
 
     /// `aten::hann_window(int window_length, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.hann_window.html>
     #[inline]
     pub fn hann_window(window_length: i64, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_hann_window(window_length, dtype.into(), layout.into(), device.into(), pin_memory.into())
@@ -3672,6 +4732,8 @@ impl Tensor {
     }
 
     /// `aten::hann_window.periodic(int window_length, bool periodic, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.hann_window.html>
     #[inline]
     pub fn hann_window_periodic(window_length: i64, periodic: bool, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_hann_window_periodic(window_length, periodic, dtype.into(), layout.into(), device.into(), pin_memory.into())
@@ -3684,54 +4746,72 @@ impl Tensor {
     }
 
     /// `aten::hardshrink(Tensor self, Scalar lambd=0.5) -> Tensor`
+    ///
+    /// Defaults: lambd=0.5. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.hardshrink.html>
     #[inline]
     pub fn hardshrink(&self, lambd: impl OptionalScalar) -> Result<Tensor> {
         ops::aten_hardshrink(self, lambd.into_option())
     }
 
     /// `aten::hardshrink_backward(Tensor grad_out, Tensor self, Scalar lambd) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn hardshrink_backward(&self, grad_out: &Tensor, lambd: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_hardshrink_backward(grad_out, self, lambd)
     }
 
     /// `aten::hardsigmoid(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.hardsigmoid.html>
     #[inline]
     pub fn hardsigmoid(&self) -> Result<Tensor> {
         ops::aten_hardsigmoid(self)
     }
 
     /// `aten::hardsigmoid_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn hardsigmoid_(&self) -> Result<()> {
         ops::aten_hardsigmoid_(self)
     }
 
     /// `aten::hardswish(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.hardswish.html>
     #[inline]
     pub fn hardswish(&self) -> Result<Tensor> {
         ops::aten_hardswish(self)
     }
 
     /// `aten::hardswish_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn hardswish_(&self) -> Result<()> {
         ops::aten_hardswish_(self)
     }
 
     /// `aten::hardtanh(Tensor self, Scalar min_val=-1, Scalar max_val=1) -> Tensor`
+    ///
+    /// Defaults: min_val=-1, max_val=1. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.hardtanh.html>
     #[inline]
     pub fn hardtanh(&self, min_val: impl OptionalScalar, max_val: impl OptionalScalar) -> Result<Tensor> {
         ops::aten_hardtanh(self, min_val.into_option(), max_val.into_option())
     }
 
     /// `aten::hardtanh_(Tensor(a!) self, Scalar min_val=-1, Scalar max_val=1) -> Tensor(a!)`
+    ///
+    /// Defaults: min_val=-1, max_val=1. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.hardtanh_.html>
     #[inline]
     pub fn hardtanh_(&self, min_val: impl OptionalScalar, max_val: impl OptionalScalar) -> Result<()> {
         ops::aten_hardtanh_(self, min_val.into_option(), max_val.into_option())
     }
 
     /// `aten::hash_tensor(Tensor self, int[1] dim=[], *, bool keepdim=False, int mode=0) -> Tensor`
+    ///
+    /// Defaults: dim=\[], keepdim=False, mode=0. Has kernels for cpu, cuda, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.hash_tensor.html>
     #[inline]
     pub fn hash_tensor(&self, dim: Option<&[i64]>, keepdim: impl Into<Option<bool>>, mode: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_hash_tensor(self, dim, keepdim.into(), mode.into())
@@ -3744,24 +4824,32 @@ impl Tensor {
     }
 
     /// `aten::heaviside(Tensor self, Tensor values) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.heaviside.html>
     #[inline]
     pub fn heaviside(&self, values: &Tensor) -> Result<Tensor> {
         ops::aten_heaviside(self, values)
     }
 
     /// `aten::heaviside_(Tensor(a!) self, Tensor values) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.heaviside_.html>
     #[inline]
     pub fn heaviside_(&self, values: &Tensor) -> Result<()> {
         ops::aten_heaviside_(self, values)
     }
 
     /// `aten::hinge_embedding_loss(Tensor self, Tensor target, float margin=1.0, int reduction=Mean) -> Tensor`
+    ///
+    /// Defaults: margin=1.0, reduction=Mean. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.hinge_embedding_loss.html>
     #[inline]
     pub fn hinge_embedding_loss(&self, target: &Tensor, margin: impl Into<Option<f64>>, reduction: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_hinge_embedding_loss(self, target, margin.into(), reduction.into())
     }
 
     /// `aten::histc(Tensor self, int bins=100, Scalar min=0, Scalar max=0) -> Tensor`
+    ///
+    /// Defaults: bins=100, min=0, max=0. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.histc.html>
     #[inline]
     pub fn histc(&self, bins: impl Into<Option<i64>>, min: impl OptionalScalar, max: impl OptionalScalar) -> Result<Tensor> {
         ops::aten_histc(self, bins.into(), min.into_option(), max.into_option())
@@ -3774,6 +4862,8 @@ impl Tensor {
     }
 
     /// `aten::histogram.bin_ct(Tensor self, int bins=100, *, float[]? range=None, Tensor? weight=None, bool density=False) -> (Tensor hist, Tensor bin_edges)`
+    ///
+    /// Defaults: bins=100, range=None, weight=None, density=False. Has kernels for cpu, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.histogram.html>
     #[inline]
     pub fn histogram_bin_ct(&self, bins: impl Into<Option<i64>>, range: Option<&[f64]>, weight: Option<&Tensor>, density: impl Into<Option<bool>>) -> Result<(Tensor, Tensor)> {
         ops::aten_histogram_bin_ct(self, bins.into(), range, weight, density.into())
@@ -3786,12 +4876,16 @@ impl Tensor {
     }
 
     /// `aten::histogram.bins_tensor(Tensor self, Tensor bins, *, Tensor? weight=None, bool density=False) -> (Tensor hist, Tensor bin_edges)`
+    ///
+    /// Defaults: weight=None, density=False. Has kernels for cpu, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.histogram.html>
     #[inline]
     pub fn histogram_bins_tensor(&self, bins: &Tensor, weight: Option<&Tensor>, density: impl Into<Option<bool>>) -> Result<(Tensor, Tensor)> {
         ops::aten_histogram_bins_tensor(self, bins, weight, density.into())
     }
 
     /// `aten::histogramdd(Tensor self, int[] bins, float[]? range=None, Tensor? weight=None, bool density=False) -> (Tensor hist, Tensor[] bin_edges)`
+    ///
+    /// Defaults: range=None, weight=None, density=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.histogramdd.html>
     #[inline]
     pub fn histogramdd(&self, bins: &[i64], range: Option<&[f64]>, weight: Option<&Tensor>, density: impl Into<Option<bool>>) -> Result<(Tensor, Vec<Tensor>)> {
         ops::aten_histogramdd(self, bins, range, weight, density.into())
@@ -3804,6 +4898,8 @@ impl Tensor {
     }
 
     /// `aten::histogramdd.int_bins(Tensor self, int bins, float[]? range=None, Tensor? weight=None, bool density=False) -> (Tensor hist, Tensor[] bin_edges)`
+    ///
+    /// Defaults: range=None, weight=None, density=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.histogramdd.html>
     #[inline]
     pub fn histogramdd_int_bins(&self, bins: i64, range: Option<&[f64]>, weight: Option<&Tensor>, density: impl Into<Option<bool>>) -> Result<(Tensor, Vec<Tensor>)> {
         ops::aten_histogramdd_int_bins(self, bins, range, weight, density.into())
@@ -3816,6 +4912,8 @@ impl Tensor {
     }
 
     /// `aten::histogramdd.TensorList_bins(Tensor self, Tensor[] bins, float[]? range=None, Tensor? weight=None, bool density=False) -> (Tensor hist, Tensor[] bin_edges)`
+    ///
+    /// Defaults: range=None, weight=None, density=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.histogramdd.html>
     #[inline]
     pub fn histogramdd_tensorlist_bins(&self, bins: &[&Tensor], range: Option<&[f64]>, weight: Option<&Tensor>, density: impl Into<Option<bool>>) -> Result<(Tensor, Vec<Tensor>)> {
         ops::aten_histogramdd_tensorlist_bins(self, bins, range, weight, density.into())
@@ -3828,312 +4926,416 @@ impl Tensor {
     }
 
     /// `aten::hsplit.array(Tensor(a -> *) self, int[] indices) -> Tensor(a)[]`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.hsplit.html>
     #[inline]
     pub fn hsplit_array(&self, indices: &[i64]) -> Result<Vec<Tensor>> {
         ops::aten_hsplit_array(self, indices)
     }
 
     /// `aten::hsplit.int(Tensor(a -> *) self, int sections) -> Tensor(a)[]`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.hsplit.html>
     #[inline]
     pub fn hsplit_int(&self, sections: i64) -> Result<Vec<Tensor>> {
         ops::aten_hsplit_int(self, sections)
     }
 
     /// `aten::hspmm(Tensor mat1, Tensor mat2) -> Tensor`
+    ///
+    /// Has kernels for sparse tensors. See <https://docs.pytorch.org/docs/stable/generated/torch.hspmm.html>
     #[inline]
     pub fn hspmm(&self, mat2: &Tensor) -> Result<Tensor> {
         ops::aten_hspmm(self, mat2)
     }
 
     /// `aten::hstack(Tensor[] tensors) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.hstack.html>
     #[inline]
     pub fn hstack(tensors: &[&Tensor]) -> Result<Tensor> {
         ops::aten_hstack(tensors)
     }
 
     /// `aten::huber_loss(Tensor self, Tensor target, int reduction=Mean, float delta=1.0) -> Tensor`
+    ///
+    /// Defaults: reduction=Mean, delta=1.0. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.huber_loss.html>
     #[inline]
     pub fn huber_loss(&self, target: &Tensor, reduction: impl Into<Option<i64>>, delta: impl Into<Option<f64>>) -> Result<Tensor> {
         ops::aten_huber_loss(self, target, reduction.into(), delta.into())
     }
 
     /// `aten::hypot(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.hypot.html>
     #[inline]
     pub fn hypot(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_hypot(self, other)
     }
 
     /// `aten::hypot_(Tensor(a!) self, Tensor other) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.hypot_.html>
     #[inline]
     pub fn hypot_(&self, other: &Tensor) -> Result<()> {
         ops::aten_hypot_(self, other)
     }
 
     /// `aten::i0(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.i0.html>
     #[inline]
     pub fn i0(&self) -> Result<Tensor> {
         ops::aten_i0(self)
     }
 
     /// `aten::i0_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.i0_.html>
     #[inline]
     pub fn i0_(&self) -> Result<()> {
         ops::aten_i0_(self)
     }
 
     /// `aten::igamma(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.igamma.html>
     #[inline]
     pub fn igamma(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_igamma(self, other)
     }
 
     /// `aten::igamma_(Tensor(a!) self, Tensor other) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.igamma_.html>
     #[inline]
     pub fn igamma_(&self, other: &Tensor) -> Result<()> {
         ops::aten_igamma_(self, other)
     }
 
     /// `aten::igammac(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.igammac.html>
     #[inline]
     pub fn igammac(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_igammac(self, other)
     }
 
     /// `aten::igammac_(Tensor(a!) self, Tensor other) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.igammac_.html>
     #[inline]
     pub fn igammac_(&self, other: &Tensor) -> Result<()> {
         ops::aten_igammac_(self, other)
     }
 
     /// `aten::im2col(Tensor self, int[2] kernel_size, int[2] dilation, int[2] padding, int[2] stride) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn im2col(&self, kernel_size: &[i64], dilation: &[i64], padding: &[i64], stride: &[i64]) -> Result<Tensor> {
         ops::aten_im2col(self, kernel_size, dilation, padding, stride)
     }
 
     /// `aten::imag(Tensor(a) self) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.imag.html>
     #[inline]
     pub fn imag(&self) -> Result<Tensor> {
         ops::aten_imag(self)
     }
 
     /// `aten::index_add(Tensor self, int dim, Tensor index, Tensor source, *, Scalar alpha=1) -> Tensor`
+    ///
+    /// Defaults: alpha=1. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.index_add.html>
     #[inline]
     pub fn index_add(&self, dim: i64, index: &Tensor, source: &Tensor, alpha: impl OptionalScalar) -> Result<Tensor> {
         ops::aten_index_add(self, dim, index, source, alpha.into_option())
     }
 
     /// `aten::index_add_(Tensor(a!) self, int dim, Tensor index, Tensor source, *, Scalar alpha=1) -> Tensor(a!)`
+    ///
+    /// Defaults: alpha=1. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.index_add_.html>
     #[inline]
     pub fn index_add_(&self, dim: i64, index: &Tensor, source: &Tensor, alpha: impl OptionalScalar) -> Result<()> {
         ops::aten_index_add_(self, dim, index, source, alpha.into_option())
     }
 
     /// `aten::index_copy(Tensor self, int dim, Tensor index, Tensor source) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.index_copy.html>
     #[inline]
     pub fn index_copy(&self, dim: i64, index: &Tensor, source: &Tensor) -> Result<Tensor> {
         ops::aten_index_copy(self, dim, index, source)
     }
 
     /// `aten::index_copy_(Tensor(a!) self, int dim, Tensor index, Tensor source) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.index_copy_.html>
     #[inline]
     pub fn index_copy_(&self, dim: i64, index: &Tensor, source: &Tensor) -> Result<()> {
         ops::aten_index_copy_(self, dim, index, source)
     }
 
     /// `aten::index_fill_.int_Scalar(Tensor(a!) self, int dim, Tensor index, Scalar value) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.index_fill_.html>
     #[inline]
     pub fn index_fill__int_scalar(&self, dim: i64, index: &Tensor, value: impl Into<Scalar>) -> Result<()> {
         ops::aten_index_fill__int_scalar(self, dim, index, value)
     }
 
     /// `aten::index_fill_.int_Tensor(Tensor(a!) self, int dim, Tensor index, Tensor value) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.index_fill_.html>
     #[inline]
     pub fn index_fill__int_tensor(&self, dim: i64, index: &Tensor, value: &Tensor) -> Result<()> {
         ops::aten_index_fill__int_tensor(self, dim, index, value)
     }
 
     /// `aten::index_fill.int_Scalar(Tensor self, int dim, Tensor index, Scalar value) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.index_fill.html>
     #[inline]
     pub fn index_fill_int_scalar(&self, dim: i64, index: &Tensor, value: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_index_fill_int_scalar(self, dim, index, value)
     }
 
     /// `aten::index_fill.int_Tensor(Tensor self, int dim, Tensor index, Tensor value) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.index_fill.html>
     #[inline]
     pub fn index_fill_int_tensor(&self, dim: i64, index: &Tensor, value: &Tensor) -> Result<Tensor> {
         ops::aten_index_fill_int_tensor(self, dim, index, value)
     }
 
     /// `aten::index_put(Tensor self, Tensor?[] indices, Tensor values, bool accumulate=False) -> Tensor`
+    ///
+    /// Defaults: accumulate=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.index_put.html>
     #[inline]
     pub fn index_put(&self, indices: &[Option<&Tensor>], values: &Tensor, accumulate: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_index_put(self, indices, values, accumulate.into())
     }
 
     /// `aten::index_put_(Tensor(a!) self, Tensor?[] indices, Tensor values, bool accumulate=False) -> Tensor(a!)`
+    ///
+    /// Defaults: accumulate=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.index_put_.html>
     #[inline]
     pub fn index_put_(&self, indices: &[Option<&Tensor>], values: &Tensor, accumulate: impl Into<Option<bool>>) -> Result<()> {
         ops::aten_index_put_(self, indices, values, accumulate.into())
     }
 
     /// `aten::index_reduce(Tensor self, int dim, Tensor index, Tensor source, str reduce, *, bool include_self=True) -> Tensor`
+    ///
+    /// Defaults: include_self=True. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.index_reduce.html>
     #[inline]
     pub fn index_reduce(&self, dim: i64, index: &Tensor, source: &Tensor, reduce: &str, include_self: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_index_reduce(self, dim, index, source, reduce, include_self.into())
     }
 
     /// `aten::index_reduce_(Tensor(a!) self, int dim, Tensor index, Tensor source, str reduce, *, bool include_self=True) -> Tensor(a!)`
+    ///
+    /// Defaults: include_self=True. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.index_reduce_.html>
     #[inline]
     pub fn index_reduce_(&self, dim: i64, index: &Tensor, source: &Tensor, reduce: &str, include_self: impl Into<Option<bool>>) -> Result<()> {
         ops::aten_index_reduce_(self, dim, index, source, reduce, include_self.into())
     }
 
     /// `aten::index_select(Tensor self, int dim, Tensor index) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.index_select.html>
     #[inline]
     pub fn index_select(&self, dim: i64, index: &Tensor) -> Result<Tensor> {
         ops::aten_index_select(self, dim, index)
     }
 
     /// `aten::index.Tensor(Tensor self, Tensor?[] indices) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn index_tensor(&self, indices: &[Option<&Tensor>]) -> Result<Tensor> {
         ops::aten_index_tensor(self, indices)
     }
 
     /// `aten::indices(Tensor(a) self) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.indices.html>
     #[inline]
     pub fn indices(&self) -> Result<Tensor> {
         ops::aten_indices(self)
     }
 
     /// `aten::indices_copy(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.indices_copy.html>
     #[inline]
     pub fn indices_copy(&self) -> Result<Tensor> {
         ops::aten_indices_copy(self)
     }
 
     /// `aten::inner(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.inner.html>
     #[inline]
     pub fn inner(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_inner(self, other)
     }
 
     /// `aten::instance_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, Tensor? running_var, bool use_input_stats, float momentum, float eps, bool cudnn_enabled) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.instance_norm.html>
     #[inline]
     pub fn instance_norm(&self, weight: Option<&Tensor>, bias: Option<&Tensor>, running_mean: Option<&Tensor>, running_var: Option<&Tensor>, use_input_stats: bool, momentum: f64, eps: f64, cudnn_enabled: bool) -> Result<Tensor> {
         ops::aten_instance_norm(self, weight, bias, running_mean, running_var, use_input_stats, momentum, eps, cudnn_enabled)
     }
 
     /// `aten::int_repr(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for quantised tensors. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.int_repr.html>
     #[inline]
     pub fn int_repr(&self) -> Result<Tensor> {
         ops::aten_int_repr(self)
     }
 
     /// `aten::inverse(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.inverse.html>
     #[inline]
     pub fn inverse(&self) -> Result<Tensor> {
         ops::aten_inverse(self)
     }
 
     /// `aten::is_coalesced(Tensor self) -> bool`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.is_coalesced.html>
     #[inline]
     pub fn is_coalesced(&self) -> Result<bool> {
         ops::aten_is_coalesced(self)
     }
 
     /// `aten::is_complex(Tensor self) -> bool`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.is_complex.html>
     #[inline]
     pub fn is_complex(&self) -> Result<bool> {
         ops::aten_is_complex(self)
     }
 
     /// `aten::is_conj(Tensor self) -> bool`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.is_conj.html>
     #[inline]
     pub fn is_conj(&self) -> Result<bool> {
         ops::aten_is_conj(self)
     }
 
     /// `aten::is_contiguous(Tensor self) -> bool`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.is_contiguous.html>
     #[inline]
     pub fn is_contiguous_op(&self) -> Result<bool> {
         ops::aten_is_contiguous(self)
     }
 
     /// `aten::is_contiguous.memory_format(Tensor self, MemoryFormat memory_format) -> bool`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.is_contiguous.html>
     #[inline]
     pub fn is_contiguous_memory_format(&self, memory_format: MemoryFormat) -> Result<bool> {
         ops::aten_is_contiguous_memory_format(self, memory_format)
     }
 
     /// `aten::is_distributed(Tensor self) -> bool`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn is_distributed(&self) -> Result<bool> {
         ops::aten_is_distributed(self)
     }
 
     /// `aten::is_floating_point(Tensor self) -> bool`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.is_floating_point.html>
     #[inline]
     pub fn is_floating_point(&self) -> Result<bool> {
         ops::aten_is_floating_point(self)
     }
 
     /// `aten::is_inference(Tensor self) -> bool`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.is_inference.html>
     #[inline]
     pub fn is_inference(&self) -> Result<bool> {
         ops::aten_is_inference(self)
     }
 
     /// `aten::is_leaf(Tensor self) -> bool`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn is_leaf(&self) -> Result<bool> {
         ops::aten_is_leaf(self)
     }
 
     /// `aten::is_neg(Tensor self) -> bool`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.is_neg.html>
     #[inline]
     pub fn is_neg(&self) -> Result<bool> {
         ops::aten_is_neg(self)
     }
 
     /// `aten::is_nonzero(Tensor self) -> bool`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.is_nonzero.html>
     #[inline]
     pub fn is_nonzero(&self) -> Result<bool> {
         ops::aten_is_nonzero(self)
     }
 
     /// `aten::is_pinned(Tensor self, Device? device=None) -> bool`
+    ///
+    /// Defaults: device=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.is_pinned.html>
     #[inline]
     pub fn is_pinned(&self, device: impl Into<Option<Device>>) -> Result<bool> {
         ops::aten_is_pinned(self, device.into())
     }
 
     /// `aten::is_same_size(Tensor self, Tensor other) -> bool`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn is_same_size(&self, other: &Tensor) -> Result<bool> {
         ops::aten_is_same_size(self, other)
     }
 
     /// `aten::is_set_to(Tensor self, Tensor tensor) -> bool`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.is_set_to.html>
     #[inline]
     pub fn is_set_to(&self, tensor: &Tensor) -> Result<bool> {
         ops::aten_is_set_to(self, tensor)
     }
 
     /// `aten::is_signed(Tensor self) -> bool`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.is_signed.html>
     #[inline]
     pub fn is_signed(&self) -> Result<bool> {
         ops::aten_is_signed(self)
     }
 
     /// `aten::is_vulkan_available() -> bool`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn is_vulkan_available() -> Result<bool> {
         ops::aten_is_vulkan_available()
     }
 
     /// `aten::isclose(Tensor self, Tensor other, float rtol=1e-05, float atol=1e-08, bool equal_nan=False) -> Tensor`
+    ///
+    /// Defaults: rtol=1e-05, atol=1e-08, equal_nan=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.isclose.html>
     #[inline]
     pub fn isclose(&self, other: &Tensor, rtol: impl Into<Option<f64>>, atol: impl Into<Option<f64>>, equal_nan: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_isclose(self, other, rtol.into(), atol.into(), equal_nan.into())
@@ -4146,60 +5348,80 @@ impl Tensor {
     }
 
     /// `aten::isfinite(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.isfinite.html>
     #[inline]
     pub fn isfinite(&self) -> Result<Tensor> {
         ops::aten_isfinite(self)
     }
 
     /// `aten::isin.Scalar_Tensor(Scalar element, Tensor test_elements, *, bool assume_unique=False, bool invert=False) -> Tensor`
+    ///
+    /// Defaults: assume_unique=False, invert=False. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.isin.html>
     #[inline]
     pub fn isin_scalar_tensor(element: impl Into<Scalar>, test_elements: &Tensor, assume_unique: impl Into<Option<bool>>, invert: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_isin_scalar_tensor(element, test_elements, assume_unique.into(), invert.into())
     }
 
     /// `aten::isin.Tensor_Scalar(Tensor elements, Scalar test_element, *, bool assume_unique=False, bool invert=False) -> Tensor`
+    ///
+    /// Defaults: assume_unique=False, invert=False. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.isin.html>
     #[inline]
     pub fn isin_tensor_scalar(&self, test_element: impl Into<Scalar>, assume_unique: impl Into<Option<bool>>, invert: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_isin_tensor_scalar(self, test_element, assume_unique.into(), invert.into())
     }
 
     /// `aten::isin.Tensor_Tensor(Tensor elements, Tensor test_elements, *, bool assume_unique=False, bool invert=False) -> Tensor`
+    ///
+    /// Defaults: assume_unique=False, invert=False. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.isin.html>
     #[inline]
     pub fn isin_tensor_tensor(&self, test_elements: &Tensor, assume_unique: impl Into<Option<bool>>, invert: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_isin_tensor_tensor(self, test_elements, assume_unique.into(), invert.into())
     }
 
     /// `aten::isinf(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.isinf.html>
     #[inline]
     pub fn isinf(&self) -> Result<Tensor> {
         ops::aten_isinf(self)
     }
 
     /// `aten::isnan(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.isnan.html>
     #[inline]
     pub fn isnan(&self) -> Result<Tensor> {
         ops::aten_isnan(self)
     }
 
     /// `aten::isneginf(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.isneginf.html>
     #[inline]
     pub fn isneginf(&self) -> Result<Tensor> {
         ops::aten_isneginf(self)
     }
 
     /// `aten::isposinf(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.isposinf.html>
     #[inline]
     pub fn isposinf(&self) -> Result<Tensor> {
         ops::aten_isposinf(self)
     }
 
     /// `aten::isreal(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.isreal.html>
     #[inline]
     pub fn isreal(&self) -> Result<Tensor> {
         ops::aten_isreal(self)
     }
 
     /// `aten::istft(Tensor self, int n_fft, int? hop_length=None, int? win_length=None, Tensor? window=None, bool center=True, bool normalized=False, bool? onesided=None, int? length=None, bool return_complex=False) -> Tensor`
+    ///
+    /// Defaults: hop_length=None, win_length=None, window=None, center=True, normalized=False, onesided=None, length=None, return_complex=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.istft.html>
     #[inline]
     pub fn istft(&self, n_fft: i64, hop_length: impl Into<Option<i64>>, win_length: impl Into<Option<i64>>, window: Option<&Tensor>, center: impl Into<Option<bool>>, normalized: impl Into<Option<bool>>, onesided: impl Into<Option<bool>>, length: impl Into<Option<i64>>, return_complex: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_istft(self, n_fft, hop_length.into(), win_length.into(), window, center.into(), normalized.into(), onesided.into(), length.into(), return_complex.into())
@@ -4212,12 +5434,16 @@ impl Tensor {
     }
 
     /// `aten::item(Tensor self) -> Scalar`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.item.html>
     #[inline]
     pub fn item(&self) -> Result<Scalar> {
         ops::aten_item(self)
     }
 
     /// `aten::kaiser_window(int window_length, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.kaiser_window.html>
     #[inline]
     pub fn kaiser_window(window_length: i64, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_kaiser_window(window_length, dtype.into(), layout.into(), device.into(), pin_memory.into())
@@ -4230,6 +5456,8 @@ impl Tensor {
     }
 
     /// `aten::kaiser_window.beta(int window_length, bool periodic, float beta, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.kaiser_window.html>
     #[inline]
     pub fn kaiser_window_beta(window_length: i64, periodic: bool, beta: f64, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_kaiser_window_beta(window_length, periodic, beta, dtype.into(), layout.into(), device.into(), pin_memory.into())
@@ -4242,6 +5470,8 @@ impl Tensor {
     }
 
     /// `aten::kaiser_window.periodic(int window_length, bool periodic, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.kaiser_window.html>
     #[inline]
     pub fn kaiser_window_periodic(window_length: i64, periodic: bool, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_kaiser_window_periodic(window_length, periodic, dtype.into(), layout.into(), device.into(), pin_memory.into())
@@ -4254,30 +5484,40 @@ impl Tensor {
     }
 
     /// `aten::kl_div(Tensor self, Tensor target, int reduction=Mean, *, bool log_target=False) -> Tensor`
+    ///
+    /// Defaults: reduction=Mean, log_target=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.kl_div.html>
     #[inline]
     pub fn kl_div(&self, target: &Tensor, reduction: impl Into<Option<i64>>, log_target: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_kl_div(self, target, reduction.into(), log_target.into())
     }
 
     /// `aten::kron(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.kron.html>
     #[inline]
     pub fn kron(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_kron(self, other)
     }
 
     /// `aten::kthvalue(Tensor self, SymInt k, int dim=-1, bool keepdim=False) -> (Tensor values, Tensor indices)`
+    ///
+    /// Defaults: dim=-1, keepdim=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.kthvalue.html>
     #[inline]
     pub fn kthvalue(&self, k: i64, dim: impl Into<Option<i64>>, keepdim: impl Into<Option<bool>>) -> Result<(Tensor, Tensor)> {
         ops::aten_kthvalue(self, k, dim.into(), keepdim.into())
     }
 
     /// `aten::l1_loss(Tensor self, Tensor target, int reduction=Mean) -> Tensor`
+    ///
+    /// Defaults: reduction=Mean. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.l1_loss.html>
     #[inline]
     pub fn l1_loss(&self, target: &Tensor, reduction: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_l1_loss(self, target, reduction.into())
     }
 
     /// `aten::layer_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight=None, Tensor? bias=None, float eps=1e-05, bool cudnn_enable=True) -> Tensor`
+    ///
+    /// Defaults: weight=None, bias=None, eps=1e-05, cudnn_enable=True. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.layer_norm.html>
     #[inline]
     pub fn layer_norm(&self, normalized_shape: &[i64], weight: Option<&Tensor>, bias: Option<&Tensor>, eps: impl Into<Option<f64>>, cudnn_enable: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_layer_norm(self, normalized_shape, weight, bias, eps.into(), cudnn_enable.into())
@@ -4290,186 +5530,248 @@ impl Tensor {
     }
 
     /// `aten::lcm(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.lcm.html>
     #[inline]
     pub fn lcm(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_lcm(self, other)
     }
 
     /// `aten::lcm_(Tensor(a!) self, Tensor other) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.lcm_.html>
     #[inline]
     pub fn lcm_(&self, other: &Tensor) -> Result<()> {
         ops::aten_lcm_(self, other)
     }
 
     /// `aten::ldexp_(Tensor(a!) self, Tensor other) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.ldexp_.html>
     #[inline]
     pub fn ldexp_(&self, other: &Tensor) -> Result<()> {
         ops::aten_ldexp_(self, other)
     }
 
     /// `aten::ldexp.Tensor(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.ldexp.html>
     #[inline]
     pub fn ldexp_tensor(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_ldexp_tensor(self, other)
     }
 
     /// `aten::le_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.le_.html>
     #[inline]
     pub fn le__scalar(&self, other: impl Into<Scalar>) -> Result<()> {
         ops::aten_le__scalar(self, other)
     }
 
     /// `aten::le_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.le_.html>
     #[inline]
     pub fn le__tensor(&self, other: &Tensor) -> Result<()> {
         ops::aten_le__tensor(self, other)
     }
 
     /// `aten::le.Scalar(Tensor self, Scalar other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.le.html>
     #[inline]
     pub fn le_scalar(&self, other: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_le_scalar(self, other)
     }
 
     /// `aten::le.Tensor(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.le.html>
     #[inline]
     pub fn le(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_le_tensor(self, other)
     }
 
     /// `aten::le.Tensor(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.le.html>
     #[inline]
     pub fn le_tensor(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_le_tensor(self, other)
     }
 
     /// `aten::leaky_relu(Tensor self, Scalar negative_slope=0.01) -> Tensor`
+    ///
+    /// Defaults: negative_slope=0.01. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.leaky_relu.html>
     #[inline]
     pub fn leaky_relu(&self, negative_slope: impl OptionalScalar) -> Result<Tensor> {
         ops::aten_leaky_relu(self, negative_slope.into_option())
     }
 
     /// `aten::leaky_relu_(Tensor(a!) self, Scalar negative_slope=0.01) -> Tensor(a!)`
+    ///
+    /// Defaults: negative_slope=0.01. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.leaky_relu_.html>
     #[inline]
     pub fn leaky_relu_(&self, negative_slope: impl OptionalScalar) -> Result<()> {
         ops::aten_leaky_relu_(self, negative_slope.into_option())
     }
 
     /// `aten::lerp_.Scalar(Tensor(a!) self, Tensor end, Scalar weight) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.lerp_.html>
     #[inline]
     pub fn lerp_(&self, end: &Tensor, weight: impl Into<Scalar>) -> Result<()> {
         ops::aten_lerp__scalar(self, end, weight)
     }
 
     /// `aten::lerp_.Scalar(Tensor(a!) self, Tensor end, Scalar weight) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.lerp_.html>
     #[inline]
     pub fn lerp__scalar(&self, end: &Tensor, weight: impl Into<Scalar>) -> Result<()> {
         ops::aten_lerp__scalar(self, end, weight)
     }
 
     /// `aten::lerp_.Tensor(Tensor(a!) self, Tensor end, Tensor weight) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.lerp_.html>
     #[inline]
     pub fn lerp__tensor(&self, end: &Tensor, weight: &Tensor) -> Result<()> {
         ops::aten_lerp__tensor(self, end, weight)
     }
 
     /// `aten::lerp.Scalar(Tensor self, Tensor end, Scalar weight) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.lerp.html>
     #[inline]
     pub fn lerp(&self, end: &Tensor, weight: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_lerp_scalar(self, end, weight)
     }
 
     /// `aten::lerp.Scalar(Tensor self, Tensor end, Scalar weight) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.lerp.html>
     #[inline]
     pub fn lerp_scalar(&self, end: &Tensor, weight: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_lerp_scalar(self, end, weight)
     }
 
     /// `aten::lerp.Tensor(Tensor self, Tensor end, Tensor weight) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.lerp.html>
     #[inline]
     pub fn lerp_tensor(&self, end: &Tensor, weight: &Tensor) -> Result<Tensor> {
         ops::aten_lerp_tensor(self, end, weight)
     }
 
     /// `aten::less_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.less_.html>
     #[inline]
     pub fn less__scalar(&self, other: impl Into<Scalar>) -> Result<()> {
         ops::aten_less__scalar(self, other)
     }
 
     /// `aten::less_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.less_.html>
     #[inline]
     pub fn less__tensor(&self, other: &Tensor) -> Result<()> {
         ops::aten_less__tensor(self, other)
     }
 
     /// `aten::less_equal_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.less_equal_.html>
     #[inline]
     pub fn less_equal__scalar(&self, other: impl Into<Scalar>) -> Result<()> {
         ops::aten_less_equal__scalar(self, other)
     }
 
     /// `aten::less_equal_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.less_equal_.html>
     #[inline]
     pub fn less_equal__tensor(&self, other: &Tensor) -> Result<()> {
         ops::aten_less_equal__tensor(self, other)
     }
 
     /// `aten::less_equal.Scalar(Tensor self, Scalar other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.less_equal.html>
     #[inline]
     pub fn less_equal_scalar(&self, other: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_less_equal_scalar(self, other)
     }
 
     /// `aten::less_equal.Tensor(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.less_equal.html>
     #[inline]
     pub fn less_equal_tensor(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_less_equal_tensor(self, other)
     }
 
     /// `aten::less.Scalar(Tensor self, Scalar other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.less.html>
     #[inline]
     pub fn less_scalar(&self, other: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_less_scalar(self, other)
     }
 
     /// `aten::less.Tensor(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.less.html>
     #[inline]
     pub fn less_tensor(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_less_tensor(self, other)
     }
 
     /// `aten::lgamma(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.lgamma.html>
     #[inline]
     pub fn lgamma(&self) -> Result<Tensor> {
         ops::aten_lgamma(self)
     }
 
     /// `aten::lgamma_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.lgamma_.html>
     #[inline]
     pub fn lgamma_(&self) -> Result<()> {
         ops::aten_lgamma_(self)
     }
 
     /// `aten::lift(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn lift(&self) -> Result<Tensor> {
         ops::aten_lift(self)
     }
 
     /// `aten::lift_fresh(Tensor(a) self) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn lift_fresh(&self) -> Result<Tensor> {
         ops::aten_lift_fresh(self)
     }
 
     /// `aten::lift_fresh_copy(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn lift_fresh_copy(&self) -> Result<Tensor> {
         ops::aten_lift_fresh_copy(self)
     }
 
     /// `aten::linalg__powsum(Tensor self, Scalar ord=2, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor`
+    ///
+    /// Defaults: ord=2, dim=None, keepdim=False, dtype=None. Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn linalg__powsum(&self, ord: impl OptionalScalar, dim: Option<&[i64]>, keepdim: impl Into<Option<bool>>, dtype: impl Into<Option<Dtype>>) -> Result<Tensor> {
         ops::aten_linalg__powsum(self, ord.into_option(), dim, keepdim.into(), dtype.into())
@@ -4482,42 +5784,56 @@ impl Tensor {
     }
 
     /// `aten::linalg_cholesky(Tensor self, *, bool upper=False) -> Tensor`
+    ///
+    /// Defaults: upper=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.linalg.cholesky.html>
     #[inline]
     pub fn linalg_cholesky(&self, upper: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_linalg_cholesky(self, upper.into())
     }
 
     /// `aten::linalg_cholesky_ex(Tensor self, *, bool upper=False, bool check_errors=False) -> (Tensor L, Tensor info)`
+    ///
+    /// Defaults: upper=False, check_errors=False. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.linalg.cholesky_ex.html>
     #[inline]
     pub fn linalg_cholesky_ex(&self, upper: impl Into<Option<bool>>, check_errors: impl Into<Option<bool>>) -> Result<(Tensor, Tensor)> {
         ops::aten_linalg_cholesky_ex(self, upper.into(), check_errors.into())
     }
 
     /// `aten::linalg_cond(Tensor self, Scalar? p=None) -> Tensor`
+    ///
+    /// Defaults: p=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.linalg.cond.html>
     #[inline]
     pub fn linalg_cond(&self, p: impl OptionalScalar) -> Result<Tensor> {
         ops::aten_linalg_cond(self, p.into_option())
     }
 
     /// `aten::linalg_cond.p_str(Tensor self, str p) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.linalg.cond.html>
     #[inline]
     pub fn linalg_cond_p_str(&self, p: &str) -> Result<Tensor> {
         ops::aten_linalg_cond_p_str(self, p)
     }
 
     /// `aten::linalg_cross(Tensor self, Tensor other, *, int dim=-1) -> Tensor`
+    ///
+    /// Defaults: dim=-1. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.linalg.cross.html>
     #[inline]
     pub fn linalg_cross(&self, other: &Tensor, dim: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_linalg_cross(self, other, dim.into())
     }
 
     /// `aten::linalg_det(Tensor A) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.linalg.det.html>
     #[inline]
     pub fn linalg_det(&self) -> Result<Tensor> {
         ops::aten_linalg_det(self)
     }
 
     /// `aten::linalg_diagonal(Tensor(a) A, *, int offset=0, int dim1=-2, int dim2=-1) -> Tensor(a)`
+    ///
+    /// Defaults: offset=0, dim1=-2, dim2=-1. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.linalg.diagonal.html>
     #[inline]
     pub fn linalg_diagonal(&self, offset: impl Into<Option<i64>>, dim1: impl Into<Option<i64>>, dim2: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_linalg_diagonal(self, offset.into(), dim1.into(), dim2.into())
@@ -4530,108 +5846,144 @@ impl Tensor {
     }
 
     /// `aten::linalg_eig(Tensor self) -> (Tensor eigenvalues, Tensor eigenvectors)`
+    ///
+    /// Has kernels for cpu, cuda, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.linalg.eig.html>
     #[inline]
     pub fn linalg_eig(&self) -> Result<(Tensor, Tensor)> {
         ops::aten_linalg_eig(self)
     }
 
     /// `aten::linalg_eigh(Tensor self, str UPLO="L") -> (Tensor eigenvalues, Tensor eigenvectors)`
+    ///
+    /// Defaults: UPLO="L". Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.linalg.eigh.html>
     #[inline]
     pub fn linalg_eigh(&self, uplo: Option<&str>) -> Result<(Tensor, Tensor)> {
         ops::aten_linalg_eigh(self, uplo)
     }
 
     /// `aten::linalg_eigvals(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.linalg.eigvals.html>
     #[inline]
     pub fn linalg_eigvals(&self) -> Result<Tensor> {
         ops::aten_linalg_eigvals(self)
     }
 
     /// `aten::linalg_eigvalsh(Tensor self, str UPLO="L") -> Tensor`
+    ///
+    /// Defaults: UPLO="L". Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.linalg.eigvalsh.html>
     #[inline]
     pub fn linalg_eigvalsh(&self, uplo: Option<&str>) -> Result<Tensor> {
         ops::aten_linalg_eigvalsh(self, uplo)
     }
 
     /// `aten::linalg_householder_product(Tensor input, Tensor tau) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.linalg.householder_product.html>
     #[inline]
     pub fn linalg_householder_product(&self, tau: &Tensor) -> Result<Tensor> {
         ops::aten_linalg_householder_product(self, tau)
     }
 
     /// `aten::linalg_inv(Tensor A) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.linalg.inv.html>
     #[inline]
     pub fn linalg_inv(&self) -> Result<Tensor> {
         ops::aten_linalg_inv(self)
     }
 
     /// `aten::linalg_inv_ex(Tensor A, *, bool check_errors=False) -> (Tensor inverse, Tensor info)`
+    ///
+    /// Defaults: check_errors=False. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.linalg.inv_ex.html>
     #[inline]
     pub fn linalg_inv_ex(&self, check_errors: impl Into<Option<bool>>) -> Result<(Tensor, Tensor)> {
         ops::aten_linalg_inv_ex(self, check_errors.into())
     }
 
     /// `aten::linalg_ldl_factor(Tensor self, *, bool hermitian=False) -> (Tensor LD, Tensor pivots)`
+    ///
+    /// Defaults: hermitian=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.linalg.ldl_factor.html>
     #[inline]
     pub fn linalg_ldl_factor(&self, hermitian: impl Into<Option<bool>>) -> Result<(Tensor, Tensor)> {
         ops::aten_linalg_ldl_factor(self, hermitian.into())
     }
 
     /// `aten::linalg_ldl_factor_ex(Tensor self, *, bool hermitian=False, bool check_errors=False) -> (Tensor LD, Tensor pivots, Tensor info)`
+    ///
+    /// Defaults: hermitian=False, check_errors=False. Has kernels for cpu, cuda, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.linalg.ldl_factor_ex.html>
     #[inline]
     pub fn linalg_ldl_factor_ex(&self, hermitian: impl Into<Option<bool>>, check_errors: impl Into<Option<bool>>) -> Result<(Tensor, Tensor, Tensor)> {
         ops::aten_linalg_ldl_factor_ex(self, hermitian.into(), check_errors.into())
     }
 
     /// `aten::linalg_ldl_solve(Tensor LD, Tensor pivots, Tensor B, *, bool hermitian=False) -> Tensor`
+    ///
+    /// Defaults: hermitian=False. Has kernels for cpu, cuda, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.linalg.ldl_solve.html>
     #[inline]
     pub fn linalg_ldl_solve(&self, pivots: &Tensor, b: &Tensor, hermitian: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_linalg_ldl_solve(self, pivots, b, hermitian.into())
     }
 
     /// `aten::linalg_lstsq(Tensor self, Tensor b, float? rcond=None, *, str? driver=None) -> (Tensor solution, Tensor residuals, Tensor rank, Tensor singular_values)`
+    ///
+    /// Defaults: rcond=None, driver=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.linalg.lstsq.html>
     #[inline]
     pub fn linalg_lstsq(&self, b: &Tensor, rcond: impl Into<Option<f64>>, driver: Option<&str>) -> Result<(Tensor, Tensor, Tensor, Tensor)> {
         ops::aten_linalg_lstsq(self, b, rcond.into(), driver)
     }
 
     /// `aten::linalg_lu(Tensor A, *, bool pivot=True) -> (Tensor P, Tensor L, Tensor U)`
+    ///
+    /// Defaults: pivot=True. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.linalg.lu.html>
     #[inline]
     pub fn linalg_lu(&self, pivot: impl Into<Option<bool>>) -> Result<(Tensor, Tensor, Tensor)> {
         ops::aten_linalg_lu(self, pivot.into())
     }
 
     /// `aten::linalg_lu_factor(Tensor A, *, bool pivot=True) -> (Tensor LU, Tensor pivots)`
+    ///
+    /// Defaults: pivot=True. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.linalg.lu_factor.html>
     #[inline]
     pub fn linalg_lu_factor(&self, pivot: impl Into<Option<bool>>) -> Result<(Tensor, Tensor)> {
         ops::aten_linalg_lu_factor(self, pivot.into())
     }
 
     /// `aten::linalg_lu_factor_ex(Tensor A, *, bool pivot=True, bool check_errors=False) -> (Tensor LU, Tensor pivots, Tensor info)`
+    ///
+    /// Defaults: pivot=True, check_errors=False. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.linalg.lu_factor_ex.html>
     #[inline]
     pub fn linalg_lu_factor_ex(&self, pivot: impl Into<Option<bool>>, check_errors: impl Into<Option<bool>>) -> Result<(Tensor, Tensor, Tensor)> {
         ops::aten_linalg_lu_factor_ex(self, pivot.into(), check_errors.into())
     }
 
     /// `aten::linalg_lu_solve(Tensor LU, Tensor pivots, Tensor B, *, bool left=True, bool adjoint=False) -> Tensor`
+    ///
+    /// Defaults: left=True, adjoint=False. Has kernels for cpu, cuda, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.linalg.lu_solve.html>
     #[inline]
     pub fn linalg_lu_solve(&self, pivots: &Tensor, b: &Tensor, left: impl Into<Option<bool>>, adjoint: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_linalg_lu_solve(self, pivots, b, left.into(), adjoint.into())
     }
 
     /// `aten::linalg_matmul(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.linalg.matmul.html>
     #[inline]
     pub fn linalg_matmul(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_linalg_matmul(self, other)
     }
 
     /// `aten::linalg_matrix_exp(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_exp.html>
     #[inline]
     pub fn linalg_matrix_exp(&self) -> Result<Tensor> {
         ops::aten_linalg_matrix_exp(self)
     }
 
     /// `aten::linalg_matrix_norm(Tensor self, Scalar ord, int[] dim=[-2,-1], bool keepdim=False, *, ScalarType? dtype=None) -> Tensor`
+    ///
+    /// Defaults: dim=\[-2,-1], keepdim=False, dtype=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_norm.html>
     #[inline]
     pub fn linalg_matrix_norm(&self, ord: impl Into<Scalar>, dim: Option<&[i64]>, keepdim: impl Into<Option<bool>>, dtype: impl Into<Option<Dtype>>) -> Result<Tensor> {
         ops::aten_linalg_matrix_norm(self, ord, dim, keepdim.into(), dtype.into())
@@ -4644,6 +5996,8 @@ impl Tensor {
     }
 
     /// `aten::linalg_matrix_norm.str_ord(Tensor self, str ord='fro', int[] dim=[-2,-1], bool keepdim=False, *, ScalarType? dtype=None) -> Tensor`
+    ///
+    /// Defaults: ord='fro', dim=\[-2,-1], keepdim=False, dtype=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_norm.html>
     #[inline]
     pub fn linalg_matrix_norm_str_ord(&self, ord: Option<&str>, dim: Option<&[i64]>, keepdim: impl Into<Option<bool>>, dtype: impl Into<Option<Dtype>>) -> Result<Tensor> {
         ops::aten_linalg_matrix_norm_str_ord(self, ord, dim, keepdim.into(), dtype.into())
@@ -4656,18 +6010,24 @@ impl Tensor {
     }
 
     /// `aten::linalg_matrix_power(Tensor self, int n) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_power.html>
     #[inline]
     pub fn linalg_matrix_power(&self, n: i64) -> Result<Tensor> {
         ops::aten_linalg_matrix_power(self, n)
     }
 
     /// `aten::linalg_matrix_rank(Tensor self, float tol, bool hermitian=False) -> Tensor`
+    ///
+    /// Defaults: hermitian=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_rank.html>
     #[inline]
     pub fn linalg_matrix_rank(&self, tol: f64, hermitian: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_linalg_matrix_rank(self, tol, hermitian.into())
     }
 
     /// `aten::linalg_matrix_rank.atol_rtol_float(Tensor self, *, float? atol=None, float? rtol=None, bool hermitian=False) -> Tensor`
+    ///
+    /// Defaults: atol=None, rtol=None, hermitian=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_rank.html>
     #[inline]
     pub fn linalg_matrix_rank_atol_rtol_float(&self, atol: impl Into<Option<f64>>, rtol: impl Into<Option<f64>>, hermitian: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_linalg_matrix_rank_atol_rtol_float(self, atol.into(), rtol.into(), hermitian.into())
@@ -4680,6 +6040,8 @@ impl Tensor {
     }
 
     /// `aten::linalg_matrix_rank.atol_rtol_tensor(Tensor input, *, Tensor? atol=None, Tensor? rtol=None, bool hermitian=False) -> Tensor`
+    ///
+    /// Defaults: atol=None, rtol=None, hermitian=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_rank.html>
     #[inline]
     pub fn linalg_matrix_rank_atol_rtol_tensor(&self, atol: Option<&Tensor>, rtol: Option<&Tensor>, hermitian: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_linalg_matrix_rank_atol_rtol_tensor(self, atol, rtol, hermitian.into())
@@ -4692,18 +6054,24 @@ impl Tensor {
     }
 
     /// `aten::linalg_matrix_rank.tol_tensor(Tensor input, Tensor tol, bool hermitian=False) -> Tensor`
+    ///
+    /// Defaults: hermitian=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_rank.html>
     #[inline]
     pub fn linalg_matrix_rank_tol_tensor(&self, tol: &Tensor, hermitian: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_linalg_matrix_rank_tol_tensor(self, tol, hermitian.into())
     }
 
     /// `aten::linalg_multi_dot(Tensor[] tensors) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.linalg.multi_dot.html>
     #[inline]
     pub fn linalg_multi_dot(tensors: &[&Tensor]) -> Result<Tensor> {
         ops::aten_linalg_multi_dot(tensors)
     }
 
     /// `aten::linalg_norm(Tensor self, Scalar? ord=None, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor`
+    ///
+    /// Defaults: ord=None, dim=None, keepdim=False, dtype=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.linalg.norm.html>
     #[inline]
     pub fn linalg_norm(&self, ord: impl OptionalScalar, dim: Option<&[i64]>, keepdim: impl Into<Option<bool>>, dtype: impl Into<Option<Dtype>>) -> Result<Tensor> {
         ops::aten_linalg_norm(self, ord.into_option(), dim, keepdim.into(), dtype.into())
@@ -4716,6 +6084,8 @@ impl Tensor {
     }
 
     /// `aten::linalg_norm.ord_str(Tensor self, str ord, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor`
+    ///
+    /// Defaults: dim=None, keepdim=False, dtype=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.linalg.norm.html>
     #[inline]
     pub fn linalg_norm_ord_str(&self, ord: &str, dim: Option<&[i64]>, keepdim: impl Into<Option<bool>>, dtype: impl Into<Option<Dtype>>) -> Result<Tensor> {
         ops::aten_linalg_norm_ord_str(self, ord, dim, keepdim.into(), dtype.into())
@@ -4728,12 +6098,16 @@ impl Tensor {
     }
 
     /// `aten::linalg_pinv(Tensor self, float rcond, bool hermitian=False) -> Tensor`
+    ///
+    /// Defaults: hermitian=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.linalg.pinv.html>
     #[inline]
     pub fn linalg_pinv(&self, rcond: f64, hermitian: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_linalg_pinv(self, rcond, hermitian.into())
     }
 
     /// `aten::linalg_pinv.atol_rtol_float(Tensor self, *, float? atol=None, float? rtol=None, bool hermitian=False) -> Tensor`
+    ///
+    /// Defaults: atol=None, rtol=None, hermitian=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.linalg.pinv.html>
     #[inline]
     pub fn linalg_pinv_atol_rtol_float(&self, atol: impl Into<Option<f64>>, rtol: impl Into<Option<f64>>, hermitian: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_linalg_pinv_atol_rtol_float(self, atol.into(), rtol.into(), hermitian.into())
@@ -4746,6 +6120,8 @@ impl Tensor {
     }
 
     /// `aten::linalg_pinv.atol_rtol_tensor(Tensor self, *, Tensor? atol=None, Tensor? rtol=None, bool hermitian=False) -> Tensor`
+    ///
+    /// Defaults: atol=None, rtol=None, hermitian=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.linalg.pinv.html>
     #[inline]
     pub fn linalg_pinv_atol_rtol_tensor(&self, atol: Option<&Tensor>, rtol: Option<&Tensor>, hermitian: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_linalg_pinv_atol_rtol_tensor(self, atol, rtol, hermitian.into())
@@ -4758,78 +6134,104 @@ impl Tensor {
     }
 
     /// `aten::linalg_pinv.rcond_tensor(Tensor self, Tensor rcond, bool hermitian=False) -> Tensor`
+    ///
+    /// Defaults: hermitian=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.linalg.pinv.html>
     #[inline]
     pub fn linalg_pinv_rcond_tensor(&self, rcond: &Tensor, hermitian: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_linalg_pinv_rcond_tensor(self, rcond, hermitian.into())
     }
 
     /// `aten::linalg_qr(Tensor A, str mode='reduced') -> (Tensor Q, Tensor R)`
+    ///
+    /// Defaults: mode='reduced'. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.linalg.qr.html>
     #[inline]
     pub fn linalg_qr(&self, mode: Option<&str>) -> Result<(Tensor, Tensor)> {
         ops::aten_linalg_qr(self, mode)
     }
 
     /// `aten::linalg_slogdet(Tensor A) -> (Tensor sign, Tensor logabsdet)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.linalg.slogdet.html>
     #[inline]
     pub fn linalg_slogdet(&self) -> Result<(Tensor, Tensor)> {
         ops::aten_linalg_slogdet(self)
     }
 
     /// `aten::linalg_solve(Tensor A, Tensor B, *, bool left=True) -> Tensor`
+    ///
+    /// Defaults: left=True. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.linalg.solve.html>
     #[inline]
     pub fn linalg_solve(&self, b: &Tensor, left: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_linalg_solve(self, b, left.into())
     }
 
     /// `aten::linalg_solve_ex(Tensor A, Tensor B, *, bool left=True, bool check_errors=False) -> (Tensor result, Tensor info)`
+    ///
+    /// Defaults: left=True, check_errors=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.linalg.solve_ex.html>
     #[inline]
     pub fn linalg_solve_ex(&self, b: &Tensor, left: impl Into<Option<bool>>, check_errors: impl Into<Option<bool>>) -> Result<(Tensor, Tensor)> {
         ops::aten_linalg_solve_ex(self, b, left.into(), check_errors.into())
     }
 
     /// `aten::linalg_solve_triangular(Tensor self, Tensor B, *, bool upper, bool left=True, bool unitriangular=False) -> Tensor`
+    ///
+    /// Defaults: left=True, unitriangular=False. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.linalg.solve_triangular.html>
     #[inline]
     pub fn linalg_solve_triangular(&self, b: &Tensor, upper: bool, left: impl Into<Option<bool>>, unitriangular: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_linalg_solve_triangular(self, b, upper, left.into(), unitriangular.into())
     }
 
     /// `aten::linalg_svd(Tensor A, bool full_matrices=True, *, str? driver=None) -> (Tensor U, Tensor S, Tensor Vh)`
+    ///
+    /// Defaults: full_matrices=True, driver=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.linalg.svd.html>
     #[inline]
     pub fn linalg_svd(&self, full_matrices: impl Into<Option<bool>>, driver: Option<&str>) -> Result<(Tensor, Tensor, Tensor)> {
         ops::aten_linalg_svd(self, full_matrices.into(), driver)
     }
 
     /// `aten::linalg_svdvals(Tensor A, *, str? driver=None) -> Tensor`
+    ///
+    /// Defaults: driver=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.linalg.svdvals.html>
     #[inline]
     pub fn linalg_svdvals(&self, driver: Option<&str>) -> Result<Tensor> {
         ops::aten_linalg_svdvals(self, driver)
     }
 
     /// `aten::linalg_tensorinv(Tensor self, int ind=2) -> Tensor`
+    ///
+    /// Defaults: ind=2. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.linalg.tensorinv.html>
     #[inline]
     pub fn linalg_tensorinv(&self, ind: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_linalg_tensorinv(self, ind.into())
     }
 
     /// `aten::linalg_tensorsolve(Tensor self, Tensor other, int[]? dims=None) -> Tensor`
+    ///
+    /// Defaults: dims=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.linalg.tensorsolve.html>
     #[inline]
     pub fn linalg_tensorsolve(&self, other: &Tensor, dims: Option<&[i64]>) -> Result<Tensor> {
         ops::aten_linalg_tensorsolve(self, other, dims)
     }
 
     /// `aten::linalg_vander(Tensor x, *, SymInt? N=None) -> Tensor`
+    ///
+    /// Defaults: N=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.linalg.vander.html>
     #[inline]
     pub fn linalg_vander(&self, n: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_linalg_vander(self, n.into())
     }
 
     /// `aten::linalg_vecdot(Tensor x, Tensor y, *, int dim=-1) -> Tensor`
+    ///
+    /// Defaults: dim=-1. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.linalg.vecdot.html>
     #[inline]
     pub fn linalg_vecdot(&self, y: &Tensor, dim: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_linalg_vecdot(self, y, dim.into())
     }
 
     /// `aten::linalg_vector_norm(Tensor self, Scalar ord=2, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor`
+    ///
+    /// Defaults: ord=2, dim=None, keepdim=False, dtype=None. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.linalg.vector_norm.html>
     #[inline]
     pub fn linalg_vector_norm(&self, ord: impl OptionalScalar, dim: Option<&[i64]>, keepdim: impl Into<Option<bool>>, dtype: impl Into<Option<Dtype>>) -> Result<Tensor> {
         ops::aten_linalg_vector_norm(self, ord.into_option(), dim, keepdim.into(), dtype.into())
@@ -4842,12 +6244,16 @@ impl Tensor {
     }
 
     /// `aten::linear(Tensor input, Tensor weight, Tensor? bias=None) -> Tensor`
+    ///
+    /// Defaults: bias=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.linear.html>
     #[inline]
     pub fn linear(&self, weight: &Tensor, bias: Option<&Tensor>) -> Result<Tensor> {
         ops::aten_linear(self, weight, bias)
     }
 
     /// `aten::linspace(Scalar start, Scalar end, int steps, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.linspace.html>
     #[inline]
     pub fn linspace(start: impl Into<Scalar>, end: impl Into<Scalar>, steps: i64, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_linspace(start, end, steps, dtype.into(), layout.into(), device.into(), pin_memory.into())
@@ -4860,6 +6266,8 @@ impl Tensor {
     }
 
     /// `aten::linspace.Scalar_Tensor(Scalar start, Tensor end, int steps, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.linspace.html>
     #[inline]
     pub fn linspace_scalar_tensor(start: impl Into<Scalar>, end: &Tensor, steps: i64, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_linspace_scalar_tensor(start, end, steps, dtype.into(), layout.into(), device.into(), pin_memory.into())
@@ -4872,6 +6280,8 @@ impl Tensor {
     }
 
     /// `aten::linspace.Tensor_Scalar(Tensor start, Scalar end, int steps, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.linspace.html>
     #[inline]
     pub fn linspace_tensor_scalar(&self, end: impl Into<Scalar>, steps: i64, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_linspace_tensor_scalar(self, end, steps, dtype.into(), layout.into(), device.into(), pin_memory.into())
@@ -4884,6 +6294,8 @@ impl Tensor {
     }
 
     /// `aten::linspace.Tensor_Tensor(Tensor start, Tensor end, int steps, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.linspace.html>
     #[inline]
     pub fn linspace_tensor_tensor(&self, end: &Tensor, steps: i64, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_linspace_tensor_tensor(self, end, steps, dtype.into(), layout.into(), device.into(), pin_memory.into())
@@ -4896,54 +6308,72 @@ impl Tensor {
     }
 
     /// `aten::log(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.log.html>
     #[inline]
     pub fn log(&self) -> Result<Tensor> {
         ops::aten_log(self)
     }
 
     /// `aten::log10(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.log10.html>
     #[inline]
     pub fn log10(&self) -> Result<Tensor> {
         ops::aten_log10(self)
     }
 
     /// `aten::log10_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.log10_.html>
     #[inline]
     pub fn log10_(&self) -> Result<()> {
         ops::aten_log10_(self)
     }
 
     /// `aten::log1p(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.log1p.html>
     #[inline]
     pub fn log1p(&self) -> Result<Tensor> {
         ops::aten_log1p(self)
     }
 
     /// `aten::log1p_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.log1p_.html>
     #[inline]
     pub fn log1p_(&self) -> Result<()> {
         ops::aten_log1p_(self)
     }
 
     /// `aten::log2(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.log2.html>
     #[inline]
     pub fn log2(&self) -> Result<Tensor> {
         ops::aten_log2(self)
     }
 
     /// `aten::log2_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.log2_.html>
     #[inline]
     pub fn log2_(&self) -> Result<()> {
         ops::aten_log2_(self)
     }
 
     /// `aten::log_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.log_.html>
     #[inline]
     pub fn log_(&self) -> Result<()> {
         ops::aten_log_(self)
     }
 
     /// `aten::log_normal(Tensor self, float mean=1, float std=2, *, Generator? generator=None) -> Tensor`
+    ///
+    /// Defaults: mean=1, std=2, generator=None. Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn log_normal(&self, mean: impl Into<Option<f64>>, std: impl Into<Option<f64>>, generator: Option<&Generator>) -> Result<Tensor> {
         ops::aten_log_normal(self, mean.into(), std.into(), generator)
@@ -4956,6 +6386,8 @@ impl Tensor {
     }
 
     /// `aten::log_normal_(Tensor(a!) self, float mean=1, float std=2, *, Generator? generator=None) -> Tensor(a!)`
+    ///
+    /// Defaults: mean=1, std=2, generator=None. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.log_normal_.html>
     #[inline]
     pub fn log_normal_(&self, mean: impl Into<Option<f64>>, std: impl Into<Option<f64>>, generator: Option<&Generator>) -> Result<()> {
         ops::aten_log_normal_(self, mean.into(), std.into(), generator)
@@ -4968,114 +6400,152 @@ impl Tensor {
     }
 
     /// `aten::log_sigmoid(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn log_sigmoid(&self) -> Result<Tensor> {
         ops::aten_log_sigmoid(self)
     }
 
     /// `aten::log_sigmoid_forward(Tensor self) -> (Tensor output, Tensor buffer)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn log_sigmoid_forward(&self) -> Result<(Tensor, Tensor)> {
         ops::aten_log_sigmoid_forward(self)
     }
 
     /// `aten::log_softmax.int(Tensor self, int dim, ScalarType? dtype=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.log_softmax.html>
     #[inline]
     pub fn log_softmax(&self, dim: i64, dtype: impl Into<Option<Dtype>>) -> Result<Tensor> {
         ops::aten_log_softmax_int(self, dim, dtype.into())
     }
 
     /// `aten::log_softmax.int(Tensor self, int dim, ScalarType? dtype=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.log_softmax.html>
     #[inline]
     pub fn log_softmax_int(&self, dim: i64, dtype: impl Into<Option<Dtype>>) -> Result<Tensor> {
         ops::aten_log_softmax_int(self, dim, dtype.into())
     }
 
     /// `aten::logaddexp(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.logaddexp.html>
     #[inline]
     pub fn logaddexp(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_logaddexp(self, other)
     }
 
     /// `aten::logaddexp2(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.logaddexp2.html>
     #[inline]
     pub fn logaddexp2(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_logaddexp2(self, other)
     }
 
     /// `aten::logcumsumexp(Tensor self, int dim) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.logcumsumexp.html>
     #[inline]
     pub fn logcumsumexp(&self, dim: i64) -> Result<Tensor> {
         ops::aten_logcumsumexp(self, dim)
     }
 
     /// `aten::logdet(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.logdet.html>
     #[inline]
     pub fn logdet(&self) -> Result<Tensor> {
         ops::aten_logdet(self)
     }
 
     /// `aten::logical_and(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.logical_and.html>
     #[inline]
     pub fn logical_and(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_logical_and(self, other)
     }
 
     /// `aten::logical_and_(Tensor(a!) self, Tensor other) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.logical_and_.html>
     #[inline]
     pub fn logical_and_(&self, other: &Tensor) -> Result<()> {
         ops::aten_logical_and_(self, other)
     }
 
     /// `aten::logical_not(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.logical_not.html>
     #[inline]
     pub fn logical_not(&self) -> Result<Tensor> {
         ops::aten_logical_not(self)
     }
 
     /// `aten::logical_not_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.logical_not_.html>
     #[inline]
     pub fn logical_not_(&self) -> Result<()> {
         ops::aten_logical_not_(self)
     }
 
     /// `aten::logical_or(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.logical_or.html>
     #[inline]
     pub fn logical_or(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_logical_or(self, other)
     }
 
     /// `aten::logical_or_(Tensor(a!) self, Tensor other) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.logical_or_.html>
     #[inline]
     pub fn logical_or_(&self, other: &Tensor) -> Result<()> {
         ops::aten_logical_or_(self, other)
     }
 
     /// `aten::logical_xor(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.logical_xor.html>
     #[inline]
     pub fn logical_xor(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_logical_xor(self, other)
     }
 
     /// `aten::logical_xor_(Tensor(a!) self, Tensor other) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.logical_xor_.html>
     #[inline]
     pub fn logical_xor_(&self, other: &Tensor) -> Result<()> {
         ops::aten_logical_xor_(self, other)
     }
 
     /// `aten::logit(Tensor self, float? eps=None) -> Tensor`
+    ///
+    /// Defaults: eps=None. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.logit.html>
     #[inline]
     pub fn logit(&self, eps: impl Into<Option<f64>>) -> Result<Tensor> {
         ops::aten_logit(self, eps.into())
     }
 
     /// `aten::logit_(Tensor(a!) self, float? eps=None) -> Tensor(a!)`
+    ///
+    /// Defaults: eps=None. Has kernels for cpu, cuda, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.logit_.html>
     #[inline]
     pub fn logit_(&self, eps: impl Into<Option<f64>>) -> Result<()> {
         ops::aten_logit_(self, eps.into())
     }
 
     /// `aten::logspace(Scalar start, Scalar end, int steps, float base=10.0, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: base=10.0, dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.logspace.html>
     #[inline]
     pub fn logspace(start: impl Into<Scalar>, end: impl Into<Scalar>, steps: i64, base: impl Into<Option<f64>>, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_logspace(start, end, steps, base.into(), dtype.into(), layout.into(), device.into(), pin_memory.into())
@@ -5088,6 +6558,8 @@ impl Tensor {
     }
 
     /// `aten::logspace.Scalar_Tensor(Scalar start, Tensor end, int steps, float base=10.0, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: base=10.0, dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.logspace.html>
     #[inline]
     pub fn logspace_scalar_tensor(start: impl Into<Scalar>, end: &Tensor, steps: i64, base: impl Into<Option<f64>>, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_logspace_scalar_tensor(start, end, steps, base.into(), dtype.into(), layout.into(), device.into(), pin_memory.into())
@@ -5100,6 +6572,8 @@ impl Tensor {
     }
 
     /// `aten::logspace.Tensor_Scalar(Tensor start, Scalar end, int steps, float base=10.0, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: base=10.0, dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.logspace.html>
     #[inline]
     pub fn logspace_tensor_scalar(&self, end: impl Into<Scalar>, steps: i64, base: impl Into<Option<f64>>, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_logspace_tensor_scalar(self, end, steps, base.into(), dtype.into(), layout.into(), device.into(), pin_memory.into())
@@ -5112,6 +6586,8 @@ impl Tensor {
     }
 
     /// `aten::logspace.Tensor_Tensor(Tensor start, Tensor end, int steps, float base=10.0, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: base=10.0, dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.logspace.html>
     #[inline]
     pub fn logspace_tensor_tensor(&self, end: &Tensor, steps: i64, base: impl Into<Option<f64>>, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_logspace_tensor_tensor(self, end, steps, base.into(), dtype.into(), layout.into(), device.into(), pin_memory.into())
@@ -5124,174 +6600,232 @@ impl Tensor {
     }
 
     /// `aten::logsumexp(Tensor self, int[1] dim, bool keepdim=False) -> Tensor`
+    ///
+    /// Defaults: keepdim=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.logsumexp.html>
     #[inline]
     pub fn logsumexp(&self, dim: &[i64], keepdim: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_logsumexp(self, dim, keepdim.into())
     }
 
     /// `aten::lstm_cell(Tensor input, Tensor[] hx, Tensor w_ih, Tensor w_hh, Tensor? b_ih=None, Tensor? b_hh=None) -> (Tensor, Tensor)`
+    ///
+    /// Defaults: b_ih=None, b_hh=None. Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn lstm_cell(&self, hx: &[&Tensor], w_ih: &Tensor, w_hh: &Tensor, b_ih: Option<&Tensor>, b_hh: Option<&Tensor>) -> Result<(Tensor, Tensor)> {
         ops::aten_lstm_cell(self, hx, w_ih, w_hh, b_ih, b_hh)
     }
 
     /// `aten::lstm.data(Tensor data, Tensor batch_sizes, Tensor[] hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional) -> (Tensor, Tensor, Tensor)`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn lstm_data(&self, batch_sizes: &Tensor, hx: &[&Tensor], params: &[&Tensor], has_biases: bool, num_layers: i64, dropout: f64, train: bool, bidirectional: bool) -> Result<(Tensor, Tensor, Tensor)> {
         ops::aten_lstm_data(self, batch_sizes, hx, params, has_biases, num_layers, dropout, train, bidirectional)
     }
 
     /// `aten::lstm.input(Tensor input, Tensor[] hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first) -> (Tensor, Tensor, Tensor)`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn lstm_input(&self, hx: &[&Tensor], params: &[&Tensor], has_biases: bool, num_layers: i64, dropout: f64, train: bool, bidirectional: bool, batch_first: bool) -> Result<(Tensor, Tensor, Tensor)> {
         ops::aten_lstm_input(self, hx, params, has_biases, num_layers, dropout, train, bidirectional, batch_first)
     }
 
     /// `aten::lt_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.lt_.html>
     #[inline]
     pub fn lt__scalar(&self, other: impl Into<Scalar>) -> Result<()> {
         ops::aten_lt__scalar(self, other)
     }
 
     /// `aten::lt_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.lt_.html>
     #[inline]
     pub fn lt__tensor(&self, other: &Tensor) -> Result<()> {
         ops::aten_lt__tensor(self, other)
     }
 
     /// `aten::lt.Scalar(Tensor self, Scalar other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.lt.html>
     #[inline]
     pub fn lt_scalar(&self, other: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_lt_scalar(self, other)
     }
 
     /// `aten::lt.Tensor(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.lt.html>
     #[inline]
     pub fn lt(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_lt_tensor(self, other)
     }
 
     /// `aten::lt.Tensor(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.lt.html>
     #[inline]
     pub fn lt_tensor(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_lt_tensor(self, other)
     }
 
     /// `aten::lu_solve(Tensor self, Tensor LU_data, Tensor LU_pivots) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.lu_solve.html>
     #[inline]
     pub fn lu_solve(&self, lu_data: &Tensor, lu_pivots: &Tensor) -> Result<Tensor> {
         ops::aten_lu_solve(self, lu_data, lu_pivots)
     }
 
     /// `aten::lu_unpack(Tensor LU_data, Tensor LU_pivots, bool unpack_data=True, bool unpack_pivots=True) -> (Tensor P, Tensor L, Tensor U)`
+    ///
+    /// Defaults: unpack_data=True, unpack_pivots=True. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.lu_unpack.html>
     #[inline]
     pub fn lu_unpack(&self, lu_pivots: &Tensor, unpack_data: impl Into<Option<bool>>, unpack_pivots: impl Into<Option<bool>>) -> Result<(Tensor, Tensor, Tensor)> {
         ops::aten_lu_unpack(self, lu_pivots, unpack_data.into(), unpack_pivots.into())
     }
 
     /// `aten::margin_ranking_loss(Tensor input1, Tensor input2, Tensor target, float margin=0.0, int reduction=Mean) -> Tensor`
+    ///
+    /// Defaults: margin=0.0, reduction=Mean. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.margin_ranking_loss.html>
     #[inline]
     pub fn margin_ranking_loss(&self, input2: &Tensor, target: &Tensor, margin: impl Into<Option<f64>>, reduction: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_margin_ranking_loss(self, input2, target, margin.into(), reduction.into())
     }
 
     /// `aten::masked_fill_.Scalar(Tensor(a!) self, Tensor mask, Scalar value) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.masked_fill_.html>
     #[inline]
     pub fn masked_fill_(&self, mask: &Tensor, value: impl Into<Scalar>) -> Result<()> {
         ops::aten_masked_fill__scalar(self, mask, value)
     }
 
     /// `aten::masked_fill_.Scalar(Tensor(a!) self, Tensor mask, Scalar value) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.masked_fill_.html>
     #[inline]
     pub fn masked_fill__scalar(&self, mask: &Tensor, value: impl Into<Scalar>) -> Result<()> {
         ops::aten_masked_fill__scalar(self, mask, value)
     }
 
     /// `aten::masked_fill_.Tensor(Tensor(a!) self, Tensor mask, Tensor value) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.masked_fill_.html>
     #[inline]
     pub fn masked_fill__tensor(&self, mask: &Tensor, value: &Tensor) -> Result<()> {
         ops::aten_masked_fill__tensor(self, mask, value)
     }
 
     /// `aten::masked_fill.Scalar(Tensor self, Tensor mask, Scalar value) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.masked_fill.html>
     #[inline]
     pub fn masked_fill(&self, mask: &Tensor, value: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_masked_fill_scalar(self, mask, value)
     }
 
     /// `aten::masked_fill.Scalar(Tensor self, Tensor mask, Scalar value) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.masked_fill.html>
     #[inline]
     pub fn masked_fill_scalar(&self, mask: &Tensor, value: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_masked_fill_scalar(self, mask, value)
     }
 
     /// `aten::masked_fill.Tensor(Tensor self, Tensor mask, Tensor value) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.masked_fill.html>
     #[inline]
     pub fn masked_fill_tensor(&self, mask: &Tensor, value: &Tensor) -> Result<Tensor> {
         ops::aten_masked_fill_tensor(self, mask, value)
     }
 
     /// `aten::masked_scatter(Tensor self, Tensor mask, Tensor source) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.masked_scatter.html>
     #[inline]
     pub fn masked_scatter(&self, mask: &Tensor, source: &Tensor) -> Result<Tensor> {
         ops::aten_masked_scatter(self, mask, source)
     }
 
     /// `aten::masked_scatter_(Tensor(a!) self, Tensor mask, Tensor source) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.masked_scatter_.html>
     #[inline]
     pub fn masked_scatter_(&self, mask: &Tensor, source: &Tensor) -> Result<()> {
         ops::aten_masked_scatter_(self, mask, source)
     }
 
     /// `aten::masked_select(Tensor self, Tensor mask) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.masked_select.html>
     #[inline]
     pub fn masked_select(&self, mask: &Tensor) -> Result<Tensor> {
         ops::aten_masked_select(self, mask)
     }
 
     /// `aten::matmul(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.matmul.html>
     #[inline]
     pub fn matmul(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_matmul(self, other)
     }
 
     /// `aten::matrix_exp(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.matrix_exp.html>
     #[inline]
     pub fn matrix_exp(&self) -> Result<Tensor> {
         ops::aten_matrix_exp(self)
     }
 
     /// `aten::matrix_H(Tensor(a) self) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn matrix_h(&self) -> Result<Tensor> {
         ops::aten_matrix_h(self)
     }
 
     /// `aten::matrix_power(Tensor self, int n) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.matrix_power.html>
     #[inline]
     pub fn matrix_power(&self, n: i64) -> Result<Tensor> {
         ops::aten_matrix_power(self, n)
     }
 
     /// `aten::max(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.max.html>
     #[inline]
     pub fn max(&self) -> Result<Tensor> {
         ops::aten_max(self)
     }
 
     /// `aten::max.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices)`
+    ///
+    /// Defaults: keepdim=False. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.max.html>
     #[inline]
     pub fn max_dim(&self, dim: i64, keepdim: impl Into<Option<bool>>) -> Result<(Tensor, Tensor)> {
         ops::aten_max_dim(self, dim, keepdim.into())
     }
 
     /// `aten::max.other(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.max.html>
     #[inline]
     pub fn max_other(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_max_other(self, other)
     }
 
     /// `aten::max_pool1d(Tensor self, int[1] kernel_size, int[1] stride=[], int[1] padding=0, int[1] dilation=1, bool ceil_mode=False) -> Tensor`
+    ///
+    /// Defaults: stride=\[], padding=0, dilation=1, ceil_mode=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_pool1d.html>
     #[inline]
     pub fn max_pool1d(&self, kernel_size: &[i64], stride: Option<&[i64]>, padding: Option<&[i64]>, dilation: Option<&[i64]>, ceil_mode: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_max_pool1d(self, kernel_size, stride, padding, dilation, ceil_mode.into())
@@ -5304,6 +6838,8 @@ impl Tensor {
     }
 
     /// `aten::max_pool1d_with_indices(Tensor self, int[1] kernel_size, int[1] stride=[], int[1] padding=0, int[1] dilation=1, bool ceil_mode=False) -> (Tensor, Tensor)`
+    ///
+    /// Defaults: stride=\[], padding=0, dilation=1, ceil_mode=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_pool1d_with_indices.html>
     #[inline]
     pub fn max_pool1d_with_indices(&self, kernel_size: &[i64], stride: Option<&[i64]>, padding: Option<&[i64]>, dilation: Option<&[i64]>, ceil_mode: impl Into<Option<bool>>) -> Result<(Tensor, Tensor)> {
         ops::aten_max_pool1d_with_indices(self, kernel_size, stride, padding, dilation, ceil_mode.into())
@@ -5316,6 +6852,8 @@ impl Tensor {
     }
 
     /// `aten::max_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool ceil_mode=False) -> Tensor`
+    ///
+    /// Defaults: stride=\[], padding=0, dilation=1, ceil_mode=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_pool2d.html>
     #[inline]
     pub fn max_pool2d(&self, kernel_size: &[i64], stride: Option<&[i64]>, padding: Option<&[i64]>, dilation: Option<&[i64]>, ceil_mode: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_max_pool2d(self, kernel_size, stride, padding, dilation, ceil_mode.into())
@@ -5328,6 +6866,8 @@ impl Tensor {
     }
 
     /// `aten::max_pool2d_with_indices(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool ceil_mode=False) -> (Tensor, Tensor)`
+    ///
+    /// Defaults: stride=\[], padding=0, dilation=1, ceil_mode=False. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_pool2d_with_indices.html>
     #[inline]
     pub fn max_pool2d_with_indices(&self, kernel_size: &[i64], stride: Option<&[i64]>, padding: Option<&[i64]>, dilation: Option<&[i64]>, ceil_mode: impl Into<Option<bool>>) -> Result<(Tensor, Tensor)> {
         ops::aten_max_pool2d_with_indices(self, kernel_size, stride, padding, dilation, ceil_mode.into())
@@ -5340,6 +6880,8 @@ impl Tensor {
     }
 
     /// `aten::max_pool3d(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, int[3] dilation=1, bool ceil_mode=False) -> Tensor`
+    ///
+    /// Defaults: stride=\[], padding=0, dilation=1, ceil_mode=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_pool3d.html>
     #[inline]
     pub fn max_pool3d(&self, kernel_size: &[i64], stride: Option<&[i64]>, padding: Option<&[i64]>, dilation: Option<&[i64]>, ceil_mode: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_max_pool3d(self, kernel_size, stride, padding, dilation, ceil_mode.into())
@@ -5352,6 +6894,8 @@ impl Tensor {
     }
 
     /// `aten::max_pool3d_with_indices(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, int[3] dilation=1, bool ceil_mode=False) -> (Tensor, Tensor)`
+    ///
+    /// Defaults: stride=\[], padding=0, dilation=1, ceil_mode=False. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_pool3d_with_indices.html>
     #[inline]
     pub fn max_pool3d_with_indices(&self, kernel_size: &[i64], stride: Option<&[i64]>, padding: Option<&[i64]>, dilation: Option<&[i64]>, ceil_mode: impl Into<Option<bool>>) -> Result<(Tensor, Tensor)> {
         ops::aten_max_pool3d_with_indices(self, kernel_size, stride, padding, dilation, ceil_mode.into())
@@ -5364,174 +6908,232 @@ impl Tensor {
     }
 
     /// `aten::max_unpool2d(Tensor self, Tensor indices, SymInt[2] output_size) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_unpool2d.html>
     #[inline]
     pub fn max_unpool2d(&self, indices: &Tensor, output_size: &[i64]) -> Result<Tensor> {
         ops::aten_max_unpool2d(self, indices, output_size)
     }
 
     /// `aten::max_unpool3d(Tensor self, Tensor indices, SymInt[3] output_size, int[3] stride, int[3] padding) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_unpool3d.html>
     #[inline]
     pub fn max_unpool3d(&self, indices: &Tensor, output_size: &[i64], stride: &[i64], padding: &[i64]) -> Result<Tensor> {
         ops::aten_max_unpool3d(self, indices, output_size, stride, padding)
     }
 
     /// `aten::maximum(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.maximum.html>
     #[inline]
     pub fn maximum(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_maximum(self, other)
     }
 
     /// `aten::mean(Tensor self, *, ScalarType? dtype=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.mean.html>
     #[inline]
     pub fn mean(&self, dtype: impl Into<Option<Dtype>>) -> Result<Tensor> {
         ops::aten_mean(self, dtype.into())
     }
 
     /// `aten::mean.dim(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor`
+    ///
+    /// Defaults: keepdim=False, dtype=None. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.mean.html>
     #[inline]
     pub fn mean_dim(&self, dim: Option<&[i64]>, keepdim: impl Into<Option<bool>>, dtype: impl Into<Option<Dtype>>) -> Result<Tensor> {
         ops::aten_mean_dim(self, dim, keepdim.into(), dtype.into())
     }
 
     /// `aten::median(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.median.html>
     #[inline]
     pub fn median(&self) -> Result<Tensor> {
         ops::aten_median(self)
     }
 
     /// `aten::median.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices)`
+    ///
+    /// Defaults: keepdim=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.median.html>
     #[inline]
     pub fn median_dim(&self, dim: i64, keepdim: impl Into<Option<bool>>) -> Result<(Tensor, Tensor)> {
         ops::aten_median_dim(self, dim, keepdim.into())
     }
 
     /// `aten::meshgrid(Tensor[] tensors) -> Tensor[]`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.meshgrid.html>
     #[inline]
     pub fn meshgrid(tensors: &[&Tensor]) -> Result<Vec<Tensor>> {
         ops::aten_meshgrid(tensors)
     }
 
     /// `aten::meshgrid.indexing(Tensor[] tensors, *, str indexing) -> Tensor[]`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.meshgrid.html>
     #[inline]
     pub fn meshgrid_indexing(tensors: &[&Tensor], indexing: &str) -> Result<Vec<Tensor>> {
         ops::aten_meshgrid_indexing(tensors, indexing)
     }
 
     /// `aten::mH(Tensor(a) self) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn mh(&self) -> Result<Tensor> {
         ops::aten_mh(self)
     }
 
     /// `aten::min(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.min.html>
     #[inline]
     pub fn min(&self) -> Result<Tensor> {
         ops::aten_min(self)
     }
 
     /// `aten::min.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices)`
+    ///
+    /// Defaults: keepdim=False. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.min.html>
     #[inline]
     pub fn min_dim(&self, dim: i64, keepdim: impl Into<Option<bool>>) -> Result<(Tensor, Tensor)> {
         ops::aten_min_dim(self, dim, keepdim.into())
     }
 
     /// `aten::min.other(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.min.html>
     #[inline]
     pub fn min_other(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_min_other(self, other)
     }
 
     /// `aten::minimum(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.minimum.html>
     #[inline]
     pub fn minimum(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_minimum(self, other)
     }
 
     /// `aten::miopen_batch_norm(Tensor input, Tensor weight, Tensor? bias, Tensor? running_mean, Tensor? running_var, bool training, float exponential_average_factor, float epsilon) -> (Tensor, Tensor, Tensor)`
+    ///
+    /// Has kernels for cuda.
     #[inline]
     pub fn miopen_batch_norm(&self, weight: &Tensor, bias: Option<&Tensor>, running_mean: Option<&Tensor>, running_var: Option<&Tensor>, training: bool, exponential_average_factor: f64, epsilon: f64) -> Result<(Tensor, Tensor, Tensor)> {
         ops::aten_miopen_batch_norm(self, weight, bias, running_mean, running_var, training, exponential_average_factor, epsilon)
     }
 
     /// `aten::miopen_convolution(Tensor self, Tensor weight, Tensor? bias, SymInt[] padding, SymInt[] stride, SymInt[] dilation, SymInt groups, bool benchmark, bool deterministic) -> Tensor`
+    ///
+    /// Has kernels for cuda.
     #[inline]
     pub fn miopen_convolution(&self, weight: &Tensor, bias: Option<&Tensor>, padding: &[i64], stride: &[i64], dilation: &[i64], groups: i64, benchmark: bool, deterministic: bool) -> Result<Tensor> {
         ops::aten_miopen_convolution(self, weight, bias, padding, stride, dilation, groups, benchmark, deterministic)
     }
 
     /// `aten::miopen_convolution_add_relu(Tensor self, Tensor weight, Tensor z, Scalar? alpha, Tensor? bias, SymInt[] stride, SymInt[] padding, SymInt[] dilation, SymInt groups) -> Tensor`
+    ///
+    /// Has kernels for cuda.
     #[inline]
     pub fn miopen_convolution_add_relu(&self, weight: &Tensor, z: &Tensor, alpha: impl OptionalScalar, bias: Option<&Tensor>, stride: &[i64], padding: &[i64], dilation: &[i64], groups: i64) -> Result<Tensor> {
         ops::aten_miopen_convolution_add_relu(self, weight, z, alpha.into_option(), bias, stride, padding, dilation, groups)
     }
 
     /// `aten::miopen_convolution_relu(Tensor self, Tensor weight, Tensor? bias, SymInt[] stride, SymInt[] padding, SymInt[] dilation, SymInt groups) -> Tensor`
+    ///
+    /// Has kernels for cuda.
     #[inline]
     pub fn miopen_convolution_relu(&self, weight: &Tensor, bias: Option<&Tensor>, stride: &[i64], padding: &[i64], dilation: &[i64], groups: i64) -> Result<Tensor> {
         ops::aten_miopen_convolution_relu(self, weight, bias, stride, padding, dilation, groups)
     }
 
     /// `aten::miopen_convolution_transpose(Tensor self, Tensor weight, Tensor? bias, SymInt[] padding, SymInt[] output_padding, SymInt[] stride, SymInt[] dilation, SymInt groups, bool benchmark, bool deterministic) -> Tensor`
+    ///
+    /// Has kernels for cuda.
     #[inline]
     pub fn miopen_convolution_transpose(&self, weight: &Tensor, bias: Option<&Tensor>, padding: &[i64], output_padding: &[i64], stride: &[i64], dilation: &[i64], groups: i64, benchmark: bool, deterministic: bool) -> Result<Tensor> {
         ops::aten_miopen_convolution_transpose(self, weight, bias, padding, output_padding, stride, dilation, groups, benchmark, deterministic)
     }
 
     /// `aten::miopen_ctc_loss(Tensor log_probs, Tensor targets, int[] input_lengths, int[] target_lengths, int blank, bool deterministic, bool zero_infinity) -> (Tensor, Tensor)`
+    ///
+    /// Has kernels for cuda.
     #[inline]
     pub fn miopen_ctc_loss(&self, targets: &Tensor, input_lengths: &[i64], target_lengths: &[i64], blank: i64, deterministic: bool, zero_infinity: bool) -> Result<(Tensor, Tensor)> {
         ops::aten_miopen_ctc_loss(self, targets, input_lengths, target_lengths, blank, deterministic, zero_infinity)
     }
 
     /// `aten::miopen_ctc_loss.Tensor(Tensor log_probs, Tensor targets, Tensor input_lengths, Tensor target_lengths, int blank, bool deterministic, bool zero_infinity) -> (Tensor, Tensor)`
+    ///
+    /// Has kernels for cuda.
     #[inline]
     pub fn miopen_ctc_loss_tensor(&self, targets: &Tensor, input_lengths: &Tensor, target_lengths: &Tensor, blank: i64, deterministic: bool, zero_infinity: bool) -> Result<(Tensor, Tensor)> {
         ops::aten_miopen_ctc_loss_tensor(self, targets, input_lengths, target_lengths, blank, deterministic, zero_infinity)
     }
 
     /// `aten::miopen_depthwise_convolution(Tensor self, Tensor weight, Tensor? bias, SymInt[] padding, SymInt[] stride, SymInt[] dilation, SymInt groups, bool benchmark, bool deterministic) -> Tensor`
+    ///
+    /// Has kernels for cuda.
     #[inline]
     pub fn miopen_depthwise_convolution(&self, weight: &Tensor, bias: Option<&Tensor>, padding: &[i64], stride: &[i64], dilation: &[i64], groups: i64, benchmark: bool, deterministic: bool) -> Result<Tensor> {
         ops::aten_miopen_depthwise_convolution(self, weight, bias, padding, stride, dilation, groups, benchmark, deterministic)
     }
 
     /// `aten::miopen_rnn(Tensor input, Tensor[] weight, int weight_stride0, Tensor hx, Tensor? cx, int mode, int hidden_size, int num_layers, bool batch_first, float dropout, bool train, bool bidirectional, int[] batch_sizes, Tensor? dropout_state) -> (Tensor, Tensor, Tensor, Tensor, Tensor)`
+    ///
+    /// Has kernels for cuda.
     #[inline]
     pub fn miopen_rnn(&self, weight: &[&Tensor], weight_stride0: i64, hx: &Tensor, cx: Option<&Tensor>, mode: i64, hidden_size: i64, num_layers: i64, batch_first: bool, dropout: f64, train: bool, bidirectional: bool, batch_sizes: &[i64], dropout_state: Option<&Tensor>) -> Result<(Tensor, Tensor, Tensor, Tensor, Tensor)> {
         ops::aten_miopen_rnn(self, weight, weight_stride0, hx, cx, mode, hidden_size, num_layers, batch_first, dropout, train, bidirectional, batch_sizes, dropout_state)
     }
 
     /// `aten::mish(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.mish.html>
     #[inline]
     pub fn mish(&self) -> Result<Tensor> {
         ops::aten_mish(self)
     }
 
     /// `aten::mish_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn mish_(&self) -> Result<()> {
         ops::aten_mish_(self)
     }
 
     /// `aten::mkldnn_adaptive_avg_pool2d(Tensor self, int[2] output_size) -> Tensor`
+    ///
+    /// Has kernels for mkldnn tensors.
     #[inline]
     pub fn mkldnn_adaptive_avg_pool2d(&self, output_size: &[i64]) -> Result<Tensor> {
         ops::aten_mkldnn_adaptive_avg_pool2d(self, output_size)
     }
 
     /// `aten::mkldnn_convolution(Tensor self, Tensor weight, Tensor? bias, SymInt[] padding, SymInt[] stride, SymInt[] dilation, SymInt groups) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn mkldnn_convolution(&self, weight: &Tensor, bias: Option<&Tensor>, padding: &[i64], stride: &[i64], dilation: &[i64], groups: i64) -> Result<Tensor> {
         ops::aten_mkldnn_convolution(self, weight, bias, padding, stride, dilation, groups)
     }
 
     /// `aten::mkldnn_linear(Tensor self, Tensor weight, Tensor? bias=None) -> Tensor`
+    ///
+    /// Defaults: bias=None. Has kernels for mkldnn tensors.
     #[inline]
     pub fn mkldnn_linear(&self, weight: &Tensor, bias: Option<&Tensor>) -> Result<Tensor> {
         ops::aten_mkldnn_linear(self, weight, bias)
     }
 
     /// `aten::mkldnn_max_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool ceil_mode=False) -> Tensor`
+    ///
+    /// Defaults: stride=\[], padding=0, dilation=1, ceil_mode=False. Has kernels for mkldnn tensors.
     #[inline]
     pub fn mkldnn_max_pool2d(&self, kernel_size: &[i64], stride: Option<&[i64]>, padding: Option<&[i64]>, dilation: Option<&[i64]>, ceil_mode: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_mkldnn_max_pool2d(self, kernel_size, stride, padding, dilation, ceil_mode.into())
@@ -5544,6 +7146,8 @@ impl Tensor {
     }
 
     /// `aten::mkldnn_max_pool3d(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, int[3] dilation=1, bool ceil_mode=False) -> Tensor`
+    ///
+    /// Defaults: stride=\[], padding=0, dilation=1, ceil_mode=False. Has kernels for mkldnn tensors.
     #[inline]
     pub fn mkldnn_max_pool3d(&self, kernel_size: &[i64], stride: Option<&[i64]>, padding: Option<&[i64]>, dilation: Option<&[i64]>, ceil_mode: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_mkldnn_max_pool3d(self, kernel_size, stride, padding, dilation, ceil_mode.into())
@@ -5556,6 +7160,8 @@ impl Tensor {
     }
 
     /// `aten::mkldnn_reorder_conv2d_weight(Tensor self, SymInt[2] padding=0, SymInt[2] stride=1, SymInt[2] dilation=1, SymInt groups=1, SymInt[]? input_size=None) -> Tensor`
+    ///
+    /// Defaults: padding=0, stride=1, dilation=1, groups=1, input_size=None. Has kernels for mkldnn tensors.
     #[inline]
     pub fn mkldnn_reorder_conv2d_weight(&self, padding: Option<&[i64]>, stride: Option<&[i64]>, dilation: Option<&[i64]>, groups: impl Into<Option<i64>>, input_size: Option<&[i64]>) -> Result<Tensor> {
         ops::aten_mkldnn_reorder_conv2d_weight(self, padding, stride, dilation, groups.into(), input_size)
@@ -5568,6 +7174,8 @@ impl Tensor {
     }
 
     /// `aten::mkldnn_reorder_conv3d_weight(Tensor self, SymInt[3] padding=0, SymInt[3] stride=1, SymInt[3] dilation=1, SymInt groups=1, SymInt[]? input_size=None) -> Tensor`
+    ///
+    /// Defaults: padding=0, stride=1, dilation=1, groups=1, input_size=None. Has kernels for mkldnn tensors.
     #[inline]
     pub fn mkldnn_reorder_conv3d_weight(&self, padding: Option<&[i64]>, stride: Option<&[i64]>, dilation: Option<&[i64]>, groups: impl Into<Option<i64>>, input_size: Option<&[i64]>) -> Result<Tensor> {
         ops::aten_mkldnn_reorder_conv3d_weight(self, padding, stride, dilation, groups.into(), input_size)
@@ -5580,114 +7188,152 @@ impl Tensor {
     }
 
     /// `aten::mkldnn_rnn_layer(Tensor input, Tensor weight0, Tensor weight1, Tensor weight2, Tensor weight3, Tensor hx_, Tensor cx_, bool reverse, int[] batch_sizes, int mode, int hidden_size, int num_layers, bool has_biases, bool bidirectional, bool batch_first, bool train) -> (Tensor, Tensor, Tensor, Tensor)`
+    ///
+    /// Has kernels for cpu, the simulated npu.
     #[inline]
     pub fn mkldnn_rnn_layer(&self, weight0: &Tensor, weight1: &Tensor, weight2: &Tensor, weight3: &Tensor, hx_: &Tensor, cx_: &Tensor, reverse: bool, batch_sizes: &[i64], mode: i64, hidden_size: i64, num_layers: i64, has_biases: bool, bidirectional: bool, batch_first: bool, train: bool) -> Result<(Tensor, Tensor, Tensor, Tensor)> {
         ops::aten_mkldnn_rnn_layer(self, weight0, weight1, weight2, weight3, hx_, cx_, reverse, batch_sizes, mode, hidden_size, num_layers, has_biases, bidirectional, batch_first, train)
     }
 
     /// `aten::mm(Tensor self, Tensor mat2) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.mm.html>
     #[inline]
     pub fn mm(&self, mat2: &Tensor) -> Result<Tensor> {
         ops::aten_mm(self, mat2)
     }
 
     /// `aten::mm.dtype(Tensor self, Tensor mat2, ScalarType out_dtype) -> Tensor`
+    ///
+    /// Has kernels for cuda. See <https://docs.pytorch.org/docs/stable/generated/torch.mm.html>
     #[inline]
     pub fn mm_dtype(&self, mat2: &Tensor, out_dtype: Dtype) -> Result<Tensor> {
         ops::aten_mm_dtype(self, mat2, out_dtype)
     }
 
     /// `aten::mode(Tensor self, int dim=-1, bool keepdim=False) -> (Tensor values, Tensor indices)`
+    ///
+    /// Defaults: dim=-1, keepdim=False. Has kernels for cpu, cuda, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.mode.html>
     #[inline]
     pub fn mode(&self, dim: impl Into<Option<i64>>, keepdim: impl Into<Option<bool>>) -> Result<(Tensor, Tensor)> {
         ops::aten_mode(self, dim.into(), keepdim.into())
     }
 
     /// `aten::moveaxis.int(Tensor(a) self, int source, int destination) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.moveaxis.html>
     #[inline]
     pub fn moveaxis_int(&self, source: i64, destination: i64) -> Result<Tensor> {
         ops::aten_moveaxis_int(self, source, destination)
     }
 
     /// `aten::moveaxis.intlist(Tensor(a) self, int[] source, int[] destination) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.moveaxis.html>
     #[inline]
     pub fn moveaxis_intlist(&self, source: &[i64], destination: &[i64]) -> Result<Tensor> {
         ops::aten_moveaxis_intlist(self, source, destination)
     }
 
     /// `aten::movedim.int(Tensor(a) self, int source, int destination) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.movedim.html>
     #[inline]
     pub fn movedim(&self, source: i64, destination: i64) -> Result<Tensor> {
         ops::aten_movedim_int(self, source, destination)
     }
 
     /// `aten::movedim.int(Tensor(a) self, int source, int destination) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.movedim.html>
     #[inline]
     pub fn movedim_int(&self, source: i64, destination: i64) -> Result<Tensor> {
         ops::aten_movedim_int(self, source, destination)
     }
 
     /// `aten::movedim.intlist(Tensor(a) self, int[] source, int[] destination) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.movedim.html>
     #[inline]
     pub fn movedim_intlist(&self, source: &[i64], destination: &[i64]) -> Result<Tensor> {
         ops::aten_movedim_intlist(self, source, destination)
     }
 
     /// `aten::mse_loss(Tensor self, Tensor target, int reduction=Mean) -> Tensor`
+    ///
+    /// Defaults: reduction=Mean. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.mse_loss.html>
     #[inline]
     pub fn mse_loss(&self, target: &Tensor, reduction: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_mse_loss(self, target, reduction.into())
     }
 
     /// `aten::msort(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.msort.html>
     #[inline]
     pub fn msort(&self) -> Result<Tensor> {
         ops::aten_msort(self)
     }
 
     /// `aten::mT(Tensor(a) self) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn mt(&self) -> Result<Tensor> {
         ops::aten_mt(self)
     }
 
     /// `aten::mul_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.mul_.html>
     #[inline]
     pub fn mul__scalar(&self, other: impl Into<Scalar>) -> Result<()> {
         ops::aten_mul__scalar(self, other)
     }
 
     /// `aten::mul_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.mul_.html>
     #[inline]
     pub fn mul_(&self, other: &Tensor) -> Result<()> {
         ops::aten_mul__tensor(self, other)
     }
 
     /// `aten::mul_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.mul_.html>
     #[inline]
     pub fn mul__tensor(&self, other: &Tensor) -> Result<()> {
         ops::aten_mul__tensor(self, other)
     }
 
     /// `aten::mul.Scalar(Tensor self, Scalar other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.mul.html>
     #[inline]
     pub fn mul_scalar(&self, other: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_mul_scalar(self, other)
     }
 
     /// `aten::mul.Tensor(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.mul.html>
     #[inline]
     pub fn mul(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_mul_tensor(self, other)
     }
 
     /// `aten::mul.Tensor(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.mul.html>
     #[inline]
     pub fn mul_tensor(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_mul_tensor(self, other)
     }
 
     /// `aten::multi_margin_loss(Tensor self, Tensor target, Scalar p=1, Scalar margin=1, Tensor? weight=None, int reduction=Mean) -> Tensor`
+    ///
+    /// Defaults: p=1, margin=1, weight=None, reduction=Mean. Has kernels for cpu, cuda, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.multi_margin_loss.html>
     #[inline]
     pub fn multi_margin_loss(&self, target: &Tensor, p: impl OptionalScalar, margin: impl OptionalScalar, weight: Option<&Tensor>, reduction: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_multi_margin_loss(self, target, p.into_option(), margin.into_option(), weight, reduction.into())
@@ -5700,66 +7346,88 @@ impl Tensor {
     }
 
     /// `aten::multilabel_margin_loss(Tensor self, Tensor target, int reduction=Mean) -> Tensor`
+    ///
+    /// Defaults: reduction=Mean. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.multilabel_margin_loss.html>
     #[inline]
     pub fn multilabel_margin_loss(&self, target: &Tensor, reduction: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_multilabel_margin_loss(self, target, reduction.into())
     }
 
     /// `aten::multilabel_margin_loss_forward(Tensor self, Tensor target, int reduction) -> (Tensor output, Tensor is_target)`
+    ///
+    /// Has kernels for cpu, cuda, the simulated npu.
     #[inline]
     pub fn multilabel_margin_loss_forward(&self, target: &Tensor, reduction: i64) -> Result<(Tensor, Tensor)> {
         ops::aten_multilabel_margin_loss_forward(self, target, reduction)
     }
 
     /// `aten::multinomial(Tensor self, SymInt num_samples, bool replacement=False, *, Generator? generator=None) -> Tensor`
+    ///
+    /// Defaults: replacement=False, generator=None. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.multinomial.html>
     #[inline]
     pub fn multinomial(&self, num_samples: i64, replacement: impl Into<Option<bool>>, generator: Option<&Generator>) -> Result<Tensor> {
         ops::aten_multinomial(self, num_samples, replacement.into(), generator)
     }
 
     /// `aten::multiply_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.multiply_.html>
     #[inline]
     pub fn multiply__scalar(&self, other: impl Into<Scalar>) -> Result<()> {
         ops::aten_multiply__scalar(self, other)
     }
 
     /// `aten::multiply_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.multiply_.html>
     #[inline]
     pub fn multiply__tensor(&self, other: &Tensor) -> Result<()> {
         ops::aten_multiply__tensor(self, other)
     }
 
     /// `aten::multiply.Scalar(Tensor self, Scalar other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.multiply.html>
     #[inline]
     pub fn multiply_scalar(&self, other: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_multiply_scalar(self, other)
     }
 
     /// `aten::multiply.Tensor(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.multiply.html>
     #[inline]
     pub fn multiply_tensor(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_multiply_tensor(self, other)
     }
 
     /// `aten::mv(Tensor self, Tensor vec) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.mv.html>
     #[inline]
     pub fn mv(&self, vec: &Tensor) -> Result<Tensor> {
         ops::aten_mv(self, vec)
     }
 
     /// `aten::mvlgamma(Tensor self, int p) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.mvlgamma.html>
     #[inline]
     pub fn mvlgamma(&self, p: i64) -> Result<Tensor> {
         ops::aten_mvlgamma(self, p)
     }
 
     /// `aten::mvlgamma_(Tensor(a!) self, int p) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.mvlgamma_.html>
     #[inline]
     pub fn mvlgamma_(&self, p: i64) -> Result<()> {
         ops::aten_mvlgamma_(self, p)
     }
 
     /// `aten::nan_to_num(Tensor self, float? nan=None, float? posinf=None, float? neginf=None) -> Tensor`
+    ///
+    /// Defaults: nan=None, posinf=None, neginf=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nan_to_num.html>
     #[inline]
     pub fn nan_to_num(&self, nan: impl Into<Option<f64>>, posinf: impl Into<Option<f64>>, neginf: impl Into<Option<f64>>) -> Result<Tensor> {
         ops::aten_nan_to_num(self, nan.into(), posinf.into(), neginf.into())
@@ -5772,6 +7440,8 @@ impl Tensor {
     }
 
     /// `aten::nan_to_num_(Tensor(a!) self, float? nan=None, float? posinf=None, float? neginf=None) -> Tensor(a!)`
+    ///
+    /// Defaults: nan=None, posinf=None, neginf=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.nan_to_num_.html>
     #[inline]
     pub fn nan_to_num_(&self, nan: impl Into<Option<f64>>, posinf: impl Into<Option<f64>>, neginf: impl Into<Option<f64>>) -> Result<()> {
         ops::aten_nan_to_num_(self, nan.into(), posinf.into(), neginf.into())
@@ -5784,6 +7454,8 @@ impl Tensor {
     }
 
     /// `aten::nanmean(Tensor self, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor`
+    ///
+    /// Defaults: dim=None, keepdim=False, dtype=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nanmean.html>
     #[inline]
     pub fn nanmean(&self, dim: Option<&[i64]>, keepdim: impl Into<Option<bool>>, dtype: impl Into<Option<Dtype>>) -> Result<Tensor> {
         ops::aten_nanmean(self, dim, keepdim.into(), dtype.into())
@@ -5796,18 +7468,24 @@ impl Tensor {
     }
 
     /// `aten::nanmedian(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.nanmedian.html>
     #[inline]
     pub fn nanmedian(&self) -> Result<Tensor> {
         ops::aten_nanmedian(self)
     }
 
     /// `aten::nanmedian.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices)`
+    ///
+    /// Defaults: keepdim=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nanmedian.html>
     #[inline]
     pub fn nanmedian_dim(&self, dim: i64, keepdim: impl Into<Option<bool>>) -> Result<(Tensor, Tensor)> {
         ops::aten_nanmedian_dim(self, dim, keepdim.into())
     }
 
     /// `aten::nanquantile(Tensor self, Tensor q, int? dim=None, bool keepdim=False, *, str interpolation='linear') -> Tensor`
+    ///
+    /// Defaults: dim=None, keepdim=False, interpolation='linear'. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nanquantile.html>
     #[inline]
     pub fn nanquantile(&self, q: &Tensor, dim: impl Into<Option<i64>>, keepdim: impl Into<Option<bool>>, interpolation: Option<&str>) -> Result<Tensor> {
         ops::aten_nanquantile(self, q, dim.into(), keepdim.into(), interpolation)
@@ -5820,6 +7498,8 @@ impl Tensor {
     }
 
     /// `aten::nanquantile.scalar(Tensor self, float q, int? dim=None, bool keepdim=False, *, str interpolation='linear') -> Tensor`
+    ///
+    /// Defaults: dim=None, keepdim=False, interpolation='linear'. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nanquantile.html>
     #[inline]
     pub fn nanquantile_scalar(&self, q: f64, dim: impl Into<Option<i64>>, keepdim: impl Into<Option<bool>>, interpolation: Option<&str>) -> Result<Tensor> {
         ops::aten_nanquantile_scalar(self, q, dim.into(), keepdim.into(), interpolation)
@@ -5832,6 +7512,8 @@ impl Tensor {
     }
 
     /// `aten::nansum(Tensor self, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor`
+    ///
+    /// Defaults: dim=None, keepdim=False, dtype=None. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.nansum.html>
     #[inline]
     pub fn nansum(&self, dim: Option<&[i64]>, keepdim: impl Into<Option<bool>>, dtype: impl Into<Option<Dtype>>) -> Result<Tensor> {
         ops::aten_nansum(self, dim, keepdim.into(), dtype.into())
@@ -5844,126 +7526,168 @@ impl Tensor {
     }
 
     /// `aten::narrow(Tensor(a) self, int dim, SymInt start, SymInt length) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.narrow.html>
     #[inline]
     pub fn narrow(&self, dim: i64, start: i64, length: i64) -> Result<Tensor> {
         ops::aten_narrow(self, dim, start, length)
     }
 
     /// `aten::narrow_copy(Tensor self, int dim, SymInt start, SymInt length) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.narrow_copy.html>
     #[inline]
     pub fn narrow_copy(&self, dim: i64, start: i64, length: i64) -> Result<Tensor> {
         ops::aten_narrow_copy(self, dim, start, length)
     }
 
     /// `aten::narrow.Tensor(Tensor(a) self, int dim, Tensor start, SymInt length) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.narrow.html>
     #[inline]
     pub fn narrow_tensor(&self, dim: i64, start: &Tensor, length: i64) -> Result<Tensor> {
         ops::aten_narrow_tensor(self, dim, start, length)
     }
 
     /// `aten::native_batch_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, Tensor? running_var, bool training, float momentum, float eps) -> (Tensor, Tensor, Tensor)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn native_batch_norm(&self, weight: Option<&Tensor>, bias: Option<&Tensor>, running_mean: Option<&Tensor>, running_var: Option<&Tensor>, training: bool, momentum: f64, eps: f64) -> Result<(Tensor, Tensor, Tensor)> {
         ops::aten_native_batch_norm(self, weight, bias, running_mean, running_var, training, momentum, eps)
     }
 
     /// `aten::native_channel_shuffle(Tensor self, SymInt groups) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.native_channel_shuffle.html>
     #[inline]
     pub fn native_channel_shuffle(&self, groups: i64) -> Result<Tensor> {
         ops::aten_native_channel_shuffle(self, groups)
     }
 
     /// `aten::native_dropout(Tensor input, float p, bool? train) -> (Tensor, Tensor)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn native_dropout(&self, p: f64, train: impl Into<Option<bool>>) -> Result<(Tensor, Tensor)> {
         ops::aten_native_dropout(self, p, train.into())
     }
 
     /// `aten::native_group_norm(Tensor input, Tensor? weight, Tensor? bias, SymInt N, SymInt C, SymInt HxW, int group, float eps) -> (Tensor, Tensor, Tensor)`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn native_group_norm(&self, weight: Option<&Tensor>, bias: Option<&Tensor>, n: i64, c: i64, hxw: i64, group: i64, eps: f64) -> Result<(Tensor, Tensor, Tensor)> {
         ops::aten_native_group_norm(self, weight, bias, n, c, hxw, group, eps)
     }
 
     /// `aten::native_layer_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight, Tensor? bias, float eps) -> (Tensor, Tensor, Tensor)`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn native_layer_norm(&self, normalized_shape: &[i64], weight: Option<&Tensor>, bias: Option<&Tensor>, eps: f64) -> Result<(Tensor, Tensor, Tensor)> {
         ops::aten_native_layer_norm(self, normalized_shape, weight, bias, eps)
     }
 
     /// `aten::native_norm(Tensor self, Scalar p=2) -> Tensor`
+    ///
+    /// Defaults: p=2. Has kernels for sparse tensors.
     #[inline]
     pub fn native_norm(&self, p: impl OptionalScalar) -> Result<Tensor> {
         ops::aten_native_norm(self, p.into_option())
     }
 
     /// `aten::native_norm.ScalarOpt_dim_dtype(Tensor self, Scalar? p, int[1] dim, bool keepdim, ScalarType? dtype) -> Tensor`
+    ///
+    /// Has kernels for sparse tensors.
     #[inline]
     pub fn native_norm_scalaropt_dim_dtype(&self, p: impl OptionalScalar, dim: &[i64], keepdim: bool, dtype: impl Into<Option<Dtype>>) -> Result<Tensor> {
         ops::aten_native_norm_scalaropt_dim_dtype(self, p.into_option(), dim, keepdim, dtype.into())
     }
 
     /// `aten::ne_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.ne_.html>
     #[inline]
     pub fn ne__scalar(&self, other: impl Into<Scalar>) -> Result<()> {
         ops::aten_ne__scalar(self, other)
     }
 
     /// `aten::ne_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.ne_.html>
     #[inline]
     pub fn ne__tensor(&self, other: &Tensor) -> Result<()> {
         ops::aten_ne__tensor(self, other)
     }
 
     /// `aten::ne.Scalar(Tensor self, Scalar other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.ne.html>
     #[inline]
     pub fn ne_scalar(&self, other: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_ne_scalar(self, other)
     }
 
     /// `aten::ne.Tensor(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.ne.html>
     #[inline]
     pub fn ne(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_ne_tensor(self, other)
     }
 
     /// `aten::ne.Tensor(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.ne.html>
     #[inline]
     pub fn ne_tensor(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_ne_tensor(self, other)
     }
 
     /// `aten::neg(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.neg.html>
     #[inline]
     pub fn neg(&self) -> Result<Tensor> {
         ops::aten_neg(self)
     }
 
     /// `aten::neg_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.neg_.html>
     #[inline]
     pub fn neg_(&self) -> Result<()> {
         ops::aten_neg_(self)
     }
 
     /// `aten::negative(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.negative.html>
     #[inline]
     pub fn negative(&self) -> Result<Tensor> {
         ops::aten_negative(self)
     }
 
     /// `aten::negative_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.negative_.html>
     #[inline]
     pub fn negative_(&self) -> Result<()> {
         ops::aten_negative_(self)
     }
 
     /// `aten::nested_to_padded_tensor(Tensor self, float padding, int[]? output_size=None) -> Tensor`
+    ///
+    /// Defaults: output_size=None. Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn nested_to_padded_tensor(&self, padding: f64, output_size: Option<&[i64]>) -> Result<Tensor> {
         ops::aten_nested_to_padded_tensor(self, padding, output_size)
     }
 
     /// `aten::new_empty(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_empty.html>
     #[inline]
     pub fn new_empty(&self, size: &[i64], dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_new_empty(self, size, dtype.into(), layout.into(), device.into(), pin_memory.into())
@@ -5976,6 +7700,8 @@ impl Tensor {
     }
 
     /// `aten::new_empty_strided(Tensor self, SymInt[] size, SymInt[] stride, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_empty_strided.html>
     #[inline]
     pub fn new_empty_strided(&self, size: &[i64], stride: &[i64], dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_new_empty_strided(self, size, stride, dtype.into(), layout.into(), device.into(), pin_memory.into())
@@ -5988,6 +7714,8 @@ impl Tensor {
     }
 
     /// `aten::new_full(Tensor self, SymInt[] size, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_full.html>
     #[inline]
     pub fn new_full(&self, size: &[i64], fill_value: impl Into<Scalar>, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_new_full(self, size, fill_value, dtype.into(), layout.into(), device.into(), pin_memory.into())
@@ -6000,6 +7728,8 @@ impl Tensor {
     }
 
     /// `aten::new_ones(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_ones.html>
     #[inline]
     pub fn new_ones(&self, size: &[i64], dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_new_ones(self, size, dtype.into(), layout.into(), device.into(), pin_memory.into())
@@ -6012,6 +7742,8 @@ impl Tensor {
     }
 
     /// `aten::new_zeros(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_zeros.html>
     #[inline]
     pub fn new_zeros(&self, size: &[i64], dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_new_zeros(self, size, dtype.into(), layout.into(), device.into(), pin_memory.into())
@@ -6024,18 +7756,24 @@ impl Tensor {
     }
 
     /// `aten::nextafter(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.nextafter.html>
     #[inline]
     pub fn nextafter(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_nextafter(self, other)
     }
 
     /// `aten::nextafter_(Tensor(a!) self, Tensor other) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.nextafter_.html>
     #[inline]
     pub fn nextafter_(&self, other: &Tensor) -> Result<()> {
         ops::aten_nextafter_(self, other)
     }
 
     /// `aten::nll_loss(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100) -> Tensor`
+    ///
+    /// Defaults: weight=None, reduction=Mean, ignore_index=-100. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.nll_loss.html>
     #[inline]
     pub fn nll_loss(&self, target: &Tensor, weight: Option<&Tensor>, reduction: impl Into<Option<i64>>, ignore_index: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_nll_loss(self, target, weight, reduction.into(), ignore_index.into())
@@ -6048,6 +7786,8 @@ impl Tensor {
     }
 
     /// `aten::nll_loss2d(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100) -> Tensor`
+    ///
+    /// Defaults: weight=None, reduction=Mean, ignore_index=-100. Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn nll_loss2d(&self, target: &Tensor, weight: Option<&Tensor>, reduction: impl Into<Option<i64>>, ignore_index: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_nll_loss2d(self, target, weight, reduction.into(), ignore_index.into())
@@ -6060,18 +7800,24 @@ impl Tensor {
     }
 
     /// `aten::nll_loss2d_forward(Tensor self, Tensor target, Tensor? weight, int reduction, SymInt ignore_index) -> (Tensor output, Tensor total_weight)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn nll_loss2d_forward(&self, target: &Tensor, weight: Option<&Tensor>, reduction: i64, ignore_index: i64) -> Result<(Tensor, Tensor)> {
         ops::aten_nll_loss2d_forward(self, target, weight, reduction, ignore_index)
     }
 
     /// `aten::nll_loss_forward(Tensor self, Tensor target, Tensor? weight, int reduction, SymInt ignore_index) -> (Tensor output, Tensor total_weight)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn nll_loss_forward(&self, target: &Tensor, weight: Option<&Tensor>, reduction: i64, ignore_index: i64) -> Result<(Tensor, Tensor)> {
         ops::aten_nll_loss_forward(self, target, weight, reduction, ignore_index)
     }
 
     /// `aten::nll_loss_nd(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100) -> Tensor`
+    ///
+    /// Defaults: weight=None, reduction=Mean, ignore_index=-100. Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn nll_loss_nd(&self, target: &Tensor, weight: Option<&Tensor>, reduction: impl Into<Option<i64>>, ignore_index: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_nll_loss_nd(self, target, weight, reduction.into(), ignore_index.into())
@@ -6084,60 +7830,80 @@ impl Tensor {
     }
 
     /// `aten::nonzero(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.nonzero.html>
     #[inline]
     pub fn nonzero(&self) -> Result<Tensor> {
         ops::aten_nonzero(self)
     }
 
     /// `aten::nonzero_numpy(Tensor self) -> Tensor[]`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn nonzero_numpy(&self) -> Result<Vec<Tensor>> {
         ops::aten_nonzero_numpy(self)
     }
 
     /// `aten::nonzero_static(Tensor self, *, SymInt size, int fill_value=-1) -> Tensor`
+    ///
+    /// Defaults: fill_value=-1. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.nonzero_static.html>
     #[inline]
     pub fn nonzero_static(&self, size: i64, fill_value: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_nonzero_static(self, size, fill_value.into())
     }
 
     /// `aten::norm_except_dim(Tensor v, int pow=2, int dim=0) -> Tensor`
+    ///
+    /// Defaults: pow=2, dim=0. Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn norm_except_dim(&self, pow: impl Into<Option<i64>>, dim: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_norm_except_dim(self, pow.into(), dim.into())
     }
 
     /// `aten::norm.Scalar(Tensor self, Scalar p=2) -> Tensor`
+    ///
+    /// Defaults: p=2. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.norm.html>
     #[inline]
     pub fn norm(&self, p: impl OptionalScalar) -> Result<Tensor> {
         ops::aten_norm_scalar(self, p.into_option())
     }
 
     /// `aten::norm.Scalar(Tensor self, Scalar p=2) -> Tensor`
+    ///
+    /// Defaults: p=2. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.norm.html>
     #[inline]
     pub fn norm_scalar(&self, p: impl OptionalScalar) -> Result<Tensor> {
         ops::aten_norm_scalar(self, p.into_option())
     }
 
     /// `aten::norm.ScalarOpt_dim(Tensor self, Scalar? p, int[1] dim, bool keepdim=False) -> Tensor`
+    ///
+    /// Defaults: keepdim=False. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.norm.html>
     #[inline]
     pub fn norm_scalaropt_dim(&self, p: impl OptionalScalar, dim: &[i64], keepdim: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_norm_scalaropt_dim(self, p.into_option(), dim, keepdim.into())
     }
 
     /// `aten::norm.ScalarOpt_dim_dtype(Tensor self, Scalar? p, int[1] dim, bool keepdim, *, ScalarType dtype) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.norm.html>
     #[inline]
     pub fn norm_scalaropt_dim_dtype(&self, p: impl OptionalScalar, dim: &[i64], keepdim: bool, dtype: Dtype) -> Result<Tensor> {
         ops::aten_norm_scalaropt_dim_dtype(self, p.into_option(), dim, keepdim, dtype)
     }
 
     /// `aten::norm.ScalarOpt_dtype(Tensor self, Scalar? p, *, ScalarType dtype) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.norm.html>
     #[inline]
     pub fn norm_scalaropt_dtype(&self, p: impl OptionalScalar, dtype: Dtype) -> Result<Tensor> {
         ops::aten_norm_scalaropt_dtype(self, p.into_option(), dtype)
     }
 
     /// `aten::normal_(Tensor(a!) self, float mean=0, float std=1, *, Generator? generator=None) -> Tensor(a!)`
+    ///
+    /// Defaults: mean=0, std=1, generator=None. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.normal_.html>
     #[inline]
     pub fn normal_(&self, mean: impl Into<Option<f64>>, std: impl Into<Option<f64>>, generator: Option<&Generator>) -> Result<()> {
         ops::aten_normal_(self, mean.into(), std.into(), generator)
@@ -6150,6 +7916,8 @@ impl Tensor {
     }
 
     /// `aten::normal.float_float(float mean, float std, SymInt[] size, *, Generator? generator=None, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: generator=None, dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.normal.html>
     #[inline]
     pub fn normal_float_float(mean: f64, std: f64, size: &[i64], generator: Option<&Generator>, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_normal_float_float(mean, std, size, generator, dtype.into(), layout.into(), device.into(), pin_memory.into())
@@ -6162,12 +7930,16 @@ impl Tensor {
     }
 
     /// `aten::normal.float_Tensor(float mean, Tensor std, *, Generator? generator=None) -> Tensor`
+    ///
+    /// Defaults: generator=None. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.normal.html>
     #[inline]
     pub fn normal_float_tensor(mean: f64, std: &Tensor, generator: Option<&Generator>) -> Result<Tensor> {
         ops::aten_normal_float_tensor(mean, std, generator)
     }
 
     /// `aten::normal_functional(Tensor self, float mean=0, float std=1, *, Generator? generator=None) -> Tensor`
+    ///
+    /// Defaults: mean=0, std=1, generator=None. Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn normal_functional(&self, mean: impl Into<Option<f64>>, std: impl Into<Option<f64>>, generator: Option<&Generator>) -> Result<Tensor> {
         ops::aten_normal_functional(self, mean.into(), std.into(), generator)
@@ -6180,72 +7952,96 @@ impl Tensor {
     }
 
     /// `aten::normal.Tensor_float(Tensor mean, float std=1, *, Generator? generator=None) -> Tensor`
+    ///
+    /// Defaults: std=1, generator=None. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.normal.html>
     #[inline]
     pub fn normal_tensor_float(&self, std: impl Into<Option<f64>>, generator: Option<&Generator>) -> Result<Tensor> {
         ops::aten_normal_tensor_float(self, std.into(), generator)
     }
 
     /// `aten::normal.Tensor_Tensor(Tensor mean, Tensor std, *, Generator? generator=None) -> Tensor`
+    ///
+    /// Defaults: generator=None. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.normal.html>
     #[inline]
     pub fn normal_tensor_tensor(&self, std: &Tensor, generator: Option<&Generator>) -> Result<Tensor> {
         ops::aten_normal_tensor_tensor(self, std, generator)
     }
 
     /// `aten::not_equal_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.not_equal_.html>
     #[inline]
     pub fn not_equal__scalar(&self, other: impl Into<Scalar>) -> Result<()> {
         ops::aten_not_equal__scalar(self, other)
     }
 
     /// `aten::not_equal_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.not_equal_.html>
     #[inline]
     pub fn not_equal__tensor(&self, other: &Tensor) -> Result<()> {
         ops::aten_not_equal__tensor(self, other)
     }
 
     /// `aten::not_equal.Scalar(Tensor self, Scalar other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.not_equal.html>
     #[inline]
     pub fn not_equal_scalar(&self, other: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_not_equal_scalar(self, other)
     }
 
     /// `aten::not_equal.Tensor(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.not_equal.html>
     #[inline]
     pub fn not_equal_tensor(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_not_equal_tensor(self, other)
     }
 
     /// `aten::nuclear_norm(Tensor self, bool keepdim=False) -> Tensor`
+    ///
+    /// Defaults: keepdim=False. Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn nuclear_norm(&self, keepdim: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_nuclear_norm(self, keepdim.into())
     }
 
     /// `aten::nuclear_norm.dim(Tensor self, int[2] dim, bool keepdim=False) -> Tensor`
+    ///
+    /// Defaults: keepdim=False. Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn nuclear_norm_dim(&self, dim: &[i64], keepdim: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_nuclear_norm_dim(self, dim, keepdim.into())
     }
 
     /// `aten::numel(Tensor self) -> int`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.numel.html>
     #[inline]
     pub fn numel_op(&self) -> Result<i64> {
         ops::aten_numel(self)
     }
 
     /// `aten::numpy_T(Tensor(a) self) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn numpy_t(&self) -> Result<Tensor> {
         ops::aten_numpy_t(self)
     }
 
     /// `aten::one_hot(Tensor self, int num_classes=-1) -> Tensor`
+    ///
+    /// Defaults: num_classes=-1. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.one_hot.html>
     #[inline]
     pub fn one_hot(&self, num_classes: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_one_hot(self, num_classes.into())
     }
 
     /// `aten::ones(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.ones.html>
     #[inline]
     pub fn ones(size: &[i64], dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_ones(size, dtype.into(), layout.into(), device.into(), pin_memory.into())
@@ -6258,6 +8054,8 @@ impl Tensor {
     }
 
     /// `aten::ones_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None, memory_format=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.ones_like.html>
     #[inline]
     pub fn ones_like(&self, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>, memory_format: impl Into<Option<MemoryFormat>>) -> Result<Tensor> {
         ops::aten_ones_like(self, dtype.into(), layout.into(), device.into(), pin_memory.into(), memory_format.into())
@@ -6270,36 +8068,48 @@ impl Tensor {
     }
 
     /// `aten::orgqr(Tensor self, Tensor input2) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.orgqr.html>
     #[inline]
     pub fn orgqr(&self, input2: &Tensor) -> Result<Tensor> {
         ops::aten_orgqr(self, input2)
     }
 
     /// `aten::ormqr(Tensor self, Tensor input2, Tensor input3, bool left=True, bool transpose=False) -> Tensor`
+    ///
+    /// Defaults: left=True, transpose=False. Has kernels for cpu, cuda, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.ormqr.html>
     #[inline]
     pub fn ormqr(&self, input2: &Tensor, input3: &Tensor, left: impl Into<Option<bool>>, transpose: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_ormqr(self, input2, input3, left.into(), transpose.into())
     }
 
     /// `aten::outer(Tensor self, Tensor vec2) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.outer.html>
     #[inline]
     pub fn outer(&self, vec2: &Tensor) -> Result<Tensor> {
         ops::aten_outer(self, vec2)
     }
 
     /// `aten::output_nr(Tensor self) -> int`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn output_nr(&self) -> Result<i64> {
         ops::aten_output_nr(self)
     }
 
     /// `aten::pad(Tensor self, SymInt[] pad, str mode="constant", float? value=None) -> Tensor`
+    ///
+    /// Defaults: mode="constant", value=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.pad.html>
     #[inline]
     pub fn pad(&self, pad: &[i64], mode: Option<&str>, value: impl Into<Option<f64>>) -> Result<Tensor> {
         ops::aten_pad(self, pad, mode, value.into())
     }
 
     /// `aten::pad_sequence(Tensor[] sequences, bool batch_first=False, float padding_value=0.0, str padding_side="right") -> Tensor`
+    ///
+    /// Defaults: batch_first=False, padding_value=0.0, padding_side="right". Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn pad_sequence(sequences: &[&Tensor], batch_first: impl Into<Option<bool>>, padding_value: impl Into<Option<f64>>, padding_side: Option<&str>) -> Result<Tensor> {
         ops::aten_pad_sequence(sequences, batch_first.into(), padding_value.into(), padding_side)
@@ -6312,6 +8122,8 @@ impl Tensor {
     }
 
     /// `aten::pairwise_distance(Tensor x1, Tensor x2, float p=2, float eps=1e-06, bool keepdim=False) -> Tensor`
+    ///
+    /// Defaults: p=2, eps=1e-06, keepdim=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.pairwise_distance.html>
     #[inline]
     pub fn pairwise_distance(&self, x2: &Tensor, p: impl Into<Option<f64>>, eps: impl Into<Option<f64>>, keepdim: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_pairwise_distance(self, x2, p.into(), eps.into(), keepdim.into())
@@ -6324,210 +8136,280 @@ impl Tensor {
     }
 
     /// `aten::pdist(Tensor self, float p=2) -> Tensor`
+    ///
+    /// Defaults: p=2. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.pdist.html>
     #[inline]
     pub fn pdist(&self, p: impl Into<Option<f64>>) -> Result<Tensor> {
         ops::aten_pdist(self, p.into())
     }
 
     /// `aten::permute(Tensor(a) self, int[] dims) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.permute.html>
     #[inline]
     pub fn permute(&self, dims: &[i64]) -> Result<Tensor> {
         ops::aten_permute(self, dims)
     }
 
     /// `aten::permute_copy(Tensor self, int[] dims) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.permute_copy.html>
     #[inline]
     pub fn permute_copy(&self, dims: &[i64]) -> Result<Tensor> {
         ops::aten_permute_copy(self, dims)
     }
 
     /// `aten::pin_memory(Tensor(a) self, Device? device=None) -> Tensor(a)`
+    ///
+    /// Defaults: device=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.pin_memory.html>
     #[inline]
     pub fn pin_memory(&self, device: impl Into<Option<Device>>) -> Result<Tensor> {
         ops::aten_pin_memory(self, device.into())
     }
 
     /// `aten::pinverse(Tensor self, float rcond=1e-15) -> Tensor`
+    ///
+    /// Defaults: rcond=1e-15. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.pinverse.html>
     #[inline]
     pub fn pinverse(&self, rcond: impl Into<Option<f64>>) -> Result<Tensor> {
         ops::aten_pinverse(self, rcond.into())
     }
 
     /// `aten::pixel_shuffle(Tensor self, int upscale_factor) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.pixel_shuffle.html>
     #[inline]
     pub fn pixel_shuffle(&self, upscale_factor: i64) -> Result<Tensor> {
         ops::aten_pixel_shuffle(self, upscale_factor)
     }
 
     /// `aten::pixel_unshuffle(Tensor self, int downscale_factor) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.pixel_unshuffle.html>
     #[inline]
     pub fn pixel_unshuffle(&self, downscale_factor: i64) -> Result<Tensor> {
         ops::aten_pixel_unshuffle(self, downscale_factor)
     }
 
     /// `aten::poisson(Tensor self, Generator? generator=None) -> Tensor`
+    ///
+    /// Defaults: generator=None. Has kernels for cpu, cuda, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.poisson.html>
     #[inline]
     pub fn poisson(&self, generator: Option<&Generator>) -> Result<Tensor> {
         ops::aten_poisson(self, generator)
     }
 
     /// `aten::poisson_nll_loss(Tensor input, Tensor target, bool log_input, bool full, float eps, int reduction) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.poisson_nll_loss.html>
     #[inline]
     pub fn poisson_nll_loss(&self, target: &Tensor, log_input: bool, full: bool, eps: f64, reduction: i64) -> Result<Tensor> {
         ops::aten_poisson_nll_loss(self, target, log_input, full, eps, reduction)
     }
 
     /// `aten::polar(Tensor abs, Tensor angle) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.polar.html>
     #[inline]
     pub fn polar(&self, angle: &Tensor) -> Result<Tensor> {
         ops::aten_polar(self, angle)
     }
 
     /// `aten::polygamma(int n, Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.polygamma.html>
     #[inline]
     pub fn polygamma(&self, n: i64) -> Result<Tensor> {
         ops::aten_polygamma(n, self)
     }
 
     /// `aten::polygamma_(Tensor(a!) self, int n) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.polygamma_.html>
     #[inline]
     pub fn polygamma_(&self, n: i64) -> Result<()> {
         ops::aten_polygamma_(self, n)
     }
 
     /// `aten::positive(Tensor(a) self) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.positive.html>
     #[inline]
     pub fn positive(&self) -> Result<Tensor> {
         ops::aten_positive(self)
     }
 
     /// `aten::pow_.Scalar(Tensor(a!) self, Scalar exponent) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.pow_.html>
     #[inline]
     pub fn pow_(&self, exponent: impl Into<Scalar>) -> Result<()> {
         ops::aten_pow__scalar(self, exponent)
     }
 
     /// `aten::pow_.Scalar(Tensor(a!) self, Scalar exponent) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.pow_.html>
     #[inline]
     pub fn pow__scalar(&self, exponent: impl Into<Scalar>) -> Result<()> {
         ops::aten_pow__scalar(self, exponent)
     }
 
     /// `aten::pow_.Tensor(Tensor(a!) self, Tensor exponent) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.pow_.html>
     #[inline]
     pub fn pow__tensor(&self, exponent: &Tensor) -> Result<()> {
         ops::aten_pow__tensor(self, exponent)
     }
 
     /// `aten::pow.Scalar(Scalar self, Tensor exponent) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.pow.html>
     #[inline]
     pub fn pow_scalar(self_: impl Into<Scalar>, exponent: &Tensor) -> Result<Tensor> {
         ops::aten_pow_scalar(self_, exponent)
     }
 
     /// `aten::pow.Tensor_Scalar(Tensor self, Scalar exponent) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.pow.html>
     #[inline]
     pub fn pow(&self, exponent: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_pow_tensor_scalar(self, exponent)
     }
 
     /// `aten::pow.Tensor_Scalar(Tensor self, Scalar exponent) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.pow.html>
     #[inline]
     pub fn pow_tensor_scalar(&self, exponent: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_pow_tensor_scalar(self, exponent)
     }
 
     /// `aten::pow.Tensor_Tensor(Tensor self, Tensor exponent) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.pow.html>
     #[inline]
     pub fn pow_tensor_tensor(&self, exponent: &Tensor) -> Result<Tensor> {
         ops::aten_pow_tensor_tensor(self, exponent)
     }
 
     /// `aten::prelu(Tensor self, Tensor weight) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.prelu.html>
     #[inline]
     pub fn prelu(&self, weight: &Tensor) -> Result<Tensor> {
         ops::aten_prelu(self, weight)
     }
 
     /// `aten::prod(Tensor self, *, ScalarType? dtype=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.prod.html>
     #[inline]
     pub fn prod(&self, dtype: impl Into<Option<Dtype>>) -> Result<Tensor> {
         ops::aten_prod(self, dtype.into())
     }
 
     /// `aten::prod.dim_int(Tensor self, int dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor`
+    ///
+    /// Defaults: keepdim=False, dtype=None. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.prod.html>
     #[inline]
     pub fn prod_dim(&self, dim: i64, keepdim: impl Into<Option<bool>>, dtype: impl Into<Option<Dtype>>) -> Result<Tensor> {
         ops::aten_prod_dim_int(self, dim, keepdim.into(), dtype.into())
     }
 
     /// `aten::prod.dim_int(Tensor self, int dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor`
+    ///
+    /// Defaults: keepdim=False, dtype=None. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.prod.html>
     #[inline]
     pub fn prod_dim_int(&self, dim: i64, keepdim: impl Into<Option<bool>>, dtype: impl Into<Option<Dtype>>) -> Result<Tensor> {
         ops::aten_prod_dim_int(self, dim, keepdim.into(), dtype.into())
     }
 
     /// `aten::promote_types(ScalarType type1, ScalarType type2) -> ScalarType`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.promote_types.html>
     #[inline]
     pub fn promote_types(type1: Dtype, type2: Dtype) -> Result<Dtype> {
         ops::aten_promote_types(type1, type2)
     }
 
     /// `aten::put(Tensor self, Tensor index, Tensor source, bool accumulate=False) -> Tensor`
+    ///
+    /// Defaults: accumulate=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.put.html>
     #[inline]
     pub fn put(&self, index: &Tensor, source: &Tensor, accumulate: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_put(self, index, source, accumulate.into())
     }
 
     /// `aten::put_(Tensor(a!) self, Tensor index, Tensor source, bool accumulate=False) -> Tensor(a!)`
+    ///
+    /// Defaults: accumulate=False. Has kernels for cpu, cuda, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.put_.html>
     #[inline]
     pub fn put_(&self, index: &Tensor, source: &Tensor, accumulate: impl Into<Option<bool>>) -> Result<()> {
         ops::aten_put_(self, index, source, accumulate.into())
     }
 
     /// `aten::q_per_channel_axis(Tensor self) -> int`
+    ///
+    /// Has kernels for quantised tensors. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.q_per_channel_axis.html>
     #[inline]
     pub fn q_per_channel_axis(&self) -> Result<i64> {
         ops::aten_q_per_channel_axis(self)
     }
 
     /// `aten::q_per_channel_scales(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for quantised tensors. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.q_per_channel_scales.html>
     #[inline]
     pub fn q_per_channel_scales(&self) -> Result<Tensor> {
         ops::aten_q_per_channel_scales(self)
     }
 
     /// `aten::q_per_channel_zero_points(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for quantised tensors. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.q_per_channel_zero_points.html>
     #[inline]
     pub fn q_per_channel_zero_points(&self) -> Result<Tensor> {
         ops::aten_q_per_channel_zero_points(self)
     }
 
     /// `aten::q_scale(Tensor self) -> float`
+    ///
+    /// Has kernels for quantised tensors. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.q_scale.html>
     #[inline]
     pub fn q_scale(&self) -> Result<f64> {
         ops::aten_q_scale(self)
     }
 
     /// `aten::q_zero_point(Tensor self) -> int`
+    ///
+    /// Has kernels for quantised tensors. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.q_zero_point.html>
     #[inline]
     pub fn q_zero_point(&self) -> Result<i64> {
         ops::aten_q_zero_point(self)
     }
 
     /// `aten::qr(Tensor self, bool some=True) -> (Tensor Q, Tensor R)`
+    ///
+    /// Defaults: some=True. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.qr.html>
     #[inline]
     pub fn qr(&self, some: impl Into<Option<bool>>) -> Result<(Tensor, Tensor)> {
         ops::aten_qr(self, some.into())
     }
 
     /// `aten::qscheme(Tensor self) -> QScheme`
+    ///
+    /// Has kernels for quantised tensors. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.qscheme.html>
     #[inline]
     pub fn qscheme(&self) -> Result<Qscheme> {
         ops::aten_qscheme(self)
     }
 
     /// `aten::quantile(Tensor self, Tensor q, int? dim=None, bool keepdim=False, *, str interpolation='linear') -> Tensor`
+    ///
+    /// Defaults: dim=None, keepdim=False, interpolation='linear'. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.quantile.html>
     #[inline]
     pub fn quantile(&self, q: &Tensor, dim: impl Into<Option<i64>>, keepdim: impl Into<Option<bool>>, interpolation: Option<&str>) -> Result<Tensor> {
         ops::aten_quantile(self, q, dim.into(), keepdim.into(), interpolation)
@@ -6540,6 +8422,8 @@ impl Tensor {
     }
 
     /// `aten::quantile.scalar(Tensor self, float q, int? dim=None, bool keepdim=False, *, str interpolation='linear') -> Tensor`
+    ///
+    /// Defaults: dim=None, keepdim=False, interpolation='linear'. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.quantile.html>
     #[inline]
     pub fn quantile_scalar(&self, q: f64, dim: impl Into<Option<i64>>, keepdim: impl Into<Option<bool>>, interpolation: Option<&str>) -> Result<Tensor> {
         ops::aten_quantile_scalar(self, q, dim.into(), keepdim.into(), interpolation)
@@ -6552,54 +8436,72 @@ impl Tensor {
     }
 
     /// `aten::quantize_per_channel(Tensor self, Tensor scales, Tensor zero_points, int axis, ScalarType dtype) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.quantize_per_channel.html>
     #[inline]
     pub fn quantize_per_channel(&self, scales: &Tensor, zero_points: &Tensor, axis: i64, dtype: Dtype) -> Result<Tensor> {
         ops::aten_quantize_per_channel(self, scales, zero_points, axis, dtype)
     }
 
     /// `aten::quantize_per_tensor(Tensor self, float scale, int zero_point, ScalarType dtype) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.quantize_per_tensor.html>
     #[inline]
     pub fn quantize_per_tensor(&self, scale: f64, zero_point: i64, dtype: Dtype) -> Result<Tensor> {
         ops::aten_quantize_per_tensor(self, scale, zero_point, dtype)
     }
 
     /// `aten::quantize_per_tensor_dynamic(Tensor self, ScalarType dtype, bool reduce_range) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.quantize_per_tensor_dynamic.html>
     #[inline]
     pub fn quantize_per_tensor_dynamic(&self, dtype: Dtype, reduce_range: bool) -> Result<Tensor> {
         ops::aten_quantize_per_tensor_dynamic(self, dtype, reduce_range)
     }
 
     /// `aten::quantize_per_tensor.tensor_qparams(Tensor self, Tensor scale, Tensor zero_point, ScalarType dtype) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.quantize_per_tensor.html>
     #[inline]
     pub fn quantize_per_tensor_tensor_qparams(&self, scale: &Tensor, zero_point: &Tensor, dtype: Dtype) -> Result<Tensor> {
         ops::aten_quantize_per_tensor_tensor_qparams(self, scale, zero_point, dtype)
     }
 
     /// `aten::quantize_per_tensor.tensors(Tensor[] tensors, Tensor scales, Tensor zero_points, ScalarType dtype) -> Tensor[]`
+    ///
+    /// Has kernels for cpu, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.quantize_per_tensor.html>
     #[inline]
     pub fn quantize_per_tensor_tensors(tensors: &[&Tensor], scales: &Tensor, zero_points: &Tensor, dtype: Dtype) -> Result<Vec<Tensor>> {
         ops::aten_quantize_per_tensor_tensors(tensors, scales, zero_points, dtype)
     }
 
     /// `aten::quantized_batch_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor mean, Tensor var, float eps, float output_scale, int output_zero_point) -> Tensor`
+    ///
+    /// Has kernels for quantised tensors. See <https://docs.pytorch.org/docs/stable/generated/torch.quantized_batch_norm.html>
     #[inline]
     pub fn quantized_batch_norm(&self, weight: Option<&Tensor>, bias: Option<&Tensor>, mean: &Tensor, var: &Tensor, eps: f64, output_scale: f64, output_zero_point: i64) -> Result<Tensor> {
         ops::aten_quantized_batch_norm(self, weight, bias, mean, var, eps, output_scale, output_zero_point)
     }
 
     /// `aten::quantized_gru_cell(Tensor input, Tensor hx, Tensor w_ih, Tensor w_hh, Tensor b_ih, Tensor b_hh, Tensor packed_ih, Tensor packed_hh, Tensor col_offsets_ih, Tensor col_offsets_hh, Scalar scale_ih, Scalar scale_hh, Scalar zero_point_ih, Scalar zero_point_hh) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn quantized_gru_cell(&self, hx: &Tensor, w_ih: &Tensor, w_hh: &Tensor, b_ih: &Tensor, b_hh: &Tensor, packed_ih: &Tensor, packed_hh: &Tensor, col_offsets_ih: &Tensor, col_offsets_hh: &Tensor, scale_ih: impl Into<Scalar>, scale_hh: impl Into<Scalar>, zero_point_ih: impl Into<Scalar>, zero_point_hh: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_quantized_gru_cell(self, hx, w_ih, w_hh, b_ih, b_hh, packed_ih, packed_hh, col_offsets_ih, col_offsets_hh, scale_ih, scale_hh, zero_point_ih, zero_point_hh)
     }
 
     /// `aten::quantized_lstm_cell(Tensor input, Tensor[] hx, Tensor w_ih, Tensor w_hh, Tensor b_ih, Tensor b_hh, Tensor packed_ih, Tensor packed_hh, Tensor col_offsets_ih, Tensor col_offsets_hh, Scalar scale_ih, Scalar scale_hh, Scalar zero_point_ih, Scalar zero_point_hh) -> (Tensor, Tensor)`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn quantized_lstm_cell(&self, hx: &[&Tensor], w_ih: &Tensor, w_hh: &Tensor, b_ih: &Tensor, b_hh: &Tensor, packed_ih: &Tensor, packed_hh: &Tensor, col_offsets_ih: &Tensor, col_offsets_hh: &Tensor, scale_ih: impl Into<Scalar>, scale_hh: impl Into<Scalar>, zero_point_ih: impl Into<Scalar>, zero_point_hh: impl Into<Scalar>) -> Result<(Tensor, Tensor)> {
         ops::aten_quantized_lstm_cell(self, hx, w_ih, w_hh, b_ih, b_hh, packed_ih, packed_hh, col_offsets_ih, col_offsets_hh, scale_ih, scale_hh, zero_point_ih, zero_point_hh)
     }
 
     /// `aten::quantized_max_pool1d(Tensor self, int[1] kernel_size, int[1] stride=[], int[1] padding=0, int[1] dilation=1, bool ceil_mode=False) -> Tensor`
+    ///
+    /// Defaults: stride=\[], padding=0, dilation=1, ceil_mode=False. Has kernels for quantised tensors. See <https://docs.pytorch.org/docs/stable/generated/torch.quantized_max_pool1d.html>
     #[inline]
     pub fn quantized_max_pool1d(&self, kernel_size: &[i64], stride: Option<&[i64]>, padding: Option<&[i64]>, dilation: Option<&[i64]>, ceil_mode: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_quantized_max_pool1d(self, kernel_size, stride, padding, dilation, ceil_mode.into())
@@ -6612,6 +8514,8 @@ impl Tensor {
     }
 
     /// `aten::quantized_max_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool ceil_mode=False) -> Tensor`
+    ///
+    /// Defaults: stride=\[], padding=0, dilation=1, ceil_mode=False. Has kernels for quantised tensors. See <https://docs.pytorch.org/docs/stable/generated/torch.quantized_max_pool2d.html>
     #[inline]
     pub fn quantized_max_pool2d(&self, kernel_size: &[i64], stride: Option<&[i64]>, padding: Option<&[i64]>, dilation: Option<&[i64]>, ceil_mode: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_quantized_max_pool2d(self, kernel_size, stride, padding, dilation, ceil_mode.into())
@@ -6624,6 +8528,8 @@ impl Tensor {
     }
 
     /// `aten::quantized_max_pool3d(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, int[3] dilation=1, bool ceil_mode=False) -> Tensor`
+    ///
+    /// Defaults: stride=\[], padding=0, dilation=1, ceil_mode=False. Has kernels for quantised tensors.
     #[inline]
     pub fn quantized_max_pool3d(&self, kernel_size: &[i64], stride: Option<&[i64]>, padding: Option<&[i64]>, dilation: Option<&[i64]>, ceil_mode: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_quantized_max_pool3d(self, kernel_size, stride, padding, dilation, ceil_mode.into())
@@ -6636,30 +8542,40 @@ impl Tensor {
     }
 
     /// `aten::quantized_rnn_relu_cell(Tensor input, Tensor hx, Tensor w_ih, Tensor w_hh, Tensor b_ih, Tensor b_hh, Tensor packed_ih, Tensor packed_hh, Tensor col_offsets_ih, Tensor col_offsets_hh, Scalar scale_ih, Scalar scale_hh, Scalar zero_point_ih, Scalar zero_point_hh) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn quantized_rnn_relu_cell(&self, hx: &Tensor, w_ih: &Tensor, w_hh: &Tensor, b_ih: &Tensor, b_hh: &Tensor, packed_ih: &Tensor, packed_hh: &Tensor, col_offsets_ih: &Tensor, col_offsets_hh: &Tensor, scale_ih: impl Into<Scalar>, scale_hh: impl Into<Scalar>, zero_point_ih: impl Into<Scalar>, zero_point_hh: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_quantized_rnn_relu_cell(self, hx, w_ih, w_hh, b_ih, b_hh, packed_ih, packed_hh, col_offsets_ih, col_offsets_hh, scale_ih, scale_hh, zero_point_ih, zero_point_hh)
     }
 
     /// `aten::quantized_rnn_tanh_cell(Tensor input, Tensor hx, Tensor w_ih, Tensor w_hh, Tensor b_ih, Tensor b_hh, Tensor packed_ih, Tensor packed_hh, Tensor col_offsets_ih, Tensor col_offsets_hh, Scalar scale_ih, Scalar scale_hh, Scalar zero_point_ih, Scalar zero_point_hh) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn quantized_rnn_tanh_cell(&self, hx: &Tensor, w_ih: &Tensor, w_hh: &Tensor, b_ih: &Tensor, b_hh: &Tensor, packed_ih: &Tensor, packed_hh: &Tensor, col_offsets_ih: &Tensor, col_offsets_hh: &Tensor, scale_ih: impl Into<Scalar>, scale_hh: impl Into<Scalar>, zero_point_ih: impl Into<Scalar>, zero_point_hh: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_quantized_rnn_tanh_cell(self, hx, w_ih, w_hh, b_ih, b_hh, packed_ih, packed_hh, col_offsets_ih, col_offsets_hh, scale_ih, scale_hh, zero_point_ih, zero_point_hh)
     }
 
     /// `aten::rad2deg(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.rad2deg.html>
     #[inline]
     pub fn rad2deg(&self) -> Result<Tensor> {
         ops::aten_rad2deg(self)
     }
 
     /// `aten::rad2deg_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.rad2deg_.html>
     #[inline]
     pub fn rad2deg_(&self) -> Result<()> {
         ops::aten_rad2deg_(self)
     }
 
     /// `aten::rand(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.rand.html>
     #[inline]
     pub fn rand(size: &[i64], dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_rand(size, dtype.into(), layout.into(), device.into(), pin_memory.into())
@@ -6672,6 +8588,8 @@ impl Tensor {
     }
 
     /// `aten::rand.generator(SymInt[] size, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.rand.html>
     #[inline]
     pub fn rand_generator(size: &[i64], generator: Option<&Generator>, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_rand_generator(size, generator, dtype.into(), layout.into(), device.into(), pin_memory.into())
@@ -6684,6 +8602,8 @@ impl Tensor {
     }
 
     /// `aten::rand_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None, memory_format=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.rand_like.html>
     #[inline]
     pub fn rand_like(&self, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>, memory_format: impl Into<Option<MemoryFormat>>) -> Result<Tensor> {
         ops::aten_rand_like(self, dtype.into(), layout.into(), device.into(), pin_memory.into(), memory_format.into())
@@ -6696,6 +8616,8 @@ impl Tensor {
     }
 
     /// `aten::rand_like.generator(Tensor self, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None, memory_format=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.rand_like.html>
     #[inline]
     pub fn rand_like_generator(&self, generator: Option<&Generator>, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>, memory_format: impl Into<Option<MemoryFormat>>) -> Result<Tensor> {
         ops::aten_rand_like_generator(self, generator, dtype.into(), layout.into(), device.into(), pin_memory.into(), memory_format.into())
@@ -6708,6 +8630,8 @@ impl Tensor {
     }
 
     /// `aten::randint(SymInt high, SymInt[] size, *, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: dtype=long, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.randint.html>
     #[inline]
     pub fn randint(high: i64, size: &[i64], dtype: Option<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_randint(high, size, dtype, layout.into(), device.into(), pin_memory.into())
@@ -6720,6 +8644,8 @@ impl Tensor {
     }
 
     /// `aten::randint.generator(SymInt high, SymInt[] size, *, Generator? generator, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: dtype=long, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.randint.html>
     #[inline]
     pub fn randint_generator(high: i64, size: &[i64], generator: Option<&Generator>, dtype: Option<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_randint_generator(high, size, generator, dtype, layout.into(), device.into(), pin_memory.into())
@@ -6732,6 +8658,8 @@ impl Tensor {
     }
 
     /// `aten::randint_like(Tensor self, SymInt high, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None, memory_format=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.randint_like.html>
     #[inline]
     pub fn randint_like(&self, high: i64, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>, memory_format: impl Into<Option<MemoryFormat>>) -> Result<Tensor> {
         ops::aten_randint_like(self, high, dtype.into(), layout.into(), device.into(), pin_memory.into(), memory_format.into())
@@ -6744,6 +8672,8 @@ impl Tensor {
     }
 
     /// `aten::randint_like.generator(Tensor self, SymInt high, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None, memory_format=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.randint_like.html>
     #[inline]
     pub fn randint_like_generator(&self, high: i64, generator: Option<&Generator>, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>, memory_format: impl Into<Option<MemoryFormat>>) -> Result<Tensor> {
         ops::aten_randint_like_generator(self, high, generator, dtype.into(), layout.into(), device.into(), pin_memory.into(), memory_format.into())
@@ -6756,6 +8686,8 @@ impl Tensor {
     }
 
     /// `aten::randint_like.low_dtype(Tensor self, SymInt low, SymInt high, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None, memory_format=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.randint_like.html>
     #[inline]
     pub fn randint_like_low_dtype(&self, low: i64, high: i64, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>, memory_format: impl Into<Option<MemoryFormat>>) -> Result<Tensor> {
         ops::aten_randint_like_low_dtype(self, low, high, dtype.into(), layout.into(), device.into(), pin_memory.into(), memory_format.into())
@@ -6768,6 +8700,8 @@ impl Tensor {
     }
 
     /// `aten::randint_like.low_generator_dtype(Tensor self, SymInt low, SymInt high, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None, memory_format=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.randint_like.html>
     #[inline]
     pub fn randint_like_low_generator_dtype(&self, low: i64, high: i64, generator: Option<&Generator>, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>, memory_format: impl Into<Option<MemoryFormat>>) -> Result<Tensor> {
         ops::aten_randint_like_low_generator_dtype(self, low, high, generator, dtype.into(), layout.into(), device.into(), pin_memory.into(), memory_format.into())
@@ -6780,6 +8714,8 @@ impl Tensor {
     }
 
     /// `aten::randint_like.Tensor(Tensor self, Tensor high, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None, memory_format=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.randint_like.html>
     #[inline]
     pub fn randint_like_tensor(&self, high: &Tensor, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>, memory_format: impl Into<Option<MemoryFormat>>) -> Result<Tensor> {
         ops::aten_randint_like_tensor(self, high, dtype.into(), layout.into(), device.into(), pin_memory.into(), memory_format.into())
@@ -6792,6 +8728,8 @@ impl Tensor {
     }
 
     /// `aten::randint_like.Tensor_generator(Tensor self, Tensor high, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None, memory_format=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.randint_like.html>
     #[inline]
     pub fn randint_like_tensor_generator(&self, high: &Tensor, generator: Option<&Generator>, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>, memory_format: impl Into<Option<MemoryFormat>>) -> Result<Tensor> {
         ops::aten_randint_like_tensor_generator(self, high, generator, dtype.into(), layout.into(), device.into(), pin_memory.into(), memory_format.into())
@@ -6804,6 +8742,8 @@ impl Tensor {
     }
 
     /// `aten::randint.low(SymInt low, SymInt high, SymInt[] size, *, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: dtype=long, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.randint.html>
     #[inline]
     pub fn randint_low(low: i64, high: i64, size: &[i64], dtype: Option<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_randint_low(low, high, size, dtype, layout.into(), device.into(), pin_memory.into())
@@ -6816,6 +8756,8 @@ impl Tensor {
     }
 
     /// `aten::randint.low_generator(SymInt low, SymInt high, SymInt[] size, *, Generator? generator, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: dtype=long, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.randint.html>
     #[inline]
     pub fn randint_low_generator(low: i64, high: i64, size: &[i64], generator: Option<&Generator>, dtype: Option<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_randint_low_generator(low, high, size, generator, dtype, layout.into(), device.into(), pin_memory.into())
@@ -6828,6 +8770,8 @@ impl Tensor {
     }
 
     /// `aten::randn(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.randn.html>
     #[inline]
     pub fn randn(size: &[i64], dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_randn(size, dtype.into(), layout.into(), device.into(), pin_memory.into())
@@ -6840,6 +8784,8 @@ impl Tensor {
     }
 
     /// `aten::randn.generator(SymInt[] size, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.randn.html>
     #[inline]
     pub fn randn_generator(size: &[i64], generator: Option<&Generator>, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_randn_generator(size, generator, dtype.into(), layout.into(), device.into(), pin_memory.into())
@@ -6852,6 +8798,8 @@ impl Tensor {
     }
 
     /// `aten::randn_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None, memory_format=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.randn_like.html>
     #[inline]
     pub fn randn_like(&self, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>, memory_format: impl Into<Option<MemoryFormat>>) -> Result<Tensor> {
         ops::aten_randn_like(self, dtype.into(), layout.into(), device.into(), pin_memory.into(), memory_format.into())
@@ -6864,6 +8812,8 @@ impl Tensor {
     }
 
     /// `aten::randn_like.generator(Tensor self, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None, memory_format=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.randn_like.html>
     #[inline]
     pub fn randn_like_generator(&self, generator: Option<&Generator>, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>, memory_format: impl Into<Option<MemoryFormat>>) -> Result<Tensor> {
         ops::aten_randn_like_generator(self, generator, dtype.into(), layout.into(), device.into(), pin_memory.into(), memory_format.into())
@@ -6876,42 +8826,56 @@ impl Tensor {
     }
 
     /// `aten::random(Tensor self, *, Generator? generator=None) -> Tensor`
+    ///
+    /// Defaults: generator=None. Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn random(&self, generator: Option<&Generator>) -> Result<Tensor> {
         ops::aten_random(self, generator)
     }
 
     /// `aten::random_(Tensor(a!) self, *, Generator? generator=None) -> Tensor(a!)`
+    ///
+    /// Defaults: generator=None. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.random_.html>
     #[inline]
     pub fn random_(&self, generator: Option<&Generator>) -> Result<()> {
         ops::aten_random_(self, generator)
     }
 
     /// `aten::random_.from(Tensor(a!) self, int from, int? to, *, Generator? generator=None) -> Tensor(a!)`
+    ///
+    /// Defaults: generator=None. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.random_.html>
     #[inline]
     pub fn random__from(&self, from: i64, to: impl Into<Option<i64>>, generator: Option<&Generator>) -> Result<()> {
         ops::aten_random__from(self, from, to.into(), generator)
     }
 
     /// `aten::random_.to(Tensor(a!) self, int to, *, Generator? generator=None) -> Tensor(a!)`
+    ///
+    /// Defaults: generator=None. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.random_.html>
     #[inline]
     pub fn random__to(&self, to: i64, generator: Option<&Generator>) -> Result<()> {
         ops::aten_random__to(self, to, generator)
     }
 
     /// `aten::random.from(Tensor self, int from, int? to, *, Generator? generator=None) -> Tensor`
+    ///
+    /// Defaults: generator=None. Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn random_from(&self, from: i64, to: impl Into<Option<i64>>, generator: Option<&Generator>) -> Result<Tensor> {
         ops::aten_random_from(self, from, to.into(), generator)
     }
 
     /// `aten::random.to(Tensor self, int to, *, Generator? generator=None) -> Tensor`
+    ///
+    /// Defaults: generator=None. Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn random_to(&self, to: i64, generator: Option<&Generator>) -> Result<Tensor> {
         ops::aten_random_to(self, to, generator)
     }
 
     /// `aten::randperm(SymInt n, *, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: dtype=long, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.randperm.html>
     #[inline]
     pub fn randperm(n: i64, dtype: Option<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_randperm(n, dtype, layout.into(), device.into(), pin_memory.into())
@@ -6924,6 +8888,8 @@ impl Tensor {
     }
 
     /// `aten::randperm.generator(SymInt n, *, Generator? generator, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: dtype=long, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.randperm.html>
     #[inline]
     pub fn randperm_generator(n: i64, generator: Option<&Generator>, dtype: Option<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_randperm_generator(n, generator, dtype, layout.into(), device.into(), pin_memory.into())
@@ -6936,6 +8902,8 @@ impl Tensor {
     }
 
     /// `aten::range(Scalar start, Scalar end, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.range.html>
     #[inline]
     pub fn range(start: impl Into<Scalar>, end: impl Into<Scalar>, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_range(start, end, dtype.into(), layout.into(), device.into(), pin_memory.into())
@@ -6948,6 +8916,8 @@ impl Tensor {
     }
 
     /// `aten::range.step(Scalar start, Scalar end, Scalar step=1, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: step=1, dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.range.html>
     #[inline]
     pub fn range_step(start: impl Into<Scalar>, end: impl Into<Scalar>, step: impl OptionalScalar, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_range_step(start, end, step.into_option(), dtype.into(), layout.into(), device.into(), pin_memory.into())
@@ -6960,372 +8930,496 @@ impl Tensor {
     }
 
     /// `aten::ravel(Tensor(a) self) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.ravel.html>
     #[inline]
     pub fn ravel(&self) -> Result<Tensor> {
         ops::aten_ravel(self)
     }
 
     /// `aten::real(Tensor(a) self) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.real.html>
     #[inline]
     pub fn real(&self) -> Result<Tensor> {
         ops::aten_real(self)
     }
 
     /// `aten::reciprocal(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.reciprocal.html>
     #[inline]
     pub fn reciprocal(&self) -> Result<Tensor> {
         ops::aten_reciprocal(self)
     }
 
     /// `aten::reciprocal_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.reciprocal_.html>
     #[inline]
     pub fn reciprocal_(&self) -> Result<()> {
         ops::aten_reciprocal_(self)
     }
 
     /// `aten::record_stream(Tensor(a!) self, Stream s) -> ()`
+    ///
+    /// Has kernels for cuda. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.record_stream.html>
     #[inline]
     pub fn record_stream(&self, s: &Stream) -> Result<()> {
         ops::aten_record_stream(self, s)
     }
 
     /// `aten::reflection_pad1d(Tensor self, SymInt[2] padding) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn reflection_pad1d(&self, padding: &[i64]) -> Result<Tensor> {
         ops::aten_reflection_pad1d(self, padding)
     }
 
     /// `aten::reflection_pad2d(Tensor self, SymInt[4] padding) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn reflection_pad2d(&self, padding: &[i64]) -> Result<Tensor> {
         ops::aten_reflection_pad2d(self, padding)
     }
 
     /// `aten::reflection_pad3d(Tensor self, SymInt[6] padding) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn reflection_pad3d(&self, padding: &[i64]) -> Result<Tensor> {
         ops::aten_reflection_pad3d(self, padding)
     }
 
     /// `aten::relu(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.relu.html>
     #[inline]
     pub fn relu(&self) -> Result<Tensor> {
         ops::aten_relu(self)
     }
 
     /// `aten::relu6(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.relu6.html>
     #[inline]
     pub fn relu6(&self) -> Result<Tensor> {
         ops::aten_relu6(self)
     }
 
     /// `aten::relu6_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn relu6_(&self) -> Result<()> {
         ops::aten_relu6_(self)
     }
 
     /// `aten::relu_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.relu_.html>
     #[inline]
     pub fn relu_(&self) -> Result<()> {
         ops::aten_relu_(self)
     }
 
     /// `aten::remainder_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.remainder_.html>
     #[inline]
     pub fn remainder__scalar(&self, other: impl Into<Scalar>) -> Result<()> {
         ops::aten_remainder__scalar(self, other)
     }
 
     /// `aten::remainder_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.remainder_.html>
     #[inline]
     pub fn remainder__tensor(&self, other: &Tensor) -> Result<()> {
         ops::aten_remainder__tensor(self, other)
     }
 
     /// `aten::remainder.Scalar(Tensor self, Scalar other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.remainder.html>
     #[inline]
     pub fn remainder_scalar(&self, other: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_remainder_scalar(self, other)
     }
 
     /// `aten::remainder.Scalar_Tensor(Scalar self, Tensor other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.remainder.html>
     #[inline]
     pub fn remainder_scalar_tensor(self_: impl Into<Scalar>, other: &Tensor) -> Result<Tensor> {
         ops::aten_remainder_scalar_tensor(self_, other)
     }
 
     /// `aten::remainder.Tensor(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.remainder.html>
     #[inline]
     pub fn remainder(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_remainder_tensor(self, other)
     }
 
     /// `aten::remainder.Tensor(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.remainder.html>
     #[inline]
     pub fn remainder_tensor(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_remainder_tensor(self, other)
     }
 
     /// `aten::renorm(Tensor self, Scalar p, int dim, Scalar maxnorm) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.renorm.html>
     #[inline]
     pub fn renorm(&self, p: impl Into<Scalar>, dim: i64, maxnorm: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_renorm(self, p, dim, maxnorm)
     }
 
     /// `aten::renorm_(Tensor(a!) self, Scalar p, int dim, Scalar maxnorm) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.renorm_.html>
     #[inline]
     pub fn renorm_(&self, p: impl Into<Scalar>, dim: i64, maxnorm: impl Into<Scalar>) -> Result<()> {
         ops::aten_renorm_(self, p, dim, maxnorm)
     }
 
     /// `aten::repeat(Tensor self, SymInt[] repeats) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.repeat.html>
     #[inline]
     pub fn repeat(&self, repeats: &[i64]) -> Result<Tensor> {
         ops::aten_repeat(self, repeats)
     }
 
     /// `aten::repeat_interleave.self_int(Tensor self, SymInt repeats, int? dim=None, *, SymInt? output_size=None) -> Tensor`
+    ///
+    /// Defaults: dim=None, output_size=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.repeat_interleave.html>
     #[inline]
     pub fn repeat_interleave(&self, repeats: i64, dim: impl Into<Option<i64>>, output_size: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_repeat_interleave_self_int(self, repeats, dim.into(), output_size.into())
     }
 
     /// `aten::repeat_interleave.self_int(Tensor self, SymInt repeats, int? dim=None, *, SymInt? output_size=None) -> Tensor`
+    ///
+    /// Defaults: dim=None, output_size=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.repeat_interleave.html>
     #[inline]
     pub fn repeat_interleave_self_int(&self, repeats: i64, dim: impl Into<Option<i64>>, output_size: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_repeat_interleave_self_int(self, repeats, dim.into(), output_size.into())
     }
 
     /// `aten::repeat_interleave.self_Tensor(Tensor self, Tensor repeats, int? dim=None, *, SymInt? output_size=None) -> Tensor`
+    ///
+    /// Defaults: dim=None, output_size=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.repeat_interleave.html>
     #[inline]
     pub fn repeat_interleave_self_tensor(&self, repeats: &Tensor, dim: impl Into<Option<i64>>, output_size: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_repeat_interleave_self_tensor(self, repeats, dim.into(), output_size.into())
     }
 
     /// `aten::repeat_interleave.Tensor(Tensor repeats, *, SymInt? output_size=None) -> Tensor`
+    ///
+    /// Defaults: output_size=None. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.repeat_interleave.html>
     #[inline]
     pub fn repeat_interleave_tensor(&self, output_size: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_repeat_interleave_tensor(self, output_size.into())
     }
 
     /// `aten::replication_pad1d(Tensor self, SymInt[2] padding) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn replication_pad1d(&self, padding: &[i64]) -> Result<Tensor> {
         ops::aten_replication_pad1d(self, padding)
     }
 
     /// `aten::replication_pad2d(Tensor self, SymInt[4] padding) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn replication_pad2d(&self, padding: &[i64]) -> Result<Tensor> {
         ops::aten_replication_pad2d(self, padding)
     }
 
     /// `aten::replication_pad3d(Tensor self, SymInt[6] padding) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn replication_pad3d(&self, padding: &[i64]) -> Result<Tensor> {
         ops::aten_replication_pad3d(self, padding)
     }
 
     /// `aten::requires_grad_(Tensor(a!) self, bool requires_grad=True) -> Tensor(a!)`
+    ///
+    /// Defaults: requires_grad=True. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.requires_grad_.html>
     #[inline]
     pub fn requires_grad_(&self, requires_grad: impl Into<Option<bool>>) -> Result<()> {
         ops::aten_requires_grad_(self, requires_grad.into())
     }
 
     /// `aten::reshape(Tensor(a) self, SymInt[] shape) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.reshape.html>
     #[inline]
     pub fn reshape(&self, shape: &[i64]) -> Result<Tensor> {
         ops::aten_reshape(self, shape)
     }
 
     /// `aten::reshape_as(Tensor(a) self, Tensor other) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.reshape_as.html>
     #[inline]
     pub fn reshape_as(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_reshape_as(self, other)
     }
 
     /// `aten::resize(Tensor self, SymInt[] size, *, MemoryFormat? memory_format=None) -> Tensor`
+    ///
+    /// Defaults: memory_format=None. Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn resize(&self, size: &[i64], memory_format: impl Into<Option<MemoryFormat>>) -> Result<Tensor> {
         ops::aten_resize(self, size, memory_format.into())
     }
 
     /// `aten::resize_(Tensor(a!) self, SymInt[] size, *, MemoryFormat? memory_format=None) -> Tensor(a!)`
+    ///
+    /// Defaults: memory_format=None. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.resize_.html>
     #[inline]
     pub fn resize_(&self, size: &[i64], memory_format: impl Into<Option<MemoryFormat>>) -> Result<()> {
         ops::aten_resize_(self, size, memory_format.into())
     }
 
     /// `aten::resize_as(Tensor self, Tensor the_template, *, MemoryFormat? memory_format=None) -> Tensor`
+    ///
+    /// Defaults: memory_format=None. Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn resize_as(&self, the_template: &Tensor, memory_format: impl Into<Option<MemoryFormat>>) -> Result<Tensor> {
         ops::aten_resize_as(self, the_template, memory_format.into())
     }
 
     /// `aten::resize_as_(Tensor(a!) self, Tensor the_template, *, MemoryFormat? memory_format=None) -> Tensor(a!)`
+    ///
+    /// Defaults: memory_format=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.resize_as_.html>
     #[inline]
     pub fn resize_as_(&self, the_template: &Tensor, memory_format: impl Into<Option<MemoryFormat>>) -> Result<()> {
         ops::aten_resize_as_(self, the_template, memory_format.into())
     }
 
     /// `aten::resize_as_sparse(Tensor self, Tensor the_template) -> Tensor`
+    ///
+    /// Has kernels for sparse tensors.
     #[inline]
     pub fn resize_as_sparse(&self, the_template: &Tensor) -> Result<Tensor> {
         ops::aten_resize_as_sparse(self, the_template)
     }
 
     /// `aten::resize_as_sparse_(Tensor(a!) self, Tensor the_template) -> Tensor(a!)`
+    ///
+    /// Has kernels for sparse tensors.
     #[inline]
     pub fn resize_as_sparse_(&self, the_template: &Tensor) -> Result<()> {
         ops::aten_resize_as_sparse_(self, the_template)
     }
 
     /// `aten::resolve_conj(Tensor(a) self) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.resolve_conj.html>
     #[inline]
     pub fn resolve_conj(&self) -> Result<Tensor> {
         ops::aten_resolve_conj(self)
     }
 
     /// `aten::resolve_neg(Tensor(a) self) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.resolve_neg.html>
     #[inline]
     pub fn resolve_neg(&self) -> Result<Tensor> {
         ops::aten_resolve_neg(self)
     }
 
     /// `aten::result_type.Scalar(Tensor tensor, Scalar other) -> ScalarType`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.result_type.html>
     #[inline]
     pub fn result_type_scalar(&self, other: impl Into<Scalar>) -> Result<Dtype> {
         ops::aten_result_type_scalar(self, other)
     }
 
     /// `aten::result_type.Scalar_Scalar(Scalar scalar1, Scalar scalar2) -> ScalarType`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.result_type.html>
     #[inline]
     pub fn result_type_scalar_scalar(scalar1: impl Into<Scalar>, scalar2: impl Into<Scalar>) -> Result<Dtype> {
         ops::aten_result_type_scalar_scalar(scalar1, scalar2)
     }
 
     /// `aten::result_type.Scalar_Tensor(Scalar scalar, Tensor tensor) -> ScalarType`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.result_type.html>
     #[inline]
     pub fn result_type_scalar_tensor(scalar: impl Into<Scalar>, tensor: &Tensor) -> Result<Dtype> {
         ops::aten_result_type_scalar_tensor(scalar, tensor)
     }
 
     /// `aten::result_type.Tensor(Tensor tensor, Tensor other) -> ScalarType`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.result_type.html>
     #[inline]
     pub fn result_type_tensor(&self, other: &Tensor) -> Result<Dtype> {
         ops::aten_result_type_tensor(self, other)
     }
 
     /// `aten::retain_grad(Tensor(a!) self) -> ()`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.retain_grad.html>
     #[inline]
     pub fn retain_grad(&self) -> Result<()> {
         ops::aten_retain_grad(self)
     }
 
     /// `aten::retains_grad(Tensor self) -> bool`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn retains_grad(&self) -> Result<bool> {
         ops::aten_retains_grad(self)
     }
 
     /// `aten::rms_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight=None, float? eps=None) -> Tensor`
+    ///
+    /// Defaults: weight=None, eps=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.rms_norm.html>
     #[inline]
     pub fn rms_norm(&self, normalized_shape: &[i64], weight: Option<&Tensor>, eps: impl Into<Option<f64>>) -> Result<Tensor> {
         ops::aten_rms_norm(self, normalized_shape, weight, eps.into())
     }
 
     /// `aten::rnn_relu_cell(Tensor input, Tensor hx, Tensor w_ih, Tensor w_hh, Tensor? b_ih=None, Tensor? b_hh=None) -> Tensor`
+    ///
+    /// Defaults: b_ih=None, b_hh=None. Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn rnn_relu_cell(&self, hx: &Tensor, w_ih: &Tensor, w_hh: &Tensor, b_ih: Option<&Tensor>, b_hh: Option<&Tensor>) -> Result<Tensor> {
         ops::aten_rnn_relu_cell(self, hx, w_ih, w_hh, b_ih, b_hh)
     }
 
     /// `aten::rnn_relu.data(Tensor data, Tensor batch_sizes, Tensor hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional) -> (Tensor, Tensor)`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn rnn_relu_data(&self, batch_sizes: &Tensor, hx: &Tensor, params: &[&Tensor], has_biases: bool, num_layers: i64, dropout: f64, train: bool, bidirectional: bool) -> Result<(Tensor, Tensor)> {
         ops::aten_rnn_relu_data(self, batch_sizes, hx, params, has_biases, num_layers, dropout, train, bidirectional)
     }
 
     /// `aten::rnn_relu.input(Tensor input, Tensor hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first) -> (Tensor, Tensor)`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn rnn_relu_input(&self, hx: &Tensor, params: &[&Tensor], has_biases: bool, num_layers: i64, dropout: f64, train: bool, bidirectional: bool, batch_first: bool) -> Result<(Tensor, Tensor)> {
         ops::aten_rnn_relu_input(self, hx, params, has_biases, num_layers, dropout, train, bidirectional, batch_first)
     }
 
     /// `aten::rnn_tanh_cell(Tensor input, Tensor hx, Tensor w_ih, Tensor w_hh, Tensor? b_ih=None, Tensor? b_hh=None) -> Tensor`
+    ///
+    /// Defaults: b_ih=None, b_hh=None. Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn rnn_tanh_cell(&self, hx: &Tensor, w_ih: &Tensor, w_hh: &Tensor, b_ih: Option<&Tensor>, b_hh: Option<&Tensor>) -> Result<Tensor> {
         ops::aten_rnn_tanh_cell(self, hx, w_ih, w_hh, b_ih, b_hh)
     }
 
     /// `aten::rnn_tanh.data(Tensor data, Tensor batch_sizes, Tensor hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional) -> (Tensor, Tensor)`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn rnn_tanh_data(&self, batch_sizes: &Tensor, hx: &Tensor, params: &[&Tensor], has_biases: bool, num_layers: i64, dropout: f64, train: bool, bidirectional: bool) -> Result<(Tensor, Tensor)> {
         ops::aten_rnn_tanh_data(self, batch_sizes, hx, params, has_biases, num_layers, dropout, train, bidirectional)
     }
 
     /// `aten::rnn_tanh.input(Tensor input, Tensor hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first) -> (Tensor, Tensor)`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn rnn_tanh_input(&self, hx: &Tensor, params: &[&Tensor], has_biases: bool, num_layers: i64, dropout: f64, train: bool, bidirectional: bool, batch_first: bool) -> Result<(Tensor, Tensor)> {
         ops::aten_rnn_tanh_input(self, hx, params, has_biases, num_layers, dropout, train, bidirectional, batch_first)
     }
 
     /// `aten::roll(Tensor self, SymInt[1] shifts, int[1] dims=[]) -> Tensor`
+    ///
+    /// Defaults: dims=\[]. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.roll.html>
     #[inline]
     pub fn roll(&self, shifts: &[i64], dims: Option<&[i64]>) -> Result<Tensor> {
         ops::aten_roll(self, shifts, dims)
     }
 
     /// `aten::rot90(Tensor self, int k=1, int[] dims=[0,1]) -> Tensor`
+    ///
+    /// Defaults: k=1, dims=\[0,1]. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.rot90.html>
     #[inline]
     pub fn rot90(&self, k: impl Into<Option<i64>>, dims: Option<&[i64]>) -> Result<Tensor> {
         ops::aten_rot90(self, k.into(), dims)
     }
 
     /// `aten::round(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.round.html>
     #[inline]
     pub fn round(&self) -> Result<Tensor> {
         ops::aten_round(self)
     }
 
     /// `aten::round_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.round_.html>
     #[inline]
     pub fn round_(&self) -> Result<()> {
         ops::aten_round_(self)
     }
 
     /// `aten::round_.decimals(Tensor(a!) self, *, int decimals) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.round_.html>
     #[inline]
     pub fn round__decimals(&self, decimals: i64) -> Result<()> {
         ops::aten_round__decimals(self, decimals)
     }
 
     /// `aten::round.decimals(Tensor self, *, int decimals) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.round.html>
     #[inline]
     pub fn round_decimals(&self, decimals: i64) -> Result<Tensor> {
         ops::aten_round_decimals(self, decimals)
     }
 
     /// `aten::row_indices(Tensor(a) self) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn row_indices(&self) -> Result<Tensor> {
         ops::aten_row_indices(self)
     }
 
     /// `aten::row_indices_copy(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn row_indices_copy(&self) -> Result<Tensor> {
         ops::aten_row_indices_copy(self)
     }
 
     /// `aten::row_stack(Tensor[] tensors) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.row_stack.html>
     #[inline]
     pub fn row_stack(tensors: &[&Tensor]) -> Result<Tensor> {
         ops::aten_row_stack(tensors)
     }
 
     /// `aten::rrelu(Tensor self, Scalar lower=0.125, Scalar upper=0.3333333333333333, bool training=False, Generator? generator=None) -> Tensor`
+    ///
+    /// Defaults: lower=0.125, upper=0.3333333333333333, training=False, generator=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.rrelu.html>
     #[inline]
     pub fn rrelu(&self, lower: impl OptionalScalar, upper: impl OptionalScalar, training: impl Into<Option<bool>>, generator: Option<&Generator>) -> Result<Tensor> {
         ops::aten_rrelu(self, lower.into_option(), upper.into_option(), training.into(), generator)
@@ -7338,6 +9432,8 @@ impl Tensor {
     }
 
     /// `aten::rrelu_(Tensor(a!) self, Scalar lower=0.125, Scalar upper=0.3333333333333333, bool training=False, Generator? generator=None) -> Tensor(a!)`
+    ///
+    /// Defaults: lower=0.125, upper=0.3333333333333333, training=False, generator=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.rrelu_.html>
     #[inline]
     pub fn rrelu_(&self, lower: impl OptionalScalar, upper: impl OptionalScalar, training: impl Into<Option<bool>>, generator: Option<&Generator>) -> Result<()> {
         ops::aten_rrelu_(self, lower.into_option(), upper.into_option(), training.into(), generator)
@@ -7350,6 +9446,8 @@ impl Tensor {
     }
 
     /// `aten::rrelu_with_noise(Tensor self, Tensor(b!) noise, Scalar lower=0.125, Scalar upper=0.3333333333333333, bool training=False, Generator? generator=None) -> Tensor`
+    ///
+    /// Defaults: lower=0.125, upper=0.3333333333333333, training=False, generator=None. Has kernels for cpu, cuda, the simulated npu.
     #[inline]
     pub fn rrelu_with_noise(&self, noise: &Tensor, lower: impl OptionalScalar, upper: impl OptionalScalar, training: impl Into<Option<bool>>, generator: Option<&Generator>) -> Result<Tensor> {
         ops::aten_rrelu_with_noise(self, noise, lower.into_option(), upper.into_option(), training.into(), generator)
@@ -7362,6 +9460,8 @@ impl Tensor {
     }
 
     /// `aten::rrelu_with_noise_(Tensor(a!) self, Tensor(b!) noise, Scalar lower=0.125, Scalar upper=0.3333333333333333, bool training=False, Generator? generator=None) -> Tensor(a!)`
+    ///
+    /// Defaults: lower=0.125, upper=0.3333333333333333, training=False, generator=None. Has kernels for cpu, cuda, the simulated npu.
     #[inline]
     pub fn rrelu_with_noise_(&self, noise: &Tensor, lower: impl OptionalScalar, upper: impl OptionalScalar, training: impl Into<Option<bool>>, generator: Option<&Generator>) -> Result<()> {
         ops::aten_rrelu_with_noise_(self, noise, lower.into_option(), upper.into_option(), training.into(), generator)
@@ -7374,6 +9474,8 @@ impl Tensor {
     }
 
     /// `aten::rrelu_with_noise_functional(Tensor self, Tensor noise, Scalar lower=0.125, Scalar upper=0.3333333333333333, bool training=False, Generator? generator=None) -> (Tensor, Tensor noise_out)`
+    ///
+    /// Defaults: lower=0.125, upper=0.3333333333333333, training=False, generator=None. Has kernels for cpu, cuda, the simulated npu.
     #[inline]
     pub fn rrelu_with_noise_functional(&self, noise: &Tensor, lower: impl OptionalScalar, upper: impl OptionalScalar, training: impl Into<Option<bool>>, generator: Option<&Generator>) -> Result<(Tensor, Tensor)> {
         ops::aten_rrelu_with_noise_functional(self, noise, lower.into_option(), upper.into_option(), training.into(), generator)
@@ -7386,30 +9488,40 @@ impl Tensor {
     }
 
     /// `aten::rsqrt(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.rsqrt.html>
     #[inline]
     pub fn rsqrt(&self) -> Result<Tensor> {
         ops::aten_rsqrt(self)
     }
 
     /// `aten::rsqrt_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.rsqrt_.html>
     #[inline]
     pub fn rsqrt_(&self) -> Result<()> {
         ops::aten_rsqrt_(self)
     }
 
     /// `aten::rsub.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor`
+    ///
+    /// Defaults: alpha=1. Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn rsub_scalar(&self, other: impl Into<Scalar>, alpha: impl OptionalScalar) -> Result<Tensor> {
         ops::aten_rsub_scalar(self, other, alpha.into_option())
     }
 
     /// `aten::rsub.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor`
+    ///
+    /// Defaults: alpha=1. Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn rsub_tensor(&self, other: &Tensor, alpha: impl OptionalScalar) -> Result<Tensor> {
         ops::aten_rsub_tensor(self, other, alpha.into_option())
     }
 
     /// `aten::scalar_tensor(Scalar s, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn scalar_tensor(s: impl Into<Scalar>, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_scalar_tensor(s, dtype.into(), layout.into(), device.into(), pin_memory.into())
@@ -7422,6 +9534,8 @@ impl Tensor {
     }
 
     /// `aten::scaled_dot_product_attention(Tensor query, Tensor key, Tensor value, Tensor? attn_mask=None, float dropout_p=0.0, bool is_causal=False, *, float? scale=None, bool enable_gqa=False) -> Tensor`
+    ///
+    /// Defaults: attn_mask=None, dropout_p=0.0, is_causal=False, scale=None, enable_gqa=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.scaled_dot_product_attention.html>
     #[inline]
     pub fn scaled_dot_product_attention(&self, key: &Tensor, value: &Tensor, attn_mask: Option<&Tensor>, dropout_p: impl Into<Option<f64>>, is_causal: impl Into<Option<bool>>, scale: impl Into<Option<f64>>, enable_gqa: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_scaled_dot_product_attention(self, key, value, attn_mask, dropout_p.into(), is_causal.into(), scale.into(), enable_gqa.into())
@@ -7434,90 +9548,120 @@ impl Tensor {
     }
 
     /// `aten::scatter_.reduce(Tensor(a!) self, int dim, Tensor index, Tensor src, *, str reduce) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.scatter_.html>
     #[inline]
     pub fn scatter__reduce(&self, dim: i64, index: &Tensor, src: &Tensor, reduce: &str) -> Result<()> {
         ops::aten_scatter__reduce(self, dim, index, src, reduce)
     }
 
     /// `aten::scatter_.src(Tensor(a!) self, int dim, Tensor index, Tensor src) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.scatter_.html>
     #[inline]
     pub fn scatter_(&self, dim: i64, index: &Tensor, src: &Tensor) -> Result<()> {
         ops::aten_scatter__src(self, dim, index, src)
     }
 
     /// `aten::scatter_.src(Tensor(a!) self, int dim, Tensor index, Tensor src) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.scatter_.html>
     #[inline]
     pub fn scatter__src(&self, dim: i64, index: &Tensor, src: &Tensor) -> Result<()> {
         ops::aten_scatter__src(self, dim, index, src)
     }
 
     /// `aten::scatter_.value(Tensor(a!) self, int dim, Tensor index, Scalar value) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.scatter_.html>
     #[inline]
     pub fn scatter__value(&self, dim: i64, index: &Tensor, value: impl Into<Scalar>) -> Result<()> {
         ops::aten_scatter__value(self, dim, index, value)
     }
 
     /// `aten::scatter_.value_reduce(Tensor(a!) self, int dim, Tensor index, Scalar value, *, str reduce) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.scatter_.html>
     #[inline]
     pub fn scatter__value_reduce(&self, dim: i64, index: &Tensor, value: impl Into<Scalar>, reduce: &str) -> Result<()> {
         ops::aten_scatter__value_reduce(self, dim, index, value, reduce)
     }
 
     /// `aten::scatter_add(Tensor self, int dim, Tensor index, Tensor src) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.scatter_add.html>
     #[inline]
     pub fn scatter_add(&self, dim: i64, index: &Tensor, src: &Tensor) -> Result<Tensor> {
         ops::aten_scatter_add(self, dim, index, src)
     }
 
     /// `aten::scatter_add_(Tensor(a!) self, int dim, Tensor index, Tensor src) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.scatter_add_.html>
     #[inline]
     pub fn scatter_add_(&self, dim: i64, index: &Tensor, src: &Tensor) -> Result<()> {
         ops::aten_scatter_add_(self, dim, index, src)
     }
 
     /// `aten::scatter.reduce(Tensor self, int dim, Tensor index, Tensor src, *, str reduce) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.scatter.html>
     #[inline]
     pub fn scatter_reduce(&self, dim: i64, index: &Tensor, src: &Tensor, reduce: &str) -> Result<Tensor> {
         ops::aten_scatter_reduce(self, dim, index, src, reduce)
     }
 
     /// `aten::scatter_reduce_.two(Tensor(a!) self, int dim, Tensor index, Tensor src, str reduce, *, bool include_self=True) -> Tensor(a!)`
+    ///
+    /// Defaults: include_self=True. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.scatter_reduce_.html>
     #[inline]
     pub fn scatter_reduce__two(&self, dim: i64, index: &Tensor, src: &Tensor, reduce: &str, include_self: impl Into<Option<bool>>) -> Result<()> {
         ops::aten_scatter_reduce__two(self, dim, index, src, reduce, include_self.into())
     }
 
     /// `aten::scatter_reduce.two(Tensor self, int dim, Tensor index, Tensor src, str reduce, *, bool include_self=True) -> Tensor`
+    ///
+    /// Defaults: include_self=True. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.scatter_reduce.html>
     #[inline]
     pub fn scatter_reduce_two(&self, dim: i64, index: &Tensor, src: &Tensor, reduce: &str, include_self: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_scatter_reduce_two(self, dim, index, src, reduce, include_self.into())
     }
 
     /// `aten::scatter.src(Tensor self, int dim, Tensor index, Tensor src) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.scatter.html>
     #[inline]
     pub fn scatter(&self, dim: i64, index: &Tensor, src: &Tensor) -> Result<Tensor> {
         ops::aten_scatter_src(self, dim, index, src)
     }
 
     /// `aten::scatter.src(Tensor self, int dim, Tensor index, Tensor src) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.scatter.html>
     #[inline]
     pub fn scatter_src(&self, dim: i64, index: &Tensor, src: &Tensor) -> Result<Tensor> {
         ops::aten_scatter_src(self, dim, index, src)
     }
 
     /// `aten::scatter.value(Tensor self, int dim, Tensor index, Scalar value) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.scatter.html>
     #[inline]
     pub fn scatter_value(&self, dim: i64, index: &Tensor, value: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_scatter_value(self, dim, index, value)
     }
 
     /// `aten::scatter.value_reduce(Tensor self, int dim, Tensor index, Scalar value, *, str reduce) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.scatter.html>
     #[inline]
     pub fn scatter_value_reduce(&self, dim: i64, index: &Tensor, value: impl Into<Scalar>, reduce: &str) -> Result<Tensor> {
         ops::aten_scatter_value_reduce(self, dim, index, value, reduce)
     }
 
     /// `aten::searchsorted.Scalar(Tensor sorted_sequence, Scalar self, *, bool out_int32=False, bool right=False, str? side=None, Tensor? sorter=None) -> Tensor`
+    ///
+    /// Defaults: out_int32=False, right=False, side=None, sorter=None. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.searchsorted.html>
     #[inline]
     pub fn searchsorted_scalar(&self, self_: impl Into<Scalar>, out_int32: impl Into<Option<bool>>, right: impl Into<Option<bool>>, side: Option<&str>, sorter: Option<&Tensor>) -> Result<Tensor> {
         ops::aten_searchsorted_scalar(self, self_, out_int32.into(), right.into(), side, sorter)
@@ -7530,6 +9674,8 @@ impl Tensor {
     }
 
     /// `aten::searchsorted.Tensor(Tensor sorted_sequence, Tensor self, *, bool out_int32=False, bool right=False, str? side=None, Tensor? sorter=None) -> Tensor`
+    ///
+    /// Defaults: out_int32=False, right=False, side=None, sorter=None. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.searchsorted.html>
     #[inline]
     pub fn searchsorted_tensor(&self, self_: &Tensor, out_int32: impl Into<Option<bool>>, right: impl Into<Option<bool>>, side: Option<&str>, sorter: Option<&Tensor>) -> Result<Tensor> {
         ops::aten_searchsorted_tensor(self, self_, out_int32.into(), right.into(), side, sorter)
@@ -7542,6 +9688,8 @@ impl Tensor {
     }
 
     /// `aten::segment_reduce(Tensor data, str reduce, *, Tensor? lengths=None, Tensor? indices=None, Tensor? offsets=None, int axis=0, bool unsafe=False, Scalar? initial=None) -> Tensor`
+    ///
+    /// Defaults: lengths=None, indices=None, offsets=None, axis=0, unsafe=False, initial=None. Has kernels for cpu, cuda, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.segment_reduce.html>
     #[inline]
     pub fn segment_reduce(&self, reduce: &str, lengths: Option<&Tensor>, indices: Option<&Tensor>, offsets: Option<&Tensor>, axis: impl Into<Option<i64>>, unsafe_: impl Into<Option<bool>>, initial: impl OptionalScalar) -> Result<Tensor> {
         ops::aten_segment_reduce(self, reduce, lengths, indices, offsets, axis.into(), unsafe_.into(), initial.into_option())
@@ -7554,198 +9702,264 @@ impl Tensor {
     }
 
     /// `aten::select_copy.int(Tensor self, int dim, SymInt index) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.select_copy.html>
     #[inline]
     pub fn select_copy_int(&self, dim: i64, index: i64) -> Result<Tensor> {
         ops::aten_select_copy_int(self, dim, index)
     }
 
     /// `aten::select.int(Tensor(a) self, int dim, SymInt index) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.select.html>
     #[inline]
     pub fn select(&self, dim: i64, index: i64) -> Result<Tensor> {
         ops::aten_select_int(self, dim, index)
     }
 
     /// `aten::select.int(Tensor(a) self, int dim, SymInt index) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.select.html>
     #[inline]
     pub fn select_int(&self, dim: i64, index: i64) -> Result<Tensor> {
         ops::aten_select_int(self, dim, index)
     }
 
     /// `aten::select_scatter(Tensor self, Tensor src, int dim, SymInt index) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.select_scatter.html>
     #[inline]
     pub fn select_scatter(&self, src: &Tensor, dim: i64, index: i64) -> Result<Tensor> {
         ops::aten_select_scatter(self, src, dim, index)
     }
 
     /// `aten::selu(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.selu.html>
     #[inline]
     pub fn selu(&self) -> Result<Tensor> {
         ops::aten_selu(self)
     }
 
     /// `aten::selu_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.selu_.html>
     #[inline]
     pub fn selu_(&self) -> Result<()> {
         ops::aten_selu_(self)
     }
 
     /// `aten::set(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn set(&self) -> Result<Tensor> {
         ops::aten_set(self)
     }
 
     /// `aten::set_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.set_.html>
     #[inline]
     pub fn set_(&self) -> Result<()> {
         ops::aten_set_(self)
     }
 
     /// `aten::set_.source_Storage(Tensor(a!) self, Storage source) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.set_.html>
     #[inline]
     pub fn set__source_storage(&self, source: &Storage) -> Result<()> {
         ops::aten_set__source_storage(self, source)
     }
 
     /// `aten::set_.source_Storage_storage_offset(Tensor(a!) self, Storage source, SymInt storage_offset, SymInt[] size, SymInt[] stride=[]) -> Tensor(a!)`
+    ///
+    /// Defaults: stride=\[]. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.set_.html>
     #[inline]
     pub fn set__source_storage_storage_offset(&self, source: &Storage, storage_offset: i64, size: &[i64], stride: Option<&[i64]>) -> Result<()> {
         ops::aten_set__source_storage_storage_offset(self, source, storage_offset, size, stride)
     }
 
     /// `aten::set_.source_Tensor(Tensor(a!) self, Tensor source) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.set_.html>
     #[inline]
     pub fn set__source_tensor(&self, source: &Tensor) -> Result<()> {
         ops::aten_set__source_tensor(self, source)
     }
 
     /// `aten::set_.source_Tensor_storage_offset(Tensor(a!) self, Tensor source, SymInt storage_offset, SymInt[] size, SymInt[] stride=[]) -> Tensor(a!)`
+    ///
+    /// Defaults: stride=\[]. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.set_.html>
     #[inline]
     pub fn set__source_tensor_storage_offset(&self, source: &Tensor, storage_offset: i64, size: &[i64], stride: Option<&[i64]>) -> Result<()> {
         ops::aten_set__source_tensor_storage_offset(self, source, storage_offset, size, stride)
     }
 
     /// `aten::set_data(Tensor(a!) self, Tensor new_data) -> ()`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn set_data(&self, new_data: &Tensor) -> Result<()> {
         ops::aten_set_data(self, new_data)
     }
 
     /// `aten::set.source_Storage(Tensor self, Storage source) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn set_source_storage(&self, source: &Storage) -> Result<Tensor> {
         ops::aten_set_source_storage(self, source)
     }
 
     /// `aten::set.source_Storage_storage_offset(Tensor self, Storage source, SymInt storage_offset, SymInt[] size, SymInt[] stride=[]) -> Tensor`
+    ///
+    /// Defaults: stride=\[]. Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn set_source_storage_storage_offset(&self, source: &Storage, storage_offset: i64, size: &[i64], stride: Option<&[i64]>) -> Result<Tensor> {
         ops::aten_set_source_storage_storage_offset(self, source, storage_offset, size, stride)
     }
 
     /// `aten::set.source_Tensor(Tensor self, Tensor source) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn set_source_tensor(&self, source: &Tensor) -> Result<Tensor> {
         ops::aten_set_source_tensor(self, source)
     }
 
     /// `aten::sgn(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.sgn.html>
     #[inline]
     pub fn sgn(&self) -> Result<Tensor> {
         ops::aten_sgn(self)
     }
 
     /// `aten::sgn_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sgn_.html>
     #[inline]
     pub fn sgn_(&self) -> Result<()> {
         ops::aten_sgn_(self)
     }
 
     /// `aten::sigmoid(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.sigmoid.html>
     #[inline]
     pub fn sigmoid(&self) -> Result<Tensor> {
         ops::aten_sigmoid(self)
     }
 
     /// `aten::sigmoid_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sigmoid_.html>
     #[inline]
     pub fn sigmoid_(&self) -> Result<()> {
         ops::aten_sigmoid_(self)
     }
 
     /// `aten::sign(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.sign.html>
     #[inline]
     pub fn sign(&self) -> Result<Tensor> {
         ops::aten_sign(self)
     }
 
     /// `aten::sign_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sign_.html>
     #[inline]
     pub fn sign_(&self) -> Result<()> {
         ops::aten_sign_(self)
     }
 
     /// `aten::signbit(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.signbit.html>
     #[inline]
     pub fn signbit(&self) -> Result<Tensor> {
         ops::aten_signbit(self)
     }
 
     /// `aten::silu(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.silu.html>
     #[inline]
     pub fn silu(&self) -> Result<Tensor> {
         ops::aten_silu(self)
     }
 
     /// `aten::silu_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn silu_(&self) -> Result<()> {
         ops::aten_silu_(self)
     }
 
     /// `aten::sin(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.sin.html>
     #[inline]
     pub fn sin(&self) -> Result<Tensor> {
         ops::aten_sin(self)
     }
 
     /// `aten::sin_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sin_.html>
     #[inline]
     pub fn sin_(&self) -> Result<()> {
         ops::aten_sin_(self)
     }
 
     /// `aten::sinc(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.sinc.html>
     #[inline]
     pub fn sinc(&self) -> Result<Tensor> {
         ops::aten_sinc(self)
     }
 
     /// `aten::sinc_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sinc_.html>
     #[inline]
     pub fn sinc_(&self) -> Result<()> {
         ops::aten_sinc_(self)
     }
 
     /// `aten::sinh(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.sinh.html>
     #[inline]
     pub fn sinh(&self) -> Result<Tensor> {
         ops::aten_sinh(self)
     }
 
     /// `aten::sinh_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sinh_.html>
     #[inline]
     pub fn sinh_(&self) -> Result<()> {
         ops::aten_sinh_(self)
     }
 
     /// `aten::size.int(Tensor self, int dim) -> int`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.size.html>
     #[inline]
     pub fn size_int(&self, dim: i64) -> Result<i64> {
         ops::aten_size_int(self, dim)
     }
 
     /// `aten::slice_copy.Tensor(Tensor self, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1) -> Tensor`
+    ///
+    /// Defaults: dim=0, start=None, end=None, step=1. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.slice_copy.html>
     #[inline]
     pub fn slice_copy_tensor(&self, dim: impl Into<Option<i64>>, start: impl Into<Option<i64>>, end: impl Into<Option<i64>>, step: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_slice_copy_tensor(self, dim.into(), start.into(), end.into(), step.into())
@@ -7758,6 +9972,8 @@ impl Tensor {
     }
 
     /// `aten::slice_inverse(Tensor(a) self, Tensor src, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1) -> Tensor(a)`
+    ///
+    /// Defaults: dim=0, start=None, end=None, step=1. Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn slice_inverse(&self, src: &Tensor, dim: impl Into<Option<i64>>, start: impl Into<Option<i64>>, end: impl Into<Option<i64>>, step: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_slice_inverse(self, src, dim.into(), start.into(), end.into(), step.into())
@@ -7770,6 +9986,8 @@ impl Tensor {
     }
 
     /// `aten::slice_scatter(Tensor self, Tensor src, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1) -> Tensor`
+    ///
+    /// Defaults: dim=0, start=None, end=None, step=1. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.slice_scatter.html>
     #[inline]
     pub fn slice_scatter(&self, src: &Tensor, dim: impl Into<Option<i64>>, start: impl Into<Option<i64>>, end: impl Into<Option<i64>>, step: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_slice_scatter(self, src, dim.into(), start.into(), end.into(), step.into())
@@ -7782,6 +10000,8 @@ impl Tensor {
     }
 
     /// `aten::slice.Tensor(Tensor(a) self, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1) -> Tensor(a)`
+    ///
+    /// Defaults: dim=0, start=None, end=None, step=1. Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn slice(&self, dim: impl Into<Option<i64>>, start: impl Into<Option<i64>>, end: impl Into<Option<i64>>, step: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_slice_tensor(self, dim.into(), start.into(), end.into(), step.into())
@@ -7794,6 +10014,8 @@ impl Tensor {
     }
 
     /// `aten::slice.Tensor(Tensor(a) self, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1) -> Tensor(a)`
+    ///
+    /// Defaults: dim=0, start=None, end=None, step=1. Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn slice_tensor(&self, dim: impl Into<Option<i64>>, start: impl Into<Option<i64>>, end: impl Into<Option<i64>>, step: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_slice_tensor(self, dim.into(), start.into(), end.into(), step.into())
@@ -7806,12 +10028,16 @@ impl Tensor {
     }
 
     /// `aten::slogdet(Tensor self) -> (Tensor sign, Tensor logabsdet)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.slogdet.html>
     #[inline]
     pub fn slogdet(&self) -> Result<(Tensor, Tensor)> {
         ops::aten_slogdet(self)
     }
 
     /// `aten::slow_conv3d(Tensor self, Tensor weight, SymInt[3] kernel_size, Tensor? bias=None, SymInt[3] stride=1, SymInt[3] padding=0) -> Tensor`
+    ///
+    /// Defaults: bias=None, stride=1, padding=0. Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn slow_conv3d(&self, weight: &Tensor, kernel_size: &[i64], bias: Option<&Tensor>, stride: Option<&[i64]>, padding: Option<&[i64]>) -> Result<Tensor> {
         ops::aten_slow_conv3d(self, weight, kernel_size, bias, stride, padding)
@@ -7824,12 +10050,16 @@ impl Tensor {
     }
 
     /// `aten::slow_conv3d_forward(Tensor self, Tensor weight, SymInt[3] kernel_size, Tensor? bias, SymInt[3] stride, SymInt[3] padding) -> Tensor`
+    ///
+    /// Has kernels for cpu, the simulated npu.
     #[inline]
     pub fn slow_conv3d_forward(&self, weight: &Tensor, kernel_size: &[i64], bias: Option<&Tensor>, stride: &[i64], padding: &[i64]) -> Result<Tensor> {
         ops::aten_slow_conv3d_forward(self, weight, kernel_size, bias, stride, padding)
     }
 
     /// `aten::slow_conv_dilated2d(Tensor self, Tensor weight, SymInt[2] kernel_size, Tensor? bias=None, SymInt[2] stride=1, SymInt[2] padding=0, SymInt[2] dilation=1) -> Tensor`
+    ///
+    /// Defaults: bias=None, stride=1, padding=0, dilation=1. Has kernels for cpu, cuda, the simulated npu.
     #[inline]
     pub fn slow_conv_dilated2d(&self, weight: &Tensor, kernel_size: &[i64], bias: Option<&Tensor>, stride: Option<&[i64]>, padding: Option<&[i64]>, dilation: Option<&[i64]>) -> Result<Tensor> {
         ops::aten_slow_conv_dilated2d(self, weight, kernel_size, bias, stride, padding, dilation)
@@ -7842,6 +10072,8 @@ impl Tensor {
     }
 
     /// `aten::slow_conv_dilated3d(Tensor self, Tensor weight, SymInt[3] kernel_size, Tensor? bias=None, SymInt[3] stride=1, SymInt[3] padding=0, SymInt[3] dilation=1) -> Tensor`
+    ///
+    /// Defaults: bias=None, stride=1, padding=0, dilation=1. Has kernels for cpu, cuda, the simulated npu.
     #[inline]
     pub fn slow_conv_dilated3d(&self, weight: &Tensor, kernel_size: &[i64], bias: Option<&Tensor>, stride: Option<&[i64]>, padding: Option<&[i64]>, dilation: Option<&[i64]>) -> Result<Tensor> {
         ops::aten_slow_conv_dilated3d(self, weight, kernel_size, bias, stride, padding, dilation)
@@ -7854,6 +10086,8 @@ impl Tensor {
     }
 
     /// `aten::slow_conv_transpose2d(Tensor self, Tensor weight, SymInt[2] kernel_size, Tensor? bias=None, SymInt[2] stride=1, SymInt[2] padding=0, SymInt[2] output_padding=0, SymInt[2] dilation=1) -> Tensor`
+    ///
+    /// Defaults: bias=None, stride=1, padding=0, output_padding=0, dilation=1. Has kernels for cpu, cuda, the simulated npu.
     #[inline]
     pub fn slow_conv_transpose2d(&self, weight: &Tensor, kernel_size: &[i64], bias: Option<&Tensor>, stride: Option<&[i64]>, padding: Option<&[i64]>, output_padding: Option<&[i64]>, dilation: Option<&[i64]>) -> Result<Tensor> {
         ops::aten_slow_conv_transpose2d(self, weight, kernel_size, bias, stride, padding, output_padding, dilation)
@@ -7866,6 +10100,8 @@ impl Tensor {
     }
 
     /// `aten::slow_conv_transpose3d(Tensor self, Tensor weight, SymInt[3] kernel_size, Tensor? bias=None, SymInt[3] stride=1, SymInt[3] padding=0, SymInt[3] output_padding=0, SymInt[3] dilation=1) -> Tensor`
+    ///
+    /// Defaults: bias=None, stride=1, padding=0, output_padding=0, dilation=1. Has kernels for cpu, cuda, the simulated npu.
     #[inline]
     pub fn slow_conv_transpose3d(&self, weight: &Tensor, kernel_size: &[i64], bias: Option<&Tensor>, stride: Option<&[i64]>, padding: Option<&[i64]>, output_padding: Option<&[i64]>, dilation: Option<&[i64]>) -> Result<Tensor> {
         ops::aten_slow_conv_transpose3d(self, weight, kernel_size, bias, stride, padding, output_padding, dilation)
@@ -7878,60 +10114,80 @@ impl Tensor {
     }
 
     /// `aten::smm(Tensor self, Tensor mat2) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.smm.html>
     #[inline]
     pub fn smm(&self, mat2: &Tensor) -> Result<Tensor> {
         ops::aten_smm(self, mat2)
     }
 
     /// `aten::smooth_l1_loss(Tensor self, Tensor target, int reduction=Mean, float beta=1.0) -> Tensor`
+    ///
+    /// Defaults: reduction=Mean, beta=1.0. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.smooth_l1_loss.html>
     #[inline]
     pub fn smooth_l1_loss(&self, target: &Tensor, reduction: impl Into<Option<i64>>, beta: impl Into<Option<f64>>) -> Result<Tensor> {
         ops::aten_smooth_l1_loss(self, target, reduction.into(), beta.into())
     }
 
     /// `aten::soft_margin_loss(Tensor self, Tensor target, int reduction=Mean) -> Tensor`
+    ///
+    /// Defaults: reduction=Mean. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.soft_margin_loss.html>
     #[inline]
     pub fn soft_margin_loss(&self, target: &Tensor, reduction: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_soft_margin_loss(self, target, reduction.into())
     }
 
     /// `aten::softmax.int(Tensor self, int dim, ScalarType? dtype=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.softmax.html>
     #[inline]
     pub fn softmax(&self, dim: i64, dtype: impl Into<Option<Dtype>>) -> Result<Tensor> {
         ops::aten_softmax_int(self, dim, dtype.into())
     }
 
     /// `aten::softmax.int(Tensor self, int dim, ScalarType? dtype=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.softmax.html>
     #[inline]
     pub fn softmax_int(&self, dim: i64, dtype: impl Into<Option<Dtype>>) -> Result<Tensor> {
         ops::aten_softmax_int(self, dim, dtype.into())
     }
 
     /// `aten::softplus(Tensor self, Scalar beta=1, Scalar threshold=20) -> Tensor`
+    ///
+    /// Defaults: beta=1, threshold=20. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.softplus.html>
     #[inline]
     pub fn softplus(&self, beta: impl OptionalScalar, threshold: impl OptionalScalar) -> Result<Tensor> {
         ops::aten_softplus(self, beta.into_option(), threshold.into_option())
     }
 
     /// `aten::softshrink(Tensor self, Scalar lambd=0.5) -> Tensor`
+    ///
+    /// Defaults: lambd=0.5. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.softshrink.html>
     #[inline]
     pub fn softshrink(&self, lambd: impl OptionalScalar) -> Result<Tensor> {
         ops::aten_softshrink(self, lambd.into_option())
     }
 
     /// `aten::sort(Tensor self, int dim=-1, bool descending=False) -> (Tensor values, Tensor indices)`
+    ///
+    /// Defaults: dim=-1, descending=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.sort.html>
     #[inline]
     pub fn sort(&self, dim: impl Into<Option<i64>>, descending: impl Into<Option<bool>>) -> Result<(Tensor, Tensor)> {
         ops::aten_sort(self, dim.into(), descending.into())
     }
 
     /// `aten::sort.stable(Tensor self, *, bool? stable, int dim=-1, bool descending=False) -> (Tensor values, Tensor indices)`
+    ///
+    /// Defaults: dim=-1, descending=False. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.sort.html>
     #[inline]
     pub fn sort_stable(&self, stable: impl Into<Option<bool>>, dim: impl Into<Option<i64>>, descending: impl Into<Option<bool>>) -> Result<(Tensor, Tensor)> {
         ops::aten_sort_stable(self, stable.into(), dim.into(), descending.into())
     }
 
     /// `aten::sparse_bsc_tensor.ccol_row_value(Tensor ccol_indices, Tensor row_indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.sparse_bsc_tensor.html>
     #[inline]
     pub fn sparse_bsc_tensor_ccol_row_value(&self, row_indices: &Tensor, values: &Tensor, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: Option<Option<bool>>) -> Result<Tensor> {
         ops::aten_sparse_bsc_tensor_ccol_row_value(self, row_indices, values, dtype.into(), layout.into(), device.into(), pin_memory)
@@ -7944,6 +10200,8 @@ impl Tensor {
     }
 
     /// `aten::sparse_bsc_tensor.ccol_row_value_size(Tensor ccol_indices, Tensor row_indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.sparse_bsc_tensor.html>
     #[inline]
     pub fn sparse_bsc_tensor_ccol_row_value_size(&self, row_indices: &Tensor, values: &Tensor, size: &[i64], dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: Option<Option<bool>>) -> Result<Tensor> {
         ops::aten_sparse_bsc_tensor_ccol_row_value_size(self, row_indices, values, size, dtype.into(), layout.into(), device.into(), pin_memory)
@@ -7956,6 +10214,8 @@ impl Tensor {
     }
 
     /// `aten::sparse_bsr_tensor.crow_col_value(Tensor crow_indices, Tensor col_indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.sparse_bsr_tensor.html>
     #[inline]
     pub fn sparse_bsr_tensor_crow_col_value(&self, col_indices: &Tensor, values: &Tensor, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: Option<Option<bool>>) -> Result<Tensor> {
         ops::aten_sparse_bsr_tensor_crow_col_value(self, col_indices, values, dtype.into(), layout.into(), device.into(), pin_memory)
@@ -7968,6 +10228,8 @@ impl Tensor {
     }
 
     /// `aten::sparse_bsr_tensor.crow_col_value_size(Tensor crow_indices, Tensor col_indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.sparse_bsr_tensor.html>
     #[inline]
     pub fn sparse_bsr_tensor_crow_col_value_size(&self, col_indices: &Tensor, values: &Tensor, size: &[i64], dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: Option<Option<bool>>) -> Result<Tensor> {
         ops::aten_sparse_bsr_tensor_crow_col_value_size(self, col_indices, values, size, dtype.into(), layout.into(), device.into(), pin_memory)
@@ -7980,6 +10242,8 @@ impl Tensor {
     }
 
     /// `aten::sparse_compressed_tensor.comp_plain_value(Tensor compressed_indices, Tensor plain_indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.sparse_compressed_tensor.html>
     #[inline]
     pub fn sparse_compressed_tensor_comp_plain_value(&self, plain_indices: &Tensor, values: &Tensor, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: Option<Option<bool>>) -> Result<Tensor> {
         ops::aten_sparse_compressed_tensor_comp_plain_value(self, plain_indices, values, dtype.into(), layout.into(), device.into(), pin_memory)
@@ -7992,6 +10256,8 @@ impl Tensor {
     }
 
     /// `aten::sparse_compressed_tensor.comp_plain_value_size(Tensor compressed_indices, Tensor plain_indices, Tensor values, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.sparse_compressed_tensor.html>
     #[inline]
     pub fn sparse_compressed_tensor_comp_plain_value_size(&self, plain_indices: &Tensor, values: &Tensor, size: &[i64], dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: Option<Option<bool>>) -> Result<Tensor> {
         ops::aten_sparse_compressed_tensor_comp_plain_value_size(self, plain_indices, values, size, dtype.into(), layout.into(), device.into(), pin_memory)
@@ -8004,6 +10270,8 @@ impl Tensor {
     }
 
     /// `aten::sparse_coo_tensor.indices(Tensor indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, bool? is_coalesced=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None, is_coalesced=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.sparse_coo_tensor.html>
     #[inline]
     pub fn sparse_coo_tensor_indices(&self, values: &Tensor, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>, is_coalesced: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_sparse_coo_tensor_indices(self, values, dtype.into(), layout.into(), device.into(), pin_memory.into(), is_coalesced.into())
@@ -8016,6 +10284,8 @@ impl Tensor {
     }
 
     /// `aten::sparse_coo_tensor.indices_size(Tensor indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, bool? is_coalesced=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None, is_coalesced=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.sparse_coo_tensor.html>
     #[inline]
     pub fn sparse_coo_tensor_indices_size(&self, values: &Tensor, size: &[i64], dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>, is_coalesced: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_sparse_coo_tensor_indices_size(self, values, size, dtype.into(), layout.into(), device.into(), pin_memory.into(), is_coalesced.into())
@@ -8028,6 +10298,8 @@ impl Tensor {
     }
 
     /// `aten::sparse_coo_tensor.size(int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.sparse_coo_tensor.html>
     #[inline]
     pub fn sparse_coo_tensor_size(size: &[i64], dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: Option<Option<bool>>) -> Result<Tensor> {
         ops::aten_sparse_coo_tensor_size(size, dtype.into(), layout.into(), device.into(), pin_memory)
@@ -8040,6 +10312,8 @@ impl Tensor {
     }
 
     /// `aten::sparse_csc_tensor.ccol_row_value(Tensor ccol_indices, Tensor row_indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.sparse_csc_tensor.html>
     #[inline]
     pub fn sparse_csc_tensor_ccol_row_value(&self, row_indices: &Tensor, values: &Tensor, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: Option<Option<bool>>) -> Result<Tensor> {
         ops::aten_sparse_csc_tensor_ccol_row_value(self, row_indices, values, dtype.into(), layout.into(), device.into(), pin_memory)
@@ -8052,6 +10326,8 @@ impl Tensor {
     }
 
     /// `aten::sparse_csc_tensor.ccol_row_value_size(Tensor ccol_indices, Tensor row_indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.sparse_csc_tensor.html>
     #[inline]
     pub fn sparse_csc_tensor_ccol_row_value_size(&self, row_indices: &Tensor, values: &Tensor, size: &[i64], dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: Option<Option<bool>>) -> Result<Tensor> {
         ops::aten_sparse_csc_tensor_ccol_row_value_size(self, row_indices, values, size, dtype.into(), layout.into(), device.into(), pin_memory)
@@ -8064,6 +10340,8 @@ impl Tensor {
     }
 
     /// `aten::sparse_csr_tensor.crow_col_value(Tensor crow_indices, Tensor col_indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.sparse_csr_tensor.html>
     #[inline]
     pub fn sparse_csr_tensor_crow_col_value(&self, col_indices: &Tensor, values: &Tensor, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: Option<Option<bool>>) -> Result<Tensor> {
         ops::aten_sparse_csr_tensor_crow_col_value(self, col_indices, values, dtype.into(), layout.into(), device.into(), pin_memory)
@@ -8076,6 +10354,8 @@ impl Tensor {
     }
 
     /// `aten::sparse_csr_tensor.crow_col_value_size(Tensor crow_indices, Tensor col_indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.sparse_csr_tensor.html>
     #[inline]
     pub fn sparse_csr_tensor_crow_col_value_size(&self, col_indices: &Tensor, values: &Tensor, size: &[i64], dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: Option<Option<bool>>) -> Result<Tensor> {
         ops::aten_sparse_csr_tensor_crow_col_value_size(self, col_indices, values, size, dtype.into(), layout.into(), device.into(), pin_memory)
@@ -8088,696 +10368,928 @@ impl Tensor {
     }
 
     /// `aten::sparse_dim(Tensor self) -> int`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sparse_dim.html>
     #[inline]
     pub fn sparse_dim(&self) -> Result<i64> {
         ops::aten_sparse_dim(self)
     }
 
     /// `aten::sparse_mask(Tensor self, Tensor mask) -> Tensor`
+    ///
+    /// Has kernels for sparse tensors. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sparse_mask.html>
     #[inline]
     pub fn sparse_mask(&self, mask: &Tensor) -> Result<Tensor> {
         ops::aten_sparse_mask(self, mask)
     }
 
     /// `aten::sparse_resize(Tensor self, int[] size, int sparse_dim, int dense_dim) -> Tensor`
+    ///
+    /// Has kernels for sparse tensors.
     #[inline]
     pub fn sparse_resize(&self, size: &[i64], sparse_dim: i64, dense_dim: i64) -> Result<Tensor> {
         ops::aten_sparse_resize(self, size, sparse_dim, dense_dim)
     }
 
     /// `aten::sparse_resize_(Tensor(a!) self, int[] size, int sparse_dim, int dense_dim) -> Tensor(a!)`
+    ///
+    /// Has kernels for sparse tensors. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sparse_resize_.html>
     #[inline]
     pub fn sparse_resize_(&self, size: &[i64], sparse_dim: i64, dense_dim: i64) -> Result<()> {
         ops::aten_sparse_resize_(self, size, sparse_dim, dense_dim)
     }
 
     /// `aten::sparse_resize_and_clear(Tensor self, int[] size, int sparse_dim, int dense_dim) -> Tensor`
+    ///
+    /// Has kernels for sparse tensors.
     #[inline]
     pub fn sparse_resize_and_clear(&self, size: &[i64], sparse_dim: i64, dense_dim: i64) -> Result<Tensor> {
         ops::aten_sparse_resize_and_clear(self, size, sparse_dim, dense_dim)
     }
 
     /// `aten::sparse_resize_and_clear_(Tensor(a!) self, int[] size, int sparse_dim, int dense_dim) -> Tensor(a!)`
+    ///
+    /// Has kernels for sparse tensors. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sparse_resize_and_clear_.html>
     #[inline]
     pub fn sparse_resize_and_clear_(&self, size: &[i64], sparse_dim: i64, dense_dim: i64) -> Result<()> {
         ops::aten_sparse_resize_and_clear_(self, size, sparse_dim, dense_dim)
     }
 
     /// `aten::sparse_sampled_addmm(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1) -> Tensor`
+    ///
+    /// Defaults: beta=1, alpha=1. Has kernels for sparse tensors.
     #[inline]
     pub fn sparse_sampled_addmm(&self, mat1: &Tensor, mat2: &Tensor, beta: impl OptionalScalar, alpha: impl OptionalScalar) -> Result<Tensor> {
         ops::aten_sparse_sampled_addmm(self, mat1, mat2, beta.into_option(), alpha.into_option())
     }
 
     /// `aten::special_airy_ai(Tensor x) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, the simulated npu. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.airy_ai>
     #[inline]
     pub fn special_airy_ai(&self) -> Result<Tensor> {
         ops::aten_special_airy_ai(self)
     }
 
     /// `aten::special_bessel_j0(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.bessel_j0>
     #[inline]
     pub fn special_bessel_j0(&self) -> Result<Tensor> {
         ops::aten_special_bessel_j0(self)
     }
 
     /// `aten::special_bessel_j1(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.bessel_j1>
     #[inline]
     pub fn special_bessel_j1(&self) -> Result<Tensor> {
         ops::aten_special_bessel_j1(self)
     }
 
     /// `aten::special_bessel_y0(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.bessel_y0>
     #[inline]
     pub fn special_bessel_y0(&self) -> Result<Tensor> {
         ops::aten_special_bessel_y0(self)
     }
 
     /// `aten::special_bessel_y1(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.bessel_y1>
     #[inline]
     pub fn special_bessel_y1(&self) -> Result<Tensor> {
         ops::aten_special_bessel_y1(self)
     }
 
     /// `aten::special_chebyshev_polynomial_t(Tensor x, Tensor n) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_t>
     #[inline]
     pub fn special_chebyshev_polynomial_t(&self, n: &Tensor) -> Result<Tensor> {
         ops::aten_special_chebyshev_polynomial_t(self, n)
     }
 
     /// `aten::special_chebyshev_polynomial_t.n_scalar(Tensor x, Scalar n) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_t>
     #[inline]
     pub fn special_chebyshev_polynomial_t_n_scalar(&self, n: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_special_chebyshev_polynomial_t_n_scalar(self, n)
     }
 
     /// `aten::special_chebyshev_polynomial_t.x_scalar(Scalar x, Tensor n) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_t>
     #[inline]
     pub fn special_chebyshev_polynomial_t_x_scalar(x: impl Into<Scalar>, n: &Tensor) -> Result<Tensor> {
         ops::aten_special_chebyshev_polynomial_t_x_scalar(x, n)
     }
 
     /// `aten::special_chebyshev_polynomial_u(Tensor x, Tensor n) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_u>
     #[inline]
     pub fn special_chebyshev_polynomial_u(&self, n: &Tensor) -> Result<Tensor> {
         ops::aten_special_chebyshev_polynomial_u(self, n)
     }
 
     /// `aten::special_chebyshev_polynomial_u.n_scalar(Tensor x, Scalar n) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_u>
     #[inline]
     pub fn special_chebyshev_polynomial_u_n_scalar(&self, n: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_special_chebyshev_polynomial_u_n_scalar(self, n)
     }
 
     /// `aten::special_chebyshev_polynomial_u.x_scalar(Scalar x, Tensor n) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_u>
     #[inline]
     pub fn special_chebyshev_polynomial_u_x_scalar(x: impl Into<Scalar>, n: &Tensor) -> Result<Tensor> {
         ops::aten_special_chebyshev_polynomial_u_x_scalar(x, n)
     }
 
     /// `aten::special_chebyshev_polynomial_v(Tensor x, Tensor n) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_v>
     #[inline]
     pub fn special_chebyshev_polynomial_v(&self, n: &Tensor) -> Result<Tensor> {
         ops::aten_special_chebyshev_polynomial_v(self, n)
     }
 
     /// `aten::special_chebyshev_polynomial_v.n_scalar(Tensor x, Scalar n) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_v>
     #[inline]
     pub fn special_chebyshev_polynomial_v_n_scalar(&self, n: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_special_chebyshev_polynomial_v_n_scalar(self, n)
     }
 
     /// `aten::special_chebyshev_polynomial_v.x_scalar(Scalar x, Tensor n) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_v>
     #[inline]
     pub fn special_chebyshev_polynomial_v_x_scalar(x: impl Into<Scalar>, n: &Tensor) -> Result<Tensor> {
         ops::aten_special_chebyshev_polynomial_v_x_scalar(x, n)
     }
 
     /// `aten::special_chebyshev_polynomial_w(Tensor x, Tensor n) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_w>
     #[inline]
     pub fn special_chebyshev_polynomial_w(&self, n: &Tensor) -> Result<Tensor> {
         ops::aten_special_chebyshev_polynomial_w(self, n)
     }
 
     /// `aten::special_chebyshev_polynomial_w.n_scalar(Tensor x, Scalar n) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_w>
     #[inline]
     pub fn special_chebyshev_polynomial_w_n_scalar(&self, n: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_special_chebyshev_polynomial_w_n_scalar(self, n)
     }
 
     /// `aten::special_chebyshev_polynomial_w.x_scalar(Scalar x, Tensor n) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_w>
     #[inline]
     pub fn special_chebyshev_polynomial_w_x_scalar(x: impl Into<Scalar>, n: &Tensor) -> Result<Tensor> {
         ops::aten_special_chebyshev_polynomial_w_x_scalar(x, n)
     }
 
     /// `aten::special_digamma(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.digamma>
     #[inline]
     pub fn special_digamma(&self) -> Result<Tensor> {
         ops::aten_special_digamma(self)
     }
 
     /// `aten::special_entr(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.entr>
     #[inline]
     pub fn special_entr(&self) -> Result<Tensor> {
         ops::aten_special_entr(self)
     }
 
     /// `aten::special_erf(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.erf>
     #[inline]
     pub fn special_erf(&self) -> Result<Tensor> {
         ops::aten_special_erf(self)
     }
 
     /// `aten::special_erfc(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.erfc>
     #[inline]
     pub fn special_erfc(&self) -> Result<Tensor> {
         ops::aten_special_erfc(self)
     }
 
     /// `aten::special_erfcx(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.erfcx>
     #[inline]
     pub fn special_erfcx(&self) -> Result<Tensor> {
         ops::aten_special_erfcx(self)
     }
 
     /// `aten::special_erfinv(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.erfinv>
     #[inline]
     pub fn special_erfinv(&self) -> Result<Tensor> {
         ops::aten_special_erfinv(self)
     }
 
     /// `aten::special_exp2(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.exp2>
     #[inline]
     pub fn special_exp2(&self) -> Result<Tensor> {
         ops::aten_special_exp2(self)
     }
 
     /// `aten::special_expit(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.expit>
     #[inline]
     pub fn special_expit(&self) -> Result<Tensor> {
         ops::aten_special_expit(self)
     }
 
     /// `aten::special_expm1(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.expm1>
     #[inline]
     pub fn special_expm1(&self) -> Result<Tensor> {
         ops::aten_special_expm1(self)
     }
 
     /// `aten::special_gammainc(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.gammainc>
     #[inline]
     pub fn special_gammainc(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_special_gammainc(self, other)
     }
 
     /// `aten::special_gammaincc(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.gammaincc>
     #[inline]
     pub fn special_gammaincc(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_special_gammaincc(self, other)
     }
 
     /// `aten::special_gammaln(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.gammaln>
     #[inline]
     pub fn special_gammaln(&self) -> Result<Tensor> {
         ops::aten_special_gammaln(self)
     }
 
     /// `aten::special_hermite_polynomial_h(Tensor x, Tensor n) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.hermite_polynomial_h>
     #[inline]
     pub fn special_hermite_polynomial_h(&self, n: &Tensor) -> Result<Tensor> {
         ops::aten_special_hermite_polynomial_h(self, n)
     }
 
     /// `aten::special_hermite_polynomial_h.n_scalar(Tensor x, Scalar n) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.hermite_polynomial_h>
     #[inline]
     pub fn special_hermite_polynomial_h_n_scalar(&self, n: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_special_hermite_polynomial_h_n_scalar(self, n)
     }
 
     /// `aten::special_hermite_polynomial_h.x_scalar(Scalar x, Tensor n) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.hermite_polynomial_h>
     #[inline]
     pub fn special_hermite_polynomial_h_x_scalar(x: impl Into<Scalar>, n: &Tensor) -> Result<Tensor> {
         ops::aten_special_hermite_polynomial_h_x_scalar(x, n)
     }
 
     /// `aten::special_hermite_polynomial_he(Tensor x, Tensor n) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.hermite_polynomial_he>
     #[inline]
     pub fn special_hermite_polynomial_he(&self, n: &Tensor) -> Result<Tensor> {
         ops::aten_special_hermite_polynomial_he(self, n)
     }
 
     /// `aten::special_hermite_polynomial_he.n_scalar(Tensor x, Scalar n) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.hermite_polynomial_he>
     #[inline]
     pub fn special_hermite_polynomial_he_n_scalar(&self, n: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_special_hermite_polynomial_he_n_scalar(self, n)
     }
 
     /// `aten::special_hermite_polynomial_he.x_scalar(Scalar x, Tensor n) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.hermite_polynomial_he>
     #[inline]
     pub fn special_hermite_polynomial_he_x_scalar(x: impl Into<Scalar>, n: &Tensor) -> Result<Tensor> {
         ops::aten_special_hermite_polynomial_he_x_scalar(x, n)
     }
 
     /// `aten::special_i0(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.i0>
     #[inline]
     pub fn special_i0(&self) -> Result<Tensor> {
         ops::aten_special_i0(self)
     }
 
     /// `aten::special_i0e(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.i0e>
     #[inline]
     pub fn special_i0e(&self) -> Result<Tensor> {
         ops::aten_special_i0e(self)
     }
 
     /// `aten::special_i1(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.i1>
     #[inline]
     pub fn special_i1(&self) -> Result<Tensor> {
         ops::aten_special_i1(self)
     }
 
     /// `aten::special_i1e(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.i1e>
     #[inline]
     pub fn special_i1e(&self) -> Result<Tensor> {
         ops::aten_special_i1e(self)
     }
 
     /// `aten::special_laguerre_polynomial_l(Tensor x, Tensor n) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, the simulated npu. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.laguerre_polynomial_l>
     #[inline]
     pub fn special_laguerre_polynomial_l(&self, n: &Tensor) -> Result<Tensor> {
         ops::aten_special_laguerre_polynomial_l(self, n)
     }
 
     /// `aten::special_laguerre_polynomial_l.n_scalar(Tensor x, Scalar n) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.laguerre_polynomial_l>
     #[inline]
     pub fn special_laguerre_polynomial_l_n_scalar(&self, n: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_special_laguerre_polynomial_l_n_scalar(self, n)
     }
 
     /// `aten::special_laguerre_polynomial_l.x_scalar(Scalar x, Tensor n) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.laguerre_polynomial_l>
     #[inline]
     pub fn special_laguerre_polynomial_l_x_scalar(x: impl Into<Scalar>, n: &Tensor) -> Result<Tensor> {
         ops::aten_special_laguerre_polynomial_l_x_scalar(x, n)
     }
 
     /// `aten::special_legendre_polynomial_p(Tensor x, Tensor n) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, the simulated npu. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.legendre_polynomial_p>
     #[inline]
     pub fn special_legendre_polynomial_p(&self, n: &Tensor) -> Result<Tensor> {
         ops::aten_special_legendre_polynomial_p(self, n)
     }
 
     /// `aten::special_legendre_polynomial_p.n_scalar(Tensor x, Scalar n) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.legendre_polynomial_p>
     #[inline]
     pub fn special_legendre_polynomial_p_n_scalar(&self, n: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_special_legendre_polynomial_p_n_scalar(self, n)
     }
 
     /// `aten::special_legendre_polynomial_p.x_scalar(Scalar x, Tensor n) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.legendre_polynomial_p>
     #[inline]
     pub fn special_legendre_polynomial_p_x_scalar(x: impl Into<Scalar>, n: &Tensor) -> Result<Tensor> {
         ops::aten_special_legendre_polynomial_p_x_scalar(x, n)
     }
 
     /// `aten::special_log1p(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.log1p>
     #[inline]
     pub fn special_log1p(&self) -> Result<Tensor> {
         ops::aten_special_log1p(self)
     }
 
     /// `aten::special_log_ndtr(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, the simulated npu. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.log_ndtr>
     #[inline]
     pub fn special_log_ndtr(&self) -> Result<Tensor> {
         ops::aten_special_log_ndtr(self)
     }
 
     /// `aten::special_log_softmax(Tensor self, int dim, *, ScalarType? dtype=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.log_softmax>
     #[inline]
     pub fn special_log_softmax(&self, dim: i64, dtype: impl Into<Option<Dtype>>) -> Result<Tensor> {
         ops::aten_special_log_softmax(self, dim, dtype.into())
     }
 
     /// `aten::special_logit(Tensor self, float? eps=None) -> Tensor`
+    ///
+    /// Defaults: eps=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.logit>
     #[inline]
     pub fn special_logit(&self, eps: impl Into<Option<f64>>) -> Result<Tensor> {
         ops::aten_special_logit(self, eps.into())
     }
 
     /// `aten::special_logsumexp(Tensor self, int[1] dim, bool keepdim=False) -> Tensor`
+    ///
+    /// Defaults: keepdim=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.logsumexp>
     #[inline]
     pub fn special_logsumexp(&self, dim: &[i64], keepdim: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_special_logsumexp(self, dim, keepdim.into())
     }
 
     /// `aten::special_modified_bessel_i0(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.modified_bessel_i0>
     #[inline]
     pub fn special_modified_bessel_i0(&self) -> Result<Tensor> {
         ops::aten_special_modified_bessel_i0(self)
     }
 
     /// `aten::special_modified_bessel_i1(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.modified_bessel_i1>
     #[inline]
     pub fn special_modified_bessel_i1(&self) -> Result<Tensor> {
         ops::aten_special_modified_bessel_i1(self)
     }
 
     /// `aten::special_modified_bessel_k0(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.modified_bessel_k0>
     #[inline]
     pub fn special_modified_bessel_k0(&self) -> Result<Tensor> {
         ops::aten_special_modified_bessel_k0(self)
     }
 
     /// `aten::special_modified_bessel_k1(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.modified_bessel_k1>
     #[inline]
     pub fn special_modified_bessel_k1(&self) -> Result<Tensor> {
         ops::aten_special_modified_bessel_k1(self)
     }
 
     /// `aten::special_multigammaln(Tensor self, int p) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.multigammaln>
     #[inline]
     pub fn special_multigammaln(&self, p: i64) -> Result<Tensor> {
         ops::aten_special_multigammaln(self, p)
     }
 
     /// `aten::special_ndtr(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.ndtr>
     #[inline]
     pub fn special_ndtr(&self) -> Result<Tensor> {
         ops::aten_special_ndtr(self)
     }
 
     /// `aten::special_ndtri(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, the simulated npu. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.ndtri>
     #[inline]
     pub fn special_ndtri(&self) -> Result<Tensor> {
         ops::aten_special_ndtri(self)
     }
 
     /// `aten::special_polygamma(int n, Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.polygamma>
     #[inline]
     pub fn special_polygamma(n: i64, self_: &Tensor) -> Result<Tensor> {
         ops::aten_special_polygamma(n, self_)
     }
 
     /// `aten::special_psi(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.psi>
     #[inline]
     pub fn special_psi(&self) -> Result<Tensor> {
         ops::aten_special_psi(self)
     }
 
     /// `aten::special_round(Tensor self, *, int decimals=0) -> Tensor`
+    ///
+    /// Defaults: decimals=0. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.round>
     #[inline]
     pub fn special_round(&self, decimals: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_special_round(self, decimals.into())
     }
 
     /// `aten::special_scaled_modified_bessel_k0(Tensor x) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.scaled_modified_bessel_k0>
     #[inline]
     pub fn special_scaled_modified_bessel_k0(&self) -> Result<Tensor> {
         ops::aten_special_scaled_modified_bessel_k0(self)
     }
 
     /// `aten::special_scaled_modified_bessel_k1(Tensor x) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.scaled_modified_bessel_k1>
     #[inline]
     pub fn special_scaled_modified_bessel_k1(&self) -> Result<Tensor> {
         ops::aten_special_scaled_modified_bessel_k1(self)
     }
 
     /// `aten::special_shifted_chebyshev_polynomial_t(Tensor x, Tensor n) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_t>
     #[inline]
     pub fn special_shifted_chebyshev_polynomial_t(&self, n: &Tensor) -> Result<Tensor> {
         ops::aten_special_shifted_chebyshev_polynomial_t(self, n)
     }
 
     /// `aten::special_shifted_chebyshev_polynomial_t.n_scalar(Tensor x, Scalar n) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_t>
     #[inline]
     pub fn special_shifted_chebyshev_polynomial_t_n_scalar(&self, n: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_special_shifted_chebyshev_polynomial_t_n_scalar(self, n)
     }
 
     /// `aten::special_shifted_chebyshev_polynomial_t.x_scalar(Scalar x, Tensor n) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_t>
     #[inline]
     pub fn special_shifted_chebyshev_polynomial_t_x_scalar(x: impl Into<Scalar>, n: &Tensor) -> Result<Tensor> {
         ops::aten_special_shifted_chebyshev_polynomial_t_x_scalar(x, n)
     }
 
     /// `aten::special_shifted_chebyshev_polynomial_u(Tensor x, Tensor n) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_u>
     #[inline]
     pub fn special_shifted_chebyshev_polynomial_u(&self, n: &Tensor) -> Result<Tensor> {
         ops::aten_special_shifted_chebyshev_polynomial_u(self, n)
     }
 
     /// `aten::special_shifted_chebyshev_polynomial_u.n_scalar(Tensor x, Scalar n) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_u>
     #[inline]
     pub fn special_shifted_chebyshev_polynomial_u_n_scalar(&self, n: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_special_shifted_chebyshev_polynomial_u_n_scalar(self, n)
     }
 
     /// `aten::special_shifted_chebyshev_polynomial_u.x_scalar(Scalar x, Tensor n) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_u>
     #[inline]
     pub fn special_shifted_chebyshev_polynomial_u_x_scalar(x: impl Into<Scalar>, n: &Tensor) -> Result<Tensor> {
         ops::aten_special_shifted_chebyshev_polynomial_u_x_scalar(x, n)
     }
 
     /// `aten::special_shifted_chebyshev_polynomial_v(Tensor x, Tensor n) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_v>
     #[inline]
     pub fn special_shifted_chebyshev_polynomial_v(&self, n: &Tensor) -> Result<Tensor> {
         ops::aten_special_shifted_chebyshev_polynomial_v(self, n)
     }
 
     /// `aten::special_shifted_chebyshev_polynomial_v.n_scalar(Tensor x, Scalar n) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_v>
     #[inline]
     pub fn special_shifted_chebyshev_polynomial_v_n_scalar(&self, n: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_special_shifted_chebyshev_polynomial_v_n_scalar(self, n)
     }
 
     /// `aten::special_shifted_chebyshev_polynomial_v.x_scalar(Scalar x, Tensor n) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_v>
     #[inline]
     pub fn special_shifted_chebyshev_polynomial_v_x_scalar(x: impl Into<Scalar>, n: &Tensor) -> Result<Tensor> {
         ops::aten_special_shifted_chebyshev_polynomial_v_x_scalar(x, n)
     }
 
     /// `aten::special_shifted_chebyshev_polynomial_w(Tensor x, Tensor n) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_w>
     #[inline]
     pub fn special_shifted_chebyshev_polynomial_w(&self, n: &Tensor) -> Result<Tensor> {
         ops::aten_special_shifted_chebyshev_polynomial_w(self, n)
     }
 
     /// `aten::special_shifted_chebyshev_polynomial_w.n_scalar(Tensor x, Scalar n) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_w>
     #[inline]
     pub fn special_shifted_chebyshev_polynomial_w_n_scalar(&self, n: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_special_shifted_chebyshev_polynomial_w_n_scalar(self, n)
     }
 
     /// `aten::special_shifted_chebyshev_polynomial_w.x_scalar(Scalar x, Tensor n) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_w>
     #[inline]
     pub fn special_shifted_chebyshev_polynomial_w_x_scalar(x: impl Into<Scalar>, n: &Tensor) -> Result<Tensor> {
         ops::aten_special_shifted_chebyshev_polynomial_w_x_scalar(x, n)
     }
 
     /// `aten::special_sinc(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.sinc>
     #[inline]
     pub fn special_sinc(&self) -> Result<Tensor> {
         ops::aten_special_sinc(self)
     }
 
     /// `aten::special_softmax(Tensor self, int dim, ScalarType? dtype=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.softmax>
     #[inline]
     pub fn special_softmax(&self, dim: i64, dtype: impl Into<Option<Dtype>>) -> Result<Tensor> {
         ops::aten_special_softmax(self, dim, dtype.into())
     }
 
     /// `aten::special_spherical_bessel_j0(Tensor x) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.spherical_bessel_j0>
     #[inline]
     pub fn special_spherical_bessel_j0(&self) -> Result<Tensor> {
         ops::aten_special_spherical_bessel_j0(self)
     }
 
     /// `aten::special_xlog1py(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.xlog1py>
     #[inline]
     pub fn special_xlog1py(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_special_xlog1py(self, other)
     }
 
     /// `aten::special_xlog1py.other_scalar(Tensor self, Scalar other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.xlog1py>
     #[inline]
     pub fn special_xlog1py_other_scalar(&self, other: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_special_xlog1py_other_scalar(self, other)
     }
 
     /// `aten::special_xlog1py.self_scalar(Scalar self, Tensor other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.xlog1py>
     #[inline]
     pub fn special_xlog1py_self_scalar(self_: impl Into<Scalar>, other: &Tensor) -> Result<Tensor> {
         ops::aten_special_xlog1py_self_scalar(self_, other)
     }
 
     /// `aten::special_xlogy(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.xlogy>
     #[inline]
     pub fn special_xlogy(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_special_xlogy(self, other)
     }
 
     /// `aten::special_xlogy.other_scalar(Tensor self, Scalar other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.xlogy>
     #[inline]
     pub fn special_xlogy_other_scalar(&self, other: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_special_xlogy_other_scalar(self, other)
     }
 
     /// `aten::special_xlogy.self_scalar(Scalar self, Tensor other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.xlogy>
     #[inline]
     pub fn special_xlogy_self_scalar(self_: impl Into<Scalar>, other: &Tensor) -> Result<Tensor> {
         ops::aten_special_xlogy_self_scalar(self_, other)
     }
 
     /// `aten::special_zeta(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.zeta>
     #[inline]
     pub fn special_zeta(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_special_zeta(self, other)
     }
 
     /// `aten::special_zeta.other_scalar(Tensor self, Scalar other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.zeta>
     #[inline]
     pub fn special_zeta_other_scalar(&self, other: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_special_zeta_other_scalar(self, other)
     }
 
     /// `aten::special_zeta.self_scalar(Scalar self, Tensor other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/special.html#torch.special.zeta>
     #[inline]
     pub fn special_zeta_self_scalar(self_: impl Into<Scalar>, other: &Tensor) -> Result<Tensor> {
         ops::aten_special_zeta_self_scalar(self_, other)
     }
 
     /// `aten::split_copy.Tensor(Tensor self, SymInt split_size, int dim=0) -> Tensor[]`
+    ///
+    /// Defaults: dim=0. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.split_copy.html>
     #[inline]
     pub fn split_copy_tensor(&self, split_size: i64, dim: impl Into<Option<i64>>) -> Result<Vec<Tensor>> {
         ops::aten_split_copy_tensor(self, split_size, dim.into())
     }
 
     /// `aten::split.sizes(Tensor(a -> *) self, SymInt[] split_size, int dim=0) -> Tensor(a)[]`
+    ///
+    /// Defaults: dim=0. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.split.html>
     #[inline]
     pub fn split_sizes(&self, split_size: &[i64], dim: impl Into<Option<i64>>) -> Result<Vec<Tensor>> {
         ops::aten_split_sizes(self, split_size, dim.into())
     }
 
     /// `aten::split.Tensor(Tensor(a -> *) self, SymInt split_size, int dim=0) -> Tensor(a)[]`
+    ///
+    /// Defaults: dim=0. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.split.html>
     #[inline]
     pub fn split(&self, split_size: i64, dim: impl Into<Option<i64>>) -> Result<Vec<Tensor>> {
         ops::aten_split_tensor(self, split_size, dim.into())
     }
 
     /// `aten::split.Tensor(Tensor(a -> *) self, SymInt split_size, int dim=0) -> Tensor(a)[]`
+    ///
+    /// Defaults: dim=0. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.split.html>
     #[inline]
     pub fn split_tensor(&self, split_size: i64, dim: impl Into<Option<i64>>) -> Result<Vec<Tensor>> {
         ops::aten_split_tensor(self, split_size, dim.into())
     }
 
     /// `aten::split_with_sizes(Tensor(a -> *) self, SymInt[] split_sizes, int dim=0) -> Tensor(a)[]`
+    ///
+    /// Defaults: dim=0. Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn split_with_sizes(&self, split_sizes: &[i64], dim: impl Into<Option<i64>>) -> Result<Vec<Tensor>> {
         ops::aten_split_with_sizes(self, split_sizes, dim.into())
     }
 
     /// `aten::split_with_sizes_copy(Tensor self, SymInt[] split_sizes, int dim=0) -> Tensor[]`
+    ///
+    /// Defaults: dim=0. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.split_with_sizes_copy.html>
     #[inline]
     pub fn split_with_sizes_copy(&self, split_sizes: &[i64], dim: impl Into<Option<i64>>) -> Result<Vec<Tensor>> {
         ops::aten_split_with_sizes_copy(self, split_sizes, dim.into())
     }
 
     /// `aten::sqrt(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.sqrt.html>
     #[inline]
     pub fn sqrt(&self) -> Result<Tensor> {
         ops::aten_sqrt(self)
     }
 
     /// `aten::sqrt_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sqrt_.html>
     #[inline]
     pub fn sqrt_(&self) -> Result<()> {
         ops::aten_sqrt_(self)
     }
 
     /// `aten::square(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.square.html>
     #[inline]
     pub fn square(&self) -> Result<Tensor> {
         ops::aten_square(self)
     }
 
     /// `aten::square_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.square_.html>
     #[inline]
     pub fn square_(&self) -> Result<()> {
         ops::aten_square_(self)
     }
 
     /// `aten::squeeze(Tensor(a) self) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.squeeze.html>
     #[inline]
     pub fn squeeze(&self) -> Result<Tensor> {
         ops::aten_squeeze(self)
     }
 
     /// `aten::squeeze_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.squeeze_.html>
     #[inline]
     pub fn squeeze_(&self) -> Result<()> {
         ops::aten_squeeze_(self)
     }
 
     /// `aten::squeeze_.dim(Tensor(a!) self, int dim) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.squeeze_.html>
     #[inline]
     pub fn squeeze__dim(&self, dim: i64) -> Result<()> {
         ops::aten_squeeze__dim(self, dim)
     }
 
     /// `aten::squeeze_.dims(Tensor(a!) self, int[] dim) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.squeeze_.html>
     #[inline]
     pub fn squeeze__dims(&self, dim: &[i64]) -> Result<()> {
         ops::aten_squeeze__dims(self, dim)
     }
 
     /// `aten::squeeze_copy(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.squeeze_copy.html>
     #[inline]
     pub fn squeeze_copy(&self) -> Result<Tensor> {
         ops::aten_squeeze_copy(self)
     }
 
     /// `aten::squeeze_copy.dim(Tensor self, int dim) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.squeeze_copy.html>
     #[inline]
     pub fn squeeze_copy_dim(&self, dim: i64) -> Result<Tensor> {
         ops::aten_squeeze_copy_dim(self, dim)
     }
 
     /// `aten::squeeze_copy.dims(Tensor self, int[] dim) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.squeeze_copy.html>
     #[inline]
     pub fn squeeze_copy_dims(&self, dim: &[i64]) -> Result<Tensor> {
         ops::aten_squeeze_copy_dims(self, dim)
     }
 
     /// `aten::squeeze.dim(Tensor(a) self, int dim) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.squeeze.html>
     #[inline]
     pub fn squeeze_dim(&self, dim: i64) -> Result<Tensor> {
         ops::aten_squeeze_dim(self, dim)
     }
 
     /// `aten::squeeze.dims(Tensor(a) self, int[] dim) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.squeeze.html>
     #[inline]
     pub fn squeeze_dims(&self, dim: &[i64]) -> Result<Tensor> {
         ops::aten_squeeze_dims(self, dim)
     }
 
     /// `aten::sspaddmm(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1) -> Tensor`
+    ///
+    /// Defaults: beta=1, alpha=1. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.sspaddmm.html>
     #[inline]
     pub fn sspaddmm(&self, mat1: &Tensor, mat2: &Tensor, beta: impl OptionalScalar, alpha: impl OptionalScalar) -> Result<Tensor> {
         ops::aten_sspaddmm(self, mat1, mat2, beta.into_option(), alpha.into_option())
     }
 
     /// `aten::stack(Tensor[] tensors, int dim=0) -> Tensor`
+    ///
+    /// Defaults: dim=0. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.stack.html>
     #[inline]
     pub fn stack(tensors: &[&Tensor], dim: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_stack(tensors, dim.into())
     }
 
     /// `aten::std(Tensor self, bool unbiased=True) -> Tensor`
+    ///
+    /// Defaults: unbiased=True. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.std.html>
     #[inline]
     pub fn std(&self, unbiased: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_std(self, unbiased.into())
     }
 
     /// `aten::std.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> Tensor`
+    ///
+    /// Defaults: dim=None, correction=None, keepdim=False. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.std.html>
     #[inline]
     pub fn std_correction(&self, dim: Option<&[i64]>, correction: impl OptionalScalar, keepdim: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_std_correction(self, dim, correction.into_option(), keepdim.into())
@@ -8790,18 +11302,24 @@ impl Tensor {
     }
 
     /// `aten::std.dim(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False) -> Tensor`
+    ///
+    /// Defaults: unbiased=True, keepdim=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.std.html>
     #[inline]
     pub fn std_dim(&self, dim: Option<&[i64]>, unbiased: impl Into<Option<bool>>, keepdim: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_std_dim(self, dim, unbiased.into(), keepdim.into())
     }
 
     /// `aten::std_mean(Tensor self, bool unbiased=True) -> (Tensor, Tensor)`
+    ///
+    /// Defaults: unbiased=True. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.std_mean.html>
     #[inline]
     pub fn std_mean(&self, unbiased: impl Into<Option<bool>>) -> Result<(Tensor, Tensor)> {
         ops::aten_std_mean(self, unbiased.into())
     }
 
     /// `aten::std_mean.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> (Tensor, Tensor)`
+    ///
+    /// Defaults: dim=None, correction=None, keepdim=False. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.std_mean.html>
     #[inline]
     pub fn std_mean_correction(&self, dim: Option<&[i64]>, correction: impl OptionalScalar, keepdim: impl Into<Option<bool>>) -> Result<(Tensor, Tensor)> {
         ops::aten_std_mean_correction(self, dim, correction.into_option(), keepdim.into())
@@ -8814,12 +11332,16 @@ impl Tensor {
     }
 
     /// `aten::std_mean.dim(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False) -> (Tensor, Tensor)`
+    ///
+    /// Defaults: unbiased=True, keepdim=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.std_mean.html>
     #[inline]
     pub fn std_mean_dim(&self, dim: Option<&[i64]>, unbiased: impl Into<Option<bool>>, keepdim: impl Into<Option<bool>>) -> Result<(Tensor, Tensor)> {
         ops::aten_std_mean_dim(self, dim, unbiased.into(), keepdim.into())
     }
 
     /// `aten::stft(Tensor self, int n_fft, int? hop_length=None, int? win_length=None, Tensor? window=None, bool normalized=False, bool? onesided=None, bool? return_complex=None, bool? align_to_window=None) -> Tensor`
+    ///
+    /// Defaults: hop_length=None, win_length=None, window=None, normalized=False, onesided=None, return_complex=None, align_to_window=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.stft.html>
     #[inline]
     pub fn stft(&self, n_fft: i64, hop_length: impl Into<Option<i64>>, win_length: impl Into<Option<i64>>, window: Option<&Tensor>, normalized: impl Into<Option<bool>>, onesided: impl Into<Option<bool>>, return_complex: impl Into<Option<bool>>, align_to_window: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_stft(self, n_fft, hop_length.into(), win_length.into(), window, normalized.into(), onesided.into(), return_complex.into(), align_to_window.into())
@@ -8832,6 +11354,8 @@ impl Tensor {
     }
 
     /// `aten::stft.center(Tensor self, int n_fft, int? hop_length=None, int? win_length=None, Tensor? window=None, bool center=True, str pad_mode="reflect", bool normalized=False, bool? onesided=None, bool? return_complex=None, bool? align_to_window=None) -> Tensor`
+    ///
+    /// Defaults: hop_length=None, win_length=None, window=None, center=True, pad_mode="reflect", normalized=False, onesided=None, return_complex=None, align_to_window=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.stft.html>
     #[inline]
     pub fn stft_center(&self, n_fft: i64, hop_length: impl Into<Option<i64>>, win_length: impl Into<Option<i64>>, window: Option<&Tensor>, center: impl Into<Option<bool>>, pad_mode: Option<&str>, normalized: impl Into<Option<bool>>, onesided: impl Into<Option<bool>>, return_complex: impl Into<Option<bool>>, align_to_window: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_stft_center(self, n_fft, hop_length.into(), win_length.into(), window, center.into(), pad_mode, normalized.into(), onesided.into(), return_complex.into(), align_to_window.into())
@@ -8844,252 +11368,336 @@ impl Tensor {
     }
 
     /// `aten::storage_offset(Tensor self) -> int`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.storage_offset.html>
     #[inline]
     pub fn storage_offset(&self) -> Result<i64> {
         ops::aten_storage_offset(self)
     }
 
     /// `aten::stride.int(Tensor self, int dim) -> int`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.stride.html>
     #[inline]
     pub fn stride_int(&self, dim: i64) -> Result<i64> {
         ops::aten_stride_int(self, dim)
     }
 
     /// `aten::sub_.Scalar(Tensor(a!) self, Scalar other, Scalar alpha=1) -> Tensor(a!)`
+    ///
+    /// Defaults: alpha=1. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sub_.html>
     #[inline]
     pub fn sub__scalar(&self, other: impl Into<Scalar>, alpha: impl OptionalScalar) -> Result<()> {
         ops::aten_sub__scalar(self, other, alpha.into_option())
     }
 
     /// `aten::sub_.Tensor(Tensor(a!) self, Tensor other, *, Scalar alpha=1) -> Tensor(a!)`
+    ///
+    /// Defaults: alpha=1. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sub_.html>
     #[inline]
     pub fn sub_(&self, other: &Tensor, alpha: impl OptionalScalar) -> Result<()> {
         ops::aten_sub__tensor(self, other, alpha.into_option())
     }
 
     /// `aten::sub_.Tensor(Tensor(a!) self, Tensor other, *, Scalar alpha=1) -> Tensor(a!)`
+    ///
+    /// Defaults: alpha=1. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sub_.html>
     #[inline]
     pub fn sub__tensor(&self, other: &Tensor, alpha: impl OptionalScalar) -> Result<()> {
         ops::aten_sub__tensor(self, other, alpha.into_option())
     }
 
     /// `aten::sub.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor`
+    ///
+    /// Defaults: alpha=1. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.sub.html>
     #[inline]
     pub fn sub_scalar(&self, other: impl Into<Scalar>, alpha: impl OptionalScalar) -> Result<Tensor> {
         ops::aten_sub_scalar(self, other, alpha.into_option())
     }
 
     /// `aten::sub.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor`
+    ///
+    /// Defaults: alpha=1. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.sub.html>
     #[inline]
     pub fn sub(&self, other: &Tensor, alpha: impl OptionalScalar) -> Result<Tensor> {
         ops::aten_sub_tensor(self, other, alpha.into_option())
     }
 
     /// `aten::sub.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor`
+    ///
+    /// Defaults: alpha=1. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.sub.html>
     #[inline]
     pub fn sub_tensor(&self, other: &Tensor, alpha: impl OptionalScalar) -> Result<Tensor> {
         ops::aten_sub_tensor(self, other, alpha.into_option())
     }
 
     /// `aten::subtract_.Scalar(Tensor(a!) self, Scalar other, Scalar alpha=1) -> Tensor(a!)`
+    ///
+    /// Defaults: alpha=1. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.subtract_.html>
     #[inline]
     pub fn subtract__scalar(&self, other: impl Into<Scalar>, alpha: impl OptionalScalar) -> Result<()> {
         ops::aten_subtract__scalar(self, other, alpha.into_option())
     }
 
     /// `aten::subtract_.Tensor(Tensor(a!) self, Tensor other, *, Scalar alpha=1) -> Tensor(a!)`
+    ///
+    /// Defaults: alpha=1. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.subtract_.html>
     #[inline]
     pub fn subtract__tensor(&self, other: &Tensor, alpha: impl OptionalScalar) -> Result<()> {
         ops::aten_subtract__tensor(self, other, alpha.into_option())
     }
 
     /// `aten::subtract.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor`
+    ///
+    /// Defaults: alpha=1. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.subtract.html>
     #[inline]
     pub fn subtract_scalar(&self, other: impl Into<Scalar>, alpha: impl OptionalScalar) -> Result<Tensor> {
         ops::aten_subtract_scalar(self, other, alpha.into_option())
     }
 
     /// `aten::subtract.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor`
+    ///
+    /// Defaults: alpha=1. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.subtract.html>
     #[inline]
     pub fn subtract_tensor(&self, other: &Tensor, alpha: impl OptionalScalar) -> Result<Tensor> {
         ops::aten_subtract_tensor(self, other, alpha.into_option())
     }
 
     /// `aten::sum(Tensor self, *, ScalarType? dtype=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.sum.html>
     #[inline]
     pub fn sum(&self, dtype: impl Into<Option<Dtype>>) -> Result<Tensor> {
         ops::aten_sum(self, dtype.into())
     }
 
     /// `aten::sum.dim_IntList(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor`
+    ///
+    /// Defaults: keepdim=False, dtype=None. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.sum.html>
     #[inline]
     pub fn sum_dim(&self, dim: Option<&[i64]>, keepdim: impl Into<Option<bool>>, dtype: impl Into<Option<Dtype>>) -> Result<Tensor> {
         ops::aten_sum_dim_intlist(self, dim, keepdim.into(), dtype.into())
     }
 
     /// `aten::sum.dim_IntList(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor`
+    ///
+    /// Defaults: keepdim=False, dtype=None. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.sum.html>
     #[inline]
     pub fn sum_dim_intlist(&self, dim: Option<&[i64]>, keepdim: impl Into<Option<bool>>, dtype: impl Into<Option<Dtype>>) -> Result<Tensor> {
         ops::aten_sum_dim_intlist(self, dim, keepdim.into(), dtype.into())
     }
 
     /// `aten::sum_to_size(Tensor self, SymInt[] size) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sum_to_size.html>
     #[inline]
     pub fn sum_to_size(&self, size: &[i64]) -> Result<Tensor> {
         ops::aten_sum_to_size(self, size)
     }
 
     /// `aten::svd(Tensor self, bool some=True, bool compute_uv=True) -> (Tensor U, Tensor S, Tensor V)`
+    ///
+    /// Defaults: some=True, compute_uv=True. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.svd.html>
     #[inline]
     pub fn svd(&self, some: impl Into<Option<bool>>, compute_uv: impl Into<Option<bool>>) -> Result<(Tensor, Tensor, Tensor)> {
         ops::aten_svd(self, some.into(), compute_uv.into())
     }
 
     /// `aten::swapaxes(Tensor(a) self, int axis0, int axis1) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.swapaxes.html>
     #[inline]
     pub fn swapaxes(&self, axis0: i64, axis1: i64) -> Result<Tensor> {
         ops::aten_swapaxes(self, axis0, axis1)
     }
 
     /// `aten::swapaxes_(Tensor(a!) self, int axis0, int axis1) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.swapaxes_.html>
     #[inline]
     pub fn swapaxes_(&self, axis0: i64, axis1: i64) -> Result<()> {
         ops::aten_swapaxes_(self, axis0, axis1)
     }
 
     /// `aten::swapdims(Tensor(a) self, int dim0, int dim1) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.swapdims.html>
     #[inline]
     pub fn swapdims(&self, dim0: i64, dim1: i64) -> Result<Tensor> {
         ops::aten_swapdims(self, dim0, dim1)
     }
 
     /// `aten::swapdims_(Tensor(a!) self, int dim0, int dim1) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.swapdims_.html>
     #[inline]
     pub fn swapdims_(&self, dim0: i64, dim1: i64) -> Result<()> {
         ops::aten_swapdims_(self, dim0, dim1)
     }
 
     /// `aten::sym_constrain_range(Scalar size, *, int? min=None, int? max=None) -> ()`
+    ///
+    /// Defaults: min=None, max=None. Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn sym_constrain_range(size: impl Into<Scalar>, min: impl Into<Option<i64>>, max: impl Into<Option<i64>>) -> Result<()> {
         ops::aten_sym_constrain_range(size, min.into(), max.into())
     }
 
     /// `aten::sym_constrain_range_for_size(Scalar size, *, int? min=None, int? max=None) -> ()`
+    ///
+    /// Defaults: min=None, max=None. Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn sym_constrain_range_for_size(size: impl Into<Scalar>, min: impl Into<Option<i64>>, max: impl Into<Option<i64>>) -> Result<()> {
         ops::aten_sym_constrain_range_for_size(size, min.into(), max.into())
     }
 
     /// `aten::sym_is_contiguous(Tensor self, MemoryFormat memory_format=contiguous_format) -> SymBool`
+    ///
+    /// Defaults: memory_format=contiguous_format. Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn sym_is_contiguous(&self, memory_format: impl Into<Option<MemoryFormat>>) -> Result<bool> {
         ops::aten_sym_is_contiguous(self, memory_format.into())
     }
 
     /// `aten::sym_numel(Tensor self) -> SymInt`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn sym_numel(&self) -> Result<i64> {
         ops::aten_sym_numel(self)
     }
 
     /// `aten::sym_size.int(Tensor self, int dim) -> SymInt`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn sym_size_int(&self, dim: i64) -> Result<i64> {
         ops::aten_sym_size_int(self, dim)
     }
 
     /// `aten::sym_storage_offset(Tensor self) -> SymInt`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn sym_storage_offset(&self) -> Result<i64> {
         ops::aten_sym_storage_offset(self)
     }
 
     /// `aten::sym_stride.int(Tensor self, int dim) -> SymInt`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn sym_stride_int(&self, dim: i64) -> Result<i64> {
         ops::aten_sym_stride_int(self, dim)
     }
 
     /// `aten::t(Tensor(a) self) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.t.html>
     #[inline]
     pub fn t(&self) -> Result<Tensor> {
         ops::aten_t(self)
     }
 
     /// `aten::t_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.t_.html>
     #[inline]
     pub fn t_(&self) -> Result<()> {
         ops::aten_t_(self)
     }
 
     /// `aten::t_copy(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.t_copy.html>
     #[inline]
     pub fn t_copy(&self) -> Result<Tensor> {
         ops::aten_t_copy(self)
     }
 
     /// `aten::take(Tensor self, Tensor index) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.take.html>
     #[inline]
     pub fn take(&self, index: &Tensor) -> Result<Tensor> {
         ops::aten_take(self, index)
     }
 
     /// `aten::take_along_dim(Tensor self, Tensor indices, int? dim=None) -> Tensor`
+    ///
+    /// Defaults: dim=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.take_along_dim.html>
     #[inline]
     pub fn take_along_dim(&self, indices: &Tensor, dim: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_take_along_dim(self, indices, dim.into())
     }
 
     /// `aten::tan(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.tan.html>
     #[inline]
     pub fn tan(&self) -> Result<Tensor> {
         ops::aten_tan(self)
     }
 
     /// `aten::tan_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.tan_.html>
     #[inline]
     pub fn tan_(&self) -> Result<()> {
         ops::aten_tan_(self)
     }
 
     /// `aten::tanh(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.tanh.html>
     #[inline]
     pub fn tanh(&self) -> Result<Tensor> {
         ops::aten_tanh(self)
     }
 
     /// `aten::tanh_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.tanh_.html>
     #[inline]
     pub fn tanh_(&self) -> Result<()> {
         ops::aten_tanh_(self)
     }
 
     /// `aten::tensor_split.indices(Tensor(a -> *) self, SymInt[] indices, int dim=0) -> Tensor(a)[]`
+    ///
+    /// Defaults: dim=0. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.tensor_split.html>
     #[inline]
     pub fn tensor_split_indices(&self, indices: &[i64], dim: impl Into<Option<i64>>) -> Result<Vec<Tensor>> {
         ops::aten_tensor_split_indices(self, indices, dim.into())
     }
 
     /// `aten::tensor_split.sections(Tensor(a -> *) self, SymInt sections, int dim=0) -> Tensor(a)[]`
+    ///
+    /// Defaults: dim=0. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.tensor_split.html>
     #[inline]
     pub fn tensor_split_sections(&self, sections: i64, dim: impl Into<Option<i64>>) -> Result<Vec<Tensor>> {
         ops::aten_tensor_split_sections(self, sections, dim.into())
     }
 
     /// `aten::tensor_split.tensor_indices_or_sections(Tensor(a -> *) self, Tensor tensor_indices_or_sections, int dim=0) -> Tensor(a)[]`
+    ///
+    /// Defaults: dim=0. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.tensor_split.html>
     #[inline]
     pub fn tensor_split_tensor_indices_or_sections(&self, tensor_indices_or_sections: &Tensor, dim: impl Into<Option<i64>>) -> Result<Vec<Tensor>> {
         ops::aten_tensor_split_tensor_indices_or_sections(self, tensor_indices_or_sections, dim.into())
     }
 
     /// `aten::tensordot(Tensor self, Tensor other, int[] dims_self, int[] dims_other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.tensordot.html>
     #[inline]
     pub fn tensordot(&self, other: &Tensor, dims_self: &[i64], dims_other: &[i64]) -> Result<Tensor> {
         ops::aten_tensordot(self, other, dims_self, dims_other)
     }
 
     /// `aten::thnn_conv2d(Tensor self, Tensor weight, SymInt[2] kernel_size, Tensor? bias=None, SymInt[2] stride=1, SymInt[2] padding=0) -> Tensor`
+    ///
+    /// Defaults: bias=None, stride=1, padding=0. Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn thnn_conv2d(&self, weight: &Tensor, kernel_size: &[i64], bias: Option<&Tensor>, stride: Option<&[i64]>, padding: Option<&[i64]>) -> Result<Tensor> {
         ops::aten_thnn_conv2d(self, weight, kernel_size, bias, stride, padding)
@@ -9102,30 +11710,40 @@ impl Tensor {
     }
 
     /// `aten::threshold(Tensor self, Scalar threshold, Scalar value) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.threshold.html>
     #[inline]
     pub fn threshold(&self, threshold: impl Into<Scalar>, value: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_threshold(self, threshold, value)
     }
 
     /// `aten::threshold_(Tensor(a!) self, Scalar threshold, Scalar value) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.threshold_.html>
     #[inline]
     pub fn threshold_(&self, threshold: impl Into<Scalar>, value: impl Into<Scalar>) -> Result<()> {
         ops::aten_threshold_(self, threshold, value)
     }
 
     /// `aten::tile(Tensor self, SymInt[] dims) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.tile.html>
     #[inline]
     pub fn tile(&self, dims: &[i64]) -> Result<Tensor> {
         ops::aten_tile(self, dims)
     }
 
     /// `aten::to_dense(Tensor self, ScalarType? dtype=None, *, bool? masked_grad=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, masked_grad=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to_dense.html>
     #[inline]
     pub fn to_dense(&self, dtype: impl Into<Option<Dtype>>, masked_grad: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_to_dense(self, dtype.into(), masked_grad.into())
     }
 
     /// `aten::to.device(Tensor(a) self, Device device, ScalarType dtype, bool non_blocking=False, bool copy=False, MemoryFormat? memory_format=None) -> Tensor(a)`
+    ///
+    /// Defaults: non_blocking=False, copy=False, memory_format=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to.html>
     #[inline]
     pub fn to_device(&self, device: Device, dtype: Dtype, non_blocking: impl Into<Option<bool>>, copy: impl Into<Option<bool>>, memory_format: impl Into<Option<MemoryFormat>>) -> Result<Tensor> {
         ops::aten_to_device(self, device, dtype, non_blocking.into(), copy.into(), memory_format.into())
@@ -9138,6 +11756,8 @@ impl Tensor {
     }
 
     /// `aten::to.dtype(Tensor(a) self, ScalarType dtype, bool non_blocking=False, bool copy=False, MemoryFormat? memory_format=None) -> Tensor(a)`
+    ///
+    /// Defaults: non_blocking=False, copy=False, memory_format=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to.html>
     #[inline]
     pub fn to_dtype(&self, dtype: Dtype, non_blocking: impl Into<Option<bool>>, copy: impl Into<Option<bool>>, memory_format: impl Into<Option<MemoryFormat>>) -> Result<Tensor> {
         ops::aten_to_dtype(self, dtype, non_blocking.into(), copy.into(), memory_format.into())
@@ -9150,6 +11770,8 @@ impl Tensor {
     }
 
     /// `aten::to.dtype_layout(Tensor(a) self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, bool non_blocking=False, bool copy=False, MemoryFormat? memory_format=None) -> Tensor(a)`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None, non_blocking=False, copy=False, memory_format=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to.html>
     #[inline]
     pub fn to_dtype_layout(&self, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>, non_blocking: impl Into<Option<bool>>, copy: impl Into<Option<bool>>, memory_format: impl Into<Option<MemoryFormat>>) -> Result<Tensor> {
         ops::aten_to_dtype_layout(self, dtype.into(), layout.into(), device.into(), pin_memory.into(), non_blocking.into(), copy.into(), memory_format.into())
@@ -9162,12 +11784,16 @@ impl Tensor {
     }
 
     /// `aten::to_mkldnn(Tensor self, ScalarType? dtype=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None. Has kernels for cpu, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to_mkldnn.html>
     #[inline]
     pub fn to_mkldnn(&self, dtype: impl Into<Option<Dtype>>) -> Result<Tensor> {
         ops::aten_to_mkldnn(self, dtype.into())
     }
 
     /// `aten::to.other(Tensor(a) self, Tensor other, bool non_blocking=False, bool copy=False, MemoryFormat? memory_format=None) -> Tensor(a)`
+    ///
+    /// Defaults: non_blocking=False, copy=False, memory_format=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to.html>
     #[inline]
     pub fn to_other(&self, other: &Tensor, non_blocking: impl Into<Option<bool>>, copy: impl Into<Option<bool>>, memory_format: impl Into<Option<MemoryFormat>>) -> Result<Tensor> {
         ops::aten_to_other(self, other, non_blocking.into(), copy.into(), memory_format.into())
@@ -9180,12 +11806,16 @@ impl Tensor {
     }
 
     /// `aten::to_padded_tensor(Tensor self, float padding, SymInt[]? output_size=None) -> Tensor`
+    ///
+    /// Defaults: output_size=None. Has kernels for nested tensors. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to_padded_tensor.html>
     #[inline]
     pub fn to_padded_tensor(&self, padding: f64, output_size: Option<&[i64]>) -> Result<Tensor> {
         ops::aten_to_padded_tensor(self, padding, output_size)
     }
 
     /// `aten::to_sparse(Tensor self, *, Layout? layout=None, int[2]? blocksize=None, int? dense_dim=None) -> Tensor`
+    ///
+    /// Defaults: layout=None, blocksize=None, dense_dim=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to_sparse.html>
     #[inline]
     pub fn to_sparse(&self, layout: impl Into<Option<Layout>>, blocksize: Option<&[i64]>, dense_dim: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_to_sparse(self, layout.into(), blocksize, dense_dim.into())
@@ -9198,36 +11828,48 @@ impl Tensor {
     }
 
     /// `aten::to_sparse_bsc(Tensor self, int[2] blocksize, int? dense_dim=None) -> Tensor`
+    ///
+    /// Defaults: dense_dim=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to_sparse_bsc.html>
     #[inline]
     pub fn to_sparse_bsc(&self, blocksize: &[i64], dense_dim: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_to_sparse_bsc(self, blocksize, dense_dim.into())
     }
 
     /// `aten::to_sparse_bsr(Tensor self, int[2] blocksize, int? dense_dim=None) -> Tensor`
+    ///
+    /// Defaults: dense_dim=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to_sparse_bsr.html>
     #[inline]
     pub fn to_sparse_bsr(&self, blocksize: &[i64], dense_dim: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_to_sparse_bsr(self, blocksize, dense_dim.into())
     }
 
     /// `aten::to_sparse_csc(Tensor self, int? dense_dim=None) -> Tensor`
+    ///
+    /// Defaults: dense_dim=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to_sparse_csc.html>
     #[inline]
     pub fn to_sparse_csc(&self, dense_dim: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_to_sparse_csc(self, dense_dim.into())
     }
 
     /// `aten::to_sparse_csr(Tensor self, int? dense_dim=None) -> Tensor`
+    ///
+    /// Defaults: dense_dim=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to_sparse_csr.html>
     #[inline]
     pub fn to_sparse_csr(&self, dense_dim: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_to_sparse_csr(self, dense_dim.into())
     }
 
     /// `aten::to_sparse.sparse_dim(Tensor self, int sparse_dim) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to_sparse.html>
     #[inline]
     pub fn to_sparse_sparse_dim(&self, sparse_dim: i64) -> Result<Tensor> {
         ops::aten_to_sparse_sparse_dim(self, sparse_dim)
     }
 
     /// `aten::topk(Tensor self, SymInt k, int dim=-1, bool largest=True, bool sorted=True) -> (Tensor values, Tensor indices)`
+    ///
+    /// Defaults: dim=-1, largest=True, sorted=True. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.topk.html>
     #[inline]
     pub fn topk(&self, k: i64, dim: impl Into<Option<i64>>, largest: impl Into<Option<bool>>, sorted: impl Into<Option<bool>>) -> Result<(Tensor, Tensor)> {
         ops::aten_topk(self, k, dim.into(), largest.into(), sorted.into())
@@ -9240,60 +11882,80 @@ impl Tensor {
     }
 
     /// `aten::trace(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.trace.html>
     #[inline]
     pub fn trace(&self) -> Result<Tensor> {
         ops::aten_trace(self)
     }
 
     /// `aten::transpose_(Tensor(a!) self, int dim0, int dim1) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.transpose_.html>
     #[inline]
     pub fn transpose_(&self, dim0: i64, dim1: i64) -> Result<()> {
         ops::aten_transpose_(self, dim0, dim1)
     }
 
     /// `aten::transpose_copy.int(Tensor self, int dim0, int dim1) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.transpose_copy.html>
     #[inline]
     pub fn transpose_copy_int(&self, dim0: i64, dim1: i64) -> Result<Tensor> {
         ops::aten_transpose_copy_int(self, dim0, dim1)
     }
 
     /// `aten::transpose.int(Tensor(a) self, int dim0, int dim1) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.transpose.html>
     #[inline]
     pub fn transpose(&self, dim0: i64, dim1: i64) -> Result<Tensor> {
         ops::aten_transpose_int(self, dim0, dim1)
     }
 
     /// `aten::transpose.int(Tensor(a) self, int dim0, int dim1) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.transpose.html>
     #[inline]
     pub fn transpose_int(&self, dim0: i64, dim1: i64) -> Result<Tensor> {
         ops::aten_transpose_int(self, dim0, dim1)
     }
 
     /// `aten::trapezoid.dx(Tensor y, *, Scalar dx=1, int dim=-1) -> Tensor`
+    ///
+    /// Defaults: dx=1, dim=-1. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.trapezoid.html>
     #[inline]
     pub fn trapezoid_dx(&self, dx: impl OptionalScalar, dim: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_trapezoid_dx(self, dx.into_option(), dim.into())
     }
 
     /// `aten::trapezoid.x(Tensor y, Tensor x, *, int dim=-1) -> Tensor`
+    ///
+    /// Defaults: dim=-1. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.trapezoid.html>
     #[inline]
     pub fn trapezoid_x(&self, x: &Tensor, dim: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_trapezoid_x(self, x, dim.into())
     }
 
     /// `aten::trapz.dx(Tensor y, *, float dx=1, int dim=-1) -> Tensor`
+    ///
+    /// Defaults: dx=1, dim=-1. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.trapz.html>
     #[inline]
     pub fn trapz_dx(&self, dx: impl Into<Option<f64>>, dim: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_trapz_dx(self, dx.into(), dim.into())
     }
 
     /// `aten::trapz.x(Tensor y, Tensor x, *, int dim=-1) -> Tensor`
+    ///
+    /// Defaults: dim=-1. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.trapz.html>
     #[inline]
     pub fn trapz_x(&self, x: &Tensor, dim: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_trapz_x(self, x, dim.into())
     }
 
     /// `aten::triangular_solve(Tensor self, Tensor A, bool upper=True, bool transpose=False, bool unitriangular=False) -> (Tensor solution, Tensor cloned_coefficient)`
+    ///
+    /// Defaults: upper=True, transpose=False, unitriangular=False. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.triangular_solve.html>
     #[inline]
     pub fn triangular_solve(&self, a: &Tensor, upper: impl Into<Option<bool>>, transpose: impl Into<Option<bool>>, unitriangular: impl Into<Option<bool>>) -> Result<(Tensor, Tensor)> {
         ops::aten_triangular_solve(self, a, upper.into(), transpose.into(), unitriangular.into())
@@ -9306,18 +11968,24 @@ impl Tensor {
     }
 
     /// `aten::tril(Tensor self, SymInt diagonal=0) -> Tensor`
+    ///
+    /// Defaults: diagonal=0. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.tril.html>
     #[inline]
     pub fn tril(&self, diagonal: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_tril(self, diagonal.into())
     }
 
     /// `aten::tril_(Tensor(a!) self, SymInt diagonal=0) -> Tensor(a!)`
+    ///
+    /// Defaults: diagonal=0. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.tril_.html>
     #[inline]
     pub fn tril_(&self, diagonal: impl Into<Option<i64>>) -> Result<()> {
         ops::aten_tril_(self, diagonal.into())
     }
 
     /// `aten::tril_indices(int row, int col, int offset=0, *, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: offset=0, dtype=long, layout=None, device=None, pin_memory=None. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.tril_indices.html>
     #[inline]
     pub fn tril_indices(row: i64, col: i64, offset: impl Into<Option<i64>>, dtype: Option<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_tril_indices(row, col, offset.into(), dtype, layout.into(), device.into(), pin_memory.into())
@@ -9330,6 +11998,8 @@ impl Tensor {
     }
 
     /// `aten::triplet_margin_loss(Tensor anchor, Tensor positive, Tensor negative, float margin=1.0, float p=2, float eps=1e-06, bool swap=False, int reduction=Mean) -> Tensor`
+    ///
+    /// Defaults: margin=1.0, p=2, eps=1e-06, swap=False, reduction=Mean. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.triplet_margin_loss.html>
     #[inline]
     pub fn triplet_margin_loss(&self, positive: &Tensor, negative: &Tensor, margin: impl Into<Option<f64>>, p: impl Into<Option<f64>>, eps: impl Into<Option<f64>>, swap: impl Into<Option<bool>>, reduction: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_triplet_margin_loss(self, positive, negative, margin.into(), p.into(), eps.into(), swap.into(), reduction.into())
@@ -9342,18 +12012,24 @@ impl Tensor {
     }
 
     /// `aten::triu(Tensor self, SymInt diagonal=0) -> Tensor`
+    ///
+    /// Defaults: diagonal=0. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.triu.html>
     #[inline]
     pub fn triu(&self, diagonal: impl Into<Option<i64>>) -> Result<Tensor> {
         ops::aten_triu(self, diagonal.into())
     }
 
     /// `aten::triu_(Tensor(a!) self, SymInt diagonal=0) -> Tensor(a!)`
+    ///
+    /// Defaults: diagonal=0. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.triu_.html>
     #[inline]
     pub fn triu_(&self, diagonal: impl Into<Option<i64>>) -> Result<()> {
         ops::aten_triu_(self, diagonal.into())
     }
 
     /// `aten::triu_indices(int row, int col, int offset=0, *, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: offset=0, dtype=long, layout=None, device=None, pin_memory=None. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.triu_indices.html>
     #[inline]
     pub fn triu_indices(row: i64, col: i64, offset: impl Into<Option<i64>>, dtype: Option<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_triu_indices(row, col, offset.into(), dtype, layout.into(), device.into(), pin_memory.into())
@@ -9366,96 +12042,128 @@ impl Tensor {
     }
 
     /// `aten::true_divide_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.true_divide_.html>
     #[inline]
     pub fn true_divide__scalar(&self, other: impl Into<Scalar>) -> Result<()> {
         ops::aten_true_divide__scalar(self, other)
     }
 
     /// `aten::true_divide_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.true_divide_.html>
     #[inline]
     pub fn true_divide__tensor(&self, other: &Tensor) -> Result<()> {
         ops::aten_true_divide__tensor(self, other)
     }
 
     /// `aten::true_divide.Scalar(Tensor self, Scalar other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.true_divide.html>
     #[inline]
     pub fn true_divide_scalar(&self, other: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_true_divide_scalar(self, other)
     }
 
     /// `aten::true_divide.Tensor(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.true_divide.html>
     #[inline]
     pub fn true_divide_tensor(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_true_divide_tensor(self, other)
     }
 
     /// `aten::trunc(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.trunc.html>
     #[inline]
     pub fn trunc(&self) -> Result<Tensor> {
         ops::aten_trunc(self)
     }
 
     /// `aten::trunc_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.trunc_.html>
     #[inline]
     pub fn trunc_(&self) -> Result<()> {
         ops::aten_trunc_(self)
     }
 
     /// `aten::type_as(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.type_as.html>
     #[inline]
     pub fn type_as(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_type_as(self, other)
     }
 
     /// `aten::unbind_copy.int(Tensor self, int dim=0) -> Tensor[]`
+    ///
+    /// Defaults: dim=0. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.unbind_copy.html>
     #[inline]
     pub fn unbind_copy_int(&self, dim: impl Into<Option<i64>>) -> Result<Vec<Tensor>> {
         ops::aten_unbind_copy_int(self, dim.into())
     }
 
     /// `aten::unbind.int(Tensor(a -> *) self, int dim=0) -> Tensor(a)[]`
+    ///
+    /// Defaults: dim=0. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.unbind.html>
     #[inline]
     pub fn unbind(&self, dim: impl Into<Option<i64>>) -> Result<Vec<Tensor>> {
         ops::aten_unbind_int(self, dim.into())
     }
 
     /// `aten::unbind.int(Tensor(a -> *) self, int dim=0) -> Tensor(a)[]`
+    ///
+    /// Defaults: dim=0. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.unbind.html>
     #[inline]
     pub fn unbind_int(&self, dim: impl Into<Option<i64>>) -> Result<Vec<Tensor>> {
         ops::aten_unbind_int(self, dim.into())
     }
 
     /// `aten::unflatten_dense_tensors(Tensor flat, Tensor[] tensors) -> Tensor[]`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn unflatten_dense_tensors(&self, tensors: &[&Tensor]) -> Result<Vec<Tensor>> {
         ops::aten_unflatten_dense_tensors(self, tensors)
     }
 
     /// `aten::unflatten.int(Tensor(a) self, int dim, SymInt[] sizes) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.unflatten.html>
     #[inline]
     pub fn unflatten(&self, dim: i64, sizes: &[i64]) -> Result<Tensor> {
         ops::aten_unflatten_int(self, dim, sizes)
     }
 
     /// `aten::unflatten.int(Tensor(a) self, int dim, SymInt[] sizes) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.unflatten.html>
     #[inline]
     pub fn unflatten_int(&self, dim: i64, sizes: &[i64]) -> Result<Tensor> {
         ops::aten_unflatten_int(self, dim, sizes)
     }
 
     /// `aten::unfold(Tensor(a) self, int dimension, int size, int step) -> Tensor(a)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.unfold.html>
     #[inline]
     pub fn unfold(&self, dimension: i64, size: i64, step: i64) -> Result<Tensor> {
         ops::aten_unfold(self, dimension, size, step)
     }
 
     /// `aten::unfold_copy(Tensor self, int dimension, int size, int step) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.unfold_copy.html>
     #[inline]
     pub fn unfold_copy(&self, dimension: i64, size: i64, step: i64) -> Result<Tensor> {
         ops::aten_unfold_copy(self, dimension, size, step)
     }
 
     /// `aten::uniform(Tensor self, float from=0, float to=1, *, Generator? generator=None) -> Tensor`
+    ///
+    /// Defaults: from=0, to=1, generator=None. Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn uniform(&self, from: impl Into<Option<f64>>, to: impl Into<Option<f64>>, generator: Option<&Generator>) -> Result<Tensor> {
         ops::aten_uniform(self, from.into(), to.into(), generator)
@@ -9468,6 +12176,8 @@ impl Tensor {
     }
 
     /// `aten::uniform_(Tensor(a!) self, float from=0, float to=1, *, Generator? generator=None) -> Tensor(a!)`
+    ///
+    /// Defaults: from=0, to=1, generator=None. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.uniform_.html>
     #[inline]
     pub fn uniform_(&self, from: impl Into<Option<f64>>, to: impl Into<Option<f64>>, generator: Option<&Generator>) -> Result<()> {
         ops::aten_uniform_(self, from.into(), to.into(), generator)
@@ -9480,6 +12190,8 @@ impl Tensor {
     }
 
     /// `aten::unique_consecutive(Tensor self, bool return_inverse=False, bool return_counts=False, int? dim=None) -> (Tensor, Tensor, Tensor)`
+    ///
+    /// Defaults: return_inverse=False, return_counts=False, dim=None. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.unique_consecutive.html>
     #[inline]
     pub fn unique_consecutive(&self, return_inverse: impl Into<Option<bool>>, return_counts: impl Into<Option<bool>>, dim: impl Into<Option<i64>>) -> Result<(Tensor, Tensor, Tensor)> {
         ops::aten_unique_consecutive(self, return_inverse.into(), return_counts.into(), dim.into())
@@ -9492,6 +12204,8 @@ impl Tensor {
     }
 
     /// `aten::unique_dim(Tensor self, int dim, bool sorted=True, bool return_inverse=False, bool return_counts=False) -> (Tensor, Tensor, Tensor)`
+    ///
+    /// Defaults: sorted=True, return_inverse=False, return_counts=False. Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn unique_dim(&self, dim: i64, sorted: impl Into<Option<bool>>, return_inverse: impl Into<Option<bool>>, return_counts: impl Into<Option<bool>>) -> Result<(Tensor, Tensor, Tensor)> {
         ops::aten_unique_dim(self, dim, sorted.into(), return_inverse.into(), return_counts.into())
@@ -9504,108 +12218,144 @@ impl Tensor {
     }
 
     /// `aten::unique_dim_consecutive(Tensor self, int dim, bool return_inverse=False, bool return_counts=False) -> (Tensor, Tensor, Tensor)`
+    ///
+    /// Defaults: return_inverse=False, return_counts=False. Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn unique_dim_consecutive(&self, dim: i64, return_inverse: impl Into<Option<bool>>, return_counts: impl Into<Option<bool>>) -> Result<(Tensor, Tensor, Tensor)> {
         ops::aten_unique_dim_consecutive(self, dim, return_inverse.into(), return_counts.into())
     }
 
     /// `aten::unsafe_chunk(Tensor self, int chunks, int dim=0) -> Tensor[]`
+    ///
+    /// Defaults: dim=0. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.unsafe_chunk.html>
     #[inline]
     pub fn unsafe_chunk(&self, chunks: i64, dim: impl Into<Option<i64>>) -> Result<Vec<Tensor>> {
         ops::aten_unsafe_chunk(self, chunks, dim.into())
     }
 
     /// `aten::unsafe_split.Tensor(Tensor self, SymInt split_size, int dim=0) -> Tensor[]`
+    ///
+    /// Defaults: dim=0. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.unsafe_split.html>
     #[inline]
     pub fn unsafe_split_tensor(&self, split_size: i64, dim: impl Into<Option<i64>>) -> Result<Vec<Tensor>> {
         ops::aten_unsafe_split_tensor(self, split_size, dim.into())
     }
 
     /// `aten::unsafe_split_with_sizes(Tensor self, SymInt[] split_sizes, int dim=0) -> Tensor[]`
+    ///
+    /// Defaults: dim=0. Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn unsafe_split_with_sizes(&self, split_sizes: &[i64], dim: impl Into<Option<i64>>) -> Result<Vec<Tensor>> {
         ops::aten_unsafe_split_with_sizes(self, split_sizes, dim.into())
     }
 
     /// `aten::unsqueeze(Tensor(a) self, int dim) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.unsqueeze.html>
     #[inline]
     pub fn unsqueeze(&self, dim: i64) -> Result<Tensor> {
         ops::aten_unsqueeze(self, dim)
     }
 
     /// `aten::unsqueeze_(Tensor(a!) self, int dim) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.unsqueeze_.html>
     #[inline]
     pub fn unsqueeze_(&self, dim: i64) -> Result<()> {
         ops::aten_unsqueeze_(self, dim)
     }
 
     /// `aten::unsqueeze_copy(Tensor self, int dim) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.unsqueeze_copy.html>
     #[inline]
     pub fn unsqueeze_copy(&self, dim: i64) -> Result<Tensor> {
         ops::aten_unsqueeze_copy(self, dim)
     }
 
     /// `aten::upsample_bicubic2d(Tensor self, SymInt[2] output_size, bool align_corners, float? scales_h=None, float? scales_w=None) -> Tensor`
+    ///
+    /// Defaults: scales_h=None, scales_w=None. Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn upsample_bicubic2d(&self, output_size: &[i64], align_corners: bool, scales_h: impl Into<Option<f64>>, scales_w: impl Into<Option<f64>>) -> Result<Tensor> {
         ops::aten_upsample_bicubic2d(self, output_size, align_corners, scales_h.into(), scales_w.into())
     }
 
     /// `aten::upsample_bicubic2d.vec(Tensor input, SymInt[]? output_size, bool align_corners, float[]? scale_factors) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn upsample_bicubic2d_vec(&self, output_size: Option<&[i64]>, align_corners: bool, scale_factors: Option<&[f64]>) -> Result<Tensor> {
         ops::aten_upsample_bicubic2d_vec(self, output_size, align_corners, scale_factors)
     }
 
     /// `aten::upsample_bilinear2d(Tensor self, SymInt[2] output_size, bool align_corners, float? scales_h=None, float? scales_w=None) -> Tensor`
+    ///
+    /// Defaults: scales_h=None, scales_w=None. Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn upsample_bilinear2d(&self, output_size: &[i64], align_corners: bool, scales_h: impl Into<Option<f64>>, scales_w: impl Into<Option<f64>>) -> Result<Tensor> {
         ops::aten_upsample_bilinear2d(self, output_size, align_corners, scales_h.into(), scales_w.into())
     }
 
     /// `aten::upsample_bilinear2d.vec(Tensor input, SymInt[]? output_size, bool align_corners, float[]? scale_factors) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn upsample_bilinear2d_vec(&self, output_size: Option<&[i64]>, align_corners: bool, scale_factors: Option<&[f64]>) -> Result<Tensor> {
         ops::aten_upsample_bilinear2d_vec(self, output_size, align_corners, scale_factors)
     }
 
     /// `aten::upsample_linear1d(Tensor self, SymInt[1] output_size, bool align_corners, float? scales=None) -> Tensor`
+    ///
+    /// Defaults: scales=None. Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn upsample_linear1d(&self, output_size: &[i64], align_corners: bool, scales: impl Into<Option<f64>>) -> Result<Tensor> {
         ops::aten_upsample_linear1d(self, output_size, align_corners, scales.into())
     }
 
     /// `aten::upsample_linear1d.vec(Tensor input, SymInt[]? output_size, bool align_corners, float[]? scale_factors) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn upsample_linear1d_vec(&self, output_size: Option<&[i64]>, align_corners: bool, scale_factors: Option<&[f64]>) -> Result<Tensor> {
         ops::aten_upsample_linear1d_vec(self, output_size, align_corners, scale_factors)
     }
 
     /// `aten::upsample_nearest1d(Tensor self, SymInt[1] output_size, float? scales=None) -> Tensor`
+    ///
+    /// Defaults: scales=None. Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn upsample_nearest1d(&self, output_size: &[i64], scales: impl Into<Option<f64>>) -> Result<Tensor> {
         ops::aten_upsample_nearest1d(self, output_size, scales.into())
     }
 
     /// `aten::upsample_nearest1d.vec(Tensor input, SymInt[]? output_size, float[]? scale_factors) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn upsample_nearest1d_vec(&self, output_size: Option<&[i64]>, scale_factors: Option<&[f64]>) -> Result<Tensor> {
         ops::aten_upsample_nearest1d_vec(self, output_size, scale_factors)
     }
 
     /// `aten::upsample_nearest2d(Tensor self, SymInt[2] output_size, float? scales_h=None, float? scales_w=None) -> Tensor`
+    ///
+    /// Defaults: scales_h=None, scales_w=None. Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn upsample_nearest2d(&self, output_size: &[i64], scales_h: impl Into<Option<f64>>, scales_w: impl Into<Option<f64>>) -> Result<Tensor> {
         ops::aten_upsample_nearest2d(self, output_size, scales_h.into(), scales_w.into())
     }
 
     /// `aten::upsample_nearest2d.vec(Tensor input, SymInt[]? output_size, float[]? scale_factors) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn upsample_nearest2d_vec(&self, output_size: Option<&[i64]>, scale_factors: Option<&[f64]>) -> Result<Tensor> {
         ops::aten_upsample_nearest2d_vec(self, output_size, scale_factors)
     }
 
     /// `aten::upsample_nearest3d(Tensor self, SymInt[3] output_size, float? scales_d=None, float? scales_h=None, float? scales_w=None) -> Tensor`
+    ///
+    /// Defaults: scales_d=None, scales_h=None, scales_w=None. Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn upsample_nearest3d(&self, output_size: &[i64], scales_d: impl Into<Option<f64>>, scales_h: impl Into<Option<f64>>, scales_w: impl Into<Option<f64>>) -> Result<Tensor> {
         ops::aten_upsample_nearest3d(self, output_size, scales_d.into(), scales_h.into(), scales_w.into())
@@ -9618,12 +12368,16 @@ impl Tensor {
     }
 
     /// `aten::upsample_nearest3d.vec(Tensor input, SymInt[]? output_size, float[]? scale_factors) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn upsample_nearest3d_vec(&self, output_size: Option<&[i64]>, scale_factors: Option<&[f64]>) -> Result<Tensor> {
         ops::aten_upsample_nearest3d_vec(self, output_size, scale_factors)
     }
 
     /// `aten::upsample_trilinear3d(Tensor self, SymInt[3] output_size, bool align_corners, float? scales_d=None, float? scales_h=None, float? scales_w=None) -> Tensor`
+    ///
+    /// Defaults: scales_d=None, scales_h=None, scales_w=None. Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn upsample_trilinear3d(&self, output_size: &[i64], align_corners: bool, scales_d: impl Into<Option<f64>>, scales_h: impl Into<Option<f64>>, scales_w: impl Into<Option<f64>>) -> Result<Tensor> {
         ops::aten_upsample_trilinear3d(self, output_size, align_corners, scales_d.into(), scales_h.into(), scales_w.into())
@@ -9636,36 +12390,48 @@ impl Tensor {
     }
 
     /// `aten::upsample_trilinear3d.vec(Tensor input, SymInt[]? output_size, bool align_corners, float[]? scale_factors) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do.
     #[inline]
     pub fn upsample_trilinear3d_vec(&self, output_size: Option<&[i64]>, align_corners: bool, scale_factors: Option<&[f64]>) -> Result<Tensor> {
         ops::aten_upsample_trilinear3d_vec(self, output_size, align_corners, scale_factors)
     }
 
     /// `aten::values(Tensor(a) self) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.values.html>
     #[inline]
     pub fn values(&self) -> Result<Tensor> {
         ops::aten_values(self)
     }
 
     /// `aten::values_copy(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.values_copy.html>
     #[inline]
     pub fn values_copy(&self) -> Result<Tensor> {
         ops::aten_values_copy(self)
     }
 
     /// `aten::vander(Tensor x, int? N=None, bool increasing=False) -> Tensor`
+    ///
+    /// Defaults: N=None, increasing=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.vander.html>
     #[inline]
     pub fn vander(&self, n: impl Into<Option<i64>>, increasing: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_vander(self, n.into(), increasing.into())
     }
 
     /// `aten::var(Tensor self, bool unbiased=True) -> Tensor`
+    ///
+    /// Defaults: unbiased=True. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.var.html>
     #[inline]
     pub fn var(&self, unbiased: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_var(self, unbiased.into())
     }
 
     /// `aten::var.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> Tensor`
+    ///
+    /// Defaults: dim=None, correction=None, keepdim=False. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.var.html>
     #[inline]
     pub fn var_correction(&self, dim: Option<&[i64]>, correction: impl OptionalScalar, keepdim: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_var_correction(self, dim, correction.into_option(), keepdim.into())
@@ -9678,18 +12444,24 @@ impl Tensor {
     }
 
     /// `aten::var.dim(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False) -> Tensor`
+    ///
+    /// Defaults: unbiased=True, keepdim=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.var.html>
     #[inline]
     pub fn var_dim(&self, dim: Option<&[i64]>, unbiased: impl Into<Option<bool>>, keepdim: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_var_dim(self, dim, unbiased.into(), keepdim.into())
     }
 
     /// `aten::var_mean(Tensor self, bool unbiased=True) -> (Tensor, Tensor)`
+    ///
+    /// Defaults: unbiased=True. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.var_mean.html>
     #[inline]
     pub fn var_mean(&self, unbiased: impl Into<Option<bool>>) -> Result<(Tensor, Tensor)> {
         ops::aten_var_mean(self, unbiased.into())
     }
 
     /// `aten::var_mean.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> (Tensor, Tensor)`
+    ///
+    /// Defaults: dim=None, correction=None, keepdim=False. Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.var_mean.html>
     #[inline]
     pub fn var_mean_correction(&self, dim: Option<&[i64]>, correction: impl OptionalScalar, keepdim: impl Into<Option<bool>>) -> Result<(Tensor, Tensor)> {
         ops::aten_var_mean_correction(self, dim, correction.into_option(), keepdim.into())
@@ -9702,162 +12474,216 @@ impl Tensor {
     }
 
     /// `aten::var_mean.dim(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False) -> (Tensor, Tensor)`
+    ///
+    /// Defaults: unbiased=True, keepdim=False. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.var_mean.html>
     #[inline]
     pub fn var_mean_dim(&self, dim: Option<&[i64]>, unbiased: impl Into<Option<bool>>, keepdim: impl Into<Option<bool>>) -> Result<(Tensor, Tensor)> {
         ops::aten_var_mean_dim(self, dim, unbiased.into(), keepdim.into())
     }
 
     /// `aten::vdot(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.vdot.html>
     #[inline]
     pub fn vdot(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_vdot(self, other)
     }
 
     /// `aten::view(Tensor(a) self, SymInt[] size) -> Tensor(a)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.view.html>
     #[inline]
     pub fn view(&self, size: &[i64]) -> Result<Tensor> {
         ops::aten_view(self, size)
     }
 
     /// `aten::view_as(Tensor(a) self, Tensor other) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.view_as.html>
     #[inline]
     pub fn view_as(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_view_as(self, other)
     }
 
     /// `aten::view_as_complex(Tensor(a) self) -> Tensor(a)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.view_as_complex.html>
     #[inline]
     pub fn view_as_complex(&self) -> Result<Tensor> {
         ops::aten_view_as_complex(self)
     }
 
     /// `aten::view_as_complex_copy(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.view_as_complex_copy.html>
     #[inline]
     pub fn view_as_complex_copy(&self) -> Result<Tensor> {
         ops::aten_view_as_complex_copy(self)
     }
 
     /// `aten::view_as_real(Tensor(a) self) -> Tensor(a)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.view_as_real.html>
     #[inline]
     pub fn view_as_real(&self) -> Result<Tensor> {
         ops::aten_view_as_real(self)
     }
 
     /// `aten::view_as_real_copy(Tensor self) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.view_as_real_copy.html>
     #[inline]
     pub fn view_as_real_copy(&self) -> Result<Tensor> {
         ops::aten_view_as_real_copy(self)
     }
 
     /// `aten::view_copy(Tensor self, SymInt[] size) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.view_copy.html>
     #[inline]
     pub fn view_copy(&self, size: &[i64]) -> Result<Tensor> {
         ops::aten_view_copy(self, size)
     }
 
     /// `aten::view_copy.dtype(Tensor self, ScalarType dtype) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.view_copy.html>
     #[inline]
     pub fn view_copy_dtype(&self, dtype: Dtype) -> Result<Tensor> {
         ops::aten_view_copy_dtype(self, dtype)
     }
 
     /// `aten::view.dtype(Tensor(a) self, ScalarType dtype) -> Tensor(a)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.view.html>
     #[inline]
     pub fn view_dtype(&self, dtype: Dtype) -> Result<Tensor> {
         ops::aten_view_dtype(self, dtype)
     }
 
     /// `aten::vsplit.array(Tensor(a -> *) self, int[] indices) -> Tensor(a)[]`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.vsplit.html>
     #[inline]
     pub fn vsplit_array(&self, indices: &[i64]) -> Result<Vec<Tensor>> {
         ops::aten_vsplit_array(self, indices)
     }
 
     /// `aten::vsplit.int(Tensor(a -> *) self, int sections) -> Tensor(a)[]`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.vsplit.html>
     #[inline]
     pub fn vsplit_int(&self, sections: i64) -> Result<Vec<Tensor>> {
         ops::aten_vsplit_int(self, sections)
     }
 
     /// `aten::vstack(Tensor[] tensors) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.vstack.html>
     #[inline]
     pub fn vstack(tensors: &[&Tensor]) -> Result<Tensor> {
         ops::aten_vstack(tensors)
     }
 
     /// `aten::where(Tensor condition) -> Tensor[]`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.where.html>
     #[inline]
     pub fn where_op(&self) -> Result<Vec<Tensor>> {
         ops::aten_where(self)
     }
 
     /// `aten::where.Scalar(Tensor condition, Scalar self, Scalar other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.where.html>
     #[inline]
     pub fn where_scalar(&self, self_: impl Into<Scalar>, other: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_where_scalar(self, self_, other)
     }
 
     /// `aten::where.ScalarOther(Tensor condition, Tensor self, Scalar other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.where.html>
     #[inline]
     pub fn where_scalarother(&self, condition: &Tensor, other: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_where_scalarother(condition, self, other)
     }
 
     /// `aten::where.ScalarSelf(Tensor condition, Scalar self, Tensor other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.where.html>
     #[inline]
     pub fn where_scalarself(&self, self_: impl Into<Scalar>, other: &Tensor) -> Result<Tensor> {
         ops::aten_where_scalarself(self, self_, other)
     }
 
     /// `aten::where.self(Tensor condition, Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.where.html>
     #[inline]
     pub fn where_self(&self, condition: &Tensor, other: &Tensor) -> Result<Tensor> {
         ops::aten_where_self(condition, self, other)
     }
 
     /// `aten::xlogy_.Scalar_Other(Tensor(a!) self, Scalar other) -> Tensor(a!)`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.xlogy_.html>
     #[inline]
     pub fn xlogy__scalar_other(&self, other: impl Into<Scalar>) -> Result<()> {
         ops::aten_xlogy__scalar_other(self, other)
     }
 
     /// `aten::xlogy_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.xlogy_.html>
     #[inline]
     pub fn xlogy__tensor(&self, other: &Tensor) -> Result<()> {
         ops::aten_xlogy__tensor(self, other)
     }
 
     /// `aten::xlogy.Scalar_Other(Tensor self, Scalar other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.xlogy.html>
     #[inline]
     pub fn xlogy_scalar_other(&self, other: impl Into<Scalar>) -> Result<Tensor> {
         ops::aten_xlogy_scalar_other(self, other)
     }
 
     /// `aten::xlogy.Scalar_Self(Scalar self, Tensor other) -> Tensor`
+    ///
+    /// Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.xlogy.html>
     #[inline]
     pub fn xlogy_scalar_self(self_: impl Into<Scalar>, other: &Tensor) -> Result<Tensor> {
         ops::aten_xlogy_scalar_self(self_, other)
     }
 
     /// `aten::xlogy.Tensor(Tensor self, Tensor other) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.xlogy.html>
     #[inline]
     pub fn xlogy_tensor(&self, other: &Tensor) -> Result<Tensor> {
         ops::aten_xlogy_tensor(self, other)
     }
 
     /// `aten::zero(Tensor self) -> Tensor`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu.
     #[inline]
     pub fn zero(&self) -> Result<Tensor> {
         ops::aten_zero(self)
     }
 
     /// `aten::zero_(Tensor(a!) self) -> Tensor(a!)`
+    ///
+    /// Has kernels for cpu, cuda, mps, the simulated npu. See <https://docs.pytorch.org/docs/stable/generated/torch.Tensor.zero_.html>
     #[inline]
     pub fn zero_(&self) -> Result<()> {
         ops::aten_zero_(self)
     }
 
     /// `aten::zeros(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.zeros.html>
     #[inline]
     pub fn zeros(size: &[i64], dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>) -> Result<Tensor> {
         ops::aten_zeros(size, dtype.into(), layout.into(), device.into(), pin_memory.into())
@@ -9870,6 +12696,8 @@ impl Tensor {
     }
 
     /// `aten::zeros_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor`
+    ///
+    /// Defaults: dtype=None, layout=None, device=None, pin_memory=None, memory_format=None. Is made of other operators, and runs wherever they do. See <https://docs.pytorch.org/docs/stable/generated/torch.zeros_like.html>
     #[inline]
     pub fn zeros_like(&self, dtype: impl Into<Option<Dtype>>, layout: impl Into<Option<Layout>>, device: impl Into<Option<Device>>, pin_memory: impl Into<Option<bool>>, memory_format: impl Into<Option<MemoryFormat>>) -> Result<Tensor> {
         ops::aten_zeros_like(self, dtype.into(), layout.into(), device.into(), pin_memory.into(), memory_format.into())

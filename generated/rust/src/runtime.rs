@@ -2512,13 +2512,14 @@ impl Layer {
         }
     }
 
-    /// Adds or replaces a parameter, or removes it if given none. The tensor is shared, and must be a leaf.
+    /// Adds or replaces a parameter, or removes it if given none. The tensor itself is used, so it must be a leaf, and its requires_grad is set.
     #[inline]
-    pub fn set_parameter(&self, name: &str, parameter: Option<&Tensor>) -> Result<()> {
-        let _turn = match turns::read("ab_layer_set_parameter") { Ok(turn) => turn, Err(error) => return Err(error) };
+    pub fn set_parameter(&self, name: &str, parameter: Option<&Tensor>, requires_grad: Option<bool>) -> Result<()> {
+        let _turn = match turns::restructure("ab_layer_set_parameter", &[&parameter]) { Ok(turn) => turn, Err(error) => return Err(error) };
         let name = Text::new(Some(name), "ab_layer_set_parameter", "name")?;
+        let requires_grad = requires_grad.unwrap_or(true);
         unsafe {
-            convert::check(sys::ab_layer_set_parameter(self.to_c(), name.as_ptr(), parameter.to_c()))
+            convert::check(sys::ab_layer_set_parameter(self.to_c(), name.as_ptr(), parameter.to_c(), requires_grad.to_c()))
         }
     }
 
@@ -3861,6 +3862,17 @@ impl Program {
         }
     }
 
+    /// A frozen program that shares this one's weights, and has its own copy of the buffers that calls update, as they were at the freeze. Sessions run side by side, and may outlive the program.
+    #[inline]
+    pub fn session(&self) -> Result<Program> {
+        let _turn = match turns::read("ab_program_session") { Ok(turn) => turn, Err(error) => return Err(error) };
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_program_session(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
     /// A dict of the passes that changed a frozen program, in their order, with the number of changes by each.
     #[inline]
     pub fn optimizations(&self) -> Result<Value> {
@@ -4322,7 +4334,7 @@ pub mod npu {
         }
     }
 
-    /// A JSON object of the races, limits, CPU fallbacks and guessed behaviour met so far, and of each device's peak memory. With clear, the count starts afresh.
+    /// A JSON object of the races, limits, CPU fallbacks, guessed behaviour and operators with unknown limits met so far, of the lines that held the peaks of a run without values, and of each device's peak memory. With clear, the count starts afresh.
     #[inline]
     pub fn account(clear: Option<bool>) -> Result<String> {
         let clear = clear.unwrap_or(false);

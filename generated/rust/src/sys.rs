@@ -589,7 +589,7 @@ extern "C" {
     pub fn ab_layer_new(result: *mut ab_layer, names: *const *const c_char, names_len: c_int, children: *const ab_layer, children_len: c_int, forward: ab_closure) -> *mut ab_error;
     pub fn ab_layer_new_multi(result: *mut ab_layer, names: *const *const c_char, names_len: c_int, children: *const ab_layer, children_len: c_int, forward: ab_closure) -> *mut ab_error;
     pub fn ab_layer_sequential(result: *mut ab_layer, layers: *const ab_layer, layers_len: c_int, names: *const *const c_char, names_len: c_int) -> *mut ab_error;
-    pub fn ab_layer_set_parameter(self_: ab_layer, name: *const c_char, parameter: ab_tensor) -> *mut ab_error;
+    pub fn ab_layer_set_parameter(self_: ab_layer, name: *const c_char, parameter: ab_tensor, requires_grad: c_int) -> *mut ab_error;
     pub fn ab_layer_set_buffer(self_: ab_layer, name: *const c_char, buffer: ab_tensor, persistent: c_int) -> *mut ab_error;
     pub fn ab_layer_set_child(self_: ab_layer, name: *const c_char, child: ab_layer) -> *mut ab_error;
     pub fn ab_layer_forward(result: *mut ab_tensor, self_: ab_layer, input: ab_tensor) -> *mut ab_error;
@@ -709,6 +709,7 @@ extern "C" {
     pub fn ab_program_weight(result: *mut ab_tensor, self_: ab_program, name: *const c_char) -> *mut ab_error;
     pub fn ab_program_free(self_: ab_program);
     pub fn ab_program_freeze(result: *mut ab_program, self_: ab_program) -> *mut ab_error;
+    pub fn ab_program_session(result: *mut ab_program, self_: ab_program) -> *mut ab_error;
     pub fn ab_program_optimizations(result: *mut ab_value, self_: ab_program) -> *mut ab_error;
     pub fn ab_program_profile(result: *mut ab_value, self_: ab_program, args: ab_value, kwargs: ab_value) -> *mut ab_error;
     pub fn ab_record_begin(inputs: *const ab_tensor, inputs_len: c_int, freeze_reads: c_int) -> *mut ab_error;

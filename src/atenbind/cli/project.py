@@ -24,6 +24,8 @@ _NAMES = {
     "links": _IDENTIFIER,
     "go-module": (r"\w[\w.~-]*(?<!\.)(/\w[\w.~-]*(?<!\.))*", "a path such as example.com/team/name"),
     "opam": _IDENTIFIER,
+    "java-package": (r"[a-z]\w*(\.[a-z]\w*)*", "a name such as com.example.ops"),
+    "csharp-namespace": (r"[A-Z]\w*(\.[A-Z]\w*)*", "a name such as Example.Ops"),
     "authors": (r'[^"\\%\x00-\x1f\x7f]+', "one line without '\"', '\\' or '%', such as Ada <ada@example.com>"),
     "repository": (r"https?://[\w.~:/@+-]+", "an address such as https://example.com/team/name"),
     "license": (r"[\w.+() -]+", "an SPDX expression"),
