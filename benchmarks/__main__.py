@@ -20,7 +20,11 @@ def measure(subject: str) -> list[Row]:
 
 
 def main() -> None:
-    known = [path.stem for path in sorted(Path(__file__).parent.glob("[a-z]*.py")) if path.stem not in ("harness", "networks")]
+    known = [
+        path.stem
+        for path in sorted(Path(__file__).parent.glob("[a-z]*.py"))
+        if path.stem not in ("harness", "networks")
+    ]
     subjects = sys.argv[1:] or known
     if unknown := set(subjects) - set(known):
         sys.exit(f"unknown subject {', '.join(sorted(unknown))}: choose from {', '.join(known)}")

@@ -65,7 +65,9 @@ def _export_onnx(model: Any, path: Path) -> None:
     cache = [torch.zeros(1, config.num_key_value_heads, 2, config.head_dim) for _ in names]
     axes = {"ids": {1: "count"}} | {name: {2: "past"} for name in names}
     samples = torch.tensor([[1, 2, 3]]), *cache
-    torch.onnx.export(_WithPast(model).eval(), samples, path, input_names=["ids", *names], dynamic_axes=axes, dynamo=False)
+    torch.onnx.export(
+        _WithPast(model).eval(), samples, path, input_names=["ids", *names], dynamic_axes=axes, dynamo=False
+    )
 
 
 def _onnx_chat(session: onnxruntime.InferenceSession) -> _Step:

@@ -89,7 +89,9 @@ def _memory(name: str, stem: Path) -> Row:
         for code in _ENGINES
     )
     ours, theirs = our_peak - our_start, their_peak - their_start
-    detail = f"{ours:.0f} against {theirs:.0f} MiB; with Python and the library, {our_peak:.0f} against {their_peak:.0f}"
+    detail = (
+        f"{ours:.0f} against {theirs:.0f} MiB; with Python and the library, {our_peak:.0f} against {their_peak:.0f}"
+    )
     return Row(f"Frozen / onnxruntime, peak memory: {name}", ours / theirs, 1.0, detail=detail)
 
 

@@ -6,12 +6,12 @@ import difflib
 import importlib
 from collections.abc import Iterator, Sequence
 
-from atenbind.codegen.abi.functions import Function
-from atenbind.codegen.abi.lowering import Stub, base_name, lower_all
+from atenbind.codegen.abi.functions import Function, from_stub
+from atenbind.codegen.abi.lowering import base_name, lower_all
 from atenbind.codegen.npu_kernels import NAMESPACES, load_kernels, why_absent
 from atenbind.codegen.readers.source import operator_name
 from atenbind.codegen.schema.model import Operator
-from atenbind.codegen.targets import TARGETS, c
+from atenbind.codegen.targets import TARGETS
 from atenbind.runtime.support.problems import InputError, Problem
 
 _SUGGESTIONS = 5
@@ -64,7 +64,7 @@ def describe(operator: Operator) -> list[str]:
     lines += [_line("unbound", problem.message) for problem in bindings.unbound]
     for stub in sorted(bindings.stubs, key=lambda stub: -stub.version):
         lines += [] if stub.is_latest else [f"earlier form: {stub.schema}"]
-        lines += [_line(target, text) for target, text in _functions(stub)]
+        lines += [_line(target, text) for target, text in spellings(from_stub(stub))]
     return lines
 
 
@@ -73,13 +73,6 @@ def _kernel(operator: Operator) -> str:
         return ""
     kernel = load_kernels().get(operator.schema.full_name)
     return kernel.does if kernel else f"none: {why_absent(operator.schema.full_name)}"
-
-
-def _functions(stub: Stub) -> Iterator[tuple[str, str]]:
-    yield "c", c.prototype(stub)
-    for target in TARGETS:
-        if signature := getattr(importlib.import_module(f"atenbind.codegen.targets.{target}"), "signature", None):
-            yield target, signature(stub)
 
 
 def spellings(function: Function) -> Iterator[tuple[str, str]]:

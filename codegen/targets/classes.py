@@ -167,7 +167,7 @@ class Spelling(ABC):
     keywords: frozenset[str]
     # The language's usual words for some functions whose own names it reserves.
     synonyms: Mapping[str, str]
-    # What no method may be called, since every object has it or it is a keyword, and what a closed or an open enum has too.
+    # Names that no method may have: those of every object with the keywords, and those of a closed and an open enum.
     object_members: frozenset[str]
     enum_members: frozenset[str]
     record_members: frozenset[str]

@@ -10,8 +10,8 @@ from types import MappingProxyType
 
 from atenbind.codegen.abi.api import runtime_api
 from atenbind.codegen.abi.forms import forms
-from atenbind.codegen.abi.functions import Function, Item, from_stub, operator_functions, runtime_functions
-from atenbind.codegen.abi.lowering import Bindings, CType, Stub
+from atenbind.codegen.abi.functions import Function, Item, operator_functions, runtime_functions
+from atenbind.codegen.abi.lowering import Bindings, CType
 from atenbind.codegen.abi.model import ClosureType
 from atenbind.codegen.abi.names import Namer
 from atenbind.codegen.abi.package import Package
@@ -170,11 +170,6 @@ def spelling(function: Function) -> str:
         return qualified((owner.name, member) for owner, *_ in places for member in _members(owner, function.name))
     methods = [("Tensor", _method(method)) for method in _CSHARP.tensor_methods([function], _SUGAR)]
     return qualified([*methods, ("Ops", _wrapper(function, "public static", _flat_name(function), None))])
-
-
-def signature(stub: Stub) -> str:
-    function = from_stub(stub)
-    return _head(function, "", f"Ops.{_flat_name(function)}", None).strip()
 
 
 def _renderer() -> Renderer:

@@ -11,8 +11,8 @@ from types import MappingProxyType
 
 from atenbind.codegen.abi.api import runtime_api
 from atenbind.codegen.abi.forms import forms
-from atenbind.codegen.abi.functions import Function, Item, from_stub, operator_functions, runtime_functions
-from atenbind.codegen.abi.lowering import Bindings, CType, Stub
+from atenbind.codegen.abi.functions import Function, Item, operator_functions, runtime_functions
+from atenbind.codegen.abi.lowering import Bindings, CType
 from atenbind.codegen.abi.model import ClosureType
 from atenbind.codegen.abi.names import Namer
 from atenbind.codegen.abi.package import OUR_NAME
@@ -187,12 +187,6 @@ def spelling(function: Function) -> str:
     # Of an operator's overloads, only the flat one with a builder says more than the longest.
     flat = _overloads(function, _flat_name(function), None, "")[-2 if _builder(function) else -1 :]
     return qualified(members + [("Ops", member) for member in flat])
-
-
-def signature(stub: Stub) -> str:
-    function = from_stub(stub)
-    required, omittable = split_arguments(function, None)
-    return f"{_JAVA.returns(function)} Ops.{_flat_name(function)}({_declare(required + omittable, function)})"
 
 
 @cache

@@ -8,8 +8,8 @@ from functools import cache
 
 from atenbind.codegen.abi.api import runtime_api
 from atenbind.codegen.abi.forms import forms
-from atenbind.codegen.abi.functions import Function, Item, by_group, from_stub, operator_functions, runtime_functions
-from atenbind.codegen.abi.lowering import Bindings, CType, Parameter, Stub
+from atenbind.codegen.abi.functions import Function, Item, by_group, operator_functions, runtime_functions
+from atenbind.codegen.abi.lowering import Bindings, CType, Parameter
 from atenbind.codegen.abi.model import ClosureType
 from atenbind.codegen.abi.package import Package
 from atenbind.codegen.reference import notes
@@ -181,10 +181,6 @@ def _renamed(files: dict[str, str], package: Package) -> dict[str, str]:
         return text
 
     return files if package == Package() else {renamed(path): renamed(text) for path, text in files.items()}
-
-
-def signature(stub: Stub) -> str:
-    return _wrapper(from_stub(stub)).head
 
 
 def spelling(function: Function) -> str:

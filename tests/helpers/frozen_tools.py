@@ -43,9 +43,7 @@ def steps(program):
 
 
 def _values(tree):
-    return [
-        leaf.clone() if isinstance(leaf, torch.Tensor) else leaf for leaf in pytree.tree_leaves(theirs(tree))
-    ]
+    return [leaf.clone() if isinstance(leaf, torch.Tensor) else leaf for leaf in pytree.tree_leaves(theirs(tree))]
 
 
 def _call_frozen(call, twin, args, kwargs, tensors):

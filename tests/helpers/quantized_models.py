@@ -25,6 +25,8 @@ def torchao_model(scheme):
 def pt2e_model(model, x, is_dynamic=False):
     """With PT2E's settings for x86, and calibrated on `x`."""
     settings = x86.get_default_x86_inductor_quantization_config(is_dynamic=is_dynamic)
-    prepared = prepare_pt2e(torch.export.export(model.eval(), (x,)).module(), x86.X86InductorQuantizer().set_global(settings))
+    prepared = prepare_pt2e(
+        torch.export.export(model.eval(), (x,)).module(), x86.X86InductorQuantizer().set_global(settings)
+    )
     prepared(x)
     return convert_pt2e(prepared)

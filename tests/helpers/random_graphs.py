@@ -35,7 +35,11 @@ class RandomGraph:
     def __init__(self, seed, length=14):
         self.random, self.generator = random.Random(seed), torch.Generator().manual_seed(seed)
         self.state = self.noise(self.SHAPE[-1])
-        self.calls, self.weights, self.values = [], [], [self.noise(*self.SHAPE), self.noise(*self.SHAPE), self.state.clone()]
+        self.calls, self.weights, self.values = (
+            [],
+            [],
+            [self.noise(*self.SHAPE), self.noise(*self.SHAPE), self.state.clone()],
+        )
         makers = [getattr(self, name) for name in dir(self) if name.startswith("_add_")]
         makers += [self._add_view, self._add_view, self._add_write, self._add_binary]
         for _ in range(length):
@@ -105,7 +109,19 @@ class RandomGraph:
             self.emit_one(x, ["relu"], ["relu_"], ["gelu"], ["silu"], ["hardtanh_", 0.0, 6.0], ["mul", 0.5])
 
     def _add_unary(self, x):
-        names = ["relu", "sigmoid", "tanh", "gelu", "silu", "neg", "abs", "hardswish", "hardsigmoid", "leaky_relu", "cos"]
+        names = [
+            "relu",
+            "sigmoid",
+            "tanh",
+            "gelu",
+            "silu",
+            "neg",
+            "abs",
+            "hardswish",
+            "hardsigmoid",
+            "leaky_relu",
+            "cos",
+        ]
         self.emit_one(x, *([name] for name in names), ["clamp", -0.5, 0.5], ["mul", 1], ["add", 0.25], ["div", 2])
 
     def _add_binary(self, x):

@@ -7,12 +7,16 @@ import shutil
 import sys
 from pathlib import Path
 
+from language_toolchains import toolchain_settings
 from support import ROOT, atenbind, run, skip_outside_ci
 
 from atenbind.runtime.support.paths import GENERATED
 
 EXAMPLES = ROOT / "examples"
-ONLY_THE_COMMAND = {"PKG_CONFIG_PATH": "", "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+ONLY_THE_COMMAND = toolchain_settings() | {
+    "PKG_CONFIG_PATH": "",
+    "PATH": f"{Path(sys.executable).parent}{os.pathsep}{toolchain_settings()['PATH']}",
+}
 STRICT_C = ("cc", "-std=c99", "-Wall", "-Wextra", "-Werror", "-pedantic")
 
 

@@ -45,8 +45,8 @@ ab_error* ab_search_count(char** result, ab_closure census) {
   return guarded(__func__, [&] {
     const auto [g, h, i, j, k, l, m, n, o, p] =
         closures::Census(census, "census")(2.5, at::kHalf, at::Device(at::kMeta), true, {3, 4}, {0.5});
-    const auto text = c10::str(g.toDouble(), " ", h, " ", i, " ", j, " ", c10::Join(" ", k), " ", l.at(0), " ", m.size(),
-                               m[0], m[1], " ", c10::Join(" ", n), " ", o.size(), " ", p.item<double>());
+    const auto text = c10::str(g.toDouble(), " ", h, " ", i, " ", j, " ", c10::Join(" ", k), " ", l.at(0), " ",
+                               m.size(), m[0], m[1], " ", c10::Join(" ", n), " ", o.size(), " ", p.item<double>());
     give(text, out::String(result));
   });
 }

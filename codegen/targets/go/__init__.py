@@ -8,8 +8,8 @@ from functools import cache
 
 from atenbind.codegen.abi.api import runtime_api
 from atenbind.codegen.abi.forms import forms
-from atenbind.codegen.abi.functions import Function, from_stub, operator_functions, runtime_functions
-from atenbind.codegen.abi.lowering import Bindings, Stub
+from atenbind.codegen.abi.functions import Function, operator_functions, runtime_functions
+from atenbind.codegen.abi.lowering import Bindings
 from atenbind.codegen.abi.package import Package
 from atenbind.codegen.rendering import Renderer
 from atenbind.codegen.targets.go.names import (
@@ -70,10 +70,6 @@ def _renamed(text: str, package: Package) -> str:
     for ours, theirs in own.items():
         text = re.sub(ours, theirs, text, flags=re.MULTILINE)
     return text
-
-
-def signature(stub: Stub) -> str:
-    return flat_function(from_stub(stub)).signature
 
 
 def spelling(function: Function) -> str:

@@ -7,7 +7,7 @@ from collections import defaultdict
 
 from atenbind.codegen.abi.api import runtime_api
 from atenbind.codegen.abi.forms import forms
-from atenbind.codegen.abi.functions import from_stub, operator_functions
+from atenbind.codegen.abi.functions import operator_functions
 from atenbind.codegen.abi.lowering import ENUMS, Bindings, Stub
 from atenbind.codegen.abi.model import Function
 from atenbind.codegen.reference import notes
@@ -59,10 +59,6 @@ def render(bindings: Bindings) -> dict[str, str]:
         },
     )
     return {name: renderer.render(f"{name}.j2", **values) for name in _FILES.split()}
-
-
-def signature(stub: Stub) -> str:
-    return wrappers.signature(from_stub(stub))
 
 
 def spelling(function: Function) -> str:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from atenbind.codegen.abi.api import runtime_api
 from atenbind.codegen.abi.forms import forms
-from atenbind.codegen.abi.functions import Function, by_group, from_stub, operator_functions, runtime_functions
-from atenbind.codegen.abi.lowering import Bindings, CType, Parameter, Stub
+from atenbind.codegen.abi.functions import Function, by_group, operator_functions, runtime_functions
+from atenbind.codegen.abi.lowering import Bindings, CType, Parameter
 from atenbind.codegen.abi.names import Namer
 from atenbind.codegen.rendering import Renderer
 from atenbind.codegen.targets.methods import shortcuts
@@ -23,7 +23,6 @@ from atenbind.codegen.targets.rust.wrappers import (
     SUGAR,
     both_spellings,
     closure_constructor,
-    flat_function,
     operator_methods,
     struct,
     sugar_line,
@@ -79,10 +78,6 @@ def render(bindings: Bindings) -> dict[str, str]:
         },
     }
     return fixed | {path: renderer.render(f"{path}.j2", api=api, **given) for path, given in values.items()}
-
-
-def signature(stub: Stub) -> str:
-    return flat_function(from_stub(stub)).signature
 
 
 def spelling(function: Function) -> str:

@@ -35,14 +35,17 @@ def test_show_takes_any_spelling(cli, write, query):
 
 
 def test_show_prints_what_each_target_generates(cli):
-    forms = dict(
-        re.findall(r"^  (\w+) +(.*)", cli("show", "topk.default", "--from", DECLARATIONS).stdout, re.MULTILINE)
-    )
-    for language in set(TARGETS) - {"npu", "torch_npu", "manifest", "runtime"}:
-        files = (
-            path for path in (GENERATED / language).rglob("*.*") if path.suffix in (".h", ".py", ".ml", ".rs", ".go")
-        )
-        assert any(forms[language] in path.read_text() for path in files), forms[language]
+    shown = re.findall(r"^  (\w+) +(.*)", cli("show", "topk.default", "--from", DECLARATIONS).stdout, re.MULTILINE)
+    suffixes = {"c": "h", "python": "py", "ocaml": "ml", "rust": "rs", "go": "go", "java": "java", "csharp": "cs"}
+    assert set(suffixes) == set(TARGETS) - {"npu", "torch_npu", "manifest", "runtime"}
+    for language, suffix in suffixes.items():
+        source = "".join(path.read_text() for path in (GENERATED / language).rglob(f"*.{suffix}"))
+        lines = [line for label, line in shown if label == language]
+        assert lines
+        for line in lines:
+            # The source has the name without its module or class. An OCaml method is another name for a function.
+            unqualified = re.search(r"\w*topk.*", line, re.IGNORECASE)[0]
+            assert unqualified in source or (language, line[:7]) == ("ocaml", "Tensor."), line
 
 
 def test_show_tells_the_history_and_what_is_unbound(cli, write):

@@ -72,7 +72,9 @@ def test_sizes_that_a_recording_found_in_values_are_not_taken_as_fixed():
 
 
 def test_it_checks_its_inputs_and_its_operators_as_the_original_does(file):
-    model = Lambda(lambda self, x, ids: self.layer(x).sum() + self.bag(ids), layer=nn.Linear(4, 2), bag=nn.EmbeddingBag(3, 2))
+    model = Lambda(
+        lambda self, x, ids: self.layer(x).sum() + self.bag(ids), layer=nn.Linear(4, 2), bag=nn.EmbeddingBag(3, 2)
+    )
     x, ids = torch.ones(3, 4), torch.zeros(1, 2, dtype=torch.int64)
     program = ab.load_program(export(file, model, x, ids, shapes=(*ROWS, None)))
     snapshot = program.freeze()
@@ -135,7 +137,9 @@ def test_it_says_where_its_time_goes(tmp_path):
     with ab.profiler.profile() as profile:
         snapshot(x)
     profile.export_chrome_trace(tmp_path / "trace.json")
-    assert "packed_linear" in {event["name"] for event in json.loads((tmp_path / "trace.json").read_text())["traceEvents"]}
+    assert "packed_linear" in {
+        event["name"] for event in json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
+    }
 
 
 def test_what_it_cannot_do_is_an_error_that_says_why(file):

@@ -35,7 +35,9 @@ def by_channel(self):
 
 
 def rounded(x, scale, zero_point, limits):
-    return pt2e.dequantize_per_tensor(pt2e.quantize_per_tensor(x, scale, zero_point, *limits), scale, zero_point, *limits)
+    return pt2e.dequantize_per_tensor(
+        pt2e.quantize_per_tensor(x, scale, zero_point, *limits), scale, zero_point, *limits
+    )
 
 
 @pytest.mark.parametrize(("outputs", "inputs"), [(1, 1), (70, 33), (130, 601)])
@@ -163,7 +165,9 @@ def test_the_models_of_pt2e_equal_torch_with_any_vectors(file, is_dynamic):
     x = torch.randn(2, 3, 10, 10)
     model = pt2e_model(nn.Sequential(*convolutions, nn.Flatten(2), nn.Linear(16, 20)), x, is_dynamic)
     program = ab.load_program(export(file, model, x, decomposed=is_dynamic)).freeze()
-    assert steps(program) >= INTEGER_LINEAR and ("integer_convolution" in steps(program)) == (HAS_VNNI and not is_dynamic)
+    assert steps(program) >= INTEGER_LINEAR and ("integer_convolution" in steps(program)) == (
+        HAS_VNNI and not is_dynamic
+    )
     close_within_steps(program(ours(x)), model(x))
     torch.save(x, file.with_name("x.pt"))
     code = """if True:

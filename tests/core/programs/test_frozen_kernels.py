@@ -73,7 +73,9 @@ def test_windows(channels, size, stride, padding, dilation):
             check("max_pooling", lambda x: aten.max_pool2d(x, size, stride, padding, dilation), images, rtol=0, atol=0)
 
 
-@pytest.mark.parametrize("shape, padding", [((1, 32, 3, 3), 0), ((2, 35, 7, 12), 1), ((33, 40, 37), 2), ((0, 32, 4, 4), 1)])
+@pytest.mark.parametrize(
+    "shape, padding", [((1, 32, 3, 3), 0), ((2, 35, 7, 12), 1), ((33, 40, 37), 2), ((0, 32, 4, 4), 1)]
+)
 @pytest.mark.parametrize("pixel", [1.0, torch.nan, torch.inf])
 def test_winograd_spreads_no_nan_and_makes_none_of_an_infinity(shape, padding, pixel):
     weight, bias, x = noise(70, shape[-3], 3, 3, scale=0.06), noise(70), noise(*shape)
@@ -90,13 +92,20 @@ def test_convolutions_of_one_dimension_and_with_named_padding():
     check("packed_convolution", lambda x: aten.conv2d(x, square, None, [1], "same", [2]), noise(2, 3, 6, 7))
 
 
-@pytest.mark.parametrize("queries, keys, size, value_size", [(1, 70, 64, 64), (2, 3, 5, 7), (9, 17, 16, 80), (130, 150, 24, 16)])
+@pytest.mark.parametrize(
+    "queries, keys, size, value_size", [(1, 70, 64, 64), (2, 3, 5, 7), (9, 17, 16, 80), (130, 150, 24, 16)]
+)
 @pytest.mark.parametrize("key_heads", [4, 2, 1])
 def test_attention(queries, keys, size, value_size, key_heads):
     q, k = noise(2, queries, 4, size).transpose(1, 2), noise(2, key_heads, keys, size)
     v, attend = noise(2, key_heads, keys, value_size), aten.scaled_dot_product_attention
     check("attention", lambda *x: attend(*x, is_causal=True, enable_gqa=True), q, k, v)
-    for mask in (noise(queries, keys) > 0.5, noise(2, 1, 1, keys), noise(2, 4, keys, queries).transpose(2, 3), noise(queries, 1) > 0):
+    for mask in (
+        noise(queries, keys) > 0.5,
+        noise(2, 1, 1, keys),
+        noise(2, 4, keys, queries).transpose(2, 3),
+        noise(queries, 1) > 0,
+    ):
         check("attention", lambda *x: attend(*x, scale=0.3, enable_gqa=True), q, k, v, mask)
 
 
@@ -123,7 +132,23 @@ def test_norms(length):
 
 @pytest.mark.parametrize(
     "name",
-    "relu relu6 leaky_relu silu sigmoid tanh hardsigmoid hardswish exp neg abs sqrt rsqrt reciprocal square".split(),
+    [
+        "relu",
+        "relu6",
+        "leaky_relu",
+        "silu",
+        "sigmoid",
+        "tanh",
+        "hardsigmoid",
+        "hardswish",
+        "exp",
+        "neg",
+        "abs",
+        "sqrt",
+        "rsqrt",
+        "reciprocal",
+        "square",
+    ],
 )
 def test_functions_of_one_element_to_the_last_digits(name):
     special = torch.tensor(SPECIAL)
@@ -135,7 +160,9 @@ def test_functions_of_one_element_to_the_last_digits(name):
 def test_gelu_against_float64(approximate):
     x = torch.cat([torch.tensor(SPECIAL), -torch.tensor(SPECIAL), torch.linspace(-12, 12, 10_001)])
     frozen = ab.record(lambda x: aten.gelu(x, approximate=approximate), ours(x)).freeze()
-    assert_same(frozen(ours(x)), torch.nn.functional.gelu(x.double(), approximate=approximate).float(), rtol=1e-6, atol=5e-7)
+    assert_same(
+        frozen(ours(x)), torch.nn.functional.gelu(x.double(), approximate=approximate).float(), rtol=1e-6, atol=5e-7
+    )
 
 
 @pytest.mark.parametrize("name", ["add", "sub", "mul", "div", "maximum", "minimum"])

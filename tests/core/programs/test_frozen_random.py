@@ -28,7 +28,9 @@ def compare(graph, program, frozen, inputs):
     given = ours(inputs), ours(inputs)
     try:
         with ab.no_grad():
-            expected = theirs([program(*given[0]), given[0], [program.weight(name) for name, _ in frozen.named_buffers()]])
+            expected = theirs(
+                [program(*given[0]), given[0], [program.weight(name) for name, _ in frozen.named_buffers()]]
+            )
     except (ValueError, RuntimeError):
         return False
     largest = max(result.nan_to_num(0, 0, 0).abs().max().item() for result in expected[0] if result.numel())
@@ -47,7 +49,9 @@ def recorded(graph):
     return ab.record(function, *ours(graph.inputs()), weights={"state": state})
 
 
-@pytest.mark.parametrize("seeds", [range(60), pytest.param(range(60, 500 * SCALE), marks=pytest.mark.slow)], ids=["few", "many"])
+@pytest.mark.parametrize(
+    "seeds", [range(60), pytest.param(range(60, 500 * SCALE), marks=pytest.mark.slow)], ids=["few", "many"]
+)
 def test_recorded_graphs(seeds):
     applied = collections.Counter()
     for seed in seeds:
@@ -64,10 +68,16 @@ def test_recorded_graphs(seeds):
 @pytest.mark.slow
 @pytest.mark.parametrize("decomposed", [False, True], ids=["exported", "core"])
 def test_exported_graphs_with_changing_shapes(file, decomposed):
-    sizes, seeds, other_shapes = {0: torch.export.Dim.AUTO, 2: torch.export.Dim.AUTO}, range((4 if decomposed else 12) * SCALE), 0
+    sizes, seeds, other_shapes = (
+        {0: torch.export.Dim.AUTO, 2: torch.export.Dim.AUTO},
+        range((4 if decomposed else 12) * SCALE),
+        0,
+    )
     for seed in seeds:
         graph = RandomGraph(1000 * decomposed + seed, length=10)
-        program = ab.load_program(export(file, Module(graph), *graph.inputs(), shapes=(sizes, sizes), decomposed=decomposed))
+        program = ab.load_program(
+            export(file, Module(graph), *graph.inputs(), shapes=(sizes, sizes), decomposed=decomposed)
+        )
         frozen = program.freeze()
         assert compare(graph, program, frozen, graph.inputs()), seed
         for shape in [(1, 5), (40, 5), (2, 1), (7, 33), (3, 5)]:

@@ -25,7 +25,9 @@ def model():
 
 def test_a_shape_that_recurs_is_replayed_with_new_values(file, model):
     program, results, counts = on_npu(file, model, torch.randn(2, 4), shapes=ROWS), [], []
-    inputs = [torch.randn(4, rows).t() if place % 2 else torch.randn(rows, 4) for place, rows in enumerate([3, 3, 5, 3, 5, 3])]
+    inputs = [
+        torch.randn(4, rows).t() if place % 2 else torch.randn(rows, 4) for place, rows in enumerate([3, 3, 5, 3, 5, 3])
+    ]
     for place, x in enumerate(inputs):
         with ab.inference_mode(place == 1):
             results.append(program(ours(x, "npu")))

@@ -41,7 +41,9 @@ def test_two_conversations_do_not_spoil_each_other(file, device, decomposed):
     # What has been said to the program or to another session is not in a new one, and it outlives both.
     sessions = frozen.session(), first.session()
     del frozen, first
-    said = [[session(ours(x, device)) for session, x in zip(sessions, turn, strict=True)] for turn in talks[:2].unbind(1)]
+    said = [
+        [session(ours(x, device)) for session, x in zip(sessions, turn, strict=True)] for turn in talks[:2].unbind(1)
+    ]
     for number in range(2):
         assert_same([turn[number] for turn in said], answers(model, talks[number]))
 
