@@ -1,5 +1,5 @@
 # Everything that the library exports beside the operators' stubs. The headers, the manifest and the runtime layer of
-# every language are generated from this file; docs/architecture.md has its format. Each top-level key is a header.
+# every language are generated from this file; docs/contributing.md has its format. Each top-level key is a header.
 
 atenbind_types.h:
   doc: |

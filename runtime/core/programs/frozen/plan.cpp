@@ -5,7 +5,7 @@
 #include <chrono>
 
 #include "core/programs/frozen/replay.h"
-#include "core/programs/integer/keep_integers.h"
+#include "core/programs/integers/keep_integers.h"
 #include "core/programs/passes/passes.h"
 #include "core/programs/passes/patterns.h"
 
@@ -22,7 +22,7 @@ const Pass kPasses[] = {
     {"remove_writes", passes::remove_writes},
     {"choose_forms", passes::choose_forms},
     {"remove_identities", passes::remove_identities},
-    {"keep_integers", integer::keep_integers},
+    {"keep_integers", integers::keep_integers},
     // What an unrolled loop makes of a weight in each round is to be one constant.
     {"share_repeats", passes::share_repeats},
     {"fold_constants", passes::fold_constants},

@@ -1,10 +1,10 @@
 // The ways in which PT2E and torchao write quantised values, as exported and in Core ATen.
 #pragma once
 
-#include "core/programs/integer/kernels.h"
+#include "core/programs/integers/kernels.h"
 #include "core/programs/passes/editor.h"
 
-namespace ab::programs::integer {
+namespace ab::programs::integers {
 
 // Computes an operand that depends only on constants, which are not folded yet. Undefined for any other.
 at::Tensor computed(const passes::Editor& graph, const Operand& operand);
@@ -31,4 +31,4 @@ Operand before_reshapes(const passes::Editor& graph, Operand operand, const pass
 std::optional<Operand> before_cast(const passes::Editor& graph, const Operand& operand, c10::ScalarType dtype);
 bool holds_bytes(const passes::Editor& graph, const Operand& operand);
 
-}  // namespace ab::programs::integer
+}  // namespace ab::programs::integers

@@ -3,7 +3,7 @@
 
 #include "core/programs/kernels/layers.h"
 
-namespace ab::programs::integer {
+namespace ab::programs::integers {
 
 // weight = (steps - zero_points) * scales. The steps are [outputs, inputs, ...], and the other two [outputs, groups],
 // where a group is some consecutive inputs. The scales and the bias, which may be undefined, are float32.
@@ -41,4 +41,4 @@ std::shared_ptr<kernels::Layer> integer_convolution(const QuantizedLayer& layer,
 std::shared_ptr<kernels::Kernel> quantization(c10::ScalarType dtype, int64_t least, int64_t most);
 std::shared_ptr<kernels::Kernel> dequantization();
 
-}  // namespace ab::programs::integer
+}  // namespace ab::programs::integers

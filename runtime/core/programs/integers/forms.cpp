@@ -1,10 +1,10 @@
-#include "core/programs/integer/forms.h"
+#include "core/programs/integers/forms.h"
 
 #include <ATen/ATen.h>
 
 #include "core/programs/passes/patterns.h"
 
-namespace ab::programs::integer {
+namespace ab::programs::integers {
 
 using namespace passes;
 
@@ -238,4 +238,4 @@ std::optional<Conversion> quantized_input(const Editor& graph, const Operand& op
   return suits ? std::optional(Conversion{*steps, (*step)[1], *zero_point}) : std::nullopt;
 }
 
-}  // namespace ab::programs::integer
+}  // namespace ab::programs::integers

@@ -4,8 +4,8 @@
 
 #include "core/programs/passes/editor.h"
 
-namespace ab::programs::integer {
+namespace ab::programs::integers {
 
 int keep_integers(passes::Editor& graph);
 
-}  // namespace ab::programs::integer
+}  // namespace ab::programs::integers

@@ -3,9 +3,9 @@
 #include <ATen/Version.h>
 
 #include "core/handles/error.h"
-#include "core/programs/integer/kernels.h"
+#include "core/programs/integers/kernels.h"
 
-namespace ab::programs::integer {
+namespace ab::programs::integers {
 namespace {
 
 const at::Tensor& bytes_at(const kernels::Call& call, size_t place) {
@@ -244,4 +244,4 @@ std::shared_ptr<kernels::Kernel> quantization(c10::ScalarType dtype, int64_t lea
 
 std::shared_ptr<kernels::Kernel> dequantization() { return std::make_shared<Dequantization>(); }
 
-}  // namespace ab::programs::integer
+}  // namespace ab::programs::integers

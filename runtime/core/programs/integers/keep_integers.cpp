@@ -1,14 +1,14 @@
-#include "core/programs/integer/keep_integers.h"
+#include "core/programs/integers/keep_integers.h"
 
 #include <ATen/ATen.h>
 
 #include <ranges>
 
 #include "core/programs/aliasing.h"
-#include "core/programs/integer/forms.h"
+#include "core/programs/integers/forms.h"
 #include "core/programs/passes/patterns.h"
 
-namespace ab::programs::integer {
+namespace ab::programs::integers {
 
 using namespace passes;
 
@@ -242,4 +242,4 @@ int keep_integers(Editor& graph) {
   return count;
 }
 
-}  // namespace ab::programs::integer
+}  // namespace ab::programs::integers

@@ -2,9 +2,9 @@
 #include <ATen/ATen.h>
 
 #include "core/handles/error.h"
-#include "core/programs/integer/kernels.h"
+#include "core/programs/integers/kernels.h"
 
-namespace ab::programs::integer {
+namespace ab::programs::integers {
 namespace {
 
 // So many rows of a panel are widened at a time, and stay in the cache while a block of the input goes past.
@@ -122,4 +122,4 @@ std::shared_ptr<kernels::PackedLayer> byte_linear(const QuantizedLayer& layer) {
   return std::make_shared<ByteLinear>(layer);
 }
 
-}  // namespace ab::programs::integer
+}  // namespace ab::programs::integers
