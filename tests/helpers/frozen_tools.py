@@ -70,14 +70,16 @@ def also_frozen(call):
     def call_both(program, /, *args, **kwargs):
         is_recording = any(frame.f_code is ab.record.__code__ for frame, _ in traceback.walk_stack(sys._getframe()))
         is_alone = threading.current_thread() is threading.main_thread()
-        if program.kind != "exported" or is_recording or not is_alone or raw.autocast_get("cpu")[0]:
+        leaves = pytree.tree_leaves((args, kwargs))
+        tensors = [leaf for leaf in leaves if isinstance(leaf, ab.Tensor)]
+        has_values = not any(tensor.is_meta for tensor in tensors)
+        if program.kind != "exported" or is_recording or not (is_alone and has_values) or raw.autocast_get("cpu")[0]:
             return call(program, *args, **kwargs)
         try:
-            twin, leaves = program.freeze(), pytree.tree_leaves((args, kwargs))
+            twin = program.freeze()
         except ab.UnavailableError:
             # An operator has gone since the program was loaded, and the call says which.
             return call(program, *args, **kwargs)
-        tensors = [leaf for leaf in leaves if isinstance(leaf, ab.Tensor) and leaf.device.type != "meta"]
         outcome = _call_frozen(call, twin, args, kwargs, tensors)
         try:
             results = call(program, *args, **kwargs)

@@ -18,7 +18,7 @@ pytestmark = pytest.mark.toolchain
 ENTRIES = """
 atenbind_odd.h:
   doc: Names that the languages have taken.
-  groups: [math]
+  groups: [math, hue]
   handles:
     object: Holds a < b & c */ \\u and ]]>.
   enums:

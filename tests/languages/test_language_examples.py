@@ -95,8 +95,8 @@ def test_the_example_of_the_release_runs_unchanged(language, from_c, tmp_path):
 def test_the_first_page_leads_to_a_saved_model(language, tmp_path):
     """A block of code goes to the file that its first line names, and a command's comment is part of its output."""
     require(language)
-    steps, expected = [], []
-    for kind, text in re.findall(r"^```(\w+)\n(.*?)^```$", (ROOT / f"docs/{language}.md").read_text(), re.M | re.S):
+    page, steps, expected = (ROOT / f"docs/{language}.md").read_text(), [], []
+    for kind, text in re.findall(r"^```(?!text)(\w+)\n(.*?)^```$", page, re.M | re.S):
         steps.append(text if kind == "bash" else f"printf %s {shlex.quote(text)} > {text.split()[1]}\n")
         expected += re.findall(r"   # (.*)", text) if kind == "bash" else []
     output = run("bash", "-ec", "".join(steps), cwd=tmp_path, env=ONLY_THE_COMMAND).stdout

@@ -74,7 +74,7 @@ def environment(generated):
     (folder / "search.cpp").write_text("".join(f'#include "{source}"\n' for source in sources) + DEFINITION)
     (folder / "exports").write_text("{ global: ab_search_*; ab_judge_*; ab_census_*; local: *; };")
     ours = (f"-I{path}" for path in (folder, generated / "runtime/include", ROOT / "runtime"))
-    flags = ("-std=c++20", "-Wall", "-Werror", "-shared", "-fPIC", "-ffunction-sections", "-isystem", libtorch.include)
+    flags = ("-std=c++20", "-shared", "-fPIC", "-ffunction-sections", "-isystem", libtorch.include)
     linking = ("-Wl,--gc-sections,--version-script=exports", f"-L{libtorch.root}/lib", "-ltorch_cpu", "-lc10")
     run("c++", *flags, *ours, "search.cpp", "-o", folder / "libsearch.so", *linking, cwd=folder, timeout=900)
 

@@ -1,5 +1,7 @@
 #include "core/handles/ledger.h"
 
+#include <c10/core/TensorImpl.h>
+
 #include <cstdio>
 #include <cstdlib>
 #include <string_view>

@@ -58,6 +58,8 @@ def prepare() -> list[str]:
     """Builds the library if need be, and puts the folders that it returns on PYTHONPATH, and npu-smi on PATH."""
     folders = [str(_PUBLIC), str(_distribution())]
     _put_first("PYTHONPATH", folders)
+    # Triton reads this as it is imported.
+    os.environ["TRITON_INTERPRET"] = "1"
     # For the program npu-smi.
     os.environ["ATENBIND_NPU_PYTHON"] = sys.executable
     os.environ.setdefault("PATH", os.defpath)

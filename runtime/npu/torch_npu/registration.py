@@ -73,6 +73,7 @@ def register(npu: ModuleType) -> None:
     printing.install()
     sync_batch_norm.install()
     after_import("torch._dynamo", lambda _: importlib.import_module(".compiler.dynamo", __package__))
+    after_import("triton", lambda _: importlib.import_module("atenbind.runtime.npu.triton.backend").install())
     # DeepSpeed reads this variable as it is imported. The folder holds no toolkit.
     os.environ.setdefault("ASCEND_HOME_PATH", folder)
     atexit.register(summary.report)

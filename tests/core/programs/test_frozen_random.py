@@ -33,10 +33,10 @@ def compare(graph, program, frozen, inputs):
             )
     except (ValueError, RuntimeError):
         return False
-    largest = max(result.nan_to_num(0, 0, 0).abs().max().item() for result in expected[0] if result.numel())
+    largest = max([1, *(result.nan_to_num(0, 0, 0).abs().max().item() for result in expected[0] if result.numel())])
     try:
         results = [frozen(*given[1]), given[1], frozen.buffers()]
-        assert_same(results, expected, rtol=1e-3, atol=1e-4 * max(largest, 1))
+        assert_same(results, expected, rtol=1e-3, atol=1e-4 * largest)
     except Exception as error:
         error.add_note(f"{graph}\n{frozen.optimizations}")
         raise
@@ -68,11 +68,8 @@ def test_recorded_graphs(seeds):
 @pytest.mark.slow
 @pytest.mark.parametrize("decomposed", [False, True], ids=["exported", "core"])
 def test_exported_graphs_with_changing_shapes(file, decomposed):
-    sizes, seeds, other_shapes = (
-        {0: torch.export.Dim.AUTO, 2: torch.export.Dim.AUTO},
-        range((4 if decomposed else 12) * SCALE),
-        0,
-    )
+    sizes = {0: torch.export.Dim.AUTO, 2: torch.export.Dim.AUTO}
+    seeds, other_shapes = range((4 if decomposed else 12) * SCALE), 0
     for seed in seeds:
         graph = RandomGraph(1000 * decomposed + seed, length=10)
         program = ab.load_program(

@@ -92,10 +92,12 @@ def test_a_session_costs_only_its_buffers(file):
     frozen = program.freeze()
     frozen_bytes = ab.npu.memory_allocated() - start
     session = frozen.session()
-    cache, block = session.weight("cache").nbytes, 512
-    assert ab.npu.memory_allocated() - start - frozen_bytes == cache + block
-    # The zeros that each session starts from are not kept.
-    assert frozen_bytes == 256 * 256 * 4 + cache + 2 * block
+    # The allocator adds 32 bytes to each request, and rounds it up to 512.
+    weights, cache, count = 256 * 256 * 4 + 512, 64 * 256 * 4 + 512, 512
+    assert ab.npu.memory_allocated() - start - frozen_bytes == cache + count
+    assert session.weight("cache").shape == (64, 256)
+    # The count that each session starts from is kept, and the cache's zeros are not.
+    assert frozen_bytes == weights + cache + 2 * count
 
 
 def test_only_a_frozen_program_has_sessions(file):

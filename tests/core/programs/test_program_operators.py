@@ -43,12 +43,15 @@ def test_the_operators_about_sizes_run(file):
     assert program(ab.from_torch(x)) == (x.stride(0), x.numel(), x.storage_offset())
 
 
+@pytest.mark.usefixtures("unfrozen_only")
+@pytest.mark.parametrize("is_frozen", [False, True])
 @pytest.mark.parametrize("device", ["cpu", "npu"])
-def test_every_operator_gives_torchs_result(calls, path, device):
+def test_every_operator_gives_torchs_result(calls, path, device, is_frozen):
+    program = ab.load_program(path, device).freeze() if is_frozen else ab.load_program(path, device)
     torch.manual_seed(1)
     expected = calls(calls.inputs())
     torch.manual_seed(1)
-    results = theirs(ab.load_program(path, device)(ours(calls.inputs(), device)))
+    results = theirs(program(ours(calls.inputs(), device)))
     assert results.keys() == expected.keys()
     for name in expected:
         if name in RANDOM and device == "npu":

@@ -121,6 +121,7 @@ def test_a_loaded_program_can_be_part_of_a_recording(file, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("unfrozen_only")
 def test_every_operator_is_recorded_from_torch_too(file):
     # These give numbers, or write to what they are given.
     names = [name for name in CASES if not name.startswith(("sym_", "_local_scalar_dense"))]
@@ -131,7 +132,9 @@ def test_every_operator_is_recorded_from_torch_too(file):
         return torch.utils._pytree.tree_map_only(torch.Tensor, ab.from_torch, results)
 
     ab.record(function, ours(calls.inputs())).save(file)
-    for run in [lambda inputs: theirs(ab.load_program(file)(ours(inputs))), torch.export.load(file).module()]:
+    loaded = ab.load_program(file)
+    programs = [lambda inputs, program=program: theirs(program(ours(inputs))) for program in (loaded, loaded.freeze())]
+    for run in [*programs, torch.export.load(file).module()]:
         torch.manual_seed(1)
         expected = calls(calls.inputs())
         torch.manual_seed(1)

@@ -10,6 +10,9 @@ from torch import nn
 
 import atenbind as ab
 
+# A second call would take the first one's visitor.
+pytestmark = pytest.mark.usefixtures("unfrozen_only")
+
 
 # For the whole module, since torch caches a scripted class with its operators.
 @pytest.fixture(scope="module")
@@ -77,7 +80,9 @@ def test_only_calls_that_update_weights_take_turns(file, visitors, name, decompo
         state=nn.Buffer(torch.ones(2, 2)),
         norm=nn.BatchNorm1d(2).eval(),
     )
-    assert_turns(ab.load_program(export(file, model, torch.ones(2, 2), decomposed=decomposed)), visitors, takes_turns)
+    program = ab.load_program(export(file, model, torch.ones(2, 2), decomposed=decomposed))
+    assert_turns(program, visitors, takes_turns)
+    assert_turns(program.freeze(), visitors, takes_turns)
 
 
 class Scripted(nn.Module):
@@ -122,7 +127,6 @@ def test_a_save_waits_for_the_call(counter, visitors, tmp_path):
     assert [x.item() for x in ab.load_program(tmp_path / "saved.pt2").buffers()] == [1, 1]
 
 
-@pytest.mark.usefixtures("unfrozen_only")
 def test_an_operator_may_call_the_program_that_is_running_it(counter, visitors):
     visitors.append(lambda: counter(ab.ones([2, 2])))
     assert counter(ab.ones([2, 2])).item() == 2

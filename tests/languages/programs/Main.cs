@@ -152,7 +152,7 @@ static partial class Program
         var readers = Enumerable.Range(0, 4).Select(_ => Task.Factory.StartNew(Read, TaskCreationOptions.LongRunning)).ToArray();
         for (long number = 1; number <= 20_000; number++)
         {
-            Interlocked.Exchange(ref current, number == 20_000 ? null : new(number, Vector("cpu", number)))!.Item2.Dispose();
+            Interlocked.Exchange<Tuple<long, Tensor>?>(ref current, number == 20_000 ? null : new(number, Vector("cpu", number)))!.Item2.Dispose();
         }
         Show((Task.WhenAll(readers).Result, Torch.LiveHandles()));
     }

@@ -138,8 +138,10 @@ class Replacer {
     std::optional<LinearSteps> found = of_float_product(graph_, step);
     if (!found) found = of_integer_product(graph_, step);
     if (!found || !graph_.type(found->steps.back()->result())) return false;
-    const bool is_integer = found->quantized && found->layer.is_symmetric_by_channel() &&
-                            found->layer.steps.size(1) <= kMostIntegerDepth && has_integer_products();
+    // `_int_mm` misreads a transposed matrix of one row.
+    const int64_t depth = found->layer.steps.size(1);
+    const bool is_integer = found->quantized && found->layer.is_symmetric_by_channel() && depth > 1 &&
+                            depth <= kMostIntegerDepth && has_integer_products();
     // With floats at hand, the quantised input is of use only to the integer kernel.
     const bool reads_steps = is_integer || !found->floats;
     Operand input = reads_steps ? found->quantized->input : *found->floats;

@@ -1,0 +1,1 @@
+"""Triton kernels on the simulated NPU, through Triton's own interpreter."""
