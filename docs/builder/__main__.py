@@ -11,7 +11,7 @@ from pathlib import Path
 
 import yaml
 
-from docs.builder import reference
+from . import reference
 
 ROOT = Path(__file__).parents[2]
 SOURCES = Path("build/docs-sources")

@@ -18,7 +18,7 @@ from atenbind.codegen.readers import read_declarations
 from atenbind.codegen.reference import notes
 from atenbind.codegen.rendering import Renderer
 from atenbind.runtime.support.paths import DECLARATIONS
-from docs.builder import python_api
+from . import python_api
 
 
 def pages() -> dict[str, str]:

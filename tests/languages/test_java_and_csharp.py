@@ -5,8 +5,8 @@ import sys
 import zipfile
 
 import pytest
-from language_toolchains import require, toolchain_settings
-from shipping import assert_it_greets, readme_commands, without
+from language_toolchains import require
+from shipping import ONLY_THE_COMMAND, assert_it_greets, readme_commands, without
 from support import ROOT, run
 
 from atenbind import __version__
@@ -100,15 +100,15 @@ def test_a_new_project_of_a_fork_runs_and_ships(language, fork, tmp_path):
     project, build = tmp_path / "for josé", ensure_built()
     write_project(language, project, build._replace(bindings=fork))
     (project / USES[language][0]).write_text(USES[language][1])
-    start, ship, no_command, _ = readme_commands(project)
-    settings = toolchain_settings() | {"PKG_CONFIG_PATH": "", "LC_ALL": "C.UTF-8"}
+    start, ship, _, _ = readme_commands(project)
+    settings = ONLY_THE_COMMAND | {"LC_ALL": "C.UTF-8"}
     assert_it_greets(without([build.cache], start, cwd=project, env=settings).stdout)
 
-    *steps, last = (no_command if line.startswith("atenbind ") else line for line in ship.splitlines(keepends=True))
+    *steps, last = ship.splitlines(keepends=True)
     # The package has been built once already.
     run("sh", "-ec", "".join(steps), cwd=project, env=settings | {"PublishRelease": "false"})
     (project / "app").rename(tmp_path / "app")
-    assert_it_greets(without([build.cache, project], last, cwd=tmp_path, env=settings).stdout)
+    assert_it_greets(without([build.cache, build.torch.root, project], last, cwd=tmp_path, env=settings).stdout)
 
 
 @pytest.mark.parametrize(

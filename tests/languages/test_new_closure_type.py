@@ -31,6 +31,10 @@ atenbind_search.h:
         doc: What the census gives.
 """
 DEFINITION = """
+// The usual library's own is hidden.
+static Process own_process{{}, nullptr, new HandleWatchers, new ThreadSettings, false};
+Process* ab::process = &own_process;
+
 ab_error* ab_search_best(double* result, ab_tensor start, ab_closure judge) {
   return guarded(__func__, [&] {
     const closures::Judge function(judge, "judge");

@@ -1,4 +1,4 @@
-"""Has the simulator's messages name the user's line: the innermost that is neither ours nor torch's."""
+"""Has the simulator's messages name the user's line: the innermost that is not ours, torch's or Triton's."""
 
 from __future__ import annotations
 
@@ -13,9 +13,9 @@ from atenbind.runtime.python.native import BUILD, import_extension
 
 def install() -> None:
     extension = import_extension(BUILD, "_atenbind_locations")
-    torch = PathFinder.find_spec("torch")
+    packages = filter(None, map(PathFinder.find_spec, ("torch", "triton")))
     ours = __file__.removesuffix(os.path.join("runtime", "npu", "python", "locations.py"))
-    folders = [os.path.join(folder, "") for folder in (torch and torch.submodule_search_locations) or ()]
+    folders = [os.path.join(folder, "") for spec in packages for folder in spec.submodule_search_locations or ()]
     for prefix in (ours, contextlib.__file__, "<frozen ", *folders):
         extension.skip_files(os.fsencode(prefix))
     raw.npu_set_locator(extension.locator_address(), None)

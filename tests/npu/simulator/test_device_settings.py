@@ -67,3 +67,4 @@ def test_a_race_is_accepted_only_between_its_two_lines(tmp_path):
     code = f"exec(compile(open({str(script)!r}).read(), {str(script)!r}, 'exec'))"
     accepted, other = lines(code, ACCEPT_RACES="acy.py:2+acy.py:4, racy.py:3+racy.py:2")
     assert accepted == "()" and "NPU race: read after write" in other
+    assert lines(code, ACCEPT_RACES="racy.py:2") == ["()", "(2,)"]

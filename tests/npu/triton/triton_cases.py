@@ -50,7 +50,7 @@ def only_a_write_races():
     with torch.npu.stream(torch.npu.Stream()):
         launch(x, x, first)
     launch(x, x, second)
-    with pytest.raises(RuntimeError, match="read after write.*triton_kernel"):
+    with pytest.raises(RuntimeError, match=r"(?s)read after write.*triton_kernel at \S*triton_cases.py"):
         first.sum()
 
 

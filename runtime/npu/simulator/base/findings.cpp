@@ -44,7 +44,7 @@ bool is_at(const Site& site, const Line& line) {
     return location != nullptr && location->line == line.number &&
            (location->file == line.file || location->file.ends_with("/" + line.file));
   };
-  return matches(site.location) || matches(site.origin);
+  return line.file.empty() || matches(site.location) || matches(site.origin);
 }
 
 }  // namespace

@@ -117,13 +117,13 @@ std::vector<std::pair<Line, Line>> pairs_of_lines(std::string_view name, std::st
   const auto line = [&](std::string_view text) {
     const size_t colon = text.rfind(':');
     const auto parsed = colon == text.npos || colon == 0 ? std::nullopt : number<int>(text.substr(colon + 1));
-    if (!parsed) reject(name, value, "pairs of lines such as model.py:12+loader.py:40, between commas");
+    if (!parsed) reject(name, value, "lines such as model.py:12 or model.py:12+loader.py:40, between commas");
     return Line{std::string(text.substr(0, colon)), *parsed};
   };
   std::vector<std::pair<Line, Line>> pairs;
   for (const auto pair : split(value)) {
     const size_t plus = std::min(pair.find('+', pair.find(':')), pair.size());
-    pairs.emplace_back(line(pair.substr(0, plus)), line(pair.substr(std::min(plus + 1, pair.size()))));
+    pairs.emplace_back(line(pair.substr(0, plus)), plus == pair.size() ? Line{} : line(pair.substr(plus + 1)));
   }
   return pairs;
 }

@@ -33,7 +33,7 @@ inline constexpr Chip kChips[] = {{"910B", "Ascend910B1", 220, "62432MiB", 24, 4
 inline std::atomic<int> chip_index = 0;
 inline const Chip& current_chip() { return kChips[chip_index]; }
 
-// A line of the user's program. `file` is the end of its path.
+// A line of the user's program. `file` is the end of its path, or empty for any line.
 struct Line {
   std::string file;
   int number;
