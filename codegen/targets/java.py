@@ -164,8 +164,8 @@ def render(bindings: Bindings) -> dict[str, str]:
     for part, functions in parts.items():
         stubs = [(function.symbol, _stub(function)) for function in functions]
         sources[part] = renderer.render("Stubs.java.j2", name=part, stubs=stubs)
-    closures = runtime_api().closures.values()
-    for size in {len(function.results) for function in (*wrapped, *operators, *closures)} - {0, 1}:
+    sizes = {len(closure.results) for closure in runtime_api().closures.values()}
+    for size in (sizes | {len(function.results) for function in wrapped + operators}) - {0, 1}:
         sources[f"Tuple{size}"] = renderer.render("Tuple.java.j2", items=list(map(_ordinal, range(size))))
     sources = _runtime_sources() | sources
     files = _JAVA.hand_written | {f"{_SOURCES}/{name}.java": text for name, text in sources.items()}

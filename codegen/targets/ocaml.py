@@ -109,8 +109,18 @@ class _Module:
 
 
 def render(bindings: Bindings) -> dict[str, str]:
-    raw_filters = {"c_type": _c_type, "stub_name": _stub_name, "call_key": call_key, "c_call": _c_call}
-    renderer = Renderer("ocaml", {**raw_filters, "wrapper": _wrapper, "remark": _comment, "doc": _doc})
+    renderer = Renderer(
+        "ocaml",
+        {
+            "c_type": _c_type,
+            "stub_name": _stub_name,
+            "call_key": call_key,
+            "c_call": _c_call,
+            "wrapper": _wrapper,
+            "remark": _comment,
+            "doc": _doc,
+        },
+    )
     operators = operator_functions(bindings)
     parts = split(operators)
     runtime = runtime_part()

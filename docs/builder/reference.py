@@ -18,13 +18,14 @@ from atenbind.codegen.readers import read_declarations
 from atenbind.codegen.reference import notes
 from atenbind.codegen.rendering import Renderer
 from atenbind.runtime.support.paths import DECLARATIONS
+
 from . import python_api
 
 
 def pages() -> dict[str, str]:
     """The Markdown of each page, by its path."""
-    filters = {"spellings": _spellings, "prose": _prose, "slug": _slug, "notes": notes}
-    render = Renderer(Path(__file__).with_name("templates"), filters).render
+    templates = Path(__file__).with_name("templates")
+    render = Renderer(templates, {"spellings": _spellings, "prose": _prose, "slug": _slug, "notes": notes}).render
     api, groups = runtime_api(), _operators()
     sections: dict[str, list[Function]] = {}
     for header in api.headers:

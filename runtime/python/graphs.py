@@ -24,7 +24,7 @@ def pool_number(pool: object) -> int:
 class Graph(handles.Graph, public=True):
     """Captured work. A replay reads and writes the same memory, with the host's values as they were at capture."""
 
-    _locate: ClassVar[streams.Locate]
+    _locate: streams.Locate
 
     def __init__(self) -> None:
         self._own(raw.device_new_graph(type(self)._locate(None)))

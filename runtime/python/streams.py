@@ -110,7 +110,7 @@ class StreamMethods:
 class Event(handles.Event, public=True):
     """A place in a stream's work, bound to a device by its first `record`."""
 
-    _locate: ClassVar[Locate]
+    _locate: Locate
 
     def __init__(self, enable_timing: bool = False, blocking: bool = False, interprocess: bool = False) -> None:
         for name, given in {"blocking": blocking, "interprocess": interprocess}.items():
@@ -150,7 +150,7 @@ class Event(handles.Event, public=True):
 class Stream(StreamMethods, handles.Stream, public=True):
     """The next of the device's pooled streams; of its high-priority ones if `priority` is negative."""
 
-    _locate: ClassVar[Locate]
+    _locate: Locate
 
     def __init__(self, device: Any = None, priority: int = 0) -> None:
         self._own(raw.device_new_stream(type(self)._locate(device), priority))

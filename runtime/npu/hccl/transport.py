@@ -169,8 +169,9 @@ def _run_alone(call: Call, step: Step) -> None:
     if own is not None and call.reduction is not None and step.receives:
         total = functools.reduce(_COMBINE[call.reduction], [_widened(own)] * len(call.peers))
         own = own if call.reduction == "AVG" else total
-    for target in step.receives.values() if own is not None else ():
-        target.copy_(own.view(target.shape))
+    if own is not None:
+        for target in step.receives.values():
+            target.copy_(own.view(target.shape))
 
 
 def _run_step(call: Call, step: Step) -> None:
