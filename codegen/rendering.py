@@ -41,7 +41,12 @@ def comment(value: object) -> str:
     return text.replace("*/", "*\\/").replace("/*", "/\\*").replace("??", "?\\?")
 
 
+def quoted(text: str, escape: str) -> str:
+    """A string literal of the UTF-8 bytes. `escape` is the format of a byte that is not printable ASCII."""
+    plain = text.replace("\\", "\\\\").replace('"', '\\"')
+    return '"' + "".join(chr(byte) if 32 <= byte < 127 else escape.format(byte) for byte in plain.encode()) + '"'
+
+
 def c_string(text: str) -> str:
-    """A C string literal of the UTF-8 bytes. Octal escapes end by themselves; `?` could start a trigraph."""
-    plain = text.replace("\\", "\\\\").replace('"', '\\"').replace("??", "?\\?").replace("??", "?\\?")
-    return '"' + "".join(chr(byte) if 32 <= byte < 127 else f"\\{byte:03o}" for byte in plain.encode()) + '"'
+    """Octal escapes end by themselves, and `??` could start a trigraph."""
+    return quoted(text, "\\{:03o}").replace("??", "?\\?").replace("??", "?\\?")

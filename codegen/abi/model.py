@@ -84,10 +84,6 @@ class Function:
         return not (self.raw or any(item.kind == "pointer" or item.consumed for item in self.arguments + self.results))
 
     @property
-    def is_plain(self) -> bool:
-        return self.can_fail and self.is_safe
-
-    @property
     def new_results(self) -> tuple[Item, ...]:
         """The results, or none where they are all arguments that the caller holds already."""
         return () if all(item.same_as for item in self.results) else self.results

@@ -12,6 +12,7 @@ from atenbind.codegen.reference import notes
 from atenbind.codegen.rendering import BANNER, Renderer, c_string
 from atenbind.codegen.schema.model import Value
 from atenbind.codegen.targets import runtime
+from atenbind.codegen.targets.packages import title
 
 # Where aten's files begin. Fixed, so that a new operator changes one file; each costs seconds even when empty.
 _ATEN_FILES = ("_a", "_foreach_f", "_n", "a", "ch", "f", "in", "m", "o", "se", "sq")
@@ -104,4 +105,4 @@ def _number(value: Value) -> str:
 
 def _sink(output: Output) -> str:
     arguments = [parameter.name for parameter in output.parameters] + ([str(output.slot)] if output.slot else [])
-    return f"out::{output.kind.title().replace('_', '')}{'s' * output.type.is_list}({', '.join(arguments)})"
+    return f"out::{title(output.kind)}{'s' * output.type.is_list}({', '.join(arguments)})"

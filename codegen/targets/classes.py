@@ -16,10 +16,17 @@ from atenbind.codegen.abi.api import runtime_api
 from atenbind.codegen.abi.functions import Function, Item, by_group, runtime_functions
 from atenbind.codegen.abi.lowering import CType, Role
 from atenbind.codegen.abi.model import ClosureType, Enumeration
-from atenbind.codegen.reference import notes
 from atenbind.codegen.rendering import comment
 from atenbind.codegen.targets.methods import Method, tensor_methods
-from atenbind.codegen.targets.packages import argument_names, fixed_files, safe_enums, title, types_with
+from atenbind.codegen.targets.packages import (
+    argument_names,
+    changes_thread,
+    fixed_files,
+    safe_enums,
+    snake,
+    title,
+    types_with,
+)
 
 # The class of the functions that belong to no type or group.
 ROOT = "Torch"
@@ -102,10 +109,6 @@ def string_literal(text: str, control: str) -> str:
     return f'"{"".join(spelt)}"'
 
 
-def remarks(function: Function) -> str:
-    return str(notes(function.stub)) if function.stub else ""
-
-
 def qualified(members: Iterable[tuple[str, Member]]) -> str:
     """The signatures of the public ones, one a line, each with its class's name."""
     heads = ((owner, member.head.partition("public ")[2]) for owner, member in members)
@@ -122,6 +125,11 @@ def split_arguments(function: Function, receiver: Item | None) -> tuple[list[Ite
     last = max((at for at, item in enumerate(arguments) if not (item.default or item.optional)), default=-1)
     required = [item for at, item in enumerate(arguments) if not item.default and at <= last]
     return required, [item for at, item in enumerate(arguments) if item.default or at > last]
+
+
+def in_call_order(function: Function, receiver: Item | None = None) -> list[Item]:
+    required, omittable = split_arguments(function, receiver)
+    return required + omittable
 
 
 def returned_argument(function: Function) -> str | None:
@@ -153,11 +161,6 @@ def _wrapped_functions() -> list[Function]:
         for function in map(_with_buffers, runtime_functions())
         if not any(item.kind in untyped or item.consumed for item in function.arguments + function.results)
     ]
-
-
-def _changes_thread(function: Function) -> bool:
-    takes_handle = any(item.kind in runtime_api().handles for item in function.arguments)
-    return function.thread_bound and (takes_handle or not function.results)
 
 
 class Spelling(ABC):
@@ -243,7 +246,7 @@ class Spelling(ABC):
         pattern = f"(.*/)?{self.addition.format(owner.name)}"
         source = "".join(text for path, text in self.hand_written.items() if re.fullmatch(pattern, path))
         declared = (owner.name, *re.findall(self.declaration, source))
-        names = {*_MEMBERS, *self.object_members, *(re.sub("(?<=.)(?=[A-Z])", "_", name).lower() for name in declared)}
+        names = {*_MEMBERS, *self.object_members, *map(snake, declared)}
         if owner.enum:
             names |= self.record_members if owner.is_open else self.enum_members
             names |= {member.name for member in owner.enum.members}
@@ -257,6 +260,10 @@ class Spelling(ABC):
 
     def type_name(self, name: str) -> str:
         return ROOT * (title(name) in self._taken_types) + title(name)
+
+    def flat_name(self, function: Function) -> str:
+        """An operator's name in the class `Ops`."""
+        return self.member(function.name + "_op" * (function.name in self.object_members))
 
     def tensor_methods(self, operators: Iterable[Function], sugar: Iterable[str]) -> list[Method]:
         return tensor_methods(operators, {*self._taken_by_tensor, *sugar})
@@ -293,7 +300,7 @@ class Spelling(ABC):
                 sharing = [item for item in results if parameter in item.parameters]
                 size += sum(32 if item.kind == "scalar" else 8 for item in sharing)
         call = self.call(function, function.in_c_order(passed))
-        lines = [f'{self.static("Mode", "require_thread")}("{function.label}");'] * _changes_thread(function)
+        lines = [f'{self.static("Mode", "require_thread")}("{function.label}");'] * changes_thread(function)
         if not function.can_fail:
             lines.append(f"return {self._from_c(results[0], call)};" if results else f"{call};")
         else:

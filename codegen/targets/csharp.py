@@ -22,17 +22,17 @@ from atenbind.codegen.targets.classes import (
     Member,
     Spelling,
     camel,
+    in_call_order,
     is_to_string,
     markup,
     pascal,
     qualified,
     receiver_of,
-    remarks,
     split_arguments,
     string_literal,
 )
 from atenbind.codegen.targets.methods import Method, Shortcut, shortcuts
-from atenbind.codegen.targets.packages import device_number, library_fills_default, title
+from atenbind.codegen.targets.packages import device_number, library_fills_default, remarks, title
 
 _KEYWORDS = """
     _ abstract as base bool break byte case catch char checked class const continue decimal default delegate do double
@@ -151,7 +151,7 @@ _CSHARP = _CSharp()
 def render(bindings: Bindings) -> dict[str, str]:
     operators, renderer = operator_functions(bindings), _renderer()
     package = bindings.package
-    flat = [_wrapper(function, "public static", _flat_name(function), None) for function in operators]
+    flat = [_wrapper(function, "public static", _CSHARP.flat_name(function), None) for function in operators]
     raw = [_raw(function) for function in (*runtime_functions(), *operators)]
     files = _runtime_files() | {
         "Ops.cs": renderer.render("Ops.cs.j2", members=flat),
@@ -169,7 +169,7 @@ def spelling(function: Function) -> str:
         places = _CSHARP.places(function)
         return qualified((owner.name, member) for owner, *_ in places for member in _members(owner, function.name))
     methods = [("Tensor", _method(method)) for method in _CSHARP.tensor_methods([function], _SUGAR)]
-    return qualified([*methods, ("Ops", _wrapper(function, "public static", _flat_name(function), None))])
+    return qualified([*methods, ("Ops", _wrapper(function, "public static", _CSHARP.flat_name(function), None))])
 
 
 def _renderer() -> Renderer:
@@ -182,10 +182,6 @@ def _doc(text: str) -> str:
 
 def _constant(name: str) -> str:
     return "_" * name[0].isdigit() + title(name)
-
-
-def _flat_name(function: Function) -> str:
-    return pascal(function.name + "_op" * (function.name in _CSHARP.object_members))
 
 
 @cache
@@ -316,15 +312,15 @@ def _literal(value: Value, item: Item) -> str:
 def _method(method: Method) -> Member:
     function, receiver = method.function, method.receiver
     names = _CSHARP.names(function, receiver)
-    passed = ", ".join(names[item.name] for items in split_arguments(function, None) for item in items)
+    passed = ", ".join(names[item.name] for item in in_call_order(function))
     head = _head(function, "public" if receiver else "public static", pascal(method.name), receiver)
-    return Member(function.doc, head, [f"Ops.{_flat_name(function)}({passed});"], remarks(function))
+    return Member(function.doc, head, [f"Ops.{_CSHARP.flat_name(function)}({passed});"], remarks(function))
 
 
 def _call(shortcut: Shortcut, *values: str) -> str:
     names = _CSHARP.names(shortcut.function)
     given = (f"{names[name]}: {value}" for name, value in zip(shortcut.given, values, strict=True))
-    return f"Ops.{_flat_name(shortcut.function)}({', '.join(given)})"
+    return f"Ops.{_CSHARP.flat_name(shortcut.function)}({', '.join(given)})"
 
 
 def _methods(operators: list[Function]) -> list[Member]:

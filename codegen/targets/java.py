@@ -23,17 +23,17 @@ from atenbind.codegen.targets.classes import (
     Member,
     Spelling,
     camel,
+    in_call_order,
     is_to_string,
     markup,
     pascal,
     qualified,
     receiver_of,
-    remarks,
     split_arguments,
     string_literal,
 )
 from atenbind.codegen.targets.methods import Shortcut, shortcuts
-from atenbind.codegen.targets.packages import device_number, library_fills_default
+from atenbind.codegen.targets.packages import device_number, library_fills_default, remarks
 from atenbind.codegen.targets.parts import split
 
 _KEYWORDS = """
@@ -151,7 +151,7 @@ def render(bindings: Bindings) -> dict[str, str]:
     builders = {builder.name: builder for builder in map(_builder, wrapped + operators) if builder}
     shapes = {_shape(function) for function in (*runtime_functions(), *operators)}
     lines = forms(bindings.stubs)
-    flat = [member for f in operators for member in _overloads(f, _flat_name(f), None, paths[f.name])]
+    flat = [member for f in operators for member in _overloads(f, _JAVA.flat_name(f), None, paths[f.name])]
     sources = {
         "Ops": renderer.render("Ops.java.j2", members=flat),
         "Tensor": _class(_JAVA.classes["tensor"], _methods(operators, paths)),
@@ -186,7 +186,7 @@ def spelling(function: Function) -> str:
     methods = _JAVA.tensor_methods([function], _SUGAR_NAMES)
     members = [("Tensor", _overloads(function, camel(method.name), method.receiver, "")[-1]) for method in methods]
     # Of an operator's overloads, only the flat one with a builder says more than the longest.
-    flat = _overloads(function, _flat_name(function), None, "")[-2 if _builder(function) else -1 :]
+    flat = _overloads(function, _JAVA.flat_name(function), None, "")[-2 if _builder(function) else -1 :]
     return qualified(members + [("Ops", member) for member in flat])
 
 
@@ -210,10 +210,6 @@ def _ordinal(index: int) -> str:
 def _tuple_type(types: Iterable[str]) -> str:
     boxed = [_BOXES.get(type_, type_) for type_ in types]
     return f"Tuple{len(boxed)}<{', '.join(boxed)}>"
-
-
-def _flat_name(function: Function) -> str:
-    return camel(function.name + "_op" * (function.name in _JAVA.object_members))
 
 
 @cache
@@ -276,8 +272,7 @@ def _raw(function: Function) -> Member:
 
 
 def _stub(function: Function) -> Member:
-    required, omittable = split_arguments(function, None)
-    head = f"static {_JAVA.returns(function)} {camel(function.name)}({_declare(required + omittable, function)})"
+    head = f"static {_JAVA.returns(function)} {camel(function.name)}({_declare(in_call_order(function), function)})"
     return Member("", head, _JAVA.body(function, _JAVA.names(function)))
 
 
@@ -312,7 +307,7 @@ def _overloads(function: Function, name: str, receiver: Item | None, callee: str
     names = _JAVA.names(function, receiver)
     required, omittable = split_arguments(function, receiver)
     # An operator's callee is a static function, and a runtime function's is its own last overload.
-    order = [item for items in split_arguments(function, None if function.stub else receiver) for item in items]
+    order = in_call_order(function, None if function.stub else receiver)
     returns = _JAVA.returns(function)
 
     def overload(doc: str, declared: str, rest: list[Item], fill: Callable[[Item], str]) -> Member:
@@ -393,7 +388,7 @@ def _literal(value: Value, item: Item) -> str:
 def _methods(operators: list[Function], paths: Mapping[str, str]) -> list[Member]:
     def call(shortcut: Shortcut, *values: str) -> str:
         given = dict(zip(shortcut.given, ("this", *values), strict=True))
-        order = (item for items in split_arguments(shortcut.function, None) for item in items)
+        order = in_call_order(shortcut.function)
         return f"{paths[shortcut.function.name]}({', '.join(given.get(item.name) or _default(item) for item in order)})"
 
     methods, found = _JAVA.tensor_methods(operators, _SUGAR_NAMES), shortcuts(operators)

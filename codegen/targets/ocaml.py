@@ -12,8 +12,7 @@ from atenbind.codegen.abi.functions import Function, Item, by_group, operator_fu
 from atenbind.codegen.abi.lowering import Bindings, CType, Parameter
 from atenbind.codegen.abi.model import ClosureType
 from atenbind.codegen.abi.package import Package
-from atenbind.codegen.reference import notes
-from atenbind.codegen.rendering import Renderer, comment
+from atenbind.codegen.rendering import Renderer, comment, quoted
 from atenbind.codegen.schema.model import Constant, Value
 from atenbind.codegen.targets.dispatch import call_key
 from atenbind.codegen.targets.methods import shortcuts, tensor_methods
@@ -22,6 +21,7 @@ from atenbind.codegen.targets.packages import (
     device_number,
     fixed_files,
     library_fills_default,
+    remarks,
     safe_functions,
     types_with,
 )
@@ -213,8 +213,7 @@ def _taken() -> frozenset[str]:
 
 
 def _doc(function: Function) -> str:
-    paragraphs = (function.doc, str(notes(function.stub)) if function.stub else "")
-    return "\n\n    ".join(map(_comment, filter(None, paragraphs)))
+    return "\n\n    ".join(map(_comment, filter(None, (function.doc, remarks(function)))))
 
 
 def _stub_name(function: Function) -> str:
@@ -380,15 +379,10 @@ def _literal(value: Value, kind: str) -> str:
     if isinstance(value, Constant):
         return f"{kind.capitalize()}.{value.name.capitalize()}"
     if isinstance(value, str):
-        return f"(Device.of_int ({device_number(value)}))" if kind == "device" else _string(value)
+        return f"(Device.of_int ({device_number(value)}))" if kind == "device" else quoted(value, "\\{:03}")
     text = repr(value).lower() + "L" * (type(value) is int and kind in ("int64", "uint64", "scalar"))
     text = f"({text})" if text.startswith("-") else text
     return f"(Scalar.{type(value).__name__.title()} {text})" if kind == "scalar" else text
-
-
-def _string(text: str) -> str:
-    plain = text.replace("\\", "\\\\").replace('"', '\\"')
-    return '"' + "".join(chr(byte) if 32 <= byte < 127 else f"\\{byte:03}" for byte in plain.encode()) + '"'
 
 
 def _room(items: list[Item]) -> str:

@@ -6,12 +6,14 @@ import re
 from collections.abc import Iterable, Set
 from dataclasses import dataclass
 
+from atenbind.codegen.abi.lowering import NUMBERS
 from atenbind.codegen.abi.model import Function, Item
-from atenbind.codegen.targets.packages import options_of
 
 # The name of a second spelling is that of the first, with this after it.
 SUFFIX = "_with"
 _FEWEST_DEFAULTS = 3
+# Released functions take this many settings by position, so it cannot go down.
+_MOST_BY_POSITION = 3
 # The constructors of these handles have one spelling, which takes the struct.
 _STRUCT_ONLY = ("optimizer", "scaler")
 # libtorch's TensorOptions, which every factory with just these arguments shares.
@@ -30,7 +32,7 @@ class Options:
 
 def own_options(function: Function) -> Options | None:
     """What a function takes as a struct in its first spelling."""
-    items = options_of(function) if function.group in _STRUCT_ONLY else ()
+    items = _settings(function) if function.group in _STRUCT_ONLY else ()
     name = function.group if function.local_name == "new" else function.local_name
     return Options(_type_name(name), function.symbol, items, is_first_spelling=True) if items else None
 
@@ -56,6 +58,16 @@ def second_spellings(functions: Iterable[Function], taken: Set[str] = frozenset(
 
 def distinct(options: Iterable[Options | None]) -> list[Options]:
     return list({each.name: each for each in options if each}.values())
+
+
+def _settings(function: Function) -> tuple[Item, ...]:
+    """A runtime function's numbers that have defaults, if there are too many to give by position."""
+    settings = tuple(
+        item
+        for item in function.arguments
+        if item.kind in NUMBERS and item.fallback is not None and not (item.is_list or item.optional)
+    )
+    return settings if len(settings) > _MOST_BY_POSITION and not function.stub else ()
 
 
 def _named_options(function: Function) -> Options | None:

@@ -7,9 +7,9 @@ from collections.abc import Set
 
 from atenbind.codegen.abi.api import runtime_api
 from atenbind.codegen.abi.functions import Function, Item, runtime_functions
-from atenbind.codegen.abi.lowering import NUMBERS
 from atenbind.codegen.abi.model import Enumeration
 from atenbind.codegen.abi.names import Namer
+from atenbind.codegen.reference import notes
 from atenbind.codegen.rendering import BANNER
 from atenbind.runtime.support.paths import RUNTIME
 
@@ -27,8 +27,6 @@ _COMMENTS = {
 }
 # The library refuses this with an error that names the argument.
 _NOT_A_DEVICE = -2
-# Released functions have this many, so it cannot go down.
-_MOST_BY_POSITION = 3
 
 
 def fixed_files(target: str) -> dict[str, str]:
@@ -56,19 +54,15 @@ def internal_functions() -> list[Function]:
     ]
 
 
-def options_of(function: Function) -> tuple[Item, ...]:
-    """The settings that Rust and Go take as one struct, where a runtime function has too many to give by position."""
-    settings = tuple(
-        item
-        for item in function.arguments
-        if item.kind in NUMBERS and item.fallback is not None and not (item.is_list or item.optional)
-    )
-    return settings if len(settings) > _MOST_BY_POSITION and not function.stub else ()
+def changes_thread(function: Function) -> bool:
+    """Whether it sets or uses state of the calling thread, and does not merely report it."""
+    takes_handle = any(item.kind in runtime_api().handles for item in function.arguments)
+    return function.thread_bound and (takes_handle or not function.results)
 
 
-def options_type(function: Function) -> str:
-    """`AdamOptions` for optimizer_adam, and `ScalerOptions` for scaler_new."""
-    return title(f"{function.group if function.local_name == 'new' else function.local_name}_options")
+def remarks(function: Function) -> str:
+    """What an operator's documentation says after its schema."""
+    return str(notes(function.stub)) if function.stub else ""
 
 
 def safe_enums() -> list[Enumeration]:
@@ -91,6 +85,11 @@ def argument_names(function: Function, reserved: Set[str]) -> dict[str, str]:
 def title(name: str) -> str:
     """`memory_format` as `MemoryFormat`."""
     return name.title().replace("_", "")
+
+
+def snake(name: str) -> str:
+    """`IsContiguous` as `is_contiguous`."""
+    return re.sub("(?<=.)(?=[A-Z])", "_", name).lower()
 
 
 def device_number(name: str) -> int:

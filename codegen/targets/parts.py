@@ -1,4 +1,4 @@
-"""The functions in parts of about a hundred, since the time for Cstubs's output and cgo grows faster than a file."""
+"""The operators in parts of about a hundred, each of which gets files of its own in OCaml and Java."""
 
 from __future__ import annotations
 
@@ -31,7 +31,6 @@ def split(operators: Iterable[Function]) -> list[Part]:
     parts: dict[str, Part] = {}
     for function in operators:
         namespace = _namespace(function)
-        # The number comes last: Go would read a final `_test` or `_linux` in a file's name as a build constraint.
         name = f"{namespace}_{bisect_right(_PART_STARTS, name_in_namespace(function)):02}"
         parts.setdefault(name, Part(name, namespace)).functions.append(function)
     return list(parts.values())

@@ -8,7 +8,7 @@ from functools import cache
 from atenbind.codegen.abi.api import runtime_api
 from atenbind.codegen.abi.functions import Function
 from atenbind.codegen.targets.options import SUFFIX, Options, distinct, own_options, second_spellings
-from atenbind.codegen.targets.packages import internal_functions, safe_enums, safe_functions
+from atenbind.codegen.targets.packages import changes_thread, internal_functions, safe_enums, safe_functions
 
 # Keywords, and the lower-case names that a wrapper's body uses. Our own helpers all have a capital letter.
 _WORDS = """
@@ -89,8 +89,7 @@ def runtime_methods() -> frozenset[str]:
 def wrapper_name(function: Function) -> str:
     name = exported(function.local_name) if function.is_method else function_name(function)
     # What belongs to a thread, which a goroutine may leave at any time, is set only by the scopes.
-    takes_handle = any(item.kind in runtime_api().handles for item in function.arguments)
-    is_private = function.raw or (function.thread_bound and (takes_handle or not function.new_results))
+    is_private = function.raw or changes_thread(function)
     return name[0].lower() + name[1:] if is_private else name
 
 

@@ -9,6 +9,7 @@ from atenbind.codegen.abi.functions import Item
 from atenbind.codegen.abi.lowering import CType, Parameter
 from atenbind.codegen.abi.model import ClosureType
 from atenbind.codegen.abi.names import Namer
+from atenbind.codegen.rendering import quoted
 from atenbind.codegen.schema.model import Constant, Value
 from atenbind.codegen.targets.go.names import RESERVED, exported
 from atenbind.codegen.targets.packages import device_number, library_fills_default, title
@@ -116,15 +117,10 @@ def literal(value: Value, kind: str) -> str:
     if isinstance(value, Constant):
         return exported(f"{kind}_{value.name}")
     if isinstance(value, str):
-        return str(device_number(value)) if kind == "device" else _string(value)
+        return str(device_number(value)) if kind == "device" else quoted(value, "\\x{:02x}")
     # Go's constants have no negative zero.
     text = "negativeZero" if repr(value) == "-0.0" else repr(value).lower()
     return f"{type(value).__name__.title()}({text})" if kind == "scalar" else text
-
-
-def _string(text: str) -> str:
-    plain = text.replace("\\", "\\\\").replace('"', '\\"')
-    return '"' + "".join(chr(byte) if 32 <= byte < 127 else f"\\x{byte:02x}" for byte in plain.encode()) + '"'
 
 
 def is_one_tensor(results: tuple[Item, ...]) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -10,7 +9,6 @@ from atenbind.codegen.abi.functions import Function, Item
 from atenbind.codegen.abi.lowering import Role
 from atenbind.codegen.abi.model import ClosureType
 from atenbind.codegen.abi.names import Namer
-from atenbind.codegen.reference import notes
 from atenbind.codegen.targets.go.names import RESERVED, exported, function_name, runtime_methods, wrapper_name
 from atenbind.codegen.targets.go.values import (
     argument_type,
@@ -27,7 +25,7 @@ from atenbind.codegen.targets.go.values import (
 )
 from atenbind.codegen.targets.methods import Method, Shortcut, shortcuts, tensor_methods
 from atenbind.codegen.targets.options import SUFFIX, Options, own_options
-from atenbind.codegen.targets.packages import argument_names
+from atenbind.codegen.targets.packages import argument_names, remarks, snake
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,7 +89,7 @@ def flat_function(function: Function) -> Wrapper:
     if not function.can_fail:
         returns = "".join(f" {go_type(item)}" for item in results)
     doc = f"calls {function.doc}" if function.stub else f"calls {function.symbol}. {function.doc}"
-    return Wrapper(name, doc, f"func {receiver}{name}({', '.join(declared)}){returns}", body, _notes(function))
+    return Wrapper(name, doc, f"func {receiver}{name}({', '.join(declared)}){returns}", body, remarks(function))
 
 
 def struct(options: Options) -> Struct:
@@ -161,10 +159,6 @@ def closure_constructor(closure: ClosureType) -> Wrapper:
     return Wrapper(name, f"makes a closure. {closure.doc}", signature, [*body, f"\treturn {last}", "})"])
 
 
-def _notes(function: Function) -> str:
-    return str(notes(function.stub)) if function.stub else ""
-
-
 def _checked_call(call: str, results: tuple[Item, ...], before: list[str]) -> list[str]:
     outcome = "inCall.Weighed" if is_one_tensor(results) else "inCall.Failure"
     body = [*before, "if inCall.refusal == nil {", f"\t{outcome} = {call}", "}"]
@@ -182,7 +176,7 @@ def _direct_call(call: str, results: tuple[Item, ...], before: list[str]) -> lis
 
 
 def methods(operators: list[Function], spellings: Mapping[str, Options]) -> list[Wrapper]:
-    own = {re.sub("(?<=.)(?=[A-Z])", "_", name).lower() for name in runtime_methods()}
+    own = set(map(snake, runtime_methods()))
     wanted = [method for method in tensor_methods(operators, {*own, *_SUGAR}) if method.receiver]
     taken, found = own | {method.name for method in wanted}, shortcuts(operators)
     wrappers = []
@@ -209,7 +203,7 @@ def _method(method: Method, options: Options | None) -> Wrapper:
     if is_one_tensor(results):
         returns, call = "*Tensor", f"chained({call})"
     signature = f"func ({receiver}) {name}({', '.join(parameters)}) {returns}"
-    return Wrapper(name, f"calls {function.doc}", signature, [f"return {call}"], _notes(function))
+    return Wrapper(name, f"calls {function.doc}", signature, [f"return {call}"], remarks(function))
 
 
 def _sugar(name: str, shortcut: Shortcut) -> Wrapper:

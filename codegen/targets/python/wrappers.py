@@ -10,6 +10,7 @@ from atenbind.codegen.abi.api import runtime_api
 from atenbind.codegen.abi.lowering import ENUMS, Role
 from atenbind.codegen.abi.model import ClosureType, Function, Item
 from atenbind.codegen.schema.model import Constant, Value
+from atenbind.codegen.targets.packages import title
 from atenbind.codegen.targets.python.glue import glue_of
 
 _ANNOTATIONS = {
@@ -62,7 +63,7 @@ def closure_body(closure: ClosureType) -> str:
 
 def class_name(kind: str) -> str:
     """Of a handle or an enum. The enums that torch has too keep its spelling."""
-    return kind if kind in ENUMS else kind.title().replace("_", "")
+    return kind if kind in ENUMS else title(kind)
 
 
 def signature(function: Function) -> str:
