@@ -27,6 +27,7 @@ DTYPES = {
 KINDS = ("kernel", "dtypes", "rank", "absent", "uncapturable", "derivative")
 # The values of a `kernel` row. All but the first say that the operator's limits are known.
 KERNELS = ("unread", "read", "composed", "none")
+_VALUES = {"kernel": KERNELS, "dtypes": ("any", *DTYPES.values()), "rank": tuple(map(str, range(1, 65)))}
 
 
 @dataclass(frozen=True, order=True, slots=True)
@@ -71,10 +72,8 @@ def _fault(columns: list[str]) -> str:
         return "a row has six columns between tabs: operators, kind, arguments, chips, value and source"
     _, kind, _, chips, value, _ = columns
     choices = [([kind], KINDS), (chips.split() or [""], ("all", *CHIPS))]
-    if kind in (
-        values := {"kernel": KERNELS, "dtypes": ("any", *DTYPES.values()), "rank": tuple(map(str, range(1, 65)))}
-    ):
-        choices.append((value.split() or [""], values[kind]))
+    if kind in _VALUES:
+        choices.append((value.split() or [""], _VALUES[kind]))
     faults = (
         f"{word!r} is not one of {', '.join(known)}" for words, known in choices for word in words if word not in known
     )

@@ -24,6 +24,8 @@ _SAME = re.compile(
 _NEWER = "REGBASE|950|910_?95|910D|3510|A5_"
 _FOREIGN = {"910B": f"^(?!.*910B).*({_NEWER}|310|610|KIRIN)", "310P": f"^(?!.*310P).*({_NEWER}|910B|910C)", "950": "^$"}
 _FOREIGN["910C"] = _FOREIGN["910B"]
+# The limits that a kernel uses without defining them in its own file.
+_SHARED_CONSTANTS = {"MAX_SUPPORT_DIMS_NUMS": "8"}
 
 
 @dataclass
@@ -150,11 +152,6 @@ class Cann:
         for tensor_text, limit in checks:
             limit = re.findall(r"\w+", limit)[-1]
             constant = re.search(rf"\b{limit}\s*=\s*(\d+)", function.file.text)
-            if (
-                rank := constant[1]
-                if constant
-                else limit
-                if limit.isdigit()
-                else "8" * (limit == "MAX_SUPPORT_DIMS_NUMS")
-            ):
+            rank = constant[1] if constant else _SHARED_CONSTANTS.get(limit, limit)
+            if rank.isdigit():
                 yield self._program.same(tensor_text), int(rank)
