@@ -14,7 +14,7 @@ from atenbind.runtime.builder import elf, licences
 from atenbind.runtime.builder.languages import LANGUAGES, PACKAGES
 from atenbind.runtime.builder.layout import Build
 from atenbind.runtime.builder.toolchains import write_toolchain_files
-from atenbind.runtime.support.files import scratch_folder
+from atenbind.runtime.support.files import copy_tree, scratch_folder
 from atenbind.runtime.support.problems import InputError, Problem
 from atenbind.runtime.support.stamps import check_stamps
 
@@ -121,8 +121,7 @@ def _stage_for_linking(build: Build, stage: Path) -> None:
 
 def _stage_package(source: Path, target: Path, lib: Path) -> None:
     language = LANGUAGES.get(source.name)
-    ignore = shutil.ignore_patterns(*(language.build_products if language else ()))
-    shutil.copytree(source, target, ignore=ignore, copy_function=shutil.copyfile)
+    copy_tree(source, target, language.build_products if language else ())
     if language and language.link_package:
         language.link_package(target, lib)
 

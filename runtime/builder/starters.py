@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import os
 import re
-import shutil
-import stat
 from pathlib import Path
 
 from atenbind.runtime.builder.bundle import write_bundle
 from atenbind.runtime.builder.languages import LANGUAGES
 from atenbind.runtime.builder.layout import Build
-from atenbind.runtime.support.files import scratch_folder
+from atenbind.runtime.support.files import copy_tree, scratch_folder
 from atenbind.runtime.support.paths import RUNTIME
 from atenbind.runtime.support.problems import InputError, Problem
 
@@ -59,10 +57,6 @@ def add_starters(build: Build, bundle: Path) -> None:
 
 
 def _copy_starter(name: str, project: Path, build: Build) -> None:
-    ignore = shutil.ignore_patterns(_BYTECODE)
-    shutil.copytree(_STARTERS / name, project, ignore=ignore, copy_function=shutil.copyfile, dirs_exist_ok=True)
-    # Folders arrive with their modes, and an installation may be read-only.
-    for folder, _, _ in os.walk(project):
-        os.chmod(folder, os.stat(folder).st_mode | stat.S_IWUSR)
+    copy_tree(_STARTERS / name, project, [_BYTECODE])
     if adapt := LANGUAGES[name].adapt_starter:
         adapt(project, project / _BUNDLE / "share" / build.name / name)

@@ -14,7 +14,7 @@ from shipping import EXAMPLES, STRICT_C, assert_it_learns, make_bare_root, need,
 from support import atenbind, run
 
 from atenbind.runtime.builder import ensure_built
-from atenbind.runtime.builder.bundle import write_bundle
+from atenbind.runtime.builder.bundle import _stage_package, write_bundle
 
 pytestmark = pytest.mark.slow
 
@@ -204,3 +204,10 @@ def test_a_second_bundle_replaces_the_first_and_spares_all_else(bindings, other_
         assert b"steepness" not in in_use.read()
     assert b"steepness" in (tmp_path / "lib/libatenbind.so").read_bytes()
     assert not (tmp_path / "share/atenbind/rust").exists() and mine.read_text() == "mine"
+
+
+def test_a_package_from_a_read_only_installation_is_staged_where_it_can_be_moved(tmp_path):
+    (tmp_path / "rust/src").mkdir(parents=True)
+    (tmp_path / "rust/src").chmod(0o555)
+    _stage_package(tmp_path / "rust", tmp_path / "staged", tmp_path / "lib")
+    assert (tmp_path / "staged/src").stat().st_mode & 0o777 == 0o755
