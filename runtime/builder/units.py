@@ -62,7 +62,7 @@ def _of_folders(build: Build) -> Iterator[Unit]:
     listed = [(level, [PACKAGE / path.format(name) for name in names.split()]) for level, path, names in _UNITS]
     others = present.difference(*(folders for _, folders in listed))
     for level, folders in listed + [(_USUAL_LEVEL, [folder]) for folder in sorted(others)]:
-        if present.issuperset(folders):
+        if not present.isdisjoint(folders):
             sources = [source for folder in folders for source in sorted(folder.glob("*.cpp"))]
             yield Unit(str(folders[0].relative_to(PACKAGE)), sources, level)
 
