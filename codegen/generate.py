@@ -16,7 +16,9 @@ from atenbind.runtime.support.problems import InputError, Problem
 from atenbind.runtime.support.stamps import RECORD, STAMP
 
 # What compilers and interpreters leave in a package's folder.
-_BY_PRODUCTS = frozenset({"__pycache__", ".mypy_cache", "_build", "target", "bin", "obj", "Cargo.lock", ".DS_Store"})
+_BY_PRODUCTS = frozenset(
+    {"__pycache__", ".mypy_cache", "_build", "target", "bin", "obj", "Cargo.lock", "atenbind.jar", ".DS_Store"}
+)
 _BANNER_WITHIN = 1024
 _RECORD_LINE = re.compile(r"^([0-9a-f]{64})  (.+)$", re.MULTILINE)
 
