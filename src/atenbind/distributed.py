@@ -140,7 +140,7 @@ def all_to_all(
 def _by_rank(whole: Tensor, name: str, part: Tensor | None = None, sizes: Sequence[int] | None = None) -> list[Tensor]:
     """A view of `whole` for each rank, whose parts it holds either stacked or one after another."""
     ranks = get_world_size()
-    if sizes is not None:
+    if sizes is not None and len(sizes):
         return list(whole.detach().split_with_sizes(sizes))
     if not whole.ndim or whole.shape[0] % ranks:
         raise _errors.ValueError(f"argument {name!r} has shape {list(whole.shape)}, which {ranks} ranks cannot share")

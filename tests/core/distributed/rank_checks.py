@@ -79,6 +79,9 @@ def check_what_only_moves():
     dist.all_to_all_single(received, put(numbers(RANK, sum(RANKS), 2)), [RANK] * SIZE, list(RANKS))
     start = sum(range(RANK))
     same(received, np.concatenate([numbers(rank, sum(RANKS), 2)[start : start + RANK] for rank in RANKS]))
+    received = zeros(SIZE)
+    dist.all_to_all_single(received, put(numbers(RANK, SIZE)), [], [])
+    same(received, [numbers(rank, SIZE)[RANK] for rank in RANKS])
 
 
 def check_that_work_reads_at_once_and_writes_at_the_wait():
