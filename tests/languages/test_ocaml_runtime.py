@@ -16,7 +16,7 @@ OPERATORS = """
     unbind.int
 """
 DUNE = """
-(executable (name parallel) (modules parallel) (libraries atenbind threads.posix))
+(executable (name parallel) (modules parallel) (libraries atenbind threads.posix unix))
 (executable (name raw) (modules raw) (libraries atenbind atenbind.raw))
 """
 
@@ -50,6 +50,10 @@ def test_a_call_sees_its_tensor_or_a_freed_one_whichever_domain_frees_it(program
 
 def test_hooks_on_several_domains_give_their_own_results_and_exceptions(program):
     assert program("parallel", "hooks") == ["300"]
+
+
+def test_an_interrupt_just_before_a_hook_is_not_lost(program):
+    assert program("parallel", "interrupts") == ["0"]
 
 
 def test_threads_and_domains_go_on_during_a_long_operator_even_on_small_arguments(program):

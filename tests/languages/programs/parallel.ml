@@ -74,6 +74,27 @@ let hooks () =
       done);
   print_int (Atomic.get right)
 
+(* How many exceptions of a signal handler fail to come out of the backward passes that they interrupt. *)
+let interrupts () =
+  let x = Tensor.requires_grad_ (vector [| 1. |]) and has_come = ref false and lost = ref 0 in
+  ignore (Tensor.on_gradient x (fun _ -> None));
+  let interrupt _ =
+    has_come := true;
+    raise Sys.Break
+  in
+  Sys.set_signal Sys.sigalrm (Sys.Signal_handle interrupt);
+  for _ = 1 to 200 do
+    has_come := false;
+    try
+      ignore (Unix.setitimer Unix.ITIMER_REAL { Unix.it_interval = 0.; it_value = 0.001 });
+      while not !has_come do
+        Tensor.backward (Tensor.add x x)
+      done;
+      incr lost
+    with Sys.Break | Fun.Finally_raised Sys.Break -> ()
+  done;
+  print_int !lost
+
 (* Whether the other gets through several collections within one call. Each needs this thread's runtime lock. *)
 let goes_on_during start call =
   let round = Atomic.make 0 and has_gone_on = Atomic.make false and is_over = Atomic.make false in
@@ -142,6 +163,7 @@ let () =
   | "share" -> share ()
   | "free" -> free_meanwhile ()
   | "hooks" -> hooks ()
+  | "interrupts" -> interrupts ()
   | "long" -> long_calls ()
   | "short" -> short_calls ()
   | _ -> long_lists ()
