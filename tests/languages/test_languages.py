@@ -278,6 +278,10 @@ def test_too_large_a_copy_is_refused_and_bools_are_true_ones(language):
     assert negations == [True, False, True]
 
 
+def test_a_csharp_scalar_keeps_its_value_in_a_cast():
+    assert built("csharp")("casts") == [[0.5, 2**64 - 1, 2**63 - 1]]
+
+
 def test_the_thread_count_that_go_sets_reaches_threads_that_have_run_operators():
     assert built("go")("count") == [[3] * 4]
 

@@ -253,6 +253,10 @@ static partial class Program
                 bool[] flags = Vector<byte>("cpu", 0, 2).ViewDtype(Dtype.Bool).ToArray<bool>();
                 Show((!flags[0], !flags[1], flags[1] == !flags[0]));
                 break;
+            case "casts":
+                Scalar half = 0.5, largest = ulong.MaxValue, odd = long.MaxValue;
+                Show(((float)half, (ulong)largest, (ulong)odd));
+                break;
             case "leaks":
                 using (Tensor one = Vector("cpu", 1f))
                 {
