@@ -1,4 +1,4 @@
-// Package atenbind has every PyTorch operator, on the CPU or a simulated Ascend NPU.
+// Package atenbind has every PyTorch operator, on the CPU, an accelerator or a simulated Ascend NPU.
 //
 //	x, err := atenbind.AtenRandnWith([]int64{2, 3}, atenbind.TensorOptions{})
 //	if err != nil {

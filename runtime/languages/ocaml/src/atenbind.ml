@@ -1,4 +1,4 @@
-(** Every PyTorch operator, on the CPU or a simulated Ascend NPU.
+(** Every PyTorch operator, on the CPU, an accelerator or a simulated Ascend NPU.
 
     {[
       open Atenbind.Prelude
