@@ -23,6 +23,7 @@ let augment x =
   Tensor.(roll ~shifts ~dims:[ 2; 3 ] (where_self (on (device x) mirrored) (flip ~dims:[ 3 ] x) x))
 
 let () =
+  if Array.length Sys.argv < 4 then failwith "usage: resnet DATA CHECKPOINT.pt LAST_EPOCH [DEVICE]";
   let path = Sys.argv.(2) and last_epoch = int_of_string Sys.argv.(3) in
   let device = Device.parse (if Array.length Sys.argv > 4 then Sys.argv.(4) else "cpu") in
   let data = Fun.flip List.assoc (load ~device Sys.argv.(1)) in

@@ -25,6 +25,7 @@ fn augment(x: &Tensor) -> Result<Tensor> {
 
 fn main() -> Result<()> {
     let args: Vec<String> = std::env::args().collect();
+    assert!(args.len() > 3, "usage: resnet DATA CHECKPOINT.pt LAST_EPOCH [DEVICE]");
     let device = Device::parse(args.get(4).map_or("cpu", String::as_str))?;
     let data = load(&args[1], device)?;
     manual_seed(0)?;
