@@ -56,6 +56,20 @@ print(outcome(lambda: big[:2, :3].mm(big[:2, :3])))
     assert "cannot be multiplied" in mismatch
 
 
+def test_without_values_a_refusal_is_kept_and_no_stale_integer_is_read():
+    code = """
+from atenbind.runtime.npu.python import memory
+ids, x = ab.tensor([3, 1], device="npu"), aten.ones([2, 2], device="npu")
+print(outcome(lambda: aten.silu_(ids).shape))
+print(outcome(lambda: ab.ops.npu.npu_grouped_matmul_add_(x, x, x, ids, transpose_x=False).shape))
+memory.borrow(ids.data_ptr(), 8).zero_()
+print(outcome(ids.tolist))
+"""
+    dtype, argument, borrowed = lines(code, VALUES="off")
+    assert "not implemented for 'Long'" in dtype and "is not supported" in argument
+    assert "needs the values of a tensor" in borrowed
+
+
 def test_a_race_is_accepted_only_between_its_two_lines(tmp_path):
     script = tmp_path / "racy.py"
     script.write_text(

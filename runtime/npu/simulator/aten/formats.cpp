@@ -163,14 +163,19 @@ size_t nbytes_of(at::IntArrayRef size, at::ScalarType dtype) {
 c10::Storage window(const c10::Storage& host, size_t offset, size_t nbytes) {
   host.unsafeGetStorageImpl()->set_resizable(false);
   void* start = static_cast<char*>(host.mutable_data()) + offset;
-  return {c10::Storage::use_byte_size_t(), nbytes,
-          c10::InefficientStdFunctionContext::makeDataPtr(start, [host](void*) {}, c10::kCPU)};
+  c10::Storage part(c10::Storage::use_byte_size_t(), nbytes,
+                    c10::InefficientStdFunctionContext::makeDataPtr(start, [host](void*) {}, c10::kCPU));
+  // In a run without values, neither would learn of a write to the other that was not computed.
+  if (is_untouched_kind(host)) {
+    mark_values(host, false);
+    mark_values(part, false);
+  }
+  return part;
 }
 
 c10::intrusive_ptr<Allocation> part_of(Allocation& source, size_t offset, size_t nbytes) {
   auto part = c10::make_intrusive<Allocation>();
   part->host = window(source.host, offset, nbytes);
-  if (is_untouched_kind(source.host)) mark_values(part->host, false);
   part->base = c10::intrusive_ptr<Allocation>::reclaim_copy(&source.root());
   part->base_offset = source.base_offset + static_cast<int64_t>(offset);
   part->device = source.device;

@@ -3,6 +3,7 @@
 #include <ATen/ATen.h>
 
 #include "core/handles/error.h"
+#include "generated/runtime/namespaces.h"
 #include "npu/simulator/memory/values.h"
 
 namespace ab::device {
@@ -117,19 +118,23 @@ void run_for_shapes(const Operator& op, Stack* stack, c10::function_ref<void()> 
     }
   } else {
     MetaCall call(op, arguments);
+    bool has_shapes = false;
     try {
       op.handle.redispatchBoxed(c10::DispatchKeySet(c10::DispatchKey::Meta), &call.stack);
+      has_shapes = true;
+    } catch (const c10::NotImplementedError& error) {
+      if (known && !op.schema.is_mutable()) return compute_results();
+      // An operator that works in place needs no Meta kernel. The npu's own all have one, which has refused this call.
+      if (!op.schema.name().ends_with('_') || op.schema.returns().size() > 1 || is_npu_operator(op.name)) {
+        fail(AB_ERROR_NOT_IMPLEMENTED, "NPU fit: ", op.name, " cannot give its shapes without values: ", error.msg());
+      }
+      results.assign(op.schema.returns().size(), arguments[0]);
+    }
+    if (has_shapes) {
       const auto is_small = [](const at::Tensor& t) { return can_hold_values(t.scalar_type(), t.storage().nbytes()); };
       if (known && all_tensors(call.stack, is_small)) return compute_results();
       call.bring_back();
       results = std::move(call.stack);
-    } catch (const c10::NotImplementedError& error) {
-      if (known && !op.schema.is_mutable()) return compute_results();
-      // An operator that works in place changes no shape.
-      if (!op.schema.name().ends_with('_') || op.schema.returns().size() > 1) {
-        fail(AB_ERROR_NOT_IMPLEMENTED, "NPU fit: ", op.name, " cannot give its shapes without values: ", error.msg());
-      }
-      results.assign(op.schema.returns().size(), arguments[0]);
     }
   }
   for (size_t i = 0; i < arguments.size(); ++i) {
