@@ -197,7 +197,10 @@ const at::Tensor& resize_(const at::Tensor& self, at::IntArrayRef size, std::opt
     const auto old_nbytes = static_cast<int64_t>(self.storage().nbytes());
     resize_storage(self.storage(), nbytes);
     allocation_of(self)->rank = rank;
-    if (fills_new_memory()) at::native::fill_resize_deterministic_(self, old_nbytes);
+    if (fills_new_memory()) {
+      const CardLimits::CardKernel unchecked;
+      at::native::fill_resize_deterministic_(self, old_nbytes);
+    }
   }
   return at::native::resize_(self, size, memory_format);
 }

@@ -172,7 +172,8 @@ CardLimits::CardKernel::CardKernel(bool own_derivative) {
 
 CardLimits::CardKernel::~CardKernel() {
   --card_kernels;
-  for (uint64_t node = first_node_.value_or(UINT64_MAX); first_node_ && node < at::sequence_number::peek(); ++node) {
+  if (!first_node_) return;
+  for (uint64_t node = *first_node_; node < at::sequence_number::peek(); ++node) {
     if (!simulators_nodes) simulators_nodes = std::make_unique<uint64_t[]>(kNodeSlots);
     simulators_nodes[node % kNodeSlots] = node + 1;
   }
