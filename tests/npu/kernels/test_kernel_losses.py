@@ -227,3 +227,12 @@ def test_two_ranks_on_hccl_match_one_process(tmp_path):
             print(os.waitpid(child, 0)[1])
     """)
     assert done.stdout.split() == ["0"]
+
+
+@pytest.mark.parametrize("name", ["expand_idx", "tp_send_counts", "expand_scales"])
+def test_combining_checks_each_routing_tensor(name):
+    given = RETURN | {"expand_idx": COPIES.argsort().int(), "tp_send_counts": int32([0]), "expand_scales": uniform(10)}
+    wrong = {"expand_idx": given["expand_idx"].flip(0), "tp_send_counts": uniform(1), "expand_scales": uniform(9)}
+    call("npu_moe_distribute_combine", **given)
+    with pytest.raises((ValueError, TypeError), match=f"{name} must"):
+        call("npu_moe_distribute_combine", **given | {name: wrong[name]})

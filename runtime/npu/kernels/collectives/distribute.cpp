@@ -146,11 +146,14 @@ std::tuple<Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor> dispatch(cons
           padded(joined(traffic, 1).take(copies))};
 }
 
-Tensor combine(const ExpertGroup& group, const Tensor& expand_x, const Tensor& expert_scales,
-               const OptionalTensor& shared_expert_x, std::string_view notes_name, const Tensor& notes,
-               const Tensor& counts) {
+Tensor combine(const auto& args, std::string_view notes_name, const Tensor& notes) {
+  const ExpertGroup group = expert_group(args);
+  const Tensor &expand_x = args.expand_x, &expert_scales = args.expert_scales, &counts = args.ep_send_counts;
+  const OptionalTensor& shared_expert_x = args.shared_expert_x;
   Check(notes_name, notes).dtype(at::kInt).rank(1);
   Check("ep_send_counts", counts).dtype(at::kInt).rank(1);
+  Check("tp_send_counts", args.tp_send_counts).dtype(at::kInt).rank(1);
+  Check("expand_scales", args.expand_scales).dtype(at::kFloat).shape({group.room()});
   const Tensor& ids = group.expert_ids;
   Check("expand_x", expand_x).dtype(kHalves).shape({group.room(), kAny});
   Check("expert_scales", expert_scales).dtype(at::kFloat).shape(ids);
@@ -206,8 +209,7 @@ Tensor collectives::npu_moe_distribute_combine(const npu_moe_distribute_combine_
                       args.shared_expert_num, args.shared_expert_rank_num);
   unsupported(args.activation_scale || args.weight_scale || args.group_list || args.out_dtype || args.group_list_type,
               "activation_scale, weight_scale, group_list, out_dtype or group_list_type");
-  return combine(expert_group(args), args.expand_x, args.expert_scales, args.shared_expert_x, "expand_idx",
-                 args.expand_idx, args.ep_send_counts);
+  return combine(args, "expand_idx", args.expand_idx);
 }
 
 Tensor collectives::npu_moe_distribute_combine_v2(const npu_moe_distribute_combine_v2_args& args) {
@@ -217,8 +219,7 @@ Tensor collectives::npu_moe_distribute_combine_v2(const npu_moe_distribute_combi
   unsupported(args.zero_expert_num || args.copy_expert_num || args.const_expert_num || args.ori_x ||
                   args.const_expert_alpha_1 || args.const_expert_alpha_2 || args.const_expert_v,
               "a zero, copy or constant expert");
-  return combine(expert_group(args), args.expand_x, args.expert_scales, args.shared_expert_x, "assist_info_for_combine",
-                 args.assist_info_for_combine, args.ep_send_counts);
+  return combine(args, "assist_info_for_combine", args.assist_info_for_combine);
 }
 
 }  // namespace ab::kernels
