@@ -269,7 +269,7 @@ def _create_backend(group: Any, pg_options: ProcessGroupHCCL.Options | None) -> 
     backend.options.global_ranks_in_group = group.global_ranks_in_group
     # The first group, which has every rank, lists none.
     if not group.global_ranks_in_group and group.group_size > 1:
-        races.watch(group.store, group.group_rank)
+        races.watch(group.group_rank)
     return backend
 
 

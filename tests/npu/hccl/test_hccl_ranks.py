@@ -45,3 +45,16 @@ def test_two_ranks_under_torchrun(two_ranks, check):
 def test_three_ranks(three_ranks, check):
     assert {f"rank {rank} passed {check}" for rank in range(3)} <= set(three_ranks.stdout.splitlines())
     assert "NPU " not in three_ranks.stderr
+
+
+def test_a_destroyed_group_lets_go_of_its_store(tmp_path):
+    script = tmp_path / "destroy.py"
+    script.write_text(
+        "import gc, os, sys, torch.distributed as dist\n"
+        "dist.init_process_group('hccl', store=dist.FileStore(sys.argv[1], 1), rank=0, world_size=2)\n"
+        "dist.destroy_process_group(); gc.collect()\n"
+        "print(os.path.exists(sys.argv[1]))\n"
+    )
+    assert (
+        run(sys.executable, "-m", "atenbind", "run", "--fit", "--ranks=2", script, tmp_path / "s").stdout == "False\n"
+    )
