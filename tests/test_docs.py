@@ -58,6 +58,25 @@ def test_declarations(code, tmp_path):
     atenbind("generate", "--target", "c", cwd=tmp_path)
 
 
+@blocks("toml")
+def test_project_files(code, tmp_path):
+    (tmp_path / "atenbind.toml").write_text(code)
+    (tmp_path / "declarations.yaml").write_text(
+        "- func: add.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor\n"
+        "- func: mylib::scale(Tensor self, float factor=2.0) -> Tensor\n"
+    )
+    atenbind("generate", "--target", "c,rust,go", cwd=tmp_path)
+    atenbind("build", "--help", cwd=tmp_path)  # Checks the [build] table, and builds nothing.
+
+
+@blocks(r"(?:yml|cpp|ocaml(?=\n\(\* From ))")
+def test_excerpts(code):
+    """The first line names a file that is built or tested, and each paragraph after it is in that file."""
+    heading, _, body = code.partition("\n")
+    source = " ".join((ROOT / heading.split()[2]).read_text().split())
+    assert [part for part in body.split("\n\n") if " ".join(part.split()) not in source] == []
+
+
 @blocks("c")
 def test_c(code, tmp_path):
     source = tmp_path / "snippet.c"
