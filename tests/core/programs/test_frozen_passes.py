@@ -245,6 +245,26 @@ def test_restore_layouts_gives_contiguous_results_that_are_the_callers_own(file,
     agrees(program, model, x)
 
 
+def test_operators_that_need_a_contiguous_operand_get_one(file):
+    def forward(self, x, flat):
+        return (
+            x[0].t().contiguous().view_as(flat) + flat,
+            torch.ops.aten._pdist_forward(x[1].t().contiguous()),
+            torch.ops.aten.native_group_norm(self.conv(x), None, None, 2, 4, 5, 2, 1e-5)[0],
+        )
+
+    program = frozen(file, Lambda(forward, conv=nn.Conv1d(3, 4, 1)), torch.randn(2, 3, 5), torch.randn(15))
+    assert "packed_convolution" in steps(program)
+
+
+def test_a_view_stays_possible_once_the_write_to_it_is_removed(file):
+    def forward(self, x):
+        return functional.dropout(self.conv(x).view(2, -1), 0.5, False, inplace=True) * 2
+
+    program = frozen(file, Lambda(forward, conv=nn.Conv2d(3, 4, 1)), torch.randn(2, 3, 4, 4))
+    assert "packed_convolution" in steps(program)
+
+
 def test_a_layout_that_decides_values_is_kept(file):
     def forward(self, x):
         written = self.first(x).sigmoid()

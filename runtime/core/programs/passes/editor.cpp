@@ -121,6 +121,11 @@ Editor::Editor(Graph graph, const std::vector<std::optional<c10::IValue>>& const
     step.place_ = std::prev(steps_.end());
     step.for_each_result([&](Slot slot) { values_[slot].producer = &step; });
     add_uses(step, step.operands);
+    if (!is_opaque(step)) continue;
+    for (const Operand& operand : step.operands) {
+      const std::optional<TensorType> exported = type(operand);
+      step.were_contiguous_.push_back(exported && exported->is_contiguous);
+    }
   }
   steps_.back().name = "return";
   for (Slot input = 0; input < graph.input_count; ++input) {

@@ -23,12 +23,15 @@ struct Step : Node {
   Operand result() const;
   bool gives_only_first() const;
   void for_each_result(c10::function_ref<void(Slot)> visit) const;
+  // For an opaque step: whether the operand was contiguous when exported, whatever has taken its place since.
+  bool was_contiguous(size_t place) const { return place < were_contiguous_.size() && were_contiguous_[place]; }
 
  private:
   friend class Editor;
   std::list<Step>::iterator place_;
   // How many earlier steps write to memory.
   size_t writes_before_ = 0;
+  std::vector<bool> were_contiguous_;
 };
 
 // A step that calls one of ATen's operators, with its preconditions. Operands that are left out take their defaults.
@@ -113,7 +116,7 @@ class Editor {
   std::vector<Slot> inputs_;
 };
 
-// Nothing is known of what it assumes about its operands' layouts, so it gets them as it did when it was exported.
+// It may assume something about its operands' layouts, so it gets them as it did when it was exported.
 bool is_opaque(const Step& step);
 
 }  // namespace ab::programs::passes

@@ -16,6 +16,15 @@ bool reads_layout(const Step& step) {
   return false;
 }
 
+// It refuses or misreads some layouts. Most of these are the kernels behind operators that make a copy first.
+bool needs_layout(const Step& step) {
+  for (const char* start : {"native_group_norm", "_pdist_forward", "_embedding_bag", "_scaled_", "_weight_", "_thnn_",
+                            "mkldnn_", "cudnn_", "_cudnn_", "miopen_"}) {
+    if (step.name.starts_with(start)) return true;
+  }
+  return step.is("view", "view_as", "_unsafe_view");
+}
+
 // Unlike reshape or contiguous, it shares its operand's memory whatever the layout.
 bool always_views(const Step& step) {
   return !step.written.empty() ||
@@ -34,7 +43,7 @@ bool is_opaque(const Step& step) {
   if (step.kernel || reads_layout(step)) return false;
   const bool is_atens = step.op && step.name.find("::") == std::string::npos;
   // Random numbers are drawn in the order of memory.
-  if (is_atens) return step.is("view_as") || (!step.is_pure && step.op->hasTag(at::Tag::nondeterministic_seeded));
+  if (is_atens) return needs_layout(step) || (!step.is_pure && step.op->hasTag(at::Tag::nondeterministic_seeded));
   return step.function && !step.is_pure;
 }
 
@@ -86,14 +95,9 @@ void Editor::find_returned_and_pinned() {
       const Operand& operand = (*step)[place];
       // The result of a write in place is laid out as its target was.
       const bool passes_layout = step->written.empty() || std::ranges::count(step->viewed, place) > 0;
-      if (shows_layout && passes_layout) mark(operand, &Value::shows_layout);
-      if (!is_unknown) continue;
-      // The last pass makes an operand contiguous again, if it can.
-      operand.for_each_slot([&](Slot slot) {
-        Value& value = values_[slot];
-        const bool can_restore = operand.slot == slot && value.type && value.type->is_contiguous && !value.is_written;
-        value.shows_layout = value.shows_layout || !can_restore;
-      });
+      // restore_layouts makes such an operand contiguous again.
+      const bool can_restore = step->was_contiguous(place) && !is_written(operand);
+      if ((shows_layout && passes_layout) || (is_unknown && !can_restore)) mark(operand, &Value::shows_layout);
     }
   }
 }

@@ -1,5 +1,5 @@
 // What the other passes did stays inside. A tensor that was contiguous when exported is so again for the caller and for
-// operators that nothing is known about, and the caller gets a copy of whatever lies in a constant.
+// opaque operators, and the caller gets a copy of whatever lies in a constant.
 #include "core/programs/passes/passes.h"
 #include "core/programs/passes/patterns.h"
 
@@ -37,7 +37,8 @@ int restore_layouts(Editor& graph) {
           operand.slot == kNoSlot ? operand.constant.isTensor() && !is_none(operand) : views_constant[operand.slot];
       const bool copies = is_last && is_kept;
       const bool may_differ =
-          type && type->is_contiguous && !graph.is_pinned(operand) && !(is_last && graph.may_view_input(operand));
+          is_last ? type && type->is_contiguous && !graph.is_pinned(operand) && !graph.may_view_input(operand)
+                  : step.was_contiguous(place) && !graph.is_written(operand);
       if (!copies && !may_differ) continue;
       if (!restored.contains(operand.slot) || operand.slot == kNoSlot) {
         restored[operand.slot] =
