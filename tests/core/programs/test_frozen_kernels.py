@@ -172,6 +172,11 @@ def test_functions_of_two_elements_exactly(name):
         check("elementwise", lambda a, b: getattr(aten, name)(a, b), a.clone(), b, rtol=0, atol=0)
 
 
+def test_a_dense_operand_with_a_stride_of_zero():
+    transposed = noise(5, 3).t().unsqueeze(1).expand([3, 4, 5])[:, :1]
+    check("elementwise", lambda a, b: aten.add(a, b), transposed, noise(3, 2, 5)[:, :1], rtol=0, atol=0)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("capability", ["avx2", "default"])
 def test_narrower_vectors(capability, threads):

@@ -27,9 +27,11 @@ class Formula final : public Kernel {
     for (const at::Tensor& operand : operands) {
       if (operand.sizes() != c10::IntArrayRef(sizes)) sizes = at::infer_size_dimvector(sizes, operand.sizes());
     }
-    // The result follows an operand's layout, which keeps channels last.
+    // The result follows an operand's layout, which keeps channels last. A stride of 0, which a dense tensor may have
+    // for a size of 1, would let the other operands decide the iterator's order.
     const auto model = std::ranges::find_if(operands, [&](const at::Tensor& operand) {
-      return operand.sizes() == c10::IntArrayRef(sizes) && operand.is_non_overlapping_and_dense();
+      return operand.sizes() == c10::IntArrayRef(sizes) && operand.is_non_overlapping_and_dense() &&
+             std::ranges::count(operand.strides(), 0) == 0;
     });
     at::Tensor result = call.empty(sizes, model == operands.end() ? c10::IntArrayRef() : model->strides());
     const auto is_alike = [&](const at::Tensor& operand) {
