@@ -13,10 +13,6 @@ namespace {
 
 const Program& program_of(ab_program handle) { return *in::object(handle, "self"); }
 
-c10::IValue optional_value(ab_value handle, const char* name) {
-  return handle ? in::value(handle, name) : c10::IValue();
-}
-
 void add_tensors(const c10::IValue& value, std::vector<at::Tensor>& tensors) {
   std::vector<c10::IValue> leaves;
   Tree::of(value, leaves);

@@ -88,6 +88,11 @@ class Program {
 
 using ProgramPointer = std::shared_ptr<const Program>;
 
+// None for a null handle.
+inline c10::IValue optional_value(ab_value handle, const char* name) {
+  return handle ? in::value(handle, name) : c10::IValue();
+}
+
 // "float32".
 std::string dtype_name(c10::ScalarType dtype);
 

@@ -43,8 +43,7 @@ ab_error* ab_program_optimizations(ab_value* result, ab_program self) {
 
 ab_error* ab_program_profile(ab_value* result, ab_program self, ab_value args, ab_value kwargs) {
   return guarded(__func__, [&] {
-    const Seconds seconds = frozen_of(self).profile(args ? in::value(args, "args") : c10::IValue(),
-                                                    kwargs ? in::value(kwargs, "kwargs") : c10::IValue());
+    const Seconds seconds = frozen_of(self).profile(optional_value(args, "args"), optional_value(kwargs, "kwargs"));
     std::multimap<double, std::string, std::greater<>> longest_first;
     for (const auto& [name, taken] : seconds) longest_first.emplace(taken, name);
     const c10::impl::GenericDict times = make_dict();

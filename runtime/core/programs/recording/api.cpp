@@ -8,10 +8,6 @@ using namespace ab::programs;
 
 namespace {
 
-c10::IValue optional_value(ab_value handle, const char* name) {
-  return handle ? in::value(handle, name) : c10::IValue();
-}
-
 // Whatever is wrong with its arguments, the call that ends a recording ends it.
 struct EndsRecording {
   ~EndsRecording() { cancel_recording(); }

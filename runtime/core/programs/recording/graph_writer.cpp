@@ -125,8 +125,7 @@ GraphWriter::Step GraphWriter::begin_step(const c10::OperatorHandle& op, c10::Ar
     inputs.push_back(
         named_argument(parameter.name(), argument(value, parameter.real_type(), step), parameter.kwarg_only()));
     if (is_written(parameter)) step.written.insert(step.written.end(), step.uses.begin() + first_use, step.uses.end());
-    // The observers of quantisation update their arguments with no mark in the schema.
-    if (step.is_pure && !schema.name().starts_with("aten::fused_moving_avg")) continue;
+    if (step.is_pure) continue;
     for_each_tensor(value, [&](const at::Tensor& tensor) { watch_.before_effect(tensor, is_written(parameter)); });
   }
   for (const std::string& name : step.uses) step.variation = std::max(step.variation, values_.at(name).variation);
