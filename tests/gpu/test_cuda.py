@@ -66,6 +66,15 @@ def test_a_replay_draws_new_random_numbers():
     assert len({(graph.replay(), tuple(drawn.tolist())) for _ in range(3)}) == 3
 
 
+def test_a_profile_has_the_kernels_that_were_still_running_at_its_end():
+    x = ab.ones(SIDE, SIDE, device="cuda")
+    with ab.profiler.profile() as profile:
+        for _ in range(20):
+            x @ x
+        x.tanh()
+    assert any("tanh" in row["name"] and row["device_seconds"] > 0 for row in profile.rows())
+
+
 def test_an_import_waits_for_its_producer():
     class Producer:
         """It works on a stream other than the consumer's."""

@@ -5,6 +5,7 @@
 
 #include <iomanip>
 
+#include "core/devices/backend.h"
 #include "core/files/bytes.h"
 #include "core/files/files.h"
 #include "core/tensors/values.h"
@@ -94,11 +95,14 @@ class Profile {
     AtomicFile file(path);
     // Kineto writes a trace only once, and only logs a failure.
     if (trace_.empty()) {
-      const ScratchFile scratch(std::filesystem::temp_directory_path(), c10::str("atenbind-trace-", getpid()), 0600);
+      const std::string name = c10::str("atenbind-trace-", getpid(), "-", reinterpret_cast<uintptr_t>(this));
+      const ScratchFile scratch(std::filesystem::temp_directory_path(), name, 0600);
+      // Kineto renames a file of its own over this one, and `scratch` removes only the file that it made.
+      const auto remove_trace = c10::make_scope_exit([&] { unlink(scratch.path().c_str()); });
       result_->save(scratch.path());
-      trace_ = Bytes::open(scratch.path()).text();
-      if (trace_.empty())
+      if (std::filesystem::file_size(scratch.path()) == 0)
         fail(AB_ERROR_RUNTIME, "the profiler could not write its trace to ", scratch.path().parent_path());
+      trace_ = Bytes::open(scratch.path()).text();
     }
     file.write(trace_);
     file.commit();
@@ -133,9 +137,25 @@ void start_profiler(bool record_shapes, bool profile_memory) {
   is_profiling_here = true;
 }
 
+// A trace leaves out the kernels that have not finished when it ends. Kineto traces none of a vendor's.
+void wait_for_kernels() {
+  for (Backend* backend : started_accelerators()) {
+    if (backend->type == c10::kPrivateUse1) continue;
+    for (c10::DeviceIndex i = 0; i < backend->count(); ++i) {
+      if (backend->is_in_use(i)) backend->guard().synchronizeDevice(i);
+    }
+  }
+}
+
 std::unique_ptr<kineto::ProfilerResult> stop_profiler() {
   if (!std::exchange(is_profiling_here, false)) fail(AB_ERROR_RUNTIME, "this thread has not started the profiler");
   const auto release = c10::make_scope_exit([] { is_profiling = false; });
+  try {
+    wait_for_kernels();
+  } catch (...) {
+    kineto::disableProfiler();
+    throw;
+  }
   return kineto::disableProfiler();
 }
 

@@ -96,3 +96,11 @@ def test_the_profiler_is_stopped_by_an_error_and_only_on_its_own_thread():
         with pytest.raises(ab.Error, match="after its `with` block"):
             profile.table()
     assert "aten::neg" in raw.profile_table(raw.profiler_run(lambda: ab.ones(2, device="npu").neg()))
+
+
+def test_exporting_a_trace_leaves_no_other_file(tmp_path, monkeypatch):
+    with ab.profiler.profile() as profile:
+        ab.ones(2)
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    profile.export_chrome_trace(tmp_path / "trace.json")
+    assert [path.name for path in tmp_path.iterdir()] == ["trace.json"]
