@@ -90,6 +90,9 @@ Backend& require_backend(c10::DeviceType type);
 // The backends other than the simulator and the host that have started. It takes no lock.
 c10::ArrayRef<Backend*> started_accelerators();
 
+// Whether a graph of ours is capturing from this stream. It does not know of the simulator's graphs.
+bool is_origin_of_capture(c10::Stream stream);
+
 // The backend that a vendor's library has, or will have once it is loaded.
 Backend& vendor_backend();
 // All that the core asks of the simulator, which defines it. Null in a library that was built without one.

@@ -3,6 +3,7 @@
 #include <ATen/ATen.h>
 
 #include "core/compat.h"
+#include "core/devices/backend.h"
 #include "core/handles/error.h"
 
 namespace ab::training {
@@ -260,14 +261,15 @@ const Rule kRmsprop{"RMSprop",
                     false,
                     update_rmsprop};
 
-bool is_capturing([[maybe_unused]] c10::Device device) {
+bool is_capturing(c10::Device device) {
+  if (device.is_cpu() || device.is_meta()) return false;
+  const auto* guard = c10::impl::getDeviceGuardImpl(device.type());
+  const c10::Stream stream = guard->getStream(device);
 #if AB_TORCH_SINCE(2, 12)
-  if (!device.is_cpu() && !device.is_meta()) {
-    const auto* backend = c10::impl::getDeviceGuardImpl(device.type());
-    return backend->isStreamCapturing(backend->getStream(device));
-  }
+  if (guard->isStreamCapturing(stream)) return true;
 #endif
-  return false;
+  // c10 answers false for a backend that cannot tell, such as torch_npu.
+  return is_origin_of_capture(stream);
 }
 
 std::vector<std::vector<size_t>> by_device_and_dtype(const Tensors& tensors) {

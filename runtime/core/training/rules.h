@@ -52,7 +52,7 @@ struct Rule {
 
 extern const Rule kSgd, kAdam, kAdamW, kRmsprop;
 
-// Whether the device's current stream is being captured into a graph. libtorch can tell from 2.12.
+// Whether the device's current stream is being captured into a graph, as far as that can be told.
 bool is_capturing(c10::Device device);
 
 inline at::Tensor as_real(const at::Tensor& tensor) { return tensor.is_complex() ? at::view_as_real(tensor) : tensor; }

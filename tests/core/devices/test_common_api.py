@@ -161,6 +161,14 @@ def test_an_optimisers_saved_state_takes_no_memory_on_the_device():
     assert optimizer.state[weight]["exp_avg"].device == weight.device
 
 
+def test_a_captured_step_that_would_reset_the_optimisers_state_is_refused():
+    weight = ones(2).requires_grad_()
+    weight.grad = ones(2)
+    optimizer = ab.optim.SGD([weight], momentum=0.5)
+    with pytest.raises(ab.Error, match="take a step before the capture"), api.graph(api.Graph()):
+        weight.grad.neg(), optimizer.step()
+
+
 def test_streams_of_two_types_do_not_mix():
     host = ab.get_device_module("cpu").current_stream()
     for call in (api.Event().record, api.Stream().wait_stream, api.stream):

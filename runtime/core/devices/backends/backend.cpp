@@ -159,12 +159,12 @@ void* Backend::native_handle([[maybe_unused]] c10::Stream stream) {
 }
 
 bool Backend::is_capturing(c10::Stream stream) {
-  // c10 answers false for a backend that cannot tell, as torch_npu's cannot.
+  // c10 answers false for a backend that cannot tell, such as torch_npu.
   if (is_origin_of_capture(stream)) return true;
 #if AB_TORCH_SINCE(2, 12)
   return guard().isStreamCapturing(stream);
 #else
-  fail_lacking("way to ask whether a stream is being captured, which needs 2.12");
+  return false;
 #endif
 }
 

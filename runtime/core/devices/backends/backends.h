@@ -11,7 +11,5 @@ Backend* npu_backend();
 
 // Puts a lock and the checks of its use around a backend's own graph.
 std::unique_ptr<GraphImpl> checked_graph(Backend& backend, std::unique_ptr<GraphImpl> graph);
-// Whether one of those graphs began a capture on the stream, and has not ended it.
-bool is_origin_of_capture(c10::Stream stream);
 
 }  // namespace ab

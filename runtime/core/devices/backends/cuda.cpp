@@ -87,6 +87,17 @@ class CudaBackend final : public Backend {
     return cuda_function<void*(const c10::Stream*)>("_ZNK3c104cuda10CUDAStream6streamEv")(&stream);
   }
 
+  bool is_capturing(c10::Stream stream) override {
+    if (AB_TORCH_SINCE(2, 12)) return Backend::is_capturing(stream);
+    // A cudaStreamCaptureStatus, which is 0 outside a capture.
+    int status = 0;
+    static auto* const ask = cuda_function<int(void*, int*)>("cudaStreamIsCapturing");
+    if (const int error = ask(native_handle(stream), &status)) {
+      fail(AB_ERROR_RUNTIME, "cudaStreamIsCapturing failed with CUDA error ", error);
+    }
+    return status != 0;
+  }
+
  private:
   void initialise(c10::DeviceIndex) override { preload_nvrtc_builtins(); }
   std::unique_ptr<GraphImpl> new_native_graph() override { return std::make_unique<CudaGraph>(); }
