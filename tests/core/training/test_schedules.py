@@ -85,6 +85,20 @@ def test_a_schedule_may_be_made_after_its_optimiser_has_resumed(name):
     assert follow(second, range(9, STEPS)) == close(follow(first, range(9, STEPS)))
 
 
+@pytest.mark.parametrize("names", [("exponential", "step"), ("linear to zero", "exponential"), ("plateau", "cosine")])
+def test_two_schedules_may_be_made_after_their_optimiser_has_resumed(names):
+    first, second = optimizer_of(ab), optimizer_of(ab)
+    running = [SCHEDULES[name](lr_scheduler, first) for name in names]
+    for step in range(5):
+        for schedule in running:
+            follow(schedule, [step])
+    second.load_state_dict(first.state_dict())
+    resumed = [SCHEDULES[name](lr_scheduler, second) for name in names]
+    for schedule, saved in zip(resumed, running, strict=True):
+        schedule.load_state_dict(saved.state_dict())
+    assert settings(second) == settings(first)
+
+
 def test_two_schedules_a_change_by_hand_and_a_new_group_combine_as_in_torch():
     found = []
     for library in (ab, torch):

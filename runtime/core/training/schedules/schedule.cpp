@@ -28,6 +28,7 @@ class Schedule {
   }
 
   void begin() {
+    const std::vector<double> before = rates();
     state_.set("last_epoch", 0);
     if (has_base_rates()) {
       state_.set("_step_count", 1);
@@ -41,6 +42,9 @@ class Schedule {
       part_at(0).begin();
     }
     note_rates();
+    // A cycle does not build on the rates that it finds, and a sequence finds those that its parts have set.
+    if (&formula_ == &kOneCycle || &formula_ == &kSequential) return;
+    if (!has_base_rates() || before != state_.numbers("base_lrs")) resumed_rates_ = before;
   }
 
   void step(std::optional<double> metric) {
@@ -60,6 +64,7 @@ class Schedule {
     }
     state_ = next;
     note_rates();
+    resumed_rates_.clear();
   }
 
   const Fields& state() const { return state_; }
@@ -83,12 +88,14 @@ class Schedule {
       for (size_t i = 0; i < items.size(); ++i) parts.push_back(parts_[i]->value->taken_from(Fields(items[i])));
     }
     // Making a schedule sets the optimiser's rates, which undoes a state that the optimiser loaded before. Unless
-    // something has set them since, they go back to the saved ones, so that the order of the two loads does not matter.
+    // something has set them since, they go back, so that the order of the two loads does not matter.
     if (rates() == state_.numbers("_last_lr")) {
       const size_t running = parts.empty() ? 0 : place_at(own, own.whole("last_epoch"));
       Fields cycle = parts.empty() ? own : parts[running];
       if (cycle.has("cycle_momentum")) (parts.empty() ? *this : *parts_[running]->value).apply(cycle, false);
-      const std::vector<double> last = own.numbers("_last_lr");
+      // The schedule's own last rates miss what another schedule, or the user, did after its last step.
+      const bool has_resumed = !resumed_rates_.empty() && own.whole("last_epoch", -1) > 0;
+      const std::vector<double> last = has_resumed ? std::exchange(resumed_rates_, {}) : own.numbers("_last_lr");
       for (size_t group = 0; group < last.size(); ++group) set(group, {last[group]});
     }
     state_ = own;
@@ -183,6 +190,8 @@ class Schedule {
   const Formula& formula_;
   const Shared<ab_optimizer> optimizer_;
   Fields state_;
+  // The rates that `begin` found, unless they were the initial ones. The first step clears them.
+  std::vector<double> resumed_rates_;
   const std::vector<Shared<ab_schedule>> parts_;
 };
 
