@@ -65,6 +65,9 @@ ab_error* ab_layer_channel_dropout(ab_layer* result, int64_t dimensions, double 
     const Checked drop = in_place_if(inplace, "feature_dropout");
     return make_layer(c10::str("Dropout", dimensions, "d"), [=](const Layer& self, const Inputs& inputs) {
       const at::Tensor input = inputs[0];
+      if (dimensions == 1 && input.dim() != 2 && input.dim() != 3) {
+        fail(AB_ERROR_VALUE, "Dropout1d needs 2 or 3 dimensions, but its input has shape ", input.sizes());
+      }
       // torch's Dropout2d alone takes its input for a batch whatever the rank.
       const bool is_batch = dimensions == 2 || input.dim() == dimensions + 2;
       const at::Tensor output = drop({is_batch ? input : input.unsqueeze(0), p, self.is_training.load()})[0];

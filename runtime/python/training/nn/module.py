@@ -96,7 +96,8 @@ class Module:
         self._register(name, "child", module)
 
     def _register(self, name: str, role: Role, member: Any) -> None:
-        if name not in self._roles and hasattr(self, name):
+        replaces_its_kind = self._roles.get(name, "").removeprefix("unsaved ") == role.removeprefix("unsaved ")
+        if not replaces_its_kind and hasattr(self, name):
             raise errors.ValueError(f"{type(self).__name__} has an attribute {name!r} already")
         self._set(name, role, member)
 
