@@ -61,8 +61,7 @@ bool is_backward_beside_npu(std::string_view cause) {
 
 constexpr const char* kOneAccelerator =
     "PyTorch's autograd supports one accelerator in a process, and npu became that when it was first used. Run "
-    "backward "
-    "passes on CUDA, XPU or MPS in a process that makes nothing on npu";
+    "backward passes on CUDA, XPU or MPS in a process that makes nothing on npu";
 
 ab_error* make_error(ab_error_kind kind, const char* name, const std::string& cause) {
   return new ab_error{kind, name, name + (": " + cause)};
