@@ -61,5 +61,13 @@ public readonly record struct Scalar
         _ => throw TorchException.Of(ErrorKind.Type, "Scalar", $"{value} is no long"),
     };
 
+    // Without these two, C# would cast to float by way of long, and to ulong by way of a rounded number.
+    /// <summary>The nearest float, unless the number is complex.</summary>
+    public static explicit operator float(Scalar value) => (float)(double)value;
+
+    /// <summary>The number, if it is whole and fits.</summary>
+    public static explicit operator ulong(Scalar value) =>
+        value.kind == Raw.AB_SCALAR_UINT ? (ulong)value.integer : checked((ulong)(long)value);
+
     public override string ToString() => Convert.ToString(Value ?? "None", CultureInfo.InvariantCulture)!;
 }

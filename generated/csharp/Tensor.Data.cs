@@ -4,7 +4,18 @@ using System.Runtime.InteropServices;
 
 namespace Atenbind;
 
-// Data and indexing. All data is in row-major order, and is copied.
+/// <remarks>
+/// A tensor has the operators that models are written in, and <see cref="Ops"/> has all of them. <see cref="Torch"/> has
+/// files and modes, and <see cref="TorchProgram"/> runs exported models. A call that fails throws
+/// <see cref="TorchException"/>. What no <see cref="Scope"/> disposes of is freed by the collector. Data goes in and out
+/// as a copy, in row-major order.
+/// </remarks>
+/// <example><code>
+/// using var scope = new Scope();
+/// Tensor x = Tensor.From([1f, 2f, 3f, 4f], [2, 2]).RequiresGrad_();
+/// x.Matmul(x).Sum().Backward();
+/// Console.WriteLine(x.Grad);
+/// </code></example>
 public sealed unsafe partial class Tensor
 {
     /// <summary>A tensor of the values, of bool, an integer type, Half, float, double or Complex. With no shape, a vector.</summary>

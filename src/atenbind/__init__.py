@@ -32,7 +32,15 @@ __version__ = "0.2.0"
 _on_npu_start.append(lambda: _import("atenbind.runtime.npu.activation"))
 
 if _typing.TYPE_CHECKING:
-    from atenbind import npu as npu, torch_npu as torch_npu
+    from atenbind import (
+        autograd as autograd,
+        distributed as distributed,
+        nn as nn,
+        npu as npu,
+        optim as optim,
+        profiler as profiler,
+        torch_npu as torch_npu,
+    )
     from atenbind.generated.python.operators import ops as ops
     from atenbind.runtime.python.api import *  # noqa: F403
     from atenbind.runtime.python.operations import *  # noqa: F403
@@ -58,4 +66,6 @@ else:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__() -> list[str]:
-        return sorted({*_names(_API, _OPERATIONS), "npu", "__version__"})
+        return sorted(
+            {*_names(_API, _OPERATIONS), "autograd", "distributed", "nn", "npu", "optim", "profiler", "__version__"}
+        )

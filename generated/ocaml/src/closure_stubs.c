@@ -44,6 +44,32 @@ static void refuse(ab_call call) {
   ab_call_free(call);
 }
 
+static void report(ab_call call, value raised) {
+  CAMLparam1(raised);
+  const value* const send_back = caml_named_value("atenbind.fail.closure");
+  const value sent = caml_callback_exn(*send_back, raised);
+  if (Is_exception_result(sent)) {
+    ab_error_free(ab_call_fail(call, AB_ERROR_RUNTIME, "an OCaml function raised an exception", 0));
+  } else {
+    ab_error_free(ab_call_fail(call, AB_ERROR_RUNTIME, String_val(Field(sent, 0)), Int64_val(Field(sent, 1))));
+  }
+  CAMLreturn0;
+}
+
+/* Exceptions are caught in C, since a signal handler can raise one before an OCaml function has entered its `try`. */
+static void run(value function, ab_call call) {
+  CAMLparam1(function);
+  CAMLlocal1(block);
+  block = atenbind_adopt_call(call);
+  /* Pinned, in case the function frees it and then raises. */
+  Held_val(block)->state = USER;
+  const value outcome = caml_callback_exn(function, block);
+  if (Is_exception_result(outcome)) report(call, Extract_exception(outcome));
+  atomic_fetch_or(&Held_val(block)->state, FREED);
+  if (atomic_fetch_sub(&Held_val(block)->state, USER) == USER + FREED) atenbind_finalise(block);
+  CAMLreturn0;
+}
+
 static void enter(void* context, ab_call call) {
   const enum runtime_lock before = ab_ocaml_runtime_lock;
   if (before == LOCK_FORBIDDEN) {
@@ -51,8 +77,7 @@ static void enter(void* context, ab_call call) {
     return;
   }
   if (before == LOCK_RELEASED) acquire_lock();
-  const value address = caml_copy_nativeint((intnat)call);
-  caml_callback_exn(((struct context*)context)->function, address);
+  run(((struct context*)context)->function, call);
   if (before == LOCK_RELEASED) release_lock();
 }
 
@@ -65,9 +90,4 @@ value atenbind_closure_new(value function) {
   ab_error* error = ab_closure_new(&closure, enter, context, release);
   if (error) atenbind_raise(error);
   return caml_copy_nativeint((intnat)closure);
-}
-
-value atenbind_call_fail(value call, value message, value token) {
-  ab_error_free(ab_call_fail((ab_call)Nativeint_val(call), AB_ERROR_RUNTIME, String_val(message), Int64_val(token)));
-  return Val_unit;
 }

@@ -69,6 +69,8 @@ value atenbind_adopt(int kind, void *handle) {
   return block;
 }
 
+value atenbind_adopt_call(ab_call call) { return atenbind_adopt(KIND_CALL, call); }
+
 value atenbind_adopt_address(value kind, value address) {
   return atenbind_adopt(Int_val(kind), (void *)Nativeint_val(address));
 }

@@ -26,6 +26,7 @@ enum { TENSOR_KIND = 0 };
 #define Held_val(block) ((struct held*)Data_custom_val(block))
 
 value atenbind_adopt(int kind, void* handle);
+value atenbind_adopt_call(ab_call call);
 void atenbind_finalise(value block);
 
 // Raises the exception for the error, and frees that.

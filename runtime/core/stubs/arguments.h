@@ -83,15 +83,24 @@ template <class Enum>
   return number == AB_NONE ? std::nullopt : std::optional(decode<Enum>(number, name));
 }
 
-inline constexpr auto& dtype = decode<c10::ScalarType>;
-inline constexpr auto& layout = decode<c10::Layout>;
-inline constexpr auto& memory_format = decode<c10::MemoryFormat>;
-inline constexpr auto& qscheme = decode<c10::QScheme>;
-inline constexpr auto& device = decode_device;
-inline constexpr auto& optional_dtype = optional_enum<c10::ScalarType>;
-inline constexpr auto& optional_layout = optional_enum<c10::Layout>;
-inline constexpr auto& optional_memory_format = optional_enum<c10::MemoryFormat>;
-inline constexpr auto& optional_qscheme = optional_enum<c10::QScheme>;
+// Another name for a function. Through a reference, g++ 12.4 cannot inline one at -Og, and always_inline is an error.
+template <auto& kFunction>
+struct Alias {
+  template <class... Arguments>
+  [[gnu::always_inline]] auto operator()(Arguments... arguments) const {
+    return kFunction(arguments...);
+  }
+};
+
+inline constexpr Alias<decode<c10::ScalarType>> dtype;
+inline constexpr Alias<decode<c10::Layout>> layout;
+inline constexpr Alias<decode<c10::MemoryFormat>> memory_format;
+inline constexpr Alias<decode<c10::QScheme>> qscheme;
+inline constexpr Alias<decode_device> device;
+inline constexpr Alias<optional_enum<c10::ScalarType>> optional_dtype;
+inline constexpr Alias<optional_enum<c10::Layout>> optional_layout;
+inline constexpr Alias<optional_enum<c10::MemoryFormat>> optional_memory_format;
+inline constexpr Alias<optional_enum<c10::QScheme>> optional_qscheme;
 
 [[gnu::always_inline]] inline std::optional<c10::Device> optional_device(ab_device device, const char* name) {
   if (device == AB_NONE) return std::nullopt;
@@ -141,7 +150,7 @@ template <size_t N = 0>
   return c10::fromIntArrayRefUnchecked(given);
 }
 
-inline constexpr auto& floats = list<double>;
+inline constexpr Alias<list<double>> floats;
 c10::List<bool> bools(const int* items, int length, const char* name);
 
 template <size_t N>

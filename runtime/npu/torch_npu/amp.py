@@ -11,7 +11,7 @@ from atenbind import npu
 
 
 def get_amp_supported_dtype() -> list[torch.dtype]:
-    return [torch.float16, torch.bfloat16, torch.float32]
+    return [torch.float16, *[torch.bfloat16] * npu.is_bf16_supported(), torch.float32]
 
 
 def is_autocast_enabled() -> bool:

@@ -284,3 +284,15 @@ def test_unbox_calls_of_views_with_dynamic_sizes(file, decomposed):
     program = frozen(file, model, torch.randn(4, 2), shapes=shapes, decomposed=decomposed)
     assert program.optimizations["unbox_calls"] >= 5
     agrees(program, model, torch.randn(9, 2))
+
+
+@both_forms
+def test_a_slice_of_two_rows_may_get_only_one(file, decomposed):
+    def model(self, x, y):
+        return self.layer(x[:2]) + y, x[:2].expand(2, 4) * 3
+
+    module, y = Lambda(model, layer=nn.Linear(4, 4)), torch.randn(2, 4)
+    program = frozen(
+        file, module, torch.randn(3, 4), y, shapes=({0: torch.export.Dim.AUTO}, None), decomposed=decomposed
+    )
+    agrees(program, module, torch.randn(1, 4), y)

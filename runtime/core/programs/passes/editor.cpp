@@ -26,6 +26,16 @@ void substitute(Operand& operand, Slot old, const Operand& with) {
   operand.fold();
 }
 
+// Whether the step slices a dynamic size, and the file gives the result's as 2.
+bool cuts_two(const Editor& graph, const Step& step) {
+  if (!step.is("slice.Tensor", "slice_copy.Tensor")) return false;
+  const std::optional<TensorType> before = graph.type(step[0]), after = graph.type(step.result());
+  for (int64_t d = 0; before && after && d < std::min(before->rank(), after->rank()); ++d) {
+    if (before->sizes[d] < 0 && after->sizes[d] == 2) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 Operand Step::result() const { return in_slot(targets.empty() ? kNoSlot : targets[0].slot); }
@@ -128,6 +138,15 @@ Editor::Editor(Graph graph, const std::vector<std::optional<c10::IValue>>& const
     }
   }
   steps_.back().name = "return";
+  // Export takes a dynamic size to be at least 2, and so x[:2] to have two rows. A call may give one, which broadcasts.
+  if (std::ranges::any_of(steps_, [&](const Step& step) { return cuts_two(*this, step); })) {
+    int64_t unknown = INT64_MIN;
+    for (auto& value : values_) {
+      for (int64_t d = 0; value.type && d < value.type->rank(); ++d) {
+        if (value.type->sizes[d] == 2) value.type->sizes[d] = ++unknown;
+      }
+    }
+  }
   for (Slot input = 0; input < graph.input_count; ++input) {
     constants[input] ? forward(in_slot(input), constant(*constants[input])) : inputs_.push_back(input);
   }
