@@ -65,7 +65,7 @@ class Project(NamedTuple):
         return {str(keys[key].name): self._value(f"{table}.{key}", keys[key], value) for key, value in given.items()}
 
     def _value(self, key: str, parameter: click.Parameter, value: object) -> object:
-        if parameter.type is click.BOOL:
+        if isinstance(parameter.type, click.types.BoolParamType):
             if not isinstance(value, bool):
                 self._refuse(f"{key} cannot be {value!r}", "it takes true or false")
             return value

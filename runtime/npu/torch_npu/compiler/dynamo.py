@@ -86,7 +86,8 @@ def _register() -> None:
     for module in _OPAQUE:
         trace_rules.add(module)
     trace_rules.torch_name_rule_map.append(torch_non_c_binding_in_graph_functions_npu)
-    for constant in (npu.is_available, npu.current_device, npu.device_count, npu.get_device_name, npu.get_soc_version):
+    of_chip = npu.get_device_name, npu.get_soc_version, npu.is_bf16_supported
+    for constant in (npu.is_available, npu.current_device, npu.device_count, *of_chip):
         torch.compiler.substitute_in_graph(constant, can_constant_fold_through=True)(constant)
     if user_streams.ARE_TRACED:
         _trace_streams()
