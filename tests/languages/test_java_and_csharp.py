@@ -1,13 +1,17 @@
 """A new project of a fork with awkward runtime entries and names of its own, and what `make dist` writes."""
 
+import runpy
 import shutil
 import sys
+import sysconfig
 import zipfile
+from pathlib import Path
 
 import pytest
+import safetensors.torch
 from language_toolchains import require
 from shipping import ONLY_THE_COMMAND, assert_it_greets, readme_commands, without
-from support import ROOT, run
+from support import ROOT, download_weights, run
 
 from atenbind import __version__
 from atenbind.runtime.builder import ensure_built
@@ -94,21 +98,42 @@ def fork(tmp_path_factory):
     return folder / "generated"
 
 
+@pytest.fixture(scope="module")
+def minilm(tmp_path_factory):
+    """A folder with the exported model, and an input with torch's result for each of eight threads."""
+    download_weights("sentence-transformers/all-MiniLM-L6-v2")
+    folder, cases = tmp_path_factory.mktemp("minilm"), {}
+    model = runpy.run_path(ROOT / "examples/programs/export.py")["export"]("minilm", folder / "model.pt2")
+    for thread in range(8):
+        ids, mask = model.inputs(1, 6 + thread)
+        cases |= {f"ids{thread}": ids, f"mask{thread}": mask, f"result{thread}": model(ids, mask).detach()}
+    safetensors.torch.save_file(cases, folder / "cases.safetensors")
+    yield folder
+    shutil.rmtree(folder)
+
+
 @pytest.mark.parametrize("language", USES)
-def test_a_new_project_of_a_fork_runs_and_ships(language, fork, tmp_path):
+def test_a_new_project_of_a_fork_runs_and_ships_a_frozen_model(language, fork, minilm, tmp_path):
     require(language)
     project, build = tmp_path / "for josé", ensure_built()
     write_project(language, project, build._replace(bindings=fork))
-    (project / USES[language][0]).write_text(USES[language][1])
+    uses = project / USES[language][0]
+    uses.write_text(USES[language][1])
     start, ship, _, _ = readme_commands(project)
     settings = ONLY_THE_COMMAND | {"LC_ALL": "C.UTF-8"}
     assert_it_greets(without([build.cache], start, cwd=project, env=settings).stdout)
 
+    shutil.copy(Path(__file__).parent / f"programs/Serve{uses.suffix}", uses.with_stem("Hello"))
     *steps, last = ship.splitlines(keepends=True)
     # The package has been built once already.
     run("sh", "-ec", "".join(steps), cwd=project, env=settings | {"PublishRelease": "false"})
-    (project / "app").rename(tmp_path / "app")
-    assert_it_greets(without([build.cache, build.torch.root, project], last, cwd=tmp_path, env=settings).stdout)
+    (project / "app").rename(minilm / "app")
+    hidden = [build.cache, build.torch.root, project, sys.executable, sysconfig.get_path("stdlib")]
+    rounds = [line.split() for line in without(hidden, last, cwd=minilm, env=settings).stdout.splitlines()]
+    shutil.rmtree(minilm / "app")
+    assert len(rounds) == 4 and all(float(error) < 1e-4 for error, *_ in rounds), rounds
+    # The results of the last three rounds come to 107,000 kB.
+    assert int(rounds[-1][2]) - int(rounds[0][2]) < 50_000, rounds
 
 
 @pytest.mark.parametrize(
