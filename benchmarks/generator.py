@@ -44,7 +44,7 @@ def _repeated(entries: str) -> str:
     """A list of entries, then copies of it in which every operator has a new name."""
 
     def renamed(copy: int) -> str:
-        text = re.sub(r"^(- func: )(?=\w)", rf"\1c{copy}_", entries, flags=re.MULTILINE)
+        text = re.sub(r"^(- func: |  - (?=\w+[.(]))(?=\w)", rf"\1c{copy}_", entries, flags=re.MULTILINE)
         return re.sub(
             r"^  autogen: .*", lambda line: re.sub(r"(?<=[:,] )", f"c{copy}_", line[0]), text, flags=re.MULTILINE
         )

@@ -42,7 +42,7 @@ def _atenbind(*arguments: str) -> str:
 
 def _build() -> dict[str, Path]:
     shutil.copytree(SOURCES, FOLDER, dirs_exist_ok=True)
-    _atenbind("generate", "--only", "aten::add.Tensor", "--target", "ocaml,rust,go", "-o", str(FOLDER / "bindings"))
+    _atenbind("generate", "--target", "ocaml,rust,go", "-o", str(FOLDER / "bindings"))
     flags = shlex.split(_atenbind("config", "--cflags", "--libs"))
     subprocess.run(["cc", "-O2", "add.c", "-o", "add-c", *flags], cwd=FOLDER, check=True)
     environment = os.environ | {"PKG_CONFIG_PATH": _atenbind("config", "--pkg-config-dir")}

@@ -14,7 +14,7 @@ from atenbind.codegen.abi.model import ClosureType
 from atenbind.codegen.abi.package import Package
 from atenbind.codegen.rendering import Renderer, comment, quoted
 from atenbind.codegen.schema.model import Constant, Value
-from atenbind.codegen.targets.dispatch import call_key
+from atenbind.codegen.targets.dispatch import call_key, switch
 from atenbind.codegen.targets.methods import shortcuts, tensor_methods
 from atenbind.codegen.targets.packages import (
     argument_names,
@@ -110,16 +110,7 @@ class _Module:
 
 def render(bindings: Bindings) -> dict[str, str]:
     renderer = Renderer(
-        "ocaml",
-        {
-            "c_type": _c_type,
-            "stub_name": _stub_name,
-            "call_key": call_key,
-            "c_call": _c_call,
-            "wrapper": _wrapper,
-            "remark": _comment,
-            "doc": _doc,
-        },
+        "ocaml", {"c_type": _c_type, "stub_name": _stub_name, "wrapper": _wrapper, "remark": _comment, "doc": _doc}
     )
     operators = operator_functions(bindings)
     parts = split(operators)
@@ -133,7 +124,7 @@ def render(bindings: Bindings) -> dict[str, str]:
         "api": api,
         "package": bindings.package,
         "forms": forms(bindings.stubs),
-        "every_function": [*runtime_functions(), *operators],
+        "switch": switch([(call_key(f), f"{_c_call(f)}; return;") for f in (*runtime_functions(), *operators)]),
         "parts": [runtime, *parts],
         "operator_parts": parts,
         "namespaces": namespaces,

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from atenbind.codegen.abi.functions import Function
 from atenbind.codegen.abi.lowering import CType
 from atenbind.codegen.abi.names import Namer
-from atenbind.codegen.targets.dispatch import call_key
+from atenbind.codegen.targets.dispatch import call_key, switch
 from atenbind.codegen.targets.go.names import RESERVED, function_name
 from atenbind.codegen.targets.go.values import is_one_tensor, raw_type
 
@@ -41,6 +41,10 @@ class Shape:
     name: str
     parameters: list[tuple[str, Carrier]]
     cases: list[tuple[str, str, str]] = field(default_factory=list)
+
+    @property
+    def switch(self) -> str:
+        return switch([(key, f"return {call};") for _, key, call in self.cases])
 
 
 @dataclass(frozen=True, slots=True)

@@ -106,8 +106,8 @@ static void set_pinned(value argument, bool is_pinned) {
   if (Tag_val(argument) == HANDLE) {
     const value block = Field(argument, 1);
     if (is_pinned) {
-      atomic_fetch_add(&Held_val(block)->state, USER);
-    } else if (atomic_fetch_sub(&Held_val(block)->state, USER) == USER + FREED) {
+      add_to_state(Held_val(block), USER);
+    } else if (add_to_state(Held_val(block), -USER) == USER + FREED) {
       atenbind_finalise(block);
     }
   } else if (Tag_val(argument) == PAIR) {

@@ -6,7 +6,7 @@ external adopt : int -> nativeint -> _ t = "atenbind_adopt_address"
 external address : _ t -> nativeint = "atenbind_address"
 external free : _ t -> unit = "atenbind_free"
 external start_collecting : unit -> unit = "atenbind_start_collecting"
-external stop_hurrying : unit -> unit = "atenbind_stop_hurrying"
+external expect_domains : unit -> unit = "atenbind_expect_domains"
 
 let () =
   Atenbind_link.check ();
@@ -19,7 +19,7 @@ let[@warning "-32-33-60"] () =
     let before_first_spawn (_ : unit -> unit) = ()
   end in
   let open Stdlib in
-  try Domain.before_first_spawn stop_hurrying with Invalid_argument _ -> stop_hurrying ()
+  try Domain.before_first_spawn expect_domains with Invalid_argument _ -> expect_domains ()
 
 module Make (Kind : sig
   val kind : int

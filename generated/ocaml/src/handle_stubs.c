@@ -11,8 +11,9 @@ _Static_assert((int)KIND_TENSOR == (int)TENSOR_KIND, "the tensor is the first ha
 
 void atenbind_finalise(value block) {
   struct held *held = Held_val(block);
-  void *const handle = held->handle ? atomic_exchange(&held->handle, NULL) : NULL;
+  void *const handle = atenbind_has_domains ? atomic_exchange(&held->handle, NULL) : held->handle;
   if (!handle) return;
+  atomic_store_explicit(&held->handle, NULL, memory_order_relaxed);
   const enum runtime_lock before = ab_ocaml_runtime_lock;
   ab_ocaml_runtime_lock = LOCK_FORBIDDEN;
   switch (held->kind) {
@@ -51,18 +52,18 @@ static size_t growth(void) {
   return now > before ? now - before : 0;
 }
 
-/* Left to itself the collector lets thousands of small tensors gather, and their memory falls out of the cache. But a
-   minor collection stops every domain, so it is hurried only while there is one. */
-static atomic_bool hurries = true;
+atomic_bool atenbind_has_domains;
 
-value atenbind_stop_hurrying(value unit) {
-  hurries = false;
+value atenbind_expect_domains(value unit) {
+  atenbind_has_domains = true;
   return unit;
 }
 
 value atenbind_adopt(int kind, void *handle) {
   static __thread unsigned adopted;
-  if (++adopted % 128 == 0 && hurries) caml_minor_collection();
+  /* Left to itself the collector lets thousands of small tensors gather, and their memory falls out of the cache. But a
+     minor collection stops every domain, so it is hurried only while there is one. */
+  if (++adopted % 64 == 0 && !atenbind_has_domains) caml_minor_collection();
   /* An empty tensor costs the library about this much. */
   value block = caml_alloc_custom_mem(&operations, sizeof(struct held), 512 + growth());
   *Held_val(block) = (struct held){.handle = handle, .kind = kind};
@@ -80,7 +81,7 @@ value atenbind_address(value block) {
 }
 
 value atenbind_free(value block) {
-  if (atomic_fetch_or(&Held_val(block)->state, FREED) == 0) atenbind_finalise(block);
+  if (mark_freed(Held_val(block)) == 0) atenbind_finalise(block);
   return Val_unit;
 }
 

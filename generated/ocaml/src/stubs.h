@@ -8,6 +8,7 @@
 #include <caml/mlvalues.h>
 #include <caml/signals.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 
 #include "../raw/dispatch.h"
 
@@ -24,6 +25,21 @@ enum { FREED = 1, USER = 2 };
 enum { TENSOR_KIND = 0 };
 
 #define Held_val(block) ((struct held*)Data_custom_val(block))
+
+// Until a second domain starts, the runtime lock keeps threads apart, and a state needs no atomic instruction.
+extern atomic_bool atenbind_has_domains;
+
+// These two return the state as it was.
+static inline unsigned add_to_state(struct held* held, int change) {
+  if (atenbind_has_domains) return atomic_fetch_add(&held->state, change);
+  const unsigned before = held->state;
+  atomic_store_explicit(&held->state, before + change, memory_order_relaxed);
+  return before;
+}
+
+static inline unsigned mark_freed(struct held* held) {
+  return atenbind_has_domains ? atomic_fetch_or(&held->state, FREED) : add_to_state(held, ~held->state & FREED);
+}
 
 value atenbind_adopt(int kind, void* handle);
 value atenbind_adopt_call(ab_call call);
