@@ -173,3 +173,18 @@ def test_a_starter_builds_and_ships_with_no_python_and_no_cpp_compiler(language,
     make_bare_root(tmp_path, app / "bin/hello")
     assert_it_greets(run_in_root(tmp_path, app / "bin/hello").stdout)
     shutil.rmtree(app)
+
+
+def test_the_manuals_steps_from_the_wheel_and_from_the_archive(dist, installed, archive, tmp_path):
+    require("rust")
+    readme, manual = ((ROOT / page).read_text() for page in ("README.md", "docs/install.md"))
+    (tmp_path / "dist").symlink_to(dist)
+    # The environment has torch and this wheel already, which pip finds out with no index.
+    steps = re.search(r"```bash\n(pip .*?)```", readme, re.S)[1].replace("pip ", "python -m pip ")
+    assert_it_greets(installed.run(steps, tmp_path, with_cc=True, PIP_NO_INDEX=1).stdout)
+
+    shutil.rmtree(tmp_path / "hello")
+    (tmp_path / "atenbind-unpacked").symlink_to(archive)
+    steps = re.search(r"```bash\ntar .*\n((?s:.*?))```", manual)[1].replace("~", str(tmp_path))
+    assert_it_greets(run("sh", "-ec", steps, cwd=tmp_path).stdout)
+    shutil.rmtree(tmp_path / "hello")

@@ -63,7 +63,7 @@ value atenbind_adopt(int kind, void *handle) {
   static __thread unsigned adopted;
   /* Left to itself the collector lets thousands of small tensors gather, and their memory falls out of the cache. But a
      minor collection stops every domain, so it is hurried only while there is one. */
-  if (++adopted % 64 == 0 && !atenbind_has_domains) caml_minor_collection();
+  if (++adopted % 24 == 0 && !atenbind_has_domains) caml_minor_collection();
   /* An empty tensor costs the library about this much. */
   value block = caml_alloc_custom_mem(&operations, sizeof(struct held), 512 + growth());
   *Held_val(block) = (struct held){.handle = handle, .kind = kind};
