@@ -33,7 +33,7 @@ func (tokenizer) encode(text string) (ids []int64) {
 @pytest.fixture(scope="module")
 def example():
     require("go")
-    return runpy.run_path(CHAT / "export.py")
+    return runpy.run_path(str(CHAT / "export.py"))
 
 
 def build(folder, tokenizer=None):

@@ -103,7 +103,7 @@ def minilm(tmp_path_factory):
     """A folder with the exported model, and an input with torch's result for each of eight threads."""
     download_weights("sentence-transformers/all-MiniLM-L6-v2")
     folder, cases = tmp_path_factory.mktemp("minilm"), {}
-    model = runpy.run_path(ROOT / "examples/programs/export.py")["export"]("minilm", folder / "model.pt2")
+    model = runpy.run_path(str(ROOT / "examples/programs/export.py"))["export"]("minilm", folder / "model.pt2")
     for thread in range(8):
         ids, mask = model.inputs(1, 6 + thread)
         cases |= {f"ids{thread}": ids, f"mask{thread}": mask, f"result{thread}": model(ids, mask).detach()}

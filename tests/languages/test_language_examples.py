@@ -165,7 +165,7 @@ def test_rust_fine_tunes_minilm_as_torch_does(tmp_path):
 
 def test_rust_fine_tunes_an_exported_model_as_torch_does(tmp_path):
     require("rust")
-    model = runpy.run_path(ROOT / "examples/programs/export.py")["export"](
+    model = runpy.run_path(str(ROOT / "examples/programs/export.py"))["export"](
         "distilgpt2", tmp_path / "model.pt2", not FULL
     )
     (tmp_path / "tokens.txt").write_text("5 17 3 99 42 8\n7 7 61 20\n")
