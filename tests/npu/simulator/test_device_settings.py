@@ -36,12 +36,13 @@ print(outcome(lambda: ab.ops.npu.npu_moe_gating_top_k(x, 1)[0].shape))
 
 def test_without_values_only_small_integers_are_computed():
     code = """
-import resource
 big = aten.ones([1 << 16, 1 << 16], device="npu")
 with ab.npu.graph(graph := ab.npu.NPUGraph()):
     doubled = big + big
 graph.replay()
-print(doubled.shape, ab.npu.memory_allocated() >> 30, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss < 1 << 20)
+# Not getrusage, whose peak includes the parent's.
+peak = int(open("/proc/self/status").read().partition("VmHWM:")[2].split()[0])
+print(doubled.shape, ab.npu.memory_allocated() >> 30, peak < 1 << 20)
 ids = ab.tensor([3, 1], device="npu")
 print((ids * 2).tolist(), ids.sum().item(), (ids > 2).nonzero().tolist())
 for read in (lambda: big[0, 0].item(), lambda: big[0].argmax().tolist(), lambda: (big[0] > 0).nonzero()):
