@@ -60,8 +60,8 @@ $(OCAML5):
 	micromamba create --yes --quiet --no-deps --prefix $(abspath $@) --channel conda-forge ocaml=5.3 ocaml-dune=3 zstd
 
 test-ocaml5: build $(OCAML5)
-	PATH="$(abspath $(OCAML5))/bin:$$PATH" $(PYTEST) tests/languages/test_languages.py \
-	  tests/languages/test_ocaml_runtime.py -k ocaml
+	PATH="$(abspath $(OCAML5))/bin:$$PATH" OCAMLLIB="$(abspath $(OCAML5))/lib/ocaml" $(PYTEST) \
+	  tests/languages/test_languages.py tests/languages/test_ocaml_runtime.py -k ocaml
 
 # A release must run where torch's own wheels do: on glibc 2.28 with the libstdc++ of g++ 7. So it is linked with that
 # libstdc++, and the linker script takes the few newer functions from the compiler's static one.

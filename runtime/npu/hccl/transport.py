@@ -164,9 +164,6 @@ def _widened(tensor: Tensor) -> Tensor:
 def _run_alone(call: Call, step: Step) -> None:
     me = call.gloo.rank()
     own = step.sends.get(me)
-    # The root is taken to hold what this rank does.
-    if call.operation.startswith("broadcast"):
-        return
     if step.receives and (own is None or any(target.numel() != own.numel() for target in step.receives.values())):
         raise _TransferError(f"{call.operation} needs integers from another rank, and with --ranks those do not run")
     if own is not None and call.reduction is not None and step.receives:

@@ -15,7 +15,7 @@ from support import atenbind
 @pytest.mark.slow
 def test_a_run_without_values_has_a_real_runs_peak_and_can_be_one_rank_of_eight():
     script = Path(__file__).with_name("fitted_step.py")
-    real, fitted = atenbind("run", script), atenbind("run", "--fit", "--ranks=8", script, env={"RANK": 3})
+    real, fitted = atenbind("run", script), atenbind("run", "--fit", "--ranks=8", script)
     plain, sharded, _, total = fitted.stdout.splitlines()
     assert [plain] == real.stdout.splitlines() and total == "24"
     assert int(sharded.split()[1]) < int(plain.split()[1]) / 2
