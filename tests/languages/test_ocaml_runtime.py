@@ -71,6 +71,6 @@ def test_long_lists_pass_both_ways(program):
 
 
 def test_the_raw_layer_shares_handles_with_the_safe_one(program, tmp_path):
-    if "ctypes.stubs" not in run("dune", "installed-libraries", cwd=tmp_path).stdout:
+    if "ctypes.stubs" not in run("dune", "installed-libraries", "--root=.", cwd=tmp_path).stdout:
         pytest.skip("this OCaml has no Ctypes")
     assert program("raw") == ["2", "4", f"{math.log(0.75 / 0.25):.4f}", "aten::add.Tensor", "1"]
