@@ -221,6 +221,12 @@
 - of: ["_empty_*affine_quantized", empty_quantized]
   needs: ["countable(size)"]
 
+- of: ["_unsafe_masked_index*"]
+  needs: ["length(indices, 0, self->dim())"]
+
+- of: [sparse_coo_tensor, "_sparse_coo_tensor_*"]
+  needs: ["between(size, 0)"]
+
 - of: [_softmax_backward_data, _log_softmax_backward_data]
   needs: ["alike(grad_output, output)"]
 

@@ -443,6 +443,18 @@ std::span<const Row> table() {
        },
        {},
        {}},
+      {{"_unsafe_masked_index*"},
+       {
+           {{"indices", "self"}, []([[maybe_unused]] const Argument* given) { length(given[0], 0, given[1]->dim()); }},
+       },
+       {},
+       {}},
+      {{"sparse_coo_tensor", "_sparse_coo_tensor_*"},
+       {
+           {{"size"}, []([[maybe_unused]] const Argument* given) { between(given[0], 0); }},
+       },
+       {},
+       {}},
       {{"_softmax_backward_data", "_log_softmax_backward_data"},
        {
            {{"grad_output", "output"}, []([[maybe_unused]] const Argument* given) { alike(given[0], given[1]); }},
