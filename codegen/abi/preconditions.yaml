@@ -24,6 +24,8 @@
 - of: [_stack]
   needs: ["length(tensors, 1)"]
   contiguous: [tensors]
+- of: [_stack.out]
+  needs: ["elements(tensors.at(0))"]
 
 - of: [_remove_batch_dim]
   needs: ["between(out_dim, 0, self->dim())"]
@@ -124,6 +126,7 @@
 - of: [convolution, _convolution, convolution_backward]
   needs: ["if (transposed) between(stride, 1, 1 << 20)", "if (transposed) between(output_padding, 0, 1 << 20)"]
 - of: [mkldnn_convolution]
+  needs: ["elements(self)"]
   contiguous: [bias]
 - of: [convolution_backward]
   needs: ["if (output_mask.at(2) && input->numel() == 0) present(bias_sizes)"]

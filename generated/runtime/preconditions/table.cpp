@@ -36,6 +36,12 @@ std::span<const Row> table() {
        },
        {"tensors"},
        {}},
+      {{"_stack.out"},
+       {
+           {{"tensors"}, []([[maybe_unused]] const Argument* given) { elements(given[0].at(0)); }},
+       },
+       {},
+       {}},
       {{"_remove_batch_dim"},
        {
            {{"out_dim", "self"}, []([[maybe_unused]] const Argument* given) { between(given[0], 0, given[1]->dim()); }},
@@ -219,6 +225,7 @@ std::span<const Row> table() {
        {}},
       {{"mkldnn_convolution"},
        {
+           {{"self"}, []([[maybe_unused]] const Argument* given) { elements(given[0]); }},
        },
        {"bias"},
        {}},
