@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from atenbind.runtime.support.paths import DECLARATIONS, PACKAGE
-from benchmarks.harness import Row
+from benchmarks.harness import Row, atenbind
 
 _ADDED = "- func: sample_operator(Tensor self, int[2] size, float? scale, str mode, bool[2] mask) -> (Tensor, int)\n"
 _ROOT = Path(__file__).parent.parent
@@ -56,8 +56,7 @@ def measure() -> list[Row]:
 
 def _first_builds(scratch: Path) -> Iterator[Row]:
     """An example and the whole package, from sources that the language's tool has not seen."""
-    asked = [sys.executable, "-m", "atenbind", "config", "--pkg-config-dir"]
-    environment = os.environ | {"PKG_CONFIG_PATH": subprocess.check_output(asked, text=True).strip()}
+    environment = os.environ | {"PKG_CONFIG_PATH": atenbind("config", "--pkg-config-dir")}
     environment |= {"GOCACHE": f"{scratch}/go-cache", "CARGO_TARGET_DIR": f"{scratch}/target", "DUNE_CACHE": "disabled"}
     for language, (command, target) in _FIRST_BUILDS.items():
         tool, name = command.split()[0], language.lower()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import subprocess
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -40,6 +41,18 @@ def ratio(name: str, ours: float, baseline: float, target: float | None = None) 
     """A row from two times in seconds."""
     scale, unit = (1e9, "ns") if baseline < 1e-4 else (1e3, "ms")
     return Row(name, ours / baseline, target, detail=f"{ours * scale:,.1f} against {baseline * scale:,.1f} {unit}")
+
+
+def atenbind(*arguments: str) -> str:
+    """What the command prints."""
+    return subprocess.check_output([sys.executable, "-m", "atenbind", *arguments], text=True).strip()
+
+
+def batch(process: subprocess.Popen[str], mode: str) -> float:
+    """Seconds per call, from a program that runs one batch for each line and prints the nanoseconds."""
+    assert process.stdin and process.stdout
+    print(mode, file=process.stdin, flush=True)
+    return float(process.stdout.readline()) * 1e-9
 
 
 def compile_cpp(source: str, name: str, *extra: str | Path) -> Path:

@@ -14,7 +14,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks.harness import Row, ratio
+from benchmarks.harness import Row, atenbind, batch, ratio
 
 SOURCES = Path(__file__).parent / "tiny_add"
 FOLDER = Path(__file__).parent.parent / "build" / "language-benchmarks"
@@ -36,17 +36,13 @@ CONTENDERS = (
 )
 
 
-def _atenbind(*arguments: str) -> str:
-    return subprocess.check_output([sys.executable, "-m", "atenbind", *arguments], text=True).strip()
-
-
 def _build() -> dict[str, Path]:
     shutil.copytree(SOURCES, FOLDER, dirs_exist_ok=True)
-    _atenbind("generate", "--target", "ocaml,rust,go", "-o", str(FOLDER / "bindings"))
-    flags = shlex.split(_atenbind("config", "--cflags", "--libs"))
+    atenbind("generate", "--target", "ocaml,rust,go", "-o", str(FOLDER / "bindings"))
+    flags = shlex.split(atenbind("config", "--cflags", "--libs"))
     subprocess.run(["cc", "-O2", "add.c", "-o", "add-c", *flags], cwd=FOLDER, check=True)
-    environment = os.environ | {"PKG_CONFIG_PATH": _atenbind("config", "--pkg-config-dir")}
-    environment["CGO_LDFLAGS"] = _atenbind("config", "--libs")
+    environment = os.environ | {"PKG_CONFIG_PATH": atenbind("config", "--pkg-config-dir")}
+    environment["CGO_LDFLAGS"] = atenbind("config", "--libs")
     programs = {"C": FOLDER / "add-c"}
     for language, (tool, arguments, program) in BUILDS.items():
         if shutil.which(tool):
@@ -55,12 +51,6 @@ def _build() -> dict[str, Path]:
         else:
             print(f"{language} is left out: {tool} is not installed", file=sys.stderr)
     return programs
-
-
-def _batch(process: subprocess.Popen[str], mode: str) -> float:
-    assert process.stdin and process.stdout
-    print(mode, file=process.stdin, flush=True)
-    return float(process.stdout.readline()) * 1e-9
 
 
 def measure() -> list[Row]:
@@ -77,7 +67,7 @@ def measure() -> list[Row]:
             }
             for _ in range(ROUNDS):
                 for key, process in running.items():
-                    best[key] = min(best[key], _batch(process, key[1]))
+                    best[key] = min(best[key], batch(process, key[1]))
     return [
         ratio(f"add from {language}, result {how}, against C", best[language, mode], best["C", "free"], target)
         for language, mode, how, target in contenders

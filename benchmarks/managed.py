@@ -10,11 +10,10 @@ import contextlib
 import os
 import shlex
 import subprocess
-import sys
 from functools import partial
 from pathlib import Path
 
-from benchmarks.harness import Row, fastest, ratio
+from benchmarks.harness import Row, atenbind, batch, fastest, ratio
 
 ROOT = Path(__file__).parent.parent
 FOLDER = ROOT / "build" / "managed-benchmarks"
@@ -23,14 +22,10 @@ FOLDER = ROOT / "build" / "managed-benchmarks"
 STARTS, ROUNDS = 4, 1500
 
 
-def _config(*arguments: str) -> str:
-    return subprocess.check_output([sys.executable, "-m", "atenbind", "config", *arguments], text=True).strip()
-
-
 def _build() -> dict[str, list[str]]:
     """The Makefile installs the tools and builds, and says where the tools are."""
     FOLDER.mkdir(parents=True, exist_ok=True)
-    flags = shlex.split(_config("--cflags", "--libs"))
+    flags = shlex.split(atenbind("config", "--cflags", "--libs"))
     subprocess.run(["cc", "-O2", ROOT / "benchmarks/tiny_add/add.c", "-o", FOLDER / "add", *flags], check=True)
     built = subprocess.check_output(["make", "--silent", "--no-print-directory", "managed-add"], cwd=ROOT, text=True)
     java, dotnet = built.splitlines()[-2:]
@@ -41,22 +36,16 @@ def _build() -> dict[str, list[str]]:
     }
 
 
-def _batch(process: subprocess.Popen[str]) -> float:
-    assert process.stdin and process.stdout
-    print("free", file=process.stdin, flush=True)
-    return float(process.stdout.readline()) * 1e-9
-
-
 def measure() -> list[Row]:
     programs = _build()
-    environment = os.environ | {"PKG_CONFIG_PATH": _config("--pkg-config-dir")}
+    environment = os.environ | {"PKG_CONFIG_PATH": atenbind("config", "--pkg-config-dir")}
     best = dict.fromkeys(programs, float("inf"))
     for _ in range(STARTS):
         with contextlib.ExitStack() as stack:
             start = partial(subprocess.Popen, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=environment)
             running = {language: stack.enter_context(start(command)) for language, command in programs.items()}
             for _ in range(ROUNDS):
-                best = {language: min(best[language], _batch(process)) for language, process in running.items()}
+                best = {language: min(best[language], batch(process, "free")) for language, process in running.items()}
     run = partial(subprocess.run, stdin=subprocess.DEVNULL, env=environment, check=True)
     started = dict(
         zip(programs, fastest(*(partial(run, command) for command in programs.values()), rounds=8), strict=True)
