@@ -53,6 +53,13 @@ def python(code, **options):
     return run(sys.executable, "-c", textwrap.dedent(code), **options)
 
 
+def fork_with(entries, folder):
+    """Copies the package into `folder`, where `atenbind` then runs it, with these entries added to api.yaml."""
+    shutil.copytree(ROOT / "src/atenbind", folder / "atenbind", ignore=shutil.ignore_patterns("generated", "simulator"))
+    (folder / "atenbind/runtime/api.yaml").write_text((ROOT / "runtime/api.yaml").read_text() + entries)
+    return folder
+
+
 @cache
 def release_tree():
     """The files of the latest release, from git, in a folder that lasts as long as the test run."""

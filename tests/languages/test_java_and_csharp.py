@@ -11,7 +11,7 @@ import pytest
 import safetensors.torch
 from language_toolchains import require
 from shipping import ONLY_THE_COMMAND, assert_it_greets, readme_commands, without
-from support import ROOT, download_weights, run
+from support import ROOT, download_weights, fork_with, run
 
 from atenbind import __version__
 from atenbind.runtime.builder import ensure_built
@@ -90,9 +90,7 @@ USES = {
 
 @pytest.fixture(scope="module")
 def fork(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("fork")
-    shutil.copytree(ROOT / "src/atenbind", folder / "atenbind", ignore=shutil.ignore_patterns("generated", "simulator"))
-    (folder / "atenbind/runtime/api.yaml").write_text((ROOT / "runtime/api.yaml").read_text() + ENTRIES)
+    folder = fork_with(ENTRIES, tmp_path_factory.mktemp("fork"))
     (folder / "atenbind.toml").write_text(PROJECT)
     run(sys.executable, "-m", "atenbind", "generate", cwd=folder)
     return folder / "generated"

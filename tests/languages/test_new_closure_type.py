@@ -1,13 +1,12 @@
 """A new type of closure takes its entry in api.yaml and one C++ definition, and every language then has it typed."""
 
 import json
-import shutil
 import sys
 from pathlib import Path
 
 import pytest
 from language_toolchains import require
-from support import ROOT, atenbind, run
+from support import ROOT, atenbind, fork_with, run
 
 from atenbind.runtime.builder.libtorch import find_libtorch
 
@@ -61,9 +60,7 @@ EXPECTED = f"{1 + 20 + 300}\n2.5 Half meta 1 3 4 0.5 201 x y 2 300\n"
 
 @pytest.fixture(scope="module")
 def generated(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("closure")
-    shutil.copytree(ROOT / "src/atenbind", folder / "atenbind", ignore=shutil.ignore_patterns("generated", "simulator"))
-    (folder / "atenbind/runtime/api.yaml").write_text((ROOT / "runtime/api.yaml").read_text() + ENTRIES)
+    folder = fork_with(ENTRIES, tmp_path_factory.mktemp("closure"))
     options = ("--target=runtime,python,ocaml,rust,go,manifest", "--templates", ROOT / "examples/lua/luajit")
     run(sys.executable, "-m", "atenbind", "generate", "--only=neg.default", "-o", "generated", *options, cwd=folder)
     return folder / "generated"
