@@ -55,11 +55,11 @@ void register_composites(torch::Library& aten, torch::Library& autograd) {
   }
   using Key = c10::DispatchKey;
   for (const OperatorFact& row : operator_facts()) {
+    if (row.fact->kind != Fact::kKernel) continue;
     const std::string_view full = row.name, base = full.substr(0, full.find('.'));
     const std::string overload(full.substr(std::min(base.size() + 1, full.size())));
     const auto op = c10::Dispatcher::singleton().findSchema({std::string(base), overload});
-    if (row.fact->kind != Fact::kKernel || !op || op->hasKernelForDispatchKey(Key::CPU) ||
-        op->hasKernelForDispatchKey(Key::PrivateUse1)) {
+    if (!op || op->hasKernelForDispatchKey(Key::CPU) || op->hasKernelForDispatchKey(Key::PrivateUse1)) {
       continue;
     }
     const bool implicit = op->hasKernelForDispatchKey(Key::CompositeImplicitAutograd);
