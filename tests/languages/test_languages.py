@@ -473,7 +473,10 @@ def test_a_graph_replays_and_a_host_read_in_a_capture_fails(program):
 
 
 def test_misuse_is_an_error_that_names_the_argument(program):
-    nul, wrong_type, *closed = program("misuse")
+    failures = list(program("misuse"))
+    if program.language in ("java", "csharp"):
+        assert "'rounding_mode' holds half of a surrogate pair" in failures.pop(0).text
+    nul, wrong_type, *closed = failures
     assert "'rounding_mode'" in nul.text
     assert wrong_type.kind == "type"
     expected = ["'self'", "'indices'"] if program.language not in ("rust", "lua") else []

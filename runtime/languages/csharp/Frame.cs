@@ -1,6 +1,8 @@
+using System.Buffers;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using System.Text;
+using System.Text.Unicode;
 
 namespace Atenbind;
 
@@ -76,7 +78,12 @@ internal readonly unsafe ref struct Frame
         }
         int count = Encoding.UTF8.GetByteCount(text);
         var start = (byte*)Allocate(caller, count + 1L);
-        start[Encoding.UTF8.GetBytes(text, new Span<byte>(start, count))] = 0;
+        var bytes = new Span<byte>(start, count);
+        if (Utf8.FromUtf16(text, bytes, out _, out _, replaceInvalidSequences: false) != OperationStatus.Done)
+        {
+            throw Refusal(name, argument, "holds half of a surrogate pair");
+        }
+        start[count] = 0;
         return (nint)start;
     }
 

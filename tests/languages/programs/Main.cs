@@ -274,6 +274,7 @@ static partial class Program
                 break;
             case "misuse":
                 Tensor x = Vector("cpu", 1f), closed = Vector("cpu", 1f);
+                ShowFailure(() => x.DivTensorMode(x, "floor\ud800"));
                 ShowFailure(() => x.DivTensorMode(x, "floor\0"));
                 ShowFailure(() => x.ToArray<long>());
                 closed.Dispose();

@@ -260,6 +260,7 @@ public class Main {
       case "misuse" -> {
         Tensor x = vector("cpu", 1);
         Tensor closed = vector("cpu", 1);
+        showFailure(() -> x.divTensorMode(x, "floor\ud800"));
         showFailure(() -> x.divTensorMode(x, "floor\0"));
         showFailure(x::toLongArray);
         closed.close();

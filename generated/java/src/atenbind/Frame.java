@@ -83,6 +83,9 @@ final class Frame implements AutoCloseable {
       throw refusal(argument, "holds a NUL");
     }
     byte[] bytes = text.getBytes(StandardCharsets.UTF_8);
+    if (!new String(bytes, StandardCharsets.UTF_8).equals(text)) {
+      throw refusal(argument, "holds half of a surrogate pair");
+    }
     return copy(MemorySegment.ofArray(Arrays.copyOf(bytes, bytes.length + 1)));
   }
 
