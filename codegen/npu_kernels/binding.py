@@ -83,7 +83,7 @@ def _bind(name: str, kernel: Kernel, stubs: Mapping[str, Stub], kernels: Mapping
         # Upstream defines no gradient for an overload with out arguments.
         "gradients": () if outs else kernel.gradients,
         "writes": kernel.writes,
-        "host": owner.host,
+        "host": kernel.host or owner.host,
         "indexed": () if adapter in ("copies", "workspace") else owner.indexed,
     }
     lists = {key: tuple(position[word] for word in words if word in position) for key, words in names.items()}

@@ -84,10 +84,10 @@ ab_error *ab_atb_npu_fused_add_topk_div(ab_tensor *result, ab_tensor x, ab_tenso
  * Defaults: mapping_num=None, mapping_table=None, activation_type=None, group_num=1, group_topk=1, n=1, k=1, is_norm=True, scale=1, enable_expert_mapping=False. Runs on npu, simulated or real. */
 ab_error *ab_atb_npu_fused_add_topk_div_out(ab_tensor *result, ab_tensor y, ab_tensor indices, ab_tensor x, ab_tensor add_num, ab_tensor mapping_num, ab_tensor mapping_table, const char *activation_type, int64_t group_num, int64_t group_topk, int64_t n, int64_t k, int is_norm, double scale, int enable_expert_mapping);
 /* atb::npu_mla_preprocess(Tensor input, Tensor gamma0, Tensor beta0, Tensor wdqkv, Tensor descale0, Tensor gamma1, Tensor beta1, Tensor wuq, Tensor descale1, Tensor gamma2, Tensor cos, Tensor sin, Tensor wuk, Tensor kv_cache, Tensor kv_cache_rope, Tensor slotmapping, *, Tensor? quant_scale0=None, Tensor? quant_offset0=None, Tensor? bias0=None, Tensor? quant_scale1=None, Tensor? quant_offset1=None, Tensor? bias1=None, Tensor? ctkv_scale=None, Tensor? q_nope_scale=None, str? cache_mode=None, str? quant_mode=None) -> (Tensor, Tensor, Tensor, Tensor)
- * Defaults: quant_scale0=None, quant_offset0=None, bias0=None, quant_scale1=None, quant_offset1=None, bias1=None, ctkv_scale=None, q_nope_scale=None, cache_mode=None, quant_mode=None. Runs on npu, but not on the simulator. */
+ * Defaults: quant_scale0=None, quant_offset0=None, bias0=None, quant_scale1=None, quant_offset1=None, bias1=None, ctkv_scale=None, q_nope_scale=None, cache_mode=None, quant_mode=None. Runs on npu, simulated or real. */
 ab_error *ab_atb_npu_mla_preprocess(ab_tensor *result, ab_tensor input, ab_tensor gamma0, ab_tensor beta0, ab_tensor wdqkv, ab_tensor descale0, ab_tensor gamma1, ab_tensor beta1, ab_tensor wuq, ab_tensor descale1, ab_tensor gamma2, ab_tensor cos, ab_tensor sin, ab_tensor wuk, ab_tensor kv_cache, ab_tensor kv_cache_rope, ab_tensor slotmapping, ab_tensor quant_scale0, ab_tensor quant_offset0, ab_tensor bias0, ab_tensor quant_scale1, ab_tensor quant_offset1, ab_tensor bias1, ab_tensor ctkv_scale, ab_tensor q_nope_scale, const char *cache_mode, const char *quant_mode);
 /* atb::npu_mla_preprocess.out(Tensor input, Tensor gamma0, Tensor beta0, Tensor wdqkv, Tensor descale0, Tensor gamma1, Tensor beta1, Tensor wuq, Tensor descale1, Tensor gamma2, Tensor cos, Tensor sin, Tensor wuk, Tensor kv_cache, Tensor kv_cache_rope, Tensor slotmapping, *, Tensor? quant_scale0=None, Tensor? quant_offset0=None, Tensor? bias0=None, Tensor? quant_scale1=None, Tensor? quant_offset1=None, Tensor? bias1=None, Tensor? ctkv_scale=None, Tensor? q_nope_scale=None, str? cache_mode=None, str? quant_mode=None, Tensor(a!) q_out0, Tensor(b!) kv_cache_out0, Tensor(c!) q_out1, Tensor(d!) kv_cache_out1) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!))
- * Defaults: quant_scale0=None, quant_offset0=None, bias0=None, quant_scale1=None, quant_offset1=None, bias1=None, ctkv_scale=None, q_nope_scale=None, cache_mode=None, quant_mode=None. Runs on npu, but not on the simulator. */
+ * Defaults: quant_scale0=None, quant_offset0=None, bias0=None, quant_scale1=None, quant_offset1=None, bias1=None, ctkv_scale=None, q_nope_scale=None, cache_mode=None, quant_mode=None. Runs on npu, simulated or real. */
 ab_error *ab_atb_npu_mla_preprocess_out(ab_tensor *result, ab_tensor q_out0, ab_tensor kv_cache_out0, ab_tensor q_out1, ab_tensor kv_cache_out1, ab_tensor input, ab_tensor gamma0, ab_tensor beta0, ab_tensor wdqkv, ab_tensor descale0, ab_tensor gamma1, ab_tensor beta1, ab_tensor wuq, ab_tensor descale1, ab_tensor gamma2, ab_tensor cos, ab_tensor sin, ab_tensor wuk, ab_tensor kv_cache, ab_tensor kv_cache_rope, ab_tensor slotmapping, ab_tensor quant_scale0, ab_tensor quant_offset0, ab_tensor bias0, ab_tensor quant_scale1, ab_tensor quant_offset1, ab_tensor bias1, ab_tensor ctkv_scale, ab_tensor q_nope_scale, const char *cache_mode, const char *quant_mode);
 /* atb::npu_multi_head_latent_attention(Tensor q_nope, Tensor q_rope, Tensor ctkv, Tensor k_rope, Tensor block_tables, SymInt[] context_lens, int q_headnum, float qk_scale, int kv_headnum, *, Tensor? mask=None, SymInt[]? qseqlen=None, Tensor? qk_descale=None, Tensor? pv_descale=None, str? mask_type=None, str? calc_type=None, str? cache_mode=None) -> Tensor
  * Defaults: mask=None, qseqlen=None, qk_descale=None, pv_descale=None, mask_type=None, calc_type=None, cache_mode=None. Runs on npu, simulated or real. */
@@ -9412,31 +9412,31 @@ ab_error *ab_aten_zeros_like_out(ab_tensor *result, ab_tensor out, ab_tensor sel
  * Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.zeros.html */
 ab_error *ab_aten_zeros_out(ab_tensor *result, ab_tensor out, const int64_t *size, int size_len);
 /* npu::_amp_foreach_non_finite_check(Tensor[] scaled_grads) -> bool
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu__amp_foreach_non_finite_check(int *result, const ab_tensor *scaled_grads, int scaled_grads_len);
 /* npu::_conv_depthwise2d_backward(Tensor grad_output, Tensor self, Tensor weight, int[2] kernel_size, int[2] stride, int[2] padding, int[2] dilation, bool[2] output_mask) -> (Tensor grad_input, Tensor grad_weight)
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu__conv_depthwise2d_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor self, ab_tensor weight, const int64_t *kernel_size, int kernel_size_len, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int64_t *dilation, int dilation_len, const int *output_mask, int output_mask_len);
 /* npu::_dropout_with_byte_mask(Tensor self, float p) -> (Tensor, Tensor)
  * Runs on npu, simulated or real. */
 ab_error *ab_npu__dropout_with_byte_mask(ab_tensor *result, ab_tensor self, double p);
 /* npu::_dropout_with_byte_mask_backward(Tensor grad_output, Tensor mask, float p) -> Tensor
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu__dropout_with_byte_mask_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor mask, double p);
 /* npu::_gru_npu(Tensor input, Tensor hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
- * Defaults: batch_first=False, batch_sizes=None. Runs on npu, but not on the simulator. */
+ * Defaults: batch_first=False, batch_sizes=None. Runs on npu, simulated or real. */
 ab_error *ab_npu__gru_npu(ab_tensor *result, ab_tensor input, ab_tensor hx, const ab_tensor *params, int params_len, int has_biases, int64_t num_layers, double dropout, int train, int bidirectional, int batch_first, int batch_first_is_null, ab_tensor batch_sizes);
 /* npu::_gru_npu_backward(Tensor grad_y, Tensor grad_h, Tensor input, Tensor hx, Tensor[] params, Tensor r, Tensor z, Tensor n, Tensor h_n, Tensor h, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor, Tensor[])
- * Defaults: batch_first=False, batch_sizes=None. Runs on npu, but not on the simulator. */
+ * Defaults: batch_first=False, batch_sizes=None. Runs on npu, simulated or real. */
 ab_error *ab_npu__gru_npu_backward(ab_tensor *result, ab_tensor **result2, int *result2_len, ab_tensor grad_y, ab_tensor grad_h, ab_tensor input, ab_tensor hx, const ab_tensor *params, int params_len, ab_tensor r, ab_tensor z, ab_tensor n, ab_tensor h_n, ab_tensor h, int has_biases, int64_t num_layers, double dropout, int train, int bidirectional, int batch_first, int batch_first_is_null, ab_tensor batch_sizes);
 /* npu::_lstm_npu(Tensor input, Tensor[] hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
- * Defaults: batch_first=False, batch_sizes=None. Runs on npu, but not on the simulator. */
+ * Defaults: batch_first=False, batch_sizes=None. Runs on npu, simulated or real. */
 ab_error *ab_npu__lstm_npu(ab_tensor *result, ab_tensor input, const ab_tensor *hx, int hx_len, const ab_tensor *params, int params_len, int has_biases, int64_t num_layers, double dropout, int train, int bidirectional, int batch_first, int batch_first_is_null, ab_tensor batch_sizes);
 /* npu::_lstm_npu_backward(Tensor grad_y, Tensor grad_hy, Tensor grad_cy, Tensor input, Tensor[] hx, Tensor[] params, Tensor i, Tensor j, Tensor f, Tensor o, Tensor h, Tensor c, Tensor tanhc, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor[], Tensor[])
- * Defaults: batch_first=False, batch_sizes=None. Runs on npu, but not on the simulator. */
+ * Defaults: batch_first=False, batch_sizes=None. Runs on npu, simulated or real. */
 ab_error *ab_npu__lstm_npu_backward(ab_tensor *result, ab_tensor **result1, int *result1_len, ab_tensor **result2, int *result2_len, ab_tensor grad_y, ab_tensor grad_hy, ab_tensor grad_cy, ab_tensor input, const ab_tensor *hx, int hx_len, const ab_tensor *params, int params_len, ab_tensor i, ab_tensor j, ab_tensor f, ab_tensor o, ab_tensor h, ab_tensor c, ab_tensor tanhc, int has_biases, int64_t num_layers, double dropout, int train, int bidirectional, int batch_first, int batch_first_is_null, ab_tensor batch_sizes);
 /* npu::_npu_ciou(Tensor self, Tensor gtboxes, bool trans=False, bool is_cross=True, int mode=0, bool atan_sub_flag=False) -> (Tensor, Tensor)
- * Defaults: trans=False, is_cross=True, mode=0, atan_sub_flag=False. Runs on npu, but not on the simulator. */
+ * Defaults: trans=False, is_cross=True, mode=0, atan_sub_flag=False. Runs on npu, simulated or real. */
 ab_error *ab_npu__npu_ciou(ab_tensor *result, ab_tensor self, ab_tensor gtboxes, int trans, int is_cross, int64_t mode, int atan_sub_flag);
 /* npu::_npu_distribute_barrier(Tensor x_ref, str group, int world_size, *, Tensor? time_out=None, Tensor? elastic_info=None) -> Tensor
  * Defaults: time_out=None, elastic_info=None. Runs on npu, but not on the simulator. */
@@ -9451,7 +9451,7 @@ ab_error *ab_npu__npu_dropout_gen_mask_tensor(ab_tensor *result, ab_tensor self,
  * Runs on npu, simulated or real. */
 ab_error *ab_npu__npu_dtype_cast(ab_tensor *result, ab_tensor self, ab_dtype dtype);
 /* npu::_npu_dtype_cast_backward(Tensor grad, ScalarType dtype) -> Tensor
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu__npu_dtype_cast_backward(ab_tensor *result, ab_tensor grad, ab_dtype dtype);
 /* npu::_npu_format_cast(Tensor self, int acl_format) -> Tensor
  * Runs on npu, simulated or real. */
@@ -9466,25 +9466,25 @@ ab_error *ab_npu__npu_format_cast_input_dtype(ab_tensor *result, ab_tensor self,
  * Defaults: pse_shift=None, atten_mask=None, actual_seq_lengths=None, actual_seq_lengths_kv=None, dequant_scale1=None, quant_scale1=None, dequant_scale2=None, quant_scale2=None, quant_offset2=None, antiquant_scale=None, antiquant_offset=None, key_antiquant_scale=None, key_antiquant_offset=None, value_antiquant_scale=None, value_antiquant_offset=None, block_table=None, query_padding_size=None, kv_padding_size=None, key_shared_prefix=None, value_shared_prefix=None, actual_shared_prefix_len=None, query_rope=None, key_rope=None, key_rope_antiquant_scale=None, num_heads=1, scale=1.0, pre_tokens=2147483647, next_tokens=2147483647, input_layout="BSH", num_key_value_heads=0, sparse_mode=0, inner_precise=0, block_size=0, antiquant_mode=0, key_antiquant_mode=0, value_antiquant_mode=0, softmax_lse_flag=False. Runs on npu, simulated or real. */
 ab_error *ab_npu__npu_fused_infer_attention_score_get_max_workspace(ab_tensor *result, ab_tensor query, ab_tensor key, ab_tensor value, ab_tensor pse_shift, ab_tensor atten_mask, const int64_t *actual_seq_lengths, int actual_seq_lengths_len, const int64_t *actual_seq_lengths_kv, int actual_seq_lengths_kv_len, ab_tensor dequant_scale1, ab_tensor quant_scale1, ab_tensor dequant_scale2, ab_tensor quant_scale2, ab_tensor quant_offset2, ab_tensor antiquant_scale, ab_tensor antiquant_offset, ab_tensor key_antiquant_scale, ab_tensor key_antiquant_offset, ab_tensor value_antiquant_scale, ab_tensor value_antiquant_offset, ab_tensor block_table, ab_tensor query_padding_size, ab_tensor kv_padding_size, ab_tensor key_shared_prefix, ab_tensor value_shared_prefix, const int64_t *actual_shared_prefix_len, int actual_shared_prefix_len_len, ab_tensor query_rope, ab_tensor key_rope, ab_tensor key_rope_antiquant_scale, int64_t num_heads, double scale, int64_t pre_tokens, int64_t next_tokens, const char *input_layout, int64_t num_key_value_heads, int64_t sparse_mode, int64_t inner_precise, int64_t block_size, int64_t antiquant_mode, int64_t key_antiquant_mode, int64_t value_antiquant_mode, int softmax_lse_flag);
 /* npu::_npu_fused_infer_attention_score_infer_output(Tensor query, Tensor value, *, str input_layout="BSH", Tensor? quant_scale2=None, Tensor? block_table=None, int num_heads=1, int num_key_value_heads=0, bool softmax_lse_flag=False, Tensor? query_rope=None) -> (Tensor, Tensor)
- * Defaults: input_layout="BSH", quant_scale2=None, block_table=None, num_heads=1, num_key_value_heads=0, softmax_lse_flag=False, query_rope=None. Runs on npu, but not on the simulator. */
+ * Defaults: input_layout="BSH", quant_scale2=None, block_table=None, num_heads=1, num_key_value_heads=0, softmax_lse_flag=False, query_rope=None. Runs on npu, simulated or real. */
 ab_error *ab_npu__npu_fused_infer_attention_score_infer_output(ab_tensor *result, ab_tensor query, ab_tensor value, const char *input_layout, ab_tensor quant_scale2, ab_tensor block_table, int64_t num_heads, int64_t num_key_value_heads, int softmax_lse_flag, ab_tensor query_rope);
 /* npu::_npu_fused_infer_attention_score_v2_get_max_workspace(Tensor query, Tensor key, Tensor value, *, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? pse_shift=None, Tensor? atten_mask=None, SymInt[]? actual_seq_qlen=None, SymInt[]? actual_seq_kvlen=None, Tensor? block_table=None, Tensor? dequant_scale_query=None, Tensor? dequant_scale_key=None, Tensor? dequant_offset_key=None, Tensor? dequant_scale_value=None, Tensor? dequant_offset_value=None, Tensor? dequant_scale_key_rope=None, Tensor? quant_scale_out=None, Tensor? quant_offset_out=None, Tensor? quant_scale_p=None, Tensor? learnable_sink=None, int num_query_heads=1, int num_key_value_heads=0, float softmax_scale=1.0, int pre_tokens=2147483647, int next_tokens=2147483647, str input_layout="BSH", int sparse_mode=0, int block_size=0, int query_quant_mode=0, int key_quant_mode=0, int value_quant_mode=0, int inner_precise=0, bool return_softmax_lse=False, int? query_dtype=None, int? key_dtype=None, int? value_dtype=None, int? query_rope_dtype=None, int? key_rope_dtype=None, int? key_shared_prefix_dtype=None, int? value_shared_prefix_dtype=None, int? dequant_scale_query_dtype=None, int? dequant_scale_key_dtype=None, int? dequant_scale_value_dtype=None, int? dequant_scale_key_rope_dtype=None, int? out_dtype=None) -> Tensor
  * Defaults: query_rope=None, key_rope=None, pse_shift=None, atten_mask=None, actual_seq_qlen=None, actual_seq_kvlen=None, block_table=None, dequant_scale_query=None, dequant_scale_key=None, dequant_offset_key=None, dequant_scale_value=None, dequant_offset_value=None, dequant_scale_key_rope=None, quant_scale_out=None, quant_offset_out=None, quant_scale_p=None, learnable_sink=None, num_query_heads=1, num_key_value_heads=0, softmax_scale=1.0, pre_tokens=2147483647, next_tokens=2147483647, input_layout="BSH", sparse_mode=0, block_size=0, query_quant_mode=0, key_quant_mode=0, value_quant_mode=0, inner_precise=0, return_softmax_lse=False, query_dtype=None, key_dtype=None, value_dtype=None, query_rope_dtype=None, key_rope_dtype=None, key_shared_prefix_dtype=None, value_shared_prefix_dtype=None, dequant_scale_query_dtype=None, dequant_scale_key_dtype=None, dequant_scale_value_dtype=None, dequant_scale_key_rope_dtype=None, out_dtype=None. Runs on npu, simulated or real. */
 ab_error *ab_npu__npu_fused_infer_attention_score_v2_get_max_workspace(ab_tensor *result, ab_tensor query, ab_tensor key, ab_tensor value, ab_tensor query_rope, ab_tensor key_rope, ab_tensor pse_shift, ab_tensor atten_mask, const int64_t *actual_seq_qlen, int actual_seq_qlen_len, const int64_t *actual_seq_kvlen, int actual_seq_kvlen_len, ab_tensor block_table, ab_tensor dequant_scale_query, ab_tensor dequant_scale_key, ab_tensor dequant_offset_key, ab_tensor dequant_scale_value, ab_tensor dequant_offset_value, ab_tensor dequant_scale_key_rope, ab_tensor quant_scale_out, ab_tensor quant_offset_out, ab_tensor quant_scale_p, ab_tensor learnable_sink, int64_t num_query_heads, int64_t num_key_value_heads, double softmax_scale, int64_t pre_tokens, int64_t next_tokens, const char *input_layout, int64_t sparse_mode, int64_t block_size, int64_t query_quant_mode, int64_t key_quant_mode, int64_t value_quant_mode, int64_t inner_precise, int return_softmax_lse, int64_t query_dtype, int query_dtype_is_null, int64_t key_dtype, int key_dtype_is_null, int64_t value_dtype, int value_dtype_is_null, int64_t query_rope_dtype, int query_rope_dtype_is_null, int64_t key_rope_dtype, int key_rope_dtype_is_null, int64_t key_shared_prefix_dtype, int key_shared_prefix_dtype_is_null, int64_t value_shared_prefix_dtype, int value_shared_prefix_dtype_is_null, int64_t dequant_scale_query_dtype, int dequant_scale_query_dtype_is_null, int64_t dequant_scale_key_dtype, int dequant_scale_key_dtype_is_null, int64_t dequant_scale_value_dtype, int dequant_scale_value_dtype_is_null, int64_t dequant_scale_key_rope_dtype, int dequant_scale_key_rope_dtype_is_null, int64_t out_dtype, int out_dtype_is_null);
 /* npu::_npu_fused_infer_attention_score_v2_infer_output(Tensor query, Tensor value, *, int? query_dtype=None, int? value_dtype=None, str input_layout="BSH", Tensor? quant_scale_out=None, Tensor? block_table=None, int num_query_heads=1, int num_key_value_heads=0, bool return_softmax_lse=False, Tensor? query_rope=None, int? out_dtype=None) -> (Tensor, Tensor)
- * Defaults: query_dtype=None, value_dtype=None, input_layout="BSH", quant_scale_out=None, block_table=None, num_query_heads=1, num_key_value_heads=0, return_softmax_lse=False, query_rope=None, out_dtype=None. Runs on npu, but not on the simulator. */
+ * Defaults: query_dtype=None, value_dtype=None, input_layout="BSH", quant_scale_out=None, block_table=None, num_query_heads=1, num_key_value_heads=0, return_softmax_lse=False, query_rope=None, out_dtype=None. Runs on npu, simulated or real. */
 ab_error *ab_npu__npu_fused_infer_attention_score_v2_infer_output(ab_tensor *result, ab_tensor query, ab_tensor value, int64_t query_dtype, int query_dtype_is_null, int64_t value_dtype, int value_dtype_is_null, const char *input_layout, ab_tensor quant_scale_out, ab_tensor block_table, int64_t num_query_heads, int64_t num_key_value_heads, int return_softmax_lse, ab_tensor query_rope, int64_t out_dtype, int out_dtype_is_null);
 /* npu::_npu_fusion_attention_grad_v3_get_max_workspace(Tensor query, Tensor key, Tensor value, Tensor dy, int head_num, str input_layout, *, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, Tensor? softmax_max=None, Tensor? softmax_sum=None, Tensor? softmax_in=None, Tensor? attention_in=None, float scale_value=1., float keep_prob=1., int pre_tockens=2147483647, int next_tockens=2147483647, int inner_precise=0, Tensor? seed=None, Tensor? offset=None, int[]? prefix=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, str softmax_layout="", Tensor? sink=None) -> Tensor
  * Defaults: pse=None, padding_mask=None, atten_mask=None, softmax_max=None, softmax_sum=None, softmax_in=None, attention_in=None, scale_value=1., keep_prob=1., pre_tockens=2147483647, next_tockens=2147483647, inner_precise=0, seed=None, offset=None, prefix=None, actual_seq_qlen=None, actual_seq_kvlen=None, sparse_mode=0, gen_mask_parallel=True, sync=False, softmax_layout="", sink=None. Runs on npu, simulated or real. */
 ab_error *ab_npu__npu_fusion_attention_grad_v3_get_max_workspace(ab_tensor *result, ab_tensor query, ab_tensor key, ab_tensor value, ab_tensor dy, int64_t head_num, const char *input_layout, ab_tensor pse, ab_tensor padding_mask, ab_tensor atten_mask, ab_tensor softmax_max, ab_tensor softmax_sum, ab_tensor softmax_in, ab_tensor attention_in, double scale_value, double keep_prob, int64_t pre_tockens, int64_t next_tockens, int64_t inner_precise, ab_tensor seed, ab_tensor offset, const int64_t *prefix, int prefix_len, ab_tensor actual_seq_qlen, ab_tensor actual_seq_kvlen, int64_t sparse_mode, int gen_mask_parallel, int sync, const char *softmax_layout, ab_tensor sink);
 /* npu::_npu_fusion_attention_grad_v3_infer_output(Tensor query, Tensor key, Tensor value, Tensor? pse=None, Tensor? sink=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
- * Defaults: pse=None, sink=None. Runs on npu, but not on the simulator. */
+ * Defaults: pse=None, sink=None. Runs on npu, simulated or real. */
 ab_error *ab_npu__npu_fusion_attention_grad_v3_infer_output(ab_tensor *result, ab_tensor query, ab_tensor key, ab_tensor value, ab_tensor pse, ab_tensor sink);
 /* npu::_npu_fusion_attention_v3_get_max_workspace(Tensor query, Tensor key, Tensor value, int head_num, str input_layout, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, float scale=1., float keep_prob=1., int pre_tockens=2147483647, int next_tockens=2147483647, int inner_precise=0, int[]? prefix=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, str softmax_layout="", Tensor? sink=None) -> Tensor
  * Defaults: pse=None, padding_mask=None, atten_mask=None, scale=1., keep_prob=1., pre_tockens=2147483647, next_tockens=2147483647, inner_precise=0, prefix=None, actual_seq_qlen=None, actual_seq_kvlen=None, sparse_mode=0, gen_mask_parallel=True, sync=False, softmax_layout="", sink=None. Runs on npu, simulated or real. */
 ab_error *ab_npu__npu_fusion_attention_v3_get_max_workspace(ab_tensor *result, ab_tensor query, ab_tensor key, ab_tensor value, int64_t head_num, const char *input_layout, ab_tensor pse, ab_tensor padding_mask, ab_tensor atten_mask, double scale, double keep_prob, int64_t pre_tockens, int64_t next_tockens, int64_t inner_precise, const int64_t *prefix, int prefix_len, ab_tensor actual_seq_qlen, ab_tensor actual_seq_kvlen, int64_t sparse_mode, int gen_mask_parallel, int sync, const char *softmax_layout, ab_tensor sink);
 /* npu::_npu_fusion_attention_v3_infer_output(Tensor query, Tensor key, Tensor value, int head_num, str input_layout) -> (Tensor, Tensor, Tensor)
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu__npu_fusion_attention_v3_infer_output(ab_tensor *result, ab_tensor query, ab_tensor key, ab_tensor value, int64_t head_num, const char *input_layout);
 /* npu::_npu_index_add(Tensor self, Tensor index, Tensor source, *, Scalar alpha=1) -> Tensor
  * Defaults: alpha=1. Runs on npu, simulated or real. */
@@ -9493,10 +9493,10 @@ ab_error *ab_npu__npu_index_add(ab_tensor *result, ab_tensor self, ab_tensor ind
  * Defaults: alpha=1. Runs on npu, simulated or real. */
 ab_error *ab_npu__npu_index_add_(ab_tensor *result, ab_tensor self, ab_tensor index, ab_tensor source, const ab_scalar *alpha);
 /* npu::_npu_matmul_abft_verify(Tensor a, Tensor b, Tensor c, Tensor checksum_weight, *, float e_max=0.001) -> Tensor
- * Defaults: e_max=0.001. Runs on npu, but not on the simulator. */
+ * Defaults: e_max=0.001. Runs on npu, simulated or real. */
 ab_error *ab_npu__npu_matmul_abft_verify(ab_tensor *result, ab_tensor a, ab_tensor b, ab_tensor c, ab_tensor checksum_weight, double e_max);
 /* npu::_npu_moe_token_unpermute(Tensor permuted_tokens, Tensor sorted_indices, Tensor? probs=None, bool padded_mode=False, int[]? restore_shape=None) -> (Tensor unpermuted_tokens, Tensor permuted_tokens_for_backward)
- * Defaults: probs=None, padded_mode=False, restore_shape=None. Runs on npu, but not on the simulator. */
+ * Defaults: probs=None, padded_mode=False, restore_shape=None. Runs on npu, simulated or real. */
 ab_error *ab_npu__npu_moe_token_unpermute(ab_tensor *result, ab_tensor permuted_tokens, ab_tensor sorted_indices, ab_tensor probs, int padded_mode, const int64_t *restore_shape, int restore_shape_len);
 /* npu::_npu_moe_token_unpermute_with_routing_map(Tensor permuted_tokens, Tensor sorted_indices, int[] restore_shape, *, Tensor? probs=None, Tensor? routing_map=None, bool drop_and_pad=False) -> (Tensor, Tensor, Tensor, Tensor)
  * Defaults: probs=None, routing_map=None, drop_and_pad=False. Runs on npu, simulated or real. */
@@ -9505,31 +9505,31 @@ ab_error *ab_npu__npu_moe_token_unpermute_with_routing_map(ab_tensor *result, ab
  * Defaults: offset_x=None, div_mode=True, quant_mode="static", dst_type=1. Runs on npu, but not on the simulator. */
 ab_error *ab_npu__npu_rms_norm_backward_quant(ab_tensor *result, ab_tensor dy, ab_tensor x, ab_tensor rstd, ab_tensor gamma, ab_tensor scale_x, ab_tensor offset_x, int div_mode, int div_mode_is_null, const char *quant_mode, int64_t dst_type, int dst_type_is_null);
 /* npu::_npu_silent_check(Tensor(a!) input_grad, Tensor val, Tensor(b!) pre_val, Tensor(c!) min_val, Tensor(d!) max_val, Tensor val_counter, int c_min_steps, float c_thresh_l1, float c_coeff_l1, float c_thresh_l2, float c_coeff_l2) -> Tensor
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu__npu_silent_check(ab_tensor *result, ab_tensor input_grad, ab_tensor val, ab_tensor pre_val, ab_tensor min_val, ab_tensor max_val, ab_tensor val_counter, int64_t c_min_steps, double c_thresh_l1, double c_coeff_l1, double c_thresh_l2, double c_coeff_l2);
 /* npu::_npu_silent_check_v2(Tensor val, Tensor(a!) input_grad, Tensor(b!) sfda, Tensor(c!) step, int c_min_steps, float c_thresh_l1, float c_coeff_l1, float c_thresh_l2, float c_coeff_l2, int npu_asd_detect) -> Tensor
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu__npu_silent_check_v2(ab_tensor *result, ab_tensor val, ab_tensor input_grad, ab_tensor sfda, ab_tensor step, int64_t c_min_steps, double c_thresh_l1, double c_coeff_l1, double c_thresh_l2, double c_coeff_l2, int64_t npu_asd_detect);
 /* npu::_npu_silent_check_v3(Tensor val, Tensor(a!) input_grad, Tensor(b!) step, Tensor(c!) max, Tensor(d!) avg, float c_thresh_l1, float c_thresh_l2, float betal, int npu_asd_detect) -> Tensor
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu__npu_silent_check_v3(ab_tensor *result, ab_tensor val, ab_tensor input_grad, ab_tensor step, ab_tensor max, ab_tensor avg, double c_thresh_l1, double c_thresh_l2, double betal, int64_t npu_asd_detect);
 /* npu::_npu_swiglu_backward_mx_quant_with_dual_axis(Tensor x, Tensor y_grad, *, Tensor? group_index=None, bool activate_left=True, str round_mode="rint", int scale_alg=1, int dst_type=24, float dst_type_max=0) -> (Tensor, Tensor, Tensor, Tensor)
  * Defaults: group_index=None, activate_left=True, round_mode="rint", scale_alg=1, dst_type=24, dst_type_max=0. Runs on npu, but not on the simulator. */
 ab_error *ab_npu__npu_swiglu_backward_mx_quant_with_dual_axis(ab_tensor *result, ab_tensor x, ab_tensor y_grad, ab_tensor group_index, int activate_left, const char *round_mode, int64_t scale_alg, int64_t dst_type, double dst_type_max);
 /* npu::_quantize_per_channel_impl.out(Tensor inputs, Tensor scales, Tensor zero_points, int axis, ScalarType dtype, *, Tensor(a!) result) -> Tensor(a!)
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu__quantize_per_channel_impl_out(ab_tensor *result, ab_tensor result_, ab_tensor inputs, ab_tensor scales, ab_tensor zero_points, int64_t axis, ab_dtype dtype);
 /* npu::_quantize_per_tensor_impl.out(Tensor inputs, Tensor scales, Tensor zero_points, ScalarType dtype, *, Tensor(a!) result) -> Tensor(a!)
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu__quantize_per_tensor_impl_out(ab_tensor *result, ab_tensor result_, ab_tensor inputs, ab_tensor scales, ab_tensor zero_points, ab_dtype dtype);
 /* npu::attention_worker_scheduler(Tensor self) -> Tensor
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu_attention_worker_scheduler(ab_tensor *result, ab_tensor self);
 /* npu::attention_worker_scheduler_(Tensor(a!) self) -> Tensor(a!)
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu_attention_worker_scheduler_(ab_tensor *result, ab_tensor self);
 /* npu::batch_norm_gather_stats_update(Tensor input, Tensor mean, Tensor invstd, Tensor? running_mean, Tensor? running_var, float momentum, float eps, Tensor counts) -> (Tensor, Tensor)
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu_batch_norm_gather_stats_update(ab_tensor *result, ab_tensor input, ab_tensor mean, ab_tensor invstd, ab_tensor running_mean, ab_tensor running_var, double momentum, double eps, ab_tensor counts);
 /* npu::batch_norm_reduce(Tensor input, float eps) -> (Tensor, Tensor)
  * Runs on npu, simulated or real. */
@@ -9538,10 +9538,10 @@ ab_error *ab_npu_batch_norm_reduce(ab_tensor *result, ab_tensor input, double ep
  * Defaults: non_blocking=False. Runs on npu, simulated or real. */
 ab_error *ab_npu_copy_memory_(ab_tensor *result, ab_tensor self, ab_tensor src, int non_blocking);
 /* npu::crop_and_resize(Tensor self, float[]? boxes, int[] box_index, int[] crop_size, float extrapolation_value=0, str method="bilinear") -> Tensor
- * Defaults: extrapolation_value=0, method="bilinear". Runs on npu, but not on the simulator. */
+ * Defaults: extrapolation_value=0, method="bilinear". Runs on npu, simulated or real. */
 ab_error *ab_npu_crop_and_resize(ab_tensor *result, ab_tensor self, const double *boxes, int boxes_len, const int64_t *box_index, int box_index_len, const int64_t *crop_size, int crop_size_len, double extrapolation_value, const char *method);
 /* npu::decode_jpeg(Tensor self, int[] image_shape, int channels=3, bool try_recover_truncated=False) -> Tensor
- * Defaults: channels=3, try_recover_truncated=False. Runs on npu, but not on the simulator. */
+ * Defaults: channels=3, try_recover_truncated=False. Runs on npu, simulated or real. */
 ab_error *ab_npu_decode_jpeg(ab_tensor *result, ab_tensor self, const int64_t *image_shape, int image_shape_len, int64_t channels, int try_recover_truncated);
 /* npu::dropout_with_byte_mask(Tensor self, float p, bool train) -> Tensor
  * Runs on npu, simulated or real. */
@@ -9556,16 +9556,16 @@ ab_error *ab_npu_empty_with_swapped_memory(ab_tensor *result, const int64_t *siz
  * Runs on npu, simulated or real. */
 ab_error *ab_npu_fast_gelu(ab_tensor *result, ab_tensor self);
 /* npu::ffn_worker_scheduler(Tensor self, *, int sync_group_size=1, int execute_mode=0) -> Tensor
- * Defaults: sync_group_size=1, execute_mode=0. Runs on npu, but not on the simulator. */
+ * Defaults: sync_group_size=1, execute_mode=0. Runs on npu, simulated or real. */
 ab_error *ab_npu_ffn_worker_scheduler(ab_tensor *result, ab_tensor self, int64_t sync_group_size, int64_t execute_mode);
 /* npu::ffn_worker_scheduler_(Tensor(a!) self, *, int sync_group_size=1, int execute_mode=0) -> Tensor(a!)
- * Defaults: sync_group_size=1, execute_mode=0. Runs on npu, but not on the simulator. */
+ * Defaults: sync_group_size=1, execute_mode=0. Runs on npu, simulated or real. */
 ab_error *ab_npu_ffn_worker_scheduler_(ab_tensor *result, ab_tensor self, int64_t sync_group_size, int64_t execute_mode);
 /* npu::fft_c2r_backward(Tensor grad, int[] dim, int normalization) -> Tensor
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu_fft_c2r_backward(ab_tensor *result, ab_tensor grad, const int64_t *dim, int dim_len, int64_t normalization);
 /* npu::fft_r2c_backward(Tensor grad, int[] dim, int normalization, bool onesided, int last_dim_size) -> Tensor
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu_fft_r2c_backward(ab_tensor *result, ab_tensor grad, const int64_t *dim, int dim_len, int64_t normalization, int onesided, int64_t last_dim_size);
 /* npu::get_npu_format(Tensor self) -> int
  * Runs on npu, simulated or real. */
@@ -9574,13 +9574,13 @@ ab_error *ab_npu_get_npu_format(int64_t *result, ab_tensor self);
  * Runs on npu, simulated or real. */
 ab_error *ab_npu_get_storage_size(int64_t *result, ab_tensor self);
 /* npu::image_normalize(Tensor self, float[]? mean, float[]? variance, int dtype=0) -> Tensor
- * Defaults: dtype=0. Runs on npu, but not on the simulator. */
+ * Defaults: dtype=0. Runs on npu, simulated or real. */
 ab_error *ab_npu_image_normalize(ab_tensor *result, ab_tensor self, const double *mean, int mean_len, const double *variance, int variance_len, int64_t dtype);
 /* npu::image_normalize_(Tensor(a!) self, float[]? mean, float[]? variance, int dtype=0) -> Tensor(a!)
- * Defaults: dtype=0. Runs on npu, but not on the simulator. */
+ * Defaults: dtype=0. Runs on npu, simulated or real. */
 ab_error *ab_npu_image_normalize_(ab_tensor *result, ab_tensor self, const double *mean, int mean_len, const double *variance, int variance_len, int64_t dtype);
 /* npu::img_to_tensor(Tensor self) -> Tensor
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu_img_to_tensor(ab_tensor *result, ab_tensor self);
 /* npu::kl_div_backward(Tensor grad_output, Tensor self, Tensor target, int reduction=Mean, *, bool log_target=False) -> Tensor
  * Defaults: reduction=Mean, log_target=False. Runs on npu, simulated or real. */
@@ -9592,7 +9592,7 @@ ab_error *ab_npu_kl_div_target_backward(ab_tensor *result, ab_tensor grad_output
  * Runs on npu, simulated or real. */
 ab_error *ab_npu_l1_loss_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor self, ab_tensor target, int64_t reduction);
 /* npu::matmul_double_backward(Tensor? grad_self, Tensor? grad_other, Tensor grad_out, Tensor self, Tensor other, bool[3] mask) -> (Tensor, Tensor, Tensor)
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu_matmul_double_backward(ab_tensor *result, ab_tensor grad_self, ab_tensor grad_other, ab_tensor grad_out, ab_tensor self, ab_tensor other, const int *mask, int mask_len);
 /* npu::npu_add_layer_norm(Tensor x1, Tensor x2, Tensor gamma, Tensor beta, float epsilon=1e-05, bool additional_output=False) -> (Tensor, Tensor, Tensor, Tensor)
  * Defaults: epsilon=1e-05, additional_output=False. Runs on npu, simulated or real. */
@@ -9688,7 +9688,7 @@ ab_error *ab_npu_npu_attention_to_ffn(ab_tensor x, ab_tensor session_id, ab_tens
  * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_attention_update(ab_tensor *result, const ab_tensor *lse, int lse_len, const ab_tensor *local_out, int local_out_len, int64_t update_type);
 /* npu::npu_attention_worker_combine(Tensor schedule_context, Tensor expert_scales, Tensor layer_id, int hidden_size, *, int token_dtype=0, int need_schedule=0) -> (Tensor, Tensor)
- * Defaults: token_dtype=0, need_schedule=0. Runs on npu, but not on the simulator. */
+ * Defaults: token_dtype=0, need_schedule=0. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_attention_worker_combine(ab_tensor *result, ab_tensor schedule_context, ab_tensor expert_scales, ab_tensor layer_id, int64_t hidden_size, int64_t token_dtype, int64_t need_schedule);
 /* npu::npu_attn_softmax_(Tensor(a!) self) -> Tensor(a!)
  * Runs on npu, simulated or real. */
@@ -9697,10 +9697,10 @@ ab_error *ab_npu_npu_attn_softmax_(ab_tensor *result, ab_tensor self);
  * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_attn_softmax_backward_(ab_tensor *result, ab_tensor self, ab_tensor grad_output, ab_tensor values);
 /* npu::npu_batch_gather_matmul(Tensor self, Tensor x, Tensor weight_b, Tensor indices, Tensor? weight_a=None, int layer_idx=0, float scale=1e-3, int y_offset=0, int y_slice_size=-1) -> Tensor
- * Defaults: weight_a=None, layer_idx=0, scale=1e-3, y_offset=0, y_slice_size=-1. Runs on npu, but not on the simulator. */
+ * Defaults: weight_a=None, layer_idx=0, scale=1e-3, y_offset=0, y_slice_size=-1. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_batch_gather_matmul(ab_tensor *result, ab_tensor self, ab_tensor x, ab_tensor weight_b, ab_tensor indices, ab_tensor weight_a, int64_t layer_idx, double scale, int64_t y_offset, int64_t y_slice_size);
 /* npu::npu_batch_gather_matmul_(Tensor(a!) self, Tensor x, Tensor weight_b, Tensor indices, Tensor? weight_a=None, int layer_idx=0, float scale=1e-3, int y_offset=0, int y_slice_size=-1) -> Tensor(a!)
- * Defaults: weight_a=None, layer_idx=0, scale=1e-3, y_offset=0, y_slice_size=-1. Runs on npu, but not on the simulator. */
+ * Defaults: weight_a=None, layer_idx=0, scale=1e-3, y_offset=0, y_slice_size=-1. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_batch_gather_matmul_(ab_tensor *result, ab_tensor self, ab_tensor x, ab_tensor weight_b, ab_tensor indices, ab_tensor weight_a, int64_t layer_idx, double scale, int64_t y_offset, int64_t y_slice_size);
 /* npu::npu_batch_nms(Tensor self, Tensor scores, float score_threshold, float iou_threshold, int max_size_per_class, int max_total_size, bool change_coordinate_frame=False, bool transpose_box=False) -> (Tensor, Tensor, Tensor, Tensor)
  * Defaults: change_coordinate_frame=False, transpose_box=False. Runs on npu, simulated or real. */
@@ -9721,10 +9721,10 @@ ab_error *ab_npu_npu_block_sparse_attention(ab_tensor *result, ab_tensor query, 
  * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_block_sparse_attention_backward(ab_tensor *result, ab_tensor d_out, ab_tensor query, ab_tensor key, ab_tensor value, ab_tensor attention_out, ab_tensor softmax_lse, ab_tensor block_sparse_mask, const int64_t *block_shape, int block_shape_len, const int64_t *actual_seq_lengths, int actual_seq_lengths_len, const int64_t *actual_seq_lengths_kv, int actual_seq_lengths_kv_len, const char *q_input_layout, const char *kv_input_layout, int64_t num_key_value_heads, double scale_value);
 /* npu::npu_bmm_v2_mat1_backward(Tensor grad, Tensor mat1, Tensor mat2, SymInt[] size) -> Tensor
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_bmm_v2_mat1_backward(ab_tensor *result, ab_tensor grad, ab_tensor mat1, ab_tensor mat2, const int64_t *size, int size_len);
 /* npu::npu_bmm_v2_mat2_backward(Tensor grad, Tensor mat1, Tensor mat2, SymInt[] size) -> Tensor
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_bmm_v2_mat2_backward(ab_tensor *result, ab_tensor grad, ab_tensor mat1, ab_tensor mat2, const int64_t *size, int size_len);
 /* npu::npu_bmmV2(Tensor self, Tensor mat2, int[] output_sizes) -> Tensor
  * Runs on npu, simulated or real. */
@@ -9751,7 +9751,7 @@ ab_error *ab_npu_npu_chunk_gated_delta_rule(ab_tensor *result, ab_tensor query, 
  * Defaults: trans=False, is_cross=True, mode=0, atan_sub_flag=False. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_ciou(ab_tensor *result, ab_tensor self, ab_tensor gtboxes, int trans, int is_cross, int64_t mode, int atan_sub_flag);
 /* npu::npu_ciou_backward(Tensor grad, Tensor bboxes, Tensor gtboxes, Tensor? atan_sub, bool trans=False, bool is_cross=True, int mode=0) -> (Tensor, Tensor)
- * Defaults: trans=False, is_cross=True, mode=0. Runs on npu, but not on the simulator. */
+ * Defaults: trans=False, is_cross=True, mode=0. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_ciou_backward(ab_tensor *result, ab_tensor grad, ab_tensor bboxes, ab_tensor gtboxes, ab_tensor atan_sub, int trans, int is_cross, int64_t mode);
 /* npu::npu_clear_float_status(Tensor self, int mode=0) -> Tensor
  * Defaults: mode=0. Runs on npu, simulated or real. */
@@ -9763,7 +9763,7 @@ ab_error *ab_npu_npu_clipped_swiglu(ab_tensor *result, ab_tensor x, ab_tensor gr
  * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_confusion_transpose(ab_tensor *result, ab_tensor self, const int64_t *perm, int perm_len, const int64_t *shape, int shape_len, int transpose_first);
 /* npu::npu_confusion_transpose_backward(Tensor grad, int[] perm, SymInt[] shape, bool transpose_first) -> Tensor
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_confusion_transpose_backward(ab_tensor *result, ab_tensor grad, const int64_t *perm, int perm_len, const int64_t *shape, int shape_len, int transpose_first);
 /* npu::npu_conv2d(Tensor input, Tensor weight, Tensor? bias, int[] stride, int[] padding, int[] dilation, int groups) -> Tensor
  * Runs on npu, simulated or real. */
@@ -9823,7 +9823,7 @@ ab_error *ab_npu_npu_deep_norm_backward(ab_tensor *result, ab_tensor dy, ab_tens
  * Defaults: dilation=[1,1,1,1], groups=1, deformable_groups=1, modulated=True. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_deformable_conv2d(ab_tensor *result, ab_tensor input, ab_tensor weight, ab_tensor offset, ab_tensor bias, const int64_t *kernel_size, int kernel_size_len, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int64_t *dilation, int dilation_len, int64_t groups, int64_t deformable_groups, int modulated);
 /* npu::npu_deformable_conv2dbk(Tensor input, Tensor grad_output, Tensor offset_out, Tensor weight, Tensor offset, int[2] kernel_size, int[] stride, int[] padding, int[4] dilation=[1,1,1,1], int groups=1, int deformable_groups=1, bool modulated=True) -> (Tensor, Tensor, Tensor, Tensor)
- * Defaults: dilation=[1,1,1,1], groups=1, deformable_groups=1, modulated=True. Runs on npu, but not on the simulator. */
+ * Defaults: dilation=[1,1,1,1], groups=1, deformable_groups=1, modulated=True. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_deformable_conv2dbk(ab_tensor *result, ab_tensor input, ab_tensor grad_output, ab_tensor offset_out, ab_tensor weight, ab_tensor offset, const int64_t *kernel_size, int kernel_size_len, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int64_t *dilation, int dilation_len, int64_t groups, int64_t deformable_groups, int modulated);
 /* npu::npu_dense_lightning_indexer_grad_kl_loss(Tensor query, Tensor key, Tensor query_index, Tensor key_index, Tensor weights, Tensor softmax_max, Tensor softmax_sum, Tensor softmax_max_index, Tensor softmax_sum_index, float scale_value, *, Tensor? query_rope=None, Tensor? key_rope=None, SymInt[]? actual_seq_qlen=None, SymInt[]? actual_seq_klen=None, str? layout='BSND', int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807) -> (Tensor, Tensor, Tensor, Tensor)
  * Defaults: query_rope=None, key_rope=None, actual_seq_qlen=None, actual_seq_klen=None, layout='BSND', sparse_mode=3, pre_tokens=9223372036854775807, next_tokens=9223372036854775807. Runs on npu, simulated or real. */
@@ -9832,10 +9832,10 @@ ab_error *ab_npu_npu_dense_lightning_indexer_grad_kl_loss(ab_tensor *result, ab_
  * Defaults: actual_seq_qlen=None, actual_seq_klen=None, layout='BSND', sparse_mode=3, pre_tokens=9223372036854775807, next_tokens=9223372036854775807. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_dense_lightning_indexer_softmax_lse(ab_tensor *result, ab_tensor query_index, ab_tensor key_index, ab_tensor weights, const int64_t *actual_seq_qlen, int actual_seq_qlen_len, const int64_t *actual_seq_klen, int actual_seq_klen_len, const char *layout, int64_t sparse_mode, int sparse_mode_is_null, int64_t pre_tokens, int pre_tokens_is_null, int64_t next_tokens, int next_tokens_is_null);
 /* npu::npu_dequant_bias(Tensor x, Tensor weight_scale, Tensor? activation_scale, Tensor? bias, *, ScalarType? output_dtype=None) -> Tensor
- * Defaults: output_dtype=None. Runs on npu, but not on the simulator. */
+ * Defaults: output_dtype=None. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_dequant_bias(ab_tensor *result, ab_tensor x, ab_tensor weight_scale, ab_tensor activation_scale, ab_tensor bias, ab_dtype output_dtype);
 /* npu::npu_dequant_rope_quant_kvcache(Tensor x, Tensor cos, Tensor sin, Tensor k_cache, Tensor v_cache, Tensor indices, Tensor scale_k, Tensor scale_v, int[3] size_splits, *, Tensor? offset_k=None, Tensor? offset_v=None, Tensor? weight_scale=None, Tensor? activation_scale=None, Tensor? bias=None, int quant_mode=0, str input_layout="BSND", bool kv_output=False, str cache_mode="contiguous") -> (Tensor, Tensor, Tensor, Tensor, Tensor)
- * Defaults: offset_k=None, offset_v=None, weight_scale=None, activation_scale=None, bias=None, quant_mode=0, input_layout="BSND", kv_output=False, cache_mode="contiguous". Runs on npu, but not on the simulator. */
+ * Defaults: offset_k=None, offset_v=None, weight_scale=None, activation_scale=None, bias=None, quant_mode=0, input_layout="BSND", kv_output=False, cache_mode="contiguous". Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_dequant_rope_quant_kvcache(ab_tensor *result, ab_tensor x, ab_tensor cos, ab_tensor sin, ab_tensor k_cache, ab_tensor v_cache, ab_tensor indices, ab_tensor scale_k, ab_tensor scale_v, const int64_t *size_splits, int size_splits_len, ab_tensor offset_k, ab_tensor offset_v, ab_tensor weight_scale, ab_tensor activation_scale, ab_tensor bias, int64_t quant_mode, const char *input_layout, int kv_output, const char *cache_mode);
 /* npu::npu_dequant_swiglu_quant(Tensor x, *, Tensor? weight_scale=None, Tensor? activation_scale=None, Tensor? bias=None, Tensor? quant_scale=None, Tensor? quant_offset=None, Tensor? group_index=None, bool activate_left=False, int quant_mode=0, int? dst_type=None, int? round_mode=None, int? activate_dim=None, int swiglu_mode=0, float clamp_limit=7.0, float glu_alpha=1.702, float glu_bias=1.0) -> (Tensor, Tensor)
  * Defaults: weight_scale=None, activation_scale=None, bias=None, quant_scale=None, quant_offset=None, group_index=None, activate_left=False, quant_mode=0, dst_type=None, round_mode=None, activate_dim=None, swiglu_mode=0, clamp_limit=7.0, glu_alpha=1.702, glu_bias=1.0. Runs on npu, simulated or real. */
@@ -9859,7 +9859,7 @@ ab_error *ab_npu_npu_dropout_gen_mask(ab_tensor *result, const int64_t *size, in
  * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_dropout_with_add_softmax(ab_tensor *result, ab_tensor self, ab_tensor x1, const ab_scalar *alpha, double prob, int64_t dim);
 /* npu::npu_dropout_with_add_softmax_backward(Tensor grad, Tensor mask, Tensor softmax_out, Scalar alpha, float prob, int dim) -> (Tensor, Tensor)
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_dropout_with_add_softmax_backward(ab_tensor *result, ab_tensor grad, ab_tensor mask, ab_tensor softmax_out, const ab_scalar *alpha, double prob, int64_t dim);
 /* npu::npu_dtype_cast(Tensor self, int dtype, int? input_dtype=None) -> Tensor
  * Defaults: input_dtype=None. Runs on npu, simulated or real. */
@@ -9868,7 +9868,7 @@ ab_error *ab_npu_npu_dtype_cast(ab_tensor *result, ab_tensor self, int64_t dtype
  * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_dtype_cast_(ab_tensor *result, ab_tensor self, ab_tensor src);
 /* npu::npu_dtype_cast_backward(Tensor grad, ScalarType dtype, int? grad_dtype=None, int? input_dtype=None) -> Tensor
- * Defaults: grad_dtype=None, input_dtype=None. Runs on npu, but not on the simulator. */
+ * Defaults: grad_dtype=None, input_dtype=None. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_dtype_cast_backward(ab_tensor *result, ab_tensor grad, ab_dtype dtype, int64_t grad_dtype, int grad_dtype_is_null, int64_t input_dtype, int input_dtype_is_null);
 /* npu::npu_dual_level_quant_matmul(Tensor x1, Tensor x2, Tensor x1_level0_scale, Tensor x2_level0_scale, Tensor x1_level1_scale, Tensor x2_level1_scale, *, Tensor? bias=None, int output_dtype=15) -> Tensor
  * Defaults: bias=None, output_dtype=15. Runs on npu, but not on the simulator. */
@@ -9907,7 +9907,7 @@ ab_error *ab_npu_npu_ffn(ab_tensor *result, ab_tensor x, ab_tensor weight1, ab_t
  * Defaults: attn_rank_table=None. Runs on npu, but not on the simulator. */
 ab_error *ab_npu_npu_ffn_to_attention(ab_tensor x, ab_tensor session_ids, ab_tensor micro_batch_ids, ab_tensor token_ids, ab_tensor expert_offsets, ab_tensor actual_token_num, const char *group, int64_t world_size, const int64_t *token_info_table_shape, int token_info_table_shape_len, const int64_t *token_data_shape, int token_data_shape_len, ab_tensor attn_rank_table);
 /* npu::npu_ffn_worker_batching(Tensor schedule_context, int expert_num, int[4] max_out_shape, *, int token_dtype=0, int need_schedule=0, int layer_num=0) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
- * Defaults: token_dtype=0, need_schedule=0, layer_num=0. Runs on npu, but not on the simulator. */
+ * Defaults: token_dtype=0, need_schedule=0, layer_num=0. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_ffn_worker_batching(ab_tensor *result, ab_tensor schedule_context, int64_t expert_num, const int64_t *max_out_shape, int max_out_shape_len, int64_t token_dtype, int64_t need_schedule, int64_t layer_num);
 /* npu::npu_format_cast(Tensor self, int acl_format, *, int? customize_dtype=None, int? input_dtype=None) -> Tensor
  * Defaults: customize_dtype=None, input_dtype=None. Runs on npu, simulated or real. */
@@ -9922,22 +9922,22 @@ ab_error *ab_npu_npu_format_cast__acl_format(ab_tensor *result, ab_tensor self, 
  * Defaults: customize_dtype=None, input_dtype=None. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_format_cast_tensor(ab_tensor *result, ab_tensor self, ab_tensor dst, int64_t customize_dtype, int customize_dtype_is_null, int64_t input_dtype, int input_dtype_is_null);
 /* npu::npu_fused_attention_layernorm_qkv_fwd(Tensor x, Tensor kernel_query, Tensor kernel_key, Tensor kernel_value, Tensor gamma, Tensor beta, Tensor? bias_query=None, Tensor? bias_key=None, Tensor? bias_value=None, int seq_len=128, int num_heads=12, float eps=1e-05) -> Tensor[]
- * Defaults: bias_query=None, bias_key=None, bias_value=None, seq_len=128, num_heads=12, eps=1e-05. Runs on npu, but not on the simulator. */
+ * Defaults: bias_query=None, bias_key=None, bias_value=None, seq_len=128, num_heads=12, eps=1e-05. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_fused_attention_layernorm_qkv_fwd(ab_tensor **result, int *result_len, ab_tensor x, ab_tensor kernel_query, ab_tensor kernel_key, ab_tensor kernel_value, ab_tensor gamma, ab_tensor beta, ab_tensor bias_query, ab_tensor bias_key, ab_tensor bias_value, int64_t seq_len, int64_t num_heads, double eps);
 /* npu::npu_fused_attention_qkv_grad(Tensor grad_output_query, Tensor grad_output_key, Tensor grad_output_value, Tensor query_kernel, Tensor key_kernel, Tensor value_kernel, Tensor hidden_states, Tensor grad_output_ln) -> Tensor[]
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_fused_attention_qkv_grad(ab_tensor **result, int *result_len, ab_tensor grad_output_query, ab_tensor grad_output_key, ab_tensor grad_output_value, ab_tensor query_kernel, ab_tensor key_kernel, ab_tensor value_kernel, ab_tensor hidden_states, ab_tensor grad_output_ln);
 /* npu::npu_fused_attention_score(Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor attention_mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool bmm_score_transpose_a=False, bool bmm_score_transpose_b=False, bool value_transpose=False, bool dx_transpose=False) -> Tensor
  * Defaults: query_transpose=False, key_transpose=False, bmm_score_transpose_a=False, bmm_score_transpose_b=False, value_transpose=False, dx_transpose=False. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_fused_attention_score(ab_tensor *result, ab_tensor query_layer, ab_tensor key_layer, ab_tensor value_layer, ab_tensor attention_mask, const ab_scalar *scale, double keep_prob, int query_transpose, int key_transpose, int bmm_score_transpose_a, int bmm_score_transpose_b, int value_transpose, int dx_transpose);
 /* npu::npu_fused_attention_score_backward(Tensor grad_output, Tensor softmax_output, Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool value_transpose=False, bool dx_transpose=False) -> (Tensor, Tensor, Tensor)
- * Defaults: query_transpose=False, key_transpose=False, value_transpose=False, dx_transpose=False. Runs on npu, but not on the simulator. */
+ * Defaults: query_transpose=False, key_transpose=False, value_transpose=False, dx_transpose=False. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_fused_attention_score_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor softmax_output, ab_tensor query_layer, ab_tensor key_layer, ab_tensor value_layer, ab_tensor mask, const ab_scalar *scale, double keep_prob, int query_transpose, int key_transpose, int value_transpose, int dx_transpose);
 /* npu::npu_fused_attention_score_fwd(Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor attention_mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool bmm_score_transpose_a=False, bool bmm_score_transpose_b=False, bool value_transpose=False, bool dx_transpose=False) -> (Tensor, Tensor, Tensor)
- * Defaults: query_transpose=False, key_transpose=False, bmm_score_transpose_a=False, bmm_score_transpose_b=False, value_transpose=False, dx_transpose=False. Runs on npu, but not on the simulator. */
+ * Defaults: query_transpose=False, key_transpose=False, bmm_score_transpose_a=False, bmm_score_transpose_b=False, value_transpose=False, dx_transpose=False. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_fused_attention_score_fwd(ab_tensor *result, ab_tensor query_layer, ab_tensor key_layer, ab_tensor value_layer, ab_tensor attention_mask, const ab_scalar *scale, double keep_prob, int query_transpose, int key_transpose, int bmm_score_transpose_a, int bmm_score_transpose_b, int value_transpose, int dx_transpose);
 /* npu::npu_fused_attention_score_grad(Tensor grad_output, Tensor softmax_output, Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool value_transpose=False, bool dx_transpose=False) -> (Tensor, Tensor, Tensor)
- * Defaults: query_transpose=False, key_transpose=False, value_transpose=False, dx_transpose=False. Runs on npu, but not on the simulator. */
+ * Defaults: query_transpose=False, key_transpose=False, value_transpose=False, dx_transpose=False. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_fused_attention_score_grad(ab_tensor *result, ab_tensor grad_output, ab_tensor softmax_output, ab_tensor query_layer, ab_tensor key_layer, ab_tensor value_layer, ab_tensor mask, const ab_scalar *scale, double keep_prob, int query_transpose, int key_transpose, int value_transpose, int dx_transpose);
 /* npu::npu_fused_causal_conv1d(Tensor x, Tensor weight, Tensor(a!) conv_states, *, Tensor? query_start_loc=None, Tensor? cache_indices=None, Tensor? initial_state_mode=None, Tensor? bias=None, Tensor? num_accepted_tokens=None, str? activation="None", int? pad_slot_id=-1, int? run_mode=0, int? residual_connection=0, int? max_query_len=-1, Tensor? num_computed_tokens=None, Tensor? block_idx_first_scheduled_token=None, Tensor? block_idx_last_scheduled_token=None, Tensor? initial_state_idx=None, int? block_size=128, str? conv_mode="default") -> Tensor
  * Defaults: query_start_loc=None, cache_indices=None, initial_state_mode=None, bias=None, num_accepted_tokens=None, activation="None", pad_slot_id=-1, run_mode=0, residual_connection=0, max_query_len=-1, num_computed_tokens=None, block_idx_first_scheduled_token=None, block_idx_last_scheduled_token=None, initial_state_idx=None, block_size=128, conv_mode="default". Runs on npu, but not on the simulator. */
@@ -9952,7 +9952,7 @@ ab_error *ab_npu_npu_fused_cross_entropy_loss_with_max_sum(ab_tensor *result, ab
  * Defaults: atten_mask=None, scale_value=1.. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_fused_floyd_attention(ab_tensor *result, ab_tensor query_ik, ab_tensor key_ij, ab_tensor value_ij, ab_tensor key_jk, ab_tensor value_jk, ab_tensor atten_mask, double scale_value);
 /* npu::npu_fused_floyd_attention_backward(Tensor grad_output, Tensor query_ik, Tensor key_ij, Tensor value_ij, Tensor key_jk, Tensor value_jk, Tensor attention_out, Tensor softmax_max, Tensor softmax_sum, *, Tensor? atten_mask=None, float scale_value=1.) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
- * Defaults: atten_mask=None, scale_value=1.. Runs on npu, but not on the simulator. */
+ * Defaults: atten_mask=None, scale_value=1.. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_fused_floyd_attention_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor query_ik, ab_tensor key_ij, ab_tensor value_ij, ab_tensor key_jk, ab_tensor value_jk, ab_tensor attention_out, ab_tensor softmax_max, ab_tensor softmax_sum, ab_tensor atten_mask, double scale_value);
 /* npu::npu_fused_infer_attention_score(Tensor query, Tensor key, Tensor value, *, Tensor? pse_shift=None, Tensor? atten_mask=None, SymInt[]? actual_seq_lengths=None, SymInt[]? actual_seq_lengths_kv=None, Tensor? dequant_scale1=None, Tensor? quant_scale1=None, Tensor? dequant_scale2=None, Tensor? quant_scale2=None, Tensor? quant_offset2=None, Tensor? antiquant_scale=None, Tensor? antiquant_offset=None, Tensor? key_antiquant_scale=None, Tensor? key_antiquant_offset=None, Tensor? value_antiquant_scale=None, Tensor? value_antiquant_offset=None, Tensor? block_table=None, Tensor? query_padding_size=None, Tensor? kv_padding_size=None, Tensor? key_shared_prefix=None, Tensor? value_shared_prefix=None, SymInt[]? actual_shared_prefix_len=None, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? key_rope_antiquant_scale=None, int num_heads=1, float scale=1.0, int pre_tokens=2147483647, int next_tokens=2147483647, str input_layout="BSH", int num_key_value_heads=0, int sparse_mode=0, int inner_precise=0, int block_size=0, int antiquant_mode=0, int key_antiquant_mode=0, int value_antiquant_mode=0, bool softmax_lse_flag=False) -> (Tensor, Tensor)
  * Defaults: pse_shift=None, atten_mask=None, actual_seq_lengths=None, actual_seq_lengths_kv=None, dequant_scale1=None, quant_scale1=None, dequant_scale2=None, quant_scale2=None, quant_offset2=None, antiquant_scale=None, antiquant_offset=None, key_antiquant_scale=None, key_antiquant_offset=None, value_antiquant_scale=None, value_antiquant_offset=None, block_table=None, query_padding_size=None, kv_padding_size=None, key_shared_prefix=None, value_shared_prefix=None, actual_shared_prefix_len=None, query_rope=None, key_rope=None, key_rope_antiquant_scale=None, num_heads=1, scale=1.0, pre_tokens=2147483647, next_tokens=2147483647, input_layout="BSH", num_key_value_heads=0, sparse_mode=0, inner_precise=0, block_size=0, antiquant_mode=0, key_antiquant_mode=0, value_antiquant_mode=0, softmax_lse_flag=False. Runs on npu, simulated or real. */
@@ -10057,7 +10057,7 @@ ab_error *ab_npu_npu_group_norm_silu(ab_tensor *result, ab_tensor input, ab_tens
  * Defaults: eps=1e-5, swish_scale=1.0. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_group_norm_swish(ab_tensor *result, ab_tensor input, int64_t num_groups, ab_tensor weight, ab_tensor bias, double eps, int eps_is_null, double swish_scale, int swish_scale_is_null);
 /* npu::npu_group_norm_swish_grad(Tensor grad, Tensor input, int num_groups, Tensor weight, Tensor bias, Tensor mean, Tensor rstd, bool[3] grad_input_mask, float? swish_scale=1.0) -> (Tensor, Tensor, Tensor)
- * Defaults: swish_scale=1.0. Runs on npu, but not on the simulator. */
+ * Defaults: swish_scale=1.0. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_group_norm_swish_grad(ab_tensor *result, ab_tensor grad, ab_tensor input, int64_t num_groups, ab_tensor weight, ab_tensor bias, ab_tensor mean, ab_tensor rstd, const int *grad_input_mask, int grad_input_mask_len, double swish_scale, int swish_scale_is_null);
 /* npu::npu_group_quant(Tensor x, Tensor scale, Tensor group_index, *, Tensor? offset=None, ScalarType? dst_dtype=None) -> Tensor
  * Defaults: offset=None, dst_dtype=None. Runs on npu, simulated or real. */
@@ -10096,16 +10096,16 @@ ab_error *ab_npu_npu_grouped_matmul_swiglu_quant_v2_v2(ab_tensor *result, ab_ten
  * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_gru(ab_tensor *result, ab_tensor input, ab_tensor hx, ab_tensor weight_input, ab_tensor weight_hidden, ab_tensor bias_input, ab_tensor bias_hidden, ab_tensor seq_length, int has_biases, int64_t num_layers, double dropout, int train, int bidirectional, int batch_first);
 /* npu::npu_gru_backward(Tensor? grady, Tensor? gradh, Tensor input, Tensor weight_input, Tensor weight_hidden, Tensor bias_input, Tensor bias_hidden, Tensor seq_length, Tensor hx, Tensor y_output, Tensor h_output, Tensor output_updata, Tensor output_reset, Tensor output_new, Tensor hidden_new) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_gru_backward(ab_tensor *result, ab_tensor grady, ab_tensor gradh, ab_tensor input, ab_tensor weight_input, ab_tensor weight_hidden, ab_tensor bias_input, ab_tensor bias_hidden, ab_tensor seq_length, ab_tensor hx, ab_tensor y_output, ab_tensor h_output, ab_tensor output_updata, ab_tensor output_reset, ab_tensor output_new, ab_tensor hidden_new);
 /* npu::npu_hans_decode.out(Tensor mantissa, Tensor fixed, Tensor var, Tensor pdf, bool reshuff=False, *, Tensor(a!) out) -> Tensor(a!)
- * Defaults: reshuff=False. Runs on npu, but not on the simulator. */
+ * Defaults: reshuff=False. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_hans_decode_out(ab_tensor *result, ab_tensor out, ab_tensor mantissa, ab_tensor fixed, ab_tensor var, ab_tensor pdf, int reshuff);
 /* npu::npu_hans_encode.out(Tensor input, bool statistic=False, bool reshuff=False, *, Tensor(a!) pdf, Tensor(b!) mantissa, Tensor(c!) fixed, Tensor(d!) var) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!))
- * Defaults: statistic=False, reshuff=False. Runs on npu, but not on the simulator. */
+ * Defaults: statistic=False, reshuff=False. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_hans_encode_out(ab_tensor *result, ab_tensor pdf, ab_tensor mantissa, ab_tensor fixed, ab_tensor var, ab_tensor input, int statistic, int reshuff);
 /* npu::npu_ifmr(Tensor data, Tensor data_min, Tensor data_max, Tensor cumsum, float min_percentile, float max_percentile, float search_start, float search_end, float search_step, bool with_offset) -> (Tensor, Tensor)
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_ifmr(ab_tensor *result, ab_tensor data, ab_tensor data_min, ab_tensor data_max, ab_tensor cumsum, double min_percentile, double max_percentile, double search_start, double search_end, double search_step, int with_offset);
 /* npu::npu_incre_flash_attention(Tensor query, Tensor key, Tensor value, *, Tensor? padding_mask=None, Tensor? atten_mask=None, Tensor? pse_shift=None, SymInt[]? actual_seq_lengths=None, Tensor? antiquant_scale=None, Tensor? antiquant_offset=None, Tensor? block_table=None, Tensor? dequant_scale1=None, Tensor? quant_scale1=None, Tensor? dequant_scale2=None, Tensor? quant_scale2=None, Tensor? quant_offset2=None, Tensor? kv_padding_size=None, int num_heads=1, float scale_value=1.0, str input_layout="BSH", int num_key_value_heads=0, int block_size=0, int inner_precise=1) -> Tensor
  * Defaults: padding_mask=None, atten_mask=None, pse_shift=None, actual_seq_lengths=None, antiquant_scale=None, antiquant_offset=None, block_table=None, dequant_scale1=None, quant_scale1=None, dequant_scale2=None, quant_scale2=None, quant_offset2=None, kv_padding_size=None, num_heads=1, scale_value=1.0, input_layout="BSH", num_key_value_heads=0, block_size=0, inner_precise=1. Runs on npu, simulated or real. */
@@ -10117,7 +10117,7 @@ ab_error *ab_npu_npu_indexing(ab_tensor *result, ab_tensor self, const int64_t *
  * Defaults: begin_mask=0, end_mask=0, ellipsis_mask=0, new_axis_mask=0, shrink_axis_mask=0. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_indexing_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *begin, int begin_len, const int64_t *end, int end_len, const int64_t *strides, int strides_len, int64_t begin_mask, int64_t end_mask, int64_t ellipsis_mask, int64_t new_axis_mask, int64_t shrink_axis_mask);
 /* npu::npu_indexing_trans_contiguous.out(Tensor self, int[] begin, int[] end, int[] strides, int begin_mask=0, int end_mask=0, int ellipsis_mask=0, int new_axis_mask=0, int shrink_axis_mask=0, *, Tensor(a!) out) -> Tensor(a!)
- * Defaults: begin_mask=0, end_mask=0, ellipsis_mask=0, new_axis_mask=0, shrink_axis_mask=0. Runs on npu, but not on the simulator. */
+ * Defaults: begin_mask=0, end_mask=0, ellipsis_mask=0, new_axis_mask=0, shrink_axis_mask=0. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_indexing_trans_contiguous_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *begin, int begin_len, const int64_t *end, int end_len, const int64_t *strides, int strides_len, int64_t begin_mask, int64_t end_mask, int64_t ellipsis_mask, int64_t new_axis_mask, int64_t shrink_axis_mask);
 /* npu::npu_interleave_rope(Tensor x, Tensor cos, Tensor sin) -> Tensor
  * Runs on npu, simulated or real. */
@@ -10135,22 +10135,22 @@ ab_error *ab_npu_npu_kv_quant_sparse_flash_attention(ab_tensor *result, ab_tenso
  * Defaults: k_rope_scale=None, c_kv_scale=None, k_rope_offset=None, c_kv_offset=None, v=None, epsilon=1e-5, cache_mode='Norm', is_output_kv=False. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_kv_rmsnorm_rope_cache(ab_tensor *result, ab_tensor kv, ab_tensor gamma, ab_tensor cos, ab_tensor sin, ab_tensor index, ab_tensor k_cache, ab_tensor ckv_cache, ab_tensor k_rope_scale, ab_tensor c_kv_scale, ab_tensor k_rope_offset, ab_tensor c_kv_offset, ab_tensor v, double epsilon, const char *cache_mode, int is_output_kv);
 /* npu::npu_kv_rmsnorm_rope_cache_v2(Tensor kv, Tensor gamma, Tensor cos, Tensor sin, Tensor index, Tensor(a!) k_cache, Tensor(b!) ckv_cache, *, Tensor? k_rope_scale=None, Tensor? c_kv_scale=None, Tensor? k_rope_offset=None, Tensor? c_kv_offset=None, Tensor? v=None, float epsilon=1e-5, str cache_mode='Norm', bool is_output_kv=False, int? k_cache_dtype=None, int? ckv_cache_dtype=None) -> (Tensor, Tensor)
- * Defaults: k_rope_scale=None, c_kv_scale=None, k_rope_offset=None, c_kv_offset=None, v=None, epsilon=1e-5, cache_mode='Norm', is_output_kv=False, k_cache_dtype=None, ckv_cache_dtype=None. Runs on npu, but not on the simulator. */
+ * Defaults: k_rope_scale=None, c_kv_scale=None, k_rope_offset=None, c_kv_offset=None, v=None, epsilon=1e-5, cache_mode='Norm', is_output_kv=False, k_cache_dtype=None, ckv_cache_dtype=None. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_kv_rmsnorm_rope_cache_v2(ab_tensor *result, ab_tensor kv, ab_tensor gamma, ab_tensor cos, ab_tensor sin, ab_tensor index, ab_tensor k_cache, ab_tensor ckv_cache, ab_tensor k_rope_scale, ab_tensor c_kv_scale, ab_tensor k_rope_offset, ab_tensor c_kv_offset, ab_tensor v, double epsilon, const char *cache_mode, int is_output_kv, int64_t k_cache_dtype, int k_cache_dtype_is_null, int64_t ckv_cache_dtype, int ckv_cache_dtype_is_null);
 /* npu::npu_kv_rmsnorm_rope_cache_v2_functional(Tensor kv, Tensor gamma, Tensor cos, Tensor sin, Tensor index, Tensor k_cache, Tensor ckv_cache, *, Tensor? k_rope_scale=None, Tensor? c_kv_scale=None, Tensor? k_rope_offset=None, Tensor? c_kv_offset=None, Tensor? v=None, float epsilon=1e-5, str cache_mode='Norm', bool is_output_kv=False, int? k_cache_dtype=None, int? ckv_cache_dtype=None) -> (Tensor, Tensor, Tensor, Tensor)
- * Defaults: k_rope_scale=None, c_kv_scale=None, k_rope_offset=None, c_kv_offset=None, v=None, epsilon=1e-5, cache_mode='Norm', is_output_kv=False, k_cache_dtype=None, ckv_cache_dtype=None. Runs on npu, but not on the simulator. */
+ * Defaults: k_rope_scale=None, c_kv_scale=None, k_rope_offset=None, c_kv_offset=None, v=None, epsilon=1e-5, cache_mode='Norm', is_output_kv=False, k_cache_dtype=None, ckv_cache_dtype=None. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_kv_rmsnorm_rope_cache_v2_functional(ab_tensor *result, ab_tensor kv, ab_tensor gamma, ab_tensor cos, ab_tensor sin, ab_tensor index, ab_tensor k_cache, ab_tensor ckv_cache, ab_tensor k_rope_scale, ab_tensor c_kv_scale, ab_tensor k_rope_offset, ab_tensor c_kv_offset, ab_tensor v, double epsilon, const char *cache_mode, int is_output_kv, int64_t k_cache_dtype, int k_cache_dtype_is_null, int64_t ckv_cache_dtype, int ckv_cache_dtype_is_null);
 /* npu::npu_layer_norm_eval(Tensor input, int[] normalized_shape, Tensor? weight=None, Tensor? bias=None, float eps=1e-05) -> Tensor
  * Defaults: weight=None, bias=None, eps=1e-05. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_layer_norm_eval(ab_tensor *result, ab_tensor input, const int64_t *normalized_shape, int normalized_shape_len, ab_tensor weight, ab_tensor bias, double eps);
 /* npu::npu_layernorm_grad(Tensor grad_out, Tensor input, int[] normalized_shape, Tensor mean, Tensor rstd, Tensor? weight, Tensor? bias) -> (Tensor, Tensor, Tensor)
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_layernorm_grad(ab_tensor *result, ab_tensor grad_out, ab_tensor input, const int64_t *normalized_shape, int normalized_shape_len, ab_tensor mean, ab_tensor rstd, ab_tensor weight, ab_tensor bias);
 /* npu::npu_lightning_indexer(Tensor query, Tensor key, Tensor weights, *, Tensor? actual_seq_lengths_query=None, Tensor? actual_seq_lengths_key=None, Tensor? block_table=None, str layout_query="BSND", str layout_key="BSND", int sparse_count=2048, int sparse_mode=3, int pre_tokens=9223372036854775807, int next_tokens=9223372036854775807, bool return_value=False) -> (Tensor, Tensor)
  * Defaults: actual_seq_lengths_query=None, actual_seq_lengths_key=None, block_table=None, layout_query="BSND", layout_key="BSND", sparse_count=2048, sparse_mode=3, pre_tokens=9223372036854775807, next_tokens=9223372036854775807, return_value=False. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_lightning_indexer(ab_tensor *result, ab_tensor query, ab_tensor key, ab_tensor weights, ab_tensor actual_seq_lengths_query, ab_tensor actual_seq_lengths_key, ab_tensor block_table, const char *layout_query, const char *layout_key, int64_t sparse_count, int64_t sparse_mode, int64_t pre_tokens, int64_t next_tokens, int return_value);
 /* npu::npu_lightning_indexer_grad(Tensor query, Tensor key, Tensor dy, Tensor sparse_indices, Tensor weights, Tensor? actual_seq_lengths_query=None, Tensor? actual_seq_lengths_key=None, str? layout="BSND", int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807) -> (Tensor, Tensor, Tensor)
- * Defaults: actual_seq_lengths_query=None, actual_seq_lengths_key=None, layout="BSND", sparse_mode=3, pre_tokens=9223372036854775807, next_tokens=9223372036854775807. Runs on npu, but not on the simulator. */
+ * Defaults: actual_seq_lengths_query=None, actual_seq_lengths_key=None, layout="BSND", sparse_mode=3, pre_tokens=9223372036854775807, next_tokens=9223372036854775807. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_lightning_indexer_grad(ab_tensor *result, ab_tensor query, ab_tensor key, ab_tensor dy, ab_tensor sparse_indices, ab_tensor weights, ab_tensor actual_seq_lengths_query, ab_tensor actual_seq_lengths_key, const char *layout, int64_t sparse_mode, int sparse_mode_is_null, int64_t pre_tokens, int pre_tokens_is_null, int64_t next_tokens, int next_tokens_is_null);
 /* npu::npu_linear(Tensor input, Tensor weight, Tensor? bias=None) -> Tensor
  * Defaults: bias=None. Runs on npu, simulated or real. */
@@ -10162,19 +10162,19 @@ ab_error *ab_npu_npu_linear_backward(ab_tensor *result, ab_tensor grad, ab_tenso
  * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_lstm(ab_tensor *result, ab_tensor input, ab_tensor weight, ab_tensor bias, ab_tensor seq_mask, ab_tensor h, ab_tensor c, int has_biases, int64_t num_layers, double dropout, int train, int bidirectional, int batch_first, int flag_seq, int direction);
 /* npu::npu_lstm_backward(Tensor? grady, Tensor? gradh, Tensor? gradc, Tensor input, Tensor weight, Tensor bias, Tensor hx, Tensor cx, Tensor y_output, Tensor h_output, Tensor c_output, Tensor i, Tensor j, Tensor f, Tensor o, Tensor tanhc) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_lstm_backward(ab_tensor *result, ab_tensor grady, ab_tensor gradh, ab_tensor gradc, ab_tensor input, ab_tensor weight, ab_tensor bias, ab_tensor hx, ab_tensor cx, ab_tensor y_output, ab_tensor h_output, ab_tensor c_output, ab_tensor i, ab_tensor j, ab_tensor f, ab_tensor o, ab_tensor tanhc);
 /* npu::npu_lstm_cell(Tensor input, Tensor w_ih, Tensor w_hh, Tensor h, Tensor c, Tensor? b_ih=None, Tensor? b_hh=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
- * Defaults: b_ih=None, b_hh=None. Runs on npu, but not on the simulator. */
+ * Defaults: b_ih=None, b_hh=None. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_lstm_cell(ab_tensor *result, ab_tensor input, ab_tensor w_ih, ab_tensor w_hh, ab_tensor h, ab_tensor c, ab_tensor b_ih, ab_tensor b_hh);
 /* npu::npu_lstm_cell_backward(Tensor? grady, Tensor? gradh, Tensor? gradc, Tensor input, Tensor w_ih, Tensor w_hh, Tensor h, Tensor c, Tensor y_output, Tensor h_output, Tensor c_output, Tensor i, Tensor j, Tensor f, Tensor o, Tensor tanhc) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_lstm_cell_backward(ab_tensor *result, ab_tensor grady, ab_tensor gradh, ab_tensor gradc, ab_tensor input, ab_tensor w_ih, ab_tensor w_hh, ab_tensor h, ab_tensor c, ab_tensor y_output, ab_tensor h_output, ab_tensor c_output, ab_tensor i, ab_tensor j, ab_tensor f, ab_tensor o, ab_tensor tanhc);
 /* npu::npu_lstm_data(Tensor input, Tensor batch_sizes, Tensor weight, Tensor bias, Tensor seq_mask, Tensor h, Tensor c, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first, bool flag_seq, bool direction) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_lstm_data(ab_tensor *result, ab_tensor input, ab_tensor batch_sizes, ab_tensor weight, ab_tensor bias, ab_tensor seq_mask, ab_tensor h, ab_tensor c, int has_biases, int64_t num_layers, double dropout, int train, int bidirectional, int batch_first, int flag_seq, int direction);
 /* npu::npu_lstm_data_backward(Tensor? grady_opt, Tensor? gradh_opt, Tensor? gradc_opt, Tensor input, Tensor batch_sizes, Tensor weight, Tensor bias, Tensor init_h, Tensor init_c, Tensor y, Tensor h, Tensor c, Tensor i, Tensor j, Tensor f, Tensor o, Tensor tanhc, bool flag_direction) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_lstm_data_backward(ab_tensor *result, ab_tensor grady_opt, ab_tensor gradh_opt, ab_tensor gradc_opt, ab_tensor input, ab_tensor batch_sizes, ab_tensor weight, ab_tensor bias, ab_tensor init_h, ab_tensor init_c, ab_tensor y, ab_tensor h, ab_tensor c, ab_tensor i, ab_tensor j, ab_tensor f, ab_tensor o, ab_tensor tanhc, int flag_direction);
 /* npu::npu_masked_causal_conv1d(Tensor input, Tensor weight, *, Tensor? mask=None) -> Tensor
  * Defaults: mask=None. Runs on npu, but not on the simulator. */
@@ -10183,7 +10183,7 @@ ab_error *ab_npu_npu_masked_causal_conv1d(ab_tensor *result, ab_tensor input, ab
  * Defaults: mask=None. Runs on npu, but not on the simulator. */
 ab_error *ab_npu_npu_masked_causal_conv1d_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor input, ab_tensor weight, ab_tensor mask);
 /* npu::npu_masked_fill_range(Tensor self, Tensor start, Tensor end, Tensor value, int axis=-1) -> Tensor
- * Defaults: axis=-1. Runs on npu, but not on the simulator. */
+ * Defaults: axis=-1. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_masked_fill_range(ab_tensor *result, ab_tensor self, ab_tensor start, ab_tensor end, ab_tensor value, int64_t axis);
 /* npu::npu_masked_softmax_with_rel_pos_bias(Tensor x, Tensor? atten_mask, Tensor relative_pos_bias, float scale_value=1.0, int inner_precision_mode=0) -> Tensor
  * Defaults: scale_value=1.0, inner_precision_mode=0. Runs on npu, simulated or real. */
@@ -10348,7 +10348,7 @@ ab_error *ab_npu_npu_mrope(ab_tensor *result, ab_tensor positions, ab_tensor que
  * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_multi_head_attention(ab_tensor *result, ab_tensor query, ab_tensor key, ab_tensor value, ab_tensor query_weight, ab_tensor key_weight, ab_tensor value_weight, ab_tensor attn_mask, ab_tensor out_proj_weight, ab_tensor query_bias, ab_tensor key_bias, ab_tensor value_bias, ab_tensor out_proj_bias, ab_tensor dropout_mask, int64_t attn_head_num, int64_t attn_dim_per_head, int64_t src_len, int64_t tgt_len, double dropout_prob, int softmax_use_float);
 /* npu::npu_multi_head_attention_backward(Tensor query, Tensor key, Tensor value, Tensor query_weight, Tensor key_weight, Tensor value_weight, Tensor out_proj_weight, Tensor? query_bias, Tensor? key_bias, Tensor? value_bias, Tensor? out_proj_bias, Tensor query_res, Tensor key_res, Tensor value_res, Tensor attn_scores, Tensor attn_res, Tensor context, Tensor y_grad, Tensor dropout_mask, int attn_head_num, int attn_dim_per_head, int src_len, int tgt_len, float dropout_prob, bool softmax_use_float) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_multi_head_attention_backward(ab_tensor *result, ab_tensor query, ab_tensor key, ab_tensor value, ab_tensor query_weight, ab_tensor key_weight, ab_tensor value_weight, ab_tensor out_proj_weight, ab_tensor query_bias, ab_tensor key_bias, ab_tensor value_bias, ab_tensor out_proj_bias, ab_tensor query_res, ab_tensor key_res, ab_tensor value_res, ab_tensor attn_scores, ab_tensor attn_res, ab_tensor context, ab_tensor y_grad, ab_tensor dropout_mask, int64_t attn_head_num, int64_t attn_dim_per_head, int64_t src_len, int64_t tgt_len, double dropout_prob, int softmax_use_float);
 /* npu::npu_nms_rotated(Tensor self, Tensor scores, float iou_threshold, float scores_threshold=0, int max_output_size=-1, int mode=0) -> (Tensor, Tensor)
  * Defaults: scores_threshold=0, max_output_size=-1, mode=0. Runs on npu, simulated or real. */
@@ -10360,31 +10360,31 @@ ab_error *ab_npu_npu_nms_v4(ab_tensor *result, ab_tensor self, ab_tensor scores,
  * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_nms_with_mask(ab_tensor *result, ab_tensor input, const ab_scalar *iou_threshold);
 /* npu::npu_normalize_batch(Tensor self, Tensor seq_len, int normalize_type=0) -> Tensor
- * Defaults: normalize_type=0. Runs on npu, but not on the simulator. */
+ * Defaults: normalize_type=0. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_normalize_batch(ab_tensor *result, ab_tensor self, ab_tensor seq_len, int64_t normalize_type);
 /* npu::npu_nsa_compress(Tensor input, Tensor weight, int compress_block_size, int compress_stride, *, int[]? actual_seq_len=None) -> Tensor
- * Defaults: actual_seq_len=None. Runs on npu, but not on the simulator. */
+ * Defaults: actual_seq_len=None. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_nsa_compress(ab_tensor *result, ab_tensor input, ab_tensor weight, int64_t compress_block_size, int64_t compress_stride, const int64_t *actual_seq_len, int actual_seq_len_len);
 /* npu::npu_nsa_compress_attention(Tensor query, Tensor key, Tensor value, float scale_value, int head_num, int compress_block_size, int compress_stride, int select_block_size, int select_block_count, *, Tensor? topk_mask=None, Tensor? atten_mask=None, int[]? actual_seq_qlen=None, int[]? actual_cmp_seq_kvlen=None, int[]? actual_sel_seq_kvlen=None) -> (Tensor, Tensor, Tensor, Tensor)
- * Defaults: topk_mask=None, atten_mask=None, actual_seq_qlen=None, actual_cmp_seq_kvlen=None, actual_sel_seq_kvlen=None. Runs on npu, but not on the simulator. */
+ * Defaults: topk_mask=None, atten_mask=None, actual_seq_qlen=None, actual_cmp_seq_kvlen=None, actual_sel_seq_kvlen=None. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_nsa_compress_attention(ab_tensor *result, ab_tensor query, ab_tensor key, ab_tensor value, double scale_value, int64_t head_num, int64_t compress_block_size, int64_t compress_stride, int64_t select_block_size, int64_t select_block_count, ab_tensor topk_mask, ab_tensor atten_mask, const int64_t *actual_seq_qlen, int actual_seq_qlen_len, const int64_t *actual_cmp_seq_kvlen, int actual_cmp_seq_kvlen_len, const int64_t *actual_sel_seq_kvlen, int actual_sel_seq_kvlen_len);
 /* npu::npu_nsa_compress_attention_infer(Tensor query, Tensor key, Tensor value, float scale_value, int head_num, int key_value_head_num, int select_block_size, int select_block_count, int page_block_size, int compress_block_size, int compress_stride, *, str layout='TND', Tensor? atten_mask=None, Tensor? block_table=None, Tensor? topk_mask=None, int[]? actual_seq_qlen=None, int[]? actual_cmp_seq_kvlen=None, int[]? actual_sel_seq_kvlen=None) -> (Tensor, Tensor)
- * Defaults: layout='TND', atten_mask=None, block_table=None, topk_mask=None, actual_seq_qlen=None, actual_cmp_seq_kvlen=None, actual_sel_seq_kvlen=None. Runs on npu, but not on the simulator. */
+ * Defaults: layout='TND', atten_mask=None, block_table=None, topk_mask=None, actual_seq_qlen=None, actual_cmp_seq_kvlen=None, actual_sel_seq_kvlen=None. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_nsa_compress_attention_infer(ab_tensor *result, ab_tensor query, ab_tensor key, ab_tensor value, double scale_value, int64_t head_num, int64_t key_value_head_num, int64_t select_block_size, int64_t select_block_count, int64_t page_block_size, int64_t compress_block_size, int64_t compress_stride, const char *layout, ab_tensor atten_mask, ab_tensor block_table, ab_tensor topk_mask, const int64_t *actual_seq_qlen, int actual_seq_qlen_len, const int64_t *actual_cmp_seq_kvlen, int actual_cmp_seq_kvlen_len, const int64_t *actual_sel_seq_kvlen, int actual_sel_seq_kvlen_len);
 /* npu::npu_nsa_compress_grad(Tensor grad, Tensor input, Tensor weight, int compress_block_size, int compress_stride, *, int[]? actual_seq_len=None) -> (Tensor, Tensor)
- * Defaults: actual_seq_len=None. Runs on npu, but not on the simulator. */
+ * Defaults: actual_seq_len=None. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_nsa_compress_grad(ab_tensor *result, ab_tensor grad, ab_tensor input, ab_tensor weight, int64_t compress_block_size, int64_t compress_stride, const int64_t *actual_seq_len, int actual_seq_len_len);
 /* npu::npu_nsa_compress_infer.cache(Tensor input, Tensor weight, Tensor slot_mapping, int compress_block_size, int compress_stride, int page_block_size, *, Tensor? block_table=None, int[]? actual_seq_len=None, Tensor(a!) cache) -> Tensor(a!)
- * Defaults: block_table=None, actual_seq_len=None. Runs on npu, but not on the simulator. */
+ * Defaults: block_table=None, actual_seq_len=None. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_nsa_compress_infer_cache(ab_tensor *result, ab_tensor cache, ab_tensor input, ab_tensor weight, ab_tensor slot_mapping, int64_t compress_block_size, int64_t compress_stride, int64_t page_block_size, ab_tensor block_table, const int64_t *actual_seq_len, int actual_seq_len_len);
 /* npu::npu_nsa_select_attention(Tensor query, Tensor key, Tensor value, Tensor topk_indices, float scale_value, int head_num, int select_block_size, int select_block_count, *, Tensor? atten_mask=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None) -> (Tensor, Tensor, Tensor)
  * Defaults: atten_mask=None, actual_seq_qlen=None, actual_seq_kvlen=None. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_nsa_select_attention(ab_tensor *result, ab_tensor query, ab_tensor key, ab_tensor value, ab_tensor topk_indices, double scale_value, int64_t head_num, int64_t select_block_size, int64_t select_block_count, ab_tensor atten_mask, const int64_t *actual_seq_qlen, int actual_seq_qlen_len, const int64_t *actual_seq_kvlen, int actual_seq_kvlen_len);
 /* npu::npu_nsa_select_attention_grad(Tensor grad, Tensor query, Tensor key, Tensor value, Tensor attention_out, Tensor softmax_max, Tensor softmax_sum, Tensor topk_indices, float scale_value, int head_num, int select_block_size, int select_block_count, *, Tensor? atten_mask=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None) -> (Tensor, Tensor, Tensor)
- * Defaults: atten_mask=None, actual_seq_qlen=None, actual_seq_kvlen=None. Runs on npu, but not on the simulator. */
+ * Defaults: atten_mask=None, actual_seq_qlen=None, actual_seq_kvlen=None. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_nsa_select_attention_grad(ab_tensor *result, ab_tensor grad, ab_tensor query, ab_tensor key, ab_tensor value, ab_tensor attention_out, ab_tensor softmax_max, ab_tensor softmax_sum, ab_tensor topk_indices, double scale_value, int64_t head_num, int64_t select_block_size, int64_t select_block_count, ab_tensor atten_mask, const int64_t *actual_seq_qlen, int actual_seq_qlen_len, const int64_t *actual_seq_kvlen, int actual_seq_kvlen_len);
 /* npu::npu_nsa_select_attention_infer(Tensor query, Tensor key, Tensor value, Tensor topk_indices, float scale_value, int head_num, int key_value_head_num, int select_block_size, int select_block_count, int page_block_size, *, str layout='BSND', Tensor? atten_mask=None, Tensor? block_table=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None) -> Tensor
- * Defaults: layout='BSND', atten_mask=None, block_table=None, actual_seq_qlen=None, actual_seq_kvlen=None. Runs on npu, but not on the simulator. */
+ * Defaults: layout='BSND', atten_mask=None, block_table=None, actual_seq_qlen=None, actual_seq_kvlen=None. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_nsa_select_attention_infer(ab_tensor *result, ab_tensor query, ab_tensor key, ab_tensor value, ab_tensor topk_indices, double scale_value, int64_t head_num, int64_t key_value_head_num, int64_t select_block_size, int64_t select_block_count, int64_t page_block_size, const char *layout, ab_tensor atten_mask, ab_tensor block_table, const int64_t *actual_seq_qlen, int actual_seq_qlen_len, const int64_t *actual_seq_kvlen, int actual_seq_kvlen_len);
 /* npu::npu_one_hot(Tensor self, int num_classes=-1, int depth=1, Scalar on_value=1, Scalar off_value=0) -> Tensor
  * Defaults: num_classes=-1, depth=1, on_value=1, off_value=0. Runs on npu, simulated or real. */
@@ -10402,16 +10402,16 @@ ab_error *ab_npu_npu_prompt_flash_attention(ab_tensor *result, ab_tensor query, 
  * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_ps_roi_pooling(ab_tensor *result, ab_tensor self, ab_tensor rois, double spatial_scale, int64_t group_size, int64_t output_dim);
 /* npu::npu_ps_roi_pooling_backward(Tensor output_grad, Tensor rois, float spatial_scale, int group_size, int output_dim, SymInt[] input_size) -> Tensor
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_ps_roi_pooling_backward(ab_tensor *result, ab_tensor output_grad, ab_tensor rois, double spatial_scale, int64_t group_size, int64_t output_dim, const int64_t *input_size, int input_size_len);
 /* npu::npu_ptiou(Tensor bboxes, Tensor gtboxes, int mode=0) -> Tensor
  * Defaults: mode=0. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_ptiou(ab_tensor *result, ab_tensor bboxes, ab_tensor gtboxes, int64_t mode);
 /* npu::npu_qkv_rms_norm_rope_cache(Tensor qkv, Tensor q_gamma, Tensor k_gamma, Tensor cos, Tensor sin, Tensor index, Tensor(a!) q_out, Tensor(b!) k_cache, Tensor(c!) v_cache, int[4] qkv_size, int[3] head_nums, *, Tensor? k_scale=None, Tensor? v_scale=None, Tensor? k_offset=None, Tensor? v_offset=None, float epsilon=1e-6, str cache_mode='PA_NZ', bool is_output_qkv=False) -> (Tensor, Tensor, Tensor)
- * Defaults: k_scale=None, v_scale=None, k_offset=None, v_offset=None, epsilon=1e-6, cache_mode='PA_NZ', is_output_qkv=False. Runs on npu, but not on the simulator. */
+ * Defaults: k_scale=None, v_scale=None, k_offset=None, v_offset=None, epsilon=1e-6, cache_mode='PA_NZ', is_output_qkv=False. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_qkv_rms_norm_rope_cache(ab_tensor *result, ab_tensor qkv, ab_tensor q_gamma, ab_tensor k_gamma, ab_tensor cos, ab_tensor sin, ab_tensor index, ab_tensor q_out, ab_tensor k_cache, ab_tensor v_cache, const int64_t *qkv_size, int qkv_size_len, const int64_t *head_nums, int head_nums_len, ab_tensor k_scale, ab_tensor v_scale, ab_tensor k_offset, ab_tensor v_offset, double epsilon, const char *cache_mode, int is_output_qkv);
 /* npu::npu_qkv_rms_norm_rope_cache_functional(Tensor qkv, Tensor q_gamma, Tensor k_gamma, Tensor cos, Tensor sin, Tensor index, Tensor q_out, Tensor k_cache, Tensor v_cache, int[4] qkv_size, int[3] head_nums, *, Tensor? k_scale=None, Tensor? v_scale=None, Tensor? k_offset=None, Tensor? v_offset=None, float epsilon=1e-6, str cache_mode='PA_NZ', bool is_output_qkv=False) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
- * Defaults: k_scale=None, v_scale=None, k_offset=None, v_offset=None, epsilon=1e-6, cache_mode='PA_NZ', is_output_qkv=False. Runs on npu, but not on the simulator. */
+ * Defaults: k_scale=None, v_scale=None, k_offset=None, v_offset=None, epsilon=1e-6, cache_mode='PA_NZ', is_output_qkv=False. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_qkv_rms_norm_rope_cache_functional(ab_tensor *result, ab_tensor qkv, ab_tensor q_gamma, ab_tensor k_gamma, ab_tensor cos, ab_tensor sin, ab_tensor index, ab_tensor q_out, ab_tensor k_cache, ab_tensor v_cache, const int64_t *qkv_size, int qkv_size_len, const int64_t *head_nums, int head_nums_len, ab_tensor k_scale, ab_tensor v_scale, ab_tensor k_offset, ab_tensor v_offset, double epsilon, const char *cache_mode, int is_output_qkv);
 /* npu::npu_quant_conv2d(Tensor input, Tensor weight, Tensor scale, int[2] strides=1, int[2] pads=0, int[2] dilations=1, int groups=1, int offset_x=0, str round_mode='rint', int? output_dtype=None, Tensor? bias=None, Tensor? offset=None, int? input_dtype=None, int? weight_dtype=None) -> Tensor
  * Defaults: strides=1, pads=0, dilations=1, groups=1, offset_x=0, round_mode='rint', output_dtype=None, bias=None, offset=None, input_dtype=None, weight_dtype=None. Runs on npu, simulated or real. */
@@ -10504,7 +10504,7 @@ ab_error *ab_npu_npu_roi_align(ab_tensor *result, ab_tensor self, ab_tensor rois
  * Defaults: roi_end_mode=None. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_roi_alignbk(ab_tensor *result, ab_tensor self, ab_tensor rois, const int64_t *xdiff_shape, int xdiff_shape_len, int64_t pooled_width, int64_t pooled_height, double spatial_scale, int64_t sample_num, int64_t roi_end_mode, int roi_end_mode_is_null);
 /* npu::npu_rope_quant_kvcache(Tensor x, Tensor cos, Tensor sin, Tensor k_cache, Tensor v_cache, Tensor indices, Tensor scale_k, Tensor scale_v, int[3] size_splits, *, Tensor? offset_k=None, Tensor? offset_v=None, int quant_mode=0, str input_layout="BSND", bool kv_output=False, str cache_mode="contiguous") -> (Tensor, Tensor, Tensor, Tensor, Tensor)
- * Defaults: offset_k=None, offset_v=None, quant_mode=0, input_layout="BSND", kv_output=False, cache_mode="contiguous". Runs on npu, but not on the simulator. */
+ * Defaults: offset_k=None, offset_v=None, quant_mode=0, input_layout="BSND", kv_output=False, cache_mode="contiguous". Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_rope_quant_kvcache(ab_tensor *result, ab_tensor x, ab_tensor cos, ab_tensor sin, ab_tensor k_cache, ab_tensor v_cache, ab_tensor indices, ab_tensor scale_k, ab_tensor scale_v, const int64_t *size_splits, int size_splits_len, ab_tensor offset_k, ab_tensor offset_v, int64_t quant_mode, const char *input_layout, int kv_output, const char *cache_mode);
 /* npu::npu_rotary_mul(Tensor self, Tensor r1, Tensor r2, str rotary_mode='half', Tensor? rotate=None) -> Tensor
  * Defaults: rotary_mode='half', rotate=None. Runs on npu, simulated or real. */
@@ -10516,10 +10516,10 @@ ab_error *ab_npu_npu_rotary_mul_backward(ab_tensor *result, ab_tensor grad, ab_t
  * Defaults: alpha=None, dst_dtype=None, axis=-1, round_mode="rint", scale_alg=0, dst_type_max=0.0, transpose_y=False. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_rotate_quant(ab_tensor *result, ab_tensor x, ab_tensor rotation, ab_tensor alpha, int64_t dst_dtype, int dst_dtype_is_null, int64_t axis, int axis_is_null, const char *round_mode, int64_t scale_alg, int scale_alg_is_null, double dst_type_max, int dst_type_max_is_null, int transpose_y, int transpose_y_is_null);
 /* npu::npu_rotated_box_decode(Tensor self, Tensor deltas, Tensor weight) -> Tensor
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_rotated_box_decode(ab_tensor *result, ab_tensor self, ab_tensor deltas, ab_tensor weight);
 /* npu::npu_rotated_box_encode(Tensor self, Tensor gt_bboxes, Tensor weight) -> Tensor
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_rotated_box_encode(ab_tensor *result, ab_tensor self, ab_tensor gt_bboxes, ab_tensor weight);
 /* npu::npu_rotated_iou(Tensor self, Tensor query_boxes, bool trans=False, int mode=0, bool is_cross=True, float v_threshold=0.0, float e_threshold=0.0) -> Tensor
  * Defaults: trans=False, mode=0, is_cross=True, v_threshold=0.0, e_threshold=0.0. Runs on npu, simulated or real. */
@@ -10534,7 +10534,7 @@ ab_error *ab_npu_npu_scaled_masked_softmax(ab_tensor *result, ab_tensor x, ab_te
  * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_scaled_masked_softmax_backward(ab_tensor *result, ab_tensor y_grad, ab_tensor y, ab_tensor mask, const ab_scalar *scale, int fixed_triu_mask);
 /* npu::npu_scatter(Tensor self, Tensor indices, Tensor updates, int dim) -> Tensor
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_scatter(ab_tensor *result, ab_tensor self, ab_tensor indices, ab_tensor updates, int64_t dim);
 /* npu::npu_scatter_list(Tensor[] self, Tensor indices, Tensor updates, Tensor? mask=None, str reduce='update', int axis=-2) -> Tensor[]
  * Defaults: mask=None, reduce='update', axis=-2. Runs on npu, simulated or real. */
@@ -10597,10 +10597,10 @@ ab_error *ab_npu_npu_sort_v2_out(ab_tensor *result, ab_tensor out, ab_tensor sel
  * Defaults: block_table=None, actual_seq_lengths_query=None, actual_seq_lengths_kv=None, query_rope=None, key_rope=None, sparse_block_size=1, layout_query="BSND", layout_kv="BSND", sparse_mode=3, pre_tokens=9223372036854775807, next_tokens=9223372036854775807, attention_mode=0, return_softmax_lse=False, sinks=None. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_sparse_flash_attention(ab_tensor *result, ab_tensor query, ab_tensor key, ab_tensor value, ab_tensor sparse_indices, double scale_value, ab_tensor block_table, ab_tensor actual_seq_lengths_query, ab_tensor actual_seq_lengths_kv, ab_tensor query_rope, ab_tensor key_rope, int64_t sparse_block_size, const char *layout_query, const char *layout_kv, int64_t sparse_mode, int64_t pre_tokens, int64_t next_tokens, int64_t attention_mode, int return_softmax_lse, ab_tensor sinks);
 /* npu::npu_sparse_flash_attention_grad(Tensor query, Tensor key, Tensor value, Tensor sparse_indices, Tensor d_out, Tensor out, Tensor softmax_max, Tensor softmax_sum, float scale_value, int sparse_block_size, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, str? layout="BSND", int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807, int? attention_mode=0) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
- * Defaults: query_rope=None, key_rope=None, actual_seq_qlen=None, actual_seq_kvlen=None, layout="BSND", sparse_mode=3, pre_tokens=9223372036854775807, next_tokens=9223372036854775807, attention_mode=0. Runs on npu, but not on the simulator. */
+ * Defaults: query_rope=None, key_rope=None, actual_seq_qlen=None, actual_seq_kvlen=None, layout="BSND", sparse_mode=3, pre_tokens=9223372036854775807, next_tokens=9223372036854775807, attention_mode=0. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_sparse_flash_attention_grad(ab_tensor *result, ab_tensor query, ab_tensor key, ab_tensor value, ab_tensor sparse_indices, ab_tensor d_out, ab_tensor out, ab_tensor softmax_max, ab_tensor softmax_sum, double scale_value, int64_t sparse_block_size, ab_tensor query_rope, ab_tensor key_rope, ab_tensor actual_seq_qlen, ab_tensor actual_seq_kvlen, const char *layout, int64_t sparse_mode, int sparse_mode_is_null, int64_t pre_tokens, int pre_tokens_is_null, int64_t next_tokens, int next_tokens_is_null, int64_t attention_mode, int attention_mode_is_null);
 /* npu::npu_sparse_flash_attention_grad(Tensor query, Tensor key, Tensor? value, Tensor sparse_indices, Tensor d_out, Tensor out, Tensor softmax_max, Tensor softmax_sum, float scale_value, int sparse_block_size, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, str? layout="BSND", int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807, int? attention_mode=0) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
- * Defaults: query_rope=None, key_rope=None, actual_seq_qlen=None, actual_seq_kvlen=None, layout="BSND", sparse_mode=3, pre_tokens=9223372036854775807, next_tokens=9223372036854775807, attention_mode=0. Runs on npu, but not on the simulator. */
+ * Defaults: query_rope=None, key_rope=None, actual_seq_qlen=None, actual_seq_kvlen=None, layout="BSND", sparse_mode=3, pre_tokens=9223372036854775807, next_tokens=9223372036854775807, attention_mode=0. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_sparse_flash_attention_grad_v2(ab_tensor *result, ab_tensor query, ab_tensor key, ab_tensor value, ab_tensor sparse_indices, ab_tensor d_out, ab_tensor out, ab_tensor softmax_max, ab_tensor softmax_sum, double scale_value, int64_t sparse_block_size, ab_tensor query_rope, ab_tensor key_rope, ab_tensor actual_seq_qlen, ab_tensor actual_seq_kvlen, const char *layout, int64_t sparse_mode, int sparse_mode_is_null, int64_t pre_tokens, int pre_tokens_is_null, int64_t next_tokens, int next_tokens_is_null, int64_t attention_mode, int attention_mode_is_null);
 /* npu::npu_sparse_flash_attention(Tensor query, Tensor key, Tensor? value, Tensor sparse_indices, float scale_value, *, Tensor? block_table=None, Tensor? actual_seq_lengths_query=None, Tensor? actual_seq_lengths_kv=None, Tensor? query_rope=None, Tensor? key_rope=None, int sparse_block_size=1, str layout_query="BSND", str layout_kv="BSND", int sparse_mode=3, int pre_tokens=9223372036854775807, int next_tokens=9223372036854775807, int attention_mode=0, bool return_softmax_lse=False, Tensor? sinks=None) -> (Tensor, Tensor, Tensor)
  * Defaults: block_table=None, actual_seq_lengths_query=None, actual_seq_lengths_kv=None, query_rope=None, key_rope=None, sparse_block_size=1, layout_query="BSND", layout_kv="BSND", sparse_mode=3, pre_tokens=9223372036854775807, next_tokens=9223372036854775807, attention_mode=0, return_softmax_lse=False, sinks=None. Runs on npu, simulated or real. */
@@ -10612,13 +10612,13 @@ ab_error *ab_npu_npu_sparse_lightning_indexer_grad_kl_loss(ab_tensor *result, ab
  * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_stride_add(ab_tensor *result, ab_tensor self, ab_tensor other, const ab_scalar *offset1, const ab_scalar *offset2, const ab_scalar *c1_len);
 /* npu::npu_stride_copy(Tensor self, int[] shape, int[] stride, Scalar storage_offset) -> Tensor
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_stride_copy(ab_tensor *result, ab_tensor self, const int64_t *shape, int shape_len, const int64_t *stride, int stride_len, const ab_scalar *storage_offset);
 /* npu::npu_stride_copy.out(Tensor self, int[] shape, int[] stride, Scalar storage_offset, *, Tensor(a!) out) -> Tensor(a!)
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_stride_copy_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *shape, int shape_len, const int64_t *stride, int stride_len, const ab_scalar *storage_offset);
 /* npu::npu_sub_sample(Tensor self, int per_images, float positive_fraction) -> Tensor
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_sub_sample(ab_tensor *result, ab_tensor self, int64_t per_images, double positive_fraction);
 /* npu::npu_swiglu(Tensor self, int dim=-1) -> Tensor
  * Defaults: dim=-1. Runs on npu, simulated or real. */
@@ -10663,10 +10663,10 @@ ab_error *ab_npu_npu_transpose_out(ab_tensor *result, ab_tensor out, ab_tensor s
  * Defaults: bias=None, x1_scale=None, x2_scale=None, group_sizes=None, perm_x1=None, perm_x2=None, perm_y=None, batch_split_factor=1, x1_dtype=None, x2_dtype=None. Runs on npu, but not on the simulator. */
 ab_error *ab_npu_npu_transpose_quant_batchmatmul(ab_tensor *result, ab_tensor x1, ab_tensor x2, int64_t dtype, ab_tensor bias, ab_tensor x1_scale, ab_tensor x2_scale, const int64_t *group_sizes, int group_sizes_len, const int64_t *perm_x1, int perm_x1_len, const int64_t *perm_x2, int perm_x2_len, const int64_t *perm_y, int perm_y_len, int64_t batch_split_factor, int batch_split_factor_is_null, int64_t x1_dtype, int x1_dtype_is_null, int64_t x2_dtype, int x2_dtype_is_null);
 /* npu::npu_transpose_trans_contiguous.out(Tensor self, int[] perm, bool require_contiguous=True, *, Tensor(a!) out) -> Tensor(a!)
- * Defaults: require_contiguous=True. Runs on npu, but not on the simulator. */
+ * Defaults: require_contiguous=True. Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_transpose_trans_contiguous_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *perm, int perm_len, int require_contiguous);
 /* npu::npu_view_copy(Tensor(a!) self, Tensor other, bool non_blocking) -> Tensor(a!)
- * Runs on npu, but not on the simulator. */
+ * Runs on npu, simulated or real. */
 ab_error *ab_npu_npu_view_copy(ab_tensor *result, ab_tensor self, ab_tensor other, int non_blocking);
 /* npu::npu_weight_quant_batchmatmul(Tensor x, Tensor weight, Tensor antiquant_scale, Tensor? antiquant_offset=None, Tensor? quant_scale=None, Tensor? quant_offset=None, Tensor? bias=None, int antiquant_group_size=0, int inner_precise=0, int? weight_dtype=None) -> Tensor
  * Defaults: antiquant_offset=None, quant_scale=None, quant_offset=None, bias=None, antiquant_group_size=0, inner_precise=0, weight_dtype=None. Runs on npu, simulated or real. */
@@ -10711,7 +10711,7 @@ ab_error *ab_npu_slow_conv_dilated2d_backward(ab_tensor *result, ab_tensor grad_
  * Runs on npu, simulated or real. */
 ab_error *ab_npu_slow_conv_transpose2d_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor self, ab_tensor weight, const int64_t *kernel_size, int kernel_size_len, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int64_t *output_padding, int output_padding_len, const int64_t *dilation, int dilation_len, const int *output_mask, int output_mask_len);
 /* npu::stft_backward(Tensor grad_output, Tensor self, int n_fft, int? hop_length=None, int? win_length=None, Tensor? window=None, bool normalized=False, bool? onesided=None, bool? return_complex=None) -> Tensor
- * Defaults: hop_length=None, win_length=None, window=None, normalized=False, onesided=None, return_complex=None. Runs on npu, but not on the simulator. */
+ * Defaults: hop_length=None, win_length=None, window=None, normalized=False, onesided=None, return_complex=None. Runs on npu, simulated or real. */
 ab_error *ab_npu_stft_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor self, int64_t n_fft, int64_t hop_length, int hop_length_is_null, int64_t win_length, int win_length_is_null, ab_tensor window, int normalized, int onesided, int onesided_is_null, int return_complex, int return_complex_is_null);
 /* npu::unsafe_empty_with_format(int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, int acl_format=2, bool keep_format=False) -> Tensor
  * Defaults: dtype=None, layout=None, device=None, pin_memory=None, acl_format=2, keep_format=False. Runs on npu, simulated or real. */

@@ -215,7 +215,7 @@ public static class Ops
     }
 
     /// <summary>atb::npu_mla_preprocess(Tensor input, Tensor gamma0, Tensor beta0, Tensor wdqkv, Tensor descale0, Tensor gamma1, Tensor beta1, Tensor wuq, Tensor descale1, Tensor gamma2, Tensor cos, Tensor sin, Tensor wuk, Tensor kv_cache, Tensor kv_cache_rope, Tensor slotmapping, *, Tensor? quant_scale0=None, Tensor? quant_offset0=None, Tensor? bias0=None, Tensor? quant_scale1=None, Tensor? quant_offset1=None, Tensor? bias1=None, Tensor? ctkv_scale=None, Tensor? q_nope_scale=None, str? cache_mode=None, str? quant_mode=None) -> (Tensor, Tensor, Tensor, Tensor)</summary>
-    /// <remarks>Defaults: quant_scale0=None, quant_offset0=None, bias0=None, quant_scale1=None, quant_offset1=None, bias1=None, ctkv_scale=None, q_nope_scale=None, cache_mode=None, quant_mode=None. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: quant_scale0=None, quant_offset0=None, bias0=None, quant_scale1=None, quant_offset1=None, bias1=None, ctkv_scale=None, q_nope_scale=None, cache_mode=None, quant_mode=None. Runs on npu, simulated or real.</remarks>
     public static (Tensor, Tensor, Tensor, Tensor) AtbNpuMlaPreprocess(Tensor input, Tensor gamma0, Tensor beta0, Tensor wdqkv, Tensor descale0, Tensor gamma1, Tensor beta1, Tensor wuq, Tensor descale1, Tensor gamma2, Tensor cos, Tensor sin, Tensor wuk, Tensor kvCache, Tensor kvCacheRope, Tensor slotmapping, Tensor? quantScale0 = null, Tensor? quantOffset0 = null, Tensor? bias0 = null, Tensor? quantScale1 = null, Tensor? quantOffset1 = null, Tensor? bias1 = null, Tensor? ctkvScale = null, Tensor? qNopeScale = null, string? cacheMode = null, string? quantMode = null)
     {
         using var frame = new Frame("atb::npu_mla_preprocess", 32);
@@ -224,7 +224,7 @@ public static class Ops
     }
 
     /// <summary>atb::npu_mla_preprocess.out(Tensor input, Tensor gamma0, Tensor beta0, Tensor wdqkv, Tensor descale0, Tensor gamma1, Tensor beta1, Tensor wuq, Tensor descale1, Tensor gamma2, Tensor cos, Tensor sin, Tensor wuk, Tensor kv_cache, Tensor kv_cache_rope, Tensor slotmapping, *, Tensor? quant_scale0=None, Tensor? quant_offset0=None, Tensor? bias0=None, Tensor? quant_scale1=None, Tensor? quant_offset1=None, Tensor? bias1=None, Tensor? ctkv_scale=None, Tensor? q_nope_scale=None, str? cache_mode=None, str? quant_mode=None, Tensor(a!) q_out0, Tensor(b!) kv_cache_out0, Tensor(c!) q_out1, Tensor(d!) kv_cache_out1) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!))</summary>
-    /// <remarks>Defaults: quant_scale0=None, quant_offset0=None, bias0=None, quant_scale1=None, quant_offset1=None, bias1=None, ctkv_scale=None, q_nope_scale=None, cache_mode=None, quant_mode=None. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: quant_scale0=None, quant_offset0=None, bias0=None, quant_scale1=None, quant_offset1=None, bias1=None, ctkv_scale=None, q_nope_scale=None, cache_mode=None, quant_mode=None. Runs on npu, simulated or real.</remarks>
     public static void AtbNpuMlaPreprocessOut(Tensor input, Tensor gamma0, Tensor beta0, Tensor wdqkv, Tensor descale0, Tensor gamma1, Tensor beta1, Tensor wuq, Tensor descale1, Tensor gamma2, Tensor cos, Tensor sin, Tensor wuk, Tensor kvCache, Tensor kvCacheRope, Tensor slotmapping, Tensor qOut0, Tensor kvCacheOut0, Tensor qOut1, Tensor kvCacheOut1, Tensor? quantScale0 = null, Tensor? quantOffset0 = null, Tensor? bias0 = null, Tensor? quantScale1 = null, Tensor? quantOffset1 = null, Tensor? bias1 = null, Tensor? ctkvScale = null, Tensor? qNopeScale = null, string? cacheMode = null, string? quantMode = null)
     {
         using var frame = new Frame("atb::npu_mla_preprocess.out", 0);
@@ -27892,7 +27892,7 @@ public static class Ops
     }
 
     /// <summary>npu::_amp_foreach_non_finite_check(Tensor[] scaled_grads) -> bool</summary>
-    /// <remarks>Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Runs on npu, simulated or real.</remarks>
     public static bool Npu_AmpForeachNonFiniteCheck(IEnumerable<Tensor> scaledGrads)
     {
         using var frame = new Frame("npu::_amp_foreach_non_finite_check", 8);
@@ -27901,7 +27901,7 @@ public static class Ops
     }
 
     /// <summary>npu::_conv_depthwise2d_backward(Tensor grad_output, Tensor self, Tensor weight, int[2] kernel_size, int[2] stride, int[2] padding, int[2] dilation, bool[2] output_mask) -> (Tensor grad_input, Tensor grad_weight)</summary>
-    /// <remarks>Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Runs on npu, simulated or real.</remarks>
     public static (Tensor? GradInput, Tensor? GradWeight) Npu_ConvDepthwise2dBackward(Tensor gradOutput, Tensor self, Tensor weight, long[] kernelSize, long[] stride, long[] padding, long[] dilation, bool[] outputMask)
     {
         using var frame = new Frame("npu::_conv_depthwise2d_backward", 16);
@@ -27919,7 +27919,7 @@ public static class Ops
     }
 
     /// <summary>npu::_dropout_with_byte_mask_backward(Tensor grad_output, Tensor mask, float p) -> Tensor</summary>
-    /// <remarks>Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Runs on npu, simulated or real.</remarks>
     public static Tensor Npu_DropoutWithByteMaskBackward(Tensor gradOutput, Tensor mask, double p)
     {
         using var frame = new Frame("npu::_dropout_with_byte_mask_backward", 8);
@@ -27928,7 +27928,7 @@ public static class Ops
     }
 
     /// <summary>npu::_gru_npu(Tensor input, Tensor hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)</summary>
-    /// <remarks>Defaults: batch_first=False, batch_sizes=None. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: batch_first=False, batch_sizes=None. Runs on npu, simulated or real.</remarks>
     public static (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor) Npu_GruNpu(Tensor input, Tensor hx, IEnumerable<Tensor> params_, bool hasBiases, long numLayers, double dropout, bool train, bool bidirectional, bool? batchFirst = false, Tensor? batchSizes = null)
     {
         using var frame = new Frame("npu::_gru_npu", 56);
@@ -27937,7 +27937,7 @@ public static class Ops
     }
 
     /// <summary>npu::_gru_npu_backward(Tensor grad_y, Tensor grad_h, Tensor input, Tensor hx, Tensor[] params, Tensor r, Tensor z, Tensor n, Tensor h_n, Tensor h, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor, Tensor[])</summary>
-    /// <remarks>Defaults: batch_first=False, batch_sizes=None. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: batch_first=False, batch_sizes=None. Runs on npu, simulated or real.</remarks>
     public static (Tensor, Tensor, Tensor[]) Npu_GruNpuBackward(Tensor gradY, Tensor gradH, Tensor input, Tensor hx, IEnumerable<Tensor> params_, Tensor r, Tensor z, Tensor n, Tensor hN, Tensor h, bool hasBiases, long numLayers, double dropout, bool train, bool bidirectional, bool? batchFirst = false, Tensor? batchSizes = null)
     {
         using var frame = new Frame("npu::_gru_npu_backward", 32);
@@ -27946,7 +27946,7 @@ public static class Ops
     }
 
     /// <summary>npu::_lstm_npu(Tensor input, Tensor[] hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)</summary>
-    /// <remarks>Defaults: batch_first=False, batch_sizes=None. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: batch_first=False, batch_sizes=None. Runs on npu, simulated or real.</remarks>
     public static (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor) Npu_LstmNpu(Tensor input, IEnumerable<Tensor> hx, IEnumerable<Tensor> params_, bool hasBiases, long numLayers, double dropout, bool train, bool bidirectional, bool? batchFirst = false, Tensor? batchSizes = null)
     {
         using var frame = new Frame("npu::_lstm_npu", 80);
@@ -27955,7 +27955,7 @@ public static class Ops
     }
 
     /// <summary>npu::_lstm_npu_backward(Tensor grad_y, Tensor grad_hy, Tensor grad_cy, Tensor input, Tensor[] hx, Tensor[] params, Tensor i, Tensor j, Tensor f, Tensor o, Tensor h, Tensor c, Tensor tanhc, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor[], Tensor[])</summary>
-    /// <remarks>Defaults: batch_first=False, batch_sizes=None. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: batch_first=False, batch_sizes=None. Runs on npu, simulated or real.</remarks>
     public static (Tensor, Tensor[], Tensor[]) Npu_LstmNpuBackward(Tensor gradY, Tensor gradHy, Tensor gradCy, Tensor input, IEnumerable<Tensor> hx, IEnumerable<Tensor> params_, Tensor i, Tensor j, Tensor f, Tensor o, Tensor h, Tensor c, Tensor tanhc, bool hasBiases, long numLayers, double dropout, bool train, bool bidirectional, bool? batchFirst = false, Tensor? batchSizes = null)
     {
         using var frame = new Frame("npu::_lstm_npu_backward", 40);
@@ -27964,7 +27964,7 @@ public static class Ops
     }
 
     /// <summary>npu::_npu_ciou(Tensor self, Tensor gtboxes, bool trans=False, bool is_cross=True, int mode=0, bool atan_sub_flag=False) -> (Tensor, Tensor)</summary>
-    /// <remarks>Defaults: trans=False, is_cross=True, mode=0, atan_sub_flag=False. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: trans=False, is_cross=True, mode=0, atan_sub_flag=False. Runs on npu, simulated or real.</remarks>
     public static (Tensor, Tensor) Npu_NpuCiou(Tensor self, Tensor gtboxes, bool trans = false, bool isCross = true, long mode = 0, bool atanSubFlag = false)
     {
         using var frame = new Frame("npu::_npu_ciou", 16);
@@ -28009,7 +28009,7 @@ public static class Ops
     }
 
     /// <summary>npu::_npu_dtype_cast_backward(Tensor grad, ScalarType dtype) -> Tensor</summary>
-    /// <remarks>Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Runs on npu, simulated or real.</remarks>
     public static Tensor Npu_NpuDtypeCastBackward(Tensor grad, Dtype dtype)
     {
         using var frame = new Frame("npu::_npu_dtype_cast_backward", 8);
@@ -28054,7 +28054,7 @@ public static class Ops
     }
 
     /// <summary>npu::_npu_fused_infer_attention_score_infer_output(Tensor query, Tensor value, *, str input_layout="BSH", Tensor? quant_scale2=None, Tensor? block_table=None, int num_heads=1, int num_key_value_heads=0, bool softmax_lse_flag=False, Tensor? query_rope=None) -> (Tensor, Tensor)</summary>
-    /// <remarks>Defaults: input_layout="BSH", quant_scale2=None, block_table=None, num_heads=1, num_key_value_heads=0, softmax_lse_flag=False, query_rope=None. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: input_layout="BSH", quant_scale2=None, block_table=None, num_heads=1, num_key_value_heads=0, softmax_lse_flag=False, query_rope=None. Runs on npu, simulated or real.</remarks>
     public static (Tensor, Tensor) Npu_NpuFusedInferAttentionScoreInferOutput(Tensor query, Tensor value, string inputLayout = "BSH", Tensor? quantScale2 = null, Tensor? blockTable = null, long numHeads = 1, long numKeyValueHeads = 0, bool softmaxLseFlag = false, Tensor? queryRope = null)
     {
         using var frame = new Frame("npu::_npu_fused_infer_attention_score_infer_output", 16);
@@ -28072,7 +28072,7 @@ public static class Ops
     }
 
     /// <summary>npu::_npu_fused_infer_attention_score_v2_infer_output(Tensor query, Tensor value, *, int? query_dtype=None, int? value_dtype=None, str input_layout="BSH", Tensor? quant_scale_out=None, Tensor? block_table=None, int num_query_heads=1, int num_key_value_heads=0, bool return_softmax_lse=False, Tensor? query_rope=None, int? out_dtype=None) -> (Tensor, Tensor)</summary>
-    /// <remarks>Defaults: query_dtype=None, value_dtype=None, input_layout="BSH", quant_scale_out=None, block_table=None, num_query_heads=1, num_key_value_heads=0, return_softmax_lse=False, query_rope=None, out_dtype=None. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: query_dtype=None, value_dtype=None, input_layout="BSH", quant_scale_out=None, block_table=None, num_query_heads=1, num_key_value_heads=0, return_softmax_lse=False, query_rope=None, out_dtype=None. Runs on npu, simulated or real.</remarks>
     public static (Tensor, Tensor) Npu_NpuFusedInferAttentionScoreV2InferOutput(Tensor query, Tensor value, long? queryDtype = null, long? valueDtype = null, string inputLayout = "BSH", Tensor? quantScaleOut = null, Tensor? blockTable = null, long numQueryHeads = 1, long numKeyValueHeads = 0, bool returnSoftmaxLse = false, Tensor? queryRope = null, long? outDtype = null)
     {
         using var frame = new Frame("npu::_npu_fused_infer_attention_score_v2_infer_output", 16);
@@ -28090,7 +28090,7 @@ public static class Ops
     }
 
     /// <summary>npu::_npu_fusion_attention_grad_v3_infer_output(Tensor query, Tensor key, Tensor value, Tensor? pse=None, Tensor? sink=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor)</summary>
-    /// <remarks>Defaults: pse=None, sink=None. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: pse=None, sink=None. Runs on npu, simulated or real.</remarks>
     public static (Tensor, Tensor, Tensor, Tensor, Tensor) Npu_NpuFusionAttentionGradV3InferOutput(Tensor query, Tensor key, Tensor value, Tensor? pse = null, Tensor? sink = null)
     {
         using var frame = new Frame("npu::_npu_fusion_attention_grad_v3_infer_output", 40);
@@ -28108,7 +28108,7 @@ public static class Ops
     }
 
     /// <summary>npu::_npu_fusion_attention_v3_infer_output(Tensor query, Tensor key, Tensor value, int head_num, str input_layout) -> (Tensor, Tensor, Tensor)</summary>
-    /// <remarks>Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Runs on npu, simulated or real.</remarks>
     public static (Tensor, Tensor, Tensor) Npu_NpuFusionAttentionV3InferOutput(Tensor query, Tensor key, Tensor value, long headNum, string inputLayout)
     {
         using var frame = new Frame("npu::_npu_fusion_attention_v3_infer_output", 24);
@@ -28135,7 +28135,7 @@ public static class Ops
     }
 
     /// <summary>npu::_npu_matmul_abft_verify(Tensor a, Tensor b, Tensor c, Tensor checksum_weight, *, float e_max=0.001) -> Tensor</summary>
-    /// <remarks>Defaults: e_max=0.001. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: e_max=0.001. Runs on npu, simulated or real.</remarks>
     public static Tensor Npu_NpuMatmulAbftVerify(Tensor a, Tensor b, Tensor c, Tensor checksumWeight, double eMax = 0.001)
     {
         using var frame = new Frame("npu::_npu_matmul_abft_verify", 8);
@@ -28144,7 +28144,7 @@ public static class Ops
     }
 
     /// <summary>npu::_npu_moe_token_unpermute(Tensor permuted_tokens, Tensor sorted_indices, Tensor? probs=None, bool padded_mode=False, int[]? restore_shape=None) -> (Tensor unpermuted_tokens, Tensor permuted_tokens_for_backward)</summary>
-    /// <remarks>Defaults: probs=None, padded_mode=False, restore_shape=None. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: probs=None, padded_mode=False, restore_shape=None. Runs on npu, simulated or real.</remarks>
     public static (Tensor UnpermutedTokens, Tensor PermutedTokensForBackward) Npu_NpuMoeTokenUnpermute(Tensor permutedTokens, Tensor sortedIndices, Tensor? probs = null, bool paddedMode = false, long[]? restoreShape = null)
     {
         using var frame = new Frame("npu::_npu_moe_token_unpermute", 16);
@@ -28171,7 +28171,7 @@ public static class Ops
     }
 
     /// <summary>npu::_npu_silent_check(Tensor(a!) input_grad, Tensor val, Tensor(b!) pre_val, Tensor(c!) min_val, Tensor(d!) max_val, Tensor val_counter, int c_min_steps, float c_thresh_l1, float c_coeff_l1, float c_thresh_l2, float c_coeff_l2) -> Tensor</summary>
-    /// <remarks>Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Runs on npu, simulated or real.</remarks>
     public static Tensor Npu_NpuSilentCheck(Tensor inputGrad, Tensor val, Tensor preVal, Tensor minVal, Tensor maxVal, Tensor valCounter, long cMinSteps, double cThreshL1, double cCoeffL1, double cThreshL2, double cCoeffL2)
     {
         using var frame = new Frame("npu::_npu_silent_check", 8);
@@ -28180,7 +28180,7 @@ public static class Ops
     }
 
     /// <summary>npu::_npu_silent_check_v2(Tensor val, Tensor(a!) input_grad, Tensor(b!) sfda, Tensor(c!) step, int c_min_steps, float c_thresh_l1, float c_coeff_l1, float c_thresh_l2, float c_coeff_l2, int npu_asd_detect) -> Tensor</summary>
-    /// <remarks>Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Runs on npu, simulated or real.</remarks>
     public static Tensor Npu_NpuSilentCheckV2(Tensor val, Tensor inputGrad, Tensor sfda, Tensor step, long cMinSteps, double cThreshL1, double cCoeffL1, double cThreshL2, double cCoeffL2, long npuAsdDetect)
     {
         using var frame = new Frame("npu::_npu_silent_check_v2", 8);
@@ -28189,7 +28189,7 @@ public static class Ops
     }
 
     /// <summary>npu::_npu_silent_check_v3(Tensor val, Tensor(a!) input_grad, Tensor(b!) step, Tensor(c!) max, Tensor(d!) avg, float c_thresh_l1, float c_thresh_l2, float betal, int npu_asd_detect) -> Tensor</summary>
-    /// <remarks>Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Runs on npu, simulated or real.</remarks>
     public static Tensor Npu_NpuSilentCheckV3(Tensor val, Tensor inputGrad, Tensor step, Tensor max, Tensor avg, double cThreshL1, double cThreshL2, double betal, long npuAsdDetect)
     {
         using var frame = new Frame("npu::_npu_silent_check_v3", 8);
@@ -28207,7 +28207,7 @@ public static class Ops
     }
 
     /// <summary>npu::_quantize_per_channel_impl.out(Tensor inputs, Tensor scales, Tensor zero_points, int axis, ScalarType dtype, *, Tensor(a!) result) -> Tensor(a!)</summary>
-    /// <remarks>Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Runs on npu, simulated or real.</remarks>
     public static Tensor Npu_QuantizePerChannelImplOut(Tensor inputs, Tensor scales, Tensor zeroPoints, long axis, Dtype dtype, Tensor result)
     {
         using var frame = new Frame("npu::_quantize_per_channel_impl.out", 0);
@@ -28216,7 +28216,7 @@ public static class Ops
     }
 
     /// <summary>npu::_quantize_per_tensor_impl.out(Tensor inputs, Tensor scales, Tensor zero_points, ScalarType dtype, *, Tensor(a!) result) -> Tensor(a!)</summary>
-    /// <remarks>Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Runs on npu, simulated or real.</remarks>
     public static Tensor Npu_QuantizePerTensorImplOut(Tensor inputs, Tensor scales, Tensor zeroPoints, Dtype dtype, Tensor result)
     {
         using var frame = new Frame("npu::_quantize_per_tensor_impl.out", 0);
@@ -28225,7 +28225,7 @@ public static class Ops
     }
 
     /// <summary>npu::attention_worker_scheduler(Tensor self) -> Tensor</summary>
-    /// <remarks>Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Runs on npu, simulated or real.</remarks>
     public static Tensor NpuAttentionWorkerScheduler(Tensor self)
     {
         using var frame = new Frame("npu::attention_worker_scheduler", 8);
@@ -28234,7 +28234,7 @@ public static class Ops
     }
 
     /// <summary>npu::attention_worker_scheduler_(Tensor(a!) self) -> Tensor(a!)</summary>
-    /// <remarks>Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Runs on npu, simulated or real.</remarks>
     public static Tensor NpuAttentionWorkerScheduler_(Tensor self)
     {
         using var frame = new Frame("npu::attention_worker_scheduler_", 0);
@@ -28243,7 +28243,7 @@ public static class Ops
     }
 
     /// <summary>npu::batch_norm_gather_stats_update(Tensor input, Tensor mean, Tensor invstd, Tensor? running_mean, Tensor? running_var, float momentum, float eps, Tensor counts) -> (Tensor, Tensor)</summary>
-    /// <remarks>Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Runs on npu, simulated or real.</remarks>
     public static (Tensor, Tensor) NpuBatchNormGatherStatsUpdate(Tensor input, Tensor mean, Tensor invstd, Tensor? runningMean, Tensor? runningVar, double momentum, double eps, Tensor counts)
     {
         using var frame = new Frame("npu::batch_norm_gather_stats_update", 16);
@@ -28270,7 +28270,7 @@ public static class Ops
     }
 
     /// <summary>npu::crop_and_resize(Tensor self, float[]? boxes, int[] box_index, int[] crop_size, float extrapolation_value=0, str method="bilinear") -> Tensor</summary>
-    /// <remarks>Defaults: extrapolation_value=0, method="bilinear". Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: extrapolation_value=0, method="bilinear". Runs on npu, simulated or real.</remarks>
     public static Tensor NpuCropAndResize(Tensor self, double[]? boxes, long[] boxIndex, long[] cropSize, double extrapolationValue = 0.0, string method = "bilinear")
     {
         using var frame = new Frame("npu::crop_and_resize", 8);
@@ -28279,7 +28279,7 @@ public static class Ops
     }
 
     /// <summary>npu::decode_jpeg(Tensor self, int[] image_shape, int channels=3, bool try_recover_truncated=False) -> Tensor</summary>
-    /// <remarks>Defaults: channels=3, try_recover_truncated=False. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: channels=3, try_recover_truncated=False. Runs on npu, simulated or real.</remarks>
     public static Tensor NpuDecodeJpeg(Tensor self, long[] imageShape, long channels = 3, bool tryRecoverTruncated = false)
     {
         using var frame = new Frame("npu::decode_jpeg", 8);
@@ -28324,7 +28324,7 @@ public static class Ops
     }
 
     /// <summary>npu::ffn_worker_scheduler(Tensor self, *, int sync_group_size=1, int execute_mode=0) -> Tensor</summary>
-    /// <remarks>Defaults: sync_group_size=1, execute_mode=0. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: sync_group_size=1, execute_mode=0. Runs on npu, simulated or real.</remarks>
     public static Tensor NpuFfnWorkerScheduler(Tensor self, long syncGroupSize = 1, long executeMode = 0)
     {
         using var frame = new Frame("npu::ffn_worker_scheduler", 8);
@@ -28333,7 +28333,7 @@ public static class Ops
     }
 
     /// <summary>npu::ffn_worker_scheduler_(Tensor(a!) self, *, int sync_group_size=1, int execute_mode=0) -> Tensor(a!)</summary>
-    /// <remarks>Defaults: sync_group_size=1, execute_mode=0. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: sync_group_size=1, execute_mode=0. Runs on npu, simulated or real.</remarks>
     public static Tensor NpuFfnWorkerScheduler_(Tensor self, long syncGroupSize = 1, long executeMode = 0)
     {
         using var frame = new Frame("npu::ffn_worker_scheduler_", 0);
@@ -28342,7 +28342,7 @@ public static class Ops
     }
 
     /// <summary>npu::fft_c2r_backward(Tensor grad, int[] dim, int normalization) -> Tensor</summary>
-    /// <remarks>Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Runs on npu, simulated or real.</remarks>
     public static Tensor NpuFftC2rBackward(Tensor grad, long[] dim, long normalization)
     {
         using var frame = new Frame("npu::fft_c2r_backward", 8);
@@ -28351,7 +28351,7 @@ public static class Ops
     }
 
     /// <summary>npu::fft_r2c_backward(Tensor grad, int[] dim, int normalization, bool onesided, int last_dim_size) -> Tensor</summary>
-    /// <remarks>Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Runs on npu, simulated or real.</remarks>
     public static Tensor NpuFftR2cBackward(Tensor grad, long[] dim, long normalization, bool onesided, long lastDimSize)
     {
         using var frame = new Frame("npu::fft_r2c_backward", 8);
@@ -28378,7 +28378,7 @@ public static class Ops
     }
 
     /// <summary>npu::image_normalize(Tensor self, float[]? mean, float[]? variance, int dtype=0) -> Tensor</summary>
-    /// <remarks>Defaults: dtype=0. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: dtype=0. Runs on npu, simulated or real.</remarks>
     public static Tensor NpuImageNormalize(Tensor self, double[]? mean = null, double[]? variance = null, long dtype = 0)
     {
         using var frame = new Frame("npu::image_normalize", 8);
@@ -28387,7 +28387,7 @@ public static class Ops
     }
 
     /// <summary>npu::image_normalize_(Tensor(a!) self, float[]? mean, float[]? variance, int dtype=0) -> Tensor(a!)</summary>
-    /// <remarks>Defaults: dtype=0. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: dtype=0. Runs on npu, simulated or real.</remarks>
     public static Tensor NpuImageNormalize_(Tensor self, double[]? mean = null, double[]? variance = null, long dtype = 0)
     {
         using var frame = new Frame("npu::image_normalize_", 0);
@@ -28396,7 +28396,7 @@ public static class Ops
     }
 
     /// <summary>npu::img_to_tensor(Tensor self) -> Tensor</summary>
-    /// <remarks>Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Runs on npu, simulated or real.</remarks>
     public static Tensor NpuImgToTensor(Tensor self)
     {
         using var frame = new Frame("npu::img_to_tensor", 8);
@@ -28432,7 +28432,7 @@ public static class Ops
     }
 
     /// <summary>npu::matmul_double_backward(Tensor? grad_self, Tensor? grad_other, Tensor grad_out, Tensor self, Tensor other, bool[3] mask) -> (Tensor, Tensor, Tensor)</summary>
-    /// <remarks>Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Runs on npu, simulated or real.</remarks>
     public static (Tensor?, Tensor?, Tensor?) NpuMatmulDoubleBackward(Tensor? gradSelf, Tensor? gradOther, Tensor gradOut, Tensor self, Tensor other, bool[] mask)
     {
         using var frame = new Frame("npu::matmul_double_backward", 24);
@@ -28716,7 +28716,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_attention_worker_combine(Tensor schedule_context, Tensor expert_scales, Tensor layer_id, int hidden_size, *, int token_dtype=0, int need_schedule=0) -> (Tensor, Tensor)</summary>
-    /// <remarks>Defaults: token_dtype=0, need_schedule=0. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: token_dtype=0, need_schedule=0. Runs on npu, simulated or real.</remarks>
     public static (Tensor, Tensor) NpuNpuAttentionWorkerCombine(Tensor scheduleContext, Tensor expertScales, Tensor layerId, long hiddenSize, long tokenDtype = 0, long needSchedule = 0)
     {
         using var frame = new Frame("npu::npu_attention_worker_combine", 16);
@@ -28743,7 +28743,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_batch_gather_matmul(Tensor self, Tensor x, Tensor weight_b, Tensor indices, Tensor? weight_a=None, int layer_idx=0, float scale=1e-3, int y_offset=0, int y_slice_size=-1) -> Tensor</summary>
-    /// <remarks>Defaults: weight_a=None, layer_idx=0, scale=1e-3, y_offset=0, y_slice_size=-1. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: weight_a=None, layer_idx=0, scale=1e-3, y_offset=0, y_slice_size=-1. Runs on npu, simulated or real.</remarks>
     public static Tensor NpuNpuBatchGatherMatmul(Tensor self, Tensor x, Tensor weightB, Tensor indices, Tensor? weightA = null, long layerIdx = 0, double scale = 0.001, long yOffset = 0, long ySliceSize = -1)
     {
         using var frame = new Frame("npu::npu_batch_gather_matmul", 8);
@@ -28752,7 +28752,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_batch_gather_matmul_(Tensor(a!) self, Tensor x, Tensor weight_b, Tensor indices, Tensor? weight_a=None, int layer_idx=0, float scale=1e-3, int y_offset=0, int y_slice_size=-1) -> Tensor(a!)</summary>
-    /// <remarks>Defaults: weight_a=None, layer_idx=0, scale=1e-3, y_offset=0, y_slice_size=-1. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: weight_a=None, layer_idx=0, scale=1e-3, y_offset=0, y_slice_size=-1. Runs on npu, simulated or real.</remarks>
     public static Tensor NpuNpuBatchGatherMatmul_(Tensor self, Tensor x, Tensor weightB, Tensor indices, Tensor? weightA = null, long layerIdx = 0, double scale = 0.001, long yOffset = 0, long ySliceSize = -1)
     {
         using var frame = new Frame("npu::npu_batch_gather_matmul_", 0);
@@ -28814,7 +28814,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_bmm_v2_mat1_backward(Tensor grad, Tensor mat1, Tensor mat2, SymInt[] size) -> Tensor</summary>
-    /// <remarks>Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Runs on npu, simulated or real.</remarks>
     public static Tensor NpuNpuBmmV2Mat1Backward(Tensor grad, Tensor mat1, Tensor mat2, params long[] size)
     {
         using var frame = new Frame("npu::npu_bmm_v2_mat1_backward", 8);
@@ -28823,7 +28823,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_bmm_v2_mat2_backward(Tensor grad, Tensor mat1, Tensor mat2, SymInt[] size) -> Tensor</summary>
-    /// <remarks>Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Runs on npu, simulated or real.</remarks>
     public static Tensor NpuNpuBmmV2Mat2Backward(Tensor grad, Tensor mat1, Tensor mat2, params long[] size)
     {
         using var frame = new Frame("npu::npu_bmm_v2_mat2_backward", 8);
@@ -28904,7 +28904,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_ciou_backward(Tensor grad, Tensor bboxes, Tensor gtboxes, Tensor? atan_sub, bool trans=False, bool is_cross=True, int mode=0) -> (Tensor, Tensor)</summary>
-    /// <remarks>Defaults: trans=False, is_cross=True, mode=0. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: trans=False, is_cross=True, mode=0. Runs on npu, simulated or real.</remarks>
     public static (Tensor, Tensor) NpuNpuCiouBackward(Tensor grad, Tensor bboxes, Tensor gtboxes, Tensor? atanSub = null, bool trans = false, bool isCross = true, long mode = 0)
     {
         using var frame = new Frame("npu::npu_ciou_backward", 16);
@@ -28940,7 +28940,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_confusion_transpose_backward(Tensor grad, int[] perm, SymInt[] shape, bool transpose_first) -> Tensor</summary>
-    /// <remarks>Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Runs on npu, simulated or real.</remarks>
     public static Tensor NpuNpuConfusionTransposeBackward(Tensor grad, long[] perm, long[] shape, bool transposeFirst)
     {
         using var frame = new Frame("npu::npu_confusion_transpose_backward", 8);
@@ -29120,7 +29120,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_deformable_conv2dbk(Tensor input, Tensor grad_output, Tensor offset_out, Tensor weight, Tensor offset, int[2] kernel_size, int[] stride, int[] padding, int[4] dilation=[1,1,1,1], int groups=1, int deformable_groups=1, bool modulated=True) -> (Tensor, Tensor, Tensor, Tensor)</summary>
-    /// <remarks>Defaults: dilation=[1,1,1,1], groups=1, deformable_groups=1, modulated=True. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: dilation=[1,1,1,1], groups=1, deformable_groups=1, modulated=True. Runs on npu, simulated or real.</remarks>
     public static (Tensor, Tensor, Tensor, Tensor) NpuNpuDeformableConv2dbk(Tensor input, Tensor gradOutput, Tensor offsetOut, Tensor weight, Tensor offset, long[] kernelSize, long[] stride, long[] padding, long[]? dilation = null, long groups = 1, long deformableGroups = 1, bool modulated = true)
     {
         using var frame = new Frame("npu::npu_deformable_conv2dbk", 32);
@@ -29147,7 +29147,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_dequant_bias(Tensor x, Tensor weight_scale, Tensor? activation_scale, Tensor? bias, *, ScalarType? output_dtype=None) -> Tensor</summary>
-    /// <remarks>Defaults: output_dtype=None. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: output_dtype=None. Runs on npu, simulated or real.</remarks>
     public static Tensor NpuNpuDequantBias(Tensor x, Tensor weightScale, Tensor? activationScale = null, Tensor? bias = null, Dtype? outputDtype = null)
     {
         using var frame = new Frame("npu::npu_dequant_bias", 8);
@@ -29156,7 +29156,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_dequant_rope_quant_kvcache(Tensor x, Tensor cos, Tensor sin, Tensor k_cache, Tensor v_cache, Tensor indices, Tensor scale_k, Tensor scale_v, int[3] size_splits, *, Tensor? offset_k=None, Tensor? offset_v=None, Tensor? weight_scale=None, Tensor? activation_scale=None, Tensor? bias=None, int quant_mode=0, str input_layout="BSND", bool kv_output=False, str cache_mode="contiguous") -> (Tensor, Tensor, Tensor, Tensor, Tensor)</summary>
-    /// <remarks>Defaults: offset_k=None, offset_v=None, weight_scale=None, activation_scale=None, bias=None, quant_mode=0, input_layout="BSND", kv_output=False, cache_mode="contiguous". Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: offset_k=None, offset_v=None, weight_scale=None, activation_scale=None, bias=None, quant_mode=0, input_layout="BSND", kv_output=False, cache_mode="contiguous". Runs on npu, simulated or real.</remarks>
     public static (Tensor, Tensor, Tensor, Tensor, Tensor) NpuNpuDequantRopeQuantKvcache(Tensor x, Tensor cos, Tensor sin, Tensor kCache, Tensor vCache, Tensor indices, Tensor scaleK, Tensor scaleV, long[] sizeSplits, Tensor? offsetK = null, Tensor? offsetV = null, Tensor? weightScale = null, Tensor? activationScale = null, Tensor? bias = null, long quantMode = 0, string inputLayout = "BSND", bool kvOutput = false, string cacheMode = "contiguous")
     {
         using var frame = new Frame("npu::npu_dequant_rope_quant_kvcache", 40);
@@ -29228,7 +29228,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_dropout_with_add_softmax_backward(Tensor grad, Tensor mask, Tensor softmax_out, Scalar alpha, float prob, int dim) -> (Tensor, Tensor)</summary>
-    /// <remarks>Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Runs on npu, simulated or real.</remarks>
     public static (Tensor, Tensor) NpuNpuDropoutWithAddSoftmaxBackward(Tensor grad, Tensor mask, Tensor softmaxOut, Scalar alpha, double prob, long dim)
     {
         using var frame = new Frame("npu::npu_dropout_with_add_softmax_backward", 16);
@@ -29255,7 +29255,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_dtype_cast_backward(Tensor grad, ScalarType dtype, int? grad_dtype=None, int? input_dtype=None) -> Tensor</summary>
-    /// <remarks>Defaults: grad_dtype=None, input_dtype=None. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: grad_dtype=None, input_dtype=None. Runs on npu, simulated or real.</remarks>
     public static Tensor NpuNpuDtypeCastBackward(Tensor grad, Dtype dtype, long? gradDtype = null, long? inputDtype = null)
     {
         using var frame = new Frame("npu::npu_dtype_cast_backward", 8);
@@ -29371,7 +29371,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_ffn_worker_batching(Tensor schedule_context, int expert_num, int[4] max_out_shape, *, int token_dtype=0, int need_schedule=0, int layer_num=0) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)</summary>
-    /// <remarks>Defaults: token_dtype=0, need_schedule=0, layer_num=0. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: token_dtype=0, need_schedule=0, layer_num=0. Runs on npu, simulated or real.</remarks>
     public static (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor) NpuNpuFfnWorkerBatching(Tensor scheduleContext, long expertNum, long[] maxOutShape, long tokenDtype = 0, long needSchedule = 0, long layerNum = 0)
     {
         using var frame = new Frame("npu::npu_ffn_worker_batching", 64);
@@ -29416,7 +29416,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_fused_attention_layernorm_qkv_fwd(Tensor x, Tensor kernel_query, Tensor kernel_key, Tensor kernel_value, Tensor gamma, Tensor beta, Tensor? bias_query=None, Tensor? bias_key=None, Tensor? bias_value=None, int seq_len=128, int num_heads=12, float eps=1e-05) -> Tensor[]</summary>
-    /// <remarks>Defaults: bias_query=None, bias_key=None, bias_value=None, seq_len=128, num_heads=12, eps=1e-05. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: bias_query=None, bias_key=None, bias_value=None, seq_len=128, num_heads=12, eps=1e-05. Runs on npu, simulated or real.</remarks>
     public static Tensor[] NpuNpuFusedAttentionLayernormQkvFwd(Tensor x, Tensor kernelQuery, Tensor kernelKey, Tensor kernelValue, Tensor gamma, Tensor beta, Tensor? biasQuery = null, Tensor? biasKey = null, Tensor? biasValue = null, long seqLen = 128, long numHeads = 12, double eps = 1e-05)
     {
         using var frame = new Frame("npu::npu_fused_attention_layernorm_qkv_fwd", 16);
@@ -29425,7 +29425,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_fused_attention_qkv_grad(Tensor grad_output_query, Tensor grad_output_key, Tensor grad_output_value, Tensor query_kernel, Tensor key_kernel, Tensor value_kernel, Tensor hidden_states, Tensor grad_output_ln) -> Tensor[]</summary>
-    /// <remarks>Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Runs on npu, simulated or real.</remarks>
     public static Tensor[] NpuNpuFusedAttentionQkvGrad(Tensor gradOutputQuery, Tensor gradOutputKey, Tensor gradOutputValue, Tensor queryKernel, Tensor keyKernel, Tensor valueKernel, Tensor hiddenStates, Tensor gradOutputLn)
     {
         using var frame = new Frame("npu::npu_fused_attention_qkv_grad", 16);
@@ -29443,7 +29443,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_fused_attention_score_backward(Tensor grad_output, Tensor softmax_output, Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool value_transpose=False, bool dx_transpose=False) -> (Tensor, Tensor, Tensor)</summary>
-    /// <remarks>Defaults: query_transpose=False, key_transpose=False, value_transpose=False, dx_transpose=False. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: query_transpose=False, key_transpose=False, value_transpose=False, dx_transpose=False. Runs on npu, simulated or real.</remarks>
     public static (Tensor, Tensor, Tensor) NpuNpuFusedAttentionScoreBackward(Tensor gradOutput, Tensor softmaxOutput, Tensor queryLayer, Tensor keyLayer, Tensor valueLayer, Tensor mask, Scalar scale, double keepProb, bool queryTranspose = false, bool keyTranspose = false, bool valueTranspose = false, bool dxTranspose = false)
     {
         using var frame = new Frame("npu::npu_fused_attention_score_backward", 24);
@@ -29452,7 +29452,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_fused_attention_score_fwd(Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor attention_mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool bmm_score_transpose_a=False, bool bmm_score_transpose_b=False, bool value_transpose=False, bool dx_transpose=False) -> (Tensor, Tensor, Tensor)</summary>
-    /// <remarks>Defaults: query_transpose=False, key_transpose=False, bmm_score_transpose_a=False, bmm_score_transpose_b=False, value_transpose=False, dx_transpose=False. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: query_transpose=False, key_transpose=False, bmm_score_transpose_a=False, bmm_score_transpose_b=False, value_transpose=False, dx_transpose=False. Runs on npu, simulated or real.</remarks>
     public static (Tensor, Tensor, Tensor) NpuNpuFusedAttentionScoreFwd(Tensor queryLayer, Tensor keyLayer, Tensor valueLayer, Tensor attentionMask, Scalar scale, double keepProb, bool queryTranspose = false, bool keyTranspose = false, bool bmmScoreTransposeA = false, bool bmmScoreTransposeB = false, bool valueTranspose = false, bool dxTranspose = false)
     {
         using var frame = new Frame("npu::npu_fused_attention_score_fwd", 24);
@@ -29461,7 +29461,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_fused_attention_score_grad(Tensor grad_output, Tensor softmax_output, Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool value_transpose=False, bool dx_transpose=False) -> (Tensor, Tensor, Tensor)</summary>
-    /// <remarks>Defaults: query_transpose=False, key_transpose=False, value_transpose=False, dx_transpose=False. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: query_transpose=False, key_transpose=False, value_transpose=False, dx_transpose=False. Runs on npu, simulated or real.</remarks>
     public static (Tensor, Tensor, Tensor) NpuNpuFusedAttentionScoreGrad(Tensor gradOutput, Tensor softmaxOutput, Tensor queryLayer, Tensor keyLayer, Tensor valueLayer, Tensor mask, Scalar scale, double keepProb, bool queryTranspose = false, bool keyTranspose = false, bool valueTranspose = false, bool dxTranspose = false)
     {
         using var frame = new Frame("npu::npu_fused_attention_score_grad", 24);
@@ -29505,7 +29505,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_fused_floyd_attention_backward(Tensor grad_output, Tensor query_ik, Tensor key_ij, Tensor value_ij, Tensor key_jk, Tensor value_jk, Tensor attention_out, Tensor softmax_max, Tensor softmax_sum, *, Tensor? atten_mask=None, float scale_value=1.) -> (Tensor, Tensor, Tensor, Tensor, Tensor)</summary>
-    /// <remarks>Defaults: atten_mask=None, scale_value=1.. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: atten_mask=None, scale_value=1.. Runs on npu, simulated or real.</remarks>
     public static (Tensor, Tensor, Tensor, Tensor, Tensor) NpuNpuFusedFloydAttentionBackward(Tensor gradOutput, Tensor queryIk, Tensor keyIj, Tensor valueIj, Tensor keyJk, Tensor valueJk, Tensor attentionOut, Tensor softmaxMax, Tensor softmaxSum, Tensor? attenMask = null, double scaleValue = 1.0)
     {
         using var frame = new Frame("npu::npu_fused_floyd_attention_backward", 40);
@@ -29815,7 +29815,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_group_norm_swish_grad(Tensor grad, Tensor input, int num_groups, Tensor weight, Tensor bias, Tensor mean, Tensor rstd, bool[3] grad_input_mask, float? swish_scale=1.0) -> (Tensor, Tensor, Tensor)</summary>
-    /// <remarks>Defaults: swish_scale=1.0. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: swish_scale=1.0. Runs on npu, simulated or real.</remarks>
     public static (Tensor?, Tensor?, Tensor?) NpuNpuGroupNormSwishGrad(Tensor grad, Tensor input, long numGroups, Tensor weight, Tensor bias, Tensor mean, Tensor rstd, bool[] gradInputMask, double? swishScale = 1.0)
     {
         using var frame = new Frame("npu::npu_group_norm_swish_grad", 24);
@@ -29932,7 +29932,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_gru_backward(Tensor? grady, Tensor? gradh, Tensor input, Tensor weight_input, Tensor weight_hidden, Tensor bias_input, Tensor bias_hidden, Tensor seq_length, Tensor hx, Tensor y_output, Tensor h_output, Tensor output_updata, Tensor output_reset, Tensor output_new, Tensor hidden_new) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)</summary>
-    /// <remarks>Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Runs on npu, simulated or real.</remarks>
     public static (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor) NpuNpuGruBackward(Tensor? grady, Tensor? gradh, Tensor input, Tensor weightInput, Tensor weightHidden, Tensor biasInput, Tensor biasHidden, Tensor seqLength, Tensor hx, Tensor yOutput, Tensor hOutput, Tensor outputUpdata, Tensor outputReset, Tensor outputNew, Tensor hiddenNew)
     {
         using var frame = new Frame("npu::npu_gru_backward", 48);
@@ -29941,7 +29941,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_hans_decode.out(Tensor mantissa, Tensor fixed, Tensor var, Tensor pdf, bool reshuff=False, *, Tensor(a!) out) -> Tensor(a!)</summary>
-    /// <remarks>Defaults: reshuff=False. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: reshuff=False. Runs on npu, simulated or real.</remarks>
     public static Tensor NpuNpuHansDecodeOut(Tensor mantissa, Tensor fixed_, Tensor var, Tensor pdf, Tensor out_, bool reshuff = false)
     {
         using var frame = new Frame("npu::npu_hans_decode.out", 0);
@@ -29950,7 +29950,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_hans_encode.out(Tensor input, bool statistic=False, bool reshuff=False, *, Tensor(a!) pdf, Tensor(b!) mantissa, Tensor(c!) fixed, Tensor(d!) var) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!))</summary>
-    /// <remarks>Defaults: statistic=False, reshuff=False. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: statistic=False, reshuff=False. Runs on npu, simulated or real.</remarks>
     public static void NpuNpuHansEncodeOut(Tensor input, Tensor pdf, Tensor mantissa, Tensor fixed_, Tensor var, bool statistic = false, bool reshuff = false)
     {
         using var frame = new Frame("npu::npu_hans_encode.out", 0);
@@ -29958,7 +29958,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_ifmr(Tensor data, Tensor data_min, Tensor data_max, Tensor cumsum, float min_percentile, float max_percentile, float search_start, float search_end, float search_step, bool with_offset) -> (Tensor, Tensor)</summary>
-    /// <remarks>Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Runs on npu, simulated or real.</remarks>
     public static (Tensor, Tensor) NpuNpuIfmr(Tensor data, Tensor dataMin, Tensor dataMax, Tensor cumsum, double minPercentile, double maxPercentile, double searchStart, double searchEnd, double searchStep, bool withOffset)
     {
         using var frame = new Frame("npu::npu_ifmr", 16);
@@ -29994,7 +29994,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_indexing_trans_contiguous.out(Tensor self, int[] begin, int[] end, int[] strides, int begin_mask=0, int end_mask=0, int ellipsis_mask=0, int new_axis_mask=0, int shrink_axis_mask=0, *, Tensor(a!) out) -> Tensor(a!)</summary>
-    /// <remarks>Defaults: begin_mask=0, end_mask=0, ellipsis_mask=0, new_axis_mask=0, shrink_axis_mask=0. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: begin_mask=0, end_mask=0, ellipsis_mask=0, new_axis_mask=0, shrink_axis_mask=0. Runs on npu, simulated or real.</remarks>
     public static Tensor NpuNpuIndexingTransContiguousOut(Tensor self, long[] begin, long[] end, long[] strides, Tensor out_, long beginMask = 0, long endMask = 0, long ellipsisMask = 0, long newAxisMask = 0, long shrinkAxisMask = 0)
     {
         using var frame = new Frame("npu::npu_indexing_trans_contiguous.out", 0);
@@ -30048,7 +30048,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_kv_rmsnorm_rope_cache_v2(Tensor kv, Tensor gamma, Tensor cos, Tensor sin, Tensor index, Tensor(a!) k_cache, Tensor(b!) ckv_cache, *, Tensor? k_rope_scale=None, Tensor? c_kv_scale=None, Tensor? k_rope_offset=None, Tensor? c_kv_offset=None, Tensor? v=None, float epsilon=1e-5, str cache_mode='Norm', bool is_output_kv=False, int? k_cache_dtype=None, int? ckv_cache_dtype=None) -> (Tensor, Tensor)</summary>
-    /// <remarks>Defaults: k_rope_scale=None, c_kv_scale=None, k_rope_offset=None, c_kv_offset=None, v=None, epsilon=1e-5, cache_mode='Norm', is_output_kv=False, k_cache_dtype=None, ckv_cache_dtype=None. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: k_rope_scale=None, c_kv_scale=None, k_rope_offset=None, c_kv_offset=None, v=None, epsilon=1e-5, cache_mode='Norm', is_output_kv=False, k_cache_dtype=None, ckv_cache_dtype=None. Runs on npu, simulated or real.</remarks>
     public static (Tensor, Tensor) NpuNpuKvRmsnormRopeCacheV2(Tensor kv, Tensor gamma, Tensor cos, Tensor sin, Tensor index, Tensor kCache, Tensor ckvCache, Tensor? kRopeScale = null, Tensor? cKvScale = null, Tensor? kRopeOffset = null, Tensor? cKvOffset = null, Tensor? v = null, double epsilon = 1e-05, string cacheMode = "Norm", bool isOutputKv = false, long? kCacheDtype = null, long? ckvCacheDtype = null)
     {
         using var frame = new Frame("npu::npu_kv_rmsnorm_rope_cache_v2", 16);
@@ -30057,7 +30057,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_kv_rmsnorm_rope_cache_v2_functional(Tensor kv, Tensor gamma, Tensor cos, Tensor sin, Tensor index, Tensor k_cache, Tensor ckv_cache, *, Tensor? k_rope_scale=None, Tensor? c_kv_scale=None, Tensor? k_rope_offset=None, Tensor? c_kv_offset=None, Tensor? v=None, float epsilon=1e-5, str cache_mode='Norm', bool is_output_kv=False, int? k_cache_dtype=None, int? ckv_cache_dtype=None) -> (Tensor, Tensor, Tensor, Tensor)</summary>
-    /// <remarks>Defaults: k_rope_scale=None, c_kv_scale=None, k_rope_offset=None, c_kv_offset=None, v=None, epsilon=1e-5, cache_mode='Norm', is_output_kv=False, k_cache_dtype=None, ckv_cache_dtype=None. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: k_rope_scale=None, c_kv_scale=None, k_rope_offset=None, c_kv_offset=None, v=None, epsilon=1e-5, cache_mode='Norm', is_output_kv=False, k_cache_dtype=None, ckv_cache_dtype=None. Runs on npu, simulated or real.</remarks>
     public static (Tensor, Tensor, Tensor, Tensor) NpuNpuKvRmsnormRopeCacheV2Functional(Tensor kv, Tensor gamma, Tensor cos, Tensor sin, Tensor index, Tensor kCache, Tensor ckvCache, Tensor? kRopeScale = null, Tensor? cKvScale = null, Tensor? kRopeOffset = null, Tensor? cKvOffset = null, Tensor? v = null, double epsilon = 1e-05, string cacheMode = "Norm", bool isOutputKv = false, long? kCacheDtype = null, long? ckvCacheDtype = null)
     {
         using var frame = new Frame("npu::npu_kv_rmsnorm_rope_cache_v2_functional", 32);
@@ -30075,7 +30075,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_layernorm_grad(Tensor grad_out, Tensor input, int[] normalized_shape, Tensor mean, Tensor rstd, Tensor? weight, Tensor? bias) -> (Tensor, Tensor, Tensor)</summary>
-    /// <remarks>Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Runs on npu, simulated or real.</remarks>
     public static (Tensor, Tensor, Tensor) NpuNpuLayernormGrad(Tensor gradOut, Tensor input, long[] normalizedShape, Tensor mean, Tensor rstd, Tensor? weight = null, Tensor? bias = null)
     {
         using var frame = new Frame("npu::npu_layernorm_grad", 24);
@@ -30093,7 +30093,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_lightning_indexer_grad(Tensor query, Tensor key, Tensor dy, Tensor sparse_indices, Tensor weights, Tensor? actual_seq_lengths_query=None, Tensor? actual_seq_lengths_key=None, str? layout="BSND", int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807) -> (Tensor, Tensor, Tensor)</summary>
-    /// <remarks>Defaults: actual_seq_lengths_query=None, actual_seq_lengths_key=None, layout="BSND", sparse_mode=3, pre_tokens=9223372036854775807, next_tokens=9223372036854775807. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: actual_seq_lengths_query=None, actual_seq_lengths_key=None, layout="BSND", sparse_mode=3, pre_tokens=9223372036854775807, next_tokens=9223372036854775807. Runs on npu, simulated or real.</remarks>
     public static (Tensor, Tensor, Tensor) NpuNpuLightningIndexerGrad(Tensor query, Tensor key, Tensor dy, Tensor sparseIndices, Tensor weights, Tensor? actualSeqLengthsQuery = null, Tensor? actualSeqLengthsKey = null, string? layout = "BSND", long? sparseMode = 3, long? preTokens = 9223372036854775807, long? nextTokens = 9223372036854775807)
     {
         using var frame = new Frame("npu::npu_lightning_indexer_grad", 24);
@@ -30129,7 +30129,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_lstm_backward(Tensor? grady, Tensor? gradh, Tensor? gradc, Tensor input, Tensor weight, Tensor bias, Tensor hx, Tensor cx, Tensor y_output, Tensor h_output, Tensor c_output, Tensor i, Tensor j, Tensor f, Tensor o, Tensor tanhc) -> (Tensor, Tensor, Tensor, Tensor, Tensor)</summary>
-    /// <remarks>Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Runs on npu, simulated or real.</remarks>
     public static (Tensor, Tensor, Tensor, Tensor, Tensor) NpuNpuLstmBackward(Tensor? grady, Tensor? gradh, Tensor? gradc, Tensor input, Tensor weight, Tensor bias, Tensor hx, Tensor cx, Tensor yOutput, Tensor hOutput, Tensor cOutput, Tensor i, Tensor j, Tensor f, Tensor o, Tensor tanhc)
     {
         using var frame = new Frame("npu::npu_lstm_backward", 40);
@@ -30138,7 +30138,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_lstm_cell(Tensor input, Tensor w_ih, Tensor w_hh, Tensor h, Tensor c, Tensor? b_ih=None, Tensor? b_hh=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)</summary>
-    /// <remarks>Defaults: b_ih=None, b_hh=None. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: b_ih=None, b_hh=None. Runs on npu, simulated or real.</remarks>
     public static (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor) NpuNpuLstmCell(Tensor input, Tensor wIh, Tensor wHh, Tensor h, Tensor c, Tensor? bIh = null, Tensor? bHh = null)
     {
         using var frame = new Frame("npu::npu_lstm_cell", 64);
@@ -30147,7 +30147,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_lstm_cell_backward(Tensor? grady, Tensor? gradh, Tensor? gradc, Tensor input, Tensor w_ih, Tensor w_hh, Tensor h, Tensor c, Tensor y_output, Tensor h_output, Tensor c_output, Tensor i, Tensor j, Tensor f, Tensor o, Tensor tanhc) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)</summary>
-    /// <remarks>Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Runs on npu, simulated or real.</remarks>
     public static (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor) NpuNpuLstmCellBackward(Tensor? grady, Tensor? gradh, Tensor? gradc, Tensor input, Tensor wIh, Tensor wHh, Tensor h, Tensor c, Tensor yOutput, Tensor hOutput, Tensor cOutput, Tensor i, Tensor j, Tensor f, Tensor o, Tensor tanhc)
     {
         using var frame = new Frame("npu::npu_lstm_cell_backward", 56);
@@ -30156,7 +30156,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_lstm_data(Tensor input, Tensor batch_sizes, Tensor weight, Tensor bias, Tensor seq_mask, Tensor h, Tensor c, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first, bool flag_seq, bool direction) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)</summary>
-    /// <remarks>Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Runs on npu, simulated or real.</remarks>
     public static (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor) NpuNpuLstmData(Tensor input, Tensor batchSizes, Tensor weight, Tensor bias, Tensor seqMask, Tensor h, Tensor c, bool hasBiases, long numLayers, double dropout, bool train, bool bidirectional, bool batchFirst, bool flagSeq, bool direction)
     {
         using var frame = new Frame("npu::npu_lstm_data", 64);
@@ -30165,7 +30165,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_lstm_data_backward(Tensor? grady_opt, Tensor? gradh_opt, Tensor? gradc_opt, Tensor input, Tensor batch_sizes, Tensor weight, Tensor bias, Tensor init_h, Tensor init_c, Tensor y, Tensor h, Tensor c, Tensor i, Tensor j, Tensor f, Tensor o, Tensor tanhc, bool flag_direction) -> (Tensor, Tensor, Tensor, Tensor, Tensor)</summary>
-    /// <remarks>Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Runs on npu, simulated or real.</remarks>
     public static (Tensor, Tensor, Tensor, Tensor, Tensor) NpuNpuLstmDataBackward(Tensor? gradyOpt, Tensor? gradhOpt, Tensor? gradcOpt, Tensor input, Tensor batchSizes, Tensor weight, Tensor bias, Tensor initH, Tensor initC, Tensor y, Tensor h, Tensor c, Tensor i, Tensor j, Tensor f, Tensor o, Tensor tanhc, bool flagDirection)
     {
         using var frame = new Frame("npu::npu_lstm_data_backward", 40);
@@ -30192,7 +30192,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_masked_fill_range(Tensor self, Tensor start, Tensor end, Tensor value, int axis=-1) -> Tensor</summary>
-    /// <remarks>Defaults: axis=-1. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: axis=-1. Runs on npu, simulated or real.</remarks>
     public static Tensor NpuNpuMaskedFillRange(Tensor self, Tensor start, Tensor end, Tensor value, long axis = -1)
     {
         using var frame = new Frame("npu::npu_masked_fill_range", 8);
@@ -30687,7 +30687,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_multi_head_attention_backward(Tensor query, Tensor key, Tensor value, Tensor query_weight, Tensor key_weight, Tensor value_weight, Tensor out_proj_weight, Tensor? query_bias, Tensor? key_bias, Tensor? value_bias, Tensor? out_proj_bias, Tensor query_res, Tensor key_res, Tensor value_res, Tensor attn_scores, Tensor attn_res, Tensor context, Tensor y_grad, Tensor dropout_mask, int attn_head_num, int attn_dim_per_head, int src_len, int tgt_len, float dropout_prob, bool softmax_use_float) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)</summary>
-    /// <remarks>Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Runs on npu, simulated or real.</remarks>
     public static (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor) NpuNpuMultiHeadAttentionBackward(Tensor query, Tensor key, Tensor value, Tensor queryWeight, Tensor keyWeight, Tensor valueWeight, Tensor outProjWeight, Tensor? queryBias, Tensor? keyBias, Tensor? valueBias, Tensor? outProjBias, Tensor queryRes, Tensor keyRes, Tensor valueRes, Tensor attnScores, Tensor attnRes, Tensor context, Tensor yGrad, Tensor dropoutMask, long attnHeadNum, long attnDimPerHead, long srcLen, long tgtLen, double dropoutProb, bool softmaxUseFloat)
     {
         using var frame = new Frame("npu::npu_multi_head_attention_backward", 88);
@@ -30723,7 +30723,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_normalize_batch(Tensor self, Tensor seq_len, int normalize_type=0) -> Tensor</summary>
-    /// <remarks>Defaults: normalize_type=0. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: normalize_type=0. Runs on npu, simulated or real.</remarks>
     public static Tensor NpuNpuNormalizeBatch(Tensor self, Tensor seqLen, long normalizeType = 0)
     {
         using var frame = new Frame("npu::npu_normalize_batch", 8);
@@ -30732,7 +30732,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_nsa_compress(Tensor input, Tensor weight, int compress_block_size, int compress_stride, *, int[]? actual_seq_len=None) -> Tensor</summary>
-    /// <remarks>Defaults: actual_seq_len=None. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: actual_seq_len=None. Runs on npu, simulated or real.</remarks>
     public static Tensor NpuNpuNsaCompress(Tensor input, Tensor weight, long compressBlockSize, long compressStride, long[]? actualSeqLen = null)
     {
         using var frame = new Frame("npu::npu_nsa_compress", 8);
@@ -30741,7 +30741,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_nsa_compress_attention(Tensor query, Tensor key, Tensor value, float scale_value, int head_num, int compress_block_size, int compress_stride, int select_block_size, int select_block_count, *, Tensor? topk_mask=None, Tensor? atten_mask=None, int[]? actual_seq_qlen=None, int[]? actual_cmp_seq_kvlen=None, int[]? actual_sel_seq_kvlen=None) -> (Tensor, Tensor, Tensor, Tensor)</summary>
-    /// <remarks>Defaults: topk_mask=None, atten_mask=None, actual_seq_qlen=None, actual_cmp_seq_kvlen=None, actual_sel_seq_kvlen=None. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: topk_mask=None, atten_mask=None, actual_seq_qlen=None, actual_cmp_seq_kvlen=None, actual_sel_seq_kvlen=None. Runs on npu, simulated or real.</remarks>
     public static (Tensor, Tensor, Tensor, Tensor) NpuNpuNsaCompressAttention(Tensor query, Tensor key, Tensor value, double scaleValue, long headNum, long compressBlockSize, long compressStride, long selectBlockSize, long selectBlockCount, Tensor? topkMask = null, Tensor? attenMask = null, long[]? actualSeqQlen = null, long[]? actualCmpSeqKvlen = null, long[]? actualSelSeqKvlen = null)
     {
         using var frame = new Frame("npu::npu_nsa_compress_attention", 32);
@@ -30750,7 +30750,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_nsa_compress_attention_infer(Tensor query, Tensor key, Tensor value, float scale_value, int head_num, int key_value_head_num, int select_block_size, int select_block_count, int page_block_size, int compress_block_size, int compress_stride, *, str layout='TND', Tensor? atten_mask=None, Tensor? block_table=None, Tensor? topk_mask=None, int[]? actual_seq_qlen=None, int[]? actual_cmp_seq_kvlen=None, int[]? actual_sel_seq_kvlen=None) -> (Tensor, Tensor)</summary>
-    /// <remarks>Defaults: layout='TND', atten_mask=None, block_table=None, topk_mask=None, actual_seq_qlen=None, actual_cmp_seq_kvlen=None, actual_sel_seq_kvlen=None. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: layout='TND', atten_mask=None, block_table=None, topk_mask=None, actual_seq_qlen=None, actual_cmp_seq_kvlen=None, actual_sel_seq_kvlen=None. Runs on npu, simulated or real.</remarks>
     public static (Tensor, Tensor) NpuNpuNsaCompressAttentionInfer(Tensor query, Tensor key, Tensor value, double scaleValue, long headNum, long keyValueHeadNum, long selectBlockSize, long selectBlockCount, long pageBlockSize, long compressBlockSize, long compressStride, string layout = "TND", Tensor? attenMask = null, Tensor? blockTable = null, Tensor? topkMask = null, long[]? actualSeqQlen = null, long[]? actualCmpSeqKvlen = null, long[]? actualSelSeqKvlen = null)
     {
         using var frame = new Frame("npu::npu_nsa_compress_attention_infer", 16);
@@ -30759,7 +30759,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_nsa_compress_grad(Tensor grad, Tensor input, Tensor weight, int compress_block_size, int compress_stride, *, int[]? actual_seq_len=None) -> (Tensor, Tensor)</summary>
-    /// <remarks>Defaults: actual_seq_len=None. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: actual_seq_len=None. Runs on npu, simulated or real.</remarks>
     public static (Tensor, Tensor) NpuNpuNsaCompressGrad(Tensor grad, Tensor input, Tensor weight, long compressBlockSize, long compressStride, long[]? actualSeqLen = null)
     {
         using var frame = new Frame("npu::npu_nsa_compress_grad", 16);
@@ -30768,7 +30768,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_nsa_compress_infer.cache(Tensor input, Tensor weight, Tensor slot_mapping, int compress_block_size, int compress_stride, int page_block_size, *, Tensor? block_table=None, int[]? actual_seq_len=None, Tensor(a!) cache) -> Tensor(a!)</summary>
-    /// <remarks>Defaults: block_table=None, actual_seq_len=None. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: block_table=None, actual_seq_len=None. Runs on npu, simulated or real.</remarks>
     public static Tensor NpuNpuNsaCompressInferCache(Tensor input, Tensor weight, Tensor slotMapping, long compressBlockSize, long compressStride, long pageBlockSize, Tensor cache, Tensor? blockTable = null, long[]? actualSeqLen = null)
     {
         using var frame = new Frame("npu::npu_nsa_compress_infer.cache", 0);
@@ -30786,7 +30786,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_nsa_select_attention_grad(Tensor grad, Tensor query, Tensor key, Tensor value, Tensor attention_out, Tensor softmax_max, Tensor softmax_sum, Tensor topk_indices, float scale_value, int head_num, int select_block_size, int select_block_count, *, Tensor? atten_mask=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None) -> (Tensor, Tensor, Tensor)</summary>
-    /// <remarks>Defaults: atten_mask=None, actual_seq_qlen=None, actual_seq_kvlen=None. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: atten_mask=None, actual_seq_qlen=None, actual_seq_kvlen=None. Runs on npu, simulated or real.</remarks>
     public static (Tensor, Tensor, Tensor) NpuNpuNsaSelectAttentionGrad(Tensor grad, Tensor query, Tensor key, Tensor value, Tensor attentionOut, Tensor softmaxMax, Tensor softmaxSum, Tensor topkIndices, double scaleValue, long headNum, long selectBlockSize, long selectBlockCount, Tensor? attenMask = null, long[]? actualSeqQlen = null, long[]? actualSeqKvlen = null)
     {
         using var frame = new Frame("npu::npu_nsa_select_attention_grad", 24);
@@ -30795,7 +30795,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_nsa_select_attention_infer(Tensor query, Tensor key, Tensor value, Tensor topk_indices, float scale_value, int head_num, int key_value_head_num, int select_block_size, int select_block_count, int page_block_size, *, str layout='BSND', Tensor? atten_mask=None, Tensor? block_table=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None) -> Tensor</summary>
-    /// <remarks>Defaults: layout='BSND', atten_mask=None, block_table=None, actual_seq_qlen=None, actual_seq_kvlen=None. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: layout='BSND', atten_mask=None, block_table=None, actual_seq_qlen=None, actual_seq_kvlen=None. Runs on npu, simulated or real.</remarks>
     public static Tensor NpuNpuNsaSelectAttentionInfer(Tensor query, Tensor key, Tensor value, Tensor topkIndices, double scaleValue, long headNum, long keyValueHeadNum, long selectBlockSize, long selectBlockCount, long pageBlockSize, string layout = "BSND", Tensor? attenMask = null, Tensor? blockTable = null, long[]? actualSeqQlen = null, long[]? actualSeqKvlen = null)
     {
         using var frame = new Frame("npu::npu_nsa_select_attention_infer", 8);
@@ -30848,7 +30848,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_ps_roi_pooling_backward(Tensor output_grad, Tensor rois, float spatial_scale, int group_size, int output_dim, SymInt[] input_size) -> Tensor</summary>
-    /// <remarks>Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Runs on npu, simulated or real.</remarks>
     public static Tensor NpuNpuPsRoiPoolingBackward(Tensor outputGrad, Tensor rois, double spatialScale, long groupSize, long outputDim, params long[] inputSize)
     {
         using var frame = new Frame("npu::npu_ps_roi_pooling_backward", 8);
@@ -30866,7 +30866,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_qkv_rms_norm_rope_cache(Tensor qkv, Tensor q_gamma, Tensor k_gamma, Tensor cos, Tensor sin, Tensor index, Tensor(a!) q_out, Tensor(b!) k_cache, Tensor(c!) v_cache, int[4] qkv_size, int[3] head_nums, *, Tensor? k_scale=None, Tensor? v_scale=None, Tensor? k_offset=None, Tensor? v_offset=None, float epsilon=1e-6, str cache_mode='PA_NZ', bool is_output_qkv=False) -> (Tensor, Tensor, Tensor)</summary>
-    /// <remarks>Defaults: k_scale=None, v_scale=None, k_offset=None, v_offset=None, epsilon=1e-6, cache_mode='PA_NZ', is_output_qkv=False. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: k_scale=None, v_scale=None, k_offset=None, v_offset=None, epsilon=1e-6, cache_mode='PA_NZ', is_output_qkv=False. Runs on npu, simulated or real.</remarks>
     public static (Tensor, Tensor, Tensor) NpuNpuQkvRmsNormRopeCache(Tensor qkv, Tensor qGamma, Tensor kGamma, Tensor cos, Tensor sin, Tensor index, Tensor qOut, Tensor kCache, Tensor vCache, long[] qkvSize, long[] headNums, Tensor? kScale = null, Tensor? vScale = null, Tensor? kOffset = null, Tensor? vOffset = null, double epsilon = 1e-06, string cacheMode = "PA_NZ", bool isOutputQkv = false)
     {
         using var frame = new Frame("npu::npu_qkv_rms_norm_rope_cache", 24);
@@ -30875,7 +30875,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_qkv_rms_norm_rope_cache_functional(Tensor qkv, Tensor q_gamma, Tensor k_gamma, Tensor cos, Tensor sin, Tensor index, Tensor q_out, Tensor k_cache, Tensor v_cache, int[4] qkv_size, int[3] head_nums, *, Tensor? k_scale=None, Tensor? v_scale=None, Tensor? k_offset=None, Tensor? v_offset=None, float epsilon=1e-6, str cache_mode='PA_NZ', bool is_output_qkv=False) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)</summary>
-    /// <remarks>Defaults: k_scale=None, v_scale=None, k_offset=None, v_offset=None, epsilon=1e-6, cache_mode='PA_NZ', is_output_qkv=False. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: k_scale=None, v_scale=None, k_offset=None, v_offset=None, epsilon=1e-6, cache_mode='PA_NZ', is_output_qkv=False. Runs on npu, simulated or real.</remarks>
     public static (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor) NpuNpuQkvRmsNormRopeCacheFunctional(Tensor qkv, Tensor qGamma, Tensor kGamma, Tensor cos, Tensor sin, Tensor index, Tensor qOut, Tensor kCache, Tensor vCache, long[] qkvSize, long[] headNums, Tensor? kScale = null, Tensor? vScale = null, Tensor? kOffset = null, Tensor? vOffset = null, double epsilon = 1e-06, string cacheMode = "PA_NZ", bool isOutputQkv = false)
     {
         using var frame = new Frame("npu::npu_qkv_rms_norm_rope_cache_functional", 48);
@@ -31154,7 +31154,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_rope_quant_kvcache(Tensor x, Tensor cos, Tensor sin, Tensor k_cache, Tensor v_cache, Tensor indices, Tensor scale_k, Tensor scale_v, int[3] size_splits, *, Tensor? offset_k=None, Tensor? offset_v=None, int quant_mode=0, str input_layout="BSND", bool kv_output=False, str cache_mode="contiguous") -> (Tensor, Tensor, Tensor, Tensor, Tensor)</summary>
-    /// <remarks>Defaults: offset_k=None, offset_v=None, quant_mode=0, input_layout="BSND", kv_output=False, cache_mode="contiguous". Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: offset_k=None, offset_v=None, quant_mode=0, input_layout="BSND", kv_output=False, cache_mode="contiguous". Runs on npu, simulated or real.</remarks>
     public static (Tensor, Tensor, Tensor, Tensor, Tensor) NpuNpuRopeQuantKvcache(Tensor x, Tensor cos, Tensor sin, Tensor kCache, Tensor vCache, Tensor indices, Tensor scaleK, Tensor scaleV, long[] sizeSplits, Tensor? offsetK = null, Tensor? offsetV = null, long quantMode = 0, string inputLayout = "BSND", bool kvOutput = false, string cacheMode = "contiguous")
     {
         using var frame = new Frame("npu::npu_rope_quant_kvcache", 40);
@@ -31190,7 +31190,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_rotated_box_decode(Tensor self, Tensor deltas, Tensor weight) -> Tensor</summary>
-    /// <remarks>Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Runs on npu, simulated or real.</remarks>
     public static Tensor NpuNpuRotatedBoxDecode(Tensor self, Tensor deltas, Tensor weight)
     {
         using var frame = new Frame("npu::npu_rotated_box_decode", 8);
@@ -31199,7 +31199,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_rotated_box_encode(Tensor self, Tensor gt_bboxes, Tensor weight) -> Tensor</summary>
-    /// <remarks>Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Runs on npu, simulated or real.</remarks>
     public static Tensor NpuNpuRotatedBoxEncode(Tensor self, Tensor gtBboxes, Tensor weight)
     {
         using var frame = new Frame("npu::npu_rotated_box_encode", 8);
@@ -31244,7 +31244,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_scatter(Tensor self, Tensor indices, Tensor updates, int dim) -> Tensor</summary>
-    /// <remarks>Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Runs on npu, simulated or real.</remarks>
     public static Tensor NpuNpuScatter(Tensor self, Tensor indices, Tensor updates, long dim)
     {
         using var frame = new Frame("npu::npu_scatter", 8);
@@ -31431,7 +31431,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_sparse_flash_attention_grad(Tensor query, Tensor key, Tensor value, Tensor sparse_indices, Tensor d_out, Tensor out, Tensor softmax_max, Tensor softmax_sum, float scale_value, int sparse_block_size, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, str? layout="BSND", int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807, int? attention_mode=0) -> (Tensor, Tensor, Tensor, Tensor, Tensor)</summary>
-    /// <remarks>Defaults: query_rope=None, key_rope=None, actual_seq_qlen=None, actual_seq_kvlen=None, layout="BSND", sparse_mode=3, pre_tokens=9223372036854775807, next_tokens=9223372036854775807, attention_mode=0. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: query_rope=None, key_rope=None, actual_seq_qlen=None, actual_seq_kvlen=None, layout="BSND", sparse_mode=3, pre_tokens=9223372036854775807, next_tokens=9223372036854775807, attention_mode=0. Runs on npu, simulated or real.</remarks>
     public static (Tensor, Tensor, Tensor, Tensor, Tensor) NpuNpuSparseFlashAttentionGrad(Tensor query, Tensor key, Tensor value, Tensor sparseIndices, Tensor dOut, Tensor out_, Tensor softmaxMax, Tensor softmaxSum, double scaleValue, long sparseBlockSize, Tensor? queryRope = null, Tensor? keyRope = null, Tensor? actualSeqQlen = null, Tensor? actualSeqKvlen = null, string? layout = "BSND", long? sparseMode = 3, long? preTokens = 9223372036854775807, long? nextTokens = 9223372036854775807, long? attentionMode = 0)
     {
         using var frame = new Frame("npu::npu_sparse_flash_attention_grad", 40);
@@ -31440,7 +31440,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_sparse_flash_attention_grad(Tensor query, Tensor key, Tensor? value, Tensor sparse_indices, Tensor d_out, Tensor out, Tensor softmax_max, Tensor softmax_sum, float scale_value, int sparse_block_size, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, str? layout="BSND", int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807, int? attention_mode=0) -> (Tensor, Tensor, Tensor, Tensor, Tensor)</summary>
-    /// <remarks>Defaults: query_rope=None, key_rope=None, actual_seq_qlen=None, actual_seq_kvlen=None, layout="BSND", sparse_mode=3, pre_tokens=9223372036854775807, next_tokens=9223372036854775807, attention_mode=0. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: query_rope=None, key_rope=None, actual_seq_qlen=None, actual_seq_kvlen=None, layout="BSND", sparse_mode=3, pre_tokens=9223372036854775807, next_tokens=9223372036854775807, attention_mode=0. Runs on npu, simulated or real.</remarks>
     public static (Tensor, Tensor, Tensor, Tensor, Tensor) NpuNpuSparseFlashAttentionGradV2(Tensor query, Tensor key, Tensor? value, Tensor sparseIndices, Tensor dOut, Tensor out_, Tensor softmaxMax, Tensor softmaxSum, double scaleValue, long sparseBlockSize, Tensor? queryRope = null, Tensor? keyRope = null, Tensor? actualSeqQlen = null, Tensor? actualSeqKvlen = null, string? layout = "BSND", long? sparseMode = 3, long? preTokens = 9223372036854775807, long? nextTokens = 9223372036854775807, long? attentionMode = 0)
     {
         using var frame = new Frame("npu::npu_sparse_flash_attention_grad", 40);
@@ -31476,7 +31476,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_stride_copy(Tensor self, int[] shape, int[] stride, Scalar storage_offset) -> Tensor</summary>
-    /// <remarks>Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Runs on npu, simulated or real.</remarks>
     public static Tensor NpuNpuStrideCopy(Tensor self, long[] shape, long[] stride, Scalar storageOffset)
     {
         using var frame = new Frame("npu::npu_stride_copy", 8);
@@ -31485,7 +31485,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_stride_copy.out(Tensor self, int[] shape, int[] stride, Scalar storage_offset, *, Tensor(a!) out) -> Tensor(a!)</summary>
-    /// <remarks>Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Runs on npu, simulated or real.</remarks>
     public static Tensor NpuNpuStrideCopyOut(Tensor self, long[] shape, long[] stride, Scalar storageOffset, Tensor out_)
     {
         using var frame = new Frame("npu::npu_stride_copy.out", 0);
@@ -31494,7 +31494,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_sub_sample(Tensor self, int per_images, float positive_fraction) -> Tensor</summary>
-    /// <remarks>Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Runs on npu, simulated or real.</remarks>
     public static Tensor NpuNpuSubSample(Tensor self, long perImages, double positiveFraction)
     {
         using var frame = new Frame("npu::npu_sub_sample", 8);
@@ -31629,7 +31629,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_transpose_trans_contiguous.out(Tensor self, int[] perm, bool require_contiguous=True, *, Tensor(a!) out) -> Tensor(a!)</summary>
-    /// <remarks>Defaults: require_contiguous=True. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: require_contiguous=True. Runs on npu, simulated or real.</remarks>
     public static Tensor NpuNpuTransposeTransContiguousOut(Tensor self, long[] perm, Tensor out_, bool requireContiguous = true)
     {
         using var frame = new Frame("npu::npu_transpose_trans_contiguous.out", 0);
@@ -31638,7 +31638,7 @@ public static class Ops
     }
 
     /// <summary>npu::npu_view_copy(Tensor(a!) self, Tensor other, bool non_blocking) -> Tensor(a!)</summary>
-    /// <remarks>Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Runs on npu, simulated or real.</remarks>
     public static Tensor NpuNpuViewCopy(Tensor self, Tensor other, bool nonBlocking)
     {
         using var frame = new Frame("npu::npu_view_copy", 0);
@@ -31773,7 +31773,7 @@ public static class Ops
     }
 
     /// <summary>npu::stft_backward(Tensor grad_output, Tensor self, int n_fft, int? hop_length=None, int? win_length=None, Tensor? window=None, bool normalized=False, bool? onesided=None, bool? return_complex=None) -> Tensor</summary>
-    /// <remarks>Defaults: hop_length=None, win_length=None, window=None, normalized=False, onesided=None, return_complex=None. Runs on npu, but not on the simulator.</remarks>
+    /// <remarks>Defaults: hop_length=None, win_length=None, window=None, normalized=False, onesided=None, return_complex=None. Runs on npu, simulated or real.</remarks>
     public static Tensor NpuStftBackward(Tensor gradOutput, Tensor self, long nFft, long? hopLength = null, long? winLength = null, Tensor? window = null, bool normalized = false, bool? onesided = null, bool? returnComplex = null)
     {
         using var frame = new Frame("npu::stft_backward", 8);

@@ -454,7 +454,7 @@ func AtbNpuFusedAddTopkDivOut(x *Tensor, add_num *Tensor, mapping_num *Tensor, m
 
 // AtbNpuMlaPreprocess calls atb::npu_mla_preprocess(Tensor input, Tensor gamma0, Tensor beta0, Tensor wdqkv, Tensor descale0, Tensor gamma1, Tensor beta1, Tensor wuq, Tensor descale1, Tensor gamma2, Tensor cos, Tensor sin, Tensor wuk, Tensor kv_cache, Tensor kv_cache_rope, Tensor slotmapping, *, Tensor? quant_scale0=None, Tensor? quant_offset0=None, Tensor? bias0=None, Tensor? quant_scale1=None, Tensor? quant_offset1=None, Tensor? bias1=None, Tensor? ctkv_scale=None, Tensor? q_nope_scale=None, str? cache_mode=None, str? quant_mode=None) -> (Tensor, Tensor, Tensor, Tensor)
 //
-// Defaults: quant_scale0=None, quant_offset0=None, bias0=None, quant_scale1=None, quant_offset1=None, bias1=None, ctkv_scale=None, q_nope_scale=None, cache_mode=None, quant_mode=None. Runs on npu, but not on the simulator.
+// Defaults: quant_scale0=None, quant_offset0=None, bias0=None, quant_scale1=None, quant_offset1=None, bias1=None, ctkv_scale=None, q_nope_scale=None, cache_mode=None, quant_mode=None. Runs on npu, simulated or real.
 func AtbNpuMlaPreprocess(input *Tensor, gamma0 *Tensor, beta0 *Tensor, wdqkv *Tensor, descale0 *Tensor, gamma1 *Tensor, beta1 *Tensor, wuq *Tensor, descale1 *Tensor, gamma2 *Tensor, cos *Tensor, sin *Tensor, wuk *Tensor, kv_cache *Tensor, kv_cache_rope *Tensor, slotmapping *Tensor, quant_scale0 *Tensor, quant_offset0 *Tensor, bias0 *Tensor, quant_scale1 *Tensor, quant_offset1 *Tensor, bias1 *Tensor, ctkv_scale *Tensor, q_nope_scale *Tensor, cache_mode *string, quant_mode *string) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
 	inCall := call{operator: "atb::npu_mla_preprocess"}
 	inputC := inCall.lendTensor("input", input)
@@ -495,7 +495,7 @@ func AtbNpuMlaPreprocess(input *Tensor, gamma0 *Tensor, beta0 *Tensor, wdqkv *Te
 
 // AtbNpuMlaPreprocessOut calls atb::npu_mla_preprocess.out(Tensor input, Tensor gamma0, Tensor beta0, Tensor wdqkv, Tensor descale0, Tensor gamma1, Tensor beta1, Tensor wuq, Tensor descale1, Tensor gamma2, Tensor cos, Tensor sin, Tensor wuk, Tensor kv_cache, Tensor kv_cache_rope, Tensor slotmapping, *, Tensor? quant_scale0=None, Tensor? quant_offset0=None, Tensor? bias0=None, Tensor? quant_scale1=None, Tensor? quant_offset1=None, Tensor? bias1=None, Tensor? ctkv_scale=None, Tensor? q_nope_scale=None, str? cache_mode=None, str? quant_mode=None, Tensor(a!) q_out0, Tensor(b!) kv_cache_out0, Tensor(c!) q_out1, Tensor(d!) kv_cache_out1) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!))
 //
-// Defaults: quant_scale0=None, quant_offset0=None, bias0=None, quant_scale1=None, quant_offset1=None, bias1=None, ctkv_scale=None, q_nope_scale=None, cache_mode=None, quant_mode=None. Runs on npu, but not on the simulator.
+// Defaults: quant_scale0=None, quant_offset0=None, bias0=None, quant_scale1=None, quant_offset1=None, bias1=None, ctkv_scale=None, q_nope_scale=None, cache_mode=None, quant_mode=None. Runs on npu, simulated or real.
 func AtbNpuMlaPreprocessOut(input *Tensor, gamma0 *Tensor, beta0 *Tensor, wdqkv *Tensor, descale0 *Tensor, gamma1 *Tensor, beta1 *Tensor, wuq *Tensor, descale1 *Tensor, gamma2 *Tensor, cos *Tensor, sin *Tensor, wuk *Tensor, kv_cache *Tensor, kv_cache_rope *Tensor, slotmapping *Tensor, quant_scale0 *Tensor, quant_offset0 *Tensor, bias0 *Tensor, quant_scale1 *Tensor, quant_offset1 *Tensor, bias1 *Tensor, ctkv_scale *Tensor, q_nope_scale *Tensor, cache_mode *string, quant_mode *string, q_out0 *Tensor, kv_cache_out0 *Tensor, q_out1 *Tensor, kv_cache_out1 *Tensor) (err error) {
 	inCall := call{operator: "atb::npu_mla_preprocess.out"}
 	inputC := inCall.lendTensor("input", input)
@@ -50118,7 +50118,7 @@ func AtenZerosOut(size []int64, out *Tensor) (err error) {
 
 // Npu_AmpForeachNonFiniteCheck calls npu::_amp_foreach_non_finite_check(Tensor[] scaled_grads) -> bool
 //
-// Runs on npu, but not on the simulator.
+// Runs on npu, simulated or real.
 func Npu_AmpForeachNonFiniteCheck(scaled_grads []*Tensor) (_ bool, err error) {
 	inCall := call{operator: "npu::_amp_foreach_non_finite_check"}
 	scaled_gradsC, scaled_gradsLen := listArg(inCall.lendEachTensor("scaled_grads", scaled_grads))
@@ -50134,7 +50134,7 @@ func Npu_AmpForeachNonFiniteCheck(scaled_grads []*Tensor) (_ bool, err error) {
 
 // Npu_ConvDepthwise2dBackward calls npu::_conv_depthwise2d_backward(Tensor grad_output, Tensor self, Tensor weight, int[2] kernel_size, int[2] stride, int[2] padding, int[2] dilation, bool[2] output_mask) -> (Tensor grad_input, Tensor grad_weight)
 //
-// Runs on npu, but not on the simulator.
+// Runs on npu, simulated or real.
 func Npu_ConvDepthwise2dBackward(grad_output *Tensor, self *Tensor, weight *Tensor, kernel_size []int64, stride []int64, padding []int64, dilation []int64, output_mask []bool) (_ *Tensor, _ *Tensor, err error) {
 	inCall := call{operator: "npu::_conv_depthwise2d_backward"}
 	grad_outputC := inCall.lendTensor("grad_output", grad_output)
@@ -50173,7 +50173,7 @@ func Npu_DropoutWithByteMask(self *Tensor, p float64) (_ *Tensor, _ *Tensor, err
 
 // Npu_DropoutWithByteMaskBackward calls npu::_dropout_with_byte_mask_backward(Tensor grad_output, Tensor mask, float p) -> Tensor
 //
-// Runs on npu, but not on the simulator.
+// Runs on npu, simulated or real.
 func Npu_DropoutWithByteMaskBackward(grad_output *Tensor, mask *Tensor, p float64) (_ *Tensor, err error) {
 	inCall := call{operator: "npu::_dropout_with_byte_mask_backward"}
 	grad_outputC := inCall.lendTensor("grad_output", grad_output)
@@ -50190,7 +50190,7 @@ func Npu_DropoutWithByteMaskBackward(grad_output *Tensor, mask *Tensor, p float6
 
 // Npu_GruNpu calls npu::_gru_npu(Tensor input, Tensor hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
 //
-// Defaults: batch_first=False, batch_sizes=None. Runs on npu, but not on the simulator.
+// Defaults: batch_first=False, batch_sizes=None. Runs on npu, simulated or real.
 func Npu_GruNpu(input *Tensor, hx *Tensor, params []*Tensor, has_biases bool, num_layers int64, dropout float64, train bool, bidirectional bool, batch_first **bool, batch_sizes *Tensor) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
 	inCall := call{operator: "npu::_gru_npu"}
 	inputC := inCall.lendTensor("input", input)
@@ -50210,7 +50210,7 @@ func Npu_GruNpu(input *Tensor, hx *Tensor, params []*Tensor, has_biases bool, nu
 
 // Npu_GruNpuBackward calls npu::_gru_npu_backward(Tensor grad_y, Tensor grad_h, Tensor input, Tensor hx, Tensor[] params, Tensor r, Tensor z, Tensor n, Tensor h_n, Tensor h, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor, Tensor[])
 //
-// Defaults: batch_first=False, batch_sizes=None. Runs on npu, but not on the simulator.
+// Defaults: batch_first=False, batch_sizes=None. Runs on npu, simulated or real.
 func Npu_GruNpuBackward(grad_y *Tensor, grad_h *Tensor, input *Tensor, hx *Tensor, params []*Tensor, r *Tensor, z *Tensor, n *Tensor, h_n *Tensor, h *Tensor, has_biases bool, num_layers int64, dropout float64, train bool, bidirectional bool, batch_first **bool, batch_sizes *Tensor) (_ *Tensor, _ *Tensor, _ []*Tensor, err error) {
 	inCall := call{operator: "npu::_gru_npu_backward"}
 	grad_yC := inCall.lendTensor("grad_y", grad_y)
@@ -50239,7 +50239,7 @@ func Npu_GruNpuBackward(grad_y *Tensor, grad_h *Tensor, input *Tensor, hx *Tenso
 
 // Npu_LstmNpu calls npu::_lstm_npu(Tensor input, Tensor[] hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
 //
-// Defaults: batch_first=False, batch_sizes=None. Runs on npu, but not on the simulator.
+// Defaults: batch_first=False, batch_sizes=None. Runs on npu, simulated or real.
 func Npu_LstmNpu(input *Tensor, hx []*Tensor, params []*Tensor, has_biases bool, num_layers int64, dropout float64, train bool, bidirectional bool, batch_first **bool, batch_sizes *Tensor) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
 	inCall := call{operator: "npu::_lstm_npu"}
 	inputC := inCall.lendTensor("input", input)
@@ -50259,7 +50259,7 @@ func Npu_LstmNpu(input *Tensor, hx []*Tensor, params []*Tensor, has_biases bool,
 
 // Npu_LstmNpuBackward calls npu::_lstm_npu_backward(Tensor grad_y, Tensor grad_hy, Tensor grad_cy, Tensor input, Tensor[] hx, Tensor[] params, Tensor i, Tensor j, Tensor f, Tensor o, Tensor h, Tensor c, Tensor tanhc, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor[], Tensor[])
 //
-// Defaults: batch_first=False, batch_sizes=None. Runs on npu, but not on the simulator.
+// Defaults: batch_first=False, batch_sizes=None. Runs on npu, simulated or real.
 func Npu_LstmNpuBackward(grad_y *Tensor, grad_hy *Tensor, grad_cy *Tensor, input *Tensor, hx []*Tensor, params []*Tensor, i *Tensor, j *Tensor, f *Tensor, o *Tensor, h *Tensor, c *Tensor, tanhc *Tensor, has_biases bool, num_layers int64, dropout float64, train bool, bidirectional bool, batch_first **bool, batch_sizes *Tensor) (_ *Tensor, _ []*Tensor, _ []*Tensor, err error) {
 	inCall := call{operator: "npu::_lstm_npu_backward"}
 	grad_yC := inCall.lendTensor("grad_y", grad_y)
@@ -50293,7 +50293,7 @@ func Npu_LstmNpuBackward(grad_y *Tensor, grad_hy *Tensor, grad_cy *Tensor, input
 
 // Npu_NpuCiou calls npu::_npu_ciou(Tensor self, Tensor gtboxes, bool trans=False, bool is_cross=True, int mode=0, bool atan_sub_flag=False) -> (Tensor, Tensor)
 //
-// Defaults: trans=False, is_cross=True, mode=0, atan_sub_flag=False. Runs on npu, but not on the simulator.
+// Defaults: trans=False, is_cross=True, mode=0, atan_sub_flag=False. Runs on npu, simulated or real.
 func Npu_NpuCiou(self *Tensor, gtboxes *Tensor, trans *bool, is_cross *bool, mode *int64, atan_sub_flag *bool) (_ *Tensor, _ *Tensor, err error) {
 	inCall := call{operator: "npu::_npu_ciou"}
 	selfC := inCall.lendTensor("self", self)
@@ -50380,7 +50380,7 @@ func Npu_NpuDtypeCast(self *Tensor, dtype Dtype) (_ *Tensor, err error) {
 
 // Npu_NpuDtypeCastBackward calls npu::_npu_dtype_cast_backward(Tensor grad, ScalarType dtype) -> Tensor
 //
-// Runs on npu, but not on the simulator.
+// Runs on npu, simulated or real.
 func Npu_NpuDtypeCastBackward(grad *Tensor, dtype Dtype) (_ *Tensor, err error) {
 	inCall := call{operator: "npu::_npu_dtype_cast_backward"}
 	gradC := inCall.lendTensor("grad", grad)
@@ -50487,7 +50487,7 @@ func Npu_NpuFusedInferAttentionScoreGetMaxWorkspace(query *Tensor, key *Tensor, 
 
 // Npu_NpuFusedInferAttentionScoreInferOutput calls npu::_npu_fused_infer_attention_score_infer_output(Tensor query, Tensor value, *, str input_layout="BSH", Tensor? quant_scale2=None, Tensor? block_table=None, int num_heads=1, int num_key_value_heads=0, bool softmax_lse_flag=False, Tensor? query_rope=None) -> (Tensor, Tensor)
 //
-// Defaults: input_layout="BSH", quant_scale2=None, block_table=None, num_heads=1, num_key_value_heads=0, softmax_lse_flag=False, query_rope=None. Runs on npu, but not on the simulator.
+// Defaults: input_layout="BSH", quant_scale2=None, block_table=None, num_heads=1, num_key_value_heads=0, softmax_lse_flag=False, query_rope=None. Runs on npu, simulated or real.
 func Npu_NpuFusedInferAttentionScoreInferOutput(query *Tensor, value *Tensor, input_layout *string, quant_scale2 *Tensor, block_table *Tensor, num_heads *int64, num_key_value_heads *int64, softmax_lse_flag *bool, query_rope *Tensor) (_ *Tensor, _ *Tensor, err error) {
 	inCall := call{operator: "npu::_npu_fused_infer_attention_score_infer_output"}
 	queryC := inCall.lendTensor("query", query)
@@ -50556,7 +50556,7 @@ func Npu_NpuFusedInferAttentionScoreV2GetMaxWorkspace(query *Tensor, key *Tensor
 
 // Npu_NpuFusedInferAttentionScoreV2InferOutput calls npu::_npu_fused_infer_attention_score_v2_infer_output(Tensor query, Tensor value, *, int? query_dtype=None, int? value_dtype=None, str input_layout="BSH", Tensor? quant_scale_out=None, Tensor? block_table=None, int num_query_heads=1, int num_key_value_heads=0, bool return_softmax_lse=False, Tensor? query_rope=None, int? out_dtype=None) -> (Tensor, Tensor)
 //
-// Defaults: query_dtype=None, value_dtype=None, input_layout="BSH", quant_scale_out=None, block_table=None, num_query_heads=1, num_key_value_heads=0, return_softmax_lse=False, query_rope=None, out_dtype=None. Runs on npu, but not on the simulator.
+// Defaults: query_dtype=None, value_dtype=None, input_layout="BSH", quant_scale_out=None, block_table=None, num_query_heads=1, num_key_value_heads=0, return_softmax_lse=False, query_rope=None, out_dtype=None. Runs on npu, simulated or real.
 func Npu_NpuFusedInferAttentionScoreV2InferOutput(query *Tensor, value *Tensor, query_dtype *int64, value_dtype *int64, input_layout *string, quant_scale_out *Tensor, block_table *Tensor, num_query_heads *int64, num_key_value_heads *int64, return_softmax_lse *bool, query_rope *Tensor, out_dtype *int64) (_ *Tensor, _ *Tensor, err error) {
 	inCall := call{operator: "npu::_npu_fused_infer_attention_score_v2_infer_output"}
 	queryC := inCall.lendTensor("query", query)
@@ -50614,7 +50614,7 @@ func Npu_NpuFusionAttentionGradV3GetMaxWorkspace(query *Tensor, key *Tensor, val
 
 // Npu_NpuFusionAttentionGradV3InferOutput calls npu::_npu_fusion_attention_grad_v3_infer_output(Tensor query, Tensor key, Tensor value, Tensor? pse=None, Tensor? sink=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
 //
-// Defaults: pse=None, sink=None. Runs on npu, but not on the simulator.
+// Defaults: pse=None, sink=None. Runs on npu, simulated or real.
 func Npu_NpuFusionAttentionGradV3InferOutput(query *Tensor, key *Tensor, value *Tensor, pse *Tensor, sink *Tensor) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
 	inCall := call{operator: "npu::_npu_fusion_attention_grad_v3_infer_output"}
 	queryC := inCall.lendTensor("query", query)
@@ -50661,7 +50661,7 @@ func Npu_NpuFusionAttentionV3GetMaxWorkspace(query *Tensor, key *Tensor, value *
 
 // Npu_NpuFusionAttentionV3InferOutput calls npu::_npu_fusion_attention_v3_infer_output(Tensor query, Tensor key, Tensor value, int head_num, str input_layout) -> (Tensor, Tensor, Tensor)
 //
-// Runs on npu, but not on the simulator.
+// Runs on npu, simulated or real.
 func Npu_NpuFusionAttentionV3InferOutput(query *Tensor, key *Tensor, value *Tensor, head_num int64, input_layout string) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
 	inCall := call{operator: "npu::_npu_fusion_attention_v3_infer_output"}
 	queryC := inCall.lendTensor("query", query)
@@ -50712,7 +50712,7 @@ func Npu_NpuIndexAdd_(self *Tensor, index *Tensor, source *Tensor, alpha Scalar)
 
 // Npu_NpuMatmulAbftVerify calls npu::_npu_matmul_abft_verify(Tensor a, Tensor b, Tensor c, Tensor checksum_weight, *, float e_max=0.001) -> Tensor
 //
-// Defaults: e_max=0.001. Runs on npu, but not on the simulator.
+// Defaults: e_max=0.001. Runs on npu, simulated or real.
 func Npu_NpuMatmulAbftVerify(a *Tensor, b *Tensor, c *Tensor, checksum_weight *Tensor, e_max *float64) (_ *Tensor, err error) {
 	inCall := call{operator: "npu::_npu_matmul_abft_verify"}
 	aC := inCall.lendTensor("a", a)
@@ -50731,7 +50731,7 @@ func Npu_NpuMatmulAbftVerify(a *Tensor, b *Tensor, c *Tensor, checksum_weight *T
 
 // Npu_NpuMoeTokenUnpermute calls npu::_npu_moe_token_unpermute(Tensor permuted_tokens, Tensor sorted_indices, Tensor? probs=None, bool padded_mode=False, int[]? restore_shape=None) -> (Tensor unpermuted_tokens, Tensor permuted_tokens_for_backward)
 //
-// Defaults: probs=None, padded_mode=False, restore_shape=None. Runs on npu, but not on the simulator.
+// Defaults: probs=None, padded_mode=False, restore_shape=None. Runs on npu, simulated or real.
 func Npu_NpuMoeTokenUnpermute(permuted_tokens *Tensor, sorted_indices *Tensor, probs *Tensor, padded_mode *bool, restore_shape []int64) (_ *Tensor, _ *Tensor, err error) {
 	inCall := call{operator: "npu::_npu_moe_token_unpermute"}
 	permuted_tokensC := inCall.lendTensor("permuted_tokens", permuted_tokens)
@@ -50794,7 +50794,7 @@ func Npu_NpuRmsNormBackwardQuant(dy *Tensor, x *Tensor, rstd *Tensor, gamma *Ten
 
 // Npu_NpuSilentCheck calls npu::_npu_silent_check(Tensor(a!) input_grad, Tensor val, Tensor(b!) pre_val, Tensor(c!) min_val, Tensor(d!) max_val, Tensor val_counter, int c_min_steps, float c_thresh_l1, float c_coeff_l1, float c_thresh_l2, float c_coeff_l2) -> Tensor
 //
-// Runs on npu, but not on the simulator.
+// Runs on npu, simulated or real.
 func Npu_NpuSilentCheck(input_grad *Tensor, val *Tensor, pre_val *Tensor, min_val *Tensor, max_val *Tensor, val_counter *Tensor, c_min_steps int64, c_thresh_l1 float64, c_coeff_l1 float64, c_thresh_l2 float64, c_coeff_l2 float64) (_ *Tensor, err error) {
 	inCall := call{operator: "npu::_npu_silent_check"}
 	input_gradC := inCall.lendTensor("input_grad", input_grad)
@@ -50815,7 +50815,7 @@ func Npu_NpuSilentCheck(input_grad *Tensor, val *Tensor, pre_val *Tensor, min_va
 
 // Npu_NpuSilentCheckV2 calls npu::_npu_silent_check_v2(Tensor val, Tensor(a!) input_grad, Tensor(b!) sfda, Tensor(c!) step, int c_min_steps, float c_thresh_l1, float c_coeff_l1, float c_thresh_l2, float c_coeff_l2, int npu_asd_detect) -> Tensor
 //
-// Runs on npu, but not on the simulator.
+// Runs on npu, simulated or real.
 func Npu_NpuSilentCheckV2(val *Tensor, input_grad *Tensor, sfda *Tensor, step *Tensor, c_min_steps int64, c_thresh_l1 float64, c_coeff_l1 float64, c_thresh_l2 float64, c_coeff_l2 float64, npu_asd_detect int64) (_ *Tensor, err error) {
 	inCall := call{operator: "npu::_npu_silent_check_v2"}
 	valC := inCall.lendTensor("val", val)
@@ -50834,7 +50834,7 @@ func Npu_NpuSilentCheckV2(val *Tensor, input_grad *Tensor, sfda *Tensor, step *T
 
 // Npu_NpuSilentCheckV3 calls npu::_npu_silent_check_v3(Tensor val, Tensor(a!) input_grad, Tensor(b!) step, Tensor(c!) max, Tensor(d!) avg, float c_thresh_l1, float c_thresh_l2, float betal, int npu_asd_detect) -> Tensor
 //
-// Runs on npu, but not on the simulator.
+// Runs on npu, simulated or real.
 func Npu_NpuSilentCheckV3(val *Tensor, input_grad *Tensor, step *Tensor, max *Tensor, avg *Tensor, c_thresh_l1 float64, c_thresh_l2 float64, betal float64, npu_asd_detect int64) (_ *Tensor, err error) {
 	inCall := call{operator: "npu::_npu_silent_check_v3"}
 	valC := inCall.lendTensor("val", val)
@@ -50873,7 +50873,7 @@ func Npu_NpuSwigluBackwardMxQuantWithDualAxis(x *Tensor, y_grad *Tensor, group_i
 
 // Npu_QuantizePerChannelImplOut calls npu::_quantize_per_channel_impl.out(Tensor inputs, Tensor scales, Tensor zero_points, int axis, ScalarType dtype, *, Tensor(a!) result) -> Tensor(a!)
 //
-// Runs on npu, but not on the simulator.
+// Runs on npu, simulated or real.
 func Npu_QuantizePerChannelImplOut(inputs *Tensor, scales *Tensor, zero_points *Tensor, axis int64, dtype Dtype, result *Tensor) (err error) {
 	inCall := call{operator: "npu::_quantize_per_channel_impl.out"}
 	inputsC := inCall.lendTensor("inputs", inputs)
@@ -50888,7 +50888,7 @@ func Npu_QuantizePerChannelImplOut(inputs *Tensor, scales *Tensor, zero_points *
 
 // Npu_QuantizePerTensorImplOut calls npu::_quantize_per_tensor_impl.out(Tensor inputs, Tensor scales, Tensor zero_points, ScalarType dtype, *, Tensor(a!) result) -> Tensor(a!)
 //
-// Runs on npu, but not on the simulator.
+// Runs on npu, simulated or real.
 func Npu_QuantizePerTensorImplOut(inputs *Tensor, scales *Tensor, zero_points *Tensor, dtype Dtype, result *Tensor) (err error) {
 	inCall := call{operator: "npu::_quantize_per_tensor_impl.out"}
 	inputsC := inCall.lendTensor("inputs", inputs)
@@ -50903,7 +50903,7 @@ func Npu_QuantizePerTensorImplOut(inputs *Tensor, scales *Tensor, zero_points *T
 
 // NpuAttentionWorkerScheduler calls npu::attention_worker_scheduler(Tensor self) -> Tensor
 //
-// Runs on npu, but not on the simulator.
+// Runs on npu, simulated or real.
 func NpuAttentionWorkerScheduler(self *Tensor) (_ *Tensor, err error) {
 	inCall := call{operator: "npu::attention_worker_scheduler"}
 	selfC := inCall.lendTensor("self", self)
@@ -50919,7 +50919,7 @@ func NpuAttentionWorkerScheduler(self *Tensor) (_ *Tensor, err error) {
 
 // NpuAttentionWorkerScheduler_ calls npu::attention_worker_scheduler_(Tensor(a!) self) -> Tensor(a!)
 //
-// Runs on npu, but not on the simulator.
+// Runs on npu, simulated or real.
 func NpuAttentionWorkerScheduler_(self *Tensor) (err error) {
 	inCall := call{operator: "npu::attention_worker_scheduler_"}
 	selfC := inCall.lendTensor("self", self)
@@ -50931,7 +50931,7 @@ func NpuAttentionWorkerScheduler_(self *Tensor) (err error) {
 
 // NpuBatchNormGatherStatsUpdate calls npu::batch_norm_gather_stats_update(Tensor input, Tensor mean, Tensor invstd, Tensor? running_mean, Tensor? running_var, float momentum, float eps, Tensor counts) -> (Tensor, Tensor)
 //
-// Runs on npu, but not on the simulator.
+// Runs on npu, simulated or real.
 func NpuBatchNormGatherStatsUpdate(input *Tensor, mean *Tensor, invstd *Tensor, running_mean *Tensor, running_var *Tensor, momentum float64, eps float64, counts *Tensor) (_ *Tensor, _ *Tensor, err error) {
 	inCall := call{operator: "npu::batch_norm_gather_stats_update"}
 	inputC := inCall.lendTensor("input", input)
@@ -50981,7 +50981,7 @@ func NpuCopyMemory_(self *Tensor, src *Tensor, non_blocking *bool) (err error) {
 
 // NpuCropAndResize calls npu::crop_and_resize(Tensor self, float[]? boxes, int[] box_index, int[] crop_size, float extrapolation_value=0, str method="bilinear") -> Tensor
 //
-// Defaults: extrapolation_value=0, method="bilinear". Runs on npu, but not on the simulator.
+// Defaults: extrapolation_value=0, method="bilinear". Runs on npu, simulated or real.
 func NpuCropAndResize(self *Tensor, boxes []float64, box_index []int64, crop_size []int64, extrapolation_value *float64, method *string) (_ *Tensor, err error) {
 	inCall := call{operator: "npu::crop_and_resize"}
 	selfC := inCall.lendTensor("self", self)
@@ -51001,7 +51001,7 @@ func NpuCropAndResize(self *Tensor, boxes []float64, box_index []int64, crop_siz
 
 // NpuDecodeJpeg calls npu::decode_jpeg(Tensor self, int[] image_shape, int channels=3, bool try_recover_truncated=False) -> Tensor
 //
-// Defaults: channels=3, try_recover_truncated=False. Runs on npu, but not on the simulator.
+// Defaults: channels=3, try_recover_truncated=False. Runs on npu, simulated or real.
 func NpuDecodeJpeg(self *Tensor, image_shape []int64, channels *int64, try_recover_truncated *bool) (_ *Tensor, err error) {
 	inCall := call{operator: "npu::decode_jpeg"}
 	selfC := inCall.lendTensor("self", self)
@@ -51084,7 +51084,7 @@ func NpuFastGelu(self *Tensor) (_ *Tensor, err error) {
 
 // NpuFfnWorkerScheduler calls npu::ffn_worker_scheduler(Tensor self, *, int sync_group_size=1, int execute_mode=0) -> Tensor
 //
-// Defaults: sync_group_size=1, execute_mode=0. Runs on npu, but not on the simulator.
+// Defaults: sync_group_size=1, execute_mode=0. Runs on npu, simulated or real.
 func NpuFfnWorkerScheduler(self *Tensor, sync_group_size *int64, execute_mode *int64) (_ *Tensor, err error) {
 	inCall := call{operator: "npu::ffn_worker_scheduler"}
 	selfC := inCall.lendTensor("self", self)
@@ -51100,7 +51100,7 @@ func NpuFfnWorkerScheduler(self *Tensor, sync_group_size *int64, execute_mode *i
 
 // NpuFfnWorkerScheduler_ calls npu::ffn_worker_scheduler_(Tensor(a!) self, *, int sync_group_size=1, int execute_mode=0) -> Tensor(a!)
 //
-// Defaults: sync_group_size=1, execute_mode=0. Runs on npu, but not on the simulator.
+// Defaults: sync_group_size=1, execute_mode=0. Runs on npu, simulated or real.
 func NpuFfnWorkerScheduler_(self *Tensor, sync_group_size *int64, execute_mode *int64) (err error) {
 	inCall := call{operator: "npu::ffn_worker_scheduler_"}
 	selfC := inCall.lendTensor("self", self)
@@ -51112,7 +51112,7 @@ func NpuFfnWorkerScheduler_(self *Tensor, sync_group_size *int64, execute_mode *
 
 // NpuFftC2rBackward calls npu::fft_c2r_backward(Tensor grad, int[] dim, int normalization) -> Tensor
 //
-// Runs on npu, but not on the simulator.
+// Runs on npu, simulated or real.
 func NpuFftC2rBackward(grad *Tensor, dim []int64, normalization int64) (_ *Tensor, err error) {
 	inCall := call{operator: "npu::fft_c2r_backward"}
 	gradC := inCall.lendTensor("grad", grad)
@@ -51129,7 +51129,7 @@ func NpuFftC2rBackward(grad *Tensor, dim []int64, normalization int64) (_ *Tenso
 
 // NpuFftR2cBackward calls npu::fft_r2c_backward(Tensor grad, int[] dim, int normalization, bool onesided, int last_dim_size) -> Tensor
 //
-// Runs on npu, but not on the simulator.
+// Runs on npu, simulated or real.
 func NpuFftR2cBackward(grad *Tensor, dim []int64, normalization int64, onesided bool, last_dim_size int64) (_ *Tensor, err error) {
 	inCall := call{operator: "npu::fft_r2c_backward"}
 	gradC := inCall.lendTensor("grad", grad)
@@ -51178,7 +51178,7 @@ func NpuGetStorageSize(self *Tensor) (_ int64, err error) {
 
 // NpuImageNormalize calls npu::image_normalize(Tensor self, float[]? mean, float[]? variance, int dtype=0) -> Tensor
 //
-// Defaults: dtype=0. Runs on npu, but not on the simulator.
+// Defaults: dtype=0. Runs on npu, simulated or real.
 func NpuImageNormalize(self *Tensor, mean []float64, variance []float64, dtype *int64) (_ *Tensor, err error) {
 	inCall := call{operator: "npu::image_normalize"}
 	selfC := inCall.lendTensor("self", self)
@@ -51196,7 +51196,7 @@ func NpuImageNormalize(self *Tensor, mean []float64, variance []float64, dtype *
 
 // NpuImageNormalize_ calls npu::image_normalize_(Tensor(a!) self, float[]? mean, float[]? variance, int dtype=0) -> Tensor(a!)
 //
-// Defaults: dtype=0. Runs on npu, but not on the simulator.
+// Defaults: dtype=0. Runs on npu, simulated or real.
 func NpuImageNormalize_(self *Tensor, mean []float64, variance []float64, dtype *int64) (err error) {
 	inCall := call{operator: "npu::image_normalize_"}
 	selfC := inCall.lendTensor("self", self)
@@ -51210,7 +51210,7 @@ func NpuImageNormalize_(self *Tensor, mean []float64, variance []float64, dtype 
 
 // NpuImgToTensor calls npu::img_to_tensor(Tensor self) -> Tensor
 //
-// Runs on npu, but not on the simulator.
+// Runs on npu, simulated or real.
 func NpuImgToTensor(self *Tensor) (_ *Tensor, err error) {
 	inCall := call{operator: "npu::img_to_tensor"}
 	selfC := inCall.lendTensor("self", self)
@@ -51280,7 +51280,7 @@ func NpuL1LossBackward(grad_output *Tensor, self *Tensor, target *Tensor, reduct
 
 // NpuMatmulDoubleBackward calls npu::matmul_double_backward(Tensor? grad_self, Tensor? grad_other, Tensor grad_out, Tensor self, Tensor other, bool[3] mask) -> (Tensor, Tensor, Tensor)
 //
-// Runs on npu, but not on the simulator.
+// Runs on npu, simulated or real.
 func NpuMatmulDoubleBackward(grad_self *Tensor, grad_other *Tensor, grad_out *Tensor, self *Tensor, other *Tensor, mask []bool) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
 	inCall := call{operator: "npu::matmul_double_backward"}
 	grad_selfC := inCall.lendTensor("grad_self", grad_self)
@@ -51982,7 +51982,7 @@ func NpuNpuAttentionUpdate(lse []*Tensor, local_out []*Tensor, update_type int64
 
 // NpuNpuAttentionWorkerCombine calls npu::npu_attention_worker_combine(Tensor schedule_context, Tensor expert_scales, Tensor layer_id, int hidden_size, *, int token_dtype=0, int need_schedule=0) -> (Tensor, Tensor)
 //
-// Defaults: token_dtype=0, need_schedule=0. Runs on npu, but not on the simulator.
+// Defaults: token_dtype=0, need_schedule=0. Runs on npu, simulated or real.
 func NpuNpuAttentionWorkerCombine(schedule_context *Tensor, expert_scales *Tensor, layer_id *Tensor, hidden_size int64, token_dtype *int64, need_schedule *int64) (_ *Tensor, _ *Tensor, err error) {
 	inCall := call{operator: "npu::npu_attention_worker_combine"}
 	schedule_contextC := inCall.lendTensor("schedule_context", schedule_context)
@@ -52026,7 +52026,7 @@ func NpuNpuAttnSoftmaxBackward_(self *Tensor, grad_output *Tensor, values *Tenso
 
 // NpuNpuBatchGatherMatmul calls npu::npu_batch_gather_matmul(Tensor self, Tensor x, Tensor weight_b, Tensor indices, Tensor? weight_a=None, int layer_idx=0, float scale=1e-3, int y_offset=0, int y_slice_size=-1) -> Tensor
 //
-// Defaults: weight_a=None, layer_idx=0, scale=1e-3, y_offset=0, y_slice_size=-1. Runs on npu, but not on the simulator.
+// Defaults: weight_a=None, layer_idx=0, scale=1e-3, y_offset=0, y_slice_size=-1. Runs on npu, simulated or real.
 func NpuNpuBatchGatherMatmul(self *Tensor, x *Tensor, weight_b *Tensor, indices *Tensor, weight_a *Tensor, layer_idx *int64, scale *float64, y_offset *int64, y_slice_size *int64) (_ *Tensor, err error) {
 	inCall := call{operator: "npu::npu_batch_gather_matmul"}
 	selfC := inCall.lendTensor("self", self)
@@ -52046,7 +52046,7 @@ func NpuNpuBatchGatherMatmul(self *Tensor, x *Tensor, weight_b *Tensor, indices 
 
 // NpuNpuBatchGatherMatmul_ calls npu::npu_batch_gather_matmul_(Tensor(a!) self, Tensor x, Tensor weight_b, Tensor indices, Tensor? weight_a=None, int layer_idx=0, float scale=1e-3, int y_offset=0, int y_slice_size=-1) -> Tensor(a!)
 //
-// Defaults: weight_a=None, layer_idx=0, scale=1e-3, y_offset=0, y_slice_size=-1. Runs on npu, but not on the simulator.
+// Defaults: weight_a=None, layer_idx=0, scale=1e-3, y_offset=0, y_slice_size=-1. Runs on npu, simulated or real.
 func NpuNpuBatchGatherMatmul_(self *Tensor, x *Tensor, weight_b *Tensor, indices *Tensor, weight_a *Tensor, layer_idx *int64, scale *float64, y_offset *int64, y_slice_size *int64) (err error) {
 	inCall := call{operator: "npu::npu_batch_gather_matmul_"}
 	selfC := inCall.lendTensor("self", self)
@@ -52182,7 +52182,7 @@ func NpuNpuBlockSparseAttentionBackward(d_out *Tensor, query *Tensor, key *Tenso
 
 // NpuNpuBmmV2Mat1Backward calls npu::npu_bmm_v2_mat1_backward(Tensor grad, Tensor mat1, Tensor mat2, SymInt[] size) -> Tensor
 //
-// Runs on npu, but not on the simulator.
+// Runs on npu, simulated or real.
 func NpuNpuBmmV2Mat1Backward(grad *Tensor, mat1 *Tensor, mat2 *Tensor, size []int64) (_ *Tensor, err error) {
 	inCall := call{operator: "npu::npu_bmm_v2_mat1_backward"}
 	gradC := inCall.lendTensor("grad", grad)
@@ -52201,7 +52201,7 @@ func NpuNpuBmmV2Mat1Backward(grad *Tensor, mat1 *Tensor, mat2 *Tensor, size []in
 
 // NpuNpuBmmV2Mat2Backward calls npu::npu_bmm_v2_mat2_backward(Tensor grad, Tensor mat1, Tensor mat2, SymInt[] size) -> Tensor
 //
-// Runs on npu, but not on the simulator.
+// Runs on npu, simulated or real.
 func NpuNpuBmmV2Mat2Backward(grad *Tensor, mat1 *Tensor, mat2 *Tensor, size []int64) (_ *Tensor, err error) {
 	inCall := call{operator: "npu::npu_bmm_v2_mat2_backward"}
 	gradC := inCall.lendTensor("grad", grad)
@@ -52361,7 +52361,7 @@ func NpuNpuCiou(self *Tensor, gtboxes *Tensor, trans *bool, is_cross *bool, mode
 
 // NpuNpuCiouBackward calls npu::npu_ciou_backward(Tensor grad, Tensor bboxes, Tensor gtboxes, Tensor? atan_sub, bool trans=False, bool is_cross=True, int mode=0) -> (Tensor, Tensor)
 //
-// Defaults: trans=False, is_cross=True, mode=0. Runs on npu, but not on the simulator.
+// Defaults: trans=False, is_cross=True, mode=0. Runs on npu, simulated or real.
 func NpuNpuCiouBackward(grad *Tensor, bboxes *Tensor, gtboxes *Tensor, atan_sub *Tensor, trans *bool, is_cross *bool, mode *int64) (_ *Tensor, _ *Tensor, err error) {
 	inCall := call{operator: "npu::npu_ciou_backward"}
 	gradC := inCall.lendTensor("grad", grad)
@@ -52431,7 +52431,7 @@ func NpuNpuConfusionTranspose(self *Tensor, perm []int64, shape []int64, transpo
 
 // NpuNpuConfusionTransposeBackward calls npu::npu_confusion_transpose_backward(Tensor grad, int[] perm, SymInt[] shape, bool transpose_first) -> Tensor
 //
-// Runs on npu, but not on the simulator.
+// Runs on npu, simulated or real.
 func NpuNpuConfusionTransposeBackward(grad *Tensor, perm []int64, shape []int64, transpose_first bool) (_ *Tensor, err error) {
 	inCall := call{operator: "npu::npu_confusion_transpose_backward"}
 	gradC := inCall.lendTensor("grad", grad)
@@ -52847,7 +52847,7 @@ func NpuNpuDeformableConv2d(input *Tensor, weight *Tensor, offset *Tensor, bias 
 
 // NpuNpuDeformableConv2dbk calls npu::npu_deformable_conv2dbk(Tensor input, Tensor grad_output, Tensor offset_out, Tensor weight, Tensor offset, int[2] kernel_size, int[] stride, int[] padding, int[4] dilation=[1,1,1,1], int groups=1, int deformable_groups=1, bool modulated=True) -> (Tensor, Tensor, Tensor, Tensor)
 //
-// Defaults: dilation=[1,1,1,1], groups=1, deformable_groups=1, modulated=True. Runs on npu, but not on the simulator.
+// Defaults: dilation=[1,1,1,1], groups=1, deformable_groups=1, modulated=True. Runs on npu, simulated or real.
 func NpuNpuDeformableConv2dbk(input *Tensor, grad_output *Tensor, offset_out *Tensor, weight *Tensor, offset *Tensor, kernel_size []int64, stride []int64, padding []int64, dilation []int64, groups *int64, deformable_groups *int64, modulated *bool) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
 	inCall := call{operator: "npu::npu_deformable_conv2dbk"}
 	inputC := inCall.lendTensor("input", input)
@@ -52927,7 +52927,7 @@ func NpuNpuDenseLightningIndexerSoftmaxLse(query_index *Tensor, key_index *Tenso
 
 // NpuNpuDequantBias calls npu::npu_dequant_bias(Tensor x, Tensor weight_scale, Tensor? activation_scale, Tensor? bias, *, ScalarType? output_dtype=None) -> Tensor
 //
-// Defaults: output_dtype=None. Runs on npu, but not on the simulator.
+// Defaults: output_dtype=None. Runs on npu, simulated or real.
 func NpuNpuDequantBias(x *Tensor, weight_scale *Tensor, activation_scale *Tensor, bias *Tensor, output_dtype *Dtype) (_ *Tensor, err error) {
 	inCall := call{operator: "npu::npu_dequant_bias"}
 	xC := inCall.lendTensor("x", x)
@@ -52946,7 +52946,7 @@ func NpuNpuDequantBias(x *Tensor, weight_scale *Tensor, activation_scale *Tensor
 
 // NpuNpuDequantRopeQuantKvcache calls npu::npu_dequant_rope_quant_kvcache(Tensor x, Tensor cos, Tensor sin, Tensor k_cache, Tensor v_cache, Tensor indices, Tensor scale_k, Tensor scale_v, int[3] size_splits, *, Tensor? offset_k=None, Tensor? offset_v=None, Tensor? weight_scale=None, Tensor? activation_scale=None, Tensor? bias=None, int quant_mode=0, str input_layout="BSND", bool kv_output=False, str cache_mode="contiguous") -> (Tensor, Tensor, Tensor, Tensor, Tensor)
 //
-// Defaults: offset_k=None, offset_v=None, weight_scale=None, activation_scale=None, bias=None, quant_mode=0, input_layout="BSND", kv_output=False, cache_mode="contiguous". Runs on npu, but not on the simulator.
+// Defaults: offset_k=None, offset_v=None, weight_scale=None, activation_scale=None, bias=None, quant_mode=0, input_layout="BSND", kv_output=False, cache_mode="contiguous". Runs on npu, simulated or real.
 func NpuNpuDequantRopeQuantKvcache(x *Tensor, cos *Tensor, sin *Tensor, k_cache *Tensor, v_cache *Tensor, indices *Tensor, scale_k *Tensor, scale_v *Tensor, size_splits []int64, offset_k *Tensor, offset_v *Tensor, weight_scale *Tensor, activation_scale *Tensor, bias *Tensor, quant_mode *int64, input_layout *string, kv_output *bool, cache_mode *string) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
 	inCall := call{operator: "npu::npu_dequant_rope_quant_kvcache"}
 	xC := inCall.lendTensor("x", x)
@@ -53105,7 +53105,7 @@ func NpuNpuDropoutWithAddSoftmax(self *Tensor, x1 *Tensor, alpha Scalar, prob fl
 
 // NpuNpuDropoutWithAddSoftmaxBackward calls npu::npu_dropout_with_add_softmax_backward(Tensor grad, Tensor mask, Tensor softmax_out, Scalar alpha, float prob, int dim) -> (Tensor, Tensor)
 //
-// Runs on npu, but not on the simulator.
+// Runs on npu, simulated or real.
 func NpuNpuDropoutWithAddSoftmaxBackward(grad *Tensor, mask *Tensor, softmax_out *Tensor, alpha Scalar, prob float64, dim int64) (_ *Tensor, _ *Tensor, err error) {
 	inCall := call{operator: "npu::npu_dropout_with_add_softmax_backward"}
 	gradC := inCall.lendTensor("grad", grad)
@@ -53153,7 +53153,7 @@ func NpuNpuDtypeCast_(self *Tensor, src *Tensor) (err error) {
 
 // NpuNpuDtypeCastBackward calls npu::npu_dtype_cast_backward(Tensor grad, ScalarType dtype, int? grad_dtype=None, int? input_dtype=None) -> Tensor
 //
-// Defaults: grad_dtype=None, input_dtype=None. Runs on npu, but not on the simulator.
+// Defaults: grad_dtype=None, input_dtype=None. Runs on npu, simulated or real.
 func NpuNpuDtypeCastBackward(grad *Tensor, dtype Dtype, grad_dtype *int64, input_dtype *int64) (_ *Tensor, err error) {
 	inCall := call{operator: "npu::npu_dtype_cast_backward"}
 	gradC := inCall.lendTensor("grad", grad)
@@ -53407,7 +53407,7 @@ func NpuNpuFfnToAttention(x *Tensor, session_ids *Tensor, micro_batch_ids *Tenso
 
 // NpuNpuFfnWorkerBatching calls npu::npu_ffn_worker_batching(Tensor schedule_context, int expert_num, int[4] max_out_shape, *, int token_dtype=0, int need_schedule=0, int layer_num=0) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
 //
-// Defaults: token_dtype=0, need_schedule=0, layer_num=0. Runs on npu, but not on the simulator.
+// Defaults: token_dtype=0, need_schedule=0, layer_num=0. Runs on npu, simulated or real.
 func NpuNpuFfnWorkerBatching(schedule_context *Tensor, expert_num int64, max_out_shape []int64, token_dtype *int64, need_schedule *int64, layer_num *int64) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
 	inCall := call{operator: "npu::npu_ffn_worker_batching"}
 	schedule_contextC := inCall.lendTensor("schedule_context", schedule_context)
@@ -53490,7 +53490,7 @@ func NpuNpuFormatCastTensor(self *Tensor, dst *Tensor, customize_dtype *int64, i
 
 // NpuNpuFusedAttentionLayernormQkvFwd calls npu::npu_fused_attention_layernorm_qkv_fwd(Tensor x, Tensor kernel_query, Tensor kernel_key, Tensor kernel_value, Tensor gamma, Tensor beta, Tensor? bias_query=None, Tensor? bias_key=None, Tensor? bias_value=None, int seq_len=128, int num_heads=12, float eps=1e-05) -> Tensor[]
 //
-// Defaults: bias_query=None, bias_key=None, bias_value=None, seq_len=128, num_heads=12, eps=1e-05. Runs on npu, but not on the simulator.
+// Defaults: bias_query=None, bias_key=None, bias_value=None, seq_len=128, num_heads=12, eps=1e-05. Runs on npu, simulated or real.
 func NpuNpuFusedAttentionLayernormQkvFwd(x *Tensor, kernel_query *Tensor, kernel_key *Tensor, kernel_value *Tensor, gamma *Tensor, beta *Tensor, bias_query *Tensor, bias_key *Tensor, bias_value *Tensor, seq_len *int64, num_heads *int64, eps *float64) (_ []*Tensor, err error) {
 	inCall := call{operator: "npu::npu_fused_attention_layernorm_qkv_fwd"}
 	xC := inCall.lendTensor("x", x)
@@ -53515,7 +53515,7 @@ func NpuNpuFusedAttentionLayernormQkvFwd(x *Tensor, kernel_query *Tensor, kernel
 
 // NpuNpuFusedAttentionQkvGrad calls npu::npu_fused_attention_qkv_grad(Tensor grad_output_query, Tensor grad_output_key, Tensor grad_output_value, Tensor query_kernel, Tensor key_kernel, Tensor value_kernel, Tensor hidden_states, Tensor grad_output_ln) -> Tensor[]
 //
-// Runs on npu, but not on the simulator.
+// Runs on npu, simulated or real.
 func NpuNpuFusedAttentionQkvGrad(grad_output_query *Tensor, grad_output_key *Tensor, grad_output_value *Tensor, query_kernel *Tensor, key_kernel *Tensor, value_kernel *Tensor, hidden_states *Tensor, grad_output_ln *Tensor) (_ []*Tensor, err error) {
 	inCall := call{operator: "npu::npu_fused_attention_qkv_grad"}
 	grad_output_queryC := inCall.lendTensor("grad_output_query", grad_output_query)
@@ -53558,7 +53558,7 @@ func NpuNpuFusedAttentionScore(query_layer *Tensor, key_layer *Tensor, value_lay
 
 // NpuNpuFusedAttentionScoreBackward calls npu::npu_fused_attention_score_backward(Tensor grad_output, Tensor softmax_output, Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool value_transpose=False, bool dx_transpose=False) -> (Tensor, Tensor, Tensor)
 //
-// Defaults: query_transpose=False, key_transpose=False, value_transpose=False, dx_transpose=False. Runs on npu, but not on the simulator.
+// Defaults: query_transpose=False, key_transpose=False, value_transpose=False, dx_transpose=False. Runs on npu, simulated or real.
 func NpuNpuFusedAttentionScoreBackward(grad_output *Tensor, softmax_output *Tensor, query_layer *Tensor, key_layer *Tensor, value_layer *Tensor, mask *Tensor, scale Scalar, keep_prob float64, query_transpose *bool, key_transpose *bool, value_transpose *bool, dx_transpose *bool) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
 	inCall := call{operator: "npu::npu_fused_attention_score_backward"}
 	grad_outputC := inCall.lendTensor("grad_output", grad_output)
@@ -53579,7 +53579,7 @@ func NpuNpuFusedAttentionScoreBackward(grad_output *Tensor, softmax_output *Tens
 
 // NpuNpuFusedAttentionScoreFwd calls npu::npu_fused_attention_score_fwd(Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor attention_mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool bmm_score_transpose_a=False, bool bmm_score_transpose_b=False, bool value_transpose=False, bool dx_transpose=False) -> (Tensor, Tensor, Tensor)
 //
-// Defaults: query_transpose=False, key_transpose=False, bmm_score_transpose_a=False, bmm_score_transpose_b=False, value_transpose=False, dx_transpose=False. Runs on npu, but not on the simulator.
+// Defaults: query_transpose=False, key_transpose=False, bmm_score_transpose_a=False, bmm_score_transpose_b=False, value_transpose=False, dx_transpose=False. Runs on npu, simulated or real.
 func NpuNpuFusedAttentionScoreFwd(query_layer *Tensor, key_layer *Tensor, value_layer *Tensor, attention_mask *Tensor, scale Scalar, keep_prob float64, query_transpose *bool, key_transpose *bool, bmm_score_transpose_a *bool, bmm_score_transpose_b *bool, value_transpose *bool, dx_transpose *bool) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
 	inCall := call{operator: "npu::npu_fused_attention_score_fwd"}
 	query_layerC := inCall.lendTensor("query_layer", query_layer)
@@ -53598,7 +53598,7 @@ func NpuNpuFusedAttentionScoreFwd(query_layer *Tensor, key_layer *Tensor, value_
 
 // NpuNpuFusedAttentionScoreGrad calls npu::npu_fused_attention_score_grad(Tensor grad_output, Tensor softmax_output, Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool value_transpose=False, bool dx_transpose=False) -> (Tensor, Tensor, Tensor)
 //
-// Defaults: query_transpose=False, key_transpose=False, value_transpose=False, dx_transpose=False. Runs on npu, but not on the simulator.
+// Defaults: query_transpose=False, key_transpose=False, value_transpose=False, dx_transpose=False. Runs on npu, simulated or real.
 func NpuNpuFusedAttentionScoreGrad(grad_output *Tensor, softmax_output *Tensor, query_layer *Tensor, key_layer *Tensor, value_layer *Tensor, mask *Tensor, scale Scalar, keep_prob float64, query_transpose *bool, key_transpose *bool, value_transpose *bool, dx_transpose *bool) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
 	inCall := call{operator: "npu::npu_fused_attention_score_grad"}
 	grad_outputC := inCall.lendTensor("grad_output", grad_output)
@@ -53726,7 +53726,7 @@ func NpuNpuFusedFloydAttention(query_ik *Tensor, key_ij *Tensor, value_ij *Tenso
 
 // NpuNpuFusedFloydAttentionBackward calls npu::npu_fused_floyd_attention_backward(Tensor grad_output, Tensor query_ik, Tensor key_ij, Tensor value_ij, Tensor key_jk, Tensor value_jk, Tensor attention_out, Tensor softmax_max, Tensor softmax_sum, *, Tensor? atten_mask=None, float scale_value=1.) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
 //
-// Defaults: atten_mask=None, scale_value=1.. Runs on npu, but not on the simulator.
+// Defaults: atten_mask=None, scale_value=1.. Runs on npu, simulated or real.
 func NpuNpuFusedFloydAttentionBackward(grad_output *Tensor, query_ik *Tensor, key_ij *Tensor, value_ij *Tensor, key_jk *Tensor, value_jk *Tensor, attention_out *Tensor, softmax_max *Tensor, softmax_sum *Tensor, atten_mask *Tensor, scale_value *float64) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
 	inCall := call{operator: "npu::npu_fused_floyd_attention_backward"}
 	grad_outputC := inCall.lendTensor("grad_output", grad_output)
@@ -54607,7 +54607,7 @@ func NpuNpuGroupNormSwish(input *Tensor, num_groups int64, weight *Tensor, bias 
 
 // NpuNpuGroupNormSwishGrad calls npu::npu_group_norm_swish_grad(Tensor grad, Tensor input, int num_groups, Tensor weight, Tensor bias, Tensor mean, Tensor rstd, bool[3] grad_input_mask, float? swish_scale=1.0) -> (Tensor, Tensor, Tensor)
 //
-// Defaults: swish_scale=1.0. Runs on npu, but not on the simulator.
+// Defaults: swish_scale=1.0. Runs on npu, simulated or real.
 func NpuNpuGroupNormSwishGrad(grad *Tensor, input *Tensor, num_groups int64, weight *Tensor, bias *Tensor, mean *Tensor, rstd *Tensor, grad_input_mask []bool, swish_scale **float64) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
 	inCall := call{operator: "npu::npu_group_norm_swish_grad"}
 	gradC := inCall.lendTensor("grad", grad)
@@ -54937,7 +54937,7 @@ func NpuNpuGru(input *Tensor, hx *Tensor, weight_input *Tensor, weight_hidden *T
 
 // NpuNpuGruBackward calls npu::npu_gru_backward(Tensor? grady, Tensor? gradh, Tensor input, Tensor weight_input, Tensor weight_hidden, Tensor bias_input, Tensor bias_hidden, Tensor seq_length, Tensor hx, Tensor y_output, Tensor h_output, Tensor output_updata, Tensor output_reset, Tensor output_new, Tensor hidden_new) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
 //
-// Runs on npu, but not on the simulator.
+// Runs on npu, simulated or real.
 func NpuNpuGruBackward(grady *Tensor, gradh *Tensor, input *Tensor, weight_input *Tensor, weight_hidden *Tensor, bias_input *Tensor, bias_hidden *Tensor, seq_length *Tensor, hx *Tensor, y_output *Tensor, h_output *Tensor, output_updata *Tensor, output_reset *Tensor, output_new *Tensor, hidden_new *Tensor) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
 	inCall := call{operator: "npu::npu_gru_backward"}
 	gradyC := inCall.lendTensor("grady", grady)
@@ -54967,7 +54967,7 @@ func NpuNpuGruBackward(grady *Tensor, gradh *Tensor, input *Tensor, weight_input
 
 // NpuNpuHansDecodeOut calls npu::npu_hans_decode.out(Tensor mantissa, Tensor fixed, Tensor var, Tensor pdf, bool reshuff=False, *, Tensor(a!) out) -> Tensor(a!)
 //
-// Defaults: reshuff=False. Runs on npu, but not on the simulator.
+// Defaults: reshuff=False. Runs on npu, simulated or real.
 func NpuNpuHansDecodeOut(mantissa *Tensor, fixed *Tensor, var_ *Tensor, pdf *Tensor, reshuff *bool, out *Tensor) (err error) {
 	inCall := call{operator: "npu::npu_hans_decode.out"}
 	mantissaC := inCall.lendTensor("mantissa", mantissa)
@@ -54983,7 +54983,7 @@ func NpuNpuHansDecodeOut(mantissa *Tensor, fixed *Tensor, var_ *Tensor, pdf *Ten
 
 // NpuNpuHansEncodeOut calls npu::npu_hans_encode.out(Tensor input, bool statistic=False, bool reshuff=False, *, Tensor(a!) pdf, Tensor(b!) mantissa, Tensor(c!) fixed, Tensor(d!) var) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!))
 //
-// Defaults: statistic=False, reshuff=False. Runs on npu, but not on the simulator.
+// Defaults: statistic=False, reshuff=False. Runs on npu, simulated or real.
 func NpuNpuHansEncodeOut(input *Tensor, statistic *bool, reshuff *bool, pdf *Tensor, mantissa *Tensor, fixed *Tensor, var_ *Tensor) (err error) {
 	inCall := call{operator: "npu::npu_hans_encode.out"}
 	inputC := inCall.lendTensor("input", input)
@@ -54999,7 +54999,7 @@ func NpuNpuHansEncodeOut(input *Tensor, statistic *bool, reshuff *bool, pdf *Ten
 
 // NpuNpuIfmr calls npu::npu_ifmr(Tensor data, Tensor data_min, Tensor data_max, Tensor cumsum, float min_percentile, float max_percentile, float search_start, float search_end, float search_step, bool with_offset) -> (Tensor, Tensor)
 //
-// Runs on npu, but not on the simulator.
+// Runs on npu, simulated or real.
 func NpuNpuIfmr(data *Tensor, data_min *Tensor, data_max *Tensor, cumsum *Tensor, min_percentile float64, max_percentile float64, search_start float64, search_end float64, search_step float64, with_offset bool) (_ *Tensor, _ *Tensor, err error) {
 	inCall := call{operator: "npu::npu_ifmr"}
 	dataC := inCall.lendTensor("data", data)
@@ -55085,7 +55085,7 @@ func NpuNpuIndexingOut(self *Tensor, begin []int64, end []int64, strides []int64
 
 // NpuNpuIndexingTransContiguousOut calls npu::npu_indexing_trans_contiguous.out(Tensor self, int[] begin, int[] end, int[] strides, int begin_mask=0, int end_mask=0, int ellipsis_mask=0, int new_axis_mask=0, int shrink_axis_mask=0, *, Tensor(a!) out) -> Tensor(a!)
 //
-// Defaults: begin_mask=0, end_mask=0, ellipsis_mask=0, new_axis_mask=0, shrink_axis_mask=0. Runs on npu, but not on the simulator.
+// Defaults: begin_mask=0, end_mask=0, ellipsis_mask=0, new_axis_mask=0, shrink_axis_mask=0. Runs on npu, simulated or real.
 func NpuNpuIndexingTransContiguousOut(self *Tensor, begin []int64, end []int64, strides []int64, begin_mask *int64, end_mask *int64, ellipsis_mask *int64, new_axis_mask *int64, shrink_axis_mask *int64, out *Tensor) (err error) {
 	inCall := call{operator: "npu::npu_indexing_trans_contiguous.out"}
 	selfC := inCall.lendTensor("self", self)
@@ -55214,7 +55214,7 @@ func NpuNpuKvRmsnormRopeCache(kv *Tensor, gamma *Tensor, cos *Tensor, sin *Tenso
 
 // NpuNpuKvRmsnormRopeCacheV2 calls npu::npu_kv_rmsnorm_rope_cache_v2(Tensor kv, Tensor gamma, Tensor cos, Tensor sin, Tensor index, Tensor(a!) k_cache, Tensor(b!) ckv_cache, *, Tensor? k_rope_scale=None, Tensor? c_kv_scale=None, Tensor? k_rope_offset=None, Tensor? c_kv_offset=None, Tensor? v=None, float epsilon=1e-5, str cache_mode='Norm', bool is_output_kv=False, int? k_cache_dtype=None, int? ckv_cache_dtype=None) -> (Tensor, Tensor)
 //
-// Defaults: k_rope_scale=None, c_kv_scale=None, k_rope_offset=None, c_kv_offset=None, v=None, epsilon=1e-5, cache_mode='Norm', is_output_kv=False, k_cache_dtype=None, ckv_cache_dtype=None. Runs on npu, but not on the simulator.
+// Defaults: k_rope_scale=None, c_kv_scale=None, k_rope_offset=None, c_kv_offset=None, v=None, epsilon=1e-5, cache_mode='Norm', is_output_kv=False, k_cache_dtype=None, ckv_cache_dtype=None. Runs on npu, simulated or real.
 func NpuNpuKvRmsnormRopeCacheV2(kv *Tensor, gamma *Tensor, cos *Tensor, sin *Tensor, index *Tensor, k_cache *Tensor, ckv_cache *Tensor, k_rope_scale *Tensor, c_kv_scale *Tensor, k_rope_offset *Tensor, c_kv_offset *Tensor, v *Tensor, epsilon *float64, cache_mode *string, is_output_kv *bool, k_cache_dtype *int64, ckv_cache_dtype *int64) (_ *Tensor, _ *Tensor, err error) {
 	inCall := call{operator: "npu::npu_kv_rmsnorm_rope_cache_v2"}
 	kvC := inCall.lendTensor("kv", kv)
@@ -55244,7 +55244,7 @@ func NpuNpuKvRmsnormRopeCacheV2(kv *Tensor, gamma *Tensor, cos *Tensor, sin *Ten
 
 // NpuNpuKvRmsnormRopeCacheV2Functional calls npu::npu_kv_rmsnorm_rope_cache_v2_functional(Tensor kv, Tensor gamma, Tensor cos, Tensor sin, Tensor index, Tensor k_cache, Tensor ckv_cache, *, Tensor? k_rope_scale=None, Tensor? c_kv_scale=None, Tensor? k_rope_offset=None, Tensor? c_kv_offset=None, Tensor? v=None, float epsilon=1e-5, str cache_mode='Norm', bool is_output_kv=False, int? k_cache_dtype=None, int? ckv_cache_dtype=None) -> (Tensor, Tensor, Tensor, Tensor)
 //
-// Defaults: k_rope_scale=None, c_kv_scale=None, k_rope_offset=None, c_kv_offset=None, v=None, epsilon=1e-5, cache_mode='Norm', is_output_kv=False, k_cache_dtype=None, ckv_cache_dtype=None. Runs on npu, but not on the simulator.
+// Defaults: k_rope_scale=None, c_kv_scale=None, k_rope_offset=None, c_kv_offset=None, v=None, epsilon=1e-5, cache_mode='Norm', is_output_kv=False, k_cache_dtype=None, ckv_cache_dtype=None. Runs on npu, simulated or real.
 func NpuNpuKvRmsnormRopeCacheV2Functional(kv *Tensor, gamma *Tensor, cos *Tensor, sin *Tensor, index *Tensor, k_cache *Tensor, ckv_cache *Tensor, k_rope_scale *Tensor, c_kv_scale *Tensor, k_rope_offset *Tensor, c_kv_offset *Tensor, v *Tensor, epsilon *float64, cache_mode *string, is_output_kv *bool, k_cache_dtype *int64, ckv_cache_dtype *int64) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
 	inCall := call{operator: "npu::npu_kv_rmsnorm_rope_cache_v2_functional"}
 	kvC := inCall.lendTensor("kv", kv)
@@ -55293,7 +55293,7 @@ func NpuNpuLayerNormEval(input *Tensor, normalized_shape []int64, weight *Tensor
 
 // NpuNpuLayernormGrad calls npu::npu_layernorm_grad(Tensor grad_out, Tensor input, int[] normalized_shape, Tensor mean, Tensor rstd, Tensor? weight, Tensor? bias) -> (Tensor, Tensor, Tensor)
 //
-// Runs on npu, but not on the simulator.
+// Runs on npu, simulated or real.
 func NpuNpuLayernormGrad(grad_out *Tensor, input *Tensor, normalized_shape []int64, mean *Tensor, rstd *Tensor, weight *Tensor, bias *Tensor) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
 	inCall := call{operator: "npu::npu_layernorm_grad"}
 	grad_outC := inCall.lendTensor("grad_out", grad_out)
@@ -55338,7 +55338,7 @@ func NpuNpuLightningIndexer(query *Tensor, key *Tensor, weights *Tensor, actual_
 
 // NpuNpuLightningIndexerGrad calls npu::npu_lightning_indexer_grad(Tensor query, Tensor key, Tensor dy, Tensor sparse_indices, Tensor weights, Tensor? actual_seq_lengths_query=None, Tensor? actual_seq_lengths_key=None, str? layout="BSND", int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807) -> (Tensor, Tensor, Tensor)
 //
-// Defaults: actual_seq_lengths_query=None, actual_seq_lengths_key=None, layout="BSND", sparse_mode=3, pre_tokens=9223372036854775807, next_tokens=9223372036854775807. Runs on npu, but not on the simulator.
+// Defaults: actual_seq_lengths_query=None, actual_seq_lengths_key=None, layout="BSND", sparse_mode=3, pre_tokens=9223372036854775807, next_tokens=9223372036854775807. Runs on npu, simulated or real.
 func NpuNpuLightningIndexerGrad(query *Tensor, key *Tensor, dy *Tensor, sparse_indices *Tensor, weights *Tensor, actual_seq_lengths_query *Tensor, actual_seq_lengths_key *Tensor, layout **string, sparse_mode **int64, pre_tokens **int64, next_tokens **int64) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
 	inCall := call{operator: "npu::npu_lightning_indexer_grad"}
 	queryC := inCall.lendTensor("query", query)
@@ -55421,7 +55421,7 @@ func NpuNpuLstm(input *Tensor, weight *Tensor, bias *Tensor, seq_mask *Tensor, h
 
 // NpuNpuLstmBackward calls npu::npu_lstm_backward(Tensor? grady, Tensor? gradh, Tensor? gradc, Tensor input, Tensor weight, Tensor bias, Tensor hx, Tensor cx, Tensor y_output, Tensor h_output, Tensor c_output, Tensor i, Tensor j, Tensor f, Tensor o, Tensor tanhc) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
 //
-// Runs on npu, but not on the simulator.
+// Runs on npu, simulated or real.
 func NpuNpuLstmBackward(grady *Tensor, gradh *Tensor, gradc *Tensor, input *Tensor, weight *Tensor, bias *Tensor, hx *Tensor, cx *Tensor, y_output *Tensor, h_output *Tensor, c_output *Tensor, i *Tensor, j *Tensor, f *Tensor, o *Tensor, tanhc *Tensor) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
 	inCall := call{operator: "npu::npu_lstm_backward"}
 	gradyC := inCall.lendTensor("grady", grady)
@@ -55452,7 +55452,7 @@ func NpuNpuLstmBackward(grady *Tensor, gradh *Tensor, gradc *Tensor, input *Tens
 
 // NpuNpuLstmCell calls npu::npu_lstm_cell(Tensor input, Tensor w_ih, Tensor w_hh, Tensor h, Tensor c, Tensor? b_ih=None, Tensor? b_hh=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
 //
-// Defaults: b_ih=None, b_hh=None. Runs on npu, but not on the simulator.
+// Defaults: b_ih=None, b_hh=None. Runs on npu, simulated or real.
 func NpuNpuLstmCell(input *Tensor, w_ih *Tensor, w_hh *Tensor, h *Tensor, c *Tensor, b_ih *Tensor, b_hh *Tensor) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
 	inCall := call{operator: "npu::npu_lstm_cell"}
 	inputC := inCall.lendTensor("input", input)
@@ -55474,7 +55474,7 @@ func NpuNpuLstmCell(input *Tensor, w_ih *Tensor, w_hh *Tensor, h *Tensor, c *Ten
 
 // NpuNpuLstmCellBackward calls npu::npu_lstm_cell_backward(Tensor? grady, Tensor? gradh, Tensor? gradc, Tensor input, Tensor w_ih, Tensor w_hh, Tensor h, Tensor c, Tensor y_output, Tensor h_output, Tensor c_output, Tensor i, Tensor j, Tensor f, Tensor o, Tensor tanhc) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
 //
-// Runs on npu, but not on the simulator.
+// Runs on npu, simulated or real.
 func NpuNpuLstmCellBackward(grady *Tensor, gradh *Tensor, gradc *Tensor, input *Tensor, w_ih *Tensor, w_hh *Tensor, h *Tensor, c *Tensor, y_output *Tensor, h_output *Tensor, c_output *Tensor, i *Tensor, j *Tensor, f *Tensor, o *Tensor, tanhc *Tensor) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
 	inCall := call{operator: "npu::npu_lstm_cell_backward"}
 	gradyC := inCall.lendTensor("grady", grady)
@@ -55505,7 +55505,7 @@ func NpuNpuLstmCellBackward(grady *Tensor, gradh *Tensor, gradc *Tensor, input *
 
 // NpuNpuLstmData calls npu::npu_lstm_data(Tensor input, Tensor batch_sizes, Tensor weight, Tensor bias, Tensor seq_mask, Tensor h, Tensor c, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first, bool flag_seq, bool direction) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
 //
-// Runs on npu, but not on the simulator.
+// Runs on npu, simulated or real.
 func NpuNpuLstmData(input *Tensor, batch_sizes *Tensor, weight *Tensor, bias *Tensor, seq_mask *Tensor, h *Tensor, c *Tensor, has_biases bool, num_layers int64, dropout float64, train bool, bidirectional bool, batch_first bool, flag_seq bool, direction bool) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
 	inCall := call{operator: "npu::npu_lstm_data"}
 	inputC := inCall.lendTensor("input", input)
@@ -55527,7 +55527,7 @@ func NpuNpuLstmData(input *Tensor, batch_sizes *Tensor, weight *Tensor, bias *Te
 
 // NpuNpuLstmDataBackward calls npu::npu_lstm_data_backward(Tensor? grady_opt, Tensor? gradh_opt, Tensor? gradc_opt, Tensor input, Tensor batch_sizes, Tensor weight, Tensor bias, Tensor init_h, Tensor init_c, Tensor y, Tensor h, Tensor c, Tensor i, Tensor j, Tensor f, Tensor o, Tensor tanhc, bool flag_direction) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
 //
-// Runs on npu, but not on the simulator.
+// Runs on npu, simulated or real.
 func NpuNpuLstmDataBackward(grady_opt *Tensor, gradh_opt *Tensor, gradc_opt *Tensor, input *Tensor, batch_sizes *Tensor, weight *Tensor, bias *Tensor, init_h *Tensor, init_c *Tensor, y *Tensor, h *Tensor, c *Tensor, i *Tensor, j *Tensor, f *Tensor, o *Tensor, tanhc *Tensor, flag_direction bool) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
 	inCall := call{operator: "npu::npu_lstm_data_backward"}
 	grady_optC := inCall.lendTensor("grady_opt", grady_opt)
@@ -55596,7 +55596,7 @@ func NpuNpuMaskedCausalConv1dBackward(grad_output *Tensor, input *Tensor, weight
 
 // NpuNpuMaskedFillRange calls npu::npu_masked_fill_range(Tensor self, Tensor start, Tensor end, Tensor value, int axis=-1) -> Tensor
 //
-// Defaults: axis=-1. Runs on npu, but not on the simulator.
+// Defaults: axis=-1. Runs on npu, simulated or real.
 func NpuNpuMaskedFillRange(self *Tensor, start *Tensor, end *Tensor, value *Tensor, axis *int64) (_ *Tensor, err error) {
 	inCall := call{operator: "npu::npu_masked_fill_range"}
 	selfC := inCall.lendTensor("self", self)
@@ -56825,7 +56825,7 @@ func NpuNpuMultiHeadAttention(query *Tensor, key *Tensor, value *Tensor, query_w
 
 // NpuNpuMultiHeadAttentionBackward calls npu::npu_multi_head_attention_backward(Tensor query, Tensor key, Tensor value, Tensor query_weight, Tensor key_weight, Tensor value_weight, Tensor out_proj_weight, Tensor? query_bias, Tensor? key_bias, Tensor? value_bias, Tensor? out_proj_bias, Tensor query_res, Tensor key_res, Tensor value_res, Tensor attn_scores, Tensor attn_res, Tensor context, Tensor y_grad, Tensor dropout_mask, int attn_head_num, int attn_dim_per_head, int src_len, int tgt_len, float dropout_prob, bool softmax_use_float) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
 //
-// Runs on npu, but not on the simulator.
+// Runs on npu, simulated or real.
 func NpuNpuMultiHeadAttentionBackward(query *Tensor, key *Tensor, value *Tensor, query_weight *Tensor, key_weight *Tensor, value_weight *Tensor, out_proj_weight *Tensor, query_bias *Tensor, key_bias *Tensor, value_bias *Tensor, out_proj_bias *Tensor, query_res *Tensor, key_res *Tensor, value_res *Tensor, attn_scores *Tensor, attn_res *Tensor, context *Tensor, y_grad *Tensor, dropout_mask *Tensor, attn_head_num int64, attn_dim_per_head int64, src_len int64, tgt_len int64, dropout_prob float64, softmax_use_float bool) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
 	inCall := call{operator: "npu::npu_multi_head_attention_backward"}
 	queryC := inCall.lendTensor("query", query)
@@ -56911,7 +56911,7 @@ func NpuNpuNmsWithMask(input *Tensor, iou_threshold Scalar) (_ *Tensor, _ *Tenso
 
 // NpuNpuNormalizeBatch calls npu::npu_normalize_batch(Tensor self, Tensor seq_len, int normalize_type=0) -> Tensor
 //
-// Defaults: normalize_type=0. Runs on npu, but not on the simulator.
+// Defaults: normalize_type=0. Runs on npu, simulated or real.
 func NpuNpuNormalizeBatch(self *Tensor, seq_len *Tensor, normalize_type *int64) (_ *Tensor, err error) {
 	inCall := call{operator: "npu::npu_normalize_batch"}
 	selfC := inCall.lendTensor("self", self)
@@ -56928,7 +56928,7 @@ func NpuNpuNormalizeBatch(self *Tensor, seq_len *Tensor, normalize_type *int64) 
 
 // NpuNpuNsaCompress calls npu::npu_nsa_compress(Tensor input, Tensor weight, int compress_block_size, int compress_stride, *, int[]? actual_seq_len=None) -> Tensor
 //
-// Defaults: actual_seq_len=None. Runs on npu, but not on the simulator.
+// Defaults: actual_seq_len=None. Runs on npu, simulated or real.
 func NpuNpuNsaCompress(input *Tensor, weight *Tensor, compress_block_size int64, compress_stride int64, actual_seq_len []int64) (_ *Tensor, err error) {
 	inCall := call{operator: "npu::npu_nsa_compress"}
 	inputC := inCall.lendTensor("input", input)
@@ -56946,7 +56946,7 @@ func NpuNpuNsaCompress(input *Tensor, weight *Tensor, compress_block_size int64,
 
 // NpuNpuNsaCompressAttention calls npu::npu_nsa_compress_attention(Tensor query, Tensor key, Tensor value, float scale_value, int head_num, int compress_block_size, int compress_stride, int select_block_size, int select_block_count, *, Tensor? topk_mask=None, Tensor? atten_mask=None, int[]? actual_seq_qlen=None, int[]? actual_cmp_seq_kvlen=None, int[]? actual_sel_seq_kvlen=None) -> (Tensor, Tensor, Tensor, Tensor)
 //
-// Defaults: topk_mask=None, atten_mask=None, actual_seq_qlen=None, actual_cmp_seq_kvlen=None, actual_sel_seq_kvlen=None. Runs on npu, but not on the simulator.
+// Defaults: topk_mask=None, atten_mask=None, actual_seq_qlen=None, actual_cmp_seq_kvlen=None, actual_sel_seq_kvlen=None. Runs on npu, simulated or real.
 func NpuNpuNsaCompressAttention(query *Tensor, key *Tensor, value *Tensor, scale_value float64, head_num int64, compress_block_size int64, compress_stride int64, select_block_size int64, select_block_count int64, topk_mask *Tensor, atten_mask *Tensor, actual_seq_qlen []int64, actual_cmp_seq_kvlen []int64, actual_sel_seq_kvlen []int64) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
 	inCall := call{operator: "npu::npu_nsa_compress_attention"}
 	queryC := inCall.lendTensor("query", query)
@@ -56969,7 +56969,7 @@ func NpuNpuNsaCompressAttention(query *Tensor, key *Tensor, value *Tensor, scale
 
 // NpuNpuNsaCompressAttentionInfer calls npu::npu_nsa_compress_attention_infer(Tensor query, Tensor key, Tensor value, float scale_value, int head_num, int key_value_head_num, int select_block_size, int select_block_count, int page_block_size, int compress_block_size, int compress_stride, *, str layout='TND', Tensor? atten_mask=None, Tensor? block_table=None, Tensor? topk_mask=None, int[]? actual_seq_qlen=None, int[]? actual_cmp_seq_kvlen=None, int[]? actual_sel_seq_kvlen=None) -> (Tensor, Tensor)
 //
-// Defaults: layout='TND', atten_mask=None, block_table=None, topk_mask=None, actual_seq_qlen=None, actual_cmp_seq_kvlen=None, actual_sel_seq_kvlen=None. Runs on npu, but not on the simulator.
+// Defaults: layout='TND', atten_mask=None, block_table=None, topk_mask=None, actual_seq_qlen=None, actual_cmp_seq_kvlen=None, actual_sel_seq_kvlen=None. Runs on npu, simulated or real.
 func NpuNpuNsaCompressAttentionInfer(query *Tensor, key *Tensor, value *Tensor, scale_value float64, head_num int64, key_value_head_num int64, select_block_size int64, select_block_count int64, page_block_size int64, compress_block_size int64, compress_stride int64, layout *string, atten_mask *Tensor, block_table *Tensor, topk_mask *Tensor, actual_seq_qlen []int64, actual_cmp_seq_kvlen []int64, actual_sel_seq_kvlen []int64) (_ *Tensor, _ *Tensor, err error) {
 	inCall := call{operator: "npu::npu_nsa_compress_attention_infer"}
 	queryC := inCall.lendTensor("query", query)
@@ -56994,7 +56994,7 @@ func NpuNpuNsaCompressAttentionInfer(query *Tensor, key *Tensor, value *Tensor, 
 
 // NpuNpuNsaCompressGrad calls npu::npu_nsa_compress_grad(Tensor grad, Tensor input, Tensor weight, int compress_block_size, int compress_stride, *, int[]? actual_seq_len=None) -> (Tensor, Tensor)
 //
-// Defaults: actual_seq_len=None. Runs on npu, but not on the simulator.
+// Defaults: actual_seq_len=None. Runs on npu, simulated or real.
 func NpuNpuNsaCompressGrad(grad *Tensor, input *Tensor, weight *Tensor, compress_block_size int64, compress_stride int64, actual_seq_len []int64) (_ *Tensor, _ *Tensor, err error) {
 	inCall := call{operator: "npu::npu_nsa_compress_grad"}
 	gradC := inCall.lendTensor("grad", grad)
@@ -57013,7 +57013,7 @@ func NpuNpuNsaCompressGrad(grad *Tensor, input *Tensor, weight *Tensor, compress
 
 // NpuNpuNsaCompressInferCache calls npu::npu_nsa_compress_infer.cache(Tensor input, Tensor weight, Tensor slot_mapping, int compress_block_size, int compress_stride, int page_block_size, *, Tensor? block_table=None, int[]? actual_seq_len=None, Tensor(a!) cache) -> Tensor(a!)
 //
-// Defaults: block_table=None, actual_seq_len=None. Runs on npu, but not on the simulator.
+// Defaults: block_table=None, actual_seq_len=None. Runs on npu, simulated or real.
 func NpuNpuNsaCompressInferCache(input *Tensor, weight *Tensor, slot_mapping *Tensor, compress_block_size int64, compress_stride int64, page_block_size int64, block_table *Tensor, actual_seq_len []int64, cache *Tensor) (err error) {
 	inCall := call{operator: "npu::npu_nsa_compress_infer.cache"}
 	inputC := inCall.lendTensor("input", input)
@@ -57052,7 +57052,7 @@ func NpuNpuNsaSelectAttention(query *Tensor, key *Tensor, value *Tensor, topk_in
 
 // NpuNpuNsaSelectAttentionGrad calls npu::npu_nsa_select_attention_grad(Tensor grad, Tensor query, Tensor key, Tensor value, Tensor attention_out, Tensor softmax_max, Tensor softmax_sum, Tensor topk_indices, float scale_value, int head_num, int select_block_size, int select_block_count, *, Tensor? atten_mask=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None) -> (Tensor, Tensor, Tensor)
 //
-// Defaults: atten_mask=None, actual_seq_qlen=None, actual_seq_kvlen=None. Runs on npu, but not on the simulator.
+// Defaults: atten_mask=None, actual_seq_qlen=None, actual_seq_kvlen=None. Runs on npu, simulated or real.
 func NpuNpuNsaSelectAttentionGrad(grad *Tensor, query *Tensor, key *Tensor, value *Tensor, attention_out *Tensor, softmax_max *Tensor, softmax_sum *Tensor, topk_indices *Tensor, scale_value float64, head_num int64, select_block_size int64, select_block_count int64, atten_mask *Tensor, actual_seq_qlen []int64, actual_seq_kvlen []int64) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
 	inCall := call{operator: "npu::npu_nsa_select_attention_grad"}
 	gradC := inCall.lendTensor("grad", grad)
@@ -57078,7 +57078,7 @@ func NpuNpuNsaSelectAttentionGrad(grad *Tensor, query *Tensor, key *Tensor, valu
 
 // NpuNpuNsaSelectAttentionInfer calls npu::npu_nsa_select_attention_infer(Tensor query, Tensor key, Tensor value, Tensor topk_indices, float scale_value, int head_num, int key_value_head_num, int select_block_size, int select_block_count, int page_block_size, *, str layout='BSND', Tensor? atten_mask=None, Tensor? block_table=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None) -> Tensor
 //
-// Defaults: layout='BSND', atten_mask=None, block_table=None, actual_seq_qlen=None, actual_seq_kvlen=None. Runs on npu, but not on the simulator.
+// Defaults: layout='BSND', atten_mask=None, block_table=None, actual_seq_qlen=None, actual_seq_kvlen=None. Runs on npu, simulated or real.
 func NpuNpuNsaSelectAttentionInfer(query *Tensor, key *Tensor, value *Tensor, topk_indices *Tensor, scale_value float64, head_num int64, key_value_head_num int64, select_block_size int64, select_block_count int64, page_block_size int64, layout *string, atten_mask *Tensor, block_table *Tensor, actual_seq_qlen []int64, actual_seq_kvlen []int64) (_ *Tensor, err error) {
 	inCall := call{operator: "npu::npu_nsa_select_attention_infer"}
 	queryC := inCall.lendTensor("query", query)
@@ -57194,7 +57194,7 @@ func NpuNpuPsRoiPooling(self *Tensor, rois *Tensor, spatial_scale float64, group
 
 // NpuNpuPsRoiPoolingBackward calls npu::npu_ps_roi_pooling_backward(Tensor output_grad, Tensor rois, float spatial_scale, int group_size, int output_dim, SymInt[] input_size) -> Tensor
 //
-// Runs on npu, but not on the simulator.
+// Runs on npu, simulated or real.
 func NpuNpuPsRoiPoolingBackward(output_grad *Tensor, rois *Tensor, spatial_scale float64, group_size int64, output_dim int64, input_size []int64) (_ *Tensor, err error) {
 	inCall := call{operator: "npu::npu_ps_roi_pooling_backward"}
 	output_gradC := inCall.lendTensor("output_grad", output_grad)
@@ -57229,7 +57229,7 @@ func NpuNpuPtiou(bboxes *Tensor, gtboxes *Tensor, mode *int64) (_ *Tensor, err e
 
 // NpuNpuQkvRmsNormRopeCache calls npu::npu_qkv_rms_norm_rope_cache(Tensor qkv, Tensor q_gamma, Tensor k_gamma, Tensor cos, Tensor sin, Tensor index, Tensor(a!) q_out, Tensor(b!) k_cache, Tensor(c!) v_cache, int[4] qkv_size, int[3] head_nums, *, Tensor? k_scale=None, Tensor? v_scale=None, Tensor? k_offset=None, Tensor? v_offset=None, float epsilon=1e-6, str cache_mode='PA_NZ', bool is_output_qkv=False) -> (Tensor, Tensor, Tensor)
 //
-// Defaults: k_scale=None, v_scale=None, k_offset=None, v_offset=None, epsilon=1e-6, cache_mode='PA_NZ', is_output_qkv=False. Runs on npu, but not on the simulator.
+// Defaults: k_scale=None, v_scale=None, k_offset=None, v_offset=None, epsilon=1e-6, cache_mode='PA_NZ', is_output_qkv=False. Runs on npu, simulated or real.
 func NpuNpuQkvRmsNormRopeCache(qkv *Tensor, q_gamma *Tensor, k_gamma *Tensor, cos *Tensor, sin *Tensor, index *Tensor, q_out *Tensor, k_cache *Tensor, v_cache *Tensor, qkv_size []int64, head_nums []int64, k_scale *Tensor, v_scale *Tensor, k_offset *Tensor, v_offset *Tensor, epsilon *float64, cache_mode *string, is_output_qkv *bool) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
 	inCall := call{operator: "npu::npu_qkv_rms_norm_rope_cache"}
 	qkvC := inCall.lendTensor("qkv", qkv)
@@ -57260,7 +57260,7 @@ func NpuNpuQkvRmsNormRopeCache(qkv *Tensor, q_gamma *Tensor, k_gamma *Tensor, co
 
 // NpuNpuQkvRmsNormRopeCacheFunctional calls npu::npu_qkv_rms_norm_rope_cache_functional(Tensor qkv, Tensor q_gamma, Tensor k_gamma, Tensor cos, Tensor sin, Tensor index, Tensor q_out, Tensor k_cache, Tensor v_cache, int[4] qkv_size, int[3] head_nums, *, Tensor? k_scale=None, Tensor? v_scale=None, Tensor? k_offset=None, Tensor? v_offset=None, float epsilon=1e-6, str cache_mode='PA_NZ', bool is_output_qkv=False) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
 //
-// Defaults: k_scale=None, v_scale=None, k_offset=None, v_offset=None, epsilon=1e-6, cache_mode='PA_NZ', is_output_qkv=False. Runs on npu, but not on the simulator.
+// Defaults: k_scale=None, v_scale=None, k_offset=None, v_offset=None, epsilon=1e-6, cache_mode='PA_NZ', is_output_qkv=False. Runs on npu, simulated or real.
 func NpuNpuQkvRmsNormRopeCacheFunctional(qkv *Tensor, q_gamma *Tensor, k_gamma *Tensor, cos *Tensor, sin *Tensor, index *Tensor, q_out *Tensor, k_cache *Tensor, v_cache *Tensor, qkv_size []int64, head_nums []int64, k_scale *Tensor, v_scale *Tensor, k_offset *Tensor, v_offset *Tensor, epsilon *float64, cache_mode *string, is_output_qkv *bool) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
 	inCall := call{operator: "npu::npu_qkv_rms_norm_rope_cache_functional"}
 	qkvC := inCall.lendTensor("qkv", qkv)
@@ -57983,7 +57983,7 @@ func NpuNpuRoiAlignbk(self *Tensor, rois *Tensor, xdiff_shape []int64, pooled_wi
 
 // NpuNpuRopeQuantKvcache calls npu::npu_rope_quant_kvcache(Tensor x, Tensor cos, Tensor sin, Tensor k_cache, Tensor v_cache, Tensor indices, Tensor scale_k, Tensor scale_v, int[3] size_splits, *, Tensor? offset_k=None, Tensor? offset_v=None, int quant_mode=0, str input_layout="BSND", bool kv_output=False, str cache_mode="contiguous") -> (Tensor, Tensor, Tensor, Tensor, Tensor)
 //
-// Defaults: offset_k=None, offset_v=None, quant_mode=0, input_layout="BSND", kv_output=False, cache_mode="contiguous". Runs on npu, but not on the simulator.
+// Defaults: offset_k=None, offset_v=None, quant_mode=0, input_layout="BSND", kv_output=False, cache_mode="contiguous". Runs on npu, simulated or real.
 func NpuNpuRopeQuantKvcache(x *Tensor, cos *Tensor, sin *Tensor, k_cache *Tensor, v_cache *Tensor, indices *Tensor, scale_k *Tensor, scale_v *Tensor, size_splits []int64, offset_k *Tensor, offset_v *Tensor, quant_mode *int64, input_layout *string, kv_output *bool, cache_mode *string) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
 	inCall := call{operator: "npu::npu_rope_quant_kvcache"}
 	xC := inCall.lendTensor("x", x)
@@ -58075,7 +58075,7 @@ func NpuNpuRotateQuant(x *Tensor, rotation *Tensor, alpha *Tensor, dst_dtype *in
 
 // NpuNpuRotatedBoxDecode calls npu::npu_rotated_box_decode(Tensor self, Tensor deltas, Tensor weight) -> Tensor
 //
-// Runs on npu, but not on the simulator.
+// Runs on npu, simulated or real.
 func NpuNpuRotatedBoxDecode(self *Tensor, deltas *Tensor, weight *Tensor) (_ *Tensor, err error) {
 	inCall := call{operator: "npu::npu_rotated_box_decode"}
 	selfC := inCall.lendTensor("self", self)
@@ -58093,7 +58093,7 @@ func NpuNpuRotatedBoxDecode(self *Tensor, deltas *Tensor, weight *Tensor) (_ *Te
 
 // NpuNpuRotatedBoxEncode calls npu::npu_rotated_box_encode(Tensor self, Tensor gt_bboxes, Tensor weight) -> Tensor
 //
-// Runs on npu, but not on the simulator.
+// Runs on npu, simulated or real.
 func NpuNpuRotatedBoxEncode(self *Tensor, gt_bboxes *Tensor, weight *Tensor) (_ *Tensor, err error) {
 	inCall := call{operator: "npu::npu_rotated_box_encode"}
 	selfC := inCall.lendTensor("self", self)
@@ -58180,7 +58180,7 @@ func NpuNpuScaledMaskedSoftmaxBackward(y_grad *Tensor, y *Tensor, mask *Tensor, 
 
 // NpuNpuScatter calls npu::npu_scatter(Tensor self, Tensor indices, Tensor updates, int dim) -> Tensor
 //
-// Runs on npu, but not on the simulator.
+// Runs on npu, simulated or real.
 func NpuNpuScatter(self *Tensor, indices *Tensor, updates *Tensor, dim int64) (_ *Tensor, err error) {
 	inCall := call{operator: "npu::npu_scatter"}
 	selfC := inCall.lendTensor("self", self)
@@ -58543,7 +58543,7 @@ func NpuNpuSparseFlashAttention(query *Tensor, key *Tensor, value *Tensor, spars
 
 // NpuNpuSparseFlashAttentionGrad calls npu::npu_sparse_flash_attention_grad(Tensor query, Tensor key, Tensor value, Tensor sparse_indices, Tensor d_out, Tensor out, Tensor softmax_max, Tensor softmax_sum, float scale_value, int sparse_block_size, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, str? layout="BSND", int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807, int? attention_mode=0) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
 //
-// Defaults: query_rope=None, key_rope=None, actual_seq_qlen=None, actual_seq_kvlen=None, layout="BSND", sparse_mode=3, pre_tokens=9223372036854775807, next_tokens=9223372036854775807, attention_mode=0. Runs on npu, but not on the simulator.
+// Defaults: query_rope=None, key_rope=None, actual_seq_qlen=None, actual_seq_kvlen=None, layout="BSND", sparse_mode=3, pre_tokens=9223372036854775807, next_tokens=9223372036854775807, attention_mode=0. Runs on npu, simulated or real.
 func NpuNpuSparseFlashAttentionGrad(query *Tensor, key *Tensor, value *Tensor, sparse_indices *Tensor, d_out *Tensor, out *Tensor, softmax_max *Tensor, softmax_sum *Tensor, scale_value float64, sparse_block_size int64, query_rope *Tensor, key_rope *Tensor, actual_seq_qlen *Tensor, actual_seq_kvlen *Tensor, layout **string, sparse_mode **int64, pre_tokens **int64, next_tokens **int64, attention_mode **int64) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
 	inCall := call{operator: "npu::npu_sparse_flash_attention_grad"}
 	queryC := inCall.lendTensor("query", query)
@@ -58575,7 +58575,7 @@ func NpuNpuSparseFlashAttentionGrad(query *Tensor, key *Tensor, value *Tensor, s
 
 // NpuNpuSparseFlashAttentionGradV2 calls npu::npu_sparse_flash_attention_grad(Tensor query, Tensor key, Tensor? value, Tensor sparse_indices, Tensor d_out, Tensor out, Tensor softmax_max, Tensor softmax_sum, float scale_value, int sparse_block_size, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, str? layout="BSND", int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807, int? attention_mode=0) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
 //
-// Defaults: query_rope=None, key_rope=None, actual_seq_qlen=None, actual_seq_kvlen=None, layout="BSND", sparse_mode=3, pre_tokens=9223372036854775807, next_tokens=9223372036854775807, attention_mode=0. Runs on npu, but not on the simulator.
+// Defaults: query_rope=None, key_rope=None, actual_seq_qlen=None, actual_seq_kvlen=None, layout="BSND", sparse_mode=3, pre_tokens=9223372036854775807, next_tokens=9223372036854775807, attention_mode=0. Runs on npu, simulated or real.
 func NpuNpuSparseFlashAttentionGradV2(query *Tensor, key *Tensor, value *Tensor, sparse_indices *Tensor, d_out *Tensor, out *Tensor, softmax_max *Tensor, softmax_sum *Tensor, scale_value float64, sparse_block_size int64, query_rope *Tensor, key_rope *Tensor, actual_seq_qlen *Tensor, actual_seq_kvlen *Tensor, layout **string, sparse_mode **int64, pre_tokens **int64, next_tokens **int64, attention_mode **int64) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
 	inCall := call{operator: "npu::npu_sparse_flash_attention_grad"}
 	queryC := inCall.lendTensor("query", query)
@@ -58683,7 +58683,7 @@ func NpuNpuStrideAdd(self *Tensor, other *Tensor, offset1 Scalar, offset2 Scalar
 
 // NpuNpuStrideCopy calls npu::npu_stride_copy(Tensor self, int[] shape, int[] stride, Scalar storage_offset) -> Tensor
 //
-// Runs on npu, but not on the simulator.
+// Runs on npu, simulated or real.
 func NpuNpuStrideCopy(self *Tensor, shape []int64, stride []int64, storage_offset Scalar) (_ *Tensor, err error) {
 	inCall := call{operator: "npu::npu_stride_copy"}
 	selfC := inCall.lendTensor("self", self)
@@ -58701,7 +58701,7 @@ func NpuNpuStrideCopy(self *Tensor, shape []int64, stride []int64, storage_offse
 
 // NpuNpuStrideCopyOut calls npu::npu_stride_copy.out(Tensor self, int[] shape, int[] stride, Scalar storage_offset, *, Tensor(a!) out) -> Tensor(a!)
 //
-// Runs on npu, but not on the simulator.
+// Runs on npu, simulated or real.
 func NpuNpuStrideCopyOut(self *Tensor, shape []int64, stride []int64, storage_offset Scalar, out *Tensor) (err error) {
 	inCall := call{operator: "npu::npu_stride_copy.out"}
 	selfC := inCall.lendTensor("self", self)
@@ -58716,7 +58716,7 @@ func NpuNpuStrideCopyOut(self *Tensor, shape []int64, stride []int64, storage_of
 
 // NpuNpuSubSample calls npu::npu_sub_sample(Tensor self, int per_images, float positive_fraction) -> Tensor
 //
-// Runs on npu, but not on the simulator.
+// Runs on npu, simulated or real.
 func NpuNpuSubSample(self *Tensor, per_images int64, positive_fraction float64) (_ *Tensor, err error) {
 	inCall := call{operator: "npu::npu_sub_sample"}
 	selfC := inCall.lendTensor("self", self)
@@ -59003,7 +59003,7 @@ func NpuNpuTransposeQuantBatchmatmul(x1 *Tensor, x2 *Tensor, dtype int64, bias *
 
 // NpuNpuTransposeTransContiguousOut calls npu::npu_transpose_trans_contiguous.out(Tensor self, int[] perm, bool require_contiguous=True, *, Tensor(a!) out) -> Tensor(a!)
 //
-// Defaults: require_contiguous=True. Runs on npu, but not on the simulator.
+// Defaults: require_contiguous=True. Runs on npu, simulated or real.
 func NpuNpuTransposeTransContiguousOut(self *Tensor, perm []int64, require_contiguous *bool, out *Tensor) (err error) {
 	inCall := call{operator: "npu::npu_transpose_trans_contiguous.out"}
 	selfC := inCall.lendTensor("self", self)
@@ -59017,7 +59017,7 @@ func NpuNpuTransposeTransContiguousOut(self *Tensor, perm []int64, require_conti
 
 // NpuNpuViewCopy calls npu::npu_view_copy(Tensor(a!) self, Tensor other, bool non_blocking) -> Tensor(a!)
 //
-// Runs on npu, but not on the simulator.
+// Runs on npu, simulated or real.
 func NpuNpuViewCopy(self *Tensor, other *Tensor, non_blocking bool) (err error) {
 	inCall := call{operator: "npu::npu_view_copy"}
 	selfC := inCall.lendTensor("self", self)
@@ -59291,7 +59291,7 @@ func NpuSlowConvTranspose2dBackward(grad_output *Tensor, self *Tensor, weight *T
 
 // NpuStftBackward calls npu::stft_backward(Tensor grad_output, Tensor self, int n_fft, int? hop_length=None, int? win_length=None, Tensor? window=None, bool normalized=False, bool? onesided=None, bool? return_complex=None) -> Tensor
 //
-// Defaults: hop_length=None, win_length=None, window=None, normalized=False, onesided=None, return_complex=None. Runs on npu, but not on the simulator.
+// Defaults: hop_length=None, win_length=None, window=None, normalized=False, onesided=None, return_complex=None. Runs on npu, simulated or real.
 func NpuStftBackward(grad_output *Tensor, self *Tensor, n_fft int64, hop_length *int64, win_length *int64, window *Tensor, normalized *bool, onesided *bool, return_complex *bool) (_ *Tensor, err error) {
 	inCall := call{operator: "npu::stft_backward"}
 	grad_outputC := inCall.lendTensor("grad_output", grad_output)

@@ -229,8 +229,8 @@ struct npu_ring_attention_update_args {
 };
 std::tuple<at::Tensor, at::Tensor, at::Tensor> npu_ring_attention_update(const npu_ring_attention_update_args& args);
 
-// npu::npu_fused_attention_score(Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor attention_mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool bmm_score_transpose_a=False, bool bmm_score_transpose_b=False, bool value_transpose=False, bool dx_transpose=False) -> Tensor
-struct npu_fused_attention_score_args {
+// npu::npu_fused_attention_score_fwd(Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor attention_mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool bmm_score_transpose_a=False, bool bmm_score_transpose_b=False, bool value_transpose=False, bool dx_transpose=False) -> (Tensor, Tensor, Tensor)
+struct npu_fused_attention_score_fwd_args {
   const at::Tensor& query_layer;
   const at::Tensor& key_layer;
   const at::Tensor& value_layer;
@@ -244,7 +244,71 @@ struct npu_fused_attention_score_args {
   bool value_transpose;
   bool dx_transpose;
 };
-at::Tensor npu_fused_attention_score(const npu_fused_attention_score_args& args);
+std::tuple<at::Tensor, at::Tensor, at::Tensor> npu_fused_attention_score_fwd(const npu_fused_attention_score_fwd_args& args);
+
+// npu::npu_fused_attention_score_backward(Tensor grad_output, Tensor softmax_output, Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool value_transpose=False, bool dx_transpose=False) -> (Tensor, Tensor, Tensor)
+struct npu_fused_attention_score_backward_args {
+  const at::Tensor& grad_output;
+  const at::Tensor& softmax_output;
+  const at::Tensor& query_layer;
+  const at::Tensor& key_layer;
+  const at::Tensor& value_layer;
+  const at::Tensor& mask;
+  const at::Scalar& scale;
+  double keep_prob;
+  bool query_transpose;
+  bool key_transpose;
+  bool value_transpose;
+  bool dx_transpose;
+};
+std::tuple<at::Tensor, at::Tensor, at::Tensor> npu_fused_attention_score_backward(const npu_fused_attention_score_backward_args& args);
+
+// npu::npu_fused_attention_score_grad(Tensor grad_output, Tensor softmax_output, Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool value_transpose=False, bool dx_transpose=False) -> (Tensor, Tensor, Tensor)
+struct npu_fused_attention_score_grad_args {
+  const at::Tensor& grad_output;
+  const at::Tensor& softmax_output;
+  const at::Tensor& query_layer;
+  const at::Tensor& key_layer;
+  const at::Tensor& value_layer;
+  const at::Tensor& mask;
+  const at::Scalar& scale;
+  double keep_prob;
+  bool query_transpose;
+  bool key_transpose;
+  bool value_transpose;
+  bool dx_transpose;
+};
+std::tuple<at::Tensor, at::Tensor, at::Tensor> npu_fused_attention_score_grad(const npu_fused_attention_score_grad_args& args);
+
+// npu::npu_fused_attention_layernorm_qkv_fwd(Tensor x, Tensor kernel_query, Tensor kernel_key, Tensor kernel_value, Tensor gamma, Tensor beta, Tensor? bias_query=None, Tensor? bias_key=None, Tensor? bias_value=None, int seq_len=128, int num_heads=12, float eps=1e-05) -> Tensor[]
+struct npu_fused_attention_layernorm_qkv_fwd_args {
+  const at::Tensor& x;
+  const at::Tensor& kernel_query;
+  const at::Tensor& kernel_key;
+  const at::Tensor& kernel_value;
+  const at::Tensor& gamma;
+  const at::Tensor& beta;
+  const std::optional<at::Tensor>& bias_query;
+  const std::optional<at::Tensor>& bias_key;
+  const std::optional<at::Tensor>& bias_value;
+  int64_t seq_len;
+  int64_t num_heads;
+  double eps;
+};
+std::vector<at::Tensor> npu_fused_attention_layernorm_qkv_fwd(const npu_fused_attention_layernorm_qkv_fwd_args& args);
+
+// npu::npu_fused_attention_qkv_grad(Tensor grad_output_query, Tensor grad_output_key, Tensor grad_output_value, Tensor query_kernel, Tensor key_kernel, Tensor value_kernel, Tensor hidden_states, Tensor grad_output_ln) -> Tensor[]
+struct npu_fused_attention_qkv_grad_args {
+  const at::Tensor& grad_output_query;
+  const at::Tensor& grad_output_key;
+  const at::Tensor& grad_output_value;
+  const at::Tensor& query_kernel;
+  const at::Tensor& key_kernel;
+  const at::Tensor& value_kernel;
+  const at::Tensor& hidden_states;
+  const at::Tensor& grad_output_ln;
+};
+std::vector<at::Tensor> npu_fused_attention_qkv_grad(const npu_fused_attention_qkv_grad_args& args);
 
 // npu::npu_multi_head_attention(Tensor query, Tensor key, Tensor value, Tensor query_weight, Tensor key_weight, Tensor value_weight, Tensor attn_mask, Tensor out_proj_weight, Tensor? query_bias, Tensor? key_bias, Tensor? value_bias, Tensor? out_proj_bias, Tensor? dropout_mask, int attn_head_num, int attn_dim_per_head, int src_len, int tgt_len, float dropout_prob, bool softmax_use_float) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
 struct npu_multi_head_attention_args {
@@ -269,5 +333,55 @@ struct npu_multi_head_attention_args {
   bool softmax_use_float;
 };
 std::tuple<at::Tensor, at::Tensor, at::Tensor, at::Tensor, at::Tensor, at::Tensor, at::Tensor, at::Tensor> npu_multi_head_attention(const npu_multi_head_attention_args& args);
+
+// npu::npu_multi_head_attention_backward(Tensor query, Tensor key, Tensor value, Tensor query_weight, Tensor key_weight, Tensor value_weight, Tensor out_proj_weight, Tensor? query_bias, Tensor? key_bias, Tensor? value_bias, Tensor? out_proj_bias, Tensor query_res, Tensor key_res, Tensor value_res, Tensor attn_scores, Tensor attn_res, Tensor context, Tensor y_grad, Tensor dropout_mask, int attn_head_num, int attn_dim_per_head, int src_len, int tgt_len, float dropout_prob, bool softmax_use_float) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
+struct npu_multi_head_attention_backward_args {
+  const at::Tensor& query;
+  const at::Tensor& key;
+  const at::Tensor& value;
+  const at::Tensor& query_weight;
+  const at::Tensor& key_weight;
+  const at::Tensor& value_weight;
+  const at::Tensor& out_proj_weight;
+  const std::optional<at::Tensor>& query_bias;
+  const std::optional<at::Tensor>& key_bias;
+  const std::optional<at::Tensor>& value_bias;
+  const std::optional<at::Tensor>& out_proj_bias;
+  const at::Tensor& query_res;
+  const at::Tensor& key_res;
+  const at::Tensor& value_res;
+  const at::Tensor& attn_scores;
+  const at::Tensor& attn_res;
+  const at::Tensor& context;
+  const at::Tensor& y_grad;
+  const at::Tensor& dropout_mask;
+  int64_t attn_head_num;
+  int64_t attn_dim_per_head;
+  int64_t src_len;
+  int64_t tgt_len;
+  double dropout_prob;
+  bool softmax_use_float;
+};
+std::tuple<at::Tensor, at::Tensor, at::Tensor, at::Tensor, at::Tensor, at::Tensor, at::Tensor, at::Tensor, at::Tensor, at::Tensor, at::Tensor> npu_multi_head_attention_backward(const npu_multi_head_attention_backward_args& args);
+
+// npu::_npu_fusion_attention_v3_infer_output(Tensor query, Tensor key, Tensor value, int head_num, str input_layout) -> (Tensor, Tensor, Tensor)
+struct private_npu_fusion_attention_v3_infer_output_args {
+  const at::Tensor& query;
+  const at::Tensor& key;
+  const at::Tensor& value;
+  int64_t head_num;
+  std::string_view input_layout;
+};
+std::tuple<at::Tensor, at::Tensor, at::Tensor> private_npu_fusion_attention_v3_infer_output(const private_npu_fusion_attention_v3_infer_output_args& args);
+
+// npu::_npu_fusion_attention_grad_v3_infer_output(Tensor query, Tensor key, Tensor value, Tensor? pse=None, Tensor? sink=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
+struct private_npu_fusion_attention_grad_v3_infer_output_args {
+  const at::Tensor& query;
+  const at::Tensor& key;
+  const at::Tensor& value;
+  const std::optional<at::Tensor>& pse;
+  const std::optional<at::Tensor>& sink;
+};
+std::tuple<at::Tensor, at::Tensor, at::Tensor, at::Tensor, at::Tensor> private_npu_fusion_attention_grad_v3_infer_output(const private_npu_fusion_attention_grad_v3_infer_output_args& args);
 
 }  // namespace ab::kernels::attention

@@ -226,4 +226,92 @@ struct npu_advance_step_flashattn_args {
 };
 void npu_advance_step_flashattn(const npu_advance_step_flashattn_args& args);
 
+// npu::npu_kv_rmsnorm_rope_cache_v2(Tensor kv, Tensor gamma, Tensor cos, Tensor sin, Tensor index, Tensor(a!) k_cache, Tensor(b!) ckv_cache, *, Tensor? k_rope_scale=None, Tensor? c_kv_scale=None, Tensor? k_rope_offset=None, Tensor? c_kv_offset=None, Tensor? v=None, float epsilon=1e-5, str cache_mode='Norm', bool is_output_kv=False, int? k_cache_dtype=None, int? ckv_cache_dtype=None) -> (Tensor, Tensor)
+struct npu_kv_rmsnorm_rope_cache_v2_args {
+  const at::Tensor& kv;
+  const at::Tensor& gamma;
+  const at::Tensor& cos;
+  const at::Tensor& sin;
+  const at::Tensor& index;
+  const at::Tensor& k_cache;
+  const at::Tensor& ckv_cache;
+  const std::optional<at::Tensor>& k_rope_scale;
+  const std::optional<at::Tensor>& c_kv_scale;
+  const std::optional<at::Tensor>& k_rope_offset;
+  const std::optional<at::Tensor>& c_kv_offset;
+  const std::optional<at::Tensor>& v;
+  double epsilon;
+  std::string_view cache_mode;
+  bool is_output_kv;
+  std::optional<int64_t> k_cache_dtype;
+  std::optional<int64_t> ckv_cache_dtype;
+};
+std::tuple<at::Tensor, at::Tensor> npu_kv_rmsnorm_rope_cache_v2(const npu_kv_rmsnorm_rope_cache_v2_args& args);
+
+// npu::npu_rope_quant_kvcache(Tensor x, Tensor cos, Tensor sin, Tensor k_cache, Tensor v_cache, Tensor indices, Tensor scale_k, Tensor scale_v, int[3] size_splits, *, Tensor? offset_k=None, Tensor? offset_v=None, int quant_mode=0, str input_layout="BSND", bool kv_output=False, str cache_mode="contiguous") -> (Tensor, Tensor, Tensor, Tensor, Tensor)
+struct npu_rope_quant_kvcache_args {
+  const at::Tensor& x;
+  const at::Tensor& cos;
+  const at::Tensor& sin;
+  const at::Tensor& k_cache;
+  const at::Tensor& v_cache;
+  const at::Tensor& indices;
+  const at::Tensor& scale_k;
+  const at::Tensor& scale_v;
+  at::ArrayRef<int64_t> size_splits;
+  const std::optional<at::Tensor>& offset_k;
+  const std::optional<at::Tensor>& offset_v;
+  int64_t quant_mode;
+  std::string_view input_layout;
+  bool kv_output;
+  std::string_view cache_mode;
+};
+std::tuple<at::Tensor, at::Tensor, at::Tensor, at::Tensor, at::Tensor> npu_rope_quant_kvcache(const npu_rope_quant_kvcache_args& args);
+
+// npu::npu_dequant_rope_quant_kvcache(Tensor x, Tensor cos, Tensor sin, Tensor k_cache, Tensor v_cache, Tensor indices, Tensor scale_k, Tensor scale_v, int[3] size_splits, *, Tensor? offset_k=None, Tensor? offset_v=None, Tensor? weight_scale=None, Tensor? activation_scale=None, Tensor? bias=None, int quant_mode=0, str input_layout="BSND", bool kv_output=False, str cache_mode="contiguous") -> (Tensor, Tensor, Tensor, Tensor, Tensor)
+struct npu_dequant_rope_quant_kvcache_args {
+  const at::Tensor& x;
+  const at::Tensor& cos;
+  const at::Tensor& sin;
+  const at::Tensor& k_cache;
+  const at::Tensor& v_cache;
+  const at::Tensor& indices;
+  const at::Tensor& scale_k;
+  const at::Tensor& scale_v;
+  at::ArrayRef<int64_t> size_splits;
+  const std::optional<at::Tensor>& offset_k;
+  const std::optional<at::Tensor>& offset_v;
+  const std::optional<at::Tensor>& weight_scale;
+  const std::optional<at::Tensor>& activation_scale;
+  const std::optional<at::Tensor>& bias;
+  int64_t quant_mode;
+  std::string_view input_layout;
+  bool kv_output;
+  std::string_view cache_mode;
+};
+std::tuple<at::Tensor, at::Tensor, at::Tensor, at::Tensor, at::Tensor> npu_dequant_rope_quant_kvcache(const npu_dequant_rope_quant_kvcache_args& args);
+
+// npu::npu_qkv_rms_norm_rope_cache(Tensor qkv, Tensor q_gamma, Tensor k_gamma, Tensor cos, Tensor sin, Tensor index, Tensor(a!) q_out, Tensor(b!) k_cache, Tensor(c!) v_cache, int[4] qkv_size, int[3] head_nums, *, Tensor? k_scale=None, Tensor? v_scale=None, Tensor? k_offset=None, Tensor? v_offset=None, float epsilon=1e-6, str cache_mode='PA_NZ', bool is_output_qkv=False) -> (Tensor, Tensor, Tensor)
+struct npu_qkv_rms_norm_rope_cache_args {
+  const at::Tensor& qkv;
+  const at::Tensor& q_gamma;
+  const at::Tensor& k_gamma;
+  const at::Tensor& cos;
+  const at::Tensor& sin;
+  const at::Tensor& index;
+  const at::Tensor& q_out;
+  const at::Tensor& k_cache;
+  const at::Tensor& v_cache;
+  at::ArrayRef<int64_t> qkv_size;
+  at::ArrayRef<int64_t> head_nums;
+  const std::optional<at::Tensor>& k_scale;
+  const std::optional<at::Tensor>& v_scale;
+  const std::optional<at::Tensor>& k_offset;
+  const std::optional<at::Tensor>& v_offset;
+  double epsilon;
+  std::string_view cache_mode;
+  bool is_output_qkv;
+};
+std::tuple<at::Tensor, at::Tensor, at::Tensor> npu_qkv_rms_norm_rope_cache(const npu_qkv_rms_norm_rope_cache_args& args);
+
 }  // namespace ab::kernels::caches

@@ -40,25 +40,6 @@ struct npu_deformable_conv2d_args {
 };
 std::tuple<at::Tensor, at::Tensor> npu_deformable_conv2d(const npu_deformable_conv2d_args& args);
 
-// npu::npu_lstm(Tensor input, Tensor weight, Tensor bias, Tensor seq_mask, Tensor h, Tensor c, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first, bool flag_seq, bool direction) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
-struct npu_lstm_args {
-  const at::Tensor& input;
-  const at::Tensor& weight;
-  const at::Tensor& bias;
-  const at::Tensor& seq_mask;
-  const at::Tensor& h;
-  const at::Tensor& c;
-  bool has_biases;
-  int64_t num_layers;
-  double dropout;
-  bool train;
-  bool bidirectional;
-  bool batch_first;
-  bool flag_seq;
-  bool direction;
-};
-std::tuple<at::Tensor, at::Tensor, at::Tensor, at::Tensor, at::Tensor, at::Tensor, at::Tensor, at::Tensor> npu_lstm(const npu_lstm_args& args);
-
 // npu::npu_conv2d(Tensor input, Tensor weight, Tensor? bias, int[] stride, int[] padding, int[] dilation, int groups) -> Tensor
 struct npu_conv2d_args {
   const at::Tensor& input;
@@ -114,23 +95,5 @@ struct npu_quant_conv2d_args {
   std::optional<int64_t> weight_dtype;
 };
 at::Tensor npu_quant_conv2d(const npu_quant_conv2d_args& args);
-
-// npu::npu_gru(Tensor input, Tensor hx, Tensor weight_input, Tensor weight_hidden, Tensor bias_input, Tensor bias_hidden, Tensor seq_length, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
-struct npu_gru_args {
-  const at::Tensor& input;
-  const at::Tensor& hx;
-  const at::Tensor& weight_input;
-  const at::Tensor& weight_hidden;
-  const at::Tensor& bias_input;
-  const at::Tensor& bias_hidden;
-  const at::Tensor& seq_length;
-  bool has_biases;
-  int64_t num_layers;
-  double dropout;
-  bool train;
-  bool bidirectional;
-  bool batch_first;
-};
-std::tuple<at::Tensor, at::Tensor, at::Tensor, at::Tensor, at::Tensor, at::Tensor> npu_gru(const npu_gru_args& args);
 
 }  // namespace ab::kernels::convolution

@@ -40,8 +40,8 @@ struct npu_diou_args {
 };
 at::Tensor npu_diou(const npu_diou_args& args);
 
-// npu::npu_ciou(Tensor self, Tensor gtboxes, bool trans=False, bool is_cross=True, int mode=0, bool atan_sub_flag=False) -> Tensor
-struct npu_ciou_args {
+// npu::_npu_ciou(Tensor self, Tensor gtboxes, bool trans=False, bool is_cross=True, int mode=0, bool atan_sub_flag=False) -> (Tensor, Tensor)
+struct private_npu_ciou_args {
   const at::Tensor& self;
   const at::Tensor& gtboxes;
   bool trans;
@@ -49,7 +49,7 @@ struct npu_ciou_args {
   int64_t mode;
   bool atan_sub_flag;
 };
-at::Tensor npu_ciou(const npu_ciou_args& args);
+std::tuple<at::Tensor, at::Tensor> private_npu_ciou(const private_npu_ciou_args& args);
 
 // npu::npu_rotated_overlaps(Tensor self, Tensor query_boxes, bool trans=False) -> Tensor
 struct npu_rotated_overlaps_args {
@@ -213,5 +213,73 @@ struct npu_nms_rotated_args {
   int64_t mode;
 };
 std::tuple<at::Tensor, at::Tensor> npu_nms_rotated(const npu_nms_rotated_args& args);
+
+// npu::npu_rotated_box_encode(Tensor self, Tensor gt_bboxes, Tensor weight) -> Tensor
+struct npu_rotated_box_encode_args {
+  const at::Tensor& self;
+  const at::Tensor& gt_bboxes;
+  const at::Tensor& weight;
+};
+at::Tensor npu_rotated_box_encode(const npu_rotated_box_encode_args& args);
+
+// npu::npu_rotated_box_decode(Tensor self, Tensor deltas, Tensor weight) -> Tensor
+struct npu_rotated_box_decode_args {
+  const at::Tensor& self;
+  const at::Tensor& deltas;
+  const at::Tensor& weight;
+};
+at::Tensor npu_rotated_box_decode(const npu_rotated_box_decode_args& args);
+
+// npu::npu_sub_sample(Tensor self, int per_images, float positive_fraction) -> Tensor
+struct npu_sub_sample_args {
+  const at::Tensor& self;
+  int64_t per_images;
+  double positive_fraction;
+};
+at::Tensor npu_sub_sample(const npu_sub_sample_args& args);
+
+// npu::decode_jpeg(Tensor self, int[] image_shape, int channels=3, bool try_recover_truncated=False) -> Tensor
+struct decode_jpeg_args {
+  const at::Tensor& self;
+  at::ArrayRef<int64_t> image_shape;
+  int64_t channels;
+  bool try_recover_truncated;
+};
+at::Tensor decode_jpeg(const decode_jpeg_args& args);
+
+// npu::img_to_tensor(Tensor self) -> Tensor
+struct img_to_tensor_args {
+  const at::Tensor& self;
+};
+at::Tensor img_to_tensor(const img_to_tensor_args& args);
+
+// npu::image_normalize(Tensor self, float[]? mean, float[]? variance, int dtype=0) -> Tensor
+struct image_normalize_args {
+  const at::Tensor& self;
+  at::OptionalArrayRef<double> mean;
+  at::OptionalArrayRef<double> variance;
+  int64_t dtype;
+};
+at::Tensor image_normalize(const image_normalize_args& args);
+
+// npu::image_normalize_(Tensor(a!) self, float[]? mean, float[]? variance, int dtype=0) -> Tensor(a!)
+struct image_normalize__args {
+  const at::Tensor& self;
+  at::OptionalArrayRef<double> mean;
+  at::OptionalArrayRef<double> variance;
+  int64_t dtype;
+};
+at::Tensor image_normalize_(const image_normalize__args& args);
+
+// npu::crop_and_resize(Tensor self, float[]? boxes, int[] box_index, int[] crop_size, float extrapolation_value=0, str method="bilinear") -> Tensor
+struct crop_and_resize_args {
+  const at::Tensor& self;
+  at::OptionalArrayRef<double> boxes;
+  at::ArrayRef<int64_t> box_index;
+  at::ArrayRef<int64_t> crop_size;
+  double extrapolation_value;
+  std::string_view method;
+};
+at::Tensor crop_and_resize(const crop_and_resize_args& args);
 
 }  // namespace ab::kernels::detection

@@ -263,4 +263,14 @@ struct npu_top_k_top_p_sample_args {
 };
 std::tuple<at::Tensor, at::Tensor> npu_top_k_top_p_sample(const npu_top_k_top_p_sample_args& args);
 
+// npu::_npu_moe_token_unpermute(Tensor permuted_tokens, Tensor sorted_indices, Tensor? probs=None, bool padded_mode=False, int[]? restore_shape=None) -> (Tensor unpermuted_tokens, Tensor permuted_tokens_for_backward)
+struct private_npu_moe_token_unpermute_args {
+  const at::Tensor& permuted_tokens;
+  const at::Tensor& sorted_indices;
+  const std::optional<at::Tensor>& probs;
+  bool padded_mode;
+  at::OptionalArrayRef<int64_t> restore_shape;
+};
+std::tuple<at::Tensor, at::Tensor> private_npu_moe_token_unpermute(const private_npu_moe_token_unpermute_args& args);
+
 }  // namespace ab::kernels::experts

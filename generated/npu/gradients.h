@@ -280,4 +280,197 @@ struct npu_moe_token_unpermute_grad_v2_args {
 };
 std::tuple<at::Tensor, at::Tensor> npu_moe_token_unpermute_grad_v2(const npu_moe_token_unpermute_grad_v2_args& args);
 
+// npu::_conv_depthwise2d_backward(Tensor grad_output, Tensor self, Tensor weight, int[2] kernel_size, int[2] stride, int[2] padding, int[2] dilation, bool[2] output_mask) -> (Tensor grad_input, Tensor grad_weight)
+struct private_conv_depthwise2d_backward_args {
+  const at::Tensor& grad_output;
+  const at::Tensor& self;
+  const at::Tensor& weight;
+  at::ArrayRef<int64_t> kernel_size;
+  at::ArrayRef<int64_t> stride;
+  at::ArrayRef<int64_t> padding;
+  at::ArrayRef<int64_t> dilation;
+  at::ArrayRef<bool> output_mask;
+};
+std::tuple<at::Tensor, at::Tensor> private_conv_depthwise2d_backward(const private_conv_depthwise2d_backward_args& args);
+
+// npu::npu_deformable_conv2dbk(Tensor input, Tensor grad_output, Tensor offset_out, Tensor weight, Tensor offset, int[2] kernel_size, int[] stride, int[] padding, int[4] dilation=[1,1,1,1], int groups=1, int deformable_groups=1, bool modulated=True) -> (Tensor, Tensor, Tensor, Tensor)
+struct npu_deformable_conv2dbk_args {
+  const at::Tensor& input;
+  const at::Tensor& grad_output;
+  const at::Tensor& offset_out;
+  const at::Tensor& weight;
+  const at::Tensor& offset;
+  at::ArrayRef<int64_t> kernel_size;
+  at::ArrayRef<int64_t> stride;
+  at::ArrayRef<int64_t> padding;
+  at::ArrayRef<int64_t> dilation;
+  int64_t groups;
+  int64_t deformable_groups;
+  bool modulated;
+};
+std::tuple<at::Tensor, at::Tensor, at::Tensor, at::Tensor> npu_deformable_conv2dbk(const npu_deformable_conv2dbk_args& args);
+
+// npu::npu_ciou_backward(Tensor grad, Tensor bboxes, Tensor gtboxes, Tensor? atan_sub, bool trans=False, bool is_cross=True, int mode=0) -> (Tensor, Tensor)
+struct npu_ciou_backward_args {
+  const at::Tensor& grad;
+  const at::Tensor& bboxes;
+  const at::Tensor& gtboxes;
+  const std::optional<at::Tensor>& atan_sub;
+  bool trans;
+  bool is_cross;
+  int64_t mode;
+};
+std::tuple<at::Tensor, at::Tensor> npu_ciou_backward(const npu_ciou_backward_args& args);
+
+// npu::npu_ps_roi_pooling_backward(Tensor output_grad, Tensor rois, float spatial_scale, int group_size, int output_dim, SymInt[] input_size) -> Tensor
+struct npu_ps_roi_pooling_backward_args {
+  const at::Tensor& output_grad;
+  const at::Tensor& rois;
+  double spatial_scale;
+  int64_t group_size;
+  int64_t output_dim;
+  at::ArrayRef<c10::SymInt> input_size;
+};
+at::Tensor npu_ps_roi_pooling_backward(const npu_ps_roi_pooling_backward_args& args);
+
+// npu::npu_bmm_v2_mat1_backward(Tensor grad, Tensor mat1, Tensor mat2, SymInt[] size) -> Tensor
+struct npu_bmm_v2_mat1_backward_args {
+  const at::Tensor& grad;
+  const at::Tensor& mat1;
+  const at::Tensor& mat2;
+  at::ArrayRef<c10::SymInt> size;
+};
+at::Tensor npu_bmm_v2_mat1_backward(const npu_bmm_v2_mat1_backward_args& args);
+
+// npu::npu_bmm_v2_mat2_backward(Tensor grad, Tensor mat1, Tensor mat2, SymInt[] size) -> Tensor
+struct npu_bmm_v2_mat2_backward_args {
+  const at::Tensor& grad;
+  const at::Tensor& mat1;
+  const at::Tensor& mat2;
+  at::ArrayRef<c10::SymInt> size;
+};
+at::Tensor npu_bmm_v2_mat2_backward(const npu_bmm_v2_mat2_backward_args& args);
+
+// npu::matmul_double_backward(Tensor? grad_self, Tensor? grad_other, Tensor grad_out, Tensor self, Tensor other, bool[3] mask) -> (Tensor, Tensor, Tensor)
+struct matmul_double_backward_args {
+  const std::optional<at::Tensor>& grad_self;
+  const std::optional<at::Tensor>& grad_other;
+  const at::Tensor& grad_out;
+  const at::Tensor& self;
+  const at::Tensor& other;
+  at::ArrayRef<bool> mask;
+};
+std::tuple<at::Tensor, at::Tensor, at::Tensor> matmul_double_backward(const matmul_double_backward_args& args);
+
+// npu::_dropout_with_byte_mask_backward(Tensor grad_output, Tensor mask, float p) -> Tensor
+struct private_dropout_with_byte_mask_backward_args {
+  const at::Tensor& grad_output;
+  const at::Tensor& mask;
+  double p;
+};
+at::Tensor private_dropout_with_byte_mask_backward(const private_dropout_with_byte_mask_backward_args& args);
+
+// npu::npu_dropout_with_add_softmax_backward(Tensor grad, Tensor mask, Tensor softmax_out, Scalar alpha, float prob, int dim) -> (Tensor, Tensor)
+struct npu_dropout_with_add_softmax_backward_args {
+  const at::Tensor& grad;
+  const at::Tensor& mask;
+  const at::Tensor& softmax_out;
+  const at::Scalar& alpha;
+  double prob;
+  int64_t dim;
+};
+std::tuple<at::Tensor, at::Tensor> npu_dropout_with_add_softmax_backward(const npu_dropout_with_add_softmax_backward_args& args);
+
+// npu::fft_c2r_backward(Tensor grad, int[] dim, int normalization) -> Tensor
+struct fft_c2r_backward_args {
+  const at::Tensor& grad;
+  at::ArrayRef<int64_t> dim;
+  int64_t normalization;
+};
+at::Tensor fft_c2r_backward(const fft_c2r_backward_args& args);
+
+// npu::fft_r2c_backward(Tensor grad, int[] dim, int normalization, bool onesided, int last_dim_size) -> Tensor
+struct fft_r2c_backward_args {
+  const at::Tensor& grad;
+  at::ArrayRef<int64_t> dim;
+  int64_t normalization;
+  bool onesided;
+  int64_t last_dim_size;
+};
+at::Tensor fft_r2c_backward(const fft_r2c_backward_args& args);
+
+// npu::stft_backward(Tensor grad_output, Tensor self, int n_fft, int? hop_length=None, int? win_length=None, Tensor? window=None, bool normalized=False, bool? onesided=None, bool? return_complex=None) -> Tensor
+struct stft_backward_args {
+  const at::Tensor& grad_output;
+  const at::Tensor& self;
+  int64_t n_fft;
+  std::optional<int64_t> hop_length;
+  std::optional<int64_t> win_length;
+  const std::optional<at::Tensor>& window;
+  bool normalized;
+  std::optional<bool> onesided;
+  std::optional<bool> return_complex;
+};
+at::Tensor stft_backward(const stft_backward_args& args);
+
+// npu::npu_nsa_select_attention_grad(Tensor grad, Tensor query, Tensor key, Tensor value, Tensor attention_out, Tensor softmax_max, Tensor softmax_sum, Tensor topk_indices, float scale_value, int head_num, int select_block_size, int select_block_count, *, Tensor? atten_mask=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None) -> (Tensor, Tensor, Tensor)
+struct npu_nsa_select_attention_grad_args {
+  const at::Tensor& grad;
+  const at::Tensor& query;
+  const at::Tensor& key;
+  const at::Tensor& value;
+  const at::Tensor& attention_out;
+  const at::Tensor& softmax_max;
+  const at::Tensor& softmax_sum;
+  const at::Tensor& topk_indices;
+  double scale_value;
+  int64_t head_num;
+  int64_t select_block_size;
+  int64_t select_block_count;
+  const std::optional<at::Tensor>& atten_mask;
+  at::OptionalArrayRef<int64_t> actual_seq_qlen;
+  at::OptionalArrayRef<int64_t> actual_seq_kvlen;
+};
+std::tuple<at::Tensor, at::Tensor, at::Tensor> npu_nsa_select_attention_grad(const npu_nsa_select_attention_grad_args& args);
+
+// npu::npu_fused_floyd_attention_backward(Tensor grad_output, Tensor query_ik, Tensor key_ij, Tensor value_ij, Tensor key_jk, Tensor value_jk, Tensor attention_out, Tensor softmax_max, Tensor softmax_sum, *, Tensor? atten_mask=None, float scale_value=1.) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
+struct npu_fused_floyd_attention_backward_args {
+  const at::Tensor& grad_output;
+  const at::Tensor& query_ik;
+  const at::Tensor& key_ij;
+  const at::Tensor& value_ij;
+  const at::Tensor& key_jk;
+  const at::Tensor& value_jk;
+  const at::Tensor& attention_out;
+  const at::Tensor& softmax_max;
+  const at::Tensor& softmax_sum;
+  const std::optional<at::Tensor>& atten_mask;
+  double scale_value;
+};
+std::tuple<at::Tensor, at::Tensor, at::Tensor, at::Tensor, at::Tensor> npu_fused_floyd_attention_backward(const npu_fused_floyd_attention_backward_args& args);
+
+// npu::npu_sparse_flash_attention_grad(Tensor query, Tensor key, Tensor? value, Tensor sparse_indices, Tensor d_out, Tensor out, Tensor softmax_max, Tensor softmax_sum, float scale_value, int sparse_block_size, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, str? layout="BSND", int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807, int? attention_mode=0) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
+struct npu_sparse_flash_attention_grad_args {
+  const at::Tensor& query;
+  const at::Tensor& key;
+  const std::optional<at::Tensor>& value;
+  const at::Tensor& sparse_indices;
+  const at::Tensor& d_out;
+  const at::Tensor& out;
+  const at::Tensor& softmax_max;
+  const at::Tensor& softmax_sum;
+  double scale_value;
+  int64_t sparse_block_size;
+  const std::optional<at::Tensor>& query_rope;
+  const std::optional<at::Tensor>& key_rope;
+  const std::optional<at::Tensor>& actual_seq_qlen;
+  const std::optional<at::Tensor>& actual_seq_kvlen;
+  std::optional<std::string_view> layout;
+  std::optional<int64_t> sparse_mode;
+  std::optional<int64_t> pre_tokens;
+  std::optional<int64_t> next_tokens;
+  std::optional<int64_t> attention_mode;
+};
+std::tuple<at::Tensor, at::Tensor, at::Tensor, at::Tensor, at::Tensor> npu_sparse_flash_attention_grad(const npu_sparse_flash_attention_grad_args& args);
+
 }  // namespace ab::kernels::gradients

@@ -138,4 +138,70 @@ struct npu_recurrent_gated_delta_rule_args {
 };
 at::Tensor npu_recurrent_gated_delta_rule(const npu_recurrent_gated_delta_rule_args& args);
 
+// atb::npu_mla_preprocess(Tensor input, Tensor gamma0, Tensor beta0, Tensor wdqkv, Tensor descale0, Tensor gamma1, Tensor beta1, Tensor wuq, Tensor descale1, Tensor gamma2, Tensor cos, Tensor sin, Tensor wuk, Tensor kv_cache, Tensor kv_cache_rope, Tensor slotmapping, *, Tensor? quant_scale0=None, Tensor? quant_offset0=None, Tensor? bias0=None, Tensor? quant_scale1=None, Tensor? quant_offset1=None, Tensor? bias1=None, Tensor? ctkv_scale=None, Tensor? q_nope_scale=None, str? cache_mode=None, str? quant_mode=None) -> (Tensor, Tensor, Tensor, Tensor)
+struct npu_mla_preprocess_args {
+  const at::Tensor& input;
+  const at::Tensor& gamma0;
+  const at::Tensor& beta0;
+  const at::Tensor& wdqkv;
+  const at::Tensor& descale0;
+  const at::Tensor& gamma1;
+  const at::Tensor& beta1;
+  const at::Tensor& wuq;
+  const at::Tensor& descale1;
+  const at::Tensor& gamma2;
+  const at::Tensor& cos;
+  const at::Tensor& sin;
+  const at::Tensor& wuk;
+  const at::Tensor& kv_cache;
+  const at::Tensor& kv_cache_rope;
+  const at::Tensor& slotmapping;
+  const std::optional<at::Tensor>& quant_scale0;
+  const std::optional<at::Tensor>& quant_offset0;
+  const std::optional<at::Tensor>& bias0;
+  const std::optional<at::Tensor>& quant_scale1;
+  const std::optional<at::Tensor>& quant_offset1;
+  const std::optional<at::Tensor>& bias1;
+  const std::optional<at::Tensor>& ctkv_scale;
+  const std::optional<at::Tensor>& q_nope_scale;
+  std::optional<std::string_view> cache_mode;
+  std::optional<std::string_view> quant_mode;
+};
+std::tuple<at::Tensor, at::Tensor, at::Tensor, at::Tensor> npu_mla_preprocess(const npu_mla_preprocess_args& args);
+
+// atb::npu_mla_preprocess.out(Tensor input, Tensor gamma0, Tensor beta0, Tensor wdqkv, Tensor descale0, Tensor gamma1, Tensor beta1, Tensor wuq, Tensor descale1, Tensor gamma2, Tensor cos, Tensor sin, Tensor wuk, Tensor kv_cache, Tensor kv_cache_rope, Tensor slotmapping, *, Tensor? quant_scale0=None, Tensor? quant_offset0=None, Tensor? bias0=None, Tensor? quant_scale1=None, Tensor? quant_offset1=None, Tensor? bias1=None, Tensor? ctkv_scale=None, Tensor? q_nope_scale=None, str? cache_mode=None, str? quant_mode=None, Tensor(a!) q_out0, Tensor(b!) kv_cache_out0, Tensor(c!) q_out1, Tensor(d!) kv_cache_out1) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!))
+struct npu_mla_preprocess_out_args {
+  const at::Tensor& input;
+  const at::Tensor& gamma0;
+  const at::Tensor& beta0;
+  const at::Tensor& wdqkv;
+  const at::Tensor& descale0;
+  const at::Tensor& gamma1;
+  const at::Tensor& beta1;
+  const at::Tensor& wuq;
+  const at::Tensor& descale1;
+  const at::Tensor& gamma2;
+  const at::Tensor& cos;
+  const at::Tensor& sin;
+  const at::Tensor& wuk;
+  const at::Tensor& kv_cache;
+  const at::Tensor& kv_cache_rope;
+  const at::Tensor& slotmapping;
+  const std::optional<at::Tensor>& quant_scale0;
+  const std::optional<at::Tensor>& quant_offset0;
+  const std::optional<at::Tensor>& bias0;
+  const std::optional<at::Tensor>& quant_scale1;
+  const std::optional<at::Tensor>& quant_offset1;
+  const std::optional<at::Tensor>& bias1;
+  const std::optional<at::Tensor>& ctkv_scale;
+  const std::optional<at::Tensor>& q_nope_scale;
+  std::optional<std::string_view> cache_mode;
+  std::optional<std::string_view> quant_mode;
+  const at::Tensor& q_out0;
+  const at::Tensor& kv_cache_out0;
+  const at::Tensor& q_out1;
+  const at::Tensor& kv_cache_out1;
+};
+std::tuple<at::Tensor, at::Tensor, at::Tensor, at::Tensor> npu_mla_preprocess_out(const npu_mla_preprocess_out_args& args);
+
 }  // namespace ab::kernels::latent

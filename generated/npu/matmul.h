@@ -151,4 +151,28 @@ struct npu_quant_matmul_reduce_sum_args {
 };
 at::Tensor npu_quant_matmul_reduce_sum(const npu_quant_matmul_reduce_sum_args& args);
 
+// npu::npu_batch_gather_matmul_(Tensor(a!) self, Tensor x, Tensor weight_b, Tensor indices, Tensor? weight_a=None, int layer_idx=0, float scale=1e-3, int y_offset=0, int y_slice_size=-1) -> Tensor(a!)
+struct npu_batch_gather_matmul__args {
+  const at::Tensor& self;
+  const at::Tensor& x;
+  const at::Tensor& weight_b;
+  const at::Tensor& indices;
+  const std::optional<at::Tensor>& weight_a;
+  int64_t layer_idx;
+  double scale;
+  int64_t y_offset;
+  int64_t y_slice_size;
+};
+at::Tensor npu_batch_gather_matmul_(const npu_batch_gather_matmul__args& args);
+
+// npu::_npu_matmul_abft_verify(Tensor a, Tensor b, Tensor c, Tensor checksum_weight, *, float e_max=0.001) -> Tensor
+struct private_npu_matmul_abft_verify_args {
+  const at::Tensor& a;
+  const at::Tensor& b;
+  const at::Tensor& c;
+  const at::Tensor& checksum_weight;
+  double e_max;
+};
+at::Tensor private_npu_matmul_abft_verify(const private_npu_matmul_abft_verify_args& args);
+
 }  // namespace ab::kernels::matmul

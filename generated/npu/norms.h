@@ -203,4 +203,51 @@ struct batch_norm_reduce_args {
 };
 std::tuple<at::Tensor, at::Tensor> batch_norm_reduce(const batch_norm_reduce_args& args);
 
+// npu::batch_norm_gather_stats_update(Tensor input, Tensor mean, Tensor invstd, Tensor? running_mean, Tensor? running_var, float momentum, float eps, Tensor counts) -> (Tensor, Tensor)
+struct batch_norm_gather_stats_update_args {
+  const at::Tensor& input;
+  const at::Tensor& mean;
+  const at::Tensor& invstd;
+  const std::optional<at::Tensor>& running_mean;
+  const std::optional<at::Tensor>& running_var;
+  double momentum;
+  double eps;
+  const at::Tensor& counts;
+};
+std::tuple<at::Tensor, at::Tensor> batch_norm_gather_stats_update(const batch_norm_gather_stats_update_args& args);
+
+// npu::npu_layernorm_grad(Tensor grad_out, Tensor input, int[] normalized_shape, Tensor mean, Tensor rstd, Tensor? weight, Tensor? bias) -> (Tensor, Tensor, Tensor)
+struct npu_layernorm_grad_args {
+  const at::Tensor& grad_out;
+  const at::Tensor& input;
+  at::ArrayRef<int64_t> normalized_shape;
+  const at::Tensor& mean;
+  const at::Tensor& rstd;
+  const std::optional<at::Tensor>& weight;
+  const std::optional<at::Tensor>& bias;
+};
+std::tuple<at::Tensor, at::Tensor, at::Tensor> npu_layernorm_grad(const npu_layernorm_grad_args& args);
+
+// npu::npu_group_norm_swish_grad(Tensor grad, Tensor input, int num_groups, Tensor weight, Tensor bias, Tensor mean, Tensor rstd, bool[3] grad_input_mask, float? swish_scale=1.0) -> (Tensor, Tensor, Tensor)
+struct npu_group_norm_swish_grad_args {
+  const at::Tensor& grad;
+  const at::Tensor& input;
+  int64_t num_groups;
+  const at::Tensor& weight;
+  const at::Tensor& bias;
+  const at::Tensor& mean;
+  const at::Tensor& rstd;
+  at::ArrayRef<bool> grad_input_mask;
+  std::optional<double> swish_scale;
+};
+std::tuple<at::Tensor, at::Tensor, at::Tensor> npu_group_norm_swish_grad(const npu_group_norm_swish_grad_args& args);
+
+// npu::npu_normalize_batch(Tensor self, Tensor seq_len, int normalize_type=0) -> Tensor
+struct npu_normalize_batch_args {
+  const at::Tensor& self;
+  const at::Tensor& seq_len;
+  int64_t normalize_type;
+};
+at::Tensor npu_normalize_batch(const npu_normalize_batch_args& args);
+
 }  // namespace ab::kernels::norms

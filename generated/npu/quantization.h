@@ -160,4 +160,50 @@ struct npu_rotate_quant_args {
 };
 std::tuple<at::Tensor, at::Tensor> npu_rotate_quant(const npu_rotate_quant_args& args);
 
+// npu::_quantize_per_channel_impl.out(Tensor inputs, Tensor scales, Tensor zero_points, int axis, ScalarType dtype, *, Tensor(a!) result) -> Tensor(a!)
+struct private_quantize_per_channel_impl_out_args {
+  const at::Tensor& inputs;
+  const at::Tensor& scales;
+  const at::Tensor& zero_points;
+  int64_t axis;
+  at::ScalarType dtype;
+  const at::Tensor& result;
+};
+at::Tensor private_quantize_per_channel_impl_out(const private_quantize_per_channel_impl_out_args& args);
+
+// npu::_quantize_per_tensor_impl.out(Tensor inputs, Tensor scales, Tensor zero_points, ScalarType dtype, *, Tensor(a!) result) -> Tensor(a!)
+struct private_quantize_per_tensor_impl_out_args {
+  const at::Tensor& inputs;
+  const at::Tensor& scales;
+  const at::Tensor& zero_points;
+  at::ScalarType dtype;
+  const at::Tensor& result;
+};
+at::Tensor private_quantize_per_tensor_impl_out(const private_quantize_per_tensor_impl_out_args& args);
+
+// npu::npu_dequant_bias(Tensor x, Tensor weight_scale, Tensor? activation_scale, Tensor? bias, *, ScalarType? output_dtype=None) -> Tensor
+struct npu_dequant_bias_args {
+  const at::Tensor& x;
+  const at::Tensor& weight_scale;
+  const std::optional<at::Tensor>& activation_scale;
+  const std::optional<at::Tensor>& bias;
+  std::optional<at::ScalarType> output_dtype;
+};
+at::Tensor npu_dequant_bias(const npu_dequant_bias_args& args);
+
+// npu::npu_ifmr(Tensor data, Tensor data_min, Tensor data_max, Tensor cumsum, float min_percentile, float max_percentile, float search_start, float search_end, float search_step, bool with_offset) -> (Tensor, Tensor)
+struct npu_ifmr_args {
+  const at::Tensor& data;
+  const at::Tensor& data_min;
+  const at::Tensor& data_max;
+  const at::Tensor& cumsum;
+  double min_percentile;
+  double max_percentile;
+  double search_start;
+  double search_end;
+  double search_step;
+  bool with_offset;
+};
+std::tuple<at::Tensor, at::Tensor> npu_ifmr(const npu_ifmr_args& args);
+
 }  // namespace ab::kernels::quantization

@@ -159,4 +159,35 @@ struct npu_fused_infer_attention_score_v2_args {
 };
 std::tuple<at::Tensor, at::Tensor> npu_fused_infer_attention_score_v2(const npu_fused_infer_attention_score_v2_args& args);
 
+// npu::_npu_fused_infer_attention_score_infer_output(Tensor query, Tensor value, *, str input_layout="BSH", Tensor? quant_scale2=None, Tensor? block_table=None, int num_heads=1, int num_key_value_heads=0, bool softmax_lse_flag=False, Tensor? query_rope=None) -> (Tensor, Tensor)
+struct private_npu_fused_infer_attention_score_infer_output_args {
+  const at::Tensor& query;
+  const at::Tensor& value;
+  std::string_view input_layout;
+  const std::optional<at::Tensor>& quant_scale2;
+  const std::optional<at::Tensor>& block_table;
+  int64_t num_heads;
+  int64_t num_key_value_heads;
+  bool softmax_lse_flag;
+  const std::optional<at::Tensor>& query_rope;
+};
+std::tuple<at::Tensor, at::Tensor> private_npu_fused_infer_attention_score_infer_output(const private_npu_fused_infer_attention_score_infer_output_args& args);
+
+// npu::_npu_fused_infer_attention_score_v2_infer_output(Tensor query, Tensor value, *, int? query_dtype=None, int? value_dtype=None, str input_layout="BSH", Tensor? quant_scale_out=None, Tensor? block_table=None, int num_query_heads=1, int num_key_value_heads=0, bool return_softmax_lse=False, Tensor? query_rope=None, int? out_dtype=None) -> (Tensor, Tensor)
+struct private_npu_fused_infer_attention_score_v2_infer_output_args {
+  const at::Tensor& query;
+  const at::Tensor& value;
+  std::optional<int64_t> query_dtype;
+  std::optional<int64_t> value_dtype;
+  std::string_view input_layout;
+  const std::optional<at::Tensor>& quant_scale_out;
+  const std::optional<at::Tensor>& block_table;
+  int64_t num_query_heads;
+  int64_t num_key_value_heads;
+  bool return_softmax_lse;
+  const std::optional<at::Tensor>& query_rope;
+  std::optional<int64_t> out_dtype;
+};
+std::tuple<at::Tensor, at::Tensor> private_npu_fused_infer_attention_score_v2_infer_output(const private_npu_fused_infer_attention_score_v2_infer_output_args& args);
+
 }  // namespace ab::kernels::serving

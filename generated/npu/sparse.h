@@ -232,4 +232,117 @@ struct npu_fused_floyd_attention_args {
 };
 std::tuple<at::Tensor, at::Tensor, at::Tensor> npu_fused_floyd_attention(const npu_fused_floyd_attention_args& args);
 
+// npu::npu_lightning_indexer_grad(Tensor query, Tensor key, Tensor dy, Tensor sparse_indices, Tensor weights, Tensor? actual_seq_lengths_query=None, Tensor? actual_seq_lengths_key=None, str? layout="BSND", int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807) -> (Tensor, Tensor, Tensor)
+struct npu_lightning_indexer_grad_args {
+  const at::Tensor& query;
+  const at::Tensor& key;
+  const at::Tensor& dy;
+  const at::Tensor& sparse_indices;
+  const at::Tensor& weights;
+  const std::optional<at::Tensor>& actual_seq_lengths_query;
+  const std::optional<at::Tensor>& actual_seq_lengths_key;
+  std::optional<std::string_view> layout;
+  std::optional<int64_t> sparse_mode;
+  std::optional<int64_t> pre_tokens;
+  std::optional<int64_t> next_tokens;
+};
+std::tuple<at::Tensor, at::Tensor, at::Tensor> npu_lightning_indexer_grad(const npu_lightning_indexer_grad_args& args);
+
+// npu::npu_nsa_compress(Tensor input, Tensor weight, int compress_block_size, int compress_stride, *, int[]? actual_seq_len=None) -> Tensor
+struct npu_nsa_compress_args {
+  const at::Tensor& input;
+  const at::Tensor& weight;
+  int64_t compress_block_size;
+  int64_t compress_stride;
+  at::OptionalArrayRef<int64_t> actual_seq_len;
+};
+at::Tensor npu_nsa_compress(const npu_nsa_compress_args& args);
+
+// npu::npu_nsa_compress_grad(Tensor grad, Tensor input, Tensor weight, int compress_block_size, int compress_stride, *, int[]? actual_seq_len=None) -> (Tensor, Tensor)
+struct npu_nsa_compress_grad_args {
+  const at::Tensor& grad;
+  const at::Tensor& input;
+  const at::Tensor& weight;
+  int64_t compress_block_size;
+  int64_t compress_stride;
+  at::OptionalArrayRef<int64_t> actual_seq_len;
+};
+std::tuple<at::Tensor, at::Tensor> npu_nsa_compress_grad(const npu_nsa_compress_grad_args& args);
+
+// npu::npu_nsa_compress_infer.cache(Tensor input, Tensor weight, Tensor slot_mapping, int compress_block_size, int compress_stride, int page_block_size, *, Tensor? block_table=None, int[]? actual_seq_len=None, Tensor(a!) cache) -> Tensor(a!)
+struct npu_nsa_compress_infer_cache_args {
+  const at::Tensor& input;
+  const at::Tensor& weight;
+  const at::Tensor& slot_mapping;
+  int64_t compress_block_size;
+  int64_t compress_stride;
+  int64_t page_block_size;
+  const std::optional<at::Tensor>& block_table;
+  at::OptionalArrayRef<int64_t> actual_seq_len;
+  const at::Tensor& cache;
+};
+at::Tensor npu_nsa_compress_infer_cache(const npu_nsa_compress_infer_cache_args& args);
+
+// npu::npu_nsa_compress_attention(Tensor query, Tensor key, Tensor value, float scale_value, int head_num, int compress_block_size, int compress_stride, int select_block_size, int select_block_count, *, Tensor? topk_mask=None, Tensor? atten_mask=None, int[]? actual_seq_qlen=None, int[]? actual_cmp_seq_kvlen=None, int[]? actual_sel_seq_kvlen=None) -> (Tensor, Tensor, Tensor, Tensor)
+struct npu_nsa_compress_attention_args {
+  const at::Tensor& query;
+  const at::Tensor& key;
+  const at::Tensor& value;
+  double scale_value;
+  int64_t head_num;
+  int64_t compress_block_size;
+  int64_t compress_stride;
+  int64_t select_block_size;
+  int64_t select_block_count;
+  const std::optional<at::Tensor>& topk_mask;
+  const std::optional<at::Tensor>& atten_mask;
+  at::OptionalArrayRef<int64_t> actual_seq_qlen;
+  at::OptionalArrayRef<int64_t> actual_cmp_seq_kvlen;
+  at::OptionalArrayRef<int64_t> actual_sel_seq_kvlen;
+};
+std::tuple<at::Tensor, at::Tensor, at::Tensor, at::Tensor> npu_nsa_compress_attention(const npu_nsa_compress_attention_args& args);
+
+// npu::npu_nsa_compress_attention_infer(Tensor query, Tensor key, Tensor value, float scale_value, int head_num, int key_value_head_num, int select_block_size, int select_block_count, int page_block_size, int compress_block_size, int compress_stride, *, str layout='TND', Tensor? atten_mask=None, Tensor? block_table=None, Tensor? topk_mask=None, int[]? actual_seq_qlen=None, int[]? actual_cmp_seq_kvlen=None, int[]? actual_sel_seq_kvlen=None) -> (Tensor, Tensor)
+struct npu_nsa_compress_attention_infer_args {
+  const at::Tensor& query;
+  const at::Tensor& key;
+  const at::Tensor& value;
+  double scale_value;
+  int64_t head_num;
+  int64_t key_value_head_num;
+  int64_t select_block_size;
+  int64_t select_block_count;
+  int64_t page_block_size;
+  int64_t compress_block_size;
+  int64_t compress_stride;
+  std::string_view layout;
+  const std::optional<at::Tensor>& atten_mask;
+  const std::optional<at::Tensor>& block_table;
+  const std::optional<at::Tensor>& topk_mask;
+  at::OptionalArrayRef<int64_t> actual_seq_qlen;
+  at::OptionalArrayRef<int64_t> actual_cmp_seq_kvlen;
+  at::OptionalArrayRef<int64_t> actual_sel_seq_kvlen;
+};
+std::tuple<at::Tensor, at::Tensor> npu_nsa_compress_attention_infer(const npu_nsa_compress_attention_infer_args& args);
+
+// npu::npu_nsa_select_attention_infer(Tensor query, Tensor key, Tensor value, Tensor topk_indices, float scale_value, int head_num, int key_value_head_num, int select_block_size, int select_block_count, int page_block_size, *, str layout='BSND', Tensor? atten_mask=None, Tensor? block_table=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None) -> Tensor
+struct npu_nsa_select_attention_infer_args {
+  const at::Tensor& query;
+  const at::Tensor& key;
+  const at::Tensor& value;
+  const at::Tensor& topk_indices;
+  double scale_value;
+  int64_t head_num;
+  int64_t key_value_head_num;
+  int64_t select_block_size;
+  int64_t select_block_count;
+  int64_t page_block_size;
+  std::string_view layout;
+  const std::optional<at::Tensor>& atten_mask;
+  const std::optional<at::Tensor>& block_table;
+  at::OptionalArrayRef<int64_t> actual_seq_qlen;
+  at::OptionalArrayRef<int64_t> actual_seq_kvlen;
+};
+at::Tensor npu_nsa_select_attention_infer(const npu_nsa_select_attention_infer_args& args);
+
 }  // namespace ab::kernels::sparse

@@ -15,10 +15,12 @@
 #include "generated/npu/norms.h"
 #include "generated/npu/quantization.h"
 #include "generated/npu/ragged.h"
+#include "generated/npu/recurrence.h"
 #include "generated/npu/serving.h"
 #include "generated/npu/sparse.h"
 #include "generated/npu/tensors.h"
 #include "generated/npu/training.h"
+#include "generated/npu/workers.h"
 #include "npu/simulator/operators/arguments.h"
 
 namespace ab::npu_ops {
@@ -186,17 +188,51 @@ Stack npu_npu_ring_attention_update(Arguments& in) {
   return box(kernels::attention::npu_ring_attention_update({.prev_attn_out = in.get<at::Tensor>(0), .prev_softmax_max = in.get<at::Tensor>(1), .prev_softmax_sum = in.get<at::Tensor>(2), .cur_attn_out = in.get<at::Tensor>(3), .cur_softmax_max = in.get<at::Tensor>(4), .cur_softmax_sum = in.get<at::Tensor>(5), .actual_seq_qlen = in.get<std::optional<at::Tensor>>(6), .input_layout = in.get<std::string_view>(7), .input_softmax_layout = in.get<std::string_view>(8)}));
 }
 
+Stack npu_npu_fused_attention_score_fwd(Arguments& in) {
+  return box(kernels::attention::npu_fused_attention_score_fwd({.query_layer = in.get<at::Tensor>(0), .key_layer = in.get<at::Tensor>(1), .value_layer = in.get<at::Tensor>(2), .attention_mask = in.get<at::Tensor>(3), .scale = in.get<at::Scalar>(4), .keep_prob = in.get<double>(5), .query_transpose = in.get<bool>(6), .key_transpose = in.get<bool>(7), .bmm_score_transpose_a = in.get<bool>(8), .bmm_score_transpose_b = in.get<bool>(9), .value_transpose = in.get<bool>(10), .dx_transpose = in.get<bool>(11)}));
+}
+constexpr int64_t npu_npu_fused_attention_score_fwd_gradients[] = {0, 1, 2};
+constexpr int64_t npu_npu_fused_attention_score_fwd_through[] = {0};
+
 Stack npu_npu_fused_attention_score(Arguments& in) {
-  return box(kernels::attention::npu_fused_attention_score({.query_layer = in.get<at::Tensor>(0), .key_layer = in.get<at::Tensor>(1), .value_layer = in.get<at::Tensor>(2), .attention_mask = in.get<at::Tensor>(3), .scale = in.get<at::Scalar>(4), .keep_prob = in.get<double>(5), .query_transpose = in.get<bool>(6), .key_transpose = in.get<bool>(7), .bmm_score_transpose_a = in.get<bool>(8), .bmm_score_transpose_b = in.get<bool>(9), .value_transpose = in.get<bool>(10), .dx_transpose = in.get<bool>(11)}));
+  return box(kernels::attention::npu_fused_attention_score_fwd({.query_layer = in.get<at::Tensor>(0), .key_layer = in.get<at::Tensor>(1), .value_layer = in.get<at::Tensor>(2), .attention_mask = in.get<at::Tensor>(3), .scale = in.get<at::Scalar>(4), .keep_prob = in.get<double>(5), .query_transpose = in.get<bool>(6), .key_transpose = in.get<bool>(7), .bmm_score_transpose_a = in.get<bool>(8), .bmm_score_transpose_b = in.get<bool>(9), .value_transpose = in.get<bool>(10), .dx_transpose = in.get<bool>(11)}));
 }
 constexpr int64_t npu_npu_fused_attention_score_gradients[] = {0, 1, 2};
 constexpr int64_t npu_npu_fused_attention_score_through[] = {0};
+
+Stack npu_npu_fused_attention_score_backward(Arguments& in) {
+  return box(kernels::attention::npu_fused_attention_score_backward({.grad_output = in.get<at::Tensor>(0), .softmax_output = in.get<at::Tensor>(1), .query_layer = in.get<at::Tensor>(2), .key_layer = in.get<at::Tensor>(3), .value_layer = in.get<at::Tensor>(4), .mask = in.get<at::Tensor>(5), .scale = in.get<at::Scalar>(6), .keep_prob = in.get<double>(7), .query_transpose = in.get<bool>(8), .key_transpose = in.get<bool>(9), .value_transpose = in.get<bool>(10), .dx_transpose = in.get<bool>(11)}));
+}
+
+Stack npu_npu_fused_attention_score_grad(Arguments& in) {
+  return box(kernels::attention::npu_fused_attention_score_grad({.grad_output = in.get<at::Tensor>(0), .softmax_output = in.get<at::Tensor>(1), .query_layer = in.get<at::Tensor>(2), .key_layer = in.get<at::Tensor>(3), .value_layer = in.get<at::Tensor>(4), .mask = in.get<at::Tensor>(5), .scale = in.get<at::Scalar>(6), .keep_prob = in.get<double>(7), .query_transpose = in.get<bool>(8), .key_transpose = in.get<bool>(9), .value_transpose = in.get<bool>(10), .dx_transpose = in.get<bool>(11)}));
+}
+
+Stack npu_npu_fused_attention_layernorm_qkv_fwd(Arguments& in) {
+  return box(kernels::attention::npu_fused_attention_layernorm_qkv_fwd({.x = in.get<at::Tensor>(0), .kernel_query = in.get<at::Tensor>(1), .kernel_key = in.get<at::Tensor>(2), .kernel_value = in.get<at::Tensor>(3), .gamma = in.get<at::Tensor>(4), .beta = in.get<at::Tensor>(5), .bias_query = in.get<std::optional<at::Tensor>>(6), .bias_key = in.get<std::optional<at::Tensor>>(7), .bias_value = in.get<std::optional<at::Tensor>>(8), .seq_len = in.get<int64_t>(9), .num_heads = in.get<int64_t>(10), .eps = in.get<double>(11)}));
+}
+
+Stack npu_npu_fused_attention_qkv_grad(Arguments& in) {
+  return box(kernels::attention::npu_fused_attention_qkv_grad({.grad_output_query = in.get<at::Tensor>(0), .grad_output_key = in.get<at::Tensor>(1), .grad_output_value = in.get<at::Tensor>(2), .query_kernel = in.get<at::Tensor>(3), .key_kernel = in.get<at::Tensor>(4), .value_kernel = in.get<at::Tensor>(5), .hidden_states = in.get<at::Tensor>(6), .grad_output_ln = in.get<at::Tensor>(7)}));
+}
 
 Stack npu_npu_multi_head_attention(Arguments& in) {
   return box(kernels::attention::npu_multi_head_attention({.query = in.get<at::Tensor>(0), .key = in.get<at::Tensor>(1), .value = in.get<at::Tensor>(2), .query_weight = in.get<at::Tensor>(3), .key_weight = in.get<at::Tensor>(4), .value_weight = in.get<at::Tensor>(5), .attn_mask = in.get<at::Tensor>(6), .out_proj_weight = in.get<at::Tensor>(7), .query_bias = in.get<std::optional<at::Tensor>>(8), .key_bias = in.get<std::optional<at::Tensor>>(9), .value_bias = in.get<std::optional<at::Tensor>>(10), .out_proj_bias = in.get<std::optional<at::Tensor>>(11), .dropout_mask = in.get<std::optional<at::Tensor>>(12), .attn_head_num = in.get<int64_t>(13), .attn_dim_per_head = in.get<int64_t>(14), .src_len = in.get<int64_t>(15), .tgt_len = in.get<int64_t>(16), .dropout_prob = in.get<double>(17), .softmax_use_float = in.get<bool>(18)}));
 }
 constexpr int64_t npu_npu_multi_head_attention_gradients[] = {0, 1, 2, 3, 4, 5, 7, 8, 9, 10, 11};
 constexpr int64_t npu_npu_multi_head_attention_through[] = {0};
+
+Stack npu_npu_multi_head_attention_backward(Arguments& in) {
+  return box(kernels::attention::npu_multi_head_attention_backward({.query = in.get<at::Tensor>(0), .key = in.get<at::Tensor>(1), .value = in.get<at::Tensor>(2), .query_weight = in.get<at::Tensor>(3), .key_weight = in.get<at::Tensor>(4), .value_weight = in.get<at::Tensor>(5), .out_proj_weight = in.get<at::Tensor>(6), .query_bias = in.get<std::optional<at::Tensor>>(7), .key_bias = in.get<std::optional<at::Tensor>>(8), .value_bias = in.get<std::optional<at::Tensor>>(9), .out_proj_bias = in.get<std::optional<at::Tensor>>(10), .query_res = in.get<at::Tensor>(11), .key_res = in.get<at::Tensor>(12), .value_res = in.get<at::Tensor>(13), .attn_scores = in.get<at::Tensor>(14), .attn_res = in.get<at::Tensor>(15), .context = in.get<at::Tensor>(16), .y_grad = in.get<at::Tensor>(17), .dropout_mask = in.get<at::Tensor>(18), .attn_head_num = in.get<int64_t>(19), .attn_dim_per_head = in.get<int64_t>(20), .src_len = in.get<int64_t>(21), .tgt_len = in.get<int64_t>(22), .dropout_prob = in.get<double>(23), .softmax_use_float = in.get<bool>(24)}));
+}
+
+Stack npu__npu_fusion_attention_v3_infer_output(Arguments& in) {
+  return box(kernels::attention::private_npu_fusion_attention_v3_infer_output({.query = in.get<at::Tensor>(0), .key = in.get<at::Tensor>(1), .value = in.get<at::Tensor>(2), .head_num = in.get<int64_t>(3), .input_layout = in.get<std::string_view>(4)}));
+}
+
+Stack npu__npu_fusion_attention_grad_v3_infer_output(Arguments& in) {
+  return box(kernels::attention::private_npu_fusion_attention_grad_v3_infer_output({.query = in.get<at::Tensor>(0), .key = in.get<at::Tensor>(1), .value = in.get<at::Tensor>(2), .pse = in.get<std::optional<at::Tensor>>(3), .sink = in.get<std::optional<at::Tensor>>(4)}));
+}
 
 Stack npu_npu_rotary_mul(Arguments& in) {
   return box(kernels::caches::npu_rotary_mul({.self = in.get<at::Tensor>(0), .r1 = in.get<at::Tensor>(1), .r2 = in.get<at::Tensor>(2), .rotary_mode = in.get<std::string_view>(3), .rotate = in.get<std::optional<at::Tensor>>(4)}));
@@ -317,6 +353,38 @@ Stack npu_npu_advance_step_flashattn(Arguments& in) {
   return {};
 }
 
+Stack npu_npu_kv_rmsnorm_rope_cache_v2(Arguments& in) {
+  return box(kernels::caches::npu_kv_rmsnorm_rope_cache_v2({.kv = in.get<at::Tensor>(0), .gamma = in.get<at::Tensor>(1), .cos = in.get<at::Tensor>(2), .sin = in.get<at::Tensor>(3), .index = in.get<at::Tensor>(4), .k_cache = in.get<at::Tensor>(5), .ckv_cache = in.get<at::Tensor>(6), .k_rope_scale = in.get<std::optional<at::Tensor>>(7), .c_kv_scale = in.get<std::optional<at::Tensor>>(8), .k_rope_offset = in.get<std::optional<at::Tensor>>(9), .c_kv_offset = in.get<std::optional<at::Tensor>>(10), .v = in.get<std::optional<at::Tensor>>(11), .epsilon = in.get<double>(12), .cache_mode = in.get<std::string_view>(13), .is_output_kv = in.get<bool>(14), .k_cache_dtype = in.get<std::optional<int64_t>>(15), .ckv_cache_dtype = in.get<std::optional<int64_t>>(16)}));
+}
+constexpr int64_t npu_npu_kv_rmsnorm_rope_cache_v2_indexed[] = {5, 6};
+
+Stack npu_npu_kv_rmsnorm_rope_cache_v2_functional(Arguments& in) {
+  return box(kernels::caches::npu_kv_rmsnorm_rope_cache_v2({.kv = in.get<at::Tensor>(0), .gamma = in.get<at::Tensor>(1), .cos = in.get<at::Tensor>(2), .sin = in.get<at::Tensor>(3), .index = in.get<at::Tensor>(4), .k_cache = in.get<at::Tensor>(5), .ckv_cache = in.get<at::Tensor>(6), .k_rope_scale = in.get<std::optional<at::Tensor>>(7), .c_kv_scale = in.get<std::optional<at::Tensor>>(8), .k_rope_offset = in.get<std::optional<at::Tensor>>(9), .c_kv_offset = in.get<std::optional<at::Tensor>>(10), .v = in.get<std::optional<at::Tensor>>(11), .epsilon = in.get<double>(12), .cache_mode = in.get<std::string_view>(13), .is_output_kv = in.get<bool>(14), .k_cache_dtype = in.get<std::optional<int64_t>>(15), .ckv_cache_dtype = in.get<std::optional<int64_t>>(16)}));
+}
+constexpr int64_t npu_npu_kv_rmsnorm_rope_cache_v2_functional_targets[] = {5, 6};
+
+Stack npu_npu_rope_quant_kvcache(Arguments& in) {
+  return box(kernels::caches::npu_rope_quant_kvcache({.x = in.get<at::Tensor>(0), .cos = in.get<at::Tensor>(1), .sin = in.get<at::Tensor>(2), .k_cache = in.get<at::Tensor>(3), .v_cache = in.get<at::Tensor>(4), .indices = in.get<at::Tensor>(5), .scale_k = in.get<at::Tensor>(6), .scale_v = in.get<at::Tensor>(7), .size_splits = in.get<at::ArrayRef<int64_t>>(8), .offset_k = in.get<std::optional<at::Tensor>>(9), .offset_v = in.get<std::optional<at::Tensor>>(10), .quant_mode = in.get<int64_t>(11), .input_layout = in.get<std::string_view>(12), .kv_output = in.get<bool>(13), .cache_mode = in.get<std::string_view>(14)}));
+}
+constexpr int64_t npu_npu_rope_quant_kvcache_writes[] = {3, 4};
+constexpr int64_t npu_npu_rope_quant_kvcache_indexed[] = {3, 4};
+
+Stack npu_npu_dequant_rope_quant_kvcache(Arguments& in) {
+  return box(kernels::caches::npu_dequant_rope_quant_kvcache({.x = in.get<at::Tensor>(0), .cos = in.get<at::Tensor>(1), .sin = in.get<at::Tensor>(2), .k_cache = in.get<at::Tensor>(3), .v_cache = in.get<at::Tensor>(4), .indices = in.get<at::Tensor>(5), .scale_k = in.get<at::Tensor>(6), .scale_v = in.get<at::Tensor>(7), .size_splits = in.get<at::ArrayRef<int64_t>>(8), .offset_k = in.get<std::optional<at::Tensor>>(9), .offset_v = in.get<std::optional<at::Tensor>>(10), .weight_scale = in.get<std::optional<at::Tensor>>(11), .activation_scale = in.get<std::optional<at::Tensor>>(12), .bias = in.get<std::optional<at::Tensor>>(13), .quant_mode = in.get<int64_t>(14), .input_layout = in.get<std::string_view>(15), .kv_output = in.get<bool>(16), .cache_mode = in.get<std::string_view>(17)}));
+}
+constexpr int64_t npu_npu_dequant_rope_quant_kvcache_writes[] = {3, 4};
+constexpr int64_t npu_npu_dequant_rope_quant_kvcache_indexed[] = {3, 4};
+
+Stack npu_npu_qkv_rms_norm_rope_cache(Arguments& in) {
+  return box(kernels::caches::npu_qkv_rms_norm_rope_cache({.qkv = in.get<at::Tensor>(0), .q_gamma = in.get<at::Tensor>(1), .k_gamma = in.get<at::Tensor>(2), .cos = in.get<at::Tensor>(3), .sin = in.get<at::Tensor>(4), .index = in.get<at::Tensor>(5), .q_out = in.get<at::Tensor>(6), .k_cache = in.get<at::Tensor>(7), .v_cache = in.get<at::Tensor>(8), .qkv_size = in.get<at::ArrayRef<int64_t>>(9), .head_nums = in.get<at::ArrayRef<int64_t>>(10), .k_scale = in.get<std::optional<at::Tensor>>(11), .v_scale = in.get<std::optional<at::Tensor>>(12), .k_offset = in.get<std::optional<at::Tensor>>(13), .v_offset = in.get<std::optional<at::Tensor>>(14), .epsilon = in.get<double>(15), .cache_mode = in.get<std::string_view>(16), .is_output_qkv = in.get<bool>(17)}));
+}
+constexpr int64_t npu_npu_qkv_rms_norm_rope_cache_indexed[] = {7, 8};
+
+Stack npu_npu_qkv_rms_norm_rope_cache_functional(Arguments& in) {
+  return box(kernels::caches::npu_qkv_rms_norm_rope_cache({.qkv = in.get<at::Tensor>(0), .q_gamma = in.get<at::Tensor>(1), .k_gamma = in.get<at::Tensor>(2), .cos = in.get<at::Tensor>(3), .sin = in.get<at::Tensor>(4), .index = in.get<at::Tensor>(5), .q_out = in.get<at::Tensor>(6), .k_cache = in.get<at::Tensor>(7), .v_cache = in.get<at::Tensor>(8), .qkv_size = in.get<at::ArrayRef<int64_t>>(9), .head_nums = in.get<at::ArrayRef<int64_t>>(10), .k_scale = in.get<std::optional<at::Tensor>>(11), .v_scale = in.get<std::optional<at::Tensor>>(12), .k_offset = in.get<std::optional<at::Tensor>>(13), .v_offset = in.get<std::optional<at::Tensor>>(14), .epsilon = in.get<double>(15), .cache_mode = in.get<std::string_view>(16), .is_output_qkv = in.get<bool>(17)}));
+}
+constexpr int64_t npu_npu_qkv_rms_norm_rope_cache_functional_targets[] = {6, 7, 8};
+
 Stack npu_npu_mm_all_reduce_base(Arguments& in) {
   return box(kernels::collectives::npu_mm_all_reduce_base({.x1 = in.get<at::Tensor>(0), .x2 = in.get<at::Tensor>(1), .hcom = in.get<std::string_view>(2), .reduce_op = in.get<std::string_view>(3), .bias = in.get<std::optional<at::Tensor>>(4), .antiquant_scale = in.get<std::optional<at::Tensor>>(5), .antiquant_offset = in.get<std::optional<at::Tensor>>(6), .x3 = in.get<std::optional<at::Tensor>>(7), .dequant_scale = in.get<std::optional<at::Tensor>>(8), .pertoken_scale = in.get<std::optional<at::Tensor>>(9), .comm_quant_scale_1 = in.get<std::optional<at::Tensor>>(10), .comm_quant_scale_2 = in.get<std::optional<at::Tensor>>(11), .antiquant_group_size = in.get<int64_t>(12), .comm_turn = in.get<int64_t>(13), .group_sizes = in.get<at::OptionalArrayRef<int64_t>>(14), .y_dtype = in.get<std::optional<int64_t>>(15), .x1_dtype = in.get<std::optional<int64_t>>(16), .x2_dtype = in.get<std::optional<int64_t>>(17), .dequant_scale_dtype = in.get<std::optional<int64_t>>(18), .pertoken_scale_dtype = in.get<std::optional<int64_t>>(19), .comm_quant_mode = in.get<int64_t>(20), .comm_mode = in.get<std::optional<std::string_view>>(21)}));
 }
@@ -360,12 +428,6 @@ Stack npu_npu_deformable_conv2d(Arguments& in) {
 constexpr int64_t npu_npu_deformable_conv2d_gradients[] = {0, 1, 2, 3};
 constexpr int64_t npu_npu_deformable_conv2d_through[] = {0};
 
-Stack npu_npu_lstm(Arguments& in) {
-  return box(kernels::convolution::npu_lstm({.input = in.get<at::Tensor>(0), .weight = in.get<at::Tensor>(1), .bias = in.get<at::Tensor>(2), .seq_mask = in.get<at::Tensor>(3), .h = in.get<at::Tensor>(4), .c = in.get<at::Tensor>(5), .has_biases = in.get<bool>(6), .num_layers = in.get<int64_t>(7), .dropout = in.get<double>(8), .train = in.get<bool>(9), .bidirectional = in.get<bool>(10), .batch_first = in.get<bool>(11), .flag_seq = in.get<bool>(12), .direction = in.get<bool>(13)}));
-}
-constexpr int64_t npu_npu_lstm_gradients[] = {0, 1, 2, 4, 5};
-constexpr int64_t npu_npu_lstm_through[] = {0, 1, 2};
-
 Stack npu_npu_conv2d(Arguments& in) {
   return box(kernels::convolution::npu_conv2d({.input = in.get<at::Tensor>(0), .weight = in.get<at::Tensor>(1), .bias = in.get<std::optional<at::Tensor>>(2), .stride = in.get<at::ArrayRef<int64_t>>(3), .padding = in.get<at::ArrayRef<int64_t>>(4), .dilation = in.get<at::ArrayRef<int64_t>>(5), .groups = in.get<int64_t>(6)}));
 }
@@ -395,12 +457,6 @@ Stack npu_npu_quant_conv2d(Arguments& in) {
   return box(kernels::convolution::npu_quant_conv2d({.input = in.get<at::Tensor>(0), .weight = in.get<at::Tensor>(1), .scale = in.get<at::Tensor>(2), .strides = in.get<at::ArrayRef<int64_t>>(3), .pads = in.get<at::ArrayRef<int64_t>>(4), .dilations = in.get<at::ArrayRef<int64_t>>(5), .groups = in.get<int64_t>(6), .offset_x = in.get<int64_t>(7), .round_mode = in.get<std::string_view>(8), .output_dtype = in.get<std::optional<int64_t>>(9), .bias = in.get<std::optional<at::Tensor>>(10), .offset = in.get<std::optional<at::Tensor>>(11), .input_dtype = in.get<std::optional<int64_t>>(12), .weight_dtype = in.get<std::optional<int64_t>>(13)}));
 }
 
-Stack npu_npu_gru(Arguments& in) {
-  return box(kernels::convolution::npu_gru({.input = in.get<at::Tensor>(0), .hx = in.get<at::Tensor>(1), .weight_input = in.get<at::Tensor>(2), .weight_hidden = in.get<at::Tensor>(3), .bias_input = in.get<at::Tensor>(4), .bias_hidden = in.get<at::Tensor>(5), .seq_length = in.get<at::Tensor>(6), .has_biases = in.get<bool>(7), .num_layers = in.get<int64_t>(8), .dropout = in.get<double>(9), .train = in.get<bool>(10), .bidirectional = in.get<bool>(11), .batch_first = in.get<bool>(12)}));
-}
-constexpr int64_t npu_npu_gru_gradients[] = {0, 1, 2, 3, 4, 5};
-constexpr int64_t npu_npu_gru_through[] = {0, 1};
-
 Stack npu_npu_iou(Arguments& in) {
   return box(kernels::detection::npu_iou({.bboxes = in.get<at::Tensor>(0), .gtboxes = in.get<at::Tensor>(1), .mode = in.get<int64_t>(2)}));
 }
@@ -417,8 +473,14 @@ Stack npu_npu_diou(Arguments& in) {
 constexpr int64_t npu_npu_diou_gradients[] = {0, 1};
 constexpr int64_t npu_npu_diou_through[] = {0};
 
+Stack npu__npu_ciou(Arguments& in) {
+  return box(kernels::detection::private_npu_ciou({.self = in.get<at::Tensor>(0), .gtboxes = in.get<at::Tensor>(1), .trans = in.get<bool>(2), .is_cross = in.get<bool>(3), .mode = in.get<int64_t>(4), .atan_sub_flag = in.get<bool>(5)}));
+}
+constexpr int64_t npu__npu_ciou_gradients[] = {0, 1};
+constexpr int64_t npu__npu_ciou_through[] = {0};
+
 Stack npu_npu_ciou(Arguments& in) {
-  return box(kernels::detection::npu_ciou({.self = in.get<at::Tensor>(0), .gtboxes = in.get<at::Tensor>(1), .trans = in.get<bool>(2), .is_cross = in.get<bool>(3), .mode = in.get<int64_t>(4), .atan_sub_flag = in.get<bool>(5)}));
+  return box(kernels::detection::private_npu_ciou({.self = in.get<at::Tensor>(0), .gtboxes = in.get<at::Tensor>(1), .trans = in.get<bool>(2), .is_cross = in.get<bool>(3), .mode = in.get<int64_t>(4), .atan_sub_flag = in.get<bool>(5)}));
 }
 constexpr int64_t npu_npu_ciou_gradients[] = {0, 1};
 constexpr int64_t npu_npu_ciou_through[] = {0};
@@ -483,6 +545,38 @@ Stack npu_npu_roi_alignbk(Arguments& in) {
 
 Stack npu_npu_nms_rotated(Arguments& in) {
   return box(kernels::detection::npu_nms_rotated({.self = in.get<at::Tensor>(0), .scores = in.get<at::Tensor>(1), .iou_threshold = in.get<double>(2), .scores_threshold = in.get<double>(3), .max_output_size = in.get<int64_t>(4), .mode = in.get<int64_t>(5)}));
+}
+
+Stack npu_npu_rotated_box_encode(Arguments& in) {
+  return box(kernels::detection::npu_rotated_box_encode({.self = in.get<at::Tensor>(0), .gt_bboxes = in.get<at::Tensor>(1), .weight = in.get<at::Tensor>(2)}));
+}
+
+Stack npu_npu_rotated_box_decode(Arguments& in) {
+  return box(kernels::detection::npu_rotated_box_decode({.self = in.get<at::Tensor>(0), .deltas = in.get<at::Tensor>(1), .weight = in.get<at::Tensor>(2)}));
+}
+
+Stack npu_npu_sub_sample(Arguments& in) {
+  return box(kernels::detection::npu_sub_sample({.self = in.get<at::Tensor>(0), .per_images = in.get<int64_t>(1), .positive_fraction = in.get<double>(2)}));
+}
+
+Stack npu_decode_jpeg(Arguments& in) {
+  return box(kernels::detection::decode_jpeg({.self = in.get<at::Tensor>(0), .image_shape = in.get<at::ArrayRef<int64_t>>(1), .channels = in.get<int64_t>(2), .try_recover_truncated = in.get<bool>(3)}));
+}
+
+Stack npu_img_to_tensor(Arguments& in) {
+  return box(kernels::detection::img_to_tensor({.self = in.get<at::Tensor>(0)}));
+}
+
+Stack npu_image_normalize(Arguments& in) {
+  return box(kernels::detection::image_normalize({.self = in.get<at::Tensor>(0), .mean = in.get<at::OptionalArrayRef<double>>(1), .variance = in.get<at::OptionalArrayRef<double>>(2), .dtype = in.get<int64_t>(3)}));
+}
+
+Stack npu_image_normalize_(Arguments& in) {
+  return box(kernels::detection::image_normalize_({.self = in.get<at::Tensor>(0), .mean = in.get<at::OptionalArrayRef<double>>(1), .variance = in.get<at::OptionalArrayRef<double>>(2), .dtype = in.get<int64_t>(3)}));
+}
+
+Stack npu_crop_and_resize(Arguments& in) {
+  return box(kernels::detection::crop_and_resize({.self = in.get<at::Tensor>(0), .boxes = in.get<at::OptionalArrayRef<double>>(1), .box_index = in.get<at::ArrayRef<int64_t>>(2), .crop_size = in.get<at::ArrayRef<int64_t>>(3), .extrapolation_value = in.get<double>(4), .method = in.get<std::string_view>(5)}));
 }
 
 Stack npu_npu_moe_token_permute(Arguments& in) {
@@ -587,6 +681,12 @@ Stack npu_npu_moe_token_unpermute_with_routing_map_grad(Arguments& in) {
 Stack npu_npu_top_k_top_p_sample(Arguments& in) {
   return box(kernels::experts::npu_top_k_top_p_sample({.logits = in.get<at::Tensor>(0), .top_k = in.get<at::Tensor>(1), .top_p = in.get<at::Tensor>(2), .q = in.get<std::optional<at::Tensor>>(3), .eps = in.get<std::optional<double>>(4), .is_need_logits = in.get<std::optional<bool>>(5), .top_k_guess = in.get<std::optional<int64_t>>(6), .min_ps = in.get<std::optional<at::Tensor>>(7), .ks_max = in.get<std::optional<int64_t>>(8), .input_is_logits = in.get<std::optional<bool>>(9), .post_sample = in.get<std::optional<std::string_view>>(10), .generator = in.get<std::optional<at::Generator>>(11)}));
 }
+
+Stack npu__npu_moe_token_unpermute(Arguments& in) {
+  return box(kernels::experts::private_npu_moe_token_unpermute({.permuted_tokens = in.get<at::Tensor>(0), .sorted_indices = in.get<at::Tensor>(1), .probs = in.get<std::optional<at::Tensor>>(2), .padded_mode = in.get<bool>(3), .restore_shape = in.get<at::OptionalArrayRef<int64_t>>(4)}));
+}
+constexpr int64_t npu__npu_moe_token_unpermute_gradients[] = {0, 2};
+constexpr int64_t npu__npu_moe_token_unpermute_through[] = {0};
 
 Stack npu_npu_ffn(Arguments& in) {
   return box(kernels::feedforward::npu_ffn({.x = in.get<at::Tensor>(0), .weight1 = in.get<at::Tensor>(1), .weight2 = in.get<at::Tensor>(2), .activation = in.get<std::string_view>(3), .expert_tokens = in.get<at::OptionalArrayRef<int64_t>>(4), .expert_tokens_index = in.get<at::OptionalArrayRef<int64_t>>(5), .bias1 = in.get<std::optional<at::Tensor>>(6), .bias2 = in.get<std::optional<at::Tensor>>(7), .scale = in.get<std::optional<at::Tensor>>(8), .offset = in.get<std::optional<at::Tensor>>(9), .deq_scale1 = in.get<std::optional<at::Tensor>>(10), .deq_scale2 = in.get<std::optional<at::Tensor>>(11), .antiquant_scale1 = in.get<std::optional<at::Tensor>>(12), .antiquant_scale2 = in.get<std::optional<at::Tensor>>(13), .antiquant_offset1 = in.get<std::optional<at::Tensor>>(14), .antiquant_offset2 = in.get<std::optional<at::Tensor>>(15), .inner_precise = in.get<std::optional<int64_t>>(16), .output_dtype = in.get<std::optional<at::ScalarType>>(17)}));
@@ -733,6 +833,66 @@ Stack npu_npu_moe_token_unpermute_grad_v2(Arguments& in) {
   return box(kernels::gradients::npu_moe_token_unpermute_grad_v2({.grad_unpermuted_tokens = in.get<at::Tensor>(0), .sorted_indices = in.get<at::Tensor>(1), .permuted_tokens_size_0 = in.get<c10::SymInt>(2), .permuted_tokens_dtype = in.get<at::ScalarType>(3), .probs = in.get<std::optional<at::Tensor>>(4), .padded_mode = in.get<bool>(5), .restore_shape = in.get<at::OptionalArrayRef<int64_t>>(6), .permuted_tokens = in.get<std::optional<at::Tensor>>(7)}));
 }
 
+Stack npu__conv_depthwise2d_backward(Arguments& in) {
+  return box(kernels::gradients::private_conv_depthwise2d_backward({.grad_output = in.get<at::Tensor>(0), .self = in.get<at::Tensor>(1), .weight = in.get<at::Tensor>(2), .kernel_size = in.get<at::ArrayRef<int64_t>>(3), .stride = in.get<at::ArrayRef<int64_t>>(4), .padding = in.get<at::ArrayRef<int64_t>>(5), .dilation = in.get<at::ArrayRef<int64_t>>(6), .output_mask = in.get<at::ArrayRef<bool>>(7)}));
+}
+
+Stack npu_npu_deformable_conv2dbk(Arguments& in) {
+  return box(kernels::gradients::npu_deformable_conv2dbk({.input = in.get<at::Tensor>(0), .grad_output = in.get<at::Tensor>(1), .offset_out = in.get<at::Tensor>(2), .weight = in.get<at::Tensor>(3), .offset = in.get<at::Tensor>(4), .kernel_size = in.get<at::ArrayRef<int64_t>>(5), .stride = in.get<at::ArrayRef<int64_t>>(6), .padding = in.get<at::ArrayRef<int64_t>>(7), .dilation = in.get<at::ArrayRef<int64_t>>(8), .groups = in.get<int64_t>(9), .deformable_groups = in.get<int64_t>(10), .modulated = in.get<bool>(11)}));
+}
+
+Stack npu_npu_ciou_backward(Arguments& in) {
+  return box(kernels::gradients::npu_ciou_backward({.grad = in.get<at::Tensor>(0), .bboxes = in.get<at::Tensor>(1), .gtboxes = in.get<at::Tensor>(2), .atan_sub = in.get<std::optional<at::Tensor>>(3), .trans = in.get<bool>(4), .is_cross = in.get<bool>(5), .mode = in.get<int64_t>(6)}));
+}
+
+Stack npu_npu_ps_roi_pooling_backward(Arguments& in) {
+  return box(kernels::gradients::npu_ps_roi_pooling_backward({.output_grad = in.get<at::Tensor>(0), .rois = in.get<at::Tensor>(1), .spatial_scale = in.get<double>(2), .group_size = in.get<int64_t>(3), .output_dim = in.get<int64_t>(4), .input_size = in.get<at::ArrayRef<c10::SymInt>>(5)}));
+}
+
+Stack npu_npu_bmm_v2_mat1_backward(Arguments& in) {
+  return box(kernels::gradients::npu_bmm_v2_mat1_backward({.grad = in.get<at::Tensor>(0), .mat1 = in.get<at::Tensor>(1), .mat2 = in.get<at::Tensor>(2), .size = in.get<at::ArrayRef<c10::SymInt>>(3)}));
+}
+
+Stack npu_npu_bmm_v2_mat2_backward(Arguments& in) {
+  return box(kernels::gradients::npu_bmm_v2_mat2_backward({.grad = in.get<at::Tensor>(0), .mat1 = in.get<at::Tensor>(1), .mat2 = in.get<at::Tensor>(2), .size = in.get<at::ArrayRef<c10::SymInt>>(3)}));
+}
+
+Stack npu_matmul_double_backward(Arguments& in) {
+  return box(kernels::gradients::matmul_double_backward({.grad_self = in.get<std::optional<at::Tensor>>(0), .grad_other = in.get<std::optional<at::Tensor>>(1), .grad_out = in.get<at::Tensor>(2), .self = in.get<at::Tensor>(3), .other = in.get<at::Tensor>(4), .mask = in.get<at::ArrayRef<bool>>(5)}));
+}
+
+Stack npu__dropout_with_byte_mask_backward(Arguments& in) {
+  return box(kernels::gradients::private_dropout_with_byte_mask_backward({.grad_output = in.get<at::Tensor>(0), .mask = in.get<at::Tensor>(1), .p = in.get<double>(2)}));
+}
+
+Stack npu_npu_dropout_with_add_softmax_backward(Arguments& in) {
+  return box(kernels::gradients::npu_dropout_with_add_softmax_backward({.grad = in.get<at::Tensor>(0), .mask = in.get<at::Tensor>(1), .softmax_out = in.get<at::Tensor>(2), .alpha = in.get<at::Scalar>(3), .prob = in.get<double>(4), .dim = in.get<int64_t>(5)}));
+}
+
+Stack npu_fft_c2r_backward(Arguments& in) {
+  return box(kernels::gradients::fft_c2r_backward({.grad = in.get<at::Tensor>(0), .dim = in.get<at::ArrayRef<int64_t>>(1), .normalization = in.get<int64_t>(2)}));
+}
+
+Stack npu_fft_r2c_backward(Arguments& in) {
+  return box(kernels::gradients::fft_r2c_backward({.grad = in.get<at::Tensor>(0), .dim = in.get<at::ArrayRef<int64_t>>(1), .normalization = in.get<int64_t>(2), .onesided = in.get<bool>(3), .last_dim_size = in.get<int64_t>(4)}));
+}
+
+Stack npu_stft_backward(Arguments& in) {
+  return box(kernels::gradients::stft_backward({.grad_output = in.get<at::Tensor>(0), .self = in.get<at::Tensor>(1), .n_fft = in.get<int64_t>(2), .hop_length = in.get<std::optional<int64_t>>(3), .win_length = in.get<std::optional<int64_t>>(4), .window = in.get<std::optional<at::Tensor>>(5), .normalized = in.get<bool>(6), .onesided = in.get<std::optional<bool>>(7), .return_complex = in.get<std::optional<bool>>(8)}));
+}
+
+Stack npu_npu_nsa_select_attention_grad(Arguments& in) {
+  return box(kernels::gradients::npu_nsa_select_attention_grad({.grad = in.get<at::Tensor>(0), .query = in.get<at::Tensor>(1), .key = in.get<at::Tensor>(2), .value = in.get<at::Tensor>(3), .attention_out = in.get<at::Tensor>(4), .softmax_max = in.get<at::Tensor>(5), .softmax_sum = in.get<at::Tensor>(6), .topk_indices = in.get<at::Tensor>(7), .scale_value = in.get<double>(8), .head_num = in.get<int64_t>(9), .select_block_size = in.get<int64_t>(10), .select_block_count = in.get<int64_t>(11), .atten_mask = in.get<std::optional<at::Tensor>>(12), .actual_seq_qlen = in.get<at::OptionalArrayRef<int64_t>>(13), .actual_seq_kvlen = in.get<at::OptionalArrayRef<int64_t>>(14)}));
+}
+
+Stack npu_npu_fused_floyd_attention_backward(Arguments& in) {
+  return box(kernels::gradients::npu_fused_floyd_attention_backward({.grad_output = in.get<at::Tensor>(0), .query_ik = in.get<at::Tensor>(1), .key_ij = in.get<at::Tensor>(2), .value_ij = in.get<at::Tensor>(3), .key_jk = in.get<at::Tensor>(4), .value_jk = in.get<at::Tensor>(5), .attention_out = in.get<at::Tensor>(6), .softmax_max = in.get<at::Tensor>(7), .softmax_sum = in.get<at::Tensor>(8), .atten_mask = in.get<std::optional<at::Tensor>>(9), .scale_value = in.get<double>(10)}));
+}
+
+Stack npu_npu_sparse_flash_attention_grad_v2(Arguments& in) {
+  return box(kernels::gradients::npu_sparse_flash_attention_grad({.query = in.get<at::Tensor>(0), .key = in.get<at::Tensor>(1), .value = in.get<std::optional<at::Tensor>>(2), .sparse_indices = in.get<at::Tensor>(3), .d_out = in.get<at::Tensor>(4), .out = in.get<at::Tensor>(5), .softmax_max = in.get<at::Tensor>(6), .softmax_sum = in.get<at::Tensor>(7), .scale_value = in.get<double>(8), .sparse_block_size = in.get<int64_t>(9), .query_rope = in.get<std::optional<at::Tensor>>(10), .key_rope = in.get<std::optional<at::Tensor>>(11), .actual_seq_qlen = in.get<std::optional<at::Tensor>>(12), .actual_seq_kvlen = in.get<std::optional<at::Tensor>>(13), .layout = in.get<std::optional<std::string_view>>(14), .sparse_mode = in.get<std::optional<int64_t>>(15), .pre_tokens = in.get<std::optional<int64_t>>(16), .next_tokens = in.get<std::optional<int64_t>>(17), .attention_mode = in.get<std::optional<int64_t>>(18)}));
+}
+
 Stack npu_npu_mla_prolog(Arguments& in) {
   return box(kernels::latent::npu_mla_prolog({.token_x = in.get<at::Tensor>(0), .weight_dq = in.get<at::Tensor>(1), .weight_uq_qr = in.get<at::Tensor>(2), .weight_uk = in.get<at::Tensor>(3), .weight_dkv_kr = in.get<at::Tensor>(4), .rmsnorm_gamma_cq = in.get<at::Tensor>(5), .rmsnorm_gamma_ckv = in.get<at::Tensor>(6), .rope_sin = in.get<at::Tensor>(7), .rope_cos = in.get<at::Tensor>(8), .cache_index = in.get<at::Tensor>(9), .kv_cache = in.get<at::Tensor>(10), .kr_cache = in.get<at::Tensor>(11), .dequant_scale_x = in.get<std::optional<at::Tensor>>(12), .dequant_scale_w_dq = in.get<std::optional<at::Tensor>>(13), .dequant_scale_w_uq_qr = in.get<std::optional<at::Tensor>>(14), .dequant_scale_w_dkv_kr = in.get<std::optional<at::Tensor>>(15), .quant_scale_ckv = in.get<std::optional<at::Tensor>>(16), .quant_scale_ckr = in.get<std::optional<at::Tensor>>(17), .smooth_scales_cq = in.get<std::optional<at::Tensor>>(18), .rmsnorm_epsilon_cq = in.get<double>(19), .rmsnorm_epsilon_ckv = in.get<double>(20), .cache_mode = in.get<std::string_view>(21)}));
 }
@@ -768,6 +928,16 @@ Stack npu_npu_recurrent_gated_delta_rule_functional(Arguments& in) {
   return box(kernels::latent::npu_recurrent_gated_delta_rule({.query = in.get<at::Tensor>(0), .key = in.get<at::Tensor>(1), .value = in.get<at::Tensor>(2), .state = in.get<at::Tensor>(3), .beta = in.get<std::optional<at::Tensor>>(4), .scale = in.get<std::optional<double>>(5), .actual_seq_lengths = in.get<std::optional<at::Tensor>>(6), .ssm_state_indices = in.get<std::optional<at::Tensor>>(7), .num_accepted_tokens = in.get<std::optional<at::Tensor>>(8), .g = in.get<std::optional<at::Tensor>>(9), .gk = in.get<std::optional<at::Tensor>>(10)}));
 }
 constexpr int64_t npu_npu_recurrent_gated_delta_rule_functional_targets[] = {3};
+
+Stack atb_npu_mla_preprocess(Arguments& in) {
+  return box(kernels::latent::npu_mla_preprocess({.input = in.get<at::Tensor>(0), .gamma0 = in.get<at::Tensor>(1), .beta0 = in.get<at::Tensor>(2), .wdqkv = in.get<at::Tensor>(3), .descale0 = in.get<at::Tensor>(4), .gamma1 = in.get<at::Tensor>(5), .beta1 = in.get<at::Tensor>(6), .wuq = in.get<at::Tensor>(7), .descale1 = in.get<at::Tensor>(8), .gamma2 = in.get<at::Tensor>(9), .cos = in.get<at::Tensor>(10), .sin = in.get<at::Tensor>(11), .wuk = in.get<at::Tensor>(12), .kv_cache = in.get<at::Tensor>(13), .kv_cache_rope = in.get<at::Tensor>(14), .slotmapping = in.get<at::Tensor>(15), .quant_scale0 = in.get<std::optional<at::Tensor>>(16), .quant_offset0 = in.get<std::optional<at::Tensor>>(17), .bias0 = in.get<std::optional<at::Tensor>>(18), .quant_scale1 = in.get<std::optional<at::Tensor>>(19), .quant_offset1 = in.get<std::optional<at::Tensor>>(20), .bias1 = in.get<std::optional<at::Tensor>>(21), .ctkv_scale = in.get<std::optional<at::Tensor>>(22), .q_nope_scale = in.get<std::optional<at::Tensor>>(23), .cache_mode = in.get<std::optional<std::string_view>>(24), .quant_mode = in.get<std::optional<std::string_view>>(25)}));
+}
+constexpr int64_t atb_npu_mla_preprocess_indexed[] = {13, 14};
+
+Stack atb_npu_mla_preprocess_out(Arguments& in) {
+  return box(kernels::latent::npu_mla_preprocess_out({.input = in.get<at::Tensor>(0), .gamma0 = in.get<at::Tensor>(1), .beta0 = in.get<at::Tensor>(2), .wdqkv = in.get<at::Tensor>(3), .descale0 = in.get<at::Tensor>(4), .gamma1 = in.get<at::Tensor>(5), .beta1 = in.get<at::Tensor>(6), .wuq = in.get<at::Tensor>(7), .descale1 = in.get<at::Tensor>(8), .gamma2 = in.get<at::Tensor>(9), .cos = in.get<at::Tensor>(10), .sin = in.get<at::Tensor>(11), .wuk = in.get<at::Tensor>(12), .kv_cache = in.get<at::Tensor>(13), .kv_cache_rope = in.get<at::Tensor>(14), .slotmapping = in.get<at::Tensor>(15), .quant_scale0 = in.get<std::optional<at::Tensor>>(16), .quant_offset0 = in.get<std::optional<at::Tensor>>(17), .bias0 = in.get<std::optional<at::Tensor>>(18), .quant_scale1 = in.get<std::optional<at::Tensor>>(19), .quant_offset1 = in.get<std::optional<at::Tensor>>(20), .bias1 = in.get<std::optional<at::Tensor>>(21), .ctkv_scale = in.get<std::optional<at::Tensor>>(22), .q_nope_scale = in.get<std::optional<at::Tensor>>(23), .cache_mode = in.get<std::optional<std::string_view>>(24), .quant_mode = in.get<std::optional<std::string_view>>(25), .q_out0 = in.get<at::Tensor>(26), .kv_cache_out0 = in.get<at::Tensor>(27), .q_out1 = in.get<at::Tensor>(28), .kv_cache_out1 = in.get<at::Tensor>(29)}));
+}
+constexpr int64_t atb_npu_mla_preprocess_out_indexed[] = {13, 14, 27, 29};
 
 Stack npu_npu_linear(Arguments& in) {
   return box(kernels::matmul::npu_linear({.input = in.get<at::Tensor>(0), .weight = in.get<at::Tensor>(1), .bias = in.get<std::optional<at::Tensor>>(2)}));
@@ -812,6 +982,19 @@ Stack npu_npu_quant_matmul_gelu(Arguments& in) {
 
 Stack npu_npu_quant_matmul_reduce_sum(Arguments& in) {
   return box(kernels::matmul::npu_quant_matmul_reduce_sum({.x1 = in.get<at::Tensor>(0), .x2 = in.get<at::Tensor>(1), .x1_scale = in.get<std::optional<at::Tensor>>(2), .x2_scale = in.get<std::optional<at::Tensor>>(3)}));
+}
+
+Stack npu_npu_batch_gather_matmul_(Arguments& in) {
+  return box(kernels::matmul::npu_batch_gather_matmul_({.self = in.get<at::Tensor>(0), .x = in.get<at::Tensor>(1), .weight_b = in.get<at::Tensor>(2), .indices = in.get<at::Tensor>(3), .weight_a = in.get<std::optional<at::Tensor>>(4), .layer_idx = in.get<int64_t>(5), .scale = in.get<double>(6), .y_offset = in.get<int64_t>(7), .y_slice_size = in.get<int64_t>(8)}));
+}
+
+Stack npu_npu_batch_gather_matmul(Arguments& in) {
+  return box(kernels::matmul::npu_batch_gather_matmul_({.self = in.get<at::Tensor>(0), .x = in.get<at::Tensor>(1), .weight_b = in.get<at::Tensor>(2), .indices = in.get<at::Tensor>(3), .weight_a = in.get<std::optional<at::Tensor>>(4), .layer_idx = in.get<int64_t>(5), .scale = in.get<double>(6), .y_offset = in.get<int64_t>(7), .y_slice_size = in.get<int64_t>(8)}));
+}
+constexpr int64_t npu_npu_batch_gather_matmul_writes[] = {0};
+
+Stack npu__npu_matmul_abft_verify(Arguments& in) {
+  return box(kernels::matmul::private_npu_matmul_abft_verify({.a = in.get<at::Tensor>(0), .b = in.get<at::Tensor>(1), .c = in.get<at::Tensor>(2), .checksum_weight = in.get<at::Tensor>(3), .e_max = in.get<double>(4)}));
 }
 
 Stack npu_npu_rms_norm(Arguments& in) {
@@ -900,6 +1083,23 @@ Stack npu_batch_norm_reduce(Arguments& in) {
   return box(kernels::norms::batch_norm_reduce({.input = in.get<at::Tensor>(0), .eps = in.get<double>(1)}));
 }
 
+Stack npu_batch_norm_gather_stats_update(Arguments& in) {
+  return box(kernels::norms::batch_norm_gather_stats_update({.input = in.get<at::Tensor>(0), .mean = in.get<at::Tensor>(1), .invstd = in.get<at::Tensor>(2), .running_mean = in.get<std::optional<at::Tensor>>(3), .running_var = in.get<std::optional<at::Tensor>>(4), .momentum = in.get<double>(5), .eps = in.get<double>(6), .counts = in.get<at::Tensor>(7)}));
+}
+constexpr int64_t npu_batch_norm_gather_stats_update_writes[] = {3, 4};
+
+Stack npu_npu_layernorm_grad(Arguments& in) {
+  return box(kernels::norms::npu_layernorm_grad({.grad_out = in.get<at::Tensor>(0), .input = in.get<at::Tensor>(1), .normalized_shape = in.get<at::ArrayRef<int64_t>>(2), .mean = in.get<at::Tensor>(3), .rstd = in.get<at::Tensor>(4), .weight = in.get<std::optional<at::Tensor>>(5), .bias = in.get<std::optional<at::Tensor>>(6)}));
+}
+
+Stack npu_npu_group_norm_swish_grad(Arguments& in) {
+  return box(kernels::norms::npu_group_norm_swish_grad({.grad = in.get<at::Tensor>(0), .input = in.get<at::Tensor>(1), .num_groups = in.get<int64_t>(2), .weight = in.get<at::Tensor>(3), .bias = in.get<at::Tensor>(4), .mean = in.get<at::Tensor>(5), .rstd = in.get<at::Tensor>(6), .grad_input_mask = in.get<at::ArrayRef<bool>>(7), .swish_scale = in.get<std::optional<double>>(8)}));
+}
+
+Stack npu_npu_normalize_batch(Arguments& in) {
+  return box(kernels::norms::npu_normalize_batch({.self = in.get<at::Tensor>(0), .seq_len = in.get<at::Tensor>(1), .normalize_type = in.get<int64_t>(2)}));
+}
+
 Stack npu_npu_quantize(Arguments& in) {
   return box(kernels::quantization::npu_quantize({.self = in.get<at::Tensor>(0), .scales = in.get<at::Tensor>(1), .zero_points = in.get<std::optional<at::Tensor>>(2), .dtype = in.get<int64_t>(3), .axis = in.get<int64_t>(4), .div_mode = in.get<bool>(5)}));
 }
@@ -951,6 +1151,22 @@ Stack npu_npu_dequant_swiglu_quant(Arguments& in) {
 
 Stack npu_npu_rotate_quant(Arguments& in) {
   return box(kernels::quantization::npu_rotate_quant({.x = in.get<at::Tensor>(0), .rotation = in.get<at::Tensor>(1), .alpha = in.get<std::optional<at::Tensor>>(2), .dst_dtype = in.get<std::optional<int64_t>>(3), .axis = in.get<std::optional<int64_t>>(4), .round_mode = in.get<std::optional<std::string_view>>(5), .scale_alg = in.get<std::optional<int64_t>>(6), .dst_type_max = in.get<std::optional<double>>(7), .transpose_y = in.get<std::optional<bool>>(8)}));
+}
+
+Stack npu__quantize_per_channel_impl_out(Arguments& in) {
+  return box(kernels::quantization::private_quantize_per_channel_impl_out({.inputs = in.get<at::Tensor>(0), .scales = in.get<at::Tensor>(1), .zero_points = in.get<at::Tensor>(2), .axis = in.get<int64_t>(3), .dtype = in.get<at::ScalarType>(4), .result = in.get<at::Tensor>(5)}));
+}
+
+Stack npu__quantize_per_tensor_impl_out(Arguments& in) {
+  return box(kernels::quantization::private_quantize_per_tensor_impl_out({.inputs = in.get<at::Tensor>(0), .scales = in.get<at::Tensor>(1), .zero_points = in.get<at::Tensor>(2), .dtype = in.get<at::ScalarType>(3), .result = in.get<at::Tensor>(4)}));
+}
+
+Stack npu_npu_dequant_bias(Arguments& in) {
+  return box(kernels::quantization::npu_dequant_bias({.x = in.get<at::Tensor>(0), .weight_scale = in.get<at::Tensor>(1), .activation_scale = in.get<std::optional<at::Tensor>>(2), .bias = in.get<std::optional<at::Tensor>>(3), .output_dtype = in.get<std::optional<at::ScalarType>>(4)}));
+}
+
+Stack npu_npu_ifmr(Arguments& in) {
+  return box(kernels::quantization::npu_ifmr({.data = in.get<at::Tensor>(0), .data_min = in.get<at::Tensor>(1), .data_max = in.get<at::Tensor>(2), .cumsum = in.get<at::Tensor>(3), .min_percentile = in.get<double>(4), .max_percentile = in.get<double>(5), .search_start = in.get<double>(6), .search_end = in.get<double>(7), .search_step = in.get<double>(8), .with_offset = in.get<bool>(9)}));
 }
 
 Stack atb__npu_flash_attention(Arguments& in) {
@@ -1091,6 +1307,64 @@ Stack atb_npu_ring_mla_out(Arguments& in) {
 constexpr int64_t atb_npu_ring_mla_out_targets[] = {16, 17};
 constexpr int64_t atb_npu_ring_mla_out_host[] = {6};
 
+Stack npu_npu_lstm(Arguments& in) {
+  return box(kernels::recurrence::npu_lstm({.input = in.get<at::Tensor>(0), .weight = in.get<at::Tensor>(1), .bias = in.get<at::Tensor>(2), .seq_mask = in.get<at::Tensor>(3), .h = in.get<at::Tensor>(4), .c = in.get<at::Tensor>(5), .has_biases = in.get<bool>(6), .num_layers = in.get<int64_t>(7), .dropout = in.get<double>(8), .train = in.get<bool>(9), .bidirectional = in.get<bool>(10), .batch_first = in.get<bool>(11), .flag_seq = in.get<bool>(12), .direction = in.get<bool>(13)}));
+}
+constexpr int64_t npu_npu_lstm_gradients[] = {0, 1, 2, 4, 5};
+constexpr int64_t npu_npu_lstm_through[] = {0, 1, 2};
+
+Stack npu_npu_lstm_data(Arguments& in) {
+  return box(kernels::recurrence::npu_lstm({.input = in.get<at::Tensor>(0), .weight = in.get<at::Tensor>(2), .bias = in.get<at::Tensor>(3), .seq_mask = in.get<at::Tensor>(4), .h = in.get<at::Tensor>(5), .c = in.get<at::Tensor>(6), .has_biases = in.get<bool>(7), .num_layers = in.get<int64_t>(8), .dropout = in.get<double>(9), .train = in.get<bool>(10), .bidirectional = in.get<bool>(11), .batch_first = in.get<bool>(12), .flag_seq = in.get<bool>(13), .direction = in.get<bool>(14)}));
+}
+constexpr int64_t npu_npu_lstm_data_gradients[] = {0, 2, 3, 5, 6};
+constexpr int64_t npu_npu_lstm_data_host[] = {1};
+constexpr int64_t npu_npu_lstm_data_through[] = {0, 1, 2};
+
+Stack npu_npu_lstm_backward(Arguments& in) {
+  return box(kernels::recurrence::npu_lstm_backward({.grady = in.get<std::optional<at::Tensor>>(0), .gradh = in.get<std::optional<at::Tensor>>(1), .gradc = in.get<std::optional<at::Tensor>>(2), .input = in.get<at::Tensor>(3), .weight = in.get<at::Tensor>(4), .bias = in.get<at::Tensor>(5), .hx = in.get<at::Tensor>(6), .cx = in.get<at::Tensor>(7), .y_output = in.get<at::Tensor>(8), .h_output = in.get<at::Tensor>(9), .c_output = in.get<at::Tensor>(10), .i = in.get<at::Tensor>(11), .j = in.get<at::Tensor>(12), .f = in.get<at::Tensor>(13), .o = in.get<at::Tensor>(14), .tanhc = in.get<at::Tensor>(15)}));
+}
+
+Stack npu_npu_lstm_data_backward(Arguments& in) {
+  return box(kernels::recurrence::npu_lstm_data_backward({.grady_opt = in.get<std::optional<at::Tensor>>(0), .gradh_opt = in.get<std::optional<at::Tensor>>(1), .gradc_opt = in.get<std::optional<at::Tensor>>(2), .input = in.get<at::Tensor>(3), .batch_sizes = in.get<at::Tensor>(4), .weight = in.get<at::Tensor>(5), .bias = in.get<at::Tensor>(6), .init_h = in.get<at::Tensor>(7), .init_c = in.get<at::Tensor>(8), .y = in.get<at::Tensor>(9), .h = in.get<at::Tensor>(10), .c = in.get<at::Tensor>(11), .i = in.get<at::Tensor>(12), .j = in.get<at::Tensor>(13), .f = in.get<at::Tensor>(14), .o = in.get<at::Tensor>(15), .tanhc = in.get<at::Tensor>(16), .flag_direction = in.get<bool>(17)}));
+}
+constexpr int64_t npu_npu_lstm_data_backward_host[] = {4};
+
+Stack npu_npu_lstm_cell(Arguments& in) {
+  return box(kernels::recurrence::npu_lstm_cell({.input = in.get<at::Tensor>(0), .w_ih = in.get<at::Tensor>(1), .w_hh = in.get<at::Tensor>(2), .h = in.get<at::Tensor>(3), .c = in.get<at::Tensor>(4), .b_ih = in.get<std::optional<at::Tensor>>(5), .b_hh = in.get<std::optional<at::Tensor>>(6)}));
+}
+constexpr int64_t npu_npu_lstm_cell_gradients[] = {0, 1, 2, 3, 4, 5, 6};
+constexpr int64_t npu_npu_lstm_cell_through[] = {0, 1, 2};
+
+Stack npu_npu_lstm_cell_backward(Arguments& in) {
+  return box(kernels::recurrence::npu_lstm_cell_backward({.grady = in.get<std::optional<at::Tensor>>(0), .gradh = in.get<std::optional<at::Tensor>>(1), .gradc = in.get<std::optional<at::Tensor>>(2), .input = in.get<at::Tensor>(3), .w_ih = in.get<at::Tensor>(4), .w_hh = in.get<at::Tensor>(5), .h = in.get<at::Tensor>(6), .c = in.get<at::Tensor>(7), .y_output = in.get<at::Tensor>(8), .h_output = in.get<at::Tensor>(9), .c_output = in.get<at::Tensor>(10), .i = in.get<at::Tensor>(11), .j = in.get<at::Tensor>(12), .f = in.get<at::Tensor>(13), .o = in.get<at::Tensor>(14), .tanhc = in.get<at::Tensor>(15)}));
+}
+
+Stack npu_npu_gru(Arguments& in) {
+  return box(kernels::recurrence::npu_gru({.input = in.get<at::Tensor>(0), .hx = in.get<at::Tensor>(1), .weight_input = in.get<at::Tensor>(2), .weight_hidden = in.get<at::Tensor>(3), .bias_input = in.get<at::Tensor>(4), .bias_hidden = in.get<at::Tensor>(5), .seq_length = in.get<at::Tensor>(6), .has_biases = in.get<bool>(7), .num_layers = in.get<int64_t>(8), .dropout = in.get<double>(9), .train = in.get<bool>(10), .bidirectional = in.get<bool>(11), .batch_first = in.get<bool>(12)}));
+}
+constexpr int64_t npu_npu_gru_gradients[] = {0, 1, 2, 3, 4, 5};
+constexpr int64_t npu_npu_gru_through[] = {0, 1};
+
+Stack npu_npu_gru_backward(Arguments& in) {
+  return box(kernels::recurrence::npu_gru_backward({.grady = in.get<std::optional<at::Tensor>>(0), .gradh = in.get<std::optional<at::Tensor>>(1), .input = in.get<at::Tensor>(2), .weight_input = in.get<at::Tensor>(3), .weight_hidden = in.get<at::Tensor>(4), .bias_input = in.get<at::Tensor>(5), .bias_hidden = in.get<at::Tensor>(6), .seq_length = in.get<at::Tensor>(7), .hx = in.get<at::Tensor>(8), .y_output = in.get<at::Tensor>(9), .h_output = in.get<at::Tensor>(10), .output_updata = in.get<at::Tensor>(11), .output_reset = in.get<at::Tensor>(12), .output_new = in.get<at::Tensor>(13), .hidden_new = in.get<at::Tensor>(14)}));
+}
+
+Stack npu__lstm_npu(Arguments& in) {
+  return box(kernels::recurrence::private_lstm_npu({.input = in.get<at::Tensor>(0), .hx = in.get<at::ArrayRef<at::Tensor>>(1), .params = in.get<at::ArrayRef<at::Tensor>>(2), .has_biases = in.get<bool>(3), .num_layers = in.get<int64_t>(4), .dropout = in.get<double>(5), .train = in.get<bool>(6), .bidirectional = in.get<bool>(7), .batch_first = in.get<std::optional<bool>>(8), .batch_sizes = in.get<std::optional<at::Tensor>>(9)}));
+}
+
+Stack npu__lstm_npu_backward(Arguments& in) {
+  return box(kernels::recurrence::private_lstm_npu_backward({.grad_y = in.get<at::Tensor>(0), .grad_hy = in.get<at::Tensor>(1), .grad_cy = in.get<at::Tensor>(2), .input = in.get<at::Tensor>(3), .hx = in.get<at::ArrayRef<at::Tensor>>(4), .params = in.get<at::ArrayRef<at::Tensor>>(5), .i = in.get<at::Tensor>(6), .j = in.get<at::Tensor>(7), .f = in.get<at::Tensor>(8), .o = in.get<at::Tensor>(9), .h = in.get<at::Tensor>(10), .c = in.get<at::Tensor>(11), .tanhc = in.get<at::Tensor>(12), .has_biases = in.get<bool>(13), .num_layers = in.get<int64_t>(14), .dropout = in.get<double>(15), .train = in.get<bool>(16), .bidirectional = in.get<bool>(17), .batch_first = in.get<std::optional<bool>>(18), .batch_sizes = in.get<std::optional<at::Tensor>>(19)}));
+}
+
+Stack npu__gru_npu(Arguments& in) {
+  return box(kernels::recurrence::private_gru_npu({.input = in.get<at::Tensor>(0), .hx = in.get<at::Tensor>(1), .params = in.get<at::ArrayRef<at::Tensor>>(2), .has_biases = in.get<bool>(3), .num_layers = in.get<int64_t>(4), .dropout = in.get<double>(5), .train = in.get<bool>(6), .bidirectional = in.get<bool>(7), .batch_first = in.get<std::optional<bool>>(8), .batch_sizes = in.get<std::optional<at::Tensor>>(9)}));
+}
+
+Stack npu__gru_npu_backward(Arguments& in) {
+  return box(kernels::recurrence::private_gru_npu_backward({.grad_y = in.get<at::Tensor>(0), .grad_h = in.get<at::Tensor>(1), .input = in.get<at::Tensor>(2), .hx = in.get<at::Tensor>(3), .params = in.get<at::ArrayRef<at::Tensor>>(4), .r = in.get<at::Tensor>(5), .z = in.get<at::Tensor>(6), .n = in.get<at::Tensor>(7), .h_n = in.get<at::Tensor>(8), .h = in.get<at::Tensor>(9), .has_biases = in.get<bool>(10), .num_layers = in.get<int64_t>(11), .dropout = in.get<double>(12), .train = in.get<bool>(13), .bidirectional = in.get<bool>(14), .batch_first = in.get<std::optional<bool>>(15), .batch_sizes = in.get<std::optional<at::Tensor>>(16)}));
+}
+
 Stack npu_npu_prompt_flash_attention(Arguments& in) {
   return box(kernels::serving::npu_prompt_flash_attention({.query = in.get<at::Tensor>(0), .key = in.get<at::Tensor>(1), .value = in.get<at::Tensor>(2), .padding_mask = in.get<std::optional<at::Tensor>>(3), .atten_mask = in.get<std::optional<at::Tensor>>(4), .pse_shift = in.get<std::optional<at::Tensor>>(5), .actual_seq_lengths = in.get<at::OptionalArrayRef<int64_t>>(6), .deq_scale1 = in.get<std::optional<at::Tensor>>(7), .quant_scale1 = in.get<std::optional<at::Tensor>>(8), .deq_scale2 = in.get<std::optional<at::Tensor>>(9), .quant_scale2 = in.get<std::optional<at::Tensor>>(10), .quant_offset2 = in.get<std::optional<at::Tensor>>(11), .num_heads = in.get<int64_t>(12), .scale_value = in.get<double>(13), .pre_tokens = in.get<int64_t>(14), .next_tokens = in.get<int64_t>(15), .input_layout = in.get<std::string_view>(16), .num_key_value_heads = in.get<int64_t>(17), .actual_seq_lengths_kv = in.get<at::OptionalArrayRef<int64_t>>(18), .sparse_mode = in.get<int64_t>(19)}));
 }
@@ -1128,6 +1402,14 @@ constexpr int64_t npu_npu_fused_infer_attention_score_v2_out_indexed[] = {1, 2, 
 
 Stack npu__npu_fused_infer_attention_score_v2_get_max_workspace(Arguments& in) {
   return box(kernels::serving::npu_fused_infer_attention_score_v2({.query = in.get<at::Tensor>(0), .key = in.get<at::Tensor>(1), .value = in.get<at::Tensor>(2), .query_rope = in.get<std::optional<at::Tensor>>(3), .key_rope = in.get<std::optional<at::Tensor>>(4), .pse_shift = in.get<std::optional<at::Tensor>>(5), .atten_mask = in.get<std::optional<at::Tensor>>(6), .actual_seq_qlen = in.get<at::OptionalArrayRef<int64_t>>(7), .actual_seq_kvlen = in.get<at::OptionalArrayRef<int64_t>>(8), .block_table = in.get<std::optional<at::Tensor>>(9), .dequant_scale_query = in.get<std::optional<at::Tensor>>(10), .dequant_scale_key = in.get<std::optional<at::Tensor>>(11), .dequant_offset_key = in.get<std::optional<at::Tensor>>(12), .dequant_scale_value = in.get<std::optional<at::Tensor>>(13), .dequant_offset_value = in.get<std::optional<at::Tensor>>(14), .dequant_scale_key_rope = in.get<std::optional<at::Tensor>>(15), .quant_scale_out = in.get<std::optional<at::Tensor>>(16), .quant_offset_out = in.get<std::optional<at::Tensor>>(17), .quant_scale_p = in.get<std::optional<at::Tensor>>(18), .learnable_sink = in.get<std::optional<at::Tensor>>(19), .num_query_heads = in.get<int64_t>(20), .num_key_value_heads = in.get<int64_t>(21), .softmax_scale = in.get<double>(22), .pre_tokens = in.get<int64_t>(23), .next_tokens = in.get<int64_t>(24), .input_layout = in.get<std::string_view>(25), .sparse_mode = in.get<int64_t>(26), .block_size = in.get<int64_t>(27), .query_quant_mode = in.get<int64_t>(28), .key_quant_mode = in.get<int64_t>(29), .value_quant_mode = in.get<int64_t>(30), .inner_precise = in.get<int64_t>(31), .return_softmax_lse = in.get<bool>(32), .query_dtype = in.get<std::optional<int64_t>>(33), .key_dtype = in.get<std::optional<int64_t>>(34), .value_dtype = in.get<std::optional<int64_t>>(35), .query_rope_dtype = in.get<std::optional<int64_t>>(36), .key_rope_dtype = in.get<std::optional<int64_t>>(37), .key_shared_prefix_dtype = in.get<std::optional<int64_t>>(38), .value_shared_prefix_dtype = in.get<std::optional<int64_t>>(39), .dequant_scale_query_dtype = in.get<std::optional<int64_t>>(40), .dequant_scale_key_dtype = in.get<std::optional<int64_t>>(41), .dequant_scale_value_dtype = in.get<std::optional<int64_t>>(42), .dequant_scale_key_rope_dtype = in.get<std::optional<int64_t>>(43), .out_dtype = in.get<std::optional<int64_t>>(44)}));
+}
+
+Stack npu__npu_fused_infer_attention_score_infer_output(Arguments& in) {
+  return box(kernels::serving::private_npu_fused_infer_attention_score_infer_output({.query = in.get<at::Tensor>(0), .value = in.get<at::Tensor>(1), .input_layout = in.get<std::string_view>(2), .quant_scale2 = in.get<std::optional<at::Tensor>>(3), .block_table = in.get<std::optional<at::Tensor>>(4), .num_heads = in.get<int64_t>(5), .num_key_value_heads = in.get<int64_t>(6), .softmax_lse_flag = in.get<bool>(7), .query_rope = in.get<std::optional<at::Tensor>>(8)}));
+}
+
+Stack npu__npu_fused_infer_attention_score_v2_infer_output(Arguments& in) {
+  return box(kernels::serving::private_npu_fused_infer_attention_score_v2_infer_output({.query = in.get<at::Tensor>(0), .value = in.get<at::Tensor>(1), .query_dtype = in.get<std::optional<int64_t>>(2), .value_dtype = in.get<std::optional<int64_t>>(3), .input_layout = in.get<std::string_view>(4), .quant_scale_out = in.get<std::optional<at::Tensor>>(5), .block_table = in.get<std::optional<at::Tensor>>(6), .num_query_heads = in.get<int64_t>(7), .num_key_value_heads = in.get<int64_t>(8), .return_softmax_lse = in.get<bool>(9), .query_rope = in.get<std::optional<at::Tensor>>(10), .out_dtype = in.get<std::optional<int64_t>>(11)}));
 }
 
 Stack npu_npu_lightning_indexer(Arguments& in) {
@@ -1187,6 +1469,41 @@ Stack npu_npu_fused_floyd_attention(Arguments& in) {
 }
 constexpr int64_t npu_npu_fused_floyd_attention_gradients[] = {0, 1, 2, 3, 4};
 constexpr int64_t npu_npu_fused_floyd_attention_through[] = {2};
+
+Stack npu_npu_lightning_indexer_grad(Arguments& in) {
+  return box(kernels::sparse::npu_lightning_indexer_grad({.query = in.get<at::Tensor>(0), .key = in.get<at::Tensor>(1), .dy = in.get<at::Tensor>(2), .sparse_indices = in.get<at::Tensor>(3), .weights = in.get<at::Tensor>(4), .actual_seq_lengths_query = in.get<std::optional<at::Tensor>>(5), .actual_seq_lengths_key = in.get<std::optional<at::Tensor>>(6), .layout = in.get<std::optional<std::string_view>>(7), .sparse_mode = in.get<std::optional<int64_t>>(8), .pre_tokens = in.get<std::optional<int64_t>>(9), .next_tokens = in.get<std::optional<int64_t>>(10)}));
+}
+
+Stack npu_npu_nsa_compress(Arguments& in) {
+  return box(kernels::sparse::npu_nsa_compress({.input = in.get<at::Tensor>(0), .weight = in.get<at::Tensor>(1), .compress_block_size = in.get<int64_t>(2), .compress_stride = in.get<int64_t>(3), .actual_seq_len = in.get<at::OptionalArrayRef<int64_t>>(4)}));
+}
+constexpr int64_t npu_npu_nsa_compress_gradients[] = {0, 1};
+constexpr int64_t npu_npu_nsa_compress_through[] = {0};
+
+Stack npu_npu_nsa_compress_grad(Arguments& in) {
+  return box(kernels::sparse::npu_nsa_compress_grad({.grad = in.get<at::Tensor>(0), .input = in.get<at::Tensor>(1), .weight = in.get<at::Tensor>(2), .compress_block_size = in.get<int64_t>(3), .compress_stride = in.get<int64_t>(4), .actual_seq_len = in.get<at::OptionalArrayRef<int64_t>>(5)}));
+}
+
+Stack npu_npu_nsa_compress_infer_cache(Arguments& in) {
+  return box(kernels::sparse::npu_nsa_compress_infer_cache({.input = in.get<at::Tensor>(0), .weight = in.get<at::Tensor>(1), .slot_mapping = in.get<at::Tensor>(2), .compress_block_size = in.get<int64_t>(3), .compress_stride = in.get<int64_t>(4), .page_block_size = in.get<int64_t>(5), .block_table = in.get<std::optional<at::Tensor>>(6), .actual_seq_len = in.get<at::OptionalArrayRef<int64_t>>(7), .cache = in.get<at::Tensor>(8)}));
+}
+constexpr int64_t npu_npu_nsa_compress_infer_cache_indexed[] = {0, 8};
+
+Stack npu_npu_nsa_compress_attention(Arguments& in) {
+  return box(kernels::sparse::npu_nsa_compress_attention({.query = in.get<at::Tensor>(0), .key = in.get<at::Tensor>(1), .value = in.get<at::Tensor>(2), .scale_value = in.get<double>(3), .head_num = in.get<int64_t>(4), .compress_block_size = in.get<int64_t>(5), .compress_stride = in.get<int64_t>(6), .select_block_size = in.get<int64_t>(7), .select_block_count = in.get<int64_t>(8), .topk_mask = in.get<std::optional<at::Tensor>>(9), .atten_mask = in.get<std::optional<at::Tensor>>(10), .actual_seq_qlen = in.get<at::OptionalArrayRef<int64_t>>(11), .actual_cmp_seq_kvlen = in.get<at::OptionalArrayRef<int64_t>>(12), .actual_sel_seq_kvlen = in.get<at::OptionalArrayRef<int64_t>>(13)}));
+}
+constexpr int64_t npu_npu_nsa_compress_attention_gradients[] = {0, 1, 2};
+constexpr int64_t npu_npu_nsa_compress_attention_through[] = {0};
+
+Stack npu_npu_nsa_compress_attention_infer(Arguments& in) {
+  return box(kernels::sparse::npu_nsa_compress_attention_infer({.query = in.get<at::Tensor>(0), .key = in.get<at::Tensor>(1), .value = in.get<at::Tensor>(2), .scale_value = in.get<double>(3), .head_num = in.get<int64_t>(4), .key_value_head_num = in.get<int64_t>(5), .select_block_size = in.get<int64_t>(6), .select_block_count = in.get<int64_t>(7), .page_block_size = in.get<int64_t>(8), .compress_block_size = in.get<int64_t>(9), .compress_stride = in.get<int64_t>(10), .layout = in.get<std::string_view>(11), .atten_mask = in.get<std::optional<at::Tensor>>(12), .block_table = in.get<std::optional<at::Tensor>>(13), .topk_mask = in.get<std::optional<at::Tensor>>(14), .actual_seq_qlen = in.get<at::OptionalArrayRef<int64_t>>(15), .actual_cmp_seq_kvlen = in.get<at::OptionalArrayRef<int64_t>>(16), .actual_sel_seq_kvlen = in.get<at::OptionalArrayRef<int64_t>>(17)}));
+}
+constexpr int64_t npu_npu_nsa_compress_attention_infer_indexed[] = {1, 2};
+
+Stack npu_npu_nsa_select_attention_infer(Arguments& in) {
+  return box(kernels::sparse::npu_nsa_select_attention_infer({.query = in.get<at::Tensor>(0), .key = in.get<at::Tensor>(1), .value = in.get<at::Tensor>(2), .topk_indices = in.get<at::Tensor>(3), .scale_value = in.get<double>(4), .head_num = in.get<int64_t>(5), .key_value_head_num = in.get<int64_t>(6), .select_block_size = in.get<int64_t>(7), .select_block_count = in.get<int64_t>(8), .page_block_size = in.get<int64_t>(9), .layout = in.get<std::string_view>(10), .atten_mask = in.get<std::optional<at::Tensor>>(11), .block_table = in.get<std::optional<at::Tensor>>(12), .actual_seq_qlen = in.get<at::OptionalArrayRef<int64_t>>(13), .actual_seq_kvlen = in.get<at::OptionalArrayRef<int64_t>>(14)}));
+}
+constexpr int64_t npu_npu_nsa_select_attention_infer_indexed[] = {1, 2};
 
 Stack npu_npu_transpose(Arguments& in) {
   return box(kernels::tensors::npu_transpose({.self = in.get<at::Tensor>(0), .perm = in.get<at::ArrayRef<int64_t>>(1), .require_contiguous = in.get<bool>(2)}));
@@ -1342,6 +1659,57 @@ Stack npu_npu_prefetch(Arguments& in) {
   return {};
 }
 
+Stack npu_npu_dtype_cast_backward(Arguments& in) {
+  return box(kernels::tensors::npu_dtype_cast_backward({.grad = in.get<at::Tensor>(0), .dtype = in.get<at::ScalarType>(1), .grad_dtype = in.get<std::optional<int64_t>>(2), .input_dtype = in.get<std::optional<int64_t>>(3)}));
+}
+
+Stack npu__npu_dtype_cast_backward(Arguments& in) {
+  return box(kernels::tensors::private_npu_dtype_cast_backward({.grad = in.get<at::Tensor>(0), .dtype = in.get<at::ScalarType>(1)}));
+}
+
+Stack npu_npu_confusion_transpose_backward(Arguments& in) {
+  return box(kernels::tensors::npu_confusion_transpose_backward({.grad = in.get<at::Tensor>(0), .perm = in.get<at::ArrayRef<int64_t>>(1), .shape = in.get<at::ArrayRef<c10::SymInt>>(2), .transpose_first = in.get<bool>(3)}));
+}
+
+Stack npu_npu_view_copy(Arguments& in) {
+  return box(kernels::tensors::npu_view_copy({.self = in.get<at::Tensor>(0), .other = in.get<at::Tensor>(1), .non_blocking = in.get<bool>(2)}));
+}
+
+Stack npu_npu_stride_copy(Arguments& in) {
+  return box(kernels::tensors::npu_stride_copy({.self = in.get<at::Tensor>(0), .shape = in.get<at::ArrayRef<int64_t>>(1), .stride = in.get<at::ArrayRef<int64_t>>(2), .storage_offset = in.get<at::Scalar>(3)}));
+}
+
+Stack npu_npu_stride_copy_out(Arguments& in) {
+  return box(kernels::tensors::npu_stride_copy({.self = in.get<at::Tensor>(0), .shape = in.get<at::ArrayRef<int64_t>>(1), .stride = in.get<at::ArrayRef<int64_t>>(2), .storage_offset = in.get<at::Scalar>(3)}));
+}
+constexpr int64_t npu_npu_stride_copy_out_targets[] = {4};
+
+Stack npu_npu_transpose_trans_contiguous_out(Arguments& in) {
+  return box(kernels::tensors::npu_transpose({.self = in.get<at::Tensor>(0), .perm = in.get<at::ArrayRef<int64_t>>(1), .require_contiguous = in.get<bool>(2)}));
+}
+constexpr int64_t npu_npu_transpose_trans_contiguous_out_targets[] = {3};
+
+Stack npu_npu_indexing_trans_contiguous_out(Arguments& in) {
+  return box(kernels::tensors::npu_indexing({.self = in.get<at::Tensor>(0), .begin = in.get<at::ArrayRef<int64_t>>(1), .end = in.get<at::ArrayRef<int64_t>>(2), .strides = in.get<at::ArrayRef<int64_t>>(3), .begin_mask = in.get<int64_t>(4), .end_mask = in.get<int64_t>(5), .ellipsis_mask = in.get<int64_t>(6), .new_axis_mask = in.get<int64_t>(7), .shrink_axis_mask = in.get<int64_t>(8)}));
+}
+constexpr int64_t npu_npu_indexing_trans_contiguous_out_targets[] = {9};
+
+Stack npu_npu_scatter(Arguments& in) {
+  return box(kernels::tensors::npu_scatter({.self = in.get<at::Tensor>(0), .indices = in.get<at::Tensor>(1), .updates = in.get<at::Tensor>(2), .dim = in.get<int64_t>(3)}));
+}
+
+Stack npu_npu_masked_fill_range(Arguments& in) {
+  return box(kernels::tensors::npu_masked_fill_range({.self = in.get<at::Tensor>(0), .start = in.get<at::Tensor>(1), .end = in.get<at::Tensor>(2), .value = in.get<at::Tensor>(3), .axis = in.get<int64_t>(4)}));
+}
+
+Stack npu_npu_hans_encode_out(Arguments& in) {
+  return box(kernels::tensors::npu_hans_encode_out({.input = in.get<at::Tensor>(0), .statistic = in.get<bool>(1), .reshuff = in.get<bool>(2), .pdf = in.get<at::Tensor>(3), .mantissa = in.get<at::Tensor>(4), .fixed = in.get<at::Tensor>(5), .var = in.get<at::Tensor>(6)}));
+}
+
+Stack npu_npu_hans_decode_out(Arguments& in) {
+  return box(kernels::tensors::npu_hans_decode_out({.mantissa = in.get<at::Tensor>(0), .fixed = in.get<at::Tensor>(1), .var = in.get<at::Tensor>(2), .pdf = in.get<at::Tensor>(3), .reshuff = in.get<bool>(4), .out = in.get<at::Tensor>(5)}));
+}
+
 Stack npu_npu_dropout_gen_mask(Arguments& in) {
   return box(kernels::training::npu_dropout_gen_mask({.size = in.get<at::ArrayRef<int64_t>>(0), .p = in.get<double>(1), .dtype = in.get<std::optional<at::ScalarType>>(2), .layout = in.get<std::optional<at::Layout>>(3), .device = in.get<std::optional<at::Device>>(4), .pin_memory = in.get<std::optional<bool>>(5)}));
 }
@@ -1431,6 +1799,50 @@ Stack npu_npu_fused_cross_entropy_loss_with_max_sum(Arguments& in) {
 Stack npu_npu_fused_linear_cross_entropy_loss_with_max_sum_backward(Arguments& in) {
   return box(kernels::training::npu_fused_linear_cross_entropy_loss_with_max_sum_backward({.grad = in.get<at::Tensor>(0), .input = in.get<at::Tensor>(1), .weight = in.get<at::Tensor>(2), .target_mask = in.get<at::Tensor>(3), .masked_target = in.get<at::Tensor>(4), .label_smoothing = in.get<double>(5), .logits_max = in.get<std::optional<at::Tensor>>(6), .sum_exp_logits = in.get<std::optional<at::Tensor>>(7), .softmax = in.get<std::optional<at::Tensor>>(8)}));
 }
+
+Stack npu__amp_foreach_non_finite_check(Arguments& in) {
+  return box(kernels::training::private_amp_foreach_non_finite_check({.scaled_grads = in.get<at::ArrayRef<at::Tensor>>(0)}));
+}
+
+Stack npu__npu_silent_check(Arguments& in) {
+  return box(kernels::training::private_npu_silent_check({.input_grad = in.get<at::Tensor>(0), .val = in.get<at::Tensor>(1), .pre_val = in.get<at::Tensor>(2), .min_val = in.get<at::Tensor>(3), .max_val = in.get<at::Tensor>(4), .val_counter = in.get<at::Tensor>(5), .c_min_steps = in.get<int64_t>(6), .c_thresh_l1 = in.get<double>(7), .c_coeff_l1 = in.get<double>(8), .c_thresh_l2 = in.get<double>(9), .c_coeff_l2 = in.get<double>(10)}));
+}
+
+Stack npu__npu_silent_check_v2(Arguments& in) {
+  return box(kernels::training::private_npu_silent_check_v2({.val = in.get<at::Tensor>(0), .input_grad = in.get<at::Tensor>(1), .sfda = in.get<at::Tensor>(2), .step = in.get<at::Tensor>(3), .c_min_steps = in.get<int64_t>(4), .c_thresh_l1 = in.get<double>(5), .c_coeff_l1 = in.get<double>(6), .c_thresh_l2 = in.get<double>(7), .c_coeff_l2 = in.get<double>(8), .npu_asd_detect = in.get<int64_t>(9)}));
+}
+
+Stack npu__npu_silent_check_v3(Arguments& in) {
+  return box(kernels::training::private_npu_silent_check_v3({.val = in.get<at::Tensor>(0), .input_grad = in.get<at::Tensor>(1), .step = in.get<at::Tensor>(2), .max = in.get<at::Tensor>(3), .avg = in.get<at::Tensor>(4), .c_thresh_l1 = in.get<double>(5), .c_thresh_l2 = in.get<double>(6), .betal = in.get<double>(7), .npu_asd_detect = in.get<int64_t>(8)}));
+}
+
+Stack npu_attention_worker_scheduler_(Arguments& in) {
+  return box(kernels::workers::attention_worker_scheduler_({.self = in.get<at::Tensor>(0)}));
+}
+
+Stack npu_attention_worker_scheduler(Arguments& in) {
+  return box(kernels::workers::attention_worker_scheduler_({.self = in.get<at::Tensor>(0)}));
+}
+constexpr int64_t npu_attention_worker_scheduler_targets[] = {0};
+
+Stack npu_ffn_worker_scheduler_(Arguments& in) {
+  return box(kernels::workers::ffn_worker_scheduler_({.self = in.get<at::Tensor>(0), .sync_group_size = in.get<int64_t>(1), .execute_mode = in.get<int64_t>(2)}));
+}
+
+Stack npu_ffn_worker_scheduler(Arguments& in) {
+  return box(kernels::workers::ffn_worker_scheduler_({.self = in.get<at::Tensor>(0), .sync_group_size = in.get<int64_t>(1), .execute_mode = in.get<int64_t>(2)}));
+}
+constexpr int64_t npu_ffn_worker_scheduler_targets[] = {0};
+
+Stack npu_npu_attention_worker_combine(Arguments& in) {
+  return box(kernels::workers::npu_attention_worker_combine({.schedule_context = in.get<at::Tensor>(0), .expert_scales = in.get<at::Tensor>(1), .layer_id = in.get<at::Tensor>(2), .hidden_size = in.get<int64_t>(3), .token_dtype = in.get<int64_t>(4), .need_schedule = in.get<int64_t>(5)}));
+}
+constexpr int64_t npu_npu_attention_worker_combine_writes[] = {0};
+
+Stack npu_npu_ffn_worker_batching(Arguments& in) {
+  return box(kernels::workers::npu_ffn_worker_batching({.schedule_context = in.get<at::Tensor>(0), .expert_num = in.get<int64_t>(1), .max_out_shape = in.get<at::ArrayRef<int64_t>>(2), .token_dtype = in.get<int64_t>(3), .need_schedule = in.get<int64_t>(4), .layer_num = in.get<int64_t>(5)}));
+}
+constexpr int64_t npu_npu_ffn_worker_batching_writes[] = {0};
 
 constexpr Declaration kTable[] = {
     {
@@ -1605,6 +2017,13 @@ constexpr Declaration kTable[] = {
         .kernel = npu_npu_ring_attention_update,
     },
     {
+        .schema = "npu::npu_fused_attention_score_fwd(Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor attention_mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool bmm_score_transpose_a=False, bool bmm_score_transpose_b=False, bool value_transpose=False, bool dx_transpose=False) -> (Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_fused_attention_score_fwd,
+        .random = true,
+        .gradients = npu_npu_fused_attention_score_fwd_gradients,
+        .through = npu_npu_fused_attention_score_fwd_through,
+    },
+    {
         .schema = "npu::npu_fused_attention_score(Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor attention_mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool bmm_score_transpose_a=False, bool bmm_score_transpose_b=False, bool value_transpose=False, bool dx_transpose=False) -> Tensor",
         .kernel = npu_npu_fused_attention_score,
         .random = true,
@@ -1612,11 +2031,39 @@ constexpr Declaration kTable[] = {
         .through = npu_npu_fused_attention_score_through,
     },
     {
+        .schema = "npu::npu_fused_attention_score_backward(Tensor grad_output, Tensor softmax_output, Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool value_transpose=False, bool dx_transpose=False) -> (Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_fused_attention_score_backward,
+    },
+    {
+        .schema = "npu::npu_fused_attention_score_grad(Tensor grad_output, Tensor softmax_output, Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool value_transpose=False, bool dx_transpose=False) -> (Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_fused_attention_score_grad,
+    },
+    {
+        .schema = "npu::npu_fused_attention_layernorm_qkv_fwd(Tensor x, Tensor kernel_query, Tensor kernel_key, Tensor kernel_value, Tensor gamma, Tensor beta, Tensor? bias_query=None, Tensor? bias_key=None, Tensor? bias_value=None, int seq_len=128, int num_heads=12, float eps=1e-05) -> Tensor[]",
+        .kernel = npu_npu_fused_attention_layernorm_qkv_fwd,
+    },
+    {
+        .schema = "npu::npu_fused_attention_qkv_grad(Tensor grad_output_query, Tensor grad_output_key, Tensor grad_output_value, Tensor query_kernel, Tensor key_kernel, Tensor value_kernel, Tensor hidden_states, Tensor grad_output_ln) -> Tensor[]",
+        .kernel = npu_npu_fused_attention_qkv_grad,
+    },
+    {
         .schema = "npu::npu_multi_head_attention(Tensor query, Tensor key, Tensor value, Tensor query_weight, Tensor key_weight, Tensor value_weight, Tensor attn_mask, Tensor out_proj_weight, Tensor? query_bias, Tensor? key_bias, Tensor? value_bias, Tensor? out_proj_bias, Tensor? dropout_mask, int attn_head_num, int attn_dim_per_head, int src_len, int tgt_len, float dropout_prob, bool softmax_use_float) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)",
         .kernel = npu_npu_multi_head_attention,
         .random = true,
         .gradients = npu_npu_multi_head_attention_gradients,
         .through = npu_npu_multi_head_attention_through,
+    },
+    {
+        .schema = "npu::npu_multi_head_attention_backward(Tensor query, Tensor key, Tensor value, Tensor query_weight, Tensor key_weight, Tensor value_weight, Tensor out_proj_weight, Tensor? query_bias, Tensor? key_bias, Tensor? value_bias, Tensor? out_proj_bias, Tensor query_res, Tensor key_res, Tensor value_res, Tensor attn_scores, Tensor attn_res, Tensor context, Tensor y_grad, Tensor dropout_mask, int attn_head_num, int attn_dim_per_head, int src_len, int tgt_len, float dropout_prob, bool softmax_use_float) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_multi_head_attention_backward,
+    },
+    {
+        .schema = "npu::_npu_fusion_attention_v3_infer_output(Tensor query, Tensor key, Tensor value, int head_num, str input_layout) -> (Tensor, Tensor, Tensor)",
+        .kernel = npu__npu_fusion_attention_v3_infer_output,
+    },
+    {
+        .schema = "npu::_npu_fusion_attention_grad_v3_infer_output(Tensor query, Tensor key, Tensor value, Tensor? pse=None, Tensor? sink=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor)",
+        .kernel = npu__npu_fusion_attention_grad_v3_infer_output,
     },
     {
         .schema = "npu::npu_rotary_mul(Tensor self, Tensor r1, Tensor r2, str rotary_mode='half', Tensor? rotate=None) -> Tensor",
@@ -1733,6 +2180,40 @@ constexpr Declaration kTable[] = {
         .kernel = npu_npu_advance_step_flashattn,
     },
     {
+        .schema = "npu::npu_kv_rmsnorm_rope_cache_v2(Tensor kv, Tensor gamma, Tensor cos, Tensor sin, Tensor index, Tensor(a!) k_cache, Tensor(b!) ckv_cache, *, Tensor? k_rope_scale=None, Tensor? c_kv_scale=None, Tensor? k_rope_offset=None, Tensor? c_kv_offset=None, Tensor? v=None, float epsilon=1e-5, str cache_mode='Norm', bool is_output_kv=False, int? k_cache_dtype=None, int? ckv_cache_dtype=None) -> (Tensor, Tensor)",
+        .kernel = npu_npu_kv_rmsnorm_rope_cache_v2,
+        .indexed = npu_npu_kv_rmsnorm_rope_cache_v2_indexed,
+    },
+    {
+        .schema = "npu::npu_kv_rmsnorm_rope_cache_v2_functional(Tensor kv, Tensor gamma, Tensor cos, Tensor sin, Tensor index, Tensor k_cache, Tensor ckv_cache, *, Tensor? k_rope_scale=None, Tensor? c_kv_scale=None, Tensor? k_rope_offset=None, Tensor? c_kv_offset=None, Tensor? v=None, float epsilon=1e-5, str cache_mode='Norm', bool is_output_kv=False, int? k_cache_dtype=None, int? ckv_cache_dtype=None) -> (Tensor, Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_kv_rmsnorm_rope_cache_v2_functional,
+        .adapter = Adapter::kCopies,
+        .targets = npu_npu_kv_rmsnorm_rope_cache_v2_functional_targets,
+    },
+    {
+        .schema = "npu::npu_rope_quant_kvcache(Tensor x, Tensor cos, Tensor sin, Tensor k_cache, Tensor v_cache, Tensor indices, Tensor scale_k, Tensor scale_v, int[3] size_splits, *, Tensor? offset_k=None, Tensor? offset_v=None, int quant_mode=0, str input_layout=\"BSND\", bool kv_output=False, str cache_mode=\"contiguous\") -> (Tensor, Tensor, Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_rope_quant_kvcache,
+        .writes = npu_npu_rope_quant_kvcache_writes,
+        .indexed = npu_npu_rope_quant_kvcache_indexed,
+    },
+    {
+        .schema = "npu::npu_dequant_rope_quant_kvcache(Tensor x, Tensor cos, Tensor sin, Tensor k_cache, Tensor v_cache, Tensor indices, Tensor scale_k, Tensor scale_v, int[3] size_splits, *, Tensor? offset_k=None, Tensor? offset_v=None, Tensor? weight_scale=None, Tensor? activation_scale=None, Tensor? bias=None, int quant_mode=0, str input_layout=\"BSND\", bool kv_output=False, str cache_mode=\"contiguous\") -> (Tensor, Tensor, Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_dequant_rope_quant_kvcache,
+        .writes = npu_npu_dequant_rope_quant_kvcache_writes,
+        .indexed = npu_npu_dequant_rope_quant_kvcache_indexed,
+    },
+    {
+        .schema = "npu::npu_qkv_rms_norm_rope_cache(Tensor qkv, Tensor q_gamma, Tensor k_gamma, Tensor cos, Tensor sin, Tensor index, Tensor(a!) q_out, Tensor(b!) k_cache, Tensor(c!) v_cache, int[4] qkv_size, int[3] head_nums, *, Tensor? k_scale=None, Tensor? v_scale=None, Tensor? k_offset=None, Tensor? v_offset=None, float epsilon=1e-6, str cache_mode='PA_NZ', bool is_output_qkv=False) -> (Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_qkv_rms_norm_rope_cache,
+        .indexed = npu_npu_qkv_rms_norm_rope_cache_indexed,
+    },
+    {
+        .schema = "npu::npu_qkv_rms_norm_rope_cache_functional(Tensor qkv, Tensor q_gamma, Tensor k_gamma, Tensor cos, Tensor sin, Tensor index, Tensor q_out, Tensor k_cache, Tensor v_cache, int[4] qkv_size, int[3] head_nums, *, Tensor? k_scale=None, Tensor? v_scale=None, Tensor? k_offset=None, Tensor? v_offset=None, float epsilon=1e-6, str cache_mode='PA_NZ', bool is_output_qkv=False) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_qkv_rms_norm_rope_cache_functional,
+        .adapter = Adapter::kCopies,
+        .targets = npu_npu_qkv_rms_norm_rope_cache_functional_targets,
+    },
+    {
         .schema = "npu::npu_mm_all_reduce_base(Tensor x1, Tensor x2, str hcom, *, str reduce_op='sum', Tensor? bias=None, Tensor? antiquant_scale=None, Tensor? antiquant_offset=None, Tensor? x3=None, Tensor? dequant_scale=None, Tensor? pertoken_scale=None, Tensor? comm_quant_scale_1=None, Tensor? comm_quant_scale_2=None, int antiquant_group_size=0, int comm_turn=0, int[]? group_sizes=None, int? y_dtype=None, int? x1_dtype=None, int? x2_dtype=None, int? dequant_scale_dtype=None, int? pertoken_scale_dtype=None, int comm_quant_mode=0, str? comm_mode=None) -> Tensor",
         .kernel = npu_npu_mm_all_reduce_base,
     },
@@ -1777,12 +2258,6 @@ constexpr Declaration kTable[] = {
         .through = npu_npu_deformable_conv2d_through,
     },
     {
-        .schema = "npu::npu_lstm(Tensor input, Tensor weight, Tensor bias, Tensor seq_mask, Tensor h, Tensor c, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first, bool flag_seq, bool direction) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)",
-        .kernel = npu_npu_lstm,
-        .gradients = npu_npu_lstm_gradients,
-        .through = npu_npu_lstm_through,
-    },
-    {
         .schema = "npu::npu_conv2d(Tensor input, Tensor weight, Tensor? bias, int[] stride, int[] padding, int[] dilation, int groups) -> Tensor",
         .kernel = npu_npu_conv2d,
     },
@@ -1813,12 +2288,6 @@ constexpr Declaration kTable[] = {
         .kernel = npu_npu_quant_conv2d,
     },
     {
-        .schema = "npu::npu_gru(Tensor input, Tensor hx, Tensor weight_input, Tensor weight_hidden, Tensor bias_input, Tensor bias_hidden, Tensor seq_length, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)",
-        .kernel = npu_npu_gru,
-        .gradients = npu_npu_gru_gradients,
-        .through = npu_npu_gru_through,
-    },
-    {
         .schema = "npu::npu_iou(Tensor bboxes, Tensor gtboxes, int mode=0) -> Tensor",
         .kernel = npu_npu_iou,
     },
@@ -1833,6 +2302,12 @@ constexpr Declaration kTable[] = {
         .kernel = npu_npu_diou,
         .gradients = npu_npu_diou_gradients,
         .through = npu_npu_diou_through,
+    },
+    {
+        .schema = "npu::_npu_ciou(Tensor self, Tensor gtboxes, bool trans=False, bool is_cross=True, int mode=0, bool atan_sub_flag=False) -> (Tensor, Tensor)",
+        .kernel = npu__npu_ciou,
+        .gradients = npu__npu_ciou_gradients,
+        .through = npu__npu_ciou_through,
     },
     {
         .schema = "npu::npu_ciou(Tensor self, Tensor gtboxes, bool trans=False, bool is_cross=True, int mode=0, bool atan_sub_flag=False) -> Tensor",
@@ -1901,6 +2376,39 @@ constexpr Declaration kTable[] = {
     {
         .schema = "npu::npu_nms_rotated(Tensor self, Tensor scores, float iou_threshold, float scores_threshold=0, int max_output_size=-1, int mode=0) -> (Tensor, Tensor)",
         .kernel = npu_npu_nms_rotated,
+    },
+    {
+        .schema = "npu::npu_rotated_box_encode(Tensor self, Tensor gt_bboxes, Tensor weight) -> Tensor",
+        .kernel = npu_npu_rotated_box_encode,
+    },
+    {
+        .schema = "npu::npu_rotated_box_decode(Tensor self, Tensor deltas, Tensor weight) -> Tensor",
+        .kernel = npu_npu_rotated_box_decode,
+    },
+    {
+        .schema = "npu::npu_sub_sample(Tensor self, int per_images, float positive_fraction) -> Tensor",
+        .kernel = npu_npu_sub_sample,
+        .random = true,
+    },
+    {
+        .schema = "npu::decode_jpeg(Tensor self, int[] image_shape, int channels=3, bool try_recover_truncated=False) -> Tensor",
+        .kernel = npu_decode_jpeg,
+    },
+    {
+        .schema = "npu::img_to_tensor(Tensor self) -> Tensor",
+        .kernel = npu_img_to_tensor,
+    },
+    {
+        .schema = "npu::image_normalize(Tensor self, float[]? mean, float[]? variance, int dtype=0) -> Tensor",
+        .kernel = npu_image_normalize,
+    },
+    {
+        .schema = "npu::image_normalize_(Tensor(a!) self, float[]? mean, float[]? variance, int dtype=0) -> Tensor(a!)",
+        .kernel = npu_image_normalize_,
+    },
+    {
+        .schema = "npu::crop_and_resize(Tensor self, float[]? boxes, int[] box_index, int[] crop_size, float extrapolation_value=0, str method=\"bilinear\") -> Tensor",
+        .kernel = npu_crop_and_resize,
     },
     {
         .schema = "npu::npu_moe_token_permute(Tensor tokens, Tensor indices, int? num_out_tokens=None, bool padded_mode=False) -> (Tensor, Tensor)",
@@ -2005,6 +2513,12 @@ constexpr Declaration kTable[] = {
         .schema = "npu::npu_top_k_top_p_sample(Tensor logits, Tensor top_k, Tensor top_p, Tensor? q=None, float? eps=1e-8, bool? is_need_logits=False, int? top_k_guess=32, Tensor? min_ps=None, int? ks_max=1024, bool? input_is_logits=True, str? post_sample='qSample', Generator? generator=None) -> (Tensor, Tensor)",
         .kernel = npu_npu_top_k_top_p_sample,
         .random = true,
+    },
+    {
+        .schema = "npu::_npu_moe_token_unpermute(Tensor permuted_tokens, Tensor sorted_indices, Tensor? probs=None, bool padded_mode=False, int[]? restore_shape=None) -> (Tensor unpermuted_tokens, Tensor permuted_tokens_for_backward)",
+        .kernel = npu__npu_moe_token_unpermute,
+        .gradients = npu__npu_moe_token_unpermute_gradients,
+        .through = npu__npu_moe_token_unpermute_through,
     },
     {
         .schema = "npu::npu_ffn(Tensor x, Tensor weight1, Tensor weight2, str activation, *, int[]? expert_tokens=None, int[]? expert_tokens_index=None, Tensor? bias1=None, Tensor? bias2=None, Tensor? scale=None, Tensor? offset=None, Tensor? deq_scale1=None, Tensor? deq_scale2=None, Tensor? antiquant_scale1=None, Tensor? antiquant_scale2=None, Tensor? antiquant_offset1=None, Tensor? antiquant_offset2=None, int? inner_precise=None, ScalarType? output_dtype=None) -> Tensor",
@@ -2153,6 +2667,66 @@ constexpr Declaration kTable[] = {
         .kernel = npu_npu_moe_token_unpermute_grad_v2,
     },
     {
+        .schema = "npu::_conv_depthwise2d_backward(Tensor grad_output, Tensor self, Tensor weight, int[2] kernel_size, int[2] stride, int[2] padding, int[2] dilation, bool[2] output_mask) -> (Tensor grad_input, Tensor grad_weight)",
+        .kernel = npu__conv_depthwise2d_backward,
+    },
+    {
+        .schema = "npu::npu_deformable_conv2dbk(Tensor input, Tensor grad_output, Tensor offset_out, Tensor weight, Tensor offset, int[2] kernel_size, int[] stride, int[] padding, int[4] dilation=[1,1,1,1], int groups=1, int deformable_groups=1, bool modulated=True) -> (Tensor, Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_deformable_conv2dbk,
+    },
+    {
+        .schema = "npu::npu_ciou_backward(Tensor grad, Tensor bboxes, Tensor gtboxes, Tensor? atan_sub, bool trans=False, bool is_cross=True, int mode=0) -> (Tensor, Tensor)",
+        .kernel = npu_npu_ciou_backward,
+    },
+    {
+        .schema = "npu::npu_ps_roi_pooling_backward(Tensor output_grad, Tensor rois, float spatial_scale, int group_size, int output_dim, SymInt[] input_size) -> Tensor",
+        .kernel = npu_npu_ps_roi_pooling_backward,
+    },
+    {
+        .schema = "npu::npu_bmm_v2_mat1_backward(Tensor grad, Tensor mat1, Tensor mat2, SymInt[] size) -> Tensor",
+        .kernel = npu_npu_bmm_v2_mat1_backward,
+    },
+    {
+        .schema = "npu::npu_bmm_v2_mat2_backward(Tensor grad, Tensor mat1, Tensor mat2, SymInt[] size) -> Tensor",
+        .kernel = npu_npu_bmm_v2_mat2_backward,
+    },
+    {
+        .schema = "npu::matmul_double_backward(Tensor? grad_self, Tensor? grad_other, Tensor grad_out, Tensor self, Tensor other, bool[3] mask) -> (Tensor, Tensor, Tensor)",
+        .kernel = npu_matmul_double_backward,
+    },
+    {
+        .schema = "npu::_dropout_with_byte_mask_backward(Tensor grad_output, Tensor mask, float p) -> Tensor",
+        .kernel = npu__dropout_with_byte_mask_backward,
+    },
+    {
+        .schema = "npu::npu_dropout_with_add_softmax_backward(Tensor grad, Tensor mask, Tensor softmax_out, Scalar alpha, float prob, int dim) -> (Tensor, Tensor)",
+        .kernel = npu_npu_dropout_with_add_softmax_backward,
+    },
+    {
+        .schema = "npu::fft_c2r_backward(Tensor grad, int[] dim, int normalization) -> Tensor",
+        .kernel = npu_fft_c2r_backward,
+    },
+    {
+        .schema = "npu::fft_r2c_backward(Tensor grad, int[] dim, int normalization, bool onesided, int last_dim_size) -> Tensor",
+        .kernel = npu_fft_r2c_backward,
+    },
+    {
+        .schema = "npu::stft_backward(Tensor grad_output, Tensor self, int n_fft, int? hop_length=None, int? win_length=None, Tensor? window=None, bool normalized=False, bool? onesided=None, bool? return_complex=None) -> Tensor",
+        .kernel = npu_stft_backward,
+    },
+    {
+        .schema = "npu::npu_nsa_select_attention_grad(Tensor grad, Tensor query, Tensor key, Tensor value, Tensor attention_out, Tensor softmax_max, Tensor softmax_sum, Tensor topk_indices, float scale_value, int head_num, int select_block_size, int select_block_count, *, Tensor? atten_mask=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None) -> (Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_nsa_select_attention_grad,
+    },
+    {
+        .schema = "npu::npu_fused_floyd_attention_backward(Tensor grad_output, Tensor query_ik, Tensor key_ij, Tensor value_ij, Tensor key_jk, Tensor value_jk, Tensor attention_out, Tensor softmax_max, Tensor softmax_sum, *, Tensor? atten_mask=None, float scale_value=1.) -> (Tensor, Tensor, Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_fused_floyd_attention_backward,
+    },
+    {
+        .schema = "npu::npu_sparse_flash_attention_grad(Tensor query, Tensor key, Tensor? value, Tensor sparse_indices, Tensor d_out, Tensor out, Tensor softmax_max, Tensor softmax_sum, float scale_value, int sparse_block_size, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, str? layout=\"BSND\", int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807, int? attention_mode=0) -> (Tensor, Tensor, Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_sparse_flash_attention_grad_v2,
+    },
+    {
         .schema = "npu::npu_mla_prolog(Tensor token_x, Tensor weight_dq, Tensor weight_uq_qr, Tensor weight_uk, Tensor weight_dkv_kr, Tensor rmsnorm_gamma_cq, Tensor rmsnorm_gamma_ckv, Tensor rope_sin, Tensor rope_cos, Tensor cache_index, Tensor kv_cache, Tensor kr_cache, *, Tensor? dequant_scale_x=None, Tensor? dequant_scale_w_dq=None, Tensor? dequant_scale_w_uq_qr=None, Tensor? dequant_scale_w_dkv_kr=None, Tensor? quant_scale_ckv=None, Tensor? quant_scale_ckr=None, Tensor? smooth_scales_cq=None, float rmsnorm_epsilon_cq=1e-05, float rmsnorm_epsilon_ckv=1e-05, str cache_mode=\"PA_BSND\") -> (Tensor, Tensor, Tensor, Tensor)",
         .kernel = npu_npu_mla_prolog,
         .writes = npu_npu_mla_prolog_writes,
@@ -2189,6 +2763,16 @@ constexpr Declaration kTable[] = {
         .kernel = npu_npu_recurrent_gated_delta_rule_functional,
         .adapter = Adapter::kCopies,
         .targets = npu_npu_recurrent_gated_delta_rule_functional_targets,
+    },
+    {
+        .schema = "atb::npu_mla_preprocess(Tensor input, Tensor gamma0, Tensor beta0, Tensor wdqkv, Tensor descale0, Tensor gamma1, Tensor beta1, Tensor wuq, Tensor descale1, Tensor gamma2, Tensor cos, Tensor sin, Tensor wuk, Tensor kv_cache, Tensor kv_cache_rope, Tensor slotmapping, *, Tensor? quant_scale0=None, Tensor? quant_offset0=None, Tensor? bias0=None, Tensor? quant_scale1=None, Tensor? quant_offset1=None, Tensor? bias1=None, Tensor? ctkv_scale=None, Tensor? q_nope_scale=None, str? cache_mode=None, str? quant_mode=None) -> (Tensor, Tensor, Tensor, Tensor)",
+        .kernel = atb_npu_mla_preprocess,
+        .indexed = atb_npu_mla_preprocess_indexed,
+    },
+    {
+        .schema = "atb::npu_mla_preprocess.out(Tensor input, Tensor gamma0, Tensor beta0, Tensor wdqkv, Tensor descale0, Tensor gamma1, Tensor beta1, Tensor wuq, Tensor descale1, Tensor gamma2, Tensor cos, Tensor sin, Tensor wuk, Tensor kv_cache, Tensor kv_cache_rope, Tensor slotmapping, *, Tensor? quant_scale0=None, Tensor? quant_offset0=None, Tensor? bias0=None, Tensor? quant_scale1=None, Tensor? quant_offset1=None, Tensor? bias1=None, Tensor? ctkv_scale=None, Tensor? q_nope_scale=None, str? cache_mode=None, str? quant_mode=None, Tensor(a!) q_out0, Tensor(b!) kv_cache_out0, Tensor(c!) q_out1, Tensor(d!) kv_cache_out1) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!))",
+        .kernel = atb_npu_mla_preprocess_out,
+        .indexed = atb_npu_mla_preprocess_out_indexed,
     },
     {
         .schema = "npu::npu_linear(Tensor input, Tensor weight, Tensor? bias=None) -> Tensor",
@@ -2233,6 +2817,19 @@ constexpr Declaration kTable[] = {
     {
         .schema = "npu::npu_quant_matmul_reduce_sum(Tensor x1, Tensor x2, *, Tensor? x1_scale=None, Tensor? x2_scale=None) -> Tensor",
         .kernel = npu_npu_quant_matmul_reduce_sum,
+    },
+    {
+        .schema = "npu::npu_batch_gather_matmul_(Tensor(a!) self, Tensor x, Tensor weight_b, Tensor indices, Tensor? weight_a=None, int layer_idx=0, float scale=1e-3, int y_offset=0, int y_slice_size=-1) -> Tensor(a!)",
+        .kernel = npu_npu_batch_gather_matmul_,
+    },
+    {
+        .schema = "npu::npu_batch_gather_matmul(Tensor self, Tensor x, Tensor weight_b, Tensor indices, Tensor? weight_a=None, int layer_idx=0, float scale=1e-3, int y_offset=0, int y_slice_size=-1) -> Tensor",
+        .kernel = npu_npu_batch_gather_matmul,
+        .writes = npu_npu_batch_gather_matmul_writes,
+    },
+    {
+        .schema = "npu::_npu_matmul_abft_verify(Tensor a, Tensor b, Tensor c, Tensor checksum_weight, *, float e_max=0.001) -> Tensor",
+        .kernel = npu__npu_matmul_abft_verify,
     },
     {
         .schema = "npu::npu_rms_norm(Tensor self, Tensor gamma, float epsilon=1e-06) -> (Tensor, Tensor)",
@@ -2321,6 +2918,23 @@ constexpr Declaration kTable[] = {
         .kernel = npu_batch_norm_reduce,
     },
     {
+        .schema = "npu::batch_norm_gather_stats_update(Tensor input, Tensor mean, Tensor invstd, Tensor? running_mean, Tensor? running_var, float momentum, float eps, Tensor counts) -> (Tensor, Tensor)",
+        .kernel = npu_batch_norm_gather_stats_update,
+        .writes = npu_batch_norm_gather_stats_update_writes,
+    },
+    {
+        .schema = "npu::npu_layernorm_grad(Tensor grad_out, Tensor input, int[] normalized_shape, Tensor mean, Tensor rstd, Tensor? weight, Tensor? bias) -> (Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_layernorm_grad,
+    },
+    {
+        .schema = "npu::npu_group_norm_swish_grad(Tensor grad, Tensor input, int num_groups, Tensor weight, Tensor bias, Tensor mean, Tensor rstd, bool[3] grad_input_mask, float? swish_scale=1.0) -> (Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_group_norm_swish_grad,
+    },
+    {
+        .schema = "npu::npu_normalize_batch(Tensor self, Tensor seq_len, int normalize_type=0) -> Tensor",
+        .kernel = npu_npu_normalize_batch,
+    },
+    {
         .schema = "npu::npu_quantize(Tensor self, Tensor scales, Tensor? zero_points, int dtype, int axis=1, bool div_mode=True) -> Tensor",
         .kernel = npu_npu_quantize,
     },
@@ -2371,6 +2985,22 @@ constexpr Declaration kTable[] = {
     {
         .schema = "npu::npu_rotate_quant(Tensor x, Tensor rotation, *, Tensor? alpha=None, int? dst_dtype=None, int? axis=-1, str? round_mode=\"rint\", int? scale_alg=0, float? dst_type_max=0.0, bool? transpose_y=False) -> (Tensor, Tensor)",
         .kernel = npu_npu_rotate_quant,
+    },
+    {
+        .schema = "npu::_quantize_per_channel_impl.out(Tensor inputs, Tensor scales, Tensor zero_points, int axis, ScalarType dtype, *, Tensor(a!) result) -> Tensor(a!)",
+        .kernel = npu__quantize_per_channel_impl_out,
+    },
+    {
+        .schema = "npu::_quantize_per_tensor_impl.out(Tensor inputs, Tensor scales, Tensor zero_points, ScalarType dtype, *, Tensor(a!) result) -> Tensor(a!)",
+        .kernel = npu__quantize_per_tensor_impl_out,
+    },
+    {
+        .schema = "npu::npu_dequant_bias(Tensor x, Tensor weight_scale, Tensor? activation_scale, Tensor? bias, *, ScalarType? output_dtype=None) -> Tensor",
+        .kernel = npu_npu_dequant_bias,
+    },
+    {
+        .schema = "npu::npu_ifmr(Tensor data, Tensor data_min, Tensor data_max, Tensor cumsum, float min_percentile, float max_percentile, float search_start, float search_end, float search_step, bool with_offset) -> (Tensor, Tensor)",
+        .kernel = npu_npu_ifmr,
     },
     {
         .schema = "atb::_npu_flash_attention(Tensor query, Tensor key, Tensor value, Tensor mask, Tensor seq_len, float scale_value, int num_heads, int num_kv_heads, Tensor(a!) out) -> ()",
@@ -2507,6 +3137,64 @@ constexpr Declaration kTable[] = {
         .host = atb_npu_ring_mla_out_host,
     },
     {
+        .schema = "npu::npu_lstm(Tensor input, Tensor weight, Tensor bias, Tensor seq_mask, Tensor h, Tensor c, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first, bool flag_seq, bool direction) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_lstm,
+        .gradients = npu_npu_lstm_gradients,
+        .through = npu_npu_lstm_through,
+    },
+    {
+        .schema = "npu::npu_lstm_data(Tensor input, Tensor batch_sizes, Tensor weight, Tensor bias, Tensor seq_mask, Tensor h, Tensor c, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first, bool flag_seq, bool direction) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_lstm_data,
+        .gradients = npu_npu_lstm_data_gradients,
+        .host = npu_npu_lstm_data_host,
+        .through = npu_npu_lstm_data_through,
+    },
+    {
+        .schema = "npu::npu_lstm_backward(Tensor? grady, Tensor? gradh, Tensor? gradc, Tensor input, Tensor weight, Tensor bias, Tensor hx, Tensor cx, Tensor y_output, Tensor h_output, Tensor c_output, Tensor i, Tensor j, Tensor f, Tensor o, Tensor tanhc) -> (Tensor, Tensor, Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_lstm_backward,
+    },
+    {
+        .schema = "npu::npu_lstm_data_backward(Tensor? grady_opt, Tensor? gradh_opt, Tensor? gradc_opt, Tensor input, Tensor batch_sizes, Tensor weight, Tensor bias, Tensor init_h, Tensor init_c, Tensor y, Tensor h, Tensor c, Tensor i, Tensor j, Tensor f, Tensor o, Tensor tanhc, bool flag_direction) -> (Tensor, Tensor, Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_lstm_data_backward,
+        .host = npu_npu_lstm_data_backward_host,
+    },
+    {
+        .schema = "npu::npu_lstm_cell(Tensor input, Tensor w_ih, Tensor w_hh, Tensor h, Tensor c, Tensor? b_ih=None, Tensor? b_hh=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_lstm_cell,
+        .gradients = npu_npu_lstm_cell_gradients,
+        .through = npu_npu_lstm_cell_through,
+    },
+    {
+        .schema = "npu::npu_lstm_cell_backward(Tensor? grady, Tensor? gradh, Tensor? gradc, Tensor input, Tensor w_ih, Tensor w_hh, Tensor h, Tensor c, Tensor y_output, Tensor h_output, Tensor c_output, Tensor i, Tensor j, Tensor f, Tensor o, Tensor tanhc) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_lstm_cell_backward,
+    },
+    {
+        .schema = "npu::npu_gru(Tensor input, Tensor hx, Tensor weight_input, Tensor weight_hidden, Tensor bias_input, Tensor bias_hidden, Tensor seq_length, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_gru,
+        .gradients = npu_npu_gru_gradients,
+        .through = npu_npu_gru_through,
+    },
+    {
+        .schema = "npu::npu_gru_backward(Tensor? grady, Tensor? gradh, Tensor input, Tensor weight_input, Tensor weight_hidden, Tensor bias_input, Tensor bias_hidden, Tensor seq_length, Tensor hx, Tensor y_output, Tensor h_output, Tensor output_updata, Tensor output_reset, Tensor output_new, Tensor hidden_new) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_gru_backward,
+    },
+    {
+        .schema = "npu::_lstm_npu(Tensor input, Tensor[] hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)",
+        .kernel = npu__lstm_npu,
+    },
+    {
+        .schema = "npu::_lstm_npu_backward(Tensor grad_y, Tensor grad_hy, Tensor grad_cy, Tensor input, Tensor[] hx, Tensor[] params, Tensor i, Tensor j, Tensor f, Tensor o, Tensor h, Tensor c, Tensor tanhc, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor[], Tensor[])",
+        .kernel = npu__lstm_npu_backward,
+    },
+    {
+        .schema = "npu::_gru_npu(Tensor input, Tensor hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)",
+        .kernel = npu__gru_npu,
+    },
+    {
+        .schema = "npu::_gru_npu_backward(Tensor grad_y, Tensor grad_h, Tensor input, Tensor hx, Tensor[] params, Tensor r, Tensor z, Tensor n, Tensor h_n, Tensor h, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor, Tensor[])",
+        .kernel = npu__gru_npu_backward,
+    },
+    {
         .schema = "npu::npu_prompt_flash_attention(Tensor query, Tensor key, Tensor value, *, Tensor? padding_mask=None, Tensor? atten_mask=None, Tensor? pse_shift=None, int[]? actual_seq_lengths=None, Tensor? deq_scale1=None, Tensor? quant_scale1=None, Tensor? deq_scale2=None, Tensor? quant_scale2=None, Tensor? quant_offset2=None, int num_heads=1, float scale_value=1.0, int pre_tokens=2147483647, int next_tokens=0, str input_layout=\"BSH\", int num_key_value_heads=0, int[]? actual_seq_lengths_kv=None, int sparse_mode=0) -> Tensor",
         .kernel = npu_npu_prompt_flash_attention,
     },
@@ -2548,6 +3236,14 @@ constexpr Declaration kTable[] = {
         .schema = "npu::_npu_fused_infer_attention_score_v2_get_max_workspace(Tensor query, Tensor key, Tensor value, *, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? pse_shift=None, Tensor? atten_mask=None, SymInt[]? actual_seq_qlen=None, SymInt[]? actual_seq_kvlen=None, Tensor? block_table=None, Tensor? dequant_scale_query=None, Tensor? dequant_scale_key=None, Tensor? dequant_offset_key=None, Tensor? dequant_scale_value=None, Tensor? dequant_offset_value=None, Tensor? dequant_scale_key_rope=None, Tensor? quant_scale_out=None, Tensor? quant_offset_out=None, Tensor? quant_scale_p=None, Tensor? learnable_sink=None, int num_query_heads=1, int num_key_value_heads=0, float softmax_scale=1.0, int pre_tokens=2147483647, int next_tokens=2147483647, str input_layout=\"BSH\", int sparse_mode=0, int block_size=0, int query_quant_mode=0, int key_quant_mode=0, int value_quant_mode=0, int inner_precise=0, bool return_softmax_lse=False, int? query_dtype=None, int? key_dtype=None, int? value_dtype=None, int? query_rope_dtype=None, int? key_rope_dtype=None, int? key_shared_prefix_dtype=None, int? value_shared_prefix_dtype=None, int? dequant_scale_query_dtype=None, int? dequant_scale_key_dtype=None, int? dequant_scale_value_dtype=None, int? dequant_scale_key_rope_dtype=None, int? out_dtype=None) -> Tensor",
         .kernel = npu__npu_fused_infer_attention_score_v2_get_max_workspace,
         .adapter = Adapter::kWorkspace,
+    },
+    {
+        .schema = "npu::_npu_fused_infer_attention_score_infer_output(Tensor query, Tensor value, *, str input_layout=\"BSH\", Tensor? quant_scale2=None, Tensor? block_table=None, int num_heads=1, int num_key_value_heads=0, bool softmax_lse_flag=False, Tensor? query_rope=None) -> (Tensor, Tensor)",
+        .kernel = npu__npu_fused_infer_attention_score_infer_output,
+    },
+    {
+        .schema = "npu::_npu_fused_infer_attention_score_v2_infer_output(Tensor query, Tensor value, *, int? query_dtype=None, int? value_dtype=None, str input_layout=\"BSH\", Tensor? quant_scale_out=None, Tensor? block_table=None, int num_query_heads=1, int num_key_value_heads=0, bool return_softmax_lse=False, Tensor? query_rope=None, int? out_dtype=None) -> (Tensor, Tensor)",
+        .kernel = npu__npu_fused_infer_attention_score_v2_infer_output,
     },
     {
         .schema = "npu::npu_lightning_indexer(Tensor query, Tensor key, Tensor weights, *, Tensor? actual_seq_lengths_query=None, Tensor? actual_seq_lengths_key=None, Tensor? block_table=None, str layout_query=\"BSND\", str layout_key=\"BSND\", int sparse_count=2048, int sparse_mode=3, int pre_tokens=9223372036854775807, int next_tokens=9223372036854775807, bool return_value=False) -> (Tensor, Tensor)",
@@ -2606,6 +3302,41 @@ constexpr Declaration kTable[] = {
         .kernel = npu_npu_fused_floyd_attention,
         .gradients = npu_npu_fused_floyd_attention_gradients,
         .through = npu_npu_fused_floyd_attention_through,
+    },
+    {
+        .schema = "npu::npu_lightning_indexer_grad(Tensor query, Tensor key, Tensor dy, Tensor sparse_indices, Tensor weights, Tensor? actual_seq_lengths_query=None, Tensor? actual_seq_lengths_key=None, str? layout=\"BSND\", int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807) -> (Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_lightning_indexer_grad,
+    },
+    {
+        .schema = "npu::npu_nsa_compress(Tensor input, Tensor weight, int compress_block_size, int compress_stride, *, int[]? actual_seq_len=None) -> Tensor",
+        .kernel = npu_npu_nsa_compress,
+        .gradients = npu_npu_nsa_compress_gradients,
+        .through = npu_npu_nsa_compress_through,
+    },
+    {
+        .schema = "npu::npu_nsa_compress_grad(Tensor grad, Tensor input, Tensor weight, int compress_block_size, int compress_stride, *, int[]? actual_seq_len=None) -> (Tensor, Tensor)",
+        .kernel = npu_npu_nsa_compress_grad,
+    },
+    {
+        .schema = "npu::npu_nsa_compress_infer.cache(Tensor input, Tensor weight, Tensor slot_mapping, int compress_block_size, int compress_stride, int page_block_size, *, Tensor? block_table=None, int[]? actual_seq_len=None, Tensor(a!) cache) -> Tensor(a!)",
+        .kernel = npu_npu_nsa_compress_infer_cache,
+        .indexed = npu_npu_nsa_compress_infer_cache_indexed,
+    },
+    {
+        .schema = "npu::npu_nsa_compress_attention(Tensor query, Tensor key, Tensor value, float scale_value, int head_num, int compress_block_size, int compress_stride, int select_block_size, int select_block_count, *, Tensor? topk_mask=None, Tensor? atten_mask=None, int[]? actual_seq_qlen=None, int[]? actual_cmp_seq_kvlen=None, int[]? actual_sel_seq_kvlen=None) -> (Tensor, Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_nsa_compress_attention,
+        .gradients = npu_npu_nsa_compress_attention_gradients,
+        .through = npu_npu_nsa_compress_attention_through,
+    },
+    {
+        .schema = "npu::npu_nsa_compress_attention_infer(Tensor query, Tensor key, Tensor value, float scale_value, int head_num, int key_value_head_num, int select_block_size, int select_block_count, int page_block_size, int compress_block_size, int compress_stride, *, str layout='TND', Tensor? atten_mask=None, Tensor? block_table=None, Tensor? topk_mask=None, int[]? actual_seq_qlen=None, int[]? actual_cmp_seq_kvlen=None, int[]? actual_sel_seq_kvlen=None) -> (Tensor, Tensor)",
+        .kernel = npu_npu_nsa_compress_attention_infer,
+        .indexed = npu_npu_nsa_compress_attention_infer_indexed,
+    },
+    {
+        .schema = "npu::npu_nsa_select_attention_infer(Tensor query, Tensor key, Tensor value, Tensor topk_indices, float scale_value, int head_num, int key_value_head_num, int select_block_size, int select_block_count, int page_block_size, *, str layout='BSND', Tensor? atten_mask=None, Tensor? block_table=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None) -> Tensor",
+        .kernel = npu_npu_nsa_select_attention_infer,
+        .indexed = npu_npu_nsa_select_attention_infer_indexed,
     },
     {
         .schema = "npu::npu_transpose(Tensor self, int[] perm, bool require_contiguous=True) -> Tensor",
@@ -2769,6 +3500,60 @@ constexpr Declaration kTable[] = {
         .kernel = npu_npu_prefetch,
     },
     {
+        .schema = "npu::npu_dtype_cast_backward(Tensor grad, ScalarType dtype, int? grad_dtype=None, int? input_dtype=None) -> Tensor",
+        .kernel = npu_npu_dtype_cast_backward,
+    },
+    {
+        .schema = "npu::_npu_dtype_cast_backward(Tensor grad, ScalarType dtype) -> Tensor",
+        .kernel = npu__npu_dtype_cast_backward,
+    },
+    {
+        .schema = "npu::npu_confusion_transpose_backward(Tensor grad, int[] perm, SymInt[] shape, bool transpose_first) -> Tensor",
+        .kernel = npu_npu_confusion_transpose_backward,
+    },
+    {
+        .schema = "npu::npu_view_copy(Tensor(a!) self, Tensor other, bool non_blocking) -> Tensor(a!)",
+        .kernel = npu_npu_view_copy,
+    },
+    {
+        .schema = "npu::npu_stride_copy(Tensor self, int[] shape, int[] stride, Scalar storage_offset) -> Tensor",
+        .kernel = npu_npu_stride_copy,
+    },
+    {
+        .schema = "npu::npu_stride_copy.out(Tensor self, int[] shape, int[] stride, Scalar storage_offset, *, Tensor(a!) out) -> Tensor(a!)",
+        .kernel = npu_npu_stride_copy_out,
+        .adapter = Adapter::kOut,
+        .targets = npu_npu_stride_copy_out_targets,
+    },
+    {
+        .schema = "npu::npu_transpose_trans_contiguous.out(Tensor self, int[] perm, bool require_contiguous=True, *, Tensor(a!) out) -> Tensor(a!)",
+        .kernel = npu_npu_transpose_trans_contiguous_out,
+        .adapter = Adapter::kOut,
+        .targets = npu_npu_transpose_trans_contiguous_out_targets,
+    },
+    {
+        .schema = "npu::npu_indexing_trans_contiguous.out(Tensor self, int[] begin, int[] end, int[] strides, int begin_mask=0, int end_mask=0, int ellipsis_mask=0, int new_axis_mask=0, int shrink_axis_mask=0, *, Tensor(a!) out) -> Tensor(a!)",
+        .kernel = npu_npu_indexing_trans_contiguous_out,
+        .adapter = Adapter::kOut,
+        .targets = npu_npu_indexing_trans_contiguous_out_targets,
+    },
+    {
+        .schema = "npu::npu_scatter(Tensor self, Tensor indices, Tensor updates, int dim) -> Tensor",
+        .kernel = npu_npu_scatter,
+    },
+    {
+        .schema = "npu::npu_masked_fill_range(Tensor self, Tensor start, Tensor end, Tensor value, int axis=-1) -> Tensor",
+        .kernel = npu_npu_masked_fill_range,
+    },
+    {
+        .schema = "npu::npu_hans_encode.out(Tensor input, bool statistic=False, bool reshuff=False, *, Tensor(a!) pdf, Tensor(b!) mantissa, Tensor(c!) fixed, Tensor(d!) var) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!))",
+        .kernel = npu_npu_hans_encode_out,
+    },
+    {
+        .schema = "npu::npu_hans_decode.out(Tensor mantissa, Tensor fixed, Tensor var, Tensor pdf, bool reshuff=False, *, Tensor(a!) out) -> Tensor(a!)",
+        .kernel = npu_npu_hans_decode_out,
+    },
+    {
         .schema = "npu::npu_dropout_gen_mask(int[] size, float p, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
         .kernel = npu_npu_dropout_gen_mask,
         .random = true,
@@ -2864,6 +3649,52 @@ constexpr Declaration kTable[] = {
         .schema = "npu::npu_fused_linear_cross_entropy_loss_with_max_sum_backward(Tensor grad, Tensor input, Tensor weight, Tensor target_mask, Tensor masked_target, float label_smoothing=0.0, Tensor? logits_max=None, Tensor? sum_exp_logits=None, Tensor? softmax=None) -> (Tensor, Tensor)",
         .kernel = npu_npu_fused_linear_cross_entropy_loss_with_max_sum_backward,
     },
+    {
+        .schema = "npu::_amp_foreach_non_finite_check(Tensor[] scaled_grads) -> bool",
+        .kernel = npu__amp_foreach_non_finite_check,
+    },
+    {
+        .schema = "npu::_npu_silent_check(Tensor(a!) input_grad, Tensor val, Tensor(b!) pre_val, Tensor(c!) min_val, Tensor(d!) max_val, Tensor val_counter, int c_min_steps, float c_thresh_l1, float c_coeff_l1, float c_thresh_l2, float c_coeff_l2) -> Tensor",
+        .kernel = npu__npu_silent_check,
+    },
+    {
+        .schema = "npu::_npu_silent_check_v2(Tensor val, Tensor(a!) input_grad, Tensor(b!) sfda, Tensor(c!) step, int c_min_steps, float c_thresh_l1, float c_coeff_l1, float c_thresh_l2, float c_coeff_l2, int npu_asd_detect) -> Tensor",
+        .kernel = npu__npu_silent_check_v2,
+    },
+    {
+        .schema = "npu::_npu_silent_check_v3(Tensor val, Tensor(a!) input_grad, Tensor(b!) step, Tensor(c!) max, Tensor(d!) avg, float c_thresh_l1, float c_thresh_l2, float betal, int npu_asd_detect) -> Tensor",
+        .kernel = npu__npu_silent_check_v3,
+    },
+    {
+        .schema = "npu::attention_worker_scheduler_(Tensor(a!) self) -> Tensor(a!)",
+        .kernel = npu_attention_worker_scheduler_,
+    },
+    {
+        .schema = "npu::attention_worker_scheduler(Tensor self) -> Tensor",
+        .kernel = npu_attention_worker_scheduler,
+        .adapter = Adapter::kCopies,
+        .targets = npu_attention_worker_scheduler_targets,
+    },
+    {
+        .schema = "npu::ffn_worker_scheduler_(Tensor(a!) self, *, int sync_group_size=1, int execute_mode=0) -> Tensor(a!)",
+        .kernel = npu_ffn_worker_scheduler_,
+    },
+    {
+        .schema = "npu::ffn_worker_scheduler(Tensor self, *, int sync_group_size=1, int execute_mode=0) -> Tensor",
+        .kernel = npu_ffn_worker_scheduler,
+        .adapter = Adapter::kCopies,
+        .targets = npu_ffn_worker_scheduler_targets,
+    },
+    {
+        .schema = "npu::npu_attention_worker_combine(Tensor schedule_context, Tensor expert_scales, Tensor layer_id, int hidden_size, *, int token_dtype=0, int need_schedule=0) -> (Tensor, Tensor)",
+        .kernel = npu_npu_attention_worker_combine,
+        .writes = npu_npu_attention_worker_combine_writes,
+    },
+    {
+        .schema = "npu::npu_ffn_worker_batching(Tensor schedule_context, int expert_num, int[4] max_out_shape, *, int token_dtype=0, int need_schedule=0, int layer_num=0) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_ffn_worker_batching,
+        .writes = npu_npu_ffn_worker_batching_writes,
+    },
     {.schema = "npu::empty_with_format(int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, int acl_format=2, int? base_addr_aligned_kb=None) -> Tensor", .in_device = true},
     {.schema = "npu::unsafe_empty_with_format(int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, int acl_format=2, bool keep_format=False) -> Tensor", .in_device = true},
     {.schema = "npu::empty_with_swapped_memory(int[] size, *, ScalarType? dtype=None, Device? device=None) -> Tensor", .in_device = true},
@@ -2878,89 +3709,6 @@ constexpr Declaration kTable[] = {
     {.schema = "npu::_npu_format_cast.input_dtype(Tensor self, int acl_format, int customize_dtype, int input_dtype) -> Tensor", .in_device = true},
     {.schema = "npu::copy_memory_(Tensor(a!) self, Tensor src, bool non_blocking=False) -> Tensor(a!)", .in_device = true},
     {.schema = "npu::npu_change_data_ptr(Tensor dst, Tensor src, int index) -> int", .in_device = true},
-    {.schema = "atb::npu_mla_preprocess(Tensor input, Tensor gamma0, Tensor beta0, Tensor wdqkv, Tensor descale0, Tensor gamma1, Tensor beta1, Tensor wuq, Tensor descale1, Tensor gamma2, Tensor cos, Tensor sin, Tensor wuk, Tensor kv_cache, Tensor kv_cache_rope, Tensor slotmapping, *, Tensor? quant_scale0=None, Tensor? quant_offset0=None, Tensor? bias0=None, Tensor? quant_scale1=None, Tensor? quant_offset1=None, Tensor? bias1=None, Tensor? ctkv_scale=None, Tensor? q_nope_scale=None, str? cache_mode=None, str? quant_mode=None) -> (Tensor, Tensor, Tensor, Tensor)", .why_absent = "upstream's manual has no page for it, and the simulator has no kernel yet"},
-    {.schema = "atb::npu_mla_preprocess.out(Tensor input, Tensor gamma0, Tensor beta0, Tensor wdqkv, Tensor descale0, Tensor gamma1, Tensor beta1, Tensor wuq, Tensor descale1, Tensor gamma2, Tensor cos, Tensor sin, Tensor wuk, Tensor kv_cache, Tensor kv_cache_rope, Tensor slotmapping, *, Tensor? quant_scale0=None, Tensor? quant_offset0=None, Tensor? bias0=None, Tensor? quant_scale1=None, Tensor? quant_offset1=None, Tensor? bias1=None, Tensor? ctkv_scale=None, Tensor? q_nope_scale=None, str? cache_mode=None, str? quant_mode=None, Tensor(a!) q_out0, Tensor(b!) kv_cache_out0, Tensor(c!) q_out1, Tensor(d!) kv_cache_out1) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!))", .why_absent = "upstream's manual has no page for it, and the simulator has no kernel yet"},
-    {.schema = "npu::_npu_matmul_abft_verify(Tensor a, Tensor b, Tensor c, Tensor checksum_weight, *, float e_max=0.001) -> Tensor", .why_absent = "upstream's manual has no page for it, and the simulator has no kernel yet"},
-    {.schema = "npu::crop_and_resize(Tensor self, float[]? boxes, int[] box_index, int[] crop_size, float extrapolation_value=0, str method=\"bilinear\") -> Tensor", .why_absent = "upstream's manual has no page for it, and the simulator has no kernel yet"},
-    {.schema = "npu::decode_jpeg(Tensor self, int[] image_shape, int channels=3, bool try_recover_truncated=False) -> Tensor", .why_absent = "upstream's manual has no page for it, and the simulator has no kernel yet"},
-    {.schema = "npu::image_normalize(Tensor self, float[]? mean, float[]? variance, int dtype=0) -> Tensor", .why_absent = "upstream's manual has no page for it, and the simulator has no kernel yet"},
-    {.schema = "npu::image_normalize_(Tensor(a!) self, float[]? mean, float[]? variance, int dtype=0) -> Tensor(a!)", .why_absent = "upstream's manual has no page for it, and the simulator has no kernel yet"},
-    {.schema = "npu::img_to_tensor(Tensor self) -> Tensor", .why_absent = "upstream's manual has no page for it, and the simulator has no kernel yet"},
-    {.schema = "npu::npu_dequant_bias(Tensor x, Tensor weight_scale, Tensor? activation_scale, Tensor? bias, *, ScalarType? output_dtype=None) -> Tensor", .why_absent = "upstream's manual has no page for it, and the simulator has no kernel yet"},
-    {.schema = "npu::npu_dequant_rope_quant_kvcache(Tensor x, Tensor cos, Tensor sin, Tensor k_cache, Tensor v_cache, Tensor indices, Tensor scale_k, Tensor scale_v, int[3] size_splits, *, Tensor? offset_k=None, Tensor? offset_v=None, Tensor? weight_scale=None, Tensor? activation_scale=None, Tensor? bias=None, int quant_mode=0, str input_layout=\"BSND\", bool kv_output=False, str cache_mode=\"contiguous\") -> (Tensor, Tensor, Tensor, Tensor, Tensor)", .why_absent = "upstream's manual has no page for it, and the simulator has no kernel yet"},
-    {.schema = "npu::npu_fused_attention_layernorm_qkv_fwd(Tensor x, Tensor kernel_query, Tensor kernel_key, Tensor kernel_value, Tensor gamma, Tensor beta, Tensor? bias_query=None, Tensor? bias_key=None, Tensor? bias_value=None, int seq_len=128, int num_heads=12, float eps=1e-05) -> Tensor[]", .why_absent = "upstream's manual has no page for it, and the simulator has no kernel yet"},
-    {.schema = "npu::npu_ifmr(Tensor data, Tensor data_min, Tensor data_max, Tensor cumsum, float min_percentile, float max_percentile, float search_start, float search_end, float search_step, bool with_offset) -> (Tensor, Tensor)", .why_absent = "upstream's manual has no page for it, and the simulator has no kernel yet"},
-    {.schema = "npu::npu_kv_rmsnorm_rope_cache_v2(Tensor kv, Tensor gamma, Tensor cos, Tensor sin, Tensor index, Tensor(a!) k_cache, Tensor(b!) ckv_cache, *, Tensor? k_rope_scale=None, Tensor? c_kv_scale=None, Tensor? k_rope_offset=None, Tensor? c_kv_offset=None, Tensor? v=None, float epsilon=1e-5, str cache_mode='Norm', bool is_output_kv=False, int? k_cache_dtype=None, int? ckv_cache_dtype=None) -> (Tensor, Tensor)", .why_absent = "upstream's manual has no page for it, and the simulator has no kernel yet"},
-    {.schema = "npu::npu_kv_rmsnorm_rope_cache_v2_functional(Tensor kv, Tensor gamma, Tensor cos, Tensor sin, Tensor index, Tensor k_cache, Tensor ckv_cache, *, Tensor? k_rope_scale=None, Tensor? c_kv_scale=None, Tensor? k_rope_offset=None, Tensor? c_kv_offset=None, Tensor? v=None, float epsilon=1e-5, str cache_mode='Norm', bool is_output_kv=False, int? k_cache_dtype=None, int? ckv_cache_dtype=None) -> (Tensor, Tensor, Tensor, Tensor)", .why_absent = "upstream's manual has no page for it, and the simulator has no kernel yet"},
-    {.schema = "npu::npu_lstm_cell(Tensor input, Tensor w_ih, Tensor w_hh, Tensor h, Tensor c, Tensor? b_ih=None, Tensor? b_hh=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)", .why_absent = "upstream's manual has no page for it, and the simulator has no kernel yet"},
-    {.schema = "npu::npu_lstm_data(Tensor input, Tensor batch_sizes, Tensor weight, Tensor bias, Tensor seq_mask, Tensor h, Tensor c, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first, bool flag_seq, bool direction) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)", .why_absent = "upstream's manual has no page for it, and the simulator has no kernel yet"},
-    {.schema = "npu::npu_masked_fill_range(Tensor self, Tensor start, Tensor end, Tensor value, int axis=-1) -> Tensor", .why_absent = "upstream's manual has no page for it, and the simulator has no kernel yet"},
-    {.schema = "npu::npu_normalize_batch(Tensor self, Tensor seq_len, int normalize_type=0) -> Tensor", .why_absent = "upstream's manual has no page for it, and the simulator has no kernel yet"},
-    {.schema = "npu::npu_nsa_compress(Tensor input, Tensor weight, int compress_block_size, int compress_stride, *, int[]? actual_seq_len=None) -> Tensor", .why_absent = "upstream's manual has no page for it, and the simulator has no kernel yet"},
-    {.schema = "npu::npu_nsa_compress_attention(Tensor query, Tensor key, Tensor value, float scale_value, int head_num, int compress_block_size, int compress_stride, int select_block_size, int select_block_count, *, Tensor? topk_mask=None, Tensor? atten_mask=None, int[]? actual_seq_qlen=None, int[]? actual_cmp_seq_kvlen=None, int[]? actual_sel_seq_kvlen=None) -> (Tensor, Tensor, Tensor, Tensor)", .why_absent = "upstream's manual has no page for it, and the simulator has no kernel yet"},
-    {.schema = "npu::npu_nsa_compress_attention_infer(Tensor query, Tensor key, Tensor value, float scale_value, int head_num, int key_value_head_num, int select_block_size, int select_block_count, int page_block_size, int compress_block_size, int compress_stride, *, str layout='TND', Tensor? atten_mask=None, Tensor? block_table=None, Tensor? topk_mask=None, int[]? actual_seq_qlen=None, int[]? actual_cmp_seq_kvlen=None, int[]? actual_sel_seq_kvlen=None) -> (Tensor, Tensor)", .why_absent = "upstream's manual has no page for it, and the simulator has no kernel yet"},
-    {.schema = "npu::npu_nsa_compress_infer.cache(Tensor input, Tensor weight, Tensor slot_mapping, int compress_block_size, int compress_stride, int page_block_size, *, Tensor? block_table=None, int[]? actual_seq_len=None, Tensor(a!) cache) -> Tensor(a!)", .why_absent = "upstream's manual has no page for it, and the simulator has no kernel yet"},
-    {.schema = "npu::npu_nsa_select_attention_infer(Tensor query, Tensor key, Tensor value, Tensor topk_indices, float scale_value, int head_num, int key_value_head_num, int select_block_size, int select_block_count, int page_block_size, *, str layout='BSND', Tensor? atten_mask=None, Tensor? block_table=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None) -> Tensor", .why_absent = "upstream's manual has no page for it, and the simulator has no kernel yet"},
-    {.schema = "npu::npu_qkv_rms_norm_rope_cache(Tensor qkv, Tensor q_gamma, Tensor k_gamma, Tensor cos, Tensor sin, Tensor index, Tensor(a!) q_out, Tensor(b!) k_cache, Tensor(c!) v_cache, int[4] qkv_size, int[3] head_nums, *, Tensor? k_scale=None, Tensor? v_scale=None, Tensor? k_offset=None, Tensor? v_offset=None, float epsilon=1e-6, str cache_mode='PA_NZ', bool is_output_qkv=False) -> (Tensor, Tensor, Tensor)", .why_absent = "upstream's manual has no page for it, and the simulator has no kernel yet"},
-    {.schema = "npu::npu_qkv_rms_norm_rope_cache_functional(Tensor qkv, Tensor q_gamma, Tensor k_gamma, Tensor cos, Tensor sin, Tensor index, Tensor q_out, Tensor k_cache, Tensor v_cache, int[4] qkv_size, int[3] head_nums, *, Tensor? k_scale=None, Tensor? v_scale=None, Tensor? k_offset=None, Tensor? v_offset=None, float epsilon=1e-6, str cache_mode='PA_NZ', bool is_output_qkv=False) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)", .why_absent = "upstream's manual has no page for it, and the simulator has no kernel yet"},
-    {.schema = "npu::npu_rope_quant_kvcache(Tensor x, Tensor cos, Tensor sin, Tensor k_cache, Tensor v_cache, Tensor indices, Tensor scale_k, Tensor scale_v, int[3] size_splits, *, Tensor? offset_k=None, Tensor? offset_v=None, int quant_mode=0, str input_layout=\"BSND\", bool kv_output=False, str cache_mode=\"contiguous\") -> (Tensor, Tensor, Tensor, Tensor, Tensor)", .why_absent = "upstream's manual has no page for it, and the simulator has no kernel yet"},
-    {.schema = "npu::npu_rotated_box_decode(Tensor self, Tensor deltas, Tensor weight) -> Tensor", .why_absent = "upstream's manual has no page for it, and the simulator has no kernel yet"},
-    {.schema = "npu::npu_rotated_box_encode(Tensor self, Tensor gt_bboxes, Tensor weight) -> Tensor", .why_absent = "upstream's manual has no page for it, and the simulator has no kernel yet"},
-    {.schema = "npu::npu_scatter(Tensor self, Tensor indices, Tensor updates, int dim) -> Tensor", .why_absent = "upstream's manual has no page for it, and the simulator has no kernel yet"},
-    {.schema = "npu::npu_sub_sample(Tensor self, int per_images, float positive_fraction) -> Tensor", .why_absent = "upstream's manual has no page for it, and the simulator has no kernel yet"},
-    {.schema = "npu::_amp_foreach_non_finite_check(Tensor[] scaled_grads) -> bool", .why_absent = "it is an inner step of another of upstream's operators"},
-    {.schema = "npu::_gru_npu(Tensor input, Tensor hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)", .why_absent = "it is an inner step of another of upstream's operators"},
-    {.schema = "npu::_lstm_npu(Tensor input, Tensor[] hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)", .why_absent = "it is an inner step of another of upstream's operators"},
-    {.schema = "npu::_npu_ciou(Tensor self, Tensor gtboxes, bool trans=False, bool is_cross=True, int mode=0, bool atan_sub_flag=False) -> (Tensor, Tensor)", .why_absent = "it is an inner step of another of upstream's operators"},
-    {.schema = "npu::_npu_fused_infer_attention_score_infer_output(Tensor query, Tensor value, *, str input_layout=\"BSH\", Tensor? quant_scale2=None, Tensor? block_table=None, int num_heads=1, int num_key_value_heads=0, bool softmax_lse_flag=False, Tensor? query_rope=None) -> (Tensor, Tensor)", .why_absent = "it is an inner step of another of upstream's operators"},
-    {.schema = "npu::_npu_fused_infer_attention_score_v2_infer_output(Tensor query, Tensor value, *, int? query_dtype=None, int? value_dtype=None, str input_layout=\"BSH\", Tensor? quant_scale_out=None, Tensor? block_table=None, int num_query_heads=1, int num_key_value_heads=0, bool return_softmax_lse=False, Tensor? query_rope=None, int? out_dtype=None) -> (Tensor, Tensor)", .why_absent = "it is an inner step of another of upstream's operators"},
-    {.schema = "npu::_npu_fusion_attention_grad_v3_infer_output(Tensor query, Tensor key, Tensor value, Tensor? pse=None, Tensor? sink=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor)", .why_absent = "it is an inner step of another of upstream's operators"},
-    {.schema = "npu::_npu_fusion_attention_v3_infer_output(Tensor query, Tensor key, Tensor value, int head_num, str input_layout) -> (Tensor, Tensor, Tensor)", .why_absent = "it is an inner step of another of upstream's operators"},
-    {.schema = "npu::_npu_moe_token_unpermute(Tensor permuted_tokens, Tensor sorted_indices, Tensor? probs=None, bool padded_mode=False, int[]? restore_shape=None) -> (Tensor unpermuted_tokens, Tensor permuted_tokens_for_backward)", .why_absent = "it is an inner step of another of upstream's operators"},
-    {.schema = "npu::_npu_silent_check(Tensor(a!) input_grad, Tensor val, Tensor(b!) pre_val, Tensor(c!) min_val, Tensor(d!) max_val, Tensor val_counter, int c_min_steps, float c_thresh_l1, float c_coeff_l1, float c_thresh_l2, float c_coeff_l2) -> Tensor", .why_absent = "it is an inner step of another of upstream's operators"},
-    {.schema = "npu::_npu_silent_check_v2(Tensor val, Tensor(a!) input_grad, Tensor(b!) sfda, Tensor(c!) step, int c_min_steps, float c_thresh_l1, float c_coeff_l1, float c_thresh_l2, float c_coeff_l2, int npu_asd_detect) -> Tensor", .why_absent = "it is an inner step of another of upstream's operators"},
-    {.schema = "npu::_npu_silent_check_v3(Tensor val, Tensor(a!) input_grad, Tensor(b!) step, Tensor(c!) max, Tensor(d!) avg, float c_thresh_l1, float c_thresh_l2, float betal, int npu_asd_detect) -> Tensor", .why_absent = "it is an inner step of another of upstream's operators"},
-    {.schema = "npu::_quantize_per_channel_impl.out(Tensor inputs, Tensor scales, Tensor zero_points, int axis, ScalarType dtype, *, Tensor(a!) result) -> Tensor(a!)", .why_absent = "it is an inner step of another of upstream's operators"},
-    {.schema = "npu::_quantize_per_tensor_impl.out(Tensor inputs, Tensor scales, Tensor zero_points, ScalarType dtype, *, Tensor(a!) result) -> Tensor(a!)", .why_absent = "it is an inner step of another of upstream's operators"},
-    {.schema = "npu::batch_norm_gather_stats_update(Tensor input, Tensor mean, Tensor invstd, Tensor? running_mean, Tensor? running_var, float momentum, float eps, Tensor counts) -> (Tensor, Tensor)", .why_absent = "it is an inner step of another of upstream's operators"},
-    {.schema = "npu::npu_fused_attention_score_fwd(Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor attention_mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool bmm_score_transpose_a=False, bool bmm_score_transpose_b=False, bool value_transpose=False, bool dx_transpose=False) -> (Tensor, Tensor, Tensor)", .why_absent = "it is an inner step of another of upstream's operators"},
-    {.schema = "npu::npu_indexing_trans_contiguous.out(Tensor self, int[] begin, int[] end, int[] strides, int begin_mask=0, int end_mask=0, int ellipsis_mask=0, int new_axis_mask=0, int shrink_axis_mask=0, *, Tensor(a!) out) -> Tensor(a!)", .why_absent = "it is an inner step of another of upstream's operators"},
-    {.schema = "npu::npu_stride_copy(Tensor self, int[] shape, int[] stride, Scalar storage_offset) -> Tensor", .why_absent = "it is an inner step of another of upstream's operators"},
-    {.schema = "npu::npu_stride_copy.out(Tensor self, int[] shape, int[] stride, Scalar storage_offset, *, Tensor(a!) out) -> Tensor(a!)", .why_absent = "it is an inner step of another of upstream's operators"},
-    {.schema = "npu::npu_transpose_trans_contiguous.out(Tensor self, int[] perm, bool require_contiguous=True, *, Tensor(a!) out) -> Tensor(a!)", .why_absent = "it is an inner step of another of upstream's operators"},
-    {.schema = "npu::npu_view_copy(Tensor(a!) self, Tensor other, bool non_blocking) -> Tensor(a!)", .why_absent = "it is an inner step of another of upstream's operators"},
-    {.schema = "npu::_conv_depthwise2d_backward(Tensor grad_output, Tensor self, Tensor weight, int[2] kernel_size, int[2] stride, int[2] padding, int[2] dilation, bool[2] output_mask) -> (Tensor grad_input, Tensor grad_weight)", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::_dropout_with_byte_mask_backward(Tensor grad_output, Tensor mask, float p) -> Tensor", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::_gru_npu_backward(Tensor grad_y, Tensor grad_h, Tensor input, Tensor hx, Tensor[] params, Tensor r, Tensor z, Tensor n, Tensor h_n, Tensor h, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor, Tensor[])", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::_lstm_npu_backward(Tensor grad_y, Tensor grad_hy, Tensor grad_cy, Tensor input, Tensor[] hx, Tensor[] params, Tensor i, Tensor j, Tensor f, Tensor o, Tensor h, Tensor c, Tensor tanhc, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor[], Tensor[])", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::_npu_dtype_cast_backward(Tensor grad, ScalarType dtype) -> Tensor", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::fft_c2r_backward(Tensor grad, int[] dim, int normalization) -> Tensor", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::fft_r2c_backward(Tensor grad, int[] dim, int normalization, bool onesided, int last_dim_size) -> Tensor", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::matmul_double_backward(Tensor? grad_self, Tensor? grad_other, Tensor grad_out, Tensor self, Tensor other, bool[3] mask) -> (Tensor, Tensor, Tensor)", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::npu_bmm_v2_mat1_backward(Tensor grad, Tensor mat1, Tensor mat2, SymInt[] size) -> Tensor", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::npu_bmm_v2_mat2_backward(Tensor grad, Tensor mat1, Tensor mat2, SymInt[] size) -> Tensor", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::npu_ciou_backward(Tensor grad, Tensor bboxes, Tensor gtboxes, Tensor? atan_sub, bool trans=False, bool is_cross=True, int mode=0) -> (Tensor, Tensor)", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::npu_confusion_transpose_backward(Tensor grad, int[] perm, SymInt[] shape, bool transpose_first) -> Tensor", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::npu_deformable_conv2dbk(Tensor input, Tensor grad_output, Tensor offset_out, Tensor weight, Tensor offset, int[2] kernel_size, int[] stride, int[] padding, int[4] dilation=[1,1,1,1], int groups=1, int deformable_groups=1, bool modulated=True) -> (Tensor, Tensor, Tensor, Tensor)", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::npu_dropout_with_add_softmax_backward(Tensor grad, Tensor mask, Tensor softmax_out, Scalar alpha, float prob, int dim) -> (Tensor, Tensor)", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::npu_dtype_cast_backward(Tensor grad, ScalarType dtype, int? grad_dtype=None, int? input_dtype=None) -> Tensor", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::npu_fused_attention_qkv_grad(Tensor grad_output_query, Tensor grad_output_key, Tensor grad_output_value, Tensor query_kernel, Tensor key_kernel, Tensor value_kernel, Tensor hidden_states, Tensor grad_output_ln) -> Tensor[]", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::npu_fused_attention_score_backward(Tensor grad_output, Tensor softmax_output, Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool value_transpose=False, bool dx_transpose=False) -> (Tensor, Tensor, Tensor)", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::npu_fused_attention_score_grad(Tensor grad_output, Tensor softmax_output, Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool value_transpose=False, bool dx_transpose=False) -> (Tensor, Tensor, Tensor)", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::npu_fused_floyd_attention_backward(Tensor grad_output, Tensor query_ik, Tensor key_ij, Tensor value_ij, Tensor key_jk, Tensor value_jk, Tensor attention_out, Tensor softmax_max, Tensor softmax_sum, *, Tensor? atten_mask=None, float scale_value=1.) -> (Tensor, Tensor, Tensor, Tensor, Tensor)", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::npu_group_norm_swish_grad(Tensor grad, Tensor input, int num_groups, Tensor weight, Tensor bias, Tensor mean, Tensor rstd, bool[3] grad_input_mask, float? swish_scale=1.0) -> (Tensor, Tensor, Tensor)", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::npu_gru_backward(Tensor? grady, Tensor? gradh, Tensor input, Tensor weight_input, Tensor weight_hidden, Tensor bias_input, Tensor bias_hidden, Tensor seq_length, Tensor hx, Tensor y_output, Tensor h_output, Tensor output_updata, Tensor output_reset, Tensor output_new, Tensor hidden_new) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::npu_layernorm_grad(Tensor grad_out, Tensor input, int[] normalized_shape, Tensor mean, Tensor rstd, Tensor? weight, Tensor? bias) -> (Tensor, Tensor, Tensor)", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::npu_lightning_indexer_grad(Tensor query, Tensor key, Tensor dy, Tensor sparse_indices, Tensor weights, Tensor? actual_seq_lengths_query=None, Tensor? actual_seq_lengths_key=None, str? layout=\"BSND\", int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807) -> (Tensor, Tensor, Tensor)", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::npu_lstm_backward(Tensor? grady, Tensor? gradh, Tensor? gradc, Tensor input, Tensor weight, Tensor bias, Tensor hx, Tensor cx, Tensor y_output, Tensor h_output, Tensor c_output, Tensor i, Tensor j, Tensor f, Tensor o, Tensor tanhc) -> (Tensor, Tensor, Tensor, Tensor, Tensor)", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::npu_lstm_cell_backward(Tensor? grady, Tensor? gradh, Tensor? gradc, Tensor input, Tensor w_ih, Tensor w_hh, Tensor h, Tensor c, Tensor y_output, Tensor h_output, Tensor c_output, Tensor i, Tensor j, Tensor f, Tensor o, Tensor tanhc) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::npu_lstm_data_backward(Tensor? grady_opt, Tensor? gradh_opt, Tensor? gradc_opt, Tensor input, Tensor batch_sizes, Tensor weight, Tensor bias, Tensor init_h, Tensor init_c, Tensor y, Tensor h, Tensor c, Tensor i, Tensor j, Tensor f, Tensor o, Tensor tanhc, bool flag_direction) -> (Tensor, Tensor, Tensor, Tensor, Tensor)", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::npu_multi_head_attention_backward(Tensor query, Tensor key, Tensor value, Tensor query_weight, Tensor key_weight, Tensor value_weight, Tensor out_proj_weight, Tensor? query_bias, Tensor? key_bias, Tensor? value_bias, Tensor? out_proj_bias, Tensor query_res, Tensor key_res, Tensor value_res, Tensor attn_scores, Tensor attn_res, Tensor context, Tensor y_grad, Tensor dropout_mask, int attn_head_num, int attn_dim_per_head, int src_len, int tgt_len, float dropout_prob, bool softmax_use_float) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::npu_nsa_compress_grad(Tensor grad, Tensor input, Tensor weight, int compress_block_size, int compress_stride, *, int[]? actual_seq_len=None) -> (Tensor, Tensor)", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::npu_nsa_select_attention_grad(Tensor grad, Tensor query, Tensor key, Tensor value, Tensor attention_out, Tensor softmax_max, Tensor softmax_sum, Tensor topk_indices, float scale_value, int head_num, int select_block_size, int select_block_count, *, Tensor? atten_mask=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None) -> (Tensor, Tensor, Tensor)", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::npu_ps_roi_pooling_backward(Tensor output_grad, Tensor rois, float spatial_scale, int group_size, int output_dim, SymInt[] input_size) -> Tensor", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::npu_sparse_flash_attention_grad(Tensor query, Tensor key, Tensor? value, Tensor sparse_indices, Tensor d_out, Tensor out, Tensor softmax_max, Tensor softmax_sum, float scale_value, int sparse_block_size, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, str? layout=\"BSND\", int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807, int? attention_mode=0) -> (Tensor, Tensor, Tensor, Tensor, Tensor)", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
-    {.schema = "npu::stft_backward(Tensor grad_output, Tensor self, int n_fft, int? hop_length=None, int? win_length=None, Tensor? window=None, bool normalized=False, bool? onesided=None, bool? return_complex=None) -> Tensor", .why_absent = "it is a step of upstream's autograd; call the forward operator and differentiate that"},
     {.schema = "npu::_npu_distribute_barrier(Tensor x_ref, str group, int world_size, *, Tensor? time_out=None, Tensor? elastic_info=None) -> Tensor", .why_absent = "only chips later than the A2 have it"},
     {.schema = "npu::_npu_rms_norm_backward_quant(Tensor dy, Tensor x, Tensor rstd, Tensor gamma, Tensor scale_x, *, Tensor? offset_x=None, bool? div_mode=True, str quant_mode=\"static\", int? dst_type=1) -> (Tensor, Tensor)", .why_absent = "only chips later than the A2 have it"},
     {.schema = "npu::_npu_swiglu_backward_mx_quant_with_dual_axis(Tensor x, Tensor y_grad, *, Tensor? group_index=None, bool activate_left=True, str round_mode=\"rint\", int scale_alg=1, int dst_type=24, float dst_type_max=0) -> (Tensor, Tensor, Tensor, Tensor)", .why_absent = "only chips later than the A2 have it"},
@@ -3018,23 +3766,13 @@ constexpr Declaration kTable[] = {
     {.schema = "npu::npu_swiglu_mx_quant_with_dual_axis(Tensor x, *, Tensor? group_index=None, bool activate_left=True, str round_mode=\"rint\", int scale_alg=1, int dst_type=24, float dst_type_max=0) -> (Tensor, Tensor, Tensor, Tensor)", .why_absent = "only chips later than the A2 have it"},
     {.schema = "npu::npu_transpose_quant_batchmatmul(Tensor x1, Tensor x2, int dtype, *, Tensor? bias=None, Tensor? x1_scale=None, Tensor? x2_scale=None, int[]? group_sizes=None, int[]? perm_x1=None, int[]? perm_x2=None, int[]? perm_y=None, int? batch_split_factor=1, int? x1_dtype=None, int? x2_dtype=None) -> Tensor", .why_absent = "only chips later than the A2 have it"},
     {.schema = "npu::npu_weight_quant_preprocess(Tensor weight, Tensor weight_scale, int x_dtype, int weight_dtype, int weight_scale_dtype, Tensor? weight_offset=None, Tensor? bias=None, int? x_scale_dtype=None, int? k_group_size=0) -> (Tensor, Tensor, Tensor, Tensor)", .why_absent = "only chips later than the A2 have it"},
-    {.schema = "npu::attention_worker_scheduler(Tensor self) -> Tensor", .why_absent = "it talks to a card's firmware, or to worker queues at raw device addresses"},
-    {.schema = "npu::attention_worker_scheduler_(Tensor(a!) self) -> Tensor(a!)", .why_absent = "it talks to a card's firmware, or to worker queues at raw device addresses"},
-    {.schema = "npu::ffn_worker_scheduler(Tensor self, *, int sync_group_size=1, int execute_mode=0) -> Tensor", .why_absent = "it talks to a card's firmware, or to worker queues at raw device addresses"},
-    {.schema = "npu::ffn_worker_scheduler_(Tensor(a!) self, *, int sync_group_size=1, int execute_mode=0) -> Tensor(a!)", .why_absent = "it talks to a card's firmware, or to worker queues at raw device addresses"},
-    {.schema = "npu::npu_attention_worker_combine(Tensor schedule_context, Tensor expert_scales, Tensor layer_id, int hidden_size, *, int token_dtype=0, int need_schedule=0) -> (Tensor, Tensor)", .why_absent = "it talks to a card's firmware, or to worker queues at raw device addresses"},
-    {.schema = "npu::npu_ffn_worker_batching(Tensor schedule_context, int expert_num, int[4] max_out_shape, *, int token_dtype=0, int need_schedule=0, int layer_num=0) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)", .why_absent = "it talks to a card's firmware, or to worker queues at raw device addresses"},
-    {.schema = "npu::obfuscation_calculate(Tensor fd, Tensor x, Tensor param, *, float? obf_coefficient=1.0) -> Tensor", .why_absent = "it talks to a card's firmware, or to worker queues at raw device addresses"},
-    {.schema = "npu::obfuscation_finalize(Tensor fd_to_close) -> Tensor", .why_absent = "it talks to a card's firmware, or to worker queues at raw device addresses"},
-    {.schema = "npu::obfuscation_initialize(int hidden_size, int tp_rank, int cmd, *, ScalarType? data_type=None, int? model_obf_seed_id=0, int? data_obf_seed_id=0, int? thread_num=4, float? obf_coefficient=1.0) -> Tensor", .why_absent = "it talks to a card's firmware, or to worker queues at raw device addresses"},
     {.schema = "npu::npu_apply_adam(Scalar beta1_power, Scalar beta2_power, Scalar lr, Scalar beta1, Scalar beta2, Scalar epsilon, Tensor grad, bool? use_locking, bool? use_nesterov) -> (Tensor, Tensor, Tensor)", .why_absent = "upstream has only the overload with out arguments, which hold the state that it updates"},
     {.schema = "npu::npu_apply_adam_w(Scalar beta1_power, Scalar beta2_power, Scalar lr, Scalar weight_decay, Scalar beta1, Scalar beta2, Scalar epsilon, Tensor grad, Tensor? max_grad_norm, bool? amsgrad, bool? maximize) -> (Tensor, Tensor, Tensor)", .why_absent = "upstream has only the overload with out arguments, which hold the state that it updates"},
     {.schema = "npu::npu_bert_apply_adam(Scalar lr, Scalar beta1, Scalar beta2, Scalar epsilon, Tensor grad, Scalar max_grad_norm, Scalar global_grad_norm, Scalar weight_decay, Scalar? step_size=None, int adam_mode=0) -> (Tensor var, Tensor m, Tensor v)", .why_absent = "upstream has only the overload with out arguments, which hold the state that it updates"},
-    {.schema = "npu::npu_batch_gather_matmul(Tensor self, Tensor x, Tensor weight_b, Tensor indices, Tensor? weight_a=None, int layer_idx=0, float scale=1e-3, int y_offset=0, int y_slice_size=-1) -> Tensor", .why_absent = "upstream tests it only on the 310P inference chip"},
-    {.schema = "npu::npu_batch_gather_matmul_(Tensor(a!) self, Tensor x, Tensor weight_b, Tensor indices, Tensor? weight_a=None, int layer_idx=0, float scale=1e-3, int y_offset=0, int y_slice_size=-1) -> Tensor(a!)", .why_absent = "upstream tests it only on the 310P inference chip"},
-    {.schema = "npu::npu_matmul_compress_dequant(Tensor x1, Tensor x2, Tensor compress_index, Tensor bias, Tensor scale, *, Tensor? offsetW=None, int? offsetX=None) -> Tensor", .why_absent = "upstream tests it only on the 310P inference chip"},
-    {.schema = "npu::npu_hans_decode.out(Tensor mantissa, Tensor fixed, Tensor var, Tensor pdf, bool reshuff=False, *, Tensor(a!) out) -> Tensor(a!)", .why_absent = "it reads or writes a card's compressed format, which upstream does not publish"},
-    {.schema = "npu::npu_hans_encode.out(Tensor input, bool statistic=False, bool reshuff=False, *, Tensor(a!) pdf, Tensor(b!) mantissa, Tensor(c!) fixed, Tensor(d!) var) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!))", .why_absent = "it reads or writes a card's compressed format, which upstream does not publish"},
+    {.schema = "npu::npu_matmul_compress_dequant(Tensor x1, Tensor x2, Tensor compress_index, Tensor bias, Tensor scale, *, Tensor? offsetW=None, int? offsetX=None) -> Tensor", .why_absent = "only the 310P inference chip has it"},
+    {.schema = "npu::obfuscation_calculate(Tensor fd, Tensor x, Tensor param, *, float? obf_coefficient=1.0) -> Tensor", .why_absent = "it calls a service that is installed apart in a card's trusted environment, without which a card fails too"},
+    {.schema = "npu::obfuscation_finalize(Tensor fd_to_close) -> Tensor", .why_absent = "it calls a service that is installed apart in a card's trusted environment, without which a card fails too"},
+    {.schema = "npu::obfuscation_initialize(int hidden_size, int tp_rank, int cmd, *, ScalarType? data_type=None, int? model_obf_seed_id=0, int? data_obf_seed_id=0, int? thread_num=4, float? obf_coefficient=1.0) -> Tensor", .why_absent = "it calls a service that is installed apart in a card's trusted environment, without which a card fails too"},
 };
 
 }  // namespace

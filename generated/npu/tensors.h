@@ -218,4 +218,88 @@ struct npu_prefetch_args {
 };
 void npu_prefetch(const npu_prefetch_args& args);
 
+// npu::npu_dtype_cast_backward(Tensor grad, ScalarType dtype, int? grad_dtype=None, int? input_dtype=None) -> Tensor
+struct npu_dtype_cast_backward_args {
+  const at::Tensor& grad;
+  at::ScalarType dtype;
+  std::optional<int64_t> grad_dtype;
+  std::optional<int64_t> input_dtype;
+};
+at::Tensor npu_dtype_cast_backward(const npu_dtype_cast_backward_args& args);
+
+// npu::_npu_dtype_cast_backward(Tensor grad, ScalarType dtype) -> Tensor
+struct private_npu_dtype_cast_backward_args {
+  const at::Tensor& grad;
+  at::ScalarType dtype;
+};
+at::Tensor private_npu_dtype_cast_backward(const private_npu_dtype_cast_backward_args& args);
+
+// npu::npu_confusion_transpose_backward(Tensor grad, int[] perm, SymInt[] shape, bool transpose_first) -> Tensor
+struct npu_confusion_transpose_backward_args {
+  const at::Tensor& grad;
+  at::ArrayRef<int64_t> perm;
+  at::ArrayRef<c10::SymInt> shape;
+  bool transpose_first;
+};
+at::Tensor npu_confusion_transpose_backward(const npu_confusion_transpose_backward_args& args);
+
+// npu::npu_view_copy(Tensor(a!) self, Tensor other, bool non_blocking) -> Tensor(a!)
+struct npu_view_copy_args {
+  const at::Tensor& self;
+  const at::Tensor& other;
+  bool non_blocking;
+};
+at::Tensor npu_view_copy(const npu_view_copy_args& args);
+
+// npu::npu_stride_copy(Tensor self, int[] shape, int[] stride, Scalar storage_offset) -> Tensor
+struct npu_stride_copy_args {
+  const at::Tensor& self;
+  at::ArrayRef<int64_t> shape;
+  at::ArrayRef<int64_t> stride;
+  const at::Scalar& storage_offset;
+};
+at::Tensor npu_stride_copy(const npu_stride_copy_args& args);
+
+// npu::npu_scatter(Tensor self, Tensor indices, Tensor updates, int dim) -> Tensor
+struct npu_scatter_args {
+  const at::Tensor& self;
+  const at::Tensor& indices;
+  const at::Tensor& updates;
+  int64_t dim;
+};
+at::Tensor npu_scatter(const npu_scatter_args& args);
+
+// npu::npu_masked_fill_range(Tensor self, Tensor start, Tensor end, Tensor value, int axis=-1) -> Tensor
+struct npu_masked_fill_range_args {
+  const at::Tensor& self;
+  const at::Tensor& start;
+  const at::Tensor& end;
+  const at::Tensor& value;
+  int64_t axis;
+};
+at::Tensor npu_masked_fill_range(const npu_masked_fill_range_args& args);
+
+// npu::npu_hans_encode.out(Tensor input, bool statistic=False, bool reshuff=False, *, Tensor(a!) pdf, Tensor(b!) mantissa, Tensor(c!) fixed, Tensor(d!) var) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!))
+struct npu_hans_encode_out_args {
+  const at::Tensor& input;
+  bool statistic;
+  bool reshuff;
+  const at::Tensor& pdf;
+  const at::Tensor& mantissa;
+  const at::Tensor& fixed;
+  const at::Tensor& var;
+};
+std::tuple<at::Tensor, at::Tensor, at::Tensor, at::Tensor> npu_hans_encode_out(const npu_hans_encode_out_args& args);
+
+// npu::npu_hans_decode.out(Tensor mantissa, Tensor fixed, Tensor var, Tensor pdf, bool reshuff=False, *, Tensor(a!) out) -> Tensor(a!)
+struct npu_hans_decode_out_args {
+  const at::Tensor& mantissa;
+  const at::Tensor& fixed;
+  const at::Tensor& var;
+  const at::Tensor& pdf;
+  bool reshuff;
+  const at::Tensor& out;
+};
+at::Tensor npu_hans_decode_out(const npu_hans_decode_out_args& args);
+
 }  // namespace ab::kernels::tensors

@@ -229,4 +229,55 @@ struct npu_fused_linear_cross_entropy_loss_with_max_sum_backward_args {
 };
 std::tuple<at::Tensor, at::Tensor> npu_fused_linear_cross_entropy_loss_with_max_sum_backward(const npu_fused_linear_cross_entropy_loss_with_max_sum_backward_args& args);
 
+// npu::_amp_foreach_non_finite_check(Tensor[] scaled_grads) -> bool
+struct private_amp_foreach_non_finite_check_args {
+  at::ArrayRef<at::Tensor> scaled_grads;
+};
+bool private_amp_foreach_non_finite_check(const private_amp_foreach_non_finite_check_args& args);
+
+// npu::_npu_silent_check(Tensor(a!) input_grad, Tensor val, Tensor(b!) pre_val, Tensor(c!) min_val, Tensor(d!) max_val, Tensor val_counter, int c_min_steps, float c_thresh_l1, float c_coeff_l1, float c_thresh_l2, float c_coeff_l2) -> Tensor
+struct private_npu_silent_check_args {
+  const at::Tensor& input_grad;
+  const at::Tensor& val;
+  const at::Tensor& pre_val;
+  const at::Tensor& min_val;
+  const at::Tensor& max_val;
+  const at::Tensor& val_counter;
+  int64_t c_min_steps;
+  double c_thresh_l1;
+  double c_coeff_l1;
+  double c_thresh_l2;
+  double c_coeff_l2;
+};
+at::Tensor private_npu_silent_check(const private_npu_silent_check_args& args);
+
+// npu::_npu_silent_check_v2(Tensor val, Tensor(a!) input_grad, Tensor(b!) sfda, Tensor(c!) step, int c_min_steps, float c_thresh_l1, float c_coeff_l1, float c_thresh_l2, float c_coeff_l2, int npu_asd_detect) -> Tensor
+struct private_npu_silent_check_v2_args {
+  const at::Tensor& val;
+  const at::Tensor& input_grad;
+  const at::Tensor& sfda;
+  const at::Tensor& step;
+  int64_t c_min_steps;
+  double c_thresh_l1;
+  double c_coeff_l1;
+  double c_thresh_l2;
+  double c_coeff_l2;
+  int64_t npu_asd_detect;
+};
+at::Tensor private_npu_silent_check_v2(const private_npu_silent_check_v2_args& args);
+
+// npu::_npu_silent_check_v3(Tensor val, Tensor(a!) input_grad, Tensor(b!) step, Tensor(c!) max, Tensor(d!) avg, float c_thresh_l1, float c_thresh_l2, float betal, int npu_asd_detect) -> Tensor
+struct private_npu_silent_check_v3_args {
+  const at::Tensor& val;
+  const at::Tensor& input_grad;
+  const at::Tensor& step;
+  const at::Tensor& max;
+  const at::Tensor& avg;
+  double c_thresh_l1;
+  double c_thresh_l2;
+  double betal;
+  int64_t npu_asd_detect;
+};
+at::Tensor private_npu_silent_check_v3(const private_npu_silent_check_v3_args& args);
+
 }  // namespace ab::kernels::training

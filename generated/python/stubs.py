@@ -209,14 +209,14 @@ def atb_npu_fused_add_topk_div_out(x: Tensor, add_num: Tensor, *, mapping_num: T
 _ab_atb_npu_mla_preprocess = _bind("ab_atb_npu_mla_preprocess", "call_p_ppppppppppppppppppppppppppp", "tensor input, tensor gamma0, tensor beta0, tensor wdqkv, tensor descale0, tensor gamma1, tensor beta1, tensor wuq, tensor descale1, tensor gamma2, tensor cos, tensor sin, tensor wuk, tensor kv_cache, tensor kv_cache_rope, tensor slotmapping, tensor? quant_scale0, tensor? quant_offset0, tensor? bias0, tensor? quant_scale1, tensor? quant_offset1, tensor? bias1, tensor? ctkv_scale, tensor? q_nope_scale, string? cache_mode, string? quant_mode", "slot, slot, slot, slot")
 def atb_npu_mla_preprocess(input: Tensor, gamma0: Tensor, beta0: Tensor, wdqkv: Tensor, descale0: Tensor, gamma1: Tensor, beta1: Tensor, wuq: Tensor, descale1: Tensor, gamma2: Tensor, cos: Tensor, sin: Tensor, wuk: Tensor, kv_cache: Tensor, kv_cache_rope: Tensor, slotmapping: Tensor, *, quant_scale0: Tensor | None = None, quant_offset0: Tensor | None = None, bias0: Tensor | None = None, quant_scale1: Tensor | None = None, quant_offset1: Tensor | None = None, bias1: Tensor | None = None, ctkv_scale: Tensor | None = None, q_nope_scale: Tensor | None = None, cache_mode: str | None = None, quant_mode: str | None = None) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     """atb::npu_mla_preprocess(Tensor input, Tensor gamma0, Tensor beta0, Tensor wdqkv, Tensor descale0, Tensor gamma1, Tensor beta1, Tensor wuq, Tensor descale1, Tensor gamma2, Tensor cos, Tensor sin, Tensor wuk, Tensor kv_cache, Tensor kv_cache_rope, Tensor slotmapping, *, Tensor? quant_scale0=None, Tensor? quant_offset0=None, Tensor? bias0=None, Tensor? quant_scale1=None, Tensor? quant_offset1=None, Tensor? bias1=None, Tensor? ctkv_scale=None, Tensor? q_nope_scale=None, str? cache_mode=None, str? quant_mode=None) -> (Tensor, Tensor, Tensor, Tensor)
-    Defaults: quant_scale0=None, quant_offset0=None, bias0=None, quant_scale1=None, quant_offset1=None, bias1=None, ctkv_scale=None, q_nope_scale=None, cache_mode=None, quant_mode=None. Runs on npu, but not on the simulator."""
+    Defaults: quant_scale0=None, quant_offset0=None, bias0=None, quant_scale1=None, quant_offset1=None, bias1=None, ctkv_scale=None, q_nope_scale=None, cache_mode=None, quant_mode=None. Runs on npu, simulated or real."""
     return _ab_atb_npu_mla_preprocess(input, gamma0, beta0, wdqkv, descale0, gamma1, beta1, wuq, descale1, gamma2, cos, sin, wuk, kv_cache, kv_cache_rope, slotmapping, quant_scale0, quant_offset0, bias0, quant_scale1, quant_offset1, bias1, ctkv_scale, q_nope_scale, cache_mode, quant_mode)
 
 
 _ab_atb_npu_mla_preprocess_out = _bind("ab_atb_npu_mla_preprocess_out", "call_p_ppppppppppppppppppppppppppppppp", "tensor q_out0, tensor kv_cache_out0, tensor q_out1, tensor kv_cache_out1, tensor input, tensor gamma0, tensor beta0, tensor wdqkv, tensor descale0, tensor gamma1, tensor beta1, tensor wuq, tensor descale1, tensor gamma2, tensor cos, tensor sin, tensor wuk, tensor kv_cache, tensor kv_cache_rope, tensor slotmapping, tensor? quant_scale0, tensor? quant_offset0, tensor? bias0, tensor? quant_scale1, tensor? quant_offset1, tensor? bias1, tensor? ctkv_scale, tensor? q_nope_scale, string? cache_mode, string? quant_mode", "nothing")
 def atb_npu_mla_preprocess_out(input: Tensor, gamma0: Tensor, beta0: Tensor, wdqkv: Tensor, descale0: Tensor, gamma1: Tensor, beta1: Tensor, wuq: Tensor, descale1: Tensor, gamma2: Tensor, cos: Tensor, sin: Tensor, wuk: Tensor, kv_cache: Tensor, kv_cache_rope: Tensor, slotmapping: Tensor, *, quant_scale0: Tensor | None = None, quant_offset0: Tensor | None = None, bias0: Tensor | None = None, quant_scale1: Tensor | None = None, quant_offset1: Tensor | None = None, bias1: Tensor | None = None, ctkv_scale: Tensor | None = None, q_nope_scale: Tensor | None = None, cache_mode: str | None = None, quant_mode: str | None = None, q_out0: Tensor, kv_cache_out0: Tensor, q_out1: Tensor, kv_cache_out1: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     """atb::npu_mla_preprocess.out(Tensor input, Tensor gamma0, Tensor beta0, Tensor wdqkv, Tensor descale0, Tensor gamma1, Tensor beta1, Tensor wuq, Tensor descale1, Tensor gamma2, Tensor cos, Tensor sin, Tensor wuk, Tensor kv_cache, Tensor kv_cache_rope, Tensor slotmapping, *, Tensor? quant_scale0=None, Tensor? quant_offset0=None, Tensor? bias0=None, Tensor? quant_scale1=None, Tensor? quant_offset1=None, Tensor? bias1=None, Tensor? ctkv_scale=None, Tensor? q_nope_scale=None, str? cache_mode=None, str? quant_mode=None, Tensor(a!) q_out0, Tensor(b!) kv_cache_out0, Tensor(c!) q_out1, Tensor(d!) kv_cache_out1) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!))
-    Defaults: quant_scale0=None, quant_offset0=None, bias0=None, quant_scale1=None, quant_offset1=None, bias1=None, ctkv_scale=None, q_nope_scale=None, cache_mode=None, quant_mode=None. Runs on npu, but not on the simulator."""
+    Defaults: quant_scale0=None, quant_offset0=None, bias0=None, quant_scale1=None, quant_offset1=None, bias1=None, ctkv_scale=None, q_nope_scale=None, cache_mode=None, quant_mode=None. Runs on npu, simulated or real."""
     _ab_atb_npu_mla_preprocess_out(q_out0, kv_cache_out0, q_out1, kv_cache_out1, input, gamma0, beta0, wdqkv, descale0, gamma1, beta1, wuq, descale1, gamma2, cos, sin, wuk, kv_cache, kv_cache_rope, slotmapping, quant_scale0, quant_offset0, bias0, quant_scale1, quant_offset1, bias1, ctkv_scale, q_nope_scale, cache_mode, quant_mode)
     return q_out0, kv_cache_out0, q_out1, kv_cache_out1
 
@@ -23263,14 +23263,14 @@ def aten_zeros_out(size: Sequence[int], *, out: Tensor) -> Tensor:
 _ab_npu__amp_foreach_non_finite_check = _bind("ab_npu__amp_foreach_non_finite_check", "call_p_ppi", "tensor[] scaled_grads", "bool")
 def npu__amp_foreach_non_finite_check(scaled_grads: Sequence[Tensor]) -> bool:
     """npu::_amp_foreach_non_finite_check(Tensor[] scaled_grads) -> bool
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu__amp_foreach_non_finite_check(scaled_grads)
 
 
 _ab_npu__conv_depthwise2d_backward = _bind("ab_npu__conv_depthwise2d_backward", "call_p_pppppipipipipi", "tensor grad_output, tensor self, tensor weight, int[n] kernel_size, int[n] stride, int[n] padding, int[n] dilation, bool[] output_mask", "slot grad_input, slot grad_weight")
 def npu__conv_depthwise2d_backward(grad_output: Tensor, self: Tensor, weight: Tensor, kernel_size: Sequence[int] | int, stride: Sequence[int] | int, padding: Sequence[int] | int, dilation: Sequence[int] | int, output_mask: Sequence[bool]) -> tuple[Tensor, Tensor]:
     """npu::_conv_depthwise2d_backward(Tensor grad_output, Tensor self, Tensor weight, int[2] kernel_size, int[2] stride, int[2] padding, int[2] dilation, bool[2] output_mask) -> (Tensor grad_input, Tensor grad_weight)
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu__conv_depthwise2d_backward(grad_output, self, weight, kernel_size, stride, padding, dilation, output_mask)
 
 
@@ -23284,42 +23284,42 @@ def npu__dropout_with_byte_mask(self: Tensor, p: float) -> tuple[Tensor, Tensor]
 _ab_npu__dropout_with_byte_mask_backward = _bind("ab_npu__dropout_with_byte_mask_backward", "call_p_pppd", "tensor grad_output, tensor mask, float p", "slot")
 def npu__dropout_with_byte_mask_backward(grad_output: Tensor, mask: Tensor, p: float) -> Tensor:
     """npu::_dropout_with_byte_mask_backward(Tensor grad_output, Tensor mask, float p) -> Tensor
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu__dropout_with_byte_mask_backward(grad_output, mask, p)
 
 
 _ab_npu__gru_npu = _bind("ab_npu__gru_npu", "call_p_ppppiildiiiip", "tensor input, tensor hx, tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool? batch_first, tensor? batch_sizes", "slot, slot, slot, slot, slot, slot, slot")
 def npu__gru_npu(input: Tensor, hx: Tensor, params: Sequence[Tensor], has_biases: bool, num_layers: int, dropout: float, train: bool, bidirectional: bool, *, batch_first: bool | None = False, batch_sizes: Tensor | None = None) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor]:
     """npu::_gru_npu(Tensor input, Tensor hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
-    Defaults: batch_first=False, batch_sizes=None. Runs on npu, but not on the simulator."""
+    Defaults: batch_first=False, batch_sizes=None. Runs on npu, simulated or real."""
     return _ab_npu__gru_npu(input, hx, params, has_biases, num_layers, dropout, train, bidirectional, batch_first, batch_sizes)
 
 
 _ab_npu__gru_npu_backward = _bind("ab_npu__gru_npu_backward", "call_p_ppppppppipppppildiiiip", "tensor grad_y, tensor grad_h, tensor input, tensor hx, tensor[] params, tensor r, tensor z, tensor n, tensor h_n, tensor h, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool? batch_first, tensor? batch_sizes", "slot, slot, tensor[]")
 def npu__gru_npu_backward(grad_y: Tensor, grad_h: Tensor, input: Tensor, hx: Tensor, params: Sequence[Tensor], r: Tensor, z: Tensor, n: Tensor, h_n: Tensor, h: Tensor, has_biases: bool, num_layers: int, dropout: float, train: bool, bidirectional: bool, *, batch_first: bool | None = False, batch_sizes: Tensor | None = None) -> tuple[Tensor, Tensor, list[Tensor]]:
     """npu::_gru_npu_backward(Tensor grad_y, Tensor grad_h, Tensor input, Tensor hx, Tensor[] params, Tensor r, Tensor z, Tensor n, Tensor h_n, Tensor h, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor, Tensor[])
-    Defaults: batch_first=False, batch_sizes=None. Runs on npu, but not on the simulator."""
+    Defaults: batch_first=False, batch_sizes=None. Runs on npu, simulated or real."""
     return _ab_npu__gru_npu_backward(grad_y, grad_h, input, hx, params, r, z, n, h_n, h, has_biases, num_layers, dropout, train, bidirectional, batch_first, batch_sizes)
 
 
 _ab_npu__lstm_npu = _bind("ab_npu__lstm_npu", "call_p_pppipiildiiiip", "tensor input, tensor[] hx, tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool? batch_first, tensor? batch_sizes", "slot, slot, slot, slot, slot, slot, slot, slot, slot, slot")
 def npu__lstm_npu(input: Tensor, hx: Sequence[Tensor], params: Sequence[Tensor], has_biases: bool, num_layers: int, dropout: float, train: bool, bidirectional: bool, *, batch_first: bool | None = False, batch_sizes: Tensor | None = None) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor]:
     """npu::_lstm_npu(Tensor input, Tensor[] hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
-    Defaults: batch_first=False, batch_sizes=None. Runs on npu, but not on the simulator."""
+    Defaults: batch_first=False, batch_sizes=None. Runs on npu, simulated or real."""
     return _ab_npu__lstm_npu(input, hx, params, has_biases, num_layers, dropout, train, bidirectional, batch_first, batch_sizes)
 
 
 _ab_npu__lstm_npu_backward = _bind("ab_npu__lstm_npu_backward", "call_p_ppppppppppipipppppppildiiiip", "tensor grad_y, tensor grad_hy, tensor grad_cy, tensor input, tensor[] hx, tensor[] params, tensor i, tensor j, tensor f, tensor o, tensor h, tensor c, tensor tanhc, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool? batch_first, tensor? batch_sizes", "slot, tensor[], tensor[]")
 def npu__lstm_npu_backward(grad_y: Tensor, grad_hy: Tensor, grad_cy: Tensor, input: Tensor, hx: Sequence[Tensor], params: Sequence[Tensor], i: Tensor, j: Tensor, f: Tensor, o: Tensor, h: Tensor, c: Tensor, tanhc: Tensor, has_biases: bool, num_layers: int, dropout: float, train: bool, bidirectional: bool, *, batch_first: bool | None = False, batch_sizes: Tensor | None = None) -> tuple[Tensor, list[Tensor], list[Tensor]]:
     """npu::_lstm_npu_backward(Tensor grad_y, Tensor grad_hy, Tensor grad_cy, Tensor input, Tensor[] hx, Tensor[] params, Tensor i, Tensor j, Tensor f, Tensor o, Tensor h, Tensor c, Tensor tanhc, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor[], Tensor[])
-    Defaults: batch_first=False, batch_sizes=None. Runs on npu, but not on the simulator."""
+    Defaults: batch_first=False, batch_sizes=None. Runs on npu, simulated or real."""
     return _ab_npu__lstm_npu_backward(grad_y, grad_hy, grad_cy, input, hx, params, i, j, f, o, h, c, tanhc, has_biases, num_layers, dropout, train, bidirectional, batch_first, batch_sizes)
 
 
 _ab_npu__npu_ciou = _bind("ab_npu__npu_ciou", "call_p_pppiili", "tensor self, tensor gtboxes, bool trans, bool is_cross, int mode, bool atan_sub_flag", "slot, slot")
 def npu__npu_ciou(self: Tensor, gtboxes: Tensor, trans: bool = False, is_cross: bool = True, mode: int = 0, atan_sub_flag: bool = False) -> tuple[Tensor, Tensor]:
     """npu::_npu_ciou(Tensor self, Tensor gtboxes, bool trans=False, bool is_cross=True, int mode=0, bool atan_sub_flag=False) -> (Tensor, Tensor)
-    Defaults: trans=False, is_cross=True, mode=0, atan_sub_flag=False. Runs on npu, but not on the simulator."""
+    Defaults: trans=False, is_cross=True, mode=0, atan_sub_flag=False. Runs on npu, simulated or real."""
     return _ab_npu__npu_ciou(self, gtboxes, trans, is_cross, mode, atan_sub_flag)
 
 
@@ -23354,7 +23354,7 @@ def npu__npu_dtype_cast(self: Tensor, dtype: enums.dtype) -> Tensor:
 _ab_npu__npu_dtype_cast_backward = _bind("ab_npu__npu_dtype_cast_backward", "call_p_ppi", "tensor grad, dtype dtype", "slot")
 def npu__npu_dtype_cast_backward(grad: Tensor, dtype: enums.dtype) -> Tensor:
     """npu::_npu_dtype_cast_backward(Tensor grad, ScalarType dtype) -> Tensor
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu__npu_dtype_cast_backward(grad, dtype)
 
 
@@ -23389,7 +23389,7 @@ def npu__npu_fused_infer_attention_score_get_max_workspace(query: Tensor, key: T
 _ab_npu__npu_fused_infer_attention_score_infer_output = _bind("ab_npu__npu_fused_infer_attention_score_infer_output", "call_p_ppppppllip", "tensor query, tensor value, string input_layout, tensor? quant_scale2, tensor? block_table, int num_heads, int num_key_value_heads, bool softmax_lse_flag, tensor? query_rope", "slot, slot")
 def npu__npu_fused_infer_attention_score_infer_output(query: Tensor, value: Tensor, *, input_layout: str = 'BSH', quant_scale2: Tensor | None = None, block_table: Tensor | None = None, num_heads: int = 1, num_key_value_heads: int = 0, softmax_lse_flag: bool = False, query_rope: Tensor | None = None) -> tuple[Tensor, Tensor]:
     """npu::_npu_fused_infer_attention_score_infer_output(Tensor query, Tensor value, *, str input_layout="BSH", Tensor? quant_scale2=None, Tensor? block_table=None, int num_heads=1, int num_key_value_heads=0, bool softmax_lse_flag=False, Tensor? query_rope=None) -> (Tensor, Tensor)
-    Defaults: input_layout="BSH", quant_scale2=None, block_table=None, num_heads=1, num_key_value_heads=0, softmax_lse_flag=False, query_rope=None. Runs on npu, but not on the simulator."""
+    Defaults: input_layout="BSH", quant_scale2=None, block_table=None, num_heads=1, num_key_value_heads=0, softmax_lse_flag=False, query_rope=None. Runs on npu, simulated or real."""
     return _ab_npu__npu_fused_infer_attention_score_infer_output(query, value, input_layout, quant_scale2, block_table, num_heads, num_key_value_heads, softmax_lse_flag, query_rope)
 
 
@@ -23403,7 +23403,7 @@ def npu__npu_fused_infer_attention_score_v2_get_max_workspace(query: Tensor, key
 _ab_npu__npu_fused_infer_attention_score_v2_infer_output = _bind("ab_npu__npu_fused_infer_attention_score_v2_infer_output", "call_p_ppplilipppllipli", "tensor query, tensor value, int? query_dtype, int? value_dtype, string input_layout, tensor? quant_scale_out, tensor? block_table, int num_query_heads, int num_key_value_heads, bool return_softmax_lse, tensor? query_rope, int? out_dtype", "slot, slot")
 def npu__npu_fused_infer_attention_score_v2_infer_output(query: Tensor, value: Tensor, *, query_dtype: int | enums.dtype | None = None, value_dtype: int | enums.dtype | None = None, input_layout: str = 'BSH', quant_scale_out: Tensor | None = None, block_table: Tensor | None = None, num_query_heads: int = 1, num_key_value_heads: int = 0, return_softmax_lse: bool = False, query_rope: Tensor | None = None, out_dtype: int | enums.dtype | None = None) -> tuple[Tensor, Tensor]:
     """npu::_npu_fused_infer_attention_score_v2_infer_output(Tensor query, Tensor value, *, int? query_dtype=None, int? value_dtype=None, str input_layout="BSH", Tensor? quant_scale_out=None, Tensor? block_table=None, int num_query_heads=1, int num_key_value_heads=0, bool return_softmax_lse=False, Tensor? query_rope=None, int? out_dtype=None) -> (Tensor, Tensor)
-    Defaults: query_dtype=None, value_dtype=None, input_layout="BSH", quant_scale_out=None, block_table=None, num_query_heads=1, num_key_value_heads=0, return_softmax_lse=False, query_rope=None, out_dtype=None. Runs on npu, but not on the simulator."""
+    Defaults: query_dtype=None, value_dtype=None, input_layout="BSH", quant_scale_out=None, block_table=None, num_query_heads=1, num_key_value_heads=0, return_softmax_lse=False, query_rope=None, out_dtype=None. Runs on npu, simulated or real."""
     return _ab_npu__npu_fused_infer_attention_score_v2_infer_output(query, value, query_dtype, value_dtype, input_layout, quant_scale_out, block_table, num_query_heads, num_key_value_heads, return_softmax_lse, query_rope, out_dtype)
 
 
@@ -23417,7 +23417,7 @@ def npu__npu_fusion_attention_grad_v3_get_max_workspace(query: Tensor, key: Tens
 _ab_npu__npu_fusion_attention_grad_v3_infer_output = _bind("ab_npu__npu_fusion_attention_grad_v3_infer_output", "call_p_pppppp", "tensor query, tensor key, tensor value, tensor? pse, tensor? sink", "slot, slot, slot, slot, slot")
 def npu__npu_fusion_attention_grad_v3_infer_output(query: Tensor, key: Tensor, value: Tensor, pse: Tensor | None = None, sink: Tensor | None = None) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
     """npu::_npu_fusion_attention_grad_v3_infer_output(Tensor query, Tensor key, Tensor value, Tensor? pse=None, Tensor? sink=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
-    Defaults: pse=None, sink=None. Runs on npu, but not on the simulator."""
+    Defaults: pse=None, sink=None. Runs on npu, simulated or real."""
     return _ab_npu__npu_fusion_attention_grad_v3_infer_output(query, key, value, pse, sink)
 
 
@@ -23431,7 +23431,7 @@ def npu__npu_fusion_attention_v3_get_max_workspace(query: Tensor, key: Tensor, v
 _ab_npu__npu_fusion_attention_v3_infer_output = _bind("ab_npu__npu_fusion_attention_v3_infer_output", "call_p_pppplp", "tensor query, tensor key, tensor value, int head_num, string input_layout", "slot, slot, slot")
 def npu__npu_fusion_attention_v3_infer_output(query: Tensor, key: Tensor, value: Tensor, head_num: int, input_layout: str) -> tuple[Tensor, Tensor, Tensor]:
     """npu::_npu_fusion_attention_v3_infer_output(Tensor query, Tensor key, Tensor value, int head_num, str input_layout) -> (Tensor, Tensor, Tensor)
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu__npu_fusion_attention_v3_infer_output(query, key, value, head_num, input_layout)
 
 
@@ -23453,14 +23453,14 @@ def npu__npu_index_add_(self: Tensor, index: Tensor, source: Tensor, *, alpha: c
 _ab_npu__npu_matmul_abft_verify = _bind("ab_npu__npu_matmul_abft_verify", "call_p_pppppd", "tensor a, tensor b, tensor c, tensor checksum_weight, float e_max", "slot")
 def npu__npu_matmul_abft_verify(a: Tensor, b: Tensor, c: Tensor, checksum_weight: Tensor, *, e_max: float = 0.001) -> Tensor:
     """npu::_npu_matmul_abft_verify(Tensor a, Tensor b, Tensor c, Tensor checksum_weight, *, float e_max=0.001) -> Tensor
-    Defaults: e_max=0.001. Runs on npu, but not on the simulator."""
+    Defaults: e_max=0.001. Runs on npu, simulated or real."""
     return _ab_npu__npu_matmul_abft_verify(a, b, c, checksum_weight, e_max)
 
 
 _ab_npu__npu_moe_token_unpermute = _bind("ab_npu__npu_moe_token_unpermute", "call_p_ppppipi", "tensor permuted_tokens, tensor sorted_indices, tensor? probs, bool padded_mode, int[]? restore_shape", "slot unpermuted_tokens, slot permuted_tokens_for_backward")
 def npu__npu_moe_token_unpermute(permuted_tokens: Tensor, sorted_indices: Tensor, probs: Tensor | None = None, padded_mode: bool = False, restore_shape: Sequence[int] | None = None) -> tuple[Tensor, Tensor]:
     """npu::_npu_moe_token_unpermute(Tensor permuted_tokens, Tensor sorted_indices, Tensor? probs=None, bool padded_mode=False, int[]? restore_shape=None) -> (Tensor unpermuted_tokens, Tensor permuted_tokens_for_backward)
-    Defaults: probs=None, padded_mode=False, restore_shape=None. Runs on npu, but not on the simulator."""
+    Defaults: probs=None, padded_mode=False, restore_shape=None. Runs on npu, simulated or real."""
     return _ab_npu__npu_moe_token_unpermute(permuted_tokens, sorted_indices, probs, padded_mode, restore_shape)
 
 
@@ -23481,21 +23481,21 @@ def npu__npu_rms_norm_backward_quant(dy: Tensor, x: Tensor, rstd: Tensor, gamma:
 _ab_npu__npu_silent_check = _bind("ab_npu__npu_silent_check", "call_p_pppppppldddd", "tensor input_grad, tensor val, tensor pre_val, tensor min_val, tensor max_val, tensor val_counter, int c_min_steps, float c_thresh_l1, float c_coeff_l1, float c_thresh_l2, float c_coeff_l2", "slot")
 def npu__npu_silent_check(input_grad: Tensor, val: Tensor, pre_val: Tensor, min_val: Tensor, max_val: Tensor, val_counter: Tensor, c_min_steps: int, c_thresh_l1: float, c_coeff_l1: float, c_thresh_l2: float, c_coeff_l2: float) -> Tensor:
     """npu::_npu_silent_check(Tensor(a!) input_grad, Tensor val, Tensor(b!) pre_val, Tensor(c!) min_val, Tensor(d!) max_val, Tensor val_counter, int c_min_steps, float c_thresh_l1, float c_coeff_l1, float c_thresh_l2, float c_coeff_l2) -> Tensor
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu__npu_silent_check(input_grad, val, pre_val, min_val, max_val, val_counter, c_min_steps, c_thresh_l1, c_coeff_l1, c_thresh_l2, c_coeff_l2)
 
 
 _ab_npu__npu_silent_check_v2 = _bind("ab_npu__npu_silent_check_v2", "call_p_ppppplddddl", "tensor val, tensor input_grad, tensor sfda, tensor step, int c_min_steps, float c_thresh_l1, float c_coeff_l1, float c_thresh_l2, float c_coeff_l2, int npu_asd_detect", "slot")
 def npu__npu_silent_check_v2(val: Tensor, input_grad: Tensor, sfda: Tensor, step: Tensor, c_min_steps: int, c_thresh_l1: float, c_coeff_l1: float, c_thresh_l2: float, c_coeff_l2: float, npu_asd_detect: int) -> Tensor:
     """npu::_npu_silent_check_v2(Tensor val, Tensor(a!) input_grad, Tensor(b!) sfda, Tensor(c!) step, int c_min_steps, float c_thresh_l1, float c_coeff_l1, float c_thresh_l2, float c_coeff_l2, int npu_asd_detect) -> Tensor
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu__npu_silent_check_v2(val, input_grad, sfda, step, c_min_steps, c_thresh_l1, c_coeff_l1, c_thresh_l2, c_coeff_l2, npu_asd_detect)
 
 
 _ab_npu__npu_silent_check_v3 = _bind("ab_npu__npu_silent_check_v3", "call_p_ppppppdddl", "tensor val, tensor input_grad, tensor step, tensor max, tensor avg, float c_thresh_l1, float c_thresh_l2, float betal, int npu_asd_detect", "slot")
 def npu__npu_silent_check_v3(val: Tensor, input_grad: Tensor, step: Tensor, max: Tensor, avg: Tensor, c_thresh_l1: float, c_thresh_l2: float, betal: float, npu_asd_detect: int) -> Tensor:
     """npu::_npu_silent_check_v3(Tensor val, Tensor(a!) input_grad, Tensor(b!) step, Tensor(c!) max, Tensor(d!) avg, float c_thresh_l1, float c_thresh_l2, float betal, int npu_asd_detect) -> Tensor
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu__npu_silent_check_v3(val, input_grad, step, max, avg, c_thresh_l1, c_thresh_l2, betal, npu_asd_detect)
 
 
@@ -23509,7 +23509,7 @@ def npu__npu_swiglu_backward_mx_quant_with_dual_axis(x: Tensor, y_grad: Tensor, 
 _ab_npu__quantize_per_channel_impl_out = _bind("ab_npu__quantize_per_channel_impl_out", "call_p_pppppli", "tensor result, tensor inputs, tensor scales, tensor zero_points, int axis, dtype dtype", "nothing")
 def npu__quantize_per_channel_impl_out(inputs: Tensor, scales: Tensor, zero_points: Tensor, axis: int, dtype: enums.dtype, *, result: Tensor) -> Tensor:
     """npu::_quantize_per_channel_impl.out(Tensor inputs, Tensor scales, Tensor zero_points, int axis, ScalarType dtype, *, Tensor(a!) result) -> Tensor(a!)
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     _ab_npu__quantize_per_channel_impl_out(result, inputs, scales, zero_points, axis, dtype)
     return result
 
@@ -23517,7 +23517,7 @@ def npu__quantize_per_channel_impl_out(inputs: Tensor, scales: Tensor, zero_poin
 _ab_npu__quantize_per_tensor_impl_out = _bind("ab_npu__quantize_per_tensor_impl_out", "call_p_pppppi", "tensor result, tensor inputs, tensor scales, tensor zero_points, dtype dtype", "nothing")
 def npu__quantize_per_tensor_impl_out(inputs: Tensor, scales: Tensor, zero_points: Tensor, dtype: enums.dtype, *, result: Tensor) -> Tensor:
     """npu::_quantize_per_tensor_impl.out(Tensor inputs, Tensor scales, Tensor zero_points, ScalarType dtype, *, Tensor(a!) result) -> Tensor(a!)
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     _ab_npu__quantize_per_tensor_impl_out(result, inputs, scales, zero_points, dtype)
     return result
 
@@ -23525,14 +23525,14 @@ def npu__quantize_per_tensor_impl_out(inputs: Tensor, scales: Tensor, zero_point
 _ab_npu_attention_worker_scheduler = _bind("ab_npu_attention_worker_scheduler", "call_p_pp", "tensor self", "slot")
 def npu_attention_worker_scheduler(self: Tensor) -> Tensor:
     """npu::attention_worker_scheduler(Tensor self) -> Tensor
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu_attention_worker_scheduler(self)
 
 
 _ab_npu_attention_worker_scheduler_ = _bind("ab_npu_attention_worker_scheduler_", "call_p_pp", "tensor self", "nothing")
 def npu_attention_worker_scheduler_(self: Tensor) -> Tensor:
     """npu::attention_worker_scheduler_(Tensor(a!) self) -> Tensor(a!)
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     _ab_npu_attention_worker_scheduler_(self)
     return self
 
@@ -23540,7 +23540,7 @@ def npu_attention_worker_scheduler_(self: Tensor) -> Tensor:
 _ab_npu_batch_norm_gather_stats_update = _bind("ab_npu_batch_norm_gather_stats_update", "call_p_ppppppddp", "tensor input, tensor mean, tensor invstd, tensor? running_mean, tensor? running_var, float momentum, float eps, tensor counts", "slot, slot")
 def npu_batch_norm_gather_stats_update(input: Tensor, mean: Tensor, invstd: Tensor, running_mean: Tensor | None, running_var: Tensor | None, momentum: float, eps: float, counts: Tensor) -> tuple[Tensor, Tensor]:
     """npu::batch_norm_gather_stats_update(Tensor input, Tensor mean, Tensor invstd, Tensor? running_mean, Tensor? running_var, float momentum, float eps, Tensor counts) -> (Tensor, Tensor)
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu_batch_norm_gather_stats_update(input, mean, invstd, running_mean, running_var, momentum, eps, counts)
 
 
@@ -23562,14 +23562,14 @@ def npu_copy_memory_(self: Tensor, src: Tensor, non_blocking: bool = False) -> T
 _ab_npu_crop_and_resize = _bind("ab_npu_crop_and_resize", "call_p_pppipipidp", "tensor self, float[]? boxes, int[] box_index, int[] crop_size, float extrapolation_value, string method", "slot")
 def npu_crop_and_resize(self: Tensor, boxes: Sequence[float] | None, box_index: Sequence[int], crop_size: Sequence[int], extrapolation_value: float = 0.0, method: str = 'bilinear') -> Tensor:
     """npu::crop_and_resize(Tensor self, float[]? boxes, int[] box_index, int[] crop_size, float extrapolation_value=0, str method="bilinear") -> Tensor
-    Defaults: extrapolation_value=0, method="bilinear". Runs on npu, but not on the simulator."""
+    Defaults: extrapolation_value=0, method="bilinear". Runs on npu, simulated or real."""
     return _ab_npu_crop_and_resize(self, boxes, box_index, crop_size, extrapolation_value, method)
 
 
 _ab_npu_decode_jpeg = _bind("ab_npu_decode_jpeg", "call_p_pppili", "tensor self, int[] image_shape, int channels, bool try_recover_truncated", "slot")
 def npu_decode_jpeg(self: Tensor, image_shape: Sequence[int], channels: int = 3, try_recover_truncated: bool = False) -> Tensor:
     """npu::decode_jpeg(Tensor self, int[] image_shape, int channels=3, bool try_recover_truncated=False) -> Tensor
-    Defaults: channels=3, try_recover_truncated=False. Runs on npu, but not on the simulator."""
+    Defaults: channels=3, try_recover_truncated=False. Runs on npu, simulated or real."""
     return _ab_npu_decode_jpeg(self, image_shape, channels, try_recover_truncated)
 
 
@@ -23604,14 +23604,14 @@ def npu_fast_gelu(self: Tensor) -> Tensor:
 _ab_npu_ffn_worker_scheduler = _bind("ab_npu_ffn_worker_scheduler", "call_p_ppll", "tensor self, int sync_group_size, int execute_mode", "slot")
 def npu_ffn_worker_scheduler(self: Tensor, *, sync_group_size: int = 1, execute_mode: int = 0) -> Tensor:
     """npu::ffn_worker_scheduler(Tensor self, *, int sync_group_size=1, int execute_mode=0) -> Tensor
-    Defaults: sync_group_size=1, execute_mode=0. Runs on npu, but not on the simulator."""
+    Defaults: sync_group_size=1, execute_mode=0. Runs on npu, simulated or real."""
     return _ab_npu_ffn_worker_scheduler(self, sync_group_size, execute_mode)
 
 
 _ab_npu_ffn_worker_scheduler_ = _bind("ab_npu_ffn_worker_scheduler_", "call_p_ppll", "tensor self, int sync_group_size, int execute_mode", "nothing")
 def npu_ffn_worker_scheduler_(self: Tensor, *, sync_group_size: int = 1, execute_mode: int = 0) -> Tensor:
     """npu::ffn_worker_scheduler_(Tensor(a!) self, *, int sync_group_size=1, int execute_mode=0) -> Tensor(a!)
-    Defaults: sync_group_size=1, execute_mode=0. Runs on npu, but not on the simulator."""
+    Defaults: sync_group_size=1, execute_mode=0. Runs on npu, simulated or real."""
     _ab_npu_ffn_worker_scheduler_(self, sync_group_size, execute_mode)
     return self
 
@@ -23619,14 +23619,14 @@ def npu_ffn_worker_scheduler_(self: Tensor, *, sync_group_size: int = 1, execute
 _ab_npu_fft_c2r_backward = _bind("ab_npu_fft_c2r_backward", "call_p_pppil", "tensor grad, int[] dim, int normalization", "slot")
 def npu_fft_c2r_backward(grad: Tensor, dim: Sequence[int], normalization: int) -> Tensor:
     """npu::fft_c2r_backward(Tensor grad, int[] dim, int normalization) -> Tensor
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu_fft_c2r_backward(grad, dim, normalization)
 
 
 _ab_npu_fft_r2c_backward = _bind("ab_npu_fft_r2c_backward", "call_p_pppilil", "tensor grad, int[] dim, int normalization, bool onesided, int last_dim_size", "slot")
 def npu_fft_r2c_backward(grad: Tensor, dim: Sequence[int], normalization: int, onesided: bool, last_dim_size: int) -> Tensor:
     """npu::fft_r2c_backward(Tensor grad, int[] dim, int normalization, bool onesided, int last_dim_size) -> Tensor
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu_fft_r2c_backward(grad, dim, normalization, onesided, last_dim_size)
 
 
@@ -23647,14 +23647,14 @@ def npu_get_storage_size(self: Tensor) -> int:
 _ab_npu_image_normalize = _bind("ab_npu_image_normalize", "call_p_pppipil", "tensor self, float[]? mean, float[]? variance, int dtype", "slot")
 def npu_image_normalize(self: Tensor, mean: Sequence[float] | None, variance: Sequence[float] | None, dtype: int | enums.dtype = 0) -> Tensor:
     """npu::image_normalize(Tensor self, float[]? mean, float[]? variance, int dtype=0) -> Tensor
-    Defaults: dtype=0. Runs on npu, but not on the simulator."""
+    Defaults: dtype=0. Runs on npu, simulated or real."""
     return _ab_npu_image_normalize(self, mean, variance, dtype)
 
 
 _ab_npu_image_normalize_ = _bind("ab_npu_image_normalize_", "call_p_pppipil", "tensor self, float[]? mean, float[]? variance, int dtype", "nothing")
 def npu_image_normalize_(self: Tensor, mean: Sequence[float] | None, variance: Sequence[float] | None, dtype: int | enums.dtype = 0) -> Tensor:
     """npu::image_normalize_(Tensor(a!) self, float[]? mean, float[]? variance, int dtype=0) -> Tensor(a!)
-    Defaults: dtype=0. Runs on npu, but not on the simulator."""
+    Defaults: dtype=0. Runs on npu, simulated or real."""
     _ab_npu_image_normalize_(self, mean, variance, dtype)
     return self
 
@@ -23662,7 +23662,7 @@ def npu_image_normalize_(self: Tensor, mean: Sequence[float] | None, variance: S
 _ab_npu_img_to_tensor = _bind("ab_npu_img_to_tensor", "call_p_pp", "tensor self", "slot")
 def npu_img_to_tensor(self: Tensor) -> Tensor:
     """npu::img_to_tensor(Tensor self) -> Tensor
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu_img_to_tensor(self)
 
 
@@ -23690,7 +23690,7 @@ def npu_l1_loss_backward(grad_output: Tensor, self: Tensor, target: Tensor, redu
 _ab_npu_matmul_double_backward = _bind("ab_npu_matmul_double_backward", "call_p_pppppppi", "tensor? grad_self, tensor? grad_other, tensor grad_out, tensor self, tensor other, bool[] mask", "slot, slot, slot")
 def npu_matmul_double_backward(grad_self: Tensor | None, grad_other: Tensor | None, grad_out: Tensor, self: Tensor, other: Tensor, mask: Sequence[bool]) -> tuple[Tensor, Tensor, Tensor]:
     """npu::matmul_double_backward(Tensor? grad_self, Tensor? grad_other, Tensor grad_out, Tensor self, Tensor other, bool[3] mask) -> (Tensor, Tensor, Tensor)
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu_matmul_double_backward(grad_self, grad_other, grad_out, self, other, mask)
 
 
@@ -23918,7 +23918,7 @@ def npu_npu_attention_update(lse: Sequence[Tensor], local_out: Sequence[Tensor],
 _ab_npu_npu_attention_worker_combine = _bind("ab_npu_npu_attention_worker_combine", "call_p_pppplll", "tensor schedule_context, tensor expert_scales, tensor layer_id, int hidden_size, int token_dtype, int need_schedule", "slot, slot")
 def npu_npu_attention_worker_combine(schedule_context: Tensor, expert_scales: Tensor, layer_id: Tensor, hidden_size: int, *, token_dtype: int | enums.dtype = 0, need_schedule: int = 0) -> tuple[Tensor, Tensor]:
     """npu::npu_attention_worker_combine(Tensor schedule_context, Tensor expert_scales, Tensor layer_id, int hidden_size, *, int token_dtype=0, int need_schedule=0) -> (Tensor, Tensor)
-    Defaults: token_dtype=0, need_schedule=0. Runs on npu, but not on the simulator."""
+    Defaults: token_dtype=0, need_schedule=0. Runs on npu, simulated or real."""
     return _ab_npu_npu_attention_worker_combine(schedule_context, expert_scales, layer_id, hidden_size, token_dtype, need_schedule)
 
 
@@ -23941,14 +23941,14 @@ def npu_npu_attn_softmax_backward_(self: Tensor, grad_output: Tensor, values: Te
 _ab_npu_npu_batch_gather_matmul = _bind("ab_npu_npu_batch_gather_matmul", "call_p_ppppppldll", "tensor self, tensor x, tensor weight_b, tensor indices, tensor? weight_a, int layer_idx, float scale, int y_offset, int y_slice_size", "slot")
 def npu_npu_batch_gather_matmul(self: Tensor, x: Tensor, weight_b: Tensor, indices: Tensor, weight_a: Tensor | None = None, layer_idx: int = 0, scale: float = 0.001, y_offset: int = 0, y_slice_size: int = -1) -> Tensor:
     """npu::npu_batch_gather_matmul(Tensor self, Tensor x, Tensor weight_b, Tensor indices, Tensor? weight_a=None, int layer_idx=0, float scale=1e-3, int y_offset=0, int y_slice_size=-1) -> Tensor
-    Defaults: weight_a=None, layer_idx=0, scale=1e-3, y_offset=0, y_slice_size=-1. Runs on npu, but not on the simulator."""
+    Defaults: weight_a=None, layer_idx=0, scale=1e-3, y_offset=0, y_slice_size=-1. Runs on npu, simulated or real."""
     return _ab_npu_npu_batch_gather_matmul(self, x, weight_b, indices, weight_a, layer_idx, scale, y_offset, y_slice_size)
 
 
 _ab_npu_npu_batch_gather_matmul_ = _bind("ab_npu_npu_batch_gather_matmul_", "call_p_ppppppldll", "tensor self, tensor x, tensor weight_b, tensor indices, tensor? weight_a, int layer_idx, float scale, int y_offset, int y_slice_size", "nothing")
 def npu_npu_batch_gather_matmul_(self: Tensor, x: Tensor, weight_b: Tensor, indices: Tensor, weight_a: Tensor | None = None, layer_idx: int = 0, scale: float = 0.001, y_offset: int = 0, y_slice_size: int = -1) -> Tensor:
     """npu::npu_batch_gather_matmul_(Tensor(a!) self, Tensor x, Tensor weight_b, Tensor indices, Tensor? weight_a=None, int layer_idx=0, float scale=1e-3, int y_offset=0, int y_slice_size=-1) -> Tensor(a!)
-    Defaults: weight_a=None, layer_idx=0, scale=1e-3, y_offset=0, y_slice_size=-1. Runs on npu, but not on the simulator."""
+    Defaults: weight_a=None, layer_idx=0, scale=1e-3, y_offset=0, y_slice_size=-1. Runs on npu, simulated or real."""
     _ab_npu_npu_batch_gather_matmul_(self, x, weight_b, indices, weight_a, layer_idx, scale, y_offset, y_slice_size)
     return self
 
@@ -23999,14 +23999,14 @@ def npu_npu_block_sparse_attention_backward(d_out: Tensor, query: Tensor, key: T
 _ab_npu_npu_bmm_v2_mat1_backward = _bind("ab_npu_npu_bmm_v2_mat1_backward", "call_p_pppppi", "tensor grad, tensor mat1, tensor mat2, int[] size", "slot")
 def npu_npu_bmm_v2_mat1_backward(grad: Tensor, mat1: Tensor, mat2: Tensor, size: Sequence[int]) -> Tensor:
     """npu::npu_bmm_v2_mat1_backward(Tensor grad, Tensor mat1, Tensor mat2, SymInt[] size) -> Tensor
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu_npu_bmm_v2_mat1_backward(grad, mat1, mat2, size)
 
 
 _ab_npu_npu_bmm_v2_mat2_backward = _bind("ab_npu_npu_bmm_v2_mat2_backward", "call_p_pppppi", "tensor grad, tensor mat1, tensor mat2, int[] size", "slot")
 def npu_npu_bmm_v2_mat2_backward(grad: Tensor, mat1: Tensor, mat2: Tensor, size: Sequence[int]) -> Tensor:
     """npu::npu_bmm_v2_mat2_backward(Tensor grad, Tensor mat1, Tensor mat2, SymInt[] size) -> Tensor
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu_npu_bmm_v2_mat2_backward(grad, mat1, mat2, size)
 
 
@@ -24070,7 +24070,7 @@ def npu_npu_ciou(self: Tensor, gtboxes: Tensor, trans: bool = False, is_cross: b
 _ab_npu_npu_ciou_backward = _bind("ab_npu_npu_ciou_backward", "call_p_pppppiil", "tensor grad, tensor bboxes, tensor gtboxes, tensor? atan_sub, bool trans, bool is_cross, int mode", "slot, slot")
 def npu_npu_ciou_backward(grad: Tensor, bboxes: Tensor, gtboxes: Tensor, atan_sub: Tensor | None, trans: bool = False, is_cross: bool = True, mode: int = 0) -> tuple[Tensor, Tensor]:
     """npu::npu_ciou_backward(Tensor grad, Tensor bboxes, Tensor gtboxes, Tensor? atan_sub, bool trans=False, bool is_cross=True, int mode=0) -> (Tensor, Tensor)
-    Defaults: trans=False, is_cross=True, mode=0. Runs on npu, but not on the simulator."""
+    Defaults: trans=False, is_cross=True, mode=0. Runs on npu, simulated or real."""
     return _ab_npu_npu_ciou_backward(grad, bboxes, gtboxes, atan_sub, trans, is_cross, mode)
 
 
@@ -24098,7 +24098,7 @@ def npu_npu_confusion_transpose(self: Tensor, perm: Sequence[int], shape: Sequen
 _ab_npu_npu_confusion_transpose_backward = _bind("ab_npu_npu_confusion_transpose_backward", "call_p_pppipii", "tensor grad, int[] perm, int[] shape, bool transpose_first", "slot")
 def npu_npu_confusion_transpose_backward(grad: Tensor, perm: Sequence[int], shape: Sequence[int], transpose_first: bool) -> Tensor:
     """npu::npu_confusion_transpose_backward(Tensor grad, int[] perm, SymInt[] shape, bool transpose_first) -> Tensor
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu_npu_confusion_transpose_backward(grad, perm, shape, transpose_first)
 
 
@@ -24240,7 +24240,7 @@ def npu_npu_deformable_conv2d(input: Tensor, weight: Tensor, offset: Tensor, bia
 _ab_npu_npu_deformable_conv2dbk = _bind("ab_npu_npu_deformable_conv2dbk", "call_p_pppppppipipipilli", "tensor input, tensor grad_output, tensor offset_out, tensor weight, tensor offset, int[n] kernel_size, int[] stride, int[] padding, int[n] dilation, int groups, int deformable_groups, bool modulated", "slot, slot, slot, slot")
 def npu_npu_deformable_conv2dbk(input: Tensor, grad_output: Tensor, offset_out: Tensor, weight: Tensor, offset: Tensor, kernel_size: Sequence[int] | int, stride: Sequence[int], padding: Sequence[int], dilation: Sequence[int] | int = (1, 1, 1, 1), groups: int = 1, deformable_groups: int = 1, modulated: bool = True) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     """npu::npu_deformable_conv2dbk(Tensor input, Tensor grad_output, Tensor offset_out, Tensor weight, Tensor offset, int[2] kernel_size, int[] stride, int[] padding, int[4] dilation=[1,1,1,1], int groups=1, int deformable_groups=1, bool modulated=True) -> (Tensor, Tensor, Tensor, Tensor)
-    Defaults: dilation=[1,1,1,1], groups=1, deformable_groups=1, modulated=True. Runs on npu, but not on the simulator."""
+    Defaults: dilation=[1,1,1,1], groups=1, deformable_groups=1, modulated=True. Runs on npu, simulated or real."""
     return _ab_npu_npu_deformable_conv2dbk(input, grad_output, offset_out, weight, offset, kernel_size, stride, padding, dilation, groups, deformable_groups, modulated)
 
 
@@ -24261,14 +24261,14 @@ def npu_npu_dense_lightning_indexer_softmax_lse(query_index: Tensor, key_index: 
 _ab_npu_npu_dequant_bias = _bind("ab_npu_npu_dequant_bias", "call_p_pppppi", "tensor x, tensor weight_scale, tensor? activation_scale, tensor? bias, dtype? output_dtype", "slot")
 def npu_npu_dequant_bias(x: Tensor, weight_scale: Tensor, activation_scale: Tensor | None, bias: Tensor | None, *, output_dtype: enums.dtype | None = None) -> Tensor:
     """npu::npu_dequant_bias(Tensor x, Tensor weight_scale, Tensor? activation_scale, Tensor? bias, *, ScalarType? output_dtype=None) -> Tensor
-    Defaults: output_dtype=None. Runs on npu, but not on the simulator."""
+    Defaults: output_dtype=None. Runs on npu, simulated or real."""
     return _ab_npu_npu_dequant_bias(x, weight_scale, activation_scale, bias, output_dtype)
 
 
 _ab_npu_npu_dequant_rope_quant_kvcache = _bind("ab_npu_npu_dequant_rope_quant_kvcache", "call_p_ppppppppppippppplpip", "tensor x, tensor cos, tensor sin, tensor k_cache, tensor v_cache, tensor indices, tensor scale_k, tensor scale_v, int[n] size_splits, tensor? offset_k, tensor? offset_v, tensor? weight_scale, tensor? activation_scale, tensor? bias, int quant_mode, string input_layout, bool kv_output, string cache_mode", "slot, slot, slot, slot, slot")
 def npu_npu_dequant_rope_quant_kvcache(x: Tensor, cos: Tensor, sin: Tensor, k_cache: Tensor, v_cache: Tensor, indices: Tensor, scale_k: Tensor, scale_v: Tensor, size_splits: Sequence[int] | int, *, offset_k: Tensor | None = None, offset_v: Tensor | None = None, weight_scale: Tensor | None = None, activation_scale: Tensor | None = None, bias: Tensor | None = None, quant_mode: int = 0, input_layout: str = 'BSND', kv_output: bool = False, cache_mode: str = 'contiguous') -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
     """npu::npu_dequant_rope_quant_kvcache(Tensor x, Tensor cos, Tensor sin, Tensor k_cache, Tensor v_cache, Tensor indices, Tensor scale_k, Tensor scale_v, int[3] size_splits, *, Tensor? offset_k=None, Tensor? offset_v=None, Tensor? weight_scale=None, Tensor? activation_scale=None, Tensor? bias=None, int quant_mode=0, str input_layout="BSND", bool kv_output=False, str cache_mode="contiguous") -> (Tensor, Tensor, Tensor, Tensor, Tensor)
-    Defaults: offset_k=None, offset_v=None, weight_scale=None, activation_scale=None, bias=None, quant_mode=0, input_layout="BSND", kv_output=False, cache_mode="contiguous". Runs on npu, but not on the simulator."""
+    Defaults: offset_k=None, offset_v=None, weight_scale=None, activation_scale=None, bias=None, quant_mode=0, input_layout="BSND", kv_output=False, cache_mode="contiguous". Runs on npu, simulated or real."""
     return _ab_npu_npu_dequant_rope_quant_kvcache(x, cos, sin, k_cache, v_cache, indices, scale_k, scale_v, size_splits, offset_k, offset_v, weight_scale, activation_scale, bias, quant_mode, input_layout, kv_output, cache_mode)
 
 
@@ -24324,7 +24324,7 @@ def npu_npu_dropout_with_add_softmax(self: Tensor, x1: Tensor, alpha: complex, p
 _ab_npu_npu_dropout_with_add_softmax_backward = _bind("ab_npu_npu_dropout_with_add_softmax_backward", "call_p_pppppdl", "tensor grad, tensor mask, tensor softmax_out, scalar alpha, float prob, int dim", "slot, slot")
 def npu_npu_dropout_with_add_softmax_backward(grad: Tensor, mask: Tensor, softmax_out: Tensor, alpha: complex, prob: float, dim: int) -> tuple[Tensor, Tensor]:
     """npu::npu_dropout_with_add_softmax_backward(Tensor grad, Tensor mask, Tensor softmax_out, Scalar alpha, float prob, int dim) -> (Tensor, Tensor)
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu_npu_dropout_with_add_softmax_backward(grad, mask, softmax_out, alpha, prob, dim)
 
 
@@ -24346,7 +24346,7 @@ def npu_npu_dtype_cast_(self: Tensor, src: Tensor) -> Tensor:
 _ab_npu_npu_dtype_cast_backward = _bind("ab_npu_npu_dtype_cast_backward", "call_p_ppilili", "tensor grad, dtype dtype, int? grad_dtype, int? input_dtype", "slot")
 def npu_npu_dtype_cast_backward(grad: Tensor, dtype: enums.dtype, grad_dtype: int | enums.dtype | None = None, input_dtype: int | enums.dtype | None = None) -> Tensor:
     """npu::npu_dtype_cast_backward(Tensor grad, ScalarType dtype, int? grad_dtype=None, int? input_dtype=None) -> Tensor
-    Defaults: grad_dtype=None, input_dtype=None. Runs on npu, but not on the simulator."""
+    Defaults: grad_dtype=None, input_dtype=None. Runs on npu, simulated or real."""
     return _ab_npu_npu_dtype_cast_backward(grad, dtype, grad_dtype, input_dtype)
 
 
@@ -24437,7 +24437,7 @@ def npu_npu_ffn_to_attention(x: Tensor, session_ids: Tensor, micro_batch_ids: Te
 _ab_npu_npu_ffn_worker_batching = _bind("ab_npu_npu_ffn_worker_batching", "call_p_pplpilll", "tensor schedule_context, int expert_num, int[n] max_out_shape, int token_dtype, int need_schedule, int layer_num", "slot, slot, slot, slot, slot, slot, slot, slot")
 def npu_npu_ffn_worker_batching(schedule_context: Tensor, expert_num: int, max_out_shape: Sequence[int] | int, *, token_dtype: int | enums.dtype = 0, need_schedule: int = 0, layer_num: int = 0) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor]:
     """npu::npu_ffn_worker_batching(Tensor schedule_context, int expert_num, int[4] max_out_shape, *, int token_dtype=0, int need_schedule=0, int layer_num=0) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
-    Defaults: token_dtype=0, need_schedule=0, layer_num=0. Runs on npu, but not on the simulator."""
+    Defaults: token_dtype=0, need_schedule=0, layer_num=0. Runs on npu, simulated or real."""
     return _ab_npu_npu_ffn_worker_batching(schedule_context, expert_num, max_out_shape, token_dtype, need_schedule, layer_num)
 
 
@@ -24474,14 +24474,14 @@ def npu_npu_format_cast_tensor(self: Tensor, dst: Tensor, *, customize_dtype: in
 _ab_npu_npu_fused_attention_layernorm_qkv_fwd = _bind("ab_npu_npu_fused_attention_layernorm_qkv_fwd", "call_p_ppppppppppplld", "tensor x, tensor kernel_query, tensor kernel_key, tensor kernel_value, tensor gamma, tensor beta, tensor? bias_query, tensor? bias_key, tensor? bias_value, int seq_len, int num_heads, float eps", "tensor[]")
 def npu_npu_fused_attention_layernorm_qkv_fwd(x: Tensor, kernel_query: Tensor, kernel_key: Tensor, kernel_value: Tensor, gamma: Tensor, beta: Tensor, bias_query: Tensor | None = None, bias_key: Tensor | None = None, bias_value: Tensor | None = None, seq_len: int = 128, num_heads: int = 12, eps: float = 1e-05) -> list[Tensor]:
     """npu::npu_fused_attention_layernorm_qkv_fwd(Tensor x, Tensor kernel_query, Tensor kernel_key, Tensor kernel_value, Tensor gamma, Tensor beta, Tensor? bias_query=None, Tensor? bias_key=None, Tensor? bias_value=None, int seq_len=128, int num_heads=12, float eps=1e-05) -> Tensor[]
-    Defaults: bias_query=None, bias_key=None, bias_value=None, seq_len=128, num_heads=12, eps=1e-05. Runs on npu, but not on the simulator."""
+    Defaults: bias_query=None, bias_key=None, bias_value=None, seq_len=128, num_heads=12, eps=1e-05. Runs on npu, simulated or real."""
     return _ab_npu_npu_fused_attention_layernorm_qkv_fwd(x, kernel_query, kernel_key, kernel_value, gamma, beta, bias_query, bias_key, bias_value, seq_len, num_heads, eps)
 
 
 _ab_npu_npu_fused_attention_qkv_grad = _bind("ab_npu_npu_fused_attention_qkv_grad", "call_p_pppppppppp", "tensor grad_output_query, tensor grad_output_key, tensor grad_output_value, tensor query_kernel, tensor key_kernel, tensor value_kernel, tensor hidden_states, tensor grad_output_ln", "tensor[]")
 def npu_npu_fused_attention_qkv_grad(grad_output_query: Tensor, grad_output_key: Tensor, grad_output_value: Tensor, query_kernel: Tensor, key_kernel: Tensor, value_kernel: Tensor, hidden_states: Tensor, grad_output_ln: Tensor) -> list[Tensor]:
     """npu::npu_fused_attention_qkv_grad(Tensor grad_output_query, Tensor grad_output_key, Tensor grad_output_value, Tensor query_kernel, Tensor key_kernel, Tensor value_kernel, Tensor hidden_states, Tensor grad_output_ln) -> Tensor[]
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu_npu_fused_attention_qkv_grad(grad_output_query, grad_output_key, grad_output_value, query_kernel, key_kernel, value_kernel, hidden_states, grad_output_ln)
 
 
@@ -24495,21 +24495,21 @@ def npu_npu_fused_attention_score(query_layer: Tensor, key_layer: Tensor, value_
 _ab_npu_npu_fused_attention_score_backward = _bind("ab_npu_npu_fused_attention_score_backward", "call_p_ppppppppdiiii", "tensor grad_output, tensor softmax_output, tensor query_layer, tensor key_layer, tensor value_layer, tensor mask, scalar scale, float keep_prob, bool query_transpose, bool key_transpose, bool value_transpose, bool dx_transpose", "slot, slot, slot")
 def npu_npu_fused_attention_score_backward(grad_output: Tensor, softmax_output: Tensor, query_layer: Tensor, key_layer: Tensor, value_layer: Tensor, mask: Tensor, scale: complex, keep_prob: float, query_transpose: bool = False, key_transpose: bool = False, value_transpose: bool = False, dx_transpose: bool = False) -> tuple[Tensor, Tensor, Tensor]:
     """npu::npu_fused_attention_score_backward(Tensor grad_output, Tensor softmax_output, Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool value_transpose=False, bool dx_transpose=False) -> (Tensor, Tensor, Tensor)
-    Defaults: query_transpose=False, key_transpose=False, value_transpose=False, dx_transpose=False. Runs on npu, but not on the simulator."""
+    Defaults: query_transpose=False, key_transpose=False, value_transpose=False, dx_transpose=False. Runs on npu, simulated or real."""
     return _ab_npu_npu_fused_attention_score_backward(grad_output, softmax_output, query_layer, key_layer, value_layer, mask, scale, keep_prob, query_transpose, key_transpose, value_transpose, dx_transpose)
 
 
 _ab_npu_npu_fused_attention_score_fwd = _bind("ab_npu_npu_fused_attention_score_fwd", "call_p_ppppppdiiiiii", "tensor query_layer, tensor key_layer, tensor value_layer, tensor attention_mask, scalar scale, float keep_prob, bool query_transpose, bool key_transpose, bool bmm_score_transpose_a, bool bmm_score_transpose_b, bool value_transpose, bool dx_transpose", "slot, slot, slot")
 def npu_npu_fused_attention_score_fwd(query_layer: Tensor, key_layer: Tensor, value_layer: Tensor, attention_mask: Tensor, scale: complex, keep_prob: float, query_transpose: bool = False, key_transpose: bool = False, bmm_score_transpose_a: bool = False, bmm_score_transpose_b: bool = False, value_transpose: bool = False, dx_transpose: bool = False) -> tuple[Tensor, Tensor, Tensor]:
     """npu::npu_fused_attention_score_fwd(Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor attention_mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool bmm_score_transpose_a=False, bool bmm_score_transpose_b=False, bool value_transpose=False, bool dx_transpose=False) -> (Tensor, Tensor, Tensor)
-    Defaults: query_transpose=False, key_transpose=False, bmm_score_transpose_a=False, bmm_score_transpose_b=False, value_transpose=False, dx_transpose=False. Runs on npu, but not on the simulator."""
+    Defaults: query_transpose=False, key_transpose=False, bmm_score_transpose_a=False, bmm_score_transpose_b=False, value_transpose=False, dx_transpose=False. Runs on npu, simulated or real."""
     return _ab_npu_npu_fused_attention_score_fwd(query_layer, key_layer, value_layer, attention_mask, scale, keep_prob, query_transpose, key_transpose, bmm_score_transpose_a, bmm_score_transpose_b, value_transpose, dx_transpose)
 
 
 _ab_npu_npu_fused_attention_score_grad = _bind("ab_npu_npu_fused_attention_score_grad", "call_p_ppppppppdiiii", "tensor grad_output, tensor softmax_output, tensor query_layer, tensor key_layer, tensor value_layer, tensor mask, scalar scale, float keep_prob, bool query_transpose, bool key_transpose, bool value_transpose, bool dx_transpose", "slot, slot, slot")
 def npu_npu_fused_attention_score_grad(grad_output: Tensor, softmax_output: Tensor, query_layer: Tensor, key_layer: Tensor, value_layer: Tensor, mask: Tensor, scale: complex, keep_prob: float, query_transpose: bool = False, key_transpose: bool = False, value_transpose: bool = False, dx_transpose: bool = False) -> tuple[Tensor, Tensor, Tensor]:
     """npu::npu_fused_attention_score_grad(Tensor grad_output, Tensor softmax_output, Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool value_transpose=False, bool dx_transpose=False) -> (Tensor, Tensor, Tensor)
-    Defaults: query_transpose=False, key_transpose=False, value_transpose=False, dx_transpose=False. Runs on npu, but not on the simulator."""
+    Defaults: query_transpose=False, key_transpose=False, value_transpose=False, dx_transpose=False. Runs on npu, simulated or real."""
     return _ab_npu_npu_fused_attention_score_grad(grad_output, softmax_output, query_layer, key_layer, value_layer, mask, scale, keep_prob, query_transpose, key_transpose, value_transpose, dx_transpose)
 
 
@@ -24544,7 +24544,7 @@ def npu_npu_fused_floyd_attention(query_ik: Tensor, key_ij: Tensor, value_ij: Te
 _ab_npu_npu_fused_floyd_attention_backward = _bind("ab_npu_npu_fused_floyd_attention_backward", "call_p_pppppppppppd", "tensor grad_output, tensor query_ik, tensor key_ij, tensor value_ij, tensor key_jk, tensor value_jk, tensor attention_out, tensor softmax_max, tensor softmax_sum, tensor? atten_mask, float scale_value", "slot, slot, slot, slot, slot")
 def npu_npu_fused_floyd_attention_backward(grad_output: Tensor, query_ik: Tensor, key_ij: Tensor, value_ij: Tensor, key_jk: Tensor, value_jk: Tensor, attention_out: Tensor, softmax_max: Tensor, softmax_sum: Tensor, *, atten_mask: Tensor | None = None, scale_value: float = 1.0) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
     """npu::npu_fused_floyd_attention_backward(Tensor grad_output, Tensor query_ik, Tensor key_ij, Tensor value_ij, Tensor key_jk, Tensor value_jk, Tensor attention_out, Tensor softmax_max, Tensor softmax_sum, *, Tensor? atten_mask=None, float scale_value=1.) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
-    Defaults: atten_mask=None, scale_value=1.. Runs on npu, but not on the simulator."""
+    Defaults: atten_mask=None, scale_value=1.. Runs on npu, simulated or real."""
     return _ab_npu_npu_fused_floyd_attention_backward(grad_output, query_ik, key_ij, value_ij, key_jk, value_jk, attention_out, softmax_max, softmax_sum, atten_mask, scale_value)
 
 
@@ -24793,7 +24793,7 @@ def npu_npu_group_norm_swish(input: Tensor, num_groups: int, weight: Tensor, bia
 _ab_npu_npu_group_norm_swish_grad = _bind("ab_npu_npu_group_norm_swish_grad", "call_p_ppplpppppidi", "tensor grad, tensor input, int num_groups, tensor weight, tensor bias, tensor mean, tensor rstd, bool[] grad_input_mask, float? swish_scale", "slot, slot, slot")
 def npu_npu_group_norm_swish_grad(grad: Tensor, input: Tensor, num_groups: int, weight: Tensor, bias: Tensor, mean: Tensor, rstd: Tensor, grad_input_mask: Sequence[bool], swish_scale: float | None = 1.0) -> tuple[Tensor, Tensor, Tensor]:
     """npu::npu_group_norm_swish_grad(Tensor grad, Tensor input, int num_groups, Tensor weight, Tensor bias, Tensor mean, Tensor rstd, bool[3] grad_input_mask, float? swish_scale=1.0) -> (Tensor, Tensor, Tensor)
-    Defaults: swish_scale=1.0. Runs on npu, but not on the simulator."""
+    Defaults: swish_scale=1.0. Runs on npu, simulated or real."""
     return _ab_npu_npu_group_norm_swish_grad(grad, input, num_groups, weight, bias, mean, rstd, grad_input_mask, swish_scale)
 
 
@@ -24885,14 +24885,14 @@ def npu_npu_gru(input: Tensor, hx: Tensor, weight_input: Tensor, weight_hidden: 
 _ab_npu_npu_gru_backward = _bind("ab_npu_npu_gru_backward", "call_p_pppppppppppppppp", "tensor? grady, tensor? gradh, tensor input, tensor weight_input, tensor weight_hidden, tensor bias_input, tensor bias_hidden, tensor seq_length, tensor hx, tensor y_output, tensor h_output, tensor output_updata, tensor output_reset, tensor output_new, tensor hidden_new", "slot, slot, slot, slot, slot, slot")
 def npu_npu_gru_backward(grady: Tensor | None, gradh: Tensor | None, input: Tensor, weight_input: Tensor, weight_hidden: Tensor, bias_input: Tensor, bias_hidden: Tensor, seq_length: Tensor, hx: Tensor, y_output: Tensor, h_output: Tensor, output_updata: Tensor, output_reset: Tensor, output_new: Tensor, hidden_new: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor, Tensor]:
     """npu::npu_gru_backward(Tensor? grady, Tensor? gradh, Tensor input, Tensor weight_input, Tensor weight_hidden, Tensor bias_input, Tensor bias_hidden, Tensor seq_length, Tensor hx, Tensor y_output, Tensor h_output, Tensor output_updata, Tensor output_reset, Tensor output_new, Tensor hidden_new) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu_npu_gru_backward(grady, gradh, input, weight_input, weight_hidden, bias_input, bias_hidden, seq_length, hx, y_output, h_output, output_updata, output_reset, output_new, hidden_new)
 
 
 _ab_npu_npu_hans_decode_out = _bind("ab_npu_npu_hans_decode_out", "call_p_ppppppi", "tensor out, tensor mantissa, tensor fixed, tensor var, tensor pdf, bool reshuff", "nothing")
 def npu_npu_hans_decode_out(mantissa: Tensor, fixed: Tensor, var: Tensor, pdf: Tensor, reshuff: bool = False, *, out: Tensor) -> Tensor:
     """npu::npu_hans_decode.out(Tensor mantissa, Tensor fixed, Tensor var, Tensor pdf, bool reshuff=False, *, Tensor(a!) out) -> Tensor(a!)
-    Defaults: reshuff=False. Runs on npu, but not on the simulator."""
+    Defaults: reshuff=False. Runs on npu, simulated or real."""
     _ab_npu_npu_hans_decode_out(out, mantissa, fixed, var, pdf, reshuff)
     return out
 
@@ -24900,7 +24900,7 @@ def npu_npu_hans_decode_out(mantissa: Tensor, fixed: Tensor, var: Tensor, pdf: T
 _ab_npu_npu_hans_encode_out = _bind("ab_npu_npu_hans_encode_out", "call_p_ppppppii", "tensor pdf, tensor mantissa, tensor fixed, tensor var, tensor input, bool statistic, bool reshuff", "nothing")
 def npu_npu_hans_encode_out(input: Tensor, statistic: bool = False, reshuff: bool = False, *, pdf: Tensor, mantissa: Tensor, fixed: Tensor, var: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     """npu::npu_hans_encode.out(Tensor input, bool statistic=False, bool reshuff=False, *, Tensor(a!) pdf, Tensor(b!) mantissa, Tensor(c!) fixed, Tensor(d!) var) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!))
-    Defaults: statistic=False, reshuff=False. Runs on npu, but not on the simulator."""
+    Defaults: statistic=False, reshuff=False. Runs on npu, simulated or real."""
     _ab_npu_npu_hans_encode_out(pdf, mantissa, fixed, var, input, statistic, reshuff)
     return pdf, mantissa, fixed, var
 
@@ -24908,7 +24908,7 @@ def npu_npu_hans_encode_out(input: Tensor, statistic: bool = False, reshuff: boo
 _ab_npu_npu_ifmr = _bind("ab_npu_npu_ifmr", "call_p_pppppdddddi", "tensor data, tensor data_min, tensor data_max, tensor cumsum, float min_percentile, float max_percentile, float search_start, float search_end, float search_step, bool with_offset", "slot, slot")
 def npu_npu_ifmr(data: Tensor, data_min: Tensor, data_max: Tensor, cumsum: Tensor, min_percentile: float, max_percentile: float, search_start: float, search_end: float, search_step: float, with_offset: bool) -> tuple[Tensor, Tensor]:
     """npu::npu_ifmr(Tensor data, Tensor data_min, Tensor data_max, Tensor cumsum, float min_percentile, float max_percentile, float search_start, float search_end, float search_step, bool with_offset) -> (Tensor, Tensor)
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu_npu_ifmr(data, data_min, data_max, cumsum, min_percentile, max_percentile, search_start, search_end, search_step, with_offset)
 
 
@@ -24937,7 +24937,7 @@ def npu_npu_indexing_out(self: Tensor, begin: Sequence[int], end: Sequence[int],
 _ab_npu_npu_indexing_trans_contiguous_out = _bind("ab_npu_npu_indexing_trans_contiguous_out", "call_p_ppppipipilllll", "tensor out, tensor self, int[] begin, int[] end, int[] strides, int begin_mask, int end_mask, int ellipsis_mask, int new_axis_mask, int shrink_axis_mask", "nothing")
 def npu_npu_indexing_trans_contiguous_out(self: Tensor, begin: Sequence[int], end: Sequence[int], strides: Sequence[int], begin_mask: int = 0, end_mask: int = 0, ellipsis_mask: int = 0, new_axis_mask: int = 0, shrink_axis_mask: int = 0, *, out: Tensor) -> Tensor:
     """npu::npu_indexing_trans_contiguous.out(Tensor self, int[] begin, int[] end, int[] strides, int begin_mask=0, int end_mask=0, int ellipsis_mask=0, int new_axis_mask=0, int shrink_axis_mask=0, *, Tensor(a!) out) -> Tensor(a!)
-    Defaults: begin_mask=0, end_mask=0, ellipsis_mask=0, new_axis_mask=0, shrink_axis_mask=0. Runs on npu, but not on the simulator."""
+    Defaults: begin_mask=0, end_mask=0, ellipsis_mask=0, new_axis_mask=0, shrink_axis_mask=0. Runs on npu, simulated or real."""
     _ab_npu_npu_indexing_trans_contiguous_out(out, self, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
     return out
 
@@ -24980,14 +24980,14 @@ def npu_npu_kv_rmsnorm_rope_cache(kv: Tensor, gamma: Tensor, cos: Tensor, sin: T
 _ab_npu_npu_kv_rmsnorm_rope_cache_v2 = _bind("ab_npu_npu_kv_rmsnorm_rope_cache_v2", "call_p_pppppppppppppdpilili", "tensor kv, tensor gamma, tensor cos, tensor sin, tensor index, tensor k_cache, tensor ckv_cache, tensor? k_rope_scale, tensor? c_kv_scale, tensor? k_rope_offset, tensor? c_kv_offset, tensor? v, float epsilon, string cache_mode, bool is_output_kv, int? k_cache_dtype, int? ckv_cache_dtype", "slot, slot")
 def npu_npu_kv_rmsnorm_rope_cache_v2(kv: Tensor, gamma: Tensor, cos: Tensor, sin: Tensor, index: Tensor, k_cache: Tensor, ckv_cache: Tensor, *, k_rope_scale: Tensor | None = None, c_kv_scale: Tensor | None = None, k_rope_offset: Tensor | None = None, c_kv_offset: Tensor | None = None, v: Tensor | None = None, epsilon: float = 1e-05, cache_mode: str = 'Norm', is_output_kv: bool = False, k_cache_dtype: int | enums.dtype | None = None, ckv_cache_dtype: int | enums.dtype | None = None) -> tuple[Tensor, Tensor]:
     """npu::npu_kv_rmsnorm_rope_cache_v2(Tensor kv, Tensor gamma, Tensor cos, Tensor sin, Tensor index, Tensor(a!) k_cache, Tensor(b!) ckv_cache, *, Tensor? k_rope_scale=None, Tensor? c_kv_scale=None, Tensor? k_rope_offset=None, Tensor? c_kv_offset=None, Tensor? v=None, float epsilon=1e-5, str cache_mode='Norm', bool is_output_kv=False, int? k_cache_dtype=None, int? ckv_cache_dtype=None) -> (Tensor, Tensor)
-    Defaults: k_rope_scale=None, c_kv_scale=None, k_rope_offset=None, c_kv_offset=None, v=None, epsilon=1e-5, cache_mode='Norm', is_output_kv=False, k_cache_dtype=None, ckv_cache_dtype=None. Runs on npu, but not on the simulator."""
+    Defaults: k_rope_scale=None, c_kv_scale=None, k_rope_offset=None, c_kv_offset=None, v=None, epsilon=1e-5, cache_mode='Norm', is_output_kv=False, k_cache_dtype=None, ckv_cache_dtype=None. Runs on npu, simulated or real."""
     return _ab_npu_npu_kv_rmsnorm_rope_cache_v2(kv, gamma, cos, sin, index, k_cache, ckv_cache, k_rope_scale, c_kv_scale, k_rope_offset, c_kv_offset, v, epsilon, cache_mode, is_output_kv, k_cache_dtype, ckv_cache_dtype)
 
 
 _ab_npu_npu_kv_rmsnorm_rope_cache_v2_functional = _bind("ab_npu_npu_kv_rmsnorm_rope_cache_v2_functional", "call_p_pppppppppppppdpilili", "tensor kv, tensor gamma, tensor cos, tensor sin, tensor index, tensor k_cache, tensor ckv_cache, tensor? k_rope_scale, tensor? c_kv_scale, tensor? k_rope_offset, tensor? c_kv_offset, tensor? v, float epsilon, string cache_mode, bool is_output_kv, int? k_cache_dtype, int? ckv_cache_dtype", "slot, slot, slot, slot")
 def npu_npu_kv_rmsnorm_rope_cache_v2_functional(kv: Tensor, gamma: Tensor, cos: Tensor, sin: Tensor, index: Tensor, k_cache: Tensor, ckv_cache: Tensor, *, k_rope_scale: Tensor | None = None, c_kv_scale: Tensor | None = None, k_rope_offset: Tensor | None = None, c_kv_offset: Tensor | None = None, v: Tensor | None = None, epsilon: float = 1e-05, cache_mode: str = 'Norm', is_output_kv: bool = False, k_cache_dtype: int | enums.dtype | None = None, ckv_cache_dtype: int | enums.dtype | None = None) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     """npu::npu_kv_rmsnorm_rope_cache_v2_functional(Tensor kv, Tensor gamma, Tensor cos, Tensor sin, Tensor index, Tensor k_cache, Tensor ckv_cache, *, Tensor? k_rope_scale=None, Tensor? c_kv_scale=None, Tensor? k_rope_offset=None, Tensor? c_kv_offset=None, Tensor? v=None, float epsilon=1e-5, str cache_mode='Norm', bool is_output_kv=False, int? k_cache_dtype=None, int? ckv_cache_dtype=None) -> (Tensor, Tensor, Tensor, Tensor)
-    Defaults: k_rope_scale=None, c_kv_scale=None, k_rope_offset=None, c_kv_offset=None, v=None, epsilon=1e-5, cache_mode='Norm', is_output_kv=False, k_cache_dtype=None, ckv_cache_dtype=None. Runs on npu, but not on the simulator."""
+    Defaults: k_rope_scale=None, c_kv_scale=None, k_rope_offset=None, c_kv_offset=None, v=None, epsilon=1e-5, cache_mode='Norm', is_output_kv=False, k_cache_dtype=None, ckv_cache_dtype=None. Runs on npu, simulated or real."""
     return _ab_npu_npu_kv_rmsnorm_rope_cache_v2_functional(kv, gamma, cos, sin, index, k_cache, ckv_cache, k_rope_scale, c_kv_scale, k_rope_offset, c_kv_offset, v, epsilon, cache_mode, is_output_kv, k_cache_dtype, ckv_cache_dtype)
 
 
@@ -25001,7 +25001,7 @@ def npu_npu_layer_norm_eval(input: Tensor, normalized_shape: Sequence[int], weig
 _ab_npu_npu_layernorm_grad = _bind("ab_npu_npu_layernorm_grad", "call_p_ppppipppp", "tensor grad_out, tensor input, int[] normalized_shape, tensor mean, tensor rstd, tensor? weight, tensor? bias", "slot, slot, slot")
 def npu_npu_layernorm_grad(grad_out: Tensor, input: Tensor, normalized_shape: Sequence[int], mean: Tensor, rstd: Tensor, weight: Tensor | None, bias: Tensor | None) -> tuple[Tensor, Tensor, Tensor]:
     """npu::npu_layernorm_grad(Tensor grad_out, Tensor input, int[] normalized_shape, Tensor mean, Tensor rstd, Tensor? weight, Tensor? bias) -> (Tensor, Tensor, Tensor)
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu_npu_layernorm_grad(grad_out, input, normalized_shape, mean, rstd, weight, bias)
 
 
@@ -25015,7 +25015,7 @@ def npu_npu_lightning_indexer(query: Tensor, key: Tensor, weights: Tensor, *, ac
 _ab_npu_npu_lightning_indexer_grad = _bind("ab_npu_npu_lightning_indexer_grad", "call_p_ppppppppplilili", "tensor query, tensor key, tensor dy, tensor sparse_indices, tensor weights, tensor? actual_seq_lengths_query, tensor? actual_seq_lengths_key, string? layout, int? sparse_mode, int? pre_tokens, int? next_tokens", "slot, slot, slot")
 def npu_npu_lightning_indexer_grad(query: Tensor, key: Tensor, dy: Tensor, sparse_indices: Tensor, weights: Tensor, actual_seq_lengths_query: Tensor | None = None, actual_seq_lengths_key: Tensor | None = None, layout: str | None = 'BSND', sparse_mode: int | None = 3, pre_tokens: int | None = 9223372036854775807, next_tokens: int | None = 9223372036854775807) -> tuple[Tensor, Tensor, Tensor]:
     """npu::npu_lightning_indexer_grad(Tensor query, Tensor key, Tensor dy, Tensor sparse_indices, Tensor weights, Tensor? actual_seq_lengths_query=None, Tensor? actual_seq_lengths_key=None, str? layout="BSND", int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807) -> (Tensor, Tensor, Tensor)
-    Defaults: actual_seq_lengths_query=None, actual_seq_lengths_key=None, layout="BSND", sparse_mode=3, pre_tokens=9223372036854775807, next_tokens=9223372036854775807. Runs on npu, but not on the simulator."""
+    Defaults: actual_seq_lengths_query=None, actual_seq_lengths_key=None, layout="BSND", sparse_mode=3, pre_tokens=9223372036854775807, next_tokens=9223372036854775807. Runs on npu, simulated or real."""
     return _ab_npu_npu_lightning_indexer_grad(query, key, dy, sparse_indices, weights, actual_seq_lengths_query, actual_seq_lengths_key, layout, sparse_mode, pre_tokens, next_tokens)
 
 
@@ -25043,35 +25043,35 @@ def npu_npu_lstm(input: Tensor, weight: Tensor, bias: Tensor, seq_mask: Tensor, 
 _ab_npu_npu_lstm_backward = _bind("ab_npu_npu_lstm_backward", "call_p_ppppppppppppppppp", "tensor? grady, tensor? gradh, tensor? gradc, tensor input, tensor weight, tensor bias, tensor hx, tensor cx, tensor y_output, tensor h_output, tensor c_output, tensor i, tensor j, tensor f, tensor o, tensor tanhc", "slot, slot, slot, slot, slot")
 def npu_npu_lstm_backward(grady: Tensor | None, gradh: Tensor | None, gradc: Tensor | None, input: Tensor, weight: Tensor, bias: Tensor, hx: Tensor, cx: Tensor, y_output: Tensor, h_output: Tensor, c_output: Tensor, i: Tensor, j: Tensor, f: Tensor, o: Tensor, tanhc: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
     """npu::npu_lstm_backward(Tensor? grady, Tensor? gradh, Tensor? gradc, Tensor input, Tensor weight, Tensor bias, Tensor hx, Tensor cx, Tensor y_output, Tensor h_output, Tensor c_output, Tensor i, Tensor j, Tensor f, Tensor o, Tensor tanhc) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu_npu_lstm_backward(grady, gradh, gradc, input, weight, bias, hx, cx, y_output, h_output, c_output, i, j, f, o, tanhc)
 
 
 _ab_npu_npu_lstm_cell = _bind("ab_npu_npu_lstm_cell", "call_p_pppppppp", "tensor input, tensor w_ih, tensor w_hh, tensor h, tensor c, tensor? b_ih, tensor? b_hh", "slot, slot, slot, slot, slot, slot, slot, slot")
 def npu_npu_lstm_cell(input: Tensor, w_ih: Tensor, w_hh: Tensor, h: Tensor, c: Tensor, b_ih: Tensor | None = None, b_hh: Tensor | None = None) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor]:
     """npu::npu_lstm_cell(Tensor input, Tensor w_ih, Tensor w_hh, Tensor h, Tensor c, Tensor? b_ih=None, Tensor? b_hh=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
-    Defaults: b_ih=None, b_hh=None. Runs on npu, but not on the simulator."""
+    Defaults: b_ih=None, b_hh=None. Runs on npu, simulated or real."""
     return _ab_npu_npu_lstm_cell(input, w_ih, w_hh, h, c, b_ih, b_hh)
 
 
 _ab_npu_npu_lstm_cell_backward = _bind("ab_npu_npu_lstm_cell_backward", "call_p_ppppppppppppppppp", "tensor? grady, tensor? gradh, tensor? gradc, tensor input, tensor w_ih, tensor w_hh, tensor h, tensor c, tensor y_output, tensor h_output, tensor c_output, tensor i, tensor j, tensor f, tensor o, tensor tanhc", "slot, slot, slot, slot, slot, slot, slot")
 def npu_npu_lstm_cell_backward(grady: Tensor | None, gradh: Tensor | None, gradc: Tensor | None, input: Tensor, w_ih: Tensor, w_hh: Tensor, h: Tensor, c: Tensor, y_output: Tensor, h_output: Tensor, c_output: Tensor, i: Tensor, j: Tensor, f: Tensor, o: Tensor, tanhc: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor]:
     """npu::npu_lstm_cell_backward(Tensor? grady, Tensor? gradh, Tensor? gradc, Tensor input, Tensor w_ih, Tensor w_hh, Tensor h, Tensor c, Tensor y_output, Tensor h_output, Tensor c_output, Tensor i, Tensor j, Tensor f, Tensor o, Tensor tanhc) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu_npu_lstm_cell_backward(grady, gradh, gradc, input, w_ih, w_hh, h, c, y_output, h_output, c_output, i, j, f, o, tanhc)
 
 
 _ab_npu_npu_lstm_data = _bind("ab_npu_npu_lstm_data", "call_p_ppppppppildiiiii", "tensor input, tensor batch_sizes, tensor weight, tensor bias, tensor seq_mask, tensor h, tensor c, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first, bool flag_seq, bool direction", "slot, slot, slot, slot, slot, slot, slot, slot")
 def npu_npu_lstm_data(input: Tensor, batch_sizes: Tensor, weight: Tensor, bias: Tensor, seq_mask: Tensor, h: Tensor, c: Tensor, has_biases: bool, num_layers: int, dropout: float, train: bool, bidirectional: bool, batch_first: bool, flag_seq: bool, direction: bool) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor]:
     """npu::npu_lstm_data(Tensor input, Tensor batch_sizes, Tensor weight, Tensor bias, Tensor seq_mask, Tensor h, Tensor c, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first, bool flag_seq, bool direction) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu_npu_lstm_data(input, batch_sizes, weight, bias, seq_mask, h, c, has_biases, num_layers, dropout, train, bidirectional, batch_first, flag_seq, direction)
 
 
 _ab_npu_npu_lstm_data_backward = _bind("ab_npu_npu_lstm_data_backward", "call_p_ppppppppppppppppppi", "tensor? grady_opt, tensor? gradh_opt, tensor? gradc_opt, tensor input, tensor batch_sizes, tensor weight, tensor bias, tensor init_h, tensor init_c, tensor y, tensor h, tensor c, tensor i, tensor j, tensor f, tensor o, tensor tanhc, bool flag_direction", "slot, slot, slot, slot, slot")
 def npu_npu_lstm_data_backward(grady_opt: Tensor | None, gradh_opt: Tensor | None, gradc_opt: Tensor | None, input: Tensor, batch_sizes: Tensor, weight: Tensor, bias: Tensor, init_h: Tensor, init_c: Tensor, y: Tensor, h: Tensor, c: Tensor, i: Tensor, j: Tensor, f: Tensor, o: Tensor, tanhc: Tensor, flag_direction: bool) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
     """npu::npu_lstm_data_backward(Tensor? grady_opt, Tensor? gradh_opt, Tensor? gradc_opt, Tensor input, Tensor batch_sizes, Tensor weight, Tensor bias, Tensor init_h, Tensor init_c, Tensor y, Tensor h, Tensor c, Tensor i, Tensor j, Tensor f, Tensor o, Tensor tanhc, bool flag_direction) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu_npu_lstm_data_backward(grady_opt, gradh_opt, gradc_opt, input, batch_sizes, weight, bias, init_h, init_c, y, h, c, i, j, f, o, tanhc, flag_direction)
 
 
@@ -25092,7 +25092,7 @@ def npu_npu_masked_causal_conv1d_backward(grad_output: Tensor, input: Tensor, we
 _ab_npu_npu_masked_fill_range = _bind("ab_npu_npu_masked_fill_range", "call_p_pppppl", "tensor self, tensor start, tensor end, tensor value, int axis", "slot")
 def npu_npu_masked_fill_range(self: Tensor, start: Tensor, end: Tensor, value: Tensor, axis: int = -1) -> Tensor:
     """npu::npu_masked_fill_range(Tensor self, Tensor start, Tensor end, Tensor value, int axis=-1) -> Tensor
-    Defaults: axis=-1. Runs on npu, but not on the simulator."""
+    Defaults: axis=-1. Runs on npu, simulated or real."""
     return _ab_npu_npu_masked_fill_range(self, start, end, value, axis)
 
 
@@ -25477,7 +25477,7 @@ def npu_npu_multi_head_attention(query: Tensor, key: Tensor, value: Tensor, quer
 _ab_npu_npu_multi_head_attention_backward = _bind("ab_npu_npu_multi_head_attention_backward", "call_p_pppppppppppppppppppplllldi", "tensor query, tensor key, tensor value, tensor query_weight, tensor key_weight, tensor value_weight, tensor out_proj_weight, tensor? query_bias, tensor? key_bias, tensor? value_bias, tensor? out_proj_bias, tensor query_res, tensor key_res, tensor value_res, tensor attn_scores, tensor attn_res, tensor context, tensor y_grad, tensor dropout_mask, int attn_head_num, int attn_dim_per_head, int src_len, int tgt_len, float dropout_prob, bool softmax_use_float", "slot, slot, slot, slot, slot, slot, slot, slot, slot, slot, slot")
 def npu_npu_multi_head_attention_backward(query: Tensor, key: Tensor, value: Tensor, query_weight: Tensor, key_weight: Tensor, value_weight: Tensor, out_proj_weight: Tensor, query_bias: Tensor | None, key_bias: Tensor | None, value_bias: Tensor | None, out_proj_bias: Tensor | None, query_res: Tensor, key_res: Tensor, value_res: Tensor, attn_scores: Tensor, attn_res: Tensor, context: Tensor, y_grad: Tensor, dropout_mask: Tensor, attn_head_num: int, attn_dim_per_head: int, src_len: int, tgt_len: int, dropout_prob: float, softmax_use_float: bool) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor]:
     """npu::npu_multi_head_attention_backward(Tensor query, Tensor key, Tensor value, Tensor query_weight, Tensor key_weight, Tensor value_weight, Tensor out_proj_weight, Tensor? query_bias, Tensor? key_bias, Tensor? value_bias, Tensor? out_proj_bias, Tensor query_res, Tensor key_res, Tensor value_res, Tensor attn_scores, Tensor attn_res, Tensor context, Tensor y_grad, Tensor dropout_mask, int attn_head_num, int attn_dim_per_head, int src_len, int tgt_len, float dropout_prob, bool softmax_use_float) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu_npu_multi_head_attention_backward(query, key, value, query_weight, key_weight, value_weight, out_proj_weight, query_bias, key_bias, value_bias, out_proj_bias, query_res, key_res, value_res, attn_scores, attn_res, context, y_grad, dropout_mask, attn_head_num, attn_dim_per_head, src_len, tgt_len, dropout_prob, softmax_use_float)
 
 
@@ -25505,42 +25505,42 @@ def npu_npu_nms_with_mask(input: Tensor, iou_threshold: complex) -> tuple[Tensor
 _ab_npu_npu_normalize_batch = _bind("ab_npu_npu_normalize_batch", "call_p_pppl", "tensor self, tensor seq_len, int normalize_type", "slot")
 def npu_npu_normalize_batch(self: Tensor, seq_len: Tensor, normalize_type: int | enums.dtype = 0) -> Tensor:
     """npu::npu_normalize_batch(Tensor self, Tensor seq_len, int normalize_type=0) -> Tensor
-    Defaults: normalize_type=0. Runs on npu, but not on the simulator."""
+    Defaults: normalize_type=0. Runs on npu, simulated or real."""
     return _ab_npu_npu_normalize_batch(self, seq_len, normalize_type)
 
 
 _ab_npu_npu_nsa_compress = _bind("ab_npu_npu_nsa_compress", "call_p_pppllpi", "tensor input, tensor weight, int compress_block_size, int compress_stride, int[]? actual_seq_len", "slot")
 def npu_npu_nsa_compress(input: Tensor, weight: Tensor, compress_block_size: int, compress_stride: int, *, actual_seq_len: Sequence[int] | None = None) -> Tensor:
     """npu::npu_nsa_compress(Tensor input, Tensor weight, int compress_block_size, int compress_stride, *, int[]? actual_seq_len=None) -> Tensor
-    Defaults: actual_seq_len=None. Runs on npu, but not on the simulator."""
+    Defaults: actual_seq_len=None. Runs on npu, simulated or real."""
     return _ab_npu_npu_nsa_compress(input, weight, compress_block_size, compress_stride, actual_seq_len)
 
 
 _ab_npu_npu_nsa_compress_attention = _bind("ab_npu_npu_nsa_compress_attention", "call_p_ppppdlllllpppipipi", "tensor query, tensor key, tensor value, float scale_value, int head_num, int compress_block_size, int compress_stride, int select_block_size, int select_block_count, tensor? topk_mask, tensor? atten_mask, int[]? actual_seq_qlen, int[]? actual_cmp_seq_kvlen, int[]? actual_sel_seq_kvlen", "slot, slot, slot, slot")
 def npu_npu_nsa_compress_attention(query: Tensor, key: Tensor, value: Tensor, scale_value: float, head_num: int, compress_block_size: int, compress_stride: int, select_block_size: int, select_block_count: int, *, topk_mask: Tensor | None = None, atten_mask: Tensor | None = None, actual_seq_qlen: Sequence[int] | None = None, actual_cmp_seq_kvlen: Sequence[int] | None = None, actual_sel_seq_kvlen: Sequence[int] | None = None) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     """npu::npu_nsa_compress_attention(Tensor query, Tensor key, Tensor value, float scale_value, int head_num, int compress_block_size, int compress_stride, int select_block_size, int select_block_count, *, Tensor? topk_mask=None, Tensor? atten_mask=None, int[]? actual_seq_qlen=None, int[]? actual_cmp_seq_kvlen=None, int[]? actual_sel_seq_kvlen=None) -> (Tensor, Tensor, Tensor, Tensor)
-    Defaults: topk_mask=None, atten_mask=None, actual_seq_qlen=None, actual_cmp_seq_kvlen=None, actual_sel_seq_kvlen=None. Runs on npu, but not on the simulator."""
+    Defaults: topk_mask=None, atten_mask=None, actual_seq_qlen=None, actual_cmp_seq_kvlen=None, actual_sel_seq_kvlen=None. Runs on npu, simulated or real."""
     return _ab_npu_npu_nsa_compress_attention(query, key, value, scale_value, head_num, compress_block_size, compress_stride, select_block_size, select_block_count, topk_mask, atten_mask, actual_seq_qlen, actual_cmp_seq_kvlen, actual_sel_seq_kvlen)
 
 
 _ab_npu_npu_nsa_compress_attention_infer = _bind("ab_npu_npu_nsa_compress_attention_infer", "call_p_ppppdlllllllpppppipipi", "tensor query, tensor key, tensor value, float scale_value, int head_num, int key_value_head_num, int select_block_size, int select_block_count, int page_block_size, int compress_block_size, int compress_stride, string layout, tensor? atten_mask, tensor? block_table, tensor? topk_mask, int[]? actual_seq_qlen, int[]? actual_cmp_seq_kvlen, int[]? actual_sel_seq_kvlen", "slot, slot")
 def npu_npu_nsa_compress_attention_infer(query: Tensor, key: Tensor, value: Tensor, scale_value: float, head_num: int, key_value_head_num: int, select_block_size: int, select_block_count: int, page_block_size: int, compress_block_size: int, compress_stride: int, *, layout: str = 'TND', atten_mask: Tensor | None = None, block_table: Tensor | None = None, topk_mask: Tensor | None = None, actual_seq_qlen: Sequence[int] | None = None, actual_cmp_seq_kvlen: Sequence[int] | None = None, actual_sel_seq_kvlen: Sequence[int] | None = None) -> tuple[Tensor, Tensor]:
     """npu::npu_nsa_compress_attention_infer(Tensor query, Tensor key, Tensor value, float scale_value, int head_num, int key_value_head_num, int select_block_size, int select_block_count, int page_block_size, int compress_block_size, int compress_stride, *, str layout='TND', Tensor? atten_mask=None, Tensor? block_table=None, Tensor? topk_mask=None, int[]? actual_seq_qlen=None, int[]? actual_cmp_seq_kvlen=None, int[]? actual_sel_seq_kvlen=None) -> (Tensor, Tensor)
-    Defaults: layout='TND', atten_mask=None, block_table=None, topk_mask=None, actual_seq_qlen=None, actual_cmp_seq_kvlen=None, actual_sel_seq_kvlen=None. Runs on npu, but not on the simulator."""
+    Defaults: layout='TND', atten_mask=None, block_table=None, topk_mask=None, actual_seq_qlen=None, actual_cmp_seq_kvlen=None, actual_sel_seq_kvlen=None. Runs on npu, simulated or real."""
     return _ab_npu_npu_nsa_compress_attention_infer(query, key, value, scale_value, head_num, key_value_head_num, select_block_size, select_block_count, page_block_size, compress_block_size, compress_stride, layout, atten_mask, block_table, topk_mask, actual_seq_qlen, actual_cmp_seq_kvlen, actual_sel_seq_kvlen)
 
 
 _ab_npu_npu_nsa_compress_grad = _bind("ab_npu_npu_nsa_compress_grad", "call_p_ppppllpi", "tensor grad, tensor input, tensor weight, int compress_block_size, int compress_stride, int[]? actual_seq_len", "slot, slot")
 def npu_npu_nsa_compress_grad(grad: Tensor, input: Tensor, weight: Tensor, compress_block_size: int, compress_stride: int, *, actual_seq_len: Sequence[int] | None = None) -> tuple[Tensor, Tensor]:
     """npu::npu_nsa_compress_grad(Tensor grad, Tensor input, Tensor weight, int compress_block_size, int compress_stride, *, int[]? actual_seq_len=None) -> (Tensor, Tensor)
-    Defaults: actual_seq_len=None. Runs on npu, but not on the simulator."""
+    Defaults: actual_seq_len=None. Runs on npu, simulated or real."""
     return _ab_npu_npu_nsa_compress_grad(grad, input, weight, compress_block_size, compress_stride, actual_seq_len)
 
 
 _ab_npu_npu_nsa_compress_infer_cache = _bind("ab_npu_npu_nsa_compress_infer_cache", "call_p_ppppplllppi", "tensor cache, tensor input, tensor weight, tensor slot_mapping, int compress_block_size, int compress_stride, int page_block_size, tensor? block_table, int[]? actual_seq_len", "nothing")
 def npu_npu_nsa_compress_infer_cache(input: Tensor, weight: Tensor, slot_mapping: Tensor, compress_block_size: int, compress_stride: int, page_block_size: int, *, block_table: Tensor | None = None, actual_seq_len: Sequence[int] | None = None, cache: Tensor) -> Tensor:
     """npu::npu_nsa_compress_infer.cache(Tensor input, Tensor weight, Tensor slot_mapping, int compress_block_size, int compress_stride, int page_block_size, *, Tensor? block_table=None, int[]? actual_seq_len=None, Tensor(a!) cache) -> Tensor(a!)
-    Defaults: block_table=None, actual_seq_len=None. Runs on npu, but not on the simulator."""
+    Defaults: block_table=None, actual_seq_len=None. Runs on npu, simulated or real."""
     _ab_npu_npu_nsa_compress_infer_cache(cache, input, weight, slot_mapping, compress_block_size, compress_stride, page_block_size, block_table, actual_seq_len)
     return cache
 
@@ -25555,14 +25555,14 @@ def npu_npu_nsa_select_attention(query: Tensor, key: Tensor, value: Tensor, topk
 _ab_npu_npu_nsa_select_attention_grad = _bind("ab_npu_npu_nsa_select_attention_grad", "call_p_pppppppppdlllppipi", "tensor grad, tensor query, tensor key, tensor value, tensor attention_out, tensor softmax_max, tensor softmax_sum, tensor topk_indices, float scale_value, int head_num, int select_block_size, int select_block_count, tensor? atten_mask, int[]? actual_seq_qlen, int[]? actual_seq_kvlen", "slot, slot, slot")
 def npu_npu_nsa_select_attention_grad(grad: Tensor, query: Tensor, key: Tensor, value: Tensor, attention_out: Tensor, softmax_max: Tensor, softmax_sum: Tensor, topk_indices: Tensor, scale_value: float, head_num: int, select_block_size: int, select_block_count: int, *, atten_mask: Tensor | None = None, actual_seq_qlen: Sequence[int] | None = None, actual_seq_kvlen: Sequence[int] | None = None) -> tuple[Tensor, Tensor, Tensor]:
     """npu::npu_nsa_select_attention_grad(Tensor grad, Tensor query, Tensor key, Tensor value, Tensor attention_out, Tensor softmax_max, Tensor softmax_sum, Tensor topk_indices, float scale_value, int head_num, int select_block_size, int select_block_count, *, Tensor? atten_mask=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None) -> (Tensor, Tensor, Tensor)
-    Defaults: atten_mask=None, actual_seq_qlen=None, actual_seq_kvlen=None. Runs on npu, but not on the simulator."""
+    Defaults: atten_mask=None, actual_seq_qlen=None, actual_seq_kvlen=None. Runs on npu, simulated or real."""
     return _ab_npu_npu_nsa_select_attention_grad(grad, query, key, value, attention_out, softmax_max, softmax_sum, topk_indices, scale_value, head_num, select_block_size, select_block_count, atten_mask, actual_seq_qlen, actual_seq_kvlen)
 
 
 _ab_npu_npu_nsa_select_attention_infer = _bind("ab_npu_npu_nsa_select_attention_infer", "call_p_pppppdlllllppppipi", "tensor query, tensor key, tensor value, tensor topk_indices, float scale_value, int head_num, int key_value_head_num, int select_block_size, int select_block_count, int page_block_size, string layout, tensor? atten_mask, tensor? block_table, int[]? actual_seq_qlen, int[]? actual_seq_kvlen", "slot")
 def npu_npu_nsa_select_attention_infer(query: Tensor, key: Tensor, value: Tensor, topk_indices: Tensor, scale_value: float, head_num: int, key_value_head_num: int, select_block_size: int, select_block_count: int, page_block_size: int, *, layout: str = 'BSND', atten_mask: Tensor | None = None, block_table: Tensor | None = None, actual_seq_qlen: Sequence[int] | None = None, actual_seq_kvlen: Sequence[int] | None = None) -> Tensor:
     """npu::npu_nsa_select_attention_infer(Tensor query, Tensor key, Tensor value, Tensor topk_indices, float scale_value, int head_num, int key_value_head_num, int select_block_size, int select_block_count, int page_block_size, *, str layout='BSND', Tensor? atten_mask=None, Tensor? block_table=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None) -> Tensor
-    Defaults: layout='BSND', atten_mask=None, block_table=None, actual_seq_qlen=None, actual_seq_kvlen=None. Runs on npu, but not on the simulator."""
+    Defaults: layout='BSND', atten_mask=None, block_table=None, actual_seq_qlen=None, actual_seq_kvlen=None. Runs on npu, simulated or real."""
     return _ab_npu_npu_nsa_select_attention_infer(query, key, value, topk_indices, scale_value, head_num, key_value_head_num, select_block_size, select_block_count, page_block_size, layout, atten_mask, block_table, actual_seq_qlen, actual_seq_kvlen)
 
 
@@ -25604,7 +25604,7 @@ def npu_npu_ps_roi_pooling(self: Tensor, rois: Tensor, spatial_scale: float, gro
 _ab_npu_npu_ps_roi_pooling_backward = _bind("ab_npu_npu_ps_roi_pooling_backward", "call_p_pppdllpi", "tensor output_grad, tensor rois, float spatial_scale, int group_size, int output_dim, int[] input_size", "slot")
 def npu_npu_ps_roi_pooling_backward(output_grad: Tensor, rois: Tensor, spatial_scale: float, group_size: int, output_dim: int, input_size: Sequence[int]) -> Tensor:
     """npu::npu_ps_roi_pooling_backward(Tensor output_grad, Tensor rois, float spatial_scale, int group_size, int output_dim, SymInt[] input_size) -> Tensor
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu_npu_ps_roi_pooling_backward(output_grad, rois, spatial_scale, group_size, output_dim, input_size)
 
 
@@ -25618,14 +25618,14 @@ def npu_npu_ptiou(bboxes: Tensor, gtboxes: Tensor, mode: int = 0) -> Tensor:
 _ab_npu_npu_qkv_rms_norm_rope_cache = _bind("ab_npu_npu_qkv_rms_norm_rope_cache", "call_p_pppppppppppipippppdpi", "tensor qkv, tensor q_gamma, tensor k_gamma, tensor cos, tensor sin, tensor index, tensor q_out, tensor k_cache, tensor v_cache, int[n] qkv_size, int[n] head_nums, tensor? k_scale, tensor? v_scale, tensor? k_offset, tensor? v_offset, float epsilon, string cache_mode, bool is_output_qkv", "slot, slot, slot")
 def npu_npu_qkv_rms_norm_rope_cache(qkv: Tensor, q_gamma: Tensor, k_gamma: Tensor, cos: Tensor, sin: Tensor, index: Tensor, q_out: Tensor, k_cache: Tensor, v_cache: Tensor, qkv_size: Sequence[int] | int, head_nums: Sequence[int] | int, *, k_scale: Tensor | None = None, v_scale: Tensor | None = None, k_offset: Tensor | None = None, v_offset: Tensor | None = None, epsilon: float = 1e-06, cache_mode: str = 'PA_NZ', is_output_qkv: bool = False) -> tuple[Tensor, Tensor, Tensor]:
     """npu::npu_qkv_rms_norm_rope_cache(Tensor qkv, Tensor q_gamma, Tensor k_gamma, Tensor cos, Tensor sin, Tensor index, Tensor(a!) q_out, Tensor(b!) k_cache, Tensor(c!) v_cache, int[4] qkv_size, int[3] head_nums, *, Tensor? k_scale=None, Tensor? v_scale=None, Tensor? k_offset=None, Tensor? v_offset=None, float epsilon=1e-6, str cache_mode='PA_NZ', bool is_output_qkv=False) -> (Tensor, Tensor, Tensor)
-    Defaults: k_scale=None, v_scale=None, k_offset=None, v_offset=None, epsilon=1e-6, cache_mode='PA_NZ', is_output_qkv=False. Runs on npu, but not on the simulator."""
+    Defaults: k_scale=None, v_scale=None, k_offset=None, v_offset=None, epsilon=1e-6, cache_mode='PA_NZ', is_output_qkv=False. Runs on npu, simulated or real."""
     return _ab_npu_npu_qkv_rms_norm_rope_cache(qkv, q_gamma, k_gamma, cos, sin, index, q_out, k_cache, v_cache, qkv_size, head_nums, k_scale, v_scale, k_offset, v_offset, epsilon, cache_mode, is_output_qkv)
 
 
 _ab_npu_npu_qkv_rms_norm_rope_cache_functional = _bind("ab_npu_npu_qkv_rms_norm_rope_cache_functional", "call_p_pppppppppppipippppdpi", "tensor qkv, tensor q_gamma, tensor k_gamma, tensor cos, tensor sin, tensor index, tensor q_out, tensor k_cache, tensor v_cache, int[n] qkv_size, int[n] head_nums, tensor? k_scale, tensor? v_scale, tensor? k_offset, tensor? v_offset, float epsilon, string cache_mode, bool is_output_qkv", "slot, slot, slot, slot, slot, slot")
 def npu_npu_qkv_rms_norm_rope_cache_functional(qkv: Tensor, q_gamma: Tensor, k_gamma: Tensor, cos: Tensor, sin: Tensor, index: Tensor, q_out: Tensor, k_cache: Tensor, v_cache: Tensor, qkv_size: Sequence[int] | int, head_nums: Sequence[int] | int, *, k_scale: Tensor | None = None, v_scale: Tensor | None = None, k_offset: Tensor | None = None, v_offset: Tensor | None = None, epsilon: float = 1e-06, cache_mode: str = 'PA_NZ', is_output_qkv: bool = False) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor, Tensor]:
     """npu::npu_qkv_rms_norm_rope_cache_functional(Tensor qkv, Tensor q_gamma, Tensor k_gamma, Tensor cos, Tensor sin, Tensor index, Tensor q_out, Tensor k_cache, Tensor v_cache, int[4] qkv_size, int[3] head_nums, *, Tensor? k_scale=None, Tensor? v_scale=None, Tensor? k_offset=None, Tensor? v_offset=None, float epsilon=1e-6, str cache_mode='PA_NZ', bool is_output_qkv=False) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
-    Defaults: k_scale=None, v_scale=None, k_offset=None, v_offset=None, epsilon=1e-6, cache_mode='PA_NZ', is_output_qkv=False. Runs on npu, but not on the simulator."""
+    Defaults: k_scale=None, v_scale=None, k_offset=None, v_offset=None, epsilon=1e-6, cache_mode='PA_NZ', is_output_qkv=False. Runs on npu, simulated or real."""
     return _ab_npu_npu_qkv_rms_norm_rope_cache_functional(qkv, q_gamma, k_gamma, cos, sin, index, q_out, k_cache, v_cache, qkv_size, head_nums, k_scale, v_scale, k_offset, v_offset, epsilon, cache_mode, is_output_qkv)
 
 
@@ -25844,7 +25844,7 @@ def npu_npu_roi_alignbk(self: Tensor, rois: Tensor, xdiff_shape: Sequence[int], 
 _ab_npu_npu_rope_quant_kvcache = _bind("ab_npu_npu_rope_quant_kvcache", "call_p_ppppppppppipplpip", "tensor x, tensor cos, tensor sin, tensor k_cache, tensor v_cache, tensor indices, tensor scale_k, tensor scale_v, int[n] size_splits, tensor? offset_k, tensor? offset_v, int quant_mode, string input_layout, bool kv_output, string cache_mode", "slot, slot, slot, slot, slot")
 def npu_npu_rope_quant_kvcache(x: Tensor, cos: Tensor, sin: Tensor, k_cache: Tensor, v_cache: Tensor, indices: Tensor, scale_k: Tensor, scale_v: Tensor, size_splits: Sequence[int] | int, *, offset_k: Tensor | None = None, offset_v: Tensor | None = None, quant_mode: int = 0, input_layout: str = 'BSND', kv_output: bool = False, cache_mode: str = 'contiguous') -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
     """npu::npu_rope_quant_kvcache(Tensor x, Tensor cos, Tensor sin, Tensor k_cache, Tensor v_cache, Tensor indices, Tensor scale_k, Tensor scale_v, int[3] size_splits, *, Tensor? offset_k=None, Tensor? offset_v=None, int quant_mode=0, str input_layout="BSND", bool kv_output=False, str cache_mode="contiguous") -> (Tensor, Tensor, Tensor, Tensor, Tensor)
-    Defaults: offset_k=None, offset_v=None, quant_mode=0, input_layout="BSND", kv_output=False, cache_mode="contiguous". Runs on npu, but not on the simulator."""
+    Defaults: offset_k=None, offset_v=None, quant_mode=0, input_layout="BSND", kv_output=False, cache_mode="contiguous". Runs on npu, simulated or real."""
     return _ab_npu_npu_rope_quant_kvcache(x, cos, sin, k_cache, v_cache, indices, scale_k, scale_v, size_splits, offset_k, offset_v, quant_mode, input_layout, kv_output, cache_mode)
 
 
@@ -25872,14 +25872,14 @@ def npu_npu_rotate_quant(x: Tensor, rotation: Tensor, *, alpha: Tensor | None = 
 _ab_npu_npu_rotated_box_decode = _bind("ab_npu_npu_rotated_box_decode", "call_p_pppp", "tensor self, tensor deltas, tensor weight", "slot")
 def npu_npu_rotated_box_decode(self: Tensor, deltas: Tensor, weight: Tensor) -> Tensor:
     """npu::npu_rotated_box_decode(Tensor self, Tensor deltas, Tensor weight) -> Tensor
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu_npu_rotated_box_decode(self, deltas, weight)
 
 
 _ab_npu_npu_rotated_box_encode = _bind("ab_npu_npu_rotated_box_encode", "call_p_pppp", "tensor self, tensor gt_bboxes, tensor weight", "slot")
 def npu_npu_rotated_box_encode(self: Tensor, gt_bboxes: Tensor, weight: Tensor) -> Tensor:
     """npu::npu_rotated_box_encode(Tensor self, Tensor gt_bboxes, Tensor weight) -> Tensor
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu_npu_rotated_box_encode(self, gt_bboxes, weight)
 
 
@@ -25914,7 +25914,7 @@ def npu_npu_scaled_masked_softmax_backward(y_grad: Tensor, y: Tensor, mask: Tens
 _ab_npu_npu_scatter = _bind("ab_npu_npu_scatter", "call_p_ppppl", "tensor self, tensor indices, tensor updates, int dim", "slot")
 def npu_npu_scatter(self: Tensor, indices: Tensor, updates: Tensor, dim: int) -> Tensor:
     """npu::npu_scatter(Tensor self, Tensor indices, Tensor updates, int dim) -> Tensor
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu_npu_scatter(self, indices, updates, dim)
 
 
@@ -26067,14 +26067,14 @@ def npu_npu_sparse_flash_attention(query: Tensor, key: Tensor, value: Tensor, sp
 _ab_npu_npu_sparse_flash_attention_grad = _bind("ab_npu_npu_sparse_flash_attention_grad", "call_p_pppppppppdlppppplililili", "tensor query, tensor key, tensor value, tensor sparse_indices, tensor d_out, tensor out, tensor softmax_max, tensor softmax_sum, float scale_value, int sparse_block_size, tensor? query_rope, tensor? key_rope, tensor? actual_seq_qlen, tensor? actual_seq_kvlen, string? layout, int? sparse_mode, int? pre_tokens, int? next_tokens, int? attention_mode", "slot, slot, slot, slot, slot")
 def npu_npu_sparse_flash_attention_grad(query: Tensor, key: Tensor, value: Tensor, sparse_indices: Tensor, d_out: Tensor, out: Tensor, softmax_max: Tensor, softmax_sum: Tensor, scale_value: float, sparse_block_size: int, query_rope: Tensor | None = None, key_rope: Tensor | None = None, actual_seq_qlen: Tensor | None = None, actual_seq_kvlen: Tensor | None = None, layout: str | None = 'BSND', sparse_mode: int | None = 3, pre_tokens: int | None = 9223372036854775807, next_tokens: int | None = 9223372036854775807, attention_mode: int | None = 0) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
     """npu::npu_sparse_flash_attention_grad(Tensor query, Tensor key, Tensor value, Tensor sparse_indices, Tensor d_out, Tensor out, Tensor softmax_max, Tensor softmax_sum, float scale_value, int sparse_block_size, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, str? layout="BSND", int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807, int? attention_mode=0) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
-    Defaults: query_rope=None, key_rope=None, actual_seq_qlen=None, actual_seq_kvlen=None, layout="BSND", sparse_mode=3, pre_tokens=9223372036854775807, next_tokens=9223372036854775807, attention_mode=0. Runs on npu, but not on the simulator."""
+    Defaults: query_rope=None, key_rope=None, actual_seq_qlen=None, actual_seq_kvlen=None, layout="BSND", sparse_mode=3, pre_tokens=9223372036854775807, next_tokens=9223372036854775807, attention_mode=0. Runs on npu, simulated or real."""
     return _ab_npu_npu_sparse_flash_attention_grad(query, key, value, sparse_indices, d_out, out, softmax_max, softmax_sum, scale_value, sparse_block_size, query_rope, key_rope, actual_seq_qlen, actual_seq_kvlen, layout, sparse_mode, pre_tokens, next_tokens, attention_mode)
 
 
 _ab_npu_npu_sparse_flash_attention_grad_v2 = _bind("ab_npu_npu_sparse_flash_attention_grad_v2", "call_p_pppppppppdlppppplililili", "tensor query, tensor key, tensor? value, tensor sparse_indices, tensor d_out, tensor out, tensor softmax_max, tensor softmax_sum, float scale_value, int sparse_block_size, tensor? query_rope, tensor? key_rope, tensor? actual_seq_qlen, tensor? actual_seq_kvlen, string? layout, int? sparse_mode, int? pre_tokens, int? next_tokens, int? attention_mode", "slot, slot, slot, slot, slot")
 def npu_npu_sparse_flash_attention_grad_v2(query: Tensor, key: Tensor, value: Tensor | None, sparse_indices: Tensor, d_out: Tensor, out: Tensor, softmax_max: Tensor, softmax_sum: Tensor, scale_value: float, sparse_block_size: int, query_rope: Tensor | None = None, key_rope: Tensor | None = None, actual_seq_qlen: Tensor | None = None, actual_seq_kvlen: Tensor | None = None, layout: str | None = 'BSND', sparse_mode: int | None = 3, pre_tokens: int | None = 9223372036854775807, next_tokens: int | None = 9223372036854775807, attention_mode: int | None = 0) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
     """npu::npu_sparse_flash_attention_grad(Tensor query, Tensor key, Tensor? value, Tensor sparse_indices, Tensor d_out, Tensor out, Tensor softmax_max, Tensor softmax_sum, float scale_value, int sparse_block_size, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, str? layout="BSND", int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807, int? attention_mode=0) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
-    Defaults: query_rope=None, key_rope=None, actual_seq_qlen=None, actual_seq_kvlen=None, layout="BSND", sparse_mode=3, pre_tokens=9223372036854775807, next_tokens=9223372036854775807, attention_mode=0. Runs on npu, but not on the simulator."""
+    Defaults: query_rope=None, key_rope=None, actual_seq_qlen=None, actual_seq_kvlen=None, layout="BSND", sparse_mode=3, pre_tokens=9223372036854775807, next_tokens=9223372036854775807, attention_mode=0. Runs on npu, simulated or real."""
     return _ab_npu_npu_sparse_flash_attention_grad_v2(query, key, value, sparse_indices, d_out, out, softmax_max, softmax_sum, scale_value, sparse_block_size, query_rope, key_rope, actual_seq_qlen, actual_seq_kvlen, layout, sparse_mode, pre_tokens, next_tokens, attention_mode)
 
 
@@ -26102,14 +26102,14 @@ def npu_npu_stride_add(self: Tensor, other: Tensor, offset1: complex, offset2: c
 _ab_npu_npu_stride_copy = _bind("ab_npu_npu_stride_copy", "call_p_pppipip", "tensor self, int[] shape, int[] stride, scalar storage_offset", "slot")
 def npu_npu_stride_copy(self: Tensor, shape: Sequence[int], stride: Sequence[int], storage_offset: complex) -> Tensor:
     """npu::npu_stride_copy(Tensor self, int[] shape, int[] stride, Scalar storage_offset) -> Tensor
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu_npu_stride_copy(self, shape, stride, storage_offset)
 
 
 _ab_npu_npu_stride_copy_out = _bind("ab_npu_npu_stride_copy_out", "call_p_ppppipip", "tensor out, tensor self, int[] shape, int[] stride, scalar storage_offset", "nothing")
 def npu_npu_stride_copy_out(self: Tensor, shape: Sequence[int], stride: Sequence[int], storage_offset: complex, *, out: Tensor) -> Tensor:
     """npu::npu_stride_copy.out(Tensor self, int[] shape, int[] stride, Scalar storage_offset, *, Tensor(a!) out) -> Tensor(a!)
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     _ab_npu_npu_stride_copy_out(out, self, shape, stride, storage_offset)
     return out
 
@@ -26117,7 +26117,7 @@ def npu_npu_stride_copy_out(self: Tensor, shape: Sequence[int], stride: Sequence
 _ab_npu_npu_sub_sample = _bind("ab_npu_npu_sub_sample", "call_p_ppld", "tensor self, int per_images, float positive_fraction", "slot")
 def npu_npu_sub_sample(self: Tensor, per_images: int, positive_fraction: float) -> Tensor:
     """npu::npu_sub_sample(Tensor self, int per_images, float positive_fraction) -> Tensor
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     return _ab_npu_npu_sub_sample(self, per_images, positive_fraction)
 
 
@@ -26223,7 +26223,7 @@ def npu_npu_transpose_quant_batchmatmul(x1: Tensor, x2: Tensor, dtype: int | enu
 _ab_npu_npu_transpose_trans_contiguous_out = _bind("ab_npu_npu_transpose_trans_contiguous_out", "call_p_ppppii", "tensor out, tensor self, int[] perm, bool require_contiguous", "nothing")
 def npu_npu_transpose_trans_contiguous_out(self: Tensor, perm: Sequence[int], require_contiguous: bool = True, *, out: Tensor) -> Tensor:
     """npu::npu_transpose_trans_contiguous.out(Tensor self, int[] perm, bool require_contiguous=True, *, Tensor(a!) out) -> Tensor(a!)
-    Defaults: require_contiguous=True. Runs on npu, but not on the simulator."""
+    Defaults: require_contiguous=True. Runs on npu, simulated or real."""
     _ab_npu_npu_transpose_trans_contiguous_out(out, self, perm, require_contiguous)
     return out
 
@@ -26231,7 +26231,7 @@ def npu_npu_transpose_trans_contiguous_out(self: Tensor, perm: Sequence[int], re
 _ab_npu_npu_view_copy = _bind("ab_npu_npu_view_copy", "call_p_pppi", "tensor self, tensor other, bool non_blocking", "nothing")
 def npu_npu_view_copy(self: Tensor, other: Tensor, non_blocking: bool) -> Tensor:
     """npu::npu_view_copy(Tensor(a!) self, Tensor other, bool non_blocking) -> Tensor(a!)
-    Runs on npu, but not on the simulator."""
+    Runs on npu, simulated or real."""
     _ab_npu_npu_view_copy(self, other, non_blocking)
     return self
 
@@ -26339,7 +26339,7 @@ def npu_slow_conv_transpose2d_backward(grad_output: Tensor, self: Tensor, weight
 _ab_npu_stft_backward = _bind("ab_npu_stft_backward", "call_p_pppllilipiiiii", "tensor grad_output, tensor self, int n_fft, int? hop_length, int? win_length, tensor? window, bool normalized, bool? onesided, bool? return_complex", "slot")
 def npu_stft_backward(grad_output: Tensor, self: Tensor, n_fft: int, hop_length: int | None = None, win_length: int | None = None, window: Tensor | None = None, normalized: bool = False, onesided: bool | None = None, return_complex: bool | None = None) -> Tensor:
     """npu::stft_backward(Tensor grad_output, Tensor self, int n_fft, int? hop_length=None, int? win_length=None, Tensor? window=None, bool normalized=False, bool? onesided=None, bool? return_complex=None) -> Tensor
-    Defaults: hop_length=None, win_length=None, window=None, normalized=False, onesided=None, return_complex=None. Runs on npu, but not on the simulator."""
+    Defaults: hop_length=None, win_length=None, window=None, normalized=False, onesided=None, return_complex=None. Runs on npu, simulated or real."""
     return _ab_npu_stft_backward(grad_output, self, n_fft, hop_length, win_length, window, normalized, onesided, return_complex)
 
 

@@ -8,6 +8,7 @@ from types import SimpleNamespace
 import pytest
 import torch
 from support import ROOT
+from torch.utils._pytree import tree_leaves
 
 import atenbind as ab
 from atenbind.codegen.npu_kernels import load_kernels, qualified
@@ -54,6 +55,10 @@ def operator(name):
 
 def call(name, *args, **kwargs):
     return to_torch(operator(name)(*map(to_npu, args), **{key: to_npu(value) for key, value in kwargs.items()}))
+
+
+def described(results):
+    return [(x.shape, x.dtype) for x in tree_leaves(results) if torch.is_tensor(x)]
 
 
 def randn(*shape, dtype=torch.float32):
@@ -212,6 +217,13 @@ def gradients(function, grad, *inputs):
     """Those of float64 `inputs`, by autograd."""
     leaves = [x.detach().requires_grad_() for x in inputs]
     return list(torch.autograd.grad(function(*leaves), leaves, grad))
+
+
+def own_gradients(function, grad, *inputs):
+    """The same by the simulator's autograd, for a forward operator whose gradients another test checks."""
+    leaves = [to_npu(x.float()).requires_grad_() for x in inputs]
+    (function(*leaves) * to_npu(grad.float())).sum().backward()
+    return [to_torch(leaf.grad) for leaf in leaves]
 
 
 def by_row(x, top=127):

@@ -4,13 +4,13 @@ open! Types
 
 (** npu::_amp_foreach_non_finite_check(Tensor[] scaled_grads) -> bool
 
-    Runs on npu, but not on the simulator. *)
+    Runs on npu, simulated or real. *)
 let npu__amp_foreach_non_finite_check (scaled_grads : Tensor.t list) : bool =
   Out.bool (Ffi.run Long "npu::_amp_foreach_non_finite_check" 0x0f72fc8d46a0 [ Room (As_int32, 1); In.list (In.handle "scaled_grads") scaled_grads ])
 
 (** npu::_conv_depthwise2d_backward(Tensor grad_output, Tensor self, Tensor weight, int[2] kernel_size, int[2] stride, int[2] padding, int[2] dilation, bool[2] output_mask) -> (Tensor grad_input, Tensor grad_weight)
 
-    Runs on npu, but not on the simulator. *)
+    Runs on npu, simulated or real. *)
 let npu__conv_depthwise2d_backward ~(kernel_size : int list) ~(stride : int list) ~(padding : int list) ~(dilation : int list) ~(output_mask : bool list) (grad_output : Tensor.t) (self : Tensor.t) (weight : Tensor.t) : Tensor.t * Tensor.t =
   let r0', r1' = Ffi.run Long "npu::_conv_depthwise2d_backward" 0x4e5ea8c9b51d [ Room (As_handle 0, 2); In.handle "grad_output" grad_output; In.handle "self" self; In.handle "weight" weight; In.list In.int kernel_size; In.list In.int stride; In.list In.int padding; In.list In.int dilation; In.list In.bool output_mask ] in
   r0', r1'

@@ -11,6 +11,6 @@ let npu__dropout_with_byte_mask ~(p : float) (self : Tensor.t) : Tensor.t * Tens
 
 (** npu::_dropout_with_byte_mask_backward(Tensor grad_output, Tensor mask, float p) -> Tensor
 
-    Runs on npu, but not on the simulator. *)
+    Runs on npu, simulated or real. *)
 let npu__dropout_with_byte_mask_backward ~(p : float) (grad_output : Tensor.t) (mask : Tensor.t) : Tensor.t =
   Ffi.run Long "npu::_dropout_with_byte_mask_backward" 0xd7f729f15d5b [ Room (As_handle 0, 1); In.handle "grad_output" grad_output; In.handle "mask" mask; In.float p ]

@@ -4,28 +4,28 @@ open! Types
 
 (** npu::_gru_npu(Tensor input, Tensor hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
 
-    Defaults: batch_first=False, batch_sizes=None. Runs on npu, but not on the simulator. *)
+    Defaults: batch_first=False, batch_sizes=None. Runs on npu, simulated or real. *)
 let npu__gru_npu ?(batch_first : bool option = Some false) ?(batch_sizes : Tensor.t option) ~(has_biases : bool) ~(num_layers : int) ~(dropout : float) ~(train : bool) ~(bidirectional : bool) (input : Tensor.t) (hx : Tensor.t) (params : Tensor.t list) : Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let r0', r1', r2', r3', r4', r5', r6' = Ffi.run Long "npu::_gru_npu" 0x2e6a831d2f19 [ Room (As_handle 0, 7); In.handle "input" input; In.handle "hx" hx; In.list (In.handle "params") params; In.bool has_biases; In.int num_layers; In.float dropout; In.bool train; In.bool bidirectional; In.optional_number In.bool batch_first; In.optional_pointer (In.handle "batch_sizes") batch_sizes ] in
   r0', r1', r2', r3', r4', r5', r6'
 
 (** npu::_gru_npu_backward(Tensor grad_y, Tensor grad_h, Tensor input, Tensor hx, Tensor[] params, Tensor r, Tensor z, Tensor n, Tensor h_n, Tensor h, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor, Tensor[])
 
-    Defaults: batch_first=False, batch_sizes=None. Runs on npu, but not on the simulator. *)
+    Defaults: batch_first=False, batch_sizes=None. Runs on npu, simulated or real. *)
 let npu__gru_npu_backward ?(batch_first : bool option = Some false) ?(batch_sizes : Tensor.t option) ~(has_biases : bool) ~(num_layers : int) ~(dropout : float) ~(train : bool) ~(bidirectional : bool) (grad_y : Tensor.t) (grad_h : Tensor.t) (input : Tensor.t) (hx : Tensor.t) (params : Tensor.t list) (r : Tensor.t) (z : Tensor.t) (n : Tensor.t) (h_n : Tensor.t) (h : Tensor.t) : Tensor.t * Tensor.t * Tensor.t list =
   let r0', r1', r2' = Ffi.run Long "npu::_gru_npu_backward" 0x8ed289e33334 [ Room (As_handle 0, 2); List_room (As_handle 0); In.handle "grad_y" grad_y; In.handle "grad_h" grad_h; In.handle "input" input; In.handle "hx" hx; In.list (In.handle "params") params; In.handle "r" r; In.handle "z" z; In.handle "n" n; In.handle "h_n" h_n; In.handle "h" h; In.bool has_biases; In.int num_layers; In.float dropout; In.bool train; In.bool bidirectional; In.optional_number In.bool batch_first; In.optional_pointer (In.handle "batch_sizes") batch_sizes ] in
   r0', r1', r2'
 
 (** npu::_lstm_npu(Tensor input, Tensor[] hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
 
-    Defaults: batch_first=False, batch_sizes=None. Runs on npu, but not on the simulator. *)
+    Defaults: batch_first=False, batch_sizes=None. Runs on npu, simulated or real. *)
 let npu__lstm_npu ?(batch_first : bool option = Some false) ?(batch_sizes : Tensor.t option) ~(has_biases : bool) ~(num_layers : int) ~(dropout : float) ~(train : bool) ~(bidirectional : bool) (input : Tensor.t) (hx : Tensor.t list) (params : Tensor.t list) : Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let r0', r1', r2', r3', r4', r5', r6', r7', r8', r9' = Ffi.run Long "npu::_lstm_npu" 0xe199520cbb88 [ Room (As_handle 0, 10); In.handle "input" input; In.list (In.handle "hx") hx; In.list (In.handle "params") params; In.bool has_biases; In.int num_layers; In.float dropout; In.bool train; In.bool bidirectional; In.optional_number In.bool batch_first; In.optional_pointer (In.handle "batch_sizes") batch_sizes ] in
   r0', r1', r2', r3', r4', r5', r6', r7', r8', r9'
 
 (** npu::_lstm_npu_backward(Tensor grad_y, Tensor grad_hy, Tensor grad_cy, Tensor input, Tensor[] hx, Tensor[] params, Tensor i, Tensor j, Tensor f, Tensor o, Tensor h, Tensor c, Tensor tanhc, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor[], Tensor[])
 
-    Defaults: batch_first=False, batch_sizes=None. Runs on npu, but not on the simulator. *)
+    Defaults: batch_first=False, batch_sizes=None. Runs on npu, simulated or real. *)
 let npu__lstm_npu_backward ?(batch_first : bool option = Some false) ?(batch_sizes : Tensor.t option) ~(has_biases : bool) ~(num_layers : int) ~(dropout : float) ~(train : bool) ~(bidirectional : bool) (grad_y : Tensor.t) (grad_hy : Tensor.t) (grad_cy : Tensor.t) (input : Tensor.t) (hx : Tensor.t list) (params : Tensor.t list) (i : Tensor.t) (j : Tensor.t) (f : Tensor.t) (o : Tensor.t) (h : Tensor.t) (c : Tensor.t) (tanhc : Tensor.t) : Tensor.t * Tensor.t list * Tensor.t list =
   let r0', r1', r2' = Ffi.run Long "npu::_lstm_npu_backward" 0xc43e03c95d3d [ Room (As_handle 0, 1); List_room (As_handle 0); List_room (As_handle 0); In.handle "grad_y" grad_y; In.handle "grad_hy" grad_hy; In.handle "grad_cy" grad_cy; In.handle "input" input; In.list (In.handle "hx") hx; In.list (In.handle "params") params; In.handle "i" i; In.handle "j" j; In.handle "f" f; In.handle "o" o; In.handle "h" h; In.handle "c" c; In.handle "tanhc" tanhc; In.bool has_biases; In.int num_layers; In.float dropout; In.bool train; In.bool bidirectional; In.optional_number In.bool batch_first; In.optional_pointer (In.handle "batch_sizes") batch_sizes ] in
   r0', r1', r2'

@@ -4,7 +4,7 @@ open! Types
 
 (** npu::_npu_ciou(Tensor self, Tensor gtboxes, bool trans=False, bool is_cross=True, int mode=0, bool atan_sub_flag=False) -> (Tensor, Tensor)
 
-    Defaults: trans=False, is_cross=True, mode=0, atan_sub_flag=False. Runs on npu, but not on the simulator. *)
+    Defaults: trans=False, is_cross=True, mode=0, atan_sub_flag=False. Runs on npu, simulated or real. *)
 let npu__npu_ciou ?(trans : bool = false) ?(is_cross : bool = true) ?(mode : int = 0) ?(atan_sub_flag : bool = false) (self : Tensor.t) (gtboxes : Tensor.t) : Tensor.t * Tensor.t =
   let r0', r1' = Ffi.run Long "npu::_npu_ciou" 0x4310ecc93e5b [ Room (As_handle 0, 2); In.handle "self" self; In.handle "gtboxes" gtboxes; In.bool trans; In.bool is_cross; In.int mode; In.bool atan_sub_flag ] in
   r0', r1'
@@ -36,7 +36,7 @@ let npu__npu_dtype_cast ~(dtype : Dtype.t) (self : Tensor.t) : Tensor.t =
 
 (** npu::_npu_dtype_cast_backward(Tensor grad, ScalarType dtype) -> Tensor
 
-    Runs on npu, but not on the simulator. *)
+    Runs on npu, simulated or real. *)
 let npu__npu_dtype_cast_backward ~(dtype : Dtype.t) (grad : Tensor.t) : Tensor.t =
   Ffi.run Long "npu::_npu_dtype_cast_backward" 0xc4a9ea68a95a [ Room (As_handle 0, 1); In.handle "grad" grad; In.enum Dtype.to_int dtype ]
 
@@ -66,7 +66,7 @@ let npu__npu_fused_infer_attention_score_get_max_workspace ?(pse_shift : Tensor.
 
 (** npu::_npu_fused_infer_attention_score_infer_output(Tensor query, Tensor value, *, str input_layout="BSH", Tensor? quant_scale2=None, Tensor? block_table=None, int num_heads=1, int num_key_value_heads=0, bool softmax_lse_flag=False, Tensor? query_rope=None) -> (Tensor, Tensor)
 
-    Defaults: input_layout="BSH", quant_scale2=None, block_table=None, num_heads=1, num_key_value_heads=0, softmax_lse_flag=False, query_rope=None. Runs on npu, but not on the simulator. *)
+    Defaults: input_layout="BSH", quant_scale2=None, block_table=None, num_heads=1, num_key_value_heads=0, softmax_lse_flag=False, query_rope=None. Runs on npu, simulated or real. *)
 let npu__npu_fused_infer_attention_score_infer_output ?(input_layout : string = "BSH") ?(quant_scale2 : Tensor.t option) ?(block_table : Tensor.t option) ?(num_heads : int = 1) ?(num_key_value_heads : int = 0) ?(softmax_lse_flag : bool = false) ?(query_rope : Tensor.t option) (query : Tensor.t) (value : Tensor.t) : Tensor.t * Tensor.t =
   let r0', r1' = Ffi.run Long "npu::_npu_fused_infer_attention_score_infer_output" 0xf5e80a0bf441 [ Room (As_handle 0, 2); In.handle "query" query; In.handle "value" value; In.text "input_layout" input_layout; In.optional_pointer (In.handle "quant_scale2") quant_scale2; In.optional_pointer (In.handle "block_table") block_table; In.int num_heads; In.int num_key_value_heads; In.bool softmax_lse_flag; In.optional_pointer (In.handle "query_rope") query_rope ] in
   r0', r1'
@@ -79,7 +79,7 @@ let npu__npu_fused_infer_attention_score_v2_get_max_workspace ?(query_rope : Ten
 
 (** npu::_npu_fused_infer_attention_score_v2_infer_output(Tensor query, Tensor value, *, int? query_dtype=None, int? value_dtype=None, str input_layout="BSH", Tensor? quant_scale_out=None, Tensor? block_table=None, int num_query_heads=1, int num_key_value_heads=0, bool return_softmax_lse=False, Tensor? query_rope=None, int? out_dtype=None) -> (Tensor, Tensor)
 
-    Defaults: query_dtype=None, value_dtype=None, input_layout="BSH", quant_scale_out=None, block_table=None, num_query_heads=1, num_key_value_heads=0, return_softmax_lse=False, query_rope=None, out_dtype=None. Runs on npu, but not on the simulator. *)
+    Defaults: query_dtype=None, value_dtype=None, input_layout="BSH", quant_scale_out=None, block_table=None, num_query_heads=1, num_key_value_heads=0, return_softmax_lse=False, query_rope=None, out_dtype=None. Runs on npu, simulated or real. *)
 let npu__npu_fused_infer_attention_score_v2_infer_output ?(query_dtype : int option) ?(value_dtype : int option) ?(input_layout : string = "BSH") ?(quant_scale_out : Tensor.t option) ?(block_table : Tensor.t option) ?(num_query_heads : int = 1) ?(num_key_value_heads : int = 0) ?(return_softmax_lse : bool = false) ?(query_rope : Tensor.t option) ?(out_dtype : int option) (query : Tensor.t) (value : Tensor.t) : Tensor.t * Tensor.t =
   let r0', r1' = Ffi.run Long "npu::_npu_fused_infer_attention_score_v2_infer_output" 0x456d8f9cc936 [ Room (As_handle 0, 2); In.handle "query" query; In.handle "value" value; In.optional_number In.int query_dtype; In.optional_number In.int value_dtype; In.text "input_layout" input_layout; In.optional_pointer (In.handle "quant_scale_out") quant_scale_out; In.optional_pointer (In.handle "block_table") block_table; In.int num_query_heads; In.int num_key_value_heads; In.bool return_softmax_lse; In.optional_pointer (In.handle "query_rope") query_rope; In.optional_number In.int out_dtype ] in
   r0', r1'
@@ -92,7 +92,7 @@ let npu__npu_fusion_attention_grad_v3_get_max_workspace ?(pse : Tensor.t option)
 
 (** npu::_npu_fusion_attention_grad_v3_infer_output(Tensor query, Tensor key, Tensor value, Tensor? pse=None, Tensor? sink=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
 
-    Defaults: pse=None, sink=None. Runs on npu, but not on the simulator. *)
+    Defaults: pse=None, sink=None. Runs on npu, simulated or real. *)
 let npu__npu_fusion_attention_grad_v3_infer_output ?(pse : Tensor.t option) ?(sink : Tensor.t option) (query : Tensor.t) (key : Tensor.t) (value : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let r0', r1', r2', r3', r4' = Ffi.run Long "npu::_npu_fusion_attention_grad_v3_infer_output" 0x91e717bed1f9 [ Room (As_handle 0, 5); In.handle "query" query; In.handle "key" key; In.handle "value" value; In.optional_pointer (In.handle "pse") pse; In.optional_pointer (In.handle "sink") sink ] in
   r0', r1', r2', r3', r4'
@@ -105,7 +105,7 @@ let npu__npu_fusion_attention_v3_get_max_workspace ?(pse : Tensor.t option) ?(pa
 
 (** npu::_npu_fusion_attention_v3_infer_output(Tensor query, Tensor key, Tensor value, int head_num, str input_layout) -> (Tensor, Tensor, Tensor)
 
-    Runs on npu, but not on the simulator. *)
+    Runs on npu, simulated or real. *)
 let npu__npu_fusion_attention_v3_infer_output ~(head_num : int) ~(input_layout : string) (query : Tensor.t) (key : Tensor.t) (value : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let r0', r1', r2' = Ffi.run Long "npu::_npu_fusion_attention_v3_infer_output" 0x890b1baf2dc8 [ Room (As_handle 0, 3); In.handle "query" query; In.handle "key" key; In.handle "value" value; In.int head_num; In.text "input_layout" input_layout ] in
   r0', r1', r2'
@@ -125,13 +125,13 @@ let npu__npu_index_add_ ?(alpha : Scalar.t option) (self : Tensor.t) (index : Te
 
 (** npu::_npu_matmul_abft_verify(Tensor a, Tensor b, Tensor c, Tensor checksum_weight, *, float e_max=0.001) -> Tensor
 
-    Defaults: e_max=0.001. Runs on npu, but not on the simulator. *)
+    Defaults: e_max=0.001. Runs on npu, simulated or real. *)
 let npu__npu_matmul_abft_verify ?(e_max : float = 0.001) (a : Tensor.t) (b : Tensor.t) (c : Tensor.t) (checksum_weight : Tensor.t) : Tensor.t =
   Ffi.run Long "npu::_npu_matmul_abft_verify" 0xd7038eead94d [ Room (As_handle 0, 1); In.handle "a" a; In.handle "b" b; In.handle "c" c; In.handle "checksum_weight" checksum_weight; In.float e_max ]
 
 (** npu::_npu_moe_token_unpermute(Tensor permuted_tokens, Tensor sorted_indices, Tensor? probs=None, bool padded_mode=False, int[]? restore_shape=None) -> (Tensor unpermuted_tokens, Tensor permuted_tokens_for_backward)
 
-    Defaults: probs=None, padded_mode=False, restore_shape=None. Runs on npu, but not on the simulator. *)
+    Defaults: probs=None, padded_mode=False, restore_shape=None. Runs on npu, simulated or real. *)
 let npu__npu_moe_token_unpermute ?(probs : Tensor.t option) ?(padded_mode : bool = false) ?(restore_shape : int list option) (permuted_tokens : Tensor.t) (sorted_indices : Tensor.t) : Tensor.t * Tensor.t =
   let r0', r1' = Ffi.run Long "npu::_npu_moe_token_unpermute" 0x23efd7e6054a [ Room (As_handle 0, 2); In.handle "permuted_tokens" permuted_tokens; In.handle "sorted_indices" sorted_indices; In.optional_pointer (In.handle "probs") probs; In.bool padded_mode; In.optional_list In.int restore_shape ] in
   r0', r1'
@@ -152,19 +152,19 @@ let npu__npu_rms_norm_backward_quant ?(offset_x : Tensor.t option) ?(div_mode : 
 
 (** npu::_npu_silent_check(Tensor(a!) input_grad, Tensor val, Tensor(b!) pre_val, Tensor(c!) min_val, Tensor(d!) max_val, Tensor val_counter, int c_min_steps, float c_thresh_l1, float c_coeff_l1, float c_thresh_l2, float c_coeff_l2) -> Tensor
 
-    Runs on npu, but not on the simulator. *)
+    Runs on npu, simulated or real. *)
 let npu__npu_silent_check ~(c_min_steps : int) ~(c_thresh_l1 : float) ~(c_coeff_l1 : float) ~(c_thresh_l2 : float) ~(c_coeff_l2 : float) (input_grad : Tensor.t) (val_ : Tensor.t) (pre_val : Tensor.t) (min_val : Tensor.t) (max_val : Tensor.t) (val_counter : Tensor.t) : Tensor.t =
   Ffi.run Long "npu::_npu_silent_check" 0x0f1f74eeb2ba [ Room (As_handle 0, 1); In.handle "input_grad" input_grad; In.handle "val" val_; In.handle "pre_val" pre_val; In.handle "min_val" min_val; In.handle "max_val" max_val; In.handle "val_counter" val_counter; In.int c_min_steps; In.float c_thresh_l1; In.float c_coeff_l1; In.float c_thresh_l2; In.float c_coeff_l2 ]
 
 (** npu::_npu_silent_check_v2(Tensor val, Tensor(a!) input_grad, Tensor(b!) sfda, Tensor(c!) step, int c_min_steps, float c_thresh_l1, float c_coeff_l1, float c_thresh_l2, float c_coeff_l2, int npu_asd_detect) -> Tensor
 
-    Runs on npu, but not on the simulator. *)
+    Runs on npu, simulated or real. *)
 let npu__npu_silent_check_v2 ~(c_min_steps : int) ~(c_thresh_l1 : float) ~(c_coeff_l1 : float) ~(c_thresh_l2 : float) ~(c_coeff_l2 : float) ~(npu_asd_detect : int) (val_ : Tensor.t) (input_grad : Tensor.t) (sfda : Tensor.t) (step : Tensor.t) : Tensor.t =
   Ffi.run Long "npu::_npu_silent_check_v2" 0x954c59b422b1 [ Room (As_handle 0, 1); In.handle "val" val_; In.handle "input_grad" input_grad; In.handle "sfda" sfda; In.handle "step" step; In.int c_min_steps; In.float c_thresh_l1; In.float c_coeff_l1; In.float c_thresh_l2; In.float c_coeff_l2; In.int npu_asd_detect ]
 
 (** npu::_npu_silent_check_v3(Tensor val, Tensor(a!) input_grad, Tensor(b!) step, Tensor(c!) max, Tensor(d!) avg, float c_thresh_l1, float c_thresh_l2, float betal, int npu_asd_detect) -> Tensor
 
-    Runs on npu, but not on the simulator. *)
+    Runs on npu, simulated or real. *)
 let npu__npu_silent_check_v3 ~(c_thresh_l1 : float) ~(c_thresh_l2 : float) ~(betal : float) ~(npu_asd_detect : int) (val_ : Tensor.t) (input_grad : Tensor.t) (step : Tensor.t) (max : Tensor.t) (avg : Tensor.t) : Tensor.t =
   Ffi.run Long "npu::_npu_silent_check_v3" 0x74a2e7f5ced9 [ Room (As_handle 0, 1); In.handle "val" val_; In.handle "input_grad" input_grad; In.handle "step" step; In.handle "max" max; In.handle "avg" avg; In.float c_thresh_l1; In.float c_thresh_l2; In.float betal; In.int npu_asd_detect ]
 
@@ -177,14 +177,14 @@ let npu__npu_swiglu_backward_mx_quant_with_dual_axis ?(group_index : Tensor.t op
 
 (** npu::_quantize_per_channel_impl.out(Tensor inputs, Tensor scales, Tensor zero_points, int axis, ScalarType dtype, *, Tensor(a!) result) -> Tensor(a!)
 
-    Runs on npu, but not on the simulator. *)
+    Runs on npu, simulated or real. *)
 let npu__quantize_per_channel_impl_out ~(axis : int) ~(dtype : Dtype.t) ~(result : Tensor.t) (inputs : Tensor.t) (scales : Tensor.t) (zero_points : Tensor.t) : Tensor.t =
   let () = Ffi.run Long "npu::_quantize_per_channel_impl.out" 0x71ca25d7ad68 [ Null; In.handle "result" result; In.handle "inputs" inputs; In.handle "scales" scales; In.handle "zero_points" zero_points; In.int axis; In.enum Dtype.to_int dtype ] in
   result
 
 (** npu::_quantize_per_tensor_impl.out(Tensor inputs, Tensor scales, Tensor zero_points, ScalarType dtype, *, Tensor(a!) result) -> Tensor(a!)
 
-    Runs on npu, but not on the simulator. *)
+    Runs on npu, simulated or real. *)
 let npu__quantize_per_tensor_impl_out ~(dtype : Dtype.t) ~(result : Tensor.t) (inputs : Tensor.t) (scales : Tensor.t) (zero_points : Tensor.t) : Tensor.t =
   let () = Ffi.run Long "npu::_quantize_per_tensor_impl.out" 0x275010499505 [ Null; In.handle "result" result; In.handle "inputs" inputs; In.handle "scales" scales; In.handle "zero_points" zero_points; In.enum Dtype.to_int dtype ] in
   result

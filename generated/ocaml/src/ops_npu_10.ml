@@ -4,20 +4,20 @@ open! Types
 
 (** npu::attention_worker_scheduler(Tensor self) -> Tensor
 
-    Runs on npu, but not on the simulator. *)
+    Runs on npu, simulated or real. *)
 let npu_attention_worker_scheduler (self : Tensor.t) : Tensor.t =
   Ffi.run Long "npu::attention_worker_scheduler" 0xf5da7fd4671a [ Room (As_handle 0, 1); In.handle "self" self ]
 
 (** npu::attention_worker_scheduler_(Tensor(a!) self) -> Tensor(a!)
 
-    Runs on npu, but not on the simulator. *)
+    Runs on npu, simulated or real. *)
 let npu_attention_worker_scheduler_ (self : Tensor.t) : Tensor.t =
   let () = Ffi.run Long "npu::attention_worker_scheduler_" 0x82a4b5c00323 [ Null; In.handle "self" self ] in
   self
 
 (** npu::batch_norm_gather_stats_update(Tensor input, Tensor mean, Tensor invstd, Tensor? running_mean, Tensor? running_var, float momentum, float eps, Tensor counts) -> (Tensor, Tensor)
 
-    Runs on npu, but not on the simulator. *)
+    Runs on npu, simulated or real. *)
 let npu_batch_norm_gather_stats_update ?(running_mean : Tensor.t option) ?(running_var : Tensor.t option) ~(momentum : float) ~(eps : float) (input : Tensor.t) (mean : Tensor.t) (invstd : Tensor.t) (counts : Tensor.t) : Tensor.t * Tensor.t =
   let r0', r1' = Ffi.run Long "npu::batch_norm_gather_stats_update" 0x8b4731434e3a [ Room (As_handle 0, 2); In.handle "input" input; In.handle "mean" mean; In.handle "invstd" invstd; In.optional_pointer (In.handle "running_mean") running_mean; In.optional_pointer (In.handle "running_var") running_var; In.float momentum; In.float eps; In.handle "counts" counts ] in
   r0', r1'

@@ -4,6 +4,6 @@ open! Types
 
 (** npu::crop_and_resize(Tensor self, float[]? boxes, int[] box_index, int[] crop_size, float extrapolation_value=0, str method="bilinear") -> Tensor
 
-    Defaults: extrapolation_value=0, method="bilinear". Runs on npu, but not on the simulator. *)
+    Defaults: extrapolation_value=0, method="bilinear". Runs on npu, simulated or real. *)
 let npu_crop_and_resize ?(boxes : float list option) ?(extrapolation_value : float = 0.0) ?(method_ : string = "bilinear") ~(box_index : int list) ~(crop_size : int list) (self : Tensor.t) : Tensor.t =
   Ffi.run Long "npu::crop_and_resize" 0x130533429dde [ Room (As_handle 0, 1); In.handle "self" self; In.optional_list In.float boxes; In.list In.int box_index; In.list In.int crop_size; In.float extrapolation_value; In.text "method" method_ ]

@@ -4,7 +4,7 @@ open! Types
 
 (** npu::decode_jpeg(Tensor self, int[] image_shape, int channels=3, bool try_recover_truncated=False) -> Tensor
 
-    Defaults: channels=3, try_recover_truncated=False. Runs on npu, but not on the simulator. *)
+    Defaults: channels=3, try_recover_truncated=False. Runs on npu, simulated or real. *)
 let npu_decode_jpeg ?(channels : int = 3) ?(try_recover_truncated : bool = false) ~(image_shape : int list) (self : Tensor.t) : Tensor.t =
   Ffi.run Long "npu::decode_jpeg" 0xe1379b43f518 [ Room (As_handle 0, 1); In.handle "self" self; In.list In.int image_shape; In.int channels; In.bool try_recover_truncated ]
 

@@ -10,25 +10,25 @@ let npu_fast_gelu (self : Tensor.t) : Tensor.t =
 
 (** npu::ffn_worker_scheduler(Tensor self, *, int sync_group_size=1, int execute_mode=0) -> Tensor
 
-    Defaults: sync_group_size=1, execute_mode=0. Runs on npu, but not on the simulator. *)
+    Defaults: sync_group_size=1, execute_mode=0. Runs on npu, simulated or real. *)
 let npu_ffn_worker_scheduler ?(sync_group_size : int = 1) ?(execute_mode : int = 0) (self : Tensor.t) : Tensor.t =
   Ffi.run Long "npu::ffn_worker_scheduler" 0xc3efa2ccbca2 [ Room (As_handle 0, 1); In.handle "self" self; In.int sync_group_size; In.int execute_mode ]
 
 (** npu::ffn_worker_scheduler_(Tensor(a!) self, *, int sync_group_size=1, int execute_mode=0) -> Tensor(a!)
 
-    Defaults: sync_group_size=1, execute_mode=0. Runs on npu, but not on the simulator. *)
+    Defaults: sync_group_size=1, execute_mode=0. Runs on npu, simulated or real. *)
 let npu_ffn_worker_scheduler_ ?(sync_group_size : int = 1) ?(execute_mode : int = 0) (self : Tensor.t) : Tensor.t =
   let () = Ffi.run Long "npu::ffn_worker_scheduler_" 0xd88416305cd5 [ Null; In.handle "self" self; In.int sync_group_size; In.int execute_mode ] in
   self
 
 (** npu::fft_c2r_backward(Tensor grad, int[] dim, int normalization) -> Tensor
 
-    Runs on npu, but not on the simulator. *)
+    Runs on npu, simulated or real. *)
 let npu_fft_c2r_backward ~(dim : int list) ~(normalization : int) (grad : Tensor.t) : Tensor.t =
   Ffi.run Long "npu::fft_c2r_backward" 0x6c3809b8a76a [ Room (As_handle 0, 1); In.handle "grad" grad; In.list In.int dim; In.int normalization ]
 
 (** npu::fft_r2c_backward(Tensor grad, int[] dim, int normalization, bool onesided, int last_dim_size) -> Tensor
 
-    Runs on npu, but not on the simulator. *)
+    Runs on npu, simulated or real. *)
 let npu_fft_r2c_backward ~(dim : int list) ~(normalization : int) ~(onesided : bool) ~(last_dim_size : int) (grad : Tensor.t) : Tensor.t =
   Ffi.run Long "npu::fft_r2c_backward" 0x3508a3bf1bc0 [ Room (As_handle 0, 1); In.handle "grad" grad; In.list In.int dim; In.int normalization; In.bool onesided; In.int last_dim_size ]

@@ -4,19 +4,19 @@ open! Types
 
 (** npu::image_normalize(Tensor self, float[]? mean, float[]? variance, int dtype=0) -> Tensor
 
-    Defaults: dtype=0. Runs on npu, but not on the simulator. *)
+    Defaults: dtype=0. Runs on npu, simulated or real. *)
 let npu_image_normalize ?(mean : float list option) ?(variance : float list option) ?(dtype : int = 0) (self : Tensor.t) : Tensor.t =
   Ffi.run Long "npu::image_normalize" 0xbb0b30c0d3e1 [ Room (As_handle 0, 1); In.handle "self" self; In.optional_list In.float mean; In.optional_list In.float variance; In.int dtype ]
 
 (** npu::image_normalize_(Tensor(a!) self, float[]? mean, float[]? variance, int dtype=0) -> Tensor(a!)
 
-    Defaults: dtype=0. Runs on npu, but not on the simulator. *)
+    Defaults: dtype=0. Runs on npu, simulated or real. *)
 let npu_image_normalize_ ?(mean : float list option) ?(variance : float list option) ?(dtype : int = 0) (self : Tensor.t) : Tensor.t =
   let () = Ffi.run Long "npu::image_normalize_" 0x66d05ccc221c [ Null; In.handle "self" self; In.optional_list In.float mean; In.optional_list In.float variance; In.int dtype ] in
   self
 
 (** npu::img_to_tensor(Tensor self) -> Tensor
 
-    Runs on npu, but not on the simulator. *)
+    Runs on npu, simulated or real. *)
 let npu_img_to_tensor (self : Tensor.t) : Tensor.t =
   Ffi.run Long "npu::img_to_tensor" 0xc448ec4a5927 [ Room (As_handle 0, 1); In.handle "self" self ]

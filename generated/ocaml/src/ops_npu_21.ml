@@ -4,7 +4,7 @@ open! Types
 
 (** npu::matmul_double_backward(Tensor? grad_self, Tensor? grad_other, Tensor grad_out, Tensor self, Tensor other, bool[3] mask) -> (Tensor, Tensor, Tensor)
 
-    Runs on npu, but not on the simulator. *)
+    Runs on npu, simulated or real. *)
 let npu_matmul_double_backward ?(grad_self : Tensor.t option) ?(grad_other : Tensor.t option) ~(mask : bool list) (grad_out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let r0', r1', r2' = Ffi.run Long "npu::matmul_double_backward" 0xf5dd1e55d0ca [ Room (As_handle 0, 3); In.optional_pointer (In.handle "grad_self") grad_self; In.optional_pointer (In.handle "grad_other") grad_other; In.handle "grad_out" grad_out; In.handle "self" self; In.handle "other" other; In.list In.bool mask ] in
   r0', r1', r2'

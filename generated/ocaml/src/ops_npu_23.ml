@@ -212,7 +212,7 @@ let npu_npu_attention_update ~(update_type : int) (lse : Tensor.t list) (local_o
 
 (** npu::npu_attention_worker_combine(Tensor schedule_context, Tensor expert_scales, Tensor layer_id, int hidden_size, *, int token_dtype=0, int need_schedule=0) -> (Tensor, Tensor)
 
-    Defaults: token_dtype=0, need_schedule=0. Runs on npu, but not on the simulator. *)
+    Defaults: token_dtype=0, need_schedule=0. Runs on npu, simulated or real. *)
 let npu_npu_attention_worker_combine ?(token_dtype : int = 0) ?(need_schedule : int = 0) ~(hidden_size : int) (schedule_context : Tensor.t) (expert_scales : Tensor.t) (layer_id : Tensor.t) : Tensor.t * Tensor.t =
   let r0', r1' = Ffi.run Long "npu::npu_attention_worker_combine" 0x17d1dff6818a [ Room (As_handle 0, 2); In.handle "schedule_context" schedule_context; In.handle "expert_scales" expert_scales; In.handle "layer_id" layer_id; In.int hidden_size; In.int token_dtype; In.int need_schedule ] in
   r0', r1'
@@ -233,13 +233,13 @@ let npu_npu_attn_softmax_backward_ (self : Tensor.t) (grad_output : Tensor.t) (v
 
 (** npu::npu_batch_gather_matmul(Tensor self, Tensor x, Tensor weight_b, Tensor indices, Tensor? weight_a=None, int layer_idx=0, float scale=1e-3, int y_offset=0, int y_slice_size=-1) -> Tensor
 
-    Defaults: weight_a=None, layer_idx=0, scale=1e-3, y_offset=0, y_slice_size=-1. Runs on npu, but not on the simulator. *)
+    Defaults: weight_a=None, layer_idx=0, scale=1e-3, y_offset=0, y_slice_size=-1. Runs on npu, simulated or real. *)
 let npu_npu_batch_gather_matmul ?(weight_a : Tensor.t option) ?(layer_idx : int = 0) ?(scale : float = 0.001) ?(y_offset : int = 0) ?(y_slice_size : int = (-1)) (self : Tensor.t) (x : Tensor.t) (weight_b : Tensor.t) (indices : Tensor.t) : Tensor.t =
   Ffi.run Long "npu::npu_batch_gather_matmul" 0xe68bf7792248 [ Room (As_handle 0, 1); In.handle "self" self; In.handle "x" x; In.handle "weight_b" weight_b; In.handle "indices" indices; In.optional_pointer (In.handle "weight_a") weight_a; In.int layer_idx; In.float scale; In.int y_offset; In.int y_slice_size ]
 
 (** npu::npu_batch_gather_matmul_(Tensor(a!) self, Tensor x, Tensor weight_b, Tensor indices, Tensor? weight_a=None, int layer_idx=0, float scale=1e-3, int y_offset=0, int y_slice_size=-1) -> Tensor(a!)
 
-    Defaults: weight_a=None, layer_idx=0, scale=1e-3, y_offset=0, y_slice_size=-1. Runs on npu, but not on the simulator. *)
+    Defaults: weight_a=None, layer_idx=0, scale=1e-3, y_offset=0, y_slice_size=-1. Runs on npu, simulated or real. *)
 let npu_npu_batch_gather_matmul_ ?(weight_a : Tensor.t option) ?(layer_idx : int = 0) ?(scale : float = 0.001) ?(y_offset : int = 0) ?(y_slice_size : int = (-1)) (self : Tensor.t) (x : Tensor.t) (weight_b : Tensor.t) (indices : Tensor.t) : Tensor.t =
   let () = Ffi.run Long "npu::npu_batch_gather_matmul_" 0x9a266df2b37b [ Null; In.handle "self" self; In.handle "x" x; In.handle "weight_b" weight_b; In.handle "indices" indices; In.optional_pointer (In.handle "weight_a") weight_a; In.int layer_idx; In.float scale; In.int y_offset; In.int y_slice_size ] in
   self
@@ -287,13 +287,13 @@ let npu_npu_block_sparse_attention_backward ?(block_shape : int list option) ?(a
 
 (** npu::npu_bmm_v2_mat1_backward(Tensor grad, Tensor mat1, Tensor mat2, SymInt[] size) -> Tensor
 
-    Runs on npu, but not on the simulator. *)
+    Runs on npu, simulated or real. *)
 let npu_npu_bmm_v2_mat1_backward ~(size : int list) (grad : Tensor.t) (mat1 : Tensor.t) (mat2 : Tensor.t) : Tensor.t =
   Ffi.run Long "npu::npu_bmm_v2_mat1_backward" 0xd35ef1b7dc6e [ Room (As_handle 0, 1); In.handle "grad" grad; In.handle "mat1" mat1; In.handle "mat2" mat2; In.list In.int size ]
 
 (** npu::npu_bmm_v2_mat2_backward(Tensor grad, Tensor mat1, Tensor mat2, SymInt[] size) -> Tensor
 
-    Runs on npu, but not on the simulator. *)
+    Runs on npu, simulated or real. *)
 let npu_npu_bmm_v2_mat2_backward ~(size : int list) (grad : Tensor.t) (mat1 : Tensor.t) (mat2 : Tensor.t) : Tensor.t =
   Ffi.run Long "npu::npu_bmm_v2_mat2_backward" 0x07d7461e7bf6 [ Room (As_handle 0, 1); In.handle "grad" grad; In.handle "mat1" mat1; In.handle "mat2" mat2; In.list In.int size ]
 
@@ -349,7 +349,7 @@ let npu_npu_ciou ?(trans : bool = false) ?(is_cross : bool = true) ?(mode : int 
 
 (** npu::npu_ciou_backward(Tensor grad, Tensor bboxes, Tensor gtboxes, Tensor? atan_sub, bool trans=False, bool is_cross=True, int mode=0) -> (Tensor, Tensor)
 
-    Defaults: trans=False, is_cross=True, mode=0. Runs on npu, but not on the simulator. *)
+    Defaults: trans=False, is_cross=True, mode=0. Runs on npu, simulated or real. *)
 let npu_npu_ciou_backward ?(atan_sub : Tensor.t option) ?(trans : bool = false) ?(is_cross : bool = true) ?(mode : int = 0) (grad : Tensor.t) (bboxes : Tensor.t) (gtboxes : Tensor.t) : Tensor.t * Tensor.t =
   let r0', r1' = Ffi.run Long "npu::npu_ciou_backward" 0xe31ccc8d8078 [ Room (As_handle 0, 2); In.handle "grad" grad; In.handle "bboxes" bboxes; In.handle "gtboxes" gtboxes; In.optional_pointer (In.handle "atan_sub") atan_sub; In.bool trans; In.bool is_cross; In.int mode ] in
   r0', r1'
@@ -374,7 +374,7 @@ let npu_npu_confusion_transpose ~(perm : int list) ~(shape : int list) ~(transpo
 
 (** npu::npu_confusion_transpose_backward(Tensor grad, int[] perm, SymInt[] shape, bool transpose_first) -> Tensor
 
-    Runs on npu, but not on the simulator. *)
+    Runs on npu, simulated or real. *)
 let npu_npu_confusion_transpose_backward ~(perm : int list) ~(shape : int list) ~(transpose_first : bool) (grad : Tensor.t) : Tensor.t =
   Ffi.run Long "npu::npu_confusion_transpose_backward" 0x76aae95003e1 [ Room (As_handle 0, 1); In.handle "grad" grad; In.list In.int perm; In.list In.int shape; In.bool transpose_first ]
 
@@ -506,7 +506,7 @@ let npu_npu_deformable_conv2d ?(bias : Tensor.t option) ?(dilation : int list = 
 
 (** npu::npu_deformable_conv2dbk(Tensor input, Tensor grad_output, Tensor offset_out, Tensor weight, Tensor offset, int[2] kernel_size, int[] stride, int[] padding, int[4] dilation=[1,1,1,1], int groups=1, int deformable_groups=1, bool modulated=True) -> (Tensor, Tensor, Tensor, Tensor)
 
-    Defaults: dilation=[1,1,1,1], groups=1, deformable_groups=1, modulated=True. Runs on npu, but not on the simulator. *)
+    Defaults: dilation=[1,1,1,1], groups=1, deformable_groups=1, modulated=True. Runs on npu, simulated or real. *)
 let npu_npu_deformable_conv2dbk ?(dilation : int list = [1; 1; 1; 1]) ?(groups : int = 1) ?(deformable_groups : int = 1) ?(modulated : bool = true) ~(kernel_size : int list) ~(stride : int list) ~(padding : int list) (input : Tensor.t) (grad_output : Tensor.t) (offset_out : Tensor.t) (weight : Tensor.t) (offset : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let r0', r1', r2', r3' = Ffi.run Long "npu::npu_deformable_conv2dbk" 0x1d43f7f98a28 [ Room (As_handle 0, 4); In.handle "input" input; In.handle "grad_output" grad_output; In.handle "offset_out" offset_out; In.handle "weight" weight; In.handle "offset" offset; In.list In.int kernel_size; In.list In.int stride; In.list In.int padding; In.list In.int dilation; In.int groups; In.int deformable_groups; In.bool modulated ] in
   r0', r1', r2', r3'
@@ -527,13 +527,13 @@ let npu_npu_dense_lightning_indexer_softmax_lse ?(actual_seq_qlen : int list opt
 
 (** npu::npu_dequant_bias(Tensor x, Tensor weight_scale, Tensor? activation_scale, Tensor? bias, *, ScalarType? output_dtype=None) -> Tensor
 
-    Defaults: output_dtype=None. Runs on npu, but not on the simulator. *)
+    Defaults: output_dtype=None. Runs on npu, simulated or real. *)
 let npu_npu_dequant_bias ?(activation_scale : Tensor.t option) ?(bias : Tensor.t option) ?(output_dtype : Dtype.t option) (x : Tensor.t) (weight_scale : Tensor.t) : Tensor.t =
   Ffi.run Long "npu::npu_dequant_bias" 0x22c8a9713a2a [ Room (As_handle 0, 1); In.handle "x" x; In.handle "weight_scale" weight_scale; In.optional_pointer (In.handle "activation_scale") activation_scale; In.optional_pointer (In.handle "bias") bias; In.optional_enum (In.enum Dtype.to_int) output_dtype ]
 
 (** npu::npu_dequant_rope_quant_kvcache(Tensor x, Tensor cos, Tensor sin, Tensor k_cache, Tensor v_cache, Tensor indices, Tensor scale_k, Tensor scale_v, int[3] size_splits, *, Tensor? offset_k=None, Tensor? offset_v=None, Tensor? weight_scale=None, Tensor? activation_scale=None, Tensor? bias=None, int quant_mode=0, str input_layout="BSND", bool kv_output=False, str cache_mode="contiguous") -> (Tensor, Tensor, Tensor, Tensor, Tensor)
 
-    Defaults: offset_k=None, offset_v=None, weight_scale=None, activation_scale=None, bias=None, quant_mode=0, input_layout="BSND", kv_output=False, cache_mode="contiguous". Runs on npu, but not on the simulator. *)
+    Defaults: offset_k=None, offset_v=None, weight_scale=None, activation_scale=None, bias=None, quant_mode=0, input_layout="BSND", kv_output=False, cache_mode="contiguous". Runs on npu, simulated or real. *)
 let npu_npu_dequant_rope_quant_kvcache ?(offset_k : Tensor.t option) ?(offset_v : Tensor.t option) ?(weight_scale : Tensor.t option) ?(activation_scale : Tensor.t option) ?(bias : Tensor.t option) ?(quant_mode : int = 0) ?(input_layout : string = "BSND") ?(kv_output : bool = false) ?(cache_mode : string = "contiguous") ~(size_splits : int list) (x : Tensor.t) (cos : Tensor.t) (sin : Tensor.t) (k_cache : Tensor.t) (v_cache : Tensor.t) (indices : Tensor.t) (scale_k : Tensor.t) (scale_v : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let r0', r1', r2', r3', r4' = Ffi.run Long "npu::npu_dequant_rope_quant_kvcache" 0x5663782c5483 [ Room (As_handle 0, 5); In.handle "x" x; In.handle "cos" cos; In.handle "sin" sin; In.handle "k_cache" k_cache; In.handle "v_cache" v_cache; In.handle "indices" indices; In.handle "scale_k" scale_k; In.handle "scale_v" scale_v; In.list In.int size_splits; In.optional_pointer (In.handle "offset_k") offset_k; In.optional_pointer (In.handle "offset_v") offset_v; In.optional_pointer (In.handle "weight_scale") weight_scale; In.optional_pointer (In.handle "activation_scale") activation_scale; In.optional_pointer (In.handle "bias") bias; In.int quant_mode; In.text "input_layout" input_layout; In.bool kv_output; In.text "cache_mode" cache_mode ] in
   r0', r1', r2', r3', r4'
@@ -586,7 +586,7 @@ let npu_npu_dropout_with_add_softmax ~(alpha : Scalar.t) ~(prob : float) ~(dim :
 
 (** npu::npu_dropout_with_add_softmax_backward(Tensor grad, Tensor mask, Tensor softmax_out, Scalar alpha, float prob, int dim) -> (Tensor, Tensor)
 
-    Runs on npu, but not on the simulator. *)
+    Runs on npu, simulated or real. *)
 let npu_npu_dropout_with_add_softmax_backward ~(alpha : Scalar.t) ~(prob : float) ~(dim : int) (grad : Tensor.t) (mask : Tensor.t) (softmax_out : Tensor.t) : Tensor.t * Tensor.t =
   let r0', r1' = Ffi.run Long "npu::npu_dropout_with_add_softmax_backward" 0xb139ec2c626c [ Room (As_handle 0, 2); In.handle "grad" grad; In.handle "mask" mask; In.handle "softmax_out" softmax_out; In.scalar alpha; In.float prob; In.int dim ] in
   r0', r1'
@@ -606,7 +606,7 @@ let npu_npu_dtype_cast_ (self : Tensor.t) (src : Tensor.t) : Tensor.t =
 
 (** npu::npu_dtype_cast_backward(Tensor grad, ScalarType dtype, int? grad_dtype=None, int? input_dtype=None) -> Tensor
 
-    Defaults: grad_dtype=None, input_dtype=None. Runs on npu, but not on the simulator. *)
+    Defaults: grad_dtype=None, input_dtype=None. Runs on npu, simulated or real. *)
 let npu_npu_dtype_cast_backward ?(grad_dtype : int option) ?(input_dtype : int option) ~(dtype : Dtype.t) (grad : Tensor.t) : Tensor.t =
   Ffi.run Long "npu::npu_dtype_cast_backward" 0x36e3ef0c6471 [ Room (As_handle 0, 1); In.handle "grad" grad; In.enum Dtype.to_int dtype; In.optional_number In.int grad_dtype; In.optional_number In.int input_dtype ]
 
@@ -691,7 +691,7 @@ let npu_npu_ffn_to_attention ?(attn_rank_table : Tensor.t option) ~(group : stri
 
 (** npu::npu_ffn_worker_batching(Tensor schedule_context, int expert_num, int[4] max_out_shape, *, int token_dtype=0, int need_schedule=0, int layer_num=0) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
 
-    Defaults: token_dtype=0, need_schedule=0, layer_num=0. Runs on npu, but not on the simulator. *)
+    Defaults: token_dtype=0, need_schedule=0, layer_num=0. Runs on npu, simulated or real. *)
 let npu_npu_ffn_worker_batching ?(token_dtype : int = 0) ?(need_schedule : int = 0) ?(layer_num : int = 0) ~(expert_num : int) ~(max_out_shape : int list) (schedule_context : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let r0', r1', r2', r3', r4', r5', r6', r7' = Ffi.run Long "npu::npu_ffn_worker_batching" 0x0747da1f908c [ Room (As_handle 0, 8); In.handle "schedule_context" schedule_context; In.int expert_num; In.list In.int max_out_shape; In.int token_dtype; In.int need_schedule; In.int layer_num ] in
   r0', r1', r2', r3', r4', r5', r6', r7'
@@ -724,13 +724,13 @@ let npu_npu_format_cast_tensor ?(customize_dtype : int option) ?(input_dtype : i
 
 (** npu::npu_fused_attention_layernorm_qkv_fwd(Tensor x, Tensor kernel_query, Tensor kernel_key, Tensor kernel_value, Tensor gamma, Tensor beta, Tensor? bias_query=None, Tensor? bias_key=None, Tensor? bias_value=None, int seq_len=128, int num_heads=12, float eps=1e-05) -> Tensor[]
 
-    Defaults: bias_query=None, bias_key=None, bias_value=None, seq_len=128, num_heads=12, eps=1e-05. Runs on npu, but not on the simulator. *)
+    Defaults: bias_query=None, bias_key=None, bias_value=None, seq_len=128, num_heads=12, eps=1e-05. Runs on npu, simulated or real. *)
 let npu_npu_fused_attention_layernorm_qkv_fwd ?(bias_query : Tensor.t option) ?(bias_key : Tensor.t option) ?(bias_value : Tensor.t option) ?(seq_len : int = 128) ?(num_heads : int = 12) ?(eps : float = 1e-05) (x : Tensor.t) (kernel_query : Tensor.t) (kernel_key : Tensor.t) (kernel_value : Tensor.t) (gamma : Tensor.t) (beta : Tensor.t) : Tensor.t list =
   Ffi.run Long "npu::npu_fused_attention_layernorm_qkv_fwd" 0x0a812a80ceb3 [ List_room (As_handle 0); In.handle "x" x; In.handle "kernel_query" kernel_query; In.handle "kernel_key" kernel_key; In.handle "kernel_value" kernel_value; In.handle "gamma" gamma; In.handle "beta" beta; In.optional_pointer (In.handle "bias_query") bias_query; In.optional_pointer (In.handle "bias_key") bias_key; In.optional_pointer (In.handle "bias_value") bias_value; In.int seq_len; In.int num_heads; In.float eps ]
 
 (** npu::npu_fused_attention_qkv_grad(Tensor grad_output_query, Tensor grad_output_key, Tensor grad_output_value, Tensor query_kernel, Tensor key_kernel, Tensor value_kernel, Tensor hidden_states, Tensor grad_output_ln) -> Tensor[]
 
-    Runs on npu, but not on the simulator. *)
+    Runs on npu, simulated or real. *)
 let npu_npu_fused_attention_qkv_grad (grad_output_query : Tensor.t) (grad_output_key : Tensor.t) (grad_output_value : Tensor.t) (query_kernel : Tensor.t) (key_kernel : Tensor.t) (value_kernel : Tensor.t) (hidden_states : Tensor.t) (grad_output_ln : Tensor.t) : Tensor.t list =
   Ffi.run Long "npu::npu_fused_attention_qkv_grad" 0xf3cb42ed32cf [ List_room (As_handle 0); In.handle "grad_output_query" grad_output_query; In.handle "grad_output_key" grad_output_key; In.handle "grad_output_value" grad_output_value; In.handle "query_kernel" query_kernel; In.handle "key_kernel" key_kernel; In.handle "value_kernel" value_kernel; In.handle "hidden_states" hidden_states; In.handle "grad_output_ln" grad_output_ln ]
 
@@ -742,21 +742,21 @@ let npu_npu_fused_attention_score ?(query_transpose : bool = false) ?(key_transp
 
 (** npu::npu_fused_attention_score_backward(Tensor grad_output, Tensor softmax_output, Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool value_transpose=False, bool dx_transpose=False) -> (Tensor, Tensor, Tensor)
 
-    Defaults: query_transpose=False, key_transpose=False, value_transpose=False, dx_transpose=False. Runs on npu, but not on the simulator. *)
+    Defaults: query_transpose=False, key_transpose=False, value_transpose=False, dx_transpose=False. Runs on npu, simulated or real. *)
 let npu_npu_fused_attention_score_backward ?(query_transpose : bool = false) ?(key_transpose : bool = false) ?(value_transpose : bool = false) ?(dx_transpose : bool = false) ~(scale : Scalar.t) ~(keep_prob : float) (grad_output : Tensor.t) (softmax_output : Tensor.t) (query_layer : Tensor.t) (key_layer : Tensor.t) (value_layer : Tensor.t) (mask : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let r0', r1', r2' = Ffi.run Long "npu::npu_fused_attention_score_backward" 0xc41965e8f3e2 [ Room (As_handle 0, 3); In.handle "grad_output" grad_output; In.handle "softmax_output" softmax_output; In.handle "query_layer" query_layer; In.handle "key_layer" key_layer; In.handle "value_layer" value_layer; In.handle "mask" mask; In.scalar scale; In.float keep_prob; In.bool query_transpose; In.bool key_transpose; In.bool value_transpose; In.bool dx_transpose ] in
   r0', r1', r2'
 
 (** npu::npu_fused_attention_score_fwd(Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor attention_mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool bmm_score_transpose_a=False, bool bmm_score_transpose_b=False, bool value_transpose=False, bool dx_transpose=False) -> (Tensor, Tensor, Tensor)
 
-    Defaults: query_transpose=False, key_transpose=False, bmm_score_transpose_a=False, bmm_score_transpose_b=False, value_transpose=False, dx_transpose=False. Runs on npu, but not on the simulator. *)
+    Defaults: query_transpose=False, key_transpose=False, bmm_score_transpose_a=False, bmm_score_transpose_b=False, value_transpose=False, dx_transpose=False. Runs on npu, simulated or real. *)
 let npu_npu_fused_attention_score_fwd ?(query_transpose : bool = false) ?(key_transpose : bool = false) ?(bmm_score_transpose_a : bool = false) ?(bmm_score_transpose_b : bool = false) ?(value_transpose : bool = false) ?(dx_transpose : bool = false) ~(scale : Scalar.t) ~(keep_prob : float) (query_layer : Tensor.t) (key_layer : Tensor.t) (value_layer : Tensor.t) (attention_mask : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let r0', r1', r2' = Ffi.run Long "npu::npu_fused_attention_score_fwd" 0x677cd8a7a8e0 [ Room (As_handle 0, 3); In.handle "query_layer" query_layer; In.handle "key_layer" key_layer; In.handle "value_layer" value_layer; In.handle "attention_mask" attention_mask; In.scalar scale; In.float keep_prob; In.bool query_transpose; In.bool key_transpose; In.bool bmm_score_transpose_a; In.bool bmm_score_transpose_b; In.bool value_transpose; In.bool dx_transpose ] in
   r0', r1', r2'
 
 (** npu::npu_fused_attention_score_grad(Tensor grad_output, Tensor softmax_output, Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool value_transpose=False, bool dx_transpose=False) -> (Tensor, Tensor, Tensor)
 
-    Defaults: query_transpose=False, key_transpose=False, value_transpose=False, dx_transpose=False. Runs on npu, but not on the simulator. *)
+    Defaults: query_transpose=False, key_transpose=False, value_transpose=False, dx_transpose=False. Runs on npu, simulated or real. *)
 let npu_npu_fused_attention_score_grad ?(query_transpose : bool = false) ?(key_transpose : bool = false) ?(value_transpose : bool = false) ?(dx_transpose : bool = false) ~(scale : Scalar.t) ~(keep_prob : float) (grad_output : Tensor.t) (softmax_output : Tensor.t) (query_layer : Tensor.t) (key_layer : Tensor.t) (value_layer : Tensor.t) (mask : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let r0', r1', r2' = Ffi.run Long "npu::npu_fused_attention_score_grad" 0xad51adae6771 [ Room (As_handle 0, 3); In.handle "grad_output" grad_output; In.handle "softmax_output" softmax_output; In.handle "query_layer" query_layer; In.handle "key_layer" key_layer; In.handle "value_layer" value_layer; In.handle "mask" mask; In.scalar scale; In.float keep_prob; In.bool query_transpose; In.bool key_transpose; In.bool value_transpose; In.bool dx_transpose ] in
   r0', r1', r2'
@@ -789,7 +789,7 @@ let npu_npu_fused_floyd_attention ?(atten_mask : Tensor.t option) ?(scale_value 
 
 (** npu::npu_fused_floyd_attention_backward(Tensor grad_output, Tensor query_ik, Tensor key_ij, Tensor value_ij, Tensor key_jk, Tensor value_jk, Tensor attention_out, Tensor softmax_max, Tensor softmax_sum, *, Tensor? atten_mask=None, float scale_value=1.) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
 
-    Defaults: atten_mask=None, scale_value=1.. Runs on npu, but not on the simulator. *)
+    Defaults: atten_mask=None, scale_value=1.. Runs on npu, simulated or real. *)
 let npu_npu_fused_floyd_attention_backward ?(atten_mask : Tensor.t option) ?(scale_value : float = 1.0) (grad_output : Tensor.t) (query_ik : Tensor.t) (key_ij : Tensor.t) (value_ij : Tensor.t) (key_jk : Tensor.t) (value_jk : Tensor.t) (attention_out : Tensor.t) (softmax_max : Tensor.t) (softmax_sum : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let r0', r1', r2', r3', r4' = Ffi.run Long "npu::npu_fused_floyd_attention_backward" 0xb7593da1d0fd [ Room (As_handle 0, 5); In.handle "grad_output" grad_output; In.handle "query_ik" query_ik; In.handle "key_ij" key_ij; In.handle "value_ij" value_ij; In.handle "key_jk" key_jk; In.handle "value_jk" value_jk; In.handle "attention_out" attention_out; In.handle "softmax_max" softmax_max; In.handle "softmax_sum" softmax_sum; In.optional_pointer (In.handle "atten_mask") atten_mask; In.float scale_value ] in
   r0', r1', r2', r3', r4'
@@ -1022,7 +1022,7 @@ let npu_npu_group_norm_swish ?(eps : float option = Some 1e-05) ?(swish_scale : 
 
 (** npu::npu_group_norm_swish_grad(Tensor grad, Tensor input, int num_groups, Tensor weight, Tensor bias, Tensor mean, Tensor rstd, bool[3] grad_input_mask, float? swish_scale=1.0) -> (Tensor, Tensor, Tensor)
 
-    Defaults: swish_scale=1.0. Runs on npu, but not on the simulator. *)
+    Defaults: swish_scale=1.0. Runs on npu, simulated or real. *)
 let npu_npu_group_norm_swish_grad ?(swish_scale : float option = Some 1.0) ~(num_groups : int) ~(grad_input_mask : bool list) (grad : Tensor.t) (input : Tensor.t) (weight : Tensor.t) (bias : Tensor.t) (mean : Tensor.t) (rstd : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let r0', r1', r2' = Ffi.run Long "npu::npu_group_norm_swish_grad" 0x99d7f552b8de [ Room (As_handle 0, 3); In.handle "grad" grad; In.handle "input" input; In.int num_groups; In.handle "weight" weight; In.handle "bias" bias; In.handle "mean" mean; In.handle "rstd" rstd; In.list In.bool grad_input_mask; In.optional_number In.float swish_scale ] in
   r0', r1', r2'
@@ -1108,28 +1108,28 @@ let npu_npu_gru ~(has_biases : bool) ~(num_layers : int) ~(dropout : float) ~(tr
 
 (** npu::npu_gru_backward(Tensor? grady, Tensor? gradh, Tensor input, Tensor weight_input, Tensor weight_hidden, Tensor bias_input, Tensor bias_hidden, Tensor seq_length, Tensor hx, Tensor y_output, Tensor h_output, Tensor output_updata, Tensor output_reset, Tensor output_new, Tensor hidden_new) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
 
-    Runs on npu, but not on the simulator. *)
+    Runs on npu, simulated or real. *)
 let npu_npu_gru_backward ?(grady : Tensor.t option) ?(gradh : Tensor.t option) (input : Tensor.t) (weight_input : Tensor.t) (weight_hidden : Tensor.t) (bias_input : Tensor.t) (bias_hidden : Tensor.t) (seq_length : Tensor.t) (hx : Tensor.t) (y_output : Tensor.t) (h_output : Tensor.t) (output_updata : Tensor.t) (output_reset : Tensor.t) (output_new : Tensor.t) (hidden_new : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let r0', r1', r2', r3', r4', r5' = Ffi.run Long "npu::npu_gru_backward" 0x97b994fc7a26 [ Room (As_handle 0, 6); In.optional_pointer (In.handle "grady") grady; In.optional_pointer (In.handle "gradh") gradh; In.handle "input" input; In.handle "weight_input" weight_input; In.handle "weight_hidden" weight_hidden; In.handle "bias_input" bias_input; In.handle "bias_hidden" bias_hidden; In.handle "seq_length" seq_length; In.handle "hx" hx; In.handle "y_output" y_output; In.handle "h_output" h_output; In.handle "output_updata" output_updata; In.handle "output_reset" output_reset; In.handle "output_new" output_new; In.handle "hidden_new" hidden_new ] in
   r0', r1', r2', r3', r4', r5'
 
 (** npu::npu_hans_decode.out(Tensor mantissa, Tensor fixed, Tensor var, Tensor pdf, bool reshuff=False, *, Tensor(a!) out) -> Tensor(a!)
 
-    Defaults: reshuff=False. Runs on npu, but not on the simulator. *)
+    Defaults: reshuff=False. Runs on npu, simulated or real. *)
 let npu_npu_hans_decode_out ?(reshuff : bool = false) ~(out : Tensor.t) (mantissa : Tensor.t) (fixed : Tensor.t) (var : Tensor.t) (pdf : Tensor.t) : Tensor.t =
   let () = Ffi.run Long "npu::npu_hans_decode.out" 0x53badc8b037d [ Null; In.handle "out" out; In.handle "mantissa" mantissa; In.handle "fixed" fixed; In.handle "var" var; In.handle "pdf" pdf; In.bool reshuff ] in
   out
 
 (** npu::npu_hans_encode.out(Tensor input, bool statistic=False, bool reshuff=False, *, Tensor(a!) pdf, Tensor(b!) mantissa, Tensor(c!) fixed, Tensor(d!) var) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!))
 
-    Defaults: statistic=False, reshuff=False. Runs on npu, but not on the simulator. *)
+    Defaults: statistic=False, reshuff=False. Runs on npu, simulated or real. *)
 let npu_npu_hans_encode_out ?(statistic : bool = false) ?(reshuff : bool = false) ~(pdf : Tensor.t) ~(mantissa : Tensor.t) ~(fixed : Tensor.t) ~(var : Tensor.t) (input : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let () = Ffi.run Long "npu::npu_hans_encode.out" 0xaaae1015273a [ Null; In.handle "pdf" pdf; In.handle "mantissa" mantissa; In.handle "fixed" fixed; In.handle "var" var; In.handle "input" input; In.bool statistic; In.bool reshuff ] in
   pdf, mantissa, fixed, var
 
 (** npu::npu_ifmr(Tensor data, Tensor data_min, Tensor data_max, Tensor cumsum, float min_percentile, float max_percentile, float search_start, float search_end, float search_step, bool with_offset) -> (Tensor, Tensor)
 
-    Runs on npu, but not on the simulator. *)
+    Runs on npu, simulated or real. *)
 let npu_npu_ifmr ~(min_percentile : float) ~(max_percentile : float) ~(search_start : float) ~(search_end : float) ~(search_step : float) ~(with_offset : bool) (data : Tensor.t) (data_min : Tensor.t) (data_max : Tensor.t) (cumsum : Tensor.t) : Tensor.t * Tensor.t =
   let r0', r1' = Ffi.run Long "npu::npu_ifmr" 0x3361d3beb598 [ Room (As_handle 0, 2); In.handle "data" data; In.handle "data_min" data_min; In.handle "data_max" data_max; In.handle "cumsum" cumsum; In.float min_percentile; In.float max_percentile; In.float search_start; In.float search_end; In.float search_step; In.bool with_offset ] in
   r0', r1'
@@ -1155,7 +1155,7 @@ let npu_npu_indexing_out ?(begin_mask : int = 0) ?(end_mask : int = 0) ?(ellipsi
 
 (** npu::npu_indexing_trans_contiguous.out(Tensor self, int[] begin, int[] end, int[] strides, int begin_mask=0, int end_mask=0, int ellipsis_mask=0, int new_axis_mask=0, int shrink_axis_mask=0, *, Tensor(a!) out) -> Tensor(a!)
 
-    Defaults: begin_mask=0, end_mask=0, ellipsis_mask=0, new_axis_mask=0, shrink_axis_mask=0. Runs on npu, but not on the simulator. *)
+    Defaults: begin_mask=0, end_mask=0, ellipsis_mask=0, new_axis_mask=0, shrink_axis_mask=0. Runs on npu, simulated or real. *)
 let npu_npu_indexing_trans_contiguous_out ?(begin_mask : int = 0) ?(end_mask : int = 0) ?(ellipsis_mask : int = 0) ?(new_axis_mask : int = 0) ?(shrink_axis_mask : int = 0) ~(begin_ : int list) ~(end_ : int list) ~(strides : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let () = Ffi.run Long "npu::npu_indexing_trans_contiguous.out" 0x70c1ab578546 [ Null; In.handle "out" out; In.handle "self" self; In.list In.int begin_; In.list In.int end_; In.list In.int strides; In.int begin_mask; In.int end_mask; In.int ellipsis_mask; In.int new_axis_mask; In.int shrink_axis_mask ] in
   out
@@ -1194,14 +1194,14 @@ let npu_npu_kv_rmsnorm_rope_cache ?(k_rope_scale : Tensor.t option) ?(c_kv_scale
 
 (** npu::npu_kv_rmsnorm_rope_cache_v2(Tensor kv, Tensor gamma, Tensor cos, Tensor sin, Tensor index, Tensor(a!) k_cache, Tensor(b!) ckv_cache, *, Tensor? k_rope_scale=None, Tensor? c_kv_scale=None, Tensor? k_rope_offset=None, Tensor? c_kv_offset=None, Tensor? v=None, float epsilon=1e-5, str cache_mode='Norm', bool is_output_kv=False, int? k_cache_dtype=None, int? ckv_cache_dtype=None) -> (Tensor, Tensor)
 
-    Defaults: k_rope_scale=None, c_kv_scale=None, k_rope_offset=None, c_kv_offset=None, v=None, epsilon=1e-5, cache_mode='Norm', is_output_kv=False, k_cache_dtype=None, ckv_cache_dtype=None. Runs on npu, but not on the simulator. *)
+    Defaults: k_rope_scale=None, c_kv_scale=None, k_rope_offset=None, c_kv_offset=None, v=None, epsilon=1e-5, cache_mode='Norm', is_output_kv=False, k_cache_dtype=None, ckv_cache_dtype=None. Runs on npu, simulated or real. *)
 let npu_npu_kv_rmsnorm_rope_cache_v2 ?(k_rope_scale : Tensor.t option) ?(c_kv_scale : Tensor.t option) ?(k_rope_offset : Tensor.t option) ?(c_kv_offset : Tensor.t option) ?(v : Tensor.t option) ?(epsilon : float = 1e-05) ?(cache_mode : string = "Norm") ?(is_output_kv : bool = false) ?(k_cache_dtype : int option) ?(ckv_cache_dtype : int option) (kv : Tensor.t) (gamma : Tensor.t) (cos : Tensor.t) (sin : Tensor.t) (index : Tensor.t) (k_cache : Tensor.t) (ckv_cache : Tensor.t) : Tensor.t * Tensor.t =
   let r0', r1' = Ffi.run Long "npu::npu_kv_rmsnorm_rope_cache_v2" 0x263fe8bc4caa [ Room (As_handle 0, 2); In.handle "kv" kv; In.handle "gamma" gamma; In.handle "cos" cos; In.handle "sin" sin; In.handle "index" index; In.handle "k_cache" k_cache; In.handle "ckv_cache" ckv_cache; In.optional_pointer (In.handle "k_rope_scale") k_rope_scale; In.optional_pointer (In.handle "c_kv_scale") c_kv_scale; In.optional_pointer (In.handle "k_rope_offset") k_rope_offset; In.optional_pointer (In.handle "c_kv_offset") c_kv_offset; In.optional_pointer (In.handle "v") v; In.float epsilon; In.text "cache_mode" cache_mode; In.bool is_output_kv; In.optional_number In.int k_cache_dtype; In.optional_number In.int ckv_cache_dtype ] in
   r0', r1'
 
 (** npu::npu_kv_rmsnorm_rope_cache_v2_functional(Tensor kv, Tensor gamma, Tensor cos, Tensor sin, Tensor index, Tensor k_cache, Tensor ckv_cache, *, Tensor? k_rope_scale=None, Tensor? c_kv_scale=None, Tensor? k_rope_offset=None, Tensor? c_kv_offset=None, Tensor? v=None, float epsilon=1e-5, str cache_mode='Norm', bool is_output_kv=False, int? k_cache_dtype=None, int? ckv_cache_dtype=None) -> (Tensor, Tensor, Tensor, Tensor)
 
-    Defaults: k_rope_scale=None, c_kv_scale=None, k_rope_offset=None, c_kv_offset=None, v=None, epsilon=1e-5, cache_mode='Norm', is_output_kv=False, k_cache_dtype=None, ckv_cache_dtype=None. Runs on npu, but not on the simulator. *)
+    Defaults: k_rope_scale=None, c_kv_scale=None, k_rope_offset=None, c_kv_offset=None, v=None, epsilon=1e-5, cache_mode='Norm', is_output_kv=False, k_cache_dtype=None, ckv_cache_dtype=None. Runs on npu, simulated or real. *)
 let npu_npu_kv_rmsnorm_rope_cache_v2_functional ?(k_rope_scale : Tensor.t option) ?(c_kv_scale : Tensor.t option) ?(k_rope_offset : Tensor.t option) ?(c_kv_offset : Tensor.t option) ?(v : Tensor.t option) ?(epsilon : float = 1e-05) ?(cache_mode : string = "Norm") ?(is_output_kv : bool = false) ?(k_cache_dtype : int option) ?(ckv_cache_dtype : int option) (kv : Tensor.t) (gamma : Tensor.t) (cos : Tensor.t) (sin : Tensor.t) (index : Tensor.t) (k_cache : Tensor.t) (ckv_cache : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let r0', r1', r2', r3' = Ffi.run Long "npu::npu_kv_rmsnorm_rope_cache_v2_functional" 0x5cb722778be6 [ Room (As_handle 0, 4); In.handle "kv" kv; In.handle "gamma" gamma; In.handle "cos" cos; In.handle "sin" sin; In.handle "index" index; In.handle "k_cache" k_cache; In.handle "ckv_cache" ckv_cache; In.optional_pointer (In.handle "k_rope_scale") k_rope_scale; In.optional_pointer (In.handle "c_kv_scale") c_kv_scale; In.optional_pointer (In.handle "k_rope_offset") k_rope_offset; In.optional_pointer (In.handle "c_kv_offset") c_kv_offset; In.optional_pointer (In.handle "v") v; In.float epsilon; In.text "cache_mode" cache_mode; In.bool is_output_kv; In.optional_number In.int k_cache_dtype; In.optional_number In.int ckv_cache_dtype ] in
   r0', r1', r2', r3'
@@ -1214,7 +1214,7 @@ let npu_npu_layer_norm_eval ?(weight : Tensor.t option) ?(bias : Tensor.t option
 
 (** npu::npu_layernorm_grad(Tensor grad_out, Tensor input, int[] normalized_shape, Tensor mean, Tensor rstd, Tensor? weight, Tensor? bias) -> (Tensor, Tensor, Tensor)
 
-    Runs on npu, but not on the simulator. *)
+    Runs on npu, simulated or real. *)
 let npu_npu_layernorm_grad ?(weight : Tensor.t option) ?(bias : Tensor.t option) ~(normalized_shape : int list) (grad_out : Tensor.t) (input : Tensor.t) (mean : Tensor.t) (rstd : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let r0', r1', r2' = Ffi.run Long "npu::npu_layernorm_grad" 0xab62cf5c6867 [ Room (As_handle 0, 3); In.handle "grad_out" grad_out; In.handle "input" input; In.list In.int normalized_shape; In.handle "mean" mean; In.handle "rstd" rstd; In.optional_pointer (In.handle "weight") weight; In.optional_pointer (In.handle "bias") bias ] in
   r0', r1', r2'
@@ -1228,7 +1228,7 @@ let npu_npu_lightning_indexer ?(actual_seq_lengths_query : Tensor.t option) ?(ac
 
 (** npu::npu_lightning_indexer_grad(Tensor query, Tensor key, Tensor dy, Tensor sparse_indices, Tensor weights, Tensor? actual_seq_lengths_query=None, Tensor? actual_seq_lengths_key=None, str? layout="BSND", int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807) -> (Tensor, Tensor, Tensor)
 
-    Defaults: actual_seq_lengths_query=None, actual_seq_lengths_key=None, layout="BSND", sparse_mode=3, pre_tokens=9223372036854775807, next_tokens=9223372036854775807. Runs on npu, but not on the simulator. *)
+    Defaults: actual_seq_lengths_query=None, actual_seq_lengths_key=None, layout="BSND", sparse_mode=3, pre_tokens=9223372036854775807, next_tokens=9223372036854775807. Runs on npu, simulated or real. *)
 let npu_npu_lightning_indexer_grad ?(actual_seq_lengths_query : Tensor.t option) ?(actual_seq_lengths_key : Tensor.t option) ?(layout : string option = Some "BSND") ?(sparse_mode : int option = Some 3) ?(pre_tokens : int64 option = Some 9223372036854775807L) ?(next_tokens : int64 option = Some 9223372036854775807L) (query : Tensor.t) (key : Tensor.t) (dy : Tensor.t) (sparse_indices : Tensor.t) (weights : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let r0', r1', r2' = Ffi.run Long "npu::npu_lightning_indexer_grad" 0x8b708f1874bb [ Room (As_handle 0, 3); In.handle "query" query; In.handle "key" key; In.handle "dy" dy; In.handle "sparse_indices" sparse_indices; In.handle "weights" weights; In.optional_pointer (In.handle "actual_seq_lengths_query") actual_seq_lengths_query; In.optional_pointer (In.handle "actual_seq_lengths_key") actual_seq_lengths_key; In.optional_pointer (In.text "layout") layout; In.optional_number In.int sparse_mode; In.optional_number In.int64 pre_tokens; In.optional_number In.int64 next_tokens ] in
   r0', r1', r2'
@@ -1255,35 +1255,35 @@ let npu_npu_lstm ~(has_biases : bool) ~(num_layers : int) ~(dropout : float) ~(t
 
 (** npu::npu_lstm_backward(Tensor? grady, Tensor? gradh, Tensor? gradc, Tensor input, Tensor weight, Tensor bias, Tensor hx, Tensor cx, Tensor y_output, Tensor h_output, Tensor c_output, Tensor i, Tensor j, Tensor f, Tensor o, Tensor tanhc) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
 
-    Runs on npu, but not on the simulator. *)
+    Runs on npu, simulated or real. *)
 let npu_npu_lstm_backward ?(grady : Tensor.t option) ?(gradh : Tensor.t option) ?(gradc : Tensor.t option) (input : Tensor.t) (weight : Tensor.t) (bias : Tensor.t) (hx : Tensor.t) (cx : Tensor.t) (y_output : Tensor.t) (h_output : Tensor.t) (c_output : Tensor.t) (i : Tensor.t) (j : Tensor.t) (f : Tensor.t) (o : Tensor.t) (tanhc : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let r0', r1', r2', r3', r4' = Ffi.run Long "npu::npu_lstm_backward" 0xc49628e25613 [ Room (As_handle 0, 5); In.optional_pointer (In.handle "grady") grady; In.optional_pointer (In.handle "gradh") gradh; In.optional_pointer (In.handle "gradc") gradc; In.handle "input" input; In.handle "weight" weight; In.handle "bias" bias; In.handle "hx" hx; In.handle "cx" cx; In.handle "y_output" y_output; In.handle "h_output" h_output; In.handle "c_output" c_output; In.handle "i" i; In.handle "j" j; In.handle "f" f; In.handle "o" o; In.handle "tanhc" tanhc ] in
   r0', r1', r2', r3', r4'
 
 (** npu::npu_lstm_cell(Tensor input, Tensor w_ih, Tensor w_hh, Tensor h, Tensor c, Tensor? b_ih=None, Tensor? b_hh=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
 
-    Defaults: b_ih=None, b_hh=None. Runs on npu, but not on the simulator. *)
+    Defaults: b_ih=None, b_hh=None. Runs on npu, simulated or real. *)
 let npu_npu_lstm_cell ?(b_ih : Tensor.t option) ?(b_hh : Tensor.t option) (input : Tensor.t) (w_ih : Tensor.t) (w_hh : Tensor.t) (h : Tensor.t) (c : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let r0', r1', r2', r3', r4', r5', r6', r7' = Ffi.run Long "npu::npu_lstm_cell" 0xf42720716eac [ Room (As_handle 0, 8); In.handle "input" input; In.handle "w_ih" w_ih; In.handle "w_hh" w_hh; In.handle "h" h; In.handle "c" c; In.optional_pointer (In.handle "b_ih") b_ih; In.optional_pointer (In.handle "b_hh") b_hh ] in
   r0', r1', r2', r3', r4', r5', r6', r7'
 
 (** npu::npu_lstm_cell_backward(Tensor? grady, Tensor? gradh, Tensor? gradc, Tensor input, Tensor w_ih, Tensor w_hh, Tensor h, Tensor c, Tensor y_output, Tensor h_output, Tensor c_output, Tensor i, Tensor j, Tensor f, Tensor o, Tensor tanhc) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
 
-    Runs on npu, but not on the simulator. *)
+    Runs on npu, simulated or real. *)
 let npu_npu_lstm_cell_backward ?(grady : Tensor.t option) ?(gradh : Tensor.t option) ?(gradc : Tensor.t option) (input : Tensor.t) (w_ih : Tensor.t) (w_hh : Tensor.t) (h : Tensor.t) (c : Tensor.t) (y_output : Tensor.t) (h_output : Tensor.t) (c_output : Tensor.t) (i : Tensor.t) (j : Tensor.t) (f : Tensor.t) (o : Tensor.t) (tanhc : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let r0', r1', r2', r3', r4', r5', r6' = Ffi.run Long "npu::npu_lstm_cell_backward" 0x7f35bd55e88d [ Room (As_handle 0, 7); In.optional_pointer (In.handle "grady") grady; In.optional_pointer (In.handle "gradh") gradh; In.optional_pointer (In.handle "gradc") gradc; In.handle "input" input; In.handle "w_ih" w_ih; In.handle "w_hh" w_hh; In.handle "h" h; In.handle "c" c; In.handle "y_output" y_output; In.handle "h_output" h_output; In.handle "c_output" c_output; In.handle "i" i; In.handle "j" j; In.handle "f" f; In.handle "o" o; In.handle "tanhc" tanhc ] in
   r0', r1', r2', r3', r4', r5', r6'
 
 (** npu::npu_lstm_data(Tensor input, Tensor batch_sizes, Tensor weight, Tensor bias, Tensor seq_mask, Tensor h, Tensor c, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first, bool flag_seq, bool direction) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
 
-    Runs on npu, but not on the simulator. *)
+    Runs on npu, simulated or real. *)
 let npu_npu_lstm_data ~(has_biases : bool) ~(num_layers : int) ~(dropout : float) ~(train : bool) ~(bidirectional : bool) ~(batch_first : bool) ~(flag_seq : bool) ~(direction : bool) (input : Tensor.t) (batch_sizes : Tensor.t) (weight : Tensor.t) (bias : Tensor.t) (seq_mask : Tensor.t) (h : Tensor.t) (c : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let r0', r1', r2', r3', r4', r5', r6', r7' = Ffi.run Long "npu::npu_lstm_data" 0x1341155f4ccb [ Room (As_handle 0, 8); In.handle "input" input; In.handle "batch_sizes" batch_sizes; In.handle "weight" weight; In.handle "bias" bias; In.handle "seq_mask" seq_mask; In.handle "h" h; In.handle "c" c; In.bool has_biases; In.int num_layers; In.float dropout; In.bool train; In.bool bidirectional; In.bool batch_first; In.bool flag_seq; In.bool direction ] in
   r0', r1', r2', r3', r4', r5', r6', r7'
 
 (** npu::npu_lstm_data_backward(Tensor? grady_opt, Tensor? gradh_opt, Tensor? gradc_opt, Tensor input, Tensor batch_sizes, Tensor weight, Tensor bias, Tensor init_h, Tensor init_c, Tensor y, Tensor h, Tensor c, Tensor i, Tensor j, Tensor f, Tensor o, Tensor tanhc, bool flag_direction) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
 
-    Runs on npu, but not on the simulator. *)
+    Runs on npu, simulated or real. *)
 let npu_npu_lstm_data_backward ?(grady_opt : Tensor.t option) ?(gradh_opt : Tensor.t option) ?(gradc_opt : Tensor.t option) ~(flag_direction : bool) (input : Tensor.t) (batch_sizes : Tensor.t) (weight : Tensor.t) (bias : Tensor.t) (init_h : Tensor.t) (init_c : Tensor.t) (y : Tensor.t) (h : Tensor.t) (c : Tensor.t) (i : Tensor.t) (j : Tensor.t) (f : Tensor.t) (o : Tensor.t) (tanhc : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let r0', r1', r2', r3', r4' = Ffi.run Long "npu::npu_lstm_data_backward" 0xece0bb59a275 [ Room (As_handle 0, 5); In.optional_pointer (In.handle "grady_opt") grady_opt; In.optional_pointer (In.handle "gradh_opt") gradh_opt; In.optional_pointer (In.handle "gradc_opt") gradc_opt; In.handle "input" input; In.handle "batch_sizes" batch_sizes; In.handle "weight" weight; In.handle "bias" bias; In.handle "init_h" init_h; In.handle "init_c" init_c; In.handle "y" y; In.handle "h" h; In.handle "c" c; In.handle "i" i; In.handle "j" j; In.handle "f" f; In.handle "o" o; In.handle "tanhc" tanhc; In.bool flag_direction ] in
   r0', r1', r2', r3', r4'
@@ -1303,7 +1303,7 @@ let npu_npu_masked_causal_conv1d_backward ?(mask : Tensor.t option) (grad_output
 
 (** npu::npu_masked_fill_range(Tensor self, Tensor start, Tensor end, Tensor value, int axis=-1) -> Tensor
 
-    Defaults: axis=-1. Runs on npu, but not on the simulator. *)
+    Defaults: axis=-1. Runs on npu, simulated or real. *)
 let npu_npu_masked_fill_range ?(axis : int = (-1)) (self : Tensor.t) (start : Tensor.t) (end_ : Tensor.t) (value : Tensor.t) : Tensor.t =
   Ffi.run Long "npu::npu_masked_fill_range" 0xbefd1009e551 [ Room (As_handle 0, 1); In.handle "self" self; In.handle "start" start; In.handle "end" end_; In.handle "value" value; In.int axis ]
 
@@ -1666,7 +1666,7 @@ let npu_npu_multi_head_attention ?(query_bias : Tensor.t option) ?(key_bias : Te
 
 (** npu::npu_multi_head_attention_backward(Tensor query, Tensor key, Tensor value, Tensor query_weight, Tensor key_weight, Tensor value_weight, Tensor out_proj_weight, Tensor? query_bias, Tensor? key_bias, Tensor? value_bias, Tensor? out_proj_bias, Tensor query_res, Tensor key_res, Tensor value_res, Tensor attn_scores, Tensor attn_res, Tensor context, Tensor y_grad, Tensor dropout_mask, int attn_head_num, int attn_dim_per_head, int src_len, int tgt_len, float dropout_prob, bool softmax_use_float) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
 
-    Runs on npu, but not on the simulator. *)
+    Runs on npu, simulated or real. *)
 let npu_npu_multi_head_attention_backward ?(query_bias : Tensor.t option) ?(key_bias : Tensor.t option) ?(value_bias : Tensor.t option) ?(out_proj_bias : Tensor.t option) ~(attn_head_num : int) ~(attn_dim_per_head : int) ~(src_len : int) ~(tgt_len : int) ~(dropout_prob : float) ~(softmax_use_float : bool) (query : Tensor.t) (key : Tensor.t) (value : Tensor.t) (query_weight : Tensor.t) (key_weight : Tensor.t) (value_weight : Tensor.t) (out_proj_weight : Tensor.t) (query_res : Tensor.t) (key_res : Tensor.t) (value_res : Tensor.t) (attn_scores : Tensor.t) (attn_res : Tensor.t) (context : Tensor.t) (y_grad : Tensor.t) (dropout_mask : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let r0', r1', r2', r3', r4', r5', r6', r7', r8', r9', r10' = Ffi.run Long "npu::npu_multi_head_attention_backward" 0x10d995611615 [ Room (As_handle 0, 11); In.handle "query" query; In.handle "key" key; In.handle "value" value; In.handle "query_weight" query_weight; In.handle "key_weight" key_weight; In.handle "value_weight" value_weight; In.handle "out_proj_weight" out_proj_weight; In.optional_pointer (In.handle "query_bias") query_bias; In.optional_pointer (In.handle "key_bias") key_bias; In.optional_pointer (In.handle "value_bias") value_bias; In.optional_pointer (In.handle "out_proj_bias") out_proj_bias; In.handle "query_res" query_res; In.handle "key_res" key_res; In.handle "value_res" value_res; In.handle "attn_scores" attn_scores; In.handle "attn_res" attn_res; In.handle "context" context; In.handle "y_grad" y_grad; In.handle "dropout_mask" dropout_mask; In.int attn_head_num; In.int attn_dim_per_head; In.int src_len; In.int tgt_len; In.float dropout_prob; In.bool softmax_use_float ] in
   r0', r1', r2', r3', r4', r5', r6', r7', r8', r9', r10'
@@ -1694,40 +1694,40 @@ let npu_npu_nms_with_mask ~(iou_threshold : Scalar.t) (input : Tensor.t) : Tenso
 
 (** npu::npu_normalize_batch(Tensor self, Tensor seq_len, int normalize_type=0) -> Tensor
 
-    Defaults: normalize_type=0. Runs on npu, but not on the simulator. *)
+    Defaults: normalize_type=0. Runs on npu, simulated or real. *)
 let npu_npu_normalize_batch ?(normalize_type : int = 0) (self : Tensor.t) (seq_len : Tensor.t) : Tensor.t =
   Ffi.run Long "npu::npu_normalize_batch" 0x2a1d1cbb3245 [ Room (As_handle 0, 1); In.handle "self" self; In.handle "seq_len" seq_len; In.int normalize_type ]
 
 (** npu::npu_nsa_compress(Tensor input, Tensor weight, int compress_block_size, int compress_stride, *, int[]? actual_seq_len=None) -> Tensor
 
-    Defaults: actual_seq_len=None. Runs on npu, but not on the simulator. *)
+    Defaults: actual_seq_len=None. Runs on npu, simulated or real. *)
 let npu_npu_nsa_compress ?(actual_seq_len : int list option) ~(compress_block_size : int) ~(compress_stride : int) (input : Tensor.t) (weight : Tensor.t) : Tensor.t =
   Ffi.run Long "npu::npu_nsa_compress" 0x9f6f935f145c [ Room (As_handle 0, 1); In.handle "input" input; In.handle "weight" weight; In.int compress_block_size; In.int compress_stride; In.optional_list In.int actual_seq_len ]
 
 (** npu::npu_nsa_compress_attention(Tensor query, Tensor key, Tensor value, float scale_value, int head_num, int compress_block_size, int compress_stride, int select_block_size, int select_block_count, *, Tensor? topk_mask=None, Tensor? atten_mask=None, int[]? actual_seq_qlen=None, int[]? actual_cmp_seq_kvlen=None, int[]? actual_sel_seq_kvlen=None) -> (Tensor, Tensor, Tensor, Tensor)
 
-    Defaults: topk_mask=None, atten_mask=None, actual_seq_qlen=None, actual_cmp_seq_kvlen=None, actual_sel_seq_kvlen=None. Runs on npu, but not on the simulator. *)
+    Defaults: topk_mask=None, atten_mask=None, actual_seq_qlen=None, actual_cmp_seq_kvlen=None, actual_sel_seq_kvlen=None. Runs on npu, simulated or real. *)
 let npu_npu_nsa_compress_attention ?(topk_mask : Tensor.t option) ?(atten_mask : Tensor.t option) ?(actual_seq_qlen : int list option) ?(actual_cmp_seq_kvlen : int list option) ?(actual_sel_seq_kvlen : int list option) ~(scale_value : float) ~(head_num : int) ~(compress_block_size : int) ~(compress_stride : int) ~(select_block_size : int) ~(select_block_count : int) (query : Tensor.t) (key : Tensor.t) (value : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let r0', r1', r2', r3' = Ffi.run Long "npu::npu_nsa_compress_attention" 0x4429ff8660e0 [ Room (As_handle 0, 4); In.handle "query" query; In.handle "key" key; In.handle "value" value; In.float scale_value; In.int head_num; In.int compress_block_size; In.int compress_stride; In.int select_block_size; In.int select_block_count; In.optional_pointer (In.handle "topk_mask") topk_mask; In.optional_pointer (In.handle "atten_mask") atten_mask; In.optional_list In.int actual_seq_qlen; In.optional_list In.int actual_cmp_seq_kvlen; In.optional_list In.int actual_sel_seq_kvlen ] in
   r0', r1', r2', r3'
 
 (** npu::npu_nsa_compress_attention_infer(Tensor query, Tensor key, Tensor value, float scale_value, int head_num, int key_value_head_num, int select_block_size, int select_block_count, int page_block_size, int compress_block_size, int compress_stride, *, str layout='TND', Tensor? atten_mask=None, Tensor? block_table=None, Tensor? topk_mask=None, int[]? actual_seq_qlen=None, int[]? actual_cmp_seq_kvlen=None, int[]? actual_sel_seq_kvlen=None) -> (Tensor, Tensor)
 
-    Defaults: layout='TND', atten_mask=None, block_table=None, topk_mask=None, actual_seq_qlen=None, actual_cmp_seq_kvlen=None, actual_sel_seq_kvlen=None. Runs on npu, but not on the simulator. *)
+    Defaults: layout='TND', atten_mask=None, block_table=None, topk_mask=None, actual_seq_qlen=None, actual_cmp_seq_kvlen=None, actual_sel_seq_kvlen=None. Runs on npu, simulated or real. *)
 let npu_npu_nsa_compress_attention_infer ?(layout : string = "TND") ?(atten_mask : Tensor.t option) ?(block_table : Tensor.t option) ?(topk_mask : Tensor.t option) ?(actual_seq_qlen : int list option) ?(actual_cmp_seq_kvlen : int list option) ?(actual_sel_seq_kvlen : int list option) ~(scale_value : float) ~(head_num : int) ~(key_value_head_num : int) ~(select_block_size : int) ~(select_block_count : int) ~(page_block_size : int) ~(compress_block_size : int) ~(compress_stride : int) (query : Tensor.t) (key : Tensor.t) (value : Tensor.t) : Tensor.t * Tensor.t =
   let r0', r1' = Ffi.run Long "npu::npu_nsa_compress_attention_infer" 0x4e30aff37ba5 [ Room (As_handle 0, 2); In.handle "query" query; In.handle "key" key; In.handle "value" value; In.float scale_value; In.int head_num; In.int key_value_head_num; In.int select_block_size; In.int select_block_count; In.int page_block_size; In.int compress_block_size; In.int compress_stride; In.text "layout" layout; In.optional_pointer (In.handle "atten_mask") atten_mask; In.optional_pointer (In.handle "block_table") block_table; In.optional_pointer (In.handle "topk_mask") topk_mask; In.optional_list In.int actual_seq_qlen; In.optional_list In.int actual_cmp_seq_kvlen; In.optional_list In.int actual_sel_seq_kvlen ] in
   r0', r1'
 
 (** npu::npu_nsa_compress_grad(Tensor grad, Tensor input, Tensor weight, int compress_block_size, int compress_stride, *, int[]? actual_seq_len=None) -> (Tensor, Tensor)
 
-    Defaults: actual_seq_len=None. Runs on npu, but not on the simulator. *)
+    Defaults: actual_seq_len=None. Runs on npu, simulated or real. *)
 let npu_npu_nsa_compress_grad ?(actual_seq_len : int list option) ~(compress_block_size : int) ~(compress_stride : int) (grad : Tensor.t) (input : Tensor.t) (weight : Tensor.t) : Tensor.t * Tensor.t =
   let r0', r1' = Ffi.run Long "npu::npu_nsa_compress_grad" 0xfebdfd818a9a [ Room (As_handle 0, 2); In.handle "grad" grad; In.handle "input" input; In.handle "weight" weight; In.int compress_block_size; In.int compress_stride; In.optional_list In.int actual_seq_len ] in
   r0', r1'
 
 (** npu::npu_nsa_compress_infer.cache(Tensor input, Tensor weight, Tensor slot_mapping, int compress_block_size, int compress_stride, int page_block_size, *, Tensor? block_table=None, int[]? actual_seq_len=None, Tensor(a!) cache) -> Tensor(a!)
 
-    Defaults: block_table=None, actual_seq_len=None. Runs on npu, but not on the simulator. *)
+    Defaults: block_table=None, actual_seq_len=None. Runs on npu, simulated or real. *)
 let npu_npu_nsa_compress_infer_cache ?(block_table : Tensor.t option) ?(actual_seq_len : int list option) ~(compress_block_size : int) ~(compress_stride : int) ~(page_block_size : int) ~(cache : Tensor.t) (input : Tensor.t) (weight : Tensor.t) (slot_mapping : Tensor.t) : Tensor.t =
   let () = Ffi.run Long "npu::npu_nsa_compress_infer.cache" 0xcab402718283 [ Null; In.handle "cache" cache; In.handle "input" input; In.handle "weight" weight; In.handle "slot_mapping" slot_mapping; In.int compress_block_size; In.int compress_stride; In.int page_block_size; In.optional_pointer (In.handle "block_table") block_table; In.optional_list In.int actual_seq_len ] in
   cache
@@ -1741,14 +1741,14 @@ let npu_npu_nsa_select_attention ?(atten_mask : Tensor.t option) ?(actual_seq_ql
 
 (** npu::npu_nsa_select_attention_grad(Tensor grad, Tensor query, Tensor key, Tensor value, Tensor attention_out, Tensor softmax_max, Tensor softmax_sum, Tensor topk_indices, float scale_value, int head_num, int select_block_size, int select_block_count, *, Tensor? atten_mask=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None) -> (Tensor, Tensor, Tensor)
 
-    Defaults: atten_mask=None, actual_seq_qlen=None, actual_seq_kvlen=None. Runs on npu, but not on the simulator. *)
+    Defaults: atten_mask=None, actual_seq_qlen=None, actual_seq_kvlen=None. Runs on npu, simulated or real. *)
 let npu_npu_nsa_select_attention_grad ?(atten_mask : Tensor.t option) ?(actual_seq_qlen : int list option) ?(actual_seq_kvlen : int list option) ~(scale_value : float) ~(head_num : int) ~(select_block_size : int) ~(select_block_count : int) (grad : Tensor.t) (query : Tensor.t) (key : Tensor.t) (value : Tensor.t) (attention_out : Tensor.t) (softmax_max : Tensor.t) (softmax_sum : Tensor.t) (topk_indices : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let r0', r1', r2' = Ffi.run Long "npu::npu_nsa_select_attention_grad" 0xc948200aef6c [ Room (As_handle 0, 3); In.handle "grad" grad; In.handle "query" query; In.handle "key" key; In.handle "value" value; In.handle "attention_out" attention_out; In.handle "softmax_max" softmax_max; In.handle "softmax_sum" softmax_sum; In.handle "topk_indices" topk_indices; In.float scale_value; In.int head_num; In.int select_block_size; In.int select_block_count; In.optional_pointer (In.handle "atten_mask") atten_mask; In.optional_list In.int actual_seq_qlen; In.optional_list In.int actual_seq_kvlen ] in
   r0', r1', r2'
 
 (** npu::npu_nsa_select_attention_infer(Tensor query, Tensor key, Tensor value, Tensor topk_indices, float scale_value, int head_num, int key_value_head_num, int select_block_size, int select_block_count, int page_block_size, *, str layout='BSND', Tensor? atten_mask=None, Tensor? block_table=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None) -> Tensor
 
-    Defaults: layout='BSND', atten_mask=None, block_table=None, actual_seq_qlen=None, actual_seq_kvlen=None. Runs on npu, but not on the simulator. *)
+    Defaults: layout='BSND', atten_mask=None, block_table=None, actual_seq_qlen=None, actual_seq_kvlen=None. Runs on npu, simulated or real. *)
 let npu_npu_nsa_select_attention_infer ?(layout : string = "BSND") ?(atten_mask : Tensor.t option) ?(block_table : Tensor.t option) ?(actual_seq_qlen : int list option) ?(actual_seq_kvlen : int list option) ~(scale_value : float) ~(head_num : int) ~(key_value_head_num : int) ~(select_block_size : int) ~(select_block_count : int) ~(page_block_size : int) (query : Tensor.t) (key : Tensor.t) (value : Tensor.t) (topk_indices : Tensor.t) : Tensor.t =
   Ffi.run Long "npu::npu_nsa_select_attention_infer" 0xc183cefef354 [ Room (As_handle 0, 1); In.handle "query" query; In.handle "key" key; In.handle "value" value; In.handle "topk_indices" topk_indices; In.float scale_value; In.int head_num; In.int key_value_head_num; In.int select_block_size; In.int select_block_count; In.int page_block_size; In.text "layout" layout; In.optional_pointer (In.handle "atten_mask") atten_mask; In.optional_pointer (In.handle "block_table") block_table; In.optional_list In.int actual_seq_qlen; In.optional_list In.int actual_seq_kvlen ]
 
@@ -1784,7 +1784,7 @@ let npu_npu_ps_roi_pooling ~(spatial_scale : float) ~(group_size : int) ~(output
 
 (** npu::npu_ps_roi_pooling_backward(Tensor output_grad, Tensor rois, float spatial_scale, int group_size, int output_dim, SymInt[] input_size) -> Tensor
 
-    Runs on npu, but not on the simulator. *)
+    Runs on npu, simulated or real. *)
 let npu_npu_ps_roi_pooling_backward ~(spatial_scale : float) ~(group_size : int) ~(output_dim : int) ~(input_size : int list) (output_grad : Tensor.t) (rois : Tensor.t) : Tensor.t =
   Ffi.run Long "npu::npu_ps_roi_pooling_backward" 0x4db0c8e5fce2 [ Room (As_handle 0, 1); In.handle "output_grad" output_grad; In.handle "rois" rois; In.float spatial_scale; In.int group_size; In.int output_dim; In.list In.int input_size ]
 
@@ -1796,14 +1796,14 @@ let npu_npu_ptiou ?(mode : int = 0) (bboxes : Tensor.t) (gtboxes : Tensor.t) : T
 
 (** npu::npu_qkv_rms_norm_rope_cache(Tensor qkv, Tensor q_gamma, Tensor k_gamma, Tensor cos, Tensor sin, Tensor index, Tensor(a!) q_out, Tensor(b!) k_cache, Tensor(c!) v_cache, int[4] qkv_size, int[3] head_nums, *, Tensor? k_scale=None, Tensor? v_scale=None, Tensor? k_offset=None, Tensor? v_offset=None, float epsilon=1e-6, str cache_mode='PA_NZ', bool is_output_qkv=False) -> (Tensor, Tensor, Tensor)
 
-    Defaults: k_scale=None, v_scale=None, k_offset=None, v_offset=None, epsilon=1e-6, cache_mode='PA_NZ', is_output_qkv=False. Runs on npu, but not on the simulator. *)
+    Defaults: k_scale=None, v_scale=None, k_offset=None, v_offset=None, epsilon=1e-6, cache_mode='PA_NZ', is_output_qkv=False. Runs on npu, simulated or real. *)
 let npu_npu_qkv_rms_norm_rope_cache ?(k_scale : Tensor.t option) ?(v_scale : Tensor.t option) ?(k_offset : Tensor.t option) ?(v_offset : Tensor.t option) ?(epsilon : float = 1e-06) ?(cache_mode : string = "PA_NZ") ?(is_output_qkv : bool = false) ~(qkv_size : int list) ~(head_nums : int list) (qkv : Tensor.t) (q_gamma : Tensor.t) (k_gamma : Tensor.t) (cos : Tensor.t) (sin : Tensor.t) (index : Tensor.t) (q_out : Tensor.t) (k_cache : Tensor.t) (v_cache : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let r0', r1', r2' = Ffi.run Long "npu::npu_qkv_rms_norm_rope_cache" 0x2da5a5325fca [ Room (As_handle 0, 3); In.handle "qkv" qkv; In.handle "q_gamma" q_gamma; In.handle "k_gamma" k_gamma; In.handle "cos" cos; In.handle "sin" sin; In.handle "index" index; In.handle "q_out" q_out; In.handle "k_cache" k_cache; In.handle "v_cache" v_cache; In.list In.int qkv_size; In.list In.int head_nums; In.optional_pointer (In.handle "k_scale") k_scale; In.optional_pointer (In.handle "v_scale") v_scale; In.optional_pointer (In.handle "k_offset") k_offset; In.optional_pointer (In.handle "v_offset") v_offset; In.float epsilon; In.text "cache_mode" cache_mode; In.bool is_output_qkv ] in
   r0', r1', r2'
 
 (** npu::npu_qkv_rms_norm_rope_cache_functional(Tensor qkv, Tensor q_gamma, Tensor k_gamma, Tensor cos, Tensor sin, Tensor index, Tensor q_out, Tensor k_cache, Tensor v_cache, int[4] qkv_size, int[3] head_nums, *, Tensor? k_scale=None, Tensor? v_scale=None, Tensor? k_offset=None, Tensor? v_offset=None, float epsilon=1e-6, str cache_mode='PA_NZ', bool is_output_qkv=False) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
 
-    Defaults: k_scale=None, v_scale=None, k_offset=None, v_offset=None, epsilon=1e-6, cache_mode='PA_NZ', is_output_qkv=False. Runs on npu, but not on the simulator. *)
+    Defaults: k_scale=None, v_scale=None, k_offset=None, v_offset=None, epsilon=1e-6, cache_mode='PA_NZ', is_output_qkv=False. Runs on npu, simulated or real. *)
 let npu_npu_qkv_rms_norm_rope_cache_functional ?(k_scale : Tensor.t option) ?(v_scale : Tensor.t option) ?(k_offset : Tensor.t option) ?(v_offset : Tensor.t option) ?(epsilon : float = 1e-06) ?(cache_mode : string = "PA_NZ") ?(is_output_qkv : bool = false) ~(qkv_size : int list) ~(head_nums : int list) (qkv : Tensor.t) (q_gamma : Tensor.t) (k_gamma : Tensor.t) (cos : Tensor.t) (sin : Tensor.t) (index : Tensor.t) (q_out : Tensor.t) (k_cache : Tensor.t) (v_cache : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let r0', r1', r2', r3', r4', r5' = Ffi.run Long "npu::npu_qkv_rms_norm_rope_cache_functional" 0xcab35856c31b [ Room (As_handle 0, 6); In.handle "qkv" qkv; In.handle "q_gamma" q_gamma; In.handle "k_gamma" k_gamma; In.handle "cos" cos; In.handle "sin" sin; In.handle "index" index; In.handle "q_out" q_out; In.handle "k_cache" k_cache; In.handle "v_cache" v_cache; In.list In.int qkv_size; In.list In.int head_nums; In.optional_pointer (In.handle "k_scale") k_scale; In.optional_pointer (In.handle "v_scale") v_scale; In.optional_pointer (In.handle "k_offset") k_offset; In.optional_pointer (In.handle "v_offset") v_offset; In.float epsilon; In.text "cache_mode" cache_mode; In.bool is_output_qkv ] in
   r0', r1', r2', r3', r4', r5'
@@ -2004,7 +2004,7 @@ let npu_npu_roi_alignbk ?(roi_end_mode : int option) ~(xdiff_shape : int list) ~
 
 (** npu::npu_rope_quant_kvcache(Tensor x, Tensor cos, Tensor sin, Tensor k_cache, Tensor v_cache, Tensor indices, Tensor scale_k, Tensor scale_v, int[3] size_splits, *, Tensor? offset_k=None, Tensor? offset_v=None, int quant_mode=0, str input_layout="BSND", bool kv_output=False, str cache_mode="contiguous") -> (Tensor, Tensor, Tensor, Tensor, Tensor)
 
-    Defaults: offset_k=None, offset_v=None, quant_mode=0, input_layout="BSND", kv_output=False, cache_mode="contiguous". Runs on npu, but not on the simulator. *)
+    Defaults: offset_k=None, offset_v=None, quant_mode=0, input_layout="BSND", kv_output=False, cache_mode="contiguous". Runs on npu, simulated or real. *)
 let npu_npu_rope_quant_kvcache ?(offset_k : Tensor.t option) ?(offset_v : Tensor.t option) ?(quant_mode : int = 0) ?(input_layout : string = "BSND") ?(kv_output : bool = false) ?(cache_mode : string = "contiguous") ~(size_splits : int list) (x : Tensor.t) (cos : Tensor.t) (sin : Tensor.t) (k_cache : Tensor.t) (v_cache : Tensor.t) (indices : Tensor.t) (scale_k : Tensor.t) (scale_v : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let r0', r1', r2', r3', r4' = Ffi.run Long "npu::npu_rope_quant_kvcache" 0x29ef8f4f006f [ Room (As_handle 0, 5); In.handle "x" x; In.handle "cos" cos; In.handle "sin" sin; In.handle "k_cache" k_cache; In.handle "v_cache" v_cache; In.handle "indices" indices; In.handle "scale_k" scale_k; In.handle "scale_v" scale_v; In.list In.int size_splits; In.optional_pointer (In.handle "offset_k") offset_k; In.optional_pointer (In.handle "offset_v") offset_v; In.int quant_mode; In.text "input_layout" input_layout; In.bool kv_output; In.text "cache_mode" cache_mode ] in
   r0', r1', r2', r3', r4'
@@ -2031,13 +2031,13 @@ let npu_npu_rotate_quant ?(alpha : Tensor.t option) ?(dst_dtype : int option) ?(
 
 (** npu::npu_rotated_box_decode(Tensor self, Tensor deltas, Tensor weight) -> Tensor
 
-    Runs on npu, but not on the simulator. *)
+    Runs on npu, simulated or real. *)
 let npu_npu_rotated_box_decode (self : Tensor.t) (deltas : Tensor.t) (weight : Tensor.t) : Tensor.t =
   Ffi.run Long "npu::npu_rotated_box_decode" 0x78eacb05a14b [ Room (As_handle 0, 1); In.handle "self" self; In.handle "deltas" deltas; In.handle "weight" weight ]
 
 (** npu::npu_rotated_box_encode(Tensor self, Tensor gt_bboxes, Tensor weight) -> Tensor
 
-    Runs on npu, but not on the simulator. *)
+    Runs on npu, simulated or real. *)
 let npu_npu_rotated_box_encode (self : Tensor.t) (gt_bboxes : Tensor.t) (weight : Tensor.t) : Tensor.t =
   Ffi.run Long "npu::npu_rotated_box_encode" 0x543f8a4b8590 [ Room (As_handle 0, 1); In.handle "self" self; In.handle "gt_bboxes" gt_bboxes; In.handle "weight" weight ]
 
@@ -2067,7 +2067,7 @@ let npu_npu_scaled_masked_softmax_backward ~(scale : Scalar.t) ~(fixed_triu_mask
 
 (** npu::npu_scatter(Tensor self, Tensor indices, Tensor updates, int dim) -> Tensor
 
-    Runs on npu, but not on the simulator. *)
+    Runs on npu, simulated or real. *)
 let npu_npu_scatter ~(dim : int) (self : Tensor.t) (indices : Tensor.t) (updates : Tensor.t) : Tensor.t =
   Ffi.run Long "npu::npu_scatter" 0x24380d228ebc [ Room (As_handle 0, 1); In.handle "self" self; In.handle "indices" indices; In.handle "updates" updates; In.int dim ]
 
@@ -2201,14 +2201,14 @@ let npu_npu_sparse_flash_attention ?(block_table : Tensor.t option) ?(actual_seq
 
 (** npu::npu_sparse_flash_attention_grad(Tensor query, Tensor key, Tensor value, Tensor sparse_indices, Tensor d_out, Tensor out, Tensor softmax_max, Tensor softmax_sum, float scale_value, int sparse_block_size, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, str? layout="BSND", int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807, int? attention_mode=0) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
 
-    Defaults: query_rope=None, key_rope=None, actual_seq_qlen=None, actual_seq_kvlen=None, layout="BSND", sparse_mode=3, pre_tokens=9223372036854775807, next_tokens=9223372036854775807, attention_mode=0. Runs on npu, but not on the simulator. *)
+    Defaults: query_rope=None, key_rope=None, actual_seq_qlen=None, actual_seq_kvlen=None, layout="BSND", sparse_mode=3, pre_tokens=9223372036854775807, next_tokens=9223372036854775807, attention_mode=0. Runs on npu, simulated or real. *)
 let npu_npu_sparse_flash_attention_grad ?(query_rope : Tensor.t option) ?(key_rope : Tensor.t option) ?(actual_seq_qlen : Tensor.t option) ?(actual_seq_kvlen : Tensor.t option) ?(layout : string option = Some "BSND") ?(sparse_mode : int option = Some 3) ?(pre_tokens : int64 option = Some 9223372036854775807L) ?(next_tokens : int64 option = Some 9223372036854775807L) ?(attention_mode : int option = Some 0) ~(scale_value : float) ~(sparse_block_size : int) (query : Tensor.t) (key : Tensor.t) (value : Tensor.t) (sparse_indices : Tensor.t) (d_out : Tensor.t) (out : Tensor.t) (softmax_max : Tensor.t) (softmax_sum : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let r0', r1', r2', r3', r4' = Ffi.run Long "npu::npu_sparse_flash_attention_grad" 0xab664d5c8c80 [ Room (As_handle 0, 5); In.handle "query" query; In.handle "key" key; In.handle "value" value; In.handle "sparse_indices" sparse_indices; In.handle "d_out" d_out; In.handle "out" out; In.handle "softmax_max" softmax_max; In.handle "softmax_sum" softmax_sum; In.float scale_value; In.int sparse_block_size; In.optional_pointer (In.handle "query_rope") query_rope; In.optional_pointer (In.handle "key_rope") key_rope; In.optional_pointer (In.handle "actual_seq_qlen") actual_seq_qlen; In.optional_pointer (In.handle "actual_seq_kvlen") actual_seq_kvlen; In.optional_pointer (In.text "layout") layout; In.optional_number In.int sparse_mode; In.optional_number In.int64 pre_tokens; In.optional_number In.int64 next_tokens; In.optional_number In.int attention_mode ] in
   r0', r1', r2', r3', r4'
 
 (** npu::npu_sparse_flash_attention_grad(Tensor query, Tensor key, Tensor? value, Tensor sparse_indices, Tensor d_out, Tensor out, Tensor softmax_max, Tensor softmax_sum, float scale_value, int sparse_block_size, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, str? layout="BSND", int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807, int? attention_mode=0) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
 
-    Defaults: query_rope=None, key_rope=None, actual_seq_qlen=None, actual_seq_kvlen=None, layout="BSND", sparse_mode=3, pre_tokens=9223372036854775807, next_tokens=9223372036854775807, attention_mode=0. Runs on npu, but not on the simulator. *)
+    Defaults: query_rope=None, key_rope=None, actual_seq_qlen=None, actual_seq_kvlen=None, layout="BSND", sparse_mode=3, pre_tokens=9223372036854775807, next_tokens=9223372036854775807, attention_mode=0. Runs on npu, simulated or real. *)
 let npu_npu_sparse_flash_attention_grad_v2 ?(value : Tensor.t option) ?(query_rope : Tensor.t option) ?(key_rope : Tensor.t option) ?(actual_seq_qlen : Tensor.t option) ?(actual_seq_kvlen : Tensor.t option) ?(layout : string option = Some "BSND") ?(sparse_mode : int option = Some 3) ?(pre_tokens : int64 option = Some 9223372036854775807L) ?(next_tokens : int64 option = Some 9223372036854775807L) ?(attention_mode : int option = Some 0) ~(scale_value : float) ~(sparse_block_size : int) (query : Tensor.t) (key : Tensor.t) (sparse_indices : Tensor.t) (d_out : Tensor.t) (out : Tensor.t) (softmax_max : Tensor.t) (softmax_sum : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let r0', r1', r2', r3', r4' = Ffi.run Long "npu::npu_sparse_flash_attention_grad" 0x5dd7cf824a46 [ Room (As_handle 0, 5); In.handle "query" query; In.handle "key" key; In.optional_pointer (In.handle "value") value; In.handle "sparse_indices" sparse_indices; In.handle "d_out" d_out; In.handle "out" out; In.handle "softmax_max" softmax_max; In.handle "softmax_sum" softmax_sum; In.float scale_value; In.int sparse_block_size; In.optional_pointer (In.handle "query_rope") query_rope; In.optional_pointer (In.handle "key_rope") key_rope; In.optional_pointer (In.handle "actual_seq_qlen") actual_seq_qlen; In.optional_pointer (In.handle "actual_seq_kvlen") actual_seq_kvlen; In.optional_pointer (In.text "layout") layout; In.optional_number In.int sparse_mode; In.optional_number In.int64 pre_tokens; In.optional_number In.int64 next_tokens; In.optional_number In.int attention_mode ] in
   r0', r1', r2', r3', r4'
@@ -2235,20 +2235,20 @@ let npu_npu_stride_add ~(offset1 : Scalar.t) ~(offset2 : Scalar.t) ~(c1_len : Sc
 
 (** npu::npu_stride_copy(Tensor self, int[] shape, int[] stride, Scalar storage_offset) -> Tensor
 
-    Runs on npu, but not on the simulator. *)
+    Runs on npu, simulated or real. *)
 let npu_npu_stride_copy ~(shape : int list) ~(stride : int list) ~(storage_offset : Scalar.t) (self : Tensor.t) : Tensor.t =
   Ffi.run Long "npu::npu_stride_copy" 0xf9b66e006fbc [ Room (As_handle 0, 1); In.handle "self" self; In.list In.int shape; In.list In.int stride; In.scalar storage_offset ]
 
 (** npu::npu_stride_copy.out(Tensor self, int[] shape, int[] stride, Scalar storage_offset, *, Tensor(a!) out) -> Tensor(a!)
 
-    Runs on npu, but not on the simulator. *)
+    Runs on npu, simulated or real. *)
 let npu_npu_stride_copy_out ~(shape : int list) ~(stride : int list) ~(storage_offset : Scalar.t) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let () = Ffi.run Long "npu::npu_stride_copy.out" 0x26301284b527 [ Null; In.handle "out" out; In.handle "self" self; In.list In.int shape; In.list In.int stride; In.scalar storage_offset ] in
   out
 
 (** npu::npu_sub_sample(Tensor self, int per_images, float positive_fraction) -> Tensor
 
-    Runs on npu, but not on the simulator. *)
+    Runs on npu, simulated or real. *)
 let npu_npu_sub_sample ~(per_images : int) ~(positive_fraction : float) (self : Tensor.t) : Tensor.t =
   Ffi.run Long "npu::npu_sub_sample" 0x69fa658871b1 [ Room (As_handle 0, 1); In.handle "self" self; In.int per_images; In.float positive_fraction ]
 
@@ -2345,14 +2345,14 @@ let npu_npu_transpose_quant_batchmatmul ?(bias : Tensor.t option) ?(x1_scale : T
 
 (** npu::npu_transpose_trans_contiguous.out(Tensor self, int[] perm, bool require_contiguous=True, *, Tensor(a!) out) -> Tensor(a!)
 
-    Defaults: require_contiguous=True. Runs on npu, but not on the simulator. *)
+    Defaults: require_contiguous=True. Runs on npu, simulated or real. *)
 let npu_npu_transpose_trans_contiguous_out ?(require_contiguous : bool = true) ~(perm : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let () = Ffi.run Long "npu::npu_transpose_trans_contiguous.out" 0xa07be8866eb7 [ Null; In.handle "out" out; In.handle "self" self; In.list In.int perm; In.bool require_contiguous ] in
   out
 
 (** npu::npu_view_copy(Tensor(a!) self, Tensor other, bool non_blocking) -> Tensor(a!)
 
-    Runs on npu, but not on the simulator. *)
+    Runs on npu, simulated or real. *)
 let npu_npu_view_copy ~(non_blocking : bool) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let () = Ffi.run Long "npu::npu_view_copy" 0xee51215580f1 [ Null; In.handle "self" self; In.handle "other" other; In.bool non_blocking ] in
   self

@@ -4,6 +4,6 @@ open! Types
 
 (** npu::stft_backward(Tensor grad_output, Tensor self, int n_fft, int? hop_length=None, int? win_length=None, Tensor? window=None, bool normalized=False, bool? onesided=None, bool? return_complex=None) -> Tensor
 
-    Defaults: hop_length=None, win_length=None, window=None, normalized=False, onesided=None, return_complex=None. Runs on npu, but not on the simulator. *)
+    Defaults: hop_length=None, win_length=None, window=None, normalized=False, onesided=None, return_complex=None. Runs on npu, simulated or real. *)
 let npu_stft_backward ?(hop_length : int option) ?(win_length : int option) ?(window : Tensor.t option) ?(normalized : bool = false) ?(onesided : bool option) ?(return_complex : bool option) ~(n_fft : int) (grad_output : Tensor.t) (self : Tensor.t) : Tensor.t =
   Ffi.run Long "npu::stft_backward" 0x03601957ec22 [ Room (As_handle 0, 1); In.handle "grad_output" grad_output; In.handle "self" self; In.int n_fft; In.optional_number In.int hop_length; In.optional_number In.int win_length; In.optional_pointer (In.handle "window") window; In.bool normalized; In.optional_number In.bool onesided; In.optional_number In.bool return_complex ]

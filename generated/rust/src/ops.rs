@@ -393,7 +393,7 @@ pub fn atb_npu_fused_add_topk_div_out_with(x: &Tensor, add_num: &Tensor, y: &Ten
 
 /// `atb::npu_mla_preprocess(Tensor input, Tensor gamma0, Tensor beta0, Tensor wdqkv, Tensor descale0, Tensor gamma1, Tensor beta1, Tensor wuq, Tensor descale1, Tensor gamma2, Tensor cos, Tensor sin, Tensor wuk, Tensor kv_cache, Tensor kv_cache_rope, Tensor slotmapping, *, Tensor? quant_scale0=None, Tensor? quant_offset0=None, Tensor? bias0=None, Tensor? quant_scale1=None, Tensor? quant_offset1=None, Tensor? bias1=None, Tensor? ctkv_scale=None, Tensor? q_nope_scale=None, str? cache_mode=None, str? quant_mode=None) -> (Tensor, Tensor, Tensor, Tensor)`
 ///
-/// Defaults: quant_scale0=None, quant_offset0=None, bias0=None, quant_scale1=None, quant_offset1=None, bias1=None, ctkv_scale=None, q_nope_scale=None, cache_mode=None, quant_mode=None. Runs on npu, but not on the simulator.
+/// Defaults: quant_scale0=None, quant_offset0=None, bias0=None, quant_scale1=None, quant_offset1=None, bias1=None, ctkv_scale=None, q_nope_scale=None, cache_mode=None, quant_mode=None. Runs on npu, simulated or real.
 #[inline]
 pub fn atb_npu_mla_preprocess(input: &Tensor, gamma0: &Tensor, beta0: &Tensor, wdqkv: &Tensor, descale0: &Tensor, gamma1: &Tensor, beta1: &Tensor, wuq: &Tensor, descale1: &Tensor, gamma2: &Tensor, cos: &Tensor, sin: &Tensor, wuk: &Tensor, kv_cache: &Tensor, kv_cache_rope: &Tensor, slotmapping: &Tensor, quant_scale0: Option<&Tensor>, quant_offset0: Option<&Tensor>, bias0: Option<&Tensor>, quant_scale1: Option<&Tensor>, quant_offset1: Option<&Tensor>, bias1: Option<&Tensor>, ctkv_scale: Option<&Tensor>, q_nope_scale: Option<&Tensor>, cache_mode: Option<&str>, quant_mode: Option<&str>) -> Result<(Tensor, Tensor, Tensor, Tensor)> {
     let _turn = match turns::read("atb::npu_mla_preprocess") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -414,7 +414,7 @@ pub fn atb_npu_mla_preprocess_with(input: &Tensor, gamma0: &Tensor, beta0: &Tens
 
 /// `atb::npu_mla_preprocess.out(Tensor input, Tensor gamma0, Tensor beta0, Tensor wdqkv, Tensor descale0, Tensor gamma1, Tensor beta1, Tensor wuq, Tensor descale1, Tensor gamma2, Tensor cos, Tensor sin, Tensor wuk, Tensor kv_cache, Tensor kv_cache_rope, Tensor slotmapping, *, Tensor? quant_scale0=None, Tensor? quant_offset0=None, Tensor? bias0=None, Tensor? quant_scale1=None, Tensor? quant_offset1=None, Tensor? bias1=None, Tensor? ctkv_scale=None, Tensor? q_nope_scale=None, str? cache_mode=None, str? quant_mode=None, Tensor(a!) q_out0, Tensor(b!) kv_cache_out0, Tensor(c!) q_out1, Tensor(d!) kv_cache_out1) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!))`
 ///
-/// Defaults: quant_scale0=None, quant_offset0=None, bias0=None, quant_scale1=None, quant_offset1=None, bias1=None, ctkv_scale=None, q_nope_scale=None, cache_mode=None, quant_mode=None. Runs on npu, but not on the simulator.
+/// Defaults: quant_scale0=None, quant_offset0=None, bias0=None, quant_scale1=None, quant_offset1=None, bias1=None, ctkv_scale=None, q_nope_scale=None, cache_mode=None, quant_mode=None. Runs on npu, simulated or real.
 #[inline]
 pub fn atb_npu_mla_preprocess_out(input: &Tensor, gamma0: &Tensor, beta0: &Tensor, wdqkv: &Tensor, descale0: &Tensor, gamma1: &Tensor, beta1: &Tensor, wuq: &Tensor, descale1: &Tensor, gamma2: &Tensor, cos: &Tensor, sin: &Tensor, wuk: &Tensor, kv_cache: &Tensor, kv_cache_rope: &Tensor, slotmapping: &Tensor, quant_scale0: Option<&Tensor>, quant_offset0: Option<&Tensor>, bias0: Option<&Tensor>, quant_scale1: Option<&Tensor>, quant_offset1: Option<&Tensor>, bias1: Option<&Tensor>, ctkv_scale: Option<&Tensor>, q_nope_scale: Option<&Tensor>, cache_mode: Option<&str>, quant_mode: Option<&str>, q_out0: &Tensor, kv_cache_out0: &Tensor, q_out1: &Tensor, kv_cache_out1: &Tensor) -> Result<()> {
     let _turn = match turns::restructure("atb::npu_mla_preprocess.out", &[&q_out0, &kv_cache_out0, &q_out1, &kv_cache_out1]) { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -42630,7 +42630,7 @@ pub fn aten_zeros_out(size: &[i64], out: &Tensor) -> Result<()> {
 
 /// `npu::_amp_foreach_non_finite_check(Tensor[] scaled_grads) -> bool`
 ///
-/// Runs on npu, but not on the simulator.
+/// Runs on npu, simulated or real.
 #[inline]
 pub fn npu__amp_foreach_non_finite_check(scaled_grads: &[&Tensor]) -> Result<bool> {
     let _turn = match turns::read("npu::_amp_foreach_non_finite_check") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -42644,7 +42644,7 @@ pub fn npu__amp_foreach_non_finite_check(scaled_grads: &[&Tensor]) -> Result<boo
 
 /// `npu::_conv_depthwise2d_backward(Tensor grad_output, Tensor self, Tensor weight, int[2] kernel_size, int[2] stride, int[2] padding, int[2] dilation, bool[2] output_mask) -> (Tensor grad_input, Tensor grad_weight)`
 ///
-/// Runs on npu, but not on the simulator.
+/// Runs on npu, simulated or real.
 #[inline]
 pub fn npu__conv_depthwise2d_backward(grad_output: &Tensor, self_: &Tensor, weight: &Tensor, kernel_size: &[i64], stride: &[i64], padding: &[i64], dilation: &[i64], output_mask: &[bool]) -> Result<(Tensor, Tensor)> {
     let _turn = match turns::read("npu::_conv_depthwise2d_backward") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -42675,7 +42675,7 @@ pub fn npu__dropout_with_byte_mask(self_: &Tensor, p: f64) -> Result<(Tensor, Te
 
 /// `npu::_dropout_with_byte_mask_backward(Tensor grad_output, Tensor mask, float p) -> Tensor`
 ///
-/// Runs on npu, but not on the simulator.
+/// Runs on npu, simulated or real.
 #[inline]
 pub fn npu__dropout_with_byte_mask_backward(grad_output: &Tensor, mask: &Tensor, p: f64) -> Result<Tensor> {
     let _turn = match turns::read("npu::_dropout_with_byte_mask_backward") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -42687,7 +42687,7 @@ pub fn npu__dropout_with_byte_mask_backward(grad_output: &Tensor, mask: &Tensor,
 
 /// `npu::_gru_npu(Tensor input, Tensor hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)`
 ///
-/// Defaults: batch_first=False, batch_sizes=None. Runs on npu, but not on the simulator.
+/// Defaults: batch_first=False, batch_sizes=None. Runs on npu, simulated or real.
 #[inline]
 pub fn npu__gru_npu(input: &Tensor, hx: &Tensor, params: &[&Tensor], has_biases: bool, num_layers: i64, dropout: f64, train: bool, bidirectional: bool, batch_first: Option<Option<bool>>, batch_sizes: Option<&Tensor>) -> Result<(Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)> {
     let _turn = match turns::read("npu::_gru_npu") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -42702,7 +42702,7 @@ pub fn npu__gru_npu(input: &Tensor, hx: &Tensor, params: &[&Tensor], has_biases:
 
 /// `npu::_gru_npu_backward(Tensor grad_y, Tensor grad_h, Tensor input, Tensor hx, Tensor[] params, Tensor r, Tensor z, Tensor n, Tensor h_n, Tensor h, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor, Tensor[])`
 ///
-/// Defaults: batch_first=False, batch_sizes=None. Runs on npu, but not on the simulator.
+/// Defaults: batch_first=False, batch_sizes=None. Runs on npu, simulated or real.
 #[inline]
 pub fn npu__gru_npu_backward(grad_y: &Tensor, grad_h: &Tensor, input: &Tensor, hx: &Tensor, params: &[&Tensor], r: &Tensor, z: &Tensor, n: &Tensor, h_n: &Tensor, h: &Tensor, has_biases: bool, num_layers: i64, dropout: f64, train: bool, bidirectional: bool, batch_first: Option<Option<bool>>, batch_sizes: Option<&Tensor>) -> Result<(Tensor, Tensor, Vec<Tensor>)> {
     let _turn = match turns::read("npu::_gru_npu_backward") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -42719,7 +42719,7 @@ pub fn npu__gru_npu_backward(grad_y: &Tensor, grad_h: &Tensor, input: &Tensor, h
 
 /// `npu::_lstm_npu(Tensor input, Tensor[] hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)`
 ///
-/// Defaults: batch_first=False, batch_sizes=None. Runs on npu, but not on the simulator.
+/// Defaults: batch_first=False, batch_sizes=None. Runs on npu, simulated or real.
 #[inline]
 pub fn npu__lstm_npu(input: &Tensor, hx: &[&Tensor], params: &[&Tensor], has_biases: bool, num_layers: i64, dropout: f64, train: bool, bidirectional: bool, batch_first: Option<Option<bool>>, batch_sizes: Option<&Tensor>) -> Result<(Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)> {
     let _turn = match turns::read("npu::_lstm_npu") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -42735,7 +42735,7 @@ pub fn npu__lstm_npu(input: &Tensor, hx: &[&Tensor], params: &[&Tensor], has_bia
 
 /// `npu::_lstm_npu_backward(Tensor grad_y, Tensor grad_hy, Tensor grad_cy, Tensor input, Tensor[] hx, Tensor[] params, Tensor i, Tensor j, Tensor f, Tensor o, Tensor h, Tensor c, Tensor tanhc, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor[], Tensor[])`
 ///
-/// Defaults: batch_first=False, batch_sizes=None. Runs on npu, but not on the simulator.
+/// Defaults: batch_first=False, batch_sizes=None. Runs on npu, simulated or real.
 #[inline]
 pub fn npu__lstm_npu_backward(grad_y: &Tensor, grad_hy: &Tensor, grad_cy: &Tensor, input: &Tensor, hx: &[&Tensor], params: &[&Tensor], i: &Tensor, j: &Tensor, f: &Tensor, o: &Tensor, h: &Tensor, c: &Tensor, tanhc: &Tensor, has_biases: bool, num_layers: i64, dropout: f64, train: bool, bidirectional: bool, batch_first: Option<Option<bool>>, batch_sizes: Option<&Tensor>) -> Result<(Tensor, Vec<Tensor>, Vec<Tensor>)> {
     let _turn = match turns::read("npu::_lstm_npu_backward") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -42755,7 +42755,7 @@ pub fn npu__lstm_npu_backward(grad_y: &Tensor, grad_hy: &Tensor, grad_cy: &Tenso
 
 /// `npu::_npu_ciou(Tensor self, Tensor gtboxes, bool trans=False, bool is_cross=True, int mode=0, bool atan_sub_flag=False) -> (Tensor, Tensor)`
 ///
-/// Defaults: trans=False, is_cross=True, mode=0, atan_sub_flag=False. Runs on npu, but not on the simulator.
+/// Defaults: trans=False, is_cross=True, mode=0, atan_sub_flag=False. Runs on npu, simulated or real.
 #[inline]
 pub fn npu__npu_ciou(self_: &Tensor, gtboxes: &Tensor, trans: Option<bool>, is_cross: Option<bool>, mode: Option<i64>, atan_sub_flag: Option<bool>) -> Result<(Tensor, Tensor)> {
     let _turn = match turns::read("npu::_npu_ciou") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -42830,7 +42830,7 @@ pub fn npu__npu_dtype_cast(self_: &Tensor, dtype: Dtype) -> Result<Tensor> {
 
 /// `npu::_npu_dtype_cast_backward(Tensor grad, ScalarType dtype) -> Tensor`
 ///
-/// Runs on npu, but not on the simulator.
+/// Runs on npu, simulated or real.
 #[inline]
 pub fn npu__npu_dtype_cast_backward(grad: &Tensor, dtype: Dtype) -> Result<Tensor> {
     let _turn = match turns::read("npu::_npu_dtype_cast_backward") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -42912,7 +42912,7 @@ pub fn npu__npu_fused_infer_attention_score_get_max_workspace_with(query: &Tenso
 
 /// `npu::_npu_fused_infer_attention_score_infer_output(Tensor query, Tensor value, *, str input_layout="BSH", Tensor? quant_scale2=None, Tensor? block_table=None, int num_heads=1, int num_key_value_heads=0, bool softmax_lse_flag=False, Tensor? query_rope=None) -> (Tensor, Tensor)`
 ///
-/// Defaults: input_layout="BSH", quant_scale2=None, block_table=None, num_heads=1, num_key_value_heads=0, softmax_lse_flag=False, query_rope=None. Runs on npu, but not on the simulator.
+/// Defaults: input_layout="BSH", quant_scale2=None, block_table=None, num_heads=1, num_key_value_heads=0, softmax_lse_flag=False, query_rope=None. Runs on npu, simulated or real.
 #[inline]
 pub fn npu__npu_fused_infer_attention_score_infer_output(query: &Tensor, value: &Tensor, input_layout: Option<&str>, quant_scale2: Option<&Tensor>, block_table: Option<&Tensor>, num_heads: Option<i64>, num_key_value_heads: Option<i64>, softmax_lse_flag: Option<bool>, query_rope: Option<&Tensor>) -> Result<(Tensor, Tensor)> {
     let _turn = match turns::read("npu::_npu_fused_infer_attention_score_infer_output") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -42968,7 +42968,7 @@ pub fn npu__npu_fused_infer_attention_score_v2_get_max_workspace_with(query: &Te
 
 /// `npu::_npu_fused_infer_attention_score_v2_infer_output(Tensor query, Tensor value, *, int? query_dtype=None, int? value_dtype=None, str input_layout="BSH", Tensor? quant_scale_out=None, Tensor? block_table=None, int num_query_heads=1, int num_key_value_heads=0, bool return_softmax_lse=False, Tensor? query_rope=None, int? out_dtype=None) -> (Tensor, Tensor)`
 ///
-/// Defaults: query_dtype=None, value_dtype=None, input_layout="BSH", quant_scale_out=None, block_table=None, num_query_heads=1, num_key_value_heads=0, return_softmax_lse=False, query_rope=None, out_dtype=None. Runs on npu, but not on the simulator.
+/// Defaults: query_dtype=None, value_dtype=None, input_layout="BSH", quant_scale_out=None, block_table=None, num_query_heads=1, num_key_value_heads=0, return_softmax_lse=False, query_rope=None, out_dtype=None. Runs on npu, simulated or real.
 #[inline]
 pub fn npu__npu_fused_infer_attention_score_v2_infer_output(query: &Tensor, value: &Tensor, query_dtype: Option<i64>, value_dtype: Option<i64>, input_layout: Option<&str>, quant_scale_out: Option<&Tensor>, block_table: Option<&Tensor>, num_query_heads: Option<i64>, num_key_value_heads: Option<i64>, return_softmax_lse: Option<bool>, query_rope: Option<&Tensor>, out_dtype: Option<i64>) -> Result<(Tensor, Tensor)> {
     let _turn = match turns::read("npu::_npu_fused_infer_attention_score_v2_infer_output") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -43020,7 +43020,7 @@ pub fn npu__npu_fusion_attention_grad_v3_get_max_workspace_with(query: &Tensor, 
 
 /// `npu::_npu_fusion_attention_grad_v3_infer_output(Tensor query, Tensor key, Tensor value, Tensor? pse=None, Tensor? sink=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor)`
 ///
-/// Defaults: pse=None, sink=None. Runs on npu, but not on the simulator.
+/// Defaults: pse=None, sink=None. Runs on npu, simulated or real.
 #[inline]
 pub fn npu__npu_fusion_attention_grad_v3_infer_output(query: &Tensor, key: &Tensor, value: &Tensor, pse: Option<&Tensor>, sink: Option<&Tensor>) -> Result<(Tensor, Tensor, Tensor, Tensor, Tensor)> {
     let _turn = match turns::read("npu::_npu_fusion_attention_grad_v3_infer_output") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -43062,7 +43062,7 @@ pub fn npu__npu_fusion_attention_v3_get_max_workspace_with(query: &Tensor, key: 
 
 /// `npu::_npu_fusion_attention_v3_infer_output(Tensor query, Tensor key, Tensor value, int head_num, str input_layout) -> (Tensor, Tensor, Tensor)`
 ///
-/// Runs on npu, but not on the simulator.
+/// Runs on npu, simulated or real.
 #[inline]
 pub fn npu__npu_fusion_attention_v3_infer_output(query: &Tensor, key: &Tensor, value: &Tensor, head_num: i64, input_layout: &str) -> Result<(Tensor, Tensor, Tensor)> {
     let _turn = match turns::read("npu::_npu_fusion_attention_v3_infer_output") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -43101,7 +43101,7 @@ pub fn npu__npu_index_add_(self_: &Tensor, index: &Tensor, source: &Tensor, alph
 
 /// `npu::_npu_matmul_abft_verify(Tensor a, Tensor b, Tensor c, Tensor checksum_weight, *, float e_max=0.001) -> Tensor`
 ///
-/// Defaults: e_max=0.001. Runs on npu, but not on the simulator.
+/// Defaults: e_max=0.001. Runs on npu, simulated or real.
 #[inline]
 pub fn npu__npu_matmul_abft_verify(a: &Tensor, b: &Tensor, c: &Tensor, checksum_weight: &Tensor, e_max: Option<f64>) -> Result<Tensor> {
     let _turn = match turns::read("npu::_npu_matmul_abft_verify") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -43114,7 +43114,7 @@ pub fn npu__npu_matmul_abft_verify(a: &Tensor, b: &Tensor, c: &Tensor, checksum_
 
 /// `npu::_npu_moe_token_unpermute(Tensor permuted_tokens, Tensor sorted_indices, Tensor? probs=None, bool padded_mode=False, int[]? restore_shape=None) -> (Tensor unpermuted_tokens, Tensor permuted_tokens_for_backward)`
 ///
-/// Defaults: probs=None, padded_mode=False, restore_shape=None. Runs on npu, but not on the simulator.
+/// Defaults: probs=None, padded_mode=False, restore_shape=None. Runs on npu, simulated or real.
 #[inline]
 pub fn npu__npu_moe_token_unpermute(permuted_tokens: &Tensor, sorted_indices: &Tensor, probs: Option<&Tensor>, padded_mode: Option<bool>, restore_shape: Option<&[i64]>) -> Result<(Tensor, Tensor)> {
     let _turn = match turns::read("npu::_npu_moe_token_unpermute") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -43178,7 +43178,7 @@ pub fn npu__npu_rms_norm_backward_quant_with(dy: &Tensor, x: &Tensor, rstd: &Ten
 
 /// `npu::_npu_silent_check(Tensor(a!) input_grad, Tensor val, Tensor(b!) pre_val, Tensor(c!) min_val, Tensor(d!) max_val, Tensor val_counter, int c_min_steps, float c_thresh_l1, float c_coeff_l1, float c_thresh_l2, float c_coeff_l2) -> Tensor`
 ///
-/// Runs on npu, but not on the simulator.
+/// Runs on npu, simulated or real.
 #[inline]
 pub fn npu__npu_silent_check(input_grad: &Tensor, val: &Tensor, pre_val: &Tensor, min_val: &Tensor, max_val: &Tensor, val_counter: &Tensor, c_min_steps: i64, c_thresh_l1: f64, c_coeff_l1: f64, c_thresh_l2: f64, c_coeff_l2: f64) -> Result<Tensor> {
     let _turn = match turns::restructure("npu::_npu_silent_check", &[&input_grad, &pre_val, &min_val, &max_val]) { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -43190,7 +43190,7 @@ pub fn npu__npu_silent_check(input_grad: &Tensor, val: &Tensor, pre_val: &Tensor
 
 /// `npu::_npu_silent_check_v2(Tensor val, Tensor(a!) input_grad, Tensor(b!) sfda, Tensor(c!) step, int c_min_steps, float c_thresh_l1, float c_coeff_l1, float c_thresh_l2, float c_coeff_l2, int npu_asd_detect) -> Tensor`
 ///
-/// Runs on npu, but not on the simulator.
+/// Runs on npu, simulated or real.
 #[inline]
 pub fn npu__npu_silent_check_v2(val: &Tensor, input_grad: &Tensor, sfda: &Tensor, step: &Tensor, c_min_steps: i64, c_thresh_l1: f64, c_coeff_l1: f64, c_thresh_l2: f64, c_coeff_l2: f64, npu_asd_detect: i64) -> Result<Tensor> {
     let _turn = match turns::restructure("npu::_npu_silent_check_v2", &[&input_grad, &sfda, &step]) { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -43202,7 +43202,7 @@ pub fn npu__npu_silent_check_v2(val: &Tensor, input_grad: &Tensor, sfda: &Tensor
 
 /// `npu::_npu_silent_check_v3(Tensor val, Tensor(a!) input_grad, Tensor(b!) step, Tensor(c!) max, Tensor(d!) avg, float c_thresh_l1, float c_thresh_l2, float betal, int npu_asd_detect) -> Tensor`
 ///
-/// Runs on npu, but not on the simulator.
+/// Runs on npu, simulated or real.
 #[inline]
 pub fn npu__npu_silent_check_v3(val: &Tensor, input_grad: &Tensor, step: &Tensor, max: &Tensor, avg: &Tensor, c_thresh_l1: f64, c_thresh_l2: f64, betal: f64, npu_asd_detect: i64) -> Result<Tensor> {
     let _turn = match turns::restructure("npu::_npu_silent_check_v3", &[&input_grad, &step, &max, &avg]) { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -43238,7 +43238,7 @@ pub fn npu__npu_swiglu_backward_mx_quant_with_dual_axis_with(x: &Tensor, y_grad:
 
 /// `npu::_quantize_per_channel_impl.out(Tensor inputs, Tensor scales, Tensor zero_points, int axis, ScalarType dtype, *, Tensor(a!) result) -> Tensor(a!)`
 ///
-/// Runs on npu, but not on the simulator.
+/// Runs on npu, simulated or real.
 #[inline]
 pub fn npu__quantize_per_channel_impl_out(inputs: &Tensor, scales: &Tensor, zero_points: &Tensor, axis: i64, dtype: Dtype, result: &Tensor) -> Result<()> {
     let _turn = match turns::restructure("npu::_quantize_per_channel_impl.out", &[&result]) { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -43249,7 +43249,7 @@ pub fn npu__quantize_per_channel_impl_out(inputs: &Tensor, scales: &Tensor, zero
 
 /// `npu::_quantize_per_tensor_impl.out(Tensor inputs, Tensor scales, Tensor zero_points, ScalarType dtype, *, Tensor(a!) result) -> Tensor(a!)`
 ///
-/// Runs on npu, but not on the simulator.
+/// Runs on npu, simulated or real.
 #[inline]
 pub fn npu__quantize_per_tensor_impl_out(inputs: &Tensor, scales: &Tensor, zero_points: &Tensor, dtype: Dtype, result: &Tensor) -> Result<()> {
     let _turn = match turns::restructure("npu::_quantize_per_tensor_impl.out", &[&result]) { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -43260,7 +43260,7 @@ pub fn npu__quantize_per_tensor_impl_out(inputs: &Tensor, scales: &Tensor, zero_
 
 /// `npu::attention_worker_scheduler(Tensor self) -> Tensor`
 ///
-/// Runs on npu, but not on the simulator.
+/// Runs on npu, simulated or real.
 #[inline]
 pub fn npu_attention_worker_scheduler(self_: &Tensor) -> Result<Tensor> {
     let _turn = match turns::read("npu::attention_worker_scheduler") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -43272,7 +43272,7 @@ pub fn npu_attention_worker_scheduler(self_: &Tensor) -> Result<Tensor> {
 
 /// `npu::attention_worker_scheduler_(Tensor(a!) self) -> Tensor(a!)`
 ///
-/// Runs on npu, but not on the simulator.
+/// Runs on npu, simulated or real.
 #[inline]
 pub fn npu_attention_worker_scheduler_(self_: &Tensor) -> Result<()> {
     let _turn = match turns::restructure("npu::attention_worker_scheduler_", &[&self_]) { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -43283,7 +43283,7 @@ pub fn npu_attention_worker_scheduler_(self_: &Tensor) -> Result<()> {
 
 /// `npu::batch_norm_gather_stats_update(Tensor input, Tensor mean, Tensor invstd, Tensor? running_mean, Tensor? running_var, float momentum, float eps, Tensor counts) -> (Tensor, Tensor)`
 ///
-/// Runs on npu, but not on the simulator.
+/// Runs on npu, simulated or real.
 #[inline]
 pub fn npu_batch_norm_gather_stats_update(input: &Tensor, mean: &Tensor, invstd: &Tensor, running_mean: Option<&Tensor>, running_var: Option<&Tensor>, momentum: f64, eps: f64, counts: &Tensor) -> Result<(Tensor, Tensor)> {
     let _turn = match turns::read("npu::batch_norm_gather_stats_update") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -43321,7 +43321,7 @@ pub fn npu_copy_memory_(self_: &Tensor, src: &Tensor, non_blocking: Option<bool>
 
 /// `npu::crop_and_resize(Tensor self, float[]? boxes, int[] box_index, int[] crop_size, float extrapolation_value=0, str method="bilinear") -> Tensor`
 ///
-/// Defaults: extrapolation_value=0, method="bilinear". Runs on npu, but not on the simulator.
+/// Defaults: extrapolation_value=0, method="bilinear". Runs on npu, simulated or real.
 #[inline]
 pub fn npu_crop_and_resize(self_: &Tensor, boxes: Option<&[f64]>, box_index: &[i64], crop_size: &[i64], extrapolation_value: Option<f64>, method: Option<&str>) -> Result<Tensor> {
     let _turn = match turns::read("npu::crop_and_resize") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -43338,7 +43338,7 @@ pub fn npu_crop_and_resize(self_: &Tensor, boxes: Option<&[f64]>, box_index: &[i
 
 /// `npu::decode_jpeg(Tensor self, int[] image_shape, int channels=3, bool try_recover_truncated=False) -> Tensor`
 ///
-/// Defaults: channels=3, try_recover_truncated=False. Runs on npu, but not on the simulator.
+/// Defaults: channels=3, try_recover_truncated=False. Runs on npu, simulated or real.
 #[inline]
 pub fn npu_decode_jpeg(self_: &Tensor, image_shape: &[i64], channels: Option<i64>, try_recover_truncated: Option<bool>) -> Result<Tensor> {
     let _turn = match turns::read("npu::decode_jpeg") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -43410,7 +43410,7 @@ pub fn npu_fast_gelu(self_: &Tensor) -> Result<Tensor> {
 
 /// `npu::ffn_worker_scheduler(Tensor self, *, int sync_group_size=1, int execute_mode=0) -> Tensor`
 ///
-/// Defaults: sync_group_size=1, execute_mode=0. Runs on npu, but not on the simulator.
+/// Defaults: sync_group_size=1, execute_mode=0. Runs on npu, simulated or real.
 #[inline]
 pub fn npu_ffn_worker_scheduler(self_: &Tensor, sync_group_size: Option<i64>, execute_mode: Option<i64>) -> Result<Tensor> {
     let _turn = match turns::read("npu::ffn_worker_scheduler") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -43424,7 +43424,7 @@ pub fn npu_ffn_worker_scheduler(self_: &Tensor, sync_group_size: Option<i64>, ex
 
 /// `npu::ffn_worker_scheduler_(Tensor(a!) self, *, int sync_group_size=1, int execute_mode=0) -> Tensor(a!)`
 ///
-/// Defaults: sync_group_size=1, execute_mode=0. Runs on npu, but not on the simulator.
+/// Defaults: sync_group_size=1, execute_mode=0. Runs on npu, simulated or real.
 #[inline]
 pub fn npu_ffn_worker_scheduler_(self_: &Tensor, sync_group_size: Option<i64>, execute_mode: Option<i64>) -> Result<()> {
     let _turn = match turns::restructure("npu::ffn_worker_scheduler_", &[&self_]) { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -43437,7 +43437,7 @@ pub fn npu_ffn_worker_scheduler_(self_: &Tensor, sync_group_size: Option<i64>, e
 
 /// `npu::fft_c2r_backward(Tensor grad, int[] dim, int normalization) -> Tensor`
 ///
-/// Runs on npu, but not on the simulator.
+/// Runs on npu, simulated or real.
 #[inline]
 pub fn npu_fft_c2r_backward(grad: &Tensor, dim: &[i64], normalization: i64) -> Result<Tensor> {
     let _turn = match turns::read("npu::fft_c2r_backward") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -43450,7 +43450,7 @@ pub fn npu_fft_c2r_backward(grad: &Tensor, dim: &[i64], normalization: i64) -> R
 
 /// `npu::fft_r2c_backward(Tensor grad, int[] dim, int normalization, bool onesided, int last_dim_size) -> Tensor`
 ///
-/// Runs on npu, but not on the simulator.
+/// Runs on npu, simulated or real.
 #[inline]
 pub fn npu_fft_r2c_backward(grad: &Tensor, dim: &[i64], normalization: i64, onesided: bool, last_dim_size: i64) -> Result<Tensor> {
     let _turn = match turns::read("npu::fft_r2c_backward") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -43489,7 +43489,7 @@ pub fn npu_get_storage_size(self_: &Tensor) -> Result<i64> {
 
 /// `npu::image_normalize(Tensor self, float[]? mean, float[]? variance, int dtype=0) -> Tensor`
 ///
-/// Defaults: dtype=0. Runs on npu, but not on the simulator.
+/// Defaults: dtype=0. Runs on npu, simulated or real.
 #[inline]
 pub fn npu_image_normalize(self_: &Tensor, mean: Option<&[f64]>, variance: Option<&[f64]>, dtype: Option<i64>) -> Result<Tensor> {
     let _turn = match turns::read("npu::image_normalize") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -43504,7 +43504,7 @@ pub fn npu_image_normalize(self_: &Tensor, mean: Option<&[f64]>, variance: Optio
 
 /// `npu::image_normalize_(Tensor(a!) self, float[]? mean, float[]? variance, int dtype=0) -> Tensor(a!)`
 ///
-/// Defaults: dtype=0. Runs on npu, but not on the simulator.
+/// Defaults: dtype=0. Runs on npu, simulated or real.
 #[inline]
 pub fn npu_image_normalize_(self_: &Tensor, mean: Option<&[f64]>, variance: Option<&[f64]>, dtype: Option<i64>) -> Result<()> {
     let _turn = match turns::restructure("npu::image_normalize_", &[&self_]) { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -43518,7 +43518,7 @@ pub fn npu_image_normalize_(self_: &Tensor, mean: Option<&[f64]>, variance: Opti
 
 /// `npu::img_to_tensor(Tensor self) -> Tensor`
 ///
-/// Runs on npu, but not on the simulator.
+/// Runs on npu, simulated or real.
 #[inline]
 pub fn npu_img_to_tensor(self_: &Tensor) -> Result<Tensor> {
     let _turn = match turns::read("npu::img_to_tensor") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -43570,7 +43570,7 @@ pub fn npu_l1_loss_backward(grad_output: &Tensor, self_: &Tensor, target: &Tenso
 
 /// `npu::matmul_double_backward(Tensor? grad_self, Tensor? grad_other, Tensor grad_out, Tensor self, Tensor other, bool[3] mask) -> (Tensor, Tensor, Tensor)`
 ///
-/// Runs on npu, but not on the simulator.
+/// Runs on npu, simulated or real.
 #[inline]
 pub fn npu_matmul_double_backward(grad_self: Option<&Tensor>, grad_other: Option<&Tensor>, grad_out: &Tensor, self_: &Tensor, other: &Tensor, mask: &[bool]) -> Result<(Tensor, Tensor, Tensor)> {
     let _turn = match turns::read("npu::matmul_double_backward") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -44162,7 +44162,7 @@ pub fn npu_npu_attention_update(lse: &[&Tensor], local_out: &[&Tensor], update_t
 
 /// `npu::npu_attention_worker_combine(Tensor schedule_context, Tensor expert_scales, Tensor layer_id, int hidden_size, *, int token_dtype=0, int need_schedule=0) -> (Tensor, Tensor)`
 ///
-/// Defaults: token_dtype=0, need_schedule=0. Runs on npu, but not on the simulator.
+/// Defaults: token_dtype=0, need_schedule=0. Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_attention_worker_combine(schedule_context: &Tensor, expert_scales: &Tensor, layer_id: &Tensor, hidden_size: i64, token_dtype: Option<i64>, need_schedule: Option<i64>) -> Result<(Tensor, Tensor)> {
     let _turn = match turns::read("npu::npu_attention_worker_combine") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -44199,7 +44199,7 @@ pub fn npu_npu_attn_softmax_backward_(self_: &Tensor, grad_output: &Tensor, valu
 
 /// `npu::npu_batch_gather_matmul(Tensor self, Tensor x, Tensor weight_b, Tensor indices, Tensor? weight_a=None, int layer_idx=0, float scale=1e-3, int y_offset=0, int y_slice_size=-1) -> Tensor`
 ///
-/// Defaults: weight_a=None, layer_idx=0, scale=1e-3, y_offset=0, y_slice_size=-1. Runs on npu, but not on the simulator.
+/// Defaults: weight_a=None, layer_idx=0, scale=1e-3, y_offset=0, y_slice_size=-1. Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_batch_gather_matmul(self_: &Tensor, x: &Tensor, weight_b: &Tensor, indices: &Tensor, weight_a: Option<&Tensor>, layer_idx: Option<i64>, scale: Option<f64>, y_offset: Option<i64>, y_slice_size: Option<i64>) -> Result<Tensor> {
     let _turn = match turns::read("npu::npu_batch_gather_matmul") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -44221,7 +44221,7 @@ pub fn npu_npu_batch_gather_matmul_with(self_: &Tensor, x: &Tensor, weight_b: &T
 
 /// `npu::npu_batch_gather_matmul_(Tensor(a!) self, Tensor x, Tensor weight_b, Tensor indices, Tensor? weight_a=None, int layer_idx=0, float scale=1e-3, int y_offset=0, int y_slice_size=-1) -> Tensor(a!)`
 ///
-/// Defaults: weight_a=None, layer_idx=0, scale=1e-3, y_offset=0, y_slice_size=-1. Runs on npu, but not on the simulator.
+/// Defaults: weight_a=None, layer_idx=0, scale=1e-3, y_offset=0, y_slice_size=-1. Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_batch_gather_matmul_(self_: &Tensor, x: &Tensor, weight_b: &Tensor, indices: &Tensor, weight_a: Option<&Tensor>, layer_idx: Option<i64>, scale: Option<f64>, y_offset: Option<i64>, y_slice_size: Option<i64>) -> Result<()> {
     let _turn = match turns::restructure("npu::npu_batch_gather_matmul_", &[&self_]) { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -44357,7 +44357,7 @@ pub fn npu_npu_block_sparse_attention_backward(d_out: &Tensor, query: &Tensor, k
 
 /// `npu::npu_bmm_v2_mat1_backward(Tensor grad, Tensor mat1, Tensor mat2, SymInt[] size) -> Tensor`
 ///
-/// Runs on npu, but not on the simulator.
+/// Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_bmm_v2_mat1_backward(grad: &Tensor, mat1: &Tensor, mat2: &Tensor, size: &[i64]) -> Result<Tensor> {
     let _turn = match turns::read("npu::npu_bmm_v2_mat1_backward") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -44370,7 +44370,7 @@ pub fn npu_npu_bmm_v2_mat1_backward(grad: &Tensor, mat1: &Tensor, mat2: &Tensor,
 
 /// `npu::npu_bmm_v2_mat2_backward(Tensor grad, Tensor mat1, Tensor mat2, SymInt[] size) -> Tensor`
 ///
-/// Runs on npu, but not on the simulator.
+/// Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_bmm_v2_mat2_backward(grad: &Tensor, mat1: &Tensor, mat2: &Tensor, size: &[i64]) -> Result<Tensor> {
     let _turn = match turns::read("npu::npu_bmm_v2_mat2_backward") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -44500,7 +44500,7 @@ pub fn npu_npu_ciou_with(self_: &Tensor, gtboxes: &Tensor, options: NpuNpuCiouOp
 
 /// `npu::npu_ciou_backward(Tensor grad, Tensor bboxes, Tensor gtboxes, Tensor? atan_sub, bool trans=False, bool is_cross=True, int mode=0) -> (Tensor, Tensor)`
 ///
-/// Defaults: trans=False, is_cross=True, mode=0. Runs on npu, but not on the simulator.
+/// Defaults: trans=False, is_cross=True, mode=0. Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_ciou_backward(grad: &Tensor, bboxes: &Tensor, gtboxes: &Tensor, atan_sub: Option<&Tensor>, trans: Option<bool>, is_cross: Option<bool>, mode: Option<i64>) -> Result<(Tensor, Tensor)> {
     let _turn = match turns::read("npu::npu_ciou_backward") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -44572,7 +44572,7 @@ pub fn npu_npu_confusion_transpose(self_: &Tensor, perm: &[i64], shape: &[i64], 
 
 /// `npu::npu_confusion_transpose_backward(Tensor grad, int[] perm, SymInt[] shape, bool transpose_first) -> Tensor`
 ///
-/// Runs on npu, but not on the simulator.
+/// Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_confusion_transpose_backward(grad: &Tensor, perm: &[i64], shape: &[i64], transpose_first: bool) -> Result<Tensor> {
     let _turn = match turns::read("npu::npu_confusion_transpose_backward") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -44910,7 +44910,7 @@ pub fn npu_npu_deformable_conv2d_with(input: &Tensor, weight: &Tensor, offset: &
 
 /// `npu::npu_deformable_conv2dbk(Tensor input, Tensor grad_output, Tensor offset_out, Tensor weight, Tensor offset, int[2] kernel_size, int[] stride, int[] padding, int[4] dilation=[1,1,1,1], int groups=1, int deformable_groups=1, bool modulated=True) -> (Tensor, Tensor, Tensor, Tensor)`
 ///
-/// Defaults: dilation=\[1,1,1,1], groups=1, deformable_groups=1, modulated=True. Runs on npu, but not on the simulator.
+/// Defaults: dilation=\[1,1,1,1], groups=1, deformable_groups=1, modulated=True. Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_deformable_conv2dbk(input: &Tensor, grad_output: &Tensor, offset_out: &Tensor, weight: &Tensor, offset: &Tensor, kernel_size: &[i64], stride: &[i64], padding: &[i64], dilation: Option<&[i64]>, groups: Option<i64>, deformable_groups: Option<i64>, modulated: Option<bool>) -> Result<(Tensor, Tensor, Tensor, Tensor)> {
     let _turn = match turns::read("npu::npu_deformable_conv2dbk") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -44986,7 +44986,7 @@ pub fn npu_npu_dense_lightning_indexer_softmax_lse_with(query_index: &Tensor, ke
 
 /// `npu::npu_dequant_bias(Tensor x, Tensor weight_scale, Tensor? activation_scale, Tensor? bias, *, ScalarType? output_dtype=None) -> Tensor`
 ///
-/// Defaults: output_dtype=None. Runs on npu, but not on the simulator.
+/// Defaults: output_dtype=None. Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_dequant_bias(x: &Tensor, weight_scale: &Tensor, activation_scale: Option<&Tensor>, bias: Option<&Tensor>, output_dtype: Option<Dtype>) -> Result<Tensor> {
     let _turn = match turns::read("npu::npu_dequant_bias") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -44998,7 +44998,7 @@ pub fn npu_npu_dequant_bias(x: &Tensor, weight_scale: &Tensor, activation_scale:
 
 /// `npu::npu_dequant_rope_quant_kvcache(Tensor x, Tensor cos, Tensor sin, Tensor k_cache, Tensor v_cache, Tensor indices, Tensor scale_k, Tensor scale_v, int[3] size_splits, *, Tensor? offset_k=None, Tensor? offset_v=None, Tensor? weight_scale=None, Tensor? activation_scale=None, Tensor? bias=None, int quant_mode=0, str input_layout="BSND", bool kv_output=False, str cache_mode="contiguous") -> (Tensor, Tensor, Tensor, Tensor, Tensor)`
 ///
-/// Defaults: offset_k=None, offset_v=None, weight_scale=None, activation_scale=None, bias=None, quant_mode=0, input_layout="BSND", kv_output=False, cache_mode="contiguous". Runs on npu, but not on the simulator.
+/// Defaults: offset_k=None, offset_v=None, weight_scale=None, activation_scale=None, bias=None, quant_mode=0, input_layout="BSND", kv_output=False, cache_mode="contiguous". Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_dequant_rope_quant_kvcache(x: &Tensor, cos: &Tensor, sin: &Tensor, k_cache: &Tensor, v_cache: &Tensor, indices: &Tensor, scale_k: &Tensor, scale_v: &Tensor, size_splits: &[i64], offset_k: Option<&Tensor>, offset_v: Option<&Tensor>, weight_scale: Option<&Tensor>, activation_scale: Option<&Tensor>, bias: Option<&Tensor>, quant_mode: Option<i64>, input_layout: Option<&str>, kv_output: Option<bool>, cache_mode: Option<&str>) -> Result<(Tensor, Tensor, Tensor, Tensor, Tensor)> {
     let _turn = match turns::read("npu::npu_dequant_rope_quant_kvcache") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -45148,7 +45148,7 @@ pub fn npu_npu_dropout_with_add_softmax(self_: &Tensor, x1: &Tensor, alpha: impl
 
 /// `npu::npu_dropout_with_add_softmax_backward(Tensor grad, Tensor mask, Tensor softmax_out, Scalar alpha, float prob, int dim) -> (Tensor, Tensor)`
 ///
-/// Runs on npu, but not on the simulator.
+/// Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_dropout_with_add_softmax_backward(grad: &Tensor, mask: &Tensor, softmax_out: &Tensor, alpha: impl Into<Scalar>, prob: f64, dim: i64) -> Result<(Tensor, Tensor)> {
     let _turn = match turns::read("npu::npu_dropout_with_add_softmax_backward") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -45185,7 +45185,7 @@ pub fn npu_npu_dtype_cast_(self_: &Tensor, src: &Tensor) -> Result<()> {
 
 /// `npu::npu_dtype_cast_backward(Tensor grad, ScalarType dtype, int? grad_dtype=None, int? input_dtype=None) -> Tensor`
 ///
-/// Defaults: grad_dtype=None, input_dtype=None. Runs on npu, but not on the simulator.
+/// Defaults: grad_dtype=None, input_dtype=None. Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_dtype_cast_backward(grad: &Tensor, dtype: Dtype, grad_dtype: Option<i64>, input_dtype: Option<i64>) -> Result<Tensor> {
     let _turn = match turns::read("npu::npu_dtype_cast_backward") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -45422,7 +45422,7 @@ pub fn npu_npu_ffn_to_attention(x: &Tensor, session_ids: &Tensor, micro_batch_id
 
 /// `npu::npu_ffn_worker_batching(Tensor schedule_context, int expert_num, int[4] max_out_shape, *, int token_dtype=0, int need_schedule=0, int layer_num=0) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)`
 ///
-/// Defaults: token_dtype=0, need_schedule=0, layer_num=0. Runs on npu, but not on the simulator.
+/// Defaults: token_dtype=0, need_schedule=0, layer_num=0. Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_ffn_worker_batching(schedule_context: &Tensor, expert_num: i64, max_out_shape: &[i64], token_dtype: Option<i64>, need_schedule: Option<i64>, layer_num: Option<i64>) -> Result<(Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)> {
     let _turn = match turns::read("npu::npu_ffn_worker_batching") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -45491,7 +45491,7 @@ pub fn npu_npu_format_cast_tensor(self_: &Tensor, dst: &Tensor, customize_dtype:
 
 /// `npu::npu_fused_attention_layernorm_qkv_fwd(Tensor x, Tensor kernel_query, Tensor kernel_key, Tensor kernel_value, Tensor gamma, Tensor beta, Tensor? bias_query=None, Tensor? bias_key=None, Tensor? bias_value=None, int seq_len=128, int num_heads=12, float eps=1e-05) -> Tensor[]`
 ///
-/// Defaults: bias_query=None, bias_key=None, bias_value=None, seq_len=128, num_heads=12, eps=1e-05. Runs on npu, but not on the simulator.
+/// Defaults: bias_query=None, bias_key=None, bias_value=None, seq_len=128, num_heads=12, eps=1e-05. Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_fused_attention_layernorm_qkv_fwd(x: &Tensor, kernel_query: &Tensor, kernel_key: &Tensor, kernel_value: &Tensor, gamma: &Tensor, beta: &Tensor, bias_query: Option<&Tensor>, bias_key: Option<&Tensor>, bias_value: Option<&Tensor>, seq_len: Option<i64>, num_heads: Option<i64>, eps: Option<f64>) -> Result<Vec<Tensor>> {
     let _turn = match turns::read("npu::npu_fused_attention_layernorm_qkv_fwd") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -45514,7 +45514,7 @@ pub fn npu_npu_fused_attention_layernorm_qkv_fwd_with(x: &Tensor, kernel_query: 
 
 /// `npu::npu_fused_attention_qkv_grad(Tensor grad_output_query, Tensor grad_output_key, Tensor grad_output_value, Tensor query_kernel, Tensor key_kernel, Tensor value_kernel, Tensor hidden_states, Tensor grad_output_ln) -> Tensor[]`
 ///
-/// Runs on npu, but not on the simulator.
+/// Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_fused_attention_qkv_grad(grad_output_query: &Tensor, grad_output_key: &Tensor, grad_output_value: &Tensor, query_kernel: &Tensor, key_kernel: &Tensor, value_kernel: &Tensor, hidden_states: &Tensor, grad_output_ln: &Tensor) -> Result<Vec<Tensor>> {
     let _turn = match turns::read("npu::npu_fused_attention_qkv_grad") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -45553,7 +45553,7 @@ pub fn npu_npu_fused_attention_score_with(query_layer: &Tensor, key_layer: &Tens
 
 /// `npu::npu_fused_attention_score_backward(Tensor grad_output, Tensor softmax_output, Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool value_transpose=False, bool dx_transpose=False) -> (Tensor, Tensor, Tensor)`
 ///
-/// Defaults: query_transpose=False, key_transpose=False, value_transpose=False, dx_transpose=False. Runs on npu, but not on the simulator.
+/// Defaults: query_transpose=False, key_transpose=False, value_transpose=False, dx_transpose=False. Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_fused_attention_score_backward(grad_output: &Tensor, softmax_output: &Tensor, query_layer: &Tensor, key_layer: &Tensor, value_layer: &Tensor, mask: &Tensor, scale: impl Into<Scalar>, keep_prob: f64, query_transpose: Option<bool>, key_transpose: Option<bool>, value_transpose: Option<bool>, dx_transpose: Option<bool>) -> Result<(Tensor, Tensor, Tensor)> {
     let _turn = match turns::read("npu::npu_fused_attention_score_backward") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -45577,7 +45577,7 @@ pub fn npu_npu_fused_attention_score_backward_with(grad_output: &Tensor, softmax
 
 /// `npu::npu_fused_attention_score_fwd(Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor attention_mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool bmm_score_transpose_a=False, bool bmm_score_transpose_b=False, bool value_transpose=False, bool dx_transpose=False) -> (Tensor, Tensor, Tensor)`
 ///
-/// Defaults: query_transpose=False, key_transpose=False, bmm_score_transpose_a=False, bmm_score_transpose_b=False, value_transpose=False, dx_transpose=False. Runs on npu, but not on the simulator.
+/// Defaults: query_transpose=False, key_transpose=False, bmm_score_transpose_a=False, bmm_score_transpose_b=False, value_transpose=False, dx_transpose=False. Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_fused_attention_score_fwd(query_layer: &Tensor, key_layer: &Tensor, value_layer: &Tensor, attention_mask: &Tensor, scale: impl Into<Scalar>, keep_prob: f64, query_transpose: Option<bool>, key_transpose: Option<bool>, bmm_score_transpose_a: Option<bool>, bmm_score_transpose_b: Option<bool>, value_transpose: Option<bool>, dx_transpose: Option<bool>) -> Result<(Tensor, Tensor, Tensor)> {
     let _turn = match turns::read("npu::npu_fused_attention_score_fwd") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -45603,7 +45603,7 @@ pub fn npu_npu_fused_attention_score_fwd_with(query_layer: &Tensor, key_layer: &
 
 /// `npu::npu_fused_attention_score_grad(Tensor grad_output, Tensor softmax_output, Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool value_transpose=False, bool dx_transpose=False) -> (Tensor, Tensor, Tensor)`
 ///
-/// Defaults: query_transpose=False, key_transpose=False, value_transpose=False, dx_transpose=False. Runs on npu, but not on the simulator.
+/// Defaults: query_transpose=False, key_transpose=False, value_transpose=False, dx_transpose=False. Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_fused_attention_score_grad(grad_output: &Tensor, softmax_output: &Tensor, query_layer: &Tensor, key_layer: &Tensor, value_layer: &Tensor, mask: &Tensor, scale: impl Into<Scalar>, keep_prob: f64, query_transpose: Option<bool>, key_transpose: Option<bool>, value_transpose: Option<bool>, dx_transpose: Option<bool>) -> Result<(Tensor, Tensor, Tensor)> {
     let _turn = match turns::read("npu::npu_fused_attention_score_grad") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -45710,7 +45710,7 @@ pub fn npu_npu_fused_floyd_attention(query_ik: &Tensor, key_ij: &Tensor, value_i
 
 /// `npu::npu_fused_floyd_attention_backward(Tensor grad_output, Tensor query_ik, Tensor key_ij, Tensor value_ij, Tensor key_jk, Tensor value_jk, Tensor attention_out, Tensor softmax_max, Tensor softmax_sum, *, Tensor? atten_mask=None, float scale_value=1.) -> (Tensor, Tensor, Tensor, Tensor, Tensor)`
 ///
-/// Defaults: atten_mask=None, scale_value=1.. Runs on npu, but not on the simulator.
+/// Defaults: atten_mask=None, scale_value=1.. Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_fused_floyd_attention_backward(grad_output: &Tensor, query_ik: &Tensor, key_ij: &Tensor, value_ij: &Tensor, key_jk: &Tensor, value_jk: &Tensor, attention_out: &Tensor, softmax_max: &Tensor, softmax_sum: &Tensor, atten_mask: Option<&Tensor>, scale_value: Option<f64>) -> Result<(Tensor, Tensor, Tensor, Tensor, Tensor)> {
     let _turn = match turns::read("npu::npu_fused_floyd_attention_backward") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -46481,7 +46481,7 @@ pub fn npu_npu_group_norm_swish(input: &Tensor, num_groups: i64, weight: &Tensor
 
 /// `npu::npu_group_norm_swish_grad(Tensor grad, Tensor input, int num_groups, Tensor weight, Tensor bias, Tensor mean, Tensor rstd, bool[3] grad_input_mask, float? swish_scale=1.0) -> (Tensor, Tensor, Tensor)`
 ///
-/// Defaults: swish_scale=1.0. Runs on npu, but not on the simulator.
+/// Defaults: swish_scale=1.0. Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_group_norm_swish_grad(grad: &Tensor, input: &Tensor, num_groups: i64, weight: &Tensor, bias: &Tensor, mean: &Tensor, rstd: &Tensor, grad_input_mask: &[bool], swish_scale: Option<Option<f64>>) -> Result<(Tensor, Tensor, Tensor)> {
     let _turn = match turns::read("npu::npu_group_norm_swish_grad") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -46776,7 +46776,7 @@ pub fn npu_npu_gru(input: &Tensor, hx: &Tensor, weight_input: &Tensor, weight_hi
 
 /// `npu::npu_gru_backward(Tensor? grady, Tensor? gradh, Tensor input, Tensor weight_input, Tensor weight_hidden, Tensor bias_input, Tensor bias_hidden, Tensor seq_length, Tensor hx, Tensor y_output, Tensor h_output, Tensor output_updata, Tensor output_reset, Tensor output_new, Tensor hidden_new) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)`
 ///
-/// Runs on npu, but not on the simulator.
+/// Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_gru_backward(grady: Option<&Tensor>, gradh: Option<&Tensor>, input: &Tensor, weight_input: &Tensor, weight_hidden: &Tensor, bias_input: &Tensor, bias_hidden: &Tensor, seq_length: &Tensor, hx: &Tensor, y_output: &Tensor, h_output: &Tensor, output_updata: &Tensor, output_reset: &Tensor, output_new: &Tensor, hidden_new: &Tensor) -> Result<(Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)> {
     let _turn = match turns::read("npu::npu_gru_backward") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -46789,7 +46789,7 @@ pub fn npu_npu_gru_backward(grady: Option<&Tensor>, gradh: Option<&Tensor>, inpu
 
 /// `npu::npu_hans_decode.out(Tensor mantissa, Tensor fixed, Tensor var, Tensor pdf, bool reshuff=False, *, Tensor(a!) out) -> Tensor(a!)`
 ///
-/// Defaults: reshuff=False. Runs on npu, but not on the simulator.
+/// Defaults: reshuff=False. Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_hans_decode_out(mantissa: &Tensor, fixed: &Tensor, var: &Tensor, pdf: &Tensor, reshuff: Option<bool>, out: &Tensor) -> Result<()> {
     let _turn = match turns::restructure("npu::npu_hans_decode.out", &[&out]) { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -46801,7 +46801,7 @@ pub fn npu_npu_hans_decode_out(mantissa: &Tensor, fixed: &Tensor, var: &Tensor, 
 
 /// `npu::npu_hans_encode.out(Tensor input, bool statistic=False, bool reshuff=False, *, Tensor(a!) pdf, Tensor(b!) mantissa, Tensor(c!) fixed, Tensor(d!) var) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!))`
 ///
-/// Defaults: statistic=False, reshuff=False. Runs on npu, but not on the simulator.
+/// Defaults: statistic=False, reshuff=False. Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_hans_encode_out(input: &Tensor, statistic: Option<bool>, reshuff: Option<bool>, pdf: &Tensor, mantissa: &Tensor, fixed: &Tensor, var: &Tensor) -> Result<()> {
     let _turn = match turns::restructure("npu::npu_hans_encode.out", &[&pdf, &mantissa, &fixed, &var]) { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -46814,7 +46814,7 @@ pub fn npu_npu_hans_encode_out(input: &Tensor, statistic: Option<bool>, reshuff:
 
 /// `npu::npu_ifmr(Tensor data, Tensor data_min, Tensor data_max, Tensor cumsum, float min_percentile, float max_percentile, float search_start, float search_end, float search_step, bool with_offset) -> (Tensor, Tensor)`
 ///
-/// Runs on npu, but not on the simulator.
+/// Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_ifmr(data: &Tensor, data_min: &Tensor, data_max: &Tensor, cumsum: &Tensor, min_percentile: f64, max_percentile: f64, search_start: f64, search_end: f64, search_step: f64, with_offset: bool) -> Result<(Tensor, Tensor)> {
     let _turn = match turns::read("npu::npu_ifmr") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -46903,7 +46903,7 @@ pub fn npu_npu_indexing_out_with(self_: &Tensor, begin: &[i64], end: &[i64], str
 
 /// `npu::npu_indexing_trans_contiguous.out(Tensor self, int[] begin, int[] end, int[] strides, int begin_mask=0, int end_mask=0, int ellipsis_mask=0, int new_axis_mask=0, int shrink_axis_mask=0, *, Tensor(a!) out) -> Tensor(a!)`
 ///
-/// Defaults: begin_mask=0, end_mask=0, ellipsis_mask=0, new_axis_mask=0, shrink_axis_mask=0. Runs on npu, but not on the simulator.
+/// Defaults: begin_mask=0, end_mask=0, ellipsis_mask=0, new_axis_mask=0, shrink_axis_mask=0. Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_indexing_trans_contiguous_out(self_: &Tensor, begin: &[i64], end: &[i64], strides: &[i64], begin_mask: Option<i64>, end_mask: Option<i64>, ellipsis_mask: Option<i64>, new_axis_mask: Option<i64>, shrink_axis_mask: Option<i64>, out: &Tensor) -> Result<()> {
     let _turn = match turns::restructure("npu::npu_indexing_trans_contiguous.out", &[&out]) { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -47022,7 +47022,7 @@ pub fn npu_npu_kv_rmsnorm_rope_cache_with(kv: &Tensor, gamma: &Tensor, cos: &Ten
 
 /// `npu::npu_kv_rmsnorm_rope_cache_v2(Tensor kv, Tensor gamma, Tensor cos, Tensor sin, Tensor index, Tensor(a!) k_cache, Tensor(b!) ckv_cache, *, Tensor? k_rope_scale=None, Tensor? c_kv_scale=None, Tensor? k_rope_offset=None, Tensor? c_kv_offset=None, Tensor? v=None, float epsilon=1e-5, str cache_mode='Norm', bool is_output_kv=False, int? k_cache_dtype=None, int? ckv_cache_dtype=None) -> (Tensor, Tensor)`
 ///
-/// Defaults: k_rope_scale=None, c_kv_scale=None, k_rope_offset=None, c_kv_offset=None, v=None, epsilon=1e-5, cache_mode='Norm', is_output_kv=False, k_cache_dtype=None, ckv_cache_dtype=None. Runs on npu, but not on the simulator.
+/// Defaults: k_rope_scale=None, c_kv_scale=None, k_rope_offset=None, c_kv_offset=None, v=None, epsilon=1e-5, cache_mode='Norm', is_output_kv=False, k_cache_dtype=None, ckv_cache_dtype=None. Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_kv_rmsnorm_rope_cache_v2(kv: &Tensor, gamma: &Tensor, cos: &Tensor, sin: &Tensor, index: &Tensor, k_cache: &Tensor, ckv_cache: &Tensor, k_rope_scale: Option<&Tensor>, c_kv_scale: Option<&Tensor>, k_rope_offset: Option<&Tensor>, c_kv_offset: Option<&Tensor>, v: Option<&Tensor>, epsilon: Option<f64>, cache_mode: Option<&str>, is_output_kv: Option<bool>, k_cache_dtype: Option<i64>, ckv_cache_dtype: Option<i64>) -> Result<(Tensor, Tensor)> {
     let _turn = match turns::restructure("npu::npu_kv_rmsnorm_rope_cache_v2", &[&k_cache, &ckv_cache]) { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -47044,7 +47044,7 @@ pub fn npu_npu_kv_rmsnorm_rope_cache_v2_with(kv: &Tensor, gamma: &Tensor, cos: &
 
 /// `npu::npu_kv_rmsnorm_rope_cache_v2_functional(Tensor kv, Tensor gamma, Tensor cos, Tensor sin, Tensor index, Tensor k_cache, Tensor ckv_cache, *, Tensor? k_rope_scale=None, Tensor? c_kv_scale=None, Tensor? k_rope_offset=None, Tensor? c_kv_offset=None, Tensor? v=None, float epsilon=1e-5, str cache_mode='Norm', bool is_output_kv=False, int? k_cache_dtype=None, int? ckv_cache_dtype=None) -> (Tensor, Tensor, Tensor, Tensor)`
 ///
-/// Defaults: k_rope_scale=None, c_kv_scale=None, k_rope_offset=None, c_kv_offset=None, v=None, epsilon=1e-5, cache_mode='Norm', is_output_kv=False, k_cache_dtype=None, ckv_cache_dtype=None. Runs on npu, but not on the simulator.
+/// Defaults: k_rope_scale=None, c_kv_scale=None, k_rope_offset=None, c_kv_offset=None, v=None, epsilon=1e-5, cache_mode='Norm', is_output_kv=False, k_cache_dtype=None, ckv_cache_dtype=None. Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_kv_rmsnorm_rope_cache_v2_functional(kv: &Tensor, gamma: &Tensor, cos: &Tensor, sin: &Tensor, index: &Tensor, k_cache: &Tensor, ckv_cache: &Tensor, k_rope_scale: Option<&Tensor>, c_kv_scale: Option<&Tensor>, k_rope_offset: Option<&Tensor>, c_kv_offset: Option<&Tensor>, v: Option<&Tensor>, epsilon: Option<f64>, cache_mode: Option<&str>, is_output_kv: Option<bool>, k_cache_dtype: Option<i64>, ckv_cache_dtype: Option<i64>) -> Result<(Tensor, Tensor, Tensor, Tensor)> {
     let _turn = match turns::read("npu::npu_kv_rmsnorm_rope_cache_v2_functional") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -47086,7 +47086,7 @@ pub fn npu_npu_layer_norm_eval_with(input: &Tensor, normalized_shape: &[i64], op
 
 /// `npu::npu_layernorm_grad(Tensor grad_out, Tensor input, int[] normalized_shape, Tensor mean, Tensor rstd, Tensor? weight, Tensor? bias) -> (Tensor, Tensor, Tensor)`
 ///
-/// Runs on npu, but not on the simulator.
+/// Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_layernorm_grad(grad_out: &Tensor, input: &Tensor, normalized_shape: &[i64], mean: &Tensor, rstd: &Tensor, weight: Option<&Tensor>, bias: Option<&Tensor>) -> Result<(Tensor, Tensor, Tensor)> {
     let _turn = match turns::read("npu::npu_layernorm_grad") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -47126,7 +47126,7 @@ pub fn npu_npu_lightning_indexer_with(query: &Tensor, key: &Tensor, weights: &Te
 
 /// `npu::npu_lightning_indexer_grad(Tensor query, Tensor key, Tensor dy, Tensor sparse_indices, Tensor weights, Tensor? actual_seq_lengths_query=None, Tensor? actual_seq_lengths_key=None, str? layout="BSND", int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807) -> (Tensor, Tensor, Tensor)`
 ///
-/// Defaults: actual_seq_lengths_query=None, actual_seq_lengths_key=None, layout="BSND", sparse_mode=3, pre_tokens=9223372036854775807, next_tokens=9223372036854775807. Runs on npu, but not on the simulator.
+/// Defaults: actual_seq_lengths_query=None, actual_seq_lengths_key=None, layout="BSND", sparse_mode=3, pre_tokens=9223372036854775807, next_tokens=9223372036854775807. Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_lightning_indexer_grad(query: &Tensor, key: &Tensor, dy: &Tensor, sparse_indices: &Tensor, weights: &Tensor, actual_seq_lengths_query: Option<&Tensor>, actual_seq_lengths_key: Option<&Tensor>, layout: Option<Option<&str>>, sparse_mode: Option<Option<i64>>, pre_tokens: Option<Option<i64>>, next_tokens: Option<Option<i64>>) -> Result<(Tensor, Tensor, Tensor)> {
     let _turn = match turns::read("npu::npu_lightning_indexer_grad") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -47187,7 +47187,7 @@ pub fn npu_npu_lstm(input: &Tensor, weight: &Tensor, bias: &Tensor, seq_mask: &T
 
 /// `npu::npu_lstm_backward(Tensor? grady, Tensor? gradh, Tensor? gradc, Tensor input, Tensor weight, Tensor bias, Tensor hx, Tensor cx, Tensor y_output, Tensor h_output, Tensor c_output, Tensor i, Tensor j, Tensor f, Tensor o, Tensor tanhc) -> (Tensor, Tensor, Tensor, Tensor, Tensor)`
 ///
-/// Runs on npu, but not on the simulator.
+/// Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_lstm_backward(grady: Option<&Tensor>, gradh: Option<&Tensor>, gradc: Option<&Tensor>, input: &Tensor, weight: &Tensor, bias: &Tensor, hx: &Tensor, cx: &Tensor, y_output: &Tensor, h_output: &Tensor, c_output: &Tensor, i: &Tensor, j: &Tensor, f: &Tensor, o: &Tensor, tanhc: &Tensor) -> Result<(Tensor, Tensor, Tensor, Tensor, Tensor)> {
     let _turn = match turns::read("npu::npu_lstm_backward") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -47200,7 +47200,7 @@ pub fn npu_npu_lstm_backward(grady: Option<&Tensor>, gradh: Option<&Tensor>, gra
 
 /// `npu::npu_lstm_cell(Tensor input, Tensor w_ih, Tensor w_hh, Tensor h, Tensor c, Tensor? b_ih=None, Tensor? b_hh=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)`
 ///
-/// Defaults: b_ih=None, b_hh=None. Runs on npu, but not on the simulator.
+/// Defaults: b_ih=None, b_hh=None. Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_lstm_cell(input: &Tensor, w_ih: &Tensor, w_hh: &Tensor, h: &Tensor, c: &Tensor, b_ih: Option<&Tensor>, b_hh: Option<&Tensor>) -> Result<(Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)> {
     let _turn = match turns::read("npu::npu_lstm_cell") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -47213,7 +47213,7 @@ pub fn npu_npu_lstm_cell(input: &Tensor, w_ih: &Tensor, w_hh: &Tensor, h: &Tenso
 
 /// `npu::npu_lstm_cell_backward(Tensor? grady, Tensor? gradh, Tensor? gradc, Tensor input, Tensor w_ih, Tensor w_hh, Tensor h, Tensor c, Tensor y_output, Tensor h_output, Tensor c_output, Tensor i, Tensor j, Tensor f, Tensor o, Tensor tanhc) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)`
 ///
-/// Runs on npu, but not on the simulator.
+/// Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_lstm_cell_backward(grady: Option<&Tensor>, gradh: Option<&Tensor>, gradc: Option<&Tensor>, input: &Tensor, w_ih: &Tensor, w_hh: &Tensor, h: &Tensor, c: &Tensor, y_output: &Tensor, h_output: &Tensor, c_output: &Tensor, i: &Tensor, j: &Tensor, f: &Tensor, o: &Tensor, tanhc: &Tensor) -> Result<(Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)> {
     let _turn = match turns::read("npu::npu_lstm_cell_backward") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -47226,7 +47226,7 @@ pub fn npu_npu_lstm_cell_backward(grady: Option<&Tensor>, gradh: Option<&Tensor>
 
 /// `npu::npu_lstm_data(Tensor input, Tensor batch_sizes, Tensor weight, Tensor bias, Tensor seq_mask, Tensor h, Tensor c, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first, bool flag_seq, bool direction) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)`
 ///
-/// Runs on npu, but not on the simulator.
+/// Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_lstm_data(input: &Tensor, batch_sizes: &Tensor, weight: &Tensor, bias: &Tensor, seq_mask: &Tensor, h: &Tensor, c: &Tensor, has_biases: bool, num_layers: i64, dropout: f64, train: bool, bidirectional: bool, batch_first: bool, flag_seq: bool, direction: bool) -> Result<(Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)> {
     let _turn = match turns::read("npu::npu_lstm_data") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -47239,7 +47239,7 @@ pub fn npu_npu_lstm_data(input: &Tensor, batch_sizes: &Tensor, weight: &Tensor, 
 
 /// `npu::npu_lstm_data_backward(Tensor? grady_opt, Tensor? gradh_opt, Tensor? gradc_opt, Tensor input, Tensor batch_sizes, Tensor weight, Tensor bias, Tensor init_h, Tensor init_c, Tensor y, Tensor h, Tensor c, Tensor i, Tensor j, Tensor f, Tensor o, Tensor tanhc, bool flag_direction) -> (Tensor, Tensor, Tensor, Tensor, Tensor)`
 ///
-/// Runs on npu, but not on the simulator.
+/// Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_lstm_data_backward(grady_opt: Option<&Tensor>, gradh_opt: Option<&Tensor>, gradc_opt: Option<&Tensor>, input: &Tensor, batch_sizes: &Tensor, weight: &Tensor, bias: &Tensor, init_h: &Tensor, init_c: &Tensor, y: &Tensor, h: &Tensor, c: &Tensor, i: &Tensor, j: &Tensor, f: &Tensor, o: &Tensor, tanhc: &Tensor, flag_direction: bool) -> Result<(Tensor, Tensor, Tensor, Tensor, Tensor)> {
     let _turn = match turns::read("npu::npu_lstm_data_backward") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -47277,7 +47277,7 @@ pub fn npu_npu_masked_causal_conv1d_backward(grad_output: &Tensor, input: &Tenso
 
 /// `npu::npu_masked_fill_range(Tensor self, Tensor start, Tensor end, Tensor value, int axis=-1) -> Tensor`
 ///
-/// Defaults: axis=-1. Runs on npu, but not on the simulator.
+/// Defaults: axis=-1. Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_masked_fill_range(self_: &Tensor, start: &Tensor, end: &Tensor, value: &Tensor, axis: Option<i64>) -> Result<Tensor> {
     let _turn = match turns::read("npu::npu_masked_fill_range") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -48381,7 +48381,7 @@ pub fn npu_npu_multi_head_attention(query: &Tensor, key: &Tensor, value: &Tensor
 
 /// `npu::npu_multi_head_attention_backward(Tensor query, Tensor key, Tensor value, Tensor query_weight, Tensor key_weight, Tensor value_weight, Tensor out_proj_weight, Tensor? query_bias, Tensor? key_bias, Tensor? value_bias, Tensor? out_proj_bias, Tensor query_res, Tensor key_res, Tensor value_res, Tensor attn_scores, Tensor attn_res, Tensor context, Tensor y_grad, Tensor dropout_mask, int attn_head_num, int attn_dim_per_head, int src_len, int tgt_len, float dropout_prob, bool softmax_use_float) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)`
 ///
-/// Runs on npu, but not on the simulator.
+/// Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_multi_head_attention_backward(query: &Tensor, key: &Tensor, value: &Tensor, query_weight: &Tensor, key_weight: &Tensor, value_weight: &Tensor, out_proj_weight: &Tensor, query_bias: Option<&Tensor>, key_bias: Option<&Tensor>, value_bias: Option<&Tensor>, out_proj_bias: Option<&Tensor>, query_res: &Tensor, key_res: &Tensor, value_res: &Tensor, attn_scores: &Tensor, attn_res: &Tensor, context: &Tensor, y_grad: &Tensor, dropout_mask: &Tensor, attn_head_num: i64, attn_dim_per_head: i64, src_len: i64, tgt_len: i64, dropout_prob: f64, softmax_use_float: bool) -> Result<(Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)> {
     let _turn = match turns::read("npu::npu_multi_head_attention_backward") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -48445,7 +48445,7 @@ pub fn npu_npu_nms_with_mask(input: &Tensor, iou_threshold: impl Into<Scalar>) -
 
 /// `npu::npu_normalize_batch(Tensor self, Tensor seq_len, int normalize_type=0) -> Tensor`
 ///
-/// Defaults: normalize_type=0. Runs on npu, but not on the simulator.
+/// Defaults: normalize_type=0. Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_normalize_batch(self_: &Tensor, seq_len: &Tensor, normalize_type: Option<i64>) -> Result<Tensor> {
     let _turn = match turns::read("npu::npu_normalize_batch") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -48458,7 +48458,7 @@ pub fn npu_npu_normalize_batch(self_: &Tensor, seq_len: &Tensor, normalize_type:
 
 /// `npu::npu_nsa_compress(Tensor input, Tensor weight, int compress_block_size, int compress_stride, *, int[]? actual_seq_len=None) -> Tensor`
 ///
-/// Defaults: actual_seq_len=None. Runs on npu, but not on the simulator.
+/// Defaults: actual_seq_len=None. Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_nsa_compress(input: &Tensor, weight: &Tensor, compress_block_size: i64, compress_stride: i64, actual_seq_len: Option<&[i64]>) -> Result<Tensor> {
     let _turn = match turns::read("npu::npu_nsa_compress") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -48471,7 +48471,7 @@ pub fn npu_npu_nsa_compress(input: &Tensor, weight: &Tensor, compress_block_size
 
 /// `npu::npu_nsa_compress_attention(Tensor query, Tensor key, Tensor value, float scale_value, int head_num, int compress_block_size, int compress_stride, int select_block_size, int select_block_count, *, Tensor? topk_mask=None, Tensor? atten_mask=None, int[]? actual_seq_qlen=None, int[]? actual_cmp_seq_kvlen=None, int[]? actual_sel_seq_kvlen=None) -> (Tensor, Tensor, Tensor, Tensor)`
 ///
-/// Defaults: topk_mask=None, atten_mask=None, actual_seq_qlen=None, actual_cmp_seq_kvlen=None, actual_sel_seq_kvlen=None. Runs on npu, but not on the simulator.
+/// Defaults: topk_mask=None, atten_mask=None, actual_seq_qlen=None, actual_cmp_seq_kvlen=None, actual_sel_seq_kvlen=None. Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_nsa_compress_attention(query: &Tensor, key: &Tensor, value: &Tensor, scale_value: f64, head_num: i64, compress_block_size: i64, compress_stride: i64, select_block_size: i64, select_block_count: i64, topk_mask: Option<&Tensor>, atten_mask: Option<&Tensor>, actual_seq_qlen: Option<&[i64]>, actual_cmp_seq_kvlen: Option<&[i64]>, actual_sel_seq_kvlen: Option<&[i64]>) -> Result<(Tensor, Tensor, Tensor, Tensor)> {
     let _turn = match turns::read("npu::npu_nsa_compress_attention") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -48493,7 +48493,7 @@ pub fn npu_npu_nsa_compress_attention_with(query: &Tensor, key: &Tensor, value: 
 
 /// `npu::npu_nsa_compress_attention_infer(Tensor query, Tensor key, Tensor value, float scale_value, int head_num, int key_value_head_num, int select_block_size, int select_block_count, int page_block_size, int compress_block_size, int compress_stride, *, str layout='TND', Tensor? atten_mask=None, Tensor? block_table=None, Tensor? topk_mask=None, int[]? actual_seq_qlen=None, int[]? actual_cmp_seq_kvlen=None, int[]? actual_sel_seq_kvlen=None) -> (Tensor, Tensor)`
 ///
-/// Defaults: layout='TND', atten_mask=None, block_table=None, topk_mask=None, actual_seq_qlen=None, actual_cmp_seq_kvlen=None, actual_sel_seq_kvlen=None. Runs on npu, but not on the simulator.
+/// Defaults: layout='TND', atten_mask=None, block_table=None, topk_mask=None, actual_seq_qlen=None, actual_cmp_seq_kvlen=None, actual_sel_seq_kvlen=None. Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_nsa_compress_attention_infer(query: &Tensor, key: &Tensor, value: &Tensor, scale_value: f64, head_num: i64, key_value_head_num: i64, select_block_size: i64, select_block_count: i64, page_block_size: i64, compress_block_size: i64, compress_stride: i64, layout: Option<&str>, atten_mask: Option<&Tensor>, block_table: Option<&Tensor>, topk_mask: Option<&Tensor>, actual_seq_qlen: Option<&[i64]>, actual_cmp_seq_kvlen: Option<&[i64]>, actual_sel_seq_kvlen: Option<&[i64]>) -> Result<(Tensor, Tensor)> {
     let _turn = match turns::read("npu::npu_nsa_compress_attention_infer") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -48516,7 +48516,7 @@ pub fn npu_npu_nsa_compress_attention_infer_with(query: &Tensor, key: &Tensor, v
 
 /// `npu::npu_nsa_compress_grad(Tensor grad, Tensor input, Tensor weight, int compress_block_size, int compress_stride, *, int[]? actual_seq_len=None) -> (Tensor, Tensor)`
 ///
-/// Defaults: actual_seq_len=None. Runs on npu, but not on the simulator.
+/// Defaults: actual_seq_len=None. Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_nsa_compress_grad(grad: &Tensor, input: &Tensor, weight: &Tensor, compress_block_size: i64, compress_stride: i64, actual_seq_len: Option<&[i64]>) -> Result<(Tensor, Tensor)> {
     let _turn = match turns::read("npu::npu_nsa_compress_grad") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -48530,7 +48530,7 @@ pub fn npu_npu_nsa_compress_grad(grad: &Tensor, input: &Tensor, weight: &Tensor,
 
 /// `npu::npu_nsa_compress_infer.cache(Tensor input, Tensor weight, Tensor slot_mapping, int compress_block_size, int compress_stride, int page_block_size, *, Tensor? block_table=None, int[]? actual_seq_len=None, Tensor(a!) cache) -> Tensor(a!)`
 ///
-/// Defaults: block_table=None, actual_seq_len=None. Runs on npu, but not on the simulator.
+/// Defaults: block_table=None, actual_seq_len=None. Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_nsa_compress_infer_cache(input: &Tensor, weight: &Tensor, slot_mapping: &Tensor, compress_block_size: i64, compress_stride: i64, page_block_size: i64, block_table: Option<&Tensor>, actual_seq_len: Option<&[i64]>, cache: &Tensor) -> Result<()> {
     let _turn = match turns::restructure("npu::npu_nsa_compress_infer.cache", &[&cache]) { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -48563,7 +48563,7 @@ pub fn npu_npu_nsa_select_attention_with(query: &Tensor, key: &Tensor, value: &T
 
 /// `npu::npu_nsa_select_attention_grad(Tensor grad, Tensor query, Tensor key, Tensor value, Tensor attention_out, Tensor softmax_max, Tensor softmax_sum, Tensor topk_indices, float scale_value, int head_num, int select_block_size, int select_block_count, *, Tensor? atten_mask=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None) -> (Tensor, Tensor, Tensor)`
 ///
-/// Defaults: atten_mask=None, actual_seq_qlen=None, actual_seq_kvlen=None. Runs on npu, but not on the simulator.
+/// Defaults: atten_mask=None, actual_seq_qlen=None, actual_seq_kvlen=None. Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_nsa_select_attention_grad(grad: &Tensor, query: &Tensor, key: &Tensor, value: &Tensor, attention_out: &Tensor, softmax_max: &Tensor, softmax_sum: &Tensor, topk_indices: &Tensor, scale_value: f64, head_num: i64, select_block_size: i64, select_block_count: i64, atten_mask: Option<&Tensor>, actual_seq_qlen: Option<&[i64]>, actual_seq_kvlen: Option<&[i64]>) -> Result<(Tensor, Tensor, Tensor)> {
     let _turn = match turns::read("npu::npu_nsa_select_attention_grad") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -48584,7 +48584,7 @@ pub fn npu_npu_nsa_select_attention_grad_with(grad: &Tensor, query: &Tensor, key
 
 /// `npu::npu_nsa_select_attention_infer(Tensor query, Tensor key, Tensor value, Tensor topk_indices, float scale_value, int head_num, int key_value_head_num, int select_block_size, int select_block_count, int page_block_size, *, str layout='BSND', Tensor? atten_mask=None, Tensor? block_table=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None) -> Tensor`
 ///
-/// Defaults: layout='BSND', atten_mask=None, block_table=None, actual_seq_qlen=None, actual_seq_kvlen=None. Runs on npu, but not on the simulator.
+/// Defaults: layout='BSND', atten_mask=None, block_table=None, actual_seq_qlen=None, actual_seq_kvlen=None. Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_nsa_select_attention_infer(query: &Tensor, key: &Tensor, value: &Tensor, topk_indices: &Tensor, scale_value: f64, head_num: i64, key_value_head_num: i64, select_block_size: i64, select_block_count: i64, page_block_size: i64, layout: Option<&str>, atten_mask: Option<&Tensor>, block_table: Option<&Tensor>, actual_seq_qlen: Option<&[i64]>, actual_seq_kvlen: Option<&[i64]>) -> Result<Tensor> {
     let _turn = match turns::read("npu::npu_nsa_select_attention_infer") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -48691,7 +48691,7 @@ pub fn npu_npu_ps_roi_pooling(self_: &Tensor, rois: &Tensor, spatial_scale: f64,
 
 /// `npu::npu_ps_roi_pooling_backward(Tensor output_grad, Tensor rois, float spatial_scale, int group_size, int output_dim, SymInt[] input_size) -> Tensor`
 ///
-/// Runs on npu, but not on the simulator.
+/// Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_ps_roi_pooling_backward(output_grad: &Tensor, rois: &Tensor, spatial_scale: f64, group_size: i64, output_dim: i64, input_size: &[i64]) -> Result<Tensor> {
     let _turn = match turns::read("npu::npu_ps_roi_pooling_backward") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -48717,7 +48717,7 @@ pub fn npu_npu_ptiou(bboxes: &Tensor, gtboxes: &Tensor, mode: Option<i64>) -> Re
 
 /// `npu::npu_qkv_rms_norm_rope_cache(Tensor qkv, Tensor q_gamma, Tensor k_gamma, Tensor cos, Tensor sin, Tensor index, Tensor(a!) q_out, Tensor(b!) k_cache, Tensor(c!) v_cache, int[4] qkv_size, int[3] head_nums, *, Tensor? k_scale=None, Tensor? v_scale=None, Tensor? k_offset=None, Tensor? v_offset=None, float epsilon=1e-6, str cache_mode='PA_NZ', bool is_output_qkv=False) -> (Tensor, Tensor, Tensor)`
 ///
-/// Defaults: k_scale=None, v_scale=None, k_offset=None, v_offset=None, epsilon=1e-6, cache_mode='PA_NZ', is_output_qkv=False. Runs on npu, but not on the simulator.
+/// Defaults: k_scale=None, v_scale=None, k_offset=None, v_offset=None, epsilon=1e-6, cache_mode='PA_NZ', is_output_qkv=False. Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_qkv_rms_norm_rope_cache(qkv: &Tensor, q_gamma: &Tensor, k_gamma: &Tensor, cos: &Tensor, sin: &Tensor, index: &Tensor, q_out: &Tensor, k_cache: &Tensor, v_cache: &Tensor, qkv_size: &[i64], head_nums: &[i64], k_scale: Option<&Tensor>, v_scale: Option<&Tensor>, k_offset: Option<&Tensor>, v_offset: Option<&Tensor>, epsilon: Option<f64>, cache_mode: Option<&str>, is_output_qkv: Option<bool>) -> Result<(Tensor, Tensor, Tensor)> {
     let _turn = match turns::restructure("npu::npu_qkv_rms_norm_rope_cache", &[&q_out, &k_cache, &v_cache]) { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -48741,7 +48741,7 @@ pub fn npu_npu_qkv_rms_norm_rope_cache_with(qkv: &Tensor, q_gamma: &Tensor, k_ga
 
 /// `npu::npu_qkv_rms_norm_rope_cache_functional(Tensor qkv, Tensor q_gamma, Tensor k_gamma, Tensor cos, Tensor sin, Tensor index, Tensor q_out, Tensor k_cache, Tensor v_cache, int[4] qkv_size, int[3] head_nums, *, Tensor? k_scale=None, Tensor? v_scale=None, Tensor? k_offset=None, Tensor? v_offset=None, float epsilon=1e-6, str cache_mode='PA_NZ', bool is_output_qkv=False) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)`
 ///
-/// Defaults: k_scale=None, v_scale=None, k_offset=None, v_offset=None, epsilon=1e-6, cache_mode='PA_NZ', is_output_qkv=False. Runs on npu, but not on the simulator.
+/// Defaults: k_scale=None, v_scale=None, k_offset=None, v_offset=None, epsilon=1e-6, cache_mode='PA_NZ', is_output_qkv=False. Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_qkv_rms_norm_rope_cache_functional(qkv: &Tensor, q_gamma: &Tensor, k_gamma: &Tensor, cos: &Tensor, sin: &Tensor, index: &Tensor, q_out: &Tensor, k_cache: &Tensor, v_cache: &Tensor, qkv_size: &[i64], head_nums: &[i64], k_scale: Option<&Tensor>, v_scale: Option<&Tensor>, k_offset: Option<&Tensor>, v_offset: Option<&Tensor>, epsilon: Option<f64>, cache_mode: Option<&str>, is_output_qkv: Option<bool>) -> Result<(Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)> {
     let _turn = match turns::read("npu::npu_qkv_rms_norm_rope_cache_functional") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -49320,7 +49320,7 @@ pub fn npu_npu_roi_alignbk(self_: &Tensor, rois: &Tensor, xdiff_shape: &[i64], p
 
 /// `npu::npu_rope_quant_kvcache(Tensor x, Tensor cos, Tensor sin, Tensor k_cache, Tensor v_cache, Tensor indices, Tensor scale_k, Tensor scale_v, int[3] size_splits, *, Tensor? offset_k=None, Tensor? offset_v=None, int quant_mode=0, str input_layout="BSND", bool kv_output=False, str cache_mode="contiguous") -> (Tensor, Tensor, Tensor, Tensor, Tensor)`
 ///
-/// Defaults: offset_k=None, offset_v=None, quant_mode=0, input_layout="BSND", kv_output=False, cache_mode="contiguous". Runs on npu, but not on the simulator.
+/// Defaults: offset_k=None, offset_v=None, quant_mode=0, input_layout="BSND", kv_output=False, cache_mode="contiguous". Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_rope_quant_kvcache(x: &Tensor, cos: &Tensor, sin: &Tensor, k_cache: &Tensor, v_cache: &Tensor, indices: &Tensor, scale_k: &Tensor, scale_v: &Tensor, size_splits: &[i64], offset_k: Option<&Tensor>, offset_v: Option<&Tensor>, quant_mode: Option<i64>, input_layout: Option<&str>, kv_output: Option<bool>, cache_mode: Option<&str>) -> Result<(Tensor, Tensor, Tensor, Tensor, Tensor)> {
     let _turn = match turns::read("npu::npu_rope_quant_kvcache") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -49395,7 +49395,7 @@ pub fn npu_npu_rotate_quant_with(x: &Tensor, rotation: &Tensor, options: NpuNpuR
 
 /// `npu::npu_rotated_box_decode(Tensor self, Tensor deltas, Tensor weight) -> Tensor`
 ///
-/// Runs on npu, but not on the simulator.
+/// Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_rotated_box_decode(self_: &Tensor, deltas: &Tensor, weight: &Tensor) -> Result<Tensor> {
     let _turn = match turns::read("npu::npu_rotated_box_decode") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -49407,7 +49407,7 @@ pub fn npu_npu_rotated_box_decode(self_: &Tensor, deltas: &Tensor, weight: &Tens
 
 /// `npu::npu_rotated_box_encode(Tensor self, Tensor gt_bboxes, Tensor weight) -> Tensor`
 ///
-/// Runs on npu, but not on the simulator.
+/// Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_rotated_box_encode(self_: &Tensor, gt_bboxes: &Tensor, weight: &Tensor) -> Result<Tensor> {
     let _turn = match turns::read("npu::npu_rotated_box_encode") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -49482,7 +49482,7 @@ pub fn npu_npu_scaled_masked_softmax_backward(y_grad: &Tensor, y: &Tensor, mask:
 
 /// `npu::npu_scatter(Tensor self, Tensor indices, Tensor updates, int dim) -> Tensor`
 ///
-/// Runs on npu, but not on the simulator.
+/// Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_scatter(self_: &Tensor, indices: &Tensor, updates: &Tensor, dim: i64) -> Result<Tensor> {
     let _turn = match turns::read("npu::npu_scatter") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -49791,7 +49791,7 @@ pub fn npu_npu_sparse_flash_attention_with(query: &Tensor, key: &Tensor, value: 
 
 /// `npu::npu_sparse_flash_attention_grad(Tensor query, Tensor key, Tensor value, Tensor sparse_indices, Tensor d_out, Tensor out, Tensor softmax_max, Tensor softmax_sum, float scale_value, int sparse_block_size, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, str? layout="BSND", int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807, int? attention_mode=0) -> (Tensor, Tensor, Tensor, Tensor, Tensor)`
 ///
-/// Defaults: query_rope=None, key_rope=None, actual_seq_qlen=None, actual_seq_kvlen=None, layout="BSND", sparse_mode=3, pre_tokens=9223372036854775807, next_tokens=9223372036854775807, attention_mode=0. Runs on npu, but not on the simulator.
+/// Defaults: query_rope=None, key_rope=None, actual_seq_qlen=None, actual_seq_kvlen=None, layout="BSND", sparse_mode=3, pre_tokens=9223372036854775807, next_tokens=9223372036854775807, attention_mode=0. Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_sparse_flash_attention_grad(query: &Tensor, key: &Tensor, value: &Tensor, sparse_indices: &Tensor, d_out: &Tensor, out: &Tensor, softmax_max: &Tensor, softmax_sum: &Tensor, scale_value: f64, sparse_block_size: i64, query_rope: Option<&Tensor>, key_rope: Option<&Tensor>, actual_seq_qlen: Option<&Tensor>, actual_seq_kvlen: Option<&Tensor>, layout: Option<Option<&str>>, sparse_mode: Option<Option<i64>>, pre_tokens: Option<Option<i64>>, next_tokens: Option<Option<i64>>, attention_mode: Option<Option<i64>>) -> Result<(Tensor, Tensor, Tensor, Tensor, Tensor)> {
     let _turn = match turns::read("npu::npu_sparse_flash_attention_grad") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -49815,7 +49815,7 @@ pub fn npu_npu_sparse_flash_attention_grad_with(query: &Tensor, key: &Tensor, va
 
 /// `npu::npu_sparse_flash_attention_grad(Tensor query, Tensor key, Tensor? value, Tensor sparse_indices, Tensor d_out, Tensor out, Tensor softmax_max, Tensor softmax_sum, float scale_value, int sparse_block_size, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, str? layout="BSND", int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807, int? attention_mode=0) -> (Tensor, Tensor, Tensor, Tensor, Tensor)`
 ///
-/// Defaults: query_rope=None, key_rope=None, actual_seq_qlen=None, actual_seq_kvlen=None, layout="BSND", sparse_mode=3, pre_tokens=9223372036854775807, next_tokens=9223372036854775807, attention_mode=0. Runs on npu, but not on the simulator.
+/// Defaults: query_rope=None, key_rope=None, actual_seq_qlen=None, actual_seq_kvlen=None, layout="BSND", sparse_mode=3, pre_tokens=9223372036854775807, next_tokens=9223372036854775807, attention_mode=0. Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_sparse_flash_attention_grad_v2(query: &Tensor, key: &Tensor, value: Option<&Tensor>, sparse_indices: &Tensor, d_out: &Tensor, out: &Tensor, softmax_max: &Tensor, softmax_sum: &Tensor, scale_value: f64, sparse_block_size: i64, query_rope: Option<&Tensor>, key_rope: Option<&Tensor>, actual_seq_qlen: Option<&Tensor>, actual_seq_kvlen: Option<&Tensor>, layout: Option<Option<&str>>, sparse_mode: Option<Option<i64>>, pre_tokens: Option<Option<i64>>, next_tokens: Option<Option<i64>>, attention_mode: Option<Option<i64>>) -> Result<(Tensor, Tensor, Tensor, Tensor, Tensor)> {
     let _turn = match turns::read("npu::npu_sparse_flash_attention_grad") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -49906,7 +49906,7 @@ pub fn npu_npu_stride_add(self_: &Tensor, other: &Tensor, offset1: impl Into<Sca
 
 /// `npu::npu_stride_copy(Tensor self, int[] shape, int[] stride, Scalar storage_offset) -> Tensor`
 ///
-/// Runs on npu, but not on the simulator.
+/// Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_stride_copy(self_: &Tensor, shape: &[i64], stride: &[i64], storage_offset: impl Into<Scalar>) -> Result<Tensor> {
     let _turn = match turns::read("npu::npu_stride_copy") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -49921,7 +49921,7 @@ pub fn npu_npu_stride_copy(self_: &Tensor, shape: &[i64], stride: &[i64], storag
 
 /// `npu::npu_stride_copy.out(Tensor self, int[] shape, int[] stride, Scalar storage_offset, *, Tensor(a!) out) -> Tensor(a!)`
 ///
-/// Runs on npu, but not on the simulator.
+/// Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_stride_copy_out(self_: &Tensor, shape: &[i64], stride: &[i64], storage_offset: impl Into<Scalar>, out: &Tensor) -> Result<()> {
     let _turn = match turns::restructure("npu::npu_stride_copy.out", &[&out]) { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -49935,7 +49935,7 @@ pub fn npu_npu_stride_copy_out(self_: &Tensor, shape: &[i64], stride: &[i64], st
 
 /// `npu::npu_sub_sample(Tensor self, int per_images, float positive_fraction) -> Tensor`
 ///
-/// Runs on npu, but not on the simulator.
+/// Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_sub_sample(self_: &Tensor, per_images: i64, positive_fraction: f64) -> Result<Tensor> {
     let _turn = match turns::read("npu::npu_sub_sample") { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -50218,7 +50218,7 @@ pub fn npu_npu_transpose_quant_batchmatmul_with(x1: &Tensor, x2: &Tensor, dtype:
 
 /// `npu::npu_transpose_trans_contiguous.out(Tensor self, int[] perm, bool require_contiguous=True, *, Tensor(a!) out) -> Tensor(a!)`
 ///
-/// Defaults: require_contiguous=True. Runs on npu, but not on the simulator.
+/// Defaults: require_contiguous=True. Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_transpose_trans_contiguous_out(self_: &Tensor, perm: &[i64], require_contiguous: Option<bool>, out: &Tensor) -> Result<()> {
     let _turn = match turns::restructure("npu::npu_transpose_trans_contiguous.out", &[&out]) { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -50231,7 +50231,7 @@ pub fn npu_npu_transpose_trans_contiguous_out(self_: &Tensor, perm: &[i64], requ
 
 /// `npu::npu_view_copy(Tensor(a!) self, Tensor other, bool non_blocking) -> Tensor(a!)`
 ///
-/// Runs on npu, but not on the simulator.
+/// Runs on npu, simulated or real.
 #[inline]
 pub fn npu_npu_view_copy(self_: &Tensor, other: &Tensor, non_blocking: bool) -> Result<()> {
     let _turn = match turns::restructure("npu::npu_view_copy", &[&self_]) { Ok(turn) => turn, Err(error) => return Err(error) };
@@ -50450,7 +50450,7 @@ pub fn npu_slow_conv_transpose2d_backward(grad_output: &Tensor, self_: &Tensor, 
 
 /// `npu::stft_backward(Tensor grad_output, Tensor self, int n_fft, int? hop_length=None, int? win_length=None, Tensor? window=None, bool normalized=False, bool? onesided=None, bool? return_complex=None) -> Tensor`
 ///
-/// Defaults: hop_length=None, win_length=None, window=None, normalized=False, onesided=None, return_complex=None. Runs on npu, but not on the simulator.
+/// Defaults: hop_length=None, win_length=None, window=None, normalized=False, onesided=None, return_complex=None. Runs on npu, simulated or real.
 #[inline]
 pub fn npu_stft_backward(grad_output: &Tensor, self_: &Tensor, n_fft: i64, hop_length: Option<i64>, win_length: Option<i64>, window: Option<&Tensor>, normalized: Option<bool>, onesided: Option<bool>, return_complex: Option<bool>) -> Result<Tensor> {
     let _turn = match turns::read("npu::stft_backward") { Ok(turn) => turn, Err(error) => return Err(error) };

@@ -4,14 +4,14 @@ import random
 
 import pytest
 import torch
-from npu_harness import defaults_of, operator, to_npu, valid_calls
+from npu_harness import call, defaults_of, described, operator, to_npu, valid_calls
 from support import FULL
 
 import atenbind as ab
 from atenbind.codegen.npu_kernels import load_kernels
 
 VALID_CALLS = valid_calls()
-TAKE_ANYTHING = {"_npu_dtype_cast", "one_"}
+TAKE_ANYTHING = {"_npu_dtype_cast", "_npu_dtype_cast_backward", "npu_dtype_cast_backward", "one_"}
 NUMBERS = [-(2**63), -2, -1, 0, 1, 2, 3, 2**63 - 1]
 
 
@@ -48,6 +48,14 @@ def odd_calls(arguments):
 def test_every_kernel_has_a_test_of_its_errors():
     tested = {name.rpartition("::")[2].partition(".")[0] for name in VALID_CALLS}
     assert tested >= {kernel.name for kernel in load_kernels().values() if not kernel.in_device and not kernel.same_as}
+
+
+@pytest.mark.parametrize("name", sorted(VALID_CALLS))
+def test_it_runs_in_inference_mode(name):
+    """Autograd refuses to save a tensor made there, and the backward steps use autograd."""
+    with ab.inference_mode():
+        results = call(name, **VALID_CALLS[name])
+    assert described(results) == described(call(name, **VALID_CALLS[name]))
 
 
 @pytest.mark.parametrize("name", sorted(VALID_CALLS))

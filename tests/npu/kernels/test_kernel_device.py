@@ -1,5 +1,7 @@
 """What the device and autograd see of a kernel."""
 
+import gc
+
 import pytest
 import torch
 from npu_harness import INT8, call, close, int32, ones, randn, same, to_npu, to_torch, zeros
@@ -108,6 +110,7 @@ def test_only_results_are_charged_and_each_pass_is_one_operator():
     def requested(field):
         return ab.npu.memory_stats()[f"requested_bytes.all.{field}"]
 
+    gc.collect()
     ab.npu.reset_peak_memory_stats()
     before = requested("current")
     with ab.npu.timeline() as timeline:

@@ -50,7 +50,7 @@ def test_the_page_tells_computed_from_declared():
 
 
 def test_every_unread_argument_is_listed_as_having_no_effect():
-    sources = "".join(path.read_text() for path in FOLDER.rglob("*.cpp"))
+    sources = "".join(path.read_text() for path in FOLDER.rglob("*.[ch]*"))
     bodies = {}
     for name, body in re.findall(r"(\w+)\(\s*(?:\w+ call, )?const (?:\w+_args|auto)&(.*?\}\n)\n(?! )", sources, re.S):
         bodies[name] = bodies.get(name, "") + body

@@ -5,7 +5,7 @@ import random
 import pytest
 import torch
 import torch.nn.functional as F
-from npu_harness import valid_calls
+from npu_harness import described, valid_calls
 from support import FULL, ROOT, compile_c, run
 from torch._subclasses import FakeTensor, FakeTensorMode
 from torch.fx.experimental.symbolic_shapes import ShapeEnv
@@ -42,6 +42,7 @@ CALLS = {qualified(name): arguments for name, arguments in valid_calls().items()
 # These need their sizes as numbers: to slice as Python does, or to give a list with a tensor for each group.
 FIXED_SIZES = {"npu_indexing"}
 NEED_DATA = {"atb::npu_paged_cache_load", "npu::npu_nms_rotated", "npu::copy_memory_", "npu::npu_change_data_ptr"}
+NEED_DATA |= {"npu::_amp_foreach_non_finite_check"}
 TRACEABLE = sorted(load_kernels().keys() - NEED_DATA)
 
 
@@ -77,10 +78,6 @@ def prepared(name):
     schema = operator._schema.arguments
     args = tuple(given.pop(item.name, item.default_value) for item in schema if not item.kwarg_only)
     return operator, load_kernels()[name], args, given
-
-
-def described(results):
-    return [(x.shape, x.dtype) for x in tree_leaves(results) if torch.is_tensor(x)]
 
 
 @pytest.mark.parametrize("name", TRACEABLE)

@@ -83,3 +83,21 @@ def test_a_race_is_accepted_only_between_its_two_lines(tmp_path):
     accepted, other = lines(code, ACCEPT_RACES="acy.py:2+acy.py:4, racy.py:3+racy.py:2")
     assert accepted == "()" and "NPU race: read after write" in other
     assert lines(code, ACCEPT_RACES="racy.py:2") == ["()", "(2,)"]
+
+
+@pytest.mark.parametrize("repeats", [1, 100])
+def test_an_accepted_race_hides_no_other_on_the_same_bytes(tmp_path, repeats):
+    script = tmp_path / "racy.py"
+    script.write_text(
+        "x, side = aten.ones([200], device='npu'), ab.npu.Stream(); ab.npu.synchronize()\n"
+        "with side: x.neg_()\n"
+        f"with side: [(x.abs_(), x[2 * i].abs_()) for i in range({repeats})]\n"
+        "print(outcome(lambda: x.sum().shape))\n"
+    )
+    code = f"exec(compile(open({str(script)!r}).read(), {str(script)!r}, 'exec'))"
+    assert "that aten::neg_ on" in lines(code, ACCEPT_RACES="racy.py:3+racy.py:4")[0]
+
+
+def test_a_kernels_own_limits_hold_without_values():
+    code = "print(outcome(lambda: ab.ops.npu.npu_gelu_mul(aten.ones([2, 2048], device='npu'))))"
+    assert "the last of at most 1024" in lines(code, VALUES="off", LIMITS="error")[0]

@@ -158,7 +158,7 @@ public final class Ops {
   /** atb::npu_mla_preprocess */
   public static Tuple4<Tensor, Tensor, Tensor, Tensor> atbNpuMlaPreprocess(Tensor input, Tensor gamma0, Tensor beta0, Tensor wdqkv, Tensor descale0, Tensor gamma1, Tensor beta1, Tensor wuq, Tensor descale1, Tensor gamma2, Tensor cos, Tensor sin, Tensor wuk, Tensor kvCache, Tensor kvCacheRope, Tensor slotmapping, Options.AtbNpuMlaPreprocess options) { return StubsAtb_23.atbNpuMlaPreprocess(input, gamma0, beta0, wdqkv, descale0, gamma1, beta1, wuq, descale1, gamma2, cos, sin, wuk, kvCache, kvCacheRope, slotmapping, options.quantScale0, options.quantOffset0, options.bias0, options.quantScale1, options.quantOffset1, options.bias1, options.ctkvScale, options.qNopeScale, options.cacheMode, options.quantMode); }
 
-  /** atb::npu_mla_preprocess(Tensor input, Tensor gamma0, Tensor beta0, Tensor wdqkv, Tensor descale0, Tensor gamma1, Tensor beta1, Tensor wuq, Tensor descale1, Tensor gamma2, Tensor cos, Tensor sin, Tensor wuk, Tensor kv_cache, Tensor kv_cache_rope, Tensor slotmapping, *, Tensor? quant_scale0=None, Tensor? quant_offset0=None, Tensor? bias0=None, Tensor? quant_scale1=None, Tensor? quant_offset1=None, Tensor? bias1=None, Tensor? ctkv_scale=None, Tensor? q_nope_scale=None, str? cache_mode=None, str? quant_mode=None) -> (Tensor, Tensor, Tensor, Tensor) <p>Defaults: quant_scale0=None, quant_offset0=None, bias0=None, quant_scale1=None, quant_offset1=None, bias1=None, ctkv_scale=None, q_nope_scale=None, cache_mode=None, quant_mode=None. Runs on npu, but not on the simulator. */
+  /** atb::npu_mla_preprocess(Tensor input, Tensor gamma0, Tensor beta0, Tensor wdqkv, Tensor descale0, Tensor gamma1, Tensor beta1, Tensor wuq, Tensor descale1, Tensor gamma2, Tensor cos, Tensor sin, Tensor wuk, Tensor kv_cache, Tensor kv_cache_rope, Tensor slotmapping, *, Tensor? quant_scale0=None, Tensor? quant_offset0=None, Tensor? bias0=None, Tensor? quant_scale1=None, Tensor? quant_offset1=None, Tensor? bias1=None, Tensor? ctkv_scale=None, Tensor? q_nope_scale=None, str? cache_mode=None, str? quant_mode=None) -> (Tensor, Tensor, Tensor, Tensor) <p>Defaults: quant_scale0=None, quant_offset0=None, bias0=None, quant_scale1=None, quant_offset1=None, bias1=None, ctkv_scale=None, q_nope_scale=None, cache_mode=None, quant_mode=None. Runs on npu, simulated or real. */
   public static Tuple4<Tensor, Tensor, Tensor, Tensor> atbNpuMlaPreprocess(Tensor input, Tensor gamma0, Tensor beta0, Tensor wdqkv, Tensor descale0, Tensor gamma1, Tensor beta1, Tensor wuq, Tensor descale1, Tensor gamma2, Tensor cos, Tensor sin, Tensor wuk, Tensor kvCache, Tensor kvCacheRope, Tensor slotmapping, Tensor quantScale0, Tensor quantOffset0, Tensor bias0, Tensor quantScale1, Tensor quantOffset1, Tensor bias1, Tensor ctkvScale, Tensor qNopeScale, String cacheMode, String quantMode) { return StubsAtb_23.atbNpuMlaPreprocess(input, gamma0, beta0, wdqkv, descale0, gamma1, beta1, wuq, descale1, gamma2, cos, sin, wuk, kvCache, kvCacheRope, slotmapping, quantScale0, quantOffset0, bias0, quantScale1, quantOffset1, bias1, ctkvScale, qNopeScale, cacheMode, quantMode); }
 
   /** atb::npu_mla_preprocess.out (with the defaults) */
@@ -167,7 +167,7 @@ public final class Ops {
   /** atb::npu_mla_preprocess.out */
   public static void atbNpuMlaPreprocessOut(Tensor input, Tensor gamma0, Tensor beta0, Tensor wdqkv, Tensor descale0, Tensor gamma1, Tensor beta1, Tensor wuq, Tensor descale1, Tensor gamma2, Tensor cos, Tensor sin, Tensor wuk, Tensor kvCache, Tensor kvCacheRope, Tensor slotmapping, Tensor qOut0, Tensor kvCacheOut0, Tensor qOut1, Tensor kvCacheOut1, Options.AtbNpuMlaPreprocessOut options) { StubsAtb_23.atbNpuMlaPreprocessOut(input, gamma0, beta0, wdqkv, descale0, gamma1, beta1, wuq, descale1, gamma2, cos, sin, wuk, kvCache, kvCacheRope, slotmapping, qOut0, kvCacheOut0, qOut1, kvCacheOut1, options.quantScale0, options.quantOffset0, options.bias0, options.quantScale1, options.quantOffset1, options.bias1, options.ctkvScale, options.qNopeScale, options.cacheMode, options.quantMode); }
 
-  /** atb::npu_mla_preprocess.out(Tensor input, Tensor gamma0, Tensor beta0, Tensor wdqkv, Tensor descale0, Tensor gamma1, Tensor beta1, Tensor wuq, Tensor descale1, Tensor gamma2, Tensor cos, Tensor sin, Tensor wuk, Tensor kv_cache, Tensor kv_cache_rope, Tensor slotmapping, *, Tensor? quant_scale0=None, Tensor? quant_offset0=None, Tensor? bias0=None, Tensor? quant_scale1=None, Tensor? quant_offset1=None, Tensor? bias1=None, Tensor? ctkv_scale=None, Tensor? q_nope_scale=None, str? cache_mode=None, str? quant_mode=None, Tensor(a!) q_out0, Tensor(b!) kv_cache_out0, Tensor(c!) q_out1, Tensor(d!) kv_cache_out1) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!)) <p>Defaults: quant_scale0=None, quant_offset0=None, bias0=None, quant_scale1=None, quant_offset1=None, bias1=None, ctkv_scale=None, q_nope_scale=None, cache_mode=None, quant_mode=None. Runs on npu, but not on the simulator. */
+  /** atb::npu_mla_preprocess.out(Tensor input, Tensor gamma0, Tensor beta0, Tensor wdqkv, Tensor descale0, Tensor gamma1, Tensor beta1, Tensor wuq, Tensor descale1, Tensor gamma2, Tensor cos, Tensor sin, Tensor wuk, Tensor kv_cache, Tensor kv_cache_rope, Tensor slotmapping, *, Tensor? quant_scale0=None, Tensor? quant_offset0=None, Tensor? bias0=None, Tensor? quant_scale1=None, Tensor? quant_offset1=None, Tensor? bias1=None, Tensor? ctkv_scale=None, Tensor? q_nope_scale=None, str? cache_mode=None, str? quant_mode=None, Tensor(a!) q_out0, Tensor(b!) kv_cache_out0, Tensor(c!) q_out1, Tensor(d!) kv_cache_out1) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!)) <p>Defaults: quant_scale0=None, quant_offset0=None, bias0=None, quant_scale1=None, quant_offset1=None, bias1=None, ctkv_scale=None, q_nope_scale=None, cache_mode=None, quant_mode=None. Runs on npu, simulated or real. */
   public static void atbNpuMlaPreprocessOut(Tensor input, Tensor gamma0, Tensor beta0, Tensor wdqkv, Tensor descale0, Tensor gamma1, Tensor beta1, Tensor wuq, Tensor descale1, Tensor gamma2, Tensor cos, Tensor sin, Tensor wuk, Tensor kvCache, Tensor kvCacheRope, Tensor slotmapping, Tensor qOut0, Tensor kvCacheOut0, Tensor qOut1, Tensor kvCacheOut1, Tensor quantScale0, Tensor quantOffset0, Tensor bias0, Tensor quantScale1, Tensor quantOffset1, Tensor bias1, Tensor ctkvScale, Tensor qNopeScale, String cacheMode, String quantMode) { StubsAtb_23.atbNpuMlaPreprocessOut(input, gamma0, beta0, wdqkv, descale0, gamma1, beta1, wuq, descale1, gamma2, cos, sin, wuk, kvCache, kvCacheRope, slotmapping, qOut0, kvCacheOut0, qOut1, kvCacheOut1, quantScale0, quantOffset0, bias0, quantScale1, quantOffset1, bias1, ctkvScale, qNopeScale, cacheMode, quantMode); }
 
   /** atb::npu_multi_head_latent_attention (with the defaults) */
@@ -16739,16 +16739,16 @@ public final class Ops {
   /** aten::zeros.out(SymInt[] size, *, Tensor(a!) out) -> Tensor(a!) <p>Is made of other operators, and runs wherever they do. See https://docs.pytorch.org/docs/stable/generated/torch.zeros.html */
   public static Tensor atenZerosOut(long[] size, Tensor out) { return StubsAten_31.atenZerosOut(size, out); }
 
-  /** npu::_amp_foreach_non_finite_check(Tensor[] scaled_grads) -> bool <p>Runs on npu, but not on the simulator. */
+  /** npu::_amp_foreach_non_finite_check(Tensor[] scaled_grads) -> bool <p>Runs on npu, simulated or real. */
   public static boolean npu_AmpForeachNonFiniteCheck(Collection<Tensor> scaledGrads) { return StubsNpu_00.npu_AmpForeachNonFiniteCheck(scaledGrads); }
 
-  /** npu::_conv_depthwise2d_backward(Tensor grad_output, Tensor self, Tensor weight, int[2] kernel_size, int[2] stride, int[2] padding, int[2] dilation, bool[2] output_mask) -> (Tensor grad_input, Tensor grad_weight) <p>Runs on npu, but not on the simulator. */
+  /** npu::_conv_depthwise2d_backward(Tensor grad_output, Tensor self, Tensor weight, int[2] kernel_size, int[2] stride, int[2] padding, int[2] dilation, bool[2] output_mask) -> (Tensor grad_input, Tensor grad_weight) <p>Runs on npu, simulated or real. */
   public static Tuple2<Tensor, Tensor> npu_ConvDepthwise2dBackward(Tensor gradOutput, Tensor self, Tensor weight, long[] kernelSize, long[] stride, long[] padding, long[] dilation, boolean[] outputMask) { return StubsNpu_00.npu_ConvDepthwise2dBackward(gradOutput, self, weight, kernelSize, stride, padding, dilation, outputMask); }
 
   /** npu::_dropout_with_byte_mask(Tensor self, float p) -> (Tensor, Tensor) <p>Runs on npu, simulated or real. */
   public static Tuple2<Tensor, Tensor> npu_DropoutWithByteMask(Tensor self, double p) { return StubsNpu_01.npu_DropoutWithByteMask(self, p); }
 
-  /** npu::_dropout_with_byte_mask_backward(Tensor grad_output, Tensor mask, float p) -> Tensor <p>Runs on npu, but not on the simulator. */
+  /** npu::_dropout_with_byte_mask_backward(Tensor grad_output, Tensor mask, float p) -> Tensor <p>Runs on npu, simulated or real. */
   public static Tensor npu_DropoutWithByteMaskBackward(Tensor gradOutput, Tensor mask, double p) { return StubsNpu_01.npu_DropoutWithByteMaskBackward(gradOutput, mask, p); }
 
   /** npu::_gru_npu (with batchFirst=False, batchSizes=None) */
@@ -16757,7 +16757,7 @@ public final class Ops {
   /** npu::_gru_npu (with batchSizes=None) */
   public static Tuple7<Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor> npu_GruNpu(Tensor input, Tensor hx, Collection<Tensor> params, boolean hasBiases, long numLayers, double dropout, boolean train, boolean bidirectional, Boolean batchFirst) { return StubsNpu_05.npu_GruNpu(input, hx, params, hasBiases, numLayers, dropout, train, bidirectional, batchFirst, null); }
 
-  /** npu::_gru_npu(Tensor input, Tensor hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor) <p>Defaults: batch_first=False, batch_sizes=None. Runs on npu, but not on the simulator. */
+  /** npu::_gru_npu(Tensor input, Tensor hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor) <p>Defaults: batch_first=False, batch_sizes=None. Runs on npu, simulated or real. */
   public static Tuple7<Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor> npu_GruNpu(Tensor input, Tensor hx, Collection<Tensor> params, boolean hasBiases, long numLayers, double dropout, boolean train, boolean bidirectional, Boolean batchFirst, Tensor batchSizes) { return StubsNpu_05.npu_GruNpu(input, hx, params, hasBiases, numLayers, dropout, train, bidirectional, batchFirst, batchSizes); }
 
   /** npu::_gru_npu_backward (with batchFirst=False, batchSizes=None) */
@@ -16766,7 +16766,7 @@ public final class Ops {
   /** npu::_gru_npu_backward (with batchSizes=None) */
   public static Tuple3<Tensor, Tensor, List<Tensor>> npu_GruNpuBackward(Tensor gradY, Tensor gradH, Tensor input, Tensor hx, Collection<Tensor> params, Tensor r, Tensor z, Tensor n, Tensor hN, Tensor h, boolean hasBiases, long numLayers, double dropout, boolean train, boolean bidirectional, Boolean batchFirst) { return StubsNpu_05.npu_GruNpuBackward(gradY, gradH, input, hx, params, r, z, n, hN, h, hasBiases, numLayers, dropout, train, bidirectional, batchFirst, null); }
 
-  /** npu::_gru_npu_backward(Tensor grad_y, Tensor grad_h, Tensor input, Tensor hx, Tensor[] params, Tensor r, Tensor z, Tensor n, Tensor h_n, Tensor h, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor, Tensor[]) <p>Defaults: batch_first=False, batch_sizes=None. Runs on npu, but not on the simulator. */
+  /** npu::_gru_npu_backward(Tensor grad_y, Tensor grad_h, Tensor input, Tensor hx, Tensor[] params, Tensor r, Tensor z, Tensor n, Tensor h_n, Tensor h, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor, Tensor[]) <p>Defaults: batch_first=False, batch_sizes=None. Runs on npu, simulated or real. */
   public static Tuple3<Tensor, Tensor, List<Tensor>> npu_GruNpuBackward(Tensor gradY, Tensor gradH, Tensor input, Tensor hx, Collection<Tensor> params, Tensor r, Tensor z, Tensor n, Tensor hN, Tensor h, boolean hasBiases, long numLayers, double dropout, boolean train, boolean bidirectional, Boolean batchFirst, Tensor batchSizes) { return StubsNpu_05.npu_GruNpuBackward(gradY, gradH, input, hx, params, r, z, n, hN, h, hasBiases, numLayers, dropout, train, bidirectional, batchFirst, batchSizes); }
 
   /** npu::_lstm_npu (with batchFirst=False, batchSizes=None) */
@@ -16775,7 +16775,7 @@ public final class Ops {
   /** npu::_lstm_npu (with batchSizes=None) */
   public static Tuple10<Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor> npu_LstmNpu(Tensor input, Collection<Tensor> hx, Collection<Tensor> params, boolean hasBiases, long numLayers, double dropout, boolean train, boolean bidirectional, Boolean batchFirst) { return StubsNpu_05.npu_LstmNpu(input, hx, params, hasBiases, numLayers, dropout, train, bidirectional, batchFirst, null); }
 
-  /** npu::_lstm_npu(Tensor input, Tensor[] hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor) <p>Defaults: batch_first=False, batch_sizes=None. Runs on npu, but not on the simulator. */
+  /** npu::_lstm_npu(Tensor input, Tensor[] hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor) <p>Defaults: batch_first=False, batch_sizes=None. Runs on npu, simulated or real. */
   public static Tuple10<Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor> npu_LstmNpu(Tensor input, Collection<Tensor> hx, Collection<Tensor> params, boolean hasBiases, long numLayers, double dropout, boolean train, boolean bidirectional, Boolean batchFirst, Tensor batchSizes) { return StubsNpu_05.npu_LstmNpu(input, hx, params, hasBiases, numLayers, dropout, train, bidirectional, batchFirst, batchSizes); }
 
   /** npu::_lstm_npu_backward (with batchFirst=False, batchSizes=None) */
@@ -16784,7 +16784,7 @@ public final class Ops {
   /** npu::_lstm_npu_backward (with batchSizes=None) */
   public static Tuple3<Tensor, List<Tensor>, List<Tensor>> npu_LstmNpuBackward(Tensor gradY, Tensor gradHy, Tensor gradCy, Tensor input, Collection<Tensor> hx, Collection<Tensor> params, Tensor i, Tensor j, Tensor f, Tensor o, Tensor h, Tensor c, Tensor tanhc, boolean hasBiases, long numLayers, double dropout, boolean train, boolean bidirectional, Boolean batchFirst) { return StubsNpu_05.npu_LstmNpuBackward(gradY, gradHy, gradCy, input, hx, params, i, j, f, o, h, c, tanhc, hasBiases, numLayers, dropout, train, bidirectional, batchFirst, null); }
 
-  /** npu::_lstm_npu_backward(Tensor grad_y, Tensor grad_hy, Tensor grad_cy, Tensor input, Tensor[] hx, Tensor[] params, Tensor i, Tensor j, Tensor f, Tensor o, Tensor h, Tensor c, Tensor tanhc, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor[], Tensor[]) <p>Defaults: batch_first=False, batch_sizes=None. Runs on npu, but not on the simulator. */
+  /** npu::_lstm_npu_backward(Tensor grad_y, Tensor grad_hy, Tensor grad_cy, Tensor input, Tensor[] hx, Tensor[] params, Tensor i, Tensor j, Tensor f, Tensor o, Tensor h, Tensor c, Tensor tanhc, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor[], Tensor[]) <p>Defaults: batch_first=False, batch_sizes=None. Runs on npu, simulated or real. */
   public static Tuple3<Tensor, List<Tensor>, List<Tensor>> npu_LstmNpuBackward(Tensor gradY, Tensor gradHy, Tensor gradCy, Tensor input, Collection<Tensor> hx, Collection<Tensor> params, Tensor i, Tensor j, Tensor f, Tensor o, Tensor h, Tensor c, Tensor tanhc, boolean hasBiases, long numLayers, double dropout, boolean train, boolean bidirectional, Boolean batchFirst, Tensor batchSizes) { return StubsNpu_05.npu_LstmNpuBackward(gradY, gradHy, gradCy, input, hx, params, i, j, f, o, h, c, tanhc, hasBiases, numLayers, dropout, train, bidirectional, batchFirst, batchSizes); }
 
   /** npu::_npu_ciou (with the defaults) */
@@ -16802,7 +16802,7 @@ public final class Ops {
   /** npu::_npu_ciou */
   public static Tuple2<Tensor, Tensor> npu_NpuCiou(Tensor self, Tensor gtboxes, Options.Npu_NpuCiou options) { return StubsNpu_06.npu_NpuCiou(self, gtboxes, options.trans, options.isCross, options.mode, options.atanSubFlag); }
 
-  /** npu::_npu_ciou(Tensor self, Tensor gtboxes, bool trans=False, bool is_cross=True, int mode=0, bool atan_sub_flag=False) -> (Tensor, Tensor) <p>Defaults: trans=False, is_cross=True, mode=0, atan_sub_flag=False. Runs on npu, but not on the simulator. */
+  /** npu::_npu_ciou(Tensor self, Tensor gtboxes, bool trans=False, bool is_cross=True, int mode=0, bool atan_sub_flag=False) -> (Tensor, Tensor) <p>Defaults: trans=False, is_cross=True, mode=0, atan_sub_flag=False. Runs on npu, simulated or real. */
   public static Tuple2<Tensor, Tensor> npu_NpuCiou(Tensor self, Tensor gtboxes, boolean trans, boolean isCross, long mode, boolean atanSubFlag) { return StubsNpu_06.npu_NpuCiou(self, gtboxes, trans, isCross, mode, atanSubFlag); }
 
   /** npu::_npu_distribute_barrier (with timeOut=None, elasticInfo=None) */
@@ -16829,7 +16829,7 @@ public final class Ops {
   /** npu::_npu_dtype_cast(Tensor self, ScalarType dtype) -> Tensor <p>Runs on npu, simulated or real. */
   public static Tensor npu_NpuDtypeCast(Tensor self, Dtype dtype) { return StubsNpu_06.npu_NpuDtypeCast(self, dtype); }
 
-  /** npu::_npu_dtype_cast_backward(Tensor grad, ScalarType dtype) -> Tensor <p>Runs on npu, but not on the simulator. */
+  /** npu::_npu_dtype_cast_backward(Tensor grad, ScalarType dtype) -> Tensor <p>Runs on npu, simulated or real. */
   public static Tensor npu_NpuDtypeCastBackward(Tensor grad, Dtype dtype) { return StubsNpu_06.npu_NpuDtypeCastBackward(grad, dtype); }
 
   /** npu::_npu_format_cast(Tensor self, int acl_format) -> Tensor <p>Runs on npu, simulated or real. */
@@ -16856,7 +16856,7 @@ public final class Ops {
   /** npu::_npu_fused_infer_attention_score_infer_output */
   public static Tuple2<Tensor, Tensor> npu_NpuFusedInferAttentionScoreInferOutput(Tensor query, Tensor value, Options.Npu_NpuFusedInferAttentionScoreInferOutput options) { return StubsNpu_06.npu_NpuFusedInferAttentionScoreInferOutput(query, value, options.inputLayout, options.quantScale2, options.blockTable, options.numHeads, options.numKeyValueHeads, options.softmaxLseFlag, options.queryRope); }
 
-  /** npu::_npu_fused_infer_attention_score_infer_output(Tensor query, Tensor value, *, str input_layout="BSH", Tensor? quant_scale2=None, Tensor? block_table=None, int num_heads=1, int num_key_value_heads=0, bool softmax_lse_flag=False, Tensor? query_rope=None) -> (Tensor, Tensor) <p>Defaults: input_layout="BSH", quant_scale2=None, block_table=None, num_heads=1, num_key_value_heads=0, softmax_lse_flag=False, query_rope=None. Runs on npu, but not on the simulator. */
+  /** npu::_npu_fused_infer_attention_score_infer_output(Tensor query, Tensor value, *, str input_layout="BSH", Tensor? quant_scale2=None, Tensor? block_table=None, int num_heads=1, int num_key_value_heads=0, bool softmax_lse_flag=False, Tensor? query_rope=None) -> (Tensor, Tensor) <p>Defaults: input_layout="BSH", quant_scale2=None, block_table=None, num_heads=1, num_key_value_heads=0, softmax_lse_flag=False, query_rope=None. Runs on npu, simulated or real. */
   public static Tuple2<Tensor, Tensor> npu_NpuFusedInferAttentionScoreInferOutput(Tensor query, Tensor value, String inputLayout, Tensor quantScale2, Tensor blockTable, long numHeads, long numKeyValueHeads, boolean softmaxLseFlag, Tensor queryRope) { return StubsNpu_06.npu_NpuFusedInferAttentionScoreInferOutput(query, value, inputLayout, quantScale2, blockTable, numHeads, numKeyValueHeads, softmaxLseFlag, queryRope); }
 
   /** npu::_npu_fused_infer_attention_score_v2_get_max_workspace (with the defaults) */
@@ -16874,7 +16874,7 @@ public final class Ops {
   /** npu::_npu_fused_infer_attention_score_v2_infer_output */
   public static Tuple2<Tensor, Tensor> npu_NpuFusedInferAttentionScoreV2InferOutput(Tensor query, Tensor value, Options.Npu_NpuFusedInferAttentionScoreV2InferOutput options) { return StubsNpu_06.npu_NpuFusedInferAttentionScoreV2InferOutput(query, value, options.queryDtype, options.valueDtype, options.inputLayout, options.quantScaleOut, options.blockTable, options.numQueryHeads, options.numKeyValueHeads, options.returnSoftmaxLse, options.queryRope, options.outDtype); }
 
-  /** npu::_npu_fused_infer_attention_score_v2_infer_output(Tensor query, Tensor value, *, int? query_dtype=None, int? value_dtype=None, str input_layout="BSH", Tensor? quant_scale_out=None, Tensor? block_table=None, int num_query_heads=1, int num_key_value_heads=0, bool return_softmax_lse=False, Tensor? query_rope=None, int? out_dtype=None) -> (Tensor, Tensor) <p>Defaults: query_dtype=None, value_dtype=None, input_layout="BSH", quant_scale_out=None, block_table=None, num_query_heads=1, num_key_value_heads=0, return_softmax_lse=False, query_rope=None, out_dtype=None. Runs on npu, but not on the simulator. */
+  /** npu::_npu_fused_infer_attention_score_v2_infer_output(Tensor query, Tensor value, *, int? query_dtype=None, int? value_dtype=None, str input_layout="BSH", Tensor? quant_scale_out=None, Tensor? block_table=None, int num_query_heads=1, int num_key_value_heads=0, bool return_softmax_lse=False, Tensor? query_rope=None, int? out_dtype=None) -> (Tensor, Tensor) <p>Defaults: query_dtype=None, value_dtype=None, input_layout="BSH", quant_scale_out=None, block_table=None, num_query_heads=1, num_key_value_heads=0, return_softmax_lse=False, query_rope=None, out_dtype=None. Runs on npu, simulated or real. */
   public static Tuple2<Tensor, Tensor> npu_NpuFusedInferAttentionScoreV2InferOutput(Tensor query, Tensor value, Long queryDtype, Long valueDtype, String inputLayout, Tensor quantScaleOut, Tensor blockTable, long numQueryHeads, long numKeyValueHeads, boolean returnSoftmaxLse, Tensor queryRope, Long outDtype) { return StubsNpu_06.npu_NpuFusedInferAttentionScoreV2InferOutput(query, value, queryDtype, valueDtype, inputLayout, quantScaleOut, blockTable, numQueryHeads, numKeyValueHeads, returnSoftmaxLse, queryRope, outDtype); }
 
   /** npu::_npu_fusion_attention_grad_v3_get_max_workspace (with the defaults) */
@@ -16892,7 +16892,7 @@ public final class Ops {
   /** npu::_npu_fusion_attention_grad_v3_infer_output (with sink=None) */
   public static Tuple5<Tensor, Tensor, Tensor, Tensor, Tensor> npu_NpuFusionAttentionGradV3InferOutput(Tensor query, Tensor key, Tensor value, Tensor pse) { return StubsNpu_06.npu_NpuFusionAttentionGradV3InferOutput(query, key, value, pse, null); }
 
-  /** npu::_npu_fusion_attention_grad_v3_infer_output(Tensor query, Tensor key, Tensor value, Tensor? pse=None, Tensor? sink=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor) <p>Defaults: pse=None, sink=None. Runs on npu, but not on the simulator. */
+  /** npu::_npu_fusion_attention_grad_v3_infer_output(Tensor query, Tensor key, Tensor value, Tensor? pse=None, Tensor? sink=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor) <p>Defaults: pse=None, sink=None. Runs on npu, simulated or real. */
   public static Tuple5<Tensor, Tensor, Tensor, Tensor, Tensor> npu_NpuFusionAttentionGradV3InferOutput(Tensor query, Tensor key, Tensor value, Tensor pse, Tensor sink) { return StubsNpu_06.npu_NpuFusionAttentionGradV3InferOutput(query, key, value, pse, sink); }
 
   /** npu::_npu_fusion_attention_v3_get_max_workspace (with the defaults) */
@@ -16913,7 +16913,7 @@ public final class Ops {
   /** npu::_npu_fusion_attention_v3_get_max_workspace(Tensor query, Tensor key, Tensor value, int head_num, str input_layout, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, float scale=1., float keep_prob=1., int pre_tockens=2147483647, int next_tockens=2147483647, int inner_precise=0, int[]? prefix=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, str softmax_layout="", Tensor? sink=None) -> Tensor <p>Defaults: pse=None, padding_mask=None, atten_mask=None, scale=1., keep_prob=1., pre_tockens=2147483647, next_tockens=2147483647, inner_precise=0, prefix=None, actual_seq_qlen=None, actual_seq_kvlen=None, sparse_mode=0, gen_mask_parallel=True, sync=False, softmax_layout="", sink=None. Runs on npu, simulated or real. */
   public static Tensor npu_NpuFusionAttentionV3GetMaxWorkspace(Tensor query, Tensor key, Tensor value, long headNum, String inputLayout, Tensor pse, Tensor paddingMask, Tensor attenMask, double scale, double keepProb, long preTockens, long nextTockens, long innerPrecise, long[] prefix, Tensor actualSeqQlen, Tensor actualSeqKvlen, long sparseMode, boolean genMaskParallel, boolean sync, String softmaxLayout, Tensor sink) { return StubsNpu_06.npu_NpuFusionAttentionV3GetMaxWorkspace(query, key, value, headNum, inputLayout, pse, paddingMask, attenMask, scale, keepProb, preTockens, nextTockens, innerPrecise, prefix, actualSeqQlen, actualSeqKvlen, sparseMode, genMaskParallel, sync, softmaxLayout, sink); }
 
-  /** npu::_npu_fusion_attention_v3_infer_output(Tensor query, Tensor key, Tensor value, int head_num, str input_layout) -> (Tensor, Tensor, Tensor) <p>Runs on npu, but not on the simulator. */
+  /** npu::_npu_fusion_attention_v3_infer_output(Tensor query, Tensor key, Tensor value, int head_num, str input_layout) -> (Tensor, Tensor, Tensor) <p>Runs on npu, simulated or real. */
   public static Tuple3<Tensor, Tensor, Tensor> npu_NpuFusionAttentionV3InferOutput(Tensor query, Tensor key, Tensor value, long headNum, String inputLayout) { return StubsNpu_06.npu_NpuFusionAttentionV3InferOutput(query, key, value, headNum, inputLayout); }
 
   /** npu::_npu_index_add (with alpha=1) */
@@ -16931,7 +16931,7 @@ public final class Ops {
   /** npu::_npu_matmul_abft_verify (with eMax=0.001) */
   public static Tensor npu_NpuMatmulAbftVerify(Tensor a, Tensor b, Tensor c, Tensor checksumWeight) { return StubsNpu_06.npu_NpuMatmulAbftVerify(a, b, c, checksumWeight, 0.001); }
 
-  /** npu::_npu_matmul_abft_verify(Tensor a, Tensor b, Tensor c, Tensor checksum_weight, *, float e_max=0.001) -> Tensor <p>Defaults: e_max=0.001. Runs on npu, but not on the simulator. */
+  /** npu::_npu_matmul_abft_verify(Tensor a, Tensor b, Tensor c, Tensor checksum_weight, *, float e_max=0.001) -> Tensor <p>Defaults: e_max=0.001. Runs on npu, simulated or real. */
   public static Tensor npu_NpuMatmulAbftVerify(Tensor a, Tensor b, Tensor c, Tensor checksumWeight, double eMax) { return StubsNpu_06.npu_NpuMatmulAbftVerify(a, b, c, checksumWeight, eMax); }
 
   /** npu::_npu_moe_token_unpermute (with probs=None, paddedMode=False, restoreShape=None) */
@@ -16943,7 +16943,7 @@ public final class Ops {
   /** npu::_npu_moe_token_unpermute (with restoreShape=None) */
   public static Tuple2<Tensor, Tensor> npu_NpuMoeTokenUnpermute(Tensor permutedTokens, Tensor sortedIndices, Tensor probs, boolean paddedMode) { return StubsNpu_06.npu_NpuMoeTokenUnpermute(permutedTokens, sortedIndices, probs, paddedMode, null); }
 
-  /** npu::_npu_moe_token_unpermute(Tensor permuted_tokens, Tensor sorted_indices, Tensor? probs=None, bool padded_mode=False, int[]? restore_shape=None) -> (Tensor unpermuted_tokens, Tensor permuted_tokens_for_backward) <p>Defaults: probs=None, padded_mode=False, restore_shape=None. Runs on npu, but not on the simulator. */
+  /** npu::_npu_moe_token_unpermute(Tensor permuted_tokens, Tensor sorted_indices, Tensor? probs=None, bool padded_mode=False, int[]? restore_shape=None) -> (Tensor unpermuted_tokens, Tensor permuted_tokens_for_backward) <p>Defaults: probs=None, padded_mode=False, restore_shape=None. Runs on npu, simulated or real. */
   public static Tuple2<Tensor, Tensor> npu_NpuMoeTokenUnpermute(Tensor permutedTokens, Tensor sortedIndices, Tensor probs, boolean paddedMode, long... restoreShape) { return StubsNpu_06.npu_NpuMoeTokenUnpermute(permutedTokens, sortedIndices, probs, paddedMode, restoreShape); }
 
   /** npu::_npu_moe_token_unpermute_with_routing_map (with probs=None, routingMap=None, dropAndPad=False) */
@@ -16967,13 +16967,13 @@ public final class Ops {
   /** npu::_npu_rms_norm_backward_quant(Tensor dy, Tensor x, Tensor rstd, Tensor gamma, Tensor scale_x, *, Tensor? offset_x=None, bool? div_mode=True, str quant_mode="static", int? dst_type=1) -> (Tensor, Tensor) <p>Defaults: offset_x=None, div_mode=True, quant_mode="static", dst_type=1. Runs on npu, but not on the simulator. */
   public static Tuple2<Tensor, Tensor> npu_NpuRmsNormBackwardQuant(Tensor dy, Tensor x, Tensor rstd, Tensor gamma, Tensor scaleX, Tensor offsetX, Boolean divMode, String quantMode, Long dstType) { return StubsNpu_06.npu_NpuRmsNormBackwardQuant(dy, x, rstd, gamma, scaleX, offsetX, divMode, quantMode, dstType); }
 
-  /** npu::_npu_silent_check(Tensor(a!) input_grad, Tensor val, Tensor(b!) pre_val, Tensor(c!) min_val, Tensor(d!) max_val, Tensor val_counter, int c_min_steps, float c_thresh_l1, float c_coeff_l1, float c_thresh_l2, float c_coeff_l2) -> Tensor <p>Runs on npu, but not on the simulator. */
+  /** npu::_npu_silent_check(Tensor(a!) input_grad, Tensor val, Tensor(b!) pre_val, Tensor(c!) min_val, Tensor(d!) max_val, Tensor val_counter, int c_min_steps, float c_thresh_l1, float c_coeff_l1, float c_thresh_l2, float c_coeff_l2) -> Tensor <p>Runs on npu, simulated or real. */
   public static Tensor npu_NpuSilentCheck(Tensor inputGrad, Tensor val, Tensor preVal, Tensor minVal, Tensor maxVal, Tensor valCounter, long cMinSteps, double cThreshL1, double cCoeffL1, double cThreshL2, double cCoeffL2) { return StubsNpu_06.npu_NpuSilentCheck(inputGrad, val, preVal, minVal, maxVal, valCounter, cMinSteps, cThreshL1, cCoeffL1, cThreshL2, cCoeffL2); }
 
-  /** npu::_npu_silent_check_v2(Tensor val, Tensor(a!) input_grad, Tensor(b!) sfda, Tensor(c!) step, int c_min_steps, float c_thresh_l1, float c_coeff_l1, float c_thresh_l2, float c_coeff_l2, int npu_asd_detect) -> Tensor <p>Runs on npu, but not on the simulator. */
+  /** npu::_npu_silent_check_v2(Tensor val, Tensor(a!) input_grad, Tensor(b!) sfda, Tensor(c!) step, int c_min_steps, float c_thresh_l1, float c_coeff_l1, float c_thresh_l2, float c_coeff_l2, int npu_asd_detect) -> Tensor <p>Runs on npu, simulated or real. */
   public static Tensor npu_NpuSilentCheckV2(Tensor val, Tensor inputGrad, Tensor sfda, Tensor step, long cMinSteps, double cThreshL1, double cCoeffL1, double cThreshL2, double cCoeffL2, long npuAsdDetect) { return StubsNpu_06.npu_NpuSilentCheckV2(val, inputGrad, sfda, step, cMinSteps, cThreshL1, cCoeffL1, cThreshL2, cCoeffL2, npuAsdDetect); }
 
-  /** npu::_npu_silent_check_v3(Tensor val, Tensor(a!) input_grad, Tensor(b!) step, Tensor(c!) max, Tensor(d!) avg, float c_thresh_l1, float c_thresh_l2, float betal, int npu_asd_detect) -> Tensor <p>Runs on npu, but not on the simulator. */
+  /** npu::_npu_silent_check_v3(Tensor val, Tensor(a!) input_grad, Tensor(b!) step, Tensor(c!) max, Tensor(d!) avg, float c_thresh_l1, float c_thresh_l2, float betal, int npu_asd_detect) -> Tensor <p>Runs on npu, simulated or real. */
   public static Tensor npu_NpuSilentCheckV3(Tensor val, Tensor inputGrad, Tensor step, Tensor max, Tensor avg, double cThreshL1, double cThreshL2, double betal, long npuAsdDetect) { return StubsNpu_06.npu_NpuSilentCheckV3(val, inputGrad, step, max, avg, cThreshL1, cThreshL2, betal, npuAsdDetect); }
 
   /** npu::_npu_swiglu_backward_mx_quant_with_dual_axis (with the defaults) */
@@ -16985,19 +16985,19 @@ public final class Ops {
   /** npu::_npu_swiglu_backward_mx_quant_with_dual_axis(Tensor x, Tensor y_grad, *, Tensor? group_index=None, bool activate_left=True, str round_mode="rint", int scale_alg=1, int dst_type=24, float dst_type_max=0) -> (Tensor, Tensor, Tensor, Tensor) <p>Defaults: group_index=None, activate_left=True, round_mode="rint", scale_alg=1, dst_type=24, dst_type_max=0. Runs on npu, but not on the simulator. */
   public static Tuple4<Tensor, Tensor, Tensor, Tensor> npu_NpuSwigluBackwardMxQuantWithDualAxis(Tensor x, Tensor yGrad, Tensor groupIndex, boolean activateLeft, String roundMode, long scaleAlg, long dstType, double dstTypeMax) { return StubsNpu_06.npu_NpuSwigluBackwardMxQuantWithDualAxis(x, yGrad, groupIndex, activateLeft, roundMode, scaleAlg, dstType, dstTypeMax); }
 
-  /** npu::_quantize_per_channel_impl.out(Tensor inputs, Tensor scales, Tensor zero_points, int axis, ScalarType dtype, *, Tensor(a!) result) -> Tensor(a!) <p>Runs on npu, but not on the simulator. */
+  /** npu::_quantize_per_channel_impl.out(Tensor inputs, Tensor scales, Tensor zero_points, int axis, ScalarType dtype, *, Tensor(a!) result) -> Tensor(a!) <p>Runs on npu, simulated or real. */
   public static Tensor npu_QuantizePerChannelImplOut(Tensor inputs, Tensor scales, Tensor zeroPoints, long axis, Dtype dtype, Tensor result) { return StubsNpu_06.npu_QuantizePerChannelImplOut(inputs, scales, zeroPoints, axis, dtype, result); }
 
-  /** npu::_quantize_per_tensor_impl.out(Tensor inputs, Tensor scales, Tensor zero_points, ScalarType dtype, *, Tensor(a!) result) -> Tensor(a!) <p>Runs on npu, but not on the simulator. */
+  /** npu::_quantize_per_tensor_impl.out(Tensor inputs, Tensor scales, Tensor zero_points, ScalarType dtype, *, Tensor(a!) result) -> Tensor(a!) <p>Runs on npu, simulated or real. */
   public static Tensor npu_QuantizePerTensorImplOut(Tensor inputs, Tensor scales, Tensor zeroPoints, Dtype dtype, Tensor result) { return StubsNpu_06.npu_QuantizePerTensorImplOut(inputs, scales, zeroPoints, dtype, result); }
 
-  /** npu::attention_worker_scheduler(Tensor self) -> Tensor <p>Runs on npu, but not on the simulator. */
+  /** npu::attention_worker_scheduler(Tensor self) -> Tensor <p>Runs on npu, simulated or real. */
   public static Tensor npuAttentionWorkerScheduler(Tensor self) { return StubsNpu_10.npuAttentionWorkerScheduler(self); }
 
-  /** npu::attention_worker_scheduler_(Tensor(a!) self) -> Tensor(a!) <p>Runs on npu, but not on the simulator. */
+  /** npu::attention_worker_scheduler_(Tensor(a!) self) -> Tensor(a!) <p>Runs on npu, simulated or real. */
   public static Tensor npuAttentionWorkerScheduler_(Tensor self) { return StubsNpu_10.npuAttentionWorkerScheduler_(self); }
 
-  /** npu::batch_norm_gather_stats_update(Tensor input, Tensor mean, Tensor invstd, Tensor? running_mean, Tensor? running_var, float momentum, float eps, Tensor counts) -> (Tensor, Tensor) <p>Runs on npu, but not on the simulator. */
+  /** npu::batch_norm_gather_stats_update(Tensor input, Tensor mean, Tensor invstd, Tensor? running_mean, Tensor? running_var, float momentum, float eps, Tensor counts) -> (Tensor, Tensor) <p>Runs on npu, simulated or real. */
   public static Tuple2<Tensor, Tensor> npuBatchNormGatherStatsUpdate(Tensor input, Tensor mean, Tensor invstd, Tensor runningMean, Tensor runningVar, double momentum, double eps, Tensor counts) { return StubsNpu_10.npuBatchNormGatherStatsUpdate(input, mean, invstd, runningMean, runningVar, momentum, eps, counts); }
 
   /** npu::batch_norm_reduce(Tensor input, float eps) -> (Tensor, Tensor) <p>Runs on npu, simulated or real. */
@@ -17015,7 +17015,7 @@ public final class Ops {
   /** npu::crop_and_resize (with method="bilinear") */
   public static Tensor npuCropAndResize(Tensor self, double[] boxes, long[] boxIndex, long[] cropSize, double extrapolationValue) { return StubsNpu_13.npuCropAndResize(self, boxes, boxIndex, cropSize, extrapolationValue, "bilinear"); }
 
-  /** npu::crop_and_resize(Tensor self, float[]? boxes, int[] box_index, int[] crop_size, float extrapolation_value=0, str method="bilinear") -> Tensor <p>Defaults: extrapolation_value=0, method="bilinear". Runs on npu, but not on the simulator. */
+  /** npu::crop_and_resize(Tensor self, float[]? boxes, int[] box_index, int[] crop_size, float extrapolation_value=0, str method="bilinear") -> Tensor <p>Defaults: extrapolation_value=0, method="bilinear". Runs on npu, simulated or real. */
   public static Tensor npuCropAndResize(Tensor self, double[] boxes, long[] boxIndex, long[] cropSize, double extrapolationValue, String method) { return StubsNpu_13.npuCropAndResize(self, boxes, boxIndex, cropSize, extrapolationValue, method); }
 
   /** npu::decode_jpeg (with channels=3, tryRecoverTruncated=False) */
@@ -17024,7 +17024,7 @@ public final class Ops {
   /** npu::decode_jpeg (with tryRecoverTruncated=False) */
   public static Tensor npuDecodeJpeg(Tensor self, long[] imageShape, long channels) { return StubsNpu_14.npuDecodeJpeg(self, imageShape, channels, false); }
 
-  /** npu::decode_jpeg(Tensor self, int[] image_shape, int channels=3, bool try_recover_truncated=False) -> Tensor <p>Defaults: channels=3, try_recover_truncated=False. Runs on npu, but not on the simulator. */
+  /** npu::decode_jpeg(Tensor self, int[] image_shape, int channels=3, bool try_recover_truncated=False) -> Tensor <p>Defaults: channels=3, try_recover_truncated=False. Runs on npu, simulated or real. */
   public static Tensor npuDecodeJpeg(Tensor self, long[] imageShape, long channels, boolean tryRecoverTruncated) { return StubsNpu_14.npuDecodeJpeg(self, imageShape, channels, tryRecoverTruncated); }
 
   /** npu::dropout_with_byte_mask(Tensor self, float p, bool train) -> Tensor <p>Runs on npu, simulated or real. */
@@ -17057,7 +17057,7 @@ public final class Ops {
   /** npu::ffn_worker_scheduler (with executeMode=0) */
   public static Tensor npuFfnWorkerScheduler(Tensor self, long syncGroupSize) { return StubsNpu_15.npuFfnWorkerScheduler(self, syncGroupSize, 0L); }
 
-  /** npu::ffn_worker_scheduler(Tensor self, *, int sync_group_size=1, int execute_mode=0) -> Tensor <p>Defaults: sync_group_size=1, execute_mode=0. Runs on npu, but not on the simulator. */
+  /** npu::ffn_worker_scheduler(Tensor self, *, int sync_group_size=1, int execute_mode=0) -> Tensor <p>Defaults: sync_group_size=1, execute_mode=0. Runs on npu, simulated or real. */
   public static Tensor npuFfnWorkerScheduler(Tensor self, long syncGroupSize, long executeMode) { return StubsNpu_15.npuFfnWorkerScheduler(self, syncGroupSize, executeMode); }
 
   /** npu::ffn_worker_scheduler_ (with syncGroupSize=1, executeMode=0) */
@@ -17066,13 +17066,13 @@ public final class Ops {
   /** npu::ffn_worker_scheduler_ (with executeMode=0) */
   public static Tensor npuFfnWorkerScheduler_(Tensor self, long syncGroupSize) { return StubsNpu_15.npuFfnWorkerScheduler_(self, syncGroupSize, 0L); }
 
-  /** npu::ffn_worker_scheduler_(Tensor(a!) self, *, int sync_group_size=1, int execute_mode=0) -> Tensor(a!) <p>Defaults: sync_group_size=1, execute_mode=0. Runs on npu, but not on the simulator. */
+  /** npu::ffn_worker_scheduler_(Tensor(a!) self, *, int sync_group_size=1, int execute_mode=0) -> Tensor(a!) <p>Defaults: sync_group_size=1, execute_mode=0. Runs on npu, simulated or real. */
   public static Tensor npuFfnWorkerScheduler_(Tensor self, long syncGroupSize, long executeMode) { return StubsNpu_15.npuFfnWorkerScheduler_(self, syncGroupSize, executeMode); }
 
-  /** npu::fft_c2r_backward(Tensor grad, int[] dim, int normalization) -> Tensor <p>Runs on npu, but not on the simulator. */
+  /** npu::fft_c2r_backward(Tensor grad, int[] dim, int normalization) -> Tensor <p>Runs on npu, simulated or real. */
   public static Tensor npuFftC2rBackward(Tensor grad, long[] dim, long normalization) { return StubsNpu_15.npuFftC2rBackward(grad, dim, normalization); }
 
-  /** npu::fft_r2c_backward(Tensor grad, int[] dim, int normalization, bool onesided, int last_dim_size) -> Tensor <p>Runs on npu, but not on the simulator. */
+  /** npu::fft_r2c_backward(Tensor grad, int[] dim, int normalization, bool onesided, int last_dim_size) -> Tensor <p>Runs on npu, simulated or real. */
   public static Tensor npuFftR2cBackward(Tensor grad, long[] dim, long normalization, boolean onesided, long lastDimSize) { return StubsNpu_15.npuFftR2cBackward(grad, dim, normalization, onesided, lastDimSize); }
 
   /** npu::get_npu_format(Tensor self) -> int <p>Runs on npu, simulated or real. */
@@ -17090,7 +17090,7 @@ public final class Ops {
   /** npu::image_normalize (with dtype=0) */
   public static Tensor npuImageNormalize(Tensor self, double[] mean, double[] variance) { return StubsNpu_17.npuImageNormalize(self, mean, variance, 0L); }
 
-  /** npu::image_normalize(Tensor self, float[]? mean, float[]? variance, int dtype=0) -> Tensor <p>Defaults: dtype=0. Runs on npu, but not on the simulator. */
+  /** npu::image_normalize(Tensor self, float[]? mean, float[]? variance, int dtype=0) -> Tensor <p>Defaults: dtype=0. Runs on npu, simulated or real. */
   public static Tensor npuImageNormalize(Tensor self, double[] mean, double[] variance, long dtype) { return StubsNpu_17.npuImageNormalize(self, mean, variance, dtype); }
 
   /** npu::image_normalize_ (with mean=None, variance=None, dtype=0) */
@@ -17102,10 +17102,10 @@ public final class Ops {
   /** npu::image_normalize_ (with dtype=0) */
   public static Tensor npuImageNormalize_(Tensor self, double[] mean, double[] variance) { return StubsNpu_17.npuImageNormalize_(self, mean, variance, 0L); }
 
-  /** npu::image_normalize_(Tensor(a!) self, float[]? mean, float[]? variance, int dtype=0) -> Tensor(a!) <p>Defaults: dtype=0. Runs on npu, but not on the simulator. */
+  /** npu::image_normalize_(Tensor(a!) self, float[]? mean, float[]? variance, int dtype=0) -> Tensor(a!) <p>Defaults: dtype=0. Runs on npu, simulated or real. */
   public static Tensor npuImageNormalize_(Tensor self, double[] mean, double[] variance, long dtype) { return StubsNpu_17.npuImageNormalize_(self, mean, variance, dtype); }
 
-  /** npu::img_to_tensor(Tensor self) -> Tensor <p>Runs on npu, but not on the simulator. */
+  /** npu::img_to_tensor(Tensor self) -> Tensor <p>Runs on npu, simulated or real. */
   public static Tensor npuImgToTensor(Tensor self) { return StubsNpu_17.npuImgToTensor(self); }
 
   /** npu::kl_div_backward (with reduction=Mean, logTarget=False) */
@@ -17129,7 +17129,7 @@ public final class Ops {
   /** npu::l1_loss_backward(Tensor grad_output, Tensor self, Tensor target, int reduction) -> Tensor <p>Runs on npu, simulated or real. */
   public static Tensor npuL1LossBackward(Tensor gradOutput, Tensor self, Tensor target, long reduction) { return StubsNpu_18.npuL1LossBackward(gradOutput, self, target, reduction); }
 
-  /** npu::matmul_double_backward(Tensor? grad_self, Tensor? grad_other, Tensor grad_out, Tensor self, Tensor other, bool[3] mask) -> (Tensor, Tensor, Tensor) <p>Runs on npu, but not on the simulator. */
+  /** npu::matmul_double_backward(Tensor? grad_self, Tensor? grad_other, Tensor grad_out, Tensor self, Tensor other, bool[3] mask) -> (Tensor, Tensor, Tensor) <p>Runs on npu, simulated or real. */
   public static Tuple3<Tensor, Tensor, Tensor> npuMatmulDoubleBackward(Tensor gradSelf, Tensor gradOther, Tensor gradOut, Tensor self, Tensor other, boolean[] mask) { return StubsNpu_21.npuMatmulDoubleBackward(gradSelf, gradOther, gradOut, self, other, mask); }
 
   /** npu::npu_add_layer_norm (with epsilon=1e-05, additionalOutput=False) */
@@ -17399,7 +17399,7 @@ public final class Ops {
   /** npu::npu_attention_worker_combine (with needSchedule=0) */
   public static Tuple2<Tensor, Tensor> npuNpuAttentionWorkerCombine(Tensor scheduleContext, Tensor expertScales, Tensor layerId, long hiddenSize, long tokenDtype) { return StubsNpu_23.npuNpuAttentionWorkerCombine(scheduleContext, expertScales, layerId, hiddenSize, tokenDtype, 0L); }
 
-  /** npu::npu_attention_worker_combine(Tensor schedule_context, Tensor expert_scales, Tensor layer_id, int hidden_size, *, int token_dtype=0, int need_schedule=0) -> (Tensor, Tensor) <p>Defaults: token_dtype=0, need_schedule=0. Runs on npu, but not on the simulator. */
+  /** npu::npu_attention_worker_combine(Tensor schedule_context, Tensor expert_scales, Tensor layer_id, int hidden_size, *, int token_dtype=0, int need_schedule=0) -> (Tensor, Tensor) <p>Defaults: token_dtype=0, need_schedule=0. Runs on npu, simulated or real. */
   public static Tuple2<Tensor, Tensor> npuNpuAttentionWorkerCombine(Tensor scheduleContext, Tensor expertScales, Tensor layerId, long hiddenSize, long tokenDtype, long needSchedule) { return StubsNpu_23.npuNpuAttentionWorkerCombine(scheduleContext, expertScales, layerId, hiddenSize, tokenDtype, needSchedule); }
 
   /** npu::npu_attn_softmax_(Tensor(a!) self) -> Tensor(a!) <p>Runs on npu, simulated or real. */
@@ -17423,7 +17423,7 @@ public final class Ops {
   /** npu::npu_batch_gather_matmul */
   public static Tensor npuNpuBatchGatherMatmul(Tensor self, Tensor x, Tensor weightB, Tensor indices, Options.NpuNpuBatchGatherMatmul options) { return StubsNpu_23.npuNpuBatchGatherMatmul(self, x, weightB, indices, options.weightA, options.layerIdx, options.scale, options.yOffset, options.ySliceSize); }
 
-  /** npu::npu_batch_gather_matmul(Tensor self, Tensor x, Tensor weight_b, Tensor indices, Tensor? weight_a=None, int layer_idx=0, float scale=1e-3, int y_offset=0, int y_slice_size=-1) -> Tensor <p>Defaults: weight_a=None, layer_idx=0, scale=1e-3, y_offset=0, y_slice_size=-1. Runs on npu, but not on the simulator. */
+  /** npu::npu_batch_gather_matmul(Tensor self, Tensor x, Tensor weight_b, Tensor indices, Tensor? weight_a=None, int layer_idx=0, float scale=1e-3, int y_offset=0, int y_slice_size=-1) -> Tensor <p>Defaults: weight_a=None, layer_idx=0, scale=1e-3, y_offset=0, y_slice_size=-1. Runs on npu, simulated or real. */
   public static Tensor npuNpuBatchGatherMatmul(Tensor self, Tensor x, Tensor weightB, Tensor indices, Tensor weightA, long layerIdx, double scale, long yOffset, long ySliceSize) { return StubsNpu_23.npuNpuBatchGatherMatmul(self, x, weightB, indices, weightA, layerIdx, scale, yOffset, ySliceSize); }
 
   /** npu::npu_batch_gather_matmul_ (with the defaults) */
@@ -17441,7 +17441,7 @@ public final class Ops {
   /** npu::npu_batch_gather_matmul_ */
   public static Tensor npuNpuBatchGatherMatmul_(Tensor self, Tensor x, Tensor weightB, Tensor indices, Options.NpuNpuBatchGatherMatmul_ options) { return StubsNpu_23.npuNpuBatchGatherMatmul_(self, x, weightB, indices, options.weightA, options.layerIdx, options.scale, options.yOffset, options.ySliceSize); }
 
-  /** npu::npu_batch_gather_matmul_(Tensor(a!) self, Tensor x, Tensor weight_b, Tensor indices, Tensor? weight_a=None, int layer_idx=0, float scale=1e-3, int y_offset=0, int y_slice_size=-1) -> Tensor(a!) <p>Defaults: weight_a=None, layer_idx=0, scale=1e-3, y_offset=0, y_slice_size=-1. Runs on npu, but not on the simulator. */
+  /** npu::npu_batch_gather_matmul_(Tensor(a!) self, Tensor x, Tensor weight_b, Tensor indices, Tensor? weight_a=None, int layer_idx=0, float scale=1e-3, int y_offset=0, int y_slice_size=-1) -> Tensor(a!) <p>Defaults: weight_a=None, layer_idx=0, scale=1e-3, y_offset=0, y_slice_size=-1. Runs on npu, simulated or real. */
   public static Tensor npuNpuBatchGatherMatmul_(Tensor self, Tensor x, Tensor weightB, Tensor indices, Tensor weightA, long layerIdx, double scale, long yOffset, long ySliceSize) { return StubsNpu_23.npuNpuBatchGatherMatmul_(self, x, weightB, indices, weightA, layerIdx, scale, yOffset, ySliceSize); }
 
   /** npu::npu_batch_nms (with changeCoordinateFrame=False, transposeBox=False) */
@@ -17486,10 +17486,10 @@ public final class Ops {
   /** npu::npu_block_sparse_attention_backward(Tensor d_out, Tensor query, Tensor key, Tensor value, Tensor attention_out, Tensor softmax_lse, Tensor block_sparse_mask, int[]? block_shape, int[]? actual_seq_lengths, int[]? actual_seq_lengths_kv, str q_input_layout, str kv_input_layout, int num_key_value_heads, float scale_value) -> (Tensor, Tensor, Tensor) <p>Runs on npu, simulated or real. */
   public static Tuple3<Tensor, Tensor, Tensor> npuNpuBlockSparseAttentionBackward(Tensor dOut, Tensor query, Tensor key, Tensor value, Tensor attentionOut, Tensor softmaxLse, Tensor blockSparseMask, long[] blockShape, long[] actualSeqLengths, long[] actualSeqLengthsKv, String qInputLayout, String kvInputLayout, long numKeyValueHeads, double scaleValue) { return StubsNpu_23.npuNpuBlockSparseAttentionBackward(dOut, query, key, value, attentionOut, softmaxLse, blockSparseMask, blockShape, actualSeqLengths, actualSeqLengthsKv, qInputLayout, kvInputLayout, numKeyValueHeads, scaleValue); }
 
-  /** npu::npu_bmm_v2_mat1_backward(Tensor grad, Tensor mat1, Tensor mat2, SymInt[] size) -> Tensor <p>Runs on npu, but not on the simulator. */
+  /** npu::npu_bmm_v2_mat1_backward(Tensor grad, Tensor mat1, Tensor mat2, SymInt[] size) -> Tensor <p>Runs on npu, simulated or real. */
   public static Tensor npuNpuBmmV2Mat1Backward(Tensor grad, Tensor mat1, Tensor mat2, long... size) { return StubsNpu_23.npuNpuBmmV2Mat1Backward(grad, mat1, mat2, size); }
 
-  /** npu::npu_bmm_v2_mat2_backward(Tensor grad, Tensor mat1, Tensor mat2, SymInt[] size) -> Tensor <p>Runs on npu, but not on the simulator. */
+  /** npu::npu_bmm_v2_mat2_backward(Tensor grad, Tensor mat1, Tensor mat2, SymInt[] size) -> Tensor <p>Runs on npu, simulated or real. */
   public static Tensor npuNpuBmmV2Mat2Backward(Tensor grad, Tensor mat1, Tensor mat2, long... size) { return StubsNpu_23.npuNpuBmmV2Mat2Backward(grad, mat1, mat2, size); }
 
   /** npu::npu_bmmV2(Tensor self, Tensor mat2, int[] output_sizes) -> Tensor <p>Runs on npu, simulated or real. */
@@ -17552,7 +17552,7 @@ public final class Ops {
   /** npu::npu_ciou_backward */
   public static Tuple2<Tensor, Tensor> npuNpuCiouBackward(Tensor grad, Tensor bboxes, Tensor gtboxes, Options.NpuNpuCiouBackward options) { return StubsNpu_23.npuNpuCiouBackward(grad, bboxes, gtboxes, options.atanSub, options.trans, options.isCross, options.mode); }
 
-  /** npu::npu_ciou_backward(Tensor grad, Tensor bboxes, Tensor gtboxes, Tensor? atan_sub, bool trans=False, bool is_cross=True, int mode=0) -> (Tensor, Tensor) <p>Defaults: trans=False, is_cross=True, mode=0. Runs on npu, but not on the simulator. */
+  /** npu::npu_ciou_backward(Tensor grad, Tensor bboxes, Tensor gtboxes, Tensor? atan_sub, bool trans=False, bool is_cross=True, int mode=0) -> (Tensor, Tensor) <p>Defaults: trans=False, is_cross=True, mode=0. Runs on npu, simulated or real. */
   public static Tuple2<Tensor, Tensor> npuNpuCiouBackward(Tensor grad, Tensor bboxes, Tensor gtboxes, Tensor atanSub, boolean trans, boolean isCross, long mode) { return StubsNpu_23.npuNpuCiouBackward(grad, bboxes, gtboxes, atanSub, trans, isCross, mode); }
 
   /** npu::npu_clear_float_status (with mode=0) */
@@ -17573,7 +17573,7 @@ public final class Ops {
   /** npu::npu_confusion_transpose(Tensor self, int[] perm, int[] shape, bool transpose_first) -> Tensor <p>Runs on npu, simulated or real. */
   public static Tensor npuNpuConfusionTranspose(Tensor self, long[] perm, long[] shape, boolean transposeFirst) { return StubsNpu_23.npuNpuConfusionTranspose(self, perm, shape, transposeFirst); }
 
-  /** npu::npu_confusion_transpose_backward(Tensor grad, int[] perm, SymInt[] shape, bool transpose_first) -> Tensor <p>Runs on npu, but not on the simulator. */
+  /** npu::npu_confusion_transpose_backward(Tensor grad, int[] perm, SymInt[] shape, bool transpose_first) -> Tensor <p>Runs on npu, simulated or real. */
   public static Tensor npuNpuConfusionTransposeBackward(Tensor grad, long[] perm, long[] shape, boolean transposeFirst) { return StubsNpu_23.npuNpuConfusionTransposeBackward(grad, perm, shape, transposeFirst); }
 
   /** npu::npu_conv2d(Tensor input, Tensor weight, Tensor? bias, int[] stride, int[] padding, int[] dilation, int groups) -> Tensor <p>Runs on npu, simulated or real. */
@@ -17705,7 +17705,7 @@ public final class Ops {
   /** npu::npu_deformable_conv2dbk */
   public static Tuple4<Tensor, Tensor, Tensor, Tensor> npuNpuDeformableConv2dbk(Tensor input, Tensor gradOutput, Tensor offsetOut, Tensor weight, Tensor offset, long[] kernelSize, long[] stride, long[] padding, Options.NpuNpuDeformableConv2dbk options) { return StubsNpu_23.npuNpuDeformableConv2dbk(input, gradOutput, offsetOut, weight, offset, kernelSize, stride, padding, options.dilation, options.groups, options.deformableGroups, options.modulated); }
 
-  /** npu::npu_deformable_conv2dbk(Tensor input, Tensor grad_output, Tensor offset_out, Tensor weight, Tensor offset, int[2] kernel_size, int[] stride, int[] padding, int[4] dilation=[1,1,1,1], int groups=1, int deformable_groups=1, bool modulated=True) -> (Tensor, Tensor, Tensor, Tensor) <p>Defaults: dilation=[1,1,1,1], groups=1, deformable_groups=1, modulated=True. Runs on npu, but not on the simulator. */
+  /** npu::npu_deformable_conv2dbk(Tensor input, Tensor grad_output, Tensor offset_out, Tensor weight, Tensor offset, int[2] kernel_size, int[] stride, int[] padding, int[4] dilation=[1,1,1,1], int groups=1, int deformable_groups=1, bool modulated=True) -> (Tensor, Tensor, Tensor, Tensor) <p>Defaults: dilation=[1,1,1,1], groups=1, deformable_groups=1, modulated=True. Runs on npu, simulated or real. */
   public static Tuple4<Tensor, Tensor, Tensor, Tensor> npuNpuDeformableConv2dbk(Tensor input, Tensor gradOutput, Tensor offsetOut, Tensor weight, Tensor offset, long[] kernelSize, long[] stride, long[] padding, long[] dilation, long groups, long deformableGroups, boolean modulated) { return StubsNpu_23.npuNpuDeformableConv2dbk(input, gradOutput, offsetOut, weight, offset, kernelSize, stride, padding, dilation, groups, deformableGroups, modulated); }
 
   /** npu::npu_dense_lightning_indexer_grad_kl_loss (with the defaults) */
@@ -17735,7 +17735,7 @@ public final class Ops {
   /** npu::npu_dequant_bias (with outputDtype=None) */
   public static Tensor npuNpuDequantBias(Tensor x, Tensor weightScale, Tensor activationScale, Tensor bias) { return StubsNpu_23.npuNpuDequantBias(x, weightScale, activationScale, bias, null); }
 
-  /** npu::npu_dequant_bias(Tensor x, Tensor weight_scale, Tensor? activation_scale, Tensor? bias, *, ScalarType? output_dtype=None) -> Tensor <p>Defaults: output_dtype=None. Runs on npu, but not on the simulator. */
+  /** npu::npu_dequant_bias(Tensor x, Tensor weight_scale, Tensor? activation_scale, Tensor? bias, *, ScalarType? output_dtype=None) -> Tensor <p>Defaults: output_dtype=None. Runs on npu, simulated or real. */
   public static Tensor npuNpuDequantBias(Tensor x, Tensor weightScale, Tensor activationScale, Tensor bias, Dtype outputDtype) { return StubsNpu_23.npuNpuDequantBias(x, weightScale, activationScale, bias, outputDtype); }
 
   /** npu::npu_dequant_rope_quant_kvcache (with the defaults) */
@@ -17744,7 +17744,7 @@ public final class Ops {
   /** npu::npu_dequant_rope_quant_kvcache */
   public static Tuple5<Tensor, Tensor, Tensor, Tensor, Tensor> npuNpuDequantRopeQuantKvcache(Tensor x, Tensor cos, Tensor sin, Tensor kCache, Tensor vCache, Tensor indices, Tensor scaleK, Tensor scaleV, long[] sizeSplits, Options.NpuNpuDequantRopeQuantKvcache options) { return StubsNpu_23.npuNpuDequantRopeQuantKvcache(x, cos, sin, kCache, vCache, indices, scaleK, scaleV, sizeSplits, options.offsetK, options.offsetV, options.weightScale, options.activationScale, options.bias, options.quantMode, options.inputLayout, options.kvOutput, options.cacheMode); }
 
-  /** npu::npu_dequant_rope_quant_kvcache(Tensor x, Tensor cos, Tensor sin, Tensor k_cache, Tensor v_cache, Tensor indices, Tensor scale_k, Tensor scale_v, int[3] size_splits, *, Tensor? offset_k=None, Tensor? offset_v=None, Tensor? weight_scale=None, Tensor? activation_scale=None, Tensor? bias=None, int quant_mode=0, str input_layout="BSND", bool kv_output=False, str cache_mode="contiguous") -> (Tensor, Tensor, Tensor, Tensor, Tensor) <p>Defaults: offset_k=None, offset_v=None, weight_scale=None, activation_scale=None, bias=None, quant_mode=0, input_layout="BSND", kv_output=False, cache_mode="contiguous". Runs on npu, but not on the simulator. */
+  /** npu::npu_dequant_rope_quant_kvcache(Tensor x, Tensor cos, Tensor sin, Tensor k_cache, Tensor v_cache, Tensor indices, Tensor scale_k, Tensor scale_v, int[3] size_splits, *, Tensor? offset_k=None, Tensor? offset_v=None, Tensor? weight_scale=None, Tensor? activation_scale=None, Tensor? bias=None, int quant_mode=0, str input_layout="BSND", bool kv_output=False, str cache_mode="contiguous") -> (Tensor, Tensor, Tensor, Tensor, Tensor) <p>Defaults: offset_k=None, offset_v=None, weight_scale=None, activation_scale=None, bias=None, quant_mode=0, input_layout="BSND", kv_output=False, cache_mode="contiguous". Runs on npu, simulated or real. */
   public static Tuple5<Tensor, Tensor, Tensor, Tensor, Tensor> npuNpuDequantRopeQuantKvcache(Tensor x, Tensor cos, Tensor sin, Tensor kCache, Tensor vCache, Tensor indices, Tensor scaleK, Tensor scaleV, long[] sizeSplits, Tensor offsetK, Tensor offsetV, Tensor weightScale, Tensor activationScale, Tensor bias, long quantMode, String inputLayout, boolean kvOutput, String cacheMode) { return StubsNpu_23.npuNpuDequantRopeQuantKvcache(x, cos, sin, kCache, vCache, indices, scaleK, scaleV, sizeSplits, offsetK, offsetV, weightScale, activationScale, bias, quantMode, inputLayout, kvOutput, cacheMode); }
 
   /** npu::npu_dequant_swiglu_quant (with the defaults) */
@@ -17798,7 +17798,7 @@ public final class Ops {
   /** npu::npu_dropout_with_add_softmax(Tensor self, Tensor x1, Scalar alpha, float prob, int dim) -> (Tensor, Tensor, Tensor) <p>Runs on npu, simulated or real. */
   public static Tuple3<Tensor, Tensor, Tensor> npuNpuDropoutWithAddSoftmax(Tensor self, Tensor x1, Number alpha, double prob, long dim) { return StubsNpu_23.npuNpuDropoutWithAddSoftmax(self, x1, alpha, prob, dim); }
 
-  /** npu::npu_dropout_with_add_softmax_backward(Tensor grad, Tensor mask, Tensor softmax_out, Scalar alpha, float prob, int dim) -> (Tensor, Tensor) <p>Runs on npu, but not on the simulator. */
+  /** npu::npu_dropout_with_add_softmax_backward(Tensor grad, Tensor mask, Tensor softmax_out, Scalar alpha, float prob, int dim) -> (Tensor, Tensor) <p>Runs on npu, simulated or real. */
   public static Tuple2<Tensor, Tensor> npuNpuDropoutWithAddSoftmaxBackward(Tensor grad, Tensor mask, Tensor softmaxOut, Number alpha, double prob, long dim) { return StubsNpu_23.npuNpuDropoutWithAddSoftmaxBackward(grad, mask, softmaxOut, alpha, prob, dim); }
 
   /** npu::npu_dtype_cast (with inputDtype=None) */
@@ -17816,7 +17816,7 @@ public final class Ops {
   /** npu::npu_dtype_cast_backward (with inputDtype=None) */
   public static Tensor npuNpuDtypeCastBackward(Tensor grad, Dtype dtype, Long gradDtype) { return StubsNpu_23.npuNpuDtypeCastBackward(grad, dtype, gradDtype, null); }
 
-  /** npu::npu_dtype_cast_backward(Tensor grad, ScalarType dtype, int? grad_dtype=None, int? input_dtype=None) -> Tensor <p>Defaults: grad_dtype=None, input_dtype=None. Runs on npu, but not on the simulator. */
+  /** npu::npu_dtype_cast_backward(Tensor grad, ScalarType dtype, int? grad_dtype=None, int? input_dtype=None) -> Tensor <p>Defaults: grad_dtype=None, input_dtype=None. Runs on npu, simulated or real. */
   public static Tensor npuNpuDtypeCastBackward(Tensor grad, Dtype dtype, Long gradDtype, Long inputDtype) { return StubsNpu_23.npuNpuDtypeCastBackward(grad, dtype, gradDtype, inputDtype); }
 
   /** npu::npu_dual_level_quant_matmul (with bias=None, outputDtype=15) */
@@ -17921,7 +17921,7 @@ public final class Ops {
   /** npu::npu_ffn_worker_batching (with layerNum=0) */
   public static Tuple8<Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor> npuNpuFfnWorkerBatching(Tensor scheduleContext, long expertNum, long[] maxOutShape, long tokenDtype, long needSchedule) { return StubsNpu_23.npuNpuFfnWorkerBatching(scheduleContext, expertNum, maxOutShape, tokenDtype, needSchedule, 0L); }
 
-  /** npu::npu_ffn_worker_batching(Tensor schedule_context, int expert_num, int[4] max_out_shape, *, int token_dtype=0, int need_schedule=0, int layer_num=0) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor) <p>Defaults: token_dtype=0, need_schedule=0, layer_num=0. Runs on npu, but not on the simulator. */
+  /** npu::npu_ffn_worker_batching(Tensor schedule_context, int expert_num, int[4] max_out_shape, *, int token_dtype=0, int need_schedule=0, int layer_num=0) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor) <p>Defaults: token_dtype=0, need_schedule=0, layer_num=0. Runs on npu, simulated or real. */
   public static Tuple8<Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor> npuNpuFfnWorkerBatching(Tensor scheduleContext, long expertNum, long[] maxOutShape, long tokenDtype, long needSchedule, long layerNum) { return StubsNpu_23.npuNpuFfnWorkerBatching(scheduleContext, expertNum, maxOutShape, tokenDtype, needSchedule, layerNum); }
 
   /** npu::npu_format_cast (with customizeDtype=None, inputDtype=None) */
@@ -17975,10 +17975,10 @@ public final class Ops {
   /** npu::npu_fused_attention_layernorm_qkv_fwd */
   public static List<Tensor> npuNpuFusedAttentionLayernormQkvFwd(Tensor x, Tensor kernelQuery, Tensor kernelKey, Tensor kernelValue, Tensor gamma, Tensor beta, Options.NpuNpuFusedAttentionLayernormQkvFwd options) { return StubsNpu_23.npuNpuFusedAttentionLayernormQkvFwd(x, kernelQuery, kernelKey, kernelValue, gamma, beta, options.biasQuery, options.biasKey, options.biasValue, options.seqLen, options.numHeads, options.eps); }
 
-  /** npu::npu_fused_attention_layernorm_qkv_fwd(Tensor x, Tensor kernel_query, Tensor kernel_key, Tensor kernel_value, Tensor gamma, Tensor beta, Tensor? bias_query=None, Tensor? bias_key=None, Tensor? bias_value=None, int seq_len=128, int num_heads=12, float eps=1e-05) -> Tensor[] <p>Defaults: bias_query=None, bias_key=None, bias_value=None, seq_len=128, num_heads=12, eps=1e-05. Runs on npu, but not on the simulator. */
+  /** npu::npu_fused_attention_layernorm_qkv_fwd(Tensor x, Tensor kernel_query, Tensor kernel_key, Tensor kernel_value, Tensor gamma, Tensor beta, Tensor? bias_query=None, Tensor? bias_key=None, Tensor? bias_value=None, int seq_len=128, int num_heads=12, float eps=1e-05) -> Tensor[] <p>Defaults: bias_query=None, bias_key=None, bias_value=None, seq_len=128, num_heads=12, eps=1e-05. Runs on npu, simulated or real. */
   public static List<Tensor> npuNpuFusedAttentionLayernormQkvFwd(Tensor x, Tensor kernelQuery, Tensor kernelKey, Tensor kernelValue, Tensor gamma, Tensor beta, Tensor biasQuery, Tensor biasKey, Tensor biasValue, long seqLen, long numHeads, double eps) { return StubsNpu_23.npuNpuFusedAttentionLayernormQkvFwd(x, kernelQuery, kernelKey, kernelValue, gamma, beta, biasQuery, biasKey, biasValue, seqLen, numHeads, eps); }
 
-  /** npu::npu_fused_attention_qkv_grad(Tensor grad_output_query, Tensor grad_output_key, Tensor grad_output_value, Tensor query_kernel, Tensor key_kernel, Tensor value_kernel, Tensor hidden_states, Tensor grad_output_ln) -> Tensor[] <p>Runs on npu, but not on the simulator. */
+  /** npu::npu_fused_attention_qkv_grad(Tensor grad_output_query, Tensor grad_output_key, Tensor grad_output_value, Tensor query_kernel, Tensor key_kernel, Tensor value_kernel, Tensor hidden_states, Tensor grad_output_ln) -> Tensor[] <p>Runs on npu, simulated or real. */
   public static List<Tensor> npuNpuFusedAttentionQkvGrad(Tensor gradOutputQuery, Tensor gradOutputKey, Tensor gradOutputValue, Tensor queryKernel, Tensor keyKernel, Tensor valueKernel, Tensor hiddenStates, Tensor gradOutputLn) { return StubsNpu_23.npuNpuFusedAttentionQkvGrad(gradOutputQuery, gradOutputKey, gradOutputValue, queryKernel, keyKernel, valueKernel, hiddenStates, gradOutputLn); }
 
   /** npu::npu_fused_attention_score (with the defaults) */
@@ -18014,7 +18014,7 @@ public final class Ops {
   /** npu::npu_fused_attention_score_backward */
   public static Tuple3<Tensor, Tensor, Tensor> npuNpuFusedAttentionScoreBackward(Tensor gradOutput, Tensor softmaxOutput, Tensor queryLayer, Tensor keyLayer, Tensor valueLayer, Tensor mask, Number scale, double keepProb, Options.NpuNpuFusedAttentionScoreBackward options) { return StubsNpu_23.npuNpuFusedAttentionScoreBackward(gradOutput, softmaxOutput, queryLayer, keyLayer, valueLayer, mask, scale, keepProb, options.queryTranspose, options.keyTranspose, options.valueTranspose, options.dxTranspose); }
 
-  /** npu::npu_fused_attention_score_backward(Tensor grad_output, Tensor softmax_output, Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool value_transpose=False, bool dx_transpose=False) -> (Tensor, Tensor, Tensor) <p>Defaults: query_transpose=False, key_transpose=False, value_transpose=False, dx_transpose=False. Runs on npu, but not on the simulator. */
+  /** npu::npu_fused_attention_score_backward(Tensor grad_output, Tensor softmax_output, Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool value_transpose=False, bool dx_transpose=False) -> (Tensor, Tensor, Tensor) <p>Defaults: query_transpose=False, key_transpose=False, value_transpose=False, dx_transpose=False. Runs on npu, simulated or real. */
   public static Tuple3<Tensor, Tensor, Tensor> npuNpuFusedAttentionScoreBackward(Tensor gradOutput, Tensor softmaxOutput, Tensor queryLayer, Tensor keyLayer, Tensor valueLayer, Tensor mask, Number scale, double keepProb, boolean queryTranspose, boolean keyTranspose, boolean valueTranspose, boolean dxTranspose) { return StubsNpu_23.npuNpuFusedAttentionScoreBackward(gradOutput, softmaxOutput, queryLayer, keyLayer, valueLayer, mask, scale, keepProb, queryTranspose, keyTranspose, valueTranspose, dxTranspose); }
 
   /** npu::npu_fused_attention_score_fwd (with the defaults) */
@@ -18032,7 +18032,7 @@ public final class Ops {
   /** npu::npu_fused_attention_score_fwd */
   public static Tuple3<Tensor, Tensor, Tensor> npuNpuFusedAttentionScoreFwd(Tensor queryLayer, Tensor keyLayer, Tensor valueLayer, Tensor attentionMask, Number scale, double keepProb, Options.NpuNpuFusedAttentionScoreFwd options) { return StubsNpu_23.npuNpuFusedAttentionScoreFwd(queryLayer, keyLayer, valueLayer, attentionMask, scale, keepProb, options.queryTranspose, options.keyTranspose, options.bmmScoreTransposeA, options.bmmScoreTransposeB, options.valueTranspose, options.dxTranspose); }
 
-  /** npu::npu_fused_attention_score_fwd(Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor attention_mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool bmm_score_transpose_a=False, bool bmm_score_transpose_b=False, bool value_transpose=False, bool dx_transpose=False) -> (Tensor, Tensor, Tensor) <p>Defaults: query_transpose=False, key_transpose=False, bmm_score_transpose_a=False, bmm_score_transpose_b=False, value_transpose=False, dx_transpose=False. Runs on npu, but not on the simulator. */
+  /** npu::npu_fused_attention_score_fwd(Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor attention_mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool bmm_score_transpose_a=False, bool bmm_score_transpose_b=False, bool value_transpose=False, bool dx_transpose=False) -> (Tensor, Tensor, Tensor) <p>Defaults: query_transpose=False, key_transpose=False, bmm_score_transpose_a=False, bmm_score_transpose_b=False, value_transpose=False, dx_transpose=False. Runs on npu, simulated or real. */
   public static Tuple3<Tensor, Tensor, Tensor> npuNpuFusedAttentionScoreFwd(Tensor queryLayer, Tensor keyLayer, Tensor valueLayer, Tensor attentionMask, Number scale, double keepProb, boolean queryTranspose, boolean keyTranspose, boolean bmmScoreTransposeA, boolean bmmScoreTransposeB, boolean valueTranspose, boolean dxTranspose) { return StubsNpu_23.npuNpuFusedAttentionScoreFwd(queryLayer, keyLayer, valueLayer, attentionMask, scale, keepProb, queryTranspose, keyTranspose, bmmScoreTransposeA, bmmScoreTransposeB, valueTranspose, dxTranspose); }
 
   /** npu::npu_fused_attention_score_grad (with the defaults) */
@@ -18050,7 +18050,7 @@ public final class Ops {
   /** npu::npu_fused_attention_score_grad */
   public static Tuple3<Tensor, Tensor, Tensor> npuNpuFusedAttentionScoreGrad(Tensor gradOutput, Tensor softmaxOutput, Tensor queryLayer, Tensor keyLayer, Tensor valueLayer, Tensor mask, Number scale, double keepProb, Options.NpuNpuFusedAttentionScoreGrad options) { return StubsNpu_23.npuNpuFusedAttentionScoreGrad(gradOutput, softmaxOutput, queryLayer, keyLayer, valueLayer, mask, scale, keepProb, options.queryTranspose, options.keyTranspose, options.valueTranspose, options.dxTranspose); }
 
-  /** npu::npu_fused_attention_score_grad(Tensor grad_output, Tensor softmax_output, Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool value_transpose=False, bool dx_transpose=False) -> (Tensor, Tensor, Tensor) <p>Defaults: query_transpose=False, key_transpose=False, value_transpose=False, dx_transpose=False. Runs on npu, but not on the simulator. */
+  /** npu::npu_fused_attention_score_grad(Tensor grad_output, Tensor softmax_output, Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool value_transpose=False, bool dx_transpose=False) -> (Tensor, Tensor, Tensor) <p>Defaults: query_transpose=False, key_transpose=False, value_transpose=False, dx_transpose=False. Runs on npu, simulated or real. */
   public static Tuple3<Tensor, Tensor, Tensor> npuNpuFusedAttentionScoreGrad(Tensor gradOutput, Tensor softmaxOutput, Tensor queryLayer, Tensor keyLayer, Tensor valueLayer, Tensor mask, Number scale, double keepProb, boolean queryTranspose, boolean keyTranspose, boolean valueTranspose, boolean dxTranspose) { return StubsNpu_23.npuNpuFusedAttentionScoreGrad(gradOutput, softmaxOutput, queryLayer, keyLayer, valueLayer, mask, scale, keepProb, queryTranspose, keyTranspose, valueTranspose, dxTranspose); }
 
   /** npu::npu_fused_causal_conv1d (with the defaults) */
@@ -18095,7 +18095,7 @@ public final class Ops {
   /** npu::npu_fused_floyd_attention_backward (with scaleValue=1.) */
   public static Tuple5<Tensor, Tensor, Tensor, Tensor, Tensor> npuNpuFusedFloydAttentionBackward(Tensor gradOutput, Tensor queryIk, Tensor keyIj, Tensor valueIj, Tensor keyJk, Tensor valueJk, Tensor attentionOut, Tensor softmaxMax, Tensor softmaxSum, Tensor attenMask) { return StubsNpu_23.npuNpuFusedFloydAttentionBackward(gradOutput, queryIk, keyIj, valueIj, keyJk, valueJk, attentionOut, softmaxMax, softmaxSum, attenMask, 1.0); }
 
-  /** npu::npu_fused_floyd_attention_backward(Tensor grad_output, Tensor query_ik, Tensor key_ij, Tensor value_ij, Tensor key_jk, Tensor value_jk, Tensor attention_out, Tensor softmax_max, Tensor softmax_sum, *, Tensor? atten_mask=None, float scale_value=1.) -> (Tensor, Tensor, Tensor, Tensor, Tensor) <p>Defaults: atten_mask=None, scale_value=1.. Runs on npu, but not on the simulator. */
+  /** npu::npu_fused_floyd_attention_backward(Tensor grad_output, Tensor query_ik, Tensor key_ij, Tensor value_ij, Tensor key_jk, Tensor value_jk, Tensor attention_out, Tensor softmax_max, Tensor softmax_sum, *, Tensor? atten_mask=None, float scale_value=1.) -> (Tensor, Tensor, Tensor, Tensor, Tensor) <p>Defaults: atten_mask=None, scale_value=1.. Runs on npu, simulated or real. */
   public static Tuple5<Tensor, Tensor, Tensor, Tensor, Tensor> npuNpuFusedFloydAttentionBackward(Tensor gradOutput, Tensor queryIk, Tensor keyIj, Tensor valueIj, Tensor keyJk, Tensor valueJk, Tensor attentionOut, Tensor softmaxMax, Tensor softmaxSum, Tensor attenMask, double scaleValue) { return StubsNpu_23.npuNpuFusedFloydAttentionBackward(gradOutput, queryIk, keyIj, valueIj, keyJk, valueJk, attentionOut, softmaxMax, softmaxSum, attenMask, scaleValue); }
 
   /** npu::npu_fused_infer_attention_score (with the defaults) */
@@ -18413,7 +18413,7 @@ public final class Ops {
   /** npu::npu_group_norm_swish_grad (with swishScale=1.0) */
   public static Tuple3<Tensor, Tensor, Tensor> npuNpuGroupNormSwishGrad(Tensor grad, Tensor input, long numGroups, Tensor weight, Tensor bias, Tensor mean, Tensor rstd, boolean[] gradInputMask) { return StubsNpu_23.npuNpuGroupNormSwishGrad(grad, input, numGroups, weight, bias, mean, rstd, gradInputMask, 1.0); }
 
-  /** npu::npu_group_norm_swish_grad(Tensor grad, Tensor input, int num_groups, Tensor weight, Tensor bias, Tensor mean, Tensor rstd, bool[3] grad_input_mask, float? swish_scale=1.0) -> (Tensor, Tensor, Tensor) <p>Defaults: swish_scale=1.0. Runs on npu, but not on the simulator. */
+  /** npu::npu_group_norm_swish_grad(Tensor grad, Tensor input, int num_groups, Tensor weight, Tensor bias, Tensor mean, Tensor rstd, bool[3] grad_input_mask, float? swish_scale=1.0) -> (Tensor, Tensor, Tensor) <p>Defaults: swish_scale=1.0. Runs on npu, simulated or real. */
   public static Tuple3<Tensor, Tensor, Tensor> npuNpuGroupNormSwishGrad(Tensor grad, Tensor input, long numGroups, Tensor weight, Tensor bias, Tensor mean, Tensor rstd, boolean[] gradInputMask, Double swishScale) { return StubsNpu_23.npuNpuGroupNormSwishGrad(grad, input, numGroups, weight, bias, mean, rstd, gradInputMask, swishScale); }
 
   /** npu::npu_group_quant (with offset=None, dstDtype=None) */
@@ -18518,13 +18518,13 @@ public final class Ops {
   /** npu::npu_gru(Tensor input, Tensor hx, Tensor weight_input, Tensor weight_hidden, Tensor bias_input, Tensor bias_hidden, Tensor seq_length, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor) <p>Runs on npu, simulated or real. */
   public static Tuple6<Tensor, Tensor, Tensor, Tensor, Tensor, Tensor> npuNpuGru(Tensor input, Tensor hx, Tensor weightInput, Tensor weightHidden, Tensor biasInput, Tensor biasHidden, Tensor seqLength, boolean hasBiases, long numLayers, double dropout, boolean train, boolean bidirectional, boolean batchFirst) { return StubsNpu_23.npuNpuGru(input, hx, weightInput, weightHidden, biasInput, biasHidden, seqLength, hasBiases, numLayers, dropout, train, bidirectional, batchFirst); }
 
-  /** npu::npu_gru_backward(Tensor? grady, Tensor? gradh, Tensor input, Tensor weight_input, Tensor weight_hidden, Tensor bias_input, Tensor bias_hidden, Tensor seq_length, Tensor hx, Tensor y_output, Tensor h_output, Tensor output_updata, Tensor output_reset, Tensor output_new, Tensor hidden_new) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor) <p>Runs on npu, but not on the simulator. */
+  /** npu::npu_gru_backward(Tensor? grady, Tensor? gradh, Tensor input, Tensor weight_input, Tensor weight_hidden, Tensor bias_input, Tensor bias_hidden, Tensor seq_length, Tensor hx, Tensor y_output, Tensor h_output, Tensor output_updata, Tensor output_reset, Tensor output_new, Tensor hidden_new) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor) <p>Runs on npu, simulated or real. */
   public static Tuple6<Tensor, Tensor, Tensor, Tensor, Tensor, Tensor> npuNpuGruBackward(Tensor grady, Tensor gradh, Tensor input, Tensor weightInput, Tensor weightHidden, Tensor biasInput, Tensor biasHidden, Tensor seqLength, Tensor hx, Tensor yOutput, Tensor hOutput, Tensor outputUpdata, Tensor outputReset, Tensor outputNew, Tensor hiddenNew) { return StubsNpu_23.npuNpuGruBackward(grady, gradh, input, weightInput, weightHidden, biasInput, biasHidden, seqLength, hx, yOutput, hOutput, outputUpdata, outputReset, outputNew, hiddenNew); }
 
   /** npu::npu_hans_decode.out (with reshuff=False) */
   public static Tensor npuNpuHansDecodeOut(Tensor mantissa, Tensor fixed, Tensor var, Tensor pdf, Tensor out) { return StubsNpu_23.npuNpuHansDecodeOut(mantissa, fixed, var, pdf, out, false); }
 
-  /** npu::npu_hans_decode.out(Tensor mantissa, Tensor fixed, Tensor var, Tensor pdf, bool reshuff=False, *, Tensor(a!) out) -> Tensor(a!) <p>Defaults: reshuff=False. Runs on npu, but not on the simulator. */
+  /** npu::npu_hans_decode.out(Tensor mantissa, Tensor fixed, Tensor var, Tensor pdf, bool reshuff=False, *, Tensor(a!) out) -> Tensor(a!) <p>Defaults: reshuff=False. Runs on npu, simulated or real. */
   public static Tensor npuNpuHansDecodeOut(Tensor mantissa, Tensor fixed, Tensor var, Tensor pdf, Tensor out, boolean reshuff) { return StubsNpu_23.npuNpuHansDecodeOut(mantissa, fixed, var, pdf, out, reshuff); }
 
   /** npu::npu_hans_encode.out (with statistic=False, reshuff=False) */
@@ -18533,10 +18533,10 @@ public final class Ops {
   /** npu::npu_hans_encode.out (with reshuff=False) */
   public static void npuNpuHansEncodeOut(Tensor input, Tensor pdf, Tensor mantissa, Tensor fixed, Tensor var, boolean statistic) { StubsNpu_23.npuNpuHansEncodeOut(input, pdf, mantissa, fixed, var, statistic, false); }
 
-  /** npu::npu_hans_encode.out(Tensor input, bool statistic=False, bool reshuff=False, *, Tensor(a!) pdf, Tensor(b!) mantissa, Tensor(c!) fixed, Tensor(d!) var) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!)) <p>Defaults: statistic=False, reshuff=False. Runs on npu, but not on the simulator. */
+  /** npu::npu_hans_encode.out(Tensor input, bool statistic=False, bool reshuff=False, *, Tensor(a!) pdf, Tensor(b!) mantissa, Tensor(c!) fixed, Tensor(d!) var) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!)) <p>Defaults: statistic=False, reshuff=False. Runs on npu, simulated or real. */
   public static void npuNpuHansEncodeOut(Tensor input, Tensor pdf, Tensor mantissa, Tensor fixed, Tensor var, boolean statistic, boolean reshuff) { StubsNpu_23.npuNpuHansEncodeOut(input, pdf, mantissa, fixed, var, statistic, reshuff); }
 
-  /** npu::npu_ifmr(Tensor data, Tensor data_min, Tensor data_max, Tensor cumsum, float min_percentile, float max_percentile, float search_start, float search_end, float search_step, bool with_offset) -> (Tensor, Tensor) <p>Runs on npu, but not on the simulator. */
+  /** npu::npu_ifmr(Tensor data, Tensor data_min, Tensor data_max, Tensor cumsum, float min_percentile, float max_percentile, float search_start, float search_end, float search_step, bool with_offset) -> (Tensor, Tensor) <p>Runs on npu, simulated or real. */
   public static Tuple2<Tensor, Tensor> npuNpuIfmr(Tensor data, Tensor dataMin, Tensor dataMax, Tensor cumsum, double minPercentile, double maxPercentile, double searchStart, double searchEnd, double searchStep, boolean withOffset) { return StubsNpu_23.npuNpuIfmr(data, dataMin, dataMax, cumsum, minPercentile, maxPercentile, searchStart, searchEnd, searchStep, withOffset); }
 
   /** npu::npu_incre_flash_attention (with the defaults) */
@@ -18599,7 +18599,7 @@ public final class Ops {
   /** npu::npu_indexing_trans_contiguous.out */
   public static Tensor npuNpuIndexingTransContiguousOut(Tensor self, long[] begin, long[] end, long[] strides, Tensor out, Options.NpuNpuIndexingTransContiguousOut options) { return StubsNpu_23.npuNpuIndexingTransContiguousOut(self, begin, end, strides, out, options.beginMask, options.endMask, options.ellipsisMask, options.newAxisMask, options.shrinkAxisMask); }
 
-  /** npu::npu_indexing_trans_contiguous.out(Tensor self, int[] begin, int[] end, int[] strides, int begin_mask=0, int end_mask=0, int ellipsis_mask=0, int new_axis_mask=0, int shrink_axis_mask=0, *, Tensor(a!) out) -> Tensor(a!) <p>Defaults: begin_mask=0, end_mask=0, ellipsis_mask=0, new_axis_mask=0, shrink_axis_mask=0. Runs on npu, but not on the simulator. */
+  /** npu::npu_indexing_trans_contiguous.out(Tensor self, int[] begin, int[] end, int[] strides, int begin_mask=0, int end_mask=0, int ellipsis_mask=0, int new_axis_mask=0, int shrink_axis_mask=0, *, Tensor(a!) out) -> Tensor(a!) <p>Defaults: begin_mask=0, end_mask=0, ellipsis_mask=0, new_axis_mask=0, shrink_axis_mask=0. Runs on npu, simulated or real. */
   public static Tensor npuNpuIndexingTransContiguousOut(Tensor self, long[] begin, long[] end, long[] strides, Tensor out, long beginMask, long endMask, long ellipsisMask, long newAxisMask, long shrinkAxisMask) { return StubsNpu_23.npuNpuIndexingTransContiguousOut(self, begin, end, strides, out, beginMask, endMask, ellipsisMask, newAxisMask, shrinkAxisMask); }
 
   /** npu::npu_interleave_rope(Tensor x, Tensor cos, Tensor sin) -> Tensor <p>Runs on npu, simulated or real. */
@@ -18647,7 +18647,7 @@ public final class Ops {
   /** npu::npu_kv_rmsnorm_rope_cache_v2 */
   public static Tuple2<Tensor, Tensor> npuNpuKvRmsnormRopeCacheV2(Tensor kv, Tensor gamma, Tensor cos, Tensor sin, Tensor index, Tensor kCache, Tensor ckvCache, Options.NpuNpuKvRmsnormRopeCacheV2 options) { return StubsNpu_23.npuNpuKvRmsnormRopeCacheV2(kv, gamma, cos, sin, index, kCache, ckvCache, options.kRopeScale, options.cKvScale, options.kRopeOffset, options.cKvOffset, options.v, options.epsilon, options.cacheMode, options.isOutputKv, options.kCacheDtype, options.ckvCacheDtype); }
 
-  /** npu::npu_kv_rmsnorm_rope_cache_v2(Tensor kv, Tensor gamma, Tensor cos, Tensor sin, Tensor index, Tensor(a!) k_cache, Tensor(b!) ckv_cache, *, Tensor? k_rope_scale=None, Tensor? c_kv_scale=None, Tensor? k_rope_offset=None, Tensor? c_kv_offset=None, Tensor? v=None, float epsilon=1e-5, str cache_mode='Norm', bool is_output_kv=False, int? k_cache_dtype=None, int? ckv_cache_dtype=None) -> (Tensor, Tensor) <p>Defaults: k_rope_scale=None, c_kv_scale=None, k_rope_offset=None, c_kv_offset=None, v=None, epsilon=1e-5, cache_mode='Norm', is_output_kv=False, k_cache_dtype=None, ckv_cache_dtype=None. Runs on npu, but not on the simulator. */
+  /** npu::npu_kv_rmsnorm_rope_cache_v2(Tensor kv, Tensor gamma, Tensor cos, Tensor sin, Tensor index, Tensor(a!) k_cache, Tensor(b!) ckv_cache, *, Tensor? k_rope_scale=None, Tensor? c_kv_scale=None, Tensor? k_rope_offset=None, Tensor? c_kv_offset=None, Tensor? v=None, float epsilon=1e-5, str cache_mode='Norm', bool is_output_kv=False, int? k_cache_dtype=None, int? ckv_cache_dtype=None) -> (Tensor, Tensor) <p>Defaults: k_rope_scale=None, c_kv_scale=None, k_rope_offset=None, c_kv_offset=None, v=None, epsilon=1e-5, cache_mode='Norm', is_output_kv=False, k_cache_dtype=None, ckv_cache_dtype=None. Runs on npu, simulated or real. */
   public static Tuple2<Tensor, Tensor> npuNpuKvRmsnormRopeCacheV2(Tensor kv, Tensor gamma, Tensor cos, Tensor sin, Tensor index, Tensor kCache, Tensor ckvCache, Tensor kRopeScale, Tensor cKvScale, Tensor kRopeOffset, Tensor cKvOffset, Tensor v, double epsilon, String cacheMode, boolean isOutputKv, Long kCacheDtype, Long ckvCacheDtype) { return StubsNpu_23.npuNpuKvRmsnormRopeCacheV2(kv, gamma, cos, sin, index, kCache, ckvCache, kRopeScale, cKvScale, kRopeOffset, cKvOffset, v, epsilon, cacheMode, isOutputKv, kCacheDtype, ckvCacheDtype); }
 
   /** npu::npu_kv_rmsnorm_rope_cache_v2_functional (with the defaults) */
@@ -18656,7 +18656,7 @@ public final class Ops {
   /** npu::npu_kv_rmsnorm_rope_cache_v2_functional */
   public static Tuple4<Tensor, Tensor, Tensor, Tensor> npuNpuKvRmsnormRopeCacheV2Functional(Tensor kv, Tensor gamma, Tensor cos, Tensor sin, Tensor index, Tensor kCache, Tensor ckvCache, Options.NpuNpuKvRmsnormRopeCacheV2Functional options) { return StubsNpu_23.npuNpuKvRmsnormRopeCacheV2Functional(kv, gamma, cos, sin, index, kCache, ckvCache, options.kRopeScale, options.cKvScale, options.kRopeOffset, options.cKvOffset, options.v, options.epsilon, options.cacheMode, options.isOutputKv, options.kCacheDtype, options.ckvCacheDtype); }
 
-  /** npu::npu_kv_rmsnorm_rope_cache_v2_functional(Tensor kv, Tensor gamma, Tensor cos, Tensor sin, Tensor index, Tensor k_cache, Tensor ckv_cache, *, Tensor? k_rope_scale=None, Tensor? c_kv_scale=None, Tensor? k_rope_offset=None, Tensor? c_kv_offset=None, Tensor? v=None, float epsilon=1e-5, str cache_mode='Norm', bool is_output_kv=False, int? k_cache_dtype=None, int? ckv_cache_dtype=None) -> (Tensor, Tensor, Tensor, Tensor) <p>Defaults: k_rope_scale=None, c_kv_scale=None, k_rope_offset=None, c_kv_offset=None, v=None, epsilon=1e-5, cache_mode='Norm', is_output_kv=False, k_cache_dtype=None, ckv_cache_dtype=None. Runs on npu, but not on the simulator. */
+  /** npu::npu_kv_rmsnorm_rope_cache_v2_functional(Tensor kv, Tensor gamma, Tensor cos, Tensor sin, Tensor index, Tensor k_cache, Tensor ckv_cache, *, Tensor? k_rope_scale=None, Tensor? c_kv_scale=None, Tensor? k_rope_offset=None, Tensor? c_kv_offset=None, Tensor? v=None, float epsilon=1e-5, str cache_mode='Norm', bool is_output_kv=False, int? k_cache_dtype=None, int? ckv_cache_dtype=None) -> (Tensor, Tensor, Tensor, Tensor) <p>Defaults: k_rope_scale=None, c_kv_scale=None, k_rope_offset=None, c_kv_offset=None, v=None, epsilon=1e-5, cache_mode='Norm', is_output_kv=False, k_cache_dtype=None, ckv_cache_dtype=None. Runs on npu, simulated or real. */
   public static Tuple4<Tensor, Tensor, Tensor, Tensor> npuNpuKvRmsnormRopeCacheV2Functional(Tensor kv, Tensor gamma, Tensor cos, Tensor sin, Tensor index, Tensor kCache, Tensor ckvCache, Tensor kRopeScale, Tensor cKvScale, Tensor kRopeOffset, Tensor cKvOffset, Tensor v, double epsilon, String cacheMode, boolean isOutputKv, Long kCacheDtype, Long ckvCacheDtype) { return StubsNpu_23.npuNpuKvRmsnormRopeCacheV2Functional(kv, gamma, cos, sin, index, kCache, ckvCache, kRopeScale, cKvScale, kRopeOffset, cKvOffset, v, epsilon, cacheMode, isOutputKv, kCacheDtype, ckvCacheDtype); }
 
   /** npu::npu_layer_norm_eval (with weight=None, bias=None, eps=1e-05) */
@@ -18677,7 +18677,7 @@ public final class Ops {
   /** npu::npu_layernorm_grad (with bias=None) */
   public static Tuple3<Tensor, Tensor, Tensor> npuNpuLayernormGrad(Tensor gradOut, Tensor input, long[] normalizedShape, Tensor mean, Tensor rstd, Tensor weight) { return StubsNpu_23.npuNpuLayernormGrad(gradOut, input, normalizedShape, mean, rstd, weight, null); }
 
-  /** npu::npu_layernorm_grad(Tensor grad_out, Tensor input, int[] normalized_shape, Tensor mean, Tensor rstd, Tensor? weight, Tensor? bias) -> (Tensor, Tensor, Tensor) <p>Runs on npu, but not on the simulator. */
+  /** npu::npu_layernorm_grad(Tensor grad_out, Tensor input, int[] normalized_shape, Tensor mean, Tensor rstd, Tensor? weight, Tensor? bias) -> (Tensor, Tensor, Tensor) <p>Runs on npu, simulated or real. */
   public static Tuple3<Tensor, Tensor, Tensor> npuNpuLayernormGrad(Tensor gradOut, Tensor input, long[] normalizedShape, Tensor mean, Tensor rstd, Tensor weight, Tensor bias) { return StubsNpu_23.npuNpuLayernormGrad(gradOut, input, normalizedShape, mean, rstd, weight, bias); }
 
   /** npu::npu_lightning_indexer (with the defaults) */
@@ -18704,7 +18704,7 @@ public final class Ops {
   /** npu::npu_lightning_indexer_grad */
   public static Tuple3<Tensor, Tensor, Tensor> npuNpuLightningIndexerGrad(Tensor query, Tensor key, Tensor dy, Tensor sparseIndices, Tensor weights, Options.NpuNpuLightningIndexerGrad options) { return StubsNpu_23.npuNpuLightningIndexerGrad(query, key, dy, sparseIndices, weights, options.actualSeqLengthsQuery, options.actualSeqLengthsKey, options.layout, options.sparseMode, options.preTokens, options.nextTokens); }
 
-  /** npu::npu_lightning_indexer_grad(Tensor query, Tensor key, Tensor dy, Tensor sparse_indices, Tensor weights, Tensor? actual_seq_lengths_query=None, Tensor? actual_seq_lengths_key=None, str? layout="BSND", int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807) -> (Tensor, Tensor, Tensor) <p>Defaults: actual_seq_lengths_query=None, actual_seq_lengths_key=None, layout="BSND", sparse_mode=3, pre_tokens=9223372036854775807, next_tokens=9223372036854775807. Runs on npu, but not on the simulator. */
+  /** npu::npu_lightning_indexer_grad(Tensor query, Tensor key, Tensor dy, Tensor sparse_indices, Tensor weights, Tensor? actual_seq_lengths_query=None, Tensor? actual_seq_lengths_key=None, str? layout="BSND", int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807) -> (Tensor, Tensor, Tensor) <p>Defaults: actual_seq_lengths_query=None, actual_seq_lengths_key=None, layout="BSND", sparse_mode=3, pre_tokens=9223372036854775807, next_tokens=9223372036854775807. Runs on npu, simulated or real. */
   public static Tuple3<Tensor, Tensor, Tensor> npuNpuLightningIndexerGrad(Tensor query, Tensor key, Tensor dy, Tensor sparseIndices, Tensor weights, Tensor actualSeqLengthsQuery, Tensor actualSeqLengthsKey, String layout, Long sparseMode, Long preTokens, Long nextTokens) { return StubsNpu_23.npuNpuLightningIndexerGrad(query, key, dy, sparseIndices, weights, actualSeqLengthsQuery, actualSeqLengthsKey, layout, sparseMode, preTokens, nextTokens); }
 
   /** npu::npu_linear (with bias=None) */
@@ -18719,7 +18719,7 @@ public final class Ops {
   /** npu::npu_lstm(Tensor input, Tensor weight, Tensor bias, Tensor seq_mask, Tensor h, Tensor c, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first, bool flag_seq, bool direction) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor) <p>Runs on npu, simulated or real. */
   public static Tuple8<Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor> npuNpuLstm(Tensor input, Tensor weight, Tensor bias, Tensor seqMask, Tensor h, Tensor c, boolean hasBiases, long numLayers, double dropout, boolean train, boolean bidirectional, boolean batchFirst, boolean flagSeq, boolean direction) { return StubsNpu_23.npuNpuLstm(input, weight, bias, seqMask, h, c, hasBiases, numLayers, dropout, train, bidirectional, batchFirst, flagSeq, direction); }
 
-  /** npu::npu_lstm_backward(Tensor? grady, Tensor? gradh, Tensor? gradc, Tensor input, Tensor weight, Tensor bias, Tensor hx, Tensor cx, Tensor y_output, Tensor h_output, Tensor c_output, Tensor i, Tensor j, Tensor f, Tensor o, Tensor tanhc) -> (Tensor, Tensor, Tensor, Tensor, Tensor) <p>Runs on npu, but not on the simulator. */
+  /** npu::npu_lstm_backward(Tensor? grady, Tensor? gradh, Tensor? gradc, Tensor input, Tensor weight, Tensor bias, Tensor hx, Tensor cx, Tensor y_output, Tensor h_output, Tensor c_output, Tensor i, Tensor j, Tensor f, Tensor o, Tensor tanhc) -> (Tensor, Tensor, Tensor, Tensor, Tensor) <p>Runs on npu, simulated or real. */
   public static Tuple5<Tensor, Tensor, Tensor, Tensor, Tensor> npuNpuLstmBackward(Tensor grady, Tensor gradh, Tensor gradc, Tensor input, Tensor weight, Tensor bias, Tensor hx, Tensor cx, Tensor yOutput, Tensor hOutput, Tensor cOutput, Tensor i, Tensor j, Tensor f, Tensor o, Tensor tanhc) { return StubsNpu_23.npuNpuLstmBackward(grady, gradh, gradc, input, weight, bias, hx, cx, yOutput, hOutput, cOutput, i, j, f, o, tanhc); }
 
   /** npu::npu_lstm_cell (with bIh=None, bHh=None) */
@@ -18728,16 +18728,16 @@ public final class Ops {
   /** npu::npu_lstm_cell (with bHh=None) */
   public static Tuple8<Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor> npuNpuLstmCell(Tensor input, Tensor wIh, Tensor wHh, Tensor h, Tensor c, Tensor bIh) { return StubsNpu_23.npuNpuLstmCell(input, wIh, wHh, h, c, bIh, null); }
 
-  /** npu::npu_lstm_cell(Tensor input, Tensor w_ih, Tensor w_hh, Tensor h, Tensor c, Tensor? b_ih=None, Tensor? b_hh=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor) <p>Defaults: b_ih=None, b_hh=None. Runs on npu, but not on the simulator. */
+  /** npu::npu_lstm_cell(Tensor input, Tensor w_ih, Tensor w_hh, Tensor h, Tensor c, Tensor? b_ih=None, Tensor? b_hh=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor) <p>Defaults: b_ih=None, b_hh=None. Runs on npu, simulated or real. */
   public static Tuple8<Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor> npuNpuLstmCell(Tensor input, Tensor wIh, Tensor wHh, Tensor h, Tensor c, Tensor bIh, Tensor bHh) { return StubsNpu_23.npuNpuLstmCell(input, wIh, wHh, h, c, bIh, bHh); }
 
-  /** npu::npu_lstm_cell_backward(Tensor? grady, Tensor? gradh, Tensor? gradc, Tensor input, Tensor w_ih, Tensor w_hh, Tensor h, Tensor c, Tensor y_output, Tensor h_output, Tensor c_output, Tensor i, Tensor j, Tensor f, Tensor o, Tensor tanhc) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor) <p>Runs on npu, but not on the simulator. */
+  /** npu::npu_lstm_cell_backward(Tensor? grady, Tensor? gradh, Tensor? gradc, Tensor input, Tensor w_ih, Tensor w_hh, Tensor h, Tensor c, Tensor y_output, Tensor h_output, Tensor c_output, Tensor i, Tensor j, Tensor f, Tensor o, Tensor tanhc) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor) <p>Runs on npu, simulated or real. */
   public static Tuple7<Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor> npuNpuLstmCellBackward(Tensor grady, Tensor gradh, Tensor gradc, Tensor input, Tensor wIh, Tensor wHh, Tensor h, Tensor c, Tensor yOutput, Tensor hOutput, Tensor cOutput, Tensor i, Tensor j, Tensor f, Tensor o, Tensor tanhc) { return StubsNpu_23.npuNpuLstmCellBackward(grady, gradh, gradc, input, wIh, wHh, h, c, yOutput, hOutput, cOutput, i, j, f, o, tanhc); }
 
-  /** npu::npu_lstm_data(Tensor input, Tensor batch_sizes, Tensor weight, Tensor bias, Tensor seq_mask, Tensor h, Tensor c, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first, bool flag_seq, bool direction) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor) <p>Runs on npu, but not on the simulator. */
+  /** npu::npu_lstm_data(Tensor input, Tensor batch_sizes, Tensor weight, Tensor bias, Tensor seq_mask, Tensor h, Tensor c, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first, bool flag_seq, bool direction) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor) <p>Runs on npu, simulated or real. */
   public static Tuple8<Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor> npuNpuLstmData(Tensor input, Tensor batchSizes, Tensor weight, Tensor bias, Tensor seqMask, Tensor h, Tensor c, boolean hasBiases, long numLayers, double dropout, boolean train, boolean bidirectional, boolean batchFirst, boolean flagSeq, boolean direction) { return StubsNpu_23.npuNpuLstmData(input, batchSizes, weight, bias, seqMask, h, c, hasBiases, numLayers, dropout, train, bidirectional, batchFirst, flagSeq, direction); }
 
-  /** npu::npu_lstm_data_backward(Tensor? grady_opt, Tensor? gradh_opt, Tensor? gradc_opt, Tensor input, Tensor batch_sizes, Tensor weight, Tensor bias, Tensor init_h, Tensor init_c, Tensor y, Tensor h, Tensor c, Tensor i, Tensor j, Tensor f, Tensor o, Tensor tanhc, bool flag_direction) -> (Tensor, Tensor, Tensor, Tensor, Tensor) <p>Runs on npu, but not on the simulator. */
+  /** npu::npu_lstm_data_backward(Tensor? grady_opt, Tensor? gradh_opt, Tensor? gradc_opt, Tensor input, Tensor batch_sizes, Tensor weight, Tensor bias, Tensor init_h, Tensor init_c, Tensor y, Tensor h, Tensor c, Tensor i, Tensor j, Tensor f, Tensor o, Tensor tanhc, bool flag_direction) -> (Tensor, Tensor, Tensor, Tensor, Tensor) <p>Runs on npu, simulated or real. */
   public static Tuple5<Tensor, Tensor, Tensor, Tensor, Tensor> npuNpuLstmDataBackward(Tensor gradyOpt, Tensor gradhOpt, Tensor gradcOpt, Tensor input, Tensor batchSizes, Tensor weight, Tensor bias, Tensor initH, Tensor initC, Tensor y, Tensor h, Tensor c, Tensor i, Tensor j, Tensor f, Tensor o, Tensor tanhc, boolean flagDirection) { return StubsNpu_23.npuNpuLstmDataBackward(gradyOpt, gradhOpt, gradcOpt, input, batchSizes, weight, bias, initH, initC, y, h, c, i, j, f, o, tanhc, flagDirection); }
 
   /** npu::npu_masked_causal_conv1d (with mask=None) */
@@ -18755,7 +18755,7 @@ public final class Ops {
   /** npu::npu_masked_fill_range (with axis=-1) */
   public static Tensor npuNpuMaskedFillRange(Tensor self, Tensor start, Tensor end, Tensor value) { return StubsNpu_23.npuNpuMaskedFillRange(self, start, end, value, -1L); }
 
-  /** npu::npu_masked_fill_range(Tensor self, Tensor start, Tensor end, Tensor value, int axis=-1) -> Tensor <p>Defaults: axis=-1. Runs on npu, but not on the simulator. */
+  /** npu::npu_masked_fill_range(Tensor self, Tensor start, Tensor end, Tensor value, int axis=-1) -> Tensor <p>Defaults: axis=-1. Runs on npu, simulated or real. */
   public static Tensor npuNpuMaskedFillRange(Tensor self, Tensor start, Tensor end, Tensor value, long axis) { return StubsNpu_23.npuNpuMaskedFillRange(self, start, end, value, axis); }
 
   /** npu::npu_masked_softmax_with_rel_pos_bias (with scaleValue=1.0, innerPrecisionMode=0) */
@@ -19205,7 +19205,7 @@ public final class Ops {
   /** npu::npu_multi_head_attention(Tensor query, Tensor key, Tensor value, Tensor query_weight, Tensor key_weight, Tensor value_weight, Tensor attn_mask, Tensor out_proj_weight, Tensor? query_bias, Tensor? key_bias, Tensor? value_bias, Tensor? out_proj_bias, Tensor? dropout_mask, int attn_head_num, int attn_dim_per_head, int src_len, int tgt_len, float dropout_prob, bool softmax_use_float) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor) <p>Runs on npu, simulated or real. */
   public static Tuple8<Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor> npuNpuMultiHeadAttention(Tensor query, Tensor key, Tensor value, Tensor queryWeight, Tensor keyWeight, Tensor valueWeight, Tensor attnMask, Tensor outProjWeight, Tensor queryBias, Tensor keyBias, Tensor valueBias, Tensor outProjBias, Tensor dropoutMask, long attnHeadNum, long attnDimPerHead, long srcLen, long tgtLen, double dropoutProb, boolean softmaxUseFloat) { return StubsNpu_23.npuNpuMultiHeadAttention(query, key, value, queryWeight, keyWeight, valueWeight, attnMask, outProjWeight, queryBias, keyBias, valueBias, outProjBias, dropoutMask, attnHeadNum, attnDimPerHead, srcLen, tgtLen, dropoutProb, softmaxUseFloat); }
 
-  /** npu::npu_multi_head_attention_backward(Tensor query, Tensor key, Tensor value, Tensor query_weight, Tensor key_weight, Tensor value_weight, Tensor out_proj_weight, Tensor? query_bias, Tensor? key_bias, Tensor? value_bias, Tensor? out_proj_bias, Tensor query_res, Tensor key_res, Tensor value_res, Tensor attn_scores, Tensor attn_res, Tensor context, Tensor y_grad, Tensor dropout_mask, int attn_head_num, int attn_dim_per_head, int src_len, int tgt_len, float dropout_prob, bool softmax_use_float) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor) <p>Runs on npu, but not on the simulator. */
+  /** npu::npu_multi_head_attention_backward(Tensor query, Tensor key, Tensor value, Tensor query_weight, Tensor key_weight, Tensor value_weight, Tensor out_proj_weight, Tensor? query_bias, Tensor? key_bias, Tensor? value_bias, Tensor? out_proj_bias, Tensor query_res, Tensor key_res, Tensor value_res, Tensor attn_scores, Tensor attn_res, Tensor context, Tensor y_grad, Tensor dropout_mask, int attn_head_num, int attn_dim_per_head, int src_len, int tgt_len, float dropout_prob, bool softmax_use_float) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor) <p>Runs on npu, simulated or real. */
   public static Tuple11<Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor> npuNpuMultiHeadAttentionBackward(Tensor query, Tensor key, Tensor value, Tensor queryWeight, Tensor keyWeight, Tensor valueWeight, Tensor outProjWeight, Tensor queryBias, Tensor keyBias, Tensor valueBias, Tensor outProjBias, Tensor queryRes, Tensor keyRes, Tensor valueRes, Tensor attnScores, Tensor attnRes, Tensor context, Tensor yGrad, Tensor dropoutMask, long attnHeadNum, long attnDimPerHead, long srcLen, long tgtLen, double dropoutProb, boolean softmaxUseFloat) { return StubsNpu_23.npuNpuMultiHeadAttentionBackward(query, key, value, queryWeight, keyWeight, valueWeight, outProjWeight, queryBias, keyBias, valueBias, outProjBias, queryRes, keyRes, valueRes, attnScores, attnRes, context, yGrad, dropoutMask, attnHeadNum, attnDimPerHead, srcLen, tgtLen, dropoutProb, softmaxUseFloat); }
 
   /** npu::npu_nms_rotated (with scoresThreshold=0, maxOutputSize=-1, mode=0) */
@@ -19232,13 +19232,13 @@ public final class Ops {
   /** npu::npu_normalize_batch (with normalizeType=0) */
   public static Tensor npuNpuNormalizeBatch(Tensor self, Tensor seqLen) { return StubsNpu_23.npuNpuNormalizeBatch(self, seqLen, 0L); }
 
-  /** npu::npu_normalize_batch(Tensor self, Tensor seq_len, int normalize_type=0) -> Tensor <p>Defaults: normalize_type=0. Runs on npu, but not on the simulator. */
+  /** npu::npu_normalize_batch(Tensor self, Tensor seq_len, int normalize_type=0) -> Tensor <p>Defaults: normalize_type=0. Runs on npu, simulated or real. */
   public static Tensor npuNpuNormalizeBatch(Tensor self, Tensor seqLen, long normalizeType) { return StubsNpu_23.npuNpuNormalizeBatch(self, seqLen, normalizeType); }
 
   /** npu::npu_nsa_compress (with actualSeqLen=None) */
   public static Tensor npuNpuNsaCompress(Tensor input, Tensor weight, long compressBlockSize, long compressStride) { return StubsNpu_23.npuNpuNsaCompress(input, weight, compressBlockSize, compressStride, null); }
 
-  /** npu::npu_nsa_compress(Tensor input, Tensor weight, int compress_block_size, int compress_stride, *, int[]? actual_seq_len=None) -> Tensor <p>Defaults: actual_seq_len=None. Runs on npu, but not on the simulator. */
+  /** npu::npu_nsa_compress(Tensor input, Tensor weight, int compress_block_size, int compress_stride, *, int[]? actual_seq_len=None) -> Tensor <p>Defaults: actual_seq_len=None. Runs on npu, simulated or real. */
   public static Tensor npuNpuNsaCompress(Tensor input, Tensor weight, long compressBlockSize, long compressStride, long... actualSeqLen) { return StubsNpu_23.npuNpuNsaCompress(input, weight, compressBlockSize, compressStride, actualSeqLen); }
 
   /** npu::npu_nsa_compress_attention (with the defaults) */
@@ -19247,7 +19247,7 @@ public final class Ops {
   /** npu::npu_nsa_compress_attention */
   public static Tuple4<Tensor, Tensor, Tensor, Tensor> npuNpuNsaCompressAttention(Tensor query, Tensor key, Tensor value, double scaleValue, long headNum, long compressBlockSize, long compressStride, long selectBlockSize, long selectBlockCount, Options.NpuNpuNsaCompressAttention options) { return StubsNpu_23.npuNpuNsaCompressAttention(query, key, value, scaleValue, headNum, compressBlockSize, compressStride, selectBlockSize, selectBlockCount, options.topkMask, options.attenMask, options.actualSeqQlen, options.actualCmpSeqKvlen, options.actualSelSeqKvlen); }
 
-  /** npu::npu_nsa_compress_attention(Tensor query, Tensor key, Tensor value, float scale_value, int head_num, int compress_block_size, int compress_stride, int select_block_size, int select_block_count, *, Tensor? topk_mask=None, Tensor? atten_mask=None, int[]? actual_seq_qlen=None, int[]? actual_cmp_seq_kvlen=None, int[]? actual_sel_seq_kvlen=None) -> (Tensor, Tensor, Tensor, Tensor) <p>Defaults: topk_mask=None, atten_mask=None, actual_seq_qlen=None, actual_cmp_seq_kvlen=None, actual_sel_seq_kvlen=None. Runs on npu, but not on the simulator. */
+  /** npu::npu_nsa_compress_attention(Tensor query, Tensor key, Tensor value, float scale_value, int head_num, int compress_block_size, int compress_stride, int select_block_size, int select_block_count, *, Tensor? topk_mask=None, Tensor? atten_mask=None, int[]? actual_seq_qlen=None, int[]? actual_cmp_seq_kvlen=None, int[]? actual_sel_seq_kvlen=None) -> (Tensor, Tensor, Tensor, Tensor) <p>Defaults: topk_mask=None, atten_mask=None, actual_seq_qlen=None, actual_cmp_seq_kvlen=None, actual_sel_seq_kvlen=None. Runs on npu, simulated or real. */
   public static Tuple4<Tensor, Tensor, Tensor, Tensor> npuNpuNsaCompressAttention(Tensor query, Tensor key, Tensor value, double scaleValue, long headNum, long compressBlockSize, long compressStride, long selectBlockSize, long selectBlockCount, Tensor topkMask, Tensor attenMask, long[] actualSeqQlen, long[] actualCmpSeqKvlen, long... actualSelSeqKvlen) { return StubsNpu_23.npuNpuNsaCompressAttention(query, key, value, scaleValue, headNum, compressBlockSize, compressStride, selectBlockSize, selectBlockCount, topkMask, attenMask, actualSeqQlen, actualCmpSeqKvlen, actualSelSeqKvlen); }
 
   /** npu::npu_nsa_compress_attention_infer (with the defaults) */
@@ -19256,13 +19256,13 @@ public final class Ops {
   /** npu::npu_nsa_compress_attention_infer */
   public static Tuple2<Tensor, Tensor> npuNpuNsaCompressAttentionInfer(Tensor query, Tensor key, Tensor value, double scaleValue, long headNum, long keyValueHeadNum, long selectBlockSize, long selectBlockCount, long pageBlockSize, long compressBlockSize, long compressStride, Options.NpuNpuNsaCompressAttentionInfer options) { return StubsNpu_23.npuNpuNsaCompressAttentionInfer(query, key, value, scaleValue, headNum, keyValueHeadNum, selectBlockSize, selectBlockCount, pageBlockSize, compressBlockSize, compressStride, options.layout, options.attenMask, options.blockTable, options.topkMask, options.actualSeqQlen, options.actualCmpSeqKvlen, options.actualSelSeqKvlen); }
 
-  /** npu::npu_nsa_compress_attention_infer(Tensor query, Tensor key, Tensor value, float scale_value, int head_num, int key_value_head_num, int select_block_size, int select_block_count, int page_block_size, int compress_block_size, int compress_stride, *, str layout='TND', Tensor? atten_mask=None, Tensor? block_table=None, Tensor? topk_mask=None, int[]? actual_seq_qlen=None, int[]? actual_cmp_seq_kvlen=None, int[]? actual_sel_seq_kvlen=None) -> (Tensor, Tensor) <p>Defaults: layout='TND', atten_mask=None, block_table=None, topk_mask=None, actual_seq_qlen=None, actual_cmp_seq_kvlen=None, actual_sel_seq_kvlen=None. Runs on npu, but not on the simulator. */
+  /** npu::npu_nsa_compress_attention_infer(Tensor query, Tensor key, Tensor value, float scale_value, int head_num, int key_value_head_num, int select_block_size, int select_block_count, int page_block_size, int compress_block_size, int compress_stride, *, str layout='TND', Tensor? atten_mask=None, Tensor? block_table=None, Tensor? topk_mask=None, int[]? actual_seq_qlen=None, int[]? actual_cmp_seq_kvlen=None, int[]? actual_sel_seq_kvlen=None) -> (Tensor, Tensor) <p>Defaults: layout='TND', atten_mask=None, block_table=None, topk_mask=None, actual_seq_qlen=None, actual_cmp_seq_kvlen=None, actual_sel_seq_kvlen=None. Runs on npu, simulated or real. */
   public static Tuple2<Tensor, Tensor> npuNpuNsaCompressAttentionInfer(Tensor query, Tensor key, Tensor value, double scaleValue, long headNum, long keyValueHeadNum, long selectBlockSize, long selectBlockCount, long pageBlockSize, long compressBlockSize, long compressStride, String layout, Tensor attenMask, Tensor blockTable, Tensor topkMask, long[] actualSeqQlen, long[] actualCmpSeqKvlen, long... actualSelSeqKvlen) { return StubsNpu_23.npuNpuNsaCompressAttentionInfer(query, key, value, scaleValue, headNum, keyValueHeadNum, selectBlockSize, selectBlockCount, pageBlockSize, compressBlockSize, compressStride, layout, attenMask, blockTable, topkMask, actualSeqQlen, actualCmpSeqKvlen, actualSelSeqKvlen); }
 
   /** npu::npu_nsa_compress_grad (with actualSeqLen=None) */
   public static Tuple2<Tensor, Tensor> npuNpuNsaCompressGrad(Tensor grad, Tensor input, Tensor weight, long compressBlockSize, long compressStride) { return StubsNpu_23.npuNpuNsaCompressGrad(grad, input, weight, compressBlockSize, compressStride, null); }
 
-  /** npu::npu_nsa_compress_grad(Tensor grad, Tensor input, Tensor weight, int compress_block_size, int compress_stride, *, int[]? actual_seq_len=None) -> (Tensor, Tensor) <p>Defaults: actual_seq_len=None. Runs on npu, but not on the simulator. */
+  /** npu::npu_nsa_compress_grad(Tensor grad, Tensor input, Tensor weight, int compress_block_size, int compress_stride, *, int[]? actual_seq_len=None) -> (Tensor, Tensor) <p>Defaults: actual_seq_len=None. Runs on npu, simulated or real. */
   public static Tuple2<Tensor, Tensor> npuNpuNsaCompressGrad(Tensor grad, Tensor input, Tensor weight, long compressBlockSize, long compressStride, long... actualSeqLen) { return StubsNpu_23.npuNpuNsaCompressGrad(grad, input, weight, compressBlockSize, compressStride, actualSeqLen); }
 
   /** npu::npu_nsa_compress_infer.cache (with blockTable=None, actualSeqLen=None) */
@@ -19271,7 +19271,7 @@ public final class Ops {
   /** npu::npu_nsa_compress_infer.cache (with actualSeqLen=None) */
   public static Tensor npuNpuNsaCompressInferCache(Tensor input, Tensor weight, Tensor slotMapping, long compressBlockSize, long compressStride, long pageBlockSize, Tensor cache, Tensor blockTable) { return StubsNpu_23.npuNpuNsaCompressInferCache(input, weight, slotMapping, compressBlockSize, compressStride, pageBlockSize, cache, blockTable, null); }
 
-  /** npu::npu_nsa_compress_infer.cache(Tensor input, Tensor weight, Tensor slot_mapping, int compress_block_size, int compress_stride, int page_block_size, *, Tensor? block_table=None, int[]? actual_seq_len=None, Tensor(a!) cache) -> Tensor(a!) <p>Defaults: block_table=None, actual_seq_len=None. Runs on npu, but not on the simulator. */
+  /** npu::npu_nsa_compress_infer.cache(Tensor input, Tensor weight, Tensor slot_mapping, int compress_block_size, int compress_stride, int page_block_size, *, Tensor? block_table=None, int[]? actual_seq_len=None, Tensor(a!) cache) -> Tensor(a!) <p>Defaults: block_table=None, actual_seq_len=None. Runs on npu, simulated or real. */
   public static Tensor npuNpuNsaCompressInferCache(Tensor input, Tensor weight, Tensor slotMapping, long compressBlockSize, long compressStride, long pageBlockSize, Tensor cache, Tensor blockTable, long... actualSeqLen) { return StubsNpu_23.npuNpuNsaCompressInferCache(input, weight, slotMapping, compressBlockSize, compressStride, pageBlockSize, cache, blockTable, actualSeqLen); }
 
   /** npu::npu_nsa_select_attention (with attenMask=None, actualSeqQlen=None, actualSeqKvlen=None) */
@@ -19295,7 +19295,7 @@ public final class Ops {
   /** npu::npu_nsa_select_attention_grad (with actualSeqKvlen=None) */
   public static Tuple3<Tensor, Tensor, Tensor> npuNpuNsaSelectAttentionGrad(Tensor grad, Tensor query, Tensor key, Tensor value, Tensor attentionOut, Tensor softmaxMax, Tensor softmaxSum, Tensor topkIndices, double scaleValue, long headNum, long selectBlockSize, long selectBlockCount, Tensor attenMask, long... actualSeqQlen) { return StubsNpu_23.npuNpuNsaSelectAttentionGrad(grad, query, key, value, attentionOut, softmaxMax, softmaxSum, topkIndices, scaleValue, headNum, selectBlockSize, selectBlockCount, attenMask, actualSeqQlen, null); }
 
-  /** npu::npu_nsa_select_attention_grad(Tensor grad, Tensor query, Tensor key, Tensor value, Tensor attention_out, Tensor softmax_max, Tensor softmax_sum, Tensor topk_indices, float scale_value, int head_num, int select_block_size, int select_block_count, *, Tensor? atten_mask=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None) -> (Tensor, Tensor, Tensor) <p>Defaults: atten_mask=None, actual_seq_qlen=None, actual_seq_kvlen=None. Runs on npu, but not on the simulator. */
+  /** npu::npu_nsa_select_attention_grad(Tensor grad, Tensor query, Tensor key, Tensor value, Tensor attention_out, Tensor softmax_max, Tensor softmax_sum, Tensor topk_indices, float scale_value, int head_num, int select_block_size, int select_block_count, *, Tensor? atten_mask=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None) -> (Tensor, Tensor, Tensor) <p>Defaults: atten_mask=None, actual_seq_qlen=None, actual_seq_kvlen=None. Runs on npu, simulated or real. */
   public static Tuple3<Tensor, Tensor, Tensor> npuNpuNsaSelectAttentionGrad(Tensor grad, Tensor query, Tensor key, Tensor value, Tensor attentionOut, Tensor softmaxMax, Tensor softmaxSum, Tensor topkIndices, double scaleValue, long headNum, long selectBlockSize, long selectBlockCount, Tensor attenMask, long[] actualSeqQlen, long... actualSeqKvlen) { return StubsNpu_23.npuNpuNsaSelectAttentionGrad(grad, query, key, value, attentionOut, softmaxMax, softmaxSum, topkIndices, scaleValue, headNum, selectBlockSize, selectBlockCount, attenMask, actualSeqQlen, actualSeqKvlen); }
 
   /** npu::npu_nsa_select_attention_infer (with the defaults) */
@@ -19304,7 +19304,7 @@ public final class Ops {
   /** npu::npu_nsa_select_attention_infer */
   public static Tensor npuNpuNsaSelectAttentionInfer(Tensor query, Tensor key, Tensor value, Tensor topkIndices, double scaleValue, long headNum, long keyValueHeadNum, long selectBlockSize, long selectBlockCount, long pageBlockSize, Options.NpuNpuNsaSelectAttentionInfer options) { return StubsNpu_23.npuNpuNsaSelectAttentionInfer(query, key, value, topkIndices, scaleValue, headNum, keyValueHeadNum, selectBlockSize, selectBlockCount, pageBlockSize, options.layout, options.attenMask, options.blockTable, options.actualSeqQlen, options.actualSeqKvlen); }
 
-  /** npu::npu_nsa_select_attention_infer(Tensor query, Tensor key, Tensor value, Tensor topk_indices, float scale_value, int head_num, int key_value_head_num, int select_block_size, int select_block_count, int page_block_size, *, str layout='BSND', Tensor? atten_mask=None, Tensor? block_table=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None) -> Tensor <p>Defaults: layout='BSND', atten_mask=None, block_table=None, actual_seq_qlen=None, actual_seq_kvlen=None. Runs on npu, but not on the simulator. */
+  /** npu::npu_nsa_select_attention_infer(Tensor query, Tensor key, Tensor value, Tensor topk_indices, float scale_value, int head_num, int key_value_head_num, int select_block_size, int select_block_count, int page_block_size, *, str layout='BSND', Tensor? atten_mask=None, Tensor? block_table=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None) -> Tensor <p>Defaults: layout='BSND', atten_mask=None, block_table=None, actual_seq_qlen=None, actual_seq_kvlen=None. Runs on npu, simulated or real. */
   public static Tensor npuNpuNsaSelectAttentionInfer(Tensor query, Tensor key, Tensor value, Tensor topkIndices, double scaleValue, long headNum, long keyValueHeadNum, long selectBlockSize, long selectBlockCount, long pageBlockSize, String layout, Tensor attenMask, Tensor blockTable, long[] actualSeqQlen, long... actualSeqKvlen) { return StubsNpu_23.npuNpuNsaSelectAttentionInfer(query, key, value, topkIndices, scaleValue, headNum, keyValueHeadNum, selectBlockSize, selectBlockCount, pageBlockSize, layout, attenMask, blockTable, actualSeqQlen, actualSeqKvlen); }
 
   /** npu::npu_one_hot (with the defaults) */
@@ -19346,7 +19346,7 @@ public final class Ops {
   /** npu::npu_ps_roi_pooling(Tensor self, Tensor rois, float spatial_scale, int group_size, int output_dim) -> Tensor <p>Runs on npu, simulated or real. */
   public static Tensor npuNpuPsRoiPooling(Tensor self, Tensor rois, double spatialScale, long groupSize, long outputDim) { return StubsNpu_23.npuNpuPsRoiPooling(self, rois, spatialScale, groupSize, outputDim); }
 
-  /** npu::npu_ps_roi_pooling_backward(Tensor output_grad, Tensor rois, float spatial_scale, int group_size, int output_dim, SymInt[] input_size) -> Tensor <p>Runs on npu, but not on the simulator. */
+  /** npu::npu_ps_roi_pooling_backward(Tensor output_grad, Tensor rois, float spatial_scale, int group_size, int output_dim, SymInt[] input_size) -> Tensor <p>Runs on npu, simulated or real. */
   public static Tensor npuNpuPsRoiPoolingBackward(Tensor outputGrad, Tensor rois, double spatialScale, long groupSize, long outputDim, long... inputSize) { return StubsNpu_23.npuNpuPsRoiPoolingBackward(outputGrad, rois, spatialScale, groupSize, outputDim, inputSize); }
 
   /** npu::npu_ptiou (with mode=0) */
@@ -19361,7 +19361,7 @@ public final class Ops {
   /** npu::npu_qkv_rms_norm_rope_cache */
   public static Tuple3<Tensor, Tensor, Tensor> npuNpuQkvRmsNormRopeCache(Tensor qkv, Tensor qGamma, Tensor kGamma, Tensor cos, Tensor sin, Tensor index, Tensor qOut, Tensor kCache, Tensor vCache, long[] qkvSize, long[] headNums, Options.NpuNpuQkvRmsNormRopeCache options) { return StubsNpu_23.npuNpuQkvRmsNormRopeCache(qkv, qGamma, kGamma, cos, sin, index, qOut, kCache, vCache, qkvSize, headNums, options.kScale, options.vScale, options.kOffset, options.vOffset, options.epsilon, options.cacheMode, options.isOutputQkv); }
 
-  /** npu::npu_qkv_rms_norm_rope_cache(Tensor qkv, Tensor q_gamma, Tensor k_gamma, Tensor cos, Tensor sin, Tensor index, Tensor(a!) q_out, Tensor(b!) k_cache, Tensor(c!) v_cache, int[4] qkv_size, int[3] head_nums, *, Tensor? k_scale=None, Tensor? v_scale=None, Tensor? k_offset=None, Tensor? v_offset=None, float epsilon=1e-6, str cache_mode='PA_NZ', bool is_output_qkv=False) -> (Tensor, Tensor, Tensor) <p>Defaults: k_scale=None, v_scale=None, k_offset=None, v_offset=None, epsilon=1e-6, cache_mode='PA_NZ', is_output_qkv=False. Runs on npu, but not on the simulator. */
+  /** npu::npu_qkv_rms_norm_rope_cache(Tensor qkv, Tensor q_gamma, Tensor k_gamma, Tensor cos, Tensor sin, Tensor index, Tensor(a!) q_out, Tensor(b!) k_cache, Tensor(c!) v_cache, int[4] qkv_size, int[3] head_nums, *, Tensor? k_scale=None, Tensor? v_scale=None, Tensor? k_offset=None, Tensor? v_offset=None, float epsilon=1e-6, str cache_mode='PA_NZ', bool is_output_qkv=False) -> (Tensor, Tensor, Tensor) <p>Defaults: k_scale=None, v_scale=None, k_offset=None, v_offset=None, epsilon=1e-6, cache_mode='PA_NZ', is_output_qkv=False. Runs on npu, simulated or real. */
   public static Tuple3<Tensor, Tensor, Tensor> npuNpuQkvRmsNormRopeCache(Tensor qkv, Tensor qGamma, Tensor kGamma, Tensor cos, Tensor sin, Tensor index, Tensor qOut, Tensor kCache, Tensor vCache, long[] qkvSize, long[] headNums, Tensor kScale, Tensor vScale, Tensor kOffset, Tensor vOffset, double epsilon, String cacheMode, boolean isOutputQkv) { return StubsNpu_23.npuNpuQkvRmsNormRopeCache(qkv, qGamma, kGamma, cos, sin, index, qOut, kCache, vCache, qkvSize, headNums, kScale, vScale, kOffset, vOffset, epsilon, cacheMode, isOutputQkv); }
 
   /** npu::npu_qkv_rms_norm_rope_cache_functional (with the defaults) */
@@ -19370,7 +19370,7 @@ public final class Ops {
   /** npu::npu_qkv_rms_norm_rope_cache_functional */
   public static Tuple6<Tensor, Tensor, Tensor, Tensor, Tensor, Tensor> npuNpuQkvRmsNormRopeCacheFunctional(Tensor qkv, Tensor qGamma, Tensor kGamma, Tensor cos, Tensor sin, Tensor index, Tensor qOut, Tensor kCache, Tensor vCache, long[] qkvSize, long[] headNums, Options.NpuNpuQkvRmsNormRopeCacheFunctional options) { return StubsNpu_23.npuNpuQkvRmsNormRopeCacheFunctional(qkv, qGamma, kGamma, cos, sin, index, qOut, kCache, vCache, qkvSize, headNums, options.kScale, options.vScale, options.kOffset, options.vOffset, options.epsilon, options.cacheMode, options.isOutputQkv); }
 
-  /** npu::npu_qkv_rms_norm_rope_cache_functional(Tensor qkv, Tensor q_gamma, Tensor k_gamma, Tensor cos, Tensor sin, Tensor index, Tensor q_out, Tensor k_cache, Tensor v_cache, int[4] qkv_size, int[3] head_nums, *, Tensor? k_scale=None, Tensor? v_scale=None, Tensor? k_offset=None, Tensor? v_offset=None, float epsilon=1e-6, str cache_mode='PA_NZ', bool is_output_qkv=False) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor) <p>Defaults: k_scale=None, v_scale=None, k_offset=None, v_offset=None, epsilon=1e-6, cache_mode='PA_NZ', is_output_qkv=False. Runs on npu, but not on the simulator. */
+  /** npu::npu_qkv_rms_norm_rope_cache_functional(Tensor qkv, Tensor q_gamma, Tensor k_gamma, Tensor cos, Tensor sin, Tensor index, Tensor q_out, Tensor k_cache, Tensor v_cache, int[4] qkv_size, int[3] head_nums, *, Tensor? k_scale=None, Tensor? v_scale=None, Tensor? k_offset=None, Tensor? v_offset=None, float epsilon=1e-6, str cache_mode='PA_NZ', bool is_output_qkv=False) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor) <p>Defaults: k_scale=None, v_scale=None, k_offset=None, v_offset=None, epsilon=1e-6, cache_mode='PA_NZ', is_output_qkv=False. Runs on npu, simulated or real. */
   public static Tuple6<Tensor, Tensor, Tensor, Tensor, Tensor, Tensor> npuNpuQkvRmsNormRopeCacheFunctional(Tensor qkv, Tensor qGamma, Tensor kGamma, Tensor cos, Tensor sin, Tensor index, Tensor qOut, Tensor kCache, Tensor vCache, long[] qkvSize, long[] headNums, Tensor kScale, Tensor vScale, Tensor kOffset, Tensor vOffset, double epsilon, String cacheMode, boolean isOutputQkv) { return StubsNpu_23.npuNpuQkvRmsNormRopeCacheFunctional(qkv, qGamma, kGamma, cos, sin, index, qOut, kCache, vCache, qkvSize, headNums, kScale, vScale, kOffset, vOffset, epsilon, cacheMode, isOutputQkv); }
 
   /** npu::npu_quant_conv2d (with the defaults) */
@@ -19667,7 +19667,7 @@ public final class Ops {
   /** npu::npu_rope_quant_kvcache */
   public static Tuple5<Tensor, Tensor, Tensor, Tensor, Tensor> npuNpuRopeQuantKvcache(Tensor x, Tensor cos, Tensor sin, Tensor kCache, Tensor vCache, Tensor indices, Tensor scaleK, Tensor scaleV, long[] sizeSplits, Options.NpuNpuRopeQuantKvcache options) { return StubsNpu_23.npuNpuRopeQuantKvcache(x, cos, sin, kCache, vCache, indices, scaleK, scaleV, sizeSplits, options.offsetK, options.offsetV, options.quantMode, options.inputLayout, options.kvOutput, options.cacheMode); }
 
-  /** npu::npu_rope_quant_kvcache(Tensor x, Tensor cos, Tensor sin, Tensor k_cache, Tensor v_cache, Tensor indices, Tensor scale_k, Tensor scale_v, int[3] size_splits, *, Tensor? offset_k=None, Tensor? offset_v=None, int quant_mode=0, str input_layout="BSND", bool kv_output=False, str cache_mode="contiguous") -> (Tensor, Tensor, Tensor, Tensor, Tensor) <p>Defaults: offset_k=None, offset_v=None, quant_mode=0, input_layout="BSND", kv_output=False, cache_mode="contiguous". Runs on npu, but not on the simulator. */
+  /** npu::npu_rope_quant_kvcache(Tensor x, Tensor cos, Tensor sin, Tensor k_cache, Tensor v_cache, Tensor indices, Tensor scale_k, Tensor scale_v, int[3] size_splits, *, Tensor? offset_k=None, Tensor? offset_v=None, int quant_mode=0, str input_layout="BSND", bool kv_output=False, str cache_mode="contiguous") -> (Tensor, Tensor, Tensor, Tensor, Tensor) <p>Defaults: offset_k=None, offset_v=None, quant_mode=0, input_layout="BSND", kv_output=False, cache_mode="contiguous". Runs on npu, simulated or real. */
   public static Tuple5<Tensor, Tensor, Tensor, Tensor, Tensor> npuNpuRopeQuantKvcache(Tensor x, Tensor cos, Tensor sin, Tensor kCache, Tensor vCache, Tensor indices, Tensor scaleK, Tensor scaleV, long[] sizeSplits, Tensor offsetK, Tensor offsetV, long quantMode, String inputLayout, boolean kvOutput, String cacheMode) { return StubsNpu_23.npuNpuRopeQuantKvcache(x, cos, sin, kCache, vCache, indices, scaleK, scaleV, sizeSplits, offsetK, offsetV, quantMode, inputLayout, kvOutput, cacheMode); }
 
   /** npu::npu_rotary_mul (with rotaryMode='half', rotate=None) */
@@ -19694,10 +19694,10 @@ public final class Ops {
   /** npu::npu_rotate_quant(Tensor x, Tensor rotation, *, Tensor? alpha=None, int? dst_dtype=None, int? axis=-1, str? round_mode="rint", int? scale_alg=0, float? dst_type_max=0.0, bool? transpose_y=False) -> (Tensor, Tensor) <p>Defaults: alpha=None, dst_dtype=None, axis=-1, round_mode="rint", scale_alg=0, dst_type_max=0.0, transpose_y=False. Runs on npu, simulated or real. */
   public static Tuple2<Tensor, Tensor> npuNpuRotateQuant(Tensor x, Tensor rotation, Tensor alpha, Long dstDtype, Long axis, String roundMode, Long scaleAlg, Double dstTypeMax, Boolean transposeY) { return StubsNpu_23.npuNpuRotateQuant(x, rotation, alpha, dstDtype, axis, roundMode, scaleAlg, dstTypeMax, transposeY); }
 
-  /** npu::npu_rotated_box_decode(Tensor self, Tensor deltas, Tensor weight) -> Tensor <p>Runs on npu, but not on the simulator. */
+  /** npu::npu_rotated_box_decode(Tensor self, Tensor deltas, Tensor weight) -> Tensor <p>Runs on npu, simulated or real. */
   public static Tensor npuNpuRotatedBoxDecode(Tensor self, Tensor deltas, Tensor weight) { return StubsNpu_23.npuNpuRotatedBoxDecode(self, deltas, weight); }
 
-  /** npu::npu_rotated_box_encode(Tensor self, Tensor gt_bboxes, Tensor weight) -> Tensor <p>Runs on npu, but not on the simulator. */
+  /** npu::npu_rotated_box_encode(Tensor self, Tensor gt_bboxes, Tensor weight) -> Tensor <p>Runs on npu, simulated or real. */
   public static Tensor npuNpuRotatedBoxEncode(Tensor self, Tensor gtBboxes, Tensor weight) { return StubsNpu_23.npuNpuRotatedBoxEncode(self, gtBboxes, weight); }
 
   /** npu::npu_rotated_iou (with the defaults) */
@@ -19736,7 +19736,7 @@ public final class Ops {
   /** npu::npu_scaled_masked_softmax_backward(Tensor y_grad, Tensor y, Tensor mask, Scalar scale, bool fixed_triu_mask) -> Tensor <p>Runs on npu, simulated or real. */
   public static Tensor npuNpuScaledMaskedSoftmaxBackward(Tensor yGrad, Tensor y, Tensor mask, Number scale, boolean fixedTriuMask) { return StubsNpu_23.npuNpuScaledMaskedSoftmaxBackward(yGrad, y, mask, scale, fixedTriuMask); }
 
-  /** npu::npu_scatter(Tensor self, Tensor indices, Tensor updates, int dim) -> Tensor <p>Runs on npu, but not on the simulator. */
+  /** npu::npu_scatter(Tensor self, Tensor indices, Tensor updates, int dim) -> Tensor <p>Runs on npu, simulated or real. */
   public static Tensor npuNpuScatter(Tensor self, Tensor indices, Tensor updates, long dim) { return StubsNpu_23.npuNpuScatter(self, indices, updates, dim); }
 
   /** npu::npu_scatter_list (with mask=None, reduce='update', axis=-2) */
@@ -19877,7 +19877,7 @@ public final class Ops {
   /** npu::npu_sparse_flash_attention_grad */
   public static Tuple5<Tensor, Tensor, Tensor, Tensor, Tensor> npuNpuSparseFlashAttentionGrad(Tensor query, Tensor key, Tensor value, Tensor sparseIndices, Tensor dOut, Tensor out, Tensor softmaxMax, Tensor softmaxSum, double scaleValue, long sparseBlockSize, Options.NpuNpuSparseFlashAttentionGrad options) { return StubsNpu_23.npuNpuSparseFlashAttentionGrad(query, key, value, sparseIndices, dOut, out, softmaxMax, softmaxSum, scaleValue, sparseBlockSize, options.queryRope, options.keyRope, options.actualSeqQlen, options.actualSeqKvlen, options.layout, options.sparseMode, options.preTokens, options.nextTokens, options.attentionMode); }
 
-  /** npu::npu_sparse_flash_attention_grad(Tensor query, Tensor key, Tensor value, Tensor sparse_indices, Tensor d_out, Tensor out, Tensor softmax_max, Tensor softmax_sum, float scale_value, int sparse_block_size, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, str? layout="BSND", int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807, int? attention_mode=0) -> (Tensor, Tensor, Tensor, Tensor, Tensor) <p>Defaults: query_rope=None, key_rope=None, actual_seq_qlen=None, actual_seq_kvlen=None, layout="BSND", sparse_mode=3, pre_tokens=9223372036854775807, next_tokens=9223372036854775807, attention_mode=0. Runs on npu, but not on the simulator. */
+  /** npu::npu_sparse_flash_attention_grad(Tensor query, Tensor key, Tensor value, Tensor sparse_indices, Tensor d_out, Tensor out, Tensor softmax_max, Tensor softmax_sum, float scale_value, int sparse_block_size, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, str? layout="BSND", int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807, int? attention_mode=0) -> (Tensor, Tensor, Tensor, Tensor, Tensor) <p>Defaults: query_rope=None, key_rope=None, actual_seq_qlen=None, actual_seq_kvlen=None, layout="BSND", sparse_mode=3, pre_tokens=9223372036854775807, next_tokens=9223372036854775807, attention_mode=0. Runs on npu, simulated or real. */
   public static Tuple5<Tensor, Tensor, Tensor, Tensor, Tensor> npuNpuSparseFlashAttentionGrad(Tensor query, Tensor key, Tensor value, Tensor sparseIndices, Tensor dOut, Tensor out, Tensor softmaxMax, Tensor softmaxSum, double scaleValue, long sparseBlockSize, Tensor queryRope, Tensor keyRope, Tensor actualSeqQlen, Tensor actualSeqKvlen, String layout, Long sparseMode, Long preTokens, Long nextTokens, Long attentionMode) { return StubsNpu_23.npuNpuSparseFlashAttentionGrad(query, key, value, sparseIndices, dOut, out, softmaxMax, softmaxSum, scaleValue, sparseBlockSize, queryRope, keyRope, actualSeqQlen, actualSeqKvlen, layout, sparseMode, preTokens, nextTokens, attentionMode); }
 
   /** npu::npu_sparse_flash_attention_grad (with the defaults) */
@@ -19895,7 +19895,7 @@ public final class Ops {
   /** npu::npu_sparse_flash_attention_grad */
   public static Tuple5<Tensor, Tensor, Tensor, Tensor, Tensor> npuNpuSparseFlashAttentionGradV2(Tensor query, Tensor key, Tensor value, Tensor sparseIndices, Tensor dOut, Tensor out, Tensor softmaxMax, Tensor softmaxSum, double scaleValue, long sparseBlockSize, Options.NpuNpuSparseFlashAttentionGradV2 options) { return StubsNpu_23.npuNpuSparseFlashAttentionGradV2(query, key, value, sparseIndices, dOut, out, softmaxMax, softmaxSum, scaleValue, sparseBlockSize, options.queryRope, options.keyRope, options.actualSeqQlen, options.actualSeqKvlen, options.layout, options.sparseMode, options.preTokens, options.nextTokens, options.attentionMode); }
 
-  /** npu::npu_sparse_flash_attention_grad(Tensor query, Tensor key, Tensor? value, Tensor sparse_indices, Tensor d_out, Tensor out, Tensor softmax_max, Tensor softmax_sum, float scale_value, int sparse_block_size, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, str? layout="BSND", int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807, int? attention_mode=0) -> (Tensor, Tensor, Tensor, Tensor, Tensor) <p>Defaults: query_rope=None, key_rope=None, actual_seq_qlen=None, actual_seq_kvlen=None, layout="BSND", sparse_mode=3, pre_tokens=9223372036854775807, next_tokens=9223372036854775807, attention_mode=0. Runs on npu, but not on the simulator. */
+  /** npu::npu_sparse_flash_attention_grad(Tensor query, Tensor key, Tensor? value, Tensor sparse_indices, Tensor d_out, Tensor out, Tensor softmax_max, Tensor softmax_sum, float scale_value, int sparse_block_size, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, str? layout="BSND", int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807, int? attention_mode=0) -> (Tensor, Tensor, Tensor, Tensor, Tensor) <p>Defaults: query_rope=None, key_rope=None, actual_seq_qlen=None, actual_seq_kvlen=None, layout="BSND", sparse_mode=3, pre_tokens=9223372036854775807, next_tokens=9223372036854775807, attention_mode=0. Runs on npu, simulated or real. */
   public static Tuple5<Tensor, Tensor, Tensor, Tensor, Tensor> npuNpuSparseFlashAttentionGradV2(Tensor query, Tensor key, Tensor value, Tensor sparseIndices, Tensor dOut, Tensor out, Tensor softmaxMax, Tensor softmaxSum, double scaleValue, long sparseBlockSize, Tensor queryRope, Tensor keyRope, Tensor actualSeqQlen, Tensor actualSeqKvlen, String layout, Long sparseMode, Long preTokens, Long nextTokens, Long attentionMode) { return StubsNpu_23.npuNpuSparseFlashAttentionGradV2(query, key, value, sparseIndices, dOut, out, softmaxMax, softmaxSum, scaleValue, sparseBlockSize, queryRope, keyRope, actualSeqQlen, actualSeqKvlen, layout, sparseMode, preTokens, nextTokens, attentionMode); }
 
   /** npu::npu_sparse_flash_attention (with the defaults) */
@@ -19919,13 +19919,13 @@ public final class Ops {
   /** npu::npu_stride_add(Tensor self, Tensor other, Scalar offset1, Scalar offset2, Scalar c1_len) -> Tensor <p>Runs on npu, simulated or real. */
   public static Tensor npuNpuStrideAdd(Tensor self, Tensor other, Number offset1, Number offset2, Number c1Len) { return StubsNpu_23.npuNpuStrideAdd(self, other, offset1, offset2, c1Len); }
 
-  /** npu::npu_stride_copy(Tensor self, int[] shape, int[] stride, Scalar storage_offset) -> Tensor <p>Runs on npu, but not on the simulator. */
+  /** npu::npu_stride_copy(Tensor self, int[] shape, int[] stride, Scalar storage_offset) -> Tensor <p>Runs on npu, simulated or real. */
   public static Tensor npuNpuStrideCopy(Tensor self, long[] shape, long[] stride, Number storageOffset) { return StubsNpu_23.npuNpuStrideCopy(self, shape, stride, storageOffset); }
 
-  /** npu::npu_stride_copy.out(Tensor self, int[] shape, int[] stride, Scalar storage_offset, *, Tensor(a!) out) -> Tensor(a!) <p>Runs on npu, but not on the simulator. */
+  /** npu::npu_stride_copy.out(Tensor self, int[] shape, int[] stride, Scalar storage_offset, *, Tensor(a!) out) -> Tensor(a!) <p>Runs on npu, simulated or real. */
   public static Tensor npuNpuStrideCopyOut(Tensor self, long[] shape, long[] stride, Number storageOffset, Tensor out) { return StubsNpu_23.npuNpuStrideCopyOut(self, shape, stride, storageOffset, out); }
 
-  /** npu::npu_sub_sample(Tensor self, int per_images, float positive_fraction) -> Tensor <p>Runs on npu, but not on the simulator. */
+  /** npu::npu_sub_sample(Tensor self, int per_images, float positive_fraction) -> Tensor <p>Runs on npu, simulated or real. */
   public static Tensor npuNpuSubSample(Tensor self, long perImages, double positiveFraction) { return StubsNpu_23.npuNpuSubSample(self, perImages, positiveFraction); }
 
   /** npu::npu_swiglu (with dim=-1) */
@@ -20054,10 +20054,10 @@ public final class Ops {
   /** npu::npu_transpose_trans_contiguous.out (with requireContiguous=True) */
   public static Tensor npuNpuTransposeTransContiguousOut(Tensor self, long[] perm, Tensor out) { return StubsNpu_23.npuNpuTransposeTransContiguousOut(self, perm, out, true); }
 
-  /** npu::npu_transpose_trans_contiguous.out(Tensor self, int[] perm, bool require_contiguous=True, *, Tensor(a!) out) -> Tensor(a!) <p>Defaults: require_contiguous=True. Runs on npu, but not on the simulator. */
+  /** npu::npu_transpose_trans_contiguous.out(Tensor self, int[] perm, bool require_contiguous=True, *, Tensor(a!) out) -> Tensor(a!) <p>Defaults: require_contiguous=True. Runs on npu, simulated or real. */
   public static Tensor npuNpuTransposeTransContiguousOut(Tensor self, long[] perm, Tensor out, boolean requireContiguous) { return StubsNpu_23.npuNpuTransposeTransContiguousOut(self, perm, out, requireContiguous); }
 
-  /** npu::npu_view_copy(Tensor(a!) self, Tensor other, bool non_blocking) -> Tensor(a!) <p>Runs on npu, but not on the simulator. */
+  /** npu::npu_view_copy(Tensor(a!) self, Tensor other, bool non_blocking) -> Tensor(a!) <p>Runs on npu, simulated or real. */
   public static Tensor npuNpuViewCopy(Tensor self, Tensor other, boolean nonBlocking) { return StubsNpu_23.npuNpuViewCopy(self, other, nonBlocking); }
 
   /** npu::npu_weight_quant_batchmatmul (with the defaults) */
@@ -20165,7 +20165,7 @@ public final class Ops {
   /** npu::stft_backward */
   public static Tensor npuStftBackward(Tensor gradOutput, Tensor self, long nFft, Options.NpuStftBackward options) { return StubsNpu_30.npuStftBackward(gradOutput, self, nFft, options.hopLength, options.winLength, options.window, options.normalized, options.onesided, options.returnComplex); }
 
-  /** npu::stft_backward(Tensor grad_output, Tensor self, int n_fft, int? hop_length=None, int? win_length=None, Tensor? window=None, bool normalized=False, bool? onesided=None, bool? return_complex=None) -> Tensor <p>Defaults: hop_length=None, win_length=None, window=None, normalized=False, onesided=None, return_complex=None. Runs on npu, but not on the simulator. */
+  /** npu::stft_backward(Tensor grad_output, Tensor self, int n_fft, int? hop_length=None, int? win_length=None, Tensor? window=None, bool normalized=False, bool? onesided=None, bool? return_complex=None) -> Tensor <p>Defaults: hop_length=None, win_length=None, window=None, normalized=False, onesided=None, return_complex=None. Runs on npu, simulated or real. */
   public static Tensor npuStftBackward(Tensor gradOutput, Tensor self, long nFft, Long hopLength, Long winLength, Tensor window, boolean normalized, Boolean onesided, Boolean returnComplex) { return StubsNpu_30.npuStftBackward(gradOutput, self, nFft, hopLength, winLength, window, normalized, onesided, returnComplex); }
 
   /** npu::unsafe_empty_with_format (with the defaults) */

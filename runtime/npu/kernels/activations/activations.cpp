@@ -31,7 +31,7 @@ Tensor activations::npu_gelu(const npu_gelu_args& args) {
   return at::gelu(f32(args.self), args.approximate);
 }
 
-std::tuple<Tensor, Tensor> activations::npu_geglu(const npu_geglu_args& args) {
+Tuple<2> activations::npu_geglu(const npu_geglu_args& args) {
   require_range("approximate", args.approximate, 0, 1);
   const int64_t axis = gate_axis("self", args.self, args.dim);
   const Result half(halved(args.self, axis), args.self.scalar_type());
@@ -78,8 +78,7 @@ Tensor activations::npu_softmax_cross_entropy_with_logits(const npu_softmax_cros
   return (f32(args.self).log_softmax(1) * args.labels).sum(1).neg();
 }
 
-std::tuple<Tensor, Tensor, Tensor> activations::npu_dropout_with_add_softmax(
-    const npu_dropout_with_add_softmax_args& args) {
+Tuple<3> activations::npu_dropout_with_add_softmax(const npu_dropout_with_add_softmax_args& args) {
   Check("self", args.self).dtype(kFloats).rank(1, 8);
   Check("x1", args.x1).like(args.self).broadcasts_to(args.self);
   require_probability("prob", args.prob);
@@ -111,9 +110,9 @@ Tensor activations::npu_mish(const npu_mish_args& args) {
 Tensor activations::npu_gelu_mul(const npu_gelu_mul_args& args) {
   const int64_t axis = gate_axis("input", args.input, -1);
   require_choice("approximate", args.approximate, {"none", "tanh"});
-  if (!yields({{halved(args.input, axis), args.input.scalar_type()}})) return {};
-  card_refuses(args.input.dim() < 2 || args.input.dim() > 8 || args.input.size(-1) > 1024, "npu::npu_gelu_mul",
+  card_refuses(args.input.dim() < 2 || args.input.sym_size(-1).maybe_as_int() > 1024, "npu::npu_gelu_mul",
                "a card takes an input of 2 to 8 dimensions, the last of at most 1024");
+  if (!yields({{halved(args.input, axis), args.input.scalar_type()}})) return {};
   const Tensors halves = f32(args.input).chunk(2, axis);
   return at::gelu(halves[0], args.approximate) * halves[1];
 }

@@ -64,13 +64,20 @@ Attention for training:
   npu_ring_attention_update:
     does: Joins two results of `npu_fusion_attention` over different keys, with their statistics.
     guesses: ["With layout TND the statistics are head-major within each sequence, unless `input_softmax_layout` is TND."]
-  npu_fused_attention_score:
-    does: Float16 attention with dropout. The result is (B * S, N * D).
-    gradients: [query_layer, key_layer, value_layer]
+  npu_fused_attention_score_fwd:
+    does: Float16 attention with dropout. Returns the result as (B * S, N * D), the probabilities, and a byte for each that is 1 if it is kept.
+    gradients: &layers [query_layer, key_layer, value_layer]
     random: *dropout
     opcheck: &traced The gradient of its dropout is not supported in a traced program.
-    unsupported: [Any of the six transpose flags.]
+    unsupported: &flags [Any of the transpose flags.]
     guesses: ["`attention_mask` is added to the scaled scores.", "Any storage format is taken; hardware wants NZ."]
+  npu_fused_attention_score:
+    {does: Its first result., same_as: npu_fused_attention_score_fwd, gradients: *layers, random: *dropout, opcheck: *traced}
+  npu_fused_attention_score_backward: {does: "Its three gradients, as (B, N, S, D).", unsupported: *flags}
+  npu_fused_attention_score_grad: {does: "The same, as (B * S, N * D).", unsupported: *flags}
+  npu_fused_attention_layernorm_qkv_fwd:
+    does: A layer norm, its products with the three kernels as (B, N, S, D), and each row's mean and variance.
+  npu_fused_attention_qkv_grad: {does: "The gradients of those products' input, kernels and biases. `grad_output_ln` is added to the first."}
   npu_multi_head_attention:
     does: Float16 projections, attention and output projection, with the intermediate results. Sizes are multiples of 16.
     gradients: [query, key, value, query_weight, key_weight, value_weight, out_proj_weight, query_bias, key_bias,
@@ -80,3 +87,8 @@ Attention for training:
     random: *dropout
     unsupported: ["A `dropout_mask` that is not empty."]
     guesses: ["The returned mask is packed bits, least significant first, with 1 for kept."]
+  npu_multi_head_attention_backward:
+    does: Its gradients. That of a bias which is None is zero.
+    ignored: [attn_res, softmax_use_float]
+  _npu_fusion_attention_v3_infer_output: {does: Zeros in the shapes of the first three results of `npu_fusion_attention_v3`.}
+  _npu_fusion_attention_grad_v3_infer_output: {does: The same for its gradients.}

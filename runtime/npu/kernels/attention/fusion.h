@@ -9,13 +9,13 @@ struct Fusion {
   Tensor query, key, value;
   int64_t head_num;
   std::string_view input_layout;
-  OptionalTensor pse, atten_mask;
-  double scale, keep_prob;
-  int64_t pre_tokens, next_tokens, inner_precise;
-  at::IntArrayRef prefix, actual_seq_qlen, actual_seq_kvlen;
-  int64_t sparse_mode;
-  std::string_view softmax_layout;
-  OptionalTensor sink, dropout_mask = {};
+  OptionalTensor pse = {}, atten_mask = {};
+  double scale = 1, keep_prob = 1;
+  int64_t pre_tokens = 0, next_tokens = 0, inner_precise = 0;
+  at::IntArrayRef prefix = {}, actual_seq_qlen = {}, actual_seq_kvlen = {};
+  int64_t sparse_mode = 0;
+  std::string_view softmax_layout = {};
+  OptionalTensor sink = {}, dropout_mask = {};
   std::optional<RandomState> random = {};  // None draws from the device's generator.
   int64_t pse_type = 1;
   OptionalTensor query_rope = {}, key_rope = {};

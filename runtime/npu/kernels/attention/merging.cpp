@@ -4,7 +4,7 @@
 
 namespace ab::kernels {
 
-std::tuple<Tensor, Tensor> attention::npu_attention_update(const npu_attention_update_args& args) {
+Tuple<2> attention::npu_attention_update(const npu_attention_update_args& args) {
   require_range("update_type", args.update_type, 0, 1);
   require_range("the length of lse", std::ssize(args.lse), 1, 16);
   require(args.local_out.size() == args.lse.size(), "lse and local_out must be equally long");
@@ -15,7 +15,7 @@ std::tuple<Tensor, Tensor> attention::npu_attention_update(const npu_attention_u
   return {out, args.update_type ? total : Tensor()};
 }
 
-std::tuple<Tensor, Tensor, Tensor> attention::npu_ring_attention_update(const npu_ring_attention_update_args& args) {
+Tuple<3> attention::npu_ring_attention_update(const npu_ring_attention_update_args& args) {
   require_choice("input_layout", args.input_layout, {"SBH", "TND"});
   require_choice("input_softmax_layout", args.input_softmax_layout, {"", "SBH", "TND"});
   const bool packed = args.input_layout == "TND";

@@ -100,8 +100,7 @@ Fused attention::npu_fusion_attention_v2(const npu_fusion_attention_v2_args& arg
   return fuse(with_second_version(forward_of(args), args));
 }
 
-std::tuple<Tensor, Tensor, Tensor, Tensor, Tensor, Tensor> attention::npu_fusion_attention_v3(
-    const npu_fusion_attention_v3_args& args) {
+Tuple<6> attention::npu_fusion_attention_v3(const npu_fusion_attention_v3_args& args) {
   const Sizes q_ends = integers_in("actual_seq_qlen", args.actual_seq_qlen),
               kv_ends = integers_in("actual_seq_kvlen", args.actual_seq_kvlen);
   Fusion call = with_band(fusion_of(args, args.scale, q_ends, kv_ends), args);
@@ -111,16 +110,14 @@ std::tuple<Tensor, Tensor, Tensor, Tensor, Tensor, Tensor> attention::npu_fusion
   return {out, max, sum, empty, at::tensor(seed), at::tensor(offset)};
 }
 
-std::tuple<Tensor, Tensor, Tensor, Tensor, Tensor> attention::npu_fusion_attention_grad(
-    const npu_fusion_attention_grad_args& args) {
+Tuple<5> attention::npu_fusion_attention_grad(const npu_fusion_attention_grad_args& args) {
   const Fusion call = backward_of(args, or_empty(args.actual_seq_qlen), or_empty(args.actual_seq_kvlen),
                                   state_of(args.seed, args.offset));
   const Tensors d = fusion_gradients(with_band(call, args), args.dy, {&Fusion::pse, &Fusion::sink});
   return {d[0], d[1], d[2], d[3], d[4]};
 }
 
-std::tuple<Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor> attention::npu_fusion_attention_grad_v2(
-    const npu_fusion_attention_grad_v2_args& args) {
+Tuple<7> attention::npu_fusion_attention_grad_v2(const npu_fusion_attention_grad_v2_args& args) {
   const Fusion call = backward_of(args, or_empty(args.actual_seq_qlen), or_empty(args.actual_seq_kvlen),
                                   state_of(args.seed, args.offset));
   const Tensors d = fusion_gradients(with_second_version(call, args), args.dy,
@@ -128,8 +125,7 @@ std::tuple<Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor> attention::np
   return {d[0], d[1], d[2], d[3], d[4], d[5], d[6]};
 }
 
-std::tuple<Tensor, Tensor, Tensor, Tensor, Tensor> attention::npu_fusion_attention_grad_v3(
-    const npu_fusion_attention_grad_v3_args& args) {
+Tuple<5> attention::npu_fusion_attention_grad_v3(const npu_fusion_attention_grad_v3_args& args) {
   const Sizes q_ends = integers_in("actual_seq_qlen", args.actual_seq_qlen),
               kv_ends = integers_in("actual_seq_kvlen", args.actual_seq_kvlen);
   const auto number = [](std::string_view name, const OptionalTensor& tensor) {
@@ -140,6 +136,26 @@ std::tuple<Tensor, Tensor, Tensor, Tensor, Tensor> attention::npu_fusion_attenti
       backward_of(args, q_ends, kv_ends, state_of(number("seed", args.seed), number("offset", args.offset)));
   const Tensors d = fusion_gradients(with_band(call, args), args.dy, {&Fusion::pse, &Fusion::sink});
   return {d[0], d[1], d[2], d[3], d[4]};
+}
+
+Tuple<3> attention::private_npu_fusion_attention_v3_infer_output(
+    const private_npu_fusion_attention_v3_infer_output_args& args) {
+  const Fusion call{.query = args.query,
+                    .key = args.key,
+                    .value = args.value,
+                    .head_num = args.head_num,
+                    .input_layout = args.input_layout};
+  std::ignore = yields(results_of([&] { fuse(call); }));
+  return {};
+}
+
+Tuple<5> attention::private_npu_fusion_attention_grad_v3_infer_output(
+    const private_npu_fusion_attention_grad_v3_infer_output_args& args) {
+  Check("query", args.query).dtype(kFloats);
+  const Result sink = args.sink ? Result(*args.sink, at::kFloat) : nothing();
+  std::ignore =
+      yields({args.query, args.key, args.value, args.pse ? *args.pse : nothing(args.query.scalar_type()), sink});
+  return {};
 }
 
 }  // namespace ab::kernels

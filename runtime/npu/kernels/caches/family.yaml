@@ -83,3 +83,15 @@ Rotary embeddings and key-value caches:
     does: "vLLM's step: takes the sampled tokens as input, and moves the positions, lengths and slots on by one."
     unsupported: ["Speculative decoding, with `spec_token` and `accepted_num`."]
     guesses: ["Sequences past `num_queries` get token 0, position 0 and slot -1, as in vLLM."]
+  npu_kv_rmsnorm_rope_cache_v2: {does: "`npu_kv_rmsnorm_rope_cache`, with only its last two results.", indexed: [k_cache, ckv_cache]}
+  npu_kv_rmsnorm_rope_cache_v2_functional: {does: The same on copies., same_as: npu_kv_rmsnorm_rope_cache_v2, adapter: copies}
+  npu_rope_quant_kvcache:
+    does: Splits `x` into a query, a key and a value, rotates the first two, and stores the last two as int8 `x / scale + offset`.
+    writes: &both [k_cache, v_cache]
+    indexed: *both
+    opcheck: *undeclared
+  npu_dequant_rope_quant_kvcache: {does: "The same after `npu_dequant_bias`.", writes: *both, indexed: *both, opcheck: *undeclared}
+  npu_qkv_rms_norm_rope_cache:
+    does: Norms and rotates the query, into `q_out`, and the key. Stores the key and the value in NZ caches, as int8 if they have scales.
+    indexed: *both
+  npu_qkv_rms_norm_rope_cache_functional: {does: The same on copies., same_as: npu_qkv_rms_norm_rope_cache, adapter: copies}

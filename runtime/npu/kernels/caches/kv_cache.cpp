@@ -117,8 +117,7 @@ void caches::npu_gather_pa_kv_cache(const npu_gather_pa_kv_cache_args& args) {
   copy(values, args.value);
 }
 
-std::tuple<Tensor, Tensor, Tensor, Tensor> caches::npu_kv_rmsnorm_rope_cache(
-    const npu_kv_rmsnorm_rope_cache_args& args) {
+Tuple<4> caches::npu_kv_rmsnorm_rope_cache(const npu_kv_rmsnorm_rope_cache_args& args) {
   constexpr int64_t kLatent = 512, kRope = 64;
   unsupported(args.k_rope_offset.has_value(), "k_rope_offset");
   unsupported(args.c_kv_offset.has_value(), "c_kv_offset");
@@ -165,6 +164,18 @@ std::tuple<Tensor, Tensor, Tensor, Tensor> caches::npu_kv_rmsnorm_rope_cache(
           put(args.ckv_cache, c, args.c_kv_scale)};
 }
 
+Tuple<2> caches::npu_kv_rmsnorm_rope_cache_v2(const npu_kv_rmsnorm_rope_cache_v2_args& args) {
+  require_own_dtype("k_cache_dtype", args.k_cache_dtype, args.k_cache);
+  require_own_dtype("ckv_cache_dtype", args.ckv_cache_dtype, args.ckv_cache);
+  const npu_kv_rmsnorm_rope_cache_args call{args.kv,         args.gamma,         args.cos,         args.sin,
+                                            args.index,      args.k_cache,       args.ckv_cache,   args.k_rope_scale,
+                                            args.c_kv_scale, args.k_rope_offset, args.c_kv_offset, args.v,
+                                            args.epsilon,    args.cache_mode,    args.is_output_kv};
+  if (!yields(at::ArrayRef(results_of([&] { npu_kv_rmsnorm_rope_cache(call); })).slice(2))) return {};
+  const auto [k_cache, ckv_cache, k, c] = npu_kv_rmsnorm_rope_cache(call);
+  return {k, c};
+}
+
 void caches::private_npu_reshape_and_cache(const private_npu_reshape_and_cache_args& args) {
   Check("key", args.key).rank(3);
   Check("value", args.value).shape(Shape(args.key).with(2, kAny));
@@ -187,7 +198,7 @@ Tensor caches::npu_scatter_pa_cache_value(const npu_scatter_pa_cache_value_args&
   return args.key_cache;
 }
 
-std::tuple<Tensor, Tensor> caches::npu_paged_cache_load_out(const npu_paged_cache_load_out_args& args) {
+Tuple<2> caches::npu_paged_cache_load_out(const npu_paged_cache_load_out_args& args) {
   if (yields({itself(args.key), itself(args.value)}))
     npu_gather_pa_kv_cache({.key_cache = args.key_cache,
                             .value_cache = args.value_cache,
@@ -200,7 +211,7 @@ std::tuple<Tensor, Tensor> caches::npu_paged_cache_load_out(const npu_paged_cach
   return {args.key, args.value};
 }
 
-std::tuple<Tensor, Tensor> caches::npu_paged_cache_load(const npu_paged_cache_load_args& args) {
+Tuple<2> caches::npu_paged_cache_load(const npu_paged_cache_load_args& args) {
   require_data("context_lens decides the shapes, unless key and value are given");
   Check("key_cache", args.key_cache).rank(4);
   Check("value_cache", args.value_cache).rank(4);

@@ -38,12 +38,12 @@ Tensor caches::npu_rotary_mul(const npu_rotary_mul_args& args) {
   Check("r2", args.r2).dtype(kFloats).shape(args.r1);
   Check("rotate", args.rotate).dtype(kFloats).shape({width, width});
   require_choice("rotary_mode", args.rotary_mode, {"half", "interleave"});
-  if (!yields({args.self})) return {};
   // The layout is not given, but the tables are repeated only over the batch and the heads.
   for (int64_t axis = 0; axis + 1 < args.self.dim(); ++axis) {
-    card_refuses(args.r1.size(axis) == 1 && args.self.size(axis) >= 1000, "npu::npu_rotary_mul",
-                 "a card takes a batch, and a number of heads, below 1000");
+    card_refuses(args.r1.sym_size(axis).maybe_as_int() == 1 && args.self.sym_size(axis).maybe_as_int() >= 1000,
+                 "npu::npu_rotary_mul", "a card takes a batch, and a number of heads, below 1000");
   }
+  if (!yields({args.self})) return {};
   if (!args.rotate) return kernels::rotate(args.self, args.r1, args.r2, args.rotary_mode);
 
   unsupported(differentiating(), "a gradient with rotate");
@@ -51,7 +51,7 @@ Tensor caches::npu_rotary_mul(const npu_rotary_mul_args& args) {
   return x * args.r1 + x.matmul(f32(*args.rotate)) * args.r2;
 }
 
-std::tuple<Tensor, Tensor> caches::npu_apply_rotary_pos_emb(const npu_apply_rotary_pos_emb_args& args) {
+Tuple<2> caches::npu_apply_rotary_pos_emb(const npu_apply_rotary_pos_emb_args& args) {
   // "BSH", the old default, means BSND.
   require_choice("layout", args.layout, {"BSND", "SBND", "BNSD", "TND", "BSH"});
   require_choice("rotary_mode", args.rotary_mode, {"half", "interleave", "quarter"});
@@ -83,7 +83,7 @@ Tensor caches::npu_interleave_rope(const npu_interleave_rope_args& args) {
   return interleaved_rope(args.x, args.cos, args.sin);
 }
 
-std::tuple<Tensor, Tensor, Tensor> caches::npu_rotary_mul_backward(const npu_rotary_mul_backward_args& args) {
+Tuple<3> caches::npu_rotary_mul_backward(const npu_rotary_mul_backward_args& args) {
   Check("grad", args.grad).dtype(kFloats).same(args.self);
   Check("r1", args.r1).dtype(kFloats);
   Check("r2", args.r2).dtype(kFloats);
@@ -104,7 +104,7 @@ void caches::private_npu_rotary_embedding(const private_npu_rotary_embedding_arg
   args.query.copy_(turned);
 }
 
-std::tuple<Tensor, Tensor> caches::npu_mrope(const npu_mrope_args& args) {
+Tuple<2> caches::npu_mrope(const npu_mrope_args& args) {
   require_positive("head_size", args.head_size);
   require_choice("rotary_mode", args.rotary_mode.value_or("half"), {"half", "interleave", "interleaved"});
   require_choice("cache_mode", args.cache_mode.value_or("default"), {"default", "interleave"});

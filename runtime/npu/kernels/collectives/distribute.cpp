@@ -93,11 +93,9 @@ Tensor joined(const Traffic& traffic, size_t position) {
   return at::cat(parts);
 }
 
-std::tuple<Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor> dispatch(const ExpertGroup& group, const Tensor& x,
-                                                                            const OptionalTensor& scales,
-                                                                            const OptionalTensor& expert_scales,
-                                                                            int64_t tp_world_size, int64_t quant_mode,
-                                                                            int64_t counts_type, bool v2) {
+Tuple<7> dispatch(const ExpertGroup& group, const Tensor& x, const OptionalTensor& scales,
+                  const OptionalTensor& expert_scales, int64_t tp_world_size, int64_t quant_mode, int64_t counts_type,
+                  bool v2) {
   unsupported(quant_mode != 0 && quant_mode != 2, "a quant_mode other than 0 or 2");
   require_range("expert_token_nums_type", counts_type, 0, 1);
   require_range("tp_world_size", tp_world_size, 0, 1);
@@ -183,16 +181,14 @@ Tensor combine(const auto& args, std::string_view notes_name, const Tensor& note
 
 }  // namespace
 
-std::tuple<Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor> collectives::npu_moe_distribute_dispatch(
-    const npu_moe_distribute_dispatch_args& args) {
+Tuple<7> collectives::npu_moe_distribute_dispatch(const npu_moe_distribute_dispatch_args& args) {
   require_plain_ranks(args.group_tp, args.tp_world_size, args.tp_rank_id, args.expert_shard_type,
                       args.shared_expert_num, args.shared_expert_rank_num);
   return dispatch(expert_group(args), args.x, args.scales, args.expert_scales, args.tp_world_size, args.quant_mode,
                   args.expert_token_nums_type, false);
 }
 
-std::tuple<Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor> collectives::npu_moe_distribute_dispatch_v2(
-    const npu_moe_distribute_dispatch_v2_args& args) {
+Tuple<7> collectives::npu_moe_distribute_dispatch_v2(const npu_moe_distribute_dispatch_v2_args& args) {
   require_plain_ranks(args.group_tp, args.tp_world_size, args.tp_rank_id, args.expert_shard_type,
                       args.shared_expert_num, args.shared_expert_rank_num);
   unsupported(args.elastic_info || args.performance_info, "elastic_info or performance_info");

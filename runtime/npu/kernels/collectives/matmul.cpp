@@ -92,7 +92,7 @@ Tensor collectives::npu_mm_all_reduce_base(const npu_mm_all_reduce_base_args& ar
   return sum_over_ranks(exchange(plus(y.view(sizes), args.x3).to(dtype), args.hcom));
 }
 
-std::tuple<Tensor, Tensor> collectives::npu_all_gather_base_mm(const npu_all_gather_base_mm_args& args) {
+Tuple<2> collectives::npu_all_gather_base_mm(const npu_all_gather_base_mm_args& args) {
   unsupported(args.gather_index != 0, "gather_index other than 0");
   const at::ScalarType dtype = check_sharded(args);
   const Shape gathered = Shape(args.self).with(0, args.self.sym_size(0) * args.world_size);

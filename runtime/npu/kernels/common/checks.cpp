@@ -4,6 +4,7 @@
 
 #include "npu/kernels/common/results.h"
 #include "npu/simulator/base/findings.h"
+#include "npu/simulator/execution/body.h"
 
 namespace ab::kernels {
 namespace {
@@ -61,7 +62,8 @@ void reject_unsupported(std::string_view what) {
 
 void card_refuses(bool refused, std::string_view op, std::string_view detail) {
   // These limits were read for the 910B, whose cores the 910C shares.
-  if (refused && has_data() && device::current_chip().family.starts_with("910")) device::report_limit(op, detail);
+  const bool on_device = has_data() || !device::computes_values();
+  if (refused && on_device && device::current_chip().family.starts_with("910")) device::report_limit(op, detail);
 }
 
 void guessing(bool relied_on, std::string_view what) {

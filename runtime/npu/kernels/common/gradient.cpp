@@ -86,7 +86,10 @@ variable_list with_gradient(at::TensorList inputs, at::IntArrayRef differentiabl
   return NpuOperator::apply(inputs, forward, rule);
 }
 
-at::Tensor savable(const at::Tensor& tensor) { return tensor.is_inference() ? tensor.clone() : tensor; }
+at::Tensor savable(const at::Tensor& tensor) {
+  const c10::InferenceMode off(false);
+  return tensor.is_inference() ? tensor.clone() : tensor;
+}
 
 variable_list pull_back(at::TensorList inputs, at::TensorList grads,
                         c10::function_ref<variable_list(const variable_list&)> forward) {
@@ -107,6 +110,17 @@ variable_list pull_back(at::TensorList inputs, at::TensorList grads,
   for (size_t i = 0; i < found.size(); ++i)
     found[i] = found[i].defined() ? found[i].detach() : at::zeros_like(leaves[i]);
   return found;
+}
+
+Tensors gradients_of(const Tensors& inputs, const Tensor& grad, c10::function_ref<Tensor(const Tensors&)> forward) {
+  for (const Tensor& input : inputs) Check("each operand", input).dtype(kFloats);
+  Check("the gradient", grad).dtype(kFloats);
+  if (!yields(std::vector<Result>(inputs.begin(), inputs.end()))) return {};
+  return pull_back(inputs, f32(grad), [&](const Tensors& leaves) {
+    const Tensor result = forward(leaves);
+    Check("the gradient", grad).shape(result);
+    return Tensors{result};
+  });
 }
 
 }  // namespace ab::kernels

@@ -17,6 +17,14 @@ constexpr int64_t ceil_div(int64_t size, int64_t step) { return size / step + (s
 // A kernel runs with gradients enabled only when it is run again for a backward pass.
 inline bool differentiating() { return at::GradMode::is_enabled(); }
 
+// The first N tensors of a list, and undefined ones for those that it lacks.
+template <size_t N>
+Tuple<N> as_tuple(const Tensors& list) {
+  std::array<Tensor, N> first;
+  std::copy_n(list.begin(), std::min(N, list.size()), first.begin());
+  return std::tuple_cat(first);
+}
+
 Tensor f32(const Tensor& tensor);
 OptionalTensor f32(const OptionalTensor& tensor);
 

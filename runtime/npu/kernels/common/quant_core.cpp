@@ -152,13 +152,16 @@ Tensor restored_operand(const Tensor& x, std::string_view name, const Tensor& we
   return restore_weight(values, read_scale(scale, offset), group);
 }
 
+Tensor scale_sums(const Tensor& sums, const OptionalTensor& bias, const Tensor& scale,
+                  const OptionalTensor& row_scale) {
+  const bool late_bias = bias && bias->is_floating_point();
+  const Tensor scaled = f32(plus(sums, late_bias ? std::nullopt : bias)) * scale;
+  return plus(row_scale ? scaled * row_scale->unsqueeze(-1) : scaled, late_bias ? bias : std::nullopt);
+}
+
 Tensor integer_matmul(const Tensor& a, const Tensor& b, const OptionalTensor& bias, const OptionalTensor& scale,
                       const OptionalTensor& row_scale) {
-  const bool late_bias = bias && bias->is_floating_point();
-  const Tensor sums = plus(exact_product(a, b), late_bias ? std::nullopt : bias);
-  if (!scale) return sums;
-  const Tensor scaled = f32(sums) * *scale;
-  return plus(row_scale ? scaled * row_scale->unsqueeze(-1) : scaled, late_bias ? bias : std::nullopt);
+  return scale ? scale_sums(exact_product(a, b), bias, *scale, row_scale) : plus(exact_product(a, b), bias);
 }
 
 Tensor pack_bits(const Tensor& bits) {

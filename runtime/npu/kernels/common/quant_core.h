@@ -71,8 +71,10 @@ Tensor restore_weight(const Tensor& weight, const Affine& map, int64_t group);
 Tensor restored_operand(const Tensor& x, std::string_view name, const Tensor& weight, const Tensor& scale,
                         const OptionalTensor& offset, int64_t group);
 
-// (a @ b + an int32 bias) * scale * row_scale + a floating bias, for int8 operands, in float32. With no scale, the
-// int32 sums.
+// (sums + an int32 bias) * scale * row_scale + a floating bias, in float32.
+Tensor scale_sums(const Tensor& sums, const OptionalTensor& bias, const Tensor& scale, const OptionalTensor& row_scale);
+
+// The same for a @ b, of int8 operands. With no scale, the int32 sums.
 Tensor integer_matmul(const Tensor& a, const Tensor& b, const OptionalTensor& bias, const OptionalTensor& scale,
                       const OptionalTensor& row_scale);
 

@@ -52,4 +52,11 @@ Tensor keep_mask(at::IntArrayRef sizes, double keep_prob, RandomState state) {
 
 Tensor dropout_factors(const Tensor& keep, double keep_prob) { return f32(keep) * (keep_prob > 0 ? 1 / keep_prob : 0); }
 
+Tensor byte_factors(const Tensor& mask, const Tensor& x, double keep_prob) {
+  require_probability("the probability", keep_prob);
+  Check("mask", mask).dtype(at::kByte).rank(1);
+  require(mask.numel() >= x.numel(), "mask must hold a byte for each of the ", x.numel(), " elements");
+  return dropout_factors(mask.slice(0, 0, x.numel()).ne(0), keep_prob).view(x.sizes());
+}
+
 }  // namespace ab::kernels

@@ -39,4 +39,7 @@ Tensor keep_mask(at::IntArrayRef sizes, double keep_prob, RandomState state);
 // The float32 factors of dropout: 1 / keep_prob where kept, otherwise 0.
 Tensor dropout_factors(const Tensor& keep, double keep_prob);
 
+// The same for `x`, from a mask that holds a byte for each element.
+Tensor byte_factors(const Tensor& mask, const Tensor& x, double keep_prob);
+
 }  // namespace ab::kernels

@@ -28,6 +28,12 @@ bool yields(at::ArrayRef<Result> results) {
   return has_data();
 }
 
+std::vector<Result> results_of(c10::function_ref<void()> kernel) {
+  const ResultCollector collector(/*has_data=*/false);
+  kernel();
+  return collector.results();
+}
+
 bool has_data() { return !current_results || current_results->has_data_; }
 
 void require_data(std::string_view why) {

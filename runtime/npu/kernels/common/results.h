@@ -33,6 +33,9 @@ Result itself(const Tensor& argument);
 // calls another, only the first statement counts.
 [[nodiscard]] bool yields(at::ArrayRef<Result> results);
 
+// The results that `kernel` states when it is called without data.
+std::vector<Result> results_of(c10::function_ref<void()> kernel);
+
 bool has_data();
 
 // For a result whose shape depends on values. Raises if there are none.

@@ -13,6 +13,8 @@ using OptionalTensor = std::optional<Tensor>;
 using Tensors = std::vector<Tensor>;
 using Sizes = std::vector<int64_t>;
 using Size = c10::SymInt;
+template <size_t N>
+using Tuple = decltype(std::tuple_cat(std::array<Tensor, N>()));
 
 // Axes may be counted from the end. The members are out of line, since a Size takes much code to copy and destroy.
 class Shape {

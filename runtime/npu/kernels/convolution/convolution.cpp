@@ -62,7 +62,7 @@ Tensor convolution::npu_conv3d(const npu_conv3d_args& args) {
   return convolve(args.input, args.weight, args.bias, args.stride, args.padding, args.dilation, args.groups);
 }
 
-std::tuple<Tensor, Tensor> convolution::npu_deformable_conv2d(const npu_deformable_conv2d_args& args) {
+Tuple<2> convolution::npu_deformable_conv2d(const npu_deformable_conv2d_args& args) {
   Check("input", args.input).dtype(kFloats).rank(4);
   check_filter(args.input, args.weight, args.bias, args.groups);
   require_entries("kernel_size", args.kernel_size, 2, 1);

@@ -1,8 +1,8 @@
-// Axis-aligned boxes: overlaps, coding and assignment.
+// Boxes: the overlaps of axis-aligned ones, coding and assignment.
 #include <numbers>
 
 #include "generated/npu/detection.h"
-#include "npu/kernels/common/kernel.h"
+#include "npu/kernels/common/random.h"
 
 namespace ab::kernels {
 namespace {
@@ -62,6 +62,21 @@ Overlap loss_overlap(const Tensor& self, const Tensor& gtboxes, bool trans, bool
 
 Tensor column(at::ArrayRef<double> values) { return f32(at::tensor(values)).unsqueeze(1); }
 
+// Checks two sets of (B, 5, N) rotated boxes or deltas, and returns the five weights.
+Tensor rotated_weights(const Tensor& self, std::string_view name, const Tensor& other, const Tensor& weight) {
+  Check("self", self).dtype(kHalfOrFloat).shape({kAny, 5, kAny});
+  Check(name, other).same(self);
+  Check("weight", weight).dtype(kFloats).shape({5});
+  return yields({self}) ? f32(weight).unsqueeze(1) : Tensor();
+}
+
+// The centre, the size and the slope of (B, 5, N) corners and degrees.
+Tensors rotated_parts(const Tensor& boxes) {
+  const Tensors parts = f32(boxes).split(2, 1);
+  const Tensor size = (parts[1] - parts[0]).clamp_min(1);
+  return {parts[0] + size / 2, size, parts[2].deg2rad().tan()};
+}
+
 }  // namespace
 
 Tensor detection::npu_iou(const npu_iou_args& args) {
@@ -92,14 +107,14 @@ Tensor detection::npu_diou(const npu_diou_args& args) {
   return overlap.ratio - overlap.distance_penalty();
 }
 
-Tensor detection::npu_ciou(const npu_ciou_args& args) {
-  if (!yields({{check_loss(args.self, args.gtboxes, args.trans, args.is_cross, args.mode), args.self.scalar_type()}}))
-    return {};
+Tuple<2> detection::private_npu_ciou(const private_npu_ciou_args& args) {
+  const Shape sizes = check_loss(args.self, args.gtboxes, args.trans, args.is_cross, args.mode);
+  if (!yields({{sizes, args.self.scalar_type()}, {sizes, at::kFloat}})) return {};
   const Overlap overlap = loss_overlap(args.self, args.gtboxes, args.trans, args.is_cross, args.mode);
   const auto angle = [](const Tensor& size) { return (size[0] / (size[1] + kEpsilon)).atan(); };
-  const Tensor v = ((angle(overlap.b.size()) - angle(overlap.a.size())) * (2 / std::numbers::pi)).square();
+  const Tensor turn = angle(overlap.b.size()) - angle(overlap.a.size()), v = (turn * (2 / std::numbers::pi)).square();
   const Tensor shape_penalty = v.square() / (1 - overlap.ratio + v + kEpsilon);
-  return overlap.ratio - overlap.distance_penalty() - shape_penalty;
+  return {overlap.ratio - overlap.distance_penalty() - shape_penalty, args.atan_sub_flag ? turn : Tensor()};
 }
 
 Tensor detection::npu_bounding_box_encode(const npu_bounding_box_encode_args& args) {
@@ -181,6 +196,33 @@ Tensor detection::npu_grid_assign_positive(const npu_grid_assign_positive_args& 
     assigned.masked_fill_(best & flagged, truth + 1);
   }
   return assigned;
+}
+
+Tensor detection::npu_rotated_box_encode(const npu_rotated_box_encode_args& args) {
+  const Tensor weight = rotated_weights(args.self, "gt_bboxes", args.gt_bboxes, args.weight);
+  if (!has_data()) return {};
+  const Tensors a = rotated_parts(args.self), b = rotated_parts(args.gt_bboxes);
+  return at::cat({(b[0] - a[0]) / a[1], (b[1] / a[1]).log(), b[2] - a[2]}, 1) * weight;
+}
+
+Tensor detection::npu_rotated_box_decode(const npu_rotated_box_decode_args& args) {
+  const Tensor weight = rotated_weights(args.self, "deltas", args.deltas, args.weight);
+  if (!has_data()) return {};
+  const Tensors a = rotated_parts(args.self), d = (args.deltas / weight).split(2, 1);
+  const Tensor centre = a[0] + d[0] * a[1], reach = a[1] * d[1].exp() / 2;
+  return at::cat({centre - reach, centre + reach, (a[2] + d[2]).atan().rad2deg()}, 1);
+}
+
+Tensor detection::npu_sub_sample(const npu_sub_sample_args& args) {
+  Check("self", args.self).dtype(at::kInt).rank(1);
+  require_range("per_images", args.per_images, 0, INT32_MAX);
+  require_probability("positive_fraction", args.positive_fraction);
+  if (!yields({args.self})) return {};
+  const Tensor order = at::randperm(args.self.numel(), make_generator(draw_random_state()), at::kLong);
+  const Tensor labels = args.self.take(order), positive = labels.gt(0), negative = labels.eq(0);
+  const Tensor kept = positive & positive.cumsum(0).le(std::floor(args.per_images * args.positive_fraction));
+  const Tensor chosen = kept | (negative & negative.cumsum(0).le(args.per_images - kept.sum()));
+  return args.self.index_copy(0, order, labels.where(chosen, -1));
 }
 
 }  // namespace ab::kernels

@@ -1,4 +1,4 @@
-Detection:
+Detection and images:
   npu_iou:
     does: The (M, N) overlaps of ground-truth boxes with boxes, over the union or over the ground truth's area.
     guesses: ["The result is exact. Hardware works in float16 with an epsilon, and gives 0.9961 for equal 10 by 10 boxes."]
@@ -10,12 +10,12 @@ Detection:
     does: Distance IoU of (4, n) boxes, in pairs or all against all.
     gradients: [self, gtboxes]
     unsupported: &loss ["A gradient with anything but `trans=True`, `is_cross=False` and `mode=0`."]
-  npu_ciou:
-    does: Complete IoU, likewise.
+  _npu_ciou:
+    does: Complete IoU, likewise, and with `atan_sub_flag` the angle between the boxes' diagonals.
     gradients: [self, gtboxes]
-    ignored: [atan_sub_flag]
     unsupported: *loss
-    guesses: ["The gradient is that of the whole formula, with no factor held constant."]
+    guesses: ["The gradient is that of the whole formula, with no factor held constant.", The angle is the ground truth's less the box's.]
+  npu_ciou: {does: Its first result., same_as: _npu_ciou, gradients: [self, gtboxes]}
   npu_rotated_overlaps:
     does: The areas that rotated boxes share. Angles are in degrees.
   npu_rotated_iou:
@@ -64,3 +64,13 @@ Detection:
     unsupported: ["`mode` 1."]
     guesses: [*strict]
     opcheck: The shapes depend on the values.
+  npu_rotated_box_encode:
+    {does: "The weighted deltas from (B, 5, N) corners and degrees to the ground truth.", guesses: &least [A side counts as 1 at least.]}
+  npu_rotated_box_decode: {does: Applies such deltas., guesses: *least}
+  npu_sub_sample:
+    {does: "Keeps up to `per_images` labels, at most that fraction of them positive and the rest 0. The others become -1.", random: Which are kept.}
+  decode_jpeg: {does: "A JPEG file's pixels, as (C, H, W). It needs the system's `libturbojpeg.so.0`."}
+  img_to_tensor: {does: Bytes as float32 from 0 to 1.}
+  image_normalize: {does: "`(self - mean) / variance` for each of three channels.", guesses: ["`variance` is a standard deviation."]}
+  image_normalize_: {does: "The same in place, in the dtype of `self`."}
+  crop_and_resize: {does: "TensorFlow's `crop_and_resize`, on (N, C, H, W).", guesses: [Bytes are rounded.]}

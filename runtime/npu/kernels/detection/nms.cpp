@@ -39,7 +39,7 @@ Tensor candidates(const Tensor& scores, double threshold) {
 
 }  // namespace
 
-std::tuple<Tensor, Tensor> detection::npu_nms_v4(const npu_nms_v4_args& args) {
+Tuple<2> detection::npu_nms_v4(const npu_nms_v4_args& args) {
   Check("self", args.self).dtype(kHalfOrFloat).shape({kAny, 4});
   Check("scores", args.scores).dtype(kHalfOrFloat).shape({args.self.sym_size(0)});
   Check("iou_threshold", args.iou_threshold).dtype(kHalfOrFloat).elements({1});
@@ -52,7 +52,7 @@ std::tuple<Tensor, Tensor> detection::npu_nms_v4(const npu_nms_v4_args& args) {
   return {at::constant_pad_nd(kept.to(at::kInt), {0, limit - kept.numel()}), at::full({}, kept.numel(), at::kInt)};
 }
 
-std::tuple<Tensor, Tensor, Tensor> detection::npu_nms_with_mask(const npu_nms_with_mask_args& args) {
+Tuple<3> detection::npu_nms_with_mask(const npu_nms_with_mask_args& args) {
   Check("input", args.input).dtype(kHalfOrFloat).shapes({{kAny, 5}, {kAny, 8}});
   if (!yields({{{args.input.sym_size(0), 5}, args.input.scalar_type()},
                {{args.input.sym_size(0)}, at::kInt},
@@ -64,7 +64,7 @@ std::tuple<Tensor, Tensor, Tensor> detection::npu_nms_with_mask(const npu_nms_wi
   return {args.input.slice(1, 0, 5), order, at::zeros({count}, at::kByte).index_fill_(0, kept, 1)};
 }
 
-std::tuple<Tensor, Tensor, Tensor, Tensor> detection::npu_batch_nms(const npu_batch_nms_args& args) {
+Tuple<4> detection::npu_batch_nms(const npu_batch_nms_args& args) {
   unsupported(args.change_coordinate_frame, "change_coordinate_frame=True");
   require_positive("max_size_per_class", args.max_size_per_class);
   require_positive("max_total_size", args.max_total_size);

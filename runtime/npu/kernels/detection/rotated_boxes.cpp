@@ -92,7 +92,7 @@ Tensor detection::npu_rotated_iou(const npu_rotated_iou_args& args) {
   return has_data() ? overlap.shared / overlap.united.clamp_min(1e-30) : Tensor();
 }
 
-std::tuple<Tensor, Tensor> detection::npu_nms_rotated(const npu_nms_rotated_args& args) {
+Tuple<2> detection::npu_nms_rotated(const npu_nms_rotated_args& args) {
   unsupported(args.mode != 0, "mode other than 0");
   Check("self", args.self).dtype(kHalfOrFloat).shape({kAny, 5});
   Check("scores", args.scores).dtype(kHalfOrFloat).shape({args.self.sym_size(0)});

@@ -70,3 +70,4 @@ Mixture of experts and sampling:
     random: "`post_sample` `multiNomial`."
     unsupported: ["Seeds in `q`."]
     guesses: ["`q` goes by rank in a row that top-k or top-p filters, and otherwise by token.", The token that crosses `top_p` is kept.]
+  _npu_moe_token_unpermute: {does: "`npu_moe_token_unpermute`, and with `probs` the tokens again.", gradients: [permuted_tokens, probs]}

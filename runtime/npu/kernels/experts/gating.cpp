@@ -31,8 +31,7 @@ std::pair<Tensor, Tensor> top_softmax(const Tensor& x, const OptionalTensor& fin
 
 }  // namespace
 
-std::tuple<Tensor, Tensor, Tensor> experts::npu_moe_gating_top_k_softmax(
-    const npu_moe_gating_top_k_softmax_args& args) {
+Tuple<3> experts::npu_moe_gating_top_k_softmax(const npu_moe_gating_top_k_softmax_args& args) {
   Check("x", args.x).dtype(kFloats).rank(2, 3);
   require_positive("k", args.k);
   const Shape sizes = Shape(args.x).with(-1, args.k);
@@ -41,8 +40,7 @@ std::tuple<Tensor, Tensor, Tensor> experts::npu_moe_gating_top_k_softmax(
   return {weights, chosen, at::arange(chosen.numel(), at::kInt).view({args.k, chosen.numel() / args.k}).t()};
 }
 
-std::tuple<Tensor, Tensor, Tensor> experts::npu_moe_gating_top_k_softmax_v2(
-    const npu_moe_gating_top_k_softmax_v2_args& args) {
+Tuple<3> experts::npu_moe_gating_top_k_softmax_v2(const npu_moe_gating_top_k_softmax_v2_args& args) {
   Check("x", args.x).dtype(kFloats).rank(2, 3);
   require_positive("k", args.k);
   require_range("renorm", args.renorm.value_or(0), 0, 1);
@@ -54,7 +52,7 @@ std::tuple<Tensor, Tensor, Tensor> experts::npu_moe_gating_top_k_softmax_v2(
   return {weights, chosen, whole ? f32(args.x).softmax(-1) : Tensor()};
 }
 
-std::tuple<Tensor, Tensor, Tensor> experts::npu_moe_gating_top_k(const npu_moe_gating_top_k_args& args) {
+Tuple<3> experts::npu_moe_gating_top_k(const npu_moe_gating_top_k_args& args) {
   unsupported(args.renorm != 0, "renorm other than 0");
   require_range("norm_type", args.norm_type, 0, 1);
   require_range("group_select_mode", args.group_select_mode, 0, 1);
@@ -109,7 +107,7 @@ void experts::private_npu_group_topk(const private_npu_group_topk_args& args) {
   args.self.masked_fill_(outside_best_groups(args.self, args.group_num, args.k, args.n), 0);
 }
 
-std::tuple<Tensor, Tensor> experts::npu_fused_add_topk_div(const npu_fused_add_topk_div_args& args) {
+Tuple<2> experts::npu_fused_add_topk_div(const npu_fused_add_topk_div_args& args) {
   require_choice("activation_type", args.activation_type.value_or("activation_sigmoid"), {"activation_sigmoid"});
   require(!args.enable_expert_mapping || (args.mapping_num && args.mapping_table),
           "enable_expert_mapping needs mapping_num and mapping_table");

@@ -24,7 +24,7 @@ Tensor expert_counts(const Tensor& per_expert, int64_t type, int64_t first, int6
 
 }  // namespace
 
-std::tuple<Tensor, Tensor> experts::npu_moe_token_permute(const npu_moe_token_permute_args& args) {
+Tuple<2> experts::npu_moe_token_permute(const npu_moe_token_permute_args& args) {
   unsupported(args.padded_mode, "padded_mode=True");
   Check("tokens", args.tokens).dtype({at::kHalf, at::kBFloat16, at::kFloat, at::kChar}).rank(2);
   Check("indices", args.indices).dtype(kIndices).shapes({{args.tokens.sym_size(0)}, {args.tokens.sym_size(0), kAny}});
@@ -64,7 +64,7 @@ Tensor experts::npu_moe_token_unpermute(const npu_moe_token_unpermute_args& args
                     rows.scalar_type(), mix);
 }
 
-std::tuple<Tensor, Tensor, Tensor, Tensor> experts::npu_moe_init_routing_v2(const npu_moe_init_routing_v2_args& args) {
+Tuple<4> experts::npu_moe_init_routing_v2(const npu_moe_init_routing_v2_args& args) {
   constexpr int64_t kMostExperts = 10240;
   require_own_dtype("x_dtype", args.x_dtype, args.x);
   unsupported(args.quant_mode > 1, "quant_mode above 1");
@@ -201,7 +201,7 @@ Tensor experts::npu_moe_compute_expert_tokens(const npu_moe_compute_expert_token
   return at::searchsorted(ids.contiguous(), at::arange(args.num_expert, at::kInt), /*out_int32=*/true, /*right=*/true);
 }
 
-std::tuple<Tensor, Tensor, Tensor> experts::npu_moe_init_routing(const npu_moe_init_routing_args& args) {
+Tuple<3> experts::npu_moe_init_routing(const npu_moe_init_routing_args& args) {
   Check("x", args.x).dtype(kFloats).rank(2);
   Check("expert_idx", args.expert_idx).dtype(at::kInt).shape({args.x.sym_size(0), kAny});
   Check("row_idx", args.row_idx).same(args.expert_idx);
@@ -216,8 +216,7 @@ std::tuple<Tensor, Tensor, Tensor> experts::npu_moe_init_routing(const npu_moe_i
           args.expert_idx.take(order)};
 }
 
-std::tuple<Tensor, Tensor, Tensor, Tensor, Tensor> experts::npu_moe_init_routing_quant(
-    const npu_moe_init_routing_quant_args& args) {
+Tuple<5> experts::npu_moe_init_routing_quant(const npu_moe_init_routing_quant_args& args) {
   require_range("quant_mode", args.quant_mode, 0, 1);
   require_range("expert_tokens_num_mode", args.expert_tokens_num_mode, 0, 2);
   require_range("expert_num", args.expert_num, 0, 10240);
@@ -256,7 +255,7 @@ std::tuple<Tensor, Tensor, Tensor, Tensor, Tensor> experts::npu_moe_init_routing
   return {rows, index, counted ? counts : Tensor(), before ? counts : Tensor(), args.quant_mode ? scales : Tensor()};
 }
 
-std::tuple<Tensor, Tensor, Tensor, Tensor> experts::npu_moe_re_routing(const npu_moe_re_routing_args& args) {
+Tuple<4> experts::npu_moe_re_routing(const npu_moe_re_routing_args& args) {
   const Tensor& counts = args.expert_token_num_per_rank;
   require_own_dtype("tokens_dtype", args.tokens_dtype, args.tokens);
   require_range("expert_token_num_type", args.expert_token_num_type, 0, 1);
@@ -276,6 +275,14 @@ std::tuple<Tensor, Tensor, Tensor, Tensor> experts::npu_moe_re_routing(const npu
   return {args.tokens.index_select(0, order), args.per_token_scales ? args.per_token_scales->take(order) : Tensor(),
           args.idx_type ? inverse_of(order) : order,
           args.expert_token_num_type ? counts.sum(0) : counts.sum(0).cumsum(0)};
+}
+
+Tuple<2> experts::private_npu_moe_token_unpermute(const private_npu_moe_token_unpermute_args& args) {
+  const npu_moe_token_unpermute_args call{args.permuted_tokens, args.sorted_indices, args.probs, args.padded_mode,
+                                          args.restore_shape};
+  const Result kept = args.probs ? args.permuted_tokens : nothing(args.permuted_tokens.scalar_type());
+  if (!yields({results_of([&] { npu_moe_token_unpermute(call); })[0], kept})) return {};
+  return {npu_moe_token_unpermute(call), args.probs ? args.permuted_tokens : Tensor()};
 }
 
 }  // namespace ab::kernels

@@ -31,8 +31,7 @@ std::pair<Tensor, Tensor> origins(const Tensor& sorted_indices, const OptionalTe
 
 }  // namespace
 
-std::tuple<Tensor, Tensor, Tensor> experts::npu_moe_token_permute_with_routing_map(
-    const npu_moe_token_permute_with_routing_map_args& args) {
+Tuple<3> experts::npu_moe_token_permute_with_routing_map(const npu_moe_token_permute_with_routing_map_args& args) {
   Check("tokens", args.tokens).dtype(kFloats).rank(2);
   check_map(args.routing_map, args.tokens.sym_size(0), args.probs);
   const Size runs = args.routing_map.sym_size(args.drop_and_pad);
@@ -55,7 +54,7 @@ std::tuple<Tensor, Tensor, Tensor> experts::npu_moe_token_permute_with_routing_m
           args.probs ? args.probs->index({token, expert}) : Tensor(), index};
 }
 
-std::tuple<Tensor, Tensor> experts::npu_moe_token_permute_with_routing_map_grad(
+Tuple<2> experts::npu_moe_token_permute_with_routing_map_grad(
     const npu_moe_token_permute_with_routing_map_grad_args& args) {
   const Tensor& grad = args.permuted_token_out_grad;
   require_positive("experts_num", args.experts_num);
@@ -75,7 +74,7 @@ std::tuple<Tensor, Tensor> experts::npu_moe_token_permute_with_routing_map_grad(
               : Tensor()};
 }
 
-std::tuple<Tensor, Tensor, Tensor, Tensor> experts::private_npu_moe_token_unpermute_with_routing_map(
+Tuple<4> experts::private_npu_moe_token_unpermute_with_routing_map(
     const private_npu_moe_token_unpermute_with_routing_map_args& args) {
   require_entries("restore_shape", args.restore_shape, 2, 1);
   Check("permuted_tokens", args.permuted_tokens)
@@ -112,7 +111,7 @@ Tensor experts::npu_moe_token_unpermute_with_routing_map(const npu_moe_token_unp
                                                                        .drop_and_pad = args.drop_and_pad}));
 }
 
-std::tuple<Tensor, Tensor> experts::npu_moe_token_unpermute_with_routing_map_grad(
+Tuple<2> experts::npu_moe_token_unpermute_with_routing_map_grad(
     const npu_moe_token_unpermute_with_routing_map_grad_args& args) {
   const Tensor& grad = args.unpermuted_tokens_grad;
   require_entries("restore_shape", args.restore_shape, 2, 1);
@@ -133,12 +132,13 @@ std::tuple<Tensor, Tensor> experts::npu_moe_token_unpermute_with_routing_map_gra
   const Tensors d = pull_back(
       {f32(args.permuted_tokens.value_or(grad.new_zeros(rows.ints()))), f32(args.probs.value_or(grad.new_zeros({0})))},
       f32(grad), [&](const Tensors& in) {
-        return Tensors{npu_moe_token_unpermute_with_routing_map({.permuted_tokens = in[0],
-                                                                 .sorted_indices = index,
-                                                                 .restore_shape = args.restore_shape,
-                                                                 .probs = args.probs ? in[1] : OptionalTensor(),
-                                                                 .routing_map = args.routing_map,
-                                                                 .drop_and_pad = args.drop_and_pad})};
+        return Tensors{npu_moe_token_unpermute_with_routing_map(
+            {.permuted_tokens = in[0],
+             .sorted_indices = savable(index),
+             .restore_shape = args.restore_shape,
+             .probs = args.probs ? in[1] : OptionalTensor(),
+             .routing_map = args.routing_map ? savable(*args.routing_map) : args.routing_map,
+             .drop_and_pad = args.drop_and_pad})};
       });
   return {d[0], d[1]};
 }

@@ -24,7 +24,7 @@ Tensor experts::npu_top_k_top_p(const npu_top_k_top_p_args& args) {
   return at::empty(args.logits.sizes(), at::kFloat).scatter_(1, order, sorted);
 }
 
-std::tuple<Tensor, Tensor> experts::npu_top_k_top_p_sample(const npu_top_k_top_p_sample_args& args) {
+Tuple<2> experts::npu_top_k_top_p_sample(const npu_top_k_top_p_sample_args& args) {
   const std::string_view method = args.post_sample.value_or("qSample");
   require_choice("post_sample", method, {"qSample", "multiNomial", "None"});
   unsupported(args.q && method == "multiNomial", "q with post_sample 'multiNomial'");

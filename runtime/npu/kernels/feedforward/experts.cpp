@@ -90,16 +90,14 @@ Tensor requantised_products(const Tensor& x, const Tensor& quantized_weight, con
 
 }  // namespace
 
-std::tuple<Tensor, Tensor, Tensor> feedforward::npu_grouped_matmul_swiglu_quant(
-    const npu_grouped_matmul_swiglu_quant_args& args) {
+Tuple<3> feedforward::npu_grouped_matmul_swiglu_quant(const npu_grouped_matmul_swiglu_quant_args& args) {
   unsupported(args.offset.has_value(), "offset");
   check_correction("bias", args.bias, args.x, args.weight);
   const Quantized y = gated_products(args.x, args.weight, args.weight_scale, args.x_scale, args.group_list, false, {});
   return {y.values, y.scale, {}};
 }
 
-std::tuple<Tensor, Tensor> feedforward::npu_grouped_matmul_swiglu_quant_v2(
-    const npu_grouped_matmul_swiglu_quant_v2_args& args) {
+Tuple<2> feedforward::npu_grouped_matmul_swiglu_quant_v2(const npu_grouped_matmul_swiglu_quant_v2_args& args) {
   unsupported(args.bias.has_value(), "bias");
   unsupported(args.quant_mode.value_or(0) != 0, "quant_mode other than 0");
   require_range("dequant_mode", args.dequant_mode.value_or(0), 0, 1);

@@ -30,3 +30,18 @@ Steps of upstream's autograd:
   npu_moe_token_permute_grad_v2: {does: "The same, from sizes in place of tensors."}
   npu_moe_token_unpermute_grad: {does: The gradients of the permuted tokens and of `probs`.}
   npu_moe_token_unpermute_grad_v2: {does: The same. It needs the tokens only with `probs`.}
+  _conv_depthwise2d_backward: {does: The gradients of a depthwise convolution's input and weight.}
+  npu_deformable_conv2dbk: {does: The four gradients of `npu_deformable_conv2d`., ignored: [offset_out]}
+  npu_ciou_backward: {does: The gradients of both sets of boxes of `npu_ciou`., ignored: [atan_sub]}
+  npu_ps_roi_pooling_backward: {does: The gradient of `npu_ps_roi_pooling`.}
+  npu_bmm_v2_mat1_backward: {does: The gradient of a product's first operand.}
+  npu_bmm_v2_mat2_backward: {does: That of its second.}
+  matmul_double_backward: {does: "The gradients of `matmul`'s backward step, for its gradient and both operands."}
+  _dropout_with_byte_mask_backward: {does: Applies the mask of `_dropout_with_byte_mask` to a gradient.}
+  npu_dropout_with_add_softmax_backward: {does: "The gradient of that operator's `self`, and then `grad` itself, as upstream returns it."}
+  fft_c2r_backward: {does: The gradient of an inverse real Fourier transform.}
+  fft_r2c_backward: {does: The gradient of a real Fourier transform.}
+  stft_backward: {does: "The gradient of `stft` without padding, shaped like `self`."}
+  npu_nsa_select_attention_grad: {does: That operator's three gradients., ignored: &results [attention_out, softmax_max, softmax_sum]}
+  npu_fused_floyd_attention_backward: {does: That operator's five gradients., ignored: *results}
+  npu_sparse_flash_attention_grad: {does: "Likewise, and an empty one for an operand that is None.", ignored: [out, softmax_max, softmax_sum]}

@@ -46,7 +46,7 @@ class DeltaRule {
 
 }  // namespace
 
-std::tuple<Tensor, Tensor> latent::npu_chunk_gated_delta_rule(const npu_chunk_gated_delta_rule_args& args) {
+Tuple<2> latent::npu_chunk_gated_delta_rule(const npu_chunk_gated_delta_rule_args& args) {
   const DeltaRule rule(args.query, args.key, args.value, "initial_state", args.initial_state, args.beta,
                        args.actual_seq_lengths, args.scale.value_or(1), args.g, {});
   Check("actual_seq_lengths", args.actual_seq_lengths).shape({args.initial_state->sym_size(0)});

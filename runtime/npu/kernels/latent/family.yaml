@@ -31,3 +31,11 @@ Latent and linear attention:
     does: The same on a copy of `state`, which it also returns.
     same_as: npu_recurrent_gated_delta_rule
     adapter: copies
+  atb::npu_mla_preprocess:
+    does: Much as `npu_mla_prolog`, with int8 weights. It writes the caches among its out arguments, or new ones; the other two give only shapes.
+    overloads: [default, out]
+    adapter: separate
+    indexed: [kv_cache, kv_cache_rope, kv_cache_out0, kv_cache_out1]
+    guesses:
+      - The first product holds the latent, the rotary key and the query in that order, and rotation is by halves.
+      - Values are divided by the `quant_scale`s and by `ctkv_scale`, and multiplied by `q_nope_scale`.

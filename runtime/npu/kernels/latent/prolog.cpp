@@ -144,7 +144,7 @@ Prolog prolog_of(const auto& args) {
           .cache_mode = args.cache_mode};
 }
 
-std::tuple<Tensor, Tensor, Tensor, Tensor, Tensor> paged_prolog(const auto& args) {
+Tuple<5> paged_prolog(const auto& args) {
   require_choice("cache_mode", args.cache_mode, {"PA_BSND", "PA_NZ"});
   const Prolog call = prolog_of(args);
   const auto [query, rope, scales] = check_prolog(call, 1);
@@ -155,17 +155,15 @@ std::tuple<Tensor, Tensor, Tensor, Tensor, Tensor> paged_prolog(const auto& args
 
 }  // namespace
 
-std::tuple<Tensor, Tensor, Tensor, Tensor, Tensor> latent::npu_mla_prolog_v2(const npu_mla_prolog_v2_args& args) {
-  return paged_prolog(args);
-}
+Tuple<5> latent::npu_mla_prolog_v2(const npu_mla_prolog_v2_args& args) { return paged_prolog(args); }
 
-std::tuple<Tensor, Tensor, Tensor, Tensor> latent::npu_mla_prolog(const npu_mla_prolog_args& args) {
+Tuple<4> latent::npu_mla_prolog(const npu_mla_prolog_args& args) {
   Check("token_x", args.token_x).dtype(at::kBFloat16);
   const auto [query, rope, kv, kr, scales] = paged_prolog(args);
   return {query, rope, kv, kr};
 }
 
-std::tuple<Tensor, Tensor, Tensor, Tensor, Tensor> latent::npu_mla_prolog_v3(const npu_mla_prolog_v3_args& args) {
+Tuple<5> latent::npu_mla_prolog_v3(const npu_mla_prolog_v3_args& args) {
   unsupported(args.cache_mode.starts_with("PA_BLK") || args.actual_seq_len,
               "a PA_BLK cache_mode, with its actual_seq_len,");
   unsupported(args.kv_cache_quant_mode == 3 || args.ckvkr_repo_mode || args.quant_scale_repo_mode ||

@@ -39,3 +39,12 @@ Matrix products:
     does: GELU of `npu_quant_matmul`, with a scale for each row and each column.
   npu_quant_matmul_reduce_sum:
     does: The sum over the batch of such products, in bfloat16.
+  npu_batch_gather_matmul_: {does: "Adds to a slice of each row the product of `x` with the LoRA weights at its index, or nothing for -1."}
+  npu_batch_gather_matmul:
+    does: The same. It too changes `self`, as upstream's does.
+    same_as: npu_batch_gather_matmul_
+    writes: [self]
+    opcheck: Upstream's schema does not say that it writes. Traced programs keep the writes all the same.
+  _npu_matmul_abft_verify:
+    does: A bit for each row and each 256 columns of `c`, set if their weighted sum is that of `a @ b`.
+    guesses: ["The sum may be off by `e_max` times the root of its terms' squares.", The rows of a segment are neighbouring bits.]

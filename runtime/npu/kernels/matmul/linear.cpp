@@ -71,4 +71,43 @@ void matmul::private_npu_matmul_add_fp32(const private_npu_matmul_add_fp32_args&
   if (yields({})) args.C.add_(f32(args.x).mT().matmul(f32(args.weight)));
 }
 
+Tensor matmul::npu_batch_gather_matmul_(const npu_batch_gather_matmul__args& args) {
+  Check("self", args.self).dtype(at::kHalf).rank(2);
+  Check("weight_b", args.weight_b).like(args.self).rank(4);
+  const Shape b = args.weight_b;
+  Check("x", args.x).like(args.self).shape({args.self.sym_size(0), args.weight_a ? kAny : b[3]});
+  Check("weight_a", args.weight_a).like(args.self).shape({b[0], b[1], b[3], args.x.sym_size(1)});
+  Check("indices", args.indices).dtype(at::kInt).shape({args.self.sym_size(0)});
+  if (!yields({itself(args.self)})) return {};
+  Check("indices", args.indices).values(-1, args.weight_b.size(0) - 1);
+  require_range("layer_idx", args.layer_idx, 0, args.weight_b.size(1) - 1);
+  Check("weight_b", args.weight_b)
+      .shape(b.with(2, args.y_slice_size == -1 ? args.self.size(1) : std::max<int64_t>(args.y_slice_size, 0)));
+  require_range("y_offset", args.y_offset, 0, args.self.size(1) - args.weight_b.size(2));
+  const auto through = [&](const Tensor& weight, const Tensor& x) {
+    return f32(weight.select(1, args.layer_idx).index_select(0, args.indices.clamp_min(0))).bmm(x);
+  };
+  const Tensor x = f32(args.x).unsqueeze(2), y = args.self.narrow(1, args.y_offset, args.weight_b.size(2));
+  const Tensor change = through(args.weight_b, args.weight_a ? through(*args.weight_a, x) : x).squeeze(2) * args.scale;
+  y.add_(change.where(args.indices.ge(0).unsqueeze(1), 0));
+  return args.self;
+}
+
+Tensor matmul::private_npu_matmul_abft_verify(const private_npu_matmul_abft_verify_args& args) {
+  constexpr int64_t kSegment = 256;
+  Check("a", args.a).dtype(kFloats).rank(2);
+  Check("b", args.b).like(args.a).shape({args.a.sym_size(1), kAny});
+  Check("c", args.c).dtype(at::kFloat).shape({args.a.sym_size(0), args.b.sym_size(1)});
+  Check("checksum_weight", args.checksum_weight).like(args.a).shape({args.b.sym_size(1)});
+  require(args.e_max >= 0, "e_max must not be negative");
+  if (!yields({{{ceil_div(args.a.sym_size(0), 8) * ceil_div(args.b.sym_size(1), kSegment)}, at::kByte}})) return {};
+  guessing(true, "a checksum may be off by e_max times the root of its terms' squares");
+  const auto segments = [&](const Tensor& x) {
+    return at::constant_pad_nd(x * args.checksum_weight, {0, -x.size(1) & (kSegment - 1)}).unflatten(1, {-1, kSegment});
+  };
+  const Tensor exact = segments(args.a.to(at::kDouble).mm(args.b.to(at::kDouble)));
+  const Tensor right = (segments(args.c) - exact).sum(2).abs().le(exact.norm(2, 2) * args.e_max);
+  return pack_bits(at::constant_pad_nd(right.t(), {0, -right.size(0) & 7}, true));
+}
+
 }  // namespace ab::kernels

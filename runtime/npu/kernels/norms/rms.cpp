@@ -15,7 +15,7 @@ Result check_rms(std::string_view name, const Tensor& x, const Tensor& gamma) {
   return {reduced(x, axis), at::kFloat};
 }
 
-std::tuple<Tensor, Tensor> rms_norm(const Tensor& x, const Tensor& gamma, double epsilon, at::ScalarType dtype) {
+Tuple<2> rms_norm(const Tensor& x, const Tensor& gamma, double epsilon, at::ScalarType dtype) {
   const Tensor weight = f32(gamma).flatten();
   Tensors rstd;
   const Tensor y = map_slices(split_at(x, x.dim() - gamma.dim()), 0, dtype, [&](const Tensors& rows) {
@@ -43,12 +43,12 @@ Tensor rms_norm_quant(const Tensor& x, const Tensor& gamma, const Tensor& beta, 
 
 }  // namespace
 
-std::tuple<Tensor, Tensor> norms::npu_rms_norm(const npu_rms_norm_args& args) {
+Tuple<2> norms::npu_rms_norm(const npu_rms_norm_args& args) {
   if (!yields({args.self, check_rms("self", args.self, args.gamma)})) return {};
   return rms_norm(args.self, args.gamma, args.epsilon, args.self.scalar_type());
 }
 
-std::tuple<Tensor, Tensor, Tensor> norms::npu_add_rms_norm(const npu_add_rms_norm_args& args) {
+Tuple<3> norms::npu_add_rms_norm(const npu_add_rms_norm_args& args) {
   const Result statistics = check_rms("x1", args.x1, args.gamma);
   Check("x2", args.x2).same(args.x1);
   if (!yields({args.x1, statistics, args.x1})) return {};
@@ -57,12 +57,12 @@ std::tuple<Tensor, Tensor, Tensor> norms::npu_add_rms_norm(const npu_add_rms_nor
   return {y, rstd, sum};
 }
 
-std::tuple<Tensor, Tensor> norms::npu_gemma_rms_norm(const npu_gemma_rms_norm_args& args) {
+Tuple<2> norms::npu_gemma_rms_norm(const npu_gemma_rms_norm_args& args) {
   if (!yields({args.self, check_rms("self", args.self, args.gamma)})) return {};
   return rms_norm(args.self, f32(args.gamma) + 1, args.epsilon, args.self.scalar_type());
 }
 
-std::tuple<Tensor, Tensor> norms::npu_rms_norm_backward(const npu_rms_norm_backward_args& args) {
+Tuple<2> norms::npu_rms_norm_backward(const npu_rms_norm_backward_args& args) {
   Check("rstd", args.rstd).dtype(at::kFloat).elements({check_rms("self", args.self, args.gamma).shape.numel()});
   Check("dy", args.dy).same(args.self);
   if (!yields({args.self, {args.gamma, at::kFloat}})) return {};
@@ -72,7 +72,7 @@ std::tuple<Tensor, Tensor> norms::npu_rms_norm_backward(const npu_rms_norm_backw
   return {(scaled - normed * (scaled * normed).mean(1, true)) * factor, (grad * normed).sum(0)};
 }
 
-std::tuple<Tensor, Tensor, Tensor, Tensor> norms::npu_add_rms_norm_cast(const npu_add_rms_norm_cast_args& args) {
+Tuple<4> norms::npu_add_rms_norm_cast(const npu_add_rms_norm_cast_args& args) {
   Check("x1", args.x1).dtype(kHalves);
   Check("x2", args.x2).same(args.x1);
   if (!yields({{args.x1, at::kFloat}, args.x1, check_rms("x1", args.x1, args.gamma), args.x1})) return {};
@@ -105,7 +105,7 @@ void norms::private_npu_quant_rms_norm(const private_npu_quant_rms_norm_args& ar
     args.output.copy_(rms_norm_quant(args.self, args.gamma, args.beta, args.scale, args.offset, args.eps, at::kChar));
 }
 
-std::tuple<Tensor, Tensor, Tensor> norms::npu_add_rms_norm_quant(const npu_add_rms_norm_quant_args& args) {
+Tuple<3> norms::npu_add_rms_norm_quant(const npu_add_rms_norm_quant_args& args) {
   const Result quantised(args.x1, target_argument("dst_type", args.dst_type, at::kChar));
   Check("x1", args.x1).dtype(kHalves);
   check_rms("x1", args.x1, args.gamma);
@@ -127,8 +127,7 @@ std::tuple<Tensor, Tensor, Tensor> norms::npu_add_rms_norm_quant(const npu_add_r
           args.scales2 ? quantised_by("2", *args.scales2, args.zero_points2) : Tensor(), sum};
 }
 
-std::tuple<Tensor, Tensor, Tensor, Tensor, Tensor> norms::npu_add_rms_norm_dynamic_quant(
-    const npu_add_rms_norm_dynamic_quant_args& args) {
+Tuple<5> norms::npu_add_rms_norm_dynamic_quant(const npu_add_rms_norm_dynamic_quant_args& args) {
   const at::ScalarType target = target_argument("y_dtype", args.y_dtype, {at::kChar, kInt4});
   Check("x1", args.x1).dtype(kHalves).rank(2, 8);
   Check("x2", args.x2).same(args.x1);

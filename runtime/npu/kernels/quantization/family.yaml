@@ -41,3 +41,7 @@ Quantisation:
   npu_rotate_quant:
     does: Multiplies each run of a row by `rotation`, then quantises with a scale for each row.
     unsupported: ["`alpha`, `round_mode`, `scale_alg`, `dst_type_max`, `transpose_y`, and 8-bit and 4-bit float types."]
+  _quantize_per_channel_impl: {does: "The rounded `inputs / scales + zero_points`, along `axis`.", overloads: [out]}
+  _quantize_per_tensor_impl: {does: The same with one scale., overloads: [out]}
+  npu_dequant_bias: {does: "`(x + an int32 bias) * weight_scale * activation_scale + a floating bias`."}
+  npu_ifmr: {does: "The int8 scale and offset with the least squared error, searched around the range between two percentiles."}

@@ -35,6 +35,15 @@ Quantized dynamic_quant(const Tensor& input, const OptionalTensor& smooth_scales
   return result;
 }
 
+Tensor quantize_into(const auto& args, int64_t axis) {
+  Check("result", args.result)
+      .dtype(target_argument("dtype", static_cast<int64_t>(args.dtype), {at::kChar, at::kByte, at::kInt}))
+      .shape(args.inputs);
+  if (!yields({itself(args.result)})) return {};
+  return args.result.copy_(quantization::npu_quantize(
+      {args.inputs, args.scales, args.zero_points, static_cast<int64_t>(args.dtype), axis, true}));
+}
+
 }  // namespace
 
 Tensor quantization::npu_quantize(const npu_quantize_args& args) {
@@ -65,14 +74,13 @@ Tensor quantization::npu_anti_quant(const npu_anti_quant_args& args) {
   return dequantize(values, {args.scale, args.offset});
 }
 
-std::tuple<Tensor, Tensor> quantization::npu_dynamic_quant(const npu_dynamic_quant_args& args) {
+Tuple<2> quantization::npu_dynamic_quant(const npu_dynamic_quant_args& args) {
   const Quantized result = dynamic_quant(args.input, args.smooth_scales, args.group_index, args.dst_type,
                                          args.quant_mode, args.dst_type_max, true);
   return {result.values, result.scale};
 }
 
-std::tuple<Tensor, Tensor, Tensor> quantization::npu_dynamic_quant_asymmetric(
-    const npu_dynamic_quant_asymmetric_args& args) {
+Tuple<3> quantization::npu_dynamic_quant_asymmetric(const npu_dynamic_quant_asymmetric_args& args) {
   const Quantized result = dynamic_quant(args.input, args.smooth_scales, args.group_index, args.dst_type,
                                          args.quant_mode, args.dst_type_max, false);
   return {result.values, result.scale, result.offset};
@@ -125,7 +133,7 @@ void quantization::private_npu_quantize_per_tensor(const private_npu_quantize_pe
   args.y.copy_(saturate(plus((f32(args.x) / args.scale).round(), offset), at::kChar));
 }
 
-std::tuple<Tensor, Tensor> quantization::npu_dynamic_block_quant(const npu_dynamic_block_quant_args& args) {
+Tuple<2> quantization::npu_dynamic_block_quant(const npu_dynamic_block_quant_args& args) {
   constexpr int64_t kBlock = 128;
   unsupported(args.dst_type_max != 0, "dst_type_max");
   unsupported(args.row_block_size != 1 || args.col_block_size != kBlock, "a block other than 1 by 128");
@@ -143,7 +151,7 @@ std::tuple<Tensor, Tensor> quantization::npu_dynamic_block_quant(const npu_dynam
   return {saturate(blocks / scale, at::kChar).flatten(-2).slice(-1, 0, width), scale};
 }
 
-std::tuple<Tensor, Tensor> quantization::npu_kronecker_quant(const npu_kronecker_quant_args& args) {
+Tuple<2> quantization::npu_kronecker_quant(const npu_kronecker_quant_args& args) {
   unsupported(args.dst_type_max.value_or(0) != 0, "dst_type_max");
   target_argument("dst_dtype", args.dst_dtype, {at::kInt, kInt4});
   const double ratio = args.clip_ratio.value_or(1);
@@ -157,7 +165,7 @@ std::tuple<Tensor, Tensor> quantization::npu_kronecker_quant(const npu_kronecker
   return {saturate(y / scale, kInt4), scale};
 }
 
-std::tuple<Tensor, Tensor> quantization::npu_rotate_quant(const npu_rotate_quant_args& args) {
+Tuple<2> quantization::npu_rotate_quant(const npu_rotate_quant_args& args) {
   unsupported(
       args.alpha || args.scale_alg.value_or(0) != 0 || args.dst_type_max.value_or(0) != 0 || args.transpose_y == true,
       "alpha, scale_alg, dst_type_max or transpose_y");
@@ -172,6 +180,48 @@ std::tuple<Tensor, Tensor> quantization::npu_rotate_quant(const npu_rotate_quant
   const Quantized result = quantize_tokens(
       f32(args.x).unflatten(1, {args.x.size(1) / side, side}).matmul(f32(args.rotation)).flatten(1), target);
   return {result.values, result.scale};
+}
+
+Tensor quantization::private_quantize_per_channel_impl_out(const private_quantize_per_channel_impl_out_args& args) {
+  return quantize_into(args, args.axis);
+}
+
+Tensor quantization::private_quantize_per_tensor_impl_out(const private_quantize_per_tensor_impl_out_args& args) {
+  Check("scales", args.scales).elements({1});
+  return quantize_into(args, -1);
+}
+
+Tensor quantization::npu_dequant_bias(const npu_dequant_bias_args& args) {
+  Check("x", args.x).dtype(at::kInt).rank(2);
+  const at::ScalarType dtype =
+      dtype_argument("output_dtype", static_cast<int64_t>(args.output_dtype.value_or(at::kHalf)), kHalves);
+  Check("weight_scale", args.weight_scale).dtype(dtype == at::kHalf ? at::kFloat : dtype).shape({args.x.sym_size(1)});
+  Check("activation_scale", args.activation_scale).dtype(at::kFloat).shape({args.x.sym_size(0)});
+  Check("bias", args.bias).dtype({at::kInt, at::kHalf, at::kBFloat16, at::kFloat}).shape(args.weight_scale);
+  return yields({{args.x, dtype}}) ? scale_sums(args.x, args.bias, args.weight_scale, args.activation_scale) : Tensor();
+}
+
+Tuple<2> quantization::npu_ifmr(const npu_ifmr_args& args) {
+  Check("data", args.data).dtype(kHalfOrFloat);
+  for (const Tensor& end : {args.data_min, args.data_max})
+    Check("data_min and data_max", end).like(args.data).elements({1});
+  Check("cumsum", args.cumsum).dtype(at::kInt).rank(1);
+  const double steps = std::round((args.search_end - args.search_start) / args.search_step) + 1;
+  require(steps >= 1 && steps <= 4096, "search_step must lead from search_start to search_end in at most 4096 steps");
+  if (!yields({args.data_min, args.data_min})) return {};
+  const Tensor x = f32(args.data).flatten(), least = f32(args.data_min).flatten();
+  const auto quantile = [&](double share) {
+    return least.lerp(f32(args.data_max).flatten(), f32((args.cumsum / x.numel()).lt(share)).mean());
+  };
+  const Tensor low = quantile(1 - args.min_percentile), high = quantile(args.max_percentile);
+  const Tensor factors = at::arange(steps, at::kFloat) * args.search_step + args.search_start;
+  const Tensor scales =
+      args.with_offset ? (factors * high.relu() - low.clamp_max(0)) / 255 : factors * high.maximum(low.abs()) / 127;
+  const Tensor offsets = args.with_offset ? -(low.clamp_max(0) / scales).round() - 128 : at::zeros_like(scales);
+  const Tensor losses = at::empty_like(scales);
+  for (int64_t i = 0; i < steps; ++i)
+    losses[i] = ((saturate(x / scales[i] + offsets[i], at::kChar) - offsets[i]) * scales[i] - x).square().sum();
+  return {scales.take(losses.argmin()), offsets.take(losses.argmin())};
 }
 
 }  // namespace ab::kernels

@@ -30,7 +30,7 @@ Tensor grouped_rows(const Tensor& y, const std::optional<Sizes>& groups) {
 
 }  // namespace
 
-std::tuple<Tensor, Tensor> quantization::npu_swiglu_quant(const npu_swiglu_quant_args& args) {
+Tuple<2> quantization::npu_swiglu_quant(const npu_swiglu_quant_args& args) {
   const at::ScalarType target =
       target_argument("dst_type", static_cast<int64_t>(args.dst_type.value_or(at::kChar)), {at::kChar, kInt4});
   require_range("group_list_type", args.group_list_type, 0, 1);
@@ -47,7 +47,7 @@ std::tuple<Tensor, Tensor> quantization::npu_swiglu_quant(const npu_swiglu_quant
   return {result.values, result.scale.reciprocal().masked_fill(result.scale.eq(0), 0)};
 }
 
-std::tuple<Tensor, Tensor> quantization::npu_dequant_swiglu_quant(const npu_dequant_swiglu_quant_args& args) {
+Tuple<2> quantization::npu_dequant_swiglu_quant(const npu_dequant_swiglu_quant_args& args) {
   unsupported(args.round_mode.value_or(0) != 0, "round_mode other than 0");
   unsupported(args.activate_dim.value_or(-1) != -1 && args.activate_dim != args.x.dim() - 1,
               "activate_dim other than the last");

@@ -79,7 +79,7 @@ Ragged paged_prefill(const auto& args, Masking masking) {
   return call;
 }
 
-std::tuple<Tensor, Tensor> latent_attention(const auto& args, bool return_lse) {
+Tuple<2> latent_attention(const auto& args, bool return_lse) {
   const std::string_view mask_type = args.mask_type.value_or("undefined");
   const std::string_view calc_type = args.calc_type.value_or("calc_type_undefined");
   const std::string_view cache_mode = args.cache_mode.value_or("krope_ctkv");
@@ -241,8 +241,7 @@ void ragged::private_npu_paged_attention_splitfuse_v2(const private_npu_paged_at
   attend_into(args.out, paged_prefill(args, Masking::kCausal));
 }
 
-std::tuple<Tensor, Tensor> ragged::npu_multi_head_latent_attention_lse(
-    const npu_multi_head_latent_attention_lse_args& args) {
+Tuple<2> ragged::npu_multi_head_latent_attention_lse(const npu_multi_head_latent_attention_lse_args& args) {
   return latent_attention(args, args.return_lse);
 }
 
@@ -250,7 +249,7 @@ Tensor ragged::npu_multi_head_latent_attention(const npu_multi_head_latent_atten
   return std::get<0>(latent_attention(args, false));
 }
 
-std::tuple<Tensor, Tensor> ragged::npu_ring_mla(const npu_ring_mla_args& args) {
+Tuple<2> ragged::npu_ring_mla(const npu_ring_mla_args& args) {
   require_choice("mask_type", args.mask_type.value_or("no_mask"), {"mask_type_triu", "no_mask"});
   require_choice("input_layout", args.input_layout.value_or("type_bsnd"), {"type_bsnd"});
   require_choice("calc_type", args.calc_type.value_or("calc_type_first_ring"),

@@ -54,3 +54,5 @@ Attention for inference:
     same_as: npu_fused_infer_attention_score_v2
     adapter: workspace
     guesses: *workspace
+  _npu_fused_infer_attention_score_infer_output: {does: Zeros in the shapes of that operator's results., ignored: [query_rope]}
+  _npu_fused_infer_attention_score_v2_infer_output: {does: The same for its second version., ignored: [query_rope]}

@@ -36,9 +36,24 @@ void require_fused_layout(std::string_view input_layout) {
 
 // A paged cache and a separate rotary part have other kernels, which take other sizes.
 void check_head_size(std::string_view op, const auto& args) {
-  if (!has_data() || args.input_layout != "TND" || args.block_table || args.query_rope || args.query.dim() != 3) return;
-  const int64_t size = args.query.size(2);
+  if (args.input_layout != "TND" || args.block_table || args.query_rope || args.query.dim() != 3) return;
+  const int64_t size = args.query.sym_size(2).maybe_as_int().value_or(64);
   card_refuses(size != 64 && size != 128 && size != 192, op, "in the layout TND a card takes heads of 64, 128 or 192");
+}
+
+Tuple<2> only_outputs(const auto& args, int64_t heads, const OptionalTensor& quant_scale, bool wants_lse) {
+  require_fused_layout(args.input_layout);
+  const Inference call{.query = args.query,
+                       .key = {},
+                       .value = {"value", args.value},
+                       .layout = args.input_layout,
+                       .heads = heads,
+                       .kv_heads = args.num_key_value_heads,
+                       .block_table = args.block_table,
+                       .quant_scale2 = quant_scale,
+                       .wants_lse = wants_lse};
+  std::ignore = yields(results_of([&] { infer(call); }));
+  return {};
 }
 
 }  // namespace
@@ -100,7 +115,7 @@ Tensor serving::npu_incre_flash_attention(const npu_incre_flash_attention_args& 
   return std::get<0>(infer(call));
 }
 
-std::tuple<Tensor, Tensor> serving::npu_fused_infer_attention_score(const npu_fused_infer_attention_score_args& args) {
+Tuple<2> serving::npu_fused_infer_attention_score(const npu_fused_infer_attention_score_args& args) {
   require_fused_layout(args.input_layout);
   check_head_size("npu::npu_fused_infer_attention_score", args);
   require_range("inner_precise", args.inner_precise, 0, 3);
@@ -169,8 +184,7 @@ std::tuple<Tensor, Tensor> serving::npu_fused_infer_attention_score(const npu_fu
   return infer(call);
 }
 
-std::tuple<Tensor, Tensor> serving::npu_fused_infer_attention_score_v2(
-    const npu_fused_infer_attention_score_v2_args& args) {
+Tuple<2> serving::npu_fused_infer_attention_score_v2(const npu_fused_infer_attention_score_v2_args& args) {
   require_fused_layout(args.input_layout);
   check_head_size("npu::npu_fused_infer_attention_score_v2", args);
   require_range("num_query_heads", args.num_query_heads, 1, 256);
@@ -237,6 +251,19 @@ std::tuple<Tensor, Tensor> serving::npu_fused_infer_attention_score_v2(
                 .quant_offset2 = args.quant_offset_out,
                 .wants_lse = args.return_softmax_lse,
                 .sink = args.learnable_sink});
+}
+
+Tuple<2> serving::private_npu_fused_infer_attention_score_infer_output(
+    const private_npu_fused_infer_attention_score_infer_output_args& args) {
+  return only_outputs(args, args.num_heads, args.quant_scale2, args.softmax_lse_flag);
+}
+
+Tuple<2> serving::private_npu_fused_infer_attention_score_v2_infer_output(
+    const private_npu_fused_infer_attention_score_v2_infer_output_args& args) {
+  require_own_dtype("query_dtype", args.query_dtype, args.query);
+  require_own_dtype("value_dtype", args.value_dtype, args.value);
+  dtype_argument("out_dtype", args.out_dtype, args.quant_scale_out ? at::kChar : args.query.scalar_type());
+  return only_outputs(args, args.num_query_heads, args.quant_scale_out, args.return_softmax_lse);
 }
 
 }  // namespace ab::kernels

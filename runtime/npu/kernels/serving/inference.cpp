@@ -206,7 +206,7 @@ Size head_size(const Inference& call, const KvOperand& operand, std::string_view
 
 }  // namespace
 
-std::tuple<Tensor, Tensor> infer(const Inference& call) {
+Tuple<2> infer(const Inference& call) {
   const std::string_view layout = call.layout.substr(0, call.layout.find('_'));
   const bool packed = layout.find('T') != layout.npos;
   require_range("num_heads", call.heads, 1, 256);

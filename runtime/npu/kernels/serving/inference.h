@@ -39,6 +39,6 @@ struct Inference {
 };
 
 // Returns the attention output, and the log of each row's softmax denominator, which is empty unless wanted.
-std::tuple<Tensor, Tensor> infer(const Inference& call);
+Tuple<2> infer(const Inference& call);
 
 }  // namespace ab::kernels

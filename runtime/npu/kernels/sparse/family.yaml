@@ -49,3 +49,19 @@ Sparse attention:
     does: Attention of each pair (i, k) over every j, by the keys and values of (i, j) and (j, k). The statistics come first.
     gradients: [query_ik, key_ij, value_ij, key_jk, value_jk]
     through: [2]
+  npu_lightning_indexer_grad: {does: "The indexer's three gradients, from that of the chosen keys' scores.", unsupported: *band}
+  npu_nsa_compress: {does: The weighted sum of each window of each sequence., gradients: [input, weight]}
+  npu_nsa_compress_grad: {does: Its two gradients.}
+  npu_nsa_compress_infer:
+    {does: Compresses the last window of each sequence that has just filled one into its slot., overloads: [cache], indexed: [input, cache]}
+  npu_nsa_compress_attention:
+    does: Attention over compressed keys, the most important blocks after those that `topk_mask` sets, and the row statistics.
+    gradients: [query, key, value]
+    guesses: [A row that sees no key weighs all keys alike.]
+  npu_nsa_compress_attention_infer:
+    does: The same for decoding. The first block and the last two always come first.
+    indexed: [key, value]
+    ignored: [atten_mask, topk_mask, actual_sel_seq_kvlen]
+    unsupported: &single [More than one query for each sequence.]
+  npu_nsa_select_attention_infer:
+    {does: The selected branch for decoding., indexed: [key, value], ignored: [atten_mask], unsupported: *single}

@@ -34,7 +34,7 @@ struct Choice {
   bool with_values;
 };
 
-std::tuple<Tensor, Tensor> choose(const Choice& call) {
+Tuple<2> choose(const Choice& call) {
   require(call.mode == 0 || call.mode == 3, "sparse_mode must be 0 or 3, not ", call.mode);
   require_range("sparse_count", call.count, 1, 8192);
   check_indexer(call.query, call.key, call.weights, call.layout_query, call.layout_key);
@@ -98,7 +98,7 @@ Divergence divergence_of(const auto& args) {
           .layout = args.layout.value_or("BSND")};
 }
 
-std::tuple<Tensor, Tensor, Tensor, Tensor> divergence(const Divergence& call) {
+Tuple<4> divergence(const Divergence& call) {
   Check("query_index", call.query_index).dtype(kHalves);
   check_indexer(call.query_index, call.key_index, call.weights, call.layout, call.layout);
   Check("query", call.query).like(call.query_index).shape(Shape(call.query_index).with(-2, kAny).with(-1, kAny));
@@ -122,7 +122,7 @@ std::tuple<Tensor, Tensor, Tensor, Tensor> divergence(const Divergence& call) {
   const Tensor q = f32(call.query_rope ? at::cat({call.query, *call.query_rope}, -1) : call.query),
                k = f32(call.key_rope ? at::cat({call.key, *call.key_rope}, -1) : call.key);
   const Tensor lse = (call.softmax_max + call.softmax_sum.log()).transpose(-3, -2).flatten(-2);
-  const Tensor loss = at::zeros({1}, at::kFloat);
+  const Tensor loss = savable(at::zeros({1}, at::kFloat));
   const Tensors d = pull_back(
       {f32(call.query_index), f32(call.key_index), f32(call.weights)}, at::ones({}, at::kFloat),
       [&](const Tensors& in) {
@@ -153,7 +153,7 @@ std::tuple<Tensor, Tensor, Tensor, Tensor> divergence(const Divergence& call) {
 
 }  // namespace
 
-std::tuple<Tensor, Tensor> sparse::npu_lightning_indexer(const npu_lightning_indexer_args& args) {
+Tuple<2> sparse::npu_lightning_indexer(const npu_lightning_indexer_args& args) {
   require_whole_band(args.pre_tokens, args.next_tokens);
   Check("query", args.query).dtype(kHalves);
   return choose({.query = args.query,
@@ -167,6 +167,31 @@ std::tuple<Tensor, Tensor> sparse::npu_lightning_indexer(const npu_lightning_ind
                  .count = args.sparse_count,
                  .mode = args.sparse_mode,
                  .with_values = args.return_value});
+}
+
+Tuple<3> sparse::npu_lightning_indexer_grad(const npu_lightning_indexer_grad_args& args) {
+  const std::string_view layout = args.layout.value_or("BSND");
+  const int64_t mode = args.sparse_mode.value_or(0);
+  require(mode == 0 || mode == 3, "sparse_mode must be 0 or 3, not ", mode);
+  require_whole_band(args.pre_tokens.value_or(INT64_MAX), args.next_tokens.value_or(INT64_MAX));
+  check_indexer(args.query, args.key, args.weights, layout, layout);
+  const Shape chosen = Shape(args.query).with(-2, 1).with(-1, kAny);
+  Check("sparse_indices", args.sparse_indices).dtype(kIndices).shapes({chosen, chosen.without(-2)});
+  return as_tuple<3>(gradients_of({args.query, args.key, args.weights}, args.dy, [&](const Tensors& in) {
+    const Sequences queries(in[0], layout, "actual_seq_lengths_query",
+                            lengths_of("actual_seq_lengths_query", args.actual_seq_lengths_query)),
+        keys(in[1], layout, "actual_seq_lengths_key",
+             lengths_of("actual_seq_lengths_key", args.actual_seq_lengths_key));
+    const Tensor values = at::zeros(args.sparse_indices.sizes(), at::kFloat);
+    for (int64_t b = 0; b < queries.count(); ++b) {
+      const Tensor all = index_scores(queries.of(in[0], b), keys.of(in[1], b), queries.of(in[2], b));
+      const Tensor picks = queries.of(args.sparse_indices, b).flatten(1).to(at::kLong);
+      Check("sparse_indices", picks).values(-1, all.size(1) - 1);
+      const Tensor seen = at::constant_pad_nd(mode == 3 ? all.tril(all.size(1) - all.size(0)) : all, {1, 0});
+      queries.of(values, b).flatten(1).copy_(seen.gather(1, picks + 1));
+    }
+    return values;
+  }));
 }
 
 Tensor sparse::npu_quant_lightning_indexer(const npu_quant_lightning_indexer_args& args) {
@@ -190,8 +215,7 @@ Tensor sparse::npu_quant_lightning_indexer(const npu_quant_lightning_indexer_arg
                              .with_values = false}));
 }
 
-std::tuple<Tensor, Tensor> sparse::npu_dense_lightning_indexer_softmax_lse(
-    const npu_dense_lightning_indexer_softmax_lse_args& args) {
+Tuple<2> sparse::npu_dense_lightning_indexer_softmax_lse(const npu_dense_lightning_indexer_softmax_lse_args& args) {
   require_causal(args.sparse_mode, args.pre_tokens, args.next_tokens);
   const std::string_view order = args.layout.value_or("BSND");
   Check("query_index", args.query_index).dtype(kHalves);
@@ -212,16 +236,14 @@ std::tuple<Tensor, Tensor> sparse::npu_dense_lightning_indexer_softmax_lse(
   return {max, sum};
 }
 
-std::tuple<Tensor, Tensor, Tensor, Tensor> sparse::npu_dense_lightning_indexer_grad_kl_loss(
-    const npu_dense_lightning_indexer_grad_kl_loss_args& args) {
+Tuple<4> sparse::npu_dense_lightning_indexer_grad_kl_loss(const npu_dense_lightning_indexer_grad_kl_loss_args& args) {
   Divergence call = divergence_of(args);
   call.index_max = args.softmax_max_index;
   call.index_sum = args.softmax_sum_index;
   return divergence(call);
 }
 
-std::tuple<Tensor, Tensor, Tensor, Tensor> sparse::npu_sparse_lightning_indexer_grad_kl_loss(
-    const npu_sparse_lightning_indexer_grad_kl_loss_args& args) {
+Tuple<4> sparse::npu_sparse_lightning_indexer_grad_kl_loss(const npu_sparse_lightning_indexer_grad_kl_loss_args& args) {
   unsupported(args.sinks.has_value(), "sinks");
   Divergence call = divergence_of(args);
   call.sparse_indices = args.sparse_indices;

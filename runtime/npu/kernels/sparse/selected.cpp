@@ -63,8 +63,7 @@ struct Blocks {
   OptionalTensor known_out = {}, known_lse = {};
 };
 
-std::tuple<Tensor, Tensor> attend_blocks(const Tensor& query, const Tensor& key, const Tensor& value,
-                                         const Blocks& blocks) {
+Tuple<2> attend_blocks(const Tensor& query, const Tensor& key, const Tensor& value, const Blocks& blocks) {
   require_choice("q_input_layout", blocks.q_layout, {"TND", "BNSD"});
   require_choice("kv_input_layout", blocks.kv_layout, blocks.q_layout);
   require_entries("block_shape", blocks.shape, 2, 1);
@@ -113,7 +112,7 @@ std::tuple<Tensor, Tensor> attend_blocks(const Tensor& query, const Tensor& key,
 
 }  // namespace
 
-std::tuple<Tensor, Tensor, Tensor> sparse::npu_sparse_flash_attention(const npu_sparse_flash_attention_args& args) {
+Tuple<3> sparse::npu_sparse_flash_attention(const npu_sparse_flash_attention_args& args) {
   require_whole_band(args.pre_tokens, args.next_tokens);
   check_sparse(args.query, args.key, args.sparse_indices, args.sparse_block_size, args.layout_query, args.layout_kv,
                args.sparse_mode, args.attention_mode, args.sinks);
@@ -189,19 +188,16 @@ Tensor sparse::npu_kv_quant_sparse_flash_attention(const npu_kv_quant_sparse_fla
       .out;
 }
 
-std::tuple<Tensor, Tensor, Tensor> sparse::npu_nsa_select_attention(const npu_nsa_select_attention_args& args) {
+Tuple<3> sparse::npu_nsa_select_attention(const npu_nsa_select_attention_args& args) {
   unsupported(args.atten_mask.has_value(), "atten_mask");
   require_range("head_num", args.head_num, 1, 256);
   require_range("select_block_size", args.select_block_size, 1, 128);
-  Check("query", args.query).dtype(kHalves).shape({kAny, args.head_num, kAny});
-  Check("key", args.key).like(args.query).shape({kAny, kAny, args.query.sym_size(2)});
-  require_divides("the heads of key", args.key.sym_size(1), args.head_num, "heads");
-  Check("value", args.value).like(args.query).shape(Shape(args.key).with(2, kAny));
+  const Result output = check_packed(args.query, args.key, args.value, args.head_num);
   Check("topk_indices", args.topk_indices)
       .dtype(at::kInt)
       .shape({args.query.sym_size(0), args.key.sym_size(1), args.select_block_count});
   const Result lanes(Shape(args.query).with(2, 8), at::kFloat);
-  if (!yields({{Shape(args.query).with(2, args.value.sym_size(2)), args.query.scalar_type()}, lanes, lanes})) return {};
+  if (!yields({output, lanes, lanes})) return {};
   const Sequences queries(args.query, "TND", "actual_seq_qlen", or_empty(args.actual_seq_qlen).vec()),
       keys(args.key, "TND", "actual_seq_kvlen", or_empty(args.actual_seq_kvlen).vec());
   const Attention result =
@@ -216,7 +212,29 @@ std::tuple<Tensor, Tensor, Tensor> sparse::npu_nsa_select_attention(const npu_ns
   return {result.out, result.max.repeat_interleave(8), result.sum.repeat_interleave(8)};
 }
 
-std::tuple<Tensor, Tensor> sparse::npu_block_sparse_attention(const npu_block_sparse_attention_args& args) {
+Tensor sparse::npu_nsa_select_attention_infer(const npu_nsa_select_attention_infer_args& args) {
+  require_choice("layout", args.layout, {"BSH", "BSND", "TND"});
+  require_range("select_block_size", args.select_block_size, 1, 128);
+  const auto [q_sizes, k_sizes, v_sizes] = check_decoding(args);
+  const Shape chosen{q_sizes[0], 1, args.key_value_head_num, args.select_block_count};
+  Check("topk_indices", args.topk_indices).dtype(at::kInt).shapes({chosen, chosen.without(1)});
+  const Size width = v_sizes[3] * (args.layout == "BSH" ? args.head_num : 1);
+  if (!yields({{Shape(args.query).with(-1, width), args.query.scalar_type()}})) return {};
+  const Tensor query = args.query.reshape(q_sizes.ints()), key = args.key.view(k_sizes.ints()),
+               value = args.value.view(v_sizes.ints());
+  const Sequences keys(key, "PA_BSND", "actual_seq_kvlen", or_empty(args.actual_seq_kvlen).vec(), args.block_table);
+  const Selection call{query,
+                       args.topk_indices.reshape(chosen.ints()),
+                       {query, "BSND", "", {}},
+                       value.size(3),
+                       args.select_block_size,
+                       args.scale_value,
+                       false,
+                       {}};
+  return attend_selected(call, [&](int64_t b) { return std::pair(keys.of(key, b), keys.of(value, b)); }).out;
+}
+
+Tuple<2> sparse::npu_block_sparse_attention(const npu_block_sparse_attention_args& args) {
   require_range("softmax_lse_flag", args.softmax_lse_flag.value_or(0), 0, 1);
   constexpr std::string_view kName = "npu::npu_block_sparse_attention";
   card_refuses(args.query.scalar_type() == at::kBFloat16 && args.inner_precise != 0, kName,
@@ -235,8 +253,7 @@ std::tuple<Tensor, Tensor> sparse::npu_block_sparse_attention(const npu_block_sp
   return {out, args.softmax_lse_flag == 1 ? lse : Tensor()};
 }
 
-std::tuple<Tensor, Tensor, Tensor> sparse::npu_block_sparse_attention_backward(
-    const npu_block_sparse_attention_backward_args& args) {
+Tuple<3> sparse::npu_block_sparse_attention_backward(const npu_block_sparse_attention_backward_args& args) {
   for (const Tensor& operand : {args.query, args.key, args.value}) Check("each operand", operand).dtype(kHalves);
   Check("d_out", args.d_out).like(args.query).shape(args.attention_out);
   if (!yields({args.query, args.key, args.value})) return {};
@@ -257,7 +274,7 @@ std::tuple<Tensor, Tensor, Tensor> sparse::npu_block_sparse_attention_backward(
   return {d[0], d[1], d[2]};
 }
 
-std::tuple<Tensor, Tensor, Tensor> sparse::npu_fused_floyd_attention(const npu_fused_floyd_attention_args& args) {
+Tuple<3> sparse::npu_fused_floyd_attention(const npu_fused_floyd_attention_args& args) {
   Check("query_ik", args.query_ik).dtype(kHalves).rank(5);
   const Shape sizes = args.query_ik;
   Check("key_ij", args.key_ij).like(args.query_ik).shape(sizes.with(3, kAny));

@@ -45,6 +45,14 @@ Sizes lengths_of(std::string_view name, const OptionalTensor& lengths) {
   return lengths && has_data() ? to_sizes(*lengths) : Sizes();
 }
 
+Result check_packed(const Tensor& query, const Tensor& key, const Tensor& value, int64_t heads) {
+  Check("query", query).dtype(kHalves).shape({kAny, heads, kAny});
+  Check("key", key).like(query).shape({kAny, kAny, query.sym_size(2)});
+  require_divides("the heads of key", key.sym_size(1), heads, "heads");
+  Check("value", value).like(query).shape(Shape(key).with(2, kAny));
+  return {Shape(query).with(2, value.sym_size(2)), query.scalar_type()};
+}
+
 Tensor choice_bias(const OptionalTensor& indices, int64_t block_size, int64_t queries, int64_t keys, bool causal) {
   Tensor counts = at::ones({queries, keys}, at::kFloat);
   if (indices) {

@@ -83,3 +83,19 @@ Shapes, indexing and casts:
   npu_prefetch:
     does: Checks its arguments and counts as a read of `self`. On a card it fills a cache, which changes no value.
     ignored: [dependency]
+  npu_dtype_cast_backward: {does: A gradient in the dtype of the input.}
+  _npu_dtype_cast_backward: {does: The same.}
+  npu_confusion_transpose_backward: {does: "Undoes `npu_confusion_transpose`. It takes the input's shape, and the opposite of `transpose_first`."}
+  npu_view_copy: {does: Copies `other` into `self`., ignored: [non_blocking]}
+  npu_stride_copy: {does: A copy of `as_strided`., overloads: [default, out], unsupported: [Reading the storage before or after `self`.]}
+  npu_transpose_trans_contiguous: {does: "`npu_transpose`.", overloads: [out], same_as: npu_transpose}
+  npu_indexing_trans_contiguous: {does: "`npu_indexing`.", overloads: [out], same_as: npu_indexing}
+  npu_scatter: {does: A copy with one update in each line along `dim`.}
+  npu_masked_fill_range:
+    {does: "Fills row n from `start[k, n]` to `end[k, n]` along `axis` with `value[k]`.", guesses: [Along the first axis there is one row.]}
+  npu_hans_encode:
+    does: Puts each float's low bytes in `mantissa` and its high byte in `fixed`, then `var`. With `statistic`, `pdf` counts the high bytes.
+    overloads: [out]
+    ignored: [reshuff]
+    guesses: [Nothing is compressed. What a card has encoded cannot be decoded.]
+  npu_hans_decode: {does: Undoes that., overloads: [out], ignored: [reshuff]}

@@ -1,4 +1,5 @@
 // Shapes and indexing. Results may be views here; the caller copies them.
+#include <ATen/EmptyTensor.h>
 #include <ATen/InferSize.h>
 
 #include <algorithm>
@@ -50,7 +51,7 @@ int64_t whole_number(std::string_view name, const at::Scalar& value, int64_t low
   return value.toLong();
 }
 
-std::tuple<Tensor, Tensor> extreme(const Tensor& self, int64_t dim, bool keepdim, bool greatest) {
+Tuple<2> extreme(const Tensor& self, int64_t dim, bool keepdim, bool greatest) {
   Check("self", self).dtype({at::kHalf, at::kBFloat16, at::kFloat, at::kInt, at::kLong});
   const int64_t axis = wrap_axis("dim", dim, std::max<int64_t>(self.dim(), 1));
   const Shape sizes = self.dim() == 0 ? Shape() : keepdim ? Shape(self).with(axis, 1) : Shape(self).without(axis);
@@ -155,9 +156,7 @@ Tensor tensors::npu_one_hot(const npu_one_hot_args& args) {
   return at::full(hot.sizes(), args.off_value, at::kFloat).masked_fill_(hot, args.on_value);
 }
 
-std::tuple<Tensor, Tensor> tensors::npu_max_dim(const npu_max_dim_args& args) {
-  return extreme(args.self, args.dim, args.keepdim, true);
-}
+Tuple<2> tensors::npu_max_dim(const npu_max_dim_args& args) { return extreme(args.self, args.dim, args.keepdim, true); }
 
 Tensor tensors::npu_scatter_nd_update_(const npu_scatter_nd_update__args& args) {
   Check("self", args.self)
@@ -211,12 +210,48 @@ Tensor tensors::npu_sign_bits_unpack(const npu_sign_bits_unpack_args& args) {
   return f32(bits_at(args.input, at::arange(8 * args.input.numel(), at::kLong))) * 2 - 1;
 }
 
-std::tuple<Tensor, Tensor> tensors::npu_min_dim(const npu_min_dim_args& args) {
+Tuple<2> tensors::npu_min_dim(const npu_min_dim_args& args) {
   return extreme(args.self, args.dim, args.keepdim, false);
 }
 
 Tensor tensors::npu_reshape(const npu_reshape_args& args) {
   return yields({{filled_in(args.shape, args.self.sym_numel()), args.self.scalar_type()}}) ? args.self : Tensor();
+}
+
+Tensor tensors::npu_confusion_transpose_backward(const npu_confusion_transpose_backward_args& args) {
+  const Shape moved = permuted(args.transpose_first ? Shape(args.grad) : Shape(args.shape), args.perm);
+  if (!yields({{filled_in(args.shape, args.grad.sym_numel()), args.grad.scalar_type()}})) return {};
+  const Sizes inverse = to_sizes(at::tensor(args.perm).remainder(moved.rank()).argsort());
+  return (args.transpose_first ? args.grad : args.grad.reshape(moved.ints())).permute(inverse);
+}
+
+Tensor tensors::npu_stride_copy(const npu_stride_copy_args& args) {
+  require_entries("shape", args.shape, args.shape.size(), 0);
+  require_entries("stride", args.stride, args.shape.size(), 0);
+  if (!yields({{args.shape, args.self.scalar_type()}})) return {};
+  const Tensor view =
+      args.self.as_strided(args.shape, args.stride, whole_number("storage_offset", args.storage_offset, 0));
+  const auto end = [](const Tensor& x) {
+    return at::detail::computeStorageNbytes(x.sizes(), x.strides(), 1, x.storage_offset());
+  };
+  // The race checker takes the call to read only self.
+  unsupported(view.storage_offset() < args.self.storage_offset() || end(view) > end(args.self), "reading outside self");
+  return view;
+}
+
+Tensor tensors::npu_masked_fill_range(const npu_masked_fill_range_args& args) {
+  Check("self", args.self).rank(1, 3);
+  Check("value", args.value).like(args.self).rank(1);
+  Check("start", args.start).dtype(at::kInt).shape({args.value.sym_size(0), kAny});
+  Check("end", args.end).same(args.start);
+  const int64_t axis = wrap_axis("axis", args.axis, args.self.dim());
+  if (!yields({args.self})) return {};
+  const Tensor result = args.self.clone(), rows = axis == 0 ? result.unsqueeze(0) : result.movedim(axis, 1);
+  require_range("the second size of start", args.start.size(1), 0, rows.size(0));
+  const Sizes starts = to_sizes(args.start.clamp_min(0)), ends = to_sizes(args.end.clamp_min(0));
+  for (int64_t i = 0, count = args.start.size(1); i < std::ssize(starts); ++i)
+    rows[i % count].slice(0, starts[i], ends[i]).fill_(args.value[i / count]);
+  return result;
 }
 
 }  // namespace ab::kernels

@@ -91,4 +91,23 @@ void tensors::npu_prefetch(const npu_prefetch_args& args) {
   if (yields({})) require_range("offset", args.offset, 0, static_cast<int64_t>(args.self.nbytes()) - 1);
 }
 
+Tensor tensors::npu_dtype_cast_backward(const npu_dtype_cast_backward_args& args) {
+  return npu_dtype_cast({args.grad, args.input_dtype.value_or(static_cast<int64_t>(args.dtype)), args.grad_dtype});
+}
+
+Tensor tensors::private_npu_dtype_cast_backward(const private_npu_dtype_cast_backward_args& args) {
+  return private_npu_dtype_cast({args.grad, args.dtype});
+}
+
+Tensor tensors::npu_view_copy(const npu_view_copy_args& args) { return npu_dtype_cast_({args.self, args.other}); }
+
+Tensor tensors::npu_scatter(const npu_scatter_args& args) {
+  const int64_t axis = wrap_axis("dim", args.dim, args.self.dim());
+  Check("indices", args.indices).dtype(kIndices).shape(Shape(args.self).without(axis));
+  Check("updates", args.updates).like(args.self).shape(args.indices);
+  if (!yields({args.self})) return {};
+  Check("indices", args.indices).values(0, args.self.size(axis) - 1);
+  return args.self.scatter(axis, args.indices.to(at::kLong).unsqueeze(axis), args.updates.unsqueeze(axis));
+}
+
 }  // namespace ab::kernels

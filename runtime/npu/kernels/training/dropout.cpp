@@ -48,7 +48,7 @@ Tensor training::private_npu_dropout_gen_mask_Tensor(const private_npu_dropout_g
   });
 }
 
-std::tuple<Tensor, Tensor> training::npu_dropout_do_mask(const npu_dropout_do_mask_args& args) {
+Tuple<2> training::npu_dropout_do_mask(const npu_dropout_do_mask_args& args) {
   check_dropout("self", args.self, args.p);
   Check("mask", args.mask).dtype(at::kByte);
   if (!yields({args.self, args.mask})) return {};
@@ -61,14 +61,14 @@ Tensor training::npu_dropout_backward(const npu_dropout_backward_args& args) {
   return yields({args.grad_output}) ? apply_bit_mask(args.grad_output, args.mask, args.p) : Tensor();
 }
 
-std::tuple<Tensor, Tensor> training::private_npu_dropout(const private_npu_dropout_args& args) {
+Tuple<2> training::private_npu_dropout(const private_npu_dropout_args& args) {
   check_dropout("self", args.self, args.p);
   if (!yields({args.self, mask_for(args.self.sym_numel())})) return {};
   const Tensor keep = keep_mask(args.self.sizes(), 1 - args.p, draw_random_state());
   return {args.self * dropout_factors(keep, 1 - args.p), pack_bits(padded_mask(keep))};
 }
 
-std::tuple<Tensor, Tensor> training::private_dropout_with_byte_mask(const private_dropout_with_byte_mask_args& args) {
+Tuple<2> training::private_dropout_with_byte_mask(const private_dropout_with_byte_mask_args& args) {
   check_dropout("self", args.self, args.p);
   if (!yields({args.self, mask_for(args.self.sym_numel(), 1)})) return {};
   const Tensor keep = keep_mask(args.self.sizes(), 1 - args.p, draw_random_state());
@@ -89,7 +89,7 @@ Tensor training::npu_sim_exponential_(const npu_sim_exponential__args& args) {
   return std::isinf(args.lambd) ? args.self.zero_() : args.self.exponential_(args.lambd, args.generator);
 }
 
-std::tuple<Tensor, Tensor> training::npu_random_choice_with_mask(const npu_random_choice_with_mask_args& args) {
+Tuple<2> training::npu_random_choice_with_mask(const npu_random_choice_with_mask_args& args) {
   Check("x", args.x).dtype(at::kBool).rank(1, 5);
   int64_t count = args.count;
   require_range("count", count, 0, 1 << 24);

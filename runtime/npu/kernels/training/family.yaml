@@ -69,3 +69,11 @@ Dropout, losses and optimisers:
   npu_fused_linear_cross_entropy_loss_with_max_sum_backward:
     does: This rank's gradients of `input` and `weight`.
     unsupported: ["`label_smoothing`."]
+  _amp_foreach_non_finite_check:
+    {does: Whether a gradient is not finite or the overflow flag was set. It clears the flag., opcheck: The result depends on the values.}
+  _npu_silent_check:
+    does: 1 if `val` is not finite, or it or its jump passes the first limit; 2 for the second; else 0. It keeps the last value and the extremes.
+    guesses: ["The jump is the rise over the span of the extremes.", &stops "A fault zeroes `input_grad` and keeps the state, unless `npu_asd_detect` is 1. A card may stop the job."]
+  _npu_silent_check_v2: {does: "The same, and it counts the steps.", guesses: [*stops]}
+  _npu_silent_check_v3:
+    {does: The same against multiples of a moving average., ignored: [max], guesses: [The average is corrected as Adam's is., *stops]}

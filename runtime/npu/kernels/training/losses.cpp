@@ -36,7 +36,7 @@ Tensor probabilities_of(const Tensor& logits, const Tensor& max, const Tensor& s
 
 }  // namespace
 
-std::tuple<Tensor, Tensor, Tensor, Tensor> training::npu_cross_entropy_loss(const npu_cross_entropy_loss_args& args) {
+Tuple<4> training::npu_cross_entropy_loss(const npu_cross_entropy_loss_args& args) {
   unsupported(args.lse_square_scale_for_zloss != 0 || args.return_zloss, "the z-loss");
   check_cross_entropy("input", args.input, args.target, args.weight, args.reduction, args.label_smoothing);
   const at::ScalarType dtype = args.input.scalar_type();
@@ -67,8 +67,7 @@ Tensor training::npu_cross_entropy_loss_backward(const npu_cross_entropy_loss_ba
   })[0];
 }
 
-std::tuple<Tensor, Tensor, Tensor, Tensor, Tensor, Tensor> training::npu_fused_linear_online_max_sum(
-    const npu_fused_linear_online_max_sum_args& args) {
+Tuple<6> training::npu_fused_linear_online_max_sum(const npu_fused_linear_online_max_sum_args& args) {
   check_vocabulary(args.input, args.weight);
   require_range("vocab_start_index", args.vocab_start_index, 0, INT32_MAX);
   require_range("vocab_end_index", args.vocab_end_index, args.vocab_start_index, INT32_MAX);
@@ -93,7 +92,7 @@ std::tuple<Tensor, Tensor, Tensor, Tensor, Tensor, Tensor> training::npu_fused_l
           local,     args.return_logits ? logits : Tensor()};
 }
 
-std::tuple<Tensor, Tensor> training::npu_fused_cross_entropy_loss_with_max_sum(
+Tuple<2> training::npu_fused_cross_entropy_loss_with_max_sum(
     const npu_fused_cross_entropy_loss_with_max_sum_args& args) {
   unsupported(args.label_smoothing.value_or(0) != 0 || args.input || args.weight,
               "label_smoothing, with input and weight,");
@@ -110,7 +109,7 @@ std::tuple<Tensor, Tensor> training::npu_fused_cross_entropy_loss_with_max_sum(
               : Tensor()};
 }
 
-std::tuple<Tensor, Tensor> training::npu_fused_linear_cross_entropy_loss_with_max_sum_backward(
+Tuple<2> training::npu_fused_linear_cross_entropy_loss_with_max_sum_backward(
     const npu_fused_linear_cross_entropy_loss_with_max_sum_backward_args& args) {
   unsupported(args.label_smoothing != 0, "label_smoothing");
   require(args.softmax || (args.logits_max && args.sum_exp_logits),

@@ -32,7 +32,7 @@ bool yields_status(const Tensor& self, at::ScalarType dtype, int64_t mode) {
 
 }  // namespace
 
-std::tuple<Tensor, Tensor, Tensor> training::npu_apply_adam_out(const npu_apply_adam_out_args& args) {
+Tuple<3> training::npu_apply_adam_out(const npu_apply_adam_out_args& args) {
   if (!yields_state(args.grad, args.var, args.m, args.v)) return {};
   const auto [mean, square] = advance_moments(f32(args.grad), args.m, args.v, args.beta1, args.beta2);
   const Tensor direction = args.use_nesterov == true ? mean.lerp(f32(args.grad), 1 - args.beta1.toDouble()) : mean;
@@ -41,7 +41,7 @@ std::tuple<Tensor, Tensor, Tensor> training::npu_apply_adam_out(const npu_apply_
   return {args.var.copy_(args.var - direction * rate / (square.sqrt() + args.epsilon)), args.m, args.v};
 }
 
-std::tuple<Tensor, Tensor, Tensor> training::npu_apply_adam_w_out(const npu_apply_adam_w_out_args& args) {
+Tuple<3> training::npu_apply_adam_w_out(const npu_apply_adam_w_out_args& args) {
   require(args.amsgrad != true || args.max_grad_norm, "amsgrad needs max_grad_norm");
   if (args.amsgrad == true) Check("max_grad_norm", args.max_grad_norm).dtype(kFloats).shape(args.var);
   if (!yields_state(args.grad, args.var, args.m, args.v)) return {};
@@ -56,7 +56,7 @@ std::tuple<Tensor, Tensor, Tensor> training::npu_apply_adam_w_out(const npu_appl
           args.m, args.v};
 }
 
-std::tuple<Tensor, Tensor, Tensor> training::npu_bert_apply_adam_out(const npu_bert_apply_adam_out_args& args) {
+Tuple<3> training::npu_bert_apply_adam_out(const npu_bert_apply_adam_out_args& args) {
   unsupported(args.adam_mode != 0 || args.step_size, "adam_mode other than 0, with its step_size,");
   if (!yields_state(args.grad, args.var, args.m, args.v)) return {};
   const double limit = args.max_grad_norm.toDouble(),

@@ -51,6 +51,7 @@ bool is_at(const Site& site, const Line& line) {
 
 void accept_races(std::vector<std::pair<Line, Line>> pairs) {
   const std::lock_guard held(leaf_mutex);
+  accepts_races = !pairs.empty();
   finding_log().accepted = std::move(pairs);
 }
 

@@ -17,6 +17,7 @@ namespace ab::device {
 inline std::atomic<ab_npu_check_mode> race_mode = AB_NPU_CHECK_ERROR;
 inline std::atomic<ab_npu_check_mode> limit_mode = AB_NPU_CHECK_WARN;
 inline std::atomic<int64_t> race_count = 0;
+inline std::atomic<bool> accepts_races = false;
 
 // Races between these pairs of lines are not reported. These two may be called with the lock.
 void accept_races(std::vector<std::pair<Line, Line>> pairs);

@@ -22,6 +22,10 @@ void touch(const at::Tensor& view, at::TensorList indices);
 // For use inside a body: whether a result on the operator's device has saturated since the flag was last cleared.
 bool overflowed(bool clear);
 
+// Whether results saturate rather than overflow, and whether they have values, which they lack with --fit.
+bool saturates();
+bool computes_values();
+
 // A point in a device generator's sequence.
 struct RandomState {
   uint64_t seed;

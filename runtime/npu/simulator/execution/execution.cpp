@@ -93,13 +93,17 @@ void execute(const Operator& op, const Body* body, Stack* stack, Stream& stream,
     if (!simulator->settings.values) [[unlikely]] {
       return run_for_shapes(op, stack, [&] { run_kernel(op, body, stack, stream, draws); });
     }
-    const bool saturates = simulator->settings.saturate && !op.collective && !(draws != nullptr && draws->rehearsal);
-    saturates ? run_saturating(op, body, stack, stream, draws) : run_kernel(op, body, stack, stream, draws);
+    const bool clamps = saturates() && !op.collective && !(draws != nullptr && draws->rehearsal);
+    clamps ? run_saturating(op, body, stack, stream, draws) : run_kernel(op, body, stack, stream, draws);
   } catch (const c10::Error& error) {
     rethrow_host_shortage(error, stream.device);
     throw;
   }
 }
+
+bool saturates() { return simulator->settings.saturate; }
+
+bool computes_values() { return simulator->settings.values; }
 
 bool overflowed(bool clear) {
   const Running& running = Running::current();

@@ -38,9 +38,10 @@ Operator::Waits waits_of(std::string_view op) {
   if (op == "aten::index") return Operator::Waits::kForMask;
   if (op == "aten::_index_put_impl_") return Operator::Waits::kToAssign;
   if (op == "aten::repeat_interleave") return Operator::Waits::kWithoutOutputSize;
-  return is_one_of(op, {"aten::_local_scalar_dense", "aten::equal", "aten::nonzero", "aten::masked_select",
-                        "aten::bincount", "aten::_unique", "aten::_unique2", "aten::unique_dim",
-                        "aten::unique_consecutive", "aten::unique_dim_consecutive"})
+  return is_one_of(
+             op, {"aten::_local_scalar_dense", "aten::equal", "aten::nonzero", "aten::masked_select", "aten::bincount",
+                  "aten::_unique", "aten::_unique2", "aten::unique_dim", "aten::unique_consecutive",
+                  "aten::unique_dim_consecutive", "npu::_amp_foreach_non_finite_check"})
              ? Operator::Waits::kAlways
              : Operator::Waits::kNever;
 }

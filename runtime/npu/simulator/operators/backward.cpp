@@ -143,8 +143,9 @@ class AutogradKernel final : public c10::OperatorKernel {
       }
       return outputs;
     };
-    std::ranges::move(kernels::with_gradient(inputs, declaration_.through, forward, std::move(recorded)),
-                      stack->begin() + first_result);
+    // The stack may move as it grows, so its iterator is taken afterwards.
+    Tensors outputs = kernels::with_gradient(inputs, declaration_.through, forward, std::move(recorded));
+    std::ranges::move(outputs, stack->begin() + first_result);
   }
 
  private:

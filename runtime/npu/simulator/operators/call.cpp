@@ -11,6 +11,7 @@ namespace {
 using at::Tensor;
 using kernels::Check;
 using kernels::Result;
+using kernels::Tensors;
 
 // The simulator's kernels need no workspace. This size is a guess, and far below a card's.
 constexpr int64_t kWorkspaceBytes = 512;
@@ -20,19 +21,19 @@ Tensor blank(const Result& result, at::Device device) {
   return device.is_meta() ? at::empty_symint(result.shape.sizes(), options) : at::zeros(result.shape.ints(), options);
 }
 
-Stack blanks(const std::vector<Result>& stated, bool as_list) {
-  Stack results;
-  for (const Result& result : stated) {
-    if (result.number) {
-      results.emplace_back(*result.number);
-    } else {
-      results.emplace_back(result.argument.defined() ? result.argument : blank(result, at::kMeta));
-    }
+// Fills the places of `results`, which a kernel returned without data. If they are one list, it takes all.
+void fill_blanks(Stack& results, const std::vector<Result>& stated) {
+  auto next = stated.begin();
+  const auto take = [&]() -> c10::IValue {
+    const Result& result = *next++;
+    if (result.number) return *result.number;
+    return result.argument.defined() ? result.argument : blank(result, at::kMeta);
+  };
+  for (c10::IValue& result : results) {
+    Tensors list(!result.isList() ? 0 : results.size() == 1 ? stated.size() : result.toListRef().size());
+    for (Tensor& element : list) element = take().toTensor();
+    result = result.isList() ? c10::IValue(list) : take();
   }
-  if (!as_list) return results;
-  c10::List<Tensor> list;
-  for (const c10::IValue& result : results) list.push_back(result.toTensor());
-  return {list};
 }
 
 void fit(Stack& results, const std::vector<Result>& stated) {
@@ -47,7 +48,9 @@ void fit(Stack& results, const std::vector<Result>& stated) {
     if (result.isTensor()) {
       result = fitted(result.toTensor());
     } else if (result.isList()) {
-      result = map_tensors(result, fitted);
+      Tensors list = result.toTensorVector();
+      for (Tensor& element : list) element = fitted(element);
+      result = list;
     } else {
       ++next;
     }
@@ -80,15 +83,11 @@ Stack run(const Declaration& declaration, const c10::FunctionSchema& schema, Val
   const kernels::ResultCollector collector(computes);
   Arguments unboxed(arguments);
   Stack results = declaration.kernel(unboxed);
+  // Another operator's kernel may return more than this one does.
+  if (adapter == Adapter::kPlain) results.resize(schema.returns().size());
   if (adapter == Adapter::kWorkspace) return {blank({{kWorkspaceBytes}, at::kByte}, device)};
-  if (computes) {
-    fit(results, collector.results());
-  } else {
-    // A kernel that calls another and returns only its first results has still stated them all, so drop the rest.
-    const size_t count = results.size();
-    results = blanks(collector.results(), count == 1 && results[0].isList());
-    results.resize(count);
-  }
+  // A kernel that calls another and returns only its first results has still stated them all. The rest are dropped.
+  (computes ? fit : fill_blanks)(results, collector.results());
 
   if (adapter == Adapter::kCopies) {
     for (int64_t position : declaration.targets) {

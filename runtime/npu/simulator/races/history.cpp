@@ -50,9 +50,17 @@ bool overlap(const Use& use, const Access& earlier) {
   return earlier.picks ? use.picks->overlaps(*earlier.picks) : Picks(earlier.region).overlaps(*use.picks);
 }
 
+// If a race between two lines is accepted, an access can stand only for those of its own line.
+std::pair<const Location*, const Location*> lines_of(const Access& access) {
+  const Site& site = access.actor.site;
+  if (!accepts_races) return {};
+  return {site.location, site.origin};
+}
+
 // Among accesses with the same key, a later one replaces an earlier one wherever they touch the same bytes.
-std::tuple<bool, bool, const Region&> kind(const Access& access) {
-  return {access.picks != nullptr, access.write, access.picks ? access.picks->piece() : access.region};
+auto kind(const Access& access) {
+  const Region& region = access.picks ? access.picks->piece() : access.region;
+  return std::make_tuple(access.picks != nullptr, access.write, lines_of(access), std::cref(region));
 }
 
 uint32_t weight(const Picks& picks) { return picks.count() * sizeof(int64_t) / sizeof(Access); }
@@ -119,14 +127,15 @@ void History::record(StreamKey stream, Access&& access, const Clock& host) {
       std::max(accesses.size() - std::min(accesses.size(), kRecent), trail->index ? trail->index->count : 0);
   const bool plain = !access.inherited && !access.picks;
   if (plain && accesses.size() > oldest && accesses.back().write == access.write &&
-      accesses.back().region == access.region) {
+      accesses.back().region == access.region && lines_of(accesses.back()) == lines_of(access)) {
     accesses.back() = std::move(access);
     return;
   }
   for (size_t i = accesses.size(); plain && i-- > oldest;) {
     const Access& earlier = accesses[i];
     // Whatever would race with a covered access also races with the one that covers it.
-    if (((access.write || !earlier.write) && access.region.covers(earlier.region)) || absorb(access, earlier)) {
+    const bool covered = (access.write || !earlier.write) && access.region.covers(earlier.region);
+    if ((covered && lines_of(access) == lines_of(earlier)) || absorb(access, earlier)) {
       accesses.erase(accesses.begin() + i);
     }
   }
