@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from atenbind.codegen.npu_limits import CHIPS, DTYPES, cpp
@@ -80,16 +81,13 @@ class Cann:
         sources.sort(key=lambda file: file.name)
         self._program = cpp.Program(sources, lambda text: found[1] if (found := _SAME.fullmatch(text)) else "")
         self._lists = {file: {name: _named(items) for name, items in _LIST.findall(file.text)} for file in sources}
-        self._kernels: dict[str, Kernel | None] = {}
+        self.kernel = cache(self._read)
 
-    def kernel(self, name: str) -> Kernel | None:
+    def _read(self, name: str) -> Kernel | None:
         """None for a kernel whose source is in none of the checkouts."""
-        if name not in self._kernels:
-            entries = self._program.functions.get(f"{name}GetWorkspaceSize")
-            self._kernels[name] = self._read(name, entries[0]) if entries else None
-        return self._kernels[name]
-
-    def _read(self, name: str, entry: cpp.Function) -> Kernel:
+        if not (entries := self._program.functions.get(f"{name}GetWorkspaceSize")):
+            return None
+        entry = entries[0]
         page = self._pages[name].read_text("utf-8", "replace") if name in self._pages else ""
         names = entry.parameters[:-2]
         # What lies below l0op chooses among kernels for a call that has been accepted.

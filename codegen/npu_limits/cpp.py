@@ -111,14 +111,10 @@ class Program:
         return shared or (found if len({function.file for function in found}) <= 2 else [])
 
     def follow(
-        self, function: Function, given: Bindings, enters: Callable[[Call], bool]
-    ) -> list[tuple[Function, Bindings]]:
-        """The function and all that it calls, each with the variables that hold the given arguments there."""
-        return list(self._follow(function, given, enters, set()))
-
-    def _follow(
-        self, function: Function, given: Bindings, enters: Callable[[Call], bool], seen: set[object]
+        self, function: Function, given: Bindings, enters: Callable[[Call], bool], seen: set[object] | None = None
     ) -> Iterator[tuple[Function, Bindings]]:
+        """The function and all that it calls, each with the variables that hold the given arguments there."""
+        seen = set() if seen is None else seen
         if (key := (function, frozenset(given.items()))) in seen:
             return
         seen.add(key)
@@ -133,4 +129,4 @@ class Program:
             for callee in exact or [f for f in found if len(f.parameters) > len(call.arguments)]:
                 passed = zip(callee.parameters, map(self.same, call.arguments), strict=False)
                 inner = {parameter: bound[variable] for parameter, variable in passed if variable in bound}
-                yield from self._follow(callee, inner, enters, seen)
+                yield from self.follow(callee, inner, enters, seen)

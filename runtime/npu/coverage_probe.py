@@ -34,7 +34,7 @@ class SimulatorProbe:
             return ""
 
     def environment(self) -> Set[str]:
-        return self._environment
+        return frozenset(atenbind.npu.settings()["environment"])
 
     def has_header(self, name: str) -> bool:
         return (TORCH_NPU_INCLUDE / name).is_file()
@@ -53,10 +53,6 @@ class SimulatorProbe:
                 Problem(f"cannot check the C++ entries: {fault}", hint="$CXX names the compiler")
             ) from None
         return (done.stderr or f"the compiler ended with status {done.returncode}") if done.returncode else ""
-
-    @cached_property
-    def _environment(self) -> frozenset[str]:
-        return frozenset(atenbind.npu.settings()["environment"])
 
     @cached_property
     def _torch_npu(self) -> ModuleType:

@@ -35,9 +35,8 @@ def _take_findings(hazards: list[str]) -> _Findings:
 
 
 def _settle(abandon: bool) -> list[str]:
-    with warnings.catch_warnings():
-        # A race that this brings to light is listed among the findings, and must not be raised from here as a warning.
-        warnings.simplefilter("ignore")
+    # A race that this brings to light is listed among the findings, and must not be raised from here as a warning.
+    with warnings.catch_warnings(action="ignore"):
         return list(json.loads(raw.npu_settle(abandon)))
 
 

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-import functools
 import json
 import os
-from collections.abc import Callable
-from typing import Any, ParamSpec, Self, TypeVar
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, Self, TypeVar
 
 from atenbind.generated.python import raw
 from atenbind.runtime.npu.python.streams import StreamLike, optional_handle
 from atenbind.runtime.python import validation
 from atenbind.runtime.support import errors
 
-_P = ParamSpec("_P")
-_R = TypeVar("_R")
+_F = TypeVar("_F", bound=Callable[..., Any])
 
 
 def host_time() -> float:
@@ -64,20 +63,16 @@ class mstx:
         raw.npu_range_end(validation.integer(range_id, "range_id"), domain)
 
     @staticmethod
-    def mstx_range(
-        message: str, stream: StreamLike | None = None, domain: str = "default"
-    ) -> Callable[[Callable[_P, _R]], Callable[_P, _R]]:
+    def mstx_range(message: str, stream: StreamLike | None = None, domain: str = "default") -> Callable[[_F], _F]:
         """A decorator that puts each call in a range."""
 
-        def decorate(function: Callable[_P, _R]) -> Callable[_P, _R]:
-            @functools.wraps(function)
-            def ranged(*args: _P.args, **kwargs: _P.kwargs) -> _R:
-                range_id = mstx.range_start(message, stream, domain)
-                try:
-                    return function(*args, **kwargs)
-                finally:
-                    mstx.range_end(range_id, domain)
+        @contextmanager
+        def ranged() -> Iterator[None]:
+            range_id = mstx.range_start(message, stream, domain)
+            try:
+                yield
+            finally:
+                mstx.range_end(range_id, domain)
 
-            return ranged
-
-        return decorate
+        # Only the decorator, since torch_npu's is no context manager.
+        return ranged().__call__

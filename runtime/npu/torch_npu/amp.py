@@ -52,6 +52,9 @@ def custom_bwd(bwd: Callable[..., Any]) -> Any:
 class GradScaler(torch.amp.GradScaler):
     """torch's scaler, which also sees overflow on a device that saturates. Without `dynamic` the scale is fixed."""
 
+    get_npu_overflow_flag = staticmethod(npu.get_npu_overflow_flag)
+    clear_npu_overflow_flag = staticmethod(npu.clear_npu_overflow_flag)
+
     def __init__(
         self,
         init_scale: float = 2.0**16,
@@ -63,14 +66,6 @@ class GradScaler(torch.amp.GradScaler):
     ) -> None:
         super().__init__("npu", init_scale, growth_factor, backoff_factor, growth_interval, enabled)
         self._dynamic = dynamic
-
-    @staticmethod
-    def get_npu_overflow_flag() -> bool:
-        return npu.get_npu_overflow_flag()
-
-    @staticmethod
-    def clear_npu_overflow_flag() -> None:
-        npu.clear_npu_overflow_flag()
 
     def _unscale_grads_(self, *args: Any, **kwargs: Any) -> dict[torch.device, torch.Tensor]:
         found: dict[torch.device, torch.Tensor] = super()._unscale_grads_(*args, **kwargs)

@@ -34,10 +34,9 @@ from atenbind.runtime.npu.torch_npu.hardware import (
     restart_device, set_aoe, set_dump, stop_device, stress_detect,
 )
 from atenbind.runtime.npu.torch_npu.internals import (
-    _get_device_index, _launch_host_func, _subscribe_report, _unsubscribe_report, super_kernel_scope_begin,
-    super_kernel_scope_end,
+    _get_device_index, _initialized, _is_in_bad_fork, _launch_host_func, _lazy_call, _lazy_init, _subscribe_report,
+    _unsubscribe_report, super_kernel_scope_begin, super_kernel_scope_end,
 )
-from atenbind.runtime.npu.torch_npu.lifecycle import _initialized, _is_in_bad_fork, _lazy_call, _lazy_init
 from atenbind.runtime.npu.torch_npu.numerics import (
     disable_deterministic_with_backward, enable_deterministic_with_backward, npu_check_overflow,
 )

@@ -1,4 +1,4 @@
-"""Names that torch_npu does not list as public, but that programs use."""
+"""Names that torch_npu does not list as public, but that programs and torch use."""
 
 from __future__ import annotations
 
@@ -22,6 +22,24 @@ unsupported_dtype = [torch.quint8, torch.quint4x2, torch.quint2x4, torch.qint32,
 _NPUTaskGroupHandle = graphs._TaskGroup
 # torch_npu wraps these two to log what is read, and programs put the originals back.
 _orig_getenv, _orig_environ_get = os.getenv, os.environ.get
+# torch.utils.checkpoint saves the device's generator only when this is true.
+_initialized = True
+
+
+def _lazy_init() -> None:
+    """torch calls it on its first use of the device."""
+    for hook in devices.before_lookup:
+        hook()
+    devices.before_lookup.clear()
+
+
+def _lazy_call(function: Callable[[], object]) -> None:
+    function()
+
+
+def _is_in_bad_fork() -> bool:
+    # The simulator itself reports a forked child's use of the device, as one of a card's limits.
+    return False
 
 
 def _set_allocator_settings(env: str) -> None:

@@ -12,11 +12,12 @@ import torch
 
 from atenbind.generated.python import raw
 from atenbind.runtime.npu.python import devices
-from atenbind.runtime.npu.torch_npu import lifecycle, packages, stand_in, summary
+from atenbind.runtime.npu.torch_npu import packages, stand_in, summary
 from atenbind.runtime.npu.torch_npu.contrib import dropout
 from atenbind.runtime.npu.torch_patches import data_parallel, fakes, printing, sync_batch_norm
 from atenbind.runtime.npu.torch_patches.import_hooks import after_import
 from atenbind.runtime.python import collector
+from atenbind.runtime.python.native import check, lib
 from atenbind.runtime.support import errors
 
 # torch may be built without it.
@@ -39,6 +40,16 @@ class RaceError(errors.RaceError):
         super().__init__(message[max(message.find("NPU race"), 0) :])
 
 
+def _follow_environment() -> None:
+    """The real backend starts on first use, so programs set its variables after importing it."""
+    try:
+        check(lib.ab_npu_reconfigure())
+    except errors.ValueError:
+        raise
+    except errors.Error:  # Already in use, through atenbind's own tensors. Each variable is read once.
+        devices.before_lookup.clear()
+
+
 def start_device() -> None:
     holder = torch._C._get_privateuse1_backend_name()
     taken = vars(torch).get("npu", stand_in.MODULE) is not stand_in.MODULE or (
@@ -48,7 +59,7 @@ def start_device() -> None:
         raise errors.UnavailableError(f"torch has room for one outside backend, and another has it, as {holder!r}")
     devices.init()
     stand_in.remove()
-    devices.before_lookup.append(lifecycle.follow_environment)
+    devices.before_lookup.append(_follow_environment)
     # torch_npu does not collect before it fails, so a program that fills a card with cycles must fail here too.
     collector.remove()
     replacements = {errors.OutOfMemoryError: OutOfMemoryError, errors.RaceError: RaceError}

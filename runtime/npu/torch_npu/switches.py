@@ -6,28 +6,25 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import IntEnum
 from types import ModuleType
+from typing import Any
 
 import torch
 from torch.backends import cuda
 
 from atenbind import npu
+from atenbind.runtime.npu.python import options
 from atenbind.runtime.support import errors
 
 _COMPATIBLE = "TORCH_NPU_USE_COMPATIBLE_IMPL"
 
 
-class _Config:
-    # No instance dictionary, so that a misspelt setting is an error.
+class _Config(options._Config):
+    """Unlike `atenbind.npu.config`, it is set by any value's truth."""
+
     __slots__ = ()
 
-    @property
-    def allow_internal_format(self) -> bool:
-        """Whether operators may give their results a padded storage format. It is set by any value's truth."""
-        return npu.config.allow_internal_format
-
-    @allow_internal_format.setter
-    def allow_internal_format(self, allow: object) -> None:
-        npu.config.allow_internal_format = bool(allow)
+    def __setattr__(self, name: str, value: object) -> None:
+        super().__setattr__(name, bool(value))
 
 
 config = _Config()
@@ -42,18 +39,15 @@ class CubeMathType(IntEnum):
     USE_FP32_ADD = 4
 
 
+def _allow_hf32(shared: options._Precision) -> Any:
+    return property(lambda self: shared.allow_hf32, lambda self, allow: setattr(shared, "allow_hf32", allow))
+
+
 class _Matmul:
     """How a card rounds in matrix products. The settings are kept, and change no result."""
 
     __slots__ = ()
-
-    @property
-    def allow_hf32(self) -> bool:
-        return npu.matmul.allow_hf32
-
-    @allow_hf32.setter
-    def allow_hf32(self, allow: bool) -> None:
-        npu.matmul.allow_hf32 = allow
+    allow_hf32: bool = _allow_hf32(npu.matmul)
 
     @property
     def cube_math_type(self) -> CubeMathType | None:
@@ -72,21 +66,15 @@ matmul = _Matmul()
 
 def _npu_getOption(name: str) -> bytes | None:
     """What `set_option` or a switch gave the option, if anything did."""
-    options = npu.settings()["options"]
-    options["ALLOW_INTERNAL_FORMAT"] = "enable" if config.allow_internal_format else "disable"
-    return options[name].encode() if name in options else None
+    given = npu.settings()["options"]
+    given["ALLOW_INTERNAL_FORMAT"] = "enable" if config.allow_internal_format else "disable"
+    return given[name].encode() if name in given else None
 
 
 class Aclnn(ModuleType):
     """The class of `torch.npu.aclnn`, which has a switch as `torch.backends.cudnn` does."""
 
-    @property
-    def allow_hf32(self) -> bool:
-        return npu.conv.allow_hf32
-
-    @allow_hf32.setter
-    def allow_hf32(self, allow: bool) -> None:
-        npu.conv.allow_hf32 = allow
+    allow_hf32: bool = _allow_hf32(npu.conv)
 
 
 def _enable(flash: bool, math: bool, mem_efficient: bool) -> None:

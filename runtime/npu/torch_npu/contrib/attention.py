@@ -82,10 +82,6 @@ def npu_fused_attention_with_layernorm(
     return npu_fused_attention(norm, attention_mask, *weights, scale, keep_prob), norm
 
 
-def Matmul_transpose(tensor1: Tensor, tensor2: Tensor) -> Tensor:
-    return tensor1 @ tensor2.mT
-
-
 class _MHAConfig:
     """On a card, MultiheadAttention returns (None, None) until `set_fussion` is called. Here it always computes."""
 

@@ -18,7 +18,7 @@ import torch
 import torch.utils._device
 import torch.utils._triton
 
-from atenbind.runtime.npu.torch_npu.profiler import config, output, profile, scheduler
+from atenbind.runtime.npu.torch_npu.profiler import config, output, profile
 from atenbind.runtime.npu.torch_patches.import_hooks import after_import
 
 _FACTORIES = (
@@ -167,7 +167,7 @@ def _profiler() -> None:
     activities = torch.profiler.ProfilerActivity
     activities.CPU, activities.CUDA = config.ProfilerActivity.CPU, config.ProfilerActivity.NPU
     torch.profiler.profile, torch.profiler.tensorboard_trace_handler = profile.profile, output.tensorboard_trace_handler
-    torch.profiler.schedule, torch.profiler.ProfilerAction = scheduler.schedule, scheduler.ProfilerAction
+    torch.profiler.schedule, torch.profiler.ProfilerAction = config.schedule, config.ProfilerAction
 
 
 def _unscripted(obj: Any, *args: Any, **kwargs: Any) -> Any:

@@ -10,10 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from atenbind.runtime.npu.torch_npu.profiler.config import AiCMetrics, ProfilerActivity, _ExperimentalConfig
+from atenbind.runtime.npu.torch_npu.profiler.config import AiCMetrics, ProfilerActivity, Schedule, _ExperimentalConfig
 from atenbind.runtime.npu.torch_npu.profiler.output import tensorboard_trace_handler
 from atenbind.runtime.npu.torch_npu.profiler.profile import profile
-from atenbind.runtime.npu.torch_npu.profiler.scheduler import Schedule
 from atenbind.runtime.support import errors
 from atenbind.runtime.support.files import write_files
 

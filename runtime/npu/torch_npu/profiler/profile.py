@@ -13,8 +13,12 @@ from typing import Any, ClassVar, Self
 
 from atenbind.npu import host_time, timeline
 from atenbind.runtime.npu.torch_npu.profiler import host
-from atenbind.runtime.npu.torch_npu.profiler.config import ProfilerActivity, ProfilerLevel, _ExperimentalConfig
-from atenbind.runtime.npu.torch_npu.profiler.scheduler import ProfilerAction
+from atenbind.runtime.npu.torch_npu.profiler.config import (
+    ProfilerAction,
+    ProfilerActivity,
+    ProfilerLevel,
+    _ExperimentalConfig,
+)
 from atenbind.runtime.support import errors
 from atenbind.runtime.support.files import write_files
 

@@ -215,20 +215,20 @@ class TestCase(common_utils.TestCase):
         """Calling `call_fn` warns. Given a category instead, it is unittest's context manager."""
         if isinstance(call_fn, type | tuple):
             return super().assertWarns(call_fn, msg=msg or None)
-        with _warnings() as caught:
+        with warnings.catch_warnings(record=True, action="always") as caught:
             call_fn()
         self._require(caught, "there was no warning", msg)
         return None
 
     def assertNotWarn(self, call_fn: Callable[[], object], msg: str = "") -> None:
-        with _warnings() as caught:
+        with warnings.catch_warnings(record=True, action="always") as caught:
             call_fn()
         self._require(not caught, f"there were warnings: {[str(each.message) for each in caught]}", msg)
 
     @contextmanager
     def maybeWarnsRegex(self, category: type[Warning], regex: str = "") -> Iterator[None]:
         """A context that may warn, but only in this way."""
-        with _warnings() as caught:
+        with warnings.catch_warnings(record=True, action="always") as caught:
             yield
         for each in caught:
             allowed = issubclass(each.category, category) and re.search(regex, str(each.message))
@@ -251,13 +251,3 @@ class TestCase(common_utils.TestCase):
         with self.assertRaises(exc_type) as raised:
             call_fn(*args, **kwargs)
         self.assertExpected(str(raised.exception), subname)
-
-    def assertExpectedStripMangled(self, s: str, subname: str | None = None) -> None:
-        self.assertExpected(re.sub(r"__torch__[^ ]+", "", s), subname)
-
-
-@contextmanager
-def _warnings() -> Iterator[list[warnings.WarningMessage]]:
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        yield caught

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import itertools
 import os
 import unittest
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -91,20 +90,6 @@ def freeze_rng_state() -> AbstractContextManager[None]:
     """A context after which the CPU's generator and the current npu's are as they were before it."""
     context: AbstractContextManager[None] = torch.random.fork_rng([npu.current_device()], device_type="npu")
     return context
-
-
-def is_iterable(obj: object) -> bool:
-    try:
-        iter(obj)  # type: ignore[call-overload]
-    except TypeError:
-        return False
-    return True
-
-
-def iter_indices(tensor: torch.Tensor) -> Iterable[Any] | Iterator[tuple[int, ...]]:
-    if tensor.dim() <= 1:
-        return range(len(tensor) if tensor.dim() else 0)
-    return itertools.product(*map(range, tensor.shape))
 
 
 def check_operators_in_prof(

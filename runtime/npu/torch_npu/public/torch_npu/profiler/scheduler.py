@@ -1,1 +1,1 @@
-from atenbind.runtime.npu.torch_npu.profiler.scheduler import ProfilerAction, Schedule
+from atenbind.runtime.npu.torch_npu.profiler.config import ProfilerAction, Schedule
