@@ -211,17 +211,6 @@ struct npu_moe_token_permute_with_routing_map_grad_args {
 };
 std::tuple<at::Tensor, at::Tensor> npu_moe_token_permute_with_routing_map_grad(const npu_moe_token_permute_with_routing_map_grad_args& args);
 
-// npu::npu_moe_token_unpermute_with_routing_map(Tensor permuted_tokens, Tensor sorted_indices, int[] restore_shape, *, Tensor? probs=None, Tensor? routing_map=None, bool drop_and_pad=False) -> Tensor
-struct npu_moe_token_unpermute_with_routing_map_args {
-  const at::Tensor& permuted_tokens;
-  const at::Tensor& sorted_indices;
-  at::ArrayRef<int64_t> restore_shape;
-  const std::optional<at::Tensor>& probs;
-  const std::optional<at::Tensor>& routing_map;
-  bool drop_and_pad;
-};
-at::Tensor npu_moe_token_unpermute_with_routing_map(const npu_moe_token_unpermute_with_routing_map_args& args);
-
 // npu::_npu_moe_token_unpermute_with_routing_map(Tensor permuted_tokens, Tensor sorted_indices, int[] restore_shape, *, Tensor? probs=None, Tensor? routing_map=None, bool drop_and_pad=False) -> (Tensor, Tensor, Tensor, Tensor)
 struct private_npu_moe_token_unpermute_with_routing_map_args {
   const at::Tensor& permuted_tokens;

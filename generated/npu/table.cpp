@@ -663,7 +663,7 @@ Stack npu_npu_moe_token_permute_with_routing_map_grad(Arguments& in) {
 }
 
 Stack npu_npu_moe_token_unpermute_with_routing_map(Arguments& in) {
-  return box(kernels::experts::npu_moe_token_unpermute_with_routing_map({.permuted_tokens = in.get<at::Tensor>(0), .sorted_indices = in.get<at::Tensor>(1), .restore_shape = in.get<at::ArrayRef<int64_t>>(2), .probs = in.get<std::optional<at::Tensor>>(3), .routing_map = in.get<std::optional<at::Tensor>>(4), .drop_and_pad = in.get<bool>(5)}));
+  return box(kernels::experts::private_npu_moe_token_unpermute_with_routing_map({.permuted_tokens = in.get<at::Tensor>(0), .sorted_indices = in.get<at::Tensor>(1), .restore_shape = in.get<at::ArrayRef<int64_t>>(2), .probs = in.get<std::optional<at::Tensor>>(3), .routing_map = in.get<std::optional<at::Tensor>>(4), .drop_and_pad = in.get<bool>(5)}));
 }
 constexpr int64_t npu_npu_moe_token_unpermute_with_routing_map_gradients[] = {0, 3};
 constexpr int64_t npu_npu_moe_token_unpermute_with_routing_map_through[] = {0};

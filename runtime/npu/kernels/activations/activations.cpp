@@ -1,5 +1,4 @@
 #include "generated/npu/activations.h"
-#include "npu/kernels/common/kernel.h"
 #include "npu/kernels/common/random.h"
 
 namespace ab::kernels {

@@ -21,7 +21,7 @@ Tensors fusion_gradients(Fusion call, const Tensor& dy, at::ArrayRef<OptionalTen
   std::vector<Result> results(inputs.begin(), inputs.end());
   for (auto member : members)
     results.push_back(call.*member ? Result(*(call.*member)) : nothing(call.query.scalar_type()));
-  if (!yields(results)) return Tensors(results.size());
+  if (!yields(results)) return {};
   for (auto member : members) inputs.push_back((call.*member).value_or(at::empty({0}, call.query.scalar_type())));
   for (const Tensor& input : inputs) Check("each operand", input).dtype(kFloats);
   return pull_back(inputs, dy, [&](const Tensors& leaves) {
@@ -113,16 +113,14 @@ Tuple<6> attention::npu_fusion_attention_v3(const npu_fusion_attention_v3_args& 
 Tuple<5> attention::npu_fusion_attention_grad(const npu_fusion_attention_grad_args& args) {
   const Fusion call = backward_of(args, or_empty(args.actual_seq_qlen), or_empty(args.actual_seq_kvlen),
                                   state_of(args.seed, args.offset));
-  const Tensors d = fusion_gradients(with_band(call, args), args.dy, {&Fusion::pse, &Fusion::sink});
-  return {d[0], d[1], d[2], d[3], d[4]};
+  return as_tuple<5>(fusion_gradients(with_band(call, args), args.dy, {&Fusion::pse, &Fusion::sink}));
 }
 
 Tuple<7> attention::npu_fusion_attention_grad_v2(const npu_fusion_attention_grad_v2_args& args) {
   const Fusion call = backward_of(args, or_empty(args.actual_seq_qlen), or_empty(args.actual_seq_kvlen),
                                   state_of(args.seed, args.offset));
-  const Tensors d = fusion_gradients(with_second_version(call, args), args.dy,
-                                     {&Fusion::pse, &Fusion::query_rope, &Fusion::key_rope, &Fusion::sink});
-  return {d[0], d[1], d[2], d[3], d[4], d[5], d[6]};
+  return as_tuple<7>(fusion_gradients(with_second_version(call, args), args.dy,
+                                      {&Fusion::pse, &Fusion::query_rope, &Fusion::key_rope, &Fusion::sink}));
 }
 
 Tuple<5> attention::npu_fusion_attention_grad_v3(const npu_fusion_attention_grad_v3_args& args) {
@@ -134,8 +132,7 @@ Tuple<5> attention::npu_fusion_attention_grad_v3(const npu_fusion_attention_grad
   };
   const Fusion call =
       backward_of(args, q_ends, kv_ends, state_of(number("seed", args.seed), number("offset", args.offset)));
-  const Tensors d = fusion_gradients(with_band(call, args), args.dy, {&Fusion::pse, &Fusion::sink});
-  return {d[0], d[1], d[2], d[3], d[4]};
+  return as_tuple<5>(fusion_gradients(with_band(call, args), args.dy, {&Fusion::pse, &Fusion::sink}));
 }
 
 Tuple<3> attention::private_npu_fusion_attention_v3_infer_output(

@@ -42,6 +42,19 @@ void store_tokens(std::string_view name, const Tensor& cache, const Tensor& toke
   put_tokens(by_slot, slots, tokens);
 }
 
+Tuple<2> load_into(const auto& args, const Tensor& key, const Tensor& value) {
+  if (yields({itself(key), itself(value)}))
+    caches::npu_gather_pa_kv_cache({.key_cache = args.key_cache,
+                                    .value_cache = args.value_cache,
+                                    .block_tables = args.block_table,
+                                    .seq_lens = args.context_lens,
+                                    .key = key,
+                                    .value = value,
+                                    .seq_offset = args.seq_starts,
+                                    .is_seq_lens_cumsum = args.cumsum});
+  return {key, value};
+}
+
 }  // namespace
 
 void caches::npu_scatter_pa_kv_cache(const npu_scatter_pa_kv_cache_args& args) {
@@ -199,16 +212,7 @@ Tensor caches::npu_scatter_pa_cache_value(const npu_scatter_pa_cache_value_args&
 }
 
 Tuple<2> caches::npu_paged_cache_load_out(const npu_paged_cache_load_out_args& args) {
-  if (yields({itself(args.key), itself(args.value)}))
-    npu_gather_pa_kv_cache({.key_cache = args.key_cache,
-                            .value_cache = args.value_cache,
-                            .block_tables = args.block_table,
-                            .seq_lens = args.context_lens,
-                            .key = args.key,
-                            .value = args.value,
-                            .seq_offset = args.seq_starts,
-                            .is_seq_lens_cumsum = args.cumsum});
-  return {args.key, args.value};
+  return load_into(args, args.key, args.value);
 }
 
 Tuple<2> caches::npu_paged_cache_load(const npu_paged_cache_load_args& args) {
@@ -224,14 +228,7 @@ Tuple<2> caches::npu_paged_cache_load(const npu_paged_cache_load_args& args) {
   const int64_t total = (args.cumsum ? args.context_lens[-1] : args.context_lens.sum()).item<int64_t>();
   const Tensor key = args.key_cache.new_zeros({total, args.key_cache.size(2), args.key_cache.size(3)});
   const Tensor value = args.value_cache.new_zeros({total, args.value_cache.size(2), args.value_cache.size(3)});
-  return npu_paged_cache_load_out({.key_cache = args.key_cache,
-                                   .value_cache = args.value_cache,
-                                   .block_table = args.block_table,
-                                   .context_lens = args.context_lens,
-                                   .seq_starts = args.seq_starts,
-                                   .cumsum = args.cumsum,
-                                   .key = key,
-                                   .value = value});
+  return load_into(args, key, value);
 }
 
 }  // namespace ab::kernels

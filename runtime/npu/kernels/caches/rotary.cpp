@@ -88,11 +88,10 @@ Tuple<3> caches::npu_rotary_mul_backward(const npu_rotary_mul_backward_args& arg
   Check("r1", args.r1).dtype(kFloats);
   Check("r2", args.r2).dtype(kFloats);
   if (!yields({args.self, args.r1, args.r2})) return {};
-  const Tensors d = pull_back({args.self, args.r1, args.r2}, args.grad, [&](const Tensors& in) {
+  return as_tuple<3>(pull_back({args.self, args.r1, args.r2}, args.grad, [&](const Tensors& in) {
     return Tensors{
         npu_rotary_mul({.self = in[0], .r1 = in[1], .r2 = in[2], .rotary_mode = args.rotary_mode, .rotate = {}})};
-  });
-  return {d[0], d[1], d[2]};
+  }));
 }
 
 void caches::private_npu_rotary_embedding(const private_npu_rotary_embedding_args& args) {

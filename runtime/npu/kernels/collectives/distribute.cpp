@@ -18,6 +18,10 @@ struct ExpertGroup {
 };
 
 ExpertGroup expert_group(const auto& args) {
+  unsupported(args.tp_world_size > 1 || args.tp_rank_id != 0 || (args.tp_world_size == 0 && !args.group_tp.empty()),
+              "a tensor-parallel group");
+  unsupported(args.expert_shard_type != 0 || args.shared_expert_num > 1 || args.shared_expert_rank_num != 0,
+              "a rank for shared experts");
   require_range("ep_world_size", args.ep_world_size, 1, 768);
   require_range("ep_rank_id", args.ep_rank_id, 0, args.ep_world_size - 1);
   require_range("moe_expert_num", args.moe_expert_num, 1, 1024);
@@ -33,14 +37,6 @@ ExpertGroup expert_group(const auto& args) {
           .rank = args.ep_rank_id,
           .local_experts = args.moe_expert_num / args.ep_world_size,
           .all_tokens = args.global_bs ? Size(args.global_bs) : args.expert_ids.sym_size(0) * args.ep_world_size};
-}
-
-void require_plain_ranks(std::string_view group_tp, int64_t tp_world_size, int64_t tp_rank_id,
-                         int64_t expert_shard_type, int64_t shared_expert_num, int64_t shared_expert_rank_num) {
-  unsupported(tp_world_size > 1 || tp_rank_id != 0 || (tp_world_size == 0 && !group_tp.empty()),
-              "a tensor-parallel group");
-  unsupported(expert_shard_type != 0 || shared_expert_num > 1 || shared_expert_rank_num != 0,
-              "a rank for shared experts");
 }
 
 // Every rank's tensors, and where the copies of their tokens go.
@@ -93,38 +89,38 @@ Tensor joined(const Traffic& traffic, size_t position) {
   return at::cat(parts);
 }
 
-Tuple<7> dispatch(const ExpertGroup& group, const Tensor& x, const OptionalTensor& scales,
-                  const OptionalTensor& expert_scales, int64_t tp_world_size, int64_t quant_mode, int64_t counts_type,
-                  bool v2) {
-  unsupported(quant_mode != 0 && quant_mode != 2, "a quant_mode other than 0 or 2");
-  require_range("expert_token_nums_type", counts_type, 0, 1);
-  require_range("tp_world_size", tp_world_size, 0, 1);
-  require(quant_mode == 2 || !scales, "scales needs quant_mode 2");
+Tuple<7> dispatch(const auto& args, bool v2) {
+  const ExpertGroup group = expert_group(args);
+  unsupported(args.quant_mode != 0 && args.quant_mode != 2, "a quant_mode other than 0 or 2");
+  require_range("expert_token_nums_type", args.expert_token_nums_type, 0, 1);
+  require_range("tp_world_size", args.tp_world_size, 0, 1);
+  require(args.quant_mode == 2 || !args.scales, "scales needs quant_mode 2");
   const Tensor& ids = group.expert_ids;
-  Check("x", x).dtype(kHalves).shape({ids.sym_size(0), kAny});
-  Check("scales", scales).dtype(at::kFloat).shape({group.ranks * group.local_experts, x.sym_size(1)});
-  Check("expert_scales", expert_scales).dtype(at::kFloat).shape(ids);
+  Check("x", args.x).dtype(kHalves).shape({ids.sym_size(0), kAny});
+  Check("scales", args.scales).dtype(at::kFloat).shape({group.ranks * group.local_experts, args.x.sym_size(1)});
+  Check("expert_scales", args.expert_scales).dtype(at::kFloat).shape(ids);
   const Size room = group.room(), pairs = group.ranks * group.local_experts;
   const Result per_row({room}, at::kFloat), notes({v2 ? ids.sym_numel().max(room * 128) : ids.sym_numel()}, at::kInt);
-  const Result counts({expert_scales ? pairs + group.all_tokens * ids.sym_size(1) * (group.ranks / 8 * 2) : pairs},
+  const Result counts({args.expert_scales ? pairs + group.all_tokens * ids.sym_size(1) * (group.ranks / 8 * 2) : pairs},
                       at::kInt);
-  if (!yields({{{room, x.sym_size(1)}, quant_mode ? at::kChar : x.scalar_type()},
+  if (!yields({{{room, args.x.sym_size(1)}, args.quant_mode ? at::kChar : args.x.scalar_type()},
                per_row,
                notes,
                {{group.local_experts}, at::kLong},
                counts,
-               {{tp_world_size}, at::kInt},
+               {{args.tp_world_size}, at::kInt},
                per_row}))
     return {};
 
-  const Traffic traffic = meet(group, {x, expert_scales.value_or(at::zeros(ids.sizes(), at::kFloat))});
+  const Traffic traffic = meet(group, {args.x, args.expert_scales.value_or(at::zeros(ids.sizes(), at::kFloat))});
   const Tensor copies = traffic.order.slice(0, traffic.starts[group.rank], traffic.starts[group.rank + 1]),
                experts = traffic.experts.take(copies);
   require(copies.numel() <= room, "this rank receives ", copies.numel(), " rows but has room for ", room,
           ": global_bs must cover every rank's tokens, and a token's experts must differ");
   Quantized rows{joined(traffic, 0).index_select(0, copies.div(ids.size(1), "floor")), at::zeros({0}, at::kFloat), {}};
-  if (quant_mode)
-    rows = quantize_tokens(scales ? rows.values * scales->index_select(0, experts) : f32(rows.values), at::kChar);
+  if (args.quant_mode)
+    rows = quantize_tokens(args.scales ? rows.values * args.scales->index_select(0, experts) : f32(rows.values),
+                           at::kChar);
   const auto padded = [&](const Tensor& part) {
     const Tensor whole = part.new_zeros(Shape(part).with(0, room).ints());
     whole.narrow(0, 0, part.size(0)).copy_(part);
@@ -138,7 +134,7 @@ Tuple<7> dispatch(const ExpertGroup& group, const Tensor& x, const OptionalTenso
   return {padded(rows.values),
           padded(rows.scale),
           filled(places, notes),
-          counts_type ? per_expert : per_expert.cumsum(0),
+          args.expert_token_nums_type ? per_expert : per_expert.cumsum(0),
           filled(totals, counts),
           {},
           padded(joined(traffic, 1).take(copies))};
@@ -182,35 +178,25 @@ Tensor combine(const auto& args, std::string_view notes_name, const Tensor& note
 }  // namespace
 
 Tuple<7> collectives::npu_moe_distribute_dispatch(const npu_moe_distribute_dispatch_args& args) {
-  require_plain_ranks(args.group_tp, args.tp_world_size, args.tp_rank_id, args.expert_shard_type,
-                      args.shared_expert_num, args.shared_expert_rank_num);
-  return dispatch(expert_group(args), args.x, args.scales, args.expert_scales, args.tp_world_size, args.quant_mode,
-                  args.expert_token_nums_type, false);
+  return dispatch(args, /*v2=*/false);
 }
 
 Tuple<7> collectives::npu_moe_distribute_dispatch_v2(const npu_moe_distribute_dispatch_v2_args& args) {
-  require_plain_ranks(args.group_tp, args.tp_world_size, args.tp_rank_id, args.expert_shard_type,
-                      args.shared_expert_num, args.shared_expert_rank_num);
   unsupported(args.elastic_info || args.performance_info, "elastic_info or performance_info");
   unsupported(args.zero_expert_num || args.copy_expert_num || args.const_expert_num, "a zero, copy or constant expert");
   dtype_argument("y_dtype", args.y_dtype, args.quant_mode ? at::kChar : args.x.scalar_type());
   require_own_dtype("x_dtype", args.x_dtype, args.x);
   require_own_dtype("scales_dtype", args.scales_dtype, args.scales);
-  return dispatch(expert_group(args), args.x, args.scales, args.expert_scales, args.tp_world_size, args.quant_mode,
-                  args.expert_token_nums_type, true);
+  return dispatch(args, /*v2=*/true);
 }
 
 Tensor collectives::npu_moe_distribute_combine(const npu_moe_distribute_combine_args& args) {
-  require_plain_ranks(args.group_tp, args.tp_world_size, args.tp_rank_id, args.expert_shard_type,
-                      args.shared_expert_num, args.shared_expert_rank_num);
   unsupported(args.activation_scale || args.weight_scale || args.group_list || args.out_dtype || args.group_list_type,
               "activation_scale, weight_scale, group_list, out_dtype or group_list_type");
   return combine(args, "expand_idx", args.expand_idx);
 }
 
 Tensor collectives::npu_moe_distribute_combine_v2(const npu_moe_distribute_combine_v2_args& args) {
-  require_plain_ranks(args.group_tp, args.tp_world_size, args.tp_rank_id, args.expert_shard_type,
-                      args.shared_expert_num, args.shared_expert_rank_num);
   unsupported(args.elastic_info || args.performance_info, "elastic_info or performance_info");
   unsupported(args.zero_expert_num || args.copy_expert_num || args.const_expert_num || args.ori_x ||
                   args.const_expert_alpha_1 || args.const_expert_alpha_2 || args.const_expert_v,

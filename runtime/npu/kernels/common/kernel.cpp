@@ -38,6 +38,13 @@ Sizes run_lengths(std::string_view name, at::IntArrayRef ends, int64_t total) {
 
 Sizes to_sizes(c10::SymIntArrayRef list) { return C10_AS_INTARRAYREF_SLOW(list).vec(); }
 
+Sizes lengths_of(std::string_view name, const OptionalTensor& lengths) {
+  Check(name, lengths).dtype(kIndices).rank(1);
+  return lengths && has_data() ? to_sizes(*lengths) : Sizes();
+}
+
+Sizes lengths_of(std::string_view, c10::SymIntArrayRef lengths) { return has_data() ? to_sizes(lengths) : Sizes(); }
+
 Sizes group_sizes_of(std::string_view name, const Tensor& groups, bool counts, int64_t total) {
   Check(name, groups).dtype(kIndices).rank(1).values(0, total);
   return run_lengths(name, to_sizes(counts ? groups.cumsum(0) : groups), total);
@@ -88,6 +95,8 @@ int64_t gate_axis(std::string_view name, const Tensor& x, int64_t dim) {
 
 Shape halved(const Tensor& x, int64_t axis) { return Shape(x).with(axis, x.sym_size(axis) / 2); }
 
+Shape reduced(const Tensor& x, int64_t axis) { return Shape(x).before(axis) + Sizes(x.dim() - axis, 1); }
+
 Tensor split_at(const Tensor& x, int64_t axis) {
   return x.reshape({c10::multiply_integers(x.sizes().slice(0, axis)), c10::multiply_integers(x.sizes().slice(axis))});
 }
@@ -113,5 +122,7 @@ Tensor clipped_swiglu(const Tensor& gate, const Tensor& linear, double alpha, do
 Tensor largest(const Tensor& x, int64_t k) {
   return x.argsort(/*stable=*/true, -1, /*descending=*/true).slice(-1, 0, k);
 }
+
+Tensor stable_order(const Tensor& keys) { return keys.argsort(/*stable=*/true, -1, /*descending=*/false); }
 
 }  // namespace ab::kernels

@@ -38,12 +38,19 @@ Tensor as_rows(const Tensor& tensor);
 Sizes to_sizes(const Tensor& tensor);
 Sizes to_sizes(c10::SymIntArrayRef list);
 
+// The values of a vector of integers. There are none for None, or in a call without data.
+Sizes lengths_of(std::string_view name, const OptionalTensor& lengths);
+Sizes lengths_of(std::string_view name, c10::SymIntArrayRef lengths);
+
 // Reshapes to two axes: everything before `axis`, and everything from it on.
 Tensor split_at(const Tensor& x, int64_t axis);
 
 // Checks that `x` is floating and can be halved along `dim`, and returns that axis.
 int64_t gate_axis(std::string_view name, const Tensor& x, int64_t dim);
 Shape halved(const Tensor& x, int64_t axis);
+
+// The shape of a norm's statistics over the axes from `axis` on.
+Shape reduced(const Tensor& x, int64_t axis);
 
 // The batch axes of the product of two stacks of matrices, if they broadcast.
 Shape batch_shape(const Shape& left, const Shape& right);
@@ -72,5 +79,6 @@ Tensor swiglu(const Tensor& x, bool activate_left = true);
 Tensor clipped_swiglu(const Tensor& gate, const Tensor& linear, double alpha, double limit, double bias);
 // The positions of the `k` largest values along the last axis, the largest first. A tie goes to the first.
 Tensor largest(const Tensor& x, int64_t k);
+Tensor stable_order(const Tensor& keys);
 
 }  // namespace ab::kernels

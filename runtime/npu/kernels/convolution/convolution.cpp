@@ -29,13 +29,13 @@ Shape convolved_shape(const Tensor& input, const Tensor& weight, const OptionalT
   return sizes;
 }
 
-Tensor convolve(const Tensor& input, const Tensor& weight, const OptionalTensor& bias, at::IntArrayRef stride,
-                at::IntArrayRef padding, at::IntArrayRef dilation, int64_t groups) {
-  Check("input", input).dtype(kFloats).rank(4, 5);
-  if (!yields({{convolved_shape(input, weight, bias, stride, padding, dilation, groups), input.scalar_type()}}))
-    return {};
-  return at::convolution(f32(input), f32(weight), f32(bias), stride, padding, dilation, false, Sizes(stride.size()),
-                         groups);
+Tensor convolve(const auto& args) {
+  Check("input", args.input).dtype(kFloats).rank(4, 5);
+  const Shape sizes =
+      convolved_shape(args.input, args.weight, args.bias, args.stride, args.padding, args.dilation, args.groups);
+  if (!yields({{sizes, args.input.scalar_type()}})) return {};
+  return at::convolution(f32(args.input), f32(args.weight), f32(args.bias), args.stride, args.padding, args.dilation,
+                         false, Sizes(args.stride.size()), args.groups);
 }
 
 // Bilinear samples of image (N, G, C, H, W) at y and x (N, G, P), as (N, G, C, P). Outside, the image is 0.
@@ -59,7 +59,7 @@ Tensor sample(const Tensor& image, const Tensor& y, const Tensor& x) {
 
 Tensor convolution::npu_conv3d(const npu_conv3d_args& args) {
   Check("input", args.input).rank(5);
-  return convolve(args.input, args.weight, args.bias, args.stride, args.padding, args.dilation, args.groups);
+  return convolve(args);
 }
 
 Tuple<2> convolution::npu_deformable_conv2d(const npu_deformable_conv2d_args& args) {
@@ -115,12 +115,10 @@ Tuple<2> convolution::npu_deformable_conv2d(const npu_deformable_conv2d_args& ar
 
 Tensor convolution::npu_conv2d(const npu_conv2d_args& args) {
   Check("input", args.input).rank(4);
-  return convolve(args.input, args.weight, args.bias, args.stride, args.padding, args.dilation, args.groups);
+  return convolve(args);
 }
 
-Tensor convolution::npu_convolution(const npu_convolution_args& args) {
-  return convolve(args.input, args.weight, args.bias, args.stride, args.padding, args.dilation, args.groups);
-}
+Tensor convolution::npu_convolution(const npu_convolution_args& args) { return convolve(args); }
 
 Tensor convolution::npu_convolution_transpose(const npu_convolution_transpose_args& args) {
   Check("input", args.input).dtype(kFloats).rank(4, 5);

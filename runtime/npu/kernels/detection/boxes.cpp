@@ -48,16 +48,17 @@ Overlap overlap_of(const Boxes& a, const Boxes& b, int64_t mode) {
 }
 
 // Checks an IoU loss and returns its shape: (1, n) for pairs, or (m, n) for every ground truth against every box.
-Shape check_loss(const Tensor& self, const Tensor& gtboxes, bool trans, bool is_cross, int64_t mode) {
-  unsupported(differentiating() && (!trans || is_cross || mode != 0),
+Shape check_loss(const auto& args) {
+  unsupported(differentiating() && (!args.trans || args.is_cross || args.mode != 0),
               "a gradient with anything but trans=True, is_cross=False and mode=0");
-  Check("self", self).dtype(kHalfOrFloat).shape({4, kAny});
-  Check("gtboxes", gtboxes).dtype(kHalfOrFloat).shape({4, is_cross ? kAny : self.sym_size(1)});
-  return {is_cross ? gtboxes.sym_size(1) : Size(1), self.sym_size(1)};
+  Check("self", args.self).dtype(kHalfOrFloat).shape({4, kAny});
+  Check("gtboxes", args.gtboxes).dtype(kHalfOrFloat).shape({4, args.is_cross ? kAny : args.self.sym_size(1)});
+  return {args.is_cross ? args.gtboxes.sym_size(1) : Size(1), args.self.sym_size(1)};
 }
 
-Overlap loss_overlap(const Tensor& self, const Tensor& gtboxes, bool trans, bool is_cross, int64_t mode) {
-  return overlap_of(boxes_of(self.unsqueeze(1), trans), boxes_of(gtboxes.unsqueeze(is_cross ? 2 : 1), trans), mode);
+Overlap loss_overlap(const auto& args) {
+  return overlap_of(boxes_of(args.self.unsqueeze(1), args.trans),
+                    boxes_of(args.gtboxes.unsqueeze(args.is_cross ? 2 : 1), args.trans), args.mode);
 }
 
 Tensor column(at::ArrayRef<double> values) { return f32(at::tensor(values)).unsqueeze(1); }
@@ -92,25 +93,22 @@ Tensor detection::npu_giou(const npu_giou_args& args) {
   unsupported(!args.trans, "trans=False");
   unsupported(args.is_cross, "is_cross=True");
   unsupported(args.mode != 0, "mode other than 0");
-  if (!yields({{{check_loss(args.self, args.gtboxes, args.trans, args.is_cross, args.mode)[1], 1},
-                args.self.scalar_type()}}))
-    return {};
-  const Overlap overlap = loss_overlap(args.self, args.gtboxes, args.trans, args.is_cross, args.mode);
+  if (!yields({{{check_loss(args)[1], 1}, args.self.scalar_type()}})) return {};
+  const Overlap overlap = loss_overlap(args);
   const Tensor hull = Boxes::area_of(overlap.hull());
   return (overlap.ratio - (hull - overlap.united) / (hull + kEpsilon)).t();
 }
 
 Tensor detection::npu_diou(const npu_diou_args& args) {
-  if (!yields({{check_loss(args.self, args.gtboxes, args.trans, args.is_cross, args.mode), args.self.scalar_type()}}))
-    return {};
-  const Overlap overlap = loss_overlap(args.self, args.gtboxes, args.trans, args.is_cross, args.mode);
+  if (!yields({{check_loss(args), args.self.scalar_type()}})) return {};
+  const Overlap overlap = loss_overlap(args);
   return overlap.ratio - overlap.distance_penalty();
 }
 
 Tuple<2> detection::private_npu_ciou(const private_npu_ciou_args& args) {
-  const Shape sizes = check_loss(args.self, args.gtboxes, args.trans, args.is_cross, args.mode);
+  const Shape sizes = check_loss(args);
   if (!yields({{sizes, args.self.scalar_type()}, {sizes, at::kFloat}})) return {};
-  const Overlap overlap = loss_overlap(args.self, args.gtboxes, args.trans, args.is_cross, args.mode);
+  const Overlap overlap = loss_overlap(args);
   const auto angle = [](const Tensor& size) { return (size[0] / (size[1] + kEpsilon)).atan(); };
   const Tensor turn = angle(overlap.b.size()) - angle(overlap.a.size()), v = (turn * (2 / std::numbers::pi)).square();
   const Tensor shape_penalty = v.square() / (1 - overlap.ratio + v + kEpsilon);

@@ -30,10 +30,8 @@ Tensor suppress(const Tensor& boxes, const Tensor& order, double threshold, int6
   return at::tensor(kept);
 }
 
-Tensor best_first(const Tensor& scores) { return scores.argsort(/*stable=*/true, 0, /*descending=*/true); }
-
 Tensor candidates(const Tensor& scores, double threshold) {
-  const Tensor order = best_first(scores);
+  const Tensor order = largest(scores, scores.numel());
   return order.masked_select(f32(scores).take(order).gt(threshold));
 }
 
@@ -93,7 +91,7 @@ Tuple<4> detection::npu_batch_nms(const npu_batch_nms_args& args) {
                               at::full({kept.numel(), 1}, c, at::kFloat)},
                              1));
     }
-    const Tensor all = at::cat(rows), best = best_first(all.select(1, 4)).slice(0, 0, args.max_total_size);
+    const Tensor all = at::cat(rows), best = largest(all.select(1, 4), args.max_total_size);
     found[b].slice(0, 0, best.numel()).copy_(all.index_select(0, best));
     counts[b].fill_(best.numel());
   }

@@ -5,7 +5,6 @@
 
 #include "generated/npu/detection.h"
 #include "npu/kernels/common/gradient.h"
-#include "npu/kernels/common/kernel.h"
 
 namespace ab::kernels {
 namespace {

@@ -57,6 +57,7 @@ Mixture of experts and sampling:
     does: Its gradients.
   npu_moe_token_unpermute_with_routing_map:
     does: Megatron's `unpermute`.
+    same_as: _npu_moe_token_unpermute_with_routing_map
     gradients: [permuted_tokens, probs]
   _npu_moe_token_unpermute_with_routing_map:
     does: The same, with the indices that its backward operator takes, and the weights that it used.

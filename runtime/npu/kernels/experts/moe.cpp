@@ -1,7 +1,6 @@
 // Mixture-of-experts routing.
 #include "generated/npu/experts.h"
 #include "npu/kernels/common/quant_core.h"
-#include "npu/kernels/experts/order.h"
 
 namespace ab::kernels {
 namespace {
@@ -39,7 +38,7 @@ Tuple<2> experts::npu_moe_token_permute(const npu_moe_token_permute_args& args) 
       order.slice(0, 0, args.num_out_tokens == 0 ? std::nullopt : args.num_out_tokens).div(choices, "floor");
   // A token's gradients are summed in float32.
   const Tensor permuted = (differentiating() ? f32(args.tokens) : args.tokens).index_select(0, sources);
-  return {permuted, inverse_of(order)};
+  return {permuted, order.argsort()};
 }
 
 Tensor experts::npu_moe_token_unpermute(const npu_moe_token_unpermute_args& args) {
@@ -53,7 +52,7 @@ Tensor experts::npu_moe_token_unpermute(const npu_moe_token_unpermute_args& args
     return {};
   Check("sorted_indices", args.sorted_indices)
       .values(0, std::max(args.sorted_indices.numel(), args.permuted_tokens.size(0)) - 1);
-  Check("probs", args.probs).dtype(kFloats).rank(2).elements({args.sorted_indices.numel()});
+  Check("probs", args.probs).dtype(kFloats).elements({args.sorted_indices.numel()});
   const Sizes sizes{args.probs ? args.probs->size(0) : args.sorted_indices.numel(), args.permuted_tokens.size(1)};
   unsupported(args.restore_shape && !args.restore_shape->empty() && *args.restore_shape != at::IntArrayRef(sizes),
               "a restore_shape other than that of the result");
@@ -212,7 +211,7 @@ Tuple<3> experts::npu_moe_init_routing(const npu_moe_init_routing_args& args) {
   const Tensor order = stable_order(args.expert_idx.flatten()), sources = args.row_idx.take(order).to(at::kLong);
   require(std::get<0>(sources.sort()).equal(at::arange(sources.numel(), at::kLong)), "row_idx must hold each of 0..",
           sources.numel() - 1, " once");
-  return {args.x.index_select(0, sources.slice(0, 0, rows.expect_int()).remainder(args.x.size(0))), inverse_of(sources),
+  return {args.x.index_select(0, sources.slice(0, 0, rows.expect_int()).remainder(args.x.size(0))), sources.argsort(),
           args.expert_idx.take(order)};
 }
 
@@ -248,10 +247,7 @@ Tuple<5> experts::npu_moe_init_routing_quant(const npu_moe_init_routing_quant_ar
                                .drop_pad_mode = args.drop_pad_mode,
                                .expert_tokens_num_type = args.expert_tokens_num_mode == 2,
                                .expert_tokens_num_flag = counted || before,
-                               .quant_mode = args.quant_mode,
-                               .active_expert_range = {},
-                               .row_idx_type = 0,
-                               .x_dtype = {}});
+                               .quant_mode = args.quant_mode});
   return {rows, index, counted ? counts : Tensor(), before ? counts : Tensor(), args.quant_mode ? scales : Tensor()};
 }
 
@@ -273,7 +269,7 @@ Tuple<4> experts::npu_moe_re_routing(const npu_moe_re_routing_args& args) {
           args.tokens.size(0), " tokens");
   const Tensor order = stable_order(at::repeat_interleave(counts.flatten().to(at::kLong)).remainder(counts.size(1)));
   return {args.tokens.index_select(0, order), args.per_token_scales ? args.per_token_scales->take(order) : Tensor(),
-          args.idx_type ? inverse_of(order) : order,
+          args.idx_type ? order.argsort() : order,
           args.expert_token_num_type ? counts.sum(0) : counts.sum(0).cumsum(0)};
 }
 

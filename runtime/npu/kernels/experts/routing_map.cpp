@@ -1,7 +1,6 @@
 // Routing by a (tokens, experts) map of flags, as Megatron does.
 #include "generated/npu/experts.h"
 #include "npu/kernels/common/gradient.h"
-#include "npu/kernels/experts/order.h"
 
 namespace ab::kernels {
 namespace {
@@ -21,8 +20,9 @@ std::pair<Tensor, Tensor> origins(const Tensor& sorted_indices, const OptionalTe
   Check("sorted_indices", sorted_indices).dtype(kIndices).rank(1).values(0, (padded ? tokens : rows) - 1);
   const Tensor index = sorted_indices.to(at::kLong), position = at::arange(rows, at::kLong);
   if (padded) return {index, position.div(rows / experts, "floor")};
-  require(std::get<0>(index.sort()).equal(position), "sorted_indices must name each row once");
-  const Tensor copy = inverse_of(index), token = copy.div(rows / tokens, "floor");
+  const auto [sorted, copy] = index.sort();
+  require(sorted.equal(position), "sorted_indices must name each row once");
+  const Tensor token = copy.div(rows / tokens, "floor");
   if (!routing_map) return {token, {}};
   require(routing_map->ne(0).sum(1).eq(rows / tokens).all().item<bool>(), "routing_map must choose ", rows / tokens,
           " experts for every token");
@@ -102,15 +102,6 @@ Tuple<4> experts::private_npu_moe_token_unpermute_with_routing_map(
   return {sum, order, token.take(order), weights};
 }
 
-Tensor experts::npu_moe_token_unpermute_with_routing_map(const npu_moe_token_unpermute_with_routing_map_args& args) {
-  return std::get<0>(private_npu_moe_token_unpermute_with_routing_map({.permuted_tokens = args.permuted_tokens,
-                                                                       .sorted_indices = args.sorted_indices,
-                                                                       .restore_shape = args.restore_shape,
-                                                                       .probs = args.probs,
-                                                                       .routing_map = args.routing_map,
-                                                                       .drop_and_pad = args.drop_and_pad}));
-}
-
 Tuple<2> experts::npu_moe_token_unpermute_with_routing_map_grad(
     const npu_moe_token_unpermute_with_routing_map_grad_args& args) {
   const Tensor& grad = args.unpermuted_tokens_grad;
@@ -129,18 +120,17 @@ Tuple<2> experts::npu_moe_token_unpermute_with_routing_map_grad(
       args.drop_and_pad
           ? at::zeros_like(args.out_index).scatter_(0, args.out_index.to(at::kLong), args.permuted_token_id)
           : args.out_index;
-  const Tensors d = pull_back(
+  return as_tuple<2>(pull_back(
       {f32(args.permuted_tokens.value_or(grad.new_zeros(rows.ints()))), f32(args.probs.value_or(grad.new_zeros({0})))},
       f32(grad), [&](const Tensors& in) {
-        return Tensors{npu_moe_token_unpermute_with_routing_map(
+        return Tensors{std::get<0>(private_npu_moe_token_unpermute_with_routing_map(
             {.permuted_tokens = in[0],
              .sorted_indices = savable(index),
              .restore_shape = args.restore_shape,
              .probs = args.probs ? in[1] : OptionalTensor(),
              .routing_map = args.routing_map ? savable(*args.routing_map) : args.routing_map,
-             .drop_and_pad = args.drop_and_pad})};
-      });
-  return {d[0], d[1]};
+             .drop_and_pad = args.drop_and_pad}))};
+      }));
 }
 
 }  // namespace ab::kernels

@@ -67,22 +67,20 @@ Quantized gated_products(const Tensor& x, const Tensor& weight, const Tensor& we
 }
 
 // Quantises x, then multiplies by (experts, N, K) matrices.
-Tensor requantised_products(const Tensor& x, const Tensor& quantized_weight, const Tensor& weight_scale,
-                            const Tensor& group_list, const OptionalTensor& bias, const OptionalTensor& x_scale,
-                            const OptionalTensor& x_offset, const OptionalTensor& smooth_scale,
-                            std::optional<std::string_view> quant_mode) {
-  unsupported(bias.has_value(), "bias");
-  unsupported(x_offset.has_value(), "x_offset");
-  require_choice("quant_mode", quant_mode.value_or("pertoken"), {"pertoken", "pertensor"});
-  const bool per_tensor = quant_mode == "pertensor";
-  require(x_scale || !per_tensor, "quant_mode 'pertensor' needs x_scale");
-  Check("x", x).dtype(at::kHalf);
+Tensor requantised_products(const auto& args, const Tensor& quantized_weight, const Tensor& weight_scale,
+                            const Tensor& group_list) {
+  unsupported(args.bias.has_value(), "bias");
+  unsupported(args.x_offset.has_value(), "x_offset");
+  require_choice("quant_mode", args.quant_mode.value_or("pertoken"), {"pertoken", "pertensor"});
+  const bool per_tensor = args.quant_mode == "pertensor";
+  require(args.x_scale || !per_tensor, "quant_mode 'pertensor' needs x_scale");
+  Check("x", args.x).dtype(at::kHalf);
   Check("quantized_weight", quantized_weight).dtype(at::kChar).rank(3);
-  Check("smooth_scale", smooth_scale).like(x).shape({x.size(1)});
-  Check("x_scale", x_scale).dtype(kHalfOrFloat).elements({per_tensor ? 1 : x.size(0)});
-  const Tensor smoothed = times(f32(x), smooth_scale);
-  const Tensor scale =
-      x_scale ? f32(*x_scale).flatten().unsqueeze(1) : quantize_tokens(smoothed, at::kChar).scale.unsqueeze(1);
+  Check("smooth_scale", args.smooth_scale).like(args.x).shape({args.x.size(1)});
+  Check("x_scale", args.x_scale).dtype(kHalfOrFloat).elements({per_tensor ? 1 : args.x.size(0)});
+  const Tensor smoothed = times(f32(args.x), args.smooth_scale);
+  const Tensor scale = args.x_scale ? f32(*args.x_scale).flatten().unsqueeze(1)
+                                    : quantize_tokens(smoothed, at::kChar).scale.unsqueeze(1);
   return scaled_products(saturate(smoothed / scale, at::kChar), "quantized_weight", quantized_weight.mT(),
                          "weight_scale", weight_scale, group_list, false) *
          scale;
@@ -177,17 +175,15 @@ Tensor feedforward::npu_quant_grouped_matmul_dequant(const npu_quant_grouped_mat
   Check("x", args.x).rank(2);
   Check("weight_scale", args.weight_scale).rank(2);
   if (!yields({{{args.x.sym_size(0), args.weight_scale.sym_size(1)}, args.x.scalar_type()}})) return {};
-  return requantised_products(args.x, args.quantized_weight, args.weight_scale, args.group_list, args.bias,
-                              args.x_scale, args.x_offset, args.smooth_scale, args.quant_mode);
+  return requantised_products(args, args.quantized_weight, args.weight_scale, args.group_list);
 }
 
 Tensor feedforward::npu_quant_matmul_dequant(const npu_quant_matmul_dequant_args& args) {
   Check("x", args.x).rank(2);
   Check("weight_scale", args.weight_scale).rank(1);
   if (!yields({{{args.x.sym_size(0), args.weight_scale.sym_size(0)}, args.x.scalar_type()}})) return {};
-  return requantised_products(args.x, args.quantized_weight.unsqueeze(0), args.weight_scale.unsqueeze(0),
-                              at::tensor(args.x.size(0)), args.bias, args.x_scale, args.x_offset, args.smooth_scale,
-                              args.quant_mode);
+  return requantised_products(args, args.quantized_weight.unsqueeze(0), args.weight_scale.unsqueeze(0),
+                              at::tensor(args.x.size(0)));
 }
 
 }  // namespace ab::kernels

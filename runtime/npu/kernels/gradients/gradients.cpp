@@ -97,10 +97,9 @@ Tuple<2> overlap_step(const auto& args, auto loss) {
   Check("bboxes", args.bboxes).dtype(kHalfOrFloat);
   Check("gtboxes", args.gtboxes).same(args.bboxes);
   if (!yields({args.bboxes, args.gtboxes})) return {};
-  const Tensors d = step(args.grad.flatten(), {args.bboxes, args.gtboxes}, [&](const Tensors& in) {
+  return as_tuple<2>(step(args.grad.flatten(), {args.bboxes, args.gtboxes}, [&](const Tensors& in) {
     return loss({in[0], in[1], args.trans, args.is_cross, args.mode}).flatten();
-  });
-  return {d[0], d[1]};
+  }));
 }
 
 // A token's gradient is the sum over its copies, which is what unpermuting with weights of one gives.

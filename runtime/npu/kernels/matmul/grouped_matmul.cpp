@@ -128,36 +128,31 @@ std::vector<Result> grouped_results(at::TensorList x, at::TensorList weight, boo
   return results;
 }
 
-}  // namespace
-
-Tensors matmul::npu_grouped_matmul(const npu_grouped_matmul_args& args) {
+// The two overloads differ in the types of these three arguments.
+Tensors multiply_groups(const auto& args, const OptionalTensor& group_list, std::optional<int64_t> group_type,
+                        std::optional<int64_t> output_dtype) {
   unsupported(!args.offset.empty(), "offset");
   unsupported(!args.activation_input.empty(), "activation_input");
   unsupported(!args.activation_quant_scale.empty(), "activation_quant_scale");
   unsupported(!args.activation_quant_offset.empty(), "activation_quant_offset");
   require_range("the length of x", std::ssize(args.x), 1, 128);
   require_range("the length of weight", std::ssize(args.weight), 1, 128);
-  const auto first = [](at::TensorList list) { return list.empty() ? OptionalTensor() : list[0]; };
-  require_own_dtype("x_dtype", args.x_dtype, args.x[0]);
-  require_own_dtype("weight_dtype", args.weight_dtype, args.weight[0]);
-  require_own_dtype("scale_dtype", args.scale_dtype, first(args.scale));
-  require_own_dtype("per_token_scale_dtype", args.per_token_scale_dtype, first(args.per_token_scale));
-  require(args.group_type || !args.group_list, "a group_list tensor needs group_type, which upstream does not infer");
-  card_refuses(!args.group_type, "npu::npu_grouped_matmul", "argument 'group_type' is None, which an A2 refuses");
-  const int64_t axis = args.group_type.value_or(-1), activation = args.act_type.value_or(0);
+  require(group_type || !group_list, "a group_list tensor needs group_type, which upstream does not infer");
+  card_refuses(!group_type, "npu::npu_grouped_matmul", "argument 'group_type' is None, which an A2 refuses");
+  const int64_t axis = group_type.value_or(-1), activation = args.act_type.value_or(0);
   const int64_t list_type = args.group_list_type.value_or(0);
   require_range("split_item", args.split_item.value_or(0), 0, 3);
   require_range("group_type", axis, -1, 2);
   require_range("act_type", activation, 0, 5);
   unsupported(axis == 1, "group_type 1");
   unsupported(activation == 3, "act_type 3");
-  require(axis != -1 || !args.group_list, "group_type -1 takes no group_list");
-  require(args.group_list || axis == -1 || (axis == 0 && args.x.size() > 1), "group_type ", axis, " needs group_list");
+  require(axis != -1 || !group_list, "group_type -1 takes no group_list");
+  require(group_list || axis == -1 || (axis == 0 && args.x.size() > 1), "group_type ", axis, " needs group_list");
   const bool joined = args.split_item.value_or(0) >= 2, floating = args.x[0].is_floating_point();
   Check("x", args.x[0]).dtype({at::kHalf, at::kBFloat16, at::kFloat, at::kChar, at::kInt});
   const at::ScalarType dtype =
-      floating ? dtype_argument("output_dtype", args.output_dtype, args.x[0].scalar_type())
-               : dtype_argument("output_dtype", args.output_dtype, {at::kChar, at::kHalf, at::kBFloat16, at::kInt});
+      floating ? dtype_argument("output_dtype", output_dtype, args.x[0].scalar_type())
+               : dtype_argument("output_dtype", output_dtype, {at::kChar, at::kHalf, at::kBFloat16, at::kInt});
   require(dtype != at::kInt || activation == 0, "act_type needs an output_dtype other than int32");
 
   if (axis == 2) {
@@ -167,17 +162,17 @@ Tensors matmul::npu_grouped_matmul(const npu_grouped_matmul_args& args) {
     unsupported(activation != 0, "group_type 2 with act_type");
     Check("x", args.x[0]).rank(2);
     Check("weight", args.weight[0]).rank(2);
-    Check("group_list", args.group_list).rank(1);
+    Check("group_list", group_list).rank(1);
     const Shape each{args.x[0].sym_size(0), args.weight[0].sym_size(1)};
     const std::vector<Result> results =
-        joined ? std::vector<Result>{{Shape{args.group_list->sym_size(0)} + each, dtype}}
-               : std::vector<Result>(args.group_list->sym_size(0).guard_int(__FILE__, __LINE__), {each, dtype});
+        joined ? std::vector<Result>{{Shape{group_list->sym_size(0)} + each, dtype}}
+               : std::vector<Result>(group_list->sym_size(0).guard_int(__FILE__, __LINE__), {each, dtype});
     if (!yields(results)) return {};
-    const Tensors y = split_depth(args.x, args.weight, *args.group_list, list_type);
+    const Tensors y = split_depth(args.x, args.weight, *group_list, list_type);
     return joined ? y : y[0].unbind();
   }
 
-  const bool cut = args.x.size() == 1 && args.group_list;
+  const bool cut = args.x.size() == 1 && group_list;
   if (cut && !joined) {
     require_data("group_list decides the shapes when split_item is 0 or 1");
   } else if (!yields(grouped_results(args.x, args.weight, joined, {}, dtype))) {
@@ -200,14 +195,14 @@ Tensors matmul::npu_grouped_matmul(const npu_grouped_matmul_args& args) {
           "per_token_scale needs an integer x, and a tensor for each of its tensors");
   int64_t rows = 0;
   for (size_t i = 0; i < args.x.size(); ++i) {
-    Check("x", args.x[i]).like(args.x[0]).rank(2, joined || args.group_list ? 2 : 6);
+    Check("x", args.x[i]).like(args.x[0]).rank(2, joined || group_list ? 2 : 6);
     if (!args.per_token_scale.empty())
       Check("per_token_scale", args.per_token_scale[i]).dtype(at::kFloat).shape({args.x[i].size(-2)});
     rows += args.x[i].size(0);
   }
   std::vector<Group> groups;
-  if (args.group_list) groups = read_groups(*args.group_list, list_type, count, rows);
-  for (int64_t i = 0; !args.group_list && i < count; ++i) groups.push_back({i, args.x[i].size(0)});
+  if (group_list) groups = read_groups(*group_list, list_type, count, rows);
+  for (int64_t i = 0; !group_list && i < count; ++i) groups.push_back({i, args.x[i].size(0)});
   require(!groups.empty() && (cut || groups.size() == args.x.size()), "group_list must have an entry for each group");
 
   Tensors results;
@@ -228,6 +223,17 @@ Tensors matmul::npu_grouped_matmul(const npu_grouped_matmul_args& args) {
   return {at::cat(results)};
 }
 
+}  // namespace
+
+Tensors matmul::npu_grouped_matmul(const npu_grouped_matmul_args& args) {
+  const auto first = [](at::TensorList list) { return list.empty() ? OptionalTensor() : list[0]; };
+  require_own_dtype("x_dtype", args.x_dtype, first(args.x));
+  require_own_dtype("weight_dtype", args.weight_dtype, first(args.weight));
+  require_own_dtype("scale_dtype", args.scale_dtype, first(args.scale));
+  require_own_dtype("per_token_scale_dtype", args.per_token_scale_dtype, first(args.per_token_scale));
+  return multiply_groups(args, args.group_list, args.group_type, args.output_dtype);
+}
+
 Tensors matmul::npu_grouped_matmul_List(const npu_grouped_matmul_List_args& args) {
   const at::IntArrayRef totals = or_empty(args.group_list);
   // These groups are on the host, so they give the shapes even without data.
@@ -240,23 +246,7 @@ Tensors matmul::npu_grouped_matmul_List(const npu_grouped_matmul_List_args& args
   }
   const OptionalTensor groups = totals.empty() ? OptionalTensor() : at::tensor(totals);
   const auto code = args.output_dtype ? std::optional(static_cast<int64_t>(*args.output_dtype)) : std::nullopt;
-  return npu_grouped_matmul({.x = args.x,
-                             .weight = args.weight,
-                             .bias = args.bias,
-                             .scale = args.scale,
-                             .offset = args.offset,
-                             .antiquant_scale = args.antiquant_scale,
-                             .antiquant_offset = args.antiquant_offset,
-                             .per_token_scale = args.per_token_scale,
-                             .group_list = groups,
-                             .activation_input = args.activation_input,
-                             .activation_quant_scale = args.activation_quant_scale,
-                             .activation_quant_offset = args.activation_quant_offset,
-                             .split_item = args.split_item,
-                             .group_type = groups ? args.group_type.value_or(0) : args.group_type,
-                             .group_list_type = args.group_list_type,
-                             .act_type = args.act_type,
-                             .output_dtype = code});
+  return multiply_groups(args, groups, groups ? args.group_type.value_or(0) : args.group_type, code);
 }
 
 }  // namespace ab::kernels

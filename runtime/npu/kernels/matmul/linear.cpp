@@ -1,6 +1,5 @@
 // Floating-point matrix products.
 #include "generated/npu/matmul.h"
-#include "npu/kernels/common/kernel.h"
 #include "npu/kernels/common/quant_core.h"
 
 namespace ab::kernels {

@@ -118,11 +118,6 @@ Tensor matmul::npu_quant_matmul_gelu(const npu_quant_matmul_gelu_args& args) {
                                      .pertoken_scale = args.x1_scale,
                                      .bias = args.bias,
                                      .output_dtype = static_cast<int64_t>(brain ? at::kBFloat16 : at::kHalf),
-                                     .x1_dtype = {},
-                                     .x2_dtype = {},
-                                     .pertoken_scale_dtype = {},
-                                     .scale_dtype = {},
-                                     .group_sizes = {},
                                      .y_scale = {}});
   return has_data() ? at::gelu(y, args.approximate == "gelu_tanh" ? "tanh" : "none") : y;
 }

@@ -1,6 +1,6 @@
 // Layer, group and batch norms.
 #include "generated/npu/norms.h"
-#include "npu/kernels/norms/statistics.h"
+#include "npu/kernels/common/kernel.h"
 
 namespace ab::kernels {
 namespace {

@@ -1,6 +1,5 @@
 #include "generated/npu/norms.h"
 #include "npu/kernels/common/quant_core.h"
-#include "npu/kernels/norms/statistics.h"
 
 namespace ab::kernels {
 namespace {

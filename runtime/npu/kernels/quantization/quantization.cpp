@@ -5,32 +5,32 @@
 namespace ab::kernels {
 namespace {
 
-Quantized dynamic_quant(const Tensor& input, const OptionalTensor& smooth_scales, const OptionalTensor& group_index,
-                        std::optional<int64_t> dst_type, std::string_view quant_mode, double dst_type_max,
-                        bool symmetric) {
-  unsupported(dst_type_max != 0, "dst_type_max");
-  require_choice("quant_mode", quant_mode, {"pertoken", "perchannel", "pertensor"});
-  const at::ScalarType target = target_argument("dst_type", dst_type, {at::kChar, kInt4});
-  Check("input", input).dtype(kHalves).rank(2, 8);
-  const bool per_channel = quant_mode == "perchannel";
-  const Result scales(quant_mode == "pertensor" ? Shape{1} : Shape(input).without(per_channel ? -2 : -1), at::kFloat);
-  const std::array results{stored_as("input", input, target), scales, scales};
+Quantized dynamic_quant(const auto& args, bool symmetric) {
+  unsupported(args.dst_type_max != 0, "dst_type_max");
+  require_choice("quant_mode", args.quant_mode, {"pertoken", "perchannel", "pertensor"});
+  const at::ScalarType target = target_argument("dst_type", args.dst_type, {at::kChar, kInt4});
+  Check("input", args.input).dtype(kHalves).rank(2, 8);
+  const bool per_channel = args.quant_mode == "perchannel";
+  const Result scales(args.quant_mode == "pertensor" ? Shape{1} : Shape(args.input).without(per_channel ? -2 : -1),
+                      at::kFloat);
+  const std::array results{stored_as("input", args.input, target), scales, scales};
   if (!yields({results.data(), symmetric ? 2u : 3u})) return {};
-  Tensor x = f32(per_channel ? input.mT() : input);
+  Tensor x = f32(per_channel ? args.input.mT() : args.input);
   const int64_t width = x.size(-1);
   require(width > 0, "input must not be empty along the quantised axis");
 
-  if (group_index) {
-    require(smooth_scales && quant_mode == "pertoken", "group_index needs smooth_scales and quant_mode 'pertoken'");
-    Check("smooth_scales", smooth_scales).like(input).shape({kAny, width});
-    x = x * rows_by_group(*smooth_scales, *group_index, x.numel() / width).view(x.sizes());
+  if (args.group_index) {
+    require(args.smooth_scales && args.quant_mode == "pertoken",
+            "group_index needs smooth_scales and quant_mode 'pertoken'");
+    Check("smooth_scales", args.smooth_scales).like(args.input).shape({kAny, width});
+    x = x * rows_by_group(*args.smooth_scales, *args.group_index, x.numel() / width).view(x.sizes());
   } else {
-    Check("smooth_scales", smooth_scales).like(input).shape({width});
-    x = times(x, smooth_scales);
+    Check("smooth_scales", args.smooth_scales).like(args.input).shape({width});
+    x = times(x, args.smooth_scales);
   }
 
-  Quantized result = quantize_rows(quant_mode == "pertensor" ? x.reshape({1, x.numel()}) : x, target, symmetric);
-  const Tensor values = per_channel ? result.values.mT() : result.values.reshape(input.sizes());
+  Quantized result = quantize_rows(args.quant_mode == "pertensor" ? x.reshape({1, x.numel()}) : x, target, symmetric);
+  const Tensor values = per_channel ? result.values.mT() : result.values.reshape(args.input.sizes());
   result.values = target == kInt4 ? pack_int4(values) : values;
   return result;
 }
@@ -75,14 +75,12 @@ Tensor quantization::npu_anti_quant(const npu_anti_quant_args& args) {
 }
 
 Tuple<2> quantization::npu_dynamic_quant(const npu_dynamic_quant_args& args) {
-  const Quantized result = dynamic_quant(args.input, args.smooth_scales, args.group_index, args.dst_type,
-                                         args.quant_mode, args.dst_type_max, true);
+  const Quantized result = dynamic_quant(args, /*symmetric=*/true);
   return {result.values, result.scale};
 }
 
 Tuple<3> quantization::npu_dynamic_quant_asymmetric(const npu_dynamic_quant_asymmetric_args& args) {
-  const Quantized result = dynamic_quant(args.input, args.smooth_scales, args.group_index, args.dst_type,
-                                         args.quant_mode, args.dst_type_max, false);
+  const Quantized result = dynamic_quant(args, /*symmetric=*/false);
   return {result.values, result.scale, result.offset};
 }
 

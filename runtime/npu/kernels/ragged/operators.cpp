@@ -7,13 +7,6 @@
 namespace ab::kernels {
 namespace {
 
-Sizes lengths_in(std::string_view name, const Tensor& lengths) {
-  Check(name, lengths).dtype(kIndices).rank(1);
-  return has_data() ? to_sizes(lengths) : Sizes();
-}
-
-Sizes lengths_in(c10::SymIntArrayRef lengths) { return has_data() ? to_sizes(lengths) : Sizes(); }
-
 void check_operands(const Tensor& query, const Tensor& key, const Tensor& value) {
   Check("query", query).dtype(kHalves).rank(2, 3);
   Check("key", key).like(query);
@@ -41,8 +34,9 @@ Masking prefill_masking(int64_t mask_type) {
                     Masking::kCausal, Masking::kAlibi, Masking::kAlibiRoot}[mask_type];
 }
 
-Ragged prefill(const auto& args, const Sizes& lengths, Masking masking = Masking::kNone,
-               const OptionalTensor& mask = {}, const OptionalTensor& slopes = {}) {
+Ragged prefill(const auto& args, Masking masking = Masking::kNone, const OptionalTensor& mask = {},
+               const OptionalTensor& slopes = {}) {
+  const Sizes lengths = lengths_of("seq_len", args.seq_len);
   return {.query = args.query,
           .key = args.key,
           .value = args.value,
@@ -57,25 +51,24 @@ Ragged prefill(const auto& args, const Sizes& lengths, Masking masking = Masking
 }
 
 // One query for each sequence, over a paged cache.
-Ragged decode(const auto& args, const Tensor& query, const Tensor& value_cache, const Sizes& kv_lengths,
-              Masking masking = Masking::kNone, const OptionalTensor& mask = {}) {
+Ragged decode(const auto& args, const Tensor& query, const Tensor& value_cache, Masking masking = Masking::kNone,
+              const OptionalTensor& mask = {}) {
   return {.query = query,
           .key = args.key_cache,
           .value = value_cache,
           .heads = args.num_heads,
           .kv_heads = args.num_kv_heads,
           .scale = args.scale_value,
-          .kv_lengths = kv_lengths,
+          .kv_lengths = lengths_of("context_lens", args.context_lens),
           .block_table = args.block_table,
           .masking = masking,
           .mask = mask};
 }
 
-Ragged paged_prefill(const auto& args, Masking masking) {
-  const Sizes q_lengths = lengths_in("seq_len", args.seq_len);
-  Ragged call =
-      decode(args, args.query, args.value_cache, lengths_in("context_lens", args.context_lens), masking, args.mask);
-  call.q_lengths = q_lengths;
+Ragged paged_prefill(const auto& args, Masking masking, const OptionalTensor& slopes = {}) {
+  Ragged call = decode(args, args.query, args.value_cache, masking, args.mask);
+  call.q_lengths = lengths_of("seq_len", args.seq_len);
+  call.slopes = slopes;
   return call;
 }
 
@@ -119,24 +112,20 @@ Tuple<2> latent_attention(const auto& args, bool return_lse) {
 }  // namespace
 
 void ragged::private_npu_flash_attention(const private_npu_flash_attention_args& args) {
-  const Sizes lengths = lengths_in("seq_len", args.seq_len);
-  attend_into(args.out, prefill(args, lengths, Masking::kPlain, args.mask));
+  attend_into(args.out, prefill(args, Masking::kPlain, args.mask));
 }
 
 Tensor ragged::private_npu_flash_attention_v2_out(const private_npu_flash_attention_v2_out_args& args) {
-  const Sizes lengths = lengths_in(args.seq_len);
-  return attend_into(args.out, prefill(args, lengths, prefill_masking(args.mask_type), args.mask, args.slopes));
+  return attend_into(args.out, prefill(args, prefill_masking(args.mask_type), args.mask, args.slopes));
 }
 
 void ragged::private_npu_flash_attention_v3(const private_npu_flash_attention_v3_args& args) {
   require_range("mask_type", args.mask_type.value_or(3), 3, 3);
-  const Sizes lengths = lengths_in("seq_len", args.seq_len);
-  attend_into(args.out, prefill(args, lengths, Masking::kCausal, args.mask));
+  attend_into(args.out, prefill(args, Masking::kCausal, args.mask));
 }
 
 void ragged::private_npu_flash_attention_unpad(const private_npu_flash_attention_unpad_args& args) {
-  const Sizes lengths = lengths_in("seq_len", args.seq_len);
-  attend_into(args.out, prefill(args, lengths));
+  attend_into(args.out, prefill(args));
 }
 
 void ragged::private_npu_flash_attention_qlens(const private_npu_flash_attention_qlens_args& args) {
@@ -145,18 +134,7 @@ void ragged::private_npu_flash_attention_qlens(const private_npu_flash_attention
 
 Tensor ragged::private_npu_flash_attention_prefix_v2_out(const private_npu_flash_attention_prefix_v2_out_args& args) {
   require_range("mask_type", args.mask_type, 3, 5);
-  return attend_into(args.out, {.query = args.query,
-                                .key = args.key_cache,
-                                .value = args.value_cache,
-                                .heads = args.num_heads,
-                                .kv_heads = args.num_kv_heads,
-                                .scale = args.scale_value,
-                                .q_lengths = lengths_in(args.seq_len),
-                                .kv_lengths = lengths_in(args.context_lens),
-                                .block_table = args.block_table,
-                                .masking = prefill_masking(args.mask_type),
-                                .mask = args.mask,
-                                .slopes = args.slopes});
+  return attend_into(args.out, paged_prefill(args, prefill_masking(args.mask_type), args.slopes));
 }
 
 Tensor ragged::npu_self_attention_prefix_encoder(const npu_self_attention_prefix_encoder_args& args) {
@@ -187,13 +165,13 @@ Tensor ragged::npu_self_attention_prefix_encoder(const npu_self_attention_prefix
 }
 
 void ragged::private_npu_paged_attention(const private_npu_paged_attention_args& args) {
-  attend_into(args.out, decode(args, args.query, args.value_cache, lengths_in("context_lens", args.context_lens)));
+  attend_into(args.out, decode(args, args.query, args.value_cache));
 }
 
 Tensor ragged::private_npu_paged_attention_v2_out(const private_npu_paged_attention_v2_out_args& args) {
   require(args.value_cache.has_value(), "value_cache must be a tensor, not None");
   require(args.mask_type == 0 || args.mask_type == 2, "mask_type must be 0 or 2, not ", args.mask_type);
-  return attend_into(args.out, decode(args, args.query, *args.value_cache, lengths_in(args.context_lens),
+  return attend_into(args.out, decode(args, args.query, *args.value_cache,
                                       args.mask_type ? Masking::kBias : Masking::kNone, args.mask));
 }
 
@@ -201,7 +179,7 @@ void ragged::private_npu_paged_attention_mla(const private_npu_paged_attention_m
   Check("key_cache", args.key_cache).rank(4);
   require_range("mla_vheadsize", args.mla_vheadsize, 1, args.key_cache.sym_size(3).maybe_as_int().value_or(INT32_MAX));
   const Tensor values = has_data() ? args.key_cache.slice(3, 0, args.mla_vheadsize) : args.key_cache;
-  attend_into(args.out, decode(args, args.query, values, lengths_in("context_lens", args.context_lens)));
+  attend_into(args.out, decode(args, args.query, values));
 }
 
 void ragged::private_npu_paged_attention_quant(const private_npu_paged_attention_quant_args& args) {
@@ -224,8 +202,7 @@ void ragged::private_npu_paged_attention_quant(const private_npu_paged_attention
       .shape({per_head ? args.num_heads : args.value_cache.sym_size(3) * args.num_kv_heads});
   if (!yields({})) return;
   guessing(per_head, "_npu_paged_attention_quant keeps its probabilities exact");
-  Ragged call = decode(args, per_head ? args.query * args.k_descale.unsqueeze(1) : args.query, args.value_cache,
-                       lengths_in("context_lens", args.context_lens));
+  Ragged call = decode(args, per_head ? args.query * args.k_descale.unsqueeze(1) : args.query, args.value_cache);
   if (per_head) return write_output(args.out, attend_ragged(call).first * args.v_descale.unsqueeze(1));
   call.key_scale = args.k_descale.reshape({args.num_kv_heads, 1, args.key_cache.size(3)});
   call.value_scale = args.v_descale.reshape({args.num_kv_heads, 1, args.value_cache.size(3)});

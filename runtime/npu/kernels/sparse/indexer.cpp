@@ -26,122 +26,91 @@ void check_indexer(const Tensor& query, const Tensor& key, const Tensor& weights
   Check("weights", weights).dtype(kFloats).shape(Shape(query).without(-1));
 }
 
-struct Choice {
-  Tensor query, key, weights;
-  OptionalTensor query_scale, key_scale, q_lengths, kv_lengths, block_table;
-  std::string_view layout_query, layout_key;
-  int64_t count, mode;
-  bool with_values;
-};
-
-Tuple<2> choose(const Choice& call) {
-  require(call.mode == 0 || call.mode == 3, "sparse_mode must be 0 or 3, not ", call.mode);
-  require_range("sparse_count", call.count, 1, 8192);
-  check_indexer(call.query, call.key, call.weights, call.layout_query, call.layout_key);
-  Check("query_dequant_scale", call.query_scale).dtype(kHalfOrFloat).shape(call.weights);
-  Check("key_dequant_scale", call.key_scale).dtype(kHalfOrFloat).shape(Shape(call.key).without(-1));
-  const Shape sizes = Shape(call.query).with(-2, 1).with(-1, call.count);
-  const at::ScalarType dtype = call.query.scalar_type();
-  if (!yields({{sizes, at::kInt}, call.with_values ? Result(sizes, dtype) : nothing(dtype)})) return {};
-  const Sequences queries(call.query, call.layout_query, "actual_seq_lengths_query",
-                          lengths_of("actual_seq_lengths_query", call.q_lengths));
-  const Sequences keys(call.key, call.layout_key, "actual_seq_lengths_key",
-                       lengths_of("actual_seq_lengths_key", call.kv_lengths), call.block_table);
+Tuple<2> choose(const auto& args, bool with_values, const OptionalTensor& query_scale = {},
+                const OptionalTensor& key_scale = {}) {
+  check_band(args.sparse_mode, args.pre_tokens, args.next_tokens);
+  require_range("sparse_count", args.sparse_count, 1, 8192);
+  check_indexer(args.query, args.key, args.weights, args.layout_query, args.layout_key);
+  Check("query_dequant_scale", query_scale).dtype(kHalfOrFloat).shape(args.weights);
+  Check("key_dequant_scale", key_scale).dtype(kHalfOrFloat).shape(Shape(args.key).without(-1));
+  const Shape sizes = Shape(args.query).with(-2, 1).with(-1, args.sparse_count);
+  const at::ScalarType dtype = args.query.scalar_type();
+  if (!yields({{sizes, at::kInt}, with_values ? Result(sizes, dtype) : nothing(dtype)})) return {};
+  const Sequences queries(args.query, args.layout_query, "actual_seq_lengths_query", args.actual_seq_lengths_query);
+  const Sequences keys(args.key, args.layout_key, "actual_seq_lengths_key", args.actual_seq_lengths_key,
+                       args.block_table);
   const Tensor indices = at::full(sizes.ints(), -1, at::kInt), values = at::full(sizes.ints(), -kInfinity, at::kFloat);
   for (int64_t b = 0; b < queries.count(); ++b) {
     const auto restored = [&](const Sequences& all, const Tensor& x, const OptionalTensor& scale) {
       return scale ? f32(all.of(x, b)) * all.of(*scale, b).unsqueeze(2) : all.of(x, b);
     };
-    Tensor scores = index_scores(restored(queries, call.query, call.query_scale),
-                                 restored(keys, call.key, call.key_scale), queries.of(call.weights, b));
-    scores = scores + choice_bias({}, 1, scores.size(0), scores.size(1), call.mode == 3);
-    const Tensor best = largest(scores.detach(), call.count), top = scores.gather(1, best), hidden = top.isneginf();
+    Tensor scores = index_scores(restored(queries, args.query, query_scale), restored(keys, args.key, key_scale),
+                                 queries.of(args.weights, b));
+    scores = scores + choice_bias({}, 1, scores.size(0), scores.size(1), args.sparse_mode == 3);
+    const Tensor best = largest(scores.detach(), args.sparse_count), top = scores.gather(1, best),
+                 hidden = top.isneginf();
     queries.of(indices, b).select(1, 0).narrow(1, 0, best.size(1)).copy_(best.masked_fill(hidden, -1));
     queries.of(values, b).select(1, 0).narrow(1, 0, best.size(1)).copy_(top.masked_fill(hidden, -kInfinity));
   }
-  return {indices, call.with_values ? values : Tensor()};
+  return {indices, with_values ? values : Tensor()};
 }
-
-struct Divergence {
-  Tensor query, key, query_index, key_index, weights, softmax_max, softmax_sum;
-  double scale;
-  OptionalTensor query_rope, key_rope;
-  at::IntArrayRef q_ends, kv_ends;
-  std::string_view layout;
-  OptionalTensor sparse_indices = {}, index_max = {}, index_sum = {};
-};
 
 // The shape of statistics with one head of keys: (B, 1, S) or (1, T).
 Shape per_token(const Tensor& query) { return Shape(query).before(-3) + Shape{1, query.sym_size(-3)}; }
 
-void require_causal(std::optional<int64_t> sparse_mode, std::optional<int64_t> pre_tokens,
-                    std::optional<int64_t> next_tokens) {
-  require_range("sparse_mode", sparse_mode.value_or(3), 3, 3);
-  require_whole_band(pre_tokens.value_or(INT64_MAX), next_tokens.value_or(INT64_MAX));
+void require_causal(const auto& args) {
+  require_range("sparse_mode", args.sparse_mode.value_or(3), 3, 3);
+  check_band(3, args.pre_tokens, args.next_tokens);
 }
 
-// What the dense and the sparse loss both take.
-Divergence divergence_of(const auto& args) {
-  require_causal(args.sparse_mode, args.pre_tokens, args.next_tokens);
-  return {.query = args.query,
-          .key = args.key,
-          .query_index = args.query_index,
-          .key_index = args.key_index,
-          .weights = args.weights,
-          .softmax_max = args.softmax_max,
-          .softmax_sum = args.softmax_sum,
-          .scale = args.scale_value,
-          .query_rope = args.query_rope,
-          .key_rope = args.key_rope,
-          .q_ends = or_empty(args.actual_seq_qlen),
-          .kv_ends = or_empty(args.actual_seq_klen),
-          .layout = args.layout.value_or("BSND")};
-}
-
-Tuple<4> divergence(const Divergence& call) {
-  Check("query_index", call.query_index).dtype(kHalves);
-  check_indexer(call.query_index, call.key_index, call.weights, call.layout, call.layout);
-  Check("query", call.query).like(call.query_index).shape(Shape(call.query_index).with(-2, kAny).with(-1, kAny));
-  Check("key", call.key).like(call.query).shape(Shape(call.key_index).with(-2, kAny).with(-1, call.query.sym_size(-1)));
-  const Size heads = call.query.sym_size(-2), kv_heads = call.key.sym_size(-2);
+// The sparse loss is given the chosen keys, and the dense one the statistics of the indexer's softmax.
+Tuple<4> divergence(const auto& args, const OptionalTensor& sparse_indices, const OptionalTensor& index_max,
+                    const OptionalTensor& index_sum) {
+  require_causal(args);
+  const std::string_view layout = args.layout.value_or("BSND");
+  Check("query_index", args.query_index).dtype(kHalves);
+  check_indexer(args.query_index, args.key_index, args.weights, layout, layout);
+  Check("query", args.query).like(args.query_index).shape(Shape(args.query_index).with(-2, kAny).with(-1, kAny));
+  Check("key", args.key).like(args.query).shape(Shape(args.key_index).with(-2, kAny).with(-1, args.query.sym_size(-1)));
+  const Size heads = args.query.sym_size(-2), kv_heads = args.key.sym_size(-2);
   require_divides("the heads of key", kv_heads, heads, "heads of query");
-  require_together("query_rope", call.query_rope.has_value(), "key_rope", call.key_rope.has_value());
-  Check("query_rope", call.query_rope).like(call.query).shape(Shape(call.query).with(-1, 64));
-  Check("key_rope", call.key_rope).like(call.query).shape(Shape(call.key).with(-1, 64));
-  Check("softmax_max", call.softmax_max)
+  require_together("query_rope", args.query_rope.has_value(), "key_rope", args.key_rope.has_value());
+  Check("query_rope", args.query_rope).like(args.query).shape(Shape(args.query).with(-1, 64));
+  Check("key_rope", args.key_rope).like(args.query).shape(Shape(args.key).with(-1, 64));
+  Check("softmax_max", args.softmax_max)
       .dtype(at::kFloat)
-      .shape(per_token(call.query).with(-2, kv_heads) + Shape{heads / kv_heads});
-  Check("softmax_sum", call.softmax_sum).same(call.softmax_max);
-  Check("softmax_max_index", call.index_max).dtype(at::kFloat).shape(per_token(call.query));
-  Check("softmax_sum_index", call.index_sum).dtype(at::kFloat).shape(per_token(call.query));
-  Check("sparse_indices", call.sparse_indices).dtype(at::kInt).shape(Shape(call.query).with(-2, 1).with(-1, kAny));
-  if (!yields({call.query_index, call.key_index, call.weights, {{1}, at::kFloat}})) return {};
+      .shape(per_token(args.query).with(-2, kv_heads) + Shape{heads / kv_heads});
+  Check("softmax_sum", args.softmax_sum).same(args.softmax_max);
+  Check("softmax_max_index", index_max).dtype(at::kFloat).shape(per_token(args.query));
+  Check("softmax_sum_index", index_sum).dtype(at::kFloat).shape(per_token(args.query));
+  Check("sparse_indices", sparse_indices).dtype(at::kInt).shape(Shape(args.query).with(-2, 1).with(-1, kAny));
+  if (!yields({args.query_index, args.key_index, args.weights, {{1}, at::kFloat}})) return {};
 
-  const Sequences queries(call.query, call.layout, "actual_seq_qlen", call.q_ends.vec()),
-      keys(call.key, call.layout, "actual_seq_klen", call.kv_ends.vec());
-  const Tensor q = f32(call.query_rope ? at::cat({call.query, *call.query_rope}, -1) : call.query),
-               k = f32(call.key_rope ? at::cat({call.key, *call.key_rope}, -1) : call.key);
-  const Tensor lse = (call.softmax_max + call.softmax_sum.log()).transpose(-3, -2).flatten(-2);
+  const Sequences queries(args.query, layout, "actual_seq_qlen", or_empty(args.actual_seq_qlen).vec()),
+      keys(args.key, layout, "actual_seq_klen", or_empty(args.actual_seq_klen).vec());
+  const Tensor q = f32(args.query_rope ? at::cat({args.query, *args.query_rope}, -1) : args.query),
+               k = f32(args.key_rope ? at::cat({args.key, *args.key_rope}, -1) : args.key);
+  const Tensor lse = (args.softmax_max + args.softmax_sum.log()).transpose(-3, -2).flatten(-2);
   const Tensor loss = savable(at::zeros({1}, at::kFloat));
   const Tensors d = pull_back(
-      {f32(call.query_index), f32(call.key_index), f32(call.weights)}, at::ones({}, at::kFloat),
+      {f32(args.query_index), f32(args.key_index), f32(args.weights)}, at::ones({}, at::kFloat),
       [&](const Tensors& in) {
         Tensor surrogate = at::zeros({}, at::kFloat);
         for (int64_t b = 0; b < queries.count(); ++b) {
           const Tensor scores = index_scores(queries.of(in[0], b), keys.of(in[1], b), queries.of(in[2], b));
           const Tensor bias =
-              choice_bias(call.sparse_indices ? queries.of(*call.sparse_indices, b).select(1, 0) : OptionalTensor(), 1,
+              choice_bias(sparse_indices ? queries.of(*sparse_indices, b).select(1, 0) : OptionalTensor(), 1,
                           scores.size(0), scores.size(1), true);
           Tensor target = at::zeros_like(bias);
           for (int64_t head = 0; head < q.size(-2); ++head) {
             const Tensor products =
                 queries.of(q, b).select(1, head).mm(keys.of(k, b).select(1, head * k.size(-2) / q.size(-2)).t());
-            target += (products * call.scale + bias - queries.of(lse, b).narrow(1, head, 1)).exp();
+            target += (products * args.scale_value + bias - queries.of(lse, b).narrow(1, head, 1)).exp();
           }
           target = (target / target.sum(1, true)).nan_to_num();
           const Tensor logits = scores.detach() + bias;
-          const Tensor logs = logits - (call.index_max ? queries.of((*call.index_max + call.index_sum->log()).mT(), b)
-                                                       : logits.logsumexp(1, true));
+          const Tensor logs =
+              logits - (index_max ? queries.of((*index_max + index_sum->log()).mT(), b) : logits.logsumexp(1, true));
           loss.add_((target * (target.log() - logs)).masked_fill(target.eq(0), 0).sum());
           // The surrogate is built to have the same gradient as the loss.
           surrogate = surrogate + (scores * (logs.exp().nan_to_num() - target)).sum();
@@ -154,34 +123,20 @@ Tuple<4> divergence(const Divergence& call) {
 }  // namespace
 
 Tuple<2> sparse::npu_lightning_indexer(const npu_lightning_indexer_args& args) {
-  require_whole_band(args.pre_tokens, args.next_tokens);
   Check("query", args.query).dtype(kHalves);
-  return choose({.query = args.query,
-                 .key = args.key,
-                 .weights = args.weights,
-                 .q_lengths = args.actual_seq_lengths_query,
-                 .kv_lengths = args.actual_seq_lengths_key,
-                 .block_table = args.block_table,
-                 .layout_query = args.layout_query,
-                 .layout_key = args.layout_key,
-                 .count = args.sparse_count,
-                 .mode = args.sparse_mode,
-                 .with_values = args.return_value});
+  return choose(args, args.return_value);
 }
 
 Tuple<3> sparse::npu_lightning_indexer_grad(const npu_lightning_indexer_grad_args& args) {
   const std::string_view layout = args.layout.value_or("BSND");
   const int64_t mode = args.sparse_mode.value_or(0);
-  require(mode == 0 || mode == 3, "sparse_mode must be 0 or 3, not ", mode);
-  require_whole_band(args.pre_tokens.value_or(INT64_MAX), args.next_tokens.value_or(INT64_MAX));
+  check_band(mode, args.pre_tokens, args.next_tokens);
   check_indexer(args.query, args.key, args.weights, layout, layout);
   const Shape chosen = Shape(args.query).with(-2, 1).with(-1, kAny);
   Check("sparse_indices", args.sparse_indices).dtype(kIndices).shapes({chosen, chosen.without(-2)});
   return as_tuple<3>(gradients_of({args.query, args.key, args.weights}, args.dy, [&](const Tensors& in) {
-    const Sequences queries(in[0], layout, "actual_seq_lengths_query",
-                            lengths_of("actual_seq_lengths_query", args.actual_seq_lengths_query)),
-        keys(in[1], layout, "actual_seq_lengths_key",
-             lengths_of("actual_seq_lengths_key", args.actual_seq_lengths_key));
+    const Sequences queries(in[0], layout, "actual_seq_lengths_query", args.actual_seq_lengths_query),
+        keys(in[1], layout, "actual_seq_lengths_key", args.actual_seq_lengths_key);
     const Tensor values = at::zeros(args.sparse_indices.sizes(), at::kFloat);
     for (int64_t b = 0; b < queries.count(); ++b) {
       const Tensor all = index_scores(queries.of(in[0], b), keys.of(in[1], b), queries.of(in[2], b));
@@ -195,28 +150,15 @@ Tuple<3> sparse::npu_lightning_indexer_grad(const npu_lightning_indexer_grad_arg
 }
 
 Tensor sparse::npu_quant_lightning_indexer(const npu_quant_lightning_indexer_args& args) {
-  require_whole_band(args.pre_tokens, args.next_tokens);
   require(args.query_quant_mode == 0 && args.key_quant_mode == 0, "query_quant_mode and key_quant_mode must be 0");
   require_own_dtype("query_dtype", args.query_dtype, args.query);
   require_own_dtype("key_dtype", args.key_dtype, args.key);
   Check("query", args.query).dtype(at::kChar);
-  return std::get<0>(choose({.query = args.query,
-                             .key = args.key,
-                             .weights = args.weights,
-                             .query_scale = args.query_dequant_scale,
-                             .key_scale = args.key_dequant_scale,
-                             .q_lengths = args.actual_seq_lengths_query,
-                             .kv_lengths = args.actual_seq_lengths_key,
-                             .block_table = args.block_table,
-                             .layout_query = args.layout_query,
-                             .layout_key = args.layout_key,
-                             .count = args.sparse_count,
-                             .mode = args.sparse_mode,
-                             .with_values = false}));
+  return std::get<0>(choose(args, /*with_values=*/false, args.query_dequant_scale, args.key_dequant_scale));
 }
 
 Tuple<2> sparse::npu_dense_lightning_indexer_softmax_lse(const npu_dense_lightning_indexer_softmax_lse_args& args) {
-  require_causal(args.sparse_mode, args.pre_tokens, args.next_tokens);
+  require_causal(args);
   const std::string_view order = args.layout.value_or("BSND");
   Check("query_index", args.query_index).dtype(kHalves);
   check_indexer(args.query_index, args.key_index, args.weights, order, order);
@@ -237,17 +179,12 @@ Tuple<2> sparse::npu_dense_lightning_indexer_softmax_lse(const npu_dense_lightni
 }
 
 Tuple<4> sparse::npu_dense_lightning_indexer_grad_kl_loss(const npu_dense_lightning_indexer_grad_kl_loss_args& args) {
-  Divergence call = divergence_of(args);
-  call.index_max = args.softmax_max_index;
-  call.index_sum = args.softmax_sum_index;
-  return divergence(call);
+  return divergence(args, /*sparse_indices=*/{}, args.softmax_max_index, args.softmax_sum_index);
 }
 
 Tuple<4> sparse::npu_sparse_lightning_indexer_grad_kl_loss(const npu_sparse_lightning_indexer_grad_kl_loss_args& args) {
   unsupported(args.sinks.has_value(), "sinks");
-  Divergence call = divergence_of(args);
-  call.sparse_indices = args.sparse_indices;
-  return divergence(call);
+  return divergence(args, args.sparse_indices, /*index_max=*/{}, /*index_sum=*/{});
 }
 
 }  // namespace ab::kernels

@@ -41,41 +41,45 @@ Attention attend_selected(const Selection& call, c10::function_ref<std::pair<Ten
   return all;
 }
 
-void check_sparse(const Tensor& query, const Tensor& key, const Tensor& sparse_indices, int64_t sparse_block_size,
-                  std::string_view layout_query, std::string_view layout_kv, int64_t sparse_mode,
-                  int64_t attention_mode, const OptionalTensor& sinks) {
-  require(sparse_mode == 0 || sparse_mode == 3, "sparse_mode must be 0 or 3, not ", sparse_mode);
-  require(attention_mode == 0 || attention_mode == 2, "attention_mode must be 0 or 2, not ", attention_mode);
-  require_range("sparse_block_size", sparse_block_size, 1, 128);
-  Check("query", query).dtype(kHalves).rank(check_layouts(layout_query, "layout_kv", layout_kv));
-  require_positive("the number of heads of query", query.sym_size(-2));
-  Check("key", key).rank(layout_kv == "TND" ? 3 : 4).shape(Shape(key).with(-2, 1));
-  Check("sparse_indices", sparse_indices).dtype(at::kInt).shape(Shape(query).with(-2, 1).with(-1, kAny));
-  Check("sinks", sinks).dtype(at::kFloat).shape({query.sym_size(-2)});
+void check_sparse(const auto& args) {
+  check_band(args.sparse_mode, args.pre_tokens, args.next_tokens);
+  require(args.attention_mode == 0 || args.attention_mode == 2, "attention_mode must be 0 or 2, not ",
+          args.attention_mode);
+  require_range("sparse_block_size", args.sparse_block_size, 1, 128);
+  Check("query", args.query).dtype(kHalves).rank(check_layouts(args.layout_query, "layout_kv", args.layout_kv));
+  require_positive("the number of heads of query", args.query.sym_size(-2));
+  Check("key", args.key).rank(args.layout_kv == "TND" ? 3 : 4).shape(Shape(args.key).with(-2, 1));
+  Check("sparse_indices", args.sparse_indices).dtype(at::kInt).shape(Shape(args.query).with(-2, 1).with(-1, kAny));
+  Check("sinks", args.sinks).dtype(at::kFloat).shape({args.query.sym_size(-2)});
 }
 
-struct Blocks {
-  Tensor mask;
-  at::IntArrayRef shape, q_lengths, kv_lengths;
-  std::string_view q_layout, kv_layout;
-  int64_t kv_heads;
-  double scale;
-  OptionalTensor known_out = {}, known_lse = {};
-};
+Selection sparse_selection(const auto& args, const Tensor& query, int64_t value_width) {
+  return {.query = query,
+          .indices = args.sparse_indices,
+          .queries = {args.query, args.layout_query, "actual_seq_lengths_query", args.actual_seq_lengths_query},
+          .value_width = value_width,
+          .block_size = args.sparse_block_size,
+          .scale = args.scale_value,
+          .causal = args.sparse_mode == 3,
+          .sinks = args.sinks};
+}
 
-Tuple<2> attend_blocks(const Tensor& query, const Tensor& key, const Tensor& value, const Blocks& blocks) {
-  require_choice("q_input_layout", blocks.q_layout, {"TND", "BNSD"});
-  require_choice("kv_input_layout", blocks.kv_layout, blocks.q_layout);
-  require_entries("block_shape", blocks.shape, 2, 1);
-  const bool packed = blocks.q_layout == "TND";
-  Check("query", query).dtype(kHalves).rank(std::ssize(blocks.q_layout));
-  require_divides("num_key_value_heads", blocks.kv_heads, query.sym_size(1), "heads");
+// A backward pass knows the results of the forward one.
+Tuple<2> attend_blocks(const auto& args, const Tensor& query, const Tensor& key, const Tensor& value,
+                       at::IntArrayRef block_shape, const OptionalTensor& known_out = {},
+                       const OptionalTensor& known_lse = {}) {
+  require_choice("q_input_layout", args.q_input_layout, {"TND", "BNSD"});
+  require_choice("kv_input_layout", args.kv_input_layout, args.q_input_layout);
+  require_entries("block_shape", block_shape, 2, 1);
+  const bool packed = args.q_input_layout == "TND";
+  Check("query", query).dtype(kHalves).rank(std::ssize(args.q_input_layout));
+  require_divides("num_key_value_heads", args.num_key_value_heads, query.sym_size(1), "heads");
   require_positive("the number of heads of query", query.sym_size(1));
-  Check("key", key).like(query).shape(Shape(query).with(1, blocks.kv_heads).with(packed ? 0 : 2, kAny));
+  Check("key", key).like(query).shape(Shape(query).with(1, args.num_key_value_heads).with(packed ? 0 : 2, kAny));
   Check("value", value).like(query).shape(Shape(key).with(-1, kAny));
   const Shape output = Shape(query).with(-1, value.sym_size(-1)), logs = output.with(-1, 1);
-  Check("attention_out", blocks.known_out).shape(output);
-  Check("softmax_lse", blocks.known_lse).dtype(at::kFloat).shape(logs);
+  Check("attention_out", known_out).shape(output);
+  Check("softmax_lse", known_lse).dtype(at::kFloat).shape(logs);
   if (!yields({{output, query.scalar_type()}, {logs, at::kFloat}})) return {};
 
   const auto by_token = [&](const Tensor& x) { return packed ? x : x.transpose(1, 2); };
@@ -83,25 +87,25 @@ Tuple<2> attend_blocks(const Tensor& query, const Tensor& key, const Tensor& val
     return Sequences(by_token(x), packed ? "TND" : "BSND", name,
                      packed ? to_sizes(at::tensor(lengths).cumsum(0)) : lengths.vec());
   };
-  const Sequences queries = sequences(query, "actual_seq_lengths", blocks.q_lengths),
-                  keys = sequences(key, "actual_seq_lengths_kv", blocks.kv_lengths);
-  Check("block_sparse_mask", blocks.mask)
+  const Sequences queries = sequences(query, "actual_seq_lengths", or_empty(args.actual_seq_lengths)),
+                  keys = sequences(key, "actual_seq_lengths_kv", or_empty(args.actual_seq_lengths_kv));
+  Check("block_sparse_mask", args.block_sparse_mask)
       .dtype({at::kChar, at::kByte, at::kBool})
       .shape({queries.count(), query.size(1), kAny, kAny});
   const Tensor out = at::zeros(output.ints(), at::kFloat), lse = at::full(logs.ints(), -kInfinity, at::kFloat);
   for (int64_t b = 0; b < queries.count(); ++b) {
     const auto own = [&](const Sequences& all, const Tensor& x) { return all.of(by_token(x), b).transpose(0, 1); };
     const Tensor q = own(queries, query), k = own(keys, key);
-    Tensor hidden = blocks.mask[b].eq(0);
+    Tensor hidden = args.block_sparse_mask[b].eq(0);
     for (int64_t axis : {1, 2}) {
-      const int64_t length = (axis == 1 ? q : k).size(1), step = blocks.shape[axis - 1];
+      const int64_t length = (axis == 1 ? q : k).size(1), step = block_shape[axis - 1];
       require(hidden.size(axis) >= ceil_div(length, step), "block_sparse_mask must cover the blocks of sequence ", b);
       hidden = hidden.index_select(axis, at::arange(length, at::kLong).div(step, "floor"));
     }
-    AttentionOptions options{.scale = blocks.scale, .excluded = hidden};
-    if (blocks.known_lse) {
-      const Tensor known = own(queries, *blocks.known_lse).squeeze(2);
-      options.known = {f32(own(queries, *blocks.known_out)), known, at::ones_like(known)};
+    AttentionOptions options{.scale = args.scale_value, .excluded = hidden};
+    if (known_lse) {
+      const Tensor known = own(queries, *known_lse).squeeze(2);
+      options.known = {f32(own(queries, *known_out)), known, at::ones_like(known)};
     }
     const Attention part = attend({q, k, own(keys, value)}, options);
     own(queries, out).copy_(part.out);
@@ -113,9 +117,7 @@ Tuple<2> attend_blocks(const Tensor& query, const Tensor& key, const Tensor& val
 }  // namespace
 
 Tuple<3> sparse::npu_sparse_flash_attention(const npu_sparse_flash_attention_args& args) {
-  require_whole_band(args.pre_tokens, args.next_tokens);
-  check_sparse(args.query, args.key, args.sparse_indices, args.sparse_block_size, args.layout_query, args.layout_kv,
-               args.sparse_mode, args.attention_mode, args.sinks);
+  check_sparse(args);
   require_together("query_rope", args.query_rope.has_value(), "key_rope", args.key_rope.has_value());
   Check("key", args.key).like(args.query).shape(Shape(args.key).with(-1, args.query.sym_size(-1)));
   const Tensor& value = args.value ? *args.value : args.key;
@@ -129,24 +131,12 @@ Tuple<3> sparse::npu_sparse_flash_attention(const npu_sparse_flash_attention_arg
           : nothing();
   if (!yields({args.query, statistics, statistics})) return {};
   guessing(!args.value, "npu_sparse_flash_attention without value uses the keys as the values");
-  const Sequences queries(args.query, args.layout_query, "actual_seq_lengths_query",
-                          lengths_of("actual_seq_lengths_query", args.actual_seq_lengths_query));
-  const Sequences keys(args.key, args.layout_kv, "actual_seq_lengths_kv",
-                       lengths_of("actual_seq_lengths_kv", args.actual_seq_lengths_kv), args.block_table);
-  const Attention result =
-      attend_selected({.query = args.query_rope ? at::cat({args.query, *args.query_rope}, -1) : args.query,
-                       .indices = args.sparse_indices,
-                       .queries = queries,
-                       .value_width = value.size(-1),
-                       .block_size = args.sparse_block_size,
-                       .scale = args.scale_value,
-                       .causal = args.sparse_mode == 3,
-                       .sinks = args.sinks},
-                      [&](int64_t b) {
-                        return std::pair(args.key_rope ? at::cat({keys.of(args.key, b), keys.of(*args.key_rope, b)}, -1)
-                                                       : keys.of(args.key, b),
-                                         keys.of(value, b));
-                      });
+  const Sequences keys(args.key, args.layout_kv, "actual_seq_lengths_kv", args.actual_seq_lengths_kv, args.block_table);
+  const Tensor query = args.query_rope ? at::cat({args.query, *args.query_rope}, -1) : args.query;
+  const Attention result = attend_selected(sparse_selection(args, query, value.size(-1)), [&](int64_t b) {
+    const Tensor key = keys.of(args.key, b);
+    return std::pair(args.key_rope ? at::cat({key, keys.of(*args.key_rope, b)}, -1) : key, keys.of(value, b));
+  });
   return {result.out, args.return_softmax_lse ? result.max : Tensor(), args.return_softmax_lse ? result.sum : Tensor()};
 }
 
@@ -158,34 +148,19 @@ Tensor sparse::npu_kv_quant_sparse_flash_attention(const npu_kv_quant_sparse_fla
           "quant_scale_repo_mode, tile_size and rope_head_dim must be 1, 128 and 64");
   require_own_dtype("key_dtype", args.key_dtype, args.key);
   require_own_dtype("value_dtype", args.value_dtype, args.key);
-  require_whole_band(args.pre_tokens, args.next_tokens);
-  check_sparse(args.query, args.key, args.sparse_indices, args.sparse_block_size, args.layout_query, args.layout_kv,
-               args.sparse_mode, args.attention_mode, args.sinks);
+  check_sparse(args);
   Check("query", args.query).shape(Shape(args.query).with(-1, kLatent + kRope));
   Check("key", args.key).dtype(at::kChar).shape(Shape(args.key).with(-1, kLatent + 2 * kRope + 4 * kLatent / kTile));
   if (!yields({{Shape(args.query).with(-1, kLatent), args.query.scalar_type()}})) return {};
-  const Sequences queries(args.query, args.layout_query, "actual_seq_lengths_query",
-                          lengths_of("actual_seq_lengths_query", args.actual_seq_lengths_query));
-  const Sequences keys(args.key, args.layout_kv, "actual_seq_lengths_kv",
-                       lengths_of("actual_seq_lengths_kv", args.actual_seq_lengths_kv), args.block_table);
-  return attend_selected(
-             {.query = args.query,
-              .indices = args.sparse_indices,
-              .queries = queries,
-              .value_width = kLatent,
-              .block_size = args.sparse_block_size,
-              .scale = args.scale_value,
-              .causal = args.sparse_mode == 3,
-              .sinks = args.sinks},
-             [&](int64_t b) {
-               const Tensor bytes = keys.of(args.key, b).clone(at::MemoryFormat::Contiguous);
-               const Tensor scales = bytes.slice(2, kLatent + 2 * kRope).view(at::kFloat),
-                            latent = bytes.slice(2, 0, kLatent) * scales.repeat_interleave(kTile, 2);
-               return std::pair(
-                   at::cat({latent, f32(bytes.narrow(2, kLatent, 2 * kRope).view(args.query.scalar_type()))}, 2),
-                   latent);
-             })
-      .out;
+  const Sequences keys(args.key, args.layout_kv, "actual_seq_lengths_kv", args.actual_seq_lengths_kv, args.block_table);
+  const auto restore = [&](int64_t b) {
+    const Tensor bytes = keys.of(args.key, b).clone(at::MemoryFormat::Contiguous);
+    const Tensor scales = bytes.slice(2, kLatent + 2 * kRope).view(at::kFloat),
+                 latent = bytes.slice(2, 0, kLatent) * scales.repeat_interleave(kTile, 2);
+    return std::pair(at::cat({latent, f32(bytes.narrow(2, kLatent, 2 * kRope).view(args.query.scalar_type()))}, 2),
+                     latent);
+  };
+  return attend_selected(sparse_selection(args, args.query, kLatent), restore).out;
 }
 
 Tuple<3> sparse::npu_nsa_select_attention(const npu_nsa_select_attention_args& args) {
@@ -225,7 +200,7 @@ Tensor sparse::npu_nsa_select_attention_infer(const npu_nsa_select_attention_inf
   const Sequences keys(key, "PA_BSND", "actual_seq_kvlen", or_empty(args.actual_seq_kvlen).vec(), args.block_table);
   const Selection call{query,
                        args.topk_indices.reshape(chosen.ints()),
-                       {query, "BSND", "", {}},
+                       {query, "BSND", "", Sizes()},
                        value.size(3),
                        args.select_block_size,
                        args.scale_value,
@@ -241,15 +216,7 @@ Tuple<2> sparse::npu_block_sparse_attention(const npu_block_sparse_attention_arg
                "with bfloat16 a card takes only inner_precise 0");
   card_refuses(args.actual_seq_lengths.has_value() != args.actual_seq_lengths_kv.has_value(), kName,
                "a card takes actual_seq_lengths and actual_seq_lengths_kv together, or neither");
-  const auto [out, lse] = attend_blocks(args.query, args.key, args.value,
-                                        {.mask = args.block_sparse_mask,
-                                         .shape = args.block_shape,
-                                         .q_lengths = or_empty(args.actual_seq_lengths),
-                                         .kv_lengths = or_empty(args.actual_seq_lengths_kv),
-                                         .q_layout = args.q_input_layout,
-                                         .kv_layout = args.kv_input_layout,
-                                         .kv_heads = args.num_key_value_heads,
-                                         .scale = args.scale_value});
+  const auto [out, lse] = attend_blocks(args, args.query, args.key, args.value, args.block_shape);
   return {out, args.softmax_lse_flag == 1 ? lse : Tensor()};
 }
 
@@ -258,20 +225,9 @@ Tuple<3> sparse::npu_block_sparse_attention_backward(const npu_block_sparse_atte
   Check("d_out", args.d_out).like(args.query).shape(args.attention_out);
   if (!yields({args.query, args.key, args.value})) return {};
   const Sizes shape = args.block_shape ? args.block_shape->vec() : Sizes{128, 128};
-  const Tensors d = pull_back({args.query, args.key, args.value}, f32(args.d_out), [&](const Tensors& in) {
-    return Tensors{std::get<0>(attend_blocks(in[0], in[1], in[2],
-                                             {.mask = args.block_sparse_mask,
-                                              .shape = shape,
-                                              .q_lengths = or_empty(args.actual_seq_lengths),
-                                              .kv_lengths = or_empty(args.actual_seq_lengths_kv),
-                                              .q_layout = args.q_input_layout,
-                                              .kv_layout = args.kv_input_layout,
-                                              .kv_heads = args.num_key_value_heads,
-                                              .scale = args.scale_value,
-                                              .known_out = args.attention_out,
-                                              .known_lse = args.softmax_lse}))};
-  });
-  return {d[0], d[1], d[2]};
+  return as_tuple<3>(pull_back({args.query, args.key, args.value}, f32(args.d_out), [&](const Tensors& in) {
+    return Tensors{std::get<0>(attend_blocks(args, in[0], in[1], in[2], shape, args.attention_out, args.softmax_lse))};
+  }));
 }
 
 Tuple<3> sparse::npu_fused_floyd_attention(const npu_fused_floyd_attention_args& args) {

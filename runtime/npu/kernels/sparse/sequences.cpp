@@ -36,13 +36,10 @@ int64_t check_layouts(std::string_view query_layout, std::string_view key_name, 
   return std::ssize(query_layout);
 }
 
-void require_whole_band(int64_t pre_tokens, int64_t next_tokens) {
-  unsupported(pre_tokens < INT32_MAX || next_tokens < INT32_MAX, "pre_tokens or next_tokens");
-}
-
-Sizes lengths_of(std::string_view name, const OptionalTensor& lengths) {
-  Check(name, lengths).dtype(kIndices).rank(1);
-  return lengths && has_data() ? to_sizes(*lengths) : Sizes();
+void check_band(int64_t sparse_mode, std::optional<int64_t> pre_tokens, std::optional<int64_t> next_tokens) {
+  require(sparse_mode == 0 || sparse_mode == 3, "sparse_mode must be 0 or 3, not ", sparse_mode);
+  unsupported(pre_tokens.value_or(INT32_MAX) < INT32_MAX || next_tokens.value_or(INT32_MAX) < INT32_MAX,
+              "pre_tokens or next_tokens");
 }
 
 Result check_packed(const Tensor& query, const Tensor& key, const Tensor& value, int64_t heads) {

@@ -11,6 +11,9 @@ class Sequences {
   // `lengths` are running totals for TND. Empty ones mean whole sequences in BSND.
   Sequences(const Tensor& x, std::string_view layout, std::string_view lengths_name, const Sizes& lengths,
             const OptionalTensor& block_table = {});
+  Sequences(const Tensor& x, std::string_view layout, std::string_view lengths_name, const OptionalTensor& lengths,
+            const OptionalTensor& block_table = {})
+      : Sequences(x, layout, lengths_name, lengths_of(lengths_name, lengths), block_table) {}
 
   int64_t count() const { return std::ssize(lengths_); }
   // The tokens of one sequence in any tensor with this layout. It is a view unless the tensor is paged.
@@ -23,8 +26,7 @@ class Sequences {
 
 // Checks both layouts, and returns the rank of a query.
 int64_t check_layouts(std::string_view query_layout, std::string_view key_name, std::string_view key_layout);
-void require_whole_band(int64_t pre_tokens, int64_t next_tokens);
-Sizes lengths_of(std::string_view name, const OptionalTensor& lengths);
+void check_band(int64_t sparse_mode, std::optional<int64_t> pre_tokens, std::optional<int64_t> next_tokens);
 
 // Checks the operands of attention over packed tokens, and returns its output.
 Result check_packed(const Tensor& query, const Tensor& key, const Tensor& value, int64_t heads);

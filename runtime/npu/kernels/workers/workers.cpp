@@ -160,7 +160,7 @@ Tuple<8> workers::npu_ffn_worker_batching(const npu_ffn_worker_batching_args& ar
                                                      1);
     // An id past the experts marks a token that is not sent to this card.
     const Tensor experts = rows.slice(1, -each).flatten(), sent = experts.ge(0) & experts.lt(args.expert_num);
-    const Tensor order = experts.argsort(/*stable=*/true, 0, false), kept = order.masked_select(sent.take(order));
+    const Tensor order = stable_order(experts), kept = order.masked_select(sent.take(order));
     const Tensor origin = rows.index_select(0, kept.div(each, "floor")), place = kept % each;
     const Tensor tokens = all.index({origin.select(1, 0), origin.select(1, 1), place});
     const Tensor counts = experts.take(kept).bincount(), used = counts.nonzero().squeeze(1);
