@@ -159,10 +159,6 @@ at::Tensor copy_from_and_resize(const at::Tensor& self, const at::Tensor& dst) {
   return dst.resize_as_(self).copy_(self);
 }
 
-bool is_channels_last(std::optional<at::MemoryFormat> format) {
-  return format == at::MemoryFormat::ChannelsLast || format == at::MemoryFormat::ChannelsLast3d;
-}
-
 thread_local bool keeps_float64 = false;
 
 // For a composite whose whole purpose is to compute in float64.
@@ -206,7 +202,7 @@ const at::Tensor& resize_(const at::Tensor& self, at::IntArrayRef size, std::opt
 }
 
 const at::Tensor& resize_as_(const at::Tensor& self, const at::Tensor& other, std::optional<at::MemoryFormat> format) {
-  if (is_channels_last(format)) {
+  if (format == at::MemoryFormat::ChannelsLast || format == at::MemoryFormat::ChannelsLast3d) {
     fail(AB_ERROR_NOT_IMPLEMENTED, "memory_format must be contiguous_format or preserve_format on npu");
   }
   return at::native::resize_as_(self, other, format);

@@ -5,7 +5,6 @@
 #include <ATen/native/transformers/attention.h>
 
 #include "npu/simulator/aten/backend.h"
-#include "npu/simulator/execution/frame.h"
 
 namespace ab::device {
 namespace {

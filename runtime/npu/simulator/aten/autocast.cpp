@@ -4,13 +4,11 @@
 
 #include "core/handles/error.h"
 #include "npu/simulator/aten/backend.h"
-#include "npu/simulator/execution/operator.h"
 
 namespace ab::device {
 namespace {
 
 using at::autocast::CastPolicy;
-using torch::jit::Stack;
 
 constexpr auto kAutocastKey = c10::DispatchKey::AutocastPrivateUse1;
 
@@ -19,12 +17,6 @@ void cast_and_call(const c10::OperatorHandle& op, Stack* stack) {
   const c10::impl::ExcludeDispatchKeyGuard no_autocast(kAutocastKey);
   const size_t count = op.schema().arguments().size();
   const std::span arguments(stack->data() + stack->size() - count, count);
-  const auto each_tensor = [&](auto visit) {
-    for (c10::IValue& argument : arguments) {
-      unshare_list(argument);
-      for_each_tensor(argument, visit);
-    }
-  };
 
   if constexpr (policy == CastPolicy::fp32_set_opt_dtype) {
     c10::IValue& dtype = arguments[op.schema().argumentIndexWithName("dtype").value()];
@@ -32,9 +24,11 @@ void cast_and_call(const c10::OperatorHandle& op, Stack* stack) {
   } else {
     at::ScalarType dtype = policy == CastPolicy::fp32 ? at::kFloat : at::autocast::get_autocast_dtype(kNpu);
     if constexpr (policy == CastPolicy::promote) {
-      each_tensor([&](const at::Tensor& tensor) { dtype = at::autocast::prioritize(dtype, tensor, kNpu); });
+      const auto promote = [&](const at::Tensor& tensor) { dtype = at::autocast::prioritize(dtype, tensor, kNpu); };
+      for (const c10::IValue& argument : arguments) for_each_tensor(argument, promote);
     }
-    each_tensor([&](at::Tensor& tensor) { tensor = at::autocast::cached_cast(dtype, tensor, kNpu); });
+    const auto cast = [&](at::Tensor& tensor) { tensor = at::autocast::cached_cast(dtype, tensor, kNpu); };
+    for (c10::IValue& argument : arguments) change_tensors(argument, cast);
   }
   op.callBoxed(stack);
 }

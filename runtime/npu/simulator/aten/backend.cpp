@@ -9,8 +9,6 @@
 #include "core/devices/accelerators.h"
 #include "core/devices/backend.h"
 #include "core/devices/pinning.h"
-#include "core/handles/error.h"
-#include "npu/simulator/base/compat.h"
 #include "npu/simulator/execution/generator.h"
 #include "npu/simulator/memory/allocation.h"
 #include "npu/simulator/memory/host_limit.h"
@@ -156,7 +154,7 @@ void register_backend() {
   register_accelerator_graph();
   register_autograd_fallback();
   register_aten_operators();
-  register_host_functions();
+  definitions("atenbind").def("host_function() -> ()");
   register_collectives();
   watch_host_reads();
   register_autocast();
@@ -170,9 +168,10 @@ std::string obstacle() {
                   "', already holds PyTorch's PrivateUse1 device");
 }
 
-torch::Library& own_operators() {
-  static auto& own = *new torch::Library(torch::Library::FRAGMENT, "atenbind", std::nullopt, __FILE__, __LINE__);
-  return own;
+torch::Library& definitions(std::string_view name) {
+  static auto& all = *new std::map<std::string, torch::Library>;
+  const std::string key(name);
+  return all.try_emplace(key, torch::Library::FRAGMENT, key, std::nullopt, __FILE__, __LINE__).first->second;
 }
 
 torch::Library& library(const char* name, c10::DispatchKey key) {

@@ -4,7 +4,7 @@
 #include <ATen/core/Tensor.h>
 #include <torch/library.h>
 
-#include "npu/simulator/aten/launch.h"
+#include "npu/simulator/aten/issue.h"
 #include "npu/simulator/base/compat.h"
 #include "npu/simulator/streams/state.h"
 
@@ -18,17 +18,28 @@ void register_backend();
 
 // Never destroyed: other threads may be calling operators while the process exits.
 torch::Library& library(const char* name, c10::DispatchKey key);
-// Where the simulator's private operators, atenbind::*, are defined.
-torch::Library& own_operators();
+// Where the operators of a namespace are defined. The simulator's private ones are in "atenbind".
+torch::Library& definitions(std::string_view name);
 // A kernel that launches the body, or the operator's CPU kernel if there is none.
 torch::CppFunction launching_kernel(Body body = nullptr);
+
+// A kernel that calls function(bound..., op, keys, stack). The bound values live as long as the kernel does.
+template <typename Function, typename... Bound>
+torch::CppFunction boxed_kernel(Function function, Bound... bound) {
+  using Call = decltype(std::bind_front(function, bound...));
+  struct Functor final : c10::OperatorKernel {
+    explicit Functor(Call call) : call(std::move(call)) {}
+    void operator()(const c10::OperatorHandle& op, c10::DispatchKeySet keys, Stack* stack) { call(op, keys, stack); }
+    const Call call;
+  };
+  return torch::CppFunction::makeFromBoxedFunctor(std::make_unique<Functor>(std::bind_front(function, bound...)));
+}
 
 void register_accelerator_graph();
 void register_aten_operators();
 void register_recurrent_cells(torch::Library& aten);
 void register_attention(torch::Library& aten);
 void register_composites(torch::Library& aten, torch::Library& autograd);
-void register_host_functions();
 void register_collectives();
 void watch_host_reads();
 void register_format_operators();

@@ -130,11 +130,12 @@ std::tuple<int64_t, double, std::optional<at::Tensor>> unpack_reduction(const c1
 }  // namespace
 
 void register_collectives() {
-  own_operators().def("transfer(Tensor[] reads, Tensor(a!)[] writes) -> ()");
-  own_operators().def(kBeginSchema);
-  own_operators().def(kAwaitSchema);
-  own_operators().def("collective", collective);
-  own_operators().def("unpack_reduction", unpack_reduction);
+  torch::Library& own = definitions("atenbind");
+  own.def("transfer(Tensor[] reads, Tensor(a!)[] writes) -> ()");
+  own.def(kBeginSchema);
+  own.def(kAwaitSchema);
+  own.def("collective", collective);
+  own.def("unpack_reduction", unpack_reduction);
 }
 
 }  // namespace ab::device

@@ -1,28 +1,20 @@
 // Operators that PyTorch decomposes before a device sees them, but for which torch_npu has kernels of its own.
 #include <ATen/ATen.h>
 #include <ATen/NativeFunctions.h>
+#include <torch/csrc/jit/frontend/function_schema_parser.h>
 
 #include "npu/simulator/aten/backend.h"
-#include "npu/simulator/execution/frame.h"
 
 namespace ab::device {
 namespace {
 
 // Checks a card's limits for the composite operator as a whole, and not for the operators that it calls.
-class WholeKernel final : public c10::OperatorKernel {
- public:
-  WholeKernel(const c10::OperatorHandle& handle, c10::DispatchKey composite) : limits_(handle), composite_(composite) {}
-
-  void operator()(const c10::OperatorHandle& handle, c10::DispatchKeySet, Stack* stack) {
-    limits_.check(handle.schema(), torch::jit::last(*stack, handle.schema().arguments().size()));
-    const CardLimits::CardKernel checked(limits_.has_own_derivative());
-    handle.callBoxedForDispatchKey(composite_, *stack);
-  }
-
- private:
-  const CardLimits limits_;
-  const c10::DispatchKey composite_;
-};
+void run_whole(const CardLimits& limits, c10::DispatchKey composite, const c10::OperatorHandle& op, c10::DispatchKeySet,
+               Stack* stack) {
+  limits.check(op.schema(), torch::jit::last(*stack, op.schema().arguments().size()));
+  const CardLimits::CardKernel checked(limits.has_own_derivative());
+  op.callBoxedForDispatchKey(composite, *stack);
+}
 
 at::Tensor contiguous(const at::Tensor& self, at::MemoryFormat format) {
   at::Tensor result = at::native::contiguous(self, format);
@@ -34,10 +26,10 @@ at::Tensor contiguous(const at::Tensor& self, at::MemoryFormat format) {
 at::Tensor repeat_interleave(const at::Tensor& self, const at::Tensor& repeats, std::optional<int64_t> dim,
                              std::optional<c10::SymInt> size) {
   static const auto op = c10::Dispatcher::singleton().findSchemaOrThrow("aten::repeat_interleave", "self_Tensor");
-  static WholeKernel whole(op, c10::DispatchKey::CompositeImplicitAutograd);
+  static const auto& limits = *new CardLimits(op);
   const bool widens = self.requires_grad() && at::GradMode::is_enabled() && self.element_size() == 2;
   Stack stack{widens ? self.to(at::kFloat) : self, repeats, dim, std::move(size)};
-  whole(op, {}, &stack);
+  run_whole(limits, c10::DispatchKey::CompositeImplicitAutograd, op, {}, &stack);
   return stack.back().toTensor().to(self.scalar_type());
 }
 
@@ -56,9 +48,7 @@ void register_composites(torch::Library& aten, torch::Library& autograd) {
   using Key = c10::DispatchKey;
   for (const OperatorFact& row : operator_facts()) {
     if (row.fact->kind != Fact::kKernel) continue;
-    const std::string_view full = row.name, base = full.substr(0, full.find('.'));
-    const std::string overload(full.substr(std::min(base.size() + 1, full.size())));
-    const auto op = c10::Dispatcher::singleton().findSchema({std::string(base), overload});
+    const auto op = c10::Dispatcher::singleton().findSchema(torch::jit::parseName(row.name));
     if (!op || op->hasKernelForDispatchKey(Key::CPU) || op->hasKernelForDispatchKey(Key::PrivateUse1)) {
       continue;
     }
@@ -69,10 +59,8 @@ void register_composites(torch::Library& aten, torch::Library& autograd) {
     const CardLimits limits(*op);
     if (!limits.has_own_derivative() && (!limits.restricts() || has_kernel_for_a_sibling(op->operator_name())))
       continue;
-    for (torch::Library* keyed : {&aten, &autograd}) {
-      if (keyed == &autograd && !implicit) continue;
-      keyed->impl(row.name, torch::CppFunction::makeFromBoxedFunctor(std::make_unique<WholeKernel>(*op, composite)));
-    }
+    aten.impl(row.name, boxed_kernel(run_whole, limits, composite));
+    if (implicit) autograd.impl(row.name, boxed_kernel(run_whole, limits, composite));
   }
 }
 

@@ -1,6 +1,5 @@
 #include "npu/simulator/aten/issue.h"
 
-#include "npu/simulator/aten/launch.h"
 #include "npu/simulator/graphs/recording.h"
 
 namespace ab::device {
@@ -59,16 +58,19 @@ void issue(const Kernel& kernel, Stack* stack, Stream* chosen) {
 
 void launch(const c10::OperatorHandle& op, Stack* stack, const Body& body) { issue({&describe(op), &body}, stack); }
 
-void declare_writes(const c10::OperatorHandle& op, const std::vector<size_t>& arguments) {
-  for (const size_t index : arguments) describe(op).roles.at(index) = Operator::Role::kWrite;
-}
-
-void declare_indexed(const c10::OperatorHandle& op, const std::vector<size_t>& arguments) {
-  describe(op).indexed = arguments;
-}
-
-void declare_host_arguments(const c10::OperatorHandle& op, const std::vector<size_t>& arguments) {
-  for (const size_t index : arguments) describe(op).roles.at(index) = Operator::Role::kReadAnywhere;
+void launch_host_function(Stream& stream, std::function<void()> function) {
+  static const Operator& op = describe(c10::Dispatcher::singleton().findSchemaOrThrow("atenbind::host_function", ""));
+  const Body body = [function = std::move(function)](Stack*) {
+    const Running& running = Running::current();
+    if (running.is_rehearsal()) return;
+    report_race([&] {
+      const auto held = lock();
+      return pinned::settle_for(running.stream().lane);
+    }());
+    function();
+  };
+  Stack stack;
+  issue({&op, &body}, &stack, &stream);
 }
 
 }  // namespace ab::device

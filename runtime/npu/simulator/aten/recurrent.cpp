@@ -7,7 +7,6 @@ namespace ab::device {
 namespace {
 
 using at::Tensor;
-using torch::jit::Stack;
 
 // None becomes an undefined tensor.
 Tensor pop(Stack* stack) { return torch::jit::pop(*stack).toOptional<Tensor>().value_or(Tensor()); }

@@ -1,8 +1,6 @@
 #include "npu/simulator/base/findings.h"
 
 #include "core/handles/error.h"
-#include "npu/simulator/base/leaf_lock.h"
-#include "npu/simulator/base/site.h"
 
 namespace ab::device {
 namespace {
@@ -16,25 +14,22 @@ struct FindingLog {
   std::vector<std::pair<Line, Line>> accepted;
 };
 
-FindingLog& finding_log() {
-  static auto* const instance = new FindingLog;
-  return *instance;
-}
+auto& finding_log = *new FindingLog;
 
 void add_finding(Finding::Kind kind, std::string_view key, std::string_view message) {
   const std::lock_guard held(leaf_mutex);
-  auto& places = finding_log().places[kind];
+  auto& places = finding_log.places[kind];
   if (const auto place = places.find(key); place != places.end()) {
-    ++finding_log().findings[place->second].count;
+    ++finding_log.findings[place->second].count;
   } else if (places.size() < kMostFindings) {
-    places.emplace(key, finding_log().findings.size());
-    finding_log().findings.push_back({kind, std::string(message), 1});
+    places.emplace(key, finding_log.findings.size());
+    finding_log.findings.push_back({kind, std::string(message), 1});
   }
 }
 
 void warn_once(std::string_view key, const std::string& message) {
   std::unique_lock held(leaf_mutex);
-  const bool first = finding_log().warned.emplace(key).second;
+  const bool first = finding_log.warned.emplace(key).second;
   held.unlock();
   if (first) TORCH_WARN(message);
 }
@@ -52,12 +47,12 @@ bool is_at(const Site& site, const Line& line) {
 void accept_races(std::vector<std::pair<Line, Line>> pairs) {
   const std::lock_guard held(leaf_mutex);
   accepts_races = !pairs.empty();
-  finding_log().accepted = std::move(pairs);
+  finding_log.accepted = std::move(pairs);
 }
 
 bool is_accepted_race(const Site& one, const Site& other) {
   const std::lock_guard held(leaf_mutex);
-  return std::ranges::any_of(finding_log().accepted, [&](const auto& lines) {
+  return std::ranges::any_of(finding_log.accepted, [&](const auto& lines) {
     return (is_at(one, lines.first) && is_at(other, lines.second)) ||
            (is_at(one, lines.second) && is_at(other, lines.first));
   });
@@ -99,9 +94,9 @@ void note_unknown_limits(std::string_view op) {
 
 std::vector<Finding> findings(bool clear) {
   const std::lock_guard held(leaf_mutex);
-  if (!clear) return finding_log().findings;
-  for (auto& places : finding_log().places) places.clear();
-  return std::exchange(finding_log().findings, {});
+  if (!clear) return finding_log.findings;
+  for (auto& places : finding_log.places) places.clear();
+  return std::exchange(finding_log.findings, {});
 }
 
 }  // namespace ab::device

@@ -6,23 +6,14 @@
 #include <cstring>
 #include <thread>
 
-#include "npu/simulator/base/leaf_lock.h"
-
 namespace ab::device {
 namespace {
 
 using LocationKey = std::tuple<int, std::string_view, std::string_view>;
 
 // Never destroyed: tensors are still freed while the process exits.
-struct Tables {
-  std::map<LocationKey, const Location*> locations;
-  std::map<StreamKey, const Location*> stream_origins;
-};
-
-Tables& tables() {
-  static auto* const instance = new Tables;
-  return *instance;
-}
+auto& locations = *new std::map<LocationKey, const Location*>;
+auto& stream_origins = *new std::map<StreamKey, const Location*>;
 
 struct Hook {
   Locator locator;
@@ -91,10 +82,10 @@ void set_location(const char* file, int line, const char* function) {
   const LocationKey key(line, file, function);
   const auto key_of = [](const Location& known) { return LocationKey(known.line, known.file, known.function); };
   const std::lock_guard held(leaf_mutex);
-  auto found = tables().locations.find(key);
-  if (found == tables().locations.end()) {
+  auto found = locations.find(key);
+  if (found == locations.end()) {
     const auto* made = new Location{file, line, function};
-    found = tables().locations.emplace(key_of(*made), made).first;
+    found = locations.emplace(key_of(*made), made).first;
   }
   current = found->second;
 }
@@ -121,13 +112,13 @@ std::string stream_name(StreamKey key) { return c10::str(stream_label(key), " of
 
 std::string stream_origin(StreamKey key) {
   const std::lock_guard held(leaf_mutex);
-  const Location* origin = tables().stream_origins[key];
+  const Location* origin = stream_origins[key];
   return origin == nullptr ? "" : c10::str(" Stream ", key % kStreamIds, " was made at ", file_and_line(*origin), ".");
 }
 
 void set_stream_origin(StreamKey key, const Location* location) {
   const std::lock_guard held(leaf_mutex);
-  tables().stream_origins[key] = location;
+  stream_origins[key] = location;
 }
 
 }  // namespace ab::device

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <mutex>
 #include <string_view>
 
 namespace ab::device {
@@ -34,6 +35,9 @@ inline constexpr double kLinkBytesPerNano = 25;
 inline constexpr double kFlopsPerNano = 100'000;
 inline constexpr Nanos kMaxHostLead = 10'000'000;
 inline constexpr Nanos kPollCost = 10'000;
+
+// Guards the tables of this folder. Nothing else is locked or called while it is held, so any code may take it.
+inline std::mutex leaf_mutex;
 
 inline bool is_one_of(std::string_view name, std::initializer_list<std::string_view> names) {
   return std::ranges::find(names, name) != names.end();

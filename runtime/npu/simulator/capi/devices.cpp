@@ -11,13 +11,6 @@ namespace {
 
 Device& device_at(int index) { return simulator->devices[resolve_device(index)]; }
 
-std::atomic<bool>& overflow_flag(int device) {
-  if (!simulator->settings.saturate) {
-    fail(AB_ERROR_RUNTIME, "there is no overflow flag in IEEE mode: look for inf and NaN in the values instead");
-  }
-  return device_at(device).overflowed;
-}
-
 }  // namespace
 
 ab_error* ab_npu_device_properties(char** result, int device) {
@@ -42,7 +35,12 @@ ab_error* ab_npu_supports_inf_nan(int* result) {
 }
 
 ab_error* ab_npu_overflow_flag(int* result, int device) {
-  return with_backend(__func__, [&] { out::put(result, overflow_flag(device).load()); });
+  return with_backend(__func__, [&] {
+    if (!simulator->settings.saturate) {
+      fail(AB_ERROR_RUNTIME, "there is no overflow flag in IEEE mode: look for inf and NaN in the values instead");
+    }
+    out::put(result, device_at(device).overflowed.load());
+  });
 }
 
 ab_error* ab_npu_clear_overflow_flag(int device) {

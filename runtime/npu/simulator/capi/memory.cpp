@@ -9,10 +9,7 @@ using namespace ab::device;
 namespace {
 
 // Guarded by the lock.
-std::unordered_map<void*, c10::DataPtr>& raw_allocations() {
-  static auto* const all = new std::unordered_map<void*, c10::DataPtr>;
-  return *all;
-}
+auto& raw_allocations = *new std::unordered_map<void*, c10::DataPtr>;
 
 }  // namespace
 
@@ -70,7 +67,7 @@ ab_error* ab_npu_raw_alloc(void** result, int64_t nbytes, ab_stream stream) {
     if (result == nullptr) return;
     *result = data.get();
     const auto held = lock();
-    if (nbytes != 0) raw_allocations().emplace(*result, std::move(data));
+    if (nbytes != 0) raw_allocations.emplace(*result, std::move(data));
   });
 }
 
@@ -79,7 +76,7 @@ ab_error* ab_npu_raw_delete(void* pointer) {
     if (pointer == nullptr) return;
     c10::DataPtr data;  // Freed after the lock is released.
     const auto held = lock();
-    auto entry = raw_allocations().extract(pointer);
+    auto entry = raw_allocations.extract(pointer);
     if (!entry) fail(AB_ERROR_VALUE, "argument 'pointer' is not a live result of ab_npu_raw_alloc");
     data = std::move(entry.mapped());
   });

@@ -2,7 +2,7 @@
 #include "core/devices/api/objects.h"
 #include "generated/runtime/closures.h"
 #include "npu/simulator/aten/accelerator_graph.h"
-#include "npu/simulator/aten/host_functions.h"
+#include "npu/simulator/aten/issue.h"
 #include "npu/simulator/capi/api.h"
 #include "npu/simulator/reports/reports.h"
 

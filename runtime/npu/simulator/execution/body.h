@@ -6,7 +6,6 @@
 
 #include <cstdint>
 #include <functional>
-#include <vector>
 
 namespace ab::device {
 
@@ -14,8 +13,8 @@ namespace ab::device {
 // replay, so it must not capture anything that dies with the call.
 using Body = std::function<void(torch::jit::Stack*)>;
 
-// For use inside a body, before it reads or writes view[indices]. `view` is any view of an argument that was given to
-// declare_indexed, and an undefined index stands for a whole axis. Calls add up, and each may raise a race. It does
+// For use inside a body, before it reads or writes view[indices]. `view` is any view of an argument that is declared as
+// `indexed`, and an undefined index stands for a whole axis. Calls add up, and each may raise a race. It does
 // nothing for any other tensor, or outside a launch.
 void touch(const at::Tensor& view, at::TensorList indices);
 

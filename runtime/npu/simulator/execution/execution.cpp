@@ -2,10 +2,7 @@
 
 #include <ATen/ATen.h>
 
-#include "core/handles/error.h"
 #include "npu/simulator/execution/indexing.h"
-#include "npu/simulator/execution/shapes.h"
-#include "npu/simulator/execution/widening.h"
 #include "npu/simulator/memory/host_limit.h"
 #include "npu/simulator/streams/ordering.h"
 
@@ -47,7 +44,7 @@ void refuse_race(const Frame& frame, const Kernel& kernel, const std::optional<F
   report_race(race);
 }
 
-void saturate(at::Tensor& tensor, DeviceIndex device) {
+void saturate(const at::Tensor& tensor, DeviceIndex device) {
   const auto dtype = tensor.scalar_type();
   if ((dtype != at::kHalf && dtype != at::kBFloat16 && dtype != at::kFloat) || tensor.isfinite().all().item<bool>())
     return;
@@ -80,8 +77,8 @@ void run_saturating(const Operator& op, const Body* body, Stack* stack, Stream& 
   run_kernel(op, body, stack, stream, draws);
   if (!computes) return;
   outputs.insert(outputs.end(), stack->end() - op.schema.returns().size(), stack->end());
-  for (c10::IValue& output : outputs)
-    for_each_tensor(output, [&](at::Tensor& tensor) { saturate(tensor, stream.device); });
+  for (const c10::IValue& output : outputs)
+    for_each_tensor(output, [&](const at::Tensor& tensor) { saturate(tensor, stream.device); });
 }
 
 }  // namespace
@@ -150,7 +147,7 @@ void commit(const Operator& op, const Site& site, std::span<const Use> uses, con
                              : op.collective          ? "collective"
                              : op.limits.falls_back() ? "cpu_fallback"
                                                       : "kernel";
-      timeline::add_operator(op.name.c_str(), category, track, start, slot.duration, inputs);
+      timeline::add({op.name, category, track, start, slot.duration, inputs, {}});
     }
   }
   if (transfer != nullptr) transfer->end(done, site);

@@ -23,6 +23,13 @@ void run_now(const Kernel& kernel, Frame& frame, Stack* stack, Stream& stream);
 
 // Runs the kernel on a stack of CPU aliases.
 void execute(const Operator& op, const Body* body, Stack* stack, Stream& stream, Draws* draws = nullptr);
+// The same for an operator that `widens`.
+void run_widened(const Operator& op, Stack* stack, c10::function_ref<void()> kernel);
+// The same in a run without values. It calls `compute` only if the arguments and the results all hold values.
+void run_for_shapes(const Operator& op, Stack* stack, c10::function_ref<void()> compute);
+
+// Whether the operator's indices have values, from which the race checker can tell what it touches.
+bool can_follow_indices(const Operator& op, c10::ArrayRef<c10::IValue> arguments);
 
 // Describes any race among the uses, and records them unless the race will be an error. The lock must be held.
 std::string track(std::span<const Use> uses, const Actor& actor, const Lane& lane, const Clock& host);

@@ -1,7 +1,5 @@
 #include "npu/simulator/execution/frame.h"
 
-#include <c10/core/CPUAllocator.h>
-
 #include "core/handles/error.h"
 #include "core/stubs/arguments.h"
 #include "npu/simulator/memory/incoming.h"
@@ -41,11 +39,6 @@ bool is_exclusive(const at::Tensor& tensor) {
          tensor.unsafeGetTensorImpl()->autograd_meta() == nullptr;
 }
 
-at::Tensor exclusive_copy(const at::Tensor& tensor) {
-  const HostGuard guard;
-  return tensor.clone();
-}
-
 [[noreturn]] void fail_mixed(const Operator& op, size_t argument, c10::Device found, c10::Device expected) {
   fail(AB_ERROR_RUNTIME, "Expected all tensors to be on the same device, but found at least two devices, ", expected,
        " and ", found, "! Argument '", op.schema.arguments()[argument].name(), "' of ", op.name, " is on ", found, ".");
@@ -69,8 +62,7 @@ Frame::Frame(const Operator& op, Stack* stack) : op_(op), stack_(stack) {
       continue;
     }
     const bool write = op.writes(i, arguments);
-    unshare_list(arguments[i]);
-    for_each_tensor(arguments[i], [&](at::Tensor& tensor) {
+    change_tensors(arguments[i], [&](at::Tensor& tensor) {
       if (tensor.device().type() == kNpu) return take(tensor, i, write);
       // A CPU scalar travels with the launch. It is left as it is, since it may be a wrapped number.
       const bool allowed = op.copies || op.roles[i] == Role::kReadAnywhere || (tensor.dim() == 0 && !write);
@@ -165,7 +157,7 @@ void Frame::finish(Stream& stream) {
   if (op_.copies) return;
   int place = 0;
   for (auto result = stack_->end() - op_.schema.returns().size(); result != stack_->end(); ++result) {
-    for_each_tensor(*result, [&](at::Tensor& tensor) { give(tensor, place++, stream); });
+    change_tensors(*result, [&](at::Tensor& tensor) { give(tensor, place++, stream); });
   }
 }
 
@@ -209,7 +201,8 @@ void Frame::give(at::Tensor& result, int place, Stream& stream) {
       result = relabelled(result, base->tensor.storage(), c10::DispatchKey::PrivateUse1);
       return;
     }
-    result = exclusive_copy(result);
+    const HostGuard guard;
+    result = result.clone();
   }
 
   c10::TensorImpl& impl = *result.unsafeGetTensorImpl();

@@ -95,10 +95,8 @@ std::shared_ptr<Picks> find_picks(const at::Tensor& view, at::TensorList indices
 
 int occurrences(const at::Tensor& tensor, Arguments values) {
   int count = 0;
-  for (const c10::IValue& value : values) {
-    count +=
-        value.isList() ? occurrences(tensor, value.toListRef()) : value.isTensor() && value.toTensor().is_same(tensor);
-  }
+  const auto count_it = [&](const at::Tensor& other) { count += other.is_same(tensor); };
+  for (const c10::IValue& value : values) for_each_tensor(value, count_it);
   return count;
 }
 
@@ -115,10 +113,7 @@ Footprint::Footprint(const Operator& op, Arguments arguments) : outer_(current_f
     // A tensor that is passed twice has only one use, which must then cover more than the indexed part.
     indexed_.push_back({.argument = tensor, .whole = !follows_indices() || occurrences(tensor, arguments) != 1});
   };
-  for (const size_t position : op.indexed) {
-    c10::IValue argument = arguments[position];
-    for_each_tensor(argument, add_argument);
-  }
+  for (const size_t position : op.indexed) for_each_tensor(arguments[position], add_argument);
   if (op.indexing != Operator::Indexing::kNone && arguments[0].toTensor().defined()) {
     add_argument(arguments[0].toTensor());
     try {

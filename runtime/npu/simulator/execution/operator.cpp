@@ -6,7 +6,6 @@
 #include <unordered_map>
 
 #include "generated/runtime/namespaces.h"
-#include "npu/simulator/execution/widening.h"
 #include "npu/simulator/memory/allocation.h"
 #include "npu/simulator/streams/state.h"
 

@@ -18,7 +18,7 @@ struct Operator {
     kRead,
     kWrite,
     kWriteIfTraining,
-    kReadAnywhere,  // It may be on the CPU, as indices may.
+    kReadAnywhere,  // It may be on the CPU, as indices may. A capture keeps the values that it then had.
     kDevice,
   };
   // When the host has to wait for the result: for a value, or to learn a size.
@@ -48,7 +48,8 @@ struct Operator {
   Waits waits = Waits::kNever;
   Growth growth = Growth::kUnknown;
   Indexing indexing = Indexing::kNone;
-  std::vector<size_t> indexed;  // The arguments whose used parts its body reports with `touch`.
+  // The arguments whose used parts its body reports with `touch`. If it never does, the whole argument counts.
+  std::vector<size_t> indexed;
   bool gives_bool = false;
   bool widens = false;  // A card takes dtypes for it that its CPU kernel lacks.
   std::optional<Product> product;
@@ -70,28 +71,35 @@ struct Operator {
   std::optional<c10::OperatorHandle> out_variant() const;
 };
 
-// The description is never freed, since access histories keep pointers to its name.
+bool needs_widening(std::string_view op);
+
+// The description is never freed, since access histories keep pointers to its name. Amend it only before a launch.
 Operator& describe(const c10::OperatorHandle& handle);
 
-// Calls visit(at::Tensor&) on each defined tensor in a value, and keeps what it leaves there.
+// Calls visit(const at::Tensor&) on each defined tensor in a value.
 template <typename Visit>
-void for_each_tensor(c10::IValue& value, Visit&& visit) {
+void for_each_tensor(const c10::IValue& value, Visit&& visit) {
+  if (value.isTensor() && value.toTensor().defined()) visit(value.toTensor());
+  if (!value.isList()) return;
+  for (const c10::IValue& element : value.toListRef()) for_each_tensor(element, visit);
+}
+
+// Calls change(at::Tensor&) on each defined tensor in a value, and keeps what it leaves there.
+template <typename Change>
+void change_tensors(c10::IValue& value, Change&& change) {
   if (value.isTensor()) {
-    if (at::Tensor& tensor = value.toTensor(); tensor.defined()) visit(tensor);
+    if (at::Tensor& tensor = value.toTensor(); tensor.defined()) change(tensor);
   } else if (value.isList()) {
+    // Copies of a value share its list, and the others must not change.
+    if (value.use_count() > 1) value = value.toList().copy();
     const c10::List<c10::IValue> list = value.toList();
     for (size_t i = 0; i < list.size(); ++i) {
       if (!value.toListRef()[i].isTensor()) continue;
       c10::IValue element = list.extract(i);
-      if (at::Tensor& tensor = element.toTensor(); tensor.defined()) visit(tensor);
+      if (at::Tensor& tensor = element.toTensor(); tensor.defined()) change(tensor);
       list.set(i, std::move(element));
     }
   }
-}
-
-// Lists are shared between copies of a value, so this must come before changing one that others hold.
-inline void unshare_list(c10::IValue& value) {
-  if (value.isList()) value = value.toList().copy();
 }
 
 }  // namespace ab::device

@@ -1,9 +1,9 @@
-#include "npu/simulator/execution/shapes.h"
-
+// Runs an operator in a run without values: its Meta kernel gives the shapes, and the results' memory is never touched.
 #include <ATen/ATen.h>
 
 #include "core/handles/error.h"
 #include "generated/runtime/namespaces.h"
+#include "npu/simulator/execution/execution.h"
 #include "npu/simulator/memory/values.h"
 
 namespace ab::device {
@@ -28,8 +28,7 @@ class MetaCall {
     for (size_t i = 0; i < stack.size(); ++i) {
       if (stack[i].isDevice()) stack[i] = c10::Device(c10::kMeta);
       if (stack[i].isGenerator()) stack[i] = c10::IValue();
-      unshare_list(stack[i]);
-      for_each_tensor(stack[i], [&](at::Tensor& tensor) {
+      change_tensors(stack[i], [&](at::Tensor& tensor) {
         // What the program gave on the CPU stays there: a scalar promotes differently, and lengths may be read.
         if (!is_untouched_kind(tensor.storage()) && (tensor.dim() == 0 || op.roles[i] == Operator::Role::kReadAnywhere))
           return;
@@ -52,7 +51,7 @@ class MetaCall {
       host.unsafeGetTensorImpl()->set_sizes_and_strides(meta.sizes(), meta.strides(), meta.storage_offset());
     }
     for (c10::IValue& result : stack) {
-      for_each_tensor(result, [&](at::Tensor& tensor) {
+      change_tensors(result, [&](at::Tensor& tensor) {
         const auto given = std::ranges::find_if(pairs_, [&](const auto& pair) { return pair.first.is_same(tensor); });
         if (given != pairs_.end()) {
           tensor = given->second;
@@ -70,9 +69,9 @@ class MetaCall {
   std::vector<std::pair<at::Tensor, at::Tensor>> pairs_;  // Each meta tensor with the one that it stands for.
 };
 
-bool all_tensors(Stack values, c10::function_ref<bool(const at::Tensor&)> test) {
+bool all_tensors(c10::ArrayRef<c10::IValue> values, c10::function_ref<bool(const at::Tensor&)> test) {
   bool all = true;
-  for (c10::IValue& value : values)
+  for (const c10::IValue& value : values)
     for_each_tensor(value, [&](const at::Tensor& tensor) { all = all && test(tensor); });
   return all;
 }
@@ -82,15 +81,15 @@ bool all_tensors(Stack values, c10::function_ref<bool(const at::Tensor&)> test) 
 bool can_follow_indices(const Operator& op, c10::ArrayRef<c10::IValue> arguments) {
   if (simulator->settings.values) return true;
   // A kernel that reports its own indices does not run.
-  return op.indexed.empty() && all_tensors(arguments.slice(1).vec(), [](const at::Tensor& tensor) {
+  return op.indexed.empty() && all_tensors(arguments.slice(1), [](const at::Tensor& tensor) {
            return !c10::isIntegralType(tensor.scalar_type(), /*includeBool=*/true) || holds_values(tensor);
          });
 }
 
 void run_for_shapes(const Operator& op, Stack* stack, c10::function_ref<void()> compute) {
   const Stack arguments = torch::jit::last(*stack, op.roles.size()).vec();
-  const auto mark = [](Stack values, bool held) {
-    for (c10::IValue& value : values) {
+  const auto mark = [](c10::ArrayRef<c10::IValue> values, bool held) {
+    for (const c10::IValue& value : values) {
       for_each_tensor(value, [&](const at::Tensor& tensor) {
         // A result that was computed has the CPU's allocator, and one that is an argument has its mark already.
         if (!held || !is_untouched_kind(tensor.storage())) mark_values(tensor.storage(), held);
@@ -99,7 +98,7 @@ void run_for_shapes(const Operator& op, Stack* stack, c10::function_ref<void()> 
   };
   const auto compute_results = [&] {
     compute();
-    if (!op.copies) mark(torch::jit::last(*stack, op.schema.returns().size()).vec(), true);
+    if (!op.copies) mark(torch::jit::last(*stack, op.schema.returns().size()), true);
   };
   const bool known = all_tensors(arguments, holds_values);
   const bool download = op.copies && !is_untouched_kind(arguments[0].toTensor().storage());

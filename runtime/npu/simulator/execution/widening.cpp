@@ -1,6 +1,7 @@
-#include "npu/simulator/execution/widening.h"
-
+// Dtypes that a card takes and the CPU's kernel lacks: the kernel gets wider ones, and its results are narrowed again.
 #include <ATen/ATen.h>
+
+#include "npu/simulator/execution/execution.h"
 
 namespace ab::device {
 namespace {
@@ -55,7 +56,7 @@ void run_widened(const Operator& op, Stack* stack, c10::function_ref<void()> ker
     narrow.copy_(wide);
   }
   for (auto result = stack->end() - op.schema.returns().size(); result != stack->end(); ++result) {
-    for_each_tensor(*result, [&](at::Tensor& tensor) {
+    change_tensors(*result, [&](at::Tensor& tensor) {
       const auto argument =
           std::ranges::find_if(written, [&](const auto& pair) { return pair.second.is_same(tensor); });
       if (argument != written.end()) {

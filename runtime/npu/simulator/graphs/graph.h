@@ -1,8 +1,6 @@
 // NPUGraph: work that is captured once and replayed on the same memory.
 #pragma once
 
-#include <string>
-
 #include "npu/simulator/graphs/recording.h"
 
 namespace ab::device {

@@ -6,10 +6,7 @@ namespace ab::device {
 namespace {
 
 // Guarded by the lock.
-auto& task_groups() {
-  static auto* const all = new std::map<int64_t, std::weak_ptr<Program>>;
-  return *all;
-}
+auto& task_groups = *new std::map<int64_t, std::weak_ptr<Program>>;
 
 std::shared_ptr<Recording> recording_of(const Stream& stream) {
   return std::static_pointer_cast<Recording>(stream.capture);
@@ -109,17 +106,17 @@ int64_t end_task_group(Stream& stream) {
   const int64_t group = std::exchange(captured_branch(stream, "graph_task_group_end").open_group, 0);
   if (group == 0) fail(AB_ERROR_CAPTURE, "no task group is open on ", stream_name(stream.key()));
   // Removing expired groups only when the count is a power of two keeps the total time linear.
-  if (std::has_single_bit(task_groups().size())) {
-    std::erase_if(task_groups(), [](const auto& entry) { return entry.second.expired(); });
+  if (std::has_single_bit(task_groups.size())) {
+    std::erase_if(task_groups, [](const auto& entry) { return entry.second.expired(); });
   }
-  task_groups()[group] = recording_of(stream)->program;
+  task_groups[group] = recording_of(stream)->program;
   return group;
 }
 
 void begin_task_update(Stream& stream, int64_t group) {
   std::shared_ptr<Program> program;
   const auto held = lock();
-  if (const auto found = task_groups().find(group); found != task_groups().end()) program = found->second.lock();
+  if (const auto found = task_groups.find(group); found != task_groups.end()) program = found->second.lock();
   if (!program) fail(AB_ERROR_CAPTURE, "task group ", group, " does not exist, or its graph has been reset");
   if (stream.capture || stream.update) {
     fail(AB_ERROR_CAPTURE, "a task update cannot begin on ", stream_name(stream.key()), ", which is being captured or ",

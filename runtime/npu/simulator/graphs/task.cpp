@@ -4,7 +4,6 @@
 
 #include "core/handles/error.h"
 #include "npu/simulator/execution/indexing.h"
-#include "npu/simulator/execution/shapes.h"
 #include "npu/simulator/memory/values.h"
 
 namespace ab::device {
@@ -17,8 +16,7 @@ Stack freeze(const Operator& op, const Frame& frame, const Stack& stack, bool ke
   const HostGuard guard;
   Stack arguments = torch::jit::last(stack, op.roles.size()).vec();
   for (c10::IValue& argument : arguments) {
-    unshare_list(argument);
-    for_each_tensor(argument, [&](at::Tensor& tensor) {
+    change_tensors(argument, [&](at::Tensor& tensor) {
       const auto is_alias = [&](const Frame::Operand& operand) { return operand.alias.is_same(tensor); };
       if (keep_host_tensors || std::ranges::any_of(frame.operands(), is_alias)) return;
       const bool number = tensor.unsafeGetTensorImpl()->is_wrapped_number();
@@ -132,7 +130,7 @@ void Task::run(Stream& stream, std::optional<std::pair<StreamKey, Nanos>> track_
     if (transfer_) transfer_->begin(site);
     execute(*op_, body_ ? &body_ : nullptr, &scratch, stream, &draws);
     size_t place = 0;
-    for (c10::IValue& value : scratch) {
+    for (const c10::IValue& value : scratch) {
       if (place >= results_.size()) break;
       for_each_tensor(value, [&](const at::Tensor& computed) {
         if (place < results_.size() && results_[place].defined()) store(computed, results_[place]);

@@ -59,7 +59,6 @@ class Task {
   const Uses& uses() const { return uses_; }
   const std::vector<c10::intrusive_ptr<Allocation>>& allocations() const { return allocations_; }
   Nanos duration() const { return duration_; }
-  const timeline::Inputs& inputs() const { return inputs_; }
 
  private:
   void store(const at::Tensor& computed, const at::Tensor& result) const;

@@ -2,6 +2,7 @@
 
 #include <ATen/SequenceNumber.h>
 #include <torch/csrc/autograd/function.h>
+#include <torch/csrc/jit/frontend/function_schema_parser.h>
 
 #include "generated/runtime/namespaces.h"
 #include "npu/simulator/base/findings.h"
@@ -191,10 +192,9 @@ bool has_kernel_for_a_sibling(const c10::OperatorName& name) {
   const auto all = operator_facts();
   // The overloads of one operator are next to each other, since a dot sorts before any letter.
   for (auto row = std::ranges::lower_bound(all, base, {}, name_of); row != all.end(); ++row) {
-    const std::string_view full = row->name;
-    if (full.substr(0, full.find('.')) != base) break;
-    const std::string overload(full.substr(std::min(base.size() + 1, full.size())));
-    const auto sibling = c10::Dispatcher::singleton().findSchema({base, overload});
+    const c10::OperatorName overload = torch::jit::parseName(row->name);
+    if (overload.name != base) break;
+    const auto sibling = c10::Dispatcher::singleton().findSchema(overload);
     if (sibling && sibling->hasKernelForDispatchKey(Key::CPU)) return true;
   }
   return false;

@@ -1,8 +1,7 @@
 #include "npu/simulator/memory/allocation.h"
 
 #include "core/devices/shortage.h"
-#include "core/handles/error.h"
-#include "npu/simulator/memory/statistics.h"
+#include "core/devices/statistics.h"
 #include "npu/simulator/memory/values.h"
 #include "npu/simulator/streams/ordering.h"
 
@@ -30,10 +29,7 @@ struct MemoryState {
   std::vector<Straggler> stragglers[kMaxDevices];
 };
 
-MemoryState& memory_state() {
-  static auto* const instance = new MemoryState;
-  return *instance;
-}
+auto& memory_state = *new MemoryState;
 
 std::atomic<bool> keeps_history = false;
 
@@ -43,7 +39,7 @@ void set_caller(DeviceIndex device, const Site& site) {
 }
 
 void recycle_held(DeviceIndex device, bool wait) {
-  std::erase_if(memory_state().held[device], [&](const HeldBlock& held) {
+  std::erase_if(memory_state.held[device], [&](const HeldBlock& held) {
     const bool passed = std::ranges::all_of(held.until, [&](const auto& point) {
       return !point.first->blocked && (wait || point.second <= simulator->host_time);
     });
@@ -81,7 +77,7 @@ void leave_stragglers(const Allocation& allocation) {
            /*approximate=*/false,
            /*inherited=*/true};
   });
-  auto& stragglers = memory_state().stragglers[allocation.device];
+  auto& stragglers = memory_state.stragglers[allocation.device];
   for (auto& [stream, access] : unfinished) {
     access.region = Region::dense(block.address + access.region.begin, access.region.run);
     std::erase_if(stragglers,
@@ -91,7 +87,7 @@ void leave_stragglers(const Allocation& allocation) {
 }
 
 void inherit_stragglers(Allocation& allocation) {
-  auto& stragglers = memory_state().stragglers[allocation.device];
+  auto& stragglers = memory_state.stragglers[allocation.device];
   std::erase_if(stragglers, [](const Straggler& straggler) {
     return straggler.owner->follows({straggler.stream, straggler.access.epoch}, simulator->host);
   });
@@ -120,7 +116,7 @@ void release_block(Allocation& allocation) {
     if (allocation.recorded_streams.empty()) {
       allocator.recycle(block);
     } else {
-      HeldBlock& held = memory_state().held[allocation.device].emplace_back(block);
+      HeldBlock& held = memory_state.held[allocation.device].emplace_back(block);
       for (const Stream* stream : allocation.recorded_streams) held.until.emplace_back(stream, stream->lane.time);
     }
   }
@@ -141,7 +137,7 @@ bool try_charge(Allocation& allocation, size_t nbytes, Stream& stream, const Sit
   const auto held = lock();
   CachingAllocator& allocator = allocator_of(stream.device);
   if (keeps_history) set_caller(stream.device, site);
-  if (!memory_state().held[stream.device].empty()) recycle_held(stream.device, /*wait=*/false);
+  if (!memory_state.held[stream.device].empty()) recycle_held(stream.device, /*wait=*/false);
   const auto request = [&] {
     if (simulator->settings.no_caching && !stream.capture) return allocator.allocate_uncached(nbytes);
     return allocator.allocate(nbytes, pool_for(stream), stream.key());
@@ -162,7 +158,7 @@ bool try_charge(Allocation& allocation, size_t nbytes, Stream& stream, const Sit
   block->owner = &allocation;
   block->site = site;
   simulator->used = true;
-  if (!memory_state().stragglers[stream.device].empty()) inherit_stragglers(allocation);
+  if (!memory_state.stragglers[stream.device].empty()) inherit_stragglers(allocation);
   return true;
 }
 
@@ -183,6 +179,13 @@ c10::intrusive_ptr<Allocation> charged_allocation(c10::Storage host, size_t nbyt
   return allocation;
 }
 
+void reset_each(DeviceStats& stats, void (Stat::*how)()) {
+  for (const auto& [key, member] : kPooledStats) {
+    for (Stat& stat : stats.*member) (stat.*how)();
+  }
+  for (const auto& [key, member] : kPlainStats) (stats.*member.*how)();
+}
+
 class Allocator final : public compat::DeviceAllocator {
  public:
   c10::DataPtr allocate(size_t nbytes) override { return device::allocate(nbytes, current_stream(resolve_device(-1))); }
@@ -191,9 +194,26 @@ class Allocator final : public compat::DeviceAllocator {
   void emptyCache(c10::MempoolId_t) override { empty_cache(); }
   void recordStream(const c10::DataPtr& data, c10::Stream stream) override { record_stream(data, find_stream(stream)); }
 
-  CachingAllocator::Stats getDeviceStats(DeviceIndex device) override { return memory_stats(resolve_device(device)); }
-  void resetAccumulatedStats(DeviceIndex device) override { reset_accumulated_stats(resolve_device(device)); }
-  void resetPeakStats(DeviceIndex device) override { reset_peak_stats(resolve_device(device)); }
+  DeviceStats getDeviceStats(DeviceIndex device) override {
+    const CachingAllocator& allocator = allocator_of(resolve_device(device));
+    const auto held = lock();
+    DeviceStats stats = allocator.stats;
+    // Unlimited becomes -1, as in torch.
+    stats.max_split_size = static_cast<int64_t>(allocator.options.max_split_size);
+    return stats;
+  }
+
+  void resetAccumulatedStats(DeviceIndex device) override {
+    DeviceStats& stats = allocator_of(resolve_device(device)).stats;
+    const auto held = lock();
+    reset_each(stats, &Stat::reset_accumulated);
+    for (const auto& [key, member] : kStatCounters) stats.*member = 0;
+  }
+
+  void resetPeakStats(DeviceIndex device) override {
+    const auto held = lock();
+    reset_each(allocator_of(resolve_device(device)).stats, &Stat::reset_peak);
+  }
 
   std::pair<size_t, size_t> getMemoryInfo(DeviceIndex device) override {
     const CachingAllocator& allocator = allocator_of(resolve_device(device));
@@ -279,7 +299,7 @@ void empty_cache() {
 std::vector<std::string> take_hazards() {
   std::set<std::string> hazards;
   const auto held = lock();
-  for (auto& stragglers : memory_state().stragglers) {
+  for (auto& stragglers : memory_state.stragglers) {
     for (const auto& [stream, owner, access, made] : std::exchange(stragglers, {})) {
       if (owner->follows({stream, access.epoch}, simulator->host)) continue;
       hazards.insert(c10::str("NPU hazard: memory freed without record_stream. A tensor made on ",
@@ -295,7 +315,7 @@ std::vector<std::string> take_hazards() {
 void record_memory_history(size_t limit) {
   const auto held = lock();
   keeps_history = limit != 0;
-  for (CachingAllocator& allocator : memory_state().allocators) {
+  for (CachingAllocator& allocator : memory_state.allocators) {
     allocator.history_limit = limit;
     if (limit != 0) allocator.history.clear();
   }
@@ -306,10 +326,10 @@ compat::DeviceAllocator* device_allocator() {
   return instance;
 }
 
-CachingAllocator& allocator_of(DeviceIndex device) { return memory_state().allocators[device]; }
+CachingAllocator& allocator_of(DeviceIndex device) { return memory_state.allocators[device]; }
 
 void configure_allocators(const Settings& settings) {
-  for (CachingAllocator& allocator : memory_state().allocators) {
+  for (CachingAllocator& allocator : memory_state.allocators) {
     if (settings.capacity != simulator->settings.capacity) allocator.capacity = settings.capacity;
     if (settings.allocator != simulator->settings.allocator) allocator.set_options(settings.allocator);
   }

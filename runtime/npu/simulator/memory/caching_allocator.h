@@ -57,13 +57,12 @@ struct Action {
 // Not thread-safe.
 class CachingAllocator {
  public:
-  using Stats = c10::CachingDeviceAllocator::DeviceStats;
   using IsReleasable = std::function<bool(PoolId)>;
 
   AllocatorOptions options;
   size_t capacity = 0;
   double fraction = 1;
-  Stats stats;
+  c10::CachingDeviceAllocator::DeviceStats stats;
   int64_t peak = 0;          // The peak of allocated bytes. Resetting the statistics does not clear it.
   bool peak_is_new = false;  // `peak_holders` describes an earlier peak.
   std::string peak_holders;

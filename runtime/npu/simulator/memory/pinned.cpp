@@ -113,10 +113,7 @@ struct Registry {
   std::array<c10::CachingAllocator::Stat*, 2> sizes() { return compat::host_sizes(stats); }
 };
 
-Registry& registry() {
-  static auto* const instance = new Registry;
-  return *instance;
-}
+auto& registry = *new Registry;
 
 // Whether an upload's source is unchanged. If not, `race` describes it. `next` is any copy that is about to begin.
 bool is_intact(const Copy& upload, std::string& race, const Site* next = nullptr) {
@@ -133,9 +130,9 @@ bool is_intact(const Copy& upload, std::string& race, const Site* next = nullptr
 
 template <typename IsDone>
 std::string complete(IsDone is_done) {
-  std::string race = std::exchange(registry().unreported_race, {});
+  std::string race = std::exchange(registry.unreported_race, {});
   std::vector<Pending> done;
-  for (auto& [stream, queue] : registry().queues) {
+  for (auto& [stream, queue] : registry.queues) {
     for (auto copy = queue.begin(); copy != queue.end() && is_done(copy->done); ++copy) done.push_back(copy);
   }
   // Uploads come first, since revealing a download changes the bytes.
@@ -148,7 +145,7 @@ std::string complete(IsDone is_done) {
     } else {
       is_intact(*copy, race);
     }
-    registry().forget(copy);
+    registry.forget(copy);
   }
   for (const auto& [buffer, region] : revealed) {
     for (const Pending later : buffer->overlapping(region, /*downloads=*/true)) buffer->conceal(later->region);
@@ -158,22 +155,22 @@ std::string complete(IsDone is_done) {
 
 void free_buffer(void* pointer) {
   const auto held = lock();
-  auto node = registry().buffers.extract(static_cast<const char*>(pointer));
+  auto node = registry.buffers.extract(static_cast<const char*>(pointer));
   Buffer& buffer = node.mapped();
   for (const bool downloads : {false, true}) {
     for (const Pending copy : buffer.overlapping(Region::dense(0, buffer.size), downloads)) {
-      if (!downloads) is_intact(*copy, registry().unreported_race);
-      registry().forget(copy);
+      if (!downloads) is_intact(*copy, registry.unreported_race);
+      registry.forget(copy);
     }
   }
-  for (auto* stat : registry().counts()) stat->decrease(1);
-  for (auto* stat : registry().sizes()) stat->decrease(buffer.size);
+  for (auto* stat : registry.counts()) stat->decrease(1);
+  for (auto* stat : registry.sizes()) stat->decrease(buffer.size);
 }
 
 void free_adopted(void* context) {
   free_buffer([&] {
     const auto held = lock();
-    return registry().adopted.extract(context).mapped();
+    return registry.adopted.extract(context).mapped();
   }());
 }
 
@@ -184,11 +181,11 @@ Buffer* adopt_pinned(const c10::Storage& storage) {
   const bool owns_block = storage.allocator() != nullptr && !c10::impl::cow::is_cow_data_ptr(data);
   if (!owns_block || !(is_pinned_early(storage) || is_pinned_by_accelerator(data.get()))) return nullptr;
   const auto held = lock();
-  if (Buffer* known = registry().find(data.get())) return known;
+  if (Buffer* known = registry.find(data.get())) return known;
   const c10::DeleterFnPtr deleter = data.get_deleter();
   std::ignore = data.compare_exchange_deleter(deleter, free_adopted);
-  registry().adopted[data.get_context()] = data.get();
-  return &registry().add({data.get(), data.get_context(), deleter, c10::kCPU}, storage.nbytes());
+  registry.adopted[data.get_context()] = data.get();
+  return &registry.add({data.get(), data.get_context(), deleter, c10::kCPU}, storage.nbytes());
 }
 
 class Allocator final : public at::HostAllocator {
@@ -198,7 +195,7 @@ class Allocator final : public at::HostAllocator {
     c10::DataPtr memory = c10::GetCPUAllocator()->allocate(nbytes);
     auto* data = static_cast<char*>(std::memset(memory.get(), kPoison, nbytes));
     const auto held = lock();
-    registry().add(std::move(memory), nbytes);
+    registry.add(std::move(memory), nbytes);
     return {data, data, free_buffer, c10::kCPU};
   }
 
@@ -209,7 +206,7 @@ class Allocator final : public at::HostAllocator {
 
   at::HostStats get_stats() override {
     const auto held = lock();
-    return registry().stats;
+    return registry.stats;
   }
   void reset_accumulated_stats() override { reset(&c10::CachingAllocator::Stat::reset_accumulated); }
   void reset_peak_stats() override { reset(&c10::CachingAllocator::Stat::reset_peak); }
@@ -217,8 +214,8 @@ class Allocator final : public at::HostAllocator {
  private:
   static void reset(void (c10::CachingAllocator::Stat::*how)()) {
     const auto held = lock();
-    for (auto* stat : registry().counts()) (stat->*how)();
-    for (auto* stat : registry().sizes()) (stat->*how)();
+    for (auto* stat : registry.counts()) (stat->*how)();
+    for (auto* stat : registry.sizes()) (stat->*how)();
   }
 };
 
@@ -231,7 +228,7 @@ at::HostAllocator* allocator() {
 
 bool contains(const void* pointer) {
   const auto held = lock();
-  return registry().find(pointer) != nullptr;
+  return registry.find(pointer) != nullptr;
 }
 
 bool owns(const at::Tensor& tensor) {
@@ -247,7 +244,7 @@ std::optional<Transfer> Transfer::of(const at::Tensor& host, bool download) {
   Buffer* buffer;
   {
     const auto held = lock();
-    buffer = registry().find(start);
+    buffer = registry.find(start);
   }
   if (buffer == nullptr) buffer = adopt_pinned(host.storage());
   if (buffer == nullptr) return std::nullopt;
@@ -261,7 +258,7 @@ void Transfer::begin(const Site& site) const {
   {
     const auto held = lock();
     for (const Pending upload : buffer_->overlapping(region_, /*downloads=*/false)) {
-      if (!is_intact(*upload, race, &site) || download_) registry().forget(upload);
+      if (!is_intact(*upload, race, &site) || download_) registry.forget(upload);
     }
     if (!download_ && (race.empty() || race_mode != AB_NPU_CHECK_ERROR)) {
       // Unlike the host, the device sees what its earlier downloads wrote.
@@ -278,22 +275,22 @@ void Transfer::end(Point done, const Site& site) const {
   Copy copy{buffer_, region_, done, site, ++simulator->last_id, download_};
   if (download_) {
     for (const Pending old : downloads) {
-      if (region_.covers(old->region)) registry().forget(old);
+      if (region_.covers(old->region)) registry.forget(old);
     }
     if (!pending) return;
     copy.bytes.reserve(region_.size());
     region_.for_each_run([&](int64_t offset) { copy.bytes.append(buffer_->data() + offset, region_.run); });
     buffer_->conceal(region_);
-    return registry().add(std::move(copy));
+    return registry.add(std::move(copy));
   }
 
   for (const Pending download : downloads) buffer_->conceal(download->region);
   if (!pending || !downloads.empty() || race_mode == AB_NPU_CHECK_OFF) return;
   for (const Pending old : buffer_->overlapping(region_, /*downloads=*/false)) {
-    if (old->done.stream == done.stream && region_.covers(old->region)) registry().forget(old);
+    if (old->done.stream == done.stream && region_.covers(old->region)) registry.forget(old);
   }
   copy.digest = buffer_->digest(region_);
-  registry().add(std::move(copy));
+  registry.add(std::move(copy));
 }
 
 std::string settle() {
@@ -308,7 +305,7 @@ std::string check_read(const at::Tensor& host, std::string_view reader, bool onc
   if (race_mode == AB_NPU_CHECK_OFF || !owns(host)) return {};
   const Site site = current_site();
   const auto held = lock();
-  const Buffer& buffer = *registry().find(host.storage().data());
+  const Buffer& buffer = *registry.find(host.storage().data());
   for (const Pending copy : buffer.overlapping(Region::of(*host.unsafeGetTensorImpl(), 0), /*downloads=*/true)) {
     if (std::exchange(copy->described, true) && once) continue;
     return c10::str("NPU race: the host read a copy before it completed. It reads pinned memory that a non-blocking ",
@@ -323,9 +320,9 @@ std::string check_read(const at::Tensor& host, std::string_view reader, bool onc
 
 void report_later(std::string race) {
   const auto held = lock();
-  if (registry().unreported_race.empty()) registry().unreported_race = std::move(race);
+  if (registry.unreported_race.empty()) registry.unreported_race = std::move(race);
 }
 
-void watch_downloads(void (*watcher)(bool any)) { registry().watcher = watcher; }
+void watch_downloads(void (*watcher)(bool any)) { registry.watcher = watcher; }
 
 }  // namespace ab::device::pinned

@@ -1,6 +1,5 @@
 #include "npu/simulator/memory/shortage.h"
 
-#include "core/handles/error.h"
 #include "npu/simulator/memory/allocation.h"
 
 namespace ab::device {

@@ -1,13 +1,12 @@
-#include "npu/simulator/operators/backward.h"
-
+// Gradients for any kernel: the backward pass runs it again on the CPU aliases, under autograd.
 #include <c10/util/ScopeExit.h>
 
 #include <algorithm>
 #include <utility>
 
 #include "npu/kernels/common/gradient.h"
-#include "npu/simulator/aten/launch.h"
 #include "npu/simulator/operators/call.h"
+#include "npu/simulator/operators/register.h"
 
 namespace ab::npu_ops {
 namespace {
@@ -23,7 +22,9 @@ Tensors recompute(const Declaration& declaration, const c10::FunctionSchema& sch
   Tensors inputs;
   for (int64_t position : wanted) inputs.push_back(arguments[position].toTensor());
   return kernels::pull_back(inputs, all.back().toTensorVector(), [&](const Tensors& leaves) {
-    for (c10::IValue& argument : arguments) argument = map_tensors(argument, kernels::savable);
+    for (c10::IValue& argument : arguments) {
+      change_tensors(argument, [](at::Tensor& tensor) { tensor = kernels::savable(tensor); });
+    }
     for (size_t i = 0; i < wanted.size(); ++i) arguments[wanted[i]] = leaves[i];
     const Stack forward = call_kernel(declaration, schema, arguments, [&] {
       kernels::unsupported(!random, "the gradient of an npu operator's dropout in a traced program");
@@ -35,25 +36,18 @@ Tensors recompute(const Declaration& declaration, const c10::FunctionSchema& sch
   });
 }
 
-class BackwardKernel final : public c10::OperatorKernel {
- public:
-  BackwardKernel(const Declaration& declaration, const c10::FunctionSchema& forward)
-      : declaration_(declaration), forward_(forward) {}
-
-  void operator()(const c10::OperatorHandle& op, c10::DispatchKeySet, Stack* stack) {
-    const size_t count = op.schema().arguments().size();
-    device::launch(op, stack, [this, count, random = std::exchange(pending_random_state, nullptr)](Stack* aliases) {
-      const Values all = torch::jit::last(*aliases, count);
-      Stack results{recompute(declaration_, forward_, random, all)};
-      own_results(results, all, {});
-      replace_top(aliases, count, std::move(results));
-    });
-  }
-
- private:
-  const Declaration& declaration_;
-  c10::FunctionSchema forward_;
-};
+void launch_backward(const Declaration& declaration, const c10::FunctionSchema& forward, const c10::OperatorHandle& op,
+                     c10::DispatchKeySet, Stack* stack) {
+  const size_t count = op.schema().arguments().size();
+  device::launch(
+      op, stack,
+      [&declaration, &forward, count, random = std::exchange(pending_random_state, nullptr)](Stack* aliases) {
+        const Values all = torch::jit::last(*aliases, count);
+        Stack results{recompute(declaration, forward, random, all)};
+        own_results(results, all, {});
+        replace_top(aliases, count, std::move(results));
+      });
+}
 
 void backward_without_data(const c10::OperatorHandle& op, Stack* stack) {
   const Values all = torch::jit::last(*stack, op.schema().arguments().size());
@@ -100,77 +94,62 @@ struct Recorded {
   }
 };
 
-class AutogradKernel final : public c10::OperatorKernel {
- public:
-  AutogradKernel(const Declaration& declaration, c10::OperatorHandle backward)
-      : declaration_(declaration), backward_(backward) {}
-
-  void operator()(const c10::OperatorHandle& op, c10::DispatchKeySet keys, Stack* stack) {
-    const auto run_below = [&] {
-      const at::AutoDispatchBelowADInplaceOrView below;
-      op.redispatchBoxed(keys & c10::after_autograd_keyset, stack);
-    };
-    const Values arguments = torch::jit::last(*stack, op.schema().arguments().size());
-    bool tracked = false;
-    for (int64_t position : declaration_.gradients) {
-      for_each_tensor(arguments[position], [&](const at::Tensor& tensor) { tracked |= tensor.requires_grad(); });
-    }
-    for (const c10::IValue& argument : arguments) {
-      for_each_tensor(argument, [](const at::Tensor& tensor) {
-        kernels::unsupported(tensor._fw_grad(0).defined(), "forward-mode differentiation of an npu operator");
-      });
-    }
-    if (!tracked || !at::GradMode::is_enabled()) return run_below();
-
-    Recorded recorded{declaration_.through, backward_, arguments.vec(), {}, std::make_shared<kernels::RandomState>()};
-    Tensors inputs;
-    for (int64_t position = 0; position < std::ssize(arguments); ++position) {
-      for_each_tensor(arguments[position], [&](const at::Tensor& tensor) {
-        inputs.push_back(std::ranges::count(declaration_.gradients, position) ? tensor : tensor.detach());
-        recorded.tensor_positions.push_back(position);
-        recorded.arguments[position] = c10::IValue();
-      });
-    }
-    const size_t first_result = stack->size() - arguments.size();
-    const auto forward = [&, random = recorded.random] {
-      pending_random_state = random;
-      const auto forget = c10::make_scope_exit([] { pending_random_state.reset(); });
-      run_below();
-      // In every schema with a gradient, the tensors come before the other results.
-      Tensors outputs;
-      for (size_t i = first_result; i < stack->size() && (*stack)[i].isTensor(); ++i) {
-        outputs.push_back(std::move((*stack)[i]).toTensor());
-      }
-      return outputs;
-    };
-    // The stack may move as it grows, so its iterator is taken afterwards.
-    Tensors outputs = kernels::with_gradient(inputs, declaration_.through, forward, std::move(recorded));
-    std::ranges::move(outputs, stack->begin() + first_result);
+void run_with_autograd(const Declaration& declaration, const c10::OperatorHandle& backward,
+                       const c10::OperatorHandle& op, c10::DispatchKeySet keys, Stack* stack) {
+  const auto run_below = [&] {
+    const at::AutoDispatchBelowADInplaceOrView below;
+    op.redispatchBoxed(keys & c10::after_autograd_keyset, stack);
+  };
+  const Values arguments = torch::jit::last(*stack, op.schema().arguments().size());
+  bool tracked = false;
+  for (int64_t position : declaration.gradients) {
+    for_each_tensor(arguments[position], [&](const at::Tensor& tensor) { tracked |= tensor.requires_grad(); });
   }
+  for (const c10::IValue& argument : arguments) {
+    for_each_tensor(argument, [](const at::Tensor& tensor) {
+      kernels::unsupported(tensor._fw_grad(0).defined(), "forward-mode differentiation of an npu operator");
+    });
+  }
+  if (!tracked || !at::GradMode::is_enabled()) return run_below();
 
- private:
-  const Declaration& declaration_;
-  c10::OperatorHandle backward_;
-};
+  Recorded recorded{declaration.through, backward, arguments.vec(), {}, std::make_shared<kernels::RandomState>()};
+  Tensors inputs;
+  for (int64_t position = 0; position < std::ssize(arguments); ++position) {
+    for_each_tensor(arguments[position], [&](const at::Tensor& tensor) {
+      inputs.push_back(std::ranges::count(declaration.gradients, position) ? tensor : tensor.detach());
+      recorded.tensor_positions.push_back(position);
+      recorded.arguments[position] = c10::IValue();
+    });
+  }
+  const size_t first_result = stack->size() - arguments.size();
+  const auto forward = [&, random = recorded.random] {
+    pending_random_state = random;
+    const auto forget = c10::make_scope_exit([] { pending_random_state.reset(); });
+    run_below();
+    // In every schema with a gradient, the tensors come before the other results.
+    Tensors outputs;
+    for (size_t i = first_result; i < stack->size() && (*stack)[i].isTensor(); ++i) {
+      outputs.push_back(std::move((*stack)[i]).toTensor());
+    }
+    return outputs;
+  };
+  // The stack may move as it grows, so its iterator is taken afterwards.
+  Tensors outputs = kernels::with_gradient(inputs, declaration.through, forward, std::move(recorded));
+  std::ranges::move(outputs, stack->begin() + first_result);
+}
 
 }  // namespace
 
-torch::CppFunction autograd_kernel(const Declaration& declaration, const c10::FunctionSchema& schema,
-                                   torch::Library& internal) {
-  const c10::FunctionSchema backward = derived_schema(schema, "_backward",
+torch::CppFunction autograd_kernel(const Declaration& declaration, const c10::OperatorHandle& op) {
+  const c10::OperatorHandle backward = define_derived(op, "_backward",
                                                       {{"wanted", c10::ListType::ofInts()},
                                                        {"outputs", c10::ListType::ofInts()},
                                                        {"grad_outputs", c10::ListType::ofTensors()}});
-  const std::string name = c10::toString(backward.operator_name());
-  internal.def(c10::FunctionSchema(backward));
-  auto kernel = torch::CppFunction::makeFromBoxedFunctor(std::make_unique<BackwardKernel>(declaration, schema));
-  internal.impl(name.c_str(), torch::dispatch(c10::DispatchKey::PrivateUse1, std::move(kernel)));
-  internal.impl(name.c_str(), torch::dispatch(c10::DispatchKey::Meta,
-                                              torch::CppFunction::makeFromBoxedFunction<backward_without_data>()));
-  const c10::OperatorHandle handle = *c10::Dispatcher::singleton().findSchema(backward.operator_name());
-  if (!declaration.host.empty())
-    device::declare_host_arguments(handle, {declaration.host.begin(), declaration.host.end()});
-  return torch::CppFunction::makeFromBoxedFunctor(std::make_unique<AutogradKernel>(declaration, handle));
+  implement(backward, c10::DispatchKey::PrivateUse1, device::boxed_kernel(launch_backward, declaration, op.schema()));
+  implement(backward, c10::DispatchKey::Meta, torch::CppFunction::makeFromBoxedFunction<backward_without_data>());
+  for (int64_t position : declaration.host)
+    device::describe(backward).roles.at(position) = device::Operator::Role::kReadAnywhere;
+  return device::boxed_kernel(run_with_autograd, declaration, backward);
 }
 
 }  // namespace ab::npu_ops

@@ -73,8 +73,8 @@ Stack run(const Declaration& declaration, const c10::FunctionSchema& schema, Val
   if (adapter == Adapter::kCopies) {
     arguments = copied = arguments.vec();
     for (int64_t position : declaration.targets) {
-      copied[position] = map_tensors(copied[position], [&](const Tensor& tensor) {
-        return device.is_meta() ? blank(tensor, device) : tensor.clone(at::MemoryFormat::Contiguous);
+      change_tensors(copied[position], [&](Tensor& tensor) {
+        tensor = device.is_meta() ? blank(tensor, device) : tensor.clone(at::MemoryFormat::Contiguous);
       });
     }
   }
@@ -121,20 +121,6 @@ Stack run_with_our_errors(const Declaration& declaration, const c10::FunctionSch
 
 thread_local SharedRandomState pending_random_state;
 
-void for_each_tensor(const c10::IValue& value, c10::function_ref<void(const Tensor&)> visit) {
-  if (value.isTensor() && value.toTensor().defined()) visit(value.toTensor());
-  if (!value.isList()) return;
-  for (const c10::IValue& element : value.toListRef()) for_each_tensor(element, visit);
-}
-
-c10::IValue map_tensors(const c10::IValue& value, c10::function_ref<Tensor(const Tensor&)> change) {
-  if (value.isTensor() && value.toTensor().defined()) return change(value.toTensor());
-  if (!value.isList()) return value;
-  const c10::impl::GenericList list = value.toList().copy();
-  for (size_t i = 0; i < list.size(); ++i) list.set(i, map_tensors(list.get(i), change));
-  return list;
-}
-
 Stack call_kernel(const Declaration& declaration, const c10::FunctionSchema& schema, Values arguments,
                   c10::function_ref<kernels::RandomState()> random) {
   const kernels::RandomGuard guard(random);
@@ -149,34 +135,20 @@ void own_results(Stack& results, Values arguments, c10::ArrayRef<size_t> written
   std::vector<const c10::StorageImpl*> taken;
   const auto take = [&](const Tensor& tensor) { taken.push_back(tensor.storage().unsafeGetStorageImpl()); };
   for (const c10::IValue& argument : arguments) for_each_tensor(argument, take);
-  const auto own = [&](const Tensor& result) {
+  const auto own = [&](Tensor& result) {
     const auto is_result = [&](size_t position) { return arguments[position].is(result); };
-    if (!result.defined() || std::ranges::any_of(written, is_result)) return result;
+    if (std::ranges::any_of(written, is_result)) return;
     const bool fresh = result.is_contiguous() && result.storage().nbytes() == result.nbytes() &&
                        !std::ranges::count(taken, result.storage().unsafeGetStorageImpl());
-    const Tensor owned = fresh ? result : result.clone(at::MemoryFormat::Contiguous);
-    take(owned);
-    return owned;
+    if (!fresh) result = result.clone(at::MemoryFormat::Contiguous);
+    take(result);
   };
-  for (c10::IValue& result : results) result = map_tensors(result, own);
+  for (c10::IValue& result : results) change_tensors(result, own);
 }
 
 void replace_top(Stack* stack, size_t count, Stack results) {
   torch::jit::drop(*stack, count);
   std::ranges::move(results, std::back_inserter(*stack));
-}
-
-c10::FunctionSchema derived_schema(const c10::FunctionSchema& schema, std::string_view suffix,
-                                   c10::ArrayRef<c10::Argument> more) {
-  std::vector<c10::Argument> arguments;
-  for (const c10::Argument& argument : schema.arguments()) {
-    arguments.emplace_back(argument.name(), argument.type(), argument.real_type());
-  }
-  arguments.insert(arguments.end(), more.begin(), more.end());
-  c10::FunctionSchema derived(c10::str("atenbind", schema.name().substr(schema.name().find("::")), suffix),
-                              schema.overload_name(), arguments, {c10::Argument("", c10::ListType::ofTensors())});
-  derived.setAliasAnalysis(c10::AliasAnalysisKind::FROM_SCHEMA);
-  return derived;
 }
 
 }  // namespace ab::npu_ops

@@ -2,18 +2,15 @@
 #pragma once
 
 #include <memory>
-#include <vector>
 
 #include "npu/kernels/common/random.h"
+#include "npu/simulator/execution/operator.h"
 #include "npu/simulator/operators/table.h"
 
 namespace ab::npu_ops {
 
-// The tensors of a tensor, an optional tensor or a list of them.
-void for_each_tensor(const c10::IValue& value, c10::function_ref<void(const at::Tensor&)> visit);
-
-// The value with each of those tensors replaced.
-c10::IValue map_tensors(const c10::IValue& value, c10::function_ref<at::Tensor(const at::Tensor&)> change);
+using device::change_tensors;
+using device::for_each_tensor;
 
 // Runs the kernel. Its errors keep their kind, but reach Python torch as RuntimeError, which is what torch_npu raises.
 Stack call_kernel(const Declaration& declaration, const c10::FunctionSchema& schema, Values arguments,
@@ -28,11 +25,6 @@ void own_results(Stack& results, Values arguments, c10::ArrayRef<size_t> written
 
 // Puts `results` in place of the top `count` values.
 void replace_top(Stack* stack, size_t count, Stack results);
-
-// An operator of the `atenbind` namespace with the arguments of `schema`, none of them written, and `more`. It returns
-// a list of tensors.
-c10::FunctionSchema derived_schema(const c10::FunctionSchema& schema, std::string_view suffix,
-                                   c10::ArrayRef<c10::Argument> more = {});
 
 // Where a forward pass leaves its random state for its backward pass. Both hold it, so that when a graph replays them,
 // the backward pass sees what that replay drew.

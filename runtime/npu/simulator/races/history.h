@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <memory>
 #include <string>
-#include <vector>
 
 #include "npu/simulator/base/site.h"
 #include "npu/simulator/races/clock.h"

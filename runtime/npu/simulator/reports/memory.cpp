@@ -2,8 +2,7 @@
 #include <iomanip>
 #include <sstream>
 
-#include "core/handles/error.h"
-#include "npu/simulator/memory/statistics.h"
+#include "core/devices/statistics.h"
 #include "npu/simulator/reports/json.h"
 #include "npu/simulator/reports/reports.h"
 
@@ -78,7 +77,7 @@ Json describe_segments(bool with_frames) {
 }  // namespace
 
 std::string memory_summary(DeviceIndex device, bool abbreviated) {
-  const Stats stats = memory_stats(device);
+  const DeviceStats stats = device_allocator()->getDeviceStats(device);
   std::ostringstream table;
   const auto rule = [&](char fill) { table << '|' << std::string(75, fill) << "|\n"; };
   const auto heading = [&](const std::string& text) { table << "| " << std::left << std::setw(74) << text << "|\n"; };

@@ -5,22 +5,19 @@
 namespace ab::device {
 namespace {
 
-auto& open_captures() {
-  static auto* const all = new std::map<uint64_t, std::shared_ptr<Capture>>;
-  return *all;
-}
+auto& open_captures = *new std::map<uint64_t, std::shared_ptr<Capture>>;
 
 }  // namespace
 
 void Capture::begin() {
   id = ++simulator->last_id;
   join(*origin);
-  open_captures()[id] = shared_from_this();
+  open_captures[id] = shared_from_this();
 }
 
 const Stream* Capture::end() {
   const Stream* forked = nullptr;
-  if (open_captures().erase(id) == 0) return forked;
+  if (open_captures.erase(id) == 0) return forked;
   for (auto& [stream, branch] : branches) {
     if (!lane(*origin).follows({stream->key(), branch.last_work}, Clock())) forked = stream;
     stream->capture = nullptr;
@@ -42,12 +39,12 @@ Lane& Capture::join(Stream& stream) {
 }
 
 std::shared_ptr<Capture> find_capture(uint64_t id) {
-  const auto found = open_captures().find(id);
-  return found == open_captures().end() ? nullptr : found->second;
+  const auto found = open_captures.find(id);
+  return found == open_captures.end() ? nullptr : found->second;
 }
 
 bool capture_restricts_this_thread() {
-  return std::ranges::any_of(open_captures(), [](const auto& entry) {
+  return std::ranges::any_of(open_captures, [](const auto& entry) {
     const Capture& capture = *entry.second;
     return capture.mode == AB_GRAPH_CAPTURE_GLOBAL ||
            (capture.mode == AB_GRAPH_CAPTURE_THREAD_LOCAL && capture.thread == std::this_thread::get_id());

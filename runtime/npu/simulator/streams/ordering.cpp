@@ -89,10 +89,7 @@ void submit_locked(Stream& stream, Step step) {
 }
 
 // Guarded by the backlog's mutex.
-std::vector<Stream*>& held_streams() {
-  static auto* const all = new std::vector<Stream*>;
-  return *all;
-}
+auto& held_streams = *new std::vector<Stream*>;
 
 // The lock must be held.
 void add_to_marker(Marker& all, Stream& stream) {
@@ -118,16 +115,14 @@ void drain(Stream& stream, std::list<Work>& finished, std::exception_ptr& error)
 }  // namespace
 
 void refresh_diversion(Stream& stream) {
-  stream.capture_pool = stream.capture ? stream.capture->pool : 0;
   stream.diversion = stream.capture ? stream.capture->id : stream.update || stream.blocked ? ++simulator->last_id : 0;
 }
 
 void submit(Stream& stream, Work work) {
-  auto& waiting = held_streams();
   std::list<Work> finished;  // It owns tensors, so it must outlive the locks.
   std::exception_ptr error;
   const std::lock_guard in_order(simulator->backlog_mutex);
-  if (stream.backlog.empty()) waiting.push_back(&stream);
+  if (stream.backlog.empty()) held_streams.push_back(&stream);
   stream.backlog.push_back(std::move(work));
 
   const auto read_signals = [] {
@@ -136,7 +131,7 @@ void submit(Stream& stream, Work work) {
   };
   for (uint64_t before = ~uint64_t{0}; before != read_signals();) {
     before = read_signals();
-    std::erase_if(waiting, [&](Stream* candidate) {
+    std::erase_if(held_streams, [&](Stream* candidate) {
       const size_t count = finished.size();
       drain(*candidate, finished, error);
       const auto held = lock();
@@ -144,7 +139,7 @@ void submit(Stream& stream, Work work) {
       if (!was_blocked || finished.size() != count) refresh_diversion(*candidate);
       return !candidate->blocked;
     });
-    if (waiting.empty()) break;
+    if (held_streams.empty()) break;
   }
   if (error) std::rethrow_exception(error);
 }
@@ -153,7 +148,7 @@ void drop_backlogs() {
   std::list<Work> dropped;  // It owns tensors, so it must outlive the locks.
   const std::lock_guard in_order(simulator->backlog_mutex);
   const auto held = lock();
-  for (Stream* stream : std::exchange(held_streams(), {})) {
+  for (Stream* stream : std::exchange(held_streams, {})) {
     dropped.splice(dropped.end(), stream->backlog);
     stream->blocked = false;
     refresh_diversion(*stream);

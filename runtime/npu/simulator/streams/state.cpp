@@ -3,7 +3,6 @@
 #include <pthread.h>
 
 #include "core/handles/error.h"
-#include "npu/simulator/base/leaf_lock.h"
 
 namespace ab::device {
 namespace {

@@ -37,7 +37,6 @@ struct Stream {
   bool blocked = false;  // It waits for an external event, and has a backlog.
   // 0 while operators run at once. Otherwise it is the id of the current diversion. It may be read without the lock.
   std::atomic<uint64_t> diversion = 0;
-  PoolId capture_pool = 0;
   std::list<Work> backlog;  // Guarded by Simulator::backlog_mutex.
 
   StreamKey key() const { return lane.now.stream; }

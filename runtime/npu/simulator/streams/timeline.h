@@ -15,10 +15,6 @@ struct Inputs {
 
 extern std::atomic<bool> recording;
 
-// The lock must be held.
-void add_operator(const char* name, const char* category, StreamKey stream, Nanos start, Nanos duration,
-                  const Inputs& inputs);
-
 void start();
 void stop();
 
@@ -36,6 +32,8 @@ struct Entry {
   std::string domain;
 };
 
+// Keeps the entry if the timeline is recording. The lock must be held.
+void add(Entry entry);
 // What has been recorded, and how many entries found no room. The lock must be held.
 const std::vector<Entry>& entries();
 int64_t dropped();
