@@ -44,6 +44,8 @@ bool fits_storage(const at::Tensor& tensor) {
 
 namespace in {
 
+Reshaping::Reshaping() {}
+
 at::Tensor& Reshaping::watch(const at::Tensor& tensor) {
   if (tensor.has_storage() && !tensor.is_nested() && !tensor.is_meta() &&
       !tensor.unsafeGetTensorImpl()->is_python_dispatch()) {
@@ -131,6 +133,10 @@ std::string_view string(const char* text, const char* name) {
 
 std::optional<std::string_view> optional_string(const char* text, const char* name) {
   return unless_null(text, name, string);
+}
+
+void fail_size(int64_t item, const char* name) {
+  fail(AB_ERROR_VALUE, "argument '", name, "' holds ", item, ", which is out of range");
 }
 
 void fail_list(int length, const char* name) {

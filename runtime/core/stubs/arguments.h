@@ -42,7 +42,7 @@ static_assert(sizeof(at::Tensor) == sizeof(ab_tensor));
 // ATen changes a tensor's shape first and finds the memory afterwards. Where that fails, this puts the shape back.
 class Reshaping {
  public:
-  Reshaping() {}
+  Reshaping();
   Reshaping(Reshaping&&) = default;
   ~Reshaping();
   at::Tensor& watch(const at::Tensor& tensor);
@@ -119,6 +119,7 @@ std::string_view string(const char* text, const char* name);
 std::optional<std::string_view> optional_string(const char* text, const char* name);
 
 [[noreturn, gnu::cold]] void fail_list(int length, const char* name);
+[[noreturn, gnu::cold]] void fail_size(int64_t item, const char* name);
 
 template <class T>
 [[gnu::always_inline]] inline c10::ArrayRef<T> list(const T* items, int length, const char* name) {
@@ -143,9 +144,8 @@ template <size_t N = 0>
   const c10::IntArrayRef given = ints<N>(items, length, name, std::move(filled));
   // SymInt uses the values below -2^62 to encode pointers, so they cannot be passed as numbers.
   for (const int64_t item : given) {
-    if (!c10::SymInt::check_range(item)) [[unlikely]] {
-      fail(AB_ERROR_VALUE, "argument '", name, "' holds ", item, ", which is out of range");
-    }
+    if (!c10::SymInt::check_range(item)) [[unlikely]]
+      fail_size(item, name);
   }
   return c10::fromIntArrayRefUnchecked(given);
 }

@@ -269,13 +269,18 @@ class Routes {
 
 }  // namespace
 
-torch::jit::Stack call_by_name(std::atomic<const Route*>& cached, const char* declared, torch::jit::Stack arguments) {
-  const Route* route = cached.load(std::memory_order_acquire);
+Boxed::~Boxed() = default;
+
+Boxed call_by_name(NamedOperator& op, std::initializer_list<Unboxed> arguments) {
+  const Route* route = op.cached.load(std::memory_order_acquire);
   if (!route || route->is_stale()) [[unlikely]] {
-    route = Routes::instance().add(std::make_unique<Route>(declared));
-    cached.store(route, std::memory_order_release);
+    route = Routes::instance().add(std::make_unique<Route>(op.declared));
+    op.cached.store(route, std::memory_order_release);
   }
-  return route->call(std::move(arguments));
+  torch::jit::Stack stack;
+  stack.reserve(arguments.size());
+  for (const Unboxed& argument : arguments) stack.push_back(argument.box(argument.value));
+  return {route->call(std::move(stack))};
 }
 
 }  // namespace ab

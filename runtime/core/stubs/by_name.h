@@ -10,20 +10,39 @@ namespace ab {
 
 class Route;
 
-// `cached` keeps the route from one call to the next. Where there can be none, this fails with both schemas and tries
-// again at the next call, so an operator's library may be loaded late.
-torch::jit::Stack call_by_name(std::atomic<const Route*>& cached, const char* declared, torch::jit::Stack arguments);
+// The results of a call. Hundreds of stubs destroy one, and compile much faster if that is out of line.
+struct Boxed {
+  ~Boxed();
+  torch::jit::Stack stack;
+};
+
+// `cached` keeps the route from one call to the next. Where there can be none, a call fails with both schemas and the
+// next tries again, so an operator's library may be loaded late.
+struct NamedOperator {
+  const char* declared;
+  std::atomic<const Route*> cached = nullptr;
+};
+
+// An argument and the function that boxes it, which is compiled once for each type.
+struct Unboxed {
+  const void* value;
+  c10::IValue (*box)(const void*);
+};
+
+template <class Argument>
+c10::IValue box(const void* value) {
+  return *static_cast<const Argument*>(value);
+}
+
+Boxed call_by_name(NamedOperator& op, std::initializer_list<Unboxed> arguments);
 
 // Gives `Operator`, which has a `schema`, the `call` that at::_ops has.
 template <class Operator>
 struct ByName {
   template <class... Arguments>
-  static torch::jit::Stack call(Arguments&&... arguments) {
-    static std::atomic<const Route*> route = nullptr;
-    torch::jit::Stack stack;
-    stack.reserve(sizeof...(Arguments));
-    (stack.emplace_back(std::forward<Arguments>(arguments)), ...);
-    return call_by_name(route, Operator::schema, std::move(stack));
+  [[gnu::always_inline]] static Boxed call(const Arguments&... arguments) {
+    static NamedOperator op{Operator::schema};
+    return call_by_name(op, {{&arguments, box<Arguments>}...});
   }
 };
 
@@ -33,7 +52,7 @@ struct ByNameIfMkldnn {
   template <class... Arguments>
   static at::Tensor call(Arguments&&... arguments) {
     if ((is_mkldnn(arguments) || ...)) [[unlikely]]
-      return ByName<Operator>::call(std::forward<Arguments>(arguments)...)[0].toTensor();
+      return ByName<Operator>::call(std::forward<Arguments>(arguments)...).stack[0].toTensor();
     return Direct::call(std::forward<Arguments>(arguments)...);
   }
 

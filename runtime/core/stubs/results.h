@@ -170,12 +170,12 @@ void put(C* result, Number value) {
 
 }  // namespace out
 
-// `values` is one result, a tuple of them, or the stack that a call by name left.
+// `values` is one result, a tuple of them, or what a call by name left.
 template <class Values, class... Sinks>
 [[gnu::always_inline]] inline void give(Values&& values, Sinks&&... sinks) {
-  if constexpr (std::is_same_v<Values, torch::jit::Stack>) {
+  if constexpr (requires { values.stack; }) {
     size_t next = 0;
-    (sinks.stage(std::move(values.at(next++))), ...);
+    (sinks.stage(std::move(values.stack.at(next++))), ...);
   } else if constexpr (sizeof...(Sinks) == 1) {
     (sinks.stage(std::forward<Values>(values)), ...);
   } else {

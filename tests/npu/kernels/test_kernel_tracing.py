@@ -108,7 +108,8 @@ def test_opcheck(name):
     outcomes = torch.library.opcheck(operator, args, kwargs, test_utils=tests, raise_exception=False)
     failures = {test: outcome for test, outcome in outcomes.items() if outcome != "SUCCESS"}
     excused = "test_schema" if kernel.writes else "test_aot_dispatch_dynamic"
-    assert set(failures) <= ({excused} if kernel.opcheck else set()), failures
+    is_excused = kernel.opcheck or kernel.writes or (kernel.random and kernel.gradients)
+    assert set(failures) <= ({excused} if is_excused else set()), failures
 
 
 @pytest.mark.parametrize("name", sorted(NEED_DATA))

@@ -11,10 +11,6 @@ bool yields_gradient(std::string_view grad_name, const Tensor& grad, std::string
   return yields({x});
 }
 
-Tensor softmax_gradient(const Tensor& grad, const Tensor& probabilities) {
-  return at::_softmax_backward_data(f32(grad), f32(probabilities), -1, at::kFloat);
-}
-
 }  // namespace
 
 Tensor activations::fast_gelu(const fast_gelu_args& args) {
@@ -82,13 +78,11 @@ Tuple<3> activations::npu_dropout_with_add_softmax(const npu_dropout_with_add_so
   Check("x1", args.x1).like(args.self).broadcasts_to(args.self);
   require_probability("prob", args.prob);
   unsupported(args.dim != -1 && args.dim != args.self.dim() - 1, "dim other than the last");
-  if (!yields({{{ceil_div(args.self.sym_numel(), 128) * 128}, at::kByte}, args.self, args.self})) return {};
+  if (!yields({mask_for(args.self.sym_numel(), 1), args.self, args.self})) return {};
 
   const Tensor softmax = at::add(f32(args.x1), f32(args.self), args.alpha).softmax(-1);
   const Tensor keep = keep_mask(args.self.sizes(), 1 - args.prob, draw_random_state());
-  const Tensor mask = at::zeros({ceil_div(keep.numel(), 128) * 128}, at::kByte);
-  mask.slice(0, 0, keep.numel()).copy_(keep.flatten());
-  return {mask, softmax, softmax * dropout_factors(keep, 1 - args.prob)};
+  return {padded_mask(keep), softmax, softmax * dropout_factors(keep, 1 - args.prob)};
 }
 
 Tensor activations::npu_silu(const npu_silu_args& args) {

@@ -31,7 +31,7 @@ Activations and softmaxes:
     gradients: [self, x1]
     through: [2]
     random: The dropout.
-    opcheck: torch's check of gradients cannot add floats to a first result that is an integer. The gradient of its dropout is not supported in a traced program.
+    opcheck: torch's check of gradients cannot add floats to a first result that is an integer.
     unsupported: ["A `dim` other than the last."]
   npu_silu:
     does: PyTorch's `silu`.

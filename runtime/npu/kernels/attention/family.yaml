@@ -7,9 +7,7 @@ Attention for training:
     gradients: [query, key, value, pse, sink]
     ignored: [padding_mask, inner_precise, gen_mask_parallel, sync]
     random: &dropout The dropout.
-    opcheck: &count >-
-      With symbolic sizes the number of scores is 0, since the schema has no room for a symbol. The gradient of its dropout
-      is not supported in a traced program.
+    opcheck: &count With symbolic sizes the number of scores is 0, since the schema has no room for a symbol.
     unsupported:
       - "`pse` compressed to 1024 rows, or with `sparse_mode` 7 or 8."
       - "`sparse_mode` 5 with layout TND."
@@ -33,7 +31,6 @@ Attention for training:
     host: [actual_seq_qlen, actual_seq_kvlen]
     ignored: [padding_mask, inner_precise, gen_mask_parallel, sync, workspace]
     random: *dropout
-    opcheck: The gradient of its dropout is not supported in a traced program. `npu_fusion_attention_grad_v3` is.
   _npu_fusion_attention_v3_get_max_workspace:
     does: Scratch memory for that call.
     same_as: npu_fusion_attention_v3
@@ -68,11 +65,10 @@ Attention for training:
     does: Float16 attention with dropout. Returns the result as (B * S, N * D), the probabilities, and a byte for each that is 1 if it is kept.
     gradients: &layers [query_layer, key_layer, value_layer]
     random: *dropout
-    opcheck: &traced The gradient of its dropout is not supported in a traced program.
     unsupported: &flags [Any of the transpose flags.]
     guesses: ["`attention_mask` is added to the scaled scores.", "Any storage format is taken; hardware wants NZ."]
   npu_fused_attention_score:
-    {does: Its first result., same_as: npu_fused_attention_score_fwd, gradients: *layers, random: *dropout, opcheck: *traced}
+    {does: Its first result., same_as: npu_fused_attention_score_fwd, gradients: *layers, random: *dropout}
   npu_fused_attention_score_backward: {does: "Its three gradients, as (B, N, S, D).", unsupported: *flags}
   npu_fused_attention_score_grad: {does: "The same, as (B * S, N * D).", unsupported: *flags}
   npu_fused_attention_layernorm_qkv_fwd:
@@ -83,7 +79,6 @@ Attention for training:
     gradients: [query, key, value, query_weight, key_weight, value_weight, out_proj_weight, query_bias, key_bias,
                 value_bias, out_proj_bias]
     ignored: [softmax_use_float]
-    opcheck: *traced
     random: *dropout
     unsupported: ["A `dropout_mask` that is not empty."]
     guesses: ["The returned mask is packed bits, least significant first, with 1 for kept."]

@@ -14,8 +14,7 @@ Tensors score_gradients(const Tensor& grad, const Tensor& softmax, const Tensor&
   Check("the probabilities", softmax).dtype(at::kHalf).shape(Shape(qkv[0]).with(3, qkv[1].size(2)));
   Check("the gradient", grad).shape({qkv[0].size(0) * qkv[0].size(2), qkv[0].size(1) * qkv[0].size(3)});
   const Tensor d_out = f32(grad).reshape(qkv[0].transpose(1, 2).sizes()).transpose(1, 2);
-  const Tensor d =
-      at::_softmax_backward_data(d_out.matmul(f32(qkv[2]).mT()) * factors, f32(softmax), 3, at::kFloat) * scale;
+  const Tensor d = softmax_gradient(d_out.matmul(f32(qkv[2]).mT()) * factors, softmax, 3) * scale;
   return {d.matmul(f32(qkv[1])), d.mT().matmul(f32(qkv[0])), (softmax * factors).mT().matmul(d_out)};
 }
 

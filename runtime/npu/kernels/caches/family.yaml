@@ -6,7 +6,6 @@ Rotary embeddings and key-value caches:
   npu_apply_rotary_pos_emb:
     does: Rotates `query` and `key` in place and returns them. The head size is 64 or 128. Layout `BSH` means `BSND`.
     writes: [query, key]
-    opcheck: &undeclared Upstream's schema does not say that it writes. Traced programs keep the writes all the same.
     guesses: ["Mode `quarter` is `half` within each half of a head."]
   npu_interleave_rope:
     does: Moves the even elements of each head before the odd ones, then rotates by halves.
@@ -21,7 +20,6 @@ Rotary embeddings and key-value caches:
   npu_kv_rmsnorm_rope_cache:
     does: Norms the first 512 values of `kv`, rotates the last 64, and writes both into their caches, times the scales.
     writes: [k_cache, ckv_cache]
-    opcheck: *undeclared
     unsupported: ["`k_rope_offset`, `c_kv_offset` and `v`."]
     guesses:
       - An index of -1 is skipped.
@@ -89,8 +87,7 @@ Rotary embeddings and key-value caches:
     does: Splits `x` into a query, a key and a value, rotates the first two, and stores the last two as int8 `x / scale + offset`.
     writes: &both [k_cache, v_cache]
     indexed: *both
-    opcheck: *undeclared
-  npu_dequant_rope_quant_kvcache: {does: "The same after `npu_dequant_bias`.", writes: *both, indexed: *both, opcheck: *undeclared}
+  npu_dequant_rope_quant_kvcache: {does: "The same after `npu_dequant_bias`.", writes: *both, indexed: *both}
   npu_qkv_rms_norm_rope_cache:
     does: Norms and rotates the query, into `q_out`, and the key. Stores the key and the value in NZ caches, as int8 if they have scales.
     indexed: *both

@@ -103,6 +103,10 @@ Tensor split_at(const Tensor& x, int64_t axis) {
 
 Tensor quick_gelu(const Tensor& x, double slope) { return x * at::sigmoid(x * slope); }
 
+Tensor softmax_gradient(const Tensor& grad, const Tensor& probabilities, int64_t axis) {
+  return at::_softmax_backward_data(f32(grad), f32(probabilities), axis, at::kFloat);
+}
+
 Tensor inverse_rms(const Tensor& rows, double epsilon) { return (rows.square().mean(-1, true) + epsilon).rsqrt(); }
 
 Tensor rms_normed(const Tensor& x, const Tensor& gamma, double epsilon) {

@@ -70,6 +70,7 @@ Tensor map_slices(at::TensorList inputs, int64_t dim, at::ScalarType dtype,
 
 // Shared between families.
 Tensor quick_gelu(const Tensor& x, double slope = 1.702);
+Tensor softmax_gradient(const Tensor& grad, const Tensor& probabilities, int64_t axis = -1);
 Tensor inverse_rms(const Tensor& rows, double epsilon);
 
 // x / rms(x) * gamma along the last axis, in float32.

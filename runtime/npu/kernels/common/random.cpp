@@ -3,12 +3,8 @@
 #include <ATen/CPUGeneratorImpl.h>
 
 #include <cmath>
-#include <utility>
-
 namespace ab::kernels {
 namespace {
-
-thread_local RandomGuard* current_guard = nullptr;
 
 // Number `index` of the SplitMix64 sequence that starts at `start`.
 uint64_t split_mix(uint64_t start, uint64_t index) {
@@ -21,16 +17,6 @@ uint64_t split_mix(uint64_t start, uint64_t index) {
 uint64_t key_of(RandomState state) { return split_mix(split_mix(state.seed, 0), state.offset); }
 
 }  // namespace
-
-RandomGuard::RandomGuard(c10::function_ref<RandomState()> source)
-    : source_(source), outer_(std::exchange(current_guard, this)) {}
-
-RandomGuard::~RandomGuard() { current_guard = outer_; }
-
-RandomState draw_random_state() {
-  TORCH_INTERNAL_ASSERT(current_guard, "a kernel drew random numbers outside a RandomGuard");
-  return current_guard->source_();
-}
 
 at::Generator make_generator(RandomState state) {
   // The CPU generator reads 32 bits of its seed.

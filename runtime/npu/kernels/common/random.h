@@ -10,22 +10,8 @@ struct RandomState {
   uint64_t offset = 0;
 };
 
-// While it lives, draw_random_state() on this thread calls `source`.
-class RandomGuard {
- public:
-  explicit RandomGuard(c10::function_ref<RandomState()> source);
-  ~RandomGuard();
-  RandomGuard(const RandomGuard&) = delete;
-  RandomGuard& operator=(const RandomGuard&) = delete;
-
- private:
-  friend RandomState draw_random_state();
-  c10::function_ref<RandomState()> source_;
-  RandomGuard* outer_;
-};
-
-// A kernel calls this at most once.
-RandomState draw_random_state();
+// The caller of a kernel sets this, and the kernel calls it at most once.
+inline thread_local c10::function_ref<RandomState()> draw_random_state;
 
 at::Generator make_generator(RandomState state);
 
@@ -35,6 +21,13 @@ Tensor kept_at(const Tensor& positions, double keep_prob, RandomState state);
 
 // The same for all of a tensor.
 Tensor keep_mask(at::IntArrayRef sizes, double keep_prob, RandomState state);
+
+// A mask holds a multiple of 128 entries.
+inline Result mask_for(const Size& elements, int64_t per_byte = 8) {
+  return {{ceil_div(elements, 128) * (128 / per_byte)}, at::kByte};
+}
+
+inline Tensor padded_mask(const Tensor& keep) { return at::constant_pad_nd(keep.flatten(), {0, -keep.numel() & 127}); }
 
 // The float32 factors of dropout: 1 / keep_prob where kept, otherwise 0.
 Tensor dropout_factors(const Tensor& keep, double keep_prob);

@@ -39,7 +39,6 @@ Mixture of experts and sampling:
   atb::_npu_group_topk:
     does: Zeroes the scores outside the `k` best groups, each judged by its `n` best scores.
     writes: [self]
-    opcheck: Upstream's schema does not say that it writes. Traced programs keep the writes all the same.
   atb::npu_fused_add_topk_div:
     does: Sigmoid gating over the best groups, with tokens taking turns among an expert's replicas in `mapping_table`.
     overloads: [default, out]

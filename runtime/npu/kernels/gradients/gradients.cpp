@@ -364,7 +364,7 @@ Tuple<2> gradients::npu_dropout_with_add_softmax_backward(const npu_dropout_with
   const int64_t axis = wrap_axis("dim", args.dim, args.grad.dim());
   if (!yields({args.grad, args.grad})) return {};
   const Tensor kept = args.grad * byte_factors(args.mask, args.grad, 1 - args.prob);
-  return {at::_softmax_backward_data(kept, f32(args.softmax_out), axis, at::kFloat) * args.alpha, args.grad};
+  return {softmax_gradient(kept, args.softmax_out, axis) * args.alpha, args.grad};
 }
 
 Tensor gradients::fft_c2r_backward(const fft_c2r_backward_args& args) {

@@ -5,13 +5,11 @@ Latent and linear attention:
       and the rotated key into their paged caches. `weight_uq_qr` and the caches may be int8.
     writes: [kv_cache, kr_cache]
     indexed: [kv_cache, kr_cache]
-    opcheck: &undeclared Upstream's schema does not say that it writes. Traced programs keep the writes all the same.
     guesses: &guesses [An index of -1 is skipped., Values between the products stay float32; a card rounds some to bfloat16.]
   npu_mla_prolog_v2:
     does: The same, also with int8 tokens. With those and an int8 `kv_cache`, the query is int8 and its scales follow.
     writes: [kv_cache, kr_cache]
     indexed: [kv_cache, kr_cache]
-    opcheck: *undeclared
     guesses: *guesses
   npu_mla_prolog_v3:
     does: The same with dense caches, a factor on each norm, and the normed query as a further result.

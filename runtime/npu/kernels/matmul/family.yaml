@@ -44,7 +44,6 @@ Matrix products:
     does: The same. It too changes `self`, as upstream's does.
     same_as: npu_batch_gather_matmul_
     writes: [self]
-    opcheck: Upstream's schema does not say that it writes. Traced programs keep the writes all the same.
   _npu_matmul_abft_verify:
     does: A bit for each row and each 256 columns of `c`, set if their weighted sum is that of `a @ b`.
     guesses: ["The sum may be off by `e_max` times the root of its terms' squares.", The rows of a segment are neighbouring bits.]

@@ -53,7 +53,6 @@ Norms:
   batch_norm_gather_stats_update:
     does: The mean and the inverse deviation from each rank's sums (`mean`) and sums of squares (`invstd`). It updates the running ones.
     writes: [running_mean, running_var]
-    opcheck: Upstream's schema does not say that it writes. Traced programs keep the writes all the same.
   npu_layernorm_grad: {does: A layer norm's three gradients.}
   npu_group_norm_swish_grad: {does: The gradients of `npu_group_norm_swish`. The last two are zero if the mask leaves them out.}
   npu_normalize_batch: {does: "Standardises each entry by its first `seq_len` steps, for each feature or, with type 1, for all."}

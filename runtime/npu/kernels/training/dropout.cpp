@@ -6,13 +6,6 @@
 namespace ab::kernels {
 namespace {
 
-// A mask holds a multiple of 128 entries.
-Result mask_for(const Size& elements, int64_t per_byte = 8) {
-  return {{ceil_div(elements, 128) * (128 / per_byte)}, at::kByte};
-}
-
-Tensor padded_mask(const Tensor& keep) { return at::constant_pad_nd(keep.flatten(), {0, -keep.numel() & 127}); }
-
 Tensor generated_mask(at::IntArrayRef size, double p, c10::function_ref<RandomState()> state) {
   require_probability("p", p);
   double elements = 1;

@@ -17,17 +17,14 @@ Dropout, losses and optimisers:
     does: Dropout, and its mask of bits.
     gradients: [self]
     random: *mask
-    opcheck: &traced The gradient of its dropout is not supported in a traced program.
   _dropout_with_byte_mask:
     does: Dropout, and a mask with a byte for each element.
     gradients: [self]
     random: *mask
-    opcheck: *traced
   dropout_with_byte_mask:
     does: Dropout, if `train` is set.
     gradients: [self]
     random: *mask
-    opcheck: *traced
   npu_sim_exponential_:
     does: PyTorch's `exponential_`.
     random: The values.

@@ -8,11 +8,9 @@ Attention and experts on separate cards:
   npu_attention_worker_combine:
     does: Each token's answers times `expert_scales` plus the shared expert's, and the next layer.
     writes: &context [schedule_context]
-    opcheck: &undeclared Upstream's schema does not say that it writes. Traced programs keep the writes all the same.
     guesses: &scheduled ["With `need_schedule` it first does what the scheduler does."]
   npu_ffn_worker_batching:
     does: The tokens in the order of their experts, each expert's count, where each token came from, their scales and their number.
     writes: *context
-    opcheck: *undeclared
     ignored: [layer_num]
     guesses: *scheduled

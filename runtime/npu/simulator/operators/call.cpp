@@ -1,5 +1,7 @@
 #include "npu/simulator/operators/call.h"
 
+#include <c10/util/ScopeExit.h>
+
 #include <algorithm>
 
 #include "core/handles/error.h"
@@ -123,7 +125,9 @@ thread_local SharedRandomState pending_random_state;
 
 Stack call_kernel(const Declaration& declaration, const c10::FunctionSchema& schema, Values arguments,
                   c10::function_ref<kernels::RandomState()> random) {
-  const kernels::RandomGuard guard(random);
+  const auto restore =
+      c10::make_scope_exit([outer = kernels::draw_random_state] { kernels::draw_random_state = outer; });
+  kernels::draw_random_state = random;
   return run_with_our_errors(declaration, schema, arguments, at::kCPU);
 }
 
