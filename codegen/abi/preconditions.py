@@ -38,6 +38,7 @@ class Row:
     checks: tuple[Check, ...]
     contiguous: tuple[str, ...]
     contiguous_rows: tuple[str, ...]
+    contiguous_or_transposed: tuple[str, ...]
     only_mkldnn: bool
 
     def names(self, schema: Schema) -> bool:
@@ -50,7 +51,7 @@ class Row:
         arguments = {argument.name for argument in schema.arguments}
         has_check = any(arguments.issuperset(check.names) for check in self.checks)
         roles = {self.role(argument) for argument in schema.arguments}
-        return has_check or not roles.isdisjoint(self.contiguous + self.contiguous_rows)
+        return has_check or not roles.isdisjoint(self.contiguous + self.contiguous_rows + self.contiguous_or_transposed)
 
     @staticmethod
     def role(argument: Argument) -> str:
@@ -70,6 +71,7 @@ def table() -> list[Row]:
             tuple(map(Check.parse, row.get("needs", ()))),
             tuple(row.get("contiguous", ())),
             tuple(row.get("contiguous_rows", ())),
+            tuple(row.get("contiguous_or_transposed", ())),
             row.get("only_mkldnn", False),
         )
         for row in yaml.safe_load(Path(__file__).with_suffix(".yaml").read_bytes())

@@ -7,6 +7,7 @@
 # `contiguous` names arguments whose strides the kernel ignores. It gets a copy, which is copied back if it is written.
 # There, `out` stands for every out argument.
 # `contiguous_rows` is the same for a kernel that ignores only the last stride.
+# `contiguous_or_transposed` is the same for one that also reads a transposed matrix rightly.
 # `only_mkldnn` says that a factory needs the row only in that layout, so that its other calls stay direct.
 
 - of: ["*"]
@@ -153,6 +154,7 @@
     - alike(ggW, weight)
     - length(stride, 1), length(padding, 1), length(dilation, 1)
     - between(stride, 1, INT32_MAX), between(dilation, 1, INT32_MAX), between(groups, 1, INT32_MAX)
+    - if (transposed) between(stride, 1, 1 << 20)
 
 - of: [grid_sampler_2d_backward, _grid_sampler_2d_cpu_fallback_backward]
   needs: ["samples_of(grad_output, input, grid, 2)"]
@@ -252,6 +254,9 @@
 # The kernels add these to sizes, which must not overflow.
 - of: ["re*_pad?d*", pad]
   needs: ["between(padding, -(1LL << 60), 1LL << 60)", "between(pad, -(1LL << 60), 1LL << 60)"]
+# The kernels walk the rows of an empty result too.
+- of: [replication_pad2d, replication_pad3d]
+  needs: ["between(padding, INT32_MIN, 1 << 20)"]
 - of: [reflection_pad1d_backward, replication_pad1d_backward]
   needs: ["same_batch(grad_output, self, 1)", "length(padding, 2, 2)"]
 - of: [reflection_pad2d_backward, replication_pad2d_backward]
@@ -282,8 +287,16 @@
     - recurrent_of(params, hx, data, 1, has_biases, num_layers, bidirectional, std::nullopt)
 - of: [mkldnn_rnn_layer]
   needs: ["lstm_layer_of(weight0, weight1, weight2, weight3, hx_, cx_, input, hidden_size, has_biases)"]
+  contiguous: [input, weight0, weight1, weight2, weight3, hx_, cx_]
 - of: [mkldnn_rnn_layer_backward]
-  needs: ["lstm_layer_of(weight1, weight2, weight3, weight4, hx_, cx_tmp, input, hidden_size, has_biases)", elements(input)]
+  needs:
+    - lstm_layer_of(weight1, weight2, weight3, weight4, hx_, cx_tmp, input, hidden_size, has_biases), elements(input)
+    - shape(output, {input->size(0), input->size(1), hidden_size}), alike(grad_output, output)
+    - count(hy_, hx_->numel(), hx_->numel()), alike(cy_, hy_), alike(grad_hy, hy_), alike(grad_cy, hy_)
+    - lstm_workspace_of(workspace, input, hidden_size)
+  contiguous: [input, weight1, weight2, weight3, weight4, hx_, cx_tmp, output, hy_, cy_, workspace]
+- of: [_thnn_fused_lstm_cell_backward_impl]
+  needs: ["gates(workspace, 4)"]
 - of: [lstm_cell, gru_cell]
   needs: ["rank(input, 2, 2)", "rank(hx, 2, 2)", "rank(w_ih, 2, 2)", "rank(w_hh, 2, 2)", "rank(b_ih, 0, 2)", "rank(b_hh, 0, 2)"]
 - of: [quantized_lstm_cell]
@@ -442,6 +455,8 @@
     - if (enable_gqa && key->dim() > 2) require(key->size(-3) > 0, key, "has no heads")
     - if (enable_gqa && value->dim() > 2) require(value->size(-3) > 0, value, "has no heads")
     - if (key->dim() > 1 && value->dim() > 1 && key->size(-2) != value->size(-2)) value.refuse_shape(key)
+- of: ["_scaled_dot_product_fused_attention_overrideable*"]
+  needs: ["rank(query, 4, 4)", "rank(key, 4, 4)", "rank(value, 4, 4)"]
 - of: ["_scaled_dot_product_flash_attention_for_cpu*"]
   needs: ["attention_of(query, key, value, attn_mask)"]
   contiguous_rows: [query, key, value]
@@ -496,3 +511,6 @@
   needs: ["rank(weight, 2, 2)", "rank(input, 2, 2)"]
 - of: [fbgemm_linear_quantize_weight, "fbgemm_pack_*_matrix*"]
   needs: [elements(input), "between(K, 1, INT32_MAX), between(N, 1, INT32_MAX), count(input, K * N)"]
+
+- of: [_int_mm]
+  contiguous_or_transposed: [self, mat2]

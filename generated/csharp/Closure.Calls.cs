@@ -9,6 +9,8 @@ namespace Atenbind;
 public sealed unsafe partial class Closure
 {
     // What closures have thrown, on its way through the library.
+    // One that libtorch dropped reaches no caller, so only the latest are kept.
+    private const ulong KeptFailures = 256;
     private static readonly ConcurrentDictionary<ulong, ExceptionDispatchInfo> Failures = new();
     private static ulong lastToken;
 
@@ -45,6 +47,7 @@ public sealed unsafe partial class Closure
             if (call.Address != 0)
             {
                 ulong token = Interlocked.Increment(ref lastToken);
+                Failures.TryRemove(unchecked(token - KeptFailures), out _);
                 Failures[token] = ExceptionDispatchInfo.Capture(failure);
                 call.Fail(ErrorKind.Runtime, failure.Message.Replace('\0', ' '), token);
             }

@@ -19,6 +19,9 @@ import (
 )
 
 // The failures of closures on their way through the library, by token. Each returns the error or resumes the panic.
+// One that libtorch dropped reaches no caller, so only the latest are kept.
+const keptFailures = 256
+
 var (
 	pendingFailures sync.Map
 	lastToken       atomic.Uint64
@@ -33,6 +36,7 @@ func closureFailure(token uint64) error {
 
 func (self *Call) sendBack(message string, resume func() error) {
 	token := lastToken.Add(1)
+	pendingFailures.Delete(token - keptFailures)
 	if self.Fail(ErrorKindRuntime, strings.ReplaceAll(message, "\x00", " "), &token) == nil {
 		pendingFailures.Store(token, resume)
 	}

@@ -1,6 +1,7 @@
 """The checks in front of libtorch's unchecked kernels refuse what would crash, and let through what torch computes."""
 
 import dataclasses
+import itertools
 
 import pytest
 import torch
@@ -131,6 +132,17 @@ def test_one_layer_of_onednn_s_lstm_matches_torch_and_checks_its_weights():
         layer(*ours([x, LAYER[0], r(16, 2), *LAYER[2:], *STATE]), *flags)
 
 
+def test_the_backward_step_of_onednn_s_lstm_matches_torch_and_checks_its_workspace():
+    x = r(5, 2, 3)
+    inputs = ours([x, *LAYER, *STATE])
+    *results, workspace = ab.ops.aten.mkldnn_rnn_layer(*inputs, False, [], 2, 4, 1, True, False, False, True)
+    arguments = [*inputs, *results, ab.ones([5, 2, 4]), None, None, False, 2, 4, 1, True, True, False, [], False]
+    torch.lstm(x.requires_grad_(), STATE, LAYER, True, 1, 0.0, True, False, False)[0].sum().backward()
+    torch.testing.assert_close(ab.ops.aten.mkldnn_rnn_layer_backward(*arguments, workspace)[0].to_torch(), x.grad)
+    with pytest.raises(ab.ValueError, match="argument 'workspace'"):
+        ab.ops.aten.mkldnn_rnn_layer_backward(*arguments, workspace[:100])
+
+
 def test_an_out_argument_that_its_kernel_would_not_resize_is_refused():
     x, noise, small = ours([-C, r(3), r(1)])
     with pytest.raises(ab.ValueError, match="argument 'out'"):
@@ -171,6 +183,16 @@ def test_attention_reads_a_query_whose_rows_are_not_contiguous():
     query = r(1, 2, 4, 3).transpose(2, 3)
     result, _ = ab.ops.aten._scaled_dot_product_flash_attention_for_cpu(*ours([query, query, query]))
     torch.testing.assert_close(result.to_torch(), (query @ query.mT / 2).softmax(-1) @ query)
+
+
+def test_an_integer_product_of_matrices_with_any_strides():
+    def forms(rows, columns):
+        x = torch.randint(-9, 9, (rows, columns), dtype=torch.int8)
+        return x, x.t().clone(memory_format=torch.contiguous_format).t(), x[:1].expand(rows, columns)
+
+    for rows, depth, columns in itertools.product([1, 2, 17], repeat=3):
+        for x, y in itertools.product(forms(rows, depth), forms(depth, columns)):
+            assert ab.ops.aten._int_mm(ab.from_torch(x), ab.from_torch(y)).tolist() == (x.int() @ y.int()).tolist()
 
 
 def test_the_median_of_an_expanded_tensor():

@@ -21,7 +21,9 @@ enum Failure {
 }
 
 /// Failures on their way through the library, by token.
+/// One that libtorch dropped reaches no caller, so only the latest are kept.
 static FAILURES: Mutex<BTreeMap<u64, Failure>> = Mutex::new(BTreeMap::new());
+const KEPT_FAILURES: usize = 256;
 static NEXT_TOKEN: AtomicU64 = AtomicU64::new(1);
 
 thread_local! {
@@ -55,7 +57,11 @@ unsafe extern "C" fn enter(context: *mut c_void, call: sys::ab_call) {
     };
     let token = NEXT_TOKEN.fetch_add(1, Ordering::Relaxed);
     if call.fail(kind, &message, Some(token)).is_ok() {
-        FAILURES.lock().unwrap_or_else(PoisonError::into_inner).insert(token, failure);
+        let mut failures = FAILURES.lock().unwrap_or_else(PoisonError::into_inner);
+        failures.insert(token, failure);
+        let oldest = (failures.len() > KEPT_FAILURES).then(|| failures.pop_first());
+        // A panic's payload may have a destructor that calls the library.
+        drop((failures, oldest));
     }
 }
 

@@ -88,6 +88,7 @@ void observer_of(Argument least, Argument most, Argument scale, Argument zero_po
 // A packed input has no `batch_dim`.
 void recurrent_of(Argument parameters, Argument state, Argument input, int64_t gates, bool has_biases, Argument layers,
                   bool bidirectional, std::optional<int64_t> batch_dim);
+void lstm_workspace_of(Argument workspace, Argument input, int64_t size);
 void lstm_layer_of(Argument input_weight, Argument hidden_weight, Argument input_bias, Argument hidden_bias,
                    Argument hidden, Argument cell, Argument input, Argument size, bool has_biases);
 // A matrix whose columns fall into that many equal parts.

@@ -1,5 +1,6 @@
 // Checks of the operators that networks are made of.
 #include <ATen/ExpandUtils.h>
+#include <ATen/ops/mkldnn_rnn_layer.h>
 
 #include "core/preconditions/checks.h"
 
@@ -14,7 +15,8 @@ void pooled_size(Argument output_size) {
 void window_of(Argument kernel_size, Argument stride, Argument padding, Argument dilation, Argument input) {
   for (const Argument one : {kernel_size, padding, dilation}) length(one, 1, 1);
   for (const Argument one : {kernel_size, stride, dilation}) between(one, 1, INT32_MAX);
-  between(padding, 0, INT32_MAX);
+  // The kernel steps through the padding too.
+  between(padding, 0, 1 << 20);
   rank(input, 1);
   const int64_t step = (stride.length() ? stride : kernel_size).at(0);
   if ((kernel_size.at(0) - 1) * dilation.at(0) >= input->size(-1) + 2 * padding.at(0) + step)
@@ -41,7 +43,9 @@ void dilation_of(Argument dilation, Argument stride, Argument padding, Argument 
   const auto last = [](Argument list) {
     return list.value().isList() && list.length() ? int64_t{list.at(list.length() - 1)} : 0;
   };
-  const bool is_channels_last = input->stride(-1) != 1 || weight->stride(-1) != 1;
+  const bool is_channels_last = std::ranges::any_of(std::array{input, weight}, [](Argument tensor) {
+    return tensor->stride(-1) != 1 || tensor->suggest_memory_format() != at::MemoryFormat::Contiguous;
+  });
   require(!is_channels_last || last(dilation) < 2 || last(stride) < 2 || last(padding) < 1, dilation,
           "must end in 1 for a kernel and an input of width 1");
 }
@@ -169,6 +173,17 @@ void lstm_layer_of(Argument input_weight, Argument hidden_weight, Argument input
   const int64_t total = input->size(1) * size;
   count(hidden, total, total);
   count(cell, total, total);
+}
+
+void lstm_workspace_of(Argument workspace, Argument input, int64_t size) {
+  // Only oneDNN knows the size, and libtorch asks it only in a forward step with gradients on.
+  const at::AutoGradMode gradients(true);
+  const auto zeros = [&](c10::IntArrayRef sizes) { return input->new_zeros(sizes); };
+  const at::Tensor bias = zeros(4 * size), state = zeros({input->size(1), size});
+  const auto forward =
+      at::mkldnn_rnn_layer(zeros(input->sizes()), zeros({4 * size, input->size(2)}), zeros({4 * size, size}), bias,
+                           bias, state, state, false, {}, /*mode=*/2, size, 1, true, false, false, true);
+  count(workspace, std::get<3>(forward).numel());
 }
 
 void gates(Argument tensor, int64_t count) {

@@ -54,9 +54,15 @@ struct BoundCheck {
 struct Dense {
   size_t place;
   bool is_written;
-  // It ignores only the last stride.
-  bool is_rows_only;
+  // Whether the kernel can read this tensor although it is not contiguous.
+  bool (*can_read)(const at::Tensor&) = nullptr;
 };
+
+bool has_contiguous_rows(const at::Tensor& tensor) { return tensor.stride(-1) == 1; }
+
+bool is_transposed(const at::Tensor& tensor) {
+  return tensor.dim() == 2 && tensor.size(0) > 1 && tensor.stride(0) == 1 && tensor.stride(1) == tensor.size(0);
+}
 
 bool is_strided(const c10::IValue& value) {
   if (value.isList()) return std::ranges::any_of(value.toListRef(), is_strided);
@@ -72,7 +78,7 @@ void call_with_copies(const c10::OperatorHandle& op, const std::vector<Dense>& d
   std::vector<std::pair<at::Tensor, at::Tensor>> written;
   for (const Dense& one : dense) {
     c10::IValue& argument = stack[first + one.place];
-    if (!is_strided(argument) || (one.is_rows_only && argument.toTensor().stride(-1) == 1)) continue;
+    if (!is_strided(argument) || (one.can_read && one.can_read(argument.toTensor()))) continue;
     const auto copy_of = [&](const at::Tensor& original) {
       if (!is_strided(original)) return original;
       at::Tensor copy = original.clone(at::MemoryFormat::Contiguous);
@@ -122,8 +128,9 @@ CheckedCall find_checked_call(const c10::OperatorHandle& op) {
       const c10::Argument& argument = schema.arguments()[place];
       const bool is_written = argument.alias_info() && argument.alias_info()->isWrite();
       const std::string name = is_written && argument.kwarg_only() ? "out" : argument.name();
-      if (std::ranges::count(row->contiguous, name)) dense.push_back({place, is_written, false});
-      if (std::ranges::count(row->contiguous_rows, name)) dense.push_back({place, is_written, true});
+      if (std::ranges::count(row->contiguous, name)) dense.push_back({place, is_written});
+      if (std::ranges::count(row->contiguous_rows, name)) dense.push_back({place, is_written, has_contiguous_rows});
+      if (std::ranges::count(row->contiguous_or_transposed, name)) dense.push_back({place, is_written, is_transposed});
     }
   }
   Precondition precondition = find_precondition(schema);

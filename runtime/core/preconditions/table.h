@@ -19,6 +19,7 @@ struct Row {
   std::vector<Check> checks;
   std::vector<const char*> contiguous;
   std::vector<const char*> contiguous_rows;
+  std::vector<const char*> contiguous_or_transposed;
 };
 
 std::span<const Row> table();

@@ -19,6 +19,9 @@ final class Callbacks {
   private static final AtomicLong LAST_TOKEN = new AtomicLong();
   private static final Map<Long, Consumer<Call>> BODIES = new ConcurrentHashMap<>();
   // What closures have thrown, on its way through the library.
+  // One that libtorch dropped reaches no caller, so only the latest are kept.
+  private static final int KEPT_FAILURES = 256;
+  private static final AtomicLong LAST_FAILURE = new AtomicLong();
   private static final Map<Long, Throwable> FAILURES = new ConcurrentHashMap<>();
 
   // Apart, so that a program with no closure does not link them.
@@ -57,7 +60,8 @@ final class Callbacks {
       try {
         BODIES.get(context).accept(call);
       } catch (Throwable failure) {
-        long token = LAST_TOKEN.incrementAndGet();
+        long token = LAST_FAILURE.incrementAndGet();
+        FAILURES.remove(token - KEPT_FAILURES);
         FAILURES.put(token, failure);
         call.fail(ErrorKind.RUNTIME, failure.toString().replace('\0', ' '), token);
       }

@@ -5,7 +5,8 @@ exception Error of { kind : Error_kind.t; operator : string; message : string }
 let () = Printexc.register_printer (function Error { message; _ } -> Some message | _ -> None)
 let fail kind operator cause = raise (Error { kind; operator; message = operator ^ ": " ^ cause })
 
-(* The exceptions of callbacks on their way through the library, by token. *)
+(* The exceptions of callbacks on their way through the library, by token. One that libtorch dropped
+   reaches no caller, so only the latest are kept. *)
 let pending : (int64 * (exn * Printexc.raw_backtrace)) list Atomic.t = Atomic.make []
 let last_token = Atomic.make 0
 
@@ -15,7 +16,7 @@ let rec update change =
 
 let send_back raised backtrace =
   let token = Int64.of_int (Atomic.fetch_and_add last_token 1 + 1) in
-  ignore (update (List.cons (token, (raised, backtrace))));
+  ignore (update (fun older -> (token, (raised, backtrace)) :: List.filteri (fun i _ -> i < 255) older));
   token
 
 let raise_from code operator message token =

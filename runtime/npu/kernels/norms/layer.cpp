@@ -162,8 +162,8 @@ Tuple<3> norms::npu_group_norm_swish_grad(const npu_group_norm_swish_grad_args& 
   const Tensor dy = at::silu_backward(f32(args.grad).reshape(y.sizes()), y * args.swish_scale.value_or(1));
   const Tensor d = (dy * weight).reshape(x.sizes());
   return {(d - d.mean(2, true) - x * (d * x).mean(2, true)) * rstd,
-          args.grad_input_mask[1] ? (dy * by_channel).sum({0, 2}) : Tensor(),
-          args.grad_input_mask[2] ? dy.sum({0, 2}) : Tensor()};
+          args.grad_input_mask[1] ? (dy * by_channel).sum(at::IntArrayRef{0, 2}) : Tensor(),
+          args.grad_input_mask[2] ? dy.sum(at::IntArrayRef{0, 2}) : Tensor()};
 }
 
 Tensor norms::npu_normalize_batch(const npu_normalize_batch_args& args) {

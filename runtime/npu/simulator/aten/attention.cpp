@@ -41,7 +41,7 @@ int64_t choose_attention(const Tensor& query, const Tensor& key, const Tensor& v
 struct Attention {
   Attention(const Tensor& given_query, const Tensor& given_key, const Tensor& given_value, const Tensor& bias,
             double dropout, bool causal, std::optional<double> given_scale, RandomState random)
-      : group(given_query.size(1) / given_key.size(1)),
+      : group(given_query.size(1) / std::max<int64_t>(given_key.size(1), 1)),
         scale(given_scale.value_or(1 / std::sqrt(given_query.size(3)))),
         query(given_query.to(at::kFloat)),
         key(given_key.to(at::kFloat).repeat_interleave(group, 1)),

@@ -31,6 +31,7 @@ void lstm_cell(Stack* stack) {
 void lstm_cell_backward(Stack* stack) {
   const bool has_bias = torch::jit::pop(*stack).toBool();
   const Tensor gates = pop(stack), cy = pop(stack), cx = pop(stack), grad_cy = pop(stack), grad_hy = pop(stack);
+  split_gates(gates, 4);  // libtorch takes four for granted.
   const auto d = at::_thnn_differentiable_lstm_cell_backward(grad_hy.defined() ? grad_hy : at::zeros_like(cy), grad_cy,
                                                              gates, at::zeros_like(gates), {}, {}, cx, cy);
   torch::jit::push(*stack, std::get<0>(d), std::get<2>(d), has_bias ? std::get<0>(d).sum(0) : Tensor());
