@@ -1,13 +1,10 @@
 """The manual's snippets run, and its links lead somewhere."""
 
-import os
 import re
 import shutil
-import sys
-from pathlib import Path
 
 import pytest
-from support import ROOT, atenbind, compile_c, python, run, skip_outside_ci
+from support import ROOT, atenbind, compile_c, python, run, run_script, skip_outside_ci
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -48,8 +45,7 @@ def test_commands(code, checkout):
         return
     if missing := [tool for tool in ("cmake", "pkg-config") if f"{tool} " in code and not shutil.which(tool)]:
         skip_outside_ci(f"install {' and '.join(missing)}")
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    run("bash", "-ec", re.sub(r"^\$ ", "", code, flags=re.M), cwd=checkout, env={"PATH": path})
+    run_script(re.sub(r"^\$ ", "", code, flags=re.M), checkout)
 
 
 @blocks("yaml")

@@ -1,13 +1,13 @@
 """The extractor, on a made-up checkout in the manner of Ascend's, and the tables that it wrote from the real ones."""
 
 import subprocess
+from functools import partial
 
 import pytest
 import yaml
-from click.testing import CliRunner
+from support import manual_commands, run_script
 
 from atenbind.codegen.npu_limits import CHIPS, load_facts, overloads_by_kernel, read_facts, revisions
-from atenbind.codegen.npu_limits.__main__ import main
 from atenbind.codegen.readers import read_declarations
 from atenbind.runtime.support.paths import DECLARATIONS
 from atenbind.runtime.support.problems import InputError
@@ -44,34 +44,32 @@ FUNCTIONS = [
     *({"func": f"{name}(Tensor self) -> Tensor", "op_api": "all_version"} for name in ("twist", "shake", "late")),
 ]
 FILES = {
-    "ops/bend/op_api/aclnn_bend.cpp": KERNEL,
-    "ops/bend/docs/aclnnBend.md": PAGE,
-    "ops/bend/tests/aclnn_secret.cpp": KERNEL.replace("Bend", "Secret"),
-    "plugin/op_plugin/ops/opapi/All.cpp": OPERATORS,
-    "plugin/op_plugin/config/op_plugin_functions.yaml": yaml.dump({"official": FUNCTIONS, "custom": []}),
-    "plugin/op_plugin/config/derivatives.yaml": "backward: [{name: 'twist(Tensor self)', version: all_version}]",
-    "backend/torch_npu/csrc/aten/npu_native_functions.yaml": "supported: [view]",
+    "ops-math/bend/op_api/aclnn_bend.cpp": KERNEL,
+    "ops-math/bend/docs/aclnnBend.md": PAGE,
+    "ops-math/bend/tests/aclnn_secret.cpp": KERNEL.replace("Bend", "Secret"),
+    "op-plugin/op_plugin/ops/opapi/All.cpp": OPERATORS,
+    "op-plugin/op_plugin/config/op_plugin_functions.yaml": yaml.dump({"official": FUNCTIONS, "custom": []}),
+    "op-plugin/op_plugin/config/derivatives.yaml": "backward: [{name: 'twist(Tensor self)', version: all_version}]",
+    "pytorch/torch_npu/csrc/aten/npu_native_functions.yaml": "supported: [view]",
 }
-
-
-def extract(root):
-    checkouts = ["--op-plugin", root / "plugin", "--torch-npu", root / "backend", "--cann", root / "ops"]
-    return CliRunner().invoke(main, list(map(str, [*checkouts, "--output", root / "facts.tsv"])))
 
 
 def test_the_extractor_follows_arguments_to_the_checks_of_their_kernel(tmp_path):
     for name, text in FILES.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text, encoding="utf-8")
-    assert "is not a git checkout" in extract(tmp_path).output and not (tmp_path / "facts.tsv").exists()
-    for name in ("ops", "plugin", "backend"):
+    extract = partial(run_script, manual_commands("limits"), tmp_path)
+    for name in ("ops-nn", "ops-cv"):
+        (tmp_path / name).mkdir()
+    assert "is not a git checkout" in extract(status=1).stderr and not (tmp_path / "extracted.tsv").exists()
+    for name in ("ops-math", "ops-nn", "ops-cv", "op-plugin", "pytorch"):
         git = ["git", "-C", tmp_path / name, "-c", "user.name=a", "-c", "user.email=a@b"]
         subprocess.run([*git, "init", "-q"], check=True)
         subprocess.run([*git, "commit", "-q", "--allow-empty", "-m", "none"], check=True)
-    assert extract(tmp_path).exit_code == 0
+    extract()
     facts = {
         (fact.operator.removeprefix("aten::"), fact.kind, chip): fact.value
-        for fact in read_facts(tmp_path / "facts.tsv")
+        for fact in read_facts(tmp_path / "extracted.tsv")
         for chip in fact.chips
     }
     taken = ["int8 bfloat16 float32"] * 2 + ["int8 float32", "int8 bfloat16 float32 float64"]

@@ -2,6 +2,7 @@
 
 import atexit
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -51,6 +52,19 @@ def atenbind(*arguments, **options):
 
 def python(code, **options):
     return run(sys.executable, "-c", textwrap.dedent(code), **options)
+
+
+def run_script(script, folder, env=None, **options):
+    """As a user would, with this environment's `python` and `atenbind` first on the path."""
+    settings = os.environ | (env or {})
+    path = f"{Path(sys.executable).parent}{os.pathsep}{settings['PATH']}"
+    return run("bash", "-ec", script, cwd=folder, env=settings | {"PATH": path}, **options)
+
+
+def manual_commands(page):
+    """The page's one `bash` block. Those need more than a checkout, so each has a test of its own."""
+    (script,) = re.findall(r"^```bash\n(.*?)^```$", (ROOT / f"docs/{page}.md").read_text(), re.M | re.S)
+    return script
 
 
 def fork_with(entries, folder):

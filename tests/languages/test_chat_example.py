@@ -7,7 +7,7 @@ import pytest
 import torch
 import transformers
 from language_toolchains import require
-from support import FULL, ROOT, atenbind, download_weights, run
+from support import FULL, ROOT, atenbind, download_weights, manual_commands, run, run_script
 
 pytestmark = pytest.mark.toolchain
 
@@ -36,20 +36,20 @@ def example():
     return runpy.run_path(str(CHAT / "export.py"))
 
 
-def build(folder, tokenizer=None):
-    settings = {
+def linking():
+    return {
         "PKG_CONFIG_PATH": atenbind("config", "--pkg-config-dir").stdout.strip(),
         "CGO_LDFLAGS": atenbind("config", "--libs").stdout.strip(),
     }
+
+
+def build(folder):
     for source in [*CHAT.glob("*.go"), CHAT / "go.mod"]:
         shutil.copy(source, folder)
+    (folder / "tokenizer.go").write_text(BYTES_AS_TOKENS)
     run("go", "mod", "edit", "-replace", f"atenbind={ROOT / 'generated/go'}", cwd=folder)
-    if tokenizer:
-        (folder / "tokenizer.go").write_text(tokenizer)
-        run("go", "mod", "edit", "-droprequire", "github.com/pkoukk/tiktoken-go", cwd=folder)
-    elif run("go", "mod", "tidy", cwd=folder, status=None).returncode:
-        pytest.skip("Go cannot fetch the tokenizer library")
-    run("go", "build", "-o", "chat", cwd=folder, env=settings)
+    run("go", "mod", "edit", "-droprequire", "github.com/pkoukk/tiktoken-go", cwd=folder)
+    run("go", "build", "-o", "chat", cwd=folder, env=linking())
 
     def chat(messages, *options, **settings):
         return run(folder / "chat", *options, "model.pt2", input="\n".join(messages), cwd=folder, **settings)
@@ -75,7 +75,7 @@ def test_a_small_llama_answers_as_transformers_does(example, tmp_path):
     first = greedy(model, opening, 12)
     second = greedy(model, opening + first + turn(b"Again"), 12)
     example["export"](model, tmp_path / "model.pt2", 100, {"special": {"<|im_start|>": 1, "<|im_end|>": 2}})
-    chat = build(tmp_path, BYTES_AS_TOKENS)
+    chat = build(tmp_path)
 
     def answers(messages, *options):
         done = chat(messages, "-system", "Be brief", "-tokens", 12, *options)
@@ -93,7 +93,10 @@ def test_a_small_llama_answers_as_transformers_does(example, tmp_path):
 @pytest.mark.skipif(not FULL, reason="it downloads and runs a whole model: set ATENBIND_FULL_TESTS=1")
 def test_smollm2_answers_as_transformers_does(example, tmp_path):
     download_weights(example["MODEL"])
-    chat = build(tmp_path)
+    folder = shutil.copytree(CHAT, tmp_path / "examples/chat")
+    (tmp_path / "generated").symlink_to(ROOT / "generated")
+    if run("go", "mod", "download", cwd=folder, status=None).returncode:
+        pytest.skip("Go cannot fetch the tokenizer library")
     model = transformers.AutoModelForCausalLM.from_pretrained(example["MODEL"], dtype=torch.float32)
     tokenizer = transformers.AutoTokenizer.from_pretrained(example["MODEL"])
     questions, messages, expected = ["What's the capital of France?", "Is  2024 après 1999? 🙂"], [], ""
@@ -102,5 +105,9 @@ def test_smollm2_answers_as_transformers_does(example, tmp_path):
         prompt = tokenizer.apply_chat_template(messages, add_generation_prompt=True)["input_ids"]
         messages.append({"role": "assistant", "content": tokenizer.decode(greedy(model, prompt, 24))})
         expected += messages[-1]["content"] + "\n"
-    example["export"](model, tmp_path / "model.pt2", 256, example["vocabulary"](tokenizer))
-    assert chat(questions, "-temperature", 0, "-tokens", 24).stdout == expected
+    assert run_script(manual_commands("generation"), tmp_path, input="Hello\n").stdout.strip()
+    run_script(f"go build -o {tmp_path}/chat", folder, env=linking())
+    answers = run(
+        tmp_path / "chat", "-temperature", 0, "-tokens", 24, folder / "smollm2.pt2", input="\n".join(questions)
+    )
+    assert answers.stdout == expected
