@@ -123,6 +123,26 @@ struct npu_nsa_select_attention_args {
 };
 std::tuple<at::Tensor, at::Tensor, at::Tensor> npu_nsa_select_attention(const npu_nsa_select_attention_args& args);
 
+// npu::npu_nsa_select_attention_grad(Tensor grad, Tensor query, Tensor key, Tensor value, Tensor attention_out, Tensor softmax_max, Tensor softmax_sum, Tensor topk_indices, float scale_value, int head_num, int select_block_size, int select_block_count, *, Tensor? atten_mask=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None) -> (Tensor, Tensor, Tensor)
+struct npu_nsa_select_attention_grad_args {
+  const at::Tensor& grad;
+  const at::Tensor& query;
+  const at::Tensor& key;
+  const at::Tensor& value;
+  const at::Tensor& attention_out;
+  const at::Tensor& softmax_max;
+  const at::Tensor& softmax_sum;
+  const at::Tensor& topk_indices;
+  double scale_value;
+  int64_t head_num;
+  int64_t select_block_size;
+  int64_t select_block_count;
+  const std::optional<at::Tensor>& atten_mask;
+  at::OptionalArrayRef<int64_t> actual_seq_qlen;
+  at::OptionalArrayRef<int64_t> actual_seq_kvlen;
+};
+std::tuple<at::Tensor, at::Tensor, at::Tensor> npu_nsa_select_attention_grad(const npu_nsa_select_attention_grad_args& args);
+
 // npu::npu_block_sparse_attention(Tensor query, Tensor key, Tensor value, Tensor block_sparse_mask, int[] block_shape, *, str q_input_layout='TND', str kv_input_layout='TND', int num_key_value_heads=1, float scale_value=0.0, int inner_precise=1, int[]? actual_seq_lengths=None, int[]? actual_seq_lengths_kv=None, int? softmax_lse_flag=0) -> (Tensor, Tensor)
 struct npu_block_sparse_attention_args {
   const at::Tensor& query;
@@ -344,5 +364,45 @@ struct npu_nsa_select_attention_infer_args {
   at::OptionalArrayRef<int64_t> actual_seq_kvlen;
 };
 at::Tensor npu_nsa_select_attention_infer(const npu_nsa_select_attention_infer_args& args);
+
+// npu::npu_fused_floyd_attention_backward(Tensor grad_output, Tensor query_ik, Tensor key_ij, Tensor value_ij, Tensor key_jk, Tensor value_jk, Tensor attention_out, Tensor softmax_max, Tensor softmax_sum, *, Tensor? atten_mask=None, float scale_value=1.) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
+struct npu_fused_floyd_attention_backward_args {
+  const at::Tensor& grad_output;
+  const at::Tensor& query_ik;
+  const at::Tensor& key_ij;
+  const at::Tensor& value_ij;
+  const at::Tensor& key_jk;
+  const at::Tensor& value_jk;
+  const at::Tensor& attention_out;
+  const at::Tensor& softmax_max;
+  const at::Tensor& softmax_sum;
+  const std::optional<at::Tensor>& atten_mask;
+  double scale_value;
+};
+std::tuple<at::Tensor, at::Tensor, at::Tensor, at::Tensor, at::Tensor> npu_fused_floyd_attention_backward(const npu_fused_floyd_attention_backward_args& args);
+
+// npu::npu_sparse_flash_attention_grad(Tensor query, Tensor key, Tensor? value, Tensor sparse_indices, Tensor d_out, Tensor out, Tensor softmax_max, Tensor softmax_sum, float scale_value, int sparse_block_size, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, str? layout="BSND", int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807, int? attention_mode=0) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
+struct npu_sparse_flash_attention_grad_args {
+  const at::Tensor& query;
+  const at::Tensor& key;
+  const std::optional<at::Tensor>& value;
+  const at::Tensor& sparse_indices;
+  const at::Tensor& d_out;
+  const at::Tensor& out;
+  const at::Tensor& softmax_max;
+  const at::Tensor& softmax_sum;
+  double scale_value;
+  int64_t sparse_block_size;
+  const std::optional<at::Tensor>& query_rope;
+  const std::optional<at::Tensor>& key_rope;
+  const std::optional<at::Tensor>& actual_seq_qlen;
+  const std::optional<at::Tensor>& actual_seq_kvlen;
+  std::optional<std::string_view> layout;
+  std::optional<int64_t> sparse_mode;
+  std::optional<int64_t> pre_tokens;
+  std::optional<int64_t> next_tokens;
+  std::optional<int64_t> attention_mode;
+};
+std::tuple<at::Tensor, at::Tensor, at::Tensor, at::Tensor, at::Tensor> npu_sparse_flash_attention_grad(const npu_sparse_flash_attention_grad_args& args);
 
 }  // namespace ab::kernels::sparse

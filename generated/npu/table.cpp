@@ -881,18 +881,6 @@ Stack npu_stft_backward(Arguments& in) {
   return box(kernels::gradients::stft_backward({.grad_output = in.get<at::Tensor>(0), .self = in.get<at::Tensor>(1), .n_fft = in.get<int64_t>(2), .hop_length = in.get<std::optional<int64_t>>(3), .win_length = in.get<std::optional<int64_t>>(4), .window = in.get<std::optional<at::Tensor>>(5), .normalized = in.get<bool>(6), .onesided = in.get<std::optional<bool>>(7), .return_complex = in.get<std::optional<bool>>(8)}));
 }
 
-Stack npu_npu_nsa_select_attention_grad(Arguments& in) {
-  return box(kernels::gradients::npu_nsa_select_attention_grad({.grad = in.get<at::Tensor>(0), .query = in.get<at::Tensor>(1), .key = in.get<at::Tensor>(2), .value = in.get<at::Tensor>(3), .attention_out = in.get<at::Tensor>(4), .softmax_max = in.get<at::Tensor>(5), .softmax_sum = in.get<at::Tensor>(6), .topk_indices = in.get<at::Tensor>(7), .scale_value = in.get<double>(8), .head_num = in.get<int64_t>(9), .select_block_size = in.get<int64_t>(10), .select_block_count = in.get<int64_t>(11), .atten_mask = in.get<std::optional<at::Tensor>>(12), .actual_seq_qlen = in.get<at::OptionalArrayRef<int64_t>>(13), .actual_seq_kvlen = in.get<at::OptionalArrayRef<int64_t>>(14)}));
-}
-
-Stack npu_npu_fused_floyd_attention_backward(Arguments& in) {
-  return box(kernels::gradients::npu_fused_floyd_attention_backward({.grad_output = in.get<at::Tensor>(0), .query_ik = in.get<at::Tensor>(1), .key_ij = in.get<at::Tensor>(2), .value_ij = in.get<at::Tensor>(3), .key_jk = in.get<at::Tensor>(4), .value_jk = in.get<at::Tensor>(5), .attention_out = in.get<at::Tensor>(6), .softmax_max = in.get<at::Tensor>(7), .softmax_sum = in.get<at::Tensor>(8), .atten_mask = in.get<std::optional<at::Tensor>>(9), .scale_value = in.get<double>(10)}));
-}
-
-Stack npu_npu_sparse_flash_attention_grad_v2(Arguments& in) {
-  return box(kernels::gradients::npu_sparse_flash_attention_grad({.query = in.get<at::Tensor>(0), .key = in.get<at::Tensor>(1), .value = in.get<std::optional<at::Tensor>>(2), .sparse_indices = in.get<at::Tensor>(3), .d_out = in.get<at::Tensor>(4), .out = in.get<at::Tensor>(5), .softmax_max = in.get<at::Tensor>(6), .softmax_sum = in.get<at::Tensor>(7), .scale_value = in.get<double>(8), .sparse_block_size = in.get<int64_t>(9), .query_rope = in.get<std::optional<at::Tensor>>(10), .key_rope = in.get<std::optional<at::Tensor>>(11), .actual_seq_qlen = in.get<std::optional<at::Tensor>>(12), .actual_seq_kvlen = in.get<std::optional<at::Tensor>>(13), .layout = in.get<std::optional<std::string_view>>(14), .sparse_mode = in.get<std::optional<int64_t>>(15), .pre_tokens = in.get<std::optional<int64_t>>(16), .next_tokens = in.get<std::optional<int64_t>>(17), .attention_mode = in.get<std::optional<int64_t>>(18)}));
-}
-
 Stack npu_npu_mla_prolog(Arguments& in) {
   return box(kernels::latent::npu_mla_prolog({.token_x = in.get<at::Tensor>(0), .weight_dq = in.get<at::Tensor>(1), .weight_uq_qr = in.get<at::Tensor>(2), .weight_uk = in.get<at::Tensor>(3), .weight_dkv_kr = in.get<at::Tensor>(4), .rmsnorm_gamma_cq = in.get<at::Tensor>(5), .rmsnorm_gamma_ckv = in.get<at::Tensor>(6), .rope_sin = in.get<at::Tensor>(7), .rope_cos = in.get<at::Tensor>(8), .cache_index = in.get<at::Tensor>(9), .kv_cache = in.get<at::Tensor>(10), .kr_cache = in.get<at::Tensor>(11), .dequant_scale_x = in.get<std::optional<at::Tensor>>(12), .dequant_scale_w_dq = in.get<std::optional<at::Tensor>>(13), .dequant_scale_w_uq_qr = in.get<std::optional<at::Tensor>>(14), .dequant_scale_w_dkv_kr = in.get<std::optional<at::Tensor>>(15), .quant_scale_ckv = in.get<std::optional<at::Tensor>>(16), .quant_scale_ckr = in.get<std::optional<at::Tensor>>(17), .smooth_scales_cq = in.get<std::optional<at::Tensor>>(18), .rmsnorm_epsilon_cq = in.get<double>(19), .rmsnorm_epsilon_ckv = in.get<double>(20), .cache_mode = in.get<std::string_view>(21)}));
 }
@@ -1442,6 +1430,10 @@ Stack npu_npu_nsa_select_attention(Arguments& in) {
 constexpr int64_t npu_npu_nsa_select_attention_gradients[] = {0, 1, 2};
 constexpr int64_t npu_npu_nsa_select_attention_through[] = {0};
 
+Stack npu_npu_nsa_select_attention_grad(Arguments& in) {
+  return box(kernels::sparse::npu_nsa_select_attention_grad({.grad = in.get<at::Tensor>(0), .query = in.get<at::Tensor>(1), .key = in.get<at::Tensor>(2), .value = in.get<at::Tensor>(3), .attention_out = in.get<at::Tensor>(4), .softmax_max = in.get<at::Tensor>(5), .softmax_sum = in.get<at::Tensor>(6), .topk_indices = in.get<at::Tensor>(7), .scale_value = in.get<double>(8), .head_num = in.get<int64_t>(9), .select_block_size = in.get<int64_t>(10), .select_block_count = in.get<int64_t>(11), .atten_mask = in.get<std::optional<at::Tensor>>(12), .actual_seq_qlen = in.get<at::OptionalArrayRef<int64_t>>(13), .actual_seq_kvlen = in.get<at::OptionalArrayRef<int64_t>>(14)}));
+}
+
 Stack npu_npu_block_sparse_attention(Arguments& in) {
   return box(kernels::sparse::npu_block_sparse_attention({.query = in.get<at::Tensor>(0), .key = in.get<at::Tensor>(1), .value = in.get<at::Tensor>(2), .block_sparse_mask = in.get<at::Tensor>(3), .block_shape = in.get<at::ArrayRef<int64_t>>(4), .q_input_layout = in.get<std::string_view>(5), .kv_input_layout = in.get<std::string_view>(6), .num_key_value_heads = in.get<int64_t>(7), .scale_value = in.get<double>(8), .inner_precise = in.get<int64_t>(9), .actual_seq_lengths = in.get<at::OptionalArrayRef<int64_t>>(10), .actual_seq_lengths_kv = in.get<at::OptionalArrayRef<int64_t>>(11), .softmax_lse_flag = in.get<std::optional<int64_t>>(12)}));
 }
@@ -1504,6 +1496,14 @@ Stack npu_npu_nsa_select_attention_infer(Arguments& in) {
   return box(kernels::sparse::npu_nsa_select_attention_infer({.query = in.get<at::Tensor>(0), .key = in.get<at::Tensor>(1), .value = in.get<at::Tensor>(2), .topk_indices = in.get<at::Tensor>(3), .scale_value = in.get<double>(4), .head_num = in.get<int64_t>(5), .key_value_head_num = in.get<int64_t>(6), .select_block_size = in.get<int64_t>(7), .select_block_count = in.get<int64_t>(8), .page_block_size = in.get<int64_t>(9), .layout = in.get<std::string_view>(10), .atten_mask = in.get<std::optional<at::Tensor>>(11), .block_table = in.get<std::optional<at::Tensor>>(12), .actual_seq_qlen = in.get<at::OptionalArrayRef<int64_t>>(13), .actual_seq_kvlen = in.get<at::OptionalArrayRef<int64_t>>(14)}));
 }
 constexpr int64_t npu_npu_nsa_select_attention_infer_indexed[] = {1, 2};
+
+Stack npu_npu_fused_floyd_attention_backward(Arguments& in) {
+  return box(kernels::sparse::npu_fused_floyd_attention_backward({.grad_output = in.get<at::Tensor>(0), .query_ik = in.get<at::Tensor>(1), .key_ij = in.get<at::Tensor>(2), .value_ij = in.get<at::Tensor>(3), .key_jk = in.get<at::Tensor>(4), .value_jk = in.get<at::Tensor>(5), .attention_out = in.get<at::Tensor>(6), .softmax_max = in.get<at::Tensor>(7), .softmax_sum = in.get<at::Tensor>(8), .atten_mask = in.get<std::optional<at::Tensor>>(9), .scale_value = in.get<double>(10)}));
+}
+
+Stack npu_npu_sparse_flash_attention_grad_v2(Arguments& in) {
+  return box(kernels::sparse::npu_sparse_flash_attention_grad({.query = in.get<at::Tensor>(0), .key = in.get<at::Tensor>(1), .value = in.get<std::optional<at::Tensor>>(2), .sparse_indices = in.get<at::Tensor>(3), .d_out = in.get<at::Tensor>(4), .out = in.get<at::Tensor>(5), .softmax_max = in.get<at::Tensor>(6), .softmax_sum = in.get<at::Tensor>(7), .scale_value = in.get<double>(8), .sparse_block_size = in.get<int64_t>(9), .query_rope = in.get<std::optional<at::Tensor>>(10), .key_rope = in.get<std::optional<at::Tensor>>(11), .actual_seq_qlen = in.get<std::optional<at::Tensor>>(12), .actual_seq_kvlen = in.get<std::optional<at::Tensor>>(13), .layout = in.get<std::optional<std::string_view>>(14), .sparse_mode = in.get<std::optional<int64_t>>(15), .pre_tokens = in.get<std::optional<int64_t>>(16), .next_tokens = in.get<std::optional<int64_t>>(17), .attention_mode = in.get<std::optional<int64_t>>(18)}));
+}
 
 Stack npu_npu_transpose(Arguments& in) {
   return box(kernels::tensors::npu_transpose({.self = in.get<at::Tensor>(0), .perm = in.get<at::ArrayRef<int64_t>>(1), .require_contiguous = in.get<bool>(2)}));
@@ -2715,18 +2715,6 @@ constexpr Declaration kTable[] = {
         .kernel = npu_stft_backward,
     },
     {
-        .schema = "npu::npu_nsa_select_attention_grad(Tensor grad, Tensor query, Tensor key, Tensor value, Tensor attention_out, Tensor softmax_max, Tensor softmax_sum, Tensor topk_indices, float scale_value, int head_num, int select_block_size, int select_block_count, *, Tensor? atten_mask=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None) -> (Tensor, Tensor, Tensor)",
-        .kernel = npu_npu_nsa_select_attention_grad,
-    },
-    {
-        .schema = "npu::npu_fused_floyd_attention_backward(Tensor grad_output, Tensor query_ik, Tensor key_ij, Tensor value_ij, Tensor key_jk, Tensor value_jk, Tensor attention_out, Tensor softmax_max, Tensor softmax_sum, *, Tensor? atten_mask=None, float scale_value=1.) -> (Tensor, Tensor, Tensor, Tensor, Tensor)",
-        .kernel = npu_npu_fused_floyd_attention_backward,
-    },
-    {
-        .schema = "npu::npu_sparse_flash_attention_grad(Tensor query, Tensor key, Tensor? value, Tensor sparse_indices, Tensor d_out, Tensor out, Tensor softmax_max, Tensor softmax_sum, float scale_value, int sparse_block_size, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, str? layout=\"BSND\", int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807, int? attention_mode=0) -> (Tensor, Tensor, Tensor, Tensor, Tensor)",
-        .kernel = npu_npu_sparse_flash_attention_grad_v2,
-    },
-    {
         .schema = "npu::npu_mla_prolog(Tensor token_x, Tensor weight_dq, Tensor weight_uq_qr, Tensor weight_uk, Tensor weight_dkv_kr, Tensor rmsnorm_gamma_cq, Tensor rmsnorm_gamma_ckv, Tensor rope_sin, Tensor rope_cos, Tensor cache_index, Tensor kv_cache, Tensor kr_cache, *, Tensor? dequant_scale_x=None, Tensor? dequant_scale_w_dq=None, Tensor? dequant_scale_w_uq_qr=None, Tensor? dequant_scale_w_dkv_kr=None, Tensor? quant_scale_ckv=None, Tensor? quant_scale_ckr=None, Tensor? smooth_scales_cq=None, float rmsnorm_epsilon_cq=1e-05, float rmsnorm_epsilon_ckv=1e-05, str cache_mode=\"PA_BSND\") -> (Tensor, Tensor, Tensor, Tensor)",
         .kernel = npu_npu_mla_prolog,
         .writes = npu_npu_mla_prolog_writes,
@@ -3276,6 +3264,10 @@ constexpr Declaration kTable[] = {
         .through = npu_npu_nsa_select_attention_through,
     },
     {
+        .schema = "npu::npu_nsa_select_attention_grad(Tensor grad, Tensor query, Tensor key, Tensor value, Tensor attention_out, Tensor softmax_max, Tensor softmax_sum, Tensor topk_indices, float scale_value, int head_num, int select_block_size, int select_block_count, *, Tensor? atten_mask=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None) -> (Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_nsa_select_attention_grad,
+    },
+    {
         .schema = "npu::npu_block_sparse_attention(Tensor query, Tensor key, Tensor value, Tensor block_sparse_mask, int[] block_shape, *, str q_input_layout='TND', str kv_input_layout='TND', int num_key_value_heads=1, float scale_value=0.0, int inner_precise=1, int[]? actual_seq_lengths=None, int[]? actual_seq_lengths_kv=None, int? softmax_lse_flag=0) -> (Tensor, Tensor)",
         .kernel = npu_npu_block_sparse_attention,
         .gradients = npu_npu_block_sparse_attention_gradients,
@@ -3337,6 +3329,14 @@ constexpr Declaration kTable[] = {
         .schema = "npu::npu_nsa_select_attention_infer(Tensor query, Tensor key, Tensor value, Tensor topk_indices, float scale_value, int head_num, int key_value_head_num, int select_block_size, int select_block_count, int page_block_size, *, str layout='BSND', Tensor? atten_mask=None, Tensor? block_table=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None) -> Tensor",
         .kernel = npu_npu_nsa_select_attention_infer,
         .indexed = npu_npu_nsa_select_attention_infer_indexed,
+    },
+    {
+        .schema = "npu::npu_fused_floyd_attention_backward(Tensor grad_output, Tensor query_ik, Tensor key_ij, Tensor value_ij, Tensor key_jk, Tensor value_jk, Tensor attention_out, Tensor softmax_max, Tensor softmax_sum, *, Tensor? atten_mask=None, float scale_value=1.) -> (Tensor, Tensor, Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_fused_floyd_attention_backward,
+    },
+    {
+        .schema = "npu::npu_sparse_flash_attention_grad(Tensor query, Tensor key, Tensor? value, Tensor sparse_indices, Tensor d_out, Tensor out, Tensor softmax_max, Tensor softmax_sum, float scale_value, int sparse_block_size, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, str? layout=\"BSND\", int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807, int? attention_mode=0) -> (Tensor, Tensor, Tensor, Tensor, Tensor)",
+        .kernel = npu_npu_sparse_flash_attention_grad_v2,
     },
     {
         .schema = "npu::npu_transpose(Tensor self, int[] perm, bool require_contiguous=True) -> Tensor",

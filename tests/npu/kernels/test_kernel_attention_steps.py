@@ -166,13 +166,27 @@ def chosen_gradients(grad, *inputs):
     return gradients(forward, grad, *inputs)
 
 
+def causal_step(a):
+    """FlashAttention's backward formula, from the given results, over the chosen keys that do not follow the query."""
+    key, value = a.key[:, 0], a.value[:, 0]
+    weights = (0.25 * a.query @ key.T - a.softmax_max[..., :1]).exp() / a.softmax_sum[..., :1] * SEEN.tril()[:, None]
+    scores = 0.25 * weights * (a.grad @ value.T - (a.grad * a.attention_out).sum(2, True))
+    return [scores @ key, *((x.mT @ y).sum(0)[:, None] for x, y in ((scores, a.query), (weights, a.grad)))]
+
+
 test_nsa_select = matches(
     "npu_nsa_select_attention_grad",
     TOKENS
-    | {"grad": halves(3, 2, 8), "attention_out": Q, "topk_indices": CHOSEN, "scale_value": 0.25, "head_num": 2}
+    | {
+        "grad": halves(3, 2, 8),
+        "attention_out": halves(3, 2, 8),
+        "topk_indices": CHOSEN,
+        "scale_value": 0.25,
+        "head_num": 2,
+    }
     | {"select_block_size": 2, "select_block_count": 2, "actual_seq_qlen": [3], "actual_seq_kvlen": [6]}
-    | STATISTICS,
-    lambda a: chosen_gradients(a.grad, a.query, a.key, a.value),
+    | {"softmax_max": randn(3, 2, 1).repeat(1, 1, 8), "softmax_sum": randn(3, 2, 1).abs().repeat(1, 1, 8) + 2},
+    causal_step,
     ("topk_indices must have shape", {"select_block_count": 3}),
 )
 test_sparse_flash = matches(

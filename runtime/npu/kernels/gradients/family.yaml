@@ -42,6 +42,3 @@ Steps of upstream's autograd:
   fft_c2r_backward: {does: The gradient of an inverse real Fourier transform.}
   fft_r2c_backward: {does: The gradient of a real Fourier transform.}
   stft_backward: {does: "The gradient of `stft` without padding, shaped like `self`."}
-  npu_nsa_select_attention_grad: {does: That operator's three gradients., ignored: &results [attention_out, softmax_max, softmax_sum]}
-  npu_fused_floyd_attention_backward: {does: That operator's five gradients., ignored: *results}
-  npu_sparse_flash_attention_grad: {does: "Likewise, and an empty one for an operand that is None.", ignored: [out, softmax_max, softmax_sum]}

@@ -26,8 +26,10 @@ Sparse attention:
   npu_nsa_select_attention:
     does: The selected branch of native sparse attention, over packed tokens, with the row statistics.
     gradients: [query, key, value]
-    unsupported: ["`atten_mask`."]
+    unsupported: &masked ["`atten_mask`."]
     guesses: *chosen
+  npu_nsa_select_attention_grad:
+    {does: "The card's backward step. Unlike the forward one and its autograd here, it is always causal.", unsupported: *masked}
   npu_block_sparse_attention:
     does: Attention over the blocks of scores that `block_sparse_mask` sets. The lengths are per sequence in both layouts.
     gradients: [query, key, value]
@@ -65,3 +67,5 @@ Sparse attention:
     unsupported: &single [More than one query for each sequence.]
   npu_nsa_select_attention_infer:
     {does: The selected branch for decoding., indexed: [key, value], ignored: [atten_mask], unsupported: *single}
+  npu_fused_floyd_attention_backward: {does: Floyd attention's five gradients., ignored: [attention_out, softmax_max, softmax_sum]}
+  npu_sparse_flash_attention_grad: {does: "Its five gradients, empty for an operand that is None.", ignored: [out, softmax_max, softmax_sum]}

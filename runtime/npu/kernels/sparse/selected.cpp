@@ -12,8 +12,9 @@ struct Selection {
   Sequences queries;
   int64_t value_width, block_size;
   double scale;
-  bool causal;
-  OptionalTensor sinks;
+  bool causal = false;
+  OptionalTensor sinks = {};
+  std::optional<Attention> known = {};  // For NSA's backward step, which also hides the keys after each query.
 };
 
 // `read` gives a sequence's (tokens, Nkv, D) keys and values. The results are laid out like the query.
@@ -30,9 +31,14 @@ Attention attend_selected(const Selection& call, c10::function_ref<std::pair<Ten
       };
       const Tensor q = own(call.query), bias = choice_bias(call.queries.of(call.indices, b).select(1, head),
                                                            call.block_size, q.size(1), keys.size(0), call.causal);
+      AttentionOptions options{.scale = call.scale};
+      if (call.known) {
+        options.known = {own(call.known->out), own(call.known->max), own(call.known->sum)};
+        options.excluded = at::ones(bias.sizes(), at::kBool).triu(1).unsqueeze(0);
+      }
       const Attention part = attend(
           {q, keys.select(1, head).unsqueeze(0), values.select(1, head).unsqueeze(0), bias.unsqueeze(0), call.sinks},
-          {.scale = call.scale});
+          options);
       own(all.out).copy_(part.out);
       own(all.max).copy_(part.max);
       own(all.sum).copy_(part.sum);
@@ -114,6 +120,25 @@ Tuple<2> attend_blocks(const auto& args, const Tensor& query, const Tensor& key,
   return {out, lse};
 }
 
+// Returns the output, and either statistic.
+std::pair<Result, Result> check_nsa(const auto& args) {
+  unsupported(args.atten_mask.has_value(), "atten_mask");
+  require_range("head_num", args.head_num, 1, 256);
+  require_range("select_block_size", args.select_block_size, 1, 128);
+  const Result output = check_packed(args.query, args.key, args.value, args.head_num);
+  const Shape chosen{args.query.sym_size(0), args.key.sym_size(1), args.select_block_count};
+  Check("topk_indices", args.topk_indices).dtype(at::kInt).shape(chosen);
+  return {output, {Shape(args.query).with(2, 8), at::kFloat}};
+}
+
+Attention attend_nsa(const auto& args, const Tensors& in, const std::optional<Attention>& known) {
+  const Sequences queries(in[0], "TND", "actual_seq_qlen", or_empty(args.actual_seq_qlen).vec()),
+      keys(in[1], "TND", "actual_seq_kvlen", or_empty(args.actual_seq_kvlen).vec());
+  Selection call{in[0], args.topk_indices, queries, in[2].size(2), args.select_block_size, args.scale_value};
+  call.known = known;
+  return attend_selected(call, [&](int64_t b) { return std::pair(keys.of(in[1], b), keys.of(in[2], b)); });
+}
+
 }  // namespace
 
 Tuple<3> sparse::npu_sparse_flash_attention(const npu_sparse_flash_attention_args& args) {
@@ -164,27 +189,21 @@ Tensor sparse::npu_kv_quant_sparse_flash_attention(const npu_kv_quant_sparse_fla
 }
 
 Tuple<3> sparse::npu_nsa_select_attention(const npu_nsa_select_attention_args& args) {
-  unsupported(args.atten_mask.has_value(), "atten_mask");
-  require_range("head_num", args.head_num, 1, 256);
-  require_range("select_block_size", args.select_block_size, 1, 128);
-  const Result output = check_packed(args.query, args.key, args.value, args.head_num);
-  Check("topk_indices", args.topk_indices)
-      .dtype(at::kInt)
-      .shape({args.query.sym_size(0), args.key.sym_size(1), args.select_block_count});
-  const Result lanes(Shape(args.query).with(2, 8), at::kFloat);
+  const auto [output, lanes] = check_nsa(args);
   if (!yields({output, lanes, lanes})) return {};
-  const Sequences queries(args.query, "TND", "actual_seq_qlen", or_empty(args.actual_seq_qlen).vec()),
-      keys(args.key, "TND", "actual_seq_kvlen", or_empty(args.actual_seq_kvlen).vec());
-  const Attention result =
-      attend_selected({.query = args.query,
-                       .indices = args.topk_indices,
-                       .queries = queries,
-                       .value_width = args.value.size(2),
-                       .block_size = args.select_block_size,
-                       .scale = args.scale_value,
-                       .causal = false},
-                      [&](int64_t b) { return std::pair(keys.of(args.key, b), keys.of(args.value, b)); });
+  const Attention result = attend_nsa(args, {args.query, args.key, args.value}, {});
   return {result.out, result.max.repeat_interleave(8), result.sum.repeat_interleave(8)};
+}
+
+Tuple<3> sparse::npu_nsa_select_attention_grad(const npu_nsa_select_attention_grad_args& args) {
+  const auto [output, lanes] = check_nsa(args);
+  for (const Tensor& x : {args.grad, args.attention_out}) Check("grad and attention_out", x).shape(output.shape);
+  for (const Tensor& x : {args.softmax_max, args.softmax_sum}) Check("each statistic", x).shape(lanes.shape);
+  if (!yields({args.query, args.key, args.value})) return {};
+  const Attention known{f32(args.attention_out), f32(args.softmax_max).select(2, 0),
+                        f32(args.softmax_sum).select(2, 0)};
+  const auto forward = [&](const Tensors& in) { return Tensors{attend_nsa(args, in, known).out}; };
+  return as_tuple<3>(pull_back({args.query, args.key, args.value}, f32(args.grad), forward));
 }
 
 Tensor sparse::npu_nsa_select_attention_infer(const npu_nsa_select_attention_infer_args& args) {
@@ -198,14 +217,10 @@ Tensor sparse::npu_nsa_select_attention_infer(const npu_nsa_select_attention_inf
   const Tensor query = args.query.reshape(q_sizes.ints()), key = args.key.view(k_sizes.ints()),
                value = args.value.view(v_sizes.ints());
   const Sequences keys(key, "PA_BSND", "actual_seq_kvlen", or_empty(args.actual_seq_kvlen).vec(), args.block_table);
-  const Selection call{query,
-                       args.topk_indices.reshape(chosen.ints()),
-                       {query, "BSND", "", Sizes()},
-                       value.size(3),
-                       args.select_block_size,
-                       args.scale_value,
-                       false,
-                       {}};
+  const Sequences queries(query, "BSND", "", Sizes());
+  const Selection call{
+      query,           args.topk_indices.reshape(chosen.ints()), queries, value.size(3), args.select_block_size,
+      args.scale_value};
   return attend_selected(call, [&](int64_t b) { return std::pair(keys.of(key, b), keys.of(value, b)); }).out;
 }
 
@@ -251,6 +266,30 @@ Tuple<3> sparse::npu_fused_floyd_attention(const npu_fused_floyd_attention_args&
   const Tensor out =
       weights.matmul(f32(args.value_ij)) + at::einsum("bhnmk,bhkmd->bhnmd", {weights, f32(args.value_jk)});
   return {max.expand(lanes.shape.ints()), sum.expand(lanes.shape.ints()), out / sum};
+}
+
+Tuple<5> sparse::npu_fused_floyd_attention_backward(const npu_fused_floyd_attention_backward_args& args) {
+  const Tensors inputs{args.query_ik, args.key_ij, args.value_ij, args.key_jk, args.value_jk};
+  return as_tuple<5>(gradients_of(inputs, args.grad_output, [&](const Tensors& in) {
+    return std::get<2>(
+        npu_fused_floyd_attention({in[0], in[1], in[2], in[3], in[4], args.atten_mask, args.scale_value}));
+  }));
+}
+
+Tuple<5> sparse::npu_sparse_flash_attention_grad(const npu_sparse_flash_attention_grad_args& args) {
+  const Tensor none = args.query.new_empty({0});
+  const Tensors inputs{args.query, args.key, args.value.value_or(none), args.query_rope.value_or(none),
+                       args.key_rope.value_or(none)};
+  return as_tuple<5>(gradients_of(inputs, args.d_out, [&](const Tensors& in) {
+    const auto given = [&](const OptionalTensor& argument, size_t i) { return argument ? in[i] : argument; };
+    const std::string_view layout = args.layout.value_or("BSND");
+    return std::get<0>(npu_sparse_flash_attention(
+        {in[0], in[1], given(args.value, 2), args.sparse_indices, args.scale_value,
+         /*block_table=*/{}, args.actual_seq_qlen, args.actual_seq_kvlen, given(args.query_rope, 3),
+         given(args.key_rope, 4), args.sparse_block_size, layout, layout, args.sparse_mode.value_or(3),
+         args.pre_tokens.value_or(INT64_MAX), args.next_tokens.value_or(INT64_MAX), args.attention_mode.value_or(0),
+         /*return_softmax_lse=*/false, /*sinks=*/{}}));
+  }));
 }
 
 }  // namespace ab::kernels
