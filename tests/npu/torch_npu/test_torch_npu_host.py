@@ -94,3 +94,13 @@ def test_a_shrunk_storage_is_never_read_or_written_past_its_end(use):
     x.untyped_storage().resize_(16)
     with pytest.raises(RuntimeError, match=r"shrunk|not resizable|out of bounds"):
         SHRUNK[use](x)
+
+
+@pytest.mark.parametrize("layer", ["GRU", "LSTM"])
+def test_a_recurrent_layer_s_step_gives_its_shapes_under_fit(layer, tmp_path):
+    (script := tmp_path / "step.py").write_text(
+        f"import torch, torch_npu\nlayer = torch.nn.{layer}(64, 64).npu()\n"
+        "x = torch.randn(3, 8, 64, device='npu', requires_grad=True)\n"
+        "layer(x)[0].sum().backward()\nprint(*x.grad.shape)"
+    )
+    assert atenbind("run", "--fit", script).stdout == "3 8 64\n"

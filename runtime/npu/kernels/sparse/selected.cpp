@@ -60,14 +60,9 @@ void check_sparse(const auto& args) {
 }
 
 Selection sparse_selection(const auto& args, const Tensor& query, int64_t value_width) {
-  return {.query = query,
-          .indices = args.sparse_indices,
-          .queries = {args.query, args.layout_query, "actual_seq_lengths_query", args.actual_seq_lengths_query},
-          .value_width = value_width,
-          .block_size = args.sparse_block_size,
-          .scale = args.scale_value,
-          .causal = args.sparse_mode == 3,
-          .sinks = args.sinks};
+  const Sequences queries(args.query, args.layout_query, "actual_seq_lengths_query", args.actual_seq_lengths_query);
+  const auto size = args.sparse_block_size;
+  return {query, args.sparse_indices, queries, value_width, size, args.scale_value, args.sparse_mode == 3, args.sinks};
 }
 
 // A backward pass knows the results of the forward one.
