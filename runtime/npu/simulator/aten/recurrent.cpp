@@ -64,7 +64,7 @@ void register_recurrent_cells(torch::Library& aten) {
   aten.impl("_thnn_fused_lstm_cell_backward_impl", launching_kernel(lstm_cell_backward));
   aten.impl("_thnn_fused_gru_cell", launching_kernel(gru_cell));
   aten.impl("_thnn_fused_gru_cell_backward", launching_kernel(gru_cell_backward));
-  static torch::Library meta(torch::Library::IMPL, "aten", c10::DispatchKey::Meta, __FILE__, __LINE__);  // For --fit.
+  torch::Library& meta = library("aten", c10::DispatchKey::Meta);  // For --fit.
   const auto run = [](Body body, auto&, auto, Stack* stack) { body(stack); };
   meta.impl("_thnn_fused_gru_cell", boxed_kernel(run, gru_cell));
   meta.impl("_thnn_fused_gru_cell_backward", boxed_kernel(run, gru_cell_backward));
